@@ -1,0 +1,1 @@
+"""Typed, validated forms of every authority. Nothing here touches the disk."""

@@ -1,0 +1,186 @@
+"""The task store, ``tasks.json``."""
+
+import copy
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import Field, model_validator
+from pydantic.dataclasses import dataclass
+
+from contextkit.models.base import (
+    CLOSED_SHAPE,
+    Count,
+    Model,
+    Positive,
+    Status,
+    Text,
+    Texts,
+    Version2,
+    broken_rule,
+    first_repeat,
+)
+from contextkit.models.times import Timestamp
+
+Priority = Literal["P0", "P1", "P2", "P3", "P4"]
+PRIORITIES: tuple[Priority, ...] = get_args(Priority)
+MIGRATION_MARKER = "migration:v3:"
+
+LEGAL_MOVES: dict[Status, tuple[Status, ...]] = {
+    "backlog": ("working", "cancelled"),
+    "working": ("backlog", "blocked", "testing", "cancelled"),
+    "blocked": ("backlog", "working", "cancelled"),
+    "testing": ("backlog", "working", "blocked", "done", "cancelled"),
+    "done": ("backlog",),
+    "cancelled": (),
+}
+
+
+# Tasks and events are slotted dataclasses: a large project holds a million, at a quarter of the memory.
+@dataclass(frozen=True, slots=True, kw_only=True, config=CLOSED_SHAPE)
+class Task:
+    """One task. Its ``status`` field is the only authority on its status."""
+
+    id: Text
+    batch_id: Text | None
+    title: Text
+    status: Status
+    priority: Priority
+    depends_on: Texts
+    acceptance: Texts
+    touch_hints: Texts
+    evidence_refs: Texts
+    report_refs: Texts
+    created_at: Timestamp
+    updated_at: Timestamp
+
+
+@dataclass(frozen=True, slots=True, kw_only=True, config=CLOSED_SHAPE)
+class Event:
+    """One recorded move of a task."""
+
+    id: Text
+    type: Literal["task.transitioned"]
+    task_id: Text
+    from_status: Annotated[Status, Field(alias="from")]
+    to_status: Annotated[Status, Field(alias="to")]
+    actor: Text
+    at: Timestamp
+    revision: Positive
+    evidence_refs: Texts
+    report_refs: Texts
+    note: Text | None = None
+
+    @property
+    def is_rejection(self) -> bool:
+        """Whether QA sent the task back, which starts its next cycle."""
+        return self.to_status == "backlog" and self.from_status in ("testing", "done")
+
+
+class TaskStore(Model, extra="forbid"):
+    """All tasks and events of one scope."""
+
+    schema_version: Version2
+    scope_ref: Text
+    revision: Count
+    tasks: Annotated[tuple[Task, ...], Field(fail_fast=True)]
+    events: Annotated[tuple[Event, ...], Field(fail_fast=True)]
+
+    def histories(self) -> dict[str, list[Event]]:
+        """Each task's events, ordered by revision and never by clock."""
+        by_task: dict[str, list[Event]] = {task.id: [] for task in self.tasks}
+        for event in sorted(self.events, key=attrgetter("revision")):
+            by_task[event.task_id].append(event)
+        return by_task
+
+    @model_validator(mode="after")
+    def _check_rules(self) -> Self:
+        task_ids = _distinct_ids("tasks", [task.id for task in self.tasks])
+        _distinct_ids("events", [event.id for event in self.events])
+        _check_tasks(self.tasks, task_ids)
+        _check_events(self.events, task_ids, self.revision)
+        return self
+
+
+def old_references(history: Sequence[Event]) -> set[str]:
+    """What a task's events carried up to its last rejection. It proves nothing about later work."""
+    for end in range(len(history), 0, -1):
+        if history[end - 1].is_rejection:
+            return {reference for event in history[:end] for reference in event.evidence_refs}
+    return set()
+
+
+def wound_back(task: Task, kept: Sequence[Event], undone: Sequence[Event]) -> Task:
+    """A task before some of its events. References that no event carried were there from the start."""
+    history = [*kept, *undone]
+    carried = {reference for event in history for reference in (*event.evidence_refs, *event.report_refs)}
+    evidence = [reference for reference in task.evidence_refs if reference not in carried]
+    reports = [reference for reference in task.report_refs if reference not in carried]
+    for event in kept:
+        if event.is_rejection:
+            evidence.clear()
+        evidence += event.evidence_refs
+        reports += event.report_refs
+    return altered(
+        task,
+        status=kept[-1].to_status if kept else undone[0].from_status,
+        evidence_refs=tuple(dict.fromkeys(evidence)),
+        report_refs=tuple(dict.fromkeys(reports)),
+    )
+
+
+def altered(task: Task, **changes: object) -> Task:
+    """A changed copy, for views of the past. It is not validated, and is never stored."""
+    result = copy.copy(task)
+    for name, value in changes.items():
+        object.__setattr__(result, name, value)
+    return result
+
+
+def _distinct_ids(array: str, ids: list[str]) -> set[str]:
+    distinct = set(ids)
+    if len(distinct) < len(ids) and (repeat := first_repeat(ids)):
+        first, second = repeat
+        raise broken_rule(f"{array}[{second}].id", f"duplicate id {ids[first]!r}, also at {array}[{first}]")
+    return distinct
+
+
+def _check_tasks(tasks: Sequence[Task], task_ids: set[str]) -> None:
+    for position, task in enumerate(tasks):
+        for key, entries in (
+            ("dependsOn", task.depends_on),
+            ("acceptance", task.acceptance),
+            ("touchHints", task.touch_hints),
+            ("evidenceRefs", task.evidence_refs),
+            ("reportRefs", task.report_refs),
+        ):
+            if len(entries) > 1 and len(set(entries)) < len(entries):
+                raise broken_rule(f"tasks[{position}].{key}", f"task {task.id} repeats an entry")
+        if task.created_at and task.updated_at and task.updated_at < task.created_at:
+            raise broken_rule(
+                f"tasks[{position}].updatedAt", f"task {task.id} is updated before its creation"
+            )
+        if task.status == "done" and not task.evidence_refs:
+            raise broken_rule(
+                f"tasks[{position}].evidenceRefs", f"task {task.id} is done but has no evidence"
+            )
+        for other in task.depends_on:
+            if other == task.id or other not in task_ids:
+                target = "itself" if other == task.id else f"the unknown task {other!r}"
+                raise broken_rule(f"tasks[{position}].dependsOn", f"task {task.id} depends on {target}")
+
+
+def _check_events(events: Sequence[Event], task_ids: set[str], revision: int) -> None:
+    for position, event in enumerate(events):
+        if event.task_id not in task_ids:
+            raise broken_rule(f"events[{position}].taskId", f"names the unknown task {event.task_id!r}")
+        if event.to_status not in LEGAL_MOVES[event.from_status]:
+            raise broken_rule(
+                f"events[{position}].to", f"{event.from_status} to {event.to_status} is not a legal move"
+            )
+        if event.revision > revision:
+            raise broken_rule(f"events[{position}].revision", f"is ahead of the store's revision {revision}")
+        if len(event.evidence_refs) > 1 and first_repeat(event.evidence_refs):
+            raise broken_rule(f"events[{position}].evidenceRefs", "repeats an entry")
+        if len(event.report_refs) > 1 and first_repeat(event.report_refs):
+            raise broken_rule(f"events[{position}].reportRefs", "repeats an entry")

@@ -1,0 +1,61 @@
+"""Timestamps: always UTC once loaded, whatever offset the file uses."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+from pydantic import GetPydanticSchema
+from pydantic_core import core_schema
+
+_ISO_DATE = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
+# What JavaScript's Date.parse takes beyond ISO 8601: a small number, or a day beside words or slashes.
+_LOOSE_DATE = re.compile(r"[a-z .,]{0,30}[0-9]{1,4}([ ,./-][a-z0-9 ,.:/+()-]{0,80})?", re.IGNORECASE)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LAST_MILLISECOND = 253_402_300_799_999
+
+
+def format_instant(moment: datetime) -> str:
+    """The form that the Node program writes: ``2026-01-05T09:00:00.000Z``."""
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _uncommon(text: str, info: core_schema.ValidationInfo) -> datetime | None:
+    """Read any time that is not plain UTC. Doubts go to the list passed as validation context."""
+    doubts = info.context if isinstance(info.context, list) else []
+    date = _ISO_DATE.match(text)
+    if date:
+        try:
+            moment = datetime.fromisoformat(text.strip().upper())
+            if moment.tzinfo is None and len(text) > date.end():
+                doubts.append((info.field_name, f"{text!r} has no time zone and is read as UTC"))
+            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        except (ValueError, OverflowError):
+            if not (1 <= int(date[2]) <= 12 and 1 <= int(date[3]) <= 31):
+                raise ValueError from None
+    elif not _LOOSE_DATE.fullmatch(text):
+        raise ValueError
+    doubts.append((info.field_name, f"{text!r} is not an ISO 8601 time, so that time is unknown"))
+    return None
+
+
+_TIMESTAMP = core_schema.union_schema(
+    [
+        # The lower bound keeps "2026" from being read as seconds since 1970.
+        core_schema.datetime_schema(strict=True, tz_constraint=0, gt=datetime(1980, 1, 1, tzinfo=UTC)),
+        core_schema.with_info_after_validator_function(_uncommon, core_schema.str_schema(strict=True)),
+    ],
+    mode="left_to_right",
+    custom_error_type="timestamp",
+    custom_error_message="should be a time such as 2026-01-05T09:00:00.000Z",
+)
+_EPOCH_MS = core_schema.no_info_after_validator_function(
+    lambda number: _EPOCH + timedelta(milliseconds=number),
+    core_schema.float_schema(strict=True, ge=0, le=_LAST_MILLISECOND, allow_inf_nan=False),
+)
+
+Timestamp = Annotated[
+    datetime | None, GetPydanticSchema(lambda *_: _TIMESTAMP, lambda *_: {"type": "string", "minLength": 1})
+]
+"""None only where the Node program accepts a text that names no definite time, such as ``March 7``."""
+
+EpochMs = Annotated[datetime, GetPydanticSchema(lambda *_: _EPOCH_MS)]
