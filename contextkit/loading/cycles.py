@@ -1,0 +1,27 @@
+"""Finds circular references."""
+
+from collections.abc import Collection, Mapping
+
+
+def find_cycles(links: Mapping[str, Collection[str]]) -> list[list[str]]:
+    """The sorted members of each circle. Links to unknown names are ignored."""
+    seen: set[str] = set()
+    for name, targets in links.items():
+        if not seen.issuperset(targets):
+            break
+        seen.add(name)
+    else:
+        return []  # Everything points backwards, as it nearly always does.
+
+    import networkx as nx
+
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_edges_from((name, target) for name, targets in links.items() for target in targets)
+    groups = map(sorted, nx.strongly_connected_components(graph))
+    return sorted(group for group in groups if len(group) > 1 or graph.has_edge(group[0], group[0]))
+
+
+def name_some(names: Collection[str], most: int = 8) -> str:
+    """The first few names, and how many follow."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(list(names)[:most]) + rest

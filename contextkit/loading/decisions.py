@@ -1,0 +1,174 @@
+"""Reads decision records of both forms and checks their supersession."""
+
+import os
+import re
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from pydantic import ValidationError
+
+from contextkit.loading.cycles import find_cycles, name_some
+from contextkit.loading.frontmatter import parse_front_matter
+from contextkit.loading.markdown import first_heading, meta_bullet
+from contextkit.loading.parsing import decode, field_findings, refuse, refuse_conflict
+from contextkit.loading.reader import Filed, Reader
+from contextkit.models.decisions import Decision, FrontMatter
+from contextkit.models.findings import Finding, InvalidAuthority
+
+PLAIN_NAME = re.compile(r"([0-9]{4})-[a-z0-9._-]+\.md")
+_NUMBERED_NAME = re.compile(r"(?:ADR-)?([0-9]{4})[-.]")
+_HEADINGS = (
+    "Decision",
+    "Decision authority",
+    "Scope",
+    "Context references",
+    "Decision drivers",
+    "Alternatives considered",
+    "Consequences",
+    "Constraints and invariants",
+    "Verification",
+    "Supersession conditions",
+)
+
+
+def decision_files(reader: Reader) -> list[os.DirEntry[str]]:
+    """The Markdown files of the four decision folders, without READMEs and templates."""
+    return [
+        entry
+        for folder in ("", "business", "operations", "legacy")
+        for entry in reader.entries(reader.layout.memory / "decisions" / folder)
+        if entry.name.endswith(".md") and entry.name not in ("README.md", "_TEMPLATE.md")
+    ]
+
+
+def read_decisions(reader: Reader) -> list[Filed[Decision]]:
+    """Every record that loads, by id."""
+    found = []
+    for entry in decision_files(reader):
+        path = reader.layout.show(entry.path)
+        try:
+            text = decode(reader.layout.read_bytes(entry.path), path)
+            if decision := _read(reader, entry.name, path, text):
+                found.append(Filed(path, decision))
+        except InvalidAuthority as problem:
+            reader.record(problem)
+    found.sort(key=lambda filed: filed.record.id)
+    _check_supersession(reader, found)
+    return found
+
+
+def plain_decision(number: str, text: str) -> Decision:
+    """A record without front matter."""
+    title = re.sub(r"^ADR-[0-9]{4}\s*[:—-]\s*", "", first_heading(text) or "", flags=re.IGNORECASE)
+    status = re.split(r"[\s(<]", meta_bullet(text, "Status") or "", maxsplit=1)[0]
+    return Decision(
+        id=f"ADR-{number}", title=title or None, status="legacy", legacy_status=status or None, text=text
+    )
+
+
+def _read(reader: Reader, name: str, path: str, text: str) -> Decision | None:
+    head, numbered = parse_front_matter(text, path), _NUMBERED_NAME.match(name)
+    if head and head.get("schemaVersion") == 2:
+        refuse_conflict(text[: text.find("\n---", 1)], path)
+        return _read_new(reader, name, path, text, head)
+    if not numbered:
+        reader.warn("unknown-record", path, "has neither schema 2 front matter nor a number, and is left out")
+        return None
+    if not text.strip():
+        refuse("invalid-record", path, "is empty")
+    if not PLAIN_NAME.fullmatch(name):
+        if text.lstrip().startswith("---") or re.search(r"^schemaVersion:", text, re.MULTILINE):
+            message = "its front matter must start on line 1 with ---, say schemaVersion: 2 and end with ---"
+            refuse("invalid-record", path, message, 1)
+        reader.warn(
+            "plain-record-name", path, "is read as a plain record, but the Node program skips this name"
+        )
+    refuse_conflict(text, path)
+    return plain_decision(numbered[1], text)
+
+
+def _read_new(reader: Reader, name: str, path: str, text: str, head: dict[str, Any]) -> Decision:
+    try:
+        front = FrontMatter.model_validate(head)
+    except ValidationError as error:
+        raise InvalidAuthority(map(_with_hint, field_findings(error, path))) from None
+    if not name.startswith(front.id):
+        reader.warn("file-name", path, f"holds {front.id}, which its name does not start with", "id")
+    if front.document_version == 1:
+        _check_body(reader, path, text)
+    if front.status == "accepted" and front.approval_source.decision_hash != front.accepted_hash:
+        message = "does not match: the record changed after it was accepted"
+        reader.warn("decision-hash", path, message, "approvalSource.decisionHash")
+    governs = (*front.governs.workflows, *front.governs.operations, *front.governs.business)
+    return Decision(
+        id=front.id,
+        title=front.title,
+        status=front.status,
+        primary_context=front.primary_context.id if front.primary_context else None,
+        governs=tuple(entry for entry in governs if isinstance(entry, str)),
+        supersedes=tuple(front.supersedes),
+        superseded_by=str(front.superseded_by) if front.superseded_by else None,
+        front_matter=front,
+        text=text,
+    )
+
+
+def _with_hint(finding: Finding) -> Finding:
+    """Name the cause where valid YAML is not valid front matter."""
+    if finding.message.startswith("should be a list"):
+        return replace(finding, message=f"{finding.message}; write [] or one indented '- item' per line")
+    if re.match(r"should be a valid string, not (-?\d|true|false)", finding.message):
+        return replace(finding, message=f"{finding.message}; put it in quotes")
+    return finding
+
+
+def _check_body(reader: Reader, path: str, text: str) -> None:
+    lines = (line.rstrip() for line in text.split("\n"))
+    found = [line[3:] for line in lines if line.startswith("## ") and line[3:] in _HEADINGS]
+    if tuple(found) != _HEADINGS:
+        counts = Counter(found)
+        wrong = [f"'## {name}'" for name in _HEADINGS if counts[name] != 1]
+        message = f"needs exactly one {name_some(wrong)}" if wrong else "has its sections in the wrong order"
+        reader.error("invalid-body", path, message)
+    if placeholder := re.search(r"\{\{\w{1,100}\}\}", text):
+        reader.error("invalid-body", path, f"still holds the placeholder {placeholder[0]}")
+
+
+def _check_supersession(reader: Reader, decisions: list[Filed[Decision]]) -> None:
+    by_id = {filed.record.id: filed for filed in decisions}
+    replaces = {filed.record.id: set(filed.record.supersedes) for filed in decisions}
+    for filed in decisions:
+        record = filed.record
+        for key, message in _supersession_faults(
+            record, {i: by_id[i].record for i in _linked(record) if i in by_id}
+        ):
+            reader.warn("supersession", filed.path, message, key)
+        if record.superseded_by in replaces:
+            replaces[record.superseded_by].add(record.id)
+    for cycle in find_cycles(replaces):
+        reader.error("supersession-cycle", by_id[cycle[0]].path, f"{name_some(cycle)} supersede each other")
+
+
+def _linked(record: Decision) -> tuple[str, ...]:
+    return (*record.supersedes, record.superseded_by or "")
+
+
+def _supersession_faults(record: Decision, linked: dict[str, Decision]) -> list[tuple[str, str]]:
+    faults = []
+    for old_id in record.supersedes:
+        old = linked.get(old_id)
+        if old is None:
+            faults.append(("supersedes", f"{record.id} supersedes {old_id}, which does not exist"))
+        elif record.governing and old.format == "new" and (old.governing or old.superseded_by != record.id):
+            faults.append(
+                ("supersedes", f"{record.id} supersedes {old_id}, which is not marked superseded by it")
+            )
+    successor = record.superseded_by
+    if successor and successor not in linked:
+        faults.append(("supersededBy", f"{record.id} is superseded by {successor}, which does not exist"))
+    elif successor and record.id not in linked[successor].supersedes:
+        faults.append(("supersededBy", f"{successor} does not say that it supersedes {record.id}"))
+    if bool(successor) != (record.status == "superseded"):
+        faults.append(("supersededBy", f"{record.id} is {record.status}, with {successor or 'no'} successor"))
+    return faults

@@ -1,0 +1,87 @@
+"""Finds the folders that hold task stores, even while a writer is moving one."""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from contextkit.loading.reader import Reader
+
+_OWNER_ID = re.compile(r"(?:BIZ|OP)-[0-9]{4,}(?=-|$)")
+_LISTING_ATTEMPTS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A folder that may hold a scope."""
+
+    kind: Literal["workflow", "batch"]
+    name: str
+    """The folder's name; for an owner's batch, the name of the owner's folder."""
+    folder: str
+    owner: str | None = None
+    """The owner whose folder this lies in."""
+    twin: str | None = None
+    """Where completing or reopening moves a package."""
+    in_done: bool = False
+
+    def moved(self) -> "Place":
+        """This package in its other root."""
+        return Place(
+            self.kind, self.name, self.twin or self.folder, self.owner, self.folder, not self.in_done
+        )
+
+
+def owner_id(folder_name: str) -> str | None:
+    """The id that an owner's folder name starts with."""
+    match = _OWNER_ID.match(folder_name)
+    return match[0] if match else None
+
+
+def owner_folders(reader: Reader) -> list[os.DirEntry[str]]:
+    """Every folder under ``business/`` and ``operations/``."""
+    return [
+        entry for area in ("business", "operations") for entry in reader.folders(reader.layout.memory / area)
+    ]
+
+
+def find_places(reader: Reader, owners: list[os.DirEntry[str]]) -> list[Place]:
+    """All packages, active and done, and all batches. No file is opened."""
+    memory = reader.layout.memory
+    places = _packages(reader, str(memory / "workflows"), str(memory / "workflows" / "done"), None)
+    for entry in owners:
+        owner = owner_id(entry.name)
+        places += _packages(reader, os.path.join(entry, "workflows"), os.path.join(entry, "done"), owner)
+        if os.path.lexists(batch := os.path.join(entry, "batch")):
+            places.append(Place("batch", entry.name, batch, owner))
+    places += [Place("batch", entry.name, entry.path) for entry in reader.folders(memory / "batches")]
+    return places
+
+
+def _packages(reader: Reader, active: str, done: str, owner: str | None) -> list[Place]:
+    """List two roots as one. A move between the two listings would drop or double a package.
+
+    So a package is known by name and inode, which a move keeps, and listing repeats until it finds
+    nothing new while neither root changes.
+    """
+    found: dict[tuple[str, int], Place] = {}
+    for _ in range(_LISTING_ATTEMPTS):
+        attempt, known, before = Reader(reader.layout), len(found), (_stamp(active), _stamp(done))
+        for root, other in ((active, done), (done, active)):
+            for entry in attempt.folders(root):
+                if entry.path != done:
+                    twin = f"{other}{os.sep}{entry.name}"
+                    place = Place("workflow", entry.name, entry.path, owner, twin, root is done)
+                    found[entry.name, entry.inode()] = place
+        if len(found) == known and before == (_stamp(active), _stamp(done)):
+            break
+    reader.findings += attempt.findings
+    reader.unreadable += attempt.unreadable
+    return list(found.values())
+
+
+def _stamp(folder: str) -> int | None:
+    try:
+        return os.stat(folder).st_mtime_ns
+    except OSError:
+        return None

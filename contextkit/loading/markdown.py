@@ -1,0 +1,22 @@
+"""The few things that records say in plain Markdown."""
+
+import re
+
+from contextkit.models.base import trim
+
+
+def first_heading(text: str, *, skip_fences: bool = False) -> str | None:
+    """The text of the first ``# `` line."""
+    fenced = False
+    for line in text.split("\n"):
+        if skip_fences and line.startswith(("```", "~~~")):
+            fenced = not fenced
+        elif line.startswith("# ") and not fenced:
+            return trim(line[2:])
+    return None
+
+
+def meta_bullet(text: str, label: str) -> str | None:
+    """The value of the first ``- **Label**: value`` line, without backticks."""
+    bullet = re.search(rf"^[ \t]*[-*][ \t]*\*\*{label}\*\*:[ \t]*(\S.*)", text, re.IGNORECASE | re.MULTILINE)
+    return trim(bullet[1].replace("`", "")) if bullet else None

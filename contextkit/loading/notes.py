@@ -1,0 +1,78 @@
+"""Reads session notes and deliberations."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+from contextkit.loading.markdown import first_heading, meta_bullet
+from contextkit.loading.parsing import decode, refuse_conflict
+from contextkit.loading.reader import Filed, Reader
+from contextkit.models.findings import InvalidAuthority
+from contextkit.models.notes import Deliberation, Session
+
+_NAME = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})-([0-9]{2,15})-([a-z0-9._-]+)\.md")
+_STATUS_LINE = re.compile(r"^[ \t]*-[ \t]*\*\*Status\*\*:.*", re.IGNORECASE | re.MULTILINE)
+
+
+def read_sessions(reader: Reader) -> list[Filed[Session]]:
+    """The notes under ``sessions/``."""
+    found = []
+    for path, text, fields in _notes(reader, "sessions"):
+        adrs = tuple(sorted(set(re.findall(r"ADR-[0-9]{4}", text))))
+        found.append(Filed(path, Session(**fields, branch=meta_bullet(text, "Branch"), adrs=adrs)))
+    return found
+
+
+def read_deliberations(reader: Reader) -> list[Filed[Deliberation]]:
+    """The notes under ``deliberations/``."""
+    found = []
+    for path, text, fields in _notes(reader, "deliberations"):
+        line = _STATUS_LINE.search(text)
+        word = re.search(r":\s*([A-Za-z]+)", line[0]) if line else None
+        status = word[1].lower() if word else "unknown"
+        if status not in ("resolved", "unresolved"):
+            message = "has no line '- **Status**: resolved' or '- **Status**: unresolved'"
+            reader.warn("unreadable-status", path, message)
+        feeds = re.search(r"ADR-[0-9]{4}", meta_bullet(text, "Feeds") or "")
+        found.append(Filed(path, Deliberation(**fields, status=status, feeds=feeds[0] if feeds else None)))
+    return found
+
+
+def _notes(reader: Reader, folder: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    numbers: dict[int, str] = {}
+    for entry in reader.entries(reader.layout.memory / folder):
+        path, name = reader.layout.show(entry.path), _NAME.fullmatch(entry.name)
+        if not name:
+            if entry.name.endswith(".md") and entry.name not in ("README.md", "_TEMPLATE.md"):
+                reader.warn(
+                    "note-name", path, "is left out: a note is named YYYY-MM-DD-NN-lower-case-slug.md"
+                )
+            continue
+        try:
+            data = reader.layout.read_bytes(entry.path)
+            text = decode(data, path)
+            refuse_conflict(text.partition("\n## ")[0], path)
+        except InvalidAuthority as problem:
+            reader.record(problem)
+            continue
+        day, number, slug = name[1], int(name[2]), name[3]
+        if numbers.setdefault(number, path) != path:
+            reader.warn("duplicate-number", path, f"has the same number as {numbers[number]}")
+        try:
+            date.fromisoformat(day)
+        except ValueError:
+            reader.warn("note-name", path, f"{day} is not a date")
+        indexed = first_heading("\ufeff" + text if data.startswith(codecs.BOM_UTF8) else text)
+        yield (
+            path,
+            text,
+            {
+                "id": entry.name.removesuffix(".md"),
+                "number": number,
+                "date": day,
+                "title": first_heading(text, skip_fences=True) or slug,
+                "index_title": slug if indexed is None else indexed,
+            },
+        )

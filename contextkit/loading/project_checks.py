@@ -1,0 +1,104 @@
+"""Rules between the records of a whole project."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from contextkit.loading.cycles import find_cycles, name_some
+from contextkit.loading.reader import Filed, Reader
+from contextkit.loading.scopes import Scope
+from contextkit.models.decisions import Decision
+from contextkit.models.findings import Finding
+from contextkit.models.owners import Business, Operation, Owner
+
+
+def canonical_id(record_id: str) -> str:
+    """An id without padding, since ``WF-00001`` and ``WF-0001`` are the same number."""
+    return re.sub(r"-0+(?=[0-9])", "-", record_id, count=1)
+
+
+def check_duplicates(reader: Reader, places: Iterable[tuple[str, str]]) -> None:
+    """No id is claimed in two places. Takes pairs of id and path."""
+    claims: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for record_id, path in places:
+        claims[canonical_id(record_id)].append((record_id, path))
+    for (_, first), *others in claims.values():
+        for record_id, path in others:
+            reader.error(
+                "duplicate-id", path, f"duplicate id {record_id}, used by both {first} and {path}", "id"
+            )
+
+
+def check_owners_exist(reader: Reader, scopes: Iterable[Scope], owner_ids: set[str]) -> None:
+    """Every workflow's owner has a folder."""
+    for scope in scopes:
+        if scope.definition and scope.owner and scope.owner not in owner_ids:
+            path, message = f"{scope.path}/workflow.json", f"names the unknown owner {scope.owner}"
+            reader.findings.append(
+                Finding("error", "unknown-owner", path, message, None, "owner.id", scope.id)
+            )
+
+
+def check_workflow_dependencies(reader: Reader, scopes: Sequence[Scope]) -> None:
+    """Workflows wait only for workflows that exist, and not in a circle."""
+    needs = {scope.definition.id: scope.definition.dependencies for scope in scopes if scope.definition}
+    known = needs.keys() | {scope.id for scope in scopes}
+    circles = {cycle[0]: cycle for cycle in find_cycles(needs)}
+    for scope in scopes:
+        if not (scope.definition and scope.definition.dependencies):
+            continue
+        faults = []
+        if unknown := [other for other in scope.definition.dependencies if other not in known]:
+            faults.append(("unknown-dependency", f"names no workflow: {name_some(unknown)}"))
+        if cycle := circles.get(scope.definition.id):
+            faults.append(("dependency-cycle", f"{name_some(cycle)} wait for each other in a cycle"))
+        path = f"{scope.path}/workflow.json"
+        reader.findings += [Finding("warning", c, path, m, None, "dependencies", scope.id) for c, m in faults]
+
+
+def check_links(
+    reader: Reader,
+    businesses: Sequence[Filed[Business]],
+    operations: Sequence[Filed[Operation]],
+    decisions: Sequence[Filed[Decision]],
+    owner_ids: set[str],
+) -> None:
+    """Operations name businesses that exist, owners cite decisions that exist, and the reverse."""
+    decision_ids = {filed.record.id for filed in decisions}
+    for business in businesses:
+        _check_citations(reader, f"{business.path}/business.json", business.record, decision_ids)
+    for operation in operations:
+        path = f"{operation.path}/operation.json"
+        _check_citations(reader, path, operation.record, decision_ids)
+        _check_business_link(reader, path, operation.record, {i for i in owner_ids if i.startswith("BIZ-")})
+    for decision in decisions:
+        context = decision.record.front_matter.primary_context if decision.record.front_matter else None
+        prefix = {"business": "BIZ-", "operation": "OP-"}.get(context.type) if context else None
+        if context and prefix and not (context.id in owner_ids and context.id.startswith(prefix)):
+            reader.warn(
+                "unknown-owner", decision.path, f"names no {context.type}: {context.id}", "primaryContext.id"
+            )
+
+
+def _check_citations(reader: Reader, path: str, owner: Owner, decision_ids: set[str]) -> None:
+    governing = owner.decisions.governing if isinstance(owner.decisions.governing, list) else []
+    cited = {
+        entry
+        for entry in (*owner.decision_ids, owner.decisions.primary, *governing)
+        if isinstance(entry, str)
+    }
+    if unknown := sorted(cited - decision_ids):
+        reader.warn("unknown-decision", path, f"cites a decision that was not found: {name_some(unknown)}")
+
+
+def _check_business_link(reader: Reader, path: str, operation: Operation, business_ids: set[str]) -> None:
+    link = operation.business
+    if link.status == "confirmed" and operation.confirmed_business not in business_ids:
+        message = f"is confirmed for the unknown business {operation.confirmed_business}"
+        reader.error("unknown-owner", path, message, "business.id")
+    elif link.status == "confirmed" and link.id and link.confirmed and link.id != link.confirmed:
+        reader.warn("business-link", path, f"names both {link.id} and {link.confirmed}", "business")
+    elif link.status == "suggested" and link.suggested not in business_ids:
+        reader.warn(
+            "business-link", path, f"suggests the unknown business {link.suggested}", "business.suggested"
+        )

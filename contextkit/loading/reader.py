@@ -1,0 +1,79 @@
+"""Reads files and keeps the findings, so that the caller can go on past a bad one."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from contextkit.loading.layout import Layout, StrPath
+from contextkit.loading.parsing import M, parse_model
+from contextkit.models.findings import Finding, InvalidAuthority
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Filed(Generic[T]):
+    """A record and the project-relative path that it was read from."""
+
+    path: str
+    record: T
+
+
+@dataclass
+class Reader:
+    """The findings and the unreadable files of one pass over a project."""
+
+    layout: Layout
+    findings: list[Finding] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+
+    def warn(self, code: str, path: str, message: str, field: str | None = None) -> None:
+        """Note something that does not make the project invalid."""
+        self.findings.append(Finding("warning", code, path, message, field=field))
+
+    def error(self, code: str, path: str, message: str, field: str | None = None) -> None:
+        """Note something that makes the project invalid, though the file was loaded."""
+        self.findings.append(Finding("error", code, path, message, field=field))
+
+    def give_up(self, code: str, path: str, message: str) -> None:
+        """Note that something could not be loaded."""
+        self.record(InvalidAuthority([Finding("error", code, path, message)]))
+
+    def record(self, problem: InvalidAuthority) -> None:
+        """Note why a file could not be loaded."""
+        self.findings += problem.findings
+        self.unreadable.append(problem.findings[0].path)
+
+    def model(self, path: StrPath, model: type[M], shown: str | None = None) -> M | None:
+        """A JSON file as a model, or None after noting why not."""
+        try:
+            return parse_model(
+                self.layout.read_bytes(path), model, shown or self.layout.show(path), self.findings
+            )
+        except InvalidAuthority as problem:
+            self.record(problem)
+            return None
+
+    def entries(self, folder: StrPath) -> list[os.DirEntry[str]]:
+        """A folder's entries by name, without hidden ones. Git drops empty folders, so none means empty."""
+        try:
+            self.layout.refuse_outside(folder)
+            with os.scandir(folder) as listing:
+                return sorted((e for e in listing if not e.name.startswith(".")), key=lambda e: e.name)
+        except InvalidAuthority as problem:
+            self.record(problem)
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            self.give_up("unreadable-folder", self.layout.show(folder), f"cannot be listed: {error.strerror}")
+        return []
+
+    def folders(self, parent: StrPath) -> list[os.DirEntry[str]]:
+        """The real folders in ``parent``, without the installer's template."""
+        found = []
+        for entry in self.entries(parent):
+            if entry.is_symlink() and entry.is_dir():
+                self.give_up("linked-folder", self.layout.show(entry.path), "is a link, and is not followed")
+            elif entry.is_dir() and entry.name != "_TEMPLATE":
+                found.append(entry)
+        return found

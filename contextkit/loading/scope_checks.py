@@ -1,0 +1,112 @@
+"""Rules between the files of one scope."""
+
+import os
+import time
+from contextlib import suppress
+
+from contextkit.loading.cycles import find_cycles, name_some
+from contextkit.loading.discovery import Place
+from contextkit.loading.legacy import LANES
+from contextkit.loading.reader import Reader
+from contextkit.models.base import CLOSED
+from contextkit.models.tasks import Event, TaskStore
+from contextkit.models.workflows import (
+    OPTIONAL_CONTEXT,
+    REQUIRED_CONTEXT,
+    ContextManifest,
+    WorkflowDefinition,
+    WorkflowState,
+)
+
+_OLD_LOCK_SECONDS = 60
+
+
+def check_entries(reader: Reader, path: str, entries: set[str], pipeline: set[str]) -> None:
+    """No second authority, and the authored documents are there."""
+    rivals = [
+        *entries & {"workflow-plan.json", "tasks.json"},
+        *(f"pipeline/{n}" for n in LANES if n in pipeline),
+    ]
+    for name in sorted(rivals):
+        reader.error(
+            "duplicate-authority", f"{path}/{name}", "is a second, 3.x task authority in a 4.0 package"
+        )
+    for name in ("prd.md", "spec.md", "decisions.md"):
+        if name not in entries:
+            reader.warn("missing-document", f"{path}/{name}", "is missing")
+
+
+def check_store(reader: Reader, path: str, store: TaskStore | None, lock: str | None) -> None:
+    """Statuses against events, dependency cycles, and a lock that nobody released."""
+    if lock:
+        with suppress(OSError):
+            if (age := time.time() - os.stat(lock).st_mtime) > _OLD_LOCK_SECONDS:
+                reader.warn("old-lock", f"{path}.lock", f"has been held for {age / 60:.0f} minutes")
+    if store is None:
+        return
+    last: dict[str, Event] = {}
+    for event in store.events:
+        earlier = last.get(event.task_id)
+        if earlier is None or earlier.revision <= event.revision:
+            last[event.task_id] = event
+    for position, task in enumerate(store.tasks):
+        final = last.get(task.id)
+        if final and final.to_status != task.status:
+            message = f"task {task.id} is {task.status}, but its last event goes to {final.to_status}"
+            reader.warn("status-disagrees", path, message, f"tasks[{position}].status")
+    for cycle in find_cycles({task.id: task.depends_on for task in store.tasks}):
+        reader.warn("dependency-cycle", path, f"tasks {name_some(cycle)} wait for each other in a cycle")
+
+
+def check_package(
+    reader: Reader,
+    place: Place,
+    path: str,
+    definition: WorkflowDefinition | None,
+    state: WorkflowState | None,
+    manifest: ContextManifest | None,
+    store: TaskStore | None,
+) -> None:
+    """The four JSON files of a package agree with each other and with their folder."""
+    if definition:
+        _check_definition(reader, place, f"{path}/workflow.json", definition)
+        for name, key, claimed in (
+            ("workflow-state.json", "workflowId", state and state.workflow_id),
+            ("context-manifest.json", "workflowId", manifest and manifest.workflow_id),
+            ("pipeline/tasks.json", "scopeRef", store and store.scope_ref),
+        ):
+            if claimed and claimed != definition.id:
+                message = f"is {claimed!r}, but workflow.json says {definition.id}"
+                reader.error("workflow-id-mismatch", f"{path}/{name}", message, key)
+    if manifest and (manifest.required, manifest.optional) != (REQUIRED_CONTEXT, OPTIONAL_CONTEXT):
+        message = "is not the reading list of ContextDevKit 4.0.3 and later, which will not load this package"
+        reader.warn("unusual-manifest", f"{path}/context-manifest.json", message)
+    if state:
+        _check_state(reader, f"{path}/workflow-state.json", state, store)
+
+
+def _check_definition(reader: Reader, place: Place, path: str, definition: WorkflowDefinition) -> None:
+    if place.name != f"{definition.id}-{definition.slug}":
+        reader.warn("folder-name", path, f"its folder should be named {definition.id}-{definition.slug}")
+    if definition.owner.id != place.owner:
+        message = f"names {definition.owner.id or 'no owner'}, but lies with {place.owner or 'neutral work'}"
+        reader.warn("owner-placement", path, message, "owner")
+    for cycle in find_cycles({wave.id: wave.depends_on for wave in definition.structure.waves}):
+        message = f"waves {name_some(cycle)} wait for each other in a cycle"
+        reader.warn("dependency-cycle", path, message, "structure.waves")
+
+
+def _check_state(reader: Reader, path: str, state: WorkflowState, store: TaskStore | None) -> None:
+    if store and state.active_task_ids:
+        unknown = sorted(set(state.active_task_ids) - {task.id for task in store.tasks})
+        if unknown:
+            reader.error("unknown-active-task", path, f"names no task: {name_some(unknown)}", "activeTaskIds")
+    if state.status != "done":
+        return
+    if state.phase != "conclusion" or state.qa.status not in ("passed", "skipped"):
+        message = f"is done, but in phase {state.phase} with QA {state.qa.status}"
+        reader.warn("done-without-closeout", path, message, "status")
+    if store and (still_open := [task.id for task in store.tasks if task.status not in CLOSED]):
+        reader.warn(
+            "done-with-open-tasks", path, f"is done, but has open tasks: {name_some(still_open)}", "status"
+        )

@@ -1,0 +1,172 @@
+"""Reads one scope: a workflow package or a batch."""
+
+import os
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from contextkit.loading.discovery import Place
+from contextkit.loading.layout import Layout
+from contextkit.loading.legacy import MIGRATE_FIRST, is_legacy_package
+from contextkit.loading.reader import Reader
+from contextkit.loading.scope_checks import check_entries, check_package, check_store
+from contextkit.models.base import Status
+from contextkit.models.findings import Finding
+from contextkit.models.tasks import Event, Task, TaskStore
+from contextkit.models.workflows import Batch, ContextManifest, WorkflowDefinition, WorkflowState
+
+_SCOPE_ID = re.compile(r"(?:WF|BATCH)-[0-9]{4,}")
+_PACKAGE_FILES = {"workflow.json", "workflow-state.json", "context-manifest.json", "index.md"}
+_READ_ATTEMPTS = 50
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Scope:
+    """One task store with what surrounds it. A part that could not be loaded is None, never empty."""
+
+    id: str
+    """Unique in the project. Where two scopes claim one id, each goes by its folder instead."""
+    place: Place
+    path: str
+    store: TaskStore | None
+    definition: WorkflowDefinition | None = None
+    state: WorkflowState | None = None
+    manifest: ContextManifest | None = None
+    batch: Batch | None = None
+    status: Status | None = None
+    findings: tuple[Finding, ...] = ()
+    unreadable: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"Scope({self.id!r}, path={self.path!r})"
+
+    @property
+    def kind(self) -> Literal["workflow", "batch"]:
+        """``workflow`` or ``batch``."""
+        return self.place.kind
+
+    @property
+    def owner(self) -> str | None:
+        """The id of the owning business or operation; None for neutral work."""
+        return self.definition.owner.id if self.definition else self.place.owner
+
+    @property
+    def active(self) -> bool:
+        """False for a scope marked as history."""
+        card = self.definition or self.batch
+        return card.active if card else True
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        """The tasks that could be loaded. Look at ``store`` to tell none from unreadable."""
+        return self.store.tasks if self.store else ()
+
+    @property
+    def events(self) -> tuple[Event, ...]:
+        """The events that could be loaded."""
+        return self.store.events if self.store else ()
+
+    @property
+    def store_file(self) -> str:
+        """The store's path from the scope's folder."""
+        return "pipeline/tasks.json" if self.kind == "workflow" else "tasks.json"
+
+    def folder(self) -> str:
+        """Where the scope is right now: a writer may have moved it since it was read."""
+        place = self.place
+        return place.twin if place.twin and not os.path.isdir(place.folder) else place.folder
+
+
+def read_scope(layout: Layout, place: Place) -> Scope | None:
+    """The scope in a folder, following it if it moves meanwhile. None if the folder holds none."""
+    earlier: Scope | None = None
+    scope = _read(layout, place)
+    for _ in range(_READ_ATTEMPTS):
+        if scope and not scope.unreadable:
+            break
+        if place.twin and not os.path.isdir(place.folder):
+            place = place.moved()
+        elif scope and earlier and scope.findings == earlier.findings and not _lost_files_exist(scope):
+            break
+        earlier, scope = scope, _read(layout, place)
+    return scope
+
+
+def _lost_files_exist(scope: Scope) -> bool:
+    """Whether a file reported missing is there after all, because its package moved away and back."""
+    names = [f.path.removeprefix(f"{scope.path}/") for f in scope.findings if f.code == "missing-file"]
+    folders = (scope.place.folder, scope.place.twin, scope.place.folder)
+    return any(os.path.exists(f"{folder}/{name}") for name in names for folder in folders if folder)
+
+
+def _read(layout: Layout, place: Place) -> Scope | None:
+    reader, path = Reader(layout), layout.show(place.folder)
+    match = _SCOPE_ID.match(place.name)
+    name = (place.kind == "batch" and place.owner) or (match[0] if match else path.rpartition("/")[2])
+    try:
+        scope = (_read_package if place.kind == "workflow" else _read_batch)(reader, place, name, path)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        reader.give_up("unreadable-folder", path, f"cannot be listed: {error.strerror}")
+        scope = Scope(name, place, path, None)
+    if scope is None or not reader.findings:
+        return scope
+    findings = tuple(replace(finding, scope=scope.id) for finding in reader.findings)
+    return replace(scope, findings=findings, unreadable=tuple(reader.unreadable))
+
+
+def _read_package(reader: Reader, place: Place, name: str, path: str) -> Scope | None:
+    folder = place.folder
+    entries = set(os.listdir(folder))
+    pipeline = _store_folder(reader, f"{folder}/pipeline") if "pipeline" in entries else set()
+    if "workflow.json" not in entries and is_legacy_package(place.name, entries):
+        reader.give_up("legacy-layout", path, MIGRATE_FIRST)
+        return Scope(name, place, path, None)
+    if not (entries & _PACKAGE_FILES or (pipeline and "tasks.json" in pipeline)):
+        return None
+    definition = reader.model(f"{folder}/workflow.json", WorkflowDefinition, f"{path}/workflow.json")
+    state = reader.model(f"{folder}/workflow-state.json", WorkflowState, f"{path}/workflow-state.json")
+    manifest = reader.model(
+        f"{folder}/context-manifest.json", ContextManifest, f"{path}/context-manifest.json"
+    )
+    store = (
+        None if pipeline is None else _read_store(reader, f"{folder}/pipeline", f"{path}/pipeline", pipeline)
+    )
+    check_entries(reader, path, entries, pipeline or set())
+    check_package(reader, place, path, definition, state, manifest, store)
+    scope_id, status = definition.id if definition else name, state.status if state else None
+    return Scope(scope_id, place, path, store, definition, state, manifest, status=status)
+
+
+def _read_batch(reader: Reader, place: Place, name: str, path: str) -> Scope | None:
+    entries = _store_folder(reader, place.folder)
+    if entries is None:
+        return Scope(name, place, path, None)
+    if not entries & {"tasks.json", "tasks.md", "batch.json"}:
+        return None
+    batch = reader.model(f"{place.folder}/batch.json", Batch) if "batch.json" in entries else None
+    if "batch.json" not in entries and not place.owner:
+        reader.warn(
+            "missing-batch-card", f"{path}/batch.json", "is missing, so the Node program skips this batch"
+        )
+    store = _read_store(reader, place.folder, path, entries)
+    return Scope(batch.id if batch and not place.owner else name, place, path, store, batch=batch)
+
+
+def _store_folder(reader: Reader, folder: str) -> set[str] | None:
+    if os.path.islink(folder):
+        reader.give_up("linked-folder", reader.layout.show(folder), "is a link, and is not followed")
+        return None
+    return set(os.listdir(folder))
+
+
+def _read_store(reader: Reader, folder: str, path: str, entries: set[str]) -> TaskStore | None:
+    store = reader.model(f"{folder}/tasks.json", TaskStore, f"{path}/tasks.json")
+    check_store(
+        reader,
+        f"{path}/tasks.json",
+        store,
+        f"{folder}/tasks.json.lock" if "tasks.json.lock" in entries else None,
+    )
+    return store

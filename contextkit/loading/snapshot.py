@@ -1,0 +1,150 @@
+"""One pass over a project: every authority, validated alone and against the others."""
+
+import gc
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+from contextkit.loading import project_checks
+from contextkit.loading.activity import read_claims, read_runs
+from contextkit.loading.decisions import read_decisions
+from contextkit.loading.discovery import Place, find_places, owner_folders, owner_id
+from contextkit.loading.layout import Layout, StrPath, find_layout
+from contextkit.loading.legacy import check_legacy
+from contextkit.loading.lookup import find_scope
+from contextkit.loading.notes import read_deliberations, read_sessions
+from contextkit.loading.owners import read_owners
+from contextkit.loading.preferences import Preferences, read_preferences
+from contextkit.loading.reader import Filed, Reader
+from contextkit.loading.scopes import Scope, read_scope
+from contextkit.models.activity import Claim, Run
+from contextkit.models.decisions import Decision
+from contextkit.models.findings import Finding, InvalidAuthority
+from contextkit.models.notes import Deliberation, Session
+from contextkit.models.owners import Business, Operation
+
+
+@dataclass(frozen=True, repr=False)
+class Snapshot:
+    """The typed records of a project as they were read."""
+
+    layout: Layout
+    now: datetime
+    """The moment from which ages are measured."""
+    scopes: tuple[Scope, ...]
+    businesses: tuple[Filed[Business], ...] = ()
+    operations: tuple[Filed[Operation], ...] = ()
+    decisions: tuple[Filed[Decision], ...] = ()
+    sessions: tuple[Filed[Session], ...] = ()
+    deliberations: tuple[Filed[Deliberation], ...] = ()
+    runs: tuple[Filed[Run], ...] = ()
+    claims: tuple[Filed[Claim], ...] = ()
+    preferences: Preferences = field(default_factory=Preferences)
+    findings: tuple[Finding, ...] = ()
+    unreadable: tuple[str, ...] = ()
+    """The authority files that could not be loaded."""
+    whole: bool = True
+    """False when only some scopes were read or kept."""
+    as_of: datetime | None = None
+    """Set when the records were wound back to an earlier time."""
+
+
+def load_snapshot(
+    root: StrPath | None = None, *, scope: StrPath | None = None, now: datetime | None = None
+) -> Snapshot:
+    """Read a project, or with ``scope`` only that scope and its owner.
+
+    Raises `InvalidAuthority` only when nothing can be read: a bad authority marker, or a 3.x project.
+    """
+    reader = Reader(find_layout(root))
+    now = now or datetime.now(UTC)
+    with paused_gc():
+        owners = owner_folders(reader)
+        places = find_places(reader, owners)
+        if scope is not None:
+            return _load_one(reader.layout, now, owners, find_scope(reader.layout, scope, places))
+        return _load_all(reader, now, owners, places)
+
+
+@contextmanager
+def paused_gc() -> Iterator[None]:
+    """Pause the cycle collector, which triples the cost of making a million records and frees none."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _load_one(layout: Layout, now: datetime, owners: list[os.DirEntry[str]], scope: Scope) -> Snapshot:
+    reader = Reader(layout, list(scope.findings), list(scope.unreadable))
+    own = [folder for folder in owners if scope.owner and owner_id(folder.name) == scope.owner]
+    businesses, operations = read_owners(reader, own)
+    project_checks.check_owners_exist(reader, [scope], {owner_id(folder.name) or "" for folder in own})
+    return Snapshot(
+        layout,
+        now,
+        (scope,),
+        tuple(businesses),
+        tuple(operations),
+        findings=tuple(reader.findings),
+        unreadable=tuple(sorted(reader.unreadable)),
+        whole=False,
+    )
+
+
+def _load_all(reader: Reader, now: datetime, owners: list[os.DirEntry[str]], places: list[Place]) -> Snapshot:
+    check_legacy(reader, owners)
+    scopes = [scope for place in places if (scope := read_scope(reader.layout, place))]
+    project_checks.check_duplicates(
+        reader, ((scope.id, scope.path) for scope in scopes if scope.kind == "workflow" or not scope.owner)
+    )
+    scopes = _with_distinct_ids(scopes)
+    for scope in scopes:
+        reader.findings += scope.findings
+        reader.unreadable += scope.unreadable
+    legacy = [finding for finding in reader.findings if finding.code == "legacy-layout"]
+    if legacy and not any(scope.store for scope in scopes):
+        raise InvalidAuthority(legacy)
+
+    businesses, operations = read_owners(reader, owners)
+    decisions = read_decisions(reader)
+    owner_ids = {found for folder in owners if (found := owner_id(folder.name))}
+    project_checks.check_duplicates(reader, ((f.record.id, f.path) for f in businesses))
+    project_checks.check_duplicates(reader, ((f.record.id, f.path) for f in operations))
+    project_checks.check_duplicates(reader, ((f.record.id, f.path) for f in decisions))
+    project_checks.check_owners_exist(reader, scopes, owner_ids)
+    project_checks.check_workflow_dependencies(reader, scopes)
+    project_checks.check_links(reader, businesses, operations, decisions, owner_ids)
+    return Snapshot(
+        reader.layout,
+        now,
+        tuple(scopes),
+        tuple(businesses),
+        tuple(operations),
+        tuple(decisions),
+        tuple(read_sessions(reader)),
+        tuple(read_deliberations(reader)),
+        tuple(read_runs(reader)),
+        tuple(read_claims(reader, now)),
+        read_preferences(reader),
+        findings=tuple(reader.findings),
+        unreadable=tuple(sorted(set(reader.unreadable))),
+    )
+
+
+def _with_distinct_ids(scopes: list[Scope]) -> list[Scope]:
+    """Sort by id, and keep scopes that share one apart by their folder names, or else their paths."""
+    ids, names = Counter(s.id for s in scopes), Counter(s.place.name for s in scopes)
+
+    def renamed(scope: Scope) -> Scope:
+        name = scope.place.name if names[scope.place.name] == 1 and scope.place.name.isascii() else scope.path
+        return replace(scope, id=name, findings=tuple(replace(f, scope=name) for f in scope.findings))
+
+    distinct = [renamed(scope) if ids[scope.id] > 1 else scope for scope in scopes]
+    return sorted(distinct, key=lambda scope: (scope.id.partition("-")[0], len(scope.id), scope.id))
