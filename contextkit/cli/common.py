@@ -10,7 +10,9 @@ import typer
 Root = Annotated[
     Path | None,
     typer.Option(
-        "--root", metavar="DIR", help="Project root. Default: the nearest folder that holds contextkit/memory/."
+        "--root",
+        metavar="DIR",
+        help="Project root. Default: the nearest folder that holds contextkit/memory/.",
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]

@@ -1,0 +1,91 @@
+"""``SESSIONS.md`` and ``DELIBERATIONS.md``."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from contextkit.models.notes import Deliberation, Note
+from contextkit.projections.drift import EITHER_SIDE, Comparison
+from contextkit.projections.package import table_head, table_row
+from contextkit.projections.prose import normalise, prose_for
+
+_BADGES = {"resolved": "\u2705 resolved", "unresolved": "\u2696\ufe0f unresolved"}
+_NO_BADGE = "· —"
+
+
+def index_head(heading: str, block: str, existing: str) -> str:
+    """The first six lines of a Markdown index, keeping the fixed note of the existing file."""
+    warning = "> \u26a0\ufe0f  **AUTO-GENERATED FILE — DO NOT EDIT BY HAND**."
+    return f"# {heading}\n\n{warning}\n{prose_for(existing, [block])[block]}\n"
+
+
+@dataclass(frozen=True)
+class NoteIndex:
+    """The format of one of the two lists."""
+
+    folder: str
+    heading: str
+    hint: str
+    verb: str
+    columns: tuple[str, ...]
+
+    def render(self, notes: Sequence[Note], existing: str) -> str:
+        """The file as the Node program would write it."""
+        return self._page(
+            [self._row(note, note.index_title, _badge(note)) for note in _newest_first(notes)], existing
+        )
+
+    def compare(self, notes: Sequence[Note], text: str) -> Comparison:
+        """Stale when it only lacks notes or shows an earlier status; edited on any other difference."""
+        fresh = normalise(self.render(notes, text))
+        lines, rows, behind = set(text.splitlines(keepends=True)), [], 0
+        for note in _newest_first(notes):
+            titles = [form for t in (note.index_title, note.title) for form in (t, t.replace("|", "\\|"))]
+            badges = [_badge(note), *_BADGES.values(), _NO_BADGE]
+            forms = ((badge, self._row(note, title, badge)) for badge in badges for title in titles)
+            badge, row = next((form for form in forms if form[1] in lines), (None, ""))
+            rows += [row] if row else []
+            behind += badge != _badge(note)
+        if text != self._page(rows, text):
+            return "edited", EITHER_SIDE, fresh
+        return (
+            ("stale", f"is behind on {behind} of {len(notes)} notes", fresh)
+            if behind
+            else ("current", "", fresh)
+        )
+
+    def _row(self, note: Note, title: str, badge: str) -> str:
+        status = [badge] if "Status" in self.columns else []
+        return table_row(
+            f"{note.number:02d}", note.date, *status, title, f"[{note.id}.md]({self.folder}/{note.id}.md)"
+        )
+
+    def _page(self, rows: list[str], existing: str) -> str:
+        head = f"{index_head(self.heading, f'{self.folder}-note', existing)}{self.hint}\n\n"
+        if not rows:
+            return f"{head}_(No {self.folder} {self.verb} yet.)_\n"
+        total = f"Total {self.verb} {self.folder}: **{len(rows)}** (newest first).\n\n"
+        return head + total + table_head(*self.columns) + "".join(rows)
+
+
+SESSIONS = NoteIndex(
+    "sessions",
+    "Session History",
+    "Register a new session with `/log-session`.",
+    "registered",
+    ("#", "Date", "Title", "File"),
+)
+DELIBERATIONS = NoteIndex(
+    "deliberations",
+    "Deliberation History",
+    "Open a new deliberation with `/debate <question>`.",
+    "recorded",
+    ("#", "Date", "Status", "Question", "File"),
+)
+
+
+def _newest_first(notes: Sequence[Note]) -> list[Note]:
+    return sorted(notes, key=lambda note: (note.number, note.date), reverse=True)
+
+
+def _badge(note: Note) -> str:
+    return _BADGES.get(note.status, _NO_BADGE) if isinstance(note, Deliberation) else _NO_BADGE

@@ -1,0 +1,166 @@
+"""Renders the three projections of a scope, byte for byte as the Node program does."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from contextkit.models.base import Status, trim
+from contextkit.models.tasks import Task, TaskStore
+from contextkit.models.workflows import ContextManifest, WorkflowDefinition, WorkflowState
+from contextkit.projections.collation import collation_key
+from contextkit.projections.prose import Prose
+
+INDEX = "index.md"
+PROMPT = "CONTINUATION-PROMPT.md"
+
+
+def render_tasks(scope_ref: str, revision: int, tasks: Sequence[Task]) -> str:
+    """``tasks.md``, beside every store."""
+    rows = [
+        table_row(
+            "[x]" if task.status == "done" else "[ ]",
+            _br(task.id),
+            _br(task.title),
+            task.status,
+            task.priority,
+            *(
+                "<br>".join(map(_br, entries)) or "-"
+                for entries in (task.depends_on, task.acceptance, task.evidence_refs)
+            ),
+            _br(task.report_refs[-1]) if task.report_refs else "-",
+        )
+        for task in tasks
+    ]
+    return (
+        "# Tasks\n\n"
+        "> Generated projection. Do not edit; `pipeline/tasks.json` is authoritative.\n\n"
+        f"Scope: {scope_ref}\n\n"
+        f"Revision: {revision}\n\n"
+        + table_head(
+            "Done",
+            "ID",
+            "Title",
+            "Status",
+            "Priority",
+            "Dependencies",
+            "Acceptance",
+            "Evidence",
+            "Last report",
+        )
+        + ("".join(rows) or table_row("-", "-", "_No tasks_", *"------"))
+    )
+
+
+def status_counts(tasks: Iterable[Task]) -> Counter[Status]:
+    """What ``index.md`` shows of the tasks."""
+    return Counter(task.status for task in tasks)
+
+
+def render_index(definition: WorkflowDefinition, state: WorkflowState, counts: Mapping[Status, int]) -> str:
+    """A package's ``index.md``."""
+    tally = " · ".join(f"{status}: {count}" for status, count in sorted(counts.items()) if count)
+    return (
+        f"# Workflow — {_flat(definition.title)}\n\n"
+        "> Generated projection. Authorities: `workflow.json`, `workflow-state.json`, "
+        "and `pipeline/tasks.json`.\n\n"
+        f"- **ID:** {definition.id}\n"
+        f"- **Owner:** {_owner(definition)}\n"
+        f"- **Status:** {state.status}\n"
+        f"- **Phase:** {state.phase}\n"
+        f"- **Revision:** {state.revision}\n"
+        f"- **Tasks:** {tally or 'none'}\n"
+        f"- **Blockers:** {'<br>'.join(map(_flat, state.blockers)) or 'none'}\n"
+        f"- **Last report:** {_flat(state.last_report_ref or 'none')}\n"
+    )
+
+
+def render_prompt(
+    definition: WorkflowDefinition,
+    state: WorkflowState,
+    manifest: ContextManifest,
+    store: TaskStore,
+    prose: Prose,
+) -> str:
+    """A package's ``CONTINUATION-PROMPT.md``, with the given fixed paragraphs."""
+    banner, preflight, ending = prompt_frame(definition.id, prose)
+    return (
+        f"# Continue {definition.id} — {definition.title}{banner}{definition.objective}{preflight}"
+        f"- **Workflow:** {definition.id} ({definition.slug})\n"
+        f"- **Owner:** {_owner(definition)}\n"
+        f"- **Status / phase:** {state.status} / {state.phase}\n"
+        f"- **Workflow revision:** {state.revision}\n"
+        f"- **Task-store revision:** {store.revision}\n"
+        f"- **Active tasks:** {', '.join(state.active_task_ids) or 'none'}\n"
+        f"- **Blockers:** {'; '.join(state.blockers) or 'none'}\n"
+        f"- **QA:** {state.qa.status}; evidence: {', '.join(state.qa.evidence_refs) or 'none'}\n"
+        f"- **Last report:** {state.last_report_ref or 'none'}\n\n"
+        f"## Scope\n\n### Included\n\n{_bullets(definition.scope.included)}\n"
+        f"### Excluded\n\n{_bullets(definition.scope.excluded)}\n"
+        f"## Acceptance\n\n{_bullets(definition.acceptance)}\n"
+        f"## Workflow dependencies\n\n{_bullets(definition.dependencies)}\n"
+        f"## Canonical task ledger\n\n{_ledger(store.tasks)}\n"
+        f"## Required context\n\n{_bullets([f'`{entry}`' for entry in manifest.required])}{ending}"
+    )
+
+
+def prompt_frame(workflow_id: str, prose: Prose) -> tuple[str, str, str]:
+    """The three stretches of the prompt that never change, which hold all its fixed paragraphs."""
+    return (
+        f"\n\n{prose['continuation-banner']}"
+        f"> Regenerate with: `node cdx.mjs workflow render {workflow_id}`.\n\n## Objective\n\n",
+        f"\n\n## Canonical preflight\n\n{prose['preflight-intro']}\n"
+        f"    node cdx.mjs workflow validate {workflow_id}\n"
+        f"    node cdx.mjs workflow load {workflow_id}\n\n"
+        f"{prose['checkout-intro']}\n"
+        "    git rev-parse --show-toplevel\n"
+        "    git branch --show-current\n"
+        "    git rev-parse HEAD\n"
+        "    git status --short\n\n"
+        "## Identity and lifecycle\n\n",
+        f"\n## Resume rules\n\n{prose['resume-rules']}\n"
+        f"## Stop conditions\n\n{prose['stop-conditions']}\n"
+        f"## Prohibitions\n\n{prose['prohibitions']}",
+    )
+
+
+def table_head(*titles: str) -> str:
+    """The first two lines of a Markdown table."""
+    return table_row(*titles) + table_row(*["---"] * len(titles))
+
+
+def table_row(*cells: str) -> str:
+    """One line of a Markdown table. Cells are not escaped."""
+    return f"| {' | '.join(cells)} |\n"
+
+
+def _ledger(tasks: Sequence[Task]) -> str:
+    ordered = sorted(tasks, key=lambda task: collation_key(task.id))
+    done = {task.id for task in tasks if task.status == "done"}
+    ready = [task.id for task in ordered if task.status == "backlog" and done.issuperset(task.depends_on)]
+    rows = [
+        table_row(
+            _flat(t.id), t.status, t.priority, "<br>".join(map(_flat, t.depends_on)) or "—", _flat(t.title)
+        )
+        for t in ordered
+    ]
+    return (
+        "> Task status and evidence are authoritative only in `pipeline/tasks.json`.\n\n"
+        + table_head("ID", "Status", "Priority", "Depends on", "Title")
+        + ("".join(rows) or table_row(*"————", "No tasks declared"))
+        + f"\n- **Dependency-ready backlog candidates:** {', '.join(ready) or 'none'}\n"
+    )
+
+
+def _bullets(entries: Sequence[str]) -> str:
+    return "".join(f"- {entry}\n" for entry in entries or ["None declared."])
+
+
+def _owner(definition: WorkflowDefinition) -> str:
+    return f"{definition.owner.kind}:{definition.owner.id}" if definition.owner.id else "none"
+
+
+def _br(text: str) -> str:
+    return text.replace("|", "\\|").replace("\r\n", "<br>").replace("\n", "<br>")
+
+
+def _flat(text: str) -> str:
+    return trim(text.replace("\r\n", " ").replace("\n", " ").replace("|", "\\|"))

@@ -1,0 +1,105 @@
+"""The two JSON registries. Like the Node program's, they list invalid records too."""
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from contextkit.loading.decisions import PLAIN_NAME, decision_files, plain_decision
+from contextkit.loading.discovery import owner_folders
+from contextkit.loading.frontmatter import parse_front_matter
+from contextkit.loading.layout import Layout
+from contextkit.loading.parsing import decode, parse_json
+from contextkit.loading.reader import Reader
+from contextkit.models.findings import InvalidAuthority
+from contextkit.projections.collation import collation_key
+from contextkit.projections.drift import Comparison
+
+Registry = dict[str, Any]
+
+
+def work_registry(layout: Layout) -> Registry:
+    """The content of ``work-context-registry.json``."""
+    rows = []
+    for folder in owner_folders(Reader(layout)):
+        path = Path(folder).relative_to(layout.memory).as_posix()
+        if not (match := re.match(r"business/(BIZ-[0-9]{4})-|operations/(OP-[0-9]{4})-", path)):
+            continue
+        kind, owner = "business" if match[1] else "operation", {}
+        with suppress(InvalidAuthority):
+            owner = _map(parse_json(layout.read_bytes(f"{folder.path}/{kind}.json"), path))
+        status, title = owner.get("status"), owner.get("title")
+        rows.append(
+            {"id": match[1] or match[2], "path": path, "status": status, "title": title, "type": kind}
+        )
+    rows.sort(key=lambda row: str(row["id"]))
+    return {"contexts": rows, "generator": "registry/work-context.mjs", "schemaVersion": 1}
+
+
+def decision_registry(layout: Layout) -> Registry:
+    """The content of ``decision-registry.json``."""
+    rows = []
+    for entry in decision_files(Reader(layout)):
+        path = Path(entry).relative_to(layout.memory).as_posix()
+        with suppress(InvalidAuthority):
+            text = decode(layout.read_bytes(entry.path), path)
+            head = parse_front_matter(text, path) or {}
+            if head.get("schemaVersion") == 2:
+                intents = head.get("valueIntents")
+                own = {"format": "new", "valueIntents": intents if isinstance(intents, dict | list) else None}
+                rows.append(_decision_row(path, head) | own)
+            elif name := PLAIN_NAME.fullmatch(entry.name):
+                plain = plain_decision(name[1], text)
+                head = {"id": plain.id, "title": plain.title, "status": "legacy", "contextType": "legacy"}
+                rows.append(
+                    _decision_row(path, head) | {"format": "legacy", "legacyStatus": plain.legacy_status}
+                )
+    rows.sort(key=lambda row: (collation_key(str(row["id"])), collation_key(str(row["path"]))))
+    return {"decisions": rows, "generator": "registry/decision.mjs", "schemaVersion": 1}
+
+
+def render_registry(registry: Registry) -> str:
+    """A registry's text."""
+    return (
+        json.dumps(registry, indent=2, ensure_ascii=False, sort_keys=True).encode(errors="replace").decode()
+        + "\n"
+    )
+
+
+def compare_registry(registry: Registry, text: str) -> Comparison:
+    """Nothing refreshes a registry when a record changes, so a well-formed one that differs is stale."""
+    fresh, stored = render_registry(registry), {}
+    with suppress(InvalidAuthority):
+        stored = _map(parse_json(text.encode(), ""))
+    if stored == registry:
+        return "current", "", fresh
+    if stored.keys() == registry.keys() and stored["generator"] == registry["generator"]:
+        return "stale", "does not match the present records", fresh
+    return "edited", "is not a well-formed registry", fresh
+
+
+def _decision_row(path: str, head: dict[str, Any]) -> dict[str, Any]:
+    copied = (
+        "contextType",
+        "decisionKind",
+        "decisionScope",
+        "governs",
+        "id",
+        "primaryContext",
+        "status",
+        "supersededBy",
+    )
+    product = _map(head.get("product"))
+    return {
+        **{key: head.get(key) for key in copied},
+        **{key: head[key] if isinstance(head.get(key), list) else [] for key in ("supersedes", "tags")},
+        "capability": product.get("capability"),
+        "path": path,
+        "product": product.get("productId"),
+        "title": head["title"] if isinstance(head.get("title"), str) else None,
+    }
+
+
+def _map(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
