@@ -1,0 +1,122 @@
+"""Decide whether a request is conversation, exploration or a mutation, from the forms of its clauses."""
+
+from contextkit.classification.clauses import Clause
+from contextkit.classification.envelope import Interaction
+from contextkit.classification.orders import Form, content
+from contextkit.classification.phrases import MARKS, Words
+from contextkit.classification.text import is_portuguese
+from contextkit.classification.verdict import Verdict, because
+from contextkit.classification.vocabulary import phrases
+
+
+def read_interaction(words: Words, clauses: list[Clause]) -> Verdict[Interaction]:
+    """Return the interaction. The first rule that applies wins."""
+    if not clauses:
+        return because("unclassified", "the request has no words")
+    first = {clause.form: " ".join(clause.words[:8]) for clause in reversed(clauses)}
+    if ban := _ban(words, clauses):
+        return because("exploration", "changes are forbidden", ban)
+    if Form.CHANGE in first:
+        return because("mutation", "a change is ordered", first[Form.CHANGE])
+    if Form.TARGETLESS in first and _target_is_given(clauses):
+        return because("mutation", "a change is ordered to something named nearby", first[Form.TARGETLESS])
+    if Form.READ in first:
+        return _read_order(words, clauses, first[Form.READ])
+    if Form.QUESTION in first:
+        return _question(words, first[Form.QUESTION])
+    if Form.TARGETLESS in first:
+        return because("unclassified", "the order names no target", first[Form.TARGETLESS])
+    return _remark(words)
+
+
+def _ban(words: Words, clauses: list[Clause]) -> str | None:
+    """Find a ban on all changes. "Move the file without changing it" only limits an order."""
+    ordered = any(clause.form is Form.CHANGE for clause in clauses)
+    for ban in phrases("ban").all(words):
+        limit = ban.startswith(("without", "sem")) or not {"it", "this", "them"}.isdisjoint(ban.split())
+        if not (ordered and limit):
+            return ban
+    return None
+
+
+def _target_is_given(clauses: list[Clause]) -> bool:
+    """Tell whether another clause says what "fix it" refers to."""
+    orders = [clause for clause in clauses if clause.form is Form.TARGETLESS]
+    if any(clause.form is Form.QUESTION for clause in clauses) and all(len(c.words) == 1 for c in orders):
+        return False
+    if clauses[-1].form is Form.QUESTION and len(orders[0].words) == 1:
+        return False
+    others = tuple(word for clause in clauses if clause.form is not Form.TARGETLESS for word in clause.words)
+    named = [
+        word for word in content(others) if word not in phrases("filler") and word not in phrases("social")
+    ]
+    return len(named) >= 2 or (len(named) == 1 and phrases("fault").first(others) is not None)
+
+
+def _read_order(words: Words, clauses: list[Clause], signal: str) -> Verdict[Interaction]:
+    if len(clauses) == 1 and len(content(words)) <= 2 and _ends_in_pronoun(clauses[0].words):
+        return because("unclassified", "the order names no target", signal)
+    general = phrases("abstract").first(words) or (
+        phrases("general").first(words)
+        and not (phrases("local").first(words) or phrases("definite").first(words))
+    )
+    if general and not phrases("project").first(words):
+        return because("conversation", "general knowledge is asked for", signal)
+    return because("exploration", "a look at the project is ordered", signal)
+
+
+def _ends_in_pronoun(words: Words) -> bool:
+    return words[-1] in phrases("pronoun") and not content(words[2:][-2:])
+
+
+def _question(words: Words, signal: str) -> Verdict[Interaction]:
+    plain = tuple(word for word in words if word not in MARKS)
+    named = content(plain[phrases("elliptical").skip(plain, 0) :])
+    if phrases("elliptical").starts(plain, 0) and len(named) <= 3 and not phrases("social").first(words):
+        return because("unclassified", "the question is a fragment", signal)
+    if found := phrases("abstract").first(words):
+        return because("conversation", "general knowledge is asked for", found)
+    if found := phrases("project").first(words):
+        return because("exploration", "the question is about the project", found)
+    fault = phrases("fault").first(words)
+    definite = _has_definite_article(words)
+    local = phrases("local").first(words)
+    if (found := phrases("general").first(words)) and not (fault and definite and local):
+        return because("conversation", "general knowledge is asked for", found)
+    if not content(plain) and not phrases("question").starts(plain, 0):
+        return because("unclassified", "the question is a fragment", signal)
+    if local and len(content(plain)) >= 2:
+        return because("exploration", "the question is about the project", local)
+    failing = fault and phrases("software").first(words) and not phrases("technology").first(words)
+    if failing or (definite and (fault or not phrases("technology").first(words))):
+        return because("exploration", "the question is about one particular thing", signal)
+    return because("conversation", "the question does not point at the project", signal)
+
+
+def _has_definite_article(words: Words) -> bool:
+    """The "o" of "o que" is no article, and "a" is a definite one only in Portuguese."""
+    rest = tuple(word for at, word in enumerate(words) if words[at : at + 2] != ("o", "que"))
+    return phrases("definite").first(rest) is not None or (
+        is_portuguese(words) and not {"a", "as"}.isdisjoint(rest)
+    )
+
+
+def _remark(words: Words) -> Verdict[Interaction]:
+    social = phrases("social").first(words)
+    fault = phrases("fault").first(words)
+    settled = not fault or phrases("settled").first(words)
+    if social and settled and not phrases("hedge").first(words):
+        return because("conversation", "small talk or news", social)
+    if all(word in MARKS or word in phrases("greeting") for word in words):
+        return because("conversation", "a greeting or an acknowledgement", words[0])
+    if fault:
+        return because("unclassified", "a fault is reported and nothing is asked for", fault)
+    personal = phrases("personal").first(words)
+    if (
+        personal
+        and len(words) >= 3
+        and not phrases("software").first(words)
+        and not phrases("hedge").first(words)
+    ):
+        return because("conversation", "a remark about something other than the software", personal)
+    return because("unclassified", "no order and no question")

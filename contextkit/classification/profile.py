@@ -1,0 +1,92 @@
+"""Describe a change: its tier, domain, value intent and how much is at stake. All of it is advice."""
+
+from contextkit.classification.envelope import DecisionNeed, Evidence, Nature, Tier, ValueIntent
+from contextkit.classification.phrases import Words
+from contextkit.classification.request import Request
+from contextkit.classification.verdict import Verdict, because
+from contextkit.classification.vocabulary import phrases
+
+_DOMAINS = ("lgpd", "fintech", "healthcare")
+_INTENTS = ("CREATE", "PROTECT", "RECOVER", "ENABLE", "IMPROVE", "LEARN", "COMPLY", "SERVE_MISSION")
+_MATERIALITY = {
+    "public_contract": 5,
+    "incompatible_change": 5,
+    "cross_cutting_architecture": 5,
+    "data_migration": 5,
+    "authentication": 5,
+    "invariant": 5,
+    "compliance": 5,
+    "new_boundary": 4,
+    "new_persistence": 4,
+    "structural_vendor": 4,
+    "complex_rollout": 4,
+    "costly_reversal": 4,
+    "several_teams": 3,
+    "reusable_standard": 3,
+    "important_performance": 3,
+}
+_STRUCTURAL = (
+    "incompatible_change",
+    "cross_cutting_architecture",
+    "data_migration",
+    "authentication",
+    "new_boundary",
+    "new_persistence",
+    "structural_vendor",
+)
+
+
+def read_tier(words: Words) -> Verdict[Tier]:
+    """Return the tier from what is done, not from what it is done to."""
+    structural = [found for name in _STRUCTURAL if (found := phrases(name).first(words))]
+    if structural and not phrases("wording").first(words):
+        return because("architectural", "the structure of the system changes", *structural)
+    if found := phrases("addition").first(words):
+        return because("feature", "something visible is added", found)
+    if found := phrases("trivial").first(words):
+        return because("trivial", "only text, names or formatting change", found)
+    return because("feature", "no sign of a trivial or a structural change")
+
+
+def read_domain(words: Words) -> Verdict[str]:
+    """Return the regulated domain with most hits, or ``general``."""
+    hits = {name: phrases(f"domain_{name}").all(words) for name in _DOMAINS}
+    best = max(hits, key=lambda name: len(hits[name]))
+    if not hits[best]:
+        return because("general", "no regulated subject")
+    return because(best, "a regulated subject is named", *hits[best])
+
+
+def read_value_intent(words: Words, nature: Nature) -> Verdict[ValueIntent]:
+    """Return what the work is for. A verb as general as "add" weighs less than a stated purpose."""
+    hits = {name: phrases(f"intent_{name.lower()}").all(words) for name in _INTENTS}
+    scores = {name: len(found) * (2 if name == "CREATE" else 3) for name, found in hits.items() if found}
+    if not scores:
+        default = "CREATE" if nature == "business" else "IMPROVE"
+        return because(ValueIntent(default), "no purpose is stated")
+    primary, *others = sorted(scores, key=lambda name: -scores[name])
+    secondary = tuple(name for name in others if scores[primary] - scores[name] <= 2)[:2]
+    evidence = Evidence(tuple(hit for name in scores for hit in hits[name]), scores)
+    return Verdict(ValueIntent(primary, secondary), "the purpose with the highest score", evidence)
+
+
+def read_decision_need(request: Request, tier: Tier, domain: str, nature: Nature) -> Verdict[DecisionNeed]:
+    """Return whether the change should rest on a recorded decision. Ordinary work needs none."""
+    if tier == "trivial":
+        return because("none", "a trivial change decides nothing")
+    if cited := [id for id in request.ids if id.startswith("ADR-")]:
+        return because("required", "the request rests on a decision that it cites", *cited)
+    hits = {name: found for name in _MATERIALITY if (found := phrases(name).first(request.words))}
+    materiality = sum(_MATERIALITY[name] for name in hits)
+    evidence = Evidence(tuple(hits.values()), {"materiality": materiality})
+    if hits.keys() & {"data_migration", "costly_reversal"}:
+        return Verdict("required", "the change is costly to reverse", evidence)
+    if domain != "general" and materiality >= 4:
+        return Verdict("required", "a material change in a regulated domain", evidence)
+    if materiality >= 8:
+        return Verdict("required", f"materiality is {materiality}", evidence)
+    if materiality >= 4:
+        return Verdict("recommended", f"materiality is {materiality}", evidence)
+    if nature == "business":
+        return Verdict("recommended", "a business rests on an authorising decision", evidence)
+    return Verdict("none", "nothing material is at stake", evidence)

@@ -1,0 +1,66 @@
+"""Fetch from a project what intake can look up, and say what could not be fetched."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from contextkit.classification.envelope import WorkItem
+from contextkit.errors import UsageError
+from contextkit.loading import Snapshot, find_layout, load_snapshot
+from contextkit.loading.layout import StrPath
+from contextkit.models.decisions import Decision
+from contextkit.models.findings import InvalidAuthority
+from contextkit.models.owners import Business
+
+_FINISHED = frozenset({"done", "cancelled", "closed", "rejected"})
+
+
+@dataclass(frozen=True)
+class Records:
+    """The work and the decisions of a project. ``gap`` says why they may be incomplete."""
+
+    items: tuple[WorkItem, ...] = ()
+    businesses: tuple[Business, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    found: bool = True
+    gap: str | None = None
+
+
+def require_project(root: StrPath | None) -> None:
+    """Raise `UsageError` if a root is given and holds no project. No record is read."""
+    if root is not None:
+        with suppress(InvalidAuthority):  # A damaged project is still one; `read_records` reports it.
+            find_layout(root)
+
+
+def read_records(root: StrPath | None) -> Records:
+    """Read the project at ``root``, or the nearest one."""
+    try:
+        snapshot = load_snapshot(root)
+    except UsageError:
+        if root is not None:
+            raise
+        return Records(found=False, gap="no project was found, so nothing was looked up")
+    except InvalidAuthority as problem:
+        return Records(gap=f"the project cannot be read, so nothing was looked up: {problem.findings[0]}")
+    gap = None
+    if unreadable := snapshot.unreadable:
+        more = f" and {len(unreadable) - 1} more" if len(unreadable) > 1 else ""
+        gap = f"{unreadable[0]}{more} could not be read, so the lookup is incomplete"
+    businesses = tuple(filed.record for filed in snapshot.businesses)
+    decisions = tuple(filed.record for filed in snapshot.decisions)
+    return Records(tuple(_items(snapshot)), businesses, decisions, gap=gap)
+
+
+def _items(snapshot: Snapshot) -> Iterator[WorkItem]:
+    for scope in snapshot.scopes:
+        if scope.kind == "workflow" or not scope.owner:  # An owner's batch goes by the owner's id.
+            card = scope.definition or scope.batch
+            id, title = (card.id, card.title) if card else (scope.id, None)
+            yield WorkItem(scope.kind, id, title or scope.place.name, scope.status, scope.status in _FINISHED)
+        for task in scope.tasks:
+            yield WorkItem("task", task.id, task.title, task.status, task.status in _FINISHED, scope.id)
+    for kind, owners in (("operation", snapshot.operations), ("business", snapshot.businesses)):
+        for filed in owners:
+            owner = filed.record
+            yield WorkItem(kind, owner.id, owner.title, owner.status or "draft", owner.status in _FINISHED)
