@@ -25,6 +25,7 @@ from contextkit.models.times import Timestamp
 Priority = Literal["P0", "P1", "P2", "P3", "P4"]
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 MIGRATION_MARKER = "migration:v3:"
+MIGRATED_REPORTS = "reports/migrated/"
 
 LEGAL_MOVES: dict[Status, tuple[Status, ...]] = {
     "backlog": ("working", "cancelled"),
