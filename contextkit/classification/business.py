@@ -27,7 +27,9 @@ def match_business(
 
 
 def _score(request: Request, business: Business, intent: ValueIntent) -> int:
-    subject = 100 if business.id in request.ids else 70 if request.shares_subject(business.title) else 0
+    subject = (
+        100 if business.id in request.ids else _SUGGEST_FROM if request.shares_subject(business.title) else 0
+    )
     intents = business.value_intents
     shared = 15 if intent.primary == intents.primary else 8 if intent.primary in intents.secondary else 0
     return subject + shared + _BY_STATUS.get(business.status, 0)

@@ -83,6 +83,13 @@ def _continues(previous: Clause, part: Words) -> bool:
         return True
     if previous.form is Form.NEGATED:
         return len(content(previous.words)) <= 2
+    if (
+        previous.form is Form.READ
+        and "se" in previous.words
+        and len(part) > 3
+        and part[1] not in phrases("mend")
+    ):
+        return True
     if phrases("repair").starts(part, _lead(part)[0]) and "to" not in previous.words[-4:]:
         return previous.form is Form.QUESTION and phrases("question").starts(previous.words, 0)
     if previous.form is Form.READ:
@@ -108,7 +115,7 @@ def _form(words: Words, *, asks: bool) -> Form:
     wanted = phrases("wish").skip(words, at)
     if wanted > at and words[wanted : wanted + 1] != ("to",):
         return _wish(words, wanted)
-    if phrases("negated_change").starts(words, at) and len(content(words[at + 2 :])) >= 2:
+    if phrases("negated_change").starts(words, at) and content(words[at + 2 :]):
         return Form.CHANGE
     if phrases("proposal").starts(words, at):
         return Form.CHANGE
@@ -158,7 +165,8 @@ def _wish(words: Words, at: int) -> Form:
         return Form.QUESTION
     if phrases("hedge").first(words):
         return Form.STATEMENT
-    return Form.CHANGE if len(content(words[at:])) >= 2 else Form.TARGETLESS
+    enough = 1 if "to" in words[at:] else 2
+    return Form.CHANGE if len(content(words[at:])) >= enough else Form.TARGETLESS
 
 
 def _orders_by_name(words: Words) -> bool:
@@ -173,7 +181,7 @@ def _demands(words: Words, at: int) -> bool:
     for start, end in phrases("demand").spans(words):
         subject = words[at:start]
         if not subject:
-            return words[end - 1].endswith("ing")
+            return words[end - 1].endswith("ing") or words[end : end + 1] == ("fix",)
         if subject[-1] in phrases("speaker") or phrases("hedge").first(words):
             return False
         return len(content(subject)) + len(content(words[end:])) >= 2 and bool(content(words[end - 1 :]))
@@ -188,7 +196,9 @@ def _inner_order(words: Words, start: int, outer: Form) -> Form:
         said = said or words[at - 1] in ("thanks", "valeu", "obrigado")
         window = words[at : at + _WINDOW]
         form = None
-        if phrases("inner_request").starts(window, 0) or (outer is Form.NEGATED and window[0] == "so"):
+        if outer is Form.STATEMENT and window[0] in ("i", "we") and phrases("wish_about").starts(window, 0):
+            form = _wish(window, 2)
+        elif phrases("inner_request").starts(window, 0) or (outer is Form.NEGATED and window[0] == "so"):
             form = _framed_order(window, words[at - 1], outer)
         elif at < start or words[at - 1] in phrases("not_before_order"):
             continue
@@ -213,22 +223,17 @@ def _framed_order(window: Words, before: str, outer: Form) -> Form | None:
 
 
 def _can_open_order(words: Words, at: int) -> bool:
+    """Tell whether a verb in the middle of a statement is addressed to the reader."""
+    before = words[max(at - 4, 0) : at]
+    if words[0] == "quando" and not phrases("fault").first(before):
+        return False  # In Portuguese, "it deletes" and "delete" are one word.
     if phrases("repair").starts(words, at):
         return True
-    if any(word in phrases("subordinator") for word in words[max(at - 4, 0) : at]):
+    if any(word in phrases("subordinator") for word in before) or not is_listed_verb(words, at):
         return False
-    if words[0] == "quando" and not phrases("fault").first(words[max(at - 4, 0) : at]):
-        return False  # In Portuguese, "it deletes" and "delete" are one word.
-    if phrases("change_or_noun").starts(words, at) or not is_listed_verb(words, at):
-        return False
-    if phrases("preposition").starts(words, 0) and words[0] not in phrases("subordinator"):
-        return at + 1 < len(words) and not phrases("finite").first(words[at + 1 : at + 4])
-    follows = words[at + 1 : at + 2]
-    return opens_object(words, at + 1) or follows in (
-        ("pra",),
-        ("para",),
-        ("to",),
-        ("why",),
-        ("se",),
-        ("por",),
-    )
+    after = words[at + 1 : at + 4]
+    if phrases("change_or_noun").starts(words, at):
+        return after[:1] in (("it",), ("them",), ("the",)) and before[-1] not in phrases("finite")
+    if words[0] in phrases("preposition") and words[0] not in phrases("subordinator"):
+        return bool(after) and not phrases("finite").first(after)
+    return opens_object(words, at + 1) or phrases("after_verb").starts(words, at + 1)

@@ -53,7 +53,7 @@ def _match(
     if standing:
         match = DecisionMatch("NEEDS_DECISION", candidates=tuple(d.id for d in standing[:_MOST_SHOWN]))
         titles = (d.title or "" for d in standing[:_MOST_SHOWN])
-        return because(match, "a decision has this subject; a person has to confirm that it applies", *titles)
+        return because(match, f"{', '.join(match.candidates)} may apply; a person has to confirm it", *titles)
     if replaced := [d for d in related if d.status not in ("proposed", "rejected")]:
         match = DecisionMatch("SUPERSEDED_NOT_GOVERNING", replaced[0].id)
         return because(match, "the decisions on this subject are superseded", replaced[0].title or "")

@@ -54,7 +54,8 @@ def _target_is_given(clauses: list[Clause]) -> bool:
 
 
 def _read_order(words: Words, clauses: list[Clause], signal: str) -> Verdict[Interaction]:
-    if len(clauses) == 1 and len(content(words)) <= 2 and _ends_in_pronoun(clauses[0].words):
+    vague = len(content(words)) <= 2 and _ends_in_pronoun(clauses[0].words)
+    if len(clauses) == 1 and (vague or all(word in MARKS for word in content(words))):
         return because("unclassified", "the order names no target", signal)
     general = phrases("abstract").first(words) or (
         phrases("general").first(words)

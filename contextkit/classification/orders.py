@@ -94,7 +94,14 @@ def _is_subject(words: Words, end: int, kind: str) -> bool:
         return False
     if kind == "explain":
         return False
-    noun = kind in ("change_or_noun", "read") or rest[:1] in (("de",), ("do",), ("da",))
+    linked = rest[:1] in (("de",), ("do",), ("da",))  # "Troca de senha" is a password change, not an order.
+    if (
+        linked
+        and kind != "vague"
+        and not any(w in phrases("determiner") or w in ("pra", "para") for w in rest)
+    ):
+        return True
+    noun = linked or kind in ("change_or_noun", "read")
     if noun and rest[:1] and rest[0] in phrases("control"):
         return True
     for offset, word in enumerate(rest):
@@ -135,7 +142,7 @@ def _base_form(words: Words, at: int, asked: bool) -> str:
 @cache
 def _missing_a_letter() -> dict[str, str]:
     verbs = sorted(
-        verb for name in ("change", "repair", "read", "explain") for verb in phrases(name).first_words
+        verb for name in ("change", "repair", "mend", "read", "explain") for verb in phrases(name).first_words
     )
     return {verb[:i] + verb[i + 1 :]: verb for verb in verbs if len(verb) >= 5 for i in range(1, len(verb))}
 
@@ -151,6 +158,8 @@ def _unlisted_verb(words: Words, at: int, asked: bool) -> bool:
         return True
     if words[at + 1 : at + 2] in (("that",), ("this",), ("esta",), ("as",), ("mais",), ("aqui",), ("ai",)):
         return False
+    if words[at + 1 :] in (("it",), ("them",)):
+        return True
     if not opens_object(words, at + 1) or words[at + 1] in _PLACEHOLDERS or at + 2 >= len(words):
         return False
     return asked or not phrases("finite").first(words[at + 1 : at + 1 + _REACH])

@@ -65,7 +65,7 @@ def _coordination(words: Words) -> Verdict[ExecutionMode] | None:
 
 
 def _is_topic(words: Words) -> bool:
-    """Tell "the rollback and cutover guide" from a cutover."""
+    """Tell "the cutover checklist" from a cutover."""
     ends = [end for name in ("cutover", "rollback") for _, end in phrases(name).spans(words)]
     return any(phrases("document").starts(words, end) for end in ends)
 

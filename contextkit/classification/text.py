@@ -1,7 +1,7 @@
 """Turn a request into plain words and punctuation marks.
 
 Quoted text, code and ids each become one placeholder, so that what a request mentions is not taken for
-what it says: ``Add a "New product" button`` is about no new product.
+what it says: ``Rename the "Outage" tab`` reports no outage.
 """
 
 import re
@@ -30,7 +30,7 @@ _SYMBOLS = {"&": "and", "->": "then", "=>": "then"}
 
 def read_words(text: str) -> Words:
     """Return the words of a request: lower case, without accents, with abbreviations spelled out."""
-    text = unicodedata.normalize("NFKC", text.translate(_SIGNS)).strip()
+    text = unicodedata.normalize("NFC", text.translate(_SIGNS)).strip()
     if _QUOTED.fullmatch(text):
         text = text[1:-1]
     text = "\n_code\n".join(text.split("```")[::2])
