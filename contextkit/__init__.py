@@ -12,12 +12,12 @@ from contextkit.errors import ContextKitError, RevisionConflict
 
 if TYPE_CHECKING:
     from contextkit.classification import intake
-    from contextkit.project import Project, load
+    from contextkit.project import Project, load, load_many
 
-__all__ = ["ContextKitError", "Project", "RevisionConflict", "intake", "load"]
+__all__ = ["ContextKitError", "Project", "RevisionConflict", "intake", "load", "load_many"]
 
 # Imported on first use, so that the writer and its commands start without pandas.
-_HOMES = {"Project": "project", "load": "project", "intake": "classification"}
+_HOMES = {"Project": "project", "load": "project", "load_many": "project", "intake": "classification"}
 
 
 def __getattr__(name: str) -> Any:

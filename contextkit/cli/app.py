@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from contextkit.cli import changes, migrate
 from contextkit.cli.common import say
 from contextkit.errors import ContextKitError
 
@@ -15,6 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(changes.commands)
+app.add_typer(migrate.commands)
 
 
 def main() -> None:

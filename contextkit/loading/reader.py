@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from contextkit.loading.layout import Layout, StrPath
 from contextkit.loading.parsing import M, parse_model
@@ -11,8 +11,7 @@ from contextkit.models.findings import Finding, InvalidAuthority
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Filed(Generic[T]):
+class Filed(NamedTuple, Generic[T]):
     """A record and the project-relative path that it was read from."""
 
     path: str

@@ -47,7 +47,7 @@ class Snapshot:
     unreadable: tuple[str, ...] = ()
     """The authority files that could not be loaded."""
     whole: bool = True
-    """False when only some scopes were read or kept."""
+    """False when only one scope and its owner were read."""
     as_of: datetime | None = None
     """Set when the records were wound back to an earlier time."""
 
@@ -78,6 +78,10 @@ def paused_gc() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            if not gc.get_freeze_count():
+                # This pair files the new objects as old without the collector visiting each of them.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 

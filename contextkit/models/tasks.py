@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from datetime import datetime
 from operator import attrgetter
 from typing import Annotated, Literal, Self, get_args
 
@@ -109,6 +110,11 @@ def old_references(history: Sequence[Event]) -> set[str]:
         if history[end - 1].is_rejection:
             return {reference for event in history[:end] for reference in event.evidence_refs}
     return set()
+
+
+def existed_from(task: Task, history: Sequence[Event]) -> datetime | None:
+    """A task's creation time or, where that names no definite time, the first one known of it."""
+    return task.created_at or next((event.at for event in history if event.at), task.updated_at)
 
 
 def wound_back(task: Task, kept: Sequence[Event], undone: Sequence[Event]) -> Task:

@@ -1,0 +1,50 @@
+"""The checks that a CI job runs."""
+
+from dataclasses import dataclass
+
+from contextkit.analysis.closeout import verdicts
+from contextkit.analysis.coverage import coverage
+from contextkit.tables import Tables
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One check. It passed if it has no failures; ``skipped`` says why it could not be made."""
+
+    name: str
+    failures: tuple[str, ...] = ()
+    skipped: str | None = None
+
+
+def run_checks(project: Tables, *, every_scope: bool, min_coverage: float | None = None) -> list[Check]:
+    """Valid authorities, no edited projection, and no closeout reason.
+
+    Closeout is checked for workflows marked done, or with ``every_scope`` for all that are in view.
+    """
+    projections = project.projections
+    edited = projections.loc[projections["state"] == "edited", ["path", "detail"]].to_numpy()
+    checks = [
+        Check("authorities are valid", tuple(map(str, project.errors))),
+        Check(
+            "no projection is edited",
+            tuple(f"{path}: {detail}; `contextkit sync` rebuilds it" for path, detail in edited),
+        ),
+    ]
+    for verdict in verdicts(project):
+        if every_scope or verdict.scope.status == "done":
+            failures = (": ".join(filter(None, (o.reason, o.task_id, o.detail))) for o in verdict.obstacles)
+            checks.append(Check(f"{verdict.scope.id} is ready to close", tuple(failures)))
+    if min_coverage is not None:
+        checks.append(_coverage_check(project, min_coverage))
+    return checks
+
+
+def _coverage_check(project: Tables, least: float) -> Check:
+    name, found = f"evidence coverage is at least {least:g}", coverage(project)
+    if found is None:
+        return Check(name, skipped="no task is done, so there is no coverage to measure")
+    if found < least:
+        return Check(
+            name, (f"coverage is {found:.6g} over {len(project.grades)} done tasks, below {least:g}",)
+        )
+    return Check(name)

@@ -1,0 +1,34 @@
+"""Times and time zones as people type them. The machine's own zone never matters."""
+
+from datetime import UTC, date, datetime, time
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from contextkit.errors import UsageError
+
+When = str | date | datetime
+
+
+def parse_moment(value: When, name: str, *, end_of_day: bool = False, timezone: str = "UTC") -> datetime:
+    """A UTC time. One without an offset is in ``timezone``; a bare date is its first moment, or its last."""
+    try:
+        moment: date = _from_text(value.strip().upper()) if isinstance(value, str) else value
+        if not isinstance(moment, datetime):
+            moment = datetime.combine(moment, time.max if end_of_day else time.min)
+        aware = moment if moment.tzinfo else moment.replace(tzinfo=parse_zone(timezone))
+        return datetime.combine((utc := aware.astimezone(UTC)).date(), utc.time(), UTC)
+    except (ValueError, TypeError, OverflowError):
+        raise UsageError(
+            f"{name} should be a time such as 2026-09-15 or 2026-09-15T12:00Z, not {value!r}"
+        ) from None
+
+
+def parse_zone(name: str) -> ZoneInfo:
+    """An IANA time zone."""
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise UsageError(f"timezone should be a name such as UTC or America/New_York, not {name!r}") from None
+
+
+def _from_text(text: str) -> date:
+    return date.fromisoformat(text) if len(text) <= len("2026-09-15") else datetime.fromisoformat(text)

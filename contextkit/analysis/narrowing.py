@@ -1,0 +1,75 @@
+"""Turns what a user asks to see into a selection."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from contextkit.analysis.moments import When, parse_moment
+from contextkit.errors import UsageError
+from contextkit.loading.lookup import pick_scope
+from contextkit.models.tasks import PRIORITIES
+from contextkit.tables import Selection, Tables
+
+Names = str | Iterable[str] | None
+NEUTRAL = "neutral"
+
+
+def narrow(
+    project: Tables,
+    scope: Names,
+    owner: Names,
+    priority: Names,
+    since: When | None,
+    until: When | None,
+    timezone: str,
+) -> Selection:
+    """The project's selection, narrowed further."""
+    selection, scopes, words = project.selection, project.whole_scopes, []
+    if scope is not None:
+        picked = {
+            pick_scope(project.snapshot.layout, project.snapshot.scopes, name).id for name in _names(scope)
+        }
+        scopes = tuple(item for item in scopes if item.id in picked)
+        owners = frozenset(item.owner for item in scopes)
+        selection = replace(selection, scopes=frozenset(item.id for item in scopes), owners=owners)
+        words.append(f"scope {', '.join(sorted(picked))}")
+    if owner is not None:
+        known = {
+            NEUTRAL,
+            "none",
+            *project.owner_titles,
+            *(s.owner for s in project.snapshot.scopes if s.owner),
+        }
+        names = _checked("owner", _names(owner), known, f"a business or operation id, or {NEUTRAL!r}")
+        owners = frozenset(None if name in (NEUTRAL, "none") else name for name in names)
+        owners &= owners if selection.owners is None else selection.owners
+        selection = replace(
+            selection, scopes=frozenset(s.id for s in scopes if s.owner in owners), owners=owners
+        )
+        words.append(f"owner {', '.join(names)}")
+    if priority is not None:
+        names = _checked("priority", _names(priority), set(PRIORITIES), "P0 to P4")
+        allowed = PRIORITIES if selection.priorities is None else selection.priorities
+        selection = replace(selection, priorities=frozenset(names).intersection(allowed))
+        words.append(f"priority {', '.join(names)}")
+    if since is not None:
+        start = parse_moment(since, "since", timezone=timezone)
+        selection = replace(selection, since=max(start, selection.since or start))
+        words.append(f"open since {since}")
+    if until is not None:
+        end = parse_moment(until, "until", end_of_day=True, timezone=timezone)
+        selection = replace(selection, until=min(end, selection.until or end))
+        words.append(f"created by {until}")
+    if selection.since and selection.until and selection.since > selection.until:
+        raise UsageError("the period ends before it starts")
+    return replace(selection, labels=(*selection.labels, *words))
+
+
+def _names(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _checked(what: str, names: list[str], known: set[str], hint: str) -> list[str]:
+    for name in names:
+        if name not in known:
+            raise UsageError(f"unknown {what} {name!r}: give {hint}")
+    return names

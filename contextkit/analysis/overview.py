@@ -1,0 +1,110 @@
+"""A project or a workflow in a few labelled lines, for the terminal and for a notebook cell."""
+
+from html import escape
+from typing import Any
+
+from contextkit.analysis.closeout import verdicts
+from contextkit.analysis.stats import percentiles, tally
+from contextkit.loading.cycles import name_some
+from contextkit.tables import Tables
+from contextkit.words import UNKNOWN, counted, lasting, percent
+
+Lines = list[tuple[str, str]]
+_NOTHING = "nothing to measure yet"
+
+
+def project_lines(project: Tables, figures: dict[str, Any]) -> Lines:
+    """The summary in words."""
+    qa, evidence, drift = figures["qa"], figures["evidence"], figures["drift"]
+    done, held = figures["tasks"]["done"], sum(map(bool, figures["closeout"].values()))
+    grades = {name: number for name, number in evidence.items() if name != "coverage"}
+    first_pass = (
+        f"{percent(qa['first_pass_yield'])} ({qa['first_pass']:,} of {qa['judged']:,} judged); "
+        f"{counted(qa['rejections'], 'rejection')}, {counted(qa['escapes'], 'escape')}, {counted(qa['reworks'], 'rework')}"
+    )
+    left_out = {
+        name.replace("_", " "): v if isinstance(v, int) else len(v) for name, v in figures["left_out"].items()
+    }
+    lines = [
+        *_caveats(project),
+        ("Workflows", _counts(figures["workflows"])),
+        ("Tasks", f"{_counts(figures['tasks'])}; {counted(figures['events'], 'event')}"),
+        ("First pass", first_pass if qa["judged"] else _NOTHING),
+        ("Lead time", _spread(project, "lead_time")),
+        ("Cycle time", _spread(project, "cycle_time")),
+        (
+            "Evidence",
+            f"{percent(evidence['coverage'])} of {done:,} done: {_counts(grades)}" if done else _NOTHING,
+        ),
+        (
+            "Drift",
+            "not known for the past" if figures["as_of"] else _counts({k: len(v) for k, v in drift.items()}),
+        ),
+        ("Closeout", f"{held:,} of {counted(len(figures['closeout']), 'scope')} with a reason not to close"),
+    ]
+    if any(left_out.values()):
+        lines.append(("Left out of times", _counts(left_out)))
+    return lines + [("Not known", note) for note in figures["not_known"]]
+
+
+def workflow_lines(project: Tables) -> Lines:
+    """The one scope of a narrowed project in words."""
+    (verdict,) = verdicts(project)
+    scope, state = verdict.scope, verdict.scope.state
+    readiness = {
+        True: "ready",
+        False: f"not ready: {', '.join(verdict.reasons)}",
+        None: "not known for that time",
+    }
+    return [
+        *([("Incomplete", f"could not read {name_some(scope.unreadable)}")] if scope.unreadable else []),
+        ("Objective", scope.definition.objective if scope.definition else UNKNOWN),
+        ("Owner", f"{scope.owner} {project.owner_titles.get(scope.owner, '')}" if scope.owner else "neutral"),
+        (
+            "Status",
+            f"{state.status}, phase {state.phase}, QA {state.qa.status}"
+            if state
+            else scope.status or UNKNOWN,
+        ),
+        ("Tasks", _counts(tally(project.tasks["status"])) if scope.store else UNKNOWN),
+        ("Closeout", readiness[verdict.ready]),
+        ("Folder", scope.path),
+    ]
+
+
+def as_text(lines: Lines) -> str:
+    """Two aligned columns."""
+    width = max(len(label) for label, _ in lines)
+    return "\n".join(f"{label:<{width}}  {text}" for label, text in lines)
+
+
+def as_html(title: str, lines: Lines) -> str:
+    """A small table in which everything is text."""
+    left = 'style="text-align:left"'
+    rows = "".join(
+        f"<tr><th {left}>{escape(label)}</th><td {left}>{escape(text)}</td></tr>" for label, text in lines
+    )
+    return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(title)}</b><table>{rows}</table></div>'
+
+
+def _caveats(project: Tables) -> Lines:
+    lines = []
+    if project.unreadable:
+        lines.append(("INCOMPLETE", f"could not read {name_some(project.unreadable, 3)}"))
+    elif project.errors:
+        lines.append(("INVALID", f"{counted(len(project.errors), 'error')}; see `contextkit validate`"))
+    if project.snapshot.as_of:
+        lines.append(("As of", f"{project.snapshot.as_of:%Y-%m-%d %H:%M} UTC"))
+    if project.selection.labels:
+        lines.append(("Narrowed to", "; ".join(project.selection.labels)))
+    return lines
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "none"
+
+
+def _spread(project: Tables, column: str) -> str:
+    durations = project.tasks[column]
+    found = ", ".join(f"p{level} {lasting(value)}" for level, value in percentiles(durations).items())
+    return f"{found} ({counted(int(durations.count()), 'task')})" if found else _NOTHING

@@ -1,0 +1,106 @@
+"""Winds a snapshot back to an earlier time, so that nothing later reaches a table."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from contextkit.errors import UsageError
+from contextkit.loading import Scope, Snapshot
+from contextkit.loading.snapshot import paused_gc
+from contextkit.models.base import CLOSED, Status
+from contextkit.models.tasks import Event, Task, TaskStore, altered, existed_from, wound_back
+from contextkit.models.times import format_instant
+from contextkit.models.workflows import WorkflowState
+
+
+def wind_back(snapshot: Snapshot, moment: datetime) -> Snapshot:
+    """The snapshot as it would have been at ``moment``, as far as the files can tell."""
+    if snapshot.as_of and moment > snapshot.as_of:
+        raise UsageError(f"this view ends at {format_instant(snapshot.as_of)}; start from the loaded project")
+    with paused_gc():
+        scopes = tuple(earlier for scope in snapshot.scopes if (earlier := _scope_at(scope, moment)))
+    errors = tuple(finding for finding in snapshot.findings if finding.severity == "error")
+    return replace(snapshot, scopes=scopes, findings=errors, now=moment, as_of=moment)
+
+
+def not_known(snapshot: Snapshot) -> list[str]:
+    """What a view of the past cannot tell, in words."""
+    if snapshot.as_of is None:
+        return []
+    notes = [
+        "Files keep no history: projection drift is unknown, and evidence and reports are looked up on today's disk.",
+        "Titles, priorities, acceptance criteria, dependencies and owners are today's.",
+    ]
+    workflows = [scope for scope in snapshot.scopes if scope.kind == "workflow" and not scope.unreadable]
+    if changed := sum(scope.state is None for scope in workflows):
+        notes.append(
+            f"Workflows whose state changed later ({changed}) have no known phase, QA result or blockers; "
+            "their status is taken from when they were started and completed."
+        )
+    if assumed := assumed_statuses(snapshot):
+        notes.append(f"Tasks without events ({assumed}) are assumed to have had today's status.")
+    return notes
+
+
+def assumed_statuses(snapshot: Snapshot) -> int:
+    """How many tasks have left the backlog with no event to say when."""
+    total = 0
+    for scope in snapshot.scopes:
+        moved = {event.task_id for event in scope.events}
+        total += sum(task.status != "backlog" and task.id not in moved for task in scope.tasks)
+    return total
+
+
+def _scope_at(scope: Scope, moment: datetime) -> Scope | None:
+    store = _store_at(scope.store, moment) if scope.store else None
+    card = scope.definition or scope.batch
+    if card and card.created_at and card.created_at > moment and not (store and store.tasks):
+        return None
+    if not card and store and not store.tasks:
+        return None  # An owner's batch records no creation time. Its first task stands for it.
+    state = scope.state
+    if state is None or (state.updated_at and state.updated_at <= moment):
+        return replace(scope, store=store)
+    return replace(scope, store=store, state=None, status=_status_at(scope, state, store, moment))
+
+
+def _status_at(
+    scope: Scope, state: WorkflowState, store: TaskStore | None, moment: datetime
+) -> Status | None:
+    if state.status == "done" and state.completed_at and state.completed_at <= moment:
+        return "done"
+    if state.started_at is None:
+        return "backlog" if state.status == "backlog" else None
+    if state.started_at > moment:
+        return "backlog"
+    # Reopening erases the completion time. If all was closed then and QA struck later, it may have been done.
+    following = [event for event in scope.events if event.at and event.at > moment]
+    first = min(following, key=lambda event: event.revision, default=None)
+    all_closed = store and all(task.status in CLOSED for task in store.tasks)
+    return None if all_closed and first and first.from_status == "done" else "working"
+
+
+def _store_at(store: TaskStore, moment: datetime) -> TaskStore:
+    histories = store.histories()
+    tasks: list[Task] = []
+    events: list[Event] = []
+    for task in store.tasks:
+        history = histories[task.id]
+        born = existed_from(task, history)
+        if born is None or born > moment:
+            continue
+        kept = [event for event in history if event.at and event.at <= moment]
+        undone = [event for event in history if not (event.at and event.at <= moment)]
+        if undone or (kept and kept[-1].to_status != task.status):
+            task = wound_back(task, kept, undone)
+        if task.updated_at and task.updated_at > moment:
+            task = altered(task, updated_at=kept[-1].at if kept else born)
+        tasks.append(task)
+        events += kept
+    known = {task.id for task in tasks}
+    tasks = [
+        task
+        if known.issuperset(task.depends_on)
+        else altered(task, depends_on=tuple(filter(known.__contains__, task.depends_on)))
+        for task in tasks
+    ]
+    return store.model_copy(update={"tasks": tuple(tasks), "events": tuple(events)})

@@ -1,0 +1,55 @@
+"""Shares, percentiles and groups. What cannot be measured is None, never zero."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from contextkit.analysis.narrowing import NEUTRAL
+from contextkit.errors import UsageError
+
+LEVELS = (50, 85, 95)
+HOUR = pd.Timedelta(hours=1)
+DAY = pd.Timedelta(days=1)
+Grouping = Literal["scope", "owner", "priority"]
+
+
+def share(part: int, whole: int) -> float | None:
+    """``part / whole``, or None with nothing to divide by."""
+    return part / whole if whole else None
+
+
+def rounded(value: float | None, places: int) -> float | None:
+    """For JSON: shares go to 4 places and hours to 2."""
+    return None if value is None else round(float(value), places)
+
+
+def nearest_rank(ascending: Sequence[Any] | np.ndarray[Any, Any], level: int) -> Any:
+    """The value at position ceil(level × n / 100)."""
+    return ascending[max(0, -(-level * len(ascending) // 100) - 1)]
+
+
+def percentiles(durations: "pd.Series[Any]") -> dict[int, pd.Timedelta]:
+    """The 50th, 85th and 95th percentile of the known durations; empty if there are none."""
+    ascending = np.sort(durations.dropna().to_numpy())
+    return {level: pd.Timedelta(nearest_rank(ascending, level)) for level in LEVELS if len(ascending)}
+
+
+def hour_percentiles(durations: "pd.Series[Any]") -> dict[str, float | None]:
+    """The same in rounded hours, keyed ``p50`` and so on."""
+    found = percentiles(durations)
+    return {f"p{level}": rounded(found[level] / HOUR, 2) if found else None for level in LEVELS}
+
+
+def tally(column: "pd.Series[Any]") -> dict[str, int]:
+    """How often each name of a category occurs, in the category's order."""
+    names, codes = column.cat.categories, column.cat.codes.to_numpy()
+    return dict(zip(names, np.bincount(codes[codes >= 0], minlength=len(names)).tolist(), strict=True))
+
+
+def group_keys(tasks: pd.DataFrame, by: Grouping) -> "pd.Series[Any]":
+    """The column to group by. Work without an owner is a group like any other."""
+    if by not in ("scope", "owner", "priority"):
+        raise UsageError(f"cannot group by {by!r}: give scope, owner or priority")
+    return tasks[by].fillna(NEUTRAL) if by == "owner" else tasks[by]

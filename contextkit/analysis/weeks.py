@@ -1,0 +1,54 @@
+"""Days and Monday-based weeks in a chosen time zone."""
+
+from datetime import UTC, datetime, time, timedelta
+from typing import Any
+
+import pandas as pd
+
+from contextkit.analysis.moments import parse_zone
+from contextkit.tables import Tables, columns
+
+_LONGEST_WINDOW = timedelta(days=20 * 365)
+
+
+def window(project: Tables) -> tuple[datetime, datetime] | None:
+    """The time that series cover: the selected period, or else from the first task to now."""
+    selection, created = project.selection, project.tasks["created_at"].dropna()
+    end = min(project.now, selection.until or project.now)
+    start = selection.since or (created.min().to_pydatetime() if len(created) else None)
+    if start is None or start > end:
+        return None
+    return (end - _LONGEST_WINDOW if end - start > _LONGEST_WINDOW else start), end
+
+
+def local_days(project: Tables, timezone: str) -> pd.DatetimeIndex:
+    """The calendar days of the window, as dates without a zone."""
+    zone, span = parse_zone(timezone), window(project)
+    if span is None:
+        return pd.DatetimeIndex([], dtype="datetime64[us]")
+    return pd.date_range(span[0].astimezone(zone).date(), span[1].astimezone(zone).date(), unit="us")
+
+
+def day_ends(project: Tables, timezone: str) -> Any:
+    """The last moment of each of those days, or the window's end if that comes first."""
+    zone, span = parse_zone(timezone), window(project)
+    midnights = (
+        datetime.combine(day + timedelta(days=1), time.min, zone)
+        for day in local_days(project, timezone).date
+    )
+    return columns.time([min(m.astimezone(UTC) - timedelta.resolution, span[1]) for m in midnights if span])
+
+
+def mondays(project: Tables, timezone: str) -> pd.DatetimeIndex:
+    """The first day of each week that the window touches."""
+    days = local_days(project, timezone)
+    return (days - pd.to_timedelta(days.weekday, unit="D")).unique().rename("week")
+
+
+def per_week(project: Tables, moments: "pd.Series[Any]", timezone: str) -> "pd.Series[int]":
+    """How many of these moments fall in each week of the window."""
+    span = window(project)
+    inside = moments[moments.between(*span)] if span else moments.iloc[:0]
+    days = inside.dt.tz_convert(parse_zone(timezone)).dt.tz_localize(None).dt.normalize()
+    weeks = days - pd.to_timedelta(days.dt.weekday, unit="D")
+    return weeks.value_counts().reindex(mondays(project, timezone), fill_value=0)

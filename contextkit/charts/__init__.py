@@ -1,0 +1,30 @@
+"""Plotly figures of a project, narrowed or not. Each title states what its chart found.
+
+>>> from contextkit import charts
+>>> charts.cumulative_flow(project, timezone="Europe/Lisbon")  # doctest: +SKIP
+"""
+
+from contextkit.charts.ages import ageing, cycle_time_histogram, cycle_time_scatter, time_in_status
+from contextkit.charts.forecasts import forecast
+from contextkit.charts.graph import dependency_graph
+from contextkit.charts.quality import cycles_per_task, grades, projection_states, yield_by, yield_by_week
+from contextkit.charts.series import cumulative_flow, net_flow, throughput
+from contextkit.charts.timeline import timeline
+
+__all__ = [
+    "ageing",
+    "cumulative_flow",
+    "cycle_time_histogram",
+    "cycle_time_scatter",
+    "cycles_per_task",
+    "dependency_graph",
+    "forecast",
+    "grades",
+    "net_flow",
+    "projection_states",
+    "throughput",
+    "time_in_status",
+    "timeline",
+    "yield_by",
+    "yield_by_week",
+]

@@ -1,0 +1,179 @@
+"""Charts of how long work takes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from contextkit.analysis import flow
+from contextkit.analysis.stats import DAY, HOUR, percentiles
+from contextkit.charts import style
+from contextkit.tables import Tables
+from contextkit.words import counted, lasting, percent
+
+_MOST_POINTS = 2000
+_MOST_ROWS = 25
+_OPEN = ("backlog", "working", "blocked", "testing")
+_NONE_FINISHED = "No task has a known cycle time in this period."
+
+
+def cycle_time_scatter(project: Tables, timezone: str = "UTC") -> go.Figure:
+    """Each finished task's cycle time, with the 50, 85 and 95% lines."""
+    table = flow.cycle_times(project)
+    if table.empty:
+        return style.nothing(_NONE_FINISHED)
+    levels, (unit, unit_name) = percentiles(table["cycle_time"]), _unit(table["cycle_time"])
+    step = -(-len(table) // _MOST_POINTS)
+    shown = table.iloc[::step]
+    traces = [
+        {
+            **{"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "text"},
+            "x": style.clock(part["finished_at"], timezone),
+            "y": style.numbers(part["cycle_time"] / unit),
+            "hovertext": _hover(part, "cycle_time"),
+            "marker": {
+                "color": colour,
+                "symbol": symbol,
+                "size": 6 if len(shown) > 50 else 10,
+                "opacity": 0.7,
+            },
+        }
+        for name, colour, symbol, part in (
+            ("passed first time", style.BLUE, "circle", shown[shown["cycles"] == 1]),
+            ("rejected at least once", style.ORANGE, "diamond", shown[shown["cycles"] > 1]),
+        )
+        if len(part)
+    ]
+    days = sorted({moment[:10] for moment in style.clock(shown["finished_at"], timezone)})
+    return style.figure(
+        f"85% of tasks finish within {lasting(levels[85])} of starting",
+        f"Cycle time of {counted(len(table), 'finished task')}"
+        + (f"; one in {step} is drawn" if step > 1 else ""),
+        traces,
+        x=style.date_axis(f"Finished ({timezone})", days),
+        y={"title": {"text": f"Cycle time ({unit_name})"}, "rangemode": "tozero"},
+        height=460,
+        shapes=_percentile_lines("y", levels, unit),
+    )
+
+
+def cycle_time_histogram(project: Tables) -> go.Figure:
+    """How cycle times are spread."""
+    durations = flow.cycle_times(project)["cycle_time"]
+    if durations.empty:
+        return style.nothing(_NONE_FINISHED)
+    levels, (unit, unit_name) = percentiles(durations), _unit(durations)
+    values = (durations / unit).to_numpy()
+    width = max(1, int(np.ceil(values.max() / 50)))
+    counts = np.bincount((values // width).astype(int))
+    starts = [width * position for position in range(len(counts))]
+    bars = {
+        **{"type": "bar", "x": starts, "y": counts.tolist(), "offset": 0, "width": width * 0.94},
+        "hovertext": [
+            f"{start} to {start + width} {unit_name}: {n:,}" for start, n in zip(starts, counts, strict=True)
+        ],
+        **{"hoverinfo": "text", "marker": {"color": style.SKY}},
+    }
+    return style.figure(
+        f"Half of the tasks take {lasting(levels[50])} or less; the longest took {lasting(durations.max())}",
+        f"Cycle time of {counted(len(durations), 'finished task')}",
+        [bars],
+        x={"title": {"text": f"Cycle time ({unit_name})"}, "rangemode": "tozero", "showgrid": False},
+        y=style.count_axis("Tasks", counts.max()),
+        height=340,
+        shapes=_percentile_lines("x", levels, unit),
+    )
+
+
+def ageing(project: Tables) -> go.Figure:
+    """The age of work under way, against the cycle times of finished work."""
+    table = flow.ageing(project).dropna(subset="age")
+    if table.empty:
+        return style.nothing("No task is under way.")
+    levels, shown = percentiles(project.tasks["cycle_time"]), table.head(_MOST_ROWS).reset_index(drop=True)
+    unit, unit_name = _unit(
+        pd.concat([shown["age"], pd.Series(list(levels.values()), dtype="timedelta64[us]")])
+    )
+    traces = [
+        {
+            **{"type": "bar", "orientation": "h", "name": status, "hoverinfo": "text", "width": 0.7},
+            **{
+                "y": part.index.tolist(),
+                "x": style.numbers(part["age"] / unit),
+                "hovertext": _hover(part, "age"),
+            },
+            "marker": {"color": style.COLOURS[str(status)]},
+        }
+        for status, part in shown.groupby("status", observed=True)
+    ]
+    names = [
+        style.label(scope, task_id, title) + ("*" if estimate else "")
+        for scope, task_id, title, estimate in shown[["scope", "id", "title", "estimate"]].to_numpy()
+    ]
+    old, under_way = int(table["band"].isin(flow.AGE_BANDS[2:]).sum()), counted(len(table), "started task")
+    notes = [
+        "Age since work began",
+        *([f"the oldest {len(shown)} are drawn"] if len(shown) < len(table) else []),
+    ]
+    notes += ["* is an estimate from creation"] if shown["estimate"].any() else []
+    notes += (
+        [f"finished work: {', '.join(f'{n}% within {lasting(t)}' for n, t in levels.items())}"]
+        if levels
+        else []
+    )
+    return style.figure(
+        f"{old:,} of {under_way} {'is' if old == 1 else 'are'} older than 85% of finished work"
+        if levels
+        else f"{under_way}, with no finished work to compare with",
+        "; ".join(notes),
+        traces,
+        x={"title": {"text": f"Age ({unit_name})"}, "rangemode": "tozero"},
+        y=style.row_axis(names),
+        height=style.rows_height(len(shown)),
+        barmode="overlay",
+        showlegend=True,
+        shapes=[line | {"label": {}} for line in _percentile_lines("x", levels, unit)],
+    )
+
+
+def time_in_status(project: Tables) -> go.Figure:
+    """Where finished tasks spent their time before they were done."""
+    table = flow.time_in_status(project).merge(flow.cycle_times(project)[["scope", "id"]])
+    if table.empty:
+        return style.nothing(_NONE_FINISHED)
+    means = pd.Series({status: (table[status] / DAY).mean() * DAY for status in _OPEN})
+    unit, unit_name = _unit(means)
+    bars = {
+        **{"type": "bar", "orientation": "h", "x": style.numbers(means / unit), "y": list(range(len(_OPEN)))},
+        "text": [lasting(mean) for mean in means],
+        **{"textposition": "outside", "cliponaxis": False, "hoverinfo": "skip"},
+        "marker": {"color": [style.COLOURS[status] for status in _OPEN]},
+    }
+    largest, total = str(means.idxmax()), means.sum()
+    return style.figure(
+        f"Most time is spent in {largest}: {percent(means.max() / total if total else None)} of a task's open time",
+        f"Mean time in each status, over {counted(len(table), 'finished task')}",
+        [bars],
+        x={"title": {"text": f"Mean time ({unit_name})"}, "rangemode": "tozero"},
+        y=style.row_axis(_OPEN),
+        height=250,
+    )
+
+
+def _unit(durations: "pd.Series[Any]") -> tuple[pd.Timedelta, str]:
+    return (DAY, "days") if durations.max() > 2 * DAY else (HOUR, "hours")
+
+
+def _percentile_lines(axis: str, levels: dict[int, pd.Timedelta], unit: pd.Timedelta) -> list[dict[str, Any]]:
+    return style.guides(
+        axis, {level: (round(time / unit, 4), lasting(time)) for level, time in levels.items()}
+    )
+
+
+def _hover(table: pd.DataFrame, column: str) -> list[str]:
+    rows = table[["scope", "id", "title", column]].to_numpy()
+    return [
+        f"{style.label(scope, task_id, title, most=80)}<br>{lasting(time)}"
+        for scope, task_id, title, time in rows
+    ]

@@ -1,0 +1,100 @@
+"""Charts over days and weeks."""
+
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from contextkit.analysis import flow
+from contextkit.charts import style
+from contextkit.tables import Tables
+from contextkit.words import agreeing, counted
+
+_MOST_DAYS = 500
+_STACK = ("cancelled", "done", "testing", "blocked", "working", "backlog")
+_NO_TASKS = "There are no tasks in this period."
+
+
+def cumulative_flow(project: Tables, timezone: str = "UTC") -> go.Figure:
+    """The tasks in each status, day by day."""
+    table = flow.cumulative_flow(project, timezone)
+    if table.empty or not table[list(_STACK)].to_numpy().any():
+        return style.nothing(_NO_TASKS)
+    step = -(-len(table) // _MOST_DAYS)
+    table = table.iloc[(len(table) - 1) % step :: step]
+    last, days = table.iloc[-1], style.dates(table["day"])
+    traces = []
+    for status in _STACK:
+        colour = style.COLOURS[status]
+        area = {"type": "scatter", "mode": "lines", "stackgroup": "all", "fillcolor": colour}
+        area["line"] = {"width": 0, "color": colour}  # type: ignore[assignment]
+        look = area if len(days) > 7 else {"type": "bar", "marker": {"color": colour}}
+        traces.append({**look, "name": status, "x": days, "y": table[status].tolist()})
+    total = int(sum(last[status] for status in _STACK))
+    under_way = int(last["working"] + last["blocked"] + last["testing"])
+    return style.figure(
+        f"{last['done']:,} of {counted(total, 'task')} done, {under_way:,} under way, {last['backlog']:,} in the backlog",
+        f"Cumulative flow at the end of {'each day' if step == 1 else f'one day in {step}'} ({timezone})",
+        traces,
+        x=style.date_axis("", days),
+        y=style.count_axis("Tasks", total),
+        height=420,
+        barmode="stack",
+        hovermode="x unified",
+    )
+
+
+def throughput(project: Tables, timezone: str = "UTC") -> go.Figure:
+    """Tasks finished each week."""
+    table = flow.throughput(project, timezone)
+    total = int(table["finished"].sum())
+    if not total:
+        return style.nothing("No task was finished in this period.")
+    whole = table.loc[table["complete"], "finished"]
+    title = f"A typical week finishes {counted(round(whole.median()), 'task')}"
+    return _weekly(
+        table,
+        title
+        if len(whole) > 1 and whole.median() >= 1
+        else f"{agreeing(total, 'task', 'was', 'were')} finished",
+        f"Throughput: {counted(total, 'task')} over {counted(len(table), 'week')}",
+        {"y": table["finished"].tolist(), "marker": {"color": style.GREEN}},
+        style.count_axis("Tasks finished", table["finished"].max()),
+        timezone,
+    )
+
+
+def net_flow(project: Tables, timezone: str = "UTC") -> go.Figure:
+    """Tasks added less tasks closed, each week."""
+    table = flow.throughput(project, timezone)
+    if not table[["added", "finished", "cancelled"]].to_numpy().any():
+        return style.nothing(_NO_TASKS)
+    recent = table["net_flow"].tail(4)
+    change = int(recent.sum())
+    trend = (
+        f"{'grew' if change > 0 else 'shrank'} by {counted(abs(change), 'task')}" if change else "held level"
+    )
+    colours = [style.ORANGE if value > 0 else style.BLUE for value in table["net_flow"]]
+    return _weekly(
+        table,
+        f"Open work {trend} in the last {'week' if len(recent) == 1 else counted(len(recent), 'week')}",
+        "Net flow: added less finished and cancelled",
+        {"y": table["net_flow"].tolist(), "marker": {"color": colours}},
+        style.count_axis("Change in open tasks", table["net_flow"].abs().max()) | {"zeroline": True},
+        timezone,
+    )
+
+
+def _weekly(
+    table: pd.DataFrame, title: str, subtitle: str, bars: style.Trace, axis: dict[str, Any], timezone: str
+) -> go.Figure:
+    weeks = style.dates(table["week"])
+    bars["marker"]["opacity"] = [1 if complete else 0.5 for complete in table["complete"]]
+    return style.figure(
+        title,
+        subtitle + ("" if table["complete"].all() else ". Pale bars are part weeks"),
+        [{"type": "bar", "x": weeks, "width": 6 * 86_400_000, "name": "", **bars}],
+        x=style.date_axis(f"Week starting Monday ({timezone})", weeks, 7),
+        y=axis,
+        height=320,
+    )

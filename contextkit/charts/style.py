@@ -1,0 +1,147 @@
+"""The one look that all charts share. Colours are from the Okabe-Ito colour-blind-safe set."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from contextkit.analysis.moments import parse_zone
+from contextkit.words import shortened
+
+BLUE, SKY, GREEN, ORANGE, RED, PINK = "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#CC79A7"
+GREY, DARK, INK, RULE = "#B8BEC6", "#5A626B", "#1C2530", "#E4E8EC"
+COLOURS = {
+    **{"backlog": GREY, "working": BLUE, "blocked": RED, "testing": ORANGE, "done": GREEN, "cancelled": DARK},
+    **{"verified": GREEN, "asserted": SKY, "migrated": GREY, "reused": ORANGE, "broken": RED},
+    **{"current": GREEN, "stale": SKY, "edited": RED, "missing": ORANGE, "unknown": GREY},
+    **{"error": RED, "warning": ORANGE},
+}
+Trace = dict[str, Any]
+
+_AXIS = {
+    "gridcolor": RULE,
+    "zeroline": False,
+    "automargin": True,
+    "linecolor": GREY,
+    "title": {"standoff": 8},
+}
+
+
+def figure(
+    title: str,
+    subtitle: str,
+    traces: Sequence[Trace],
+    *,
+    x: dict[str, Any],
+    y: dict[str, Any],
+    height: int = 380,
+    **layout: Any,
+) -> go.Figure:
+    """A chart whose title states a finding and whose subtitle says what was measured."""
+    has_legend = sum(trace.get("showlegend", True) for trace in traces) > 1 or layout.get("showlegend", False)
+    shared = {
+        "template": {"layout": {"xaxis": _AXIS, "yaxis": _AXIS}},
+        "title": {
+            "text": f"<b>{safe(title)}</b>",
+            "subtitle": {"text": safe(subtitle), "font": {"size": 12, "color": DARK}},
+            "font": {"size": 15},
+            **{
+                "x": 0,
+                "xref": "container",
+                "y": 1,
+                "yref": "container",
+                "yanchor": "top",
+                "pad": {"t": 18, "l": 2},
+            },
+        },
+        "font": {"family": "system-ui, Segoe UI, Helvetica, Arial, sans-serif", "size": 12, "color": INK},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+        "margin": {"l": 10, "r": 24, "t": 92 if has_legend else 72, "b": 10},
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "hoverlabel": {"align": "left"},
+        "showlegend": has_legend,
+    }
+    return go.Figure(list(traces), {**shared, "height": height, "xaxis": x, "yaxis": y, **layout})
+
+
+def nothing(reason: str) -> go.Figure:
+    """What stands in for a chart without data."""
+    hidden = {"visible": False}
+    return figure("Nothing to measure yet", reason, [], x=hidden, y=hidden, height=90)
+
+
+def safe(text: str) -> str:
+    """Text that plotly shows as it is, with no tag, link or formula."""
+    return escape(text, quote=False).replace("$", "&#36;")
+
+
+def label(*parts: str, most: int = 44) -> str:
+    """Users' text on one short line."""
+    return safe(shortened(" ".join(" ".join(part[: 4 * most] for part in parts).split()), most))
+
+
+def clock(moments: "pd.Series[Any]", timezone: str) -> list[str]:
+    """Times for a date axis, which knows no zones."""
+    return list(moments.dt.tz_convert(parse_zone(timezone)).dt.strftime("%Y-%m-%d %H:%M:%S").fillna(""))
+
+
+def dates(days: "pd.Series[Any]") -> list[str]:
+    """Dates for a date axis."""
+    return list(days.dt.strftime("%Y-%m-%d"))
+
+
+def numbers(values: "pd.Series[Any]") -> list[float | None]:
+    """Plain rounded numbers, which keep a notebook's stored output readable and stable."""
+    return [None if value != value else round(value, 4) for value in values.tolist()]
+
+
+def count_axis(title: str, largest: float) -> dict[str, Any]:
+    """An axis from zero with no fractional ticks."""
+    return {"title": {"text": title}, "rangemode": "tozero", **({"dtick": 1} if largest < 6 else {})}
+
+
+def date_axis(title: str, values: Sequence[str], step_days: int = 1) -> dict[str, Any]:
+    """A date axis that ticks at the values themselves when there are few."""
+    few = {"tickvals": list(values), "tickformat": "%d %b %Y"} if len(values) <= 8 else {}
+    axis = {"type": "date", "title": {"text": title}, "showgrid": False, **few}
+    if len(values) == 1:
+        middle, margin = pd.Timestamp(values[0]), pd.Timedelta(days=2 * step_days)
+        axis["range"] = [str(middle - margin), str(middle + margin)]
+    return axis
+
+
+def row_axis(labels: Sequence[str]) -> dict[str, Any]:
+    """An axis with one named row per position, first on top. Equal names stay apart."""
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels), "ticklabelstandoff": 6}
+    return {**ticks, "range": [len(labels) - 0.4, -0.6], "showgrid": False}
+
+
+def rows_height(rows: int, each: int = 24) -> int:
+    """The height of a chart with so many rows."""
+    return 150 + each * max(rows, 2)
+
+
+def guide(axis: str, position: float | str, text: str, colour: str = DARK) -> dict[str, Any]:
+    """A dashed line across the chart at a value of ``x`` or ``y``, as a layout shape."""
+    across = "x" if axis == "y" else "y"
+    place = {"textposition": "end", "yanchor": "bottom", "xanchor": "right"} if axis == "y" else {}
+    return {
+        **{"type": "line", f"{axis}0": position, f"{axis}1": position},
+        **{f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1},
+        "line": {"color": colour, "dash": "dash", "width": 1},
+        "label": {"text": text, "font": {"size": 11, "color": INK}, "padding": 2}
+        | (place or {"textposition": "end", "textangle": 90, "xanchor": "left", "yanchor": "top"}),
+    }
+
+
+def guides(axis: str, marks: dict[int, tuple[Any, str]]) -> list[dict[str, Any]]:
+    """One line for each percentile. Those that coincide share a line."""
+    together: dict[tuple[Any, str], list[str]] = {}
+    for level, mark in marks.items():
+        together.setdefault(mark, []).append(f"{level}%")
+    return [
+        guide(axis, position, f"{', '.join(levels)}: {text}") for (position, text), levels in together.items()
+    ]

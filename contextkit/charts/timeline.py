@@ -1,0 +1,98 @@
+"""Each task's way through the statuses."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+from typing import Any
+
+import plotly.graph_objects as go
+
+from contextkit.analysis.moments import parse_zone
+from contextkit.charts import style
+from contextkit.models.base import CLOSED, STATUSES
+from contextkit.tables import Tables
+from contextkit.words import counted, lasting
+
+_MOST_ROWS = 60
+_SIGNS = {
+    "rejected": ("x", style.INK),
+    "finished": ("circle", style.GREEN),
+    "cancelled": ("square", style.DARK),
+}
+
+
+def timeline(project: Tables, timezone: str = "UTC") -> go.Figure:
+    """A row for each task, up to the last recorded change. Meant for one scope."""
+    zone, tasks = parse_zone(timezone), project.tasks
+    shown = tasks.tail(_MOST_ROWS)
+    row_of = {key: row for row, key in enumerate(zip(shown["scope"], shown["id"], strict=True))}
+    stays = [stay for stay in _rows(project.stays, "status", "entered_at", "left_at") if stay[0] in row_of]
+    if not stays or not shown["event_count"].any():
+        return style.nothing("No task has moved yet.")
+    start, end = min(stay[2] for stay in stays), max(stay[2] for stay in stays)
+
+    def local(moment: datetime) -> datetime:
+        return moment.astimezone(zone).replace(tzinfo=None, microsecond=0)
+
+    edge = end + max((end - start) / 40, timedelta(minutes=1))
+    bars: dict[str, list[tuple[int, str, int, str]]] = defaultdict(list)
+    signs: dict[str, list[tuple[int, str]]] = defaultdict(list)
+    for key, status, entered, left in stays:
+        has_left = left == left  # NaT is not equal to itself.
+        if has_left or status not in CLOSED:
+            width = (local(left if has_left else edge) - local(entered)) // timedelta(milliseconds=1)
+            note = f"{status} for {lasting(left - entered)}" if has_left else f"still {status}"
+            bars[status].append((row_of[key], str(local(entered)), width, note))
+        else:
+            signs["finished" if status == "done" else status].append((row_of[key], str(local(entered))))
+    for key, is_rejection, at in _rows(project.events, "rejection", "at"):
+        if is_rejection and key in row_of and at == at:
+            signs["rejected"].append((row_of[key], str(local(at))))
+    rejections = (
+        counted(int(shown["rejections"].sum()), "rejection") if shown["rejections"].any() else "no rejection"
+    )
+    cut = f"; the newest {len(shown)} of {len(tasks):,} are drawn" if len(shown) < len(tasks) else ""
+    return style.figure(
+        f"{counted(len(shown), 'task')} over {lasting(end - start)}, with {rejections}",
+        f"Time in each status, up to the last recorded change{cut}",
+        [_bars(s, bars[s]) for s in STATUSES if s in bars]
+        + [_signs(s, signs[s]) for s in _SIGNS if s in signs],
+        x={"type": "date", "title": {"text": timezone}},
+        y=style.row_axis(
+            [style.label(task_id, title) for task_id, title in shown[["id", "title"]].to_numpy()]
+        ),
+        height=style.rows_height(len(shown), 22),
+        barmode="overlay",
+    )
+
+
+def _rows(table: Any, *names: str) -> list[tuple[Any, ...]]:
+    keys = zip(table["scope"].tolist(), table["task_id"].tolist(), strict=True)
+    return list(zip(keys, *(table[name].tolist() for name in names), strict=True))
+
+
+def _bars(status: str, spans: list[tuple[int, str, int, str]]) -> style.Trace:
+    rows, starts, widths, notes = map(list, zip(*spans, strict=True))
+    return {
+        **{"type": "bar", "orientation": "h", "y": rows, "base": starts, "x": widths, "width": 0.6},
+        **{
+            "name": "done, later rejected" if status == "done" else status,
+            "hovertext": notes,
+            "hoverinfo": "text",
+        },
+        "marker": {"color": style.COLOURS[status]},
+    }
+
+
+def _signs(name: str, points: list[tuple[int, str]]) -> style.Trace:
+    rows, moments = map(list, zip(*points, strict=True))
+    symbol, colour = _SIGNS[name]
+    marker = {"symbol": symbol, "color": colour, "size": 10, "line": {"color": "white", "width": 1}}
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": name,
+        "x": moments,
+        "y": rows,
+        "marker": marker,
+        "hoverinfo": "x+name",
+    }

@@ -1,0 +1,5 @@
+"""The commands that change a project."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,72 @@
+"""Carries sidecar events over where they tell a legal story, and makes none up."""
+
+import heapq
+from collections.abc import Sequence
+from typing import Any
+
+from contextkit.migration.drafts import Draft, fenced
+from contextkit.migration.formats import Move, Sidecar, as_json, to_status
+from contextkit.models.base import CLOSED, Status, trim
+from contextkit.models.tasks import LEGAL_MOVES
+from contextkit.models.times import format_instant
+
+
+def attach_sidecar(draft: Draft, path: str, sidecar: Sidecar, *, is_certain: bool) -> None:
+    """Quote a sidecar in a task's report and, if it is surely that task's, use its moves and blocker."""
+    moves = [move.model_dump(mode="json", by_alias=True, exclude_unset=True) for move in sidecar.events]
+    draft.quotes += [
+        f"From `{path}`:",
+        fenced(as_json({"blocker": sidecar.blocker, "events": moves}), "json"),
+    ]
+    if not is_certain:
+        draft.notes.append(f"{path} cannot be matched to one task, so it is only quoted in the report")
+        return
+    draft.moves = sidecar.events
+    draft.times += [move.ts for move in sidecar.events if move.ts]
+    if sidecar.blocker and draft.status in CLOSED:
+        draft.notes.append(f"stays {draft.status}, though its sidecar still holds a blocker")
+    elif sidecar.blocker:
+        draft.status = "blocked"
+
+
+def store_events(scope_ref: str, drafts: Sequence[Draft]) -> list[dict[str, Any]]:
+    """The events of one store by time, each task's in their recorded order, with revisions from 1."""
+    chains = []
+    for draft in drafts:
+        # Moving a card to the lane that it was in changed nothing.
+        moves = [move for move in draft.moves if not (move.to and move.source == move.to)]
+        if fault := _fault(moves, draft.status):
+            draft.notes.append(f"its 3.x moves are in its report and not in the store: {fault}")
+        else:
+            chains.append([(format_instant(move.ts), draft.id, move) for move in moves if move.ts])
+    return [
+        {
+            "id": f"{scope_ref}:{task_id}:r{revision}",
+            "type": "task.transitioned",
+            "taskId": task_id,
+            "from": to_status(move.source or ""),
+            "to": to_status(move.to or ""),
+            "actor": trim(move.actor or "") or "unknown",
+            "at": at,
+            "revision": revision,
+            "evidenceRefs": [],
+            "reportRefs": [],
+            **({"note": note} if (note := trim(move.note or "")) else {}),
+        }
+        for revision, (at, task_id, move) in enumerate(heapq.merge(*chains, key=lambda entry: entry[0]), 1)
+    ]
+
+
+def _fault(moves: Sequence[Move], status: Status) -> str | None:
+    """Why moves are not a chain of legal steps that ends at ``status``."""
+    reached: Status | None = None
+    for move in moves:
+        source, target = to_status(move.source or ""), to_status(move.to or "")
+        if not (source and target and target in LEGAL_MOVES[source]):
+            return f"{move.source} to {move.to} is not a legal move"
+        if reached and source != reached:
+            return f"no move leads from {reached} to {source}"
+        if not move.ts:
+            return "one has no time"
+        reached = target
+    return f"they end at {reached}, but the task is {status}" if reached and reached != status else None

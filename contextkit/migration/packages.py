@@ -1,0 +1,106 @@
+"""The definition and state of a migrated workflow."""
+
+from datetime import datetime
+from typing import Any
+
+from contextkit.migration.files import Sources, digest
+from contextkit.migration.formats import as_json, to_time
+from contextkit.migration.placement import Target
+from contextkit.migration.stores import distinct
+from contextkit.migration.workflows import OldWorkflow
+from contextkit.models.base import trim
+from contextkit.models.times import format_instant
+from contextkit.models.workflows import PHASES
+
+
+def build_definition(sources: Sources, target: Target, workflow: OldWorkflow) -> dict[str, Any]:
+    """The content of ``workflow.json``."""
+    plan = workflow.plan
+    title = trim((plan and plan.title) or workflow.index.fields.get("title", "")) or target.slug
+    kind = "none" if not target.owner else "business" if target.owner.startswith("BIZ-") else "operation"
+    created, updated = _span(sources, workflow)
+    return {
+        "schemaVersion": 2,
+        "id": target.id,
+        "slug": target.slug,
+        "title": title,
+        "objective": trim((plan and plan.objective) or "") or title,
+        "owner": {"kind": kind, "id": target.owner},
+        "scope": {"included": [], "excluded": []},
+        "acceptance": [],
+        "dependencies": [],
+        "structure": {"mode": "workflow", "waves": _waves(sources, workflow)},
+        "artifacts": {
+            "decisions": "decisions.md",
+            "prd": "prd.md",
+            "reports": "reports/",
+            "spec": "spec.md",
+            "state": "workflow-state.json",
+            "tasks": "pipeline/tasks.json",
+        },
+        "createdAt": format_instant(created),
+        "updatedAt": format_instant(updated),
+        "migration": {
+            "sourceVersion": "3.x",
+            "sourcePath": workflow.source.removeprefix("contextkit/"),
+            "contentHash": digest(sources.data(workflow.source)),
+        },
+    }
+
+
+def build_state(sources: Sources, target: Target, workflow: OldWorkflow) -> dict[str, Any]:
+    """The content of ``workflow-state.json``. 3.x kept no QA receipt, so QA is pending even when done."""
+    state, status = workflow.state, workflow.status
+    blockers = (*state.open_blockers, *state.blockers) if state else ()
+    endings = [e.get("at") for e in (state.events if state else ()) if e.get("type") == "workflow.concluded"]
+    completed = to_time(endings[-1]) if endings and status == "done" else None
+    return {
+        "schemaVersion": 2,
+        "workflowId": target.id,
+        "revision": state.revision if state else 0,
+        "status": status,
+        "phase": "conclusion" if status == "done" else _phase(sources, workflow),
+        "activeTaskIds": [],
+        "blockers": distinct(b if isinstance(b, str) else " ".join(as_json(b).split()) for b in blockers),
+        "qa": {"status": "pending", "evidenceRefs": []},
+        "lastReportRef": None,
+        "startedAt": format_instant(workflow.started) if workflow.started and status != "backlog" else None,
+        "updatedAt": format_instant(_span(sources, workflow)[1]),
+        "completedAt": format_instant(completed) if completed else None,
+        "migration": {
+            "archivedDone": workflow.place.in_done,
+            "sourcePath": workflow.source.removeprefix("contextkit/"),
+        },
+    }
+
+
+def _span(sources: Sources, workflow: OldWorkflow) -> tuple[datetime, datetime]:
+    stated = (workflow.started, to_time(workflow.state.last_update) if workflow.state else None)
+    times = list(filter(None, stated)) or [sources.modified(workflow.source)]
+    return min(times), max(times)
+
+
+def _phase(sources: Sources, workflow: OldWorkflow) -> str:
+    """3.x kept the phase in three files, and left those that it did not advance at ``intake``."""
+    state, journey = workflow.state, (workflow.plan and workflow.plan.journey) or {}
+    stated = [*((state.journey_phase, state.phase) if state else ()), workflow.index.word("currentphase")]
+    for phase in (trim(str(word)).lower() for word in (*stated, journey.get("currentPhase")) if word):
+        if phase not in PHASES:
+            sources.reader.warn("unknown-phase", workflow.folder, f"the phase {phase!r} is not one of 4.0")
+        elif phase != "intake":
+            return phase
+    return "intake"
+
+
+def _waves(sources: Sources, workflow: OldWorkflow) -> list[dict[str, Any]]:
+    old = workflow.plan.waves if workflow.plan else ()
+    known = {wave.id for wave in old}
+    waves: dict[str, dict[str, Any]] = {}
+    for position, wave in enumerate(old):
+        if wave.id in waves or not known.issuperset(wave.depends_on):
+            message = "repeats an id or waits for an unknown wave. The plan in reports/migrated/ keeps that"
+            sources.reader.warn("odd-wave", workflow.source, message, f"waves[{position}]")
+        rest = {key: value for key, value in (wave.model_extra or {}).items() if key != "status"}
+        needs = distinct(other for other in wave.depends_on if other in known)
+        waves.setdefault(wave.id, {**rest, "id": wave.id, "dependsOn": needs})
+    return list(waves.values())

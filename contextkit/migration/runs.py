@@ -1,0 +1,115 @@
+"""Plans, applies, resumes and undoes a migration."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from contextkit.errors import ContextKitError, RevisionConflict
+from contextkit.loading import Layout, find_layout, load_snapshot
+from contextkit.loading.layout import MARKER, MEMORY, StrPath
+from contextkit.loading.legacy import BACKUP, INTERRUPTED, JOURNAL
+from contextkit.migration import switch
+from contextkit.migration.manifest import Manifest
+from contextkit.migration.plan import make_plan
+from contextkit.migration.survey import PIPELINE
+from contextkit.models.findings import Finding
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a call did. ``manifest`` is None when there was nothing to do."""
+
+    action: Literal["none", "planned", "applied", "resumed", "undone"]
+    message: str
+    manifest: Manifest | None = None
+    warnings: tuple[Finding, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        """What ``migrate --json`` prints."""
+        return {
+            "action": self.action,
+            "message": self.message,
+            "warnings": [warning.to_json() for warning in self.warnings],
+            "manifest": self.manifest and self.manifest.to_json(),
+        }
+
+
+def migrate(root: StrPath | None = None, *, apply: bool = False) -> Outcome:
+    """Plan the migration of a project and, with ``apply``, carry it out or finish an interrupted one.
+
+    Raises `Unplaceable` for records that must be mended first, and `RevisionConflict` if a 3.x file
+    changes meanwhile. Either way the project stays as it was.
+    """
+    layout = _find(root)
+    if os.path.lexists(layout.root / MARKER):
+        return Outcome("none", f"The Node program has migrated this project ({MARKER}). Nothing was changed.")
+    if os.path.lexists(layout.root / JOURNAL):
+        if not apply:
+            raise ContextKitError(f"{JOURNAL}: {INTERRUPTED}")
+        with switch.locked(layout):
+            return _finish(layout, switch.read_manifest(layout, JOURNAL), "resumed")
+    run = _last_run(layout) + 1
+    if not (plan := make_plan(layout, run)):
+        return Outcome("none", "There is nothing of 3.x to migrate. Nothing was changed.")
+    if not apply:
+        message = f"Would migrate {_tally(plan.manifest)}. Nothing was changed: add --apply to migrate."
+        return Outcome("planned", message, plan.manifest, plan.manifest.warnings)
+    with switch.locked(layout):
+        if os.path.lexists(layout.root / JOURNAL) or _last_run(layout) >= run:
+            raise RevisionConflict("another migration ran meanwhile. Run again")
+        switch.stage(layout, plan)
+        return _finish(layout, plan.manifest, "applied")
+
+
+def undo(root: StrPath | None = None) -> Outcome:
+    """Put the 3.x files of the last run, finished or not, back. Refuses if its result has changed since."""
+    layout = _find(root)
+    if not os.path.lexists(layout.root / BACKUP):
+        return Outcome("none", f"There is no migration to undo in {BACKUP}/. Nothing was changed.")
+    with switch.locked(layout):
+        is_unfinished = os.path.lexists(layout.root / JOURNAL)
+        path = JOURNAL if is_unfinished else switch.manifest_path(_last_run(layout))
+        if not (is_unfinished or _last_run(layout)):
+            return Outcome("none", f"There is no migration to undo in {BACKUP}/. Nothing was changed.")
+        manifest = switch.read_manifest(layout, path)
+        switch.backward(layout, manifest)
+    return Outcome("undone", f"Put {len(manifest.originals)} files of 3.x back in their places.", manifest)
+
+
+def _finish(layout: Layout, manifest: Manifest, action: Literal["applied", "resumed"]) -> Outcome:
+    switch.forward(layout, manifest)
+    message = (
+        f"Migrated {_tally(manifest)}. The originals and the manifest are in {BACKUP}/{manifest.run}/, "
+        "which Git ignores."
+    )
+    return Outcome(action, message, manifest, (*manifest.warnings, *_remaining_errors(layout)))
+
+
+def _remaining_errors(layout: Layout) -> list[Finding]:
+    """What ``validate`` will hold against files that the migration did not make."""
+    return [finding for finding in load_snapshot(layout.root).findings if finding.severity == "error"]
+
+
+def _find(root: StrPath | None) -> Layout:
+    """Like `find_layout`, but a 3.x project may have cards and no memory folder."""
+    start = Path(root if root is not None else ".").expanduser().resolve()
+    for folder in [start] if root is not None else [start, *start.parents]:
+        if any(os.path.lexists(folder / name) for name in (MEMORY, MARKER, PIPELINE, BACKUP)):
+            return Layout(folder, folder / MEMORY)
+    return find_layout(root)
+
+
+def _last_run(layout: Layout) -> int:
+    layout.refuse_outside(layout.root / BACKUP)
+    names = (path.name for path in (layout.root / BACKUP).glob("*"))
+    return max((int(name) for name in names if name.isascii() and name.isdigit()), default=0)
+
+
+def _tally(manifest: Manifest) -> str:
+    counts = {
+        "task": sum(scope.tasks for scope in manifest.scopes),
+        "event": sum(scope.events for scope in manifest.scopes),
+        "scope": len(manifest.scopes),
+    }
+    return "{} and {} into {}".format(*(f"{n} {noun}{'s' * (n != 1)}" for noun, n in counts.items()))

@@ -1,0 +1,228 @@
+"""A loaded project: its tables, and the questions that can be asked of it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import pandas as pd
+
+from contextkit.analysis import (
+    changes,
+    closeout,
+    coverage,
+    dependencies,
+    flow,
+    forecast,
+    overview,
+    qa,
+    traceability,
+)
+from contextkit.analysis.moments import When, parse_moment
+from contextkit.analysis.narrowing import Names, narrow
+from contextkit.analysis.past import not_known, wind_back
+from contextkit.analysis.summary import summary
+from contextkit.errors import UsageError
+from contextkit.loading import Scope, load_snapshot
+from contextkit.loading.layout import StrPath
+from contextkit.loading.lookup import pick_scope
+from contextkit.models.tasks import TaskStore
+from contextkit.models.workflows import ContextManifest, WorkflowDefinition, WorkflowState
+from contextkit.tables import TABLE_NAMES, Tables, columns
+
+
+class Project(Tables):
+    """A project as it was read. Tables are attributes; narrowing and time travel give a new project."""
+
+    summary = summary
+    changes = changes.changes
+    verdicts = closeout.verdicts
+    qa_by = qa.qa_by
+    worst_tasks = qa.worst_tasks
+    yield_by_week = qa.yield_by_week
+    coverage_by = coverage.coverage_by
+    evidence_worklist = coverage.worklist
+    cumulative_flow = flow.cumulative_flow
+    cycle_times = flow.cycle_times
+    throughput = flow.throughput
+    ageing = flow.ageing
+    stuck = flow.stuck
+    time_in_status = flow.time_in_status
+    flow_efficiency = flow.flow_efficiency
+    forecast_finish = forecast.forecast_finish
+    forecast_count = forecast.forecast_count
+    dependency_graph = dependencies.dependency_graph
+    ready = dependencies.ready
+    critical_path = dependencies.critical_path
+    bottlenecks = dependencies.bottlenecks
+    portfolio = traceability.portfolio
+    traceability = traceability.traceability
+
+    def where(
+        self,
+        *,
+        scope: Names = None,
+        owner: Names = None,
+        priority: Names = None,
+        since: When | None = None,
+        until: When | None = None,
+        timezone: str = "UTC",
+    ) -> "Project":
+        """The part of the project that fits all the filters given. Each takes one name or several.
+
+        ``owner="neutral"`` is work without an owner. A period keeps the tasks that were open at some moment
+        of it, and bounds the series; ``until`` includes its day. ``timezone`` is for dates without an offset.
+
+        >>> project.where(owner="OP-0001", priority=["P0", "P1"]).stuck()  # doctest: +SKIP
+        """
+        return Project(self.snapshot, narrow(self, scope, owner, priority, since, until, timezone))
+
+    def as_of(self, moment: When) -> "Project":
+        """The project at an earlier time. A time without an offset is UTC, and a date is its first moment.
+
+        What the files cannot tell about that time is listed in ``not_known``.
+
+        >>> project.as_of("2026-09-15T12:00Z").tasks  # doctest: +SKIP
+        """
+        return Project(wind_back(self.snapshot, parse_moment(moment, "as_of")), self.selection)
+
+    @property
+    def not_known(self) -> list[str]:
+        """What this view of the past cannot tell; empty for the present."""
+        return not_known(self.snapshot)
+
+    def scope(self, reference: StrPath) -> Scope:
+        """The typed records of a workflow or batch, by id, slug or path."""
+        return pick_scope(self.snapshot.layout, self.whole_scopes, reference)
+
+    def workflow(self, reference: StrPath) -> "Workflow":
+        """One workflow with its typed models, by id, slug or path."""
+        scope = self.scope(reference)
+        if scope.kind != "workflow":
+            raise UsageError(f"{scope.id} is a batch; use project.scope({scope.id!r})")
+        part = self.where(scope=scope.id)
+        return Workflow(scope.id, scope.definition, scope.state, scope.manifest, scope.store, part)
+
+    def table(self, name: str) -> pd.DataFrame:
+        """A table by its name."""
+        if name not in TABLE_NAMES and name not in _VIEWS:
+            raise UsageError(f"unknown table {name!r}: give one of {', '.join((*TABLE_NAMES, *_VIEWS))}")
+        table: pd.DataFrame = getattr(self, name)() if name in _VIEWS else getattr(self, name)
+        return table
+
+    @cached_property
+    def _lines(self) -> overview.Lines:
+        return overview.project_lines(self, self.summary())
+
+    def __repr__(self) -> str:
+        return overview.as_text(self._lines)
+
+    def _repr_html_(self) -> str:
+        return overview.as_html("Project", self._lines)
+
+
+_VIEWS = ("traceability", "portfolio")
+
+
+@dataclass(frozen=True, repr=False)
+class Workflow:
+    """A package's four authorities. One that could not be loaded, or is not known for that time, is None."""
+
+    id: str
+    definition: WorkflowDefinition | None
+    state: WorkflowState | None
+    manifest: ContextManifest | None
+    store: TaskStore | None
+    project: Project
+    """The project narrowed to this workflow, for its tables and figures."""
+
+    @property
+    def title(self) -> str | None:
+        """The workflow's title."""
+        return self.definition.title if self.definition else None
+
+    @property
+    def status(self) -> str | None:
+        """The workflow's status, which its folder never decides."""
+        return self.project.whole_scopes[0].status
+
+    @property
+    def tasks(self) -> pd.DataFrame:
+        """The workflow's rows of the tasks table. The typed tasks are in ``store``."""
+        return self.project.tasks
+
+    def __repr__(self) -> str:
+        return f"{self.id} {self.title or ''}\n{overview.as_text(overview.workflow_lines(self.project))}"
+
+    def _repr_html_(self) -> str:
+        return overview.as_html(f"{self.id} {self.title or ''}", overview.workflow_lines(self.project))
+
+
+class Projects:
+    """Several repositories. Each table is an attribute, with a ``project`` column in front."""
+
+    def __init__(self, projects: Mapping[str, Project]) -> None:
+        self.projects = dict(projects)
+
+    def table(self, name: str) -> pd.DataFrame:
+        """A table by its name, over all the projects."""
+        parts = [project.table(name) for project in self.projects.values()]
+        table = pd.concat(parts, ignore_index=True)
+        table.insert(0, "project", columns.repeated(list(self.projects), [len(part) for part in parts]))
+        return table
+
+    def as_of(self, moment: When) -> "Projects":
+        """All the projects at an earlier time."""
+        return Projects({name: project.as_of(moment) for name, project in self.projects.items()})
+
+    @property
+    def unreadable(self) -> list[str]:
+        """The files that could not be loaded, each behind its project's name."""
+        return [f"{name}: {path}" for name, project in self.projects.items() for path in project.unreadable]
+
+    def __getitem__(self, name: str) -> Project:
+        return self.projects[name]
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in TABLE_NAMES:
+            raise AttributeError(name)
+        return self.table(name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *TABLE_NAMES]
+
+    def __repr__(self) -> str:
+        return "\n\n".join(f"{name}\n{project!r}" for name, project in self.projects.items())
+
+
+def load(root: StrPath | None = None, *, scope: StrPath | None = None, now: When | None = None) -> Project:
+    """Read and validate a project. This never writes, and a bad file becomes a finding, not an exception.
+
+    ``root`` defaults to the nearest folder that holds ``contextkit/memory/``. With ``scope``, only that
+    workflow or batch is read. ``now`` replaces the clock, which makes ages repeatable.
+
+    >>> project = contextkit.load()  # doctest: +SKIP
+    >>> project.tasks.query("status == 'blocked'")  # doctest: +SKIP
+    """
+    return Project(load_snapshot(root, scope=scope, now=None if now is None else parse_moment(now, "now")))
+
+
+def load_many(roots: Iterable[StrPath] | Mapping[str, StrPath], *, now: When | None = None) -> Projects:
+    """Read several repositories, named by their folders or by the keys of a mapping.
+
+    >>> contextkit.load_many(["../web", "../api"]).tasks.groupby("project").size()  # doctest: +SKIP
+    """
+    if isinstance(roots, Mapping):
+        projects = {name: load(root, now=now) for name, root in roots.items()}
+    else:
+        loaded = [load(root, now=now) for root in roots]
+        paths = [project.snapshot.layout.root.parts for project in loaded]
+        if len(set(paths)) < len(paths):
+            raise UsageError("a project is named twice")
+        # As many trailing folder names as it takes to tell the projects apart.
+        depth = next(n for n in count(1) if len({parts[-n:] for parts in paths}) == len(paths))
+        projects = {"/".join(parts[-depth:]): project for parts, project in zip(paths, loaded, strict=True)}
+    if not projects:
+        raise UsageError("name at least one project")
+    return Projects(projects)

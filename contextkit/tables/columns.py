@@ -1,0 +1,94 @@
+"""Column types. Each turns Python values into an array whose dtype does not depend on those values."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from contextkit.models.base import STATUSES
+from contextkit.models.tasks import PRIORITIES
+
+Column = Callable[[Sequence[Any]], Any]
+Schema = Mapping[str, Column]
+
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
+
+
+def text(values: Sequence[str | None]) -> Any:
+    """``str``, with NaN for unknown."""
+    return pd.array(pa.array(values, pa.large_string()), dtype=_TEXT)
+
+
+def texts(values: Sequence[tuple[str, ...] | None]) -> Any:
+    """A tuple of strings in each cell; ``DataFrame.explode`` gives a row for each."""
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def time(values: Sequence[Any]) -> Any:
+    """``datetime64[us, UTC]``."""
+    naive = pa.array(values, pa.timestamp("us")).to_numpy(zero_copy_only=False)
+    return pd.array(naive).view("datetime64[us, UTC]")
+
+
+def duration(values: Sequence[Any]) -> Any:
+    """``timedelta64[us]``."""
+    return pa.array(values, pa.duration("us")).to_numpy(zero_copy_only=False, writable=True)
+
+
+def count(values: Sequence[int]) -> Any:
+    """``int64``."""
+    return np.array(values, dtype=np.int64)
+
+
+def flag(values: Sequence[bool]) -> Any:
+    """``bool``."""
+    return np.array(values, dtype=bool)
+
+
+def optional_count(values: Sequence[int | None]) -> Any:
+    """``Int64``, with NA for unknown."""
+    return pd.Int64Dtype().__from_arrow__(pa.array(values, pa.int64()))  # type: ignore[attr-defined]
+
+
+def optional_flag(values: Sequence[bool | None]) -> Any:
+    """``boolean``, with NA for unknown."""
+    return pd.BooleanDtype().__from_arrow__(pa.array(values, pa.bool_()))  # type: ignore[attr-defined]
+
+
+def number(values: Sequence[float | None]) -> Any:
+    """``float64``, with NaN for unknown."""
+    return np.array(values, dtype=np.float64)
+
+
+def category(names: Sequence[str]) -> Column:
+    """An ordered category of these names."""
+    dtype = pd.CategoricalDtype(list(names), ordered=True)
+    codes: dict[str | None, int] = {None: -1, **{name: code for code, name in enumerate(names)}}
+
+    def column(values: Sequence[str | None]) -> Any:
+        numbers = np.fromiter(map(codes.__getitem__, values), dtype=np.int8, count=len(values))
+        return pd.Categorical.from_codes(numbers, dtype=dtype, validate=False)
+
+    return column
+
+
+status = category(STATUSES)
+priority = category(PRIORITIES)
+
+
+def repeated(values: Sequence[str | None], counts: Sequence[int]) -> Any:
+    """A text column that holds each value so many times."""
+    return text(values).take(np.repeat(np.arange(len(values)), counts))
+
+
+def frame(schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
+    """A table from rows in the schema's order."""
+    return pd.DataFrame(arrays(schema, rows), copy=False)
+
+
+def arrays(schema: Schema, rows: Iterable[Sequence[Any]]) -> dict[str, Any]:
+    """The typed columns of rows in the schema's order."""
+    columns = list(zip(*rows, strict=True)) or [()] * len(schema)
+    return {name: kind(values) for (name, kind), values in zip(schema.items(), columns, strict=True)}

@@ -1,0 +1,95 @@
+"""Each task's history as spans of time: its QA ``cycles``, and its ``stays`` in a status."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+
+from contextkit.loading import Scope
+from contextkit.models.tasks import Event, Task, existed_from
+from contextkit.tables import columns as c
+
+OUTCOMES = ("done", "rejected", "escaped", "cancelled", "open")
+
+CYCLES: c.Schema = {
+    "scope": c.text,
+    "task_id": c.text,
+    "cycle": c.count,
+    "outcome": c.category(OUTCOMES),
+    "started_at": c.time,
+    "ended_at": c.time,
+    "length": c.duration,
+    "reworks": c.count,
+    "rejected_at": c.time,
+    "rejected_by": c.text,
+    "feedback": c.text,
+}
+STAYS: c.Schema = {
+    "scope": c.text,
+    "task_id": c.text,
+    "status": c.status,
+    "entered_at": c.time,
+    "left_at": c.time,
+    "duration": c.duration,
+}
+
+
+def each_history(scopes: Sequence[Scope]) -> Iterator[tuple[Scope, Task, list[Event]]]:
+    """Every task with its events, in the order of the tasks table."""
+    for scope in scopes:
+        histories = scope.store.histories() if scope.store else {}
+        for task in scope.tasks:
+            yield scope, task, histories[task.id]
+
+
+def cycles_table(scopes: Sequence[Scope]) -> pd.DataFrame:
+    """One row per attempt at a task. A rejection ends one and starts the next."""
+    return c.frame(CYCLES, (row for item in each_history(scopes) for row in _cycles(*item)))
+
+
+def stays_table(scopes: Sequence[Scope], now: datetime) -> pd.DataFrame:
+    """One row per unbroken stay in a status. A task's stays cover its whole age, up to ``now``."""
+    return c.frame(STAYS, (row for item in each_history(scopes) for row in _stays(*item, now)))
+
+
+def _cycles(scope: Scope, task: Task, history: list[Event]) -> Iterator[tuple[Any, ...]]:
+    attempts: list[list[Event]] = [[]]
+    for event in history:
+        attempts[-1].append(event)
+        if event.is_rejection:
+            attempts.append([])
+    for number, events in enumerate(attempts, 1):
+        started = next((event.at for event in events if event.to_status == "working"), None)
+        ended = next((event.at for event in events if event.to_status == "done"), None)
+        rejection = events[-1] if number < len(attempts) else None
+        if rejection:
+            outcome, ended = (
+                "escaped" if rejection.from_status == "done" else "rejected",
+                ended or rejection.at,
+            )
+        else:
+            outcome = task.status if task.status in OUTCOMES else "open"
+            ended = ended if outcome == "done" else None
+        length = ended - started if started and ended and ended >= started else None
+        reworks = sum(event.from_status == "testing" and event.to_status == "working" for event in events)
+        verdict = (rejection.at, rejection.actor, rejection.note) if rejection else (None, None, None)
+        yield scope.id, task.id, number, outcome, started, ended, length, reworks, *verdict
+
+
+def _stays(scope: Scope, task: Task, history: list[Event], now: datetime) -> list[tuple[Any, ...]]:
+    """Walks backwards, so that under clock skew a later revision wins, as it does in a view of the past."""
+    born = existed_from(task, history)
+    if born is None or born > now:
+        return []
+    rows: list[tuple[Any, ...]] = []
+    left: datetime | None = None
+    for event in reversed(history):
+        if event.at and event.at <= (left or now) and left != born:
+            entered = max(event.at, born)
+            rows.append((scope.id, task.id, event.to_status, entered, left, (left or now) - entered))
+            left = entered
+    if left != born:
+        first = history[0].from_status if history else task.status
+        rows.append((scope.id, task.id, first, born, left, (left or now) - born))
+    return rows[::-1]

@@ -1,0 +1,113 @@
+"""The ``tasks`` and ``events`` tables. They are the largest, so they are built column by column."""
+
+from collections.abc import Sequence
+from itertools import chain
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from contextkit.loading import Scope
+from contextkit.models.base import STATUSES
+from contextkit.tables import columns as c
+
+_BACKLOG, _WORKING, _, _TESTING, _DONE, _ = range(len(STATUSES))
+_NO_TIME = np.timedelta64(0, "us")
+
+
+def events_table(scopes: Sequence[Scope]) -> pd.DataFrame:
+    """One row per move, by scope and then by revision."""
+    by_revision = attrgetter("revision")
+    events = list(chain.from_iterable(sorted(scope.events, key=by_revision) for scope in scopes))
+    source = c.status([event.from_status for event in events])
+    target = c.status([event.to_status for event in events])
+    rejection = (target.codes == _BACKLOG) & ((source.codes == _TESTING) | (source.codes == _DONE))
+    table = {
+        "scope": c.repeated([scope.id for scope in scopes], [len(scope.events) for scope in scopes]),
+        "id": c.text([event.id for event in events]),
+        "task_id": c.text([event.task_id for event in events]),
+        "revision": c.count([event.revision for event in events]),
+        "at": c.time([event.at for event in events]),
+        "from_status": source,
+        "to_status": target,
+        "actor": c.text([event.actor for event in events]),
+        "rejection": rejection,
+        "escape": rejection & (source.codes == _DONE),
+        "rework": (source.codes == _TESTING) & (target.codes == _WORKING),
+        "note": c.text([event.note for event in events]),
+        "evidence_refs": c.texts([event.evidence_refs for event in events]),
+        "report_refs": c.texts([event.report_refs for event in events]),
+    }
+    return pd.DataFrame(table, copy=False)
+
+
+def tasks_table(scopes: Sequence[Scope], events: pd.DataFrame) -> pd.DataFrame:
+    """One row per task, in stored order, with what its events say about it."""
+    tasks = [task for scope in scopes for task in scope.tasks]
+    sizes = [len(scope.tasks) for scope in scopes]
+    status = c.status([task.status for task in tasks])
+    created = c.time([task.created_at for task in tasks])
+    table = {
+        "scope": c.repeated([scope.id for scope in scopes], sizes),
+        "id": c.text([task.id for task in tasks]),
+        "title": c.text([task.title for task in tasks]),
+        "status": status,
+        "priority": c.priority([task.priority for task in tasks]),
+        "owner": c.repeated([scope.owner for scope in scopes], sizes),
+        "created_at": created,
+        "updated_at": c.time([task.updated_at for task in tasks]),
+        **_history_columns(_task_rows(scopes), events, status.codes, created),
+        "batch_id": c.text([task.batch_id for task in tasks]),
+        "depends_on": c.texts([task.depends_on for task in tasks]),
+        "acceptance": c.texts([task.acceptance for task in tasks]),
+        "touch_hints": c.texts([task.touch_hints for task in tasks]),
+        "evidence_refs": c.texts([task.evidence_refs for task in tasks]),
+        "report_refs": c.texts([task.report_refs for task in tasks]),
+    }
+    return pd.DataFrame(table, copy=False)
+
+
+def _task_rows(scopes: Sequence[Scope]) -> Any:
+    """For each row of the events table, the row of its task."""
+    rows: list[int] = []
+    by_revision, offset = attrgetter("revision"), 0
+    for scope in scopes:
+        row_of = {task.id: row for row, task in enumerate(scope.tasks, offset)}
+        rows += [row_of[event.task_id] for event in sorted(scope.events, key=by_revision)]
+        offset += len(row_of)
+    return np.array(rows, dtype=np.int64)
+
+
+def _history_columns(rows: Any, events: pd.DataFrame, status: Any, created: Any) -> dict[str, Any]:
+    size, order = len(status), np.arange(len(rows))
+    target, at = events["to_status"].cat.codes.to_numpy(), events["at"].array
+
+    def tally(which: Any) -> Any:
+        return np.bincount(rows[np.asarray(which)], minlength=size)
+
+    last, first_work = np.full(size, -1), np.full(size, len(rows))
+    np.maximum.at(last, rows, order)
+    np.minimum.at(first_work, rows[target == _WORKING], order[target == _WORKING])
+    disagrees = (last >= 0) & (np.append(target, -1)[last] != status)
+    started = at.take(np.where(first_work < len(rows), first_work, -1), allow_fill=True)
+    finished = at.take(np.where((status == _DONE) & ~disagrees, last, -1), allow_fill=True)
+    lead, cycle = np.array(finished - created), np.array(finished - started)
+    skewed = (lead < _NO_TIME) | (cycle < _NO_TIME)
+    rejections = tally(events["rejection"])
+    judged = (rejections > 0) | (tally(target == _DONE) > 0)
+    return {
+        "started_at": started,
+        "finished_at": finished,
+        "lead_time": np.where(lead < _NO_TIME, np.timedelta64("NaT"), lead),
+        "cycle_time": np.where(cycle < _NO_TIME, np.timedelta64("NaT"), cycle),
+        "cycles": rejections + 1,
+        "rejections": rejections,
+        "escapes": tally(events["escape"]),
+        "reworks": tally(events["rework"]),
+        "judged": judged,
+        "first_pass": judged & (rejections == 0),
+        "event_count": np.bincount(rows, minlength=size),
+        "disagrees": disagrees,
+        "clock_skew": skewed,
+    }

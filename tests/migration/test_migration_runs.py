@@ -1,0 +1,210 @@
+"""Applying, interrupting, resuming and undoing."""
+
+import json
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+from contextkit import writer
+from contextkit.errors import ContextKitError, RevisionConflict
+from contextkit.loading import load_snapshot
+from contextkit.migration import migrate, switch, undo
+
+
+@contextmanager
+def at_rename(number, action):
+    """Run ``action`` just before the rename with that number. Yields the list of renames so far."""
+    renames = []
+
+    def counting(real):
+        def rename(*paths, **options):
+            renames.append(paths)
+            if len(renames) == number:
+                action()
+            return real(*paths, **options)
+
+        return rename
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("rename", "replace"):
+            patch.setattr(os, name, counting(getattr(os, name)))
+        yield renames
+
+
+def ctrl_c():
+    raise KeyboardInterrupt
+
+
+def copies(old, old_project, count):
+    for number in range(1, count + 1):
+        yield number, old_project(shutil.copytree(old.root, old.root.with_name(str(number))))
+
+
+def interrupt_halfway(old):
+    with at_rename(0, None) as renames:
+        migrate(shutil.copytree(old.root, old.root.with_name("rehearsal")), apply=True)
+    with at_rename(len(renames) - 1, ctrl_c), pytest.raises(KeyboardInterrupt):
+        migrate(old.root, apply=True)
+
+
+def test_the_plan_changes_nothing_and_is_what_apply_does(old):
+    before = old.typical().files()
+    plan = old.run("migrate")
+    assert plan.returncode == 0 and "T-N1" in plan.stdout and "Would migrate 3 tasks" in plan.stdout
+    planned = json.loads(old.run("migrate", "--json").stdout)
+    assert old.files() == before
+    applied = json.loads(old.run("migrate", "--apply", "--json").stdout)
+    assert (planned["action"], applied["action"]) == ("planned", "applied")
+    stored = json.loads((old.platform / "migration-3x/1/manifest.json").read_bytes())
+    assert planned["manifest"] == applied["manifest"] == stored
+
+
+def test_the_backup_and_manifest_account_for_every_source(old):
+    before = old.typical().files()
+    old.migrated()
+    after, manifest = old.files(), old.outcome.manifest
+    gone = {path for path in before if after.get(path) != before[path]}
+    assert gone and gone <= manifest.originals.keys()
+    for path in manifest.originals:
+        assert (
+            after[f"contextkit/migration-3x/1/originals/{path.removeprefix('contextkit/')}"] == before[path]
+        )
+    assert sorted(record.legacy_id for record in manifest.records) == ["001", "N1", "W1-T1"]
+
+
+def test_a_second_apply_changes_nothing(old):
+    old.typical().migrated()
+    before = {path: path.stat().st_mtime_ns for path in old.root.rglob("*")}
+    assert migrate(old.root, apply=True).action == "none"
+    assert {path: path.stat().st_mtime_ns for path in old.root.rglob("*")} == before
+
+
+def test_the_migrated_project_can_be_moved_and_undone_there(old, old_project):
+    before = old.typical().files()
+    old.migrated()
+    assert not any(old.root.name.encode() in data for data in old.files().values())
+    moved = old_project(old.root.rename(old.root.with_name("elsewhere")))
+    assert sum(len(scope.tasks) for scope in load_snapshot(moved.root).scopes) == 3
+    assert moved.run("migrate", "--undo").returncode == 0
+    assert moved.files() == before
+
+
+def test_cards_without_a_memory_folder_are_found_from_a_subfolder(old, monkeypatch):
+    shutil.rmtree(old.platform / "memory")
+    monkeypatch.chdir(old.card("001").parent.parent.parent)
+    assert migrate(apply=True).action == "applied"
+    assert len(load_snapshot(old.root).scopes[0].tasks) == 1
+
+
+@pytest.mark.parametrize("way", ["resume", "undo"])
+def test_ctrl_c_at_any_step_of_apply_leaves_no_lock_and_a_way_on(old, old_project, way):
+    before = old.typical().files()
+    _, whole = next(copies(old, old_project, 1))
+    with at_rename(0, None) as renames:
+        migrate(whole.root, apply=True)
+    expected = whole.files() if way == "resume" else before
+    shutil.rmtree(whole.root)
+    assert len(renames) > 6
+    for number, project in copies(old, old_project, len(renames)):
+        with at_rename(number, ctrl_c), pytest.raises(KeyboardInterrupt):
+            migrate(project.root, apply=True)
+        assert list(project.root.rglob("*.lock")) == []
+        migrate(project.root, apply=True) if way == "resume" else undo(project.root)
+        assert project.files() == expected
+
+
+@pytest.mark.parametrize("way", ["resume", "undo"])
+def test_ctrl_c_at_any_step_of_undo_leaves_a_way_on(old, old_project, way):
+    before = old.typical().files()
+    old.migrated()
+    with at_rename(0, None) as renames:
+        undo(shutil.copytree(old.root, old.root.with_name("rehearsal")))
+    for number, project in copies(old, old_project, len(renames)):
+        with at_rename(number, ctrl_c), pytest.raises(KeyboardInterrupt):
+            undo(project.root)
+        migrate(project.root, apply=True) if way == "resume" else undo(project.root)
+        assert project.files() == (old.files() if way == "resume" else before)
+
+
+def test_an_interrupted_run_never_reads_as_a_smaller_project(old):
+    old.typical()
+    interrupt_halfway(old)
+    for read in (load_snapshot, migrate):
+        with pytest.raises(ContextKitError, match="was interrupted"):
+            read(old.root)
+
+
+@pytest.mark.parametrize("id", ["001", "002"])
+def test_a_card_written_during_the_run_stops_it_and_is_not_lost(old, id):
+    before = old.typical().files()
+    with at_rename(1, lambda: old.card(id, "working", title="Late")), pytest.raises(RevisionConflict) as stop:
+        migrate(old.root, apply=True)
+    assert f"{id}-card.md" in str(stop.value)
+    assert old.files().keys() == {*before, f"contextkit/pipeline/working/{id}-card.md"}
+    assert old.migrated()[f"BATCH-0001/T-{id}"].title == "Late"
+
+
+def test_a_card_written_after_the_run_is_reported_and_migrates_next(old):
+    old.typical().migrated()
+    old.card("002")
+    assert load_snapshot(old.root).unreadable == ("contextkit/pipeline/backlog",)
+    with pytest.raises(ContextKitError, match="contextkit/pipeline"):
+        undo(old.root)
+    assert "BATCH-0002/T-002" in old.migrated()
+
+
+def test_a_result_that_the_loader_rejects_is_not_put_in_place(old):
+    before = old.typical().files()
+    real = switch.load_snapshot
+
+    def damaged(root):
+        next(root.rglob("workflow-state.json")).write_text("{}")
+        return real(root)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(ContextKitError, match=r"workflow-state\.json"):
+        patch.setattr(switch, "load_snapshot", damaged)
+        migrate(old.root, apply=True)
+    assert old.files() == before
+
+
+@pytest.mark.parametrize("work", ["move", "report", "relocate", "lose the backup"])
+def test_undo_never_discards_later_work(old, work):
+    old.typical().migrated()
+    package = old.root / old.scopes["WF-0001"].path
+    if work == "move":
+        writer.move_task(old.root, "WF-0001", "T-W1-T1", "working", expected_revision=0, actor="human")
+    elif work == "report":
+        (package / "reports/new.md").write_text("Sprouted")
+    elif work == "relocate":
+        package.parent.rename(package.parent.with_name("done"))
+    else:
+        shutil.rmtree(old.platform / "migration-3x/1/originals")
+    before = old.files()
+    with pytest.raises(ContextKitError, match="WF-0001-seeds"):
+        undo(old.root)
+    assert old.files() == before
+
+
+def test_work_done_while_undoing_is_kept(old):
+    old.typical().migrated()
+    note = old.root / old.scopes["WF-0001"].path / "note.md"
+    with at_rename(1, lambda: note.write_text("Just now")), pytest.raises(ContextKitError, match=r"note\.md"):
+        undo(old.root)
+    assert note.read_text() == "Just now" and load_snapshot(old.root).unreadable == ()
+
+
+def test_undo_leaves_other_later_work_in_place(old):
+    before = old.typical().files()
+    old.migrated()
+    old.put("memory/sessions/2026-05-02-01-later.md", "# Later")
+    undo(old.root)
+    assert old.files() == before | {"contextkit/memory/sessions/2026-05-02-01-later.md": b"# Later"}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no permission bits")
+def test_a_private_file_stays_private(old):
+    (old.platform / old.workflow() / "prd.md").chmod(0o600)
+    old.migrated()
+    assert (old.root / old.scopes["WF-0001"].path / "prd.md").stat().st_mode & 0o777 == 0o600
