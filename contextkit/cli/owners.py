@@ -1,0 +1,5 @@
+"""Commands for owners."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for preferences."""
+
+import typer
+
+commands = typer.Typer()
