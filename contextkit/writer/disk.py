@@ -1,0 +1,240 @@
+"""Every change to a project's files is made here.
+
+Each function flushes what it changed, refuses links, and fails with `WriteFailed`. Callers hold a lock.
+"""
+
+import errno
+import os
+import secrets
+import shutil
+import stat
+import sys
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from contextkit.errors import RevisionConflict
+from contextkit.loading.layout import Layout
+from contextkit.writer.refusals import Refused, WriteFailed
+from contextkit.writer.renames import rename_exclusively
+
+T = TypeVar("T")
+_TEMPORARY = ".tmp-ck"
+"""Unlike the Node program's temporary names, whose files may be in use while we hold a lock."""
+
+
+def check_path(layout: Layout, path: Path) -> None:
+    """Refuse a link, and a path that links take out of the project."""
+    if not layout.holds(os.path.realpath(path)):
+        raise Refused("link", f"{layout.show(path)}: leads out of the project, and is not written")
+    if os.path.islink(path):
+        raise Refused("link", f"{layout.show(path)}: is a link, and is not written. Put the real thing there")
+
+
+def replace(layout: Layout, path: Path, data: bytes) -> None:
+    """Create a file, or replace it atomically and keep its mode."""
+    write_files(layout, {path: data})
+
+
+def create(layout: Layout, path: Path, data: bytes) -> None:
+    """Create a file atomically, never over another."""
+    write_files(layout, {path: data}, new=[path])
+
+
+def write_files(
+    layout: Layout,
+    files: Mapping[Path, bytes],
+    *,
+    new: Collection[Path] = (),
+    unchanged: Mapping[Path, bytes] | None = None,
+) -> None:
+    """Replace files in order, each atomically. All are written out first, so a full disk changes none.
+
+    Those in ``new`` must not exist. Those in ``unchanged`` must still hold the given bytes.
+    """
+    for path in files:
+        check_path(layout, path)
+        if os.path.lexists(path) and not os.path.isfile(path):
+            raise Refused("collision", f"{layout.show(path)}: is not a regular file")
+    staged = {path: _temporary(path) for path in files}
+    try:
+        for path, temporary in staged.items():
+            make_folders(layout, path.parent)
+            with failing_clearly(layout, path):
+                sweep(path.parent, path.name)
+                mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
+                _write(temporary, files[path], "xb", mode)
+        for path, data in (unchanged or {}).items():
+            if layout.read_bytes(path) != data:
+                raise RevisionConflict(f"{layout.show(path)}: another program has just changed it. Try again")
+        for path, temporary in staged.items():
+            with failing_clearly(layout, path):
+                _patiently(_rename_new if path in new else os.replace, temporary, path)
+                _flush_folder(path.parent)
+    except BaseException:
+        for temporary in staged.values():
+            _delete(temporary)
+        raise
+
+
+def append(layout: Layout, path: Path, data: bytes) -> None:
+    """Add to the end of a file, or create it. A kill can leave part of ``data``; `replace` cannot."""
+    check_path(layout, path)
+    with failing_clearly(layout, path):
+        _write(path, data, "ab")
+        _flush_folder(path.parent)
+
+
+def make_folders(layout: Layout, folder: Path) -> None:
+    """Create a folder and its missing parents."""
+    if not folder.is_dir():
+        check_path(layout, folder)
+        make_folders(layout, folder.parent)
+        with failing_clearly(layout, folder):
+            folder.mkdir(exist_ok=True)
+            _flush_folder(folder.parent)
+
+
+def create_folder(layout: Layout, folder: Path, files: Mapping[str, bytes]) -> None:
+    """Make a folder appear with all its files at once, never over another. Names use ``/``."""
+    check_path(layout, folder)
+    # Not beside its target, where the Node program would take a leftover for a record.
+    temporary = _temporary(layout.memory / "new-folder")
+    try:
+        with failing_clearly(layout, folder):
+            sweep(layout.memory, "new-folder")
+            _fill(temporary, files)
+        move(layout, temporary, folder)
+    finally:
+        _delete(temporary)
+
+
+def move(layout: Layout, source: Path, target: Path) -> None:
+    """Rename a file or folder, never over another. The target's parents are created."""
+    check_path(layout, source.parent)
+    check_path(layout, target)
+    make_folders(layout, target.parent)
+    with failing_clearly(layout, target):
+        _patiently(_rename_new, source, target)
+        _flush_folder(target.parent)
+        _flush_folder(source.parent)
+
+
+def remove(layout: Layout, path: Path) -> None:
+    """Take away a file, link or whole folder in one step, if it is there."""
+    check_path(layout, path.parent)
+    with failing_clearly(layout, path), suppress(FileNotFoundError):
+        discard(path)
+        _flush_folder(path.parent)
+
+
+def claim(folder: Path, name: str, data: bytes) -> None:
+    """Make a lock folder that holds one file, or raise `FileExistsError`."""
+    temporary = _temporary(folder)
+    try:
+        _fill(temporary, {name: data})
+        if not rename_exclusively(temporary, folder):
+            _fill(folder, {name: data})
+    finally:
+        _delete(temporary)
+
+
+def discard(path: Path) -> None:
+    """Rename first and delete afterwards, so that a kill never leaves half a lock."""
+    temporary = _temporary(path)
+    try:
+        _patiently(os.rename, path, temporary)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        _delete(path)  # A new name can need room; deleting needs none.
+    finally:
+        _delete(temporary)
+
+
+def sweep(folder: Path, name: str | None = None) -> None:
+    """Delete the temporary files that killed writers left for ``name``, or for every name."""
+    start = f".{name[:40]}{_TEMPORARY}" if name else "."
+    with suppress(OSError):
+        for entry in os.listdir(folder):
+            if entry.startswith(start) and entry[:-16].endswith(_TEMPORARY):
+                # It may be a waiter's prepared lock, which must never be seen half emptied.
+                temporary = folder / f"{entry[:-16]}{secrets.token_hex(8)}"
+                os.rename(folder / entry, temporary)
+                _delete(temporary)
+
+
+@contextmanager
+def failing_clearly(layout: Layout, path: Path) -> Iterator[None]:
+    """Turn the system's error into one that names the file."""
+    try:
+        yield
+    except FileExistsError:
+        raise Refused("collision", f"{layout.show(path)}: already exists") from None
+    except OSError as error:
+        is_denied = error.errno in (errno.EACCES, errno.EPERM, errno.EROFS)
+        hint = ". Is this checkout read-only?" if is_denied else ""
+        raise WriteFailed(f"{layout.show(path)}: cannot be written: {error.strerror}{hint}") from error
+
+
+def _temporary(path: Path) -> Path:
+    return path.with_name(f".{path.name[:40]}{_TEMPORARY}{secrets.token_hex(8)}")
+
+
+def _write(path: Path, data: bytes, how: str, mode: int | None = None) -> None:
+    with open(path, how) as file:
+        if mode is not None:
+            os.chmod(path, mode)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _fill(folder: Path, files: Mapping[str, bytes]) -> None:
+    os.mkdir(folder)
+    try:
+        inner = sorted({folder / parent for name in files for parent in Path(name).parents} - {folder})
+        for path in inner:
+            os.mkdir(path)
+        for name, data in files.items():
+            _write(folder / name, data, "xb")
+        for path in (*inner, folder):
+            _flush_folder(path)
+    except BaseException:
+        _delete(folder)
+        raise
+
+
+def _rename_new(source: Path, target: Path) -> None:
+    if not rename_exclusively(source, target):
+        if os.path.lexists(target):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), os.fspath(target))
+        os.rename(source, target)
+
+
+def _flush_folder(folder: Path) -> None:
+    if sys.platform != "win32":  # Windows cannot open a folder; NTFS journals its entries.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _patiently(rename: Callable[[Path, Path], T], source: Path, target: Path) -> T:
+    """Windows refuses a rename while any reader has the file, or one in the folder, open."""
+    for _ in range(100 if sys.platform == "win32" else 0):
+        with suppress(PermissionError):
+            return rename(source, target)
+        time.sleep(0.02)
+    return rename(source, target)
+
+
+def _delete(path: Path) -> None:
+    if os.path.isdir(path) and not os.path.islink(path):
+        shutil.rmtree(path, ignore_errors=True)
+    elif os.path.lexists(path):
+        with suppress(OSError):
+            os.unlink(path)

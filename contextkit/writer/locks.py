@@ -1,0 +1,134 @@
+"""The lock that the Node program also takes: a folder that holds one owner file."""
+
+import math
+import os
+import random
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from contextkit.errors import LockBusy, UsageError
+from contextkit.loading.layout import Layout
+from contextkit.writer import disk
+from contextkit.writer.holders import OWNER_FILE, Holder, read_holder, signature, tokens_in_use
+from contextkit.writer.refusals import Refused
+
+WAIT_SECONDS = 10.0
+"""How long a busy lock is waited for, unless the caller says otherwise."""
+_RECOVERY = ".recovery.lock"
+_jitter = random.SystemRandom()
+
+
+class FolderGone(LockBusy):
+    """The folder to lock in is not there: its package has moved. No folder is ever made to lock in."""
+
+
+@dataclass
+class Lock:
+    """A lock that is held. It lies at one of ``paths``."""
+
+    token: str
+    paths: list[Path]
+
+    def may_travel(self, source: Path, target: Path) -> None:
+        """Announce that a folder is about to move, so that a lock inside is released where it ends up."""
+        self.paths += [target / p.relative_to(source) for p in self.paths if p.is_relative_to(source)]
+
+
+def project_lock(layout: Layout) -> Path:
+    """The lock for what belongs to no scope: allocating ids, creating folders, project-wide files."""
+    return layout.memory / ".project.lock"
+
+
+@contextmanager
+def locked(layout: Layout, path: Path, wait: float = WAIT_SECONDS) -> Iterator[Lock]:
+    """Hold the lock folder ``path``, or raise `LockBusy` after ``wait`` seconds.
+
+    A lock that one of our processes left when it died on this machine is recovered. No other is touched.
+    """
+    if not 0 <= wait < math.inf:
+        raise UsageError(f"wait: should be a number of seconds, 0 or more, not {wait}")
+    lock = Lock(secrets.token_hex(16), [path])
+    tokens_in_use.add(lock.token)
+    try:
+        with disk.failing_clearly(layout, path.parent):
+            _acquire(layout, path, lock.token, wait)
+            _clear_guard(layout, path)
+        yield lock
+    finally:
+        try:
+            _release(layout, lock)
+        except BaseException:
+            _release(layout, lock)  # Not even Ctrl-C during the release may leave the lock.
+            raise
+        finally:
+            tokens_in_use.discard(lock.token)
+
+
+def force_open(layout: Layout, path: Path) -> Holder | None:
+    """Remove a lock on a person's word that its holder is gone, and tell who that was."""
+    holder = read_holder(layout, path)
+    if holder and holder.standing == "alive":
+        raise Refused("locked", f"{layout.show(path)}: is {holder}, which is still running. Stop it first")
+    if holder and holder.standing == "dead":
+        _recover(layout, path, holder, WAIT_SECONDS)
+    elif holder:
+        disk.remove(layout, path)
+    return holder
+
+
+def _acquire(layout: Layout, path: Path, token: str, wait: float) -> None:
+    if not layout.holds(os.path.realpath(path.parent)):
+        disk.check_path(layout, path.parent)
+    deadline, pause = time.monotonic() + wait, 0.002
+    while True:
+        holder = read_holder(layout, path)
+        if holder is None:
+            # Someone may be quicker, or sweep our prepared folder away, or move the whole package.
+            with suppress(FileExistsError, FileNotFoundError):
+                return disk.claim(path, OWNER_FILE, signature(token))
+            if not path.parent.is_dir():
+                raise FolderGone(f"{layout.show(path.parent)}: is no longer there. Try again")
+        elif holder.standing == "dead":
+            _recover(layout, path, holder, max(0.0, deadline - time.monotonic()))
+        elif time.monotonic() >= deadline:
+            advice = "Try again" if holder.standing == "alive" else "If it is gone, run `contextkit unlock`"
+            raise LockBusy(f"{layout.show(path)}: is {holder}; waited {wait:.3g} seconds. {advice}")
+        else:
+            time.sleep(_jitter.uniform(0, pause))
+            pause = min(2 * pause, 0.05)
+
+
+def _recover(layout: Layout, path: Path, dead: Holder, wait: float) -> None:
+    """Remove a dead holder's lock under a second one, or a slow recoverer could remove its successor's."""
+    with locked(layout, _guard(layout, path), wait):
+        holder = read_holder(layout, path)
+        if holder and holder.token == dead.token:
+            disk.remove(layout, path)
+
+
+def _guard(layout: Layout, path: Path) -> Path:
+    """The lock under which ``path`` is recovered, in a folder that never moves. It has a guard in turn."""
+    return layout.root / "contextkit" / (f"{path.name}.lock" if _RECOVERY in path.name else _RECOVERY)
+
+
+def _clear_guard(layout: Layout, path: Path) -> None:
+    """Take away what a recoverer left that was killed after its work."""
+    guard = _guard(layout, path)
+    holder = read_holder(layout, guard)
+    if holder and holder.standing == "dead":
+        with suppress(LockBusy):
+            _recover(layout, guard, holder, 0)
+    disk.sweep(guard.parent, guard.name)
+
+
+def _release(layout: Layout, lock: Lock) -> None:
+    for path in lock.paths:
+        holder = read_holder(layout, path)
+        if holder and holder.token == lock.token:
+            with disk.failing_clearly(layout, path):
+                disk.sweep(path.parent, path.name)
+                disk.discard(path)
