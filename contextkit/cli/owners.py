@@ -1,5 +1,147 @@
-"""Commands for owners."""
+"""``contextkit business``, ``operation`` and ``batch``."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from contextkit.cli.common import AsJson, Root, show, show_json
+
+if TYPE_CHECKING:
+    from contextkit.writer import Created, Link
+
 commands = typer.Typer()
+business = typer.Typer(help="Create a business: a lasting source of value.", no_args_is_help=True)
+operation = typer.Typer(help="Create an operation, and link it to a business.", no_args_is_help=True)
+batch = typer.Typer(help="Create a batch: tasks without a workflow.", no_args_is_help=True)
+commands.add_typer(business, name="business")
+commands.add_typer(operation, name="operation")
+commands.add_typer(batch, name="batch")
+
+Title = Annotated[str, typer.Argument(metavar="TITLE")]
+OperationName = Annotated[str, typer.Argument(metavar="OPERATION", help="The operation's id or slug.")]
+Id = Annotated[str | None, typer.Option("--id", help="A free id. Default: the one after the highest.")]
+Slug = Annotated[str | None, typer.Option(help="The end of the folder's name. Default: from the title.")]
+Intents = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--intent",
+        help="CREATE, PROTECT, RECOVER, ENABLE, IMPROVE, LEARN, COMPLY or SERVE_MISSION. "
+        "May be repeated; the first is the primary one.",
+    ),
+]
+
+
+@business.command("create")
+def create_business(
+    title: Title,
+    kind: Annotated[str, typer.Option(help="TRANSFORMATION, INITIATIVE, PROGRAMME, FEATURE or ENABLER.")],
+    intents: Intents = None,
+    id: Id = None,
+    slug: Slug = None,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create a business as a draft. Its value intent is CREATE unless you give one.
+
+    contextkit business create "Seed library" --kind INITIATIVE
+    """
+    from contextkit import writer
+
+    made = writer.create_business(
+        root, title, kind=kind, value_intents=intents or ["CREATE"], id=id, slug=slug
+    )
+    _show_created(made, as_json)
+
+
+@operation.command("create")
+def create_operation(
+    title: Title,
+    kind: Annotated[str, typer.Option(help="Any word, such as FIX.")] = "MAINTENANCE",
+    mode: Annotated[str, typer.Option(help="direct, batch (also creates its batch) or workflow.")] = "direct",
+    intents: Intents = None,
+    urgency: Annotated[str, typer.Option(help="Any word.")] = "normal",
+    severity: Annotated[str, typer.Option(help="Any word.")] = "low",
+    id: Id = None,
+    slug: Slug = None,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create an operation that belongs to no business. Its value intent is IMPROVE unless you give one.
+
+    contextkit operation create "Keep the pumps running" --mode batch
+    """
+    from contextkit import writer
+
+    made = writer.create_operation(
+        root,
+        title,
+        kind=kind,
+        execution_mode=mode,
+        value_intents=intents or ["IMPROVE"],
+        urgency=urgency,
+        severity=severity,
+        id=id,
+        slug=slug,
+    )
+    _show_created(made, as_json)
+
+
+@operation.command()
+def link(
+    name: OperationName,
+    owner: Annotated[str, typer.Argument(metavar="BUSINESS", help="The business's id or slug.")],
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Confirm that an operation belongs to a business.
+
+    contextkit operation link OP-0001 BIZ-0001
+    """
+    from contextkit import writer
+
+    _show_link(writer.confirm_business_link(root, name, owner), as_json)
+
+
+@operation.command()
+def unlink(name: OperationName, root: Root = None, as_json: AsJson = False) -> None:
+    """Remove an operation's link to a business, or dismiss a suggested one.
+
+    contextkit operation unlink OP-0001
+    """
+    from contextkit import writer
+
+    _show_link(writer.remove_business_link(root, name), as_json)
+
+
+@batch.command("create")
+def create_batch(
+    title: Annotated[str | None, typer.Argument(metavar="[TITLE]", help="For a neutral batch.")] = None,
+    owner: Annotated[str | None, typer.Option(help="The id or slug of a business or an operation.")] = None,
+    id: Id = None,
+    slug: Slug = None,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create a neutral batch, or with --owner the batch of a business or an operation.
+
+    contextkit batch create "Spring cleaning"
+    """
+    from contextkit import writer
+
+    _show_created(writer.create_batch(root, title, owner=owner, id=id, slug=slug), as_json)
+
+
+def _show_created(made: "Created", as_json: bool) -> None:
+    if as_json:
+        show_json(asdict(made))
+    else:
+        show(f"{made.id}  {made.path}")
+
+
+def _show_link(result: "Link", as_json: bool) -> None:
+    if as_json:
+        show_json(asdict(result))
+    else:
+        when = "now" if result.changed else "already"
+        show(f"{result.operation} {when} belongs to {result.business or 'no business'}.")
