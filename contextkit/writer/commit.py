@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+from contextkit.errors import RevisionConflict
 from contextkit.loading.layout import Layout
 from contextkit.writer import disk
 from contextkit.writer.locks import WAIT_SECONDS, locked
@@ -43,6 +44,7 @@ def commit(layout: Layout, lock: Path, decide: Callable[[Writes], T], wait: floa
         try:
             files = writes.new_files | writes.files
             disk.write_files(layout, files, new=writes.new_files, unchanged=writes.unchanged)
+            _read_back(layout, writes)
             for folder in writes.folders:
                 disk.make_folders(layout, folder)
             for folder, content in writes.new_folders.items():
@@ -54,3 +56,10 @@ def commit(layout: Layout, lock: Path, decide: Callable[[Writes], T], wait: floa
             advice = "The change may be partly made. Mend the cause and repeat the same call to finish it"
             raise WriteFailed(f"{error}\n{advice}") from error.__cause__
         return result
+
+
+def _read_back(layout: Layout, writes: Writes) -> None:
+    """The Node program writes some authorities without a lock, so it may have overwritten ours at once."""
+    for path in writes.unchanged.keys() & writes.files.keys():
+        if layout.read_bytes(path) != writes.files[path]:
+            raise RevisionConflict(f"{layout.show(path)}: another program wrote it at the same time. Reload")

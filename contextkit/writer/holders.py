@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import psutil
 
@@ -61,7 +61,7 @@ def read_holder(layout: Layout, lock: Path) -> Holder | None:
         age = max(0.0, time.time() - os.lstat(lock).st_mtime)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    record = None
+    record: Any = None
     with suppress(InvalidAuthority):
         layout.refuse_outside(lock)
         record = parse_json(layout.read_bytes(lock / OWNER_FILE), OWNER_FILE)

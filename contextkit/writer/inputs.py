@@ -1,0 +1,75 @@
+"""Checks a caller's values before anything is locked. Text is stored as text, and never interpreted."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
+from typing import NoReturn, TypeVar
+
+from contextkit.models.base import first_repeat, trim
+from contextkit.writer.refusals import Refused
+
+S = TypeVar("S", bound=str)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def invalid(field: str, message: str) -> NoReturn:
+    """Refuse a value."""
+    raise Refused("invalid_input", f"{field}: {message}")
+
+
+def text(field: str, value: object) -> str:
+    """A string that is not blank, as it was given."""
+    if not isinstance(value, str):
+        invalid(field, f"should be text, not {value!r:.60}")
+    if not trim(value):
+        invalid(field, "should not be blank")
+    if _SURROGATE.search(value):
+        invalid(field, "is not valid Unicode: it holds an unpaired surrogate")
+    return value
+
+
+def line(field: str, value: object) -> str:
+    """Text that goes unescaped into the continuation prompt, where a line break could add a section."""
+    checked = text(field, value)
+    if checked.splitlines() != [checked]:
+        invalid(field, "should be one line")
+    return checked
+
+
+def entries(field: str, values: object, check: Callable[[str, object], str] = text) -> list[str]:
+    """A list of text."""
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        invalid(field, f"should be a list of texts, not {values!r:.60}")
+    return [check(f"{field}[{position}]", value) for position, value in enumerate(values)]
+
+
+def distinct(field: str, values: object, check: Callable[[str, object], str] = text) -> list[str]:
+    """A list of text with no entry twice."""
+    checked = entries(field, values, check)
+    if repeat := first_repeat(checked):
+        invalid(field, f"repeats the entry {checked[repeat[0]]!r}")
+    return checked
+
+
+def one_of(field: str, value: object, allowed: Sequence[S]) -> S:
+    """One of a few words."""
+    for word in allowed:
+        if value == word:
+            return word
+    invalid(field, f"should be one of {', '.join(allowed)}, not {value!r:.60}")
+
+
+def revision(value: object) -> int:
+    """An expected revision."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value.__index__() < 0:
+        invalid("expected_revision", f"should be the revision that you last read, not {value!r:.60}")
+    return int(value.__index__())
+
+
+def moment(now: object) -> datetime:
+    """The given time or the present one, to the millisecond that the files keep."""
+    if now is None:
+        now = datetime.now(UTC)
+    if not isinstance(now, datetime) or now.utcoffset() is None or not 1 < now.year < 9999:
+        invalid("now", f"should be a datetime with a time zone, not {now!r:.60}")
+    return now.astimezone(UTC).replace(microsecond=now.microsecond // 1000 * 1000)
