@@ -1,5 +1,170 @@
-"""Commands for preferences."""
+"""``contextkit init`` and ``contextkit prefs``."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from contextkit.cli.common import AsJson, Root, say, show, show_json
+from contextkit.errors import UsageError
+
+if TYPE_CHECKING:
+    from contextkit.writer import PreferenceChange
+
 commands = typer.Typer()
+prefs = typer.Typer()
+commands.add_typer(prefs, name="prefs")
+
+Key = Annotated[str, typer.Argument(metavar="KEY", help="For example qa.depth.")]
+Revision = Annotated[
+    int, typer.Option("--expect-revision", metavar="N", min=0, help="The revision that `prefs` last showed.")
+]
+Actor = Annotated[str, typer.Option(help="owner, human or, for an inferred value, system.")]
+
+
+@commands.command()
+def init(
+    force: Annotated[
+        bool, typer.Option("--force", help="Rewrite the managed block in any case, and drop repeats of it.")
+    ] = False,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start a project here, or seed what one lacks. Your own text and preferences are never overwritten.
+
+    contextkit init
+    """
+    from contextkit import writer
+
+    seeded = writer.init_project(root, force=force)
+    if as_json:
+        show_json(asdict(seeded))
+        return
+    for warning in seeded.warnings:
+        say(f"warning: {warning}")
+    lines = [*(f"created  {path}" for path in seeded.created), *(f"updated  {p}" for p in seeded.updated)]
+    show("\n".join(lines) or "Nothing was changed.")
+
+
+@prefs.callback(invoke_without_command=True)
+def preferences(context: typer.Context, root: Root = None, as_json: AsJson = False) -> None:
+    """Read and change the owner's preferences. They recommend, and never authorise.
+
+    contextkit prefs
+    """
+    if context.invoked_subcommand is None:
+        list_preferences(root, as_json)
+    elif root or as_json:
+        raise UsageError(f"put --root and --json after `{context.invoked_subcommand}`")
+
+
+@prefs.command("list")
+def list_preferences(root: Root = None, as_json: AsJson = False) -> None:
+    """Show the preferences and the store's revision.
+
+    contextkit prefs list --json
+    """
+    from contextkit.loading import find_layout
+    from contextkit.loading.preferences import read_preferences
+    from contextkit.loading.reader import Reader
+    from contextkit.models.findings import InvalidAuthority
+    from contextkit.models.preferences import json_text
+
+    reader = Reader(find_layout(root))
+    store = read_preferences(reader).store
+    if reader.unreadable:
+        raise InvalidAuthority(finding for finding in reader.findings if finding.severity == "error")
+    for finding in reader.findings:
+        say(f"warning: {finding}")
+    revision, entries = (store.revision, store.preferences) if store else (0, ())
+    if as_json:
+        listed = [entry.model_dump(mode="json", by_alias=True) for entry in entries]
+        show_json({"authority": "recommendation-only", "revision": revision, "preferences": listed})
+        return
+    show(f"Revision {revision}" + ("" if entries else ", no preferences"))
+    for entry in entries:
+        doubt = f", confidence {entry.confidence:g}" if entry.source == "inferred" else ""
+        show(f"{entry.key} = {json_text(entry.value)}  ({entry.source}{doubt}, {entry.scope})")
+
+
+@prefs.command("set")
+def set_preference(
+    key: Key,
+    value: Annotated[str, typer.Argument(metavar="VALUE")],
+    revision: Revision,
+    kind: Annotated[
+        Literal["text", "number", "boolean"], typer.Option("--type", help="How to read VALUE.")
+    ] = "text",
+    source: Annotated[str, typer.Option(help="explicit, or inferred for a guess.")] = "explicit",
+    confidence: Annotated[float | None, typer.Option(help="Of a guess: above 0, at most 1.")] = None,
+    scope: Annotated[str, typer.Option(help="A label: project, session or workflow.")] = "project",
+    evidence: Annotated[list[str] | None, typer.Option(help="A relative path. May be repeated.")] = None,
+    actor: Actor = "owner",
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Set a preference. The value is text unless --type says otherwise.
+
+    contextkit prefs set qa.depth thorough --expect-revision 0
+    """
+    from contextkit import writer
+
+    change = writer.set_preference(
+        root,
+        key,
+        value if kind == "text" else _typed(value, kind),
+        expected_revision=revision,
+        source=source,
+        confidence=confidence,
+        scope=scope,
+        evidence_refs=evidence or (),
+        actor=actor,
+    )
+    _show_change(change, as_json)
+
+
+@prefs.command()
+def confirm(
+    key: Key, revision: Revision, actor: Actor = "owner", root: Root = None, as_json: AsJson = False
+) -> None:
+    """Make an inferred preference explicit.
+
+    contextkit prefs confirm qa.depth --expect-revision 1
+    """
+    from contextkit import writer
+
+    _show_change(writer.confirm_preference(root, key, expected_revision=revision, actor=actor), as_json)
+
+
+@prefs.command()
+def reset(revision: Revision, actor: Actor = "owner", root: Root = None, as_json: AsJson = False) -> None:
+    """Remove every preference. The audit stays, but it holds no values.
+
+    contextkit prefs reset --expect-revision 2
+    """
+    from contextkit import writer
+
+    _show_change(writer.reset_preferences(root, expected_revision=revision, actor=actor), as_json)
+
+
+def _typed(text: str, kind: str) -> bool | int | float:
+    try:
+        value = json.loads(text.lower())
+    except ValueError:
+        value = None
+    if not isinstance(value, int | float) or isinstance(value, bool) != (kind == "boolean"):
+        raise UsageError(
+            f"VALUE: should be {'true or false' if kind == 'boolean' else 'a number such as 0.5'}"
+        )
+    return value
+
+
+def _show_change(change: "PreferenceChange", as_json: bool) -> None:
+    if as_json:
+        show_json(asdict(change))
+        return
+    for warning in change.warnings:
+        say(f"warning: {warning}")
+    skipped = "" if change.changed else ", unchanged: a guess never replaces an explicit preference"
+    show(f"Revision {change.revision}{skipped}")

@@ -1,1 +1,66 @@
-"""The only code that changes a project."""
+"""The only code that changes a project.
+
+A scope is named by id, slug or path. Every refusal is a `contextkit.ContextKitError` and changes no byte.
+
+>>> from contextkit import writer
+>>> made = writer.create_workflow(root, "checkout")  # doctest: +SKIP
+>>> added = writer.add_task(root, made.scope, title="Take cards", expected_revision=0)  # doctest: +SKIP
+"""
+
+from contextkit.writer.batches import create_batch
+from contextkit.writer.creation import create_workflow
+from contextkit.writer.owners import (
+    Created,
+    Link,
+    confirm_business_link,
+    create_business,
+    create_operation,
+    remove_business_link,
+)
+from contextkit.writer.preferences import (
+    PreferenceChange,
+    confirm_preference,
+    reset_preferences,
+    set_preference,
+)
+from contextkit.writer.refusals import Refused, WriteFailed
+from contextkit.writer.reports import add_report
+from contextkit.writer.result import Result
+from contextkit.writer.seeding import Seeded, init_project
+from contextkit.writer.syncing import Synced, SyncIncomplete, sync
+from contextkit.writer.tasks import add_task, move_task, reject_task, update_task
+from contextkit.writer.unlocking import break_lock
+from contextkit.writer.workflows import advance_workflow, complete_workflow, done_move, reopen_workflow
+
+__all__ = [
+    "Created",
+    "Link",
+    "PreferenceChange",
+    "Refused",
+    "Result",
+    "Seeded",
+    "SyncIncomplete",
+    "Synced",
+    "WriteFailed",
+    "add_report",
+    "add_task",
+    "advance_workflow",
+    "break_lock",
+    "complete_workflow",
+    "confirm_business_link",
+    "confirm_preference",
+    "create_batch",
+    "create_business",
+    "create_operation",
+    "create_workflow",
+    "done_move",
+    "init_project",
+    "move_task",
+    "reject_task",
+    "remove_business_link",
+    "reopen_workflow",
+    "reset_preferences",
+    "set_preference",
+    "sync",
+    "update_task",
+]

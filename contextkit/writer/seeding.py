@@ -1,0 +1,78 @@
+"""``init``: seeds what a project lacks, and never replaces what a person wrote."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from contextkit.errors import UsageError
+from contextkit.loading.layout import MEMORY, Layout, StrPath, find_layout
+from contextkit.loading.preferences import GUIDANCE, LOG, STORE
+from contextkit.writer import disk
+from contextkit.writer.commit import Writes, commit
+from contextkit.writer.locks import WAIT_SECONDS
+from contextkit.writer.managed_block import with_block
+from contextkit.writer.preferences import EMPTY_STORE, LOCK
+
+HOST_FILES = ("CLAUDE.md", "AGENTS.md", "INSTRUCTIONS.md")
+_FIRST_HOST_FILES = HOST_FILES[:2]
+_GUIDANCE = b"""# Project personalization
+
+Write here how you like work to be done in this project: tone, habits, things to avoid.
+This page is yours, and no command changes it. It gives advice and grants no permission.
+
+## Instructions
+"""
+
+
+@dataclass(frozen=True)
+class Seeded:
+    """The files that ``init`` created and those whose block it updated, from the project root."""
+
+    created: tuple[str, ...]
+    updated: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def init_project(root: StrPath | None = None, *, force: bool = False, wait: float = WAIT_SECONDS) -> Seeded:
+    """Seed the two preference files where absent, and keep one managed block in each host file.
+
+    Without ``root`` it works on the nearest project, or else starts one in the working directory.
+    ``force`` only reaches what stands between the block's markers.
+    """
+    layout = _layout(root)
+    _decide(layout, force, Writes())  # The lock needs its folder, which a refusal must not leave behind.
+    disk.make_folders(layout, layout.preferences)
+    return commit(layout, layout.root / LOCK, lambda writes: _decide(layout, force, writes), wait)
+
+
+def _layout(root: StrPath | None) -> Layout:
+    try:
+        return find_layout(root)
+    except UsageError:
+        folder = Path("." if root is None else root).expanduser().resolve()
+    if not folder.parent.is_dir() or folder.is_file():
+        raise UsageError(f"{root}: should be a folder, or a new name in a folder that exists")
+    return Layout(folder, folder / MEMORY)
+
+
+def _decide(layout: Layout, force: bool, writes: Writes) -> Seeded:
+    warnings = []
+    seeds = {layout.preferences / GUIDANCE: _GUIDANCE, layout.preferences / STORE: EMPTY_STORE}
+    writes.new_files = {path: data for path, data in seeds.items() if not os.path.lexists(path)}
+    log = layout.preferences / LOG
+    if layout.preferences / STORE in writes.new_files and log.is_file() and log.stat().st_size:
+        del writes.new_files[layout.preferences / STORE]
+        warnings.append(f"{layout.show(log)}: records changes to a store that is missing. Restore {STORE}")
+    hosts = [layout.root / name for name in HOST_FILES if os.path.lexists(layout.root / name)]
+    for name in () if hosts else _FIRST_HOST_FILES:
+        writes.new_files[layout.root / name] = with_block(b"", name, force=force)
+    for host in hosts:
+        file = Path(os.path.realpath(host))  # One host file is often a link to another.
+        if not (layout.holds(os.fspath(file)) and file.is_file()):
+            warnings.append(f"{host.name}: is not a file inside the project, and is left alone")
+            continue
+        data = layout.read_bytes(file)
+        if (fresh := with_block(data, layout.show(file), force=force)) != data:
+            writes.files[file], writes.unchanged[file] = fresh, data
+    created, updated = (tuple(map(layout.show, paths)) for paths in (writes.new_files, writes.files))
+    return Seeded(created, updated, tuple(warnings))
