@@ -95,7 +95,8 @@ def _acquire(layout: Layout, path: Path, token: str, wait: float) -> None:
         elif holder.standing == "dead":
             _recover(layout, path, holder, max(0.0, deadline - time.monotonic()))
         elif time.monotonic() >= deadline:
-            advice = "Try again" if holder.standing == "alive" else "If it is gone, run `contextkit unlock`"
+            command = f"contextkit unlock{' --scope ID' if path.name == 'tasks.json.lock' else ''}"
+            advice = "Try again" if holder.standing == "alive" else f"If it is gone, run `{command}`"
             raise LockBusy(f"{layout.show(path)}: is {holder}; waited {wait:.3g} seconds. {advice}")
         else:
             time.sleep(_jitter.uniform(0, pause))

@@ -1,0 +1,38 @@
+"""Options and output shared by the commands that change a scope."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from contextkit.cli.common import say, show, show_json
+
+if TYPE_CHECKING:
+    from contextkit.writer import Result
+
+WAIT = 10.0
+Wait = Annotated[float, typer.Option(metavar="SECONDS", min=0, help="How long to wait for a busy lock.")]
+ScopeId = Annotated[
+    str, typer.Option("--scope", metavar="ID", help="The id, slug or folder of a workflow or batch.")
+]
+Evidence = Annotated[
+    list[str] | None,
+    typer.Option("--evidence", metavar="REF", help="A test receipt, file or URL. Repeat for more."),
+]
+Acceptance = Annotated[
+    list[str] | None, typer.Option("--acceptance", metavar="TEXT", help="A criterion. Repeat for more.")
+]
+
+
+def report(result: "Result", summary: str, as_json: bool) -> None:
+    """Print how a change ended, with its warnings."""
+    for warning in result.warnings:
+        say(f"warning: {warning}")
+    if as_json:
+        show_json(asdict(result))
+        return
+    show(f"{summary} Revision {result.revision}.")
+    if result.moved:
+        show(f"Moved to {result.path}")
+    if not result.changed:
+        say("That was already so." + (" Finished what was left." if result.written or result.moved else ""))

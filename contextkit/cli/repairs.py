@@ -1,0 +1,55 @@
+"""``contextkit sync`` and ``contextkit unlock``."""
+
+from typing import Annotated
+
+import typer
+
+from contextkit.cli.common import AsJson, Root, show, show_json
+from contextkit.cli.options import WAIT, Wait
+
+commands = typer.Typer()
+
+
+@commands.command()
+def sync(
+    scope: Annotated[
+        str | None, typer.Option(metavar="ID", help="One workflow or batch. Default: all, and the indexes.")
+    ] = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rebuild generated files from their authorities. Edits to them are lost.
+
+    contextkit sync --scope WF-0003
+    """
+    from contextkit import writer
+
+    incomplete = None
+    try:
+        written = writer.sync(root, scope, wait=wait).written
+    except writer.SyncIncomplete as error:
+        written, incomplete = error.written, error
+    if as_json:
+        show_json({"written": written, "problems": list(map(str, incomplete.problems if incomplete else ()))})
+    elif written or not incomplete:
+        show("\n".join(f"Rebuilt {path}" for path in written) or "Every projection is current.")
+    if incomplete:
+        raise incomplete
+
+
+@commands.command()
+def unlock(
+    scope: Annotated[
+        str | None, typer.Option(metavar="ID", help="A workflow or batch. Default: the project's own locks.")
+    ] = None,
+    root: Root = None,
+) -> None:
+    """Break a lock whose holder you know to be gone.
+
+    contextkit unlock --scope WF-0003
+    """
+    from contextkit import writer
+
+    nothing = f"{scope} is not locked." if scope else "The project holds no lock. For a scope's, add --scope."
+    show("\n".join(f"Removed {lock}." for lock in writer.break_lock(root, scope)) or nothing)

@@ -1,0 +1,200 @@
+"""``contextkit task``."""
+
+from typing import Annotated, Any, Literal, get_args
+
+import typer
+
+from contextkit.cli.common import AsJson, Root, show, show_json
+from contextkit.cli.options import WAIT, Acceptance, Evidence, ScopeId, Wait, report
+from contextkit.errors import UsageError
+
+commands = typer.Typer(help="List and change the tasks of a workflow or batch.", no_args_is_help=True)
+
+# Spelled out, because importing the models would slow the start of every command.
+Status = Literal["backlog", "working", "blocked", "testing", "done", "cancelled"]
+Priority = Literal["P0", "P1", "P2", "P3", "P4"]
+TaskId = Annotated[str, typer.Argument(metavar="TASK", help="The task's id.")]
+Expected = Annotated[
+    int, typer.Option("--expect-revision", metavar="N", min=0, help="The revision that `task list` showed.")
+]
+Actor = Annotated[str, typer.Option(metavar="NAME", help="Who makes the move.")]
+EventId = Annotated[
+    str | None, typer.Option(metavar="ID", help="Names the move, so that repeating it is harmless.")
+]
+Reports = Annotated[
+    list[str] | None,
+    typer.Option("--report", metavar="PATH", help="A file such as reports/run.md. Repeat for more."),
+]
+DependsOn = Annotated[list[str] | None, typer.Option(metavar="TASK", help="A task to wait for. Repeatable.")]
+Touches = Annotated[
+    list[str] | None, typer.Option("--touch", metavar="PATH", help="What the work may change. Repeatable.")
+]
+BatchId = Annotated[str | None, typer.Option(metavar="TEXT", help="A label that groups tasks.")]
+_EMPTY: dict[str, tuple[str, object]] = {
+    "depends-on": ("depends_on", ()),
+    "acceptance": ("acceptance", ()),
+    "touch": ("touch_hints", ()),
+    "batch-id": ("batch_id", None),
+}
+
+
+@commands.command("list")
+def list_tasks(scope: ScopeId, root: Root = None, as_json: AsJson = False) -> None:
+    """Show a scope's board and its revision.
+
+    contextkit task list --scope WF-0003
+    """
+    from contextkit.cli.boards import board_json, board_lines, read_board
+
+    found, store = read_board(root, scope)
+    if as_json:
+        show_json(board_json(found, store))
+    else:
+        show("\n".join(board_lines(found, store)))
+
+
+@commands.command()
+def add(
+    title: Annotated[str, typer.Argument(metavar="TITLE", help="What is to be done.")],
+    scope: ScopeId,
+    expected: Expected,
+    task_id: Annotated[
+        str | None, typer.Option("--id", metavar="ID", help="Default: the next T-number.")
+    ] = None,
+    priority: Annotated[Priority, typer.Option(help="P0 is the most urgent.")] = "P2",
+    depends_on: DependsOn = None,
+    acceptance: Acceptance = None,
+    touch: Touches = None,
+    batch_id: BatchId = None,
+    evidence: Evidence = None,
+    reports: Reports = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a task to the backlog.
+
+    contextkit task add "Take cards" --scope WF-0003 --expect-revision 7
+    """
+    from contextkit import writer
+
+    result = writer.add_task(
+        root,
+        scope,
+        title,
+        expected_revision=expected,
+        id=task_id,
+        priority=priority,
+        depends_on=depends_on or (),
+        acceptance=acceptance or (),
+        touch_hints=touch or (),
+        batch_id=batch_id,
+        evidence_refs=evidence or (),
+        report_refs=reports or (),
+        wait=wait,
+    )
+    report(result, f"Added {result.task_id} to {result.scope}.", as_json)
+
+
+@commands.command()
+def update(
+    task: TaskId,
+    scope: ScopeId,
+    expected: Expected,
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The new title.")] = None,
+    priority: Annotated[Priority | None, typer.Option(help="The new priority.")] = None,
+    depends_on: DependsOn = None,
+    acceptance: Acceptance = None,
+    touch: Touches = None,
+    batch_id: BatchId = None,
+    clear: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD", help=f"Empty one of: {', '.join(_EMPTY)}.")
+    ] = None,
+    drop_missing_reports: Annotated[
+        bool, typer.Option("--drop-missing-reports", help="Forget references to reports that are gone.")
+    ] = False,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replace descriptive fields of a task. A list that is given replaces the whole list.
+
+    contextkit task update T-002 --priority P0 --scope WF-0003 --expect-revision 8
+    """
+    from contextkit import writer
+
+    given = {"title": title, "priority": priority, "batch_id": batch_id}
+    lists = {"depends_on": depends_on, "acceptance": acceptance, "touch_hints": touch}
+    changes: dict[str, Any] = {name: value for name, value in (given | lists).items() if value is not None}
+    for field in dict.fromkeys(clear or ()):
+        if field not in _EMPTY or _EMPTY[field][0] in changes:
+            raise UsageError(f"--clear {field}: name one of {', '.join(_EMPTY)} that you do not also set")
+        changes.update([_EMPTY[field]])
+    if not changes and not drop_missing_reports:
+        raise UsageError("name something to change, such as --title or --priority")
+    changes["drop_missing_reports"] = drop_missing_reports
+    result = writer.update_task(root, scope, task, expected_revision=expected, wait=wait, **changes)
+    report(result, f"Updated {result.task_id} of {result.scope}.", as_json)
+
+
+@commands.command()
+def move(
+    task: TaskId,
+    status: Annotated[
+        Status, typer.Argument(metavar="STATUS", help=f"One of {', '.join(get_args(Status))}.")
+    ],
+    scope: ScopeId,
+    expected: Expected,
+    actor: Actor = "human",
+    evidence: Evidence = None,
+    reports: Reports = None,
+    note: Annotated[str | None, typer.Option(metavar="TEXT", help="Kept with the event.")] = None,
+    event_id: EventId = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change a task's status. Done needs fresh evidence.
+
+    contextkit task move T-002 done --evidence "pytest exit 0" --scope WF-0003 --expect-revision 9
+    """
+    from contextkit import writer
+
+    result = writer.move_task(
+        root,
+        scope,
+        task,
+        status,
+        expected_revision=expected,
+        actor=actor,
+        note=note,
+        evidence_refs=evidence or (),
+        report_refs=reports or (),
+        event_id=event_id,
+        wait=wait,
+    )
+    report(result, f"{result.task_id} of {result.scope} is in {result.status}.", as_json)
+
+
+@commands.command()
+def reject(
+    task: TaskId,
+    feedback: Annotated[str, typer.Argument(metavar="FEEDBACK", help="What is wrong.")],
+    scope: ScopeId,
+    expected: Expected,
+    actor: Actor = "qa",
+    event_id: EventId = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Send a task in testing or done back to the backlog. A completed workflow is reopened.
+
+    contextkit task reject T-002 "Fails on an empty cart" --scope WF-0003 --expect-revision 10
+    """
+    from contextkit import writer
+
+    result = writer.reject_task(
+        root, scope, task, feedback, expected_revision=expected, actor=actor, event_id=event_id, wait=wait
+    )
+    report(result, f"{result.task_id} of {result.scope} is in {result.status}.", as_json)

@@ -1,0 +1,192 @@
+"""``contextkit workflow``."""
+
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+import typer
+
+from contextkit.cli import bundle
+from contextkit.cli.common import AsJson, Root, say, show, show_json
+from contextkit.cli.options import WAIT, Acceptance, Evidence, Wait, report
+from contextkit.errors import UsageError
+
+commands = typer.Typer(help="Create workflows and take them through their lifecycle.", no_args_is_help=True)
+
+_NAMING = "The workflow's id, slug or folder."
+Workflow = Annotated[str, typer.Argument(metavar="ID", help=_NAMING)]
+_EXPECTED = typer.Option("--expect-revision", metavar="N", min=0, help="The state's revision, from `status`.")
+_REPORT = typer.Option("--report", metavar="PATH", help="An existing file such as reports/final.md.")
+
+
+@commands.command()
+def create(
+    slug: Annotated[str, typer.Argument(metavar="SLUG", help="A short name of a-z, 0-9 and hyphens.")],
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="Default: the slug.")] = None,
+    objective: Annotated[str | None, typer.Option(metavar="TEXT", help="Default: the title.")] = None,
+    owner: Annotated[
+        str | None, typer.Option(metavar="ID", help="An existing business or operation. Default: none.")
+    ] = None,
+    workflow_id: Annotated[str | None, typer.Option("--id", metavar="ID", help="Default: the next.")] = None,
+    acceptance: Acceptance = None,
+    include: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="In scope. Repeatable.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Left out. Repeatable.")] = None,
+    depends_on: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A workflow. Repeatable.")
+    ] = None,
+    wave: Annotated[list[str] | None, typer.Option(metavar="TITLE", help="A stage. Repeat in order.")] = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create a workflow package.
+
+    contextkit workflow create checkout --title "New checkout" --owner BIZ-0001
+    """
+    from contextkit import writer
+
+    result = writer.create_workflow(
+        root,
+        slug,
+        id=workflow_id,
+        title=title,
+        objective=objective,
+        owner=owner,
+        included=include or (),
+        excluded=exclude or (),
+        acceptance=acceptance or (),
+        dependencies=depends_on or (),
+        waves=wave or (),
+        wait=wait,
+    )
+    report(result, f"Created {result.scope} in {result.path}.", as_json)
+
+
+@commands.command()
+def status(
+    workflow: Annotated[str | None, typer.Argument(metavar="[ID]", help=f"{_NAMING} Default: all.")] = None,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show where a workflow stands, with the revisions of its state and tasks.
+
+    contextkit workflow status WF-0003
+    """
+    from contextkit.cli import boards
+    from contextkit.loading.layout import find_layout
+    from contextkit.loading.lookup import find_scope
+
+    if workflow is None:
+        scopes, problems = boards.read_workflows(root)
+    else:
+        scopes, problems = [find_scope(find_layout(root), workflow)], []
+        if scopes[0].kind != "workflow":
+            raise UsageError(f"{workflow} is a batch, not a workflow. Use `contextkit task list`")
+    if as_json:
+        show_json(
+            list(map(boards.status_json, scopes)) if workflow is None else boards.status_json(scopes[0])
+        )
+    else:
+        show("\n\n".join("\n".join(boards.status_lines(scope)) for scope in scopes) or "No workflows.")
+    problems += [finding for scope in scopes for finding in boards.errors(scope)]
+    for finding in problems:
+        say(f"error: {finding}")
+    if problems:
+        raise typer.Exit(1)
+
+
+commands.command()(bundle.load)
+
+
+@commands.command()
+def advance(
+    workflow: Workflow,
+    expected: Annotated[int | None, _EXPECTED] = None,
+    report_ref: Annotated[str | None, _REPORT] = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Move a workflow one phase on.
+
+    contextkit workflow advance WF-0003 --expect-revision 2
+    """
+    from contextkit import writer
+
+    result = writer.advance_workflow(
+        root, workflow, expected_revision=expected, report_ref=report_ref, wait=wait
+    )
+    report(result, f"{result.scope} is in phase {result.phase}.", as_json)
+
+
+@commands.command()
+def complete(
+    workflow: Workflow,
+    qa: Annotated[Literal["passed", "skipped"], typer.Option(help="How QA ended. A pass needs evidence.")],
+    report_ref: Annotated[str, _REPORT],
+    expected: Annotated[int, _EXPECTED],
+    evidence: Evidence = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Mark a workflow done, then move it to done/.
+
+    contextkit workflow complete WF-0003 --qa passed --evidence ci:900 --report reports/final.md
+    --expect-revision 8
+    """
+    from contextkit import writer
+
+    result = writer.complete_workflow(
+        root,
+        workflow,
+        qa_status=qa,
+        qa_evidence_refs=evidence or (),
+        report_ref=report_ref,
+        expected_revision=expected,
+        wait=wait,
+    )
+    report(result, f"{result.scope} is done.", as_json)
+
+
+@commands.command()
+def reopen(
+    workflow: Workflow,
+    expected: Annotated[int | None, _EXPECTED] = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Return a completed workflow to work. Its QA receipt is kept as a report.
+
+    contextkit workflow reopen WF-0003
+    """
+    from contextkit import writer
+
+    result = writer.reopen_workflow(root, workflow, expected_revision=expected, wait=wait)
+    report(result, f"{result.scope} is {result.status}, in phase {result.phase}.", as_json)
+
+
+@commands.command("done-move")
+def done_move(
+    workflow: Workflow,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="Move it. Default: only say what would happen.")
+    ] = False,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Move a completed workflow that was left in its active root to done/.
+
+    contextkit workflow done-move WF-0003 --apply
+    """
+    from contextkit import writer
+
+    result = writer.done_move(root, workflow, apply=apply, wait=wait)
+    action = "noop" if not result.moved else "applied" if apply else "dry-run"
+    if as_json:
+        show_json(asdict(result) | {"action": action, "moved": action == "applied"})
+    elif action == "dry-run":
+        show(f"Would move {result.scope} to {result.path}. Nothing was changed: add --apply.")
+    else:
+        show(f"{result.scope} {'was moved to' if result.moved else 'is already in'} {result.path}.")
