@@ -12,6 +12,12 @@ from contextkit.models.marker import AuthorityMarker
 
 MEMORY = "contextkit/memory"
 MARKER = "contextkit/.contextdevkit-authority.json"
+BACKUP = "contextkit/migration-3x"
+JOURNAL = f"{BACKUP}/unfinished.json"
+INTERRUPTED = (
+    "a migration is under way or was interrupted. "
+    "Finish it with `contextkit migrate --apply`, or go back with `contextkit migrate --undo`"
+)
 MAX_FILE_BYTES = 64 * 2**20
 
 StrPath = str | os.PathLike[str]
@@ -82,11 +88,13 @@ class Layout:
             )
 
 
-def find_layout(root: StrPath | None = None) -> Layout:
+def find_layout(root: StrPath | None = None, *, even_half_migrated: bool = False) -> Layout:
     """The project at ``root``, or else the nearest one from the working directory upward."""
     start = Path(root if root is not None else ".").expanduser().resolve()
     for folder in [start] if root is not None else [start, *start.parents]:
         if os.path.isdir(folder / MEMORY) or os.path.lexists(folder / MARKER):
+            if os.path.lexists(folder / JOURNAL) and not even_half_migrated:
+                refuse("unfinished-migration", JOURNAL, INTERRUPTED)
             return _follow_marker(Layout(folder, folder / MEMORY))
     where = f"in {os.fspath(root)}" if root is not None else "here or in a parent folder"
     raise UsageError(f"no {MEMORY}/ {where}. Name a project's root, or try `contextkit demo`")

@@ -122,6 +122,13 @@ def move(layout: Layout, source: Path, target: Path) -> None:
         _flush_folder(source.parent)
 
 
+def copy_mode(layout: Layout, source: Path, target: Path) -> None:
+    """Give a copy the permissions of its original."""
+    check_path(layout, target)
+    with failing_clearly(layout, target):
+        shutil.copymode(source, target)
+
+
 def remove(layout: Layout, path: Path) -> None:
     """Take away a file, link or whole folder in one step, if it is there."""
     check_path(layout, path.parent)

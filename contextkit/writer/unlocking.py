@@ -12,7 +12,7 @@ def break_lock(root: StrPath | None = None, scope: StrPath | None = None) -> lis
 
     Only do this when its holder is gone. A lock of ours whose holder still runs here is refused.
     """
-    layout = find_layout(root)
+    layout = find_layout(root, even_half_migrated=True)
     if scope is not None:
         paths = [lock_path(find_scope(layout, scope).place)]
     else:
