@@ -29,7 +29,7 @@ def outcomes(project: contextkit.Project) -> Iterator[Outcome]:
             yield "a scope's forecast was given", 0, forecast.available
             actual = own.loc[~own["id"].isin([task for _, task in forecast.left_out]), "at"].max(skipna=False)
             for level, date, _ in forecast.bands.itertuples(index=False):
-                # A task that never closed is a miss, unless the forecast date lies past the end of the history.
+                # A task that never closed is a miss, unless the forecast date lies past the history's end.
                 if pd.notna(actual) or date <= end:
                     yield "when a scope's open tasks close", level, bool(actual <= date)
         for days in (14, 30):

@@ -38,6 +38,7 @@ class Project(Tables):
     summary = summary
     changes = changes.changes
     verdicts = closeout.verdicts
+    busiest_scope = closeout.busiest_scope
     qa_by = qa.qa_by
     worst_tasks = qa.worst_tasks
     yield_by_week = qa.yield_by_week

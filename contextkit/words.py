@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 UNKNOWN = "–"
-_UNITS = ((48 * 3600, 86400, "d"), (3600, 3600, "h"), (60, 60, "min"))
+_UNITS = ((48 * 3600, 86400, "days"), (3600, 3600, "hours"), (60, 60, "min"))
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

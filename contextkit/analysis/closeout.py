@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from contextkit.loading import Layout, Scope
 from contextkit.loading.references import References
 from contextkit.models.base import CLOSED
+from contextkit.models.findings import InvalidAuthority
+from contextkit.projections.prose import normalise
 from contextkit.tables import Selection, Tables
-from contextkit.tables.evidence import cited_reports
+from contextkit.tables.evidence import missing_reports
 
 REASONS = {
     "unreadable": "A file of this scope could not be read",
@@ -88,9 +91,29 @@ def _obstacles(layout: Layout, scope: Scope) -> Iterator[Obstacle]:
         yield from (Obstacle("blockers", None, blocker) for blocker in scope.state.blockers)
         if scope.state.qa.status == "failed":
             yield Obstacle("qa-failed", None, "the workflow's QA status is failed")
-    references = References(layout, scope)
-    for ref, task_ids in cited_reports(scope).items():
-        if references.report_file(ref) is None:
-            yield from (
-                Obstacle("missing-report", citer, f"{ref}: no such file") for citer in task_ids or [None]
-            )
+    for citer, ref in missing_reports(layout, scope):
+        yield Obstacle("missing-report", citer, f"{ref}: no such file")
+
+
+def latest_scope(project: Tables) -> Scope | None:
+    """The scope in which a task changed last."""
+    changes = [
+        (max((task.updated_at.timestamp() for task in scope.tasks if task.updated_at), default=0), position)
+        for position, scope in enumerate(project.whole_scopes)
+    ]
+    return project.whole_scopes[max(changes)[1]] if changes else None
+
+
+def last_report(layout: Layout, scope: Scope) -> str | None:
+    """The text of a workflow's last report, if that is a file in its folder that can be read."""
+    ref = scope.state.last_report_ref if scope.state else None
+    if ref and (file := References(layout, scope).report_file(ref)):
+        with suppress(InvalidAuthority):
+            return normalise(layout.read_bytes(file).decode(errors="replace"))
+    return None
+
+
+def busiest_scope(project: Tables) -> str | None:
+    """The id of the scope with most open tasks; None if there is no scope."""
+    scopes = project.scopes.sort_values("open_tasks", ascending=False, kind="stable")
+    return str(scopes["id"].iloc[0]) if len(scopes) else None

@@ -45,7 +45,7 @@ def ready(project: Tables) -> pd.DataFrame:
     held_scopes = set(waiting.loc[waiting["task_id"].isna() & waiting["dependency_status"].notna(), "scope"])
     backlog = tasks[(tasks["status"] == "backlog") & ~tasks["scope"].isin(held_scopes)]
     free = columns.flag([key not in held for key in zip(backlog["scope"], backlog["id"], strict=True)])
-    table = backlog.loc[free, ["scope", "id", "title", "priority", "created_at"]]
+    table: pd.DataFrame = backlog.loc[free, ["scope", "id", "title", "priority", "created_at"]]
     return table.sort_values(["priority", "created_at"], kind="stable", ignore_index=True)
 
 

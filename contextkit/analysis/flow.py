@@ -47,7 +47,7 @@ def throughput(project: Tables, timezone: str = "UTC") -> pd.DataFrame:
         span is not None and span[1].astimezone(parse_zone(timezone)).strftime("%H%M%S") == "235959"
     )
     last_whole = days.max() - pd.Timedelta(days=0 if is_whole_day else 1)
-    table["complete"] = (table.index >= days.min()) & (table.index + pd.Timedelta(days=6) <= last_whole)
+    table["complete"] = (table.index >= days.min()) & (table.index <= last_whole - pd.Timedelta(days=6))
     return table.reset_index()
 
 

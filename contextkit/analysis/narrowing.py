@@ -39,7 +39,7 @@ def narrow(
             *project.owner_titles,
             *(s.owner for s in project.snapshot.scopes if s.owner),
         }
-        names = _checked("owner", _names(owner), known, f"a business or operation id, or {NEUTRAL!r}")
+        names = _checked("owner", _listed(owner), known, f"a business or operation id, or {NEUTRAL!r}")
         owners = frozenset(None if name in (NEUTRAL, "none") else name for name in names)
         owners &= owners if selection.owners is None else selection.owners
         selection = replace(
@@ -47,7 +47,7 @@ def narrow(
         )
         words.append(f"owner {', '.join(names)}")
     if priority is not None:
-        names = _checked("priority", _names(priority), set(PRIORITIES), "P0 to P4")
+        names = _checked("priority", _listed(priority), set(PRIORITIES), "P0 to P4")
         allowed = PRIORITIES if selection.priorities is None else selection.priorities
         selection = replace(selection, priorities=frozenset(names).intersection(allowed))
         words.append(f"priority {', '.join(names)}")
@@ -66,6 +66,10 @@ def narrow(
 
 def _names(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
+
+
+def _listed(names: str | Iterable[str]) -> list[str]:
+    return [name.strip() for name in names.split(",")] if isinstance(names, str) else list(names)
 
 
 def _checked(what: str, names: list[str], known: set[str], hint: str) -> list[str]:

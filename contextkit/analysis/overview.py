@@ -20,7 +20,8 @@ def project_lines(project: Tables, figures: dict[str, Any]) -> Lines:
     grades = {name: number for name, number in evidence.items() if name != "coverage"}
     first_pass = (
         f"{percent(qa['first_pass_yield'])} ({qa['first_pass']:,} of {qa['judged']:,} judged); "
-        f"{counted(qa['rejections'], 'rejection')}, {counted(qa['escapes'], 'escape')}, {counted(qa['reworks'], 'rework')}"
+        f"{counted(qa['rejections'], 'rejection')}, {counted(qa['escapes'], 'escape')}, "
+        f"{counted(qa['reworks'], 'rework')}"
     )
     left_out = {
         name.replace("_", " "): v if isinstance(v, int) else len(v) for name, v in figures["left_out"].items()

@@ -27,7 +27,8 @@ def not_known(snapshot: Snapshot) -> list[str]:
     if snapshot.as_of is None:
         return []
     notes = [
-        "Files keep no history: projection drift is unknown, and evidence and reports are looked up on today's disk.",
+        "Files keep no history: projection drift is unknown, "
+        "and evidence and reports are looked up on today's disk.",
         "Titles, priorities, acceptance criteria, dependencies and owners are today's.",
     ]
     workflows = [scope for scope in snapshot.scopes if scope.kind == "workflow" and not scope.unreadable]

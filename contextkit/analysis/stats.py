@@ -1,5 +1,6 @@
 """Shares, percentiles and groups. What cannot be measured is None, never zero."""
 
+import json
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from contextkit.analysis.narrowing import NEUTRAL
 from contextkit.errors import UsageError
+from contextkit.tables.formats import to_json
 
 LEVELS = (50, 85, 95)
 HOUR = pd.Timedelta(hours=1)
@@ -15,7 +17,7 @@ DAY = pd.Timedelta(days=1)
 Grouping = Literal["scope", "owner", "priority"]
 
 
-def share(part: int, whole: int) -> float | None:
+def share(part: float, whole: float) -> float | None:
     """``part / whole``, or None with nothing to divide by."""
     return part / whole if whole else None
 
@@ -23,6 +25,12 @@ def share(part: int, whole: int) -> float | None:
 def rounded(value: float | None, places: int) -> float | None:
     """For JSON: shares go to 4 places and hours to 2."""
     return None if value is None else round(float(value), places)
+
+
+def in_units(durations: Any, unit: pd.Timedelta = DAY) -> "pd.Series[float]":
+    """A series of durations as numbers of days, or of another unit."""
+    numbers: pd.Series[float] = durations / unit
+    return numbers
 
 
 def nearest_rank(ascending: Sequence[Any] | np.ndarray[Any, Any], level: int) -> Any:
@@ -53,3 +61,10 @@ def group_keys(tasks: pd.DataFrame, by: Grouping) -> "pd.Series[Any]":
     if by not in ("scope", "owner", "priority"):
         raise UsageError(f"cannot group by {by!r}: give scope, owner or priority")
     return tasks[by].fillna(NEUTRAL) if by == "owner" else tasks[by]
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows as plain JSON values, with shares rounded."""
+    shares = dict.fromkeys(table.select_dtypes("float"), 4)
+    rows: list[dict[str, Any]] = json.loads(to_json(table.round(shares)))
+    return rows

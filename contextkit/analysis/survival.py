@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from contextkit.analysis.flow import closing_times, current_stays, stay_rows
-from contextkit.analysis.stats import DAY
+from contextkit.analysis.stats import in_units
 from contextkit.models.base import CLOSED
 from contextkit.tables import Tables
 
@@ -26,7 +26,7 @@ class _Curve:
 
     @classmethod
     def fit(cls, lasted: Floats, has_closed: Any) -> "_Curve":
-        """Kaplan-Meier, with one more task at risk than was seen, so that some chance lies past the record."""
+        """Kaplan-Meier, with one more task at risk than was seen, so some chance lies past the record."""
         order = np.argsort(lasted, kind="stable")
         closed = has_closed[order]
         return cls(lasted[order][closed], np.cumprod(1 - closed / np.arange(len(order) + 1, 1, -1))[closed])
@@ -54,9 +54,9 @@ def slowest_task(
     closed_at = closing_times(project).array.take(rows)
     has_closed = ~pd.isna(closed_at)
     is_usable = (has_closed | ~tasks["status"].isin(CLOSED).to_numpy()[rows]) & ~stays["status"].isin(CLOSED)
-    lasted = ((pd.Series(closed_at).fillna(project.now) - stays["entered_at"]) / DAY).to_numpy()
+    lasted = in_units(pd.Series(closed_at).fillna(project.now) - stays["entered_at"]).to_numpy()
     limit = _DORMANT * lasted[is_usable & has_closed].max(initial=0)
-    waited = ((project.now - current_stays(project)["entered_at"]) / DAY).fillna(0)[is_open]
+    waited = in_units(project.now - current_stays(project)["entered_at"]).fillna(0)[is_open]
     slowest = np.zeros(trials)
     for status, waits in waited[waited < limit].groupby(tasks["status"], observed=True):
         alike = (is_usable & (stays["status"] == status)).to_numpy()

@@ -50,15 +50,16 @@ def traceability(project: Tables) -> pd.DataFrame:
 def portfolio(project: Tables) -> pd.DataFrame:
     """One row per business and operation, and one for neutral work.
 
-    ``tasks`` counts an owner's own. ``with_operations`` adds, for a business, those of its confirmed operations.
+    ``tasks`` counts an owner's own. A business's ``with_operations`` adds its confirmed operations'.
     """
     tasks, businesses = project.tasks, _businesses(project)
-    rows = [(b.id, "business", b.title, b.status, b.id, None) for b in project.businesses.itertuples()]
+    rows: list[tuple[object, ...]] = []
+    rows += [(b.id, "business", b.title, b.status, b.id, None) for b in project.businesses.itertuples()]
     rows += [
         (op.id, "operation", op.title, op.status, op.confirmed_business, op.suggested_business)
         for op in project.operations.itertuples()
     ]
-    undefined = {scope.owner for scope in project.whole_scopes if scope.owner} - {row[0] for row in rows}
+    undefined = {scope.owner for scope in project.whole_scopes if scope.owner} - set(project.owner_titles)
     rows += [
         (i, "business" if i.startswith("BIZ") else "operation", None, None, businesses.get(i), None)
         for i in sorted(undefined)
@@ -100,6 +101,6 @@ def _governing(project: Tables) -> dict[str | None, set[str]]:
         for subject in (context, *governs):
             found[subject].add(adr)
     accepted_ids = set(accepted["id"])
-    for filed in (*project.snapshot.businesses, *project.snapshot.operations):
-        found[filed.record.id] |= accepted_ids.intersection(filed.record.decision_ids)
+    for owner in project.snapshot.owners:
+        found[owner.id] |= accepted_ids.intersection(owner.decision_ids)
     return found

@@ -51,4 +51,5 @@ def per_week(project: Tables, moments: "pd.Series[Any]", timezone: str) -> "pd.S
     inside = moments[moments.between(*span)] if span else moments.iloc[:0]
     days = inside.dt.tz_convert(parse_zone(timezone)).dt.tz_localize(None).dt.normalize()
     weeks = days - pd.to_timedelta(days.dt.weekday, unit="D")
-    return weeks.value_counts().reindex(mondays(project, timezone), fill_value=0)
+    counts: pd.Series[int] = weeks.value_counts()
+    return counts.reindex(mondays(project, timezone), fill_value=0)

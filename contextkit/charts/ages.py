@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from contextkit import palette
 from contextkit.analysis import flow
-from contextkit.analysis.stats import DAY, HOUR, percentiles
+from contextkit.analysis.stats import DAY, HOUR, in_units, percentiles, share
 from contextkit.charts import style
 from contextkit.tables import Tables
 from contextkit.words import counted, lasting, percent
@@ -28,9 +29,12 @@ def cycle_time_scatter(project: Tables, timezone: str = "UTC") -> go.Figure:
     shown = table.iloc[::step]
     traces = [
         {
-            **{"type": "scatter", "mode": "markers", "name": name, "hoverinfo": "text"},
+            "type": "scatter",
+            "mode": "markers",
+            "name": name,
+            "hoverinfo": "text",
             "x": style.clock(part["finished_at"], timezone),
-            "y": style.numbers(part["cycle_time"] / unit),
+            "y": style.numbers(in_units(part["cycle_time"], unit)),
             "hovertext": _hover(part, "cycle_time"),
             "marker": {
                 "color": colour,
@@ -40,8 +44,8 @@ def cycle_time_scatter(project: Tables, timezone: str = "UTC") -> go.Figure:
             },
         }
         for name, colour, symbol, part in (
-            ("passed first time", style.BLUE, "circle", shown[shown["cycles"] == 1]),
-            ("rejected at least once", style.ORANGE, "diamond", shown[shown["cycles"] > 1]),
+            ("passed first time", palette.BLUE, "circle", shown[shown["cycles"] == 1]),
+            ("rejected at least once", palette.ORANGE, "diamond", shown[shown["cycles"] > 1]),
         )
         if len(part)
     ]
@@ -64,16 +68,22 @@ def cycle_time_histogram(project: Tables) -> go.Figure:
     if durations.empty:
         return style.nothing(_NONE_FINISHED)
     levels, (unit, unit_name) = percentiles(durations), _unit(durations)
-    values = (durations / unit).to_numpy()
+    values = in_units(durations, unit).to_numpy()
     width = max(1, int(np.ceil(values.max() / 50)))
     counts = np.bincount((values // width).astype(int))
     starts = [width * position for position in range(len(counts))]
     bars = {
-        **{"type": "bar", "x": starts, "y": counts.tolist(), "offset": 0, "width": width * 0.94},
+        "type": "bar",
+        "x": starts,
+        "y": counts.tolist(),
+        "offset": 0,
+        "width": width * 0.94,
         "hovertext": [
             f"{start} to {start + width} {unit_name}: {n:,}" for start, n in zip(starts, counts, strict=True)
         ],
-        **{"hoverinfo": "text", "marker": {"color": style.SKY}},
+        "hoverinfo": "text",
+        "marker": {"color": palette.SKY},
+        "showlegend": False,
     }
     return style.figure(
         f"Half of the tasks take {lasting(levels[50])} or less; the longest took {lasting(durations.max())}",
@@ -81,7 +91,8 @@ def cycle_time_histogram(project: Tables) -> go.Figure:
         [bars],
         x={"title": {"text": f"Cycle time ({unit_name})"}, "rangemode": "tozero", "showgrid": False},
         y=style.count_axis("Tasks", counts.max()),
-        height=340,
+        height=360,
+        showlegend=True,
         shapes=_percentile_lines("x", levels, unit),
     )
 
@@ -97,13 +108,15 @@ def ageing(project: Tables) -> go.Figure:
     )
     traces = [
         {
-            **{"type": "bar", "orientation": "h", "name": status, "hoverinfo": "text", "width": 0.7},
-            **{
-                "y": part.index.tolist(),
-                "x": style.numbers(part["age"] / unit),
-                "hovertext": _hover(part, "age"),
-            },
-            "marker": {"color": style.COLOURS[str(status)]},
+            "type": "bar",
+            "orientation": "h",
+            "name": status,
+            "hoverinfo": "text",
+            "width": 0.7,
+            "y": part.index.tolist(),
+            "x": style.numbers(in_units(part["age"], unit)),
+            "hovertext": _hover(part, "age"),
+            "marker": {"color": palette.COLOURS[str(status)]},
         }
         for status, part in shown.groupby("status", observed=True)
     ]
@@ -117,11 +130,7 @@ def ageing(project: Tables) -> go.Figure:
         *([f"the oldest {len(shown)} are drawn"] if len(shown) < len(table) else []),
     ]
     notes += ["* is an estimate from creation"] if shown["estimate"].any() else []
-    notes += (
-        [f"finished work: {', '.join(f'{n}% within {lasting(t)}' for n, t in levels.items())}"]
-        if levels
-        else []
-    )
+    notes += ["the lines are cycle times of finished work"] if levels else []
     return style.figure(
         f"{old:,} of {under_way} {'is' if old == 1 else 'are'} older than 85% of finished work"
         if levels
@@ -133,7 +142,7 @@ def ageing(project: Tables) -> go.Figure:
         height=style.rows_height(len(shown)),
         barmode="overlay",
         showlegend=True,
-        shapes=[line | {"label": {}} for line in _percentile_lines("x", levels, unit)],
+        shapes=_percentile_lines("x", levels, unit),
     )
 
 
@@ -142,17 +151,22 @@ def time_in_status(project: Tables) -> go.Figure:
     table = flow.time_in_status(project).merge(flow.cycle_times(project)[["scope", "id"]])
     if table.empty:
         return style.nothing(_NONE_FINISHED)
-    means = pd.Series({status: (table[status] / DAY).mean() * DAY for status in _OPEN})
+    means: pd.Series[Any] = pd.Series({status: in_units(table[status]).mean() * DAY for status in _OPEN})
     unit, unit_name = _unit(means)
     bars = {
-        **{"type": "bar", "orientation": "h", "x": style.numbers(means / unit), "y": list(range(len(_OPEN)))},
+        "type": "bar",
+        "orientation": "h",
+        "x": style.numbers(in_units(means, unit)),
+        "y": list(range(len(_OPEN))),
         "text": [lasting(mean) for mean in means],
-        **{"textposition": "outside", "cliponaxis": False, "hoverinfo": "skip"},
-        "marker": {"color": [style.COLOURS[status] for status in _OPEN]},
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "marker": {"color": [palette.COLOURS[status] for status in _OPEN]},
     }
-    largest, total = str(means.idxmax()), means.sum()
+    part = percent(share(in_units(means).max(), in_units(means).sum()))
     return style.figure(
-        f"Most time is spent in {largest}: {percent(means.max() / total if total else None)} of a task's open time",
+        f"Most time is spent in {means.idxmax()}: {part} of a task's open time",
         f"Mean time in each status, over {counted(len(table), 'finished task')}",
         [bars],
         x={"title": {"text": f"Mean time ({unit_name})"}, "rangemode": "tozero"},
@@ -166,9 +180,10 @@ def _unit(durations: "pd.Series[Any]") -> tuple[pd.Timedelta, str]:
 
 
 def _percentile_lines(axis: str, levels: dict[int, pd.Timedelta], unit: pd.Timedelta) -> list[dict[str, Any]]:
-    return style.guides(
-        axis, {level: (round(time / unit, 4), lasting(time)) for level, time in levels.items()}
-    )
+    return [
+        style.guide(axis, round(time / unit, 4), f"{level}%: {lasting(time)}", dash)
+        for (level, time), dash in zip(levels.items(), ("dot", "dash", "solid"), strict=False)
+    ]
 
 
 def _hover(table: pd.DataFrame, column: str) -> list[str]:

@@ -3,6 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from contextkit import palette
 from contextkit.analysis.forecast import Forecast
 from contextkit.analysis.stats import DAY, nearest_rank
 from contextkit.charts import style
@@ -27,36 +28,34 @@ def forecast(result: Forecast) -> go.Figure:
         )
 
     curve = {
-        **{
-            "type": "scatter",
-            "mode": "lines",
-            "x": list(map(place, values)),
-            "y": [level / 100 for level in levels],
-        },
-        **{"line": {"color": style.BLUE}, "showlegend": False, "hoverinfo": "x+y"},
+        "type": "scatter",
+        "mode": "lines",
+        "x": list(map(place, values)),
+        "y": [level / 100 for level in levels],
+        "line": {"color": palette.BLUE},
+        "showlegend": False,
+        "hoverinfo": "x+y",
     }
     marks = {
-        **{
-            "type": "scatter",
-            "mode": "markers+text",
-            "showlegend": False,
-            "hoverinfo": "skip",
-            "cliponaxis": False,
-        },
+        "type": "scatter",
+        "mode": "markers+text",
+        "showlegend": False,
+        "hoverinfo": "skip",
+        "cliponaxis": False,
         "x": list(map(place, bands["tasks" if is_count else "days"])),
         "y": style.numbers(bands["confidence"] / 100),
         "text": [f" {level}%: {answers[level]} " for level in bands["confidence"]],
-        **{
-            "textposition": "top right" if is_count else "top left",
-            "marker": {"color": style.INK, "size": 8},
-        },
+        "textposition": "top right" if is_count else "top left",
+        "marker": {"color": palette.INK, "size": 8},
     }
     days = sorted({str(place(value)) for value in values})
     return style.figure(
         f"{result.question} 85% likely {answers[85]}",
         result.basis,
         [curve, marks],
-        x=style.count_axis("Tasks finished", values.max()) if is_count else style.date_axis("", days),
+        x=style.count_axis("Tasks finished", values.max() - values.min()) | {"rangemode": "normal"}
+        if is_count
+        else style.date_axis("", days),
         y={"title": {"text": "Chance"}, "range": [0, 1.08], "tickformat": ".0%"},
         height=320,
     )

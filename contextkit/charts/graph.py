@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import plotly.graph_objects as go
 
+from contextkit import palette
 from contextkit.analysis import dependencies
 from contextkit.analysis.dependencies import Key
 from contextkit.charts import style
@@ -34,8 +35,8 @@ def dependency_graph(project: Tables, *, open_only: bool = True) -> go.Figure:
     critical = set(pairwise(chain))
     edges = [edge for edge in graph.edges if edge[0] in places and edge[1] in places]
     traces = [
-        _arrows("waits for", [edge for edge in edges if edge not in critical], places, style.GREY, 1.5),
-        _arrows("critical path", [edge for edge in edges if edge in critical], places, style.INK, 3),
+        _arrows("waits for", [edge for edge in edges if edge not in critical], places, palette.GREY, 1.5),
+        _arrows("critical path", [edge for edge in edges if edge in critical], places, palette.INK, 3),
     ]
     columns = max(x for x, _ in places.values()) + 1
     for status in STATUSES:
@@ -44,17 +45,23 @@ def dependency_graph(project: Tables, *, open_only: bool = True) -> go.Figure:
             room = max(6, int(110 / columns))
             traces.append(
                 {
-                    **{"type": "scatter", "mode": "markers+text", "name": status, "cliponaxis": False},
-                    **{"x": [places[key][0] for key in keys], "y": [places[key][1] for key in keys]},
+                    "type": "scatter",
+                    "mode": "markers+text",
+                    "name": status,
+                    "cliponaxis": False,
+                    "x": [places[key][0] for key in keys],
+                    "y": [places[key][1] for key in keys],
                     "text": [
                         style.label(key[1], title, most=room) for key, title in zip(keys, titles, strict=True)
                     ],
                     "hovertext": [
                         style.label(*key, title, most=90) for key, title in zip(keys, titles, strict=True)
                     ],
-                    **{"hoverinfo": "text", "textposition": "bottom center", "textfont": {"size": 11}},
+                    "hoverinfo": "text",
+                    "textposition": "bottom center",
+                    "textfont": {"size": 11},
                     "marker": {
-                        "color": style.COLOURS[status],
+                        "color": palette.COLOURS[status],
                         "size": 15,
                         "line": {"color": "white", "width": 1},
                     },
@@ -116,8 +123,14 @@ def _arrows(
         points += [(x0, y0, 0), (*middle, 0), (x1, y1, 11), (None, None, 0)]
     x, y, sizes = map(list, zip(*points, strict=True)) if points else ([], [], [])
     return {
-        **{"type": "scatter", "mode": "lines+markers", "name": name, "x": x, "y": y, "hoverinfo": "skip"},
-        **{"line": {"color": colour, "width": width, "shape": "spline"}, "showlegend": name != "waits for"},
+        "type": "scatter",
+        "mode": "lines+markers",
+        "name": name,
+        "x": x,
+        "y": y,
+        "hoverinfo": "skip",
+        "line": {"color": colour, "width": width, "shape": "spline"},
+        "showlegend": name != "waits for",
         "marker": {
             "symbol": "arrow",
             "angleref": "previous",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
+from contextkit import palette
 from contextkit.analysis import qa
 from contextkit.analysis.coverage import coverage, coverage_by
 from contextkit.analysis.stats import Grouping, tally
@@ -26,7 +27,8 @@ def grades(project: Tables, by: Grouping | None = None) -> go.Figure:
     done = counted(len(project.grades), "done task")
     if by is None:
         counts = tally(project.grades["grade"])
-        title = f"{counts['verified']:,} verified and {counts['asserted']:,} asserted: coverage is {percent(coverage(project))}"
+        proven = f"{counts['verified']:,} verified and {counts['asserted']:,} asserted"
+        title = f"{proven}: coverage is {percent(coverage(project))}"
         return _shares(
             title, f"Evidence grade of {done}", pd.DataFrame([counts]), GRADES, [""], "Share of done tasks"
         )
@@ -71,27 +73,30 @@ def yield_by(project: Tables, by: Grouping = "scope") -> go.Figure:
         return style.nothing(_NONE_JUDGED)
     shown, overall = table.head(_MOST_ROWS), table["first_pass"].sum() / table["judged"].sum()
     bars = {
-        **{"type": "bar", "orientation": "h", "x": style.numbers(shown["first_pass_yield"])},
-        **{"y": list(range(len(shown))), "text": [percent(value) for value in shown["first_pass_yield"]]},
-        **{
-            "textposition": "auto",
-            "insidetextanchor": "start",
-            "hoverinfo": "skip",
-            "marker": {"color": style.BLUE},
-        },
+        "type": "bar",
+        "orientation": "h",
+        "x": style.numbers(shown["first_pass_yield"]),
+        "y": list(range(len(shown))),
+        "text": [percent(value) for value in shown["first_pass_yield"]],
+        "textposition": "auto",
+        "insidetextanchor": "start",
+        "hoverinfo": "skip",
+        "marker": {"color": palette.BLUE},
     }
-    worst = f"Work comes back most in {shown[by].iloc[0]}: {percent(shown['first_pass_yield'].iloc[0])} passes first time"
+    lowest = percent(shown["first_pass_yield"].iloc[0])
+    worst = f"Work comes back most in {shown[by].iloc[0]}: {lowest} passes first time"
     cut = f"; the lowest {len(shown)} of {len(table):,} are drawn" if len(shown) < len(table) else ""
     return style.figure(
         worst
         if table["first_pass_yield"].nunique() > 1
         else f"{percent(overall)} passes first time in every {by}",
-        f"First-pass yield by {by}, with judged tasks in brackets{cut}. The line is the overall {percent(overall)}",
+        f"First-pass yield by {by}, with judged tasks in brackets{cut}. "
+        f"The line is the overall {percent(overall)}",
         [bars],
         x={"title": {"text": "First-pass yield"}, **_SHARE_AXIS},
         y=style.row_axis(_names(project, shown[by], shown["judged"])),
         height=style.rows_height(len(shown)) - 20,
-        shapes=[style.guide("x", round(float(overall), 4), "")],
+        shapes=[style.guide("x", round(float(overall), 4), "") | {"showlegend": False}],
     )
 
 
@@ -105,13 +110,18 @@ def yield_by_week(project: Tables, timezone: str = "UTC") -> go.Figure:
     sums = table[["first_pass", "judged"]].rolling(4, min_periods=1).sum()
     trend, weeks = sums["first_pass"] / sums["judged"].where(sums["judged"] > 0), style.dates(table["week"])
     points = {
-        **{"type": "scatter", "mode": "markers", "name": "one week (larger dot, more tasks)", "x": weeks},
-        **{"y": style.numbers(table["first_pass_yield"]), "hoverinfo": "x+text", "cliponaxis": False},
+        "type": "scatter",
+        "mode": "markers",
+        "name": "one week (larger dot, more tasks)",
+        "x": weeks,
+        "y": style.numbers(table["first_pass_yield"]),
+        "hoverinfo": "x+text",
+        "cliponaxis": False,
         "hovertext": [
             f"{passed:,} of {total:,}" for passed, total in table[["first_pass", "judged"]].to_numpy()
         ],
         "marker": {
-            "color": style.SKY,
+            "color": palette.SKY,
             "size": style.numbers(5 + 11 * (table["judged"] / table["judged"].max()) ** 0.5),
         },
     }
@@ -126,8 +136,10 @@ def yield_by_week(project: Tables, timezone: str = "UTC") -> go.Figure:
     lately = f"The latest four weeks passed {percent(trend.iloc[-1])} first time, against {overall} overall"
     return style.figure(
         lately if len(table) > 4 else f"{overall} passed first time; too few weeks to show a trend",
-        f"First-pass yield of {counted(int(table['judged'].sum()), 'task')}, by the week of their first verdict",
-        [points, line | {"line": {"color": style.BLUE}, "hoverinfo": "skip"}] if len(table) > 4 else [points],
+        f"First-pass yield of {counted(int(table['judged'].sum()), 'task')}, by week of first verdict",
+        [points, line | {"line": {"color": palette.BLUE}, "hoverinfo": "skip"}]
+        if len(table) > 4
+        else [points],
         x=style.date_axis(f"Week starting Monday ({timezone})", weeks, 7),
         y={"title": {"text": "First-pass yield"}, **_SHARE_AXIS},
         height=360,
@@ -142,14 +154,15 @@ def cycles_per_task(project: Tables) -> go.Figure:
         return style.nothing(_NONE_JUDGED)
     repeated = int(counts[counts.index > 1].sum())
     bars = {
-        **{
-            "type": "bar",
-            "x": counts.index.tolist(),
-            "y": counts.tolist(),
-            "text": [f"{n:,}" for n in counts],
-        },
-        **{"textposition": "outside", "cliponaxis": False, "hoverinfo": "skip", "width": 0.7},
-        "marker": {"color": [style.BLUE if cycles == 1 else style.ORANGE for cycles in counts.index]},
+        "type": "bar",
+        "x": counts.index.tolist(),
+        "y": counts.tolist(),
+        "text": [f"{n:,}" for n in counts],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "width": 0.7,
+        "marker": {"color": [palette.BLUE if cycles == 1 else palette.ORANGE for cycles in counts.index]},
     }
     most = int(counts.index.max())
     return style.figure(
@@ -175,14 +188,17 @@ def _shares(
     totals = counts[list(parts)].sum(axis="columns")
     traces = [
         {
-            **{"type": "bar", "orientation": "h", "name": part, "marker": {"color": style.COLOURS[part]}},
-            **{
-                "x": style.numbers(counts[part] / totals),
-                "y": list(range(len(rows))),
-                "hoverinfo": "name+text",
-            },
+            "type": "bar",
+            "orientation": "h",
+            "name": part,
+            "marker": {"color": palette.COLOURS[part]},
+            "x": style.numbers(counts[part] / totals),
+            "y": list(range(len(rows))),
+            "hoverinfo": "name+text",
             "text": [f"{number:,}" if number else "" for number in counts[part]],
-            **{"textposition": "inside", "insidetextanchor": "middle", "textangle": 0},
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+            "textangle": 0,
         }
         for part in parts
     ]

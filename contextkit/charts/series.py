@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from contextkit import palette
 from contextkit.analysis import flow
 from contextkit.charts import style
 from contextkit.tables import Tables
@@ -25,7 +26,7 @@ def cumulative_flow(project: Tables, timezone: str = "UTC") -> go.Figure:
     last, days = table.iloc[-1], style.dates(table["day"])
     traces = []
     for status in _STACK:
-        colour = style.COLOURS[status]
+        colour = palette.COLOURS[status]
         area = {"type": "scatter", "mode": "lines", "stackgroup": "all", "fillcolor": colour}
         area["line"] = {"width": 0, "color": colour}  # type: ignore[assignment]
         look = area if len(days) > 7 else {"type": "bar", "marker": {"color": colour}}
@@ -33,7 +34,8 @@ def cumulative_flow(project: Tables, timezone: str = "UTC") -> go.Figure:
     total = int(sum(last[status] for status in _STACK))
     under_way = int(last["working"] + last["blocked"] + last["testing"])
     return style.figure(
-        f"{last['done']:,} of {counted(total, 'task')} done, {under_way:,} under way, {last['backlog']:,} in the backlog",
+        f"{last['done']:,} of {counted(total, 'task')} done, {under_way:,} working, blocked or testing, "
+        f"{last['backlog']:,} in the backlog",
         f"Cumulative flow at the end of {'each day' if step == 1 else f'one day in {step}'} ({timezone})",
         traces,
         x=style.date_axis("", days),
@@ -58,7 +60,7 @@ def throughput(project: Tables, timezone: str = "UTC") -> go.Figure:
         if len(whole) > 1 and whole.median() >= 1
         else f"{agreeing(total, 'task', 'was', 'were')} finished",
         f"Throughput: {counted(total, 'task')} over {counted(len(table), 'week')}",
-        {"y": table["finished"].tolist(), "marker": {"color": style.GREEN}},
+        {"y": table["finished"].tolist(), "marker": {"color": palette.GREEN}},
         style.count_axis("Tasks finished", table["finished"].max()),
         timezone,
     )
@@ -74,7 +76,7 @@ def net_flow(project: Tables, timezone: str = "UTC") -> go.Figure:
     trend = (
         f"{'grew' if change > 0 else 'shrank'} by {counted(abs(change), 'task')}" if change else "held level"
     )
-    colours = [style.ORANGE if value > 0 else style.BLUE for value in table["net_flow"]]
+    colours = [palette.ORANGE if value > 0 else palette.BLUE for value in table["net_flow"]]
     return _weekly(
         table,
         f"Open work {trend} in the last {'week' if len(recent) == 1 else counted(len(recent), 'week')}",

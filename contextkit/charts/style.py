@@ -1,4 +1,4 @@
-"""The one look that all charts share. Colours are from the Okabe-Ito colour-blind-safe set."""
+"""The one look that all charts share."""
 
 from collections.abc import Sequence
 from html import escape
@@ -8,16 +8,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from contextkit.analysis.moments import parse_zone
+from contextkit.palette import DARK, GREY, INK, RULE
 from contextkit.words import shortened
 
-BLUE, SKY, GREEN, ORANGE, RED, PINK = "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00", "#CC79A7"
-GREY, DARK, INK, RULE = "#B8BEC6", "#5A626B", "#1C2530", "#E4E8EC"
-COLOURS = {
-    **{"backlog": GREY, "working": BLUE, "blocked": RED, "testing": ORANGE, "done": GREEN, "cancelled": DARK},
-    **{"verified": GREEN, "asserted": SKY, "migrated": GREY, "reused": ORANGE, "broken": RED},
-    **{"current": GREEN, "stale": SKY, "edited": RED, "missing": ORANGE, "unknown": GREY},
-    **{"error": RED, "warning": ORANGE},
-}
 Trace = dict[str, Any]
 
 _AXIS = {
@@ -25,6 +18,7 @@ _AXIS = {
     "zeroline": False,
     "automargin": True,
     "linecolor": GREY,
+    "ticklabelstandoff": 4,
     "title": {"standoff": 8},
 }
 
@@ -40,25 +34,24 @@ def figure(
     **layout: Any,
 ) -> go.Figure:
     """A chart whose title states a finding and whose subtitle says what was measured."""
-    has_legend = sum(trace.get("showlegend", True) for trace in traces) > 1 or layout.get("showlegend", False)
+    entries = sum(part.get("showlegend", True) for part in (*traces, *layout.get("shapes", ())))
+    has_legend = entries > 1 or layout.get("showlegend", False)
     shared = {
         "template": {"layout": {"xaxis": _AXIS, "yaxis": _AXIS}},
         "title": {
             "text": f"<b>{safe(title)}</b>",
             "subtitle": {"text": safe(subtitle), "font": {"size": 12, "color": DARK}},
             "font": {"size": 15},
-            **{
-                "x": 0,
-                "xref": "container",
-                "y": 1,
-                "yref": "container",
-                "yanchor": "top",
-                "pad": {"t": 18, "l": 2},
-            },
+            "x": 0,
+            "xref": "container",
+            "y": 1,
+            "yref": "container",
+            "yanchor": "top",
+            "pad": {"t": 18, "l": 2},
         },
         "font": {"family": "system-ui, Segoe UI, Helvetica, Arial, sans-serif", "size": 12, "color": INK},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
-        "margin": {"l": 10, "r": 24, "t": 92 if has_legend else 72, "b": 10},
+        "margin": {"l": 10, "r": 24, "t": 104 if has_legend else 78, "b": 10},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "hoverlabel": {"align": "left"},
@@ -121,27 +114,23 @@ def row_axis(labels: Sequence[str]) -> dict[str, Any]:
 
 def rows_height(rows: int, each: int = 24) -> int:
     """The height of a chart with so many rows."""
-    return 150 + each * max(rows, 2)
+    return 162 + each * max(rows, 2)
 
 
-def guide(axis: str, position: float | str, text: str, colour: str = DARK) -> dict[str, Any]:
-    """A dashed line across the chart at a value of ``x`` or ``y``, as a layout shape."""
+def guide(axis: str, position: float, name: str, dash: str = "dash") -> dict[str, Any]:
+    """A line across the chart at a value of ``x`` or ``y``, as a layout shape that the legend names."""
     across = "x" if axis == "y" else "y"
-    place = {"textposition": "end", "yanchor": "bottom", "xanchor": "right"} if axis == "y" else {}
-    return {
-        **{"type": "line", f"{axis}0": position, f"{axis}1": position},
-        **{f"{across}ref": "paper", f"{across}0": 0, f"{across}1": 1},
-        "line": {"color": colour, "dash": "dash", "width": 1},
-        "label": {"text": text, "font": {"size": 11, "color": INK}, "padding": 2}
-        | (place or {"textposition": "end", "textangle": 90, "xanchor": "left", "yanchor": "top"}),
+    ends = {
+        f"{axis}0": position,
+        f"{axis}1": position,
+        f"{across}0": 0,
+        f"{across}1": 1,
+        f"{across}ref": "paper",
     }
-
-
-def guides(axis: str, marks: dict[int, tuple[Any, str]]) -> list[dict[str, Any]]:
-    """One line for each percentile. Those that coincide share a line."""
-    together: dict[tuple[Any, str], list[str]] = {}
-    for level, mark in marks.items():
-        together.setdefault(mark, []).append(f"{level}%")
-    return [
-        guide(axis, position, f"{', '.join(levels)}: {text}") for (position, text), levels in together.items()
-    ]
+    return {
+        "type": "line",
+        **ends,
+        "line": {"color": INK, "dash": dash, "width": 1.2},
+        "name": name,
+        "showlegend": True,
+    }

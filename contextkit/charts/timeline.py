@@ -6,6 +6,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from contextkit import palette
 from contextkit.analysis.moments import parse_zone
 from contextkit.charts import style
 from contextkit.models.base import CLOSED, STATUSES
@@ -14,9 +15,9 @@ from contextkit.words import counted, lasting
 
 _MOST_ROWS = 60
 _SIGNS = {
-    "rejected": ("x", style.INK),
-    "finished": ("circle", style.GREEN),
-    "cancelled": ("square", style.DARK),
+    "rejected": ("x", palette.INK),
+    "finished": ("circle", palette.GREEN),
+    "cancelled": ("square", palette.DARK),
 }
 
 
@@ -73,13 +74,16 @@ def _rows(table: Any, *names: str) -> list[tuple[Any, ...]]:
 def _bars(status: str, spans: list[tuple[int, str, int, str]]) -> style.Trace:
     rows, starts, widths, notes = map(list, zip(*spans, strict=True))
     return {
-        **{"type": "bar", "orientation": "h", "y": rows, "base": starts, "x": widths, "width": 0.6},
-        **{
-            "name": "done, later rejected" if status == "done" else status,
-            "hovertext": notes,
-            "hoverinfo": "text",
-        },
-        "marker": {"color": style.COLOURS[status]},
+        "type": "bar",
+        "orientation": "h",
+        "y": rows,
+        "base": starts,
+        "x": widths,
+        "width": 0.6,
+        "name": "done, later rejected" if status == "done" else status,
+        "hovertext": notes,
+        "hoverinfo": "text",
+        "marker": {"color": palette.COLOURS[status]},
     }
 
 

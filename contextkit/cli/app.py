@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from contextkit.cli import changes, migrate
+from contextkit.cli import changes, figures, intake, migrate, owners, preferences, reports
 from contextkit.cli.common import say
 from contextkit.errors import ContextKitError
 
@@ -16,8 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.add_typer(changes.commands)
-app.add_typer(migrate.commands)
+for group in (reports, figures, changes, owners, preferences, migrate):
+    app.add_typer(group.commands)
+app.command()(intake.intake)
 
 
 def main() -> None:

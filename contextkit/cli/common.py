@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,6 +18,19 @@ Root = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 
+
+def _option(metavar: str, words: str) -> Any:
+    return typer.Option(metavar=metavar, help=words)
+
+
+Scope = Annotated[str | None, _option("ID", "Only this workflow or batch: its id, slug or folder.")]
+AsOf = Annotated[str | None, _option("TIME", "As things stood then, such as 2026-09-15T12:00Z.")]
+Owner = Annotated[str | None, _option("IDS", "Only these owners' work, such as OP-0001,neutral.")]
+Priority = Annotated[str | None, _option("LIST", "Only tasks of these priorities, such as P0,P1.")]
+Since = Annotated[str | None, _option("DATE", "Only tasks that were open on or after this day.")]
+Until = Annotated[str | None, _option("DATE", "Only tasks that existed by the end of this day.")]
+
+_MOST_PROBLEMS = 20
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -33,6 +47,16 @@ def say(text: str) -> None:
 def show_json(value: object) -> None:
     """Print the one JSON value of a ``--json`` call."""
     typer.echo(json.dumps(value, indent=2, allow_nan=False))
+
+
+def fail_with(problems: Sequence[object]) -> None:
+    """If there are problems, say the first few and exit with 1."""
+    for problem in problems[:_MOST_PROBLEMS]:
+        say(f"error: {problem}")
+    if len(problems) > _MOST_PROBLEMS:
+        say(f"and {len(problems) - _MOST_PROBLEMS:,} more errors")
+    if problems:
+        raise typer.Exit(1)
 
 
 def _inert(text: str) -> str:

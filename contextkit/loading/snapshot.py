@@ -51,6 +51,11 @@ class Snapshot:
     as_of: datetime | None = None
     """Set when the records were wound back to an earlier time."""
 
+    @property
+    def owners(self) -> list[Business | Operation]:
+        """The businesses and the operations."""
+        return [*(filed.record for filed in self.businesses), *(filed.record for filed in self.operations)]
+
 
 def load_snapshot(
     root: StrPath | None = None, *, scope: StrPath | None = None, now: datetime | None = None

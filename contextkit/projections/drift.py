@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Literal, get_args
 
 from contextkit.loading.layout import Layout
@@ -13,7 +13,7 @@ from contextkit.loading.scopes import Scope, read_scope
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.tasks import Event, Task, TaskStore, wound_back
 from contextkit.projections import package
-from contextkit.projections.prose import PROMPT_BLOCKS, normalise, prose_for
+from contextkit.projections.prose import PROMPT_BLOCKS, Prose, borrow_prose, normalise, prose_for
 
 State = Literal["current", "stale", "edited", "missing", "unknown"]
 STATES: tuple[State, ...] = get_args(State)
@@ -37,15 +37,20 @@ Comparison = tuple[State, str, str]
 """The state, its cause, and the fresh rendering."""
 
 
-def scope_drift(layout: Layout, scope: Scope) -> list[Drift]:
-    """The state of each of a scope's projections."""
-    found = _compare_scope(layout, scope, scope)
+def scope_drift(layout: Layout, *scopes: Scope) -> list[Drift]:
+    """The state of each projection of these scopes."""
+    borrowed = cache(partial(borrow_prose, layout, package.PROMPT, PROMPT_BLOCKS))
+    return [drift for scope in scopes for drift in _settled(layout, scope, borrowed)]
+
+
+def _settled(layout: Layout, scope: Scope, borrowed: Callable[[], Prose]) -> list[Drift]:
+    found = _compare_scope(layout, scope, scope, borrowed)
     # A writer may have been at work since the scope was read. Raise an alarm only if a new reading agrees.
     for _ in range(_RECHECKS):
         if not any(drift.state in ("edited", "missing") for drift in found):
             break
         earlier, fresh = found, read_scope(layout, scope.place)
-        if fresh and (found := _compare_scope(layout, fresh, scope)) == earlier:
+        if fresh and (found := _compare_scope(layout, fresh, scope, borrowed)) == earlier:
             break
     return found
 
@@ -63,11 +68,11 @@ def compare_file(
     return Drift(path, scope, state, detail, _diff(fresh, text) if state == "edited" else None)
 
 
-def _compare_scope(layout: Layout, scope: Scope, label: Scope) -> list[Drift]:
+def _compare_scope(layout: Layout, scope: Scope, label: Scope, borrowed: Callable[[], Prose]) -> list[Drift]:
     folder, board = scope.folder(), scope.store_file.replace(".json", ".md")
-    checks = {board: _compare_tasks}
+    checks: dict[str, Callable[[Scope, str], Comparison | None]] = {board: _compare_tasks}
     if scope.kind == "workflow":
-        checks |= {package.INDEX: _compare_index, package.PROMPT: _compare_prompt}
+        checks |= {package.INDEX: _compare_index, package.PROMPT: partial(_compare_prompt, borrowed)}
     if scope.store is None and os.path.islink(os.path.dirname(f"{folder}/{board}")):
         del checks[board]
     return [
@@ -118,7 +123,7 @@ def _compare_index(scope: Scope, text: str) -> Comparison | None:
     return "edited", EITHER_SIDE, fresh
 
 
-def _compare_prompt(scope: Scope, text: str) -> Comparison | None:
+def _compare_prompt(borrowed: Callable[[], Prose], scope: Scope, text: str) -> Comparison | None:
     definition, state, manifest, store = scope.definition, scope.state, scope.manifest, scope.store
     if not (definition and state and manifest and store):
         return None
@@ -128,6 +133,9 @@ def _compare_prompt(scope: Scope, text: str) -> Comparison | None:
         return "current", "", fresh
     banner, preflight, ending = package.prompt_frame(definition.id, prose)
     if not (banner in text and preflight in text and text.endswith(ending)):
+        # The diff should show the edit, and not the whole paragraph against our own wording of it.
+        prose = {**prose, **{name: words for name, words in borrowed().items() if prose[name] not in text}}
+        fresh = normalise(package.render_prompt(definition, state, manifest, store, prose))
         return "edited", "one of its fixed paragraphs was changed", fresh
     facts = text.partition(preflight)[2]
     for label, name, revision in (

@@ -90,7 +90,7 @@ class Tables:
     @cached_property
     def owner_titles(self) -> dict[str, str]:
         """The title of each business and operation."""
-        return {f.record.id: f.record.title for f in (*self.snapshot.businesses, *self.snapshot.operations)}
+        return {owner.id: owner.title for owner in self.snapshot.owners}
 
     @property
     @_kept
@@ -252,7 +252,7 @@ class Tables:
         if not self._is_present:
             return []
         layout, has_indexes = self.snapshot.layout, self.snapshot.whole and self.selection.scopes is None
-        found = [drift for scope in self.whole_scopes for drift in scope_drift(layout, scope)]
+        found = scope_drift(layout, *self.whole_scopes)
         return found + (index_drift(layout, self.now) if has_indexes else [])
 
     def _owners_in_view(self, table: pd.DataFrame) -> pd.DataFrame:

@@ -65,7 +65,15 @@ def reports_table(layout: Layout, scopes: Sequence[Scope]) -> pd.DataFrame:
     return c.frame(REPORTS, (row for scope in scopes for row in _reports(layout, scope)))
 
 
-def cited_reports(scope: Scope) -> dict[str, list[str]]:
+def missing_reports(layout: Layout, scope: Scope) -> Iterator[tuple[str | None, str]]:
+    """Each report reference that names no file, behind the task that cites it, or None for the workflow."""
+    references = References(layout, scope)
+    for ref, task_ids in _cited_reports(scope).items():
+        if references.report_file(ref) is None:
+            yield from ((task_id, ref) for task_id in task_ids) if task_ids else [(None, ref)]
+
+
+def _cited_reports(scope: Scope) -> dict[str, list[str]]:
     """Each report reference, with the tasks that cite it. The workflow's last report may have none."""
     cited: dict[str, list[str]] = defaultdict(list)
     for task in scope.tasks:
@@ -92,7 +100,7 @@ def _grade(fresh: list[Reference]) -> str:
 
 
 def _reports(layout: Layout, scope: Scope) -> Iterator[tuple[Any, ...]]:
-    references, cited, folder = References(layout, scope), cited_reports(scope), scope.folder()
+    references, cited, folder = References(layout, scope), _cited_reports(scope), scope.folder()
     is_linked = os.path.islink(top := os.path.join(folder, "reports"))
     stored = {
         os.path.join(parent, name)[len(folder) + 1 :].replace(os.sep, "/")

@@ -6,11 +6,10 @@ from dataclasses import astuple
 import pandas as pd
 
 from contextkit.loading import Layout, Scope
-from contextkit.loading.references import References
 from contextkit.models.findings import Finding
 from contextkit.projections.drift import STATES, Drift
 from contextkit.tables import columns as c
-from contextkit.tables.evidence import cited_reports
+from contextkit.tables.evidence import missing_reports
 from contextkit.tables.scopes import is_misplaced
 
 PROJECTIONS: c.Schema = {
@@ -72,12 +71,7 @@ def reference_warnings(
     for scope_id, task_id, ref, kind, cause in bad[["scope", "task_id", "ref", "kind", "cause"]].to_numpy():
         yield warning(f"{kind}-evidence", scope_id, task_id, f"gives {ref!r} as evidence: {cause}")
     for scope in scopes:
-        references = References(layout, scope)
-        for ref, task_ids in cited_reports(scope).items():
-            if references.report_file(ref) is None:
-                for citer in task_ids or [None]:
-                    yield warning(
-                        "missing-report", scope.id, citer, f"cites the report {ref!r}: no such file"
-                    )
+        for citer, ref in missing_reports(layout, scope):
+            yield warning("missing-report", scope.id, citer, f"cites the report {ref!r}: no such file")
     for scope_id, task_id in tasks.loc[tasks["clock_skew"], ["scope", "id"]].to_numpy():
         yield warning("clock-skew", scope_id, task_id, "ends before it starts, so that duration is left out")

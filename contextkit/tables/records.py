@@ -20,14 +20,14 @@ _SOURCE = c.category(("explicit", "inferred"))
 _OWNER: c.Schema = {"id": c.text, "title": c.text, "status": c.text, "kind": c.text, "intent": c.text}
 _NOTE: c.Schema = {"id": c.text, "number": c.count, "date": c.time, "title": c.text}
 
-BUSINESSES = {
+BUSINESSES: c.Schema = {
     **_OWNER,
     "confirmed_operations": c.texts,
     "suggested_operations": c.texts,
     "decision_refs": c.texts,
     "path": c.text,
 }
-OPERATIONS = {
+OPERATIONS: c.Schema = {
     **_OWNER,
     "execution_mode": c.category(("direct", "batch", "workflow")),
     "business_status": c.text,
@@ -51,8 +51,8 @@ DECISIONS: c.Schema = {
     "created_at": c.time,
     "path": c.text,
 }
-SESSIONS = {**_NOTE, "branch": c.text, "adrs": c.texts, "path": c.text}
-DELIBERATIONS = {**_NOTE, "status": c.text, "feeds": c.text, "path": c.text}
+SESSIONS: c.Schema = {**_NOTE, "branch": c.text, "adrs": c.texts, "path": c.text}
+DELIBERATIONS: c.Schema = {**_NOTE, "status": c.text, "feeds": c.text, "path": c.text}
 RUNS: c.Schema = {
     "id": c.text,
     "started_at": c.time,

@@ -1,0 +1,124 @@
+"""The commands that make pages: ``report``, ``demo`` and ``lab``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from contextkit.cli.common import AsOf, Owner, Priority, Root, Scope, Since, Until, fail_with, say, show
+from contextkit.errors import UsageError
+
+commands = typer.Typer()
+
+
+def _out(words: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option("--out", metavar="DIR", help=words)
+    return option
+
+
+@commands.command()
+def report(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME]...",
+            help="closeout, evidence-coverage, qa-cycles, projection-drift, flow, or a notebook's path. "
+            "Default: all five.",
+        ),
+    ] = None,
+    scope: Scope = None,
+    as_of: AsOf = None,
+    owner: Owner = None,
+    priority: Priority = None,
+    since: Since = None,
+    until: Until = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="For days and weeks. Default: UTC.")
+    ] = None,
+    parameter: Annotated[
+        list[str] | None,
+        typer.Option("--parameter", "-p", metavar="NAME=VALUE", help="Any other parameter of a notebook."),
+    ] = None,
+    out: Annotated[Path | None, _out("Default: reports/ in the project, or here with --root.")] = None,
+    root: Root = None,
+) -> None:
+    """Run report notebooks and write their pages, with an index.
+
+    contextkit report closeout --scope WF-0003
+    """
+    from contextkit import output
+    from contextkit.loading.layout import find_layout
+
+    options = {"scope": scope, "as_of": as_of, "owner": owner, "priority": priority}
+    options |= {"since": since, "until": until, "timezone": timezone}
+    given = {name: value for name, value in options.items() if value is not None}
+    for pair in parameter or ():
+        name, is_pair, value = pair.partition("=")
+        if not is_pair or name in given:
+            raise UsageError(f"give each parameter once, as NAME=VALUE: {pair!r}")
+        given[name] = value
+    layout = find_layout(root)
+    folder = out or (Path("reports") if root else layout.root / "reports")
+    output.refuse_inside_memory(folder)
+    is_new_default = out is None and not folder.exists()
+    try:
+        _render(layout.root, names or [], given, folder)
+    finally:
+        if is_new_default and folder.is_dir():
+            output.save(folder / ".gitignore", b"# Pages that `contextkit report` makes.\n*\n")
+
+
+@commands.command()
+def demo(
+    out: Annotated[Path, _out("Where the pages go. The sample goes in sample/ there.")] = Path(
+        "reports/demo"
+    ),
+) -> None:
+    """Build a sample history and render every report from it.
+
+    contextkit demo
+    """
+    from contextkit import sample
+
+    _render(sample.ensure(out / "sample"), [], {"now": sample.NOW.isoformat()}, out)
+
+
+@commands.command(context_settings={"allow_extra_args": True})
+def lab(
+    context: typer.Context,
+    out: Annotated[Path | None, _out("Where the notebooks go. Default: contextkit-notebooks/.")] = None,
+    root: Root = None,
+) -> None:
+    """Copy the notebooks for you to edit, and open JupyterLab. Arguments after -- go to JupyterLab.
+
+    contextkit lab -- --port 8890
+    """
+    from contextkit import output, sample, workbench
+    from contextkit.loading.layout import find_layout
+
+    try:
+        layout = find_layout(root)
+    except UsageError:
+        if root:
+            raise
+        layout = None
+    folder = out or (layout.root if layout and not root else Path()) / "contextkit-notebooks"
+    output.refuse_inside_memory(folder)
+    for name in workbench.copy_notebooks(folder):
+        say(f"kept your own {folder / name}; delete it to get the current one")
+    if layout:
+        workbench.start(folder, context.args, layout.root)
+    else:
+        say("There is no project here, so the notebooks show a sample.")
+        workbench.start(folder, context.args, sample.ensure(folder / "sample"), sample.NOW)
+
+
+def _render(root: Path, names: list[str], given: dict[str, str], out: Path) -> None:
+    from contextkit.rendering.run import render
+    from contextkit.words import counted
+
+    outcome = render(root, names, given, out)
+    if outcome.pages:
+        first = outcome.pages[0] if len(outcome.pages) == 1 else "index"
+        show(f"Wrote {counted(len(outcome.pages), 'page')}. Open {out / first}.html")
+    fail_with(outcome.problems)

@@ -1,0 +1,115 @@
+"""One call of ``contextkit report``, from its names to its pages."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from contextkit.analysis.moments import parse_moment, parse_zone
+from contextkit.errors import UsageError
+from contextkit.rendering import folder, jobs
+from contextkit.rendering.kernel import SKIP_SLOW_IMPORT, Kernel
+from contextkit.reports.parameters import NAMES, Parameters
+
+if TYPE_CHECKING:
+    from contextkit.loading import Snapshot
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a run made, and what went wrong. The pages are complete only if there are no ``problems``."""
+
+    pages: list[str]
+    problems: list[str]
+
+
+def render(root: Path, names: Sequence[str], given: Mapping[str, str], out: Path) -> Outcome:
+    """Run the named notebooks on the project at ``root``, and write their pages into ``out``."""
+    sources = jobs.find_sources(names)
+    parameters = _checked(sources, given)
+    now = parse_moment(parameters.now, "now") if parameters.now else datetime.now(UTC)
+    kernel = Kernel(root, now.isoformat())
+    try:
+        from contextkit.loading import load_snapshot
+
+        is_one_scope = all(source.is_built_in for source in sources)
+        snapshot = load_snapshot(root, scope=parameters.scope if is_one_scope else None, now=now)
+        has_closeout = any(source.is_built_in and source.name == "closeout" for source in sources)
+        scope_ids = _scopes_in_view(snapshot, parameters)
+        planned = jobs.make_jobs(sources, given, now.isoformat(), scope_ids if has_closeout else [])
+        folder.refuse_overwrites(out, planned)
+        made_at = f"{now.astimezone(parse_zone(parameters.timezone)):%Y-%m-%d %H:%M} {parameters.timezone}"
+        snapshot = replace(snapshot, scopes=())  # Only its findings are needed from here on.
+        return _run(planned, kernel, snapshot, made_at, out)
+    finally:
+        kernel.close()
+
+
+def _checked(sources: Sequence[jobs.Source], given: Mapping[str, str]) -> Parameters:
+    if "root" in given:
+        raise UsageError("give the project's root with --root")
+    picks_scopes = any(source.is_built_in and source.name == "closeout" for source in sources)
+    jobs.refuse_unused(sources, {k: v for k, v in given.items() if not (k == "owner" and picks_scopes)})
+    values: dict[str, object] = {
+        name: text for name, text in given.items() if name in NAMES and name not in ("days", "seed")
+    }
+    for source in sources:
+        typed = jobs.typed_parameters(source, given)
+        values |= typed if source.is_built_in else {}
+    return Parameters.checked(values)
+
+
+def _scopes_in_view(snapshot: "Snapshot", parameters: Parameters) -> list[str]:
+    """The scopes that get a closeout. This also refuses an unknown scope or owner."""
+    from contextkit.analysis.past import wind_back
+    from contextkit.loading.lookup import pick_scope
+
+    scopes = snapshot.scopes
+    if parameters.scope is not None:
+        return [pick_scope(snapshot.layout, scopes, parameters.scope).id]
+    if parameters.owner or parameters.priority or parameters.since:
+        from contextkit.project import Project
+        from contextkit.reports.base import narrowed
+
+        scopes = narrowed(Project(snapshot), parameters).whole_scopes
+    elif parameters.as_of:
+        scopes = wind_back(snapshot, parse_moment(parameters.as_of, "as_of")).scopes
+    return [scope.id for scope in scopes]
+
+
+def _run(planned: list[jobs.Job], kernel: Kernel, snapshot: "Snapshot", made_at: str, out: Path) -> Outcome:
+    sys.modules.setdefault(SKIP_SLOW_IMPORT, None)  # type: ignore[arg-type]
+    from tqdm import tqdm
+
+    from contextkit.rendering.execution import NotebookFailed, execute
+    from contextkit.rendering.publishing import Publisher
+
+    publisher = Publisher(out, snapshot, made_at, share=len(planned) > 1)
+    problems = [str(finding) for finding in snapshot.findings if finding.severity == "error"]
+    failed: dict[str, str] = {}
+    is_clean = True
+    # In a CI log, a line now and then is enough.
+    pace = 0.1 if sys.stderr.isatty() else 5
+    for job in tqdm(
+        planned, "Reports", unit="page", disable=len(planned) == 1, leave=False, mininterval=pace, delay=pace
+    ):
+        if not is_clean:
+            kernel.restart()
+        # A user's notebook may leave anything behind, such as pandas options; so may one that failed.
+        is_clean = job.source.is_built_in
+        try:
+            publisher.publish(job, execute(job, kernel))
+        except NotebookFailed as error:
+            folder.replace_report(out, job.name, {})
+            failed[job.name], is_clean = error.cause, False
+            problems.append(str(error))
+    publisher.publish_index(failed)
+    if not problems:
+        problems += [
+            f"{name} found errors in the project; its page lists them"
+            for name, figures in publisher.made.items()
+            if figures.get("errors")
+        ]
+    return Outcome(list(publisher.made), problems)

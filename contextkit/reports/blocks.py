@@ -1,0 +1,194 @@
+"""The parts that a page is made of. Whatever goes in as ``str`` comes out as text, never as markup."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, Literal
+
+from markupsafe import Markup, escape
+
+from contextkit.words import shortened
+
+Tone = Literal["good", "warn", "bad", "none"]
+Bundle = dict[str, Any]
+"""One output of a cell: its forms, by media type."""
+
+PLOTLY = "application/vnd.plotly.v1+json"
+FIGURES = "application/vnd.contextkit.figures+json"
+ATTACHMENTS = "application/vnd.contextkit.attachments+json"
+PAGE_NAME = "CONTEXTKIT_PAGE"
+"""The variable through which ``contextkit report`` tells a kernel the name of the page that it is making."""
+
+LONG_TABLE = 20
+_LONGEST_TEXT = 2000
+_SIGNS = {"good": "✓", "warn": "!", "bad": "✕", "none": "–"}
+
+
+@dataclass(frozen=True)
+class Block:
+    """A piece of a page as HTML, and as the plain text that nbval shows when it differs."""
+
+    html: Markup
+    text: str
+    data: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """What travels with it to the files beside the page, by media type."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A table cell. ``order`` is what it sorts by, if not by its text."""
+
+    content: str
+    order: float | None = None
+    style: Literal["", "number", "tight"] = ""
+
+
+class Section:
+    """Blocks and plotly figures that show one after another as a cell's result."""
+
+    def __init__(self, *parts: Any) -> None:
+        self.parts = [part for part in parts if part is not None]
+
+    def bundles(self) -> list[Bundle]:
+        """One output for each chart, and one for each run of blocks."""
+        bundles: list[Bundle] = []
+        for are_blocks, run in groupby(self.parts, key=lambda part: isinstance(part, Block)):
+            parts = list(run)
+            bundles += [_joined(parts)] if are_blocks else map(_chart, parts)
+        return bundles
+
+    def _ipython_display_(self) -> None:
+        from IPython.display import publish_display_data
+
+        for bundle in self.bundles():
+            publish_display_data(bundle)
+
+    def __repr__(self) -> str:
+        return "\n".join(bundle["text/plain"] for bundle in self.bundles())
+
+
+def text(value: str) -> Markup:
+    """Users' text, escaped and of a length that a page can hold."""
+    return value if isinstance(value, Markup) else escape(shortened(value, _LONGEST_TEXT))
+
+
+def chip(name: str) -> Markup:
+    """A status, grade or state, with its fixed colour beside the word."""
+    return Markup('<span class="ck-chip" data-name="{0}">{0}</span>').format(name)
+
+
+def with_code(words: str) -> Markup:
+    """A sentence of our own, with what stands between backticks shown as a command."""
+    parts = enumerate(words.split("`"))
+    return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in parts)
+
+
+def lines(items: Iterable[str]) -> Markup:
+    """Several texts in one cell."""
+    return Markup().join(Markup("<div>{}</div>").format(text(item)) for item in items)
+
+
+def title(kind: str, name: str, basis: str) -> Block:
+    """The top of a page: what kind it is, what it is about, and what was measured."""
+    html = Markup('<header><p class="ck-kind">{}</p><h1>{}</h1><p class="ck-note">{}</p></header>')
+    return Block(html.format(kind, text(name), text(basis)), f"{kind}: {name}\n{basis}")
+
+
+def heading(words: str, level: int = 3) -> Block:
+    """A heading inside a section."""
+    return Block(Markup("<h{0}>{1}</h{0}>").format(level, text(words)), words)
+
+
+def paragraph(words: str) -> Block:
+    """A sentence or two."""
+    return Block(Markup("<p>{}</p>").format(text(words)), words)
+
+
+def note(words: str) -> Block:
+    """Small print."""
+    return Block(Markup('<p class="ck-note">{}</p>').format(text(words)), words)
+
+
+def bullets(items: Sequence[str]) -> Block:
+    """A list."""
+    return Block(_list(items), "\n".join(f"- {_plain(item)}" for item in items))
+
+
+def banner(tone: Tone, lead: str, details: Sequence[str] = ()) -> Block:
+    """A conclusion or a warning. Its tone shows in a sign as well as a colour."""
+    html = Markup('<div class="ck-banner ck-{}"><i>{}</i><div><strong>{}</strong>{}</div></div>')
+    return Block(html.format(tone, _SIGNS[tone], text(lead), _list(details)), "\n- ".join([lead, *details]))
+
+
+def tiles(*items: tuple[str, str, str]) -> Block:
+    """Headline figures, each as its label, its value and what it rests on."""
+    tile = Markup("<div><span>{}</span><b>{}</b><small>{}</small></div>")
+    html = Markup('<div class="ck-tiles">{}</div>').format(Markup().join(tile.format(*i) for i in items))
+    return Block(html, "\n".join("{}: {} ({})".format(*item) for item in items))
+
+
+def facts(*items: tuple[str, str]) -> Block:
+    """Labelled values."""
+    rows = Markup().join(Markup("<dt>{}</dt><dd>{}</dd>").format(k, text(v)) for k, v in items)
+    plain = (f"{k}: {_plain(v)}" for k, v in items)
+    return Block(Markup("<dl>{}</dl>").format(rows), "\n".join(plain))
+
+
+def verbatim(content: str) -> Block:
+    """A file's text as it is."""
+    return Block(Markup("<pre>\n{}</pre>").format(content), content)
+
+
+def diff(content: str) -> Block:
+    """A unified diff, with added and removed lines marked."""
+    tags = {"+": "ins", "-": "del"}
+    marked = (Markup("<{0}>{1}</{0}>").format(tags.get(x[:1], "span"), x) for x in content.split("\n"))
+    return Block(Markup('<pre class="ck-diff">{}</pre>').format(Markup().join(marked)), content)
+
+
+def table(headers: Sequence[str], rows: Sequence[Sequence[Cell]], page: int = 15) -> Markup:
+    """A table. A long one becomes sortable and searchable where scripts run, ``page`` rows at a time."""
+    numeric = [cell.style == "number" for cell in rows[0]] if rows else [False] * len(headers)
+    head = "".join(
+        f"<th{' class=ck-number' * is_number}>{text(header)}</th>"
+        for header, is_number in zip(headers, numeric, strict=True)
+    )
+    body = "\n".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows)
+    kind = f" class=ck-long data-page-length={page}" * (len(rows) > LONG_TABLE)
+    return Markup(
+        "<div "
+        f'class="ck-table"><table{kind}><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table></div>'
+    )
+
+
+def _plain(value: str) -> str:
+    return value.striptags() if isinstance(value, Markup) else value
+
+
+def _cell(cell: Cell) -> str:
+    style = f" class=ck-{cell.style}" if cell.style else ""
+    order = "" if cell.order is None else f" data-order={cell.order:.15g}"
+    return f"<td{style}{order}>{text(cell.content)}</td>"
+
+
+def _list(items: Sequence[str]) -> Markup:
+    entries = Markup().join(Markup("<li>{}</li>").format(text(item)) for item in items)
+    return Markup("<ul>{}</ul>").format(entries) if items else Markup()
+
+
+def _joined(blocks: list[Block]) -> Bundle:
+    html = "\n".join(block.html for block in blocks)
+    # The two classes keep JupyterLab from reading dollar signs in a title as mathematics.
+    bundle: Bundle = {
+        "text/html": f'<div class="ck tex2jax_ignore mathjax_ignore">{html}</div>',
+        "text/plain": "\n".join(block.text for block in blocks),
+    }
+    for block in blocks:
+        for kind, values in block.data.items():
+            bundle.setdefault(kind, {}).update(values)
+    return bundle
+
+
+def _chart(figure: Any) -> Bundle:
+    spec = figure.to_plotly_json() | {"config": {"displaylogo": False, "showSendToCloud": False}}
+    return {PLOTLY: spec, "text/plain": Markup(spec["layout"]["title"]["text"]).striptags()}

@@ -1,0 +1,59 @@
+"""The parameters that reports take. A value of the wrong type is refused, never guessed at."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+
+from contextkit.analysis.moments import parse_moment, parse_zone
+from contextkit.errors import UsageError
+
+ROOT_VARIABLE = "CONTEXTKIT_ROOT"
+NOW_VARIABLE = "CONTEXTKIT_NOW"
+_WHOLE_NUMBERS = {"days": range(1, 1821), "seed": range(2**63)}
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """What to read and which part of it to show. docs/reports.md describes each."""
+
+    root: str | None = None
+    scope: str | None = None
+    owner: str | None = None
+    priority: str | None = None
+    since: str | None = None
+    until: str | None = None
+    as_of: str | None = None
+    now: str | None = None
+    timezone: str = "UTC"
+    days: int = 30
+    seed: int = 0
+
+    @classmethod
+    def checked(cls, values: Mapping[str, object]) -> "Parameters":
+        """Parameters from values that a user gave. None stands for the default."""
+        given = {"root": os.environ.get(ROOT_VARIABLE), "now": os.environ.get(NOW_VARIABLE)}
+        clean = {name: _checked(name, value) for name, value in given.items() if value}
+        clean |= {name: _checked(name, value) for name, value in values.items() if value is not None}
+        return cls(**clean)  # type: ignore[arg-type]
+
+
+NAMES = tuple(field.name for field in fields(Parameters))
+
+
+def _checked(name: str, value: object) -> object:
+    if name not in NAMES:
+        raise UsageError(f"unknown parameter {name!r}: give one of {', '.join(NAMES)}")
+    if allowed := _WHOLE_NUMBERS.get(name):
+        if type(value) is not int or value not in allowed:
+            most = f" to {allowed[-1]}" if name == "days" else " up"
+            raise UsageError(f"{name} should be a whole number from {allowed[0]}{most}, not {value!r}")
+        return value
+    if name == "root" and isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if not isinstance(value, str):
+        raise UsageError(f"{name} should be text, not {value!r}. papermill keeps text as it is with -r")
+    if name == "timezone":
+        parse_zone(value)
+    elif name in ("since", "until", "as_of", "now"):
+        parse_moment(value, name)
+    return value
