@@ -1,0 +1,182 @@
+"""A kill, a full disk and Ctrl-C at every write, flush and rename of every operation."""
+
+import errno
+import io
+import itertools
+import json
+import multiprocessing
+import os
+import shutil
+import sys
+from contextlib import suppress
+
+import pytest
+
+from contextkit import RevisionConflict, writer
+from contextkit.loading import find_layout
+from contextkit.writer import disk, holders
+
+AUTHORITIES = ("tasks.json", "workflow-state.json", "workflow.json", "context-manifest.json")
+KILLED = 9
+
+
+def completed(bench):
+    bench.conclude()
+    bench.complete()
+
+
+def left_in_active_root(bench):
+    completed(bench)
+    bench.folder.rename(bench.memory / "workflows" / bench.folder.name)
+
+
+def damaged(bench):
+    (bench.folder / "index.md").unlink()
+    (bench.folder / "pipeline" / "tasks.md").write_text("Edited")
+    (bench.memory / "SESSIONS.md").write_text("Edited")
+
+
+def locked_by_the_dead(bench):
+    bench.lock.mkdir()
+    owner = json.loads(holders.signature("token")) | {"pid": 2**31 - 4}  # No system gives out this pid.
+    (bench.lock / "owner.json").write_text(json.dumps(owner))
+
+
+def with_a_task(bench):
+    bench.add()
+
+
+OPERATIONS = {
+    "create": (with_a_task, lambda b: writer.create_workflow(b.root, "second", now=b.now)),
+    "add": (with_a_task, lambda b: b.add("Second", expected_revision=1)),
+    "update": (with_a_task, lambda b: b.update("T-001", priority="P0", expected_revision=1)),
+    "move": (with_a_task, lambda b: b.move("T-001", "working", expected_revision=1)),
+    "report": (with_a_task, lambda b: writer.add_report(b.root, "demo", "day.md", "Text")),
+    "advance": (
+        with_a_task,
+        lambda b: writer.advance_workflow(b.root, "demo", expected_revision=0, now=b.now),
+    ),
+    "complete": (lambda b: b.conclude(), lambda b: b.complete(expected_revision=8)),
+    "reopen": (completed, lambda b: writer.reopen_workflow(b.root, "demo", expected_revision=9, now=b.now)),
+    "reject": (completed, lambda b: b.reject("T-001", expected_revision=4)),
+    "done-move": (left_in_active_root, lambda b: writer.done_move(b.root, "demo", apply=True)),
+    "sync": (damaged, lambda b: writer.sync(b.root, now=b.now)),
+    "recover": (locked_by_the_dead, lambda b: b.add(expected_revision=0)),
+}
+
+
+def intercept(patch, around):
+    """Sends each system call that changes the disk through ``around(name, call)``."""
+
+    def wrap(name, real):
+        return lambda *arguments, **options: around(name, lambda: real(*arguments, **options))
+
+    class File(io.FileIO):
+        def write(self, data):
+            half = len(data) // 2
+            super().write(data[:half])
+            return around("write", lambda: io.FileIO.write(self, data[half:]))
+
+    for name in ("fsync", "replace", "rename", "mkdir", "unlink", "rmdir"):
+        patch.setattr(os, name, wrap(name, getattr(os, name)))
+    patch.setattr(disk, "rename_exclusively", wrap("rename", disk.rename_exclusively))
+    patch.setattr(disk, "open", File, raising=False)
+
+
+def run_with_fault(bench, operation, fault, point):
+    """Whether the fault was reached, and whether the call was acknowledged all the same."""
+    calls = itertools.count()
+
+    def around(name, call):
+        number = next(calls)
+        if fault == "kill" and number == point:
+            os._exit(KILLED)
+        if fault == "full-disk" and number >= point and name not in ("unlink", "rmdir"):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        result = call()
+        if fault == "ctrl-c" and number == point:
+            raise KeyboardInterrupt
+        return result
+
+    def attempt():
+        with pytest.MonkeyPatch.context() as patch:
+            intercept(patch, around)
+            with suppress(writer.WriteFailed, writer.SyncIncomplete, KeyboardInterrupt):
+                return operation(bench) is not None
+        return False
+
+    if fault != "kill":
+        acknowledged = attempt()
+        return next(calls) > point, acknowledged
+    child = multiprocessing.get_context("fork").Process(target=attempt)
+    child.start()
+    child.join()
+    assert child.exitcode in (0, KILLED)
+    return child.exitcode == KILLED, child.exitcode == 0
+
+
+def authorities(tree):
+    """Each authority by package and name, wherever the package lies."""
+    found = {}
+    for path, data in tree.items():
+        if path.endswith(AUTHORITIES) and "/WF-" in path:
+            assert path[path.index("/WF-") :] not in found
+            found[path[path.index("/WF-") :]] = data
+    return found
+
+
+@pytest.mark.parametrize("fault", ["kill", "full-disk", "ctrl-c"])
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_a_cut_off_operation_is_whole_and_is_finished_by_repeating_it(
+    name, fault, bench, bench_type, tmp_path, monkeypatch, record_property
+):
+    if fault == "kill" and sys.platform == "win32":
+        pytest.skip("needs fork; benchmarks/soak.py kills real processes everywhere")
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    prepare, operation = OPERATIONS[name]
+    prepare(bench)
+    old = authorities(bench.tree())
+    model = bench_type(shutil.copytree(bench.root, tmp_path / "model"))
+    operation(model)
+    model.assert_sound()
+    wanted = model.tree()
+    new = authorities(wanted)
+
+    for point in itertools.count():
+        trial = bench_type(shutil.copytree(bench.root, tmp_path / str(point)))
+        reached, acknowledged = run_with_fault(trial, operation, fault, point)
+        tree = trial.tree()
+        found = authorities(tree)
+        assert found.keys() in (old.keys(), new.keys()), point
+        assert all(data in (old.get(path), new[path]) for path, data in found.items()), point
+        assert found == new or not acknowledged, point
+        if fault != "kill" and name != "recover":
+            assert [path for path in tree if path.endswith(".lock")] == [], point
+        try:
+            operation(trial)
+        except (RevisionConflict, writer.Refused):
+            assert found == new, point  # Stale only when nothing was left to do.
+        assert trial.tree() == wanted, point
+        if not reached:
+            break
+    assert point >= 10
+    record_property("fault_points", point)
+
+
+def test_a_file_and_its_folder_are_flushed_around_the_rename(bench, monkeypatch):
+    calls = []
+    intercept(monkeypatch, lambda name, call: (calls.append(name), call())[1])
+    disk.replace(find_layout(bench.root), bench.memory / "note", b"new")
+    assert calls == ["write", "fsync", "replace", "fsync"][: 3 if sys.platform == "win32" else 4]
+
+
+def test_a_disk_that_fills_while_projections_are_written_changes_no_byte(bench, monkeypatch):
+    writes = itertools.count()
+
+    def around(name, call):
+        if name == "write" and next(writes) == 4:  # The lock, the store, the index, the prompt, the board.
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return call()
+
+    intercept(monkeypatch, around)
+    bench.refuses(writer.WriteFailed, "pipeline/tasks.md: cannot be written: No space left", bench.add)
