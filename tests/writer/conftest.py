@@ -1,6 +1,4 @@
 import itertools
-import subprocess
-import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -99,10 +97,6 @@ class Bench:
             assert {drift.state for drift in scope_drift(snapshot.layout, scope)} == {"current"}
             assert scope.place.in_done == (scope.status == "done")
         assert [path for path in self.tree() if ".lock" in path or ".tmp-" in path] == []
-
-    def cli(self, *arguments):
-        command = [sys.executable, "-m", "contextkit", *map(str, arguments), "--root", str(self.root)]
-        return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
 
 
 @pytest.fixture

@@ -1,0 +1,110 @@
+"""The commands over the writer."""
+
+import json
+import shlex
+import subprocess
+import sys
+from typing import get_args
+
+import pytest
+
+from contextkit.cli import options, tasks
+from contextkit.cli.app import main
+from contextkit.models.base import STATUSES
+from contextkit.models.tasks import PRIORITIES
+from contextkit.writer.locks import WAIT_SECONDS
+
+
+@pytest.fixture
+def run(bench, capsys, monkeypatch):
+    """Runs a command line in the project, and gives its output; standard error if it is to fail."""
+    monkeypatch.chdir(bench.memory)
+
+    def command(line, exit_code=0):
+        monkeypatch.setattr(sys, "argv", ["contextkit", *shlex.split(line)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        output = capsys.readouterr()
+        assert stopped.value.code == exit_code, output.err
+        return json.loads(output.out) if "--json" in line else output.err if exit_code else output.out
+
+    return command
+
+
+def test_a_whole_lifecycle(run, bench):
+    scope = "--scope demo --expect-revision"
+    assert "Added T-001" in run(f"task add 0007 --acceptance '[a] handles 1,000 rows' --touch src {scope} 0")
+    run(f"task update T-001 --priority P0 --clear touch {scope} 1")
+    run(f"task move T-001 working {scope} 2")
+    run(f"task move T-001 testing --note 1e3 --actor ana --event-id e1 {scope} 3")
+    assert "--evidence" in run(f"task move T-001 done {scope} 4", 1)
+    assert run(f"task move T-001 done --evidence ci:1 --json {scope} 4")["revision"] == 5
+    board = run("task list --scope WF-0001 --json")
+    assert (board["revision"], board["tasks"]) == (5, json.loads(bench.store.read_bytes())["tasks"])
+    assert [board["tasks"][0][key] for key in ("title", "acceptance", "touchHints")] == [
+        "0007",
+        ["[a] handles 1,000 rows"],
+        [],
+    ]
+    for revision in range(8):
+        run(f"workflow advance demo --expect-revision {revision}")
+    (bench.folder / "reports" / "final.md").write_text("Text")
+    receipt = "--qa passed --evidence ci:9 --report reports/final.md --expect-revision 8"
+    assert "Moved to contextkit/memory/workflows/done/" in run(f"workflow complete demo {receipt}")
+    status = run("workflow status demo --json")
+    assert (status["status"], status["revision"], status["taskRevision"]) == ("done", 9, 5)
+    assert run("workflow load demo --json")["state"]["status"] == "done"
+    bench.folder.rename(bench.memory / "workflows" / bench.folder.name)
+    assert "disagrees with its status" in run("workflow status")
+    actions = [run(f"workflow done-move demo --json {flag}")["action"] for flag in ("", "--apply", "--apply")]
+    assert actions == ["dry-run", "applied", "noop"]
+    assert "is in backlog" in run(f"task reject T-001 'Fails when empty' {scope} 5")
+    assert run("workflow reopen demo --json")["changed"] is False
+    bench.assert_sound()
+
+
+def test_create_list_and_sync(run, bench):
+    made = run("workflow create shop --title Shop --acceptance Fast --include api --wave Build --json")
+    assert [entry["title"] for entry in run("workflow status --json")] == ["demo", "Shop"]
+    bench.add("Two\nlines \x1b[31m")
+    bench.add("Later", depends_on=["T-001"])
+    assert run("task list --scope demo").splitlines() == [
+        "WF-0001, revision 2",
+        "",
+        "backlog (2)",
+        "  T-001  P2  Two lines \\x1b[31m",
+        "  T-002  P2  Later  (waits for T-001)",
+    ]
+    (bench.root / made["path"] / "index.md").unlink()
+    assert run("sync --json") == {"written": [f"{made['path']}/index.md"], "problems": []}
+
+
+def test_exit_codes(run, bench):
+    run("task add x --scope demo", 2)
+    run("task add x --scope nowhere --expect-revision 0", 2)
+    run("task move T-001 review --scope demo --expect-revision 0", 2)
+    run("task update T-001 --scope demo --expect-revision 0", 2)
+    assert "no task 'T-001'" in run("task move T-001 working --scope demo --expect-revision 0", 1)
+    assert "is at revision 0" in run("task add x --scope demo --expect-revision 1", 3)
+    bench.lock.mkdir()
+    assert "an unknown process" in run("task add x --scope demo --expect-revision 0 --wait 0", 3)
+    assert "Removed" in run("unlock --scope demo")
+    bench.store.write_text("{")
+    for line in ("task list --scope demo", "workflow status demo", "sync"):
+        assert "tasks.json:1: is not valid JSON" in run(line, 1)
+
+
+def test_the_choices_and_the_wait_are_those_of_the_library():
+    assert (get_args(tasks.Status), get_args(tasks.Priority)) == (STATUSES, PRIORITIES)
+    assert options.WAIT == WAIT_SECONDS
+
+
+def test_task_move_imports_no_heavy_library(bench):
+    bench.add()
+    command = [sys.executable, "-X", "importtime", "-m", "contextkit", "task", "move", "T-001", "working"]
+    command += ["--scope", "demo", "--expect-revision", "1", "--root", bench.root]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
+    heavy = {"pandas", "numpy", "plotly", "networkx", "IPython", "ipykernel", "nbformat", "papermill"}
+    assert "pydantic" in imported
+    assert [name for name in imported if name in heavy or name.startswith("jupyter")] == []

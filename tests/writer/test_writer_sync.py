@@ -1,0 +1,81 @@
+"""Rebuilding projections."""
+
+import shutil
+
+import pytest
+
+from contextkit import writer
+from contextkit.loading import load_snapshot
+from contextkit.projections.drift import scope_drift
+from contextkit.projections.indexes import index_drift
+from contextkit.projections.prose import PROMPT_BLOCKS, lift_prose
+
+PROMPT = "CONTINUATION-PROMPT.md"
+
+
+def states(root):
+    snapshot = load_snapshot(root)
+    drifts = [drift for scope in snapshot.scopes for drift in scope_drift(snapshot.layout, scope)]
+    return {drift.state for drift in drifts + index_drift(snapshot.layout, snapshot.now)}
+
+
+def has_node_prose(path):
+    return len(lift_prose(path.read_text(encoding="utf-8"), PROMPT_BLOCKS)) == len(PROMPT_BLOCKS)
+
+
+def test_sync_mends_a_damaged_history_and_changes_nothing_else(copy_of, bench_type):
+    project = bench_type(copy_of("team-history"))
+    assert states(project.root) == {"current", "stale", "edited", "missing"}
+    before = project.tree()
+    written = writer.sync(project.root).written
+    assert states(project.root) == {"current"}
+    assert {path for path, data in project.tree().items() if data != before.get(path)} == set(written)
+    assert {path.rpartition("/")[2] for path in written} == {"tasks.md", "index.md", PROMPT}
+    assert all(map(has_node_prose, project.root.rglob(PROMPT)))
+    assert writer.sync(project.root).written == ()
+
+
+def test_sync_rebuilds_the_indexes_that_exist_and_creates_none(copy_of, bench_type):
+    project = bench_type(copy_of("every-authority"))
+    (project.memory / "DELIBERATIONS.md").unlink()
+    wanted = project.tree()
+    for name in ("SESSIONS.md", "work-context-registry.json", "decision-registry.json"):
+        with (project.memory / name).open("a") as file:
+            file.write("An edit")
+    writer.sync(project.root)
+    assert project.tree() == wanted
+
+
+def test_an_edited_projection_changes_no_status_and_a_missing_one_returns(bench):
+    bench.add()
+    wanted, board = bench.tree(), bench.folder / "pipeline" / "tasks.md"
+    board.write_bytes(board.read_bytes().replace(b"backlog", b"done").replace(b"\n", b"\r\n"))
+    (bench.folder / PROMPT).unlink()
+    assert bench.scope.tasks[0].status == "backlog"
+    assert len(writer.sync(bench.root, "demo").written) == 2
+    assert bench.tree() == wanted
+
+
+def test_one_bad_or_busy_scope_does_not_stop_the_others(bench):
+    other = bench.root / writer.create_workflow(bench.root, "other").path
+    bench.lock.mkdir()
+    for exit_code, match in ((3, "tasks.json.lock: is held"), (1, "tasks.json: is missing")):
+        (other / "index.md").unlink()
+        with pytest.raises(writer.SyncIncomplete, match=match) as caught:
+            writer.sync(bench.root, wait=0)
+        assert (caught.value.exit_code, len(caught.value.written)) == (exit_code, 1)
+        assert (other / "index.md").exists()
+        bench.store.unlink(missing_ok=True)
+    assert not bench.store.exists()
+
+
+def test_the_fixed_paragraphs_are_kept_or_borrowed_and_else_our_own(bench, corpus):
+    assert not has_node_prose(bench.folder / PROMPT)
+    theirs = next((corpus / "team-history").rglob(f"WF-0003-*/{PROMPT}"))
+    lender = bench.root / writer.create_workflow(bench.root, "lender").path
+    shutil.copyfile(theirs, lender / PROMPT)
+    writer.add_task(bench.root, "lender", "x", expected_revision=0)
+    third = bench.root / writer.create_workflow(bench.root, "third").path
+    writer.sync(bench.root)
+    assert [has_node_prose(folder / PROMPT) for folder in (lender, third, bench.folder)] == [True] * 3
+    bench.assert_sound()
