@@ -1,7 +1,6 @@
 """The context bundle: what someone needs to read before working on one workflow. Never writes."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
@@ -10,6 +9,7 @@ from contextkit.errors import UsageError
 from contextkit.loading import Layout, Scope, Snapshot, load_snapshot
 from contextkit.loading.decisions import read_decisions
 from contextkit.loading.discovery import find_places, owner_folders, owner_id
+from contextkit.loading.governance import Governance
 from contextkit.loading.layout import StrPath
 from contextkit.loading.owners import read_owners
 from contextkit.loading.parsing import decode, parse_json
@@ -213,23 +213,15 @@ def _decisions(
     """The ADRs that belong to the work, govern it or are cited by it, and those that replace them."""
     own = Reader(reader.layout)
     records = read_decisions(own)
-    work = {scope.id, *(filed.record.id for filed in owners)}
-    wanted = {*re.findall(r"ADR-[0-9]{4}", register), *(i for f in owners for i in f.record.decision_ids)}
-    wanted |= {f.record.id for f in records if work & {f.record.primary_context, *f.record.governs}}
-    pairs = {(old, f.record.id) for f in records for old in f.record.supersedes}
-    pairs |= {(f.record.id, f.record.superseded_by) for f in records if f.record.superseded_by}
-    while successors := {new for old, new in pairs if old in wanted} - wanted:
-        wanted |= successors
-    in_force = {f.record.id for f in records if f.record.status in ("accepted", "superseded")}
-    replaced = {old for old, new in pairs if new in in_force}
-
+    governance = Governance([filed.record for filed in records])
+    wanted = governance.bearing_on(scope.id, [filed.record for filed in owners], register)
     chosen = [filed for filed in records if filed.record.id in wanted]
     paths = {*own.unreadable, *(filed.path for filed in chosen)}
     reader.findings += [finding for finding in own.findings if finding.path in paths]
     reader.unreadable += own.unreadable
     for missing in sorted(wanted - {filed.record.id for filed in chosen}):
         reader.warn("unknown-decision", scope.path, f"relies on {missing}, which was not found")
-    return [_decision_json(filed, filed.record.id in replaced) for filed in chosen]
+    return [_decision_json(filed, filed.record.id in governance.replaced) for filed in chosen]
 
 
 def _decision_json(filed: Filed[Decision], is_replaced: bool) -> Json:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from support import adr, put
 import typer
 from typer.testing import CliRunner
 
@@ -17,13 +18,6 @@ WHEN = "2026-03-01T09:00:00.000Z"
 OWNER = "contextkit/memory/operations/OP-0001-upkeep"
 PACKAGE = f"{OWNER}/workflows/WF-0001-pumps"
 INTENTS = {"primary": "IMPROVE"}
-
-
-def put(root, path, content):
-    file = root / path
-    file.parent.mkdir(parents=True, exist_ok=True)
-    text = json.dumps(content) if isinstance(content, dict) else content
-    file.write_bytes(text.encode() if isinstance(text, str) else text)
 
 
 def change(root, path, **keys):
@@ -62,21 +56,6 @@ def package(root, folder, owner=None, status="working"):
         files[file] = f"Text of {file}\n"
     for file, content in files.items():
         put(root, f"{folder}/{file}", content)
-
-
-def adr(root, number, status, context="OP-0001", governs=None, supersedes=None, by="null"):
-    kind = {"OP": "operation", "BI": "business"}.get(context[:2], "platform")
-    workflows, replaced = (f"\n    - {entry}" if entry else "[]" for entry in (governs, supersedes))
-    put(
-        root,
-        f"contextkit/memory/decisions/ADR-{number}-choice.md",
-        f"---\nschemaVersion: 2\nid: ADR-{number}\ntitle: Choice\nstatus: {status}\ncontextType: {kind}\n"
-        f"primaryContext:\n  type: {kind}\n  id: {context}\ndecisionKind: POLICY\ndecisionScope: platform\n"
-        "valueIntents:\n  primary: IMPROVE\nproduct: {}\napprovalSource:\n  type: human\n  id: x\n"
-        "  revision: 1\n  decisionHash: x\n  approvedAt: x\n  actor: human\n"
-        f"governs:\n  workflows: {workflows}\n  operations: []\n  business: []\nsupersedes: {replaced}\n"
-        f"supersededBy: {by}\ncreatedAt: a\nacceptedAt: a\nupdatedAt: a\n---\nReasons of {number}\n",
-    )
 
 
 @pytest.fixture

@@ -1,13 +1,16 @@
 """From owners down to evidence, and the portfolio. Only a confirmed link counts as ownership."""
 
-from collections import defaultdict
+from contextlib import suppress
 
 import pandas as pd
 
 from contextkit.analysis.coverage import coverage_by
 from contextkit.analysis.narrowing import NEUTRAL
 from contextkit.analysis.qa import qa_by
+from contextkit.loading.governance import Governance
 from contextkit.models.base import CLOSED
+from contextkit.models.findings import InvalidAuthority
+from contextkit.models.owners import Business, Operation
 from contextkit.tables import Tables, columns
 
 _PORTFOLIO: columns.Schema = {
@@ -26,14 +29,8 @@ def traceability(project: Tables) -> pd.DataFrame:
     An ADR governs when it is accepted and belongs to, names or is cited by the workflow, its owner,
     or that owner's confirmed business.
     """
-    tasks, businesses, governing = project.tasks, _businesses(project), _governing(project)
+    tasks, businesses, adrs = project.tasks, _businesses(project), _governing(project)
     scopes = project.scopes.set_index("id")
-    adrs = {
-        scope.id: tuple(
-            sorted(set().union(*(governing[n] for n in (scope.id, scope.owner, businesses.get(scope.owner)))))
-        )
-        for scope in project.whole_scopes
-    }
     owners, scope_ids = tasks["owner"].tolist(), tasks["scope"].tolist()
     table = {
         "business": columns.text([businesses.get(owner) for owner in owners]),
@@ -93,14 +90,20 @@ def _businesses(project: Tables) -> dict[str | None, str]:
     return dict((*own.items(), *confirmed.items()))
 
 
-def _governing(project: Tables) -> dict[str | None, set[str]]:
-    decisions = project.decisions
-    accepted = decisions[decisions["governing"].fillna(False).astype(bool)]
-    found: dict[str | None, set[str]] = defaultdict(set)
-    for adr, context, governs in accepted[["id", "primary_context", "governs"]].to_numpy():
-        for subject in (context, *governs):
-            found[subject].add(adr)
-    accepted_ids = set(accepted["id"])
-    for owner in project.snapshot.owners:
-        found[owner.id] |= accepted_ids.intersection(owner.decision_ids)
+def _governing(project: Tables) -> dict[str, tuple[str, ...]]:
+    """The ADRs in force for each scope. The context bundle chooses its own by the same rule."""
+    snapshot, table = project.snapshot, project.decisions
+    existing, accepted = set(table["id"]), set(table.loc[table["governing"].fillna(False), "id"])
+    governance = Governance([filed.record for filed in snapshot.decisions if filed.record.id in existing])
+    owners: dict[str | None, Business | Operation] = {owner.id: owner for owner in snapshot.owners}
+    businesses, in_force, found = _businesses(project), accepted - governance.replaced, {}
+    for scope in project.whole_scopes:
+        register = ""
+        if scope.kind == "workflow" and in_force:
+            with suppress(InvalidAuthority):  # Its absence is a finding already.
+                register = snapshot.layout.read_bytes(f"{scope.folder()}/decisions.md").decode(
+                    errors="replace"
+                )
+        above = [owners[name] for name in (scope.owner, businesses.get(scope.owner)) if name in owners]
+        found[scope.id] = tuple(sorted(governance.bearing_on(scope.id, above, register) & in_force))
     return found

@@ -42,7 +42,7 @@ def day_ends(project: Tables, timezone: str) -> Any:
 def mondays(project: Tables, timezone: str) -> pd.DatetimeIndex:
     """The first day of each week that the window touches."""
     days = local_days(project, timezone)
-    return (days - pd.to_timedelta(days.weekday, unit="D")).unique().rename("week")
+    return (days - pd.to_timedelta(days.day_of_week, unit="D")).unique().rename("week")
 
 
 def per_week(project: Tables, moments: "pd.Series[Any]", timezone: str) -> "pd.Series[int]":
@@ -50,6 +50,6 @@ def per_week(project: Tables, moments: "pd.Series[Any]", timezone: str) -> "pd.S
     span = window(project)
     inside = moments[moments.between(*span)] if span else moments.iloc[:0]
     days = inside.dt.tz_convert(parse_zone(timezone)).dt.tz_localize(None).dt.normalize()
-    weeks = days - pd.to_timedelta(days.dt.weekday, unit="D")
+    weeks = days - pd.to_timedelta(days.dt.day_of_week, unit="D")
     counts: pd.Series[int] = weeks.value_counts()
     return counts.reindex(mondays(project, timezone), fill_value=0)

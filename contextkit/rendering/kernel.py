@@ -1,5 +1,6 @@
 """A kernel on this very interpreter, whatever kernelspecs the user has."""
 
+import logging
 import os
 import subprocess
 import sys
@@ -95,6 +96,8 @@ class Kernel:
 
     def close(self) -> None:
         """End the kernel and whatever it started, and remove its files."""
+        # After Ctrl-C, asyncio would log the cell that it was waiting for, with a traceback.
+        logging.getLogger("asyncio").setLevel(logging.CRITICAL)
         if self.client:
             self.client.stop_channels()
         with suppress(ProcessLookupError):

@@ -1,0 +1,81 @@
+"""A team's own notebooks: through ``contextkit report``, and pinned with nbval."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import TOP, editing, files, store, write_notebook
+
+from contextkit import sample
+
+
+def test_a_users_notebook_gets_typed_parameters_and_the_page_style(small_original, command, tmp_path):
+    mine = write_notebook(
+        tmp_path / "mine.ipynb",
+        "root = None\nscope = None\nticket = ''\nlabel = None\ndays = 7\nlimit: int | None = None",
+        "# My heading",
+        "from contextkit import notebook\nproject = notebook.open_project(root=root, "
+        "scope=scope)\nproject.tasks",
+        "notebook.figures(ticket=ticket, label=label, days=days, limit=limit, "
+        "tasks=project.tasks['cycles'].sum())",
+    )
+    given = ["-p", "ticket=0007", "-p", "label=1e3", "-p", "days=30", "-p", "limit=5", "--scope", "WF-0002"]
+    call = command("report", mine, *given, "--root", small_original, "--out", out := tmp_path / "out")
+    assert call.code == 0, call.err
+    figures, page = json.loads((out / "mine.json").read_bytes()), (out / "mine.html").read_text("utf-8")
+    del figures["report"]
+    assert figures == {"ticket": "0007", "label": "1e3", "days": 30, "limit": 5, "tasks": 2}
+    assert "My heading</h1>" in page and 'data-name="blocked">' in page and "open_project" not in page
+
+
+@pytest.mark.parametrize(
+    ("given", "named"), [(["-p", "days=soon"], "days"), (["--as-of", "2026-01-01"], "as_of")]
+)
+def test_a_value_that_the_notebook_cannot_use_is_refused(small_original, command, tmp_path, given, named):
+    mine = write_notebook(tmp_path / "mine.ipynb", "days = 7")
+    call = command("report", mine, "flow", *given, "--root", small_original, "--out", tmp_path / "out")
+    assert call.code == 2 and named in call.err
+
+
+def test_the_source_notebook_is_never_overwritten(small_original, command, tmp_path):
+    before = (mine := write_notebook(tmp_path / "mine.ipynb", "")).read_bytes()
+    assert command("report", mine, "--root", small_original, "--out", tmp_path).code == 2
+    assert mine.read_bytes() == before
+
+
+@pytest.mark.parametrize("ending", ["import sys; sys.exit(0)", "import os; os._exit(1)"])
+def test_a_notebook_that_stops_early_takes_its_old_page_away(small_original, command, tmp_path, ending):
+    options = [tmp_path / "mine.ipynb", "--root", small_original, "--out", tmp_path / "out"]
+    write_notebook(options[0], "", "1")
+    assert command("report", *options).code == 0
+    write_notebook(options[0], "", ending, "2")
+    assert command("report", *options).code == 1
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["index.html"]
+
+
+def test_nbval_passes_from_another_folder_and_fails_when_one_task_changes(sample_root, tmp_path):
+    root = shutil.copytree(sample_root, tmp_path / "elsewhere")
+    notebook = shutil.copy(TOP / "notebooks/evidence-coverage.ipynb", tmp_path)
+
+    def nbval():
+        # The clock is the real one here, unlike when the outputs were stored.
+        arguments = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", notebook]
+        return subprocess.run(
+            arguments, cwd=tmp_path, env=os.environ | {"CONTEXTKIT_ROOT": str(root)}, capture_output=True
+        )
+
+    assert nbval().returncode == 0
+    with editing(store(root)) as content:
+        content["tasks"][0]["status"] = "testing"
+    changed = nbval()
+    assert changed.returncode == 1 and b"Cell outputs differ" in changed.stdout
+
+
+def test_the_demo_builds_the_same_sample_each_time_and_renders_it(sample_root, command, tmp_path):
+    assert command("demo", "--out", tmp_path).code == 0
+    assert files(tmp_path / "sample") == files(sample_root)
+    assert len(list(tmp_path.glob("*.html"))) == 12
+    assert json.loads((tmp_path / "flow.json").read_bytes())["measured_at"][:10] == str(sample.NOW.date())

@@ -1,0 +1,211 @@
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from support import TOP, editing, files, find, put, store, write_notebook
+
+from contextkit.migration import migrate
+
+NOW = "now=2026-02-01"
+WIDE = ["evidence-coverage", "qa-cycles", "projection-drift", "flow"]
+
+
+def text_of(page):
+    return re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", " ", page.read_text("utf-8"))
+
+
+def body_of(page):
+    return re.search(r"(?s)<div class=\"ck tex.*</main>", page.read_text("utf-8"))[0]
+
+
+def test_every_report_is_written_and_nothing_else_changes(small, command, monkeypatch, tmp_path):
+    root = small.rename(tmp_path / "my {repo} é")
+    put(root, "contextkit/__init__.py", "raise SystemExit('the project shadowed the package')")
+    put(root, "pandas.py", "raise SystemExit('the project shadowed a library')")
+    put(tmp_path, "jupyter/kernels/python3/kernel.json", {"argv": ["no-such-python"], "display_name": "x"})
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
+    monkeypatch.chdir(root / "contextkit")
+    before, call = files(root), command("report")
+    assert call.code == 0, call.err
+    names = [*WIDE, "closeout-WF-0001", "closeout-WF-0002", "closeout-BATCH-0001"]
+    made = {path.name: content for path, content in files(root).items() if path.parts[0] == "reports"}
+    assert {path: content for path, content in files(root).items() if path.parts[0] != "reports"} == before
+    assert {f"{name}.{kind}" for name in names for kind in ("html", "ipynb", "json")} < made.keys()
+    assert not [name for name, content in made.items() if str(tmp_path).encode() in content]
+    assert all(f'href="{name}.html"'.encode() in made["index.html"] for name in names)
+    assert b"report.conclusion" in made["flow.ipynb"] and b"report.conclusion" not in made["flow.html"]
+    closeout = json.loads(made["closeout-WF-0002.json"])
+    assert (closeout["ready"], closeout["reasons"], closeout["revisions"]["tasks"]) == (
+        False,
+        ["open-tasks"],
+        4,
+    )
+    assert json.loads(made["qa-cycles.json"])["qa"]["rejections"] == 1
+
+
+def test_a_reused_kernel_gives_the_same_page_and_a_failure_spoils_no_other(small, command, tmp_path):
+    vandal = write_notebook(
+        tmp_path / "vandal.ipynb", "", "import contextkit.words as w; w._UNITS = ()", "1 / 0"
+    )
+    call = command(
+        "report", "flow", vandal, "closeout", "-p", NOW, "--root", small, "--out", tmp_path / "warm"
+    )
+    assert call.code == 1 and "vandal failed in the cell `1 / 0`: ZeroDivisionError" in call.err
+    assert len(call.err) < 1000 and not list((tmp_path / "warm").glob("vandal*"))
+    assert "1 report failed" in text_of(tmp_path / "warm/index.html")
+    command(
+        "report", "closeout", "--scope", "WF-0002", "-p", NOW, "--root", small, "--out", tmp_path / "fresh"
+    )
+    warm, fresh = (tmp_path / folder / "closeout-WF-0002.html" for folder in ("warm", "fresh"))
+    assert body_of(warm) == body_of(fresh)
+    assert warm.with_suffix(".json").read_bytes() == fresh.with_suffix(".json").read_bytes()
+    assert "<script src" not in fresh.read_text("utf-8") and not list(fresh.parent.glob("*.js"))
+
+
+def test_with_a_broken_file_the_other_scopes_are_reported_as_incomplete(small, command, tmp_path):
+    store(small, "WF-0002").write_text('{"tasks": [')
+    call = command("report", "--root", small, "--out", out := tmp_path / "out")
+    assert call.code == 1 and "WF-0002-search/pipeline/tasks.json" in call.err and "truncated" in call.err
+    pages = list(out.glob("*.html"))
+    assert len(pages) == 8
+    for page in pages:
+        assert "incomplete" in text_of(page)[:1500] and "truncated" in text_of(page)
+    assert json.loads((out / "closeout-WF-0001.json").read_bytes())["ready"] is True
+    assert json.loads((out / "closeout-WF-0002.json").read_bytes())["tasks"] is None
+
+
+@pytest.mark.parametrize("has_workflows", [False, True])
+def test_every_report_says_when_there_is_nothing_to_measure(history, command, tmp_path, has_workflows):
+    if has_workflows:
+        history.workflow("Empty")
+        history.workflow("Waiting").task("Later")
+    out = tmp_path / "out"
+    assert command("report", "--root", history.root, "--out", out).code == 0
+    pages = [
+        page
+        for page in out.glob("*.html")
+        if not (has_workflows and page.stem in ("index", "projection-drift"))
+    ]
+    assert len(pages) >= 5 and all("nothing to measure yet" in text_of(page).lower() for page in pages)
+
+
+def test_a_report_on_the_past_holds_nothing_later(history, command, tmp_path):
+    scope = history.workflow("Early").advance("ship")
+    task = scope.task("First").move("working", "testing")
+    moment = history.now.isoformat()
+    task.reject("LATER feedback").finish(evidence=["LATER proof"])
+    scope.task("LATER task").move("cancelled")
+    scope.complete("LATER closeout")
+    history.workflow("LATER workflow")
+    assert (
+        command("report", "--as-of", moment, "--root", history.root, "--out", out := tmp_path / "out").code
+        == 0
+    )
+    assert not [path for path, content in files(out).items() if b"LATER" in content or "0002" in path.name]
+    assert "not known" in text_of(out / "projection-drift.html")
+
+
+def test_the_next_run_shows_the_change_and_lists_earlier_pages_apart(small, command, tmp_path):
+    options = ["--root", small, "--out", out := tmp_path / "out"]
+    command("report", "qa-cycles", "closeout", "--scope", "WF-0001", *options)
+    find(small, "qa.md").unlink()
+    command("report", "closeout", "--scope", "checkout", *options)
+    assert json.loads((out / "closeout-WF-0001.json").read_bytes())["reasons"] == ["broken-evidence"]
+    assert "qa-cycles" in text_of(out / "index.html").partition("From earlier runs")[2]
+
+
+def test_a_long_table_is_cut_and_saved_whole(history, command, tmp_path):
+    history.batch("Many").task("Model")
+    with editing(store(history.root, "BATCH")) as content:
+        done = content["tasks"][0] | {"status": "done", "evidenceRefs": ["reports/none.md"]}
+        content["tasks"] = [done | {"id": f"T-{number}"} for number in range(1200)]
+    command("report", "evidence-coverage", "--root", history.root, "--out", out := tmp_path / "out")
+    assert "The first 1,000 of 1,200 rows" in text_of(out / "evidence-coverage.html")
+    assert len((out / "evidence-coverage.worklist.csv").read_bytes().splitlines()) == 1201
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (["closure"], "closure"),
+        (["flow", "-p", "days=soon"], "days"),
+        (["flow", "-p", "days=0"], "days"),
+        (["flow", "-p", "dayz=3"], "dayz"),
+        (["flow", "--timezone", "Mars/Olympus"], "timezone"),
+        (["--as-of", "yesterday"], "as_of"),
+        (["--owner", "OP-0404"], "OP-0404"),
+        (["closeout", "--priority", "P0"], "priority"),
+        (["missing.ipynb"], "missing.ipynb"),
+    ],
+)
+def test_a_wrong_name_or_parameter_is_refused(small_original, command, tmp_path, arguments, named):
+    call = command("report", *arguments, "--root", small_original, "--out", tmp_path / "out")
+    assert call.code == 2 and named in call.err and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("name", ["index.html", "flow.ipynb", "flow.json"])
+def test_a_file_that_we_did_not_make_is_never_overwritten(small_original, command, tmp_path, name):
+    mine = put(tmp_path, f"out/{name}", {"mine": True})
+    assert command("report", "flow", "--root", small_original, "--out", mine.parent).code == 2
+    assert files(mine.parent) == {mine.relative_to(mine.parent): b'{"mine": true}'}
+
+
+def test_pages_never_go_into_the_memory_folder(small, command):
+    assert command("report", "--root", small, "--out", small / "contextkit/memory/pages").code == 2
+
+
+@pytest.mark.parametrize(
+    ("given", "complaint"),
+    [
+        ([], None),
+        (["-p", "scoep", "x"], "unknown parameter 'scoep'"),
+        (["-p", "as_of", "2026"], "as_of should be text"),
+    ],
+)
+def test_plain_papermill_runs_a_notebook_and_refuses_wrong_parameters(
+    small_original, tmp_path, given, complaint
+):
+    notebook = [TOP / "notebooks/closeout.ipynb", tmp_path / "out.ipynb"]
+    arguments = [*notebook, "-p", "root", small_original, "-p", "scope", "WF-0001", *given]
+    done = subprocess.run([sys.executable, "-m", "papermill", *arguments], capture_output=True, text=True)
+    if complaint:
+        assert done.returncode == 1 and complaint in done.stderr
+    else:
+        assert "Ready to close, and marked done" in notebook[1].read_text("utf-8")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+def test_ctrl_c_leaves_no_kernel_and_no_half_page(small_original, tmp_path):
+    slow = write_notebook(
+        tmp_path / "slow.ipynb", "", f"open({str(tmp_path / 'on')!r}, 'w'); import time; time.sleep(300)"
+    )
+    (temporary := tmp_path / "t").mkdir()
+    arguments = ["report", "qa-cycles", slow, "--root", small_original, "--out", tmp_path / "out"]
+    process = subprocess.Popen(
+        [sys.executable, "-m", "contextkit", *arguments],
+        stderr=subprocess.PIPE,
+        env=os.environ | {"TMPDIR": str(temporary)},
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    while not (tmp_path / "on").exists():
+        assert process.poll() is None
+        time.sleep(0.05)
+    kernels = psutil.Process(process.pid).children(recursive=True)
+    process.send_signal(signal.SIGINT)
+    assert b"Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 130
+    assert kernels and not psutil.wait_procs(kernels, timeout=10)[1] and not list(temporary.iterdir())
+    assert {path.stem for path in (tmp_path / "out").iterdir() if path.suffix != ".js"} == {"qa-cycles"}
+
+
+def test_a_migrated_project_is_valid_and_renders_every_report(copy_of, command, tmp_path):
+    migrate(root := copy_of("legacy-3x/before"), apply=True)
+    assert command("validate", "--root", root).code == 0
+    assert command("report", "--root", root, "--out", tmp_path / "out").code == 0
+    closeouts = [json.loads(path.read_bytes()) for path in tmp_path.glob("out/closeout-*.json")]
+    assert sum(sum(figures["tasks"].values()) for figures in closeouts) == 37

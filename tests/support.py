@@ -1,0 +1,67 @@
+"""Helpers that change files behind the writer's back, as editors, merges and other programs do."""
+
+import json
+from contextlib import contextmanager
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[1]
+HOSTILE = '</script><img src=x onerror="window.ran=1"> **b** [l](javascript:ran=1) $x$ {{ 7*7 }} =1+1'
+
+
+def find(root, pattern):
+    """The one file or folder in a project's memory that fits a pattern."""
+    (found,) = (root / "contextkit/memory").rglob(pattern)
+    return found
+
+
+def store(root, scope="WF-0001"):
+    return find(root, f"{scope}-*/pipeline/tasks.json" if scope.startswith("WF") else f"{scope}-*/tasks.json")
+
+
+@contextmanager
+def editing(path):
+    content = json.loads(path.read_bytes())
+    yield content
+    path.write_text(json.dumps(content, indent=2), encoding="utf-8")
+
+
+def files(root):
+    return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def codes(project, severity=None):
+    return {finding.code for finding in project.validate() if severity in (None, finding.severity)}
+
+
+def write_notebook(path, parameters, *cells):
+    import nbformat
+    from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+    made = [new_code_cell(parameters, metadata={"tags": ["parameters"]})]
+    made += [new_markdown_cell(cell) if cell.startswith("# ") else new_code_cell(cell) for cell in cells]
+    nbformat.write(new_notebook(cells=made), path)
+    return path
+
+
+def put(root, path, content):
+    file = root / path
+    file.parent.mkdir(parents=True, exist_ok=True)
+    text = json.dumps(content) if isinstance(content, dict) else content
+    file.write_bytes(text.encode() if isinstance(text, str) else text)
+    return file
+
+
+def adr(root, number, status, context="OP-0001", governs=None, supersedes=None, by="null"):
+    """Write a decision record with front matter."""
+    kind = {"OP": "operation", "BI": "business"}.get(context[:2], "platform")
+    workflows, replaced = (f"\n    - {entry}" if entry else "[]" for entry in (governs, supersedes))
+    put(
+        root,
+        f"contextkit/memory/decisions/ADR-{number}-choice.md",
+        f"---\nschemaVersion: 2\nid: ADR-{number}\ntitle: Choice\nstatus: {status}\ncontextType: {kind}\n"
+        f"primaryContext:\n  type: {kind}\n  id: {context}\ndecisionKind: POLICY\ndecisionScope: platform\n"
+        "valueIntents:\n  primary: IMPROVE\nproduct: {}\napprovalSource:\n  type: human\n  id: x\n"
+        "  revision: 1\n  decisionHash: x\n  approvedAt: x\n  actor: human\n"
+        f"governs:\n  workflows: {workflows}\n  operations: []\n  business: []\nsupersedes: {replaced}\n"
+        f"supersededBy: {by}\ncreatedAt: a\nacceptedAt: a\nupdatedAt: a\n---\nReasons of {number}\n",
+    )
