@@ -21,14 +21,14 @@ def digest(data: bytes) -> str:
     return f"sha256:{hashlib.sha256(data).hexdigest()}"
 
 
-def walk(layout: Layout, top: str, base: str = "") -> Iterator[tuple[str, bytes | None]]:
-    """Each file at or below ``base + top``, by its path without ``base``. A link is never followed: None."""
-    layout.refuse_outside((layout.root / f"{base}{top}").parent)
-    pending = [top] if os.path.lexists(layout.root / f"{base}{top}") else []
+def walk(layout: Layout, top: str) -> Iterator[tuple[str, bytes | None]]:
+    """Each file at or below ``top``. A link is never followed, and has None for its bytes."""
+    layout.refuse_outside((layout.root / top).parent)
+    pending = [top] if os.path.lexists(layout.root / top) else []
     while pending:
         path = pending.pop()
-        file = layout.root / f"{base}{path}"
-        if layout.show(file) != f"{base}{path}":
+        file = layout.root / path
+        if layout.show(file) != path:
             refuse("invalid-encoding", layout.show(file), "has a name that is not UTF-8; rename it")
         if os.path.islink(file) or not layout.holds(os.path.realpath(file)):
             yield path, None

@@ -4,10 +4,10 @@ import json
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
 from contextkit.models.base import Count, Model, Status, Text, Version1, trim
-from contextkit.models.times import EpochMs
+from contextkit.models.times import EpochMs, format_instant
 
 _SPELLINGS: dict[Status, str] = {
     "backlog": "backlog pending todo to-do deferred not-started",
@@ -154,7 +154,7 @@ class OldState(Model):
 class Move(Model):
     """One event of a sidecar. Its ends are lane names."""
 
-    ts: EpochMs | None = None
+    ts: Annotated[EpochMs, PlainSerializer(format_instant)] | None = None
     source: Annotated[str | None, Field(alias="from")] = None
     to: str | None = None
     actor: str | None = None

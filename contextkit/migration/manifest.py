@@ -1,6 +1,6 @@
 """The manifest: what became of every 3.x file and record, and all that resuming or undoing needs."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
@@ -64,3 +64,7 @@ class Manifest(Entry):
     records: tuple[Record, ...]
     originals: dict[str, Original]
     warnings: tuple[Finding, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        """The content of the file."""
+        return self.model_dump(mode="json", by_alias=True, exclude_none=True)

@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 
-from contextkit.errors import ContextKitError
 from contextkit.loading.layout import Layout
 from contextkit.loading.parsing import M, parse_model
 from contextkit.migration.files import Sources, checksums
@@ -26,7 +25,7 @@ from contextkit.models.workflows import (
 )
 from contextkit.projections import package
 from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose
-from contextkit.writer.TODO import dump
+from contextkit.writer.serialise import dump
 
 _DOCUMENTS = ("prd.md", "spec.md", "decisions.md")
 _RETIRED_NAMES = {PLAN, STATE, TASK_LIST, INDEX, "tasks.md", package.PROMPT, "context-manifest.json"}

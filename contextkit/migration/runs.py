@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from contextkit.errors import ContextKitError, RevisionConflict
+from contextkit.errors import ContextKitError
 from contextkit.loading import Layout, find_layout, load_snapshot
-from contextkit.loading.layout import MARKER, MEMORY, StrPath
-from contextkit.loading.legacy import BACKUP, INTERRUPTED, JOURNAL
+from contextkit.loading.layout import BACKUP, INTERRUPTED, JOURNAL, MARKER, MEMORY, StrPath
 from contextkit.migration import switch
 from contextkit.migration.manifest import Manifest
 from contextkit.migration.plan import make_plan
@@ -35,6 +34,10 @@ class Outcome:
         }
 
 
+_NOTHING_TO_MIGRATE = Outcome("none", "There is nothing of 3.x to migrate. Nothing was changed.")
+_NOTHING_TO_UNDO = Outcome("none", f"There is no migration to undo in {BACKUP}/. Nothing was changed.")
+
+
 def migrate(root: StrPath | None = None, *, apply: bool = False) -> Outcome:
     """Plan the migration of a project and, with ``apply``, carry it out or finish an interrupted one.
 
@@ -47,17 +50,17 @@ def migrate(root: StrPath | None = None, *, apply: bool = False) -> Outcome:
     if os.path.lexists(layout.root / JOURNAL):
         if not apply:
             raise ContextKitError(f"{JOURNAL}: {INTERRUPTED}")
-        with switch.locked(layout):
-            return _finish(layout, switch.read_manifest(layout, JOURNAL), "resumed")
-    run = _last_run(layout) + 1
-    if not (plan := make_plan(layout, run)):
-        return Outcome("none", "There is nothing of 3.x to migrate. Nothing was changed.")
-    if not apply:
+    elif not (plan := make_plan(layout, _last_run(layout) + 1)):
+        return _NOTHING_TO_MIGRATE
+    elif not apply:
         message = f"Would migrate {_tally(plan.manifest)}. Nothing was changed: add --apply to migrate."
         return Outcome("planned", message, plan.manifest, plan.manifest.warnings)
     with switch.locked(layout):
-        if os.path.lexists(layout.root / JOURNAL) or _last_run(layout) >= run:
-            raise RevisionConflict("another migration ran meanwhile. Run again")
+        if os.path.lexists(layout.root / JOURNAL):
+            return _finish(layout, switch.read_manifest(layout, JOURNAL), "resumed")
+        # Planned afresh, since only under the lock do the free ids stay free.
+        if not (plan := make_plan(layout, _last_run(layout) + 1)):
+            return _NOTHING_TO_MIGRATE
         switch.stage(layout, plan)
         return _finish(layout, plan.manifest, "applied")
 
@@ -66,12 +69,12 @@ def undo(root: StrPath | None = None) -> Outcome:
     """Put the 3.x files of the last run, finished or not, back. Refuses if its result has changed since."""
     layout = _find(root)
     if not os.path.lexists(layout.root / BACKUP):
-        return Outcome("none", f"There is no migration to undo in {BACKUP}/. Nothing was changed.")
+        return _NOTHING_TO_UNDO
     with switch.locked(layout):
         is_unfinished = os.path.lexists(layout.root / JOURNAL)
         path = JOURNAL if is_unfinished else switch.manifest_path(_last_run(layout))
         if not (is_unfinished or _last_run(layout)):
-            return Outcome("none", f"There is no migration to undo in {BACKUP}/. Nothing was changed.")
+            return _NOTHING_TO_UNDO
         manifest = switch.read_manifest(layout, path)
         switch.backward(layout, manifest)
     return Outcome("undone", f"Put {len(manifest.originals)} files of 3.x back in their places.", manifest)

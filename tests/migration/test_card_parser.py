@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from contextkit.loading import find_layout
 from contextkit.migration.cards import parse_card
 from contextkit.migration.plan import Unplaceable, make_plan
-from contextkit.loading import find_layout
 from contextkit.models.base import trim
 
 KEYS = "id title status priority workflow operation dependencies evidence report created".split()  # noqa: SIM905

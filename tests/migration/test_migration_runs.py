@@ -11,6 +11,7 @@ from contextkit import writer
 from contextkit.errors import ContextKitError, RevisionConflict
 from contextkit.loading import load_snapshot
 from contextkit.migration import migrate, switch, undo
+from contextkit.writer import disk
 
 
 @contextmanager
@@ -30,7 +31,23 @@ def at_rename(number, action):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("rename", "replace"):
             patch.setattr(os, name, counting(getattr(os, name)))
+        patch.setattr(disk, "rename_exclusively", counting(disk.rename_exclusively))
         yield renames
+
+
+@contextmanager
+def before_moving(name, action):
+    """Run ``action`` just before the first move from or to a path with that last part."""
+    real, pending = disk.move, [action]
+
+    def move(layout, source, target):
+        if pending and name in (source.name, target.name):
+            pending.pop()()
+        real(layout, source, target)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(disk, "move", move)
+        yield
 
 
 def ctrl_c():
@@ -43,9 +60,7 @@ def copies(old, old_project, count):
 
 
 def interrupt_halfway(old):
-    with at_rename(0, None) as renames:
-        migrate(shutil.copytree(old.root, old.root.with_name("rehearsal")), apply=True)
-    with at_rename(len(renames) - 1, ctrl_c), pytest.raises(KeyboardInterrupt):
+    with before_moving("pipeline", ctrl_c), pytest.raises(KeyboardInterrupt):
         migrate(old.root, apply=True)
 
 
@@ -139,7 +154,8 @@ def test_an_interrupted_run_never_reads_as_a_smaller_project(old):
 @pytest.mark.parametrize("id", ["001", "002"])
 def test_a_card_written_during_the_run_stops_it_and_is_not_lost(old, id):
     before = old.typical().files()
-    with at_rename(1, lambda: old.card(id, "working", title="Late")), pytest.raises(RevisionConflict) as stop:
+    late = before_moving("pipeline", lambda: old.card(id, "working", title="Late"))
+    with late, pytest.raises(RevisionConflict) as stop:
         migrate(old.root, apply=True)
     assert f"{id}-card.md" in str(stop.value)
     assert old.files().keys() == {*before, f"contextkit/pipeline/working/{id}-card.md"}
@@ -190,7 +206,8 @@ def test_undo_never_discards_later_work(old, work):
 def test_work_done_while_undoing_is_kept(old):
     old.typical().migrated()
     note = old.root / old.scopes["WF-0001"].path / "note.md"
-    with at_rename(1, lambda: note.write_text("Just now")), pytest.raises(ContextKitError, match=r"note\.md"):
+    late = before_moving("unfinished.json", lambda: note.write_text("Just now"))
+    with late, pytest.raises(ContextKitError, match=r"note\.md"):
         undo(old.root)
     assert note.read_text() == "Just now" and load_snapshot(old.root).unreadable == ()
 
