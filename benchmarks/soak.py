@@ -91,7 +91,7 @@ def kill_round(root: Path, first: int, chance: random.Random) -> list[Receipt]:
         reading.recv()
     survived = []
     for worker in workers:
-        time.sleep(chance.uniform(0.005, 0.06))
+        time.sleep(chance.uniform(0.005, 0.15))
         survived.append(worker.is_alive())
         worker.kill()
         worker.join()

@@ -24,15 +24,21 @@ Acceptance = Annotated[
 ]
 
 
+def result_json(result: "Result") -> dict[str, object]:
+    """A result with camelCase keys, like the files."""
+    return {"taskId" if key == "task_id" else key: value for key, value in asdict(result).items()}
+
+
 def report(result: "Result", summary: str, as_json: bool) -> None:
     """Print how a change ended, with its warnings."""
     for warning in result.warnings:
         say(f"warning: {warning}")
     if as_json:
-        show_json(asdict(result))
+        show_json(result_json(result))
         return
     show(f"{summary} Revision {result.revision}.")
     if result.moved:
         show(f"Moved to {result.path}")
     if not result.changed:
-        say("That was already so." + (" Finished what was left." if result.written or result.moved else ""))
+        rest = "only pending work was finished" if result.written or result.moved else "nothing was done"
+        say(f"That was already recorded, so {rest}.")

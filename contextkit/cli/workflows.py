@@ -1,13 +1,12 @@
 """``contextkit workflow``."""
 
-from dataclasses import asdict
 from typing import Annotated, Literal
 
 import typer
 
 from contextkit.cli import bundle
 from contextkit.cli.common import AsJson, Root, say, show, show_json
-from contextkit.cli.options import WAIT, Acceptance, Evidence, Wait, report
+from contextkit.cli.options import WAIT, Acceptance, Evidence, Wait, report, result_json
 from contextkit.errors import UsageError
 
 commands = typer.Typer(help="Create workflows and take them through their lifecycle.", no_args_is_help=True)
@@ -185,7 +184,7 @@ def done_move(
     result = writer.done_move(root, workflow, apply=apply, wait=wait)
     action = "noop" if not result.moved else "applied" if apply else "dry-run"
     if as_json:
-        show_json(asdict(result) | {"action": action, "moved": action == "applied"})
+        show_json(result_json(result) | {"action": action, "moved": action == "applied"})
     elif action == "dry-run":
         show(f"Would move {result.scope} to {result.path}. Nothing was changed: add --apply.")
     else:

@@ -65,7 +65,7 @@ def write_files(
             with failing_clearly(layout, path):
                 sweep(path.parent, path.name)
                 mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
-                _write(temporary, files[path], "xb", mode)
+                _write(temporary, files[path], mode)
         for path, data in (unchanged or {}).items():
             if layout.read_bytes(path) != data:
                 raise RevisionConflict(f"{layout.show(path)}: another program has just changed it. Try again")
@@ -77,14 +77,6 @@ def write_files(
         for temporary in staged.values():
             _delete(temporary)
         raise
-
-
-def append(layout: Layout, path: Path, data: bytes) -> None:
-    """Add to the end of a file, or create it. A kill can leave part of ``data``; `replace` cannot."""
-    check_path(layout, path)
-    with failing_clearly(layout, path):
-        _write(path, data, "ab")
-        _flush_folder(path.parent)
 
 
 def make_folders(layout: Layout, folder: Path) -> None:
@@ -190,8 +182,8 @@ def _temporary(path: Path) -> Path:
     return path.with_name(f".{path.name[:40]}{_TEMPORARY}{secrets.token_hex(8)}")
 
 
-def _write(path: Path, data: bytes, how: str, mode: int | None = None) -> None:
-    with open(path, how) as file:
+def _write(path: Path, data: bytes, mode: int | None = None) -> None:
+    with open(path, "xb") as file:
         if mode is not None:
             os.chmod(path, mode)
         file.write(data)
@@ -206,7 +198,7 @@ def _fill(folder: Path, files: Mapping[str, bytes]) -> None:
         for path in inner:
             os.mkdir(path)
         for name, data in files.items():
-            _write(folder / name, data, "xb")
+            _write(folder / name, data)
         for path in (*inner, folder):
             _flush_folder(path)
     except BaseException:

@@ -102,7 +102,7 @@ def seeds(title: str) -> dict[str, bytes]:
 
 def planned_waves(waves: Iterable[str | Mapping[str, object]]) -> list[Document]:
     """Waves as they are stored. A bare title becomes a wave that follows the one before."""
-    if isinstance(waves, str | Mapping):
+    if isinstance(waves, str | Mapping) or not isinstance(waves, Iterable):
         inputs.invalid("waves", "should be a list of titles or of objects")
     planned: list[Document] = []
     for number, wave in enumerate(waves, 1):

@@ -9,7 +9,7 @@ from contextkit.loading.lookup import find_scope
 from contextkit.models.base import trim
 from contextkit.models.workflows import QaStatus, WorkflowState
 from contextkit.writer import inputs, reports, state_rules
-from contextkit.writer.current import Current, read_current
+from contextkit.writer.current import Current, usable_store
 from contextkit.writer.locks import WAIT_SECONDS
 from contextkit.writer.new_package import seeds
 from contextkit.writer.refusals import Refused
@@ -116,11 +116,12 @@ def done_move(
     if apply:
         return change_scope(root, workflow, _request(rule, None, lambda _: False), now, wait)
     layout = find_layout(root)
-    current = read_current(layout, find_scope(layout, workflow).place, inputs.moment(now), whole_package=True)
-    with naming_scope(current.scope):
+    scope = find_scope(layout, workflow)
+    current = Current(layout, scope, usable_store(scope, whole_package=True), {}, inputs.moment(now))
+    with naming_scope(scope):
         rule(current)
-        target = destination(layout, current.scope)
-    scope, state = current.scope, current.state
+        target = destination(layout, scope)
+    state = current.state
     here = Result(scope.id, scope.path, state.revision, False, state.status, state.phase)
     return replace(here, path=layout.show(target), moved=True) if target else here
 

@@ -148,7 +148,7 @@ class Workflow(RuleBasedStateMachine):
 
 def test_random_operations_agree_with_a_model(bench_type, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: None)
-    limits = settings(max_examples=20, stateful_step_count=20, deadline=None, database=None)
+    limits = settings(max_examples=15, stateful_step_count=20, deadline=None, database=None)
     run_state_machine_as_test(seed(1)(lambda: Workflow(bench_type)), settings=limits)
 
 

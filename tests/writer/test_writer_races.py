@@ -48,23 +48,26 @@ def change_often(number, root, changes):
     while len(won) < changes:
         try:
             if len(won) % 50:
-                writer.update_task(root, "demo", "T-001", title=str(count + 1), expected_revision=revision)
+                writer.update_task(
+                    root, "BATCH-0001", "T-001", title=str(count + 1), expected_revision=revision
+                )
                 count += 1
             else:
-                writer.add_task(root, "demo", f"{number}/{len(won)}", expected_revision=revision)
+                writer.add_task(root, "BATCH-0001", f"{number}/{len(won)}", expected_revision=revision)
             won.append(revision := revision + 1)
         except (RevisionConflict, LockBusy):
-            store = find_scope(find_layout(root), "demo").store
+            store = find_scope(find_layout(root), "BATCH-0001").store
             revision, count = store.revision, int(store.tasks[0].title)
     return won
 
 
 def test_eight_processes_lose_none_of_two_thousand_changes(bench, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: None)  # It only adds time here.
-    bench.add("0")
+    writer.create_batch(bench.root, "counter")
+    writer.add_task(bench.root, "BATCH-0001", "0", expected_revision=0)
     won = race(change_often, bench.root, 250)
     assert sorted(revision for own in won for revision in own) == list(range(2, 2002))
-    counter, *added = (task.title for task in bench.scope.tasks)
+    counter, *added = (task.title for task in find_scope(find_layout(bench.root), "BATCH-0001").tasks)
     assert counter == "1960"
     assert sorted(added) == sorted(f"{number}/{n}" for number in range(PROCESSES) for n in range(0, 250, 50))
     bench.assert_sound()

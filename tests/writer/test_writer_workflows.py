@@ -223,6 +223,19 @@ def test_a_missing_authority_is_never_invented(bench):
         bench.refuses(InvalidAuthority, "workflow-state.json: is missing", change, bench.root, "demo")
 
 
+def test_a_batch_takes_tasks_but_has_no_lifecycle(bench):
+    batch = bench.memory / "operations" / "OP-0001-upkeep" / "batch"
+    batch.mkdir(parents=True)
+    store = {"schemaVersion": 2, "scopeRef": "OP-0001", "revision": 0, "tasks": [], "events": []}
+    (batch / "tasks.json").write_text(json.dumps(store))
+    assert writer.add_task(bench.root, "OP-0001", "x", expected_revision=0).written == (
+        "tasks.json",
+        "tasks.md",
+    )
+    for change in (writer.advance_workflow, writer.reopen_workflow, writer.done_move):
+        bench.refuses(Refused, "OP-0001: is a batch", change, bench.root, "OP-0001")
+
+
 def test_a_report_is_never_overwritten(bench):
     add = (writer.add_report, bench.root, "demo")
     assert [writer.add_report(bench.root, "demo", "a.md", "Ação\r\n").changed for _ in range(2)] == [
