@@ -48,9 +48,9 @@ def open_project(**parameters: object) -> Project:
 def table(frame: pd.DataFrame, *, timezone: str = "UTC") -> Section:
     """A DataFrame in the reports' style. nbval compares every value, where pandas would cut some."""
     has_labels = frame.index.dtype.kind != "i" or any(frame.index.names)
-    return Section(
-        frames.table(frame.reset_index(allow_duplicates=True) if has_labels else frame, timezone=timezone)
-    )
+    frame = frame.reset_index(allow_duplicates=True) if has_labels else frame
+    # The columns keep the names that one types.
+    return Section(frames.table(frame, timezone=timezone, headers={str(name): str(name) for name in frame}))
 
 
 def tiles(*items: tuple[str, str, str]) -> Section:

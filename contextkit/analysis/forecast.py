@@ -128,10 +128,8 @@ def _recent_throughput(project: Tables) -> tuple[Any, str]:
     daily = np.bincount(ago[(ago >= 0) & (ago < days)], minlength=days)[::-1]
     found = f"{counted(int(daily.sum()), 'task')} finished in the last {counted(days, 'day')}"
     if days < LEAST_DAYS or daily.sum() < LEAST_FINISHED:
-        return (
-            None,
-            f"Too little history: {found}; a forecast needs {LEAST_FINISHED} over {LEAST_DAYS} days or more.",
-        )
+        needs = f"a forecast needs {LEAST_FINISHED} tasks finished over {LEAST_DAYS} days or more"
+        return None, f"Too little history: {needs}" + (f", and has {found}." if days >= LEAST_DAYS else ".")
     return daily, f"From {TRIALS:,} trials on {found}."
 
 

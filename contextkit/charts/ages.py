@@ -89,7 +89,11 @@ def cycle_time_histogram(project: Tables) -> go.Figure:
         f"Half of the tasks take {lasting(levels[50])} or less; the longest took {lasting(durations.max())}",
         f"Cycle time of {counted(len(durations), 'finished task')}",
         [bars],
-        x={"title": {"text": f"Cycle time ({unit_name})"}, "rangemode": "tozero", "showgrid": False},
+        x={
+            "title": {"text": f"Cycle time ({unit_name})"},
+            "range": [0, width * (len(counts) + 1)],
+            "showgrid": False,
+        },
         y=style.count_axis("Tasks", counts.max()),
         height=360,
         showlegend=True,
@@ -139,7 +143,8 @@ def ageing(project: Tables) -> go.Figure:
         traces,
         x={"title": {"text": f"Age ({unit_name})"}, "rangemode": "tozero"},
         y=style.row_axis(names),
-        height=style.rows_height(len(shown)),
+        height=style.rows_height(len(shown)) + 20,
+        margin={"l": 10, "r": 24, "t": 124, "b": 10},  # The legend may take two lines.
         barmode="overlay",
         showlegend=True,
         shapes=_percentile_lines("x", levels, unit),

@@ -39,7 +39,7 @@ def grades(project: Tables, by: Grouping | None = None) -> go.Figure:
     return _shares(
         lowest
         if table["coverage"].nunique() > 1
-        else f"Coverage is {percent(coverage(project))} in every {by}",
+        else f"Coverage is {percent(coverage(project))} for every {by}",
         f"Evidence grade of {done}, by {by}{cut}",
         shown,
         GRADES,
@@ -89,7 +89,7 @@ def yield_by(project: Tables, by: Grouping = "scope") -> go.Figure:
     return style.figure(
         worst
         if table["first_pass_yield"].nunique() > 1
-        else f"{percent(overall)} passes first time in every {by}",
+        else f"{percent(overall)} passes first time for every {by}",
         f"First-pass yield by {by}, with judged tasks in brackets{cut}. "
         f"The line is the overall {percent(overall)}",
         [bars],

@@ -53,11 +53,11 @@ def throughput(project: Tables, timezone: str = "UTC") -> go.Figure:
     if not total:
         return style.nothing("No task was finished in this period.")
     whole = table.loc[table["complete"], "finished"]
-    title = f"A typical week finishes {counted(round(whole.median()), 'task')}"
+    typical = round(whole.median()) if len(whole) > 1 else 0
     return _weekly(
         table,
-        title
-        if len(whole) > 1 and whole.median() >= 1
+        f"A typical week finishes {counted(typical, 'task')}"
+        if typical
         else f"{agreeing(total, 'task', 'was', 'were')} finished",
         f"Throughput: {counted(total, 'task')} over {counted(len(table), 'week')}",
         {"y": table["finished"].tolist(), "marker": {"color": palette.GREEN}},

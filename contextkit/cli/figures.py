@@ -45,7 +45,9 @@ def summary(
     """
     from contextkit.project import load
 
-    project = _narrowed(load(root, scope=scope), scope, as_of, owner, priority, since, until)
+    project = _narrowed(
+        load(root, scope=None if owner else scope), scope, as_of, owner, priority, since, until
+    )
     if as_json:
         show_json(project.summary())
     else:

@@ -34,7 +34,7 @@ def render(root: Path, names: Sequence[str], given: Mapping[str, str], out: Path
     try:
         from contextkit.loading import load_snapshot
 
-        is_one_scope = all(source.is_built_in for source in sources)
+        is_one_scope = not parameters.owner and all(source.is_built_in for source in sources)
         snapshot = load_snapshot(root, scope=parameters.scope if is_one_scope else None, now=now)
         has_closeout = any(source.is_built_in and source.name == "closeout" for source in sources)
         scope_ids = _scopes_in_view(snapshot, parameters)
@@ -67,16 +67,15 @@ def _scopes_in_view(snapshot: "Snapshot", parameters: Parameters) -> list[str]:
     from contextkit.loading.lookup import pick_scope
 
     scopes = snapshot.scopes
-    if parameters.scope is not None:
-        return [pick_scope(snapshot.layout, scopes, parameters.scope).id]
+    named = None if parameters.scope is None else pick_scope(snapshot.layout, scopes, parameters.scope)
     if parameters.owner or parameters.priority or parameters.since:
         from contextkit.project import Project
         from contextkit.reports.base import narrowed
 
         scopes = narrowed(Project(snapshot), parameters).whole_scopes
-    elif parameters.as_of:
+    elif parameters.as_of and not named:
         scopes = wind_back(snapshot, parse_moment(parameters.as_of, "as_of")).scopes
-    return [scope.id for scope in scopes]
+    return [named.id] if named else [scope.id for scope in scopes]
 
 
 def _run(planned: list[jobs.Job], kernel: Kernel, snapshot: "Snapshot", made_at: str, out: Path) -> Outcome:

@@ -81,7 +81,7 @@ class Report(ABC):
     def _notes(self) -> list[str]: ...
 
     def _open(self) -> Project:
-        return open_project(self.parameters, self.parameters.scope)
+        return open_project(self.parameters, None if self.parameters.owner else self.parameters.scope)
 
     def _title(self) -> str:
         return self.question

@@ -40,7 +40,7 @@ class Cell:
 
     content: str
     order: float | None = None
-    style: Literal["", "number", "tight"] = ""
+    style: Literal["", "number", "tight", "wordy"] = ""
 
 
 class Section:

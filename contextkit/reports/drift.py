@@ -141,9 +141,12 @@ class ProjectionDrift(Report):
     def _conclude(self) -> Conclusion:
         if self.project.snapshot.as_of:
             return Conclusion("none", _PAST)
-        if self._files.empty:
-            return Conclusion("none", f"{NOTHING}: there are no generated files.")
         states, total = self._states, counted(len(self._files), "generated file")
+        if not self.project.whole_scopes and states["current"] == len(self._files):
+            indexes = (f"{agreeing(len(self._files), 'project-wide file', 'is', 'are')} current",)
+            return Conclusion(
+                "none", f"{NOTHING}: there is no workflow or batch.", indexes[: len(self._files)]
+            )
         points = (
             (states["missing"], "file", "missing"),
             (len(self._misplaced), "package", "in the wrong folder for the status"),

@@ -144,7 +144,10 @@ class Flow(Report):
         points = [
             *([f"{agreeing(blocked, 'task', 'is', 'are')} blocked"] if blocked else []),
             *(
-                [f"{agreeing(old, 'other task', 'is', 'are')} older than 85% of finished work"]
+                [
+                    f"{agreeing(old, 'other task' if blocked else 'task', 'is', 'are')} older than 85% of "
+                    "finished work"
+                ]
                 if (old := len(self._stuck) - blocked)
                 else []
             ),

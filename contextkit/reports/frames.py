@@ -79,7 +79,7 @@ def _cell(name: str, value: object, zone: ZoneInfo, as_chip: bool) -> Cell:
         case str() if as_chip and value in COLOURS:
             return Cell(blocks.chip(value))
         case str():
-            return Cell(value, style="tight" if name in _TIGHT and len(value) < 20 else "")
+            return Cell(value, style="wordy" if len(value) >= 20 else "tight" if name in _TIGHT else "")
         case bool():
             return Cell("yes" if value else "no")
         case int():

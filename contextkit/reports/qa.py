@@ -102,6 +102,7 @@ class QaCycles(Report):
 
     def _tiles(self) -> Block:
         figures, measured = self._qa, int(self._rejected["length"].count())
+        unknown = figures["rejections"] - measured
         return blocks.tiles(
             (
                 "First-pass yield",
@@ -116,8 +117,8 @@ class QaCycles(Report):
             ("Escapes", f"{figures['escapes']:,}", "rejected after being done"),
             (
                 "Time lost",
-                lasting(self._time_lost),
-                f"in {measured:,} of {counted(figures['rejections'], 'rejected cycle')}",
+                lasting(self._time_lost) if figures["rejections"] else "none",
+                f"in {counted(measured, 'rejected cycle')}" + (f"; {unknown:,} unknown" if unknown else ""),
             ),
         )
 
