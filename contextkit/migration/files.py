@@ -54,6 +54,7 @@ class Sources:
     roots: dict[str, list[str]] = field(default_factory=dict)
     """The files under each folder or file that moves as one."""
     files: dict[str, bytes | None] = field(default_factory=dict)
+    _undated: set[str] = field(default_factory=set)
 
     def take(self, top: str) -> list[str]:
         """Read a file or folder that is to be moved to the backup, and list its files."""
@@ -77,7 +78,10 @@ class Sources:
         return parse_model(self.data(path), model, path)
 
     def modified(self, path: str) -> datetime:
-        """The time of a record that states none."""
+        """The time of a record that states none. Version 4 needs one, so the user is told what stands in."""
+        if path not in self._undated:
+            self._undated.add(path)
+            self.reader.warn("undated", path, "gives no date for its work, so its modification time is used")
         return datetime.fromtimestamp(os.lstat(self.reader.layout.root / path).st_mtime, UTC)
 
     @contextmanager

@@ -13,11 +13,7 @@ from contextkit.models.times import format_instant
 
 def attach_sidecar(draft: Draft, path: str, sidecar: Sidecar, *, is_certain: bool) -> None:
     """Quote a sidecar in a task's report and, if it is surely that task's, use its moves and blocker."""
-    moves = [move.model_dump(mode="json", by_alias=True, exclude_unset=True) for move in sidecar.events]
-    draft.quotes += [
-        f"From `{path}`:",
-        fenced(as_json({"blocker": sidecar.blocker, "events": moves}), "json"),
-    ]
+    draft.quotes += [f"From `{path}`:", fenced(as_json(sidecar), "json")]
     if not is_certain:
         draft.notes.append(f"{path} cannot be matched to one task, so it is only quoted in the report")
         return

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -10,6 +9,7 @@ from contextkit.loading.layout import MEMORY
 from contextkit.migration.drafts import Draft
 from contextkit.migration.survey import Survey
 from contextkit.migration.workflows import OldWorkflow
+from contextkit.writer.owner_ids import slug_for
 
 _NUMBER = re.compile(r"(?:WF-|BATCH-)?([0-9]{1,18})(?:-.*)?", re.IGNORECASE)
 _AUTHORITIES = ("workflow.json", "workflow-state.json", "tasks.json", "tasks.md", "batch.json", "pipeline")
@@ -112,8 +112,7 @@ def _packages(found: Survey) -> list[Target]:
         parent = f"{found.owners[owner]}/workflows" if owner else f"{MEMORY}/workflows"
         if is_done:
             parent = f"{found.owners[owner]}/done" if owner else f"{parent}/done"
-        plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", _old_slug(workflow))).lower()
-        slug = re.sub("[^a-z0-9]+", "-", plain).strip("-")[:61] or "workflow"
+        slug = slug_for(_old_slug(workflow), "workflow")
         targets.append(Target(f"WF-{number:04}", f"{parent}/WF-{number:04}-{slug}", owner, workflow, slug))
     return targets
 

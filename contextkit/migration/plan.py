@@ -113,7 +113,7 @@ def _complete(
     """Add a scope's authorities and projections to its folder, each checked as the loader would."""
 
     def add(name: str, content: object, model: type[M]) -> M:
-        folder.files[name] = dump(content)
+        folder.files[name] = dump(content, sort_keys=target.workflow is not None)
         return parse_model(folder.files[name], model, f"{target.folder}/{name}")
 
     workflow, inner = target.workflow, "pipeline/" if target.workflow else ""

@@ -180,6 +180,7 @@ def _remove_if_empty(layout: Layout, path: str) -> None:
 def _tidy(layout: Layout) -> None:
     backup = layout.root / BACKUP
     disk.sweep(backup.parent, backup.name)
+    disk.sweep(layout.memory)
     if backup.is_dir() and not _exists(layout, JOURNAL):
         disk.sweep(backup)
         if _exists(layout, _STAGED):

@@ -1,5 +1,6 @@
 """What cards, sidecars and task lists become."""
 
+import os
 from datetime import UTC, datetime
 
 import pytest
@@ -227,3 +228,9 @@ def test_odd_values_are_named_not_guessed(old):
     task = old.migrated()[f"{BATCH}/T-001"]
     assert (task.priority, task.created_at) == ("P2", datetime(2026, 3, 4, tzinfo=UTC))
     assert "'urgent'" in old.warnings and "created: '01/02/2026'" in old.warnings
+
+
+def test_a_record_without_a_date_says_what_stands_in(old):
+    os.utime(old.card("001", created=""), (1_700_000_000, 1_700_000_000))
+    assert old.migrated()[f"{BATCH}/T-001"].created_at == datetime.fromtimestamp(1_700_000_000, UTC)
+    assert "001-card.md: gives no date for its work" in old.warnings

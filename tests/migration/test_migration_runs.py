@@ -1,9 +1,12 @@
 """Applying, interrupting, resuming and undoing."""
 
+import errno
 import json
 import os
 import shutil
+import signal
 from contextlib import contextmanager
+from itertools import count
 
 import pytest
 
@@ -54,8 +57,8 @@ def ctrl_c():
     raise KeyboardInterrupt
 
 
-def copies(old, old_project, count):
-    for number in range(1, count + 1):
+def copies(old, old_project, last):
+    for number in range(1, last + 1):
         yield number, old_project(shutil.copytree(old.root, old.root.with_name(str(number))))
 
 
@@ -143,12 +146,74 @@ def test_ctrl_c_at_any_step_of_undo_leaves_a_way_on(old, old_project, way):
         assert project.files() == (old.files() if way == "resume" else before)
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("way", ["resume", "undo"])
+def test_a_kill_at_any_step_needs_no_help(old, old_project, way):
+    before = old.typical().files()
+    whole = old_project(shutil.copytree(old.root, old.root.with_name("whole")))
+    migrate(whole.root, apply=True)
+    for number in count(1):
+        project = old_project(shutil.copytree(old.root, old.root.with_name(str(number))))
+        if not (child := os.fork()):
+            try:
+                with at_rename(number, lambda: os.kill(os.getpid(), signal.SIGKILL)):
+                    migrate(project.root, apply=True)
+            finally:
+                os._exit(0)
+        if os.waitpid(child, 0)[1] == 0:
+            break
+        migrate(project.root, apply=True) if way == "resume" else undo(project.root)
+        kept = {path: data for path, data in project.files().items() if ".project.lock" not in path}
+        assert kept == (whole.files() if way == "resume" else before)
+        assert writer.create_batch(project.root, "Next").id.startswith("BATCH-")
+    assert number > 10
+
+
+def test_a_full_disk_while_staging_changes_nothing(old, monkeypatch):
+    before, real = old.typical().files(), disk.create_folder
+
+    def fill_up(layout, folder, files):
+        if "batch.json" in files:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(layout, folder, files)
+
+    monkeypatch.setattr(disk, "create_folder", fill_up)
+    with pytest.raises(OSError, match="No space"):
+        migrate(old.root, apply=True)
+    assert old.files() == before
+
+
+@pytest.mark.parametrize("step", ["pipeline", "BATCH-0001-v3-ownerless"])
+def test_a_run_whose_staging_area_was_deleted_can_be_undone(old, step):
+    before = old.typical().files()
+    real = switch.forward
+
+    def forward(*arguments):
+        with before_moving(step, ctrl_c):
+            real(*arguments)
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(switch, "forward", forward)
+        migrate(old.root, apply=True)
+    shutil.rmtree(old.platform / "migration-3x/staged")
+    undo(old.root)
+    assert old.files() == before
+
+
 def test_an_interrupted_run_never_reads_as_a_smaller_project(old):
     old.typical()
     interrupt_halfway(old)
-    for read in (load_snapshot, migrate):
+    for use in (load_snapshot, migrate, writer.sync):
         with pytest.raises(ContextKitError, match="was interrupted"):
-            read(old.root)
+            use(old.root)
+
+
+def test_a_lock_from_another_machine_can_be_broken_during_an_interrupted_run(old):
+    interrupt_halfway(old.typical())
+    old.put("memory/.project.lock/owner.json", {"pid": 1})
+    assert len(writer.break_lock(old.root)) == 1
+    assert migrate(old.root, apply=True).action == "resumed"
 
 
 @pytest.mark.parametrize("id", ["001", "002"])

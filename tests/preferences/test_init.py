@@ -1,6 +1,5 @@
 """``init`` adds what is absent and leaves the user's text alone."""
 
-import hashlib
 import json
 
 import pytest
@@ -10,7 +9,6 @@ from hypothesis import strategies as st
 from contextkit import writer
 from contextkit.errors import ContextKitError
 from contextkit.loading import load_snapshot
-from contextkit.writer import managed_block
 from contextkit.writer.managed_block import END, START, with_block
 
 BLOCK = with_block(b"", "", force=False).rstrip()
@@ -122,11 +120,11 @@ def test_a_second_block_is_reported_and_only_force_drops_it():
     assert with_block(text, "CLAUDE.md", force=True) == BLOCK + b"\nMine\n\nAlso mine"
 
 
-def test_a_block_with_the_node_programs_hash_stays_unless_forced(monkeypatch):
-    monkeypatch.setattr(managed_block, "_NODE_BLOCK", hashlib.sha256(OLD).hexdigest())
-    saved = OLD.replace(b"\n", b"\r\n")
-    assert with_block(saved, "CLAUDE.md", force=False) == saved
-    assert with_block(OLD, "CLAUDE.md", force=True) == BLOCK
+def test_the_node_programs_block_stays_unless_forced(corpus):
+    theirs = (corpus / "every-authority/CLAUDE.md").read_bytes()
+    for saved in (theirs, theirs.replace(b"\n", b"\r\n")):
+        assert with_block(saved, "CLAUDE.md", force=False) == saved
+    assert BLOCK in with_block(theirs, "CLAUDE.md", force=True)
 
 
 def test_links_stay_links_and_none_is_followed_out_of_the_project(bare, tmp_path):
