@@ -10,6 +10,9 @@ from contextkit.models.base import CLOSED, Status, trim
 from contextkit.models.tasks import LEGAL_MOVES
 from contextkit.models.times import format_instant
 
+_FIRST_YEAR = 1980
+"""Seconds that are read as milliseconds land before it."""
+
 
 def attach_sidecar(draft: Draft, path: str, sidecar: Sidecar, *, is_certain: bool) -> None:
     """Quote a sidecar in a task's report and, if it is surely that task's, use its moves and blocker."""
@@ -18,7 +21,7 @@ def attach_sidecar(draft: Draft, path: str, sidecar: Sidecar, *, is_certain: boo
         draft.notes.append(f"{path} cannot be matched to one task, so it is only quoted in the report")
         return
     draft.moves = sidecar.events
-    draft.times += [move.ts for move in sidecar.events if move.ts]
+    draft.times += [move.ts for move in sidecar.events if move.ts and move.ts.year >= _FIRST_YEAR]
     if sidecar.blocker and draft.status in CLOSED:
         draft.notes.append(f"stays {draft.status}, though its sidecar still holds a blocker")
     elif sidecar.blocker:
@@ -62,7 +65,7 @@ def _fault(moves: Sequence[Move], status: Status) -> str | None:
             return f"{move.source} to {move.to} is not a legal move"
         if reached and source != reached:
             return f"no move leads from {reached} to {source}"
-        if not move.ts:
-            return "one has no time"
+        if not move.ts or move.ts.year < _FIRST_YEAR:
+            return "one has no time in epoch milliseconds"
         reached = target
     return f"they end at {reached}, but the task is {status}" if reached and reached != status else None

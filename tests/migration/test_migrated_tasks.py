@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 BATCH = "BATCH-0001"
+SOME_TIME = 1_780_000_000_000
 BLOCKER = {"category": "external_condition", "explanation": "No seed until spring"}
 BODY = """## Card
 
@@ -71,7 +72,10 @@ def test_moves_that_are_no_legal_chain_stay_in_the_report(old, lanes, cause):
 
 def test_no_move_is_made_up_to_close_a_gap(old):
     old.card("001", "conclusion")
-    moves = [{"ts": 1, "from": "backlog", "to": "working"}, {"ts": 2, "from": "testing", "to": "conclusion"}]
+    moves = [
+        {"ts": SOME_TIME + 1, "from": "backlog", "to": "working"},
+        {"ts": SOME_TIME + 2, "from": "testing", "to": "conclusion"},
+    ]
     old.sidecar("001", events=moves)
     old.migrated()
     assert old.scopes[BATCH].events == ()
@@ -80,10 +84,20 @@ def test_no_move_is_made_up_to_close_a_gap(old):
 
 def test_a_clock_that_ran_backwards_does_not_reorder_moves(old):
     old.card("001", "testing")
-    moves = [{"ts": 9, "from": "backlog", "to": "working"}, {"ts": 2, "from": "working", "to": "testing"}]
+    moves = [
+        {"ts": SOME_TIME + 9, "from": "backlog", "to": "working"},
+        {"ts": SOME_TIME + 2, "from": "working", "to": "testing"},
+    ]
     old.sidecar("001", under="pipeline", events=moves)
     old.migrated()
     assert [event.to_status for event in old.scopes[BATCH].events] == ["working", "testing"]
+
+
+def test_a_time_in_seconds_does_not_date_a_task_to_1970(old):
+    old.card("001", "working")
+    old.sidecar("001", events=[{"ts": SOME_TIME // 1000, "from": "backlog", "to": "working"}])
+    assert old.migrated()[f"{BATCH}/T-001"].created_at.year == 2026
+    assert old.scopes[BATCH].events == () and "no time in epoch milliseconds" in old.warnings
 
 
 def test_ids_7_and_007_are_two_tasks(old):
