@@ -26,6 +26,8 @@ from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.models.notes import Deliberation, Session
 from contextkit.models.owners import Business, Operation
 
+_MANY_OBJECTS = 20_000
+
 
 @dataclass(frozen=True, repr=False)
 class Snapshot:
@@ -83,7 +85,8 @@ def paused_gc() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
-            if not gc.get_freeze_count():
+            # Counting frozen objects walks through them all, so ask only when there is something to gain.
+            if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
                 # This pair files the new objects as old without the collector visiting each of them.
                 gc.freeze()
                 gc.unfreeze()

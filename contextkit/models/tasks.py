@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
+from pydantic.alias_generators import to_camel
 from pydantic.dataclasses import dataclass
 
 from contextkit.models.base import (
@@ -27,6 +28,9 @@ Priority = Literal["P0", "P1", "P2", "P3", "P4"]
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 MIGRATION_MARKER = "migration:v3:"
 MIGRATED_REPORTS = "reports/migrated/"
+
+_LISTS = ("depends_on", "acceptance", "touch_hints", "evidence_refs", "report_refs")
+_lists_of = attrgetter(*_LISTS)
 
 LEGAL_MOVES: dict[Status, tuple[Status, ...]] = {
     "backlog": ("working", "cancelled"),
@@ -154,14 +158,9 @@ def _distinct_ids(array: str, ids: list[str]) -> set[str]:
 
 def _check_tasks(tasks: Sequence[Task], task_ids: set[str]) -> None:
     for position, task in enumerate(tasks):
-        for key, entries in (
-            ("dependsOn", task.depends_on),
-            ("acceptance", task.acceptance),
-            ("touchHints", task.touch_hints),
-            ("evidenceRefs", task.evidence_refs),
-            ("reportRefs", task.report_refs),
-        ):
+        for entries in _lists_of(task):
             if len(entries) > 1 and len(set(entries)) < len(entries):
+                key = to_camel(_LISTS[_lists_of(task).index(entries)])
                 raise broken_rule(f"tasks[{position}].{key}", f"task {task.id} repeats an entry")
         if task.created_at and task.updated_at and task.updated_at < task.created_at:
             raise broken_rule(

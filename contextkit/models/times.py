@@ -28,7 +28,7 @@ def _uncommon(text: str, info: core_schema.ValidationInfo) -> datetime | None:
             moment = datetime.fromisoformat(text.strip().upper())
             if moment.tzinfo is None and len(text) > date.end():
                 doubts.append((info.field_name, f"{text!r} has no time zone and is read as UTC"))
-            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
         except (ValueError, OverflowError):
             if not (1 <= int(date[2]) <= 12 and 1 <= int(date[3]) <= 31):
                 raise ValueError from None
