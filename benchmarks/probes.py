@@ -52,7 +52,11 @@ def peak_memory(root: str) -> list[float]:
     """The process's peak megabytes, imports included, and the tasks that it loaded."""
     project = load(root)
     tasks, _ = project.tasks, project.events
-    return [resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024), len(tasks)]
+    return [
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        / (1e6 if sys.platform == "darwin" else 1e6 / 1024),
+        len(tasks),
+    ]
 
 
 PROBES: dict[str, Callable[[str], list[float]]] = {

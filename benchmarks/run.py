@@ -38,7 +38,9 @@ def seconds(*commands: Command) -> float:
     """How long some of this environment's commands take, one after another."""
     start = time.perf_counter()
     for program, *arguments in commands:
-        subprocess.run([Path(sys.executable).with_name(str(program)), *arguments], check=True, capture_output=True)
+        subprocess.run(
+            [Path(sys.executable).with_name(str(program)), *arguments], check=True, capture_output=True
+        )
     return time.perf_counter() - start
 
 
@@ -46,12 +48,18 @@ def loading(medium: Path, large: Path) -> Iterator[Row]:
     """Loading against bare parsing, its memory, and how the summary grows."""
     for name, root in (("medium", medium), ("large", large)):
         bare, ours = probe("load", root)
-        yield f"load and two tables, {name}", f"{ours / bare:.2f} times `json.loads` ({ours:.2f} s, {bare:.2f} s)"
+        yield (
+            f"load and two tables, {name}",
+            f"{ours / bare:.2f} times `json.loads` ({ours:.2f} s, {bare:.2f} s)",
+        )
     (_, fewer), (peak, more) = probe("memory", medium), probe("memory", large)
     yield "peak memory, large", f"{peak:.0f} MB"
     (quick,), (slow,) = probe("summary", medium), probe("summary", large)
     growth = (slow / more) / (quick / fewer)
-    yield "summary per task, large", f"{growth:.2f} times medium ({more:,} tasks in {slow:.2f} s, {fewer:,} in {quick:.2f} s)"
+    yield (
+        "summary per task, large",
+        f"{growth:.2f} times medium ({more:,} tasks in {slow:.2f} s, {fewer:,} in {quick:.2f} s)",
+    )
 
 
 def closeouts(small: Path, large: Path, out: Path) -> Iterator[Row]:
@@ -63,11 +71,19 @@ def closeouts(small: Path, large: Path, out: Path) -> Iterator[Row]:
         ["jupyter", "nbconvert", "--to", "html", "--no-input", executed],
     ]
     ours: Command = ["contextkit", "report", "closeout", "--out", out / "closeouts", "--root"]
-    works: list[list[Command]] = [plain, [[*ours, small, "--scope", typical]], [[*ours, large, "--scope", typical]], [[*ours, small]]]
+    works: list[list[Command]] = [
+        plain,
+        [[*ours, small, "--scope", typical]],
+        [[*ours, large, "--scope", typical]],
+        [[*ours, small]],
+    ]
     rounds = [[seconds(*work) for work in works] for _ in range(ROUNDS)]
     baseline, one, one_of_many, every = map(statistics.median, zip(*rounds, strict=True))
     each = every / len(scopes)
-    yield f"all {len(scopes)} closeouts, per report", f"{baseline / each:.1f} times faster ({each:.2f} s, {baseline:.2f} s)"
+    yield (
+        f"all {len(scopes)} closeouts, per report",
+        f"{baseline / each:.1f} times faster ({each:.2f} s, {baseline:.2f} s)",
+    )
     yield "one closeout, cold", f"{baseline / one:.2f} times faster ({one:.2f} s, {baseline:.2f} s)"
     yield "one closeout, large", f"{one_of_many / one:.2f} times small ({one_of_many:.2f} s, {one:.2f} s)"
 
@@ -80,8 +96,13 @@ def pages(large: Path, out: Path) -> Iterator[Row]:
             seconds(["contextkit", "report", name, "--root", large, "--out", out / name])
             file, page, start = out / name / f"{name}.html", browser.new_page(), time.perf_counter()
             page.goto(file.as_uri())
-            page.wait_for_function("[...document.querySelectorAll('.ck-chart')].every(c => c.querySelector('svg'))")
-            yield f"{name} page, large", f"{file.stat().st_size / 1e6:.1f} MB, drawn in {time.perf_counter() - start:.1f} s"
+            page.wait_for_function(
+                "[...document.querySelectorAll('.ck-chart')].every(c => c.querySelector('svg'))"
+            )
+            yield (
+                f"{name} page, large",
+                f"{file.stat().st_size / 1e6:.1f} MB, drawn in {time.perf_counter() - start:.1f} s",
+            )
 
 
 def main(given: Sequence[str]) -> None:
@@ -89,7 +110,9 @@ def main(given: Sequence[str]) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         out = Path(temporary)
         roots = [Path(root).resolve() for root in given]
-        small, medium, large = roots or (generate(sample.ensure(out / "sample"), out / str(n), n) for n in COPIES)
+        small, medium, large = roots or (
+            generate(sample.ensure(out / "sample"), out / str(n), n) for n in COPIES
+        )
         print("| Work | Result |\n| --- | --- |")
         for rows in (loading(medium, large), closeouts(small, large, out), pages(large, out)):
             for work, result in rows:

@@ -25,6 +25,7 @@ def refuse_inside_memory(path: Path) -> None:
 
 def save(path: Path, content: bytes) -> None:
     """Write a file whole or not at all, making its folder if need be."""
+    refuse_inside_memory(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
@@ -36,6 +37,15 @@ def save(path: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
+def save_as(path: Path, content: bytes) -> None:
+    """`save` to a name that the user typed, which may be a link, a pipe or a device such as /dev/stdout."""
+    if path.exists() and not path.is_file():
+        path.write_bytes(content)
+    else:
+        save(path.resolve(), content)
+
+
 def remove(path: Path) -> None:
     """Delete a generated file, if it is there."""
+    refuse_inside_memory(path)
     path.unlink(missing_ok=True)

@@ -16,9 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (reports, figures, changes, owners, preferences, migrate):
+for group in (reports, figures, changes, owners, preferences, intake, migrate):
     app.add_typer(group.commands)
-app.command()(intake.intake)
 
 
 def main() -> None:

@@ -92,7 +92,7 @@ def check(
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
-    """The CI gate. Fails on an invalid authority, an edited projection or a reason not to close.
+    """Fail on an invalid authority, an edited projection or a reason not to close.
 
     Closeout is checked for the named scope, or else for every workflow that is marked done.
 
@@ -107,8 +107,7 @@ def check(
     checks = check_project(root, scope, min_coverage)
     for file, convert in ((junit, gate.as_junit), (markdown, gate.as_markdown)):
         if file:
-            output.refuse_inside_memory(file)
-            output.save(file, convert(checks).encode())
+            output.save_as(file, convert(checks).encode())
     if as_json:
         show_json(gate.as_json(checks))
     else:
@@ -147,7 +146,7 @@ def export(
     )
     parts = {name: _narrowed(p, scope, as_of, owner, priority, since, until) for name, p in loaded.items()}
     rows = (parts[""] if len(parts) == 1 else Projects(parts)).table(table)
-    output.save(out, convert(rows))
+    output.save_as(out, convert(rows))
     errors = [f"{name}{name and ': '}{error}" for name, project in parts.items() for error in project.errors]
     say(f"Wrote {counted(len(rows), 'row')} to {out}{', which may be incomplete' if errors else ''}")
     fail_with(errors)

@@ -47,6 +47,12 @@ def test_junit_and_markdown_say_why_and_keep_text_as_text(small, command, tmp_pa
     assert "blockers" in text and not any(live in text for live in ("<img", "[l]", "**b**", "\n# Heading"))
 
 
+def test_a_link_named_as_the_output_is_written_through(small, command, tmp_path):
+    (link := tmp_path / "link.md").symlink_to(tmp_path / "summary.md")
+    command("check", "--root", small, "--markdown", link)
+    assert link.is_symlink() and "Passed" in (tmp_path / "summary.md").read_text()
+
+
 @pytest.mark.parametrize("name", ["summary", "check", "report"])
 def test_no_project_and_an_unknown_scope_are_wrong_calls(small, command, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)

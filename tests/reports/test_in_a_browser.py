@@ -131,5 +131,3 @@ def test_the_lab_runs_explore_and_draws_its_charts(browser, lab):
     expect(page.locator(DRAWN)).to_have_count(5, timeout=60_000)
     expect(page.locator("table.dataTable").first).to_be_visible()
     assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
-    if picture := os.environ.get("LAB_PICTURE"):
-        page.screenshot(path=picture)
