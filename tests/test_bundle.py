@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from support import adr, put
 import typer
+from support import adr, put
 from typer.testing import CliRunner
 
 from contextkit.bundle import load_bundle

@@ -16,7 +16,6 @@ METHODS = {
     "mkdir",
     "unlink",
     "rmdir",
-    "rename",
     "touch",
     "chmod",
     "symlink_to",
@@ -29,12 +28,15 @@ FUNCTIONS = re.compile(
 )
 
 
+ONLY_READS = "subprocess.run([git, 'worktree', 'list',"
+
+
 def writes(source):
     """The calls in some code that can change a file."""
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.ImportFrom) and node.module in ("os", "shutil", "subprocess"):
             yield ast.unparse(node)
-        if isinstance(node, ast.Call):
+        if isinstance(node, ast.Call) and not ast.unparse(node).startswith(ONLY_READS):
             name = ast.unparse(node.func)
             last = name.rpartition(".")[2]
             modes = [
@@ -43,7 +45,9 @@ def writes(source):
                 if isinstance(a, ast.Constant)
             ]
             opens = last == "open" and any(re.fullmatch(r"r?b?[wax+][bt+]*", str(mode)) for mode in modes)
-            replaces = last == "replace" and len(node.args) == 1 and not node.keywords and name != last
+            replaces = (
+                last in ("replace", "rename") and len(node.args) == 1 and not node.keywords and name != last
+            )
             if opens or replaces or last in METHODS or FUNCTIONS.fullmatch(name):
                 yield name
 

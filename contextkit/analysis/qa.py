@@ -58,10 +58,7 @@ def worst_tasks(project: Tables) -> pd.DataFrame:
     for scope, task_id, note in rejected[["scope", "id", "feedback"]].fillna("(no feedback)").to_numpy():
         feedback.setdefault((scope, task_id), []).append(note)
     lost = (
-        rejected.groupby(["scope", "id"], sort=False)["length"]
-        .sum(min_count=1)
-        .rename("time_lost")
-        .reset_index()
+        rejected.groupby(["scope", "id"], sort=False)["length"].sum(min_count=1).reset_index(name="time_lost")
     )
     lost["feedback"] = pd.Series(map(tuple, feedback.values()), dtype=object)
     table = project.tasks[["scope", "id", "title", "status", "cycles", "escapes"]].merge(

@@ -42,7 +42,7 @@ def day_ends(project: Tables, timezone: str) -> Any:
 def mondays(project: Tables, timezone: str) -> pd.DatetimeIndex:
     """The first day of each week that the window touches."""
     days = local_days(project, timezone)
-    return (days - pd.to_timedelta(days.day_of_week, unit="D")).unique().rename("week")
+    return (days - pd.to_timedelta(days.day_of_week, unit="D")).unique().set_names("week")
 
 
 def per_week(project: Tables, moments: "pd.Series[Any]", timezone: str) -> "pd.Series[int]":

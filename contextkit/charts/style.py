@@ -97,8 +97,9 @@ def count_axis(title: str, largest: float) -> dict[str, Any]:
 
 
 def date_axis(title: str, values: Sequence[str], step_days: int = 1) -> dict[str, Any]:
-    """A date axis that ticks at the values themselves when there are few."""
-    few = {"tickvals": list(values), "tickformat": "%d %b %Y"} if len(values) <= 8 else {}
+    """A date axis that ticks at the values themselves when they are few, or are weeks."""
+    ticks = list(values[:: -(-len(values) // 8) or 1])
+    few = {"tickvals": ticks, "tickformat": "%d %b %Y"} if len(values) <= 8 or step_days > 1 else {}
     axis = {"type": "date", "title": {"text": title}, "showgrid": False, **few}
     if len(values) == 1:
         middle, margin = pd.Timestamp(values[0]), pd.Timedelta(days=2 * step_days)

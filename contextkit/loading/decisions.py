@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from contextkit.loading.cycles import find_cycles, name_some
 from contextkit.loading.frontmatter import parse_front_matter
-from contextkit.loading.markdown import first_heading, meta_bullet
+from contextkit.loading.markdown import evened, first_heading, meta_bullet
 from contextkit.loading.parsing import decode, field_findings, refuse, refuse_conflict
 from contextkit.loading.reader import Filed, Reader
 from contextkit.models.decisions import Decision, FrontMatter
@@ -48,7 +48,7 @@ def read_decisions(reader: Reader) -> list[Filed[Decision]]:
     for entry in decision_files(reader):
         path = reader.layout.show(entry.path)
         try:
-            text = decode(reader.layout.read_bytes(entry.path), path)
+            text = evened(decode(reader.layout.read_bytes(entry.path), path))
             if decision := _read(reader, entry.name, path, text):
                 found.append(Filed(path, decision))
         except InvalidAuthority as problem:

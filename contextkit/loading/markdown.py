@@ -5,6 +5,11 @@ import re
 from contextkit.models.base import trim
 
 
+def evened(text: str) -> str:
+    """Text with one kind of line end, and plain spaces for the no-break ones that pasting leaves."""
+    return re.sub(r"\r\n?", "\n", text).replace("\u00a0", " ")
+
+
 def first_heading(text: str, *, skip_fences: bool = False) -> str | None:
     """The text of the first ``# `` line."""
     fenced = False

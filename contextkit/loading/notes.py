@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from contextkit.loading.markdown import first_heading, meta_bullet
+from contextkit.loading.markdown import evened, first_heading, meta_bullet
 from contextkit.loading.parsing import decode, refuse_conflict
 from contextkit.loading.reader import Filed, Reader
 from contextkit.models.findings import InvalidAuthority
@@ -52,11 +52,13 @@ def _notes(reader: Reader, folder: str) -> Iterator[tuple[str, str, dict[str, An
             continue
         try:
             data = reader.layout.read_bytes(entry.path)
-            text = decode(data, path)
+            text = evened(saved := decode(data, path))
             refuse_conflict(text.partition("\n## ")[0], path)
         except InvalidAuthority as problem:
             reader.record(problem)
             continue
+        if not text.strip():
+            reader.warn("empty-note", path, "is empty")
         day, number, slug = name[1], int(name[2]), name[3]
         if numbers.setdefault(number, path) != path:
             reader.warn("duplicate-number", path, f"has the same number as {numbers[number]}")
@@ -64,7 +66,8 @@ def _notes(reader: Reader, folder: str) -> Iterator[tuple[str, str, dict[str, An
             date.fromisoformat(day)
         except ValueError:
             reader.warn("note-name", path, f"{day} is not a date")
-        indexed = first_heading("\ufeff" + text if data.startswith(codecs.BOM_UTF8) else text)
+        # The Node program's index takes the heading from the text as it was saved.
+        indexed = first_heading("\ufeff" + saved if data.startswith(codecs.BOM_UTF8) else saved)
         yield (
             path,
             text,

@@ -81,7 +81,12 @@ def parse_json(data: bytes, path: str) -> Any:
         if not text.strip():
             refuse("invalid-json", path, "is empty")
         ends_early = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
-        cause = "it ends too early (truncated?)" if ends_early else f"{error.msg} (column {error.colno})"
+        found = text[error.pos : error.pos + 12].partition("\n")[0]
+        cause = f"{error.msg}, but found {found!r} (column {error.colno})"
+        if ends_early:
+            cause = "it ends too early (truncated?)"
+        elif found[:1] in ("]", "}") and text[: error.pos].rstrip().endswith(","):
+            cause = f"a comma stands before the closing {found[0]}"
         refuse("invalid-json", path, f"is not valid JSON: {cause}", error.lineno)
     except RecursionError:
         refuse("too-deep", path, f"is nested more than {MAX_NESTING} levels deep")

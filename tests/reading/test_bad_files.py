@@ -51,6 +51,8 @@ def use_everything(root):
         (lambda text: text.replace('"status": "blocked"', '"status": "stuck"'), "tasks[0].status"),
         (lambda text: text.replace('"P0"', "0"), "tasks[0].priority"),
         (lambda text: f"<<<<<<< HEAD\n{text}=======\n{text}>>>>>>> other\n", "merge conflict"),
+        (lambda text: f"```json\n{text}```", "found '```json'"),
+        (lambda text: text.rstrip()[:-1] + ",}", "comma"),
         (lambda text: "[]", "should be an object"),
     ],
 )

@@ -53,11 +53,23 @@ def test_a_way_of_saving_changes_nothing(small, save):
     assert everything(small) == before
 
 
+@pytest.mark.parametrize(("old", "new"), [("\n", "\r"), (" ", "\u00a0")])
+def test_markdown_records_with_old_line_ends_or_no_break_spaces(small, old, new):
+    before = everything(small)
+    for pattern in ("ADR-0001-*", "0002-plain.md", "*-start.md", "*-why.md"):
+        file = find(small, pattern)
+        file.write_bytes(file.read_bytes().replace(old.encode(), new.encode()))
+    assert everything(small) == before
+    find(small, "*-start.md").write_bytes(b"")
+    assert "empty-note" in codes(contextkit.load(small))
+
+
 def test_a_clone_has_no_empty_folders(small):
     before, empty = (
         everything(small),
         [path for path in small.rglob("*") if path.is_dir() and not any(path.iterdir())],
     )
+    assert empty
     for folder in empty:
         folder.rmdir()
     assert everything(small) == before
