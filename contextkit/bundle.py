@@ -23,6 +23,7 @@ from contextkit.models.owners import Business, Operation
 from contextkit.models.tasks import MIGRATED_REPORTS
 from contextkit.projections.drift import scope_drift
 from contextkit.projections.package import PROMPT
+from contextkit.projections.prose import normalise
 
 Json = dict[str, Any]
 Standing = Literal["governing", "legacy", "open", "historical"]
@@ -126,6 +127,12 @@ def _read(layout: Layout, scope: Scope, name: str) -> bytes:
     return layout.read_bytes(path)
 
 
+def _text(layout: Layout, path: StrPath) -> str:
+    """A text file with LF line ends, so that a bundle is the same from every checkout."""
+    layout.refuse_outside(path)
+    return normalise(decode(layout.read_bytes(path), layout.show(path)))
+
+
 def _documents(reader: Reader, scope: Scope) -> dict[str, str | None]:
     """The text of each file that the manifest declares, other than authorities and reports."""
     assert scope.manifest
@@ -137,12 +144,11 @@ def _documents(reader: Reader, scope: Scope) -> dict[str, str | None]:
         if name in _AUTHORITIES or os.path.isdir(path) or not (name in required or os.path.lexists(path)):
             continue
         try:
-            text = decode(_read(reader.layout, scope, name), f"{scope.path}/{name}")
-            documents[_DOCUMENTS.get(name, name)] = text
+            documents[_DOCUMENTS.get(name, name)] = _text(reader.layout, path)
         except InvalidAuthority as problem:
             cause = problem.findings[0]
             hint = ". `contextkit sync` rebuilds it" if name == PROMPT else ""
-            message = f"{cause.message}, and the manifest lists it{hint}"
+            message = f"{cause.message} (the manifest lists it){hint}"
             problems.append(Finding("error", cause.code, cause.path, message, cause.line))
     if problems:
         raise InvalidAuthority(problems)
@@ -161,7 +167,7 @@ def _reports(reader: Reader, scope: Scope, all_reports: bool, history: bool) -> 
         content = None
         if ref == last or (all_reports and (history or not historical)):
             try:
-                content = decode(_read(reader.layout, scope, ref), f"{scope.path}/{ref}")
+                content = _text(reader.layout, os.path.join(scope.folder(), ref))
             except InvalidAuthority as problem:
                 cause = problem.findings[0]
                 if cause.code != "invalid-encoding":
@@ -181,7 +187,7 @@ def _files(reader: Reader, package: str, folder: str) -> Iterator[str]:
         if is_folder:
             entries = reversed(reader.entries(os.path.join(package, ref)))
             pending += [(f"{ref}/{entry.name}", entry.is_dir(follow_symlinks=False)) for entry in entries]
-        else:
+        elif not ref.endswith("/.gitkeep"):
             yield ref
 
 
@@ -238,7 +244,7 @@ def _decision_json(filed: Filed[Decision], is_replaced: bool) -> Json:
         "standing": standing,
         "historical": standing == "historical",
         "path": filed.path,
-        "content": None if standing == "open" else record.text,
+        "content": None if standing == "open" else normalise(record.text),
     }
 
 
@@ -268,8 +274,7 @@ def _preferences(reader: Reader) -> Json:
     guidance, path = None, layout.preferences / GUIDANCE
     try:
         if os.path.lexists(path):
-            layout.refuse_outside(path)
-            guidance = decode(layout.read_bytes(path), layout.show(path))
+            guidance = _text(layout, path)
     except InvalidAuthority as problem:
         reader.record(problem)
     return {

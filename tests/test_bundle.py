@@ -243,3 +243,18 @@ def test_a_project_written_by_the_node_program(corpus):
     bundle = load_bundle(corpus / "every-authority", "WF-0001")
     assert (bundle.owner["id"], standings(bundle)) == ("BIZ-0001", {"ADR-0002": "governing"})
     assert (bundle.diagnostics, len(bundle.preferences["entries"])) == ([], 2)
+
+
+def test_line_ends_and_a_byte_order_mark_do_not_change_the_bundle(root):
+    adr(root, "0001", "accepted")
+    put(root, f"{PACKAGE}/reports/run.md", "One\nTwo\n")
+    put(root, "contextkit/memory/preferences/personalization.md", "Be\nbrief\n")
+    plain = load_bundle(root, "WF-0001", all_reports=True).to_json()
+    for path in root.rglob("*.*"):
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert load_bundle(root, "WF-0001", all_reports=True).to_json() == plain
+
+
+def test_the_placeholder_in_reports_is_not_listed(root):
+    put(root, f"{PACKAGE}/reports/.gitkeep", "")
+    assert load_bundle(root, "WF-0001").reports == []

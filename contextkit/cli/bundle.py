@@ -36,7 +36,7 @@ def load(
     if as_json:
         show_json(bundle.to_json())
     else:
-        show("\n\n".join(part.replace("\r\n", "\n").rstrip() for part in _markdown(bundle)))
+        show("\n\n".join(part.rstrip() for part in _markdown(bundle)))
     for finding in bundle.diagnostics:
         if not as_json or finding["severity"] == "error":
             place = ": ".join(str(finding[key]) for key in ("path", "field") if key in finding)
@@ -69,7 +69,10 @@ def _markdown(bundle: "Bundle") -> Iterator[str]:
     preferences = bundle.preferences
     if preferences["entries"] or preferences["guidance"]:
         yield "## Preferences (they recommend, and never authorise)"
-        lines = [f"- {entry['key']}: {json.dumps(entry['value'])}" for entry in preferences["entries"] or ()]
+        lines = [
+            f"- {entry['key']}: {json.dumps(entry['value'], ensure_ascii=False)}"
+            for entry in preferences["entries"] or ()
+        ]
         yield from filter(None, ("\n".join(lines), preferences["guidance"]))
     if bundle.omitted:
         yield f"## Left out as historical\n\n{', '.join(bundle.omitted)}. Add `--history` to see them."
