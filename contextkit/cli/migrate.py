@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from contextkit.cli.common import AsJson, Root, say, show, show_json
+from contextkit.cli.options import WAIT, Wait
 from contextkit.errors import UsageError
 
 commands = typer.Typer()
@@ -18,6 +19,7 @@ def migrate(
     undo: Annotated[
         bool, typer.Option("--undo", help="Put the 3.x files back, unless the result has changed since.")
     ] = False,
+    wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -29,7 +31,7 @@ def migrate(
         raise UsageError("give --apply or --undo, not both")
     from contextkit import migration
 
-    outcome = migration.undo(root) if undo else migration.migrate(root, apply=apply)
+    outcome = migration.undo(root, wait=wait) if undo else migration.migrate(root, apply=apply, wait=wait)
     if as_json:
         show_json(outcome.to_json())
         return

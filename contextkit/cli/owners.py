@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from contextkit.cli.common import AsJson, Root, show, show_json
+from contextkit.cli.options import WAIT, Wait
 
 if TYPE_CHECKING:
     from contextkit.writer import Created, Link
@@ -39,6 +40,7 @@ def create_business(
     intents: Intents = None,
     id: Id = None,
     slug: Slug = None,
+    wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -49,7 +51,7 @@ def create_business(
     from contextkit import writer
 
     made = writer.create_business(
-        root, title, kind=kind, value_intents=intents or ["CREATE"], id=id, slug=slug
+        root, title, kind=kind, value_intents=intents or ["CREATE"], id=id, slug=slug, wait=wait
     )
     _show_created(made, as_json)
 
@@ -64,6 +66,7 @@ def create_operation(
     severity: Annotated[str, typer.Option(help="Any word.")] = "low",
     id: Id = None,
     slug: Slug = None,
+    wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -83,6 +86,7 @@ def create_operation(
         severity=severity,
         id=id,
         slug=slug,
+        wait=wait,
     )
     _show_created(made, as_json)
 
@@ -91,6 +95,7 @@ def create_operation(
 def link(
     name: OperationName,
     owner: Annotated[str, typer.Argument(metavar="BUSINESS", help="The business's id or slug.")],
+    wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -100,18 +105,18 @@ def link(
     """
     from contextkit import writer
 
-    _show_link(writer.confirm_business_link(root, name, owner), as_json)
+    _show_link(writer.confirm_business_link(root, name, owner, wait=wait), as_json)
 
 
 @operation.command()
-def unlink(name: OperationName, root: Root = None, as_json: AsJson = False) -> None:
+def unlink(name: OperationName, wait: Wait = WAIT, root: Root = None, as_json: AsJson = False) -> None:
     """Remove an operation's link to a business, or dismiss a suggested one.
 
     contextkit operation unlink OP-0001
     """
     from contextkit import writer
 
-    _show_link(writer.remove_business_link(root, name), as_json)
+    _show_link(writer.remove_business_link(root, name, wait=wait), as_json)
 
 
 @batch.command("create")
@@ -120,6 +125,7 @@ def create_batch(
     owner: Annotated[str | None, typer.Option(help="The id or slug of a business or an operation.")] = None,
     id: Id = None,
     slug: Slug = None,
+    wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -129,7 +135,7 @@ def create_batch(
     """
     from contextkit import writer
 
-    _show_created(writer.create_batch(root, title, owner=owner, id=id, slug=slug), as_json)
+    _show_created(writer.create_batch(root, title, owner=owner, id=id, slug=slug, wait=wait), as_json)
 
 
 def _show_created(made: "Created", as_json: bool) -> None:

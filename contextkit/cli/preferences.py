@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from contextkit.cli.common import AsJson, Root, say, show, show_json
+from contextkit.cli.options import WAIT, Wait
 from contextkit.errors import UsageError
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def init(
     force: Annotated[
         bool, typer.Option("--force", help="Rewrite the managed block in any case, and drop repeats of it.")
     ] = False,
+    wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -37,7 +39,7 @@ def init(
     """
     from contextkit import writer
 
-    seeded = writer.init_project(root, force=force)
+    seeded = writer.init_project(root, force=force, wait=wait)
     if as_json:
         show_json(asdict(seeded))
         return
@@ -101,6 +103,7 @@ def set_preference(
     scope: Annotated[str, typer.Option(help="A label: project, session or workflow.")] = "project",
     evidence: Annotated[list[str] | None, typer.Option(help="A relative path. May be repeated.")] = None,
     actor: Actor = "owner",
+    wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -120,13 +123,19 @@ def set_preference(
         scope=scope,
         evidence_refs=evidence or (),
         actor=actor,
+        wait=wait,
     )
     _show_change(change, as_json)
 
 
 @prefs.command()
 def confirm(
-    key: Key, revision: Revision, actor: Actor = "owner", root: Root = None, as_json: AsJson = False
+    key: Key,
+    revision: Revision,
+    actor: Actor = "owner",
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
 ) -> None:
     """Make an inferred preference explicit.
 
@@ -134,18 +143,21 @@ def confirm(
     """
     from contextkit import writer
 
-    _show_change(writer.confirm_preference(root, key, expected_revision=revision, actor=actor), as_json)
+    change = writer.confirm_preference(root, key, expected_revision=revision, actor=actor, wait=wait)
+    _show_change(change, as_json)
 
 
 @prefs.command()
-def reset(revision: Revision, actor: Actor = "owner", root: Root = None, as_json: AsJson = False) -> None:
+def reset(
+    revision: Revision, actor: Actor = "owner", wait: Wait = WAIT, root: Root = None, as_json: AsJson = False
+) -> None:
     """Remove every preference. The audit stays, but it holds no values.
 
     contextkit prefs reset --expect-revision 2
     """
     from contextkit import writer
 
-    _show_change(writer.reset_preferences(root, expected_revision=revision, actor=actor), as_json)
+    _show_change(writer.reset_preferences(root, expected_revision=revision, actor=actor, wait=wait), as_json)
 
 
 def _typed(text: str, kind: str) -> bool | int | float:

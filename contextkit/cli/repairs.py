@@ -44,6 +44,7 @@ def unlock(
         str | None, typer.Option(metavar="ID", help="A workflow or batch. Default: the project's own locks.")
     ] = None,
     root: Root = None,
+    as_json: AsJson = False,
 ) -> None:
     """Break a lock whose holder you know to be gone.
 
@@ -51,5 +52,9 @@ def unlock(
     """
     from contextkit import writer
 
+    removed = writer.break_lock(root, scope)
     nothing = f"{scope} is not locked." if scope else "The project holds no lock. For a scope's, add --scope."
-    show("\n".join(f"Removed {lock}." for lock in writer.break_lock(root, scope)) or nothing)
+    if as_json:
+        show_json({"removed": removed})
+    else:
+        show("\n".join(f"Removed {lock}." for lock in removed) or nothing)

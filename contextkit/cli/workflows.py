@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from contextkit.cli import bundle
-from contextkit.cli.common import AsJson, Root, say, show, show_json
+from contextkit.cli.common import AsJson, Root, fail_with, show, show_json
 from contextkit.cli.options import WAIT, Acceptance, Evidence, Wait, report, result_json
 from contextkit.errors import UsageError
 
@@ -23,7 +23,7 @@ def create(
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="Default: the slug.")] = None,
     objective: Annotated[str | None, typer.Option(metavar="TEXT", help="Default: the title.")] = None,
     owner: Annotated[
-        str | None, typer.Option(metavar="ID", help="An existing business or operation. Default: none.")
+        str | None, typer.Option(metavar="ID", help="A business or operation, by id or slug. Default: none.")
     ] = None,
     workflow_id: Annotated[str | None, typer.Option("--id", metavar="ID", help="Default: the next.")] = None,
     acceptance: Acceptance = None,
@@ -86,11 +86,7 @@ def status(
         )
     else:
         show("\n\n".join("\n".join(boards.status_lines(scope)) for scope in scopes) or "No workflows.")
-    problems += [finding for scope in scopes for finding in boards.errors(scope)]
-    for finding in problems:
-        say(f"error: {finding}")
-    if problems:
-        raise typer.Exit(1)
+    fail_with([*problems, *(finding for scope in scopes for finding in boards.errors(scope))])
 
 
 commands.command()(bundle.load)

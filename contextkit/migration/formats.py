@@ -4,10 +4,9 @@ import json
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from contextkit.models.base import Count, Model, Status, Text, Version1, trim
-from contextkit.models.times import EpochMs, format_instant
 
 _SPELLINGS: dict[Status, str] = {
     "backlog": "backlog pending todo to-do deferred not-started",
@@ -18,6 +17,10 @@ _SPELLINGS: dict[Status, str] = {
     "cancelled": "cancelled canceled skipped",
 }
 _STATUSES = {word: status for status, words in _SPELLINGS.items() for word in words.split()}
+_FIRST_MILLISECOND, _LAST_MILLISECOND = (
+    datetime(y, 1, 1, tzinfo=UTC).timestamp() * 1000 for y in (1980, 3000)
+)
+"""A time in seconds or in microseconds falls outside these."""
 KNOWN_STATUSES = "use backlog, working, blocked, testing, done or cancelled"
 
 
@@ -154,11 +157,19 @@ class OldState(Model):
 class Move(Model):
     """One event of a sidecar. Its ends are lane names."""
 
-    ts: Annotated[EpochMs, PlainSerializer(format_instant)] | None = None
+    ts: Any = None
     source: Annotated[str | None, Field(alias="from")] = None
     to: str | None = None
     actor: str | None = None
     note: str | None = None
+
+    @property
+    def at(self) -> datetime | None:
+        """When it happened, if ``ts`` says so in epoch milliseconds or in ISO 8601."""
+        if type(self.ts) not in (int, float):
+            return to_time(self.ts)
+        is_plausible = _FIRST_MILLISECOND <= self.ts <= _LAST_MILLISECOND
+        return datetime.fromtimestamp(self.ts / 1000, UTC) if is_plausible else None
 
 
 class Sidecar(Model):

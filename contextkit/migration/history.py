@@ -10,9 +10,6 @@ from contextkit.models.base import CLOSED, Status, trim
 from contextkit.models.tasks import LEGAL_MOVES
 from contextkit.models.times import format_instant
 
-_FIRST_YEAR = 1980
-"""Seconds that are read as milliseconds land before it."""
-
 
 def attach_sidecar(draft: Draft, path: str, sidecar: Sidecar, *, is_certain: bool) -> None:
     """Quote a sidecar in a task's report and, if it is surely that task's, use its moves and blocker."""
@@ -21,7 +18,7 @@ def attach_sidecar(draft: Draft, path: str, sidecar: Sidecar, *, is_certain: boo
         draft.notes.append(f"{path} cannot be matched to one task, so it is only quoted in the report")
         return
     draft.moves = sidecar.events
-    draft.times += [move.ts for move in sidecar.events if move.ts and move.ts.year >= _FIRST_YEAR]
+    draft.times += [move.at for move in sidecar.events if move.at]
     if sidecar.blocker and draft.status in CLOSED:
         draft.notes.append(f"stays {draft.status}, though its sidecar still holds a blocker")
     elif sidecar.blocker:
@@ -37,7 +34,7 @@ def store_events(scope_ref: str, drafts: Sequence[Draft]) -> list[dict[str, Any]
         if fault := _fault(moves, draft.status):
             draft.notes.append(f"its 3.x moves are in its report and not in the store: {fault}")
         else:
-            chains.append([(format_instant(move.ts), draft.id, move) for move in moves if move.ts])
+            chains.append([(format_instant(move.at), draft.id, move) for move in moves if move.at])
     return [
         {
             "id": f"{scope_ref}:{task_id}:r{revision}",
@@ -62,10 +59,10 @@ def _fault(moves: Sequence[Move], status: Status) -> str | None:
     for move in moves:
         source, target = to_status(move.source or ""), to_status(move.to or "")
         if not (source and target and target in LEGAL_MOVES[source]):
-            return f"{move.source} to {move.to} is not a legal move"
+            return f"{move.source or 'no lane'} to {move.to or 'no lane'} is not a legal move"
         if reached and source != reached:
             return f"no move leads from {reached} to {source}"
-        if not move.ts or move.ts.year < _FIRST_YEAR:
+        if not move.at:
             return "one has no time in epoch milliseconds"
         reached = target
     return f"they end at {reached}, but the task is {status}" if reached and reached != status else None

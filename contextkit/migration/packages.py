@@ -11,33 +11,24 @@ from contextkit.migration.workflows import OldWorkflow
 from contextkit.models.base import trim
 from contextkit.models.times import format_instant
 from contextkit.models.workflows import PHASES
+from contextkit.writer.new_package import owner_field
 
 
 def build_definition(sources: Sources, target: Target, workflow: OldWorkflow) -> dict[str, Any]:
-    """The content of ``workflow.json``."""
+    """What 3.x knew of ``workflow.json``."""
     plan = workflow.plan
-    title = trim((plan and plan.title) or workflow.index.fields.get("title", "")) or target.slug
-    kind = "none" if not target.owner else "business" if target.owner.startswith("BIZ-") else "operation"
+    title = _one_line((plan and plan.title) or workflow.index.fields.get("title", "")) or target.slug
     created, updated = _span(sources, workflow)
     return {
-        "schemaVersion": 2,
         "id": target.id,
         "slug": target.slug,
         "title": title,
         "objective": trim((plan and plan.objective) or "") or title,
-        "owner": {"kind": kind, "id": target.owner},
+        "owner": owner_field(target.owner),
         "scope": {"included": [], "excluded": []},
         "acceptance": [],
         "dependencies": [],
         "structure": {"mode": "workflow", "waves": _waves(sources, workflow)},
-        "artifacts": {
-            "decisions": "decisions.md",
-            "prd": "prd.md",
-            "reports": "reports/",
-            "spec": "spec.md",
-            "state": "workflow-state.json",
-            "tasks": "pipeline/tasks.json",
-        },
         "createdAt": format_instant(created),
         "updatedAt": format_instant(updated),
         "migration": {
@@ -48,22 +39,17 @@ def build_definition(sources: Sources, target: Target, workflow: OldWorkflow) ->
     }
 
 
-def build_state(sources: Sources, target: Target, workflow: OldWorkflow) -> dict[str, Any]:
-    """The content of ``workflow-state.json``. 3.x kept no QA receipt, so QA is pending even when done."""
+def build_state(sources: Sources, workflow: OldWorkflow) -> dict[str, Any]:
+    """What 3.x knew of ``workflow-state.json``. It kept no QA receipt, so QA is pending even when done."""
     state, status = workflow.state, workflow.status
     blockers = (*state.open_blockers, *state.blockers) if state else ()
     endings = [e.get("at") for e in (state.events if state else ()) if e.get("type") == "workflow.concluded"]
     completed = to_time(endings[-1]) if endings and status == "done" else None
     return {
-        "schemaVersion": 2,
-        "workflowId": target.id,
         "revision": state.revision if state else 0,
         "status": status,
         "phase": "conclusion" if status == "done" else _phase(sources, workflow),
-        "activeTaskIds": [],
-        "blockers": distinct(b if isinstance(b, str) else " ".join(as_json(b).split()) for b in blockers),
-        "qa": {"status": "pending", "evidenceRefs": []},
-        "lastReportRef": None,
+        "blockers": distinct(_one_line(b if isinstance(b, str) else as_json(b)) for b in blockers),
         "startedAt": format_instant(workflow.started) if workflow.started and status != "backlog" else None,
         "updatedAt": format_instant(_span(sources, workflow)[1]),
         "completedAt": format_instant(completed) if completed else None,
@@ -72,6 +58,11 @@ def build_state(sources: Sources, target: Target, workflow: OldWorkflow) -> dict
             "sourcePath": workflow.source.removeprefix("contextkit/"),
         },
     }
+
+
+def _one_line(text: str) -> str:
+    """Text goes unescaped into the continuation prompt, where a line break could add a section."""
+    return " ".join(filter(None, map(trim, text.splitlines())))
 
 
 def _span(sources: Sources, workflow: OldWorkflow) -> tuple[datetime, datetime]:

@@ -3,7 +3,9 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import count
 
 from contextkit.loading.layout import MEMORY
 from contextkit.migration.drafts import Draft
@@ -130,7 +132,7 @@ def _home(
         else:
             folder = name if kind == "folder" else owners.get(name.upper(), "")
             matches = {batches[folder]} if folder in batches else named[folder] if folder else set()
-            cause = "already has a 4.0 batch, which is left alone" if folder else "does not exist"
+            cause = "already has a 4.0 batch" if folder else "does not exist"
         if len(matches) == 1:
             return next(iter(matches))
         draft.notes.append(f"does not go to {name}, which {cause}")
@@ -160,18 +162,17 @@ def _merged(drafts: list[Draft]) -> list[Draft]:
 
 
 def _give_ids(drafts: list[Draft]) -> None:
-    wanted, given = {task_id(draft.old_id) for draft in drafts}, set()
+    wanted = {task_id(draft.old_id) for draft in drafts}
+    spare: dict[str, Iterator[int]] = {}
     for draft in drafts:
         draft.id = plain = task_id(draft.old_id)
-        copy = 1
-        while draft.id in given or (copy > 1 and draft.id in wanted):
-            copy += 1
-            draft.id = f"{plain}-{copy}"
-        if copy > 1:
+        if plain in spare:
+            draft.id = next(name for n in spare[plain] if (name := f"{plain}-{n}") not in wanted)
             draft.notes.append(
                 f"shares the id {plain} with another task of its scope, and becomes {draft.id}"
             )
-        given.add(draft.id)
+        else:
+            spare[plain] = count(2)
 
 
 def _link(targets: list[Target]) -> None:
@@ -188,7 +189,7 @@ def _link(targets: list[Target]) -> None:
             matches = next(filter(None, options), {})
             other, home = next(iter(matches.items()), (draft, target))
             if len(matches) != 1:
-                cause = "which names several tasks" if matches else "which names no task"
+                cause = "which names several tasks" if matches else "which names no task of this migration"
             elif other is draft:
                 cause = "which is the task itself"
             elif home is not target:

@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass
 
 from contextkit.loading.layout import Layout
-from contextkit.loading.parsing import M, parse_model
 from contextkit.migration.files import Sources, checksums
 from contextkit.migration.manifest import Manifest, NewScope, Original, Record
 from contextkit.migration.packages import build_definition, build_state
@@ -14,21 +13,17 @@ from contextkit.migration.survey import Survey, survey
 from contextkit.migration.workflows import INDEX, PLAN, STATE, TASK_LIST
 from contextkit.models.base import CLOSED
 from contextkit.models.findings import Finding, InvalidAuthority
-from contextkit.models.tasks import MIGRATED_REPORTS, TaskStore
-from contextkit.models.workflows import (
-    OPTIONAL_CONTEXT,
-    REQUIRED_CONTEXT,
-    Batch,
-    ContextManifest,
-    WorkflowDefinition,
-    WorkflowState,
-)
+from contextkit.models.tasks import MIGRATED_REPORTS
 from contextkit.projections import package
 from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose
-from contextkit.writer.serialise import dump
+from contextkit.writer.new_batch import batch_card, store_files
+from contextkit.writer.new_package import machine_files
 
 _DOCUMENTS = ("prd.md", "spec.md", "decisions.md")
-_RETIRED_NAMES = {PLAN, STATE, TASK_LIST, INDEX, "tasks.md", package.PROMPT, "context-manifest.json"}
+_RESERVED = {
+    *(PLAN, STATE, TASK_LIST, INDEX, "tasks.md", "pipeline"),
+    *("workflow.json", "batch.json", "context-manifest.json", package.PROMPT.lower()),
+}
 
 
 class Unplaceable(InvalidAuthority):
@@ -60,23 +55,13 @@ def make_plan(layout: Layout, run: int) -> Plan | None:
     folders = {target: _carried(found, target) for target in targets}
     copies = {old: f"{t.folder}/{name}" for t, f in folders.items() for name, old in f.origins.items()}
     prose = {**OWN_PROSE, **borrow_prose(layout, package.PROMPT, PROMPT_BLOCKS)}
-    files: dict[str, bytes] = {}
-    scopes = []
-    for target, folder in folders.items():
-        store = _complete(sources, target, folder, copies, prose)
-        own = {f"{target.folder}/{name}": data for name, data in folder.files.items()}
-        counts = {"tasks": len(store.tasks), "events": len(store.events)}
-        scopes.append(
-            NewScope.model_validate(
-                {"id": target.id, "path": target.folder, "files": checksums(own), **counts}
-            )
-        )
-        files |= own
+    scopes = tuple(_complete(sources, target, folder, copies, prose) for target, folder in folders.items())
+    files = {f"{t.folder}/{name}": data for t, f in folders.items() for name, data in f.files.items()}
     manifest = Manifest(
         schema_version=1,
         run=run,
         retired=tuple(top for top in sources.roots if os.path.lexists(layout.root / top)),
-        scopes=tuple(scopes),
+        scopes=scopes,
         records=tuple(_records(targets)),
         originals=_originals(found, copies),
         warnings=(*sources.reader.findings, *_notes(targets)),
@@ -96,53 +81,47 @@ def _carried(found: Survey, target: Target) -> Folder:
         names |= dict.fromkeys(sources.take(f"{home}/tasks.md"), "tasks.md")
     if target.folder not in sources.roots and os.path.lexists(root / target.folder):
         names |= {path: path[len(target.folder) + 1 :] for path in sources.take(target.folder)}
-    retired = {name.casefold() for name in _RETIRED_NAMES}
     for path, name in names.items():
         if (data := sources.files[path]) is None:
             sources.reader.warn("link", path, "is a link. It is not followed, and is kept in the backup only")
-        elif name.casefold() in retired or name.split("/")[0].casefold() == "pipeline":
+        elif _is_reserved(name):
             folder.add(f"{MIGRATED_REPORTS}3x-{name.replace('/', '-')}", data, path)
         else:
             folder.add(name.lower() if name.lower() in _DOCUMENTS else name, data, path)
     return folder
 
 
+def _is_reserved(name: str) -> bool:
+    """Whether 4.0 needs a file's path, or that of its folder, for something else, in any letter case."""
+    top, *inner = (lower := name.lower()).split("/")
+    is_in_the_way = lower in ("reports", MIGRATED_REPORTS.rstrip("/")) or (top in _DOCUMENTS and bool(inner))
+    return top in _RESERVED or is_in_the_way
+
+
 def _complete(
     sources: Sources, target: Target, folder: Folder, copies: dict[str, str], prose: Prose
-) -> TaskStore:
+) -> NewScope:
     """Add a scope's authorities and projections to its folder, each checked as the loader would."""
-
-    def add(name: str, content: object, model: type[M]) -> M:
-        folder.files[name] = dump(content, sort_keys=target.workflow is not None)
-        return parse_model(folder.files[name], model, f"{target.folder}/{name}")
-
-    workflow, inner = target.workflow, "pipeline/" if target.workflow else ""
-    store = add(f"{inner}tasks.json", build_store(sources, target, folder, copies), TaskStore)
-    pages = {f"{inner}tasks.md": package.render_tasks(store.scope_ref, store.revision, store.tasks)}
-    if workflow:
-        definition = add("workflow.json", build_definition(sources, target, workflow), WorkflowDefinition)
-        state = add(STATE, build_state(sources, target, workflow), WorkflowState)
-        reading = {"required": list(REQUIRED_CONTEXT), "optional": list(OPTIONAL_CONTEXT)}
-        manifest = add(
-            "context-manifest.json", {"schemaVersion": 2, "workflowId": target.id, **reading}, ContextManifest
-        )
-        pages[INDEX] = package.render_index(definition, state, package.status_counts(store.tasks))
-        pages[package.PROMPT] = package.render_prompt(definition, state, manifest, store, prose)
-        for name in (name for name in _DOCUMENTS if name not in folder.files):
-            pages[name] = f"# {name[:-3].upper()}\n\nThe 3.x workflow had no {name}, and none was made up.\n"
-        if state.status == "done" and any(task.status not in CLOSED for task in store.tasks):
+    store = build_store(sources, target, folder, copies)
+    if workflow := target.workflow:
+        definition, state = build_definition(sources, target, workflow), build_state(sources, workflow)
+        folder.files |= machine_files(definition, state, store, prose, target.folder)[1]
+        for name in _DOCUMENTS:
+            stub = f"# {name[:-3].upper()}\n\nThe 3.x workflow had no {name}, and none was made up.\n"
+            folder.files.setdefault(name, stub.encode())
+        if workflow.status == "done" and any(draft.status not in CLOSED for draft in target.drafts):
             sources.reader.warn("done-with-open-tasks", workflow.folder, "is done, but has open tasks")
-    elif not target.owner:
-        card = {
-            "schemaVersion": 2,
-            "id": target.id,
-            "title": "Tasks from 3.x without an owner",
-            "active": True,
-        }
-        add("batch.json", {**card, "createdAt": None}, Batch)
-    for name, text in pages.items():
-        folder.add(name, text.encode())
-    return store
+    else:
+        folder.files |= store_files(store, target.folder)
+        if not target.owner:
+            folder.files |= batch_card(target.id, "Tasks from 3.x without an owner", None, target.folder)
+    return NewScope(
+        id=target.id,
+        path=target.folder,
+        tasks=len(store["tasks"]),
+        events=len(store["events"]),
+        files=checksums({f"{target.folder}/{name}": data for name, data in folder.files.items()}),
+    )
 
 
 def _records(targets: list[Target]) -> list[Record]:

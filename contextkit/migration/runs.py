@@ -13,6 +13,8 @@ from contextkit.migration.manifest import Manifest
 from contextkit.migration.plan import make_plan
 from contextkit.migration.survey import PIPELINE
 from contextkit.models.findings import Finding
+from contextkit.words import counted
+from contextkit.writer.locks import WAIT_SECONDS
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ _NOTHING_TO_MIGRATE = Outcome("none", "There is nothing of 3.x to migrate. Nothi
 _NOTHING_TO_UNDO = Outcome("none", f"There is no migration to undo in {BACKUP}/. Nothing was changed.")
 
 
-def migrate(root: StrPath | None = None, *, apply: bool = False) -> Outcome:
+def migrate(root: StrPath | None = None, *, apply: bool = False, wait: float = WAIT_SECONDS) -> Outcome:
     """Plan the migration of a project and, with ``apply``, carry it out or finish an interrupted one.
 
     Raises `Unplaceable` for records that must be mended first, and `RevisionConflict` if a 3.x file
@@ -55,7 +57,7 @@ def migrate(root: StrPath | None = None, *, apply: bool = False) -> Outcome:
     elif not apply:
         message = f"Would migrate {_tally(plan.manifest)}. Nothing was changed: add --apply to migrate."
         return Outcome("planned", message, plan.manifest, plan.manifest.warnings)
-    with switch.locked(layout):
+    with switch.locked(layout, wait):
         if os.path.lexists(layout.root / JOURNAL):
             return _finish(layout, switch.read_manifest(layout, JOURNAL), "resumed")
         # Planned afresh, since only under the lock do the free ids stay free.
@@ -65,19 +67,19 @@ def migrate(root: StrPath | None = None, *, apply: bool = False) -> Outcome:
         return _finish(layout, plan.manifest, "applied")
 
 
-def undo(root: StrPath | None = None) -> Outcome:
+def undo(root: StrPath | None = None, *, wait: float = WAIT_SECONDS) -> Outcome:
     """Put the 3.x files of the last run, finished or not, back. Refuses if its result has changed since."""
     layout = _find(root)
     if not os.path.lexists(layout.root / BACKUP):
         return _NOTHING_TO_UNDO
-    with switch.locked(layout):
+    with switch.locked(layout, wait):
         is_unfinished = os.path.lexists(layout.root / JOURNAL)
         path = JOURNAL if is_unfinished else switch.manifest_path(_last_run(layout))
         if not (is_unfinished or _last_run(layout)):
             return _NOTHING_TO_UNDO
         manifest = switch.read_manifest(layout, path)
         switch.backward(layout, manifest)
-    return Outcome("undone", f"Put {len(manifest.originals)} files of 3.x back in their places.", manifest)
+    return Outcome("undone", f"Put back {counted(len(manifest.originals), 'file')} of 3.x.", manifest)
 
 
 def _finish(layout: Layout, manifest: Manifest, action: Literal["applied", "resumed"]) -> Outcome:
@@ -110,9 +112,6 @@ def _last_run(layout: Layout) -> int:
 
 
 def _tally(manifest: Manifest) -> str:
-    counts = {
-        "task": sum(scope.tasks for scope in manifest.scopes),
-        "event": sum(scope.events for scope in manifest.scopes),
-        "scope": len(manifest.scopes),
-    }
-    return "{} and {} into {}".format(*(f"{n} {noun}{'s' * (n != 1)}" for noun, n in counts.items()))
+    tasks, events = sum(s.tasks for s in manifest.scopes), sum(s.events for s in manifest.scopes)
+    scopes = counted(len(manifest.scopes), "scope")
+    return f"{counted(tasks, 'task')} and {counted(events, 'event')} into {scopes}"

@@ -94,12 +94,12 @@ def _read_owner(found: Survey, folder: str) -> None:
     sources.take(path)
     listed = sources.model(path, TaskList)
     named = listed.owner.id if listed.owner else None
-    owners = [("owner" if owner_id(named.upper()) else "workflow", named)] if named else []
+    owners = [("folder", folder)]
+    if named and found.owners.get(named.upper()) != folder:
+        owners.insert(0, ("owner" if owner_id(named.upper()) else "workflow", named))
     for i, task in enumerate(listed.tasks):
         status = task.known or "backlog"
-        found.drafts.append(
-            from_record("list", f"{path}#tasks/{i}", task, status, [*owners, ("folder", folder)])
-        )
+        found.drafts.append(from_record("list", f"{path}#tasks/{i}", task, status, owners))
 
 
 def _read_pipeline(found: Survey, top: str, paths: list[str], home: str | None) -> list[str]:

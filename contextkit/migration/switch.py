@@ -37,11 +37,11 @@ def read_manifest(layout: Layout, path: str) -> Manifest:
 
 
 @contextmanager
-def locked(layout: Layout) -> Iterator[None]:
+def locked(layout: Layout, wait: float) -> Iterator[None]:
     """Hold the lock under which ids are given out, and leave no scaffolding that no run needs."""
     disk.check_path(layout, layout.root / BACKUP)
     disk.make_folders(layout, layout.memory)
-    with locks.locked(layout, locks.project_lock(layout)):
+    with locks.locked(layout, locks.project_lock(layout), wait):
         _tidy(layout)
         try:
             yield

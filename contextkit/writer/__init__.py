@@ -1,6 +1,6 @@
-"""The only code that changes a project.
+"""Every change to a project is made here.
 
-A scope is named by id, slug or path. Every refusal is a `contextkit.ContextKitError` and changes no byte.
+A scope is named by id, slug or path. A refused call raises a `ContextKitError` and changes no byte.
 
 >>> from contextkit import writer
 >>> made = writer.create_workflow(root, "checkout")  # doctest: +SKIP

@@ -7,14 +7,13 @@ from contextkit.errors import UsageError
 from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.models.base import trim
 from contextkit.models.times import format_instant
-from contextkit.models.workflows import Batch
 from contextkit.writer import inputs
 from contextkit.writer.commit import Writes, commit
 from contextkit.writer.locks import WAIT_SECONDS, project_lock
+from contextkit.writer.new_batch import batch_card, empty_store
 from contextkit.writer.owner_ids import AREAS, allocate, slug_for
-from contextkit.writer.owners import Created, empty_store, find_owner
+from contextkit.writer.owners import Created, find_owner
 from contextkit.writer.refusals import Refused
-from contextkit.writer.serialise import dump_valid
 
 
 def create_batch(
@@ -44,9 +43,7 @@ def create_batch(
     def decide(writes: Writes) -> Created:
         new_id = allocate(layout, "BATCH", id)
         folder = layout.memory / AREAS["BATCH"] / f"{new_id}-{name}"
-        card = {"schemaVersion": 2, "id": new_id, "title": title, "active": True, "createdAt": created}
-        data, _ = dump_valid(card, Batch, layout.show(folder / "batch.json"))
-        writes.new_folders[folder] = {"batch.json": data, **empty_store(new_id)}
+        writes.new_folders[folder] = batch_card(new_id, title, created, new_id) | empty_store(new_id)
         return Created(new_id, layout.show(folder))
 
     return commit(layout, project_lock(layout), decide, wait)

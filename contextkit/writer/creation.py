@@ -1,15 +1,14 @@
 """Creates a workflow package, under the project lock so that no id is given out twice."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import Path
+from functools import partial
 
 from contextkit.loading.cycles import find_cycles
-from contextkit.loading.discovery import Place, find_places, owner_folders, owner_id
+from contextkit.loading.discovery import Place, find_places, owner_folders
 from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.parsing import parse_model
 from contextkit.loading.reader import Reader
@@ -19,12 +18,15 @@ from contextkit.projections.prose import OWN_PROSE, borrow_prose
 from contextkit.writer import inputs, views
 from contextkit.writer.commit import Writes, commit
 from contextkit.writer.locks import WAIT_SECONDS, project_lock
-from contextkit.writer.new_package import package_files, planned_waves
+from contextkit.writer.new_package import owner_field, package_files, planned_waves
+from contextkit.writer.owners import find_owner
 from contextkit.writer.refusals import Refused
 from contextkit.writer.result import Result
-from contextkit.writer.task_rules import Document, leads_to
+from contextkit.writer.serialise import Document
+from contextkit.writer.task_rules import waiting_for
 
-_NUMBER = re.compile(r"WF-([0-9]{4,})(?:-|$)")
+_NUMBER = re.compile(r"(?:WF-|(?=[0-9]{4}-))([0-9]{4,})(?:-|$)")
+"""A 3.x folder has no prefix, and keeps its number when it is migrated."""
 
 
 @dataclass(frozen=True)
@@ -60,24 +62,19 @@ def create_workflow(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Create a workflow. It is neutral unless ``owner`` is the id of an existing business or operation.
+    """Create a workflow. It is neutral unless ``owner`` names an existing business or operation.
 
     The title defaults to the slug, and the objective to the title. The new id is the result's ``scope``.
     """
-    if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,60}", inputs.text("slug", slug)):
-        inputs.invalid("slug", f"should be up to 61 of a-z, 0-9 and inner hyphens, not {slug!r:.80}")
+    slug = inputs.slug(slug)
     if id is not None and not re.fullmatch(r"WF-[0-9]{4,90}", inputs.text("id", id)):
         inputs.invalid("id", f"should look like WF-0007, not {id!r:.60}")
-    if owner is not None and owner_id(inputs.text("owner", owner)) != owner:
-        inputs.invalid("owner", f"should look like BIZ-0001 or OP-0001, not {owner!r:.60}")
     title = slug if title is None else inputs.line("title", title)
-    kind = "none" if owner is None else "business" if owner.startswith("BIZ") else "operation"
     fields: Document = {
         "id": id,
         "slug": slug,
         "title": title,
         "objective": title if objective is None else inputs.text("objective", objective),
-        "owner": {"id": owner, "kind": kind},
         "scope": {
             "included": inputs.distinct("included", included, inputs.line),
             "excluded": inputs.distinct("excluded", excluded, inputs.line),
@@ -87,14 +84,16 @@ def create_workflow(
         "structure": {"mode": "workflow", "waves": planned_waves(waves)},
     }
     layout = find_layout(root)
-    result = commit(layout, project_lock(layout), lambda writes: _decide(layout, fields, now, writes), wait)
+    result = commit(layout, project_lock(layout), partial(_decide, layout, fields, owner, now), wait)
     return replace(result, warnings=(*result.warnings, *_rivals(layout, result)))
 
 
-def _decide(layout: Layout, fields: Document, now: datetime | None, writes: Writes) -> Result:
+def _decide(
+    layout: Layout, fields: Document, owner: str | None, now: datetime | None, writes: Writes
+) -> Result:
     reader = Reader(layout)
-    owners = owner_folders(reader)
-    known = [_Known(p, _definition(layout, p)) for p in find_places(reader, owners) if p.kind == "workflow"]
+    places = find_places(reader, owner_folders(reader))
+    known = [_Known(place, _definition(layout, place)) for place in places if place.kind == "workflow"]
     if hidden := [finding for finding in reader.findings if finding.code == "unreadable-folder"]:
         raise InvalidAuthority(hidden)  # Any id could be taken in there.
     name = fields["id"] or f"WF-{max((n for other in known for n in other.numbers), default=0) + 1:04}"
@@ -102,25 +101,31 @@ def _decide(layout: Layout, fields: Document, now: datetime | None, writes: Writ
         if int(name[3:]) in other.numbers or other.slug == fields["slug"]:
             taken = f"slug {other.slug}" if other.slug == fields["slug"] else f"id {name}"
             raise Refused("duplicate", f"the {taken} is taken by {layout.show(other.place.folder)}")
-    active, done = _roots(layout, owners, fields["owner"]["id"])
+    active, done = layout.memory / "workflows", layout.memory / "workflows" / "done"
+    if owner is not None:
+        owner, home = find_owner(layout, owner, "BIZ", "OP")
+        active, done = home / "workflows", home / "done"
     prose = {
         **OWN_PROSE,
         **views.lender(layout)(),
         **borrow_prose(layout, "decisions.md", ["decisions-note"]),
     }
     try:
-        definition, files = package_files(fields | {"id": name}, inputs.moment(now), prose)
+        chosen = fields | {"id": name, "owner": owner_field(owner)}
+        definition, files = package_files(chosen, inputs.moment(now), prose)
     except InvalidAuthority as problem:
         raise Refused("invalid_input", str(problem)) from None
     links = {other.definition.id: other.definition.dependencies for other in known if other.definition}
-    if leads_to(links, definition.dependencies, name):
+    if waiting_for(links, name).intersection(definition.dependencies):
         raise Refused("bad_dependency", f"dependencies: {name} would wait for itself, in a cycle")
     if cycles := find_cycles({wave.id: wave.depends_on for wave in definition.structure.waves}):
         raise Refused("bad_dependency", f"waves: {', '.join(cycles[0])} would wait for each other in a cycle")
     folder = active / f"{name}-{definition.slug}"
     writes.folders += [active, done]
     writes.new_folders[folder] = files
-    unknown = [f"the dependency {d!r} names no workflow" for d in definition.dependencies if d not in links]
+    unknown = [
+        f"the dependency {d!r} is not the id of a workflow" for d in definition.dependencies if d not in links
+    ]
     return Result(
         name, layout.show(folder), 0, True, "backlog", "intake", written=tuple(files), warnings=tuple(unknown)
     )
@@ -131,17 +136,6 @@ def _definition(layout: Layout, place: Place) -> WorkflowDefinition | None:
         with suppress(InvalidAuthority):
             return parse_model(layout.read_bytes(f"{folder}/workflow.json"), WorkflowDefinition, "")
     return None
-
-
-def _roots(layout: Layout, owners: list[os.DirEntry[str]], owner: str | None) -> tuple[Path, Path]:
-    if owner is None:
-        return layout.memory / "workflows", layout.memory / "workflows" / "done"
-    area = layout.memory / ("business" if owner.startswith("BIZ") else "operations")
-    for folder in map(Path, owners):
-        if folder.parent == area and owner_id(folder.name) == owner:
-            return folder / "workflows", folder / "done"
-    message = f"owner: there is no {owner} in {layout.show(area)}. Create it first, or leave the owner out"
-    raise Refused("not_found", message)
 
 
 def _rivals(layout: Layout, created: Result) -> list[str]:

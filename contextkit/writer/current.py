@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from contextkit.errors import UsageError
 from contextkit.loading.discovery import Place
 from contextkit.loading.layout import Layout
 from contextkit.loading.parsing import parse_json
@@ -13,8 +14,7 @@ from contextkit.models.findings import InvalidAuthority
 from contextkit.models.tasks import TaskStore
 from contextkit.models.workflows import WorkflowState
 from contextkit.writer.locks import FolderGone
-from contextkit.writer.refusals import Refused
-from contextkit.writer.task_rules import Document
+from contextkit.writer.serialise import Document
 
 STATE_FILE = "workflow-state.json"
 
@@ -36,9 +36,9 @@ class Current:
 
     @property
     def state(self) -> WorkflowState:
-        """The workflow's state. A batch is refused."""
+        """The workflow's state. Asking for that of a batch is a wrong call."""
         if self.scope.state is None:
-            raise Refused("not_found", "is a batch, not a workflow")
+            raise UsageError(f"{self.scope.id} is a batch, not a workflow")
         return self.scope.state
 
     def store_document(self) -> Document:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import NoReturn, TypeVar
 
 from contextkit.models.base import first_repeat, trim
-from contextkit.writer.refusals import Refused
+from contextkit.writer.refusals import Refused, UnknownChoice
 
 S = TypeVar("S", bound=str)
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -56,7 +56,16 @@ def one_of(field: str, value: object, allowed: Sequence[S]) -> S:
     for word in allowed:
         if value == word:
             return word
-    invalid(field, f"should be one of {', '.join(allowed)}, not {value!r:.60}")
+    raise UnknownChoice("invalid_input", f"{field}: should be one of {', '.join(allowed)}, not {value!r:.60}")
+
+
+def slug(value: object) -> str:
+    """The end of a folder's name."""
+    if not re.fullmatch("[a-z0-9][a-z0-9-]{0,60}", checked := text("slug", value)):
+        invalid(
+            "slug", f"should be up to 61 of a-z, 0-9 and hyphens, with no hyphen first, not {value!r:.80}"
+        )
+    return checked
 
 
 def revision(value: object) -> int:

@@ -1,5 +1,6 @@
 """The files of a new workflow package. Pure functions."""
 
+import posixpath
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
@@ -18,8 +19,7 @@ from contextkit.models.workflows import (
 from contextkit.projections.package import table_head
 from contextkit.projections.prose import Prose
 from contextkit.writer import inputs, views
-from contextkit.writer.serialise import dump_valid
-from contextkit.writer.task_rules import Document
+from contextkit.writer.serialise import Document, dump_valid
 
 _ARTIFACTS = {
     "decisions": "decisions.md",
@@ -28,6 +28,17 @@ _ARTIFACTS = {
     "spec": "spec.md",
     "state": "workflow-state.json",
     "tasks": "pipeline/tasks.json",
+}
+_FIRST_STATE: Document = {
+    "revision": 0,
+    "status": "backlog",
+    "phase": "intake",
+    "activeTaskIds": [],
+    "blockers": [],
+    "qa": {"status": "pending", "evidenceRefs": []},
+    "lastReportRef": None,
+    "startedAt": None,
+    "completedAt": None,
 }
 _PRD = ("Problem", "Goals", "Users / Jobs", "Non-goals", "Success metrics", "Open questions")
 _SPEC = (
@@ -45,51 +56,49 @@ _SPEC = (
 def package_files(
     fields: Document, now: datetime, prose: Prose
 ) -> tuple[WorkflowDefinition, dict[str, bytes]]:
-    """A validated package by path. ``fields`` is the part of ``workflow.json`` that a caller chooses."""
-    name, at, version = fields["id"], format_instant(now), {"schemaVersion": 2}
-    documents: dict[str, Document] = {
-        "workflow.json": fields | {"artifacts": _ARTIFACTS, "createdAt": at, "updatedAt": at},
-        "workflow-state.json": {
-            "workflowId": name,
-            "revision": 0,
-            "status": "backlog",
-            "phase": "intake",
-            "activeTaskIds": [],
-            "blockers": [],
-            "qa": {"status": "pending", "evidenceRefs": []},
-            "lastReportRef": None,
-            "startedAt": None,
-            "updatedAt": at,
-            "completedAt": None,
-        },
-        "context-manifest.json": {
-            "workflowId": name,
-            "required": REQUIRED_CONTEXT,
-            "optional": OPTIONAL_CONTEXT,
-        },
-        "pipeline/tasks.json": {"scopeRef": name, "revision": 0, "tasks": [], "events": []},
-    }
-    files: dict[str, bytes] = {}
-
-    def stored(path: str, model: type[M]) -> M:
-        files[path], record = dump_valid(documents[path] | version, model, path, sort_keys=True)
-        return record
-
-    definition = stored("workflow.json", WorkflowDefinition)
-    scope = Scope(
-        name,
-        Place("workflow", name, ""),
-        "",
-        stored("pipeline/tasks.json", TaskStore),
-        definition,
-        stored("workflow-state.json", WorkflowState),
-        stored("context-manifest.json", ContextManifest),
+    """A whole new package by path. ``fields`` is the part of ``workflow.json`` that a caller chooses."""
+    at = format_instant(now)
+    store = {"scopeRef": fields["id"], "revision": 0, "tasks": [], "events": []}
+    definition, files = machine_files(
+        fields | {"createdAt": at, "updatedAt": at}, {"updatedAt": at}, store, prose
     )
     table = table_head("Decision", "Status", "Relevance")
-    files["decisions.md"] = f"# Decisions — {definition.title}\n\n{prose['decisions-note']}\n{table}".encode()
-    return definition, files | seeds(definition.title) | views.render(scope, prose) | {
-        "reports/.gitkeep": b""
-    }
+    files["decisions.md"] = f"# Decisions — {fields['title']}\n\n{prose['decisions-note']}\n{table}".encode()
+    return definition, files | seeds(fields["title"]) | {"reports/.gitkeep": b""}
+
+
+def machine_files(
+    definition: Document, state: Document, store: Document, prose: Prose, folder: str = ""
+) -> tuple[WorkflowDefinition, dict[str, bytes]]:
+    """A package's validated JSON files and their projections. Fixed keys and defaults are filled in.
+
+    ``folder`` only labels the errors.
+    """
+    name, files = definition["id"], {}
+
+    def stored(path: str, document: Document, model: type[M]) -> M:
+        label = posixpath.join(folder, path)
+        files[path], parsed = dump_valid(document | {"schemaVersion": 2}, model, label, sort_keys=True)
+        return parsed
+
+    reading = {"workflowId": name, "required": REQUIRED_CONTEXT, "optional": OPTIONAL_CONTEXT}
+    record = stored("workflow.json", definition | {"artifacts": _ARTIFACTS}, WorkflowDefinition)
+    scope = Scope(
+        name,
+        Place("workflow", name, folder),
+        folder,
+        definition=record,
+        store=stored("pipeline/tasks.json", store, TaskStore),
+        state=stored("workflow-state.json", _FIRST_STATE | state | {"workflowId": name}, WorkflowState),
+        manifest=stored("context-manifest.json", reading, ContextManifest),
+    )
+    return record, files | views.render(scope, prose)
+
+
+def owner_field(owner: str | None) -> Document:
+    """``owner`` in ``workflow.json``, for the id of a business or an operation."""
+    kind = "none" if owner is None else "business" if owner.startswith("BIZ-") else "operation"
+    return {"id": owner, "kind": kind}
 
 
 def seeds(title: str) -> dict[str, bytes]:

@@ -38,9 +38,7 @@ def allocate(layout: Layout, prefix: str, wanted: str | None) -> str:
 def slug_for(title: str, fallback: str, given: str | None = None) -> str:
     """The given slug, else the title's Latin letters and digits cut to fit, else ``fallback``."""
     if given is not None:
-        if not re.fullmatch("[a-z0-9][a-z0-9-]{0,60}", inputs.text("slug", given)):
-            inputs.invalid("slug", f"should be up to 61 of a-z, 0-9 and inner hyphens, not {given!r:.80}")
-        return given
+        return inputs.slug(given)
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", title)).lower()
     return re.sub("[^a-z0-9]+", "-", plain).strip("-")[:61].rstrip("-") or fallback
 

@@ -14,12 +14,12 @@ from contextkit.loading.parsing import parse_json, parse_model
 from contextkit.loading.reader import Reader
 from contextkit.models.base import trim
 from contextkit.models.owners import Business, BusinessKind, ExecutionMode, Operation, ValueIntent
-from contextkit.projections.package import render_tasks
 from contextkit.writer import inputs, owner_records
 from contextkit.writer.commit import Writes, commit
 from contextkit.writer.locks import WAIT_SECONDS, project_lock
+from contextkit.writer.new_batch import empty_store
 from contextkit.writer.owner_ids import AREAS, allocate, slug_for
-from contextkit.writer.serialise import dump, dump_valid
+from contextkit.writer.serialise import dump_valid
 
 _FILES: dict[str, tuple[str, type[Business] | type[Operation]]] = {
     "BIZ": ("business.json", Business),
@@ -57,10 +57,8 @@ def create_business(
 ) -> Created:
     """Create a business in ``draft``, with no work in it. The first value intent is the primary one."""
     layout, today, title = find_layout(root), inputs.moment(now).date(), trim(inputs.line("title", title))
-    kind, intents = (
-        inputs.one_of("kind", inputs.text("kind", kind).upper(), get_args(BusinessKind)),
-        _intents(value_intents),
-    )
+    kind = inputs.one_of("kind", inputs.text("kind", kind).upper(), get_args(BusinessKind))
+    intents = _intents(value_intents)
     name = slug_for(title, "business", slug)
 
     def decide(writes: Writes) -> Created:
@@ -147,12 +145,6 @@ def find_owner(layout: Layout, reference: str, *prefixes: str) -> tuple[str, Pat
         paths = " and ".join(layout.show(folder) for _, folder in matches)
         raise UsageError(f"{reference!r} names several owners: {paths}. Give the folder name of one")
     return matches[0]
-
-
-def empty_store(scope_ref: str) -> dict[str, bytes]:
-    """The files of a batch without tasks, the authority first."""
-    store = {"schemaVersion": 2, "scopeRef": scope_ref, "revision": 0, "tasks": [], "events": []}
-    return {"tasks.json": dump(store), "tasks.md": render_tasks(scope_ref, 0, ()).encode()}
 
 
 def _relink(layout: Layout, operation: str, business: str | None, now: datetime | None, wait: float) -> Link:

@@ -3,15 +3,14 @@
 import math
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from contextkit.errors import UsageError
 from contextkit.models.base import trim
 from contextkit.models.preferences import KEY_PATTERN, NAMESPACES, Value, fingerprint
 from contextkit.writer import inputs
 from contextkit.writer.refusals import Refused
+from contextkit.writer.serialise import Document
 
-Document = dict[str, Any]
 Change = tuple[list[Document], Document]
 """The entries after a change, and what is particular to its audit event."""
 
@@ -41,6 +40,8 @@ def new_entry(
         if confidence not in (None, 1):
             inputs.invalid("confidence", "is always 1 for an explicit preference")
         confidence = 1
+    elif confidence is None:
+        inputs.invalid("confidence", "an inferred preference needs one, above 0 and at most 1")
     if not (isinstance(confidence, int | float) and type(confidence) is not bool and 0 < confidence <= 1):
         inputs.invalid("confidence", f"should be above 0 and at most 1, not {confidence!r:.60}")
     return {

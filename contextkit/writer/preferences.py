@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from contextkit.errors import RevisionConflict
-from contextkit.loading.layout import MEMORY, Layout, StrPath, find_layout
+from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.parsing import parse_json
 from contextkit.loading.preferences import LOG, STORE, read_preferences
 from contextkit.loading.reader import Reader
@@ -18,13 +18,12 @@ from contextkit.models.preferences import PreferenceStore, Value, fingerprint
 from contextkit.models.times import format_instant
 from contextkit.writer import disk, inputs
 from contextkit.writer import preference_rules as rules
-from contextkit.writer.commit import Writes, commit
+from contextkit.writer.commit import T, Writes, commit
 from contextkit.writer.locks import WAIT_SECONDS
-from contextkit.writer.preference_rules import Change, Document
-from contextkit.writer.serialise import dump, dump_valid
+from contextkit.writer.preference_rules import Change
+from contextkit.writer.serialise import Document, dump, dump_valid
 
 EMPTY_STORE = dump({"schemaVersion": 1, "revision": 0, "preferences": [], "audit": []})
-LOCK = f"{MEMORY}/preferences/{STORE}.lock"
 
 
 @dataclass(frozen=True)
@@ -94,6 +93,14 @@ def reset_preferences(
     return _change(find_layout(root), request, expected_revision, now, wait)
 
 
+def commit_preferences(layout: Layout, decide: Callable[[Writes], T], wait: float) -> T:
+    """The commit path, under the lock of the preferences folder."""
+    if not layout.preferences.is_dir():
+        decide(Writes())  # The lock needs its folder, which a refusal must not leave behind.
+        disk.make_folders(layout, layout.preferences)
+    return commit(layout, layout.preferences / f"{STORE}.lock", decide, wait)
+
+
 def _head(action: str, key: str | None, source: str, actor: str) -> Document:
     actor = rules.check_actor(actor, speaks_for_owner=source == "explicit")
     return {"schemaVersion": 1, "action": action, "key": key, "source": source, "actor": actor}
@@ -127,14 +134,13 @@ def _change(
             writes.files[file] = dump_valid(store, PreferenceStore, layout.show(file))[0]
         elif not (revision == expected + 1 and unlogged and _was_cut_off(request, unlogged[-1], revision)):
             raise RevisionConflict(
-                f"{layout.show(file)}: is at revision {revision}, not {expected}. Read it again and retry"
+                f"{layout.show(file)}: is at revision {revision}, not {expected}. Read it again, then retry"
             )
         writes.files[log] = _appended(stream, unlogged)
         odd = [str(f) for f in reader.findings if f.code != "audit-mismatch" or "ahead" in f.message]
         return PreferenceChange(revision, changed=True, warnings=tuple(odd))
 
-    disk.make_folders(layout, layout.preferences)
-    return commit(layout, layout.root / LOCK, decide, wait)
+    return commit_preferences(layout, decide, wait)
 
 
 def _unlogged(audit: list[Document], stream: bytes, path: str) -> list[Document]:

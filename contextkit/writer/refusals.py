@@ -1,6 +1,6 @@
 """Why a change did not happen."""
 
-from contextkit.errors import ContextKitError
+from contextkit.errors import ContextKitError, UsageError
 
 
 class Refused(ContextKitError):
@@ -12,6 +12,10 @@ class Refused(ContextKitError):
 
     def __str__(self) -> str:
         return self.message
+
+
+class UnknownChoice(Refused, UsageError):
+    """A word is none of those that a parameter takes, so the call itself is wrong."""
 
 
 class WriteFailed(ContextKitError):

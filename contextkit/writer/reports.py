@@ -8,7 +8,7 @@ from itertools import count
 
 from contextkit.loading.layout import StrPath
 from contextkit.loading.references import References
-from contextkit.writer import disk, inputs
+from contextkit.writer import disk, inputs, views
 from contextkit.writer.current import Current
 from contextkit.writer.locks import WAIT_SECONDS
 from contextkit.writer.refusals import Refused
@@ -16,6 +16,7 @@ from contextkit.writer.result import Result
 from contextkit.writer.scope_commit import Change, Request, change_scope
 from contextkit.writer.serialise import dump
 
+_NO_REPORT = {"", ".", "..", ".gitkeep"}
 _UNPORTABLE = re.compile(r'[\x00-\x1f<>:"\\|?*]|[. ]$|^\.|^$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.I)
 
 
@@ -49,7 +50,7 @@ def require_reports(current: Current, references: Iterable[str]) -> None:
     """Refuse any reference but the plain path of a regular file inside the scope's ``reports/``."""
     for reference in references:
         parts = reference.split("/")
-        if parts[0] != "reports" or {"", ".", ".."} & set(parts) or re.search(r"[:\\\0\r\n]", reference):
+        if parts[0] != "reports" or _NO_REPORT & set(parts) or re.search(r"[:\\\0\r\n]", reference):
             raise Refused("bad_report", f"the report {reference!r} should be a path such as reports/final.md")
         if not os.path.isfile(current.folder / reference):
             message = f"the report {reference!r} is not a file in {current.scope.path}. Write it first"
@@ -87,4 +88,4 @@ def _refuse_links(current: Current, reference: str) -> None:
 def _holds(current: Current, reference: str, data: bytes) -> bool:
     _refuse_links(current, reference)
     path = current.folder / reference
-    return path.is_file() and current.layout.read_bytes(path) == data
+    return path.is_file() and views.holds(current.layout, path, data)

@@ -22,8 +22,7 @@ from contextkit.writer.current import STATE_FILE, Current, lock_path, read_curre
 from contextkit.writer.locks import FolderGone
 from contextkit.writer.refusals import Refused
 from contextkit.writer.result import Result
-from contextkit.writer.serialise import dump_valid
-from contextkit.writer.task_rules import Document
+from contextkit.writer.serialise import Document, dump_valid
 
 _MOST_MOVES = 20
 

@@ -7,11 +7,10 @@ from pathlib import Path
 from contextkit.errors import UsageError
 from contextkit.loading.layout import MEMORY, Layout, StrPath, find_layout
 from contextkit.loading.preferences import GUIDANCE, LOG, STORE
-from contextkit.writer import disk
-from contextkit.writer.commit import Writes, commit
+from contextkit.writer.commit import Writes
 from contextkit.writer.locks import WAIT_SECONDS
 from contextkit.writer.managed_block import with_block
-from contextkit.writer.preferences import EMPTY_STORE, LOCK
+from contextkit.writer.preferences import EMPTY_STORE, commit_preferences
 
 HOST_FILES = ("CLAUDE.md", "AGENTS.md", "INSTRUCTIONS.md")
 _FIRST_HOST_FILES = HOST_FILES[:2]
@@ -40,9 +39,7 @@ def init_project(root: StrPath | None = None, *, force: bool = False, wait: floa
     ``force`` only reaches what stands between the block's markers.
     """
     layout = _layout(root)
-    _decide(layout, force, Writes())  # The lock needs its folder, which a refusal must not leave behind.
-    disk.make_folders(layout, layout.preferences)
-    return commit(layout, layout.root / LOCK, lambda writes: _decide(layout, force, writes), wait)
+    return commit_preferences(layout, lambda writes: _decide(layout, force, writes), wait)
 
 
 def _layout(root: StrPath | None) -> Layout:

@@ -11,6 +11,8 @@ from contextkit.loading.parsing import M, parse_model
 from contextkit.models.preferences import json_text
 from contextkit.writer.refusals import Refused
 
+Document = dict[str, Any]
+"""A JSON object as it is stored."""
 _ARRAY_INDEX = re.compile(r"0|[1-9][0-9]{0,9}")
 
 
@@ -32,7 +34,7 @@ def _text(value: Any, line: str, sort_keys: bool) -> str:
     if isinstance(value, str):
         return encode_basestring(value)
     inner = line + "  "
-    if isinstance(value, dict):
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         members = [
             f"{encode_basestring(key)}: {_text(value[key], inner, sort_keys)}"
             for key in _ordered(value, sort_keys)
@@ -47,8 +49,10 @@ def _text(value: Any, line: str, sort_keys: bool) -> str:
     if type(value) is int:
         return str(value)
     if isinstance(value, bool | float) and math.isfinite(value):
-        return json_text(value)
-    raise Refused("invalid_input", f"{value!r} cannot be stored as JSON")
+        return json_text(
+            value if isinstance(value, bool) else float(value)
+        )  # NumPy's floats print otherwise.
+    raise Refused("invalid_input", f"{value!r:.60} cannot be stored as JSON")
 
 
 def _ordered(keys: Collection[str], sort_keys: bool) -> Collection[str]:

@@ -9,7 +9,7 @@ from contextkit.models.tasks import TaskStore
 from contextkit.models.times import format_instant
 from contextkit.models.workflows import PHASES, QaStatus, WorkflowState
 from contextkit.writer.refusals import Refused
-from contextkit.writer.task_rules import Document
+from contextkit.writer.serialise import Document
 
 
 @dataclass(frozen=True)

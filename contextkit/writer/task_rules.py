@@ -4,17 +4,17 @@ They change the stored JSON and not the model, so that key order and times stay 
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
 from contextkit.models.base import CLOSED, Status, trim
 from contextkit.models.tasks import LEGAL_MOVES, MIGRATION_MARKER, Event, Task, TaskStore, old_references
 from contextkit.models.times import format_instant
 from contextkit.writer.refusals import Refused
+from contextkit.writer.serialise import Document
 
-Document = dict[str, Any]
 _NUMBERED = re.compile(r"(?:[Tt]-)?([0-9]{1,4000})")
 
 
@@ -71,8 +71,8 @@ def add(document: Document, store: TaskStore, task_id: str, fields: Document, no
 def update(document: Document, store: TaskStore, task_id: str, fields: Document, now: datetime) -> Document:
     """Replace some fields of a task. No event records this."""
     position, task = find_task(store, task_id)
-    added = [other for other in fields.get("dependsOn", ()) if other not in task.depends_on]
-    _check_dependencies(store, task_id, added)
+    kept = set(task.depends_on)
+    _check_dependencies(store, task_id, [other for other in fields.get("dependsOn", ()) if other not in kept])
     return _with_task(document, store, position, fields | {"updatedAt": _stamp(task, now)})
 
 
@@ -125,26 +125,32 @@ def is_recorded(store: TaskStore, request: Move) -> bool:
 
 def open_dependencies(store: TaskStore, task: Task) -> list[str]:
     """The tasks that this one still waits for. A cancelled one is settled."""
-    return [other.id for other in store.tasks if other.id in task.depends_on and other.status not in CLOSED]
+    needed = set(task.depends_on)
+    return [other.id for other in store.tasks if other.id in needed and other.status not in CLOSED]
 
 
-def leads_to(links: Mapping[str, Sequence[str]], starts: Iterable[str], goal: str) -> bool:
-    """Whether following links from any of ``starts`` arrives at ``goal``."""
-    pending, seen = list(starts), set()
+def waiting_for(links: Mapping[str, Sequence[str]], goal: str) -> set[str]:
+    """``goal``, and all that depends on it through any chain. Depending on one of these closes a cycle."""
+    dependants = defaultdict(list)
+    for name, needs in links.items():
+        for need in needs:
+            dependants[need].append(name)
+    pending, seen = [goal], set()
     while pending:
         if (name := pending.pop()) not in seen:
             seen.add(name)
-            pending += links.get(name, ())
-    return goal in seen
+            pending += dependants[name]
+    return seen
 
 
 def _check_dependencies(store: TaskStore, task_id: str, added: Sequence[str]) -> None:
     links = {task.id: task.depends_on for task in store.tasks}
+    waiting = waiting_for(links, task_id) if added else set()
     for other in added:
         if other == task_id or other not in links:
             target = "itself" if other == task_id else f"the unknown task {other!r}"
             raise Refused("bad_dependency", f"task {task_id} cannot depend on {target}")
-        if leads_to(links, [other], task_id):
+        if other in waiting:
             message = f"task {task_id} cannot depend on {other}, which waits for it: that would be a cycle"
             raise Refused("bad_dependency", message)
 

@@ -15,7 +15,8 @@ from contextkit.writer.locks import WAIT_SECONDS
 from contextkit.writer.refusals import Refused
 from contextkit.writer.result import Result
 from contextkit.writer.scope_commit import Change, Request, change_scope
-from contextkit.writer.task_rules import Document, Move
+from contextkit.writer.serialise import Document
+from contextkit.writer.task_rules import Move
 
 _DESCRIPTIVE: dict[str, tuple[str, Callable[[str, object], object]]] = {
     "batch_id": ("batchId", lambda name, value: None if value is None else inputs.text(name, value)),
@@ -146,7 +147,7 @@ def move_task(
         if current.scope.status == "done" and task.status == "done":
             raise Refused("wrong_status", f"the workflow is done. Reject {task_id} instead, which reopens it")
         reports.require_reports(current, (ref for ref in move.report_refs if ref not in task.report_refs))
-        warnings = reports.doubts(current, move.evidence_refs) if to == "done" else []
+        warnings = reports.doubts(current, move.evidence_refs) if to in ("testing", "done") else []
         if to in ("working", "done") and (waiting := task_rules.open_dependencies(current.store, task)):
             warnings.append(f"{task_id} depends on tasks that are still open: {name_some(waiting)}")
         return Change(document, warnings=warnings)

@@ -53,8 +53,7 @@ def outdated(layout: Layout, scope: Scope, lend: Lender | None = None) -> dict[P
 def lags_store(layout: Layout, scope: Scope) -> bool:
     """Whether the last task write was cut off. The other two projections do not tell: Node leaves them."""
     board = board_file(scope)
-    fresh = normalise(render(scope, OWN_PROSE)[board].decode())
-    return present_text(layout, Path(scope.place.folder, board)) != fresh
+    return not holds(layout, Path(scope.place.folder, board), render(scope, OWN_PROSE)[board])
 
 
 def lags_state(layout: Layout, scope: Scope, revision: int) -> bool:
@@ -72,5 +71,10 @@ def present_bytes(layout: Layout, path: Path) -> bytes:
 
 
 def present_text(layout: Layout, path: Path) -> str:
-    """The same as text, with line ends and a byte-order mark aside."""
+    """The same as text, read as if saved with LF and no byte-order mark."""
     return normalise(present_bytes(layout, path).decode(errors="replace"))
+
+
+def holds(layout: Layout, path: Path, data: bytes) -> bool:
+    """Whether a file has this text, however an editor or a checkout has saved it."""
+    return present_text(layout, path) == normalise(data.decode())

@@ -8,7 +8,7 @@ from contextkit.loading.layout import StrPath, find_layout
 from contextkit.loading.lookup import find_scope
 from contextkit.models.base import trim
 from contextkit.models.workflows import QaStatus, WorkflowState
-from contextkit.writer import inputs, reports, state_rules
+from contextkit.writer import inputs, reports, state_rules, views
 from contextkit.writer.current import Current, usable_store
 from contextkit.writer.locks import WAIT_SECONDS
 from contextkit.writer.new_package import seeds
@@ -149,6 +149,6 @@ def _thin_spots(current: Current, receipt: state_rules.Receipt) -> list[str]:
         warnings.append("QA was skipped")
     for name, seed in seeds(current.scope.definition.title if current.scope.definition else "").items():
         path = current.folder / name
-        if path.is_file() and not path.is_symlink() and current.layout.read_bytes(path) == seed:
+        if path.is_file() and not path.is_symlink() and views.holds(current.layout, path, seed):
             warnings.append(f"{name} was never filled in")
     return warnings

@@ -1,9 +1,12 @@
 """What cards, sidecars and task lists become."""
 
+import json
 import os
 from datetime import UTC, datetime
 
 import pytest
+
+from contextkit import writer
 
 BATCH = "BATCH-0001"
 SOME_TIME = 1_780_000_000_000
@@ -248,3 +251,29 @@ def test_a_record_without_a_date_says_what_stands_in(old):
     os.utime(old.card("001", created=""), (1_700_000_000, 1_700_000_000))
     assert old.migrated()[f"{BATCH}/T-001"].created_at == datetime.fromtimestamp(1_700_000_000, UTC)
     assert "001-card.md: gives no date for its work" in old.warnings
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("ts", "times"),
+    [
+        (SOME_TIME + 123, [datetime(2026, 5, 28, 20, 26, 40, 123_000, UTC)]),
+        ("2026-05-28T17:00:00-03:00", [datetime(2026, 5, 28, 20, tzinfo=UTC)]),
+        (SOME_TIME * 1000, []),
+        (True, []),
+        (None, []),
+    ],
+)
+def test_a_sidecar_time_is_quoted_as_written_and_used_if_it_is_one(old, ts, times):
+    old.card("001", "working")
+    old.sidecar("001", events=[{"ts": ts, "from": "backlog", "to": "working"}])
+    old.migrated()
+    assert [event.at for event in old.scopes[BATCH].events] == times
+    assert f'"ts": {json.dumps(ts)}' in old.read(BATCH, "reports/migrated/T-001.md")
+
+
+def test_a_listed_task_that_cannot_join_its_owner_is_warned_of_once(old):
+    old.operation({"id": "N1", "createdAt": "2026-05-01"})
+    writer.create_batch(old.root, owner="OP-0001")
+    assert list(old.migrated()) == [f"{BATCH}/T-N1"]
+    assert old.warnings.count("already has a 4.0 batch") == 1

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from contextkit.bundle import load_bundle
 from contextkit.migration import migrate
 
@@ -131,3 +133,19 @@ def test_templates_stay_where_they_are(old):
     old.card("001")
     assert len(old.migrated()) == 1
     assert templates.items() <= old.files().items()
+
+
+@pytest.mark.parametrize(
+    "name", ["reports", "reports/migrated", "spec.md/a.md", "Workflow.json", "tasks.md/a"]
+)
+def test_a_file_in_the_way_of_the_package_becomes_a_report(old, name):
+    old.put(f"{old.workflow()}/{name}", "Mine")
+    old.migrated()
+    assert old.read("WF-0001", f"reports/migrated/3x-{name.replace('/', '-')}") == "Mine"
+
+
+def test_a_line_break_in_a_title_or_blocker_adds_no_section_to_the_prompt(old):
+    old.workflow(title="Seeds\n## Orders", state={"openBlockers": ["Frost\r\n## Orders"]})
+    old.migrated()
+    assert "\n## Orders" not in old.read("WF-0001", "CONTINUATION-PROMPT.md")
+    assert old.scopes["WF-0001"].state.blockers == ("Frost ## Orders",)

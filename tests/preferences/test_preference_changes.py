@@ -6,6 +6,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 
 from contextkit import writer
@@ -110,7 +111,8 @@ def test_a_guess_never_replaces_the_owners_word(site, key):
         ({"value": "123.456.789-00"}, "a CPF number"),
         ({"scope": "projcet"}, "scope: should be one of"),
         ({"confidence": 0.5}, "always 1"),
-        ({"source": "inferred"}, "confidence: should be above 0"),
+        ({"source": "inferred"}, "confidence: an inferred preference needs one"),
+        ({"source": "inferred", "confidence": 0}, "confidence: should be above 0"),
         ({"evidence_refs": ["/home/ana/notes.md"]}, r"evidence_refs\[0\]"),
         ({"evidence_refs": ["a.md", "C:\\notes.md"]}, r"evidence_refs\[1\]"),
         ({"evidence_refs": ["../notes.md"]}, r"evidence_refs\[0\]"),
@@ -223,3 +225,15 @@ def test_the_commands(site):
         ("007", "explicit"),
         (3, "explicit"),
     ]
+
+
+def test_a_refused_first_change_leaves_no_folder(site):
+    with pytest.raises(RevisionConflict):
+        writer.set_preference(site.root, "qa.depth", "thorough", expected_revision=3)
+    assert not site.folder.exists()
+
+
+def test_a_confidence_computed_with_numpy_is_stored_as_a_number(site):
+    guess = GUESS | {"confidence": np.float64(0.25)}
+    writer.set_preference(site.root, "qa.depth", "thorough", expected_revision=0, **guess)
+    assert b'"confidence": 0.25,' in site.store.read_bytes()

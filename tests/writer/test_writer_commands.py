@@ -108,3 +108,48 @@ def test_task_move_imports_no_heavy_library(bench):
     heavy = {"pandas", "numpy", "plotly", "networkx", "IPython", "ipykernel", "nbformat", "papermill"}
     assert "pydantic" in imported
     assert [name for name in imported if name in heavy or name.startswith("jupyter")] == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "task add x --priority P9 --scope demo --expect-revision 0",
+        "business create x --kind HOBBY",
+        "operation create x --mode later",
+        "operation create x --intent REST",
+        "prefs set qa.depth x --source dream --expect-revision 0",
+        "workflow create x --owner OP-0009",
+        "batch create --owner OP-0009",
+        *(f"workflow {verb} BATCH-0001" for verb in ("status", "load", "advance", "reopen", "done-move")),
+    ],
+)
+def test_a_wrong_call_exits_2_and_changes_nothing(run, bench, line):
+    run("batch create chores")
+    before = bench.tree()
+    run(line, 2)
+    assert bench.tree() == before
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "business create x --kind FEATURE",
+        "operation create x",
+        "operation link OP-0001 BIZ-0001",
+        "operation unlink OP-0001",
+        "batch create x",
+        "init",
+        "prefs set qa.depth x --expect-revision 0",
+        "prefs confirm qa.depth --expect-revision 0",
+        "prefs reset --expect-revision 0",
+        "migrate --apply",
+        "migrate --undo",
+    ],
+)
+def test_every_change_takes_a_deadline_for_its_lock(run, bench, line):
+    locks = ("memory/.project.lock", "memory/preferences/owner-preferences.json.lock")
+    for folder in (*locks, "pipeline/backlog", "migration-3x"):
+        (bench.memory.parent / folder).mkdir(parents=True)
+    (bench.memory.parent / "pipeline" / "backlog" / "001-card.md").write_text("A card")
+    assert "waited 0 seconds" in run(f"{line} --wait 0", 3)
+    assert len(run("unlock --json")["removed"]) == len(locks)

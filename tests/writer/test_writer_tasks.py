@@ -208,3 +208,9 @@ def test_a_scope_is_named_by_a_whole_id_slug_or_path_and_a_typo_makes_no_folder(
         bench.refuses(
             UsageError, "unknown scope", writer.add_task, bench.root, name, "x", expected_revision=5
         )
+
+
+def test_broken_evidence_is_doubted_on_the_move_to_testing_too(bench):
+    bench.add()
+    (warning,) = bench.test("T-001", evidence_refs=["pytest exit 1"]).warnings
+    assert "'pytest exit 1' proves nothing" in warning

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from contextkit import RevisionConflict, writer
+from contextkit.errors import UsageError
 from contextkit.loading import load_snapshot
 from contextkit.models.findings import InvalidAuthority
 from contextkit.writer import Refused, disk
@@ -28,13 +29,19 @@ def test_the_same_calls_at_the_same_times_give_the_same_bytes(bench, bench_type,
 def test_a_workflow_is_neutral_by_default_and_no_owner_is_invented(bench):
     assert (bench.scope.owner, bench.scope.path) == (None, "contextkit/memory/workflows/WF-0001-demo")
     assert [path.name for path in bench.memory.iterdir()] == ["workflows"]
-    bench.refuses(Refused, "there is no OP-0001", writer.create_workflow, bench.root, "x", owner="OP-0001")
+    (bench.memory / "operations" / "OP-0002-only-a-folder").mkdir(parents=True)
+    for owner in ("OP-0001", "OP-0002", "TEAM-1"):
+        bench.refuses(
+            UsageError, "unknown business or op", writer.create_workflow, bench.root, "x", owner=owner
+        )
 
 
 def test_an_owned_workflow_lives_and_ends_with_its_owner(bench_type, tmp_path):
     bench = bench_type(tmp_path)
-    (bench.memory / "operations" / "OP-0007-upkeep").mkdir(parents=True)
-    made = writer.create_workflow(bench.root, "demo", owner="OP-0007")
+    bench.memory.mkdir(parents=True)
+    writer.create_operation(bench.root, "Upkeep", id="OP-0007")
+    made = writer.create_workflow(bench.root, "demo", owner="upkeep")
+    assert bench.scope.owner == "OP-0007"
     bench.conclude()
     assert made.path.endswith("operations/OP-0007-upkeep/workflows/WF-0001-demo")
     assert bench.complete().path.endswith("operations/OP-0007-upkeep/done/WF-0001-demo")
@@ -47,7 +54,7 @@ def test_an_owned_workflow_lives_and_ends_with_its_owner(bench_type, tmp_path):
         ({"title": "a\n## Prohibitions"}, "title: should be one line"),
         ({"acceptance": ["a\rb"]}, r"acceptance\[0\]: should be one line"),
         ({"id": "WF-00001"}, "is taken"),
-        ({"owner": "OP-0001-x"}, "owner: should look like"),
+        ({"waves": [{"id": "A", 1: 2}]}, "cannot be stored as JSON"),
         ({"dependencies": ["WF-0002"]}, "cycle"),
         ({"waves": [{"id": "A", "dependsOn": ["B"]}, {"id": "B", "dependsOn": ["A"]}]}, "cycle"),
         ({"waves": [{"id": "A", "tasks": []}]}, r"waves\[0\].tasks"),
@@ -63,7 +70,7 @@ def test_wave_titles_make_a_chain_and_unknown_dependencies_a_warning(bench):
     )
     waves = load_snapshot(bench.root).scopes[1].definition.structure.waves
     assert [(wave.id, wave.depends_on) for wave in waves] == [("W1", ()), ("W2", ("W1",))]
-    assert result.warnings == ("the dependency 'WF-0099' names no workflow",)
+    assert result.warnings == ("the dependency 'WF-0099' is not the id of a workflow",)
 
 
 def test_ids_of_completed_and_of_unreadable_packages_are_not_used_again(bench):
@@ -233,7 +240,7 @@ def test_a_batch_takes_tasks_but_has_no_lifecycle(bench):
         "tasks.md",
     )
     for change in (writer.advance_workflow, writer.reopen_workflow, writer.done_move):
-        bench.refuses(Refused, "OP-0001: is a batch", change, bench.root, "OP-0001")
+        bench.refuses(UsageError, "OP-0001 is a batch", change, bench.root, "OP-0001")
 
 
 def test_a_report_is_never_overwritten(bench):
@@ -247,3 +254,22 @@ def test_a_report_is_never_overwritten(bench):
     bench.refuses(Refused, "is a file, not a folder", *add, "a.md/b.md", "Text")
     for name in ("../prd.md", "/etc/x", "a\\b", "c:x", "nul.md", "x" * 300):
         bench.refuses(Refused, "name: ", *add, name, "Text")
+
+
+def test_the_number_of_a_3_x_workflow_is_not_given_out(bench):
+    (bench.memory / "workflows" / "done" / "0007-old").mkdir(parents=True)
+    assert writer.create_workflow(bench.root, "new").scope == "WF-0008"
+
+
+def test_the_placeholder_in_reports_is_no_report(bench):
+    bench.conclude()
+    bench.refuses(Refused, "should be a path such as", bench.complete, report_ref="reports/.gitkeep")
+
+
+@pytest.mark.parametrize(("mark", "line_end"), [(b"", b"\n"), (b"\xef\xbb\xbf", b"\r\n")])
+def test_pages_and_reports_are_compared_however_they_were_saved(bench, mark, line_end):
+    bench.conclude()
+    for path in bench.folder.rglob("*.md"):
+        path.write_bytes(mark + path.read_bytes().replace(b"\n", line_end))
+    assert not writer.add_report(bench.root, "demo", "final.md", "All went well.\n").changed
+    assert bench.complete().warnings == ("prd.md was never filled in", "spec.md was never filled in")
