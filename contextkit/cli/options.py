@@ -41,4 +41,4 @@ def report(result: "Result", summary: str, as_json: bool) -> None:
         show(f"Moved to {result.path}")
     if not result.changed:
         rest = "only pending work was finished" if result.written or result.moved else "nothing was done"
-        say(f"That was already recorded, so {rest}.")
+        say(f"That was already the case, so {rest}.")

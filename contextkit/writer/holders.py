@@ -7,7 +7,7 @@ import socket
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -18,6 +18,7 @@ from contextkit.loading.layout import Layout
 from contextkit.loading.parsing import parse_json
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.times import format_instant
+from contextkit.words import lasting
 
 OWNER_FILE = "owner.json"
 _CLOCK_SLACK = 2.0
@@ -38,8 +39,7 @@ class Holder:
     def __str__(self) -> str:
         who = "an unknown process" if self.pid is None else f"process {self.pid}"
         where = "of another program or machine" if self.standing == "foreign" else "on this machine"
-        age = f"{self.age:.0f} seconds" if self.age < 120 else f"{self.age / 60:.0f} minutes"
-        return f"held for {age} by {who} {where}"
+        return f"held for {lasting(timedelta(seconds=self.age))} by {who} {where}"
 
 
 def signature(token: str) -> bytes:

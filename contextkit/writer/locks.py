@@ -4,6 +4,7 @@ import math
 import os
 import random
 import secrets
+import shlex
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -95,12 +96,19 @@ def _acquire(layout: Layout, path: Path, token: str, wait: float) -> None:
         elif holder.standing == "dead":
             _recover(layout, path, holder, max(0.0, deadline - time.monotonic()))
         elif time.monotonic() >= deadline:
-            command = f"contextkit unlock{' --scope ID' if path.name == 'tasks.json.lock' else ''}"
-            advice = "Try again" if holder.standing == "alive" else f"If it is gone, run `{command}`"
+            advice = "Try again" if holder.standing == "alive" else f"If it is gone, run `{_unlock(path)}`"
             raise LockBusy(f"{layout.show(path)}: is {holder}; waited {wait:.3g} seconds. {advice}")
         else:
             time.sleep(_jitter.uniform(0, pause))
             pause = min(2 * pause, 0.05)
+
+
+def _unlock(path: Path) -> str:
+    """The command that breaks a lock. A scope goes by the name of its folder, or of its owner's."""
+    if path.name != "tasks.json.lock":
+        return "contextkit unlock"
+    folder = path.parent.parent if path.parent.name in ("pipeline", "batch") else path.parent
+    return f"contextkit unlock --scope {shlex.quote(folder.name)}"
 
 
 def _recover(layout: Layout, path: Path, dead: Holder, wait: float) -> None:

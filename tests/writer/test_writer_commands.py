@@ -153,3 +153,14 @@ def test_every_change_takes_a_deadline_for_its_lock(run, bench, line):
     (bench.memory.parent / "pipeline" / "backlog" / "001-card.md").write_text("A card")
     assert "waited 0 seconds" in run(f"{line} --wait 0", 3)
     assert len(run("unlock --json")["removed"]) == len(locks)
+
+
+@pytest.mark.parametrize("scope", ["demo", "BATCH-0001", "OP-0001"])
+def test_a_foreign_lock_is_reported_with_the_command_that_breaks_it(run, bench, scope):
+    run("batch create chores")
+    run("operation create pumps --mode batch")
+    (store,) = (bench.root / run(f"task list --scope {scope} --json")["path"]).rglob("tasks.json")
+    store.with_name("tasks.json.lock").mkdir()
+    add = f"task add x --scope {scope} --expect-revision 0 --wait 0"
+    assert "Removed" in run(run(add, 3).split("`")[1].removeprefix("contextkit "))
+    run(add)

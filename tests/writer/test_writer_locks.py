@@ -72,10 +72,10 @@ def test_a_busy_lock_is_waited_for(bench, monkeypatch):
 def test_a_foreign_lock_is_reported_with_its_age_and_broken_only_on_request(bench, owner):
     plant(bench.lock, owner)
     os.utime(bench.lock, (time.time() - 6000,) * 2)
-    error = bench.refuses(LockBusy, "held for 100 minutes.*contextkit unlock --scope", bench.add, wait=0.01)
+    error = bench.refuses(LockBusy, "held for 1.7 hours.*contextkit unlock --scope", bench.add, wait=0.01)
     assert error.exit_code == 3
     (broken,) = writer.break_lock(bench.root, "demo")
-    assert "tasks.json.lock: was held for 100 minutes" in broken
+    assert "tasks.json.lock: was held for 1.7 hours" in broken
     assert (bench.add(wait=0).revision, writer.break_lock(bench.root, "demo")) == (1, [])
 
 
