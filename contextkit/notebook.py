@@ -17,7 +17,7 @@ from markupsafe import Markup
 
 from contextkit.errors import UsageError
 from contextkit.project import Project
-from contextkit.reports import assets, base, blocks, frames
+from contextkit.reports import assets, base, blocks, frames, opening
 from contextkit.reports.blocks import Section
 
 __all__ = ["figures", "open_project", "setup", "table", "tiles"]
@@ -42,15 +42,17 @@ def setup() -> None:
 
 def open_project(**parameters: object) -> Project:
     """The project, narrowed by the same parameters that the built-in reports take. None means the default."""
-    return base.open_project(base.read_parameters(parameters))
+    return opening.open_project(base.read_parameters(parameters))
 
 
 def table(frame: pd.DataFrame, *, timezone: str = "UTC") -> Section:
     """A DataFrame in the reports' style. nbval compares every value, where pandas would cut some."""
     has_labels = frame.index.dtype.kind != "i" or any(frame.index.names)
     frame = frame.reset_index(allow_duplicates=True) if has_labels else frame
+    names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame]
+    frame = frame.set_axis(names, axis="columns")
     # The columns keep the names that one types.
-    return Section(frames.table(frame, timezone=timezone, headers={str(name): str(name) for name in frame}))
+    return Section(frames.table(frame, timezone=timezone, headers={name: name for name in names}))
 
 
 def tiles(*items: tuple[str, str, str]) -> Section:

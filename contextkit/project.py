@@ -55,6 +55,7 @@ class Project(Tables):
     forecast_count = forecast.forecast_count
     dependency_graph = dependencies.dependency_graph
     ready = dependencies.ready
+    awaited_workflows = dependencies.awaited_workflows
     critical_path = dependencies.critical_path
     bottlenecks = dependencies.bottlenecks
     portfolio = traceability.portfolio
@@ -73,11 +74,14 @@ class Project(Tables):
         """The part of the project that fits all the filters given. Each takes one name or several.
 
         ``owner="neutral"`` is work without an owner. A period keeps the tasks that were open at some moment
-        of it, and bounds the series; ``until`` includes its day. ``timezone`` is for dates without an offset.
+        of it, as they stood at its end; ``until`` includes its day. ``timezone`` is for bare dates.
 
         >>> project.where(owner="OP-0001", priority=["P0", "P1"]).stuck()  # doctest: +SKIP
         """
-        return Project(self.snapshot, narrow(self, scope, owner, priority, since, until, timezone))
+        selection = narrow(self, scope, owner, priority, since, until, timezone)
+        if selection.until and selection.until < self.now:
+            return Project(wind_back(self.snapshot, selection.until), selection)
+        return Project(self.snapshot, selection)
 
     def as_of(self, moment: When) -> "Project":
         """The project at an earlier time. A time without an offset is UTC, and a date is its first moment.

@@ -30,7 +30,7 @@ def lasting(duration: timedelta | None) -> str:
         return UNKNOWN
     seconds = duration.total_seconds()
     for least, size, unit in _UNITS:
-        if seconds >= least:
+        if abs(seconds) >= least:
             return f"{seconds / size:,.{0 if unit == 'min' else 1}f} {unit}"
     return "<1 s" if 0 < seconds < 1 else f"{seconds:.0f} s"
 

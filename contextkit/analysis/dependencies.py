@@ -37,12 +37,22 @@ def dependency_graph(project: Tables, *, open_only: bool = True) -> "nx.DiGraph[
     return graph
 
 
+def awaited_workflows(project: Tables) -> pd.DataFrame:
+    """The workflows that those in view wait for. One whose status is not known is not taken for finished."""
+    links = project.dependencies
+    is_workflow = links["task_id"].isna() & links["depends_on"].str.fullmatch("WF-[0-9]+")
+    table: pd.DataFrame = links.loc[
+        is_workflow & ~links["settled"], ["scope", "depends_on", "dependency_status"]
+    ]
+    return table.reset_index(drop=True)
+
+
 def ready(project: Tables) -> pd.DataFrame:
     """Backlog tasks whose dependencies, and whose workflow's, are all settled. Highest priority first."""
     tasks, links = project.tasks, project.dependencies
     waiting = links[~links["settled"]]
     held = set(zip(waiting["scope"], waiting["task_id"], strict=True))
-    held_scopes = set(waiting.loc[waiting["task_id"].isna() & waiting["dependency_status"].notna(), "scope"])
+    held_scopes = set(awaited_workflows(project)["scope"])
     backlog = tasks[(tasks["status"] == "backlog") & ~tasks["scope"].isin(held_scopes)]
     free = columns.flag([key not in held for key in zip(backlog["scope"], backlog["id"], strict=True)])
     table: pd.DataFrame = backlog.loc[free, ["scope", "id", "title", "priority", "created_at"]]

@@ -58,6 +58,11 @@ def closing_times(project: Tables) -> "pd.Series[Any]":
     return current["entered_at"].where(is_known & current["status"].isin(CLOSED))
 
 
+def usual_cycle_times(project: Tables) -> dict[int, pd.Timedelta]:
+    """The whole project's percentiles, so that narrowing the view never changes whether a task is stuck."""
+    return percentiles(project.unnarrowed.tasks["cycle_time"])
+
+
 def ageing(project: Tables) -> pd.DataFrame:
     """Work that has started and is not closed, oldest first, against past cycle times.
 
@@ -68,7 +73,7 @@ def ageing(project: Tables) -> pd.DataFrame:
     tasks = tasks[~tasks["status"].isin(CLOSED) & has_started]
     age = project.now - tasks["started_at"].fillna(tasks["created_at"])
     age = age.where(age >= pd.Timedelta(0))
-    limits = list(percentiles(project.tasks["cycle_time"]).values())
+    limits = list(usual_cycle_times(project).values())
     bands = [AGE_BANDS[sum(a > limit for limit in limits)] if limits and pd.notna(a) else None for a in age]
     table = tasks[[*_KEY, "title", "status", "priority"]].assign(
         age=age,

@@ -55,7 +55,7 @@ def check_project(root: StrPath | None, scope: str | None, min_coverage: float |
 def _coverage_check(project: Tables, least: float) -> Check:
     name, found = f"evidence coverage is at least {least:g}", coverage(project)
     if found is None:
-        return Check(name, skipped="no task is done, so there is no coverage to measure")
+        return Check(name, skipped="no done task was read, so there is no coverage to measure")
     if found < least:
         return Check(
             name, (f"coverage is {found:.6g} over {len(project.grades)} done tasks, below {least:g}",)

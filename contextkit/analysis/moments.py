@@ -15,6 +15,8 @@ def parse_moment(value: When, name: str, *, end_of_day: bool = False, timezone: 
         if not isinstance(moment, datetime):
             moment = datetime.combine(moment, time.max if end_of_day else time.min)
         aware = moment if moment.tzinfo else moment.replace(tzinfo=parse_zone(timezone))
+        if not 1900 <= aware.year <= 2999:
+            raise ValueError
         return datetime.combine((utc := aware.astimezone(UTC)).date(), utc.time(), UTC)
     except (ValueError, TypeError, OverflowError):
         raise UsageError(

@@ -58,7 +58,7 @@ def narrow(
     if until is not None:
         end = parse_moment(until, "until", end_of_day=True, timezone=timezone)
         selection = replace(selection, until=min(end, selection.until or end))
-        words.append(f"created by {until}")
+        words.append(f"until {until}")
     if selection.since and selection.until and selection.since > selection.until:
         raise UsageError("the period ends before it starts")
     return replace(selection, labels=(*selection.labels, *words))

@@ -1,5 +1,6 @@
 """A project or a workflow in a few labelled lines, for the terminal and for a notebook cell."""
 
+import re
 from html import escape
 from typing import Any
 
@@ -39,10 +40,17 @@ def project_lines(project: Tables, figures: dict[str, Any]) -> Lines:
         ),
         (
             "Drift",
-            "not known for the past" if figures["as_of"] else _counts({k: len(v) for k, v in drift.items()}),
+            "not known for the past"
+            if figures["as_of"]
+            else _counts({k: len(v) for k, v in (drift | {"unknown": figures["drift_unknown"]}).items()}),
         ),
         ("Closeout", f"{held:,} of {counted(len(figures['closeout']), 'scope')} with a reason not to close"),
     ]
+    if project.unreadable:
+        lines = [
+            (k, re.sub(f"^(none|{_NOTHING})", "none that could be read", v) if k != "Drift" else v)
+            for k, v in lines
+        ]
     if any(left_out.values()):
         lines.append(("Left out of times", _counts(left_out)))
     return lines + [("Not known", note) for note in figures["not_known"]]

@@ -19,7 +19,7 @@ def wind_back(snapshot: Snapshot, moment: datetime) -> Snapshot:
     with paused_gc():
         scopes = tuple(earlier for scope in snapshot.scopes if (earlier := _scope_at(scope, moment)))
     errors = tuple(finding for finding in snapshot.findings if finding.severity == "error")
-    return replace(snapshot, scopes=scopes, findings=errors, now=moment, as_of=moment)
+    return replace(snapshot, scopes=scopes, findings=errors, now=min(moment, snapshot.now), as_of=moment)
 
 
 def not_known(snapshot: Snapshot) -> list[str]:
@@ -31,6 +31,8 @@ def not_known(snapshot: Snapshot) -> list[str]:
         "and evidence and reports are looked up on today's disk.",
         "Titles, priorities, acceptance criteria, dependencies and owners are today's.",
     ]
+    if snapshot.now < snapshot.as_of:
+        notes.insert(0, "That time is in the future, so this shows the present, with today's ages.")
     workflows = [scope for scope in snapshot.scopes if scope.kind == "workflow" and not scope.unreadable]
     if changed := sum(scope.state is None for scope in workflows):
         notes.append(

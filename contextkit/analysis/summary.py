@@ -30,7 +30,7 @@ def summary(project: Tables) -> dict[str, Any]:
         "cycle_hours": hour_percentiles(tasks["cycle_time"]),
         "evidence": evidence_figures(project),
         **drift_figures(project),
-        "closeout": {verdict.scope.id: verdict.reasons for verdict in verdicts(project)},
+        "closeout": {v.scope.id: None if v.ready is None else v.reasons for v in verdicts(project)},
         "measured": {
             "lead_times": int(tasks["lead_time"].count()),
             "cycle_times": int(tasks["cycle_time"].count()),
@@ -60,6 +60,7 @@ def drift_figures(project: Tables) -> dict[str, Any]:
         return {
             "drift": dict.fromkeys((*_NOT_CURRENT, "misplaced")),
             "indexes": dict.fromkeys(("current", *_NOT_CURRENT)),
+            "drift_unknown": None,
         }
     table = project.projections
     is_index = table["scope"].isna()
@@ -71,4 +72,5 @@ def drift_figures(project: Tables) -> dict[str, Any]:
     return {
         "drift": {**paths(~is_index, _NOT_CURRENT), "misplaced": misplaced},
         "indexes": paths(is_index, ("current", *_NOT_CURRENT)),
+        "drift_unknown": sorted(table.loc[table["state"] == "unknown", "path"]),
     }

@@ -13,8 +13,8 @@ from contextkit.tables import Tables
 
 Floats = np.ndarray[Any, np.dtype[np.float64]]
 _LEAST_ALIKE = 10
-_DORMANT = 2
-"""A task is dormant once it has waited this many times as long as any task that closed."""
+_DORMANT, _LEAST_DORMANT_DAYS = 2, 30
+"""A task is dormant once it has waited twice as long as any task that closed, and a month at least."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def slowest_task(
     has_closed = ~pd.isna(closed_at)
     is_usable = (has_closed | ~tasks["status"].isin(CLOSED).to_numpy()[rows]) & ~stays["status"].isin(CLOSED)
     lasted = in_units(pd.Series(closed_at).fillna(project.now) - stays["entered_at"]).to_numpy()
-    limit = _DORMANT * lasted[is_usable & has_closed].max(initial=0)
+    limit = max(_DORMANT * lasted[is_usable & has_closed].max(initial=0), _LEAST_DORMANT_DAYS)
     waited = in_units(project.now - current_stays(project)["entered_at"]).fillna(0)[is_open]
     slowest = np.zeros(trials)
     for status, waits in waited[waited < limit].groupby(tasks["status"], observed=True):

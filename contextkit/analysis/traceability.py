@@ -74,9 +74,12 @@ def portfolio(project: Tables) -> pd.DataFrame:
         "done": owner[tasks["status"] == "done"],
         "with_operations": owner.map(businesses),
     }
+    unread = {scope.owner or NEUTRAL for scope in project.whole_scopes if scope.store is None}
     for name, keys in counted.items():
-        table[name] = keys.value_counts().reindex(table["owner"], fill_value=0).to_numpy(dtype="int64")
-    table["with_operations"] = table["with_operations"].astype("Int64").where(table["kind"] == "business")
+        counts = keys.value_counts().reindex(table["owner"], fill_value=0).astype("Int64")
+        unknown = {"scopes": set(), "with_operations": set(map(businesses.get, unread))}.get(name, unread)
+        table[name] = counts.mask(counts.index.isin(unknown)).array
+    table["with_operations"] = table["with_operations"].where(table["kind"] == "business")
     table = table.merge(qa_by(project, "owner")[["owner", "first_pass_yield"]], on="owner", how="left")
     return table.merge(coverage_by(project, "owner")[["owner", "coverage"]], on="owner", how="left")
 

@@ -106,7 +106,7 @@ def ageing(project: Tables) -> go.Figure:
     table = flow.ageing(project).dropna(subset="age")
     if table.empty:
         return style.nothing("No task is under way.")
-    levels, shown = percentiles(project.tasks["cycle_time"]), table.head(_MOST_ROWS).reset_index(drop=True)
+    levels, shown = flow.usual_cycle_times(project), table.head(_MOST_ROWS).reset_index(drop=True)
     unit, unit_name = _unit(
         pd.concat([shown["age"], pd.Series(list(levels.values()), dtype="timedelta64[us]")])
     )
@@ -134,7 +134,7 @@ def ageing(project: Tables) -> go.Figure:
         *([f"the oldest {len(shown)} are drawn"] if len(shown) < len(table) else []),
     ]
     notes += ["* is an estimate from creation"] if shown["estimate"].any() else []
-    notes += ["the lines are cycle times of finished work"] if levels else []
+    notes += ["the lines are the whole project's cycle times"] if levels else []
     return style.figure(
         f"{old:,} of {under_way} {'is' if old == 1 else 'are'} older than 85% of finished work"
         if levels
@@ -143,8 +143,7 @@ def ageing(project: Tables) -> go.Figure:
         traces,
         x={"title": {"text": f"Age ({unit_name})"}, "rangemode": "tozero"},
         y=style.row_axis(names),
-        height=style.rows_height(len(shown)) + 20,
-        margin={"l": 10, "r": 24, "t": 124, "b": 10},  # The legend may take two lines.
+        height=style.rows_height(len(shown)),
         barmode="overlay",
         showlegend=True,
         shapes=_percentile_lines("x", levels, unit),

@@ -36,6 +36,7 @@ def figure(
     """A chart whose title states a finding and whose subtitle says what was measured."""
     entries = sum(part.get("showlegend", True) for part in (*traces, *layout.get("shapes", ())))
     has_legend = entries > 1 or layout.get("showlegend", False)
+    second_line = 20 if entries > 4 and "ticktext" in y else 0  # Named rows leave the legend little room.
     shared = {
         "template": {"layout": {"xaxis": _AXIS, "yaxis": _AXIS}},
         "title": {
@@ -51,13 +52,15 @@ def figure(
         },
         "font": {"family": "system-ui, Segoe UI, Helvetica, Arial, sans-serif", "size": 12, "color": INK},
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
-        "margin": {"l": 10, "r": 24, "t": 104 if has_legend else 78, "b": 10},
+        "margin": {"l": 10, "r": 24, "t": 104 + second_line if has_legend else 78, "b": 10},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "hoverlabel": {"align": "left"},
         "showlegend": has_legend,
     }
-    return go.Figure(list(traces), {**shared, "height": height, "xaxis": x, "yaxis": y, **layout})
+    return go.Figure(
+        list(traces), {**shared, "height": height + second_line, "xaxis": x, "yaxis": y, **layout}
+    )
 
 
 def nothing(reason: str) -> go.Figure:

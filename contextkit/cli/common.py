@@ -28,7 +28,7 @@ AsOf = Annotated[str | None, _option("TIME", "As things stood then, such as 2026
 Owner = Annotated[str | None, _option("IDS", "Only these owners' work, such as OP-0001,neutral.")]
 Priority = Annotated[str | None, _option("LIST", "Only tasks of these priorities, such as P0,P1.")]
 Since = Annotated[str | None, _option("DATE", "Only tasks that were open on or after this day.")]
-Until = Annotated[str | None, _option("DATE", "Only tasks that existed by the end of this day.")]
+Until = Annotated[str | None, _option("DATE", "As things stood at the end of this day.")]
 
 _MOST_PROBLEMS = 20
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

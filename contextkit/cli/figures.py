@@ -1,7 +1,7 @@
 """The commands that read a project with no notebook: ``summary``, ``validate``, ``check`` and ``export``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -20,10 +20,8 @@ from contextkit.cli.common import (
     show_json,
 )
 from contextkit.errors import UsageError
+from contextkit.reports.parameters import Parameters
 from contextkit.words import counted
-
-if TYPE_CHECKING:
-    from contextkit.project import Project
 
 commands = typer.Typer()
 
@@ -43,11 +41,10 @@ def summary(
 
     contextkit summary --as-of 2026-09-15T12:00Z --json
     """
-    from contextkit.project import load
+    from contextkit.reports.opening import open_project
 
-    project = _narrowed(
-        load(root, scope=None if owner else scope), scope, as_of, owner, priority, since, until
-    )
+    view = Parameters(str(root) if root else None, scope, owner, priority, since, until, as_of)
+    project = open_project(view, frugal=True)
     if as_json:
         show_json(project.summary())
     else:
@@ -136,6 +133,7 @@ def export(
     """
     from contextkit import output
     from contextkit.project import Projects, load, load_many
+    from contextkit.reports.opening import narrowed
     from contextkit.tables.formats import FORMATS
 
     if not (convert := FORMATS.get(out.suffix.lower())):
@@ -144,22 +142,10 @@ def export(
     loaded = (
         load_many(roots).projects if roots and len(roots) > 1 else {"": load(roots[0] if roots else None)}
     )
-    parts = {name: _narrowed(p, scope, as_of, owner, priority, since, until) for name, p in loaded.items()}
+    view = Parameters(None, scope, owner, priority, since, until, as_of)
+    parts = {name: narrowed(p, view) for name, p in loaded.items()}
     rows = (parts[""] if len(parts) == 1 else Projects(parts)).table(table)
     output.save_as(out, convert(rows))
     errors = [f"{name}{name and ': '}{error}" for name, project in parts.items() for error in project.errors]
     say(f"Wrote {counted(len(rows), 'row')} to {out}{', which may be incomplete' if errors else ''}")
     fail_with(errors)
-
-
-def _narrowed(
-    project: "Project",
-    scope: Scope,
-    as_of: AsOf,
-    owner: Owner,
-    priority: Priority,
-    since: Since,
-    until: Until,
-) -> "Project":
-    project = project.where(scope=scope, owner=owner, priority=priority, since=since, until=until)
-    return project if as_of is None else project.as_of(as_of)

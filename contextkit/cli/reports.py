@@ -48,6 +48,7 @@ def report(
     """
     from contextkit import output
     from contextkit.loading.layout import find_layout
+    from contextkit.rendering.folder import IGNORED
 
     options = {"scope": scope, "as_of": as_of, "owner": owner, "priority": priority}
     options |= {"since": since, "until": until, "timezone": timezone}
@@ -65,7 +66,7 @@ def report(
         _render(layout.root, names or [], given, folder)
     finally:
         if is_new_default and folder.is_dir():
-            output.save(folder / ".gitignore", b"# Pages that `contextkit report` makes.\n*\n")
+            output.save(folder / ".gitignore", IGNORED.encode())
 
 
 @commands.command()

@@ -92,7 +92,7 @@ def _link(name: str, words: str) -> Markup:
 
 def _said(name: str, figures: Mapping[str, Any]) -> str:
     about = figures["report"]
-    points = about.get("points", ()) if about["tone"] == "bad" else ()
+    points = about.get("points", ())
     words = " ".join([about["headline"], *(f"{point}." for point in points[:2])])
     return Markup("{} See {}.").format(words, _link(name, about["kind"]))
 

@@ -33,10 +33,10 @@ class Publisher:
     def publish(self, job: Job, notebook: Any) -> None:
         """Write a report's notebook, figures, long tables and page."""
         figures, attachments = _take(notebook, FIGURES), _take(notebook, ATTACHMENTS)
-        if self._notice and not figures.get("errors"):
+        if self._notice and not figures.get("report", {}).get("errors"):
             # A closeout reads one scope, and a user's notebook may not look: both still say what is wrong.
             notebook.cells.insert(0, as_cell(Section(self._notice)))
-            figures |= {"unreadable": self._unreadable[:_MOST_UNREADABLE], "errors": len(self._errors)}
+            figures["unreadable"] = self._unreadable[:_MOST_UNREADABLE]
         given = ", ".join(f"{k} {v}" for k, v in job.parameters.items() if k not in ("root", "now"))
         about: dict[str, Any] = {
             "kind": job.name,
@@ -46,8 +46,9 @@ class Publisher:
             "view": given,
         }
         about |= figures.pop("report", {}) | folder.GENERATOR
+        about["errors"] = about.get("errors") or len(self._errors)
         figures = {"report": about | {"made_at": self._made_at, "attachments": list(attachments)}, **figures}
-        notebook.metadata["contextkit"] = folder.GENERATOR
+        notebook.metadata["contextkit"] = folder.stamp(notebook)
         title = ": ".join(dict.fromkeys([about["kind"], about["title"]]))
         files = {
             **attachments,
@@ -72,7 +73,7 @@ class Publisher:
     def _page(self, notebook: nbformat.NotebookNode, title: str, pictures: Path) -> str:
         page, shared = self._pages.render(notebook, title, pictures)
         for name in set(shared) - self._scripts_saved:
-            output.save(self._out / name, SCRIPTS[name]().encode())
+            folder.save_script(self._out / name, SCRIPTS[name]())
             self._scripts_saved.add(name)
         return page
 

@@ -34,7 +34,7 @@ def render(root: Path, names: Sequence[str], given: Mapping[str, str], out: Path
     try:
         from contextkit.loading import load_snapshot
 
-        is_one_scope = not parameters.owner and all(source.is_built_in for source in sources)
+        is_one_scope = not parameters.owner and all(s.is_built_in and s.name != "flow" for s in sources)
         snapshot = load_snapshot(root, scope=parameters.scope if is_one_scope else None, now=now)
         has_closeout = any(source.is_built_in and source.name == "closeout" for source in sources)
         scope_ids = _scopes_in_view(snapshot, parameters)
@@ -70,9 +70,9 @@ def _scopes_in_view(snapshot: "Snapshot", parameters: Parameters) -> list[str]:
     named = None if parameters.scope is None else pick_scope(snapshot.layout, scopes, parameters.scope)
     if parameters.owner or parameters.priority or parameters.since:
         from contextkit.project import Project
-        from contextkit.reports.base import narrowed
+        from contextkit.reports.opening import narrowed
 
-        scopes = narrowed(Project(snapshot), parameters).whole_scopes
+        scopes = narrowed(Project(snapshot), replace(parameters, until=None)).whole_scopes
     elif parameters.as_of and not named:
         scopes = wind_back(snapshot, parse_moment(parameters.as_of, "as_of")).scopes
     return [named.id] if named else [scope.id for scope in scopes]
@@ -109,6 +109,6 @@ def _run(planned: list[jobs.Job], kernel: Kernel, snapshot: "Snapshot", made_at:
         problems += [
             f"{name} found errors in the project; its page lists them"
             for name, figures in publisher.made.items()
-            if figures.get("errors")
+            if figures["report"]["errors"]
         ]
     return Outcome(list(publisher.made), problems)

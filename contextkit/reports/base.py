@@ -12,14 +12,18 @@ from IPython.core.getipython import get_ipython
 
 from contextkit.analysis.moments import parse_zone
 from contextkit.errors import UsageError
-from contextkit.project import Project, load
+from contextkit.project import Project
 from contextkit.reports import blocks, frames
 from contextkit.reports.blocks import Block, Section, Tone
 from contextkit.reports.notices import notice
+from contextkit.reports.opening import open_project
 from contextkit.reports.parameters import Parameters
 from contextkit.words import counted
 
 NOTHING = "There is nothing to measure yet"
+_PERIOD = (
+    "The tasks that were open in the period count with their earlier history, such as earlier rejections."
+)
 
 
 @dataclass(frozen=True)
@@ -45,27 +49,33 @@ class Report(ABC):
     def conclusion(self) -> Section:
         """The first screen: the title, any warning, the conclusion and the figures behind it."""
         project, found = self.project, self._conclude()
+        has_figures = found.tone != "none"
+        if project.unreadable and found.tone == "none":
+            found = Conclusion("warn", "What could be read holds nothing to measure.")
+        elif project.unreadable and found.tone == "good":
+            found = Conclusion("warn", found.headline, ("This covers only what could be read", *found.points))
         about = {
             "kind": self.kind,
             "title": self._title(),
             "tone": found.tone,
             "headline": found.headline,
             "points": found.points,
+            "errors": len(project.errors),
             "view": "; ".join(self._view()),
         }
         figures = {"report": about, **self.figures(), "unreadable": project.unreadable}
-        figures["errors"] = len(project.errors)
         top = blocks.title(self.kind, self._title(), " · ".join([self._extent(), *self._view()]))
         return Section(
             replace(top, data={blocks.FIGURES: figures}),
             notice(project.unreadable, project.errors),
             blocks.banner(found.tone, found.headline, found.points),
-            self._tiles() if found.tone != "none" else None,
+            self._tiles() if has_figures else None,
         )
 
     def basis(self) -> Section:
         """How the figures are defined, and what they leave out."""
-        return Section(blocks.bullets([*self._notes(), *self.project.not_known]))
+        period = [_PERIOD] if self.project.selection.since else []
+        return Section(blocks.bullets([*self._notes(), *period, *self.project.not_known]))
 
     @abstractmethod
     def figures(self) -> dict[str, Any]:
@@ -81,7 +91,7 @@ class Report(ABC):
     def _notes(self) -> list[str]: ...
 
     def _open(self) -> Project:
-        return open_project(self.parameters, None if self.parameters.owner else self.parameters.scope)
+        return open_project(self.parameters, frugal=True)
 
     def _title(self) -> str:
         return self.question
@@ -98,7 +108,16 @@ class Report(ABC):
         return f"{moment.astimezone(parse_zone(self.timezone)):%Y-%m-%d %H:%M} {self.timezone}"
 
     def _table(self, frame: pd.DataFrame, name: str, empty: str | None = None, **headers: str) -> Block:
-        return frames.table(frame, name, empty=empty, timezone=self.timezone, headers=headers)
+        return frames.table(
+            frame, name, empty=empty and self._as_read(empty), timezone=self.timezone, headers=headers
+        )
+
+    def _as_read(self, words: str) -> str:
+        """A statement that there is none of something, which unreadable files could make false."""
+        return f"{words.removesuffix('.')}, in what could be read." if self.project.unreadable else words
+
+    def _none(self, words: str) -> Block:
+        return blocks.paragraph(self._as_read(words))
 
     def _titled(self, frame: pd.DataFrame, by: str) -> pd.DataFrame:
         """A table by scope or owner, with each one's title in the second column."""
@@ -125,17 +144,3 @@ def read_parameters(values: Mapping[str, object]) -> Parameters:
                 )
             declared |= names
     return Parameters.checked(values)
-
-
-def open_project(parameters: Parameters, only: str | None = None) -> Project:
-    """The project as the parameters narrow it. With ``only``, no other scope is read."""
-    return narrowed(load(parameters.root, scope=only, now=parameters.now), parameters)
-
-
-def narrowed(project: Project, parameters: Parameters) -> Project:
-    """A loaded project, narrowed and wound back."""
-    p = parameters
-    project = project.where(
-        scope=p.scope, owner=p.owner, priority=p.priority, since=p.since, until=p.until, timezone=p.timezone
-    )
-    return project if p.as_of is None else project.as_of(p.as_of)

@@ -15,8 +15,9 @@ from contextkit.analysis.stats import tally
 from contextkit.loading.cycles import name_some
 from contextkit.project import Project, load
 from contextkit.reports import blocks, frames
-from contextkit.reports.base import NOTHING, Conclusion, Report, narrowed
+from contextkit.reports.base import NOTHING, Conclusion, Report
 from contextkit.reports.blocks import Block, Section
+from contextkit.reports.opening import narrowed
 from contextkit.tables.scopes import scope_title
 from contextkit.words import UNKNOWN, counted, percent
 

@@ -128,7 +128,11 @@ class ProjectionDrift(Report):
         return table
 
     def _none(self, words: str) -> Block:
-        return blocks.paragraph("Not known for that time." if self.project.snapshot.as_of else words)
+        return (
+            blocks.paragraph("Not known for that time.")
+            if self.project.snapshot.as_of
+            else super()._none(words)
+        )
 
     def _extent(self) -> str:
         scopes = counted(len(self.project.whole_scopes), "scope")
@@ -155,15 +159,16 @@ class ProjectionDrift(Report):
         )
         said = tuple(f"{agreeing(n, noun, 'is', 'are')} {rest}" for n, noun, rest in points if n)
         if states["edited"]:
-            return Conclusion(
-                "bad",
-                f"{states['edited']:,} of {total} "
-                f"{'differs from its' if states['edited'] == 1 else 'differ from their'} sources through an "
-                "edit.",
-                said,
-            )
+            verb = "differs from its" if states["edited"] == 1 else "differ from their"
+            return Conclusion("bad", f"{states['edited']:,} of {total} {verb} sources through an edit.", said)
         is_tidy = not (states["missing"] or states["unknown"] or len(self._misplaced))
-        return Conclusion("good" if is_tidy else "warn", f"No edit was found in {total}.", said)
+        compared = len(self._files) - states["unknown"] - states["missing"]
+        lead = (
+            f"No edit was found in {counted(compared, 'generated file')}."
+            if compared
+            else "No generated file could be compared."
+        )
+        return Conclusion("good" if is_tidy else "warn", lead, said)
 
     def _tiles(self) -> Block:
         states = self._states

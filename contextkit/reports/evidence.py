@@ -32,7 +32,7 @@ class EvidenceCoverage(Report):
     def by(self, grouping: Grouping) -> Section:
         """Grades by scope, owner or priority."""
         if not self._done:
-            return Section(blocks.paragraph(_NONE_DONE))
+            return Section(self._none(_NONE_DONE))
         table = self.project.coverage_by(grouping)
         shown = self._table(self._titled(table, grouping), "by-scope") if grouping == "scope" else None
         return Section(charts.grades(self.project, grouping), shown)
@@ -41,7 +41,7 @@ class EvidenceCoverage(Report):
         """Done tasks that have no acceptance criteria."""
         table = coverage.without_acceptance(self.project)
         if table.empty:
-            return Section(blocks.paragraph("Every done task has some." if self._done else _NONE_DONE))
+            return Section(self._none("Every done task has some." if self._done else _NONE_DONE))
         return Section(
             blocks.paragraph(
                 f"{len(table):,} of {counted(self._done, 'done task')} never said what done means."

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from contextkit import charts
+from contextkit.analysis.flow import usual_cycle_times
 from contextkit.analysis.forecast import Forecast
 from contextkit.analysis.stats import HOUR, hour_percentiles, in_units, percentiles, records, rounded, share
 from contextkit.analysis.summary import left_out
@@ -14,8 +15,9 @@ from contextkit.loading.cycles import name_some
 from contextkit.models.times import format_instant
 from contextkit.project import Project, load
 from contextkit.reports import blocks
-from contextkit.reports.base import NOTHING, Conclusion, Report, narrowed
+from contextkit.reports.base import NOTHING, Conclusion, Report
 from contextkit.reports.blocks import Block, Section
+from contextkit.reports.opening import narrowed
 from contextkit.words import UNKNOWN, agreeing, counted, lasting, percent
 
 
@@ -140,26 +142,21 @@ class Flow(Report):
             if levels
             else "No task has a known cycle time yet."
         )
+        stuck, started = len(self._stuck), counted(self._under_way, "started task")
         blocked = int((self._stuck["status"] == "blocked").sum())
-        points = [
-            *([f"{agreeing(blocked, 'task', 'is', 'are')} blocked"] if blocked else []),
-            *(
-                [
-                    f"{agreeing(old, 'other task' if blocked else 'task', 'is', 'are')} older than 85% of "
-                    "finished work"
-                ]
-                if (old := len(self._stuck) - blocked)
-                else []
-            ),
-            *([f"{finish.question} 85% likely {finish.answers()[85]}"] if finish.available else []),
-        ]
-        verb = "is" if len(self._stuck) == 1 else "are"
-        stuck = f"{len(self._stuck):,} of {counted(self._under_way, 'started task')} {verb} stuck."
-        return Conclusion(
-            "warn" if len(self._stuck) else "good",
-            f"{pace} {stuck if self._under_way else 'Nothing is under way.'}",
-            tuple(points),
+        old = agreeing(stuck - blocked, "other task" if blocked else "task", "is", "are")
+        points = (
+            blocked and f"{agreeing(blocked, 'task', 'is', 'are')} blocked",
+            stuck > blocked and f"{old} older than 85% of the project's finished work",
+            finish.available and f"{finish.question} 85% likely {finish.answers()[85]}",
         )
+        said = tuple(point for point in points if isinstance(point, str))
+        if not self._under_way:
+            return Conclusion("good", f"{pace} Nothing is under way.", said)
+        if not usual_cycle_times(self.project):
+            return Conclusion("warn", f"{pace} There is nothing to judge the age of {started} by.", said)
+        verb = "is" if stuck == 1 else "are"
+        return Conclusion("warn" if stuck else "good", f"{pace} {stuck:,} of {started} {verb} stuck.", said)
 
     def _tiles(self) -> Block:
         levels, weeks = (
@@ -198,7 +195,8 @@ class Flow(Report):
                 for key, cause in causes.items()
                 if unused[key]
             ),
-            "A started task is stuck if it is blocked, or older than 85% of finished tasks were when they "
+            "A started task is stuck if it is blocked, or older than 85% of the project's finished tasks "
+            "were when they "
             "finished.",
             f"Forecasts are seeded simulations (seed {self.parameters.seed}) and leave out work added later.",
         ]

@@ -50,7 +50,7 @@ def table(
     html, text = blocks.table(labels, list(zip(*columns, strict=True)), page), shown.to_csv(index=False)
     if len(frame) == len(shown):
         return Block(html, text)
-    whole = to_csv(frame.set_axis([f"{n}" for n in frame.columns], axis="columns"))
+    whole = to_csv(frame)
     digest, stem = hashlib.sha256(whole).hexdigest(), os.environ.get(blocks.PAGE_NAME)
     cut, file = f"The first {len(shown):,} of {len(frame):,} rows.", f"{stem}.{name or digest[:8]}.csv"
     link = Markup(' All are in <a href="{}">{}</a>.').format(quote(file), file) if stem else ""
@@ -83,9 +83,10 @@ def _cell(name: str, value: object, zone: ZoneInfo, as_chip: bool) -> Cell:
         case bool():
             return Cell("yes" if value else "no")
         case int():
-            return Cell(f"{value:,}", value, "number")
+            return Cell(f"{value:,}" if abs(value) > 9999 else str(value), value, "number")
         case float():
-            return Cell(percent(value) if name in _SHARES else f"{value:,.6g}", value, "number")
+            plain = f"{value:,.4f}".rstrip("0").rstrip(".") if 0.01 <= abs(value) < 1e15 else f"{value:.4g}"
+            return Cell(percent(value) if name in _SHARES and 0 <= value <= 1 else plain, value, "number")
         case timedelta():
             return Cell(lasting(value), value.total_seconds(), "number")
         case datetime():

@@ -29,7 +29,7 @@ class QaCycles(Report):
     def by(self, grouping: Grouping) -> Section:
         """First-pass yield by scope, owner or priority."""
         if not self._qa["judged"]:
-            return Section(blocks.paragraph(_NONE_JUDGED))
+            return Section(self._none(_NONE_JUDGED))
         table = self._titled(self.project.qa_by(grouping), grouping)
         return Section(
             charts.yield_by(self.project, grouping),
@@ -39,7 +39,7 @@ class QaCycles(Report):
     def worst_tasks(self) -> Section:
         """Cycles per task, and the rejected tasks with their feedback."""
         if not self._qa["judged"]:
-            return Section(blocks.paragraph(_NONE_JUDGED))
+            return Section(self._none(_NONE_JUDGED))
         table = self.project.worst_tasks().drop(columns="escapes")
         return Section(
             charts.cycles_per_task(self.project),

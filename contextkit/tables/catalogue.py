@@ -83,6 +83,15 @@ class Tables:
         """The scopes in view, each with all its tasks. Verdicts and drift rest on these."""
         return tuple(filter(self.selection.shows, self.snapshot.scopes))
 
+    @property
+    def unnarrowed(self) -> "Tables":
+        """All that was loaded, at the same time as this view."""
+        return self if self.selection == Selection() else self._all
+
+    @cached_property
+    def _all(self) -> "Tables":
+        return Tables(self.snapshot)
+
     @cached_property
     def _in_view(self) -> tuple[Scope, ...]:
         return tuple(map(self.selection.apply, self.whole_scopes))

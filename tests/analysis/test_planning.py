@@ -81,3 +81,38 @@ def test_traceability_runs_from_owner_to_evidence_and_decisions(small):
         "BIZ-0001", "OP-0001", ("Visa works",), ("reports/qa.md",), "verified", ("ADR-0004",)
     ]  # fmt: skip
     assert table.loc[("WF-0002", "T-001"), "decisions"] == ("ADR-0005",)
+
+
+def test_a_fresh_backlog_counts_on_a_team_that_closes_tasks_within_hours(history):
+    scope, start = history.batch("Fast"), history.now
+    for day in range(20):
+        scope.task("Quick", at=start + timedelta(days=day)).finish()
+    for _ in range(5):
+        scope.task("Waiting")
+    assert history.load(history.now + timedelta(days=3)).forecast_finish().left_out == ()
+    assert len(history.load(history.now + timedelta(days=40)).forecast_finish().left_out) == 5
+
+
+def test_a_workflow_that_is_open_or_unread_holds_back_those_that_wait_for_it(history):
+    history.workflow("First")
+    history.workflow("Second", dependencies=["WF-0001"]).task("Next")
+    views = [history.load(), contextkit.load(history.root, scope="WF-0002")]
+    find(history.root, "WF-0001-*/workflow-state.json").write_text("{")
+    for project in (*views, history.load()):
+        assert project.ready().empty and project.awaited_workflows()["depends_on"].tolist() == ["WF-0001"]
+
+
+def test_narrowing_never_changes_whether_a_task_is_stuck(history):
+    history.workflow("Quick").task("Done").finish()
+    history.workflow("Slow").task("Old").move("working")
+    assert history.load(history.now + timedelta(days=9)).where(scope="slow").stuck()["title"].tolist() == [
+        "Old"
+    ]
+
+
+def test_an_owner_with_an_unreadable_store_has_no_counts(small):
+    store(small).write_text("{")
+    project = contextkit.load(small)
+    portfolio = project.portfolio().set_index("owner")
+    assert portfolio["tasks"].isna().to_dict() == {"BIZ-0001": False, "OP-0001": True, "neutral": False}
+    assert portfolio["with_operations"].isna().all() and len(project.summary()["drift_unknown"]) == 3

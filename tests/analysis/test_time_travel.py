@@ -133,3 +133,30 @@ def test_narrowing_gives_a_project(small_original):
 def test_a_filter_that_names_nothing_is_refused(small_original, wrong):
     with pytest.raises(contextkit.ContextKitError, match=next(iter(wrong))):
         contextkit.load(small_original).where(**wrong)
+
+
+def test_a_period_shows_things_as_they_stood_at_its_end(history):
+    task = history.workflow("Period").task("One", at="2026-03-02").move("working", "testing")
+    task.reject("Later", at="2026-04-02").finish()
+    march = history.load().where(since="2026-03-01", until="2026-03-31")
+    assert march.ageing()["status"].tolist() == ["testing"] and march.summary()["qa"]["rejections"] == 0
+    assert f"{march.now:%F %T}" == "2026-03-31 23:59:59"
+
+
+def test_a_verdict_that_is_not_known_for_the_past_is_not_ready(history):
+    scope = history.workflow("Unknown").advance("ship")
+    scope.task("One").finish()
+    moment = history.now
+    scope.complete()
+    assert history.load().as_of(moment).summary()["closeout"] == {"WF-0001": None}
+
+
+def test_a_future_time_makes_nothing_older(small_original):
+    project = contextkit.load(small_original, now="2026-02-01")
+    future = project.as_of("2027-02-01")
+    assert (
+        future.ageing()["age"].tolist() == project.ageing()["age"].tolist()
+        and "future" in future.not_known[0]
+    )
+    with pytest.raises(contextkit.ContextKitError, match="as_of"):
+        project.as_of("9999-12-31")

@@ -19,7 +19,7 @@ def test_a_users_notebook_gets_typed_parameters_and_the_page_style(small_origina
         "# My heading",
         "from contextkit import notebook\nproject = notebook.open_project(root=root, "
         "scope=scope)\nproject.tasks",
-        "notebook.figures(ticket=ticket, label=label, days=days, limit=limit, "
+        "notebook.figures(ticket=ticket, label=label, days=days, limit=limit, errors=3, "
         "tasks=project.tasks['cycles'].sum())",
     )
     given = ["-p", "ticket=0007", "-p", "label=1e3", "-p", "days=30", "-p", "limit=5", "--scope", "WF-0002"]
@@ -27,7 +27,7 @@ def test_a_users_notebook_gets_typed_parameters_and_the_page_style(small_origina
     assert call.code == 0, call.err
     figures, page = json.loads((out / "mine.json").read_bytes()), (out / "mine.html").read_text("utf-8")
     del figures["report"]
-    assert figures == {"ticket": "0007", "label": "1e3", "days": 30, "limit": 5, "tasks": 2}
+    assert figures == {"ticket": "0007", "label": "1e3", "days": 30, "limit": 5, "errors": 3, "tasks": 2}
     assert "My heading</h1>" in page and 'data-name="blocked">' in page and "open_project" not in page
 
 

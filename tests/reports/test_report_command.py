@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -209,3 +210,31 @@ def test_a_migrated_project_is_valid_and_renders_every_report(copy_of, command, 
     assert command("report", "--root", root, "--out", tmp_path / "out").code == 0
     closeouts = [json.loads(path.read_bytes()) for path in tmp_path.glob("out/closeout-*.json")]
     assert sum(sum(figures["tasks"].values()) for figures in closeouts) == 37
+
+
+def test_an_executed_notebook_with_the_users_edits_is_kept(small_original, command, tmp_path):
+    options = ["report", "projection-drift", "--root", small_original, "--out", tmp_path]
+    command(*options)
+    with editing(executed := tmp_path / "projection-drift.ipynb") as notebook:
+        notebook["cells"][-1]["source"] = "my_idea()"
+    assert command(*options).code == 2 and "my_idea" in executed.read_text("utf-8")
+
+
+def test_the_index_is_incomplete_whenever_one_of_its_pages_is(small, command, tmp_path):
+    store(small, "BATCH").write_text("{")
+    assert (
+        command("report", "flow", "--scope", "WF-0001", "--root", small, "--out", tmp_path / "out").code == 1
+    )
+    assert "incomplete" in text_of(tmp_path / "out/index.html")
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_git_ignores_the_pages_but_not_a_users_evidence_beside_them(small, command, monkeypatch):
+    monkeypatch.chdir(small)
+    command("report", "closeout", "qa-cycles")
+    put(small, "reports/closeout-notes.md", "Mine")
+    subprocess.run(["git", "init", "-q"], check=True)
+    listed = subprocess.run(
+        ["git", "ls-files", "-o", "--exclude-standard", "reports"], capture_output=True, text=True
+    )
+    assert listed.stdout.split() == ["reports/closeout-notes.md"]

@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -84,3 +85,21 @@ def test_times_that_are_vague_or_far_away(small, path, moment):
 )
 def test_any_view_of_the_sample(sample_root, path, view):
     assert shown(path, root=str(sample_root), now="2026-10-01", **view)
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in NOTEBOOKS if path.stem != "explore"], ids=lambda path: path.stem
+)
+def test_unreadable_is_never_worded_as_empty_or_fine(history, path):
+    history.workflow("Only").task("One").finish()
+    store(history.root).write_text("{")
+    text = shown(path, root=str(history.root))
+    assert not any(words in text for words in ("ck-good", "ck-none", "No task is done.", "No edit was found"))
+
+
+def test_a_users_numbers_are_shown_as_they_are():
+    frame = pd.DataFrame(
+        {"year": [2026], "cost": [1234567.89], "coverage": [87.5], "slack": [pd.Timedelta(days=-3)]}
+    )
+    html = notebook.table(frame.groupby("year").agg(["mean"])).bundles()[0]["text/html"]
+    assert all(f">{cell}<" in html for cell in ("2026", "1,234,567.89", "87.5", "-3.0 days", "cost mean"))
