@@ -1,5 +1,6 @@
 """Reads the preference store and its audit stream, and compares the two."""
 
+import codecs
 import os
 from dataclasses import dataclass, replace
 
@@ -45,7 +46,7 @@ def read_preferences(reader: Reader) -> Preferences:
 
 def _read_log(reader: Reader, file: str, path: str) -> tuple[AuditEvent, ...]:
     try:
-        lines = reader.layout.read_bytes(file).splitlines()
+        lines = reader.layout.read_bytes(file).removeprefix(codecs.BOM_UTF8).splitlines()
     except InvalidAuthority as problem:
         reader.record(problem)
         return ()

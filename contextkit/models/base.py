@@ -57,7 +57,7 @@ def _whole_number(least: int) -> GetPydanticSchema:
         custom_error_type="whole_number",
         custom_error_message=f"should be a whole number, {least} or more",
     )
-    return GetPydanticSchema(lambda *_: schema, lambda *_: {"type": "integer", "minimum": least})
+    return GetPydanticSchema(lambda *_: schema.copy(), lambda *_: {"type": "integer", "minimum": least})
 
 
 def _exactly_whole(number: float) -> int:

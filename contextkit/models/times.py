@@ -54,8 +54,9 @@ _EPOCH_MS = core_schema.no_info_after_validator_function(
 )
 
 Timestamp = Annotated[
-    datetime | None, GetPydanticSchema(lambda *_: _TIMESTAMP, lambda *_: {"type": "string", "minLength": 1})
+    datetime | None,
+    GetPydanticSchema(lambda *_: _TIMESTAMP.copy(), lambda *_: {"type": "string", "minLength": 1}),
 ]
 """None only where the Node program accepts a text that names no definite time, such as ``March 7``."""
 
-EpochMs = Annotated[datetime, GetPydanticSchema(lambda *_: _EPOCH_MS)]
+EpochMs = Annotated[datetime, GetPydanticSchema(lambda *_: _EPOCH_MS.copy())]

@@ -1,5 +1,6 @@
 """Changes the owner's preferences: under a lock, at an expected revision, and always on record."""
 
+import codecs
 import json
 import os
 from collections.abc import Callable, Iterable
@@ -145,7 +146,8 @@ def _change(
 
 def _unlogged(audit: list[Document], stream: bytes, path: str) -> list[Document]:
     """The store's events that the stream lacks, as it does after a kill between the two writes."""
-    logged = {_identity(parse_json(line, path)) for line in stream.splitlines() if line.strip()}
+    lines = stream.removeprefix(codecs.BOM_UTF8).splitlines()
+    logged = {_identity(parse_json(line, path)) for line in lines if line.strip()}
     return [event for event in audit if _identity(event) not in logged]
 
 

@@ -12,6 +12,7 @@ import pytest
 from support import codes, find, put, store
 
 import contextkit
+from contextkit import writer
 from contextkit.tables import TABLE_NAMES
 
 NOW = "2026-02-01"
@@ -62,6 +63,13 @@ def test_markdown_records_with_old_line_ends_or_no_break_spaces(small, old, new)
     assert everything(small) == before
     find(small, "*-start.md").write_bytes(b"")
     assert "empty-note" in codes(contextkit.load(small))
+
+
+def test_an_audit_stream_of_only_a_byte_order_mark_is_an_empty_one(history):
+    put(history.root, "contextkit/memory/preferences/owner-preferences.audit.jsonl", "\ufeff")
+    writer.set_preference(history.root, "qa.depth", "light", expected_revision=0)
+    project = history.load()
+    assert project.validate() == [] and project.preference_audit["in_log"].tolist() == [True]
 
 
 def test_a_clone_has_no_empty_folders(small):
