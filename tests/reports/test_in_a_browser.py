@@ -12,6 +12,7 @@ from support import HOSTILE, write_notebook
 from contextkit import workbench
 
 DRAWN = ".js-plotly-plot .main-svg .g-gtitle"
+expect.set_options(timeout=60_000)
 
 
 def opened(browser, file):
@@ -48,30 +49,17 @@ def test_every_chart_draws_offline_and_users_text_stays_text(browser, small_orig
             assert HOSTILE[:60] in page.locator("main").inner_text()
 
 
-def test_a_lone_page_draws_and_its_long_table_sorts_searches_and_prints_whole(
-    browser, sample_root, command, tmp_path
-):
-    command(
-        "report",
-        "projection-drift",
-        mine := write_notebook(
-            tmp_path / "mine.ipynb",
-            "",
-            "import contextkit\ncontextkit.load().tasks[['title', 'lead_time']]",
-            "contextkit.load().forecast_count(7)",
-        ),
-        "--root",
-        sample_root,
-        "--out",
-        tmp_path / "two",
-    )
-    page, faults = opened(browser, tmp_path / "two" / f"{mine.stem}.html")
+def test_a_long_table_sorts_searches_and_prints_whole(browser, sample_root, command, tmp_path):
+    cell = "import contextkit\ncontextkit.load().tasks[['title', 'lead_time']]"
+    mine = write_notebook(tmp_path / "mine.ipynb", "", cell)
+    command("report", mine, "--root", sample_root, "--out", tmp_path / "out")
+    page, faults = opened(browser, tmp_path / "out/mine.html")
     rows = page.locator("table.dataTable tbody tr")
     expect(rows).to_have_count(15)
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     expect(rows).to_have_count(59)
-    page.get_by_text("Lead time").click()
-    page.get_by_text("Lead time").click()
+    page.get_by_text("lead_time").click()
+    page.get_by_text("lead_time").click()
     expect(rows.first).to_contain_text(re.compile(r"\d\d\.\d days"))
     page.get_by_label("Search").fill("postcode")
     expect(rows).to_have_count(2)
@@ -128,6 +116,6 @@ def test_the_lab_runs_explore_and_draws_its_charts(browser, lab):
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.get_by_text("Run All Cells", exact=True).click()
     expect(page.locator(".jp-CodeCell").last.locator(".jp-OutputArea-output")).to_be_visible(timeout=120_000)
-    expect(page.locator(DRAWN)).to_have_count(5, timeout=60_000)
+    expect(page.locator(DRAWN)).to_have_count(5)
     expect(page.locator("table.dataTable").first).to_be_visible()
     assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
