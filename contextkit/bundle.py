@@ -23,7 +23,7 @@ from contextkit.models.owners import Business, Operation
 from contextkit.models.tasks import MIGRATED_REPORTS
 from contextkit.projections.drift import scope_drift
 from contextkit.projections.package import PROMPT
-from contextkit.projections.prose import normalise
+from contextkit.text import normalise_newlines
 
 Json = dict[str, Any]
 Standing = Literal["governing", "legacy", "open", "historical"]
@@ -130,7 +130,7 @@ def _read(layout: Layout, scope: Scope, name: str) -> bytes:
 def _text(layout: Layout, path: StrPath) -> str:
     """A text file with LF line ends, so that a bundle is the same from every checkout."""
     layout.refuse_outside(path)
-    return normalise(decode(layout.read_bytes(path), layout.show(path)))
+    return normalise_newlines(decode(layout.read_bytes(path), layout.show(path)))
 
 
 def _documents(reader: Reader, scope: Scope) -> dict[str, str | None]:
@@ -244,7 +244,7 @@ def _decision_json(filed: Filed[Decision], is_replaced: bool) -> Json:
         "standing": standing,
         "historical": standing == "historical",
         "path": filed.path,
-        "content": None if standing == "open" else normalise(record.text),
+        "content": None if standing == "open" else normalise_newlines(record.text),
     }
 
 

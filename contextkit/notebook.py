@@ -15,10 +15,12 @@ from IPython.core.getipython import get_ipython
 from IPython.display import publish_display_data
 from markupsafe import Markup
 
+from contextkit import opening
+from contextkit.display import assets, blocks, frames
+from contextkit.display.blocks import Section
 from contextkit.errors import UsageError
 from contextkit.project import Project
-from contextkit.reports import assets, base, blocks, frames, opening
-from contextkit.reports.blocks import Section
+from contextkit.reports import base
 
 __all__ = ["figures", "open_project", "setup", "table", "tiles"]
 

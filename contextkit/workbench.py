@@ -9,8 +9,8 @@ from datetime import datetime
 from pathlib import Path
 
 from contextkit import output
+from contextkit.parameters import NOW_VARIABLE, ROOT_VARIABLE
 from contextkit.rendering.jobs import NOTEBOOKS
-from contextkit.reports.parameters import NOW_VARIABLE, ROOT_VARIABLE
 
 
 def copy_notebooks(folder: Path) -> list[str]:

@@ -8,7 +8,7 @@ from support import TOP, editing, files, find, put, store
 
 import contextkit
 from contextkit import writer
-from contextkit.analysis.gate import check_project
+from contextkit.gate.checks import check_project
 from contextkit.loading import load_snapshot
 
 PAGE = (TOP / "docs/design-rules.md").read_text(encoding="utf-8")

@@ -7,7 +7,7 @@ from support import TOP
 
 import contextkit
 from contextkit.cli.app import app
-from contextkit.reports.parameters import NAMES
+from contextkit.parameters import NAMES
 from contextkit.tables import TABLE_NAMES
 
 PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]

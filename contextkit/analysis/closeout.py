@@ -9,9 +9,9 @@ from contextkit.loading import Layout, Scope
 from contextkit.loading.references import References
 from contextkit.models.base import CLOSED
 from contextkit.models.findings import InvalidAuthority
-from contextkit.projections.prose import normalise
 from contextkit.tables import Selection, Tables
 from contextkit.tables.evidence import missing_reports
+from contextkit.text import normalise_newlines
 
 REASONS = {
     "unreadable": "A file of this scope could not be read",
@@ -109,7 +109,7 @@ def last_report(layout: Layout, scope: Scope) -> str | None:
     ref = scope.state.last_report_ref if scope.state else None
     if ref and (file := References(layout, scope).report_file(ref)):
         with suppress(InvalidAuthority):
-            return normalise(layout.read_bytes(file).decode(errors="replace"))
+            return normalise_newlines(layout.read_bytes(file).decode(errors="replace"))
     return None
 
 

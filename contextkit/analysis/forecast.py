@@ -14,7 +14,7 @@ from contextkit.errors import UsageError
 from contextkit.loading.lookup import pick_scope
 from contextkit.models.base import CLOSED
 from contextkit.tables import Tables, columns
-from contextkit.words import counted
+from contextkit.text import plural
 
 TRIALS = 2000
 RECENT_DAYS = 84
@@ -78,9 +78,9 @@ def forecast_finish(project: Tables, scope: str | None = None, *, seed: int = 0)
     random = _generator(seed)
     slowest, dormant = slowest_task(project, is_open, TRIALS, random)
     left_out = tuple(map(tuple, tasks.loc[dormant, ["scope", "id"]].to_numpy()))
-    count, total = int(is_open.sum()) - len(dormant), counted(int(is_open.sum()), "open task")
+    count, total = int(is_open.sum()) - len(dormant), plural(int(is_open.sum()), "open task")
     question = f"When will {f'{count:,} of ' if dormant and count else ''}the {total}{where} be closed?"
-    idle = f"{counted(len(dormant), 'task')} idle for over twice as long as any that ever closed"
+    idle = f"{plural(len(dormant), 'task')} idle for over twice as long as any that ever closed"
     if not count:
         return Forecast(
             question, columns.frame(schema, []), f"History cannot tell: {idle}.", left_out=left_out
@@ -126,7 +126,7 @@ def _recent_throughput(project: Tables) -> tuple[Any, str]:
     days = max(0, min(RECENT_DAYS, (project.now - start).days))
     ago = ((project.now - tasks["finished_at"].dropna()) // DAY).to_numpy(dtype=np.int64)
     daily = np.bincount(ago[(ago >= 0) & (ago < days)], minlength=days)[::-1]
-    found = f"{counted(int(daily.sum()), 'task')} finished in the last {counted(days, 'day')}"
+    found = f"{plural(int(daily.sum()), 'task')} finished in the last {plural(days, 'day')}"
     if days < LEAST_DAYS or daily.sum() < LEAST_FINISHED:
         needs = f"a forecast needs {LEAST_FINISHED} tasks finished over {LEAST_DAYS} days or more"
         return None, f"Too little history: {needs}" + (f", and has {found}." if days >= LEAST_DAYS else ".")

@@ -6,9 +6,8 @@ from typing import Any
 
 from contextkit.analysis.closeout import verdicts
 from contextkit.analysis.stats import percentiles, tally
-from contextkit.loading.cycles import name_some
 from contextkit.tables import Tables
-from contextkit.words import UNKNOWN, counted, lasting, percent
+from contextkit.text import UNKNOWN, format_duration, name_some, percent, plural
 
 Lines = list[tuple[str, str]]
 _NOTHING = "nothing to measure yet"
@@ -21,8 +20,8 @@ def project_lines(project: Tables, figures: dict[str, Any]) -> Lines:
     grades = {name: number for name, number in evidence.items() if name != "coverage"}
     first_pass = (
         f"{percent(qa['first_pass_yield'])} ({qa['first_pass']:,} of {qa['judged']:,} judged); "
-        f"{counted(qa['rejections'], 'rejection')}, {counted(qa['escapes'], 'escape')}, "
-        f"{counted(qa['reworks'], 'rework')}"
+        f"{plural(qa['rejections'], 'rejection')}, {plural(qa['escapes'], 'escape')}, "
+        f"{plural(qa['reworks'], 'rework')}"
     )
     left_out = {
         name.replace("_", " "): v if isinstance(v, int) else len(v) for name, v in figures["left_out"].items()
@@ -30,7 +29,7 @@ def project_lines(project: Tables, figures: dict[str, Any]) -> Lines:
     lines = [
         *_caveats(project),
         ("Workflows", _counts(figures["workflows"])),
-        ("Tasks", f"{_counts(figures['tasks'])}; {counted(figures['events'], 'event')}"),
+        ("Tasks", f"{_counts(figures['tasks'])}; {plural(figures['events'], 'event')}"),
         ("First pass", first_pass if qa["judged"] else _NOTHING),
         ("Lead time", _spread(project, "lead_time")),
         ("Cycle time", _spread(project, "cycle_time")),
@@ -44,7 +43,7 @@ def project_lines(project: Tables, figures: dict[str, Any]) -> Lines:
             if figures["as_of"]
             else _counts({k: len(v) for k, v in (drift | {"unknown": figures["drift_unknown"]}).items()}),
         ),
-        ("Closeout", f"{held:,} of {counted(len(figures['closeout']), 'scope')} with a reason not to close"),
+        ("Closeout", f"{held:,} of {plural(len(figures['closeout']), 'scope')} with a reason not to close"),
     ]
     if project.unreadable:
         lines = [
@@ -101,7 +100,7 @@ def _caveats(project: Tables) -> Lines:
     if project.unreadable:
         lines.append(("INCOMPLETE", f"could not read {name_some(project.unreadable, 3)}"))
     elif project.errors:
-        lines.append(("INVALID", f"{counted(len(project.errors), 'error')}; see `contextkit validate`"))
+        lines.append(("INVALID", f"{plural(len(project.errors), 'error')}; see `contextkit validate`"))
     if project.snapshot.as_of:
         lines.append(("As of", f"{project.snapshot.as_of:%Y-%m-%d %H:%M} UTC"))
     if project.selection.labels:
@@ -115,5 +114,5 @@ def _counts(counts: dict[str, int]) -> str:
 
 def _spread(project: Tables, column: str) -> str:
     durations = project.tasks[column]
-    found = ", ".join(f"p{level} {lasting(value)}" for level, value in percentiles(durations).items())
-    return f"{found} ({counted(int(durations.count()), 'task')})" if found else _NOTHING
+    found = ", ".join(f"p{level} {format_duration(value)}" for level, value in percentiles(durations).items())
+    return f"{found} ({plural(int(durations.count()), 'task')})" if found else _NOTHING

@@ -11,7 +11,7 @@ from contextkit.analysis import flow
 from contextkit.analysis.stats import DAY, HOUR, in_units, percentiles, share
 from contextkit.charts import style
 from contextkit.tables import Tables
-from contextkit.words import counted, lasting, percent
+from contextkit.text import format_duration, percent, plural
 
 _MOST_POINTS = 2000
 _MOST_ROWS = 25
@@ -51,8 +51,8 @@ def cycle_time_scatter(project: Tables, timezone: str = "UTC") -> go.Figure:
     ]
     days = sorted({moment[:10] for moment in style.clock(shown["finished_at"], timezone)})
     return style.figure(
-        f"85% of tasks finish within {lasting(levels[85])} of starting",
-        f"Cycle time of {counted(len(table), 'finished task')}"
+        f"85% of tasks finish within {format_duration(levels[85])} of starting",
+        f"Cycle time of {plural(len(table), 'finished task')}"
         + (f"; one in {step} is drawn" if step > 1 else ""),
         traces,
         x=style.date_axis(f"Finished ({timezone})", days),
@@ -86,8 +86,8 @@ def cycle_time_histogram(project: Tables) -> go.Figure:
         "showlegend": False,
     }
     return style.figure(
-        f"Half of the tasks take {lasting(levels[50])} or less; the longest took {lasting(durations.max())}",
-        f"Cycle time of {counted(len(durations), 'finished task')}",
+        f"Half of the tasks take {format_duration(levels[50])} or less; the longest took {format_duration(durations.max())}",
+        f"Cycle time of {plural(len(durations), 'finished task')}",
         [bars],
         x={
             "title": {"text": f"Cycle time ({unit_name})"},
@@ -128,7 +128,7 @@ def ageing(project: Tables) -> go.Figure:
         style.label(scope, task_id, title) + ("*" if estimate else "")
         for scope, task_id, title, estimate in shown[["scope", "id", "title", "estimate"]].to_numpy()
     ]
-    old, under_way = int(table["band"].isin(flow.AGE_BANDS[2:]).sum()), counted(len(table), "started task")
+    old, under_way = int(table["band"].isin(flow.AGE_BANDS[2:]).sum()), plural(len(table), "started task")
     notes = [
         "Age since work began",
         *([f"the oldest {len(shown)} are drawn"] if len(shown) < len(table) else []),
@@ -162,7 +162,7 @@ def time_in_status(project: Tables) -> go.Figure:
         "orientation": "h",
         "x": style.numbers(in_units(means, unit)),
         "y": list(range(len(_OPEN))),
-        "text": [lasting(mean) for mean in means],
+        "text": [format_duration(mean) for mean in means],
         "textposition": "outside",
         "cliponaxis": False,
         "hoverinfo": "skip",
@@ -171,7 +171,7 @@ def time_in_status(project: Tables) -> go.Figure:
     part = percent(share(in_units(means).max(), in_units(means).sum()))
     return style.figure(
         f"Most time is spent in {means.idxmax()}: {part} of a task's open time",
-        f"Mean time in each status, over {counted(len(table), 'finished task')}",
+        f"Mean time in each status, over {plural(len(table), 'finished task')}",
         [bars],
         x={"title": {"text": f"Mean time ({unit_name})"}, "rangemode": "tozero"},
         y=style.row_axis(_OPEN),
@@ -185,7 +185,7 @@ def _unit(durations: "pd.Series[Any]") -> tuple[pd.Timedelta, str]:
 
 def _percentile_lines(axis: str, levels: dict[int, pd.Timedelta], unit: pd.Timedelta) -> list[dict[str, Any]]:
     return [
-        style.guide(axis, round(time / unit, 4), f"{level}%: {lasting(time)}", dash)
+        style.guide(axis, round(time / unit, 4), f"{level}%: {format_duration(time)}", dash)
         for (level, time), dash in zip(levels.items(), ("dot", "dash", "solid"), strict=False)
     ]
 
@@ -193,6 +193,6 @@ def _percentile_lines(axis: str, levels: dict[int, pd.Timedelta], unit: pd.Timed
 def _hover(table: pd.DataFrame, column: str) -> list[str]:
     rows = table[["scope", "id", "title", column]].to_numpy()
     return [
-        f"{style.label(scope, task_id, title, most=80)}<br>{lasting(time)}"
+        f"{style.label(scope, task_id, title, most=80)}<br>{format_duration(time)}"
         for scope, task_id, title, time in rows
     ]

@@ -11,7 +11,7 @@ from contextkit.analysis.dependencies import Key
 from contextkit.charts import style
 from contextkit.models.base import STATUSES
 from contextkit.tables import Tables
-from contextkit.words import counted
+from contextkit.text import plural
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -70,11 +70,11 @@ def dependency_graph(project: Tables, *, open_only: bool = True) -> go.Figure:
     rows = max(y for _, y in places.values()) + 1
     cut = f"; {len(places)} of them are drawn" if len(places) < linked else ""
     longest = (
-        f"The longest chain of open work has {counted(len(chain), 'task')}, in {chain[0][0]}" if chain else ""
+        f"The longest chain of open work has {plural(len(chain), 'task')}, in {chain[0][0]}" if chain else ""
     )
     return style.figure(
         longest or "No open task waits for another open task",
-        f"{counted(linked, 'linked task')}{cut}. An arrow points to the task that has to wait",
+        f"{plural(linked, 'linked task')}{cut}. An arrow points to the task that has to wait",
         [trace for trace in traces if trace["x"]],
         x={"visible": False, "range": [-0.5, columns - 0.5]},
         y={

@@ -13,7 +13,7 @@ from contextkit.charts import style
 from contextkit.projections.drift import STATES
 from contextkit.tables import Tables
 from contextkit.tables.evidence import GRADES
-from contextkit.words import agreeing, counted, percent
+from contextkit.text import percent, plural, plural_with_verb
 
 _MOST_ROWS = 15
 _NONE_JUDGED = "No task has been passed or rejected by QA."
@@ -24,7 +24,7 @@ def grades(project: Tables, by: Grouping | None = None) -> go.Figure:
     """The evidence grades of done tasks: overall, or by scope, owner or priority."""
     if project.grades.empty:
         return style.nothing("No task is done.")
-    done = counted(len(project.grades), "done task")
+    done = plural(len(project.grades), "done task")
     if by is None:
         counts = tally(project.grades["grade"])
         proven = f"{counts['verified']:,} verified and {counts['asserted']:,} asserted"
@@ -57,7 +57,7 @@ def projection_states(project: Tables) -> go.Figure:
     counts = pd.DataFrame({state: table["state"] == state for state in STATES}).groupby(files).sum()
     current = int(counts["current"].sum())
     return _shares(
-        f"{current:,} of {counted(len(table), 'generated file')} {'is' if current == 1 else 'are'} current",
+        f"{current:,} of {plural(len(table), 'generated file')} {'is' if current == 1 else 'are'} current",
         "Each file against a fresh rendering",
         counts,
         [state for state in STATES if state != "unknown" or counts[state].any()],
@@ -136,7 +136,7 @@ def yield_by_week(project: Tables, timezone: str = "UTC") -> go.Figure:
     lately = f"The latest four weeks passed {percent(trend.iloc[-1])} first time, against {overall} overall"
     return style.figure(
         lately if len(table) > 4 else f"{overall} passed first time; too few weeks to show a trend",
-        f"First-pass yield of {counted(int(table['judged'].sum()), 'task')}, by week of first verdict",
+        f"First-pass yield of {plural(int(table['judged'].sum()), 'task')}, by week of first verdict",
         [points, line | {"line": {"color": palette.BLUE}, "hoverinfo": "skip"}]
         if len(table) > 4
         else [points],
@@ -166,10 +166,10 @@ def cycles_per_task(project: Tables) -> go.Figure:
     }
     most = int(counts.index.max())
     return style.figure(
-        f"{agreeing(repeated, 'task', 'has', 'have')} needed more than one cycle, and the worst {most}"
+        f"{plural_with_verb(repeated, 'task', 'has', 'have')} needed more than one cycle, and the worst {most}"
         if repeated
         else "No task has needed a second cycle",
-        f"QA cycles of {counted(int(counts.sum()), 'judged task')}",
+        f"QA cycles of {plural(int(counts.sum()), 'judged task')}",
         [bars],
         x={
             "title": {"text": "Cycles"},

@@ -9,7 +9,7 @@ from contextkit import palette
 from contextkit.analysis import flow
 from contextkit.charts import style
 from contextkit.tables import Tables
-from contextkit.words import agreeing, counted
+from contextkit.text import plural, plural_with_verb
 
 _MOST_DAYS = 500
 _STACK = ("cancelled", "done", "testing", "blocked", "working", "backlog")
@@ -34,7 +34,7 @@ def cumulative_flow(project: Tables, timezone: str = "UTC") -> go.Figure:
     total = int(sum(last[status] for status in _STACK))
     under_way = int(last["working"] + last["blocked"] + last["testing"])
     return style.figure(
-        f"{last['done']:,} of {counted(total, 'task')} done, {under_way:,} working, blocked or testing, "
+        f"{last['done']:,} of {plural(total, 'task')} done, {under_way:,} working, blocked or testing, "
         f"{last['backlog']:,} in the backlog",
         f"Cumulative flow at the end of {'each day' if step == 1 else f'one day in {step}'} ({timezone})",
         traces,
@@ -56,10 +56,10 @@ def throughput(project: Tables, timezone: str = "UTC") -> go.Figure:
     typical = round(whole.median()) if len(whole) > 1 else 0
     return _weekly(
         table,
-        f"A typical week finishes {counted(typical, 'task')}"
+        f"A typical week finishes {plural(typical, 'task')}"
         if typical
-        else f"{agreeing(total, 'task', 'was', 'were')} finished",
-        f"Throughput: {counted(total, 'task')} over {counted(len(table), 'week')}",
+        else f"{plural_with_verb(total, 'task', 'was', 'were')} finished",
+        f"Throughput: {plural(total, 'task')} over {plural(len(table), 'week')}",
         {"y": table["finished"].tolist(), "marker": {"color": palette.GREEN}},
         style.count_axis("Tasks finished", table["finished"].max()),
         timezone,
@@ -74,12 +74,12 @@ def net_flow(project: Tables, timezone: str = "UTC") -> go.Figure:
     recent = table["net_flow"].tail(4)
     change = int(recent.sum())
     trend = (
-        f"{'grew' if change > 0 else 'shrank'} by {counted(abs(change), 'task')}" if change else "held level"
+        f"{'grew' if change > 0 else 'shrank'} by {plural(abs(change), 'task')}" if change else "held level"
     )
     colours = [palette.ORANGE if value > 0 else palette.BLUE for value in table["net_flow"]]
     return _weekly(
         table,
-        f"Open work {trend} in the last {'week' if len(recent) == 1 else counted(len(recent), 'week')}",
+        f"Open work {trend} in the last {'week' if len(recent) == 1 else plural(len(recent), 'week')}",
         "Net flow: added less finished and cancelled",
         {"y": table["net_flow"].tolist(), "marker": {"color": colours}},
         style.count_axis("Change in open tasks", table["net_flow"].abs().max()) | {"zeroline": True},

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from contextkit.analysis.moments import parse_zone
 from contextkit.palette import DARK, GREY, INK, RULE
-from contextkit.words import shortened
+from contextkit.text import truncate
 
 Trace = dict[str, Any]
 
@@ -76,7 +76,7 @@ def safe(text: str) -> str:
 
 def label(*parts: str, most: int = 44) -> str:
     """Users' text on one short line."""
-    return safe(shortened(" ".join(" ".join(part[: 4 * most] for part in parts).split()), most))
+    return safe(truncate(" ".join(" ".join(part[: 4 * most] for part in parts).split()), most))
 
 
 def clock(moments: "pd.Series[Any]", timezone: str) -> list[str]:

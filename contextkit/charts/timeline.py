@@ -11,7 +11,7 @@ from contextkit.analysis.moments import parse_zone
 from contextkit.charts import style
 from contextkit.models.base import CLOSED, STATUSES
 from contextkit.tables import Tables
-from contextkit.words import counted, lasting
+from contextkit.text import format_duration, plural
 
 _MOST_ROWS = 60
 _SIGNS = {
@@ -41,7 +41,7 @@ def timeline(project: Tables, timezone: str = "UTC") -> go.Figure:
         has_left = left == left  # NaT is not equal to itself.
         if has_left or status not in CLOSED:
             width = (local(left if has_left else edge) - local(entered)) // timedelta(milliseconds=1)
-            note = f"{status} for {lasting(left - entered)}" if has_left else f"still {status}"
+            note = f"{status} for {format_duration(left - entered)}" if has_left else f"still {status}"
             bars[status].append((row_of[key], str(local(entered)), width, note))
         else:
             signs["finished" if status == "done" else status].append((row_of[key], str(local(entered))))
@@ -49,11 +49,11 @@ def timeline(project: Tables, timezone: str = "UTC") -> go.Figure:
         if is_rejection and key in row_of and at == at:
             signs["rejected"].append((row_of[key], str(local(at))))
     rejections = (
-        counted(int(shown["rejections"].sum()), "rejection") if shown["rejections"].any() else "no rejection"
+        plural(int(shown["rejections"].sum()), "rejection") if shown["rejections"].any() else "no rejection"
     )
     cut = f"; the newest {len(shown)} of {len(tasks):,} are drawn" if len(shown) < len(tasks) else ""
     return style.figure(
-        f"{counted(len(shown), 'task')} over {lasting(end - start)}, with {rejections}",
+        f"{plural(len(shown), 'task')} over {format_duration(end - start)}, with {rejections}",
         f"Time in each status, up to the last recorded change{cut}",
         [_bars(s, bars[s]) for s in STATUSES if s in bars]
         + [_signs(s, signs[s]) for s in _SIGNS if s in signs],

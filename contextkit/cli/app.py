@@ -5,7 +5,20 @@ import sys
 
 import typer
 
-from contextkit.cli import changes, figures, intake, migrate, owners, preferences, reports
+from contextkit.cli import (
+    check,
+    export,
+    intake,
+    migrate,
+    owners,
+    preferences,
+    repairs,
+    reports,
+    summary,
+    tasks,
+    validate,
+    workflows,
+)
 from contextkit.cli.common import say
 from contextkit.errors import ContextKitError
 
@@ -16,8 +29,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (reports, figures, changes, owners, preferences, intake, migrate):
+for group in (reports, summary, validate, check, export, repairs, owners, preferences, intake, migrate):
     app.add_typer(group.commands)
+app.add_typer(tasks.commands, name="task")
+app.add_typer(workflows.commands, name="workflow")
 
 
 def main() -> None:

@@ -116,10 +116,10 @@ def lab(
 
 def _render(root: Path, names: list[str], given: dict[str, str], out: Path) -> None:
     from contextkit.rendering.run import render
-    from contextkit.words import counted
+    from contextkit.text import plural
 
     outcome = render(root, names, given, out)
     if outcome.pages:
         first = outcome.pages[0] if len(outcome.pages) == 1 else "index"
-        show(f"Wrote {counted(len(outcome.pages), 'page')}. Open {out / first}.html")
+        show(f"Wrote {plural(len(outcome.pages), 'page')}. Open {out / first}.html")
     fail_with(outcome.problems)

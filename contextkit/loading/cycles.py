@@ -19,9 +19,3 @@ def find_cycles(links: Mapping[str, Collection[str]]) -> list[list[str]]:
     graph.add_edges_from((name, target) for name, targets in links.items() for target in targets)
     groups = map(sorted, nx.strongly_connected_components(graph))
     return sorted(group for group in groups if len(group) > 1 or graph.has_edge(group[0], group[0]))
-
-
-def name_some(names: Collection[str], most: int = 8) -> str:
-    """The first few names, and how many follow."""
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(list(names)[:most]) + rest

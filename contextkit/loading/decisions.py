@@ -8,13 +8,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from contextkit.loading.cycles import find_cycles, name_some
+from contextkit.loading.cycles import find_cycles
 from contextkit.loading.frontmatter import parse_front_matter
 from contextkit.loading.markdown import evened, first_heading, meta_bullet
 from contextkit.loading.parsing import decode, field_findings, refuse, refuse_conflict
 from contextkit.loading.reader import Filed, Reader
 from contextkit.models.decisions import Decision, FrontMatter
 from contextkit.models.findings import Finding, InvalidAuthority
+from contextkit.text import name_some
 
 PLAIN_NAME = re.compile(r"([0-9]{4})-[a-z0-9._-]+\.md")
 _NUMBERED_NAME = re.compile(r"(?:ADR-)?([0-9]{4})[-.]")

@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from contextkit.loading.cycles import find_cycles, name_some
+from contextkit.loading.cycles import find_cycles
 from contextkit.loading.reader import Filed, Reader
 from contextkit.loading.scopes import Scope
 from contextkit.models.decisions import Decision
 from contextkit.models.findings import Finding
 from contextkit.models.owners import Business, Operation, Owner
+from contextkit.text import name_some
 
 
 def canonical_id(record_id: str) -> str:

@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 
-from contextkit.loading.cycles import find_cycles, name_some
+from contextkit.loading.cycles import find_cycles
 from contextkit.loading.discovery import Place
 from contextkit.loading.legacy import LANES
 from contextkit.loading.reader import Reader
@@ -17,6 +17,7 @@ from contextkit.models.workflows import (
     WorkflowDefinition,
     WorkflowState,
 )
+from contextkit.text import name_some
 
 _OLD_LOCK_SECONDS = 60
 

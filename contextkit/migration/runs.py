@@ -13,7 +13,7 @@ from contextkit.migration.manifest import Manifest
 from contextkit.migration.plan import make_plan
 from contextkit.migration.survey import PIPELINE
 from contextkit.models.findings import Finding
-from contextkit.words import counted
+from contextkit.text import plural
 from contextkit.writer.locks import WAIT_SECONDS
 
 
@@ -79,7 +79,7 @@ def undo(root: StrPath | None = None, *, wait: float = WAIT_SECONDS) -> Outcome:
             return _NOTHING_TO_UNDO
         manifest = switch.read_manifest(layout, path)
         switch.backward(layout, manifest)
-    return Outcome("undone", f"Put back {counted(len(manifest.originals), 'file')} of 3.x.", manifest)
+    return Outcome("undone", f"Put back {plural(len(manifest.originals), 'file')} of 3.x.", manifest)
 
 
 def _finish(layout: Layout, manifest: Manifest, action: Literal["applied", "resumed"]) -> Outcome:
@@ -113,5 +113,5 @@ def _last_run(layout: Layout) -> int:
 
 def _tally(manifest: Manifest) -> str:
     tasks, events = sum(s.tasks for s in manifest.scopes), sum(s.events for s in manifest.scopes)
-    scopes = counted(len(manifest.scopes), "scope")
-    return f"{counted(tasks, 'task')} and {counted(events, 'event')} into {scopes}"
+    scopes = plural(len(manifest.scopes), "scope")
+    return f"{plural(tasks, 'task')} and {plural(events, 'event')} into {scopes}"

@@ -11,13 +11,13 @@ from contextlib import contextmanager
 
 from contextkit.errors import RevisionConflict
 from contextkit.loading import Layout, load_snapshot
-from contextkit.loading.cycles import name_some
 from contextkit.loading.layout import BACKUP, JOURNAL
 from contextkit.loading.parsing import parse_model
 from contextkit.migration.files import checksums, walk
 from contextkit.migration.manifest import Manifest, NewScope
 from contextkit.migration.plan import Plan
 from contextkit.models.findings import InvalidAuthority
+from contextkit.text import name_some
 from contextkit.writer import disk, locks
 from contextkit.writer.refusals import Refused
 from contextkit.writer.serialise import dump_valid

@@ -13,7 +13,8 @@ from contextkit.loading.scopes import Scope, read_scope
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.tasks import Event, Task, TaskStore, wound_back
 from contextkit.projections import package
-from contextkit.projections.prose import PROMPT_BLOCKS, Prose, borrow_prose, normalise, prose_for
+from contextkit.projections.prose import PROMPT_BLOCKS, Prose, borrow_prose, prose_for
+from contextkit.text import normalise_newlines
 
 State = Literal["current", "stale", "edited", "missing", "unknown"]
 STATES: tuple[State, ...] = get_args(State)
@@ -60,7 +61,7 @@ def compare_file(
 ) -> Drift:
     """Read a generated file and judge its normalised text. ``compare`` gives None if it cannot tell."""
     try:
-        text = normalise(layout.read_bytes(file).decode(errors="replace"))
+        text = normalise_newlines(layout.read_bytes(file).decode(errors="replace"))
     except InvalidAuthority as problem:
         cause = problem.findings[0]
         return Drift(path, scope, "missing" if cause.code == "missing-file" else "edited", cause.message)
@@ -84,12 +85,12 @@ def _compare_scope(layout: Layout, scope: Scope, label: Scope, borrowed: Callabl
 def _compare_tasks(scope: Scope, text: str) -> Comparison | None:
     if not (store := scope.store):
         return None
-    fresh = normalise(package.render_tasks(store.scope_ref, store.revision, store.tasks))
+    fresh = normalise_newlines(package.render_tasks(store.scope_ref, store.revision, store.tasks))
     if text == fresh:
         return "current", "", fresh
     shown = _number(text, "Revision: ")
     if shown is not None and shown < store.revision:
-        earlier = normalise(package.render_tasks(store.scope_ref, shown, _tasks_at(store, shown)))
+        earlier = normalise_newlines(package.render_tasks(store.scope_ref, shown, _tasks_at(store, shown)))
         if text == earlier:
             return "stale", f"shows task revision {shown}; the store is at {store.revision}", fresh
     return "edited", EITHER_SIDE, fresh
@@ -100,7 +101,7 @@ def _compare_index(scope: Scope, text: str) -> Comparison | None:
     if not (definition and state and store):
         return None
     counts = package.status_counts(store.tasks)
-    fresh = normalise(package.render_index(definition, state, counts))
+    fresh = normalise_newlines(package.render_index(definition, state, counts))
     if text == fresh:
         return "current", "", fresh
     shown = _number(text, "- **Revision:** ")
@@ -114,7 +115,7 @@ def _compare_index(scope: Scope, text: str) -> Comparison | None:
             counts[statuses[event.task_id]] -= 1
             counts[event.from_status] += 1
             statuses[event.task_id] = event.from_status
-        if text == normalise(package.render_index(definition, state, counts)):
+        if text == normalise_newlines(package.render_index(definition, state, counts)):
             return (
                 "stale",
                 f"shows the counts of task revision {revision - 1}; the store is at {store.revision}",
@@ -128,14 +129,14 @@ def _compare_prompt(borrowed: Callable[[], Prose], scope: Scope, text: str) -> C
     if not (definition and state and manifest and store):
         return None
     prose = prose_for(text, PROMPT_BLOCKS)
-    fresh = normalise(package.render_prompt(definition, state, manifest, store, prose))
+    fresh = normalise_newlines(package.render_prompt(definition, state, manifest, store, prose))
     if text == fresh:
         return "current", "", fresh
     banner, preflight, ending = package.prompt_frame(definition.id, prose)
     if not (banner in text and preflight in text and text.endswith(ending)):
         # The diff should show the edit, and not the whole paragraph against our own wording of it.
         prose = {**prose, **{name: words for name, words in borrowed().items() if prose[name] not in text}}
-        fresh = normalise(package.render_prompt(definition, state, manifest, store, prose))
+        fresh = normalise_newlines(package.render_prompt(definition, state, manifest, store, prose))
         return "edited", "one of its fixed paragraphs was changed", fresh
     facts = text.partition(preflight)[2]
     for label, name, revision in (

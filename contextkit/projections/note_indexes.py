@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from contextkit.models.notes import Deliberation, Note
 from contextkit.projections.drift import EITHER_SIDE, Comparison
 from contextkit.projections.package import table_head, table_row
-from contextkit.projections.prose import normalise, prose_for
+from contextkit.projections.prose import prose_for
+from contextkit.text import normalise_newlines
 
 _BADGES = {"resolved": "\u2705 resolved", "unresolved": "\u2696\ufe0f unresolved"}
 _NO_BADGE = "· —"
@@ -36,7 +37,7 @@ class NoteIndex:
 
     def compare(self, notes: Sequence[Note], text: str) -> Comparison:
         """Stale when it only lacks notes or shows an earlier status; edited on any other difference."""
-        fresh = normalise(self.render(notes, text))
+        fresh = normalise_newlines(self.render(notes, text))
         lines, rows, behind = set(text.splitlines(keepends=True)), [], 0
         for note in _newest_first(notes):
             titles = [form for t in (note.index_title, note.title) for form in (t, t.replace("|", "\\|"))]

@@ -14,6 +14,7 @@ from contextkit.loading.discovery import find_places, owner_folders
 from contextkit.loading.layout import Layout
 from contextkit.loading.reader import Reader
 from contextkit.models.findings import InvalidAuthority
+from contextkit.text import normalise_newlines
 
 Prose = Mapping[str, str]
 
@@ -106,14 +107,9 @@ PROMPT_BLOCKS = (
 )
 
 
-def normalise(text: str) -> str:
-    """Text without the differences that do not count as drift: line ends and a byte-order mark."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
 def lift_prose(text: str, names: Iterable[str]) -> dict[str, str]:
     """Those of the Node program's paragraphs that stand in ``text`` with the right hash."""
-    data = normalise(text).encode()
+    data = normalise_newlines(text).encode()
     starts = set(accumulate(map(len, data.splitlines(keepends=True)), initial=0))
     found = {}
     for name in names:

@@ -10,7 +10,8 @@ from contextkit.models.activity import Claim
 from contextkit.projections.drift import EITHER_SIDE, Comparison
 from contextkit.projections.note_indexes import index_head
 from contextkit.projections.package import table_head, table_row
-from contextkit.projections.prose import normalise, prose_for
+from contextkit.projections.prose import prose_for
+from contextkit.text import normalise_newlines
 
 _AGE = re.compile(r"(?<=\| )-?[0-9]+[smhd] ago(?= \|)")
 _COUNT = re.compile(r"^(## .{1,30} )\([0-9]+\)", re.MULTILINE)
@@ -30,7 +31,7 @@ def compare_workspace(claims: Sequence[Claim], now: datetime, text: str) -> Comp
     is_stale = [_timeless(_stale_row(claim, now)) in stale_rows for claim in claims]
     active = [claim for claim, stale in zip(claims, is_stale, strict=True) if not stale]
     stale = [claim for claim, stale in zip(claims, is_stale, strict=True) if stale]
-    shown, fresh = _timeless(text), _timeless(normalise(_page(active, stale, now, text)))
+    shown, fresh = _timeless(text), _timeless(normalise_newlines(_page(active, stale, now, text)))
     if shown == fresh:
         return "current", "", text
     # Claims come and go, but a session's user and branch are fixed, and so is everything around the rows.
@@ -45,7 +46,7 @@ def compare_workspace(claims: Sequence[Claim], now: datetime, text: str) -> Comp
     )
     if is_intact:
         return "stale", "does not show the present claims", fresh
-    return "edited", EITHER_SIDE, normalise(_page(active, stale, now, text))
+    return "edited", EITHER_SIDE, normalise_newlines(_page(active, stale, now, text))
 
 
 def _page(active: Sequence[Claim], stale: Sequence[Claim], now: datetime, existing: str) -> str:

@@ -9,11 +9,11 @@ from nbclient.exceptions import DeadKernelError
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 
+from contextkit.display.blocks import PAGE_NAME
 from contextkit.errors import ContextKitError, UsageError
 from contextkit.rendering.jobs import Job
 from contextkit.rendering.kernel import Kernel
-from contextkit.reports.blocks import PAGE_NAME
-from contextkit.words import shortened
+from contextkit.text import truncate
 
 _USAGE_ERRORS = ("UsageError", "UnknownScope", "AmbiguousScope")
 
@@ -62,13 +62,13 @@ def execute(job: Job, kernel: Kernel) -> nbformat.NotebookNode:
     except papermill.PapermillExecutionError as error:
         if job.source.is_built_in and error.ename in _USAGE_ERRORS:
             raise UsageError(error.evalue) from None
-        line = shortened(error.source.strip().partition("\n")[0], 60)
-        what = shortened(f"{error.ename}: {error.evalue}", 400)
+        line = truncate(error.source.strip().partition("\n")[0], 60)
+        what = truncate(f"{error.ename}: {error.evalue}", 400)
         raise NotebookFailed(f"{job.name} failed in the cell `{line}`: {what}", error.ename) from None
     except DeadKernelError:
         raise NotebookFailed(f"{job.name} failed: its kernel died", "the kernel died") from None
     except nbformat.ValidationError as error:
-        cause = shortened(error.message, 200)
+        cause = truncate(error.message, 200)
         raise NotebookFailed(f"{job.name} is not a valid notebook: {cause}", "not a notebook") from None
     if executed.metadata.papermill["exception"]:  # papermill takes sys.exit(0) for success.
         raise NotebookFailed(f"{job.name} failed: it exited before its last cell", "SystemExit")

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from contextkit.reports import blocks
-from contextkit.reports.blocks import Block, Cell, Section
-from contextkit.words import UNKNOWN, agreeing, counted, percent, shortened
+from contextkit.display import blocks
+from contextkit.display.blocks import Block, Cell, Section
+from contextkit.text import UNKNOWN, percent, plural, plural_with_verb, truncate
 
 Reports = Mapping[str, Mapping[str, Any]]
 _MOST_ALARMS = 15
@@ -29,12 +29,10 @@ def index(made: Reports, failed: Mapping[str, str], earlier: Reports, notice: Bl
         blocks.title(
             "Project reports",
             "What needs attention",
-            " · ".join(filter(None, [counted(len(made), "page"), view])),
+            " · ".join(filter(None, [plural(len(made), "page"), view])),
         ),
         notice,
-        blocks.banner("bad", f"{counted(len(failed), 'report')} failed to run.", failures)
-        if failed
-        else None,
+        blocks.banner("bad", f"{plural(len(failed), 'report')} failed to run.", failures) if failed else None,
         _attention(closeouts, others, is_sound=not (failed or notice)),
         *(_listing("Reports", ["Report", "Conclusion"], [_report_row(*item) for item in others.items()])),
         *(
@@ -65,13 +63,15 @@ def _attention(closeouts: Reports, others: Reports, *, is_sound: bool) -> Block 
             _link(name, f["scope"]) for name, f in held.items() if (f["status"] == "done") == is_done
         ]:
             more = f" and {len(links) - _MOST_ALARMS:,} more" if len(links) > _MOST_ALARMS else ""
-            lead = agreeing(len(links), "scope", "is", "are")
+            lead = plural_with_verb(len(links), "scope", "is", "are")
             alarms.append(
                 Markup("{} {}: {}{}.").format(lead, words, Markup(", ").join(links[:_MOST_ALARMS]), more)
             )
     watch = [_said(name, f) for name, f in others.items() if f["report"]["tone"] == "warn"]
     if alarms:
-        return blocks.banner("bad", f"{agreeing(len(alarms), 'thing', 'needs', 'need')} attention.", alarms)
+        return blocks.banner(
+            "bad", f"{plural_with_verb(len(alarms), 'thing', 'needs', 'need')} attention.", alarms
+        )
     if not is_sound:
         return None
     if watch:
@@ -87,7 +87,7 @@ def _listing(title: str, headers: list[str], rows: list[list[Cell]]) -> list[Blo
 
 
 def _link(name: str, words: str) -> Markup:
-    return Markup('<a href="{}.html">{}</a>').format(quote(name), shortened(words, 80))
+    return Markup('<a href="{}.html">{}</a>').format(quote(name), truncate(words, 80))
 
 
 def _said(name: str, figures: Mapping[str, Any]) -> str:
@@ -114,7 +114,7 @@ def _closeout_row(name: str, figures: Mapping[str, Any]) -> list[Cell]:
     ]
     return [
         Cell(_link(name, figures["scope"]), style="tight"),
-        Cell(shortened(figures["title"] or "", 200)),
+        Cell(truncate(figures["title"] or "", 200)),
         Cell(
             blocks.chip(figures["status"])
             if figures["status"]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from contextkit.errors import UsageError
-from contextkit.reports.parameters import NAMES
+from contextkit.parameters import NAMES
 
 BUILT_IN = ("evidence-coverage", "qa-cycles", "projection-drift", "flow", "closeout")
 _PACKAGE = Path(__file__).parent.parent

@@ -14,7 +14,7 @@ from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
 
 from contextkit.errors import ContextKitError
-from contextkit.reports.parameters import NOW_VARIABLE, ROOT_VARIABLE
+from contextkit.parameters import NOW_VARIABLE, ROOT_VARIABLE
 
 SKIP_SLOW_IMPORT = "rfc3987_syntax"
 """JupyterLab installs it and jsonschema then imports it, for a second, to check a format we never use."""

@@ -9,8 +9,8 @@ from markupsafe import escape
 from nbconvert import TemplateExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
-from contextkit.reports import assets
-from contextkit.reports.blocks import PLOTLY, Section
+from contextkit.display import assets
+from contextkit.display.blocks import PLOTLY, Section
 
 INDEX_TITLE = "Project reports"
 CHARTS, TABLES = "contextkit-charts.js", "contextkit-tables.js"

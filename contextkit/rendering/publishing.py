@@ -8,13 +8,13 @@ from typing import Any
 import nbformat
 
 from contextkit import output
+from contextkit.display.blocks import ATTACHMENTS, FIGURES, Section
+from contextkit.display.notices import notice
 from contextkit.loading import Snapshot
 from contextkit.rendering import folder
 from contextkit.rendering.index import index
 from contextkit.rendering.jobs import Job
 from contextkit.rendering.pages import INDEX_TITLE, SCRIPTS, Pages, as_cell
-from contextkit.reports.blocks import ATTACHMENTS, FIGURES, Section
-from contextkit.reports.notices import notice
 
 _MOST_UNREADABLE = 100
 

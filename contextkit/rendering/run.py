@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from contextkit.analysis.moments import parse_moment, parse_zone
 from contextkit.errors import UsageError
+from contextkit.parameters import NAMES, Parameters
 from contextkit.rendering import folder, jobs
 from contextkit.rendering.kernel import SKIP_SLOW_IMPORT, Kernel
-from contextkit.reports.parameters import NAMES, Parameters
 
 if TYPE_CHECKING:
     from contextkit.loading import Snapshot
@@ -69,8 +69,8 @@ def _scopes_in_view(snapshot: "Snapshot", parameters: Parameters) -> list[str]:
     scopes = snapshot.scopes
     named = None if parameters.scope is None else pick_scope(snapshot.layout, scopes, parameters.scope)
     if parameters.owner or parameters.priority or parameters.since:
+        from contextkit.opening import narrowed
         from contextkit.project import Project
-        from contextkit.reports.opening import narrowed
 
         scopes = narrowed(Project(snapshot), replace(parameters, until=None)).whole_scopes
     elif parameters.as_of and not named:

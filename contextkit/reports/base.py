@@ -11,14 +11,14 @@ import pandas as pd
 from IPython.core.getipython import get_ipython
 
 from contextkit.analysis.moments import parse_zone
+from contextkit.display import blocks, frames
+from contextkit.display.blocks import Block, Section, Tone
+from contextkit.display.notices import notice
 from contextkit.errors import UsageError
+from contextkit.opening import open_project
+from contextkit.parameters import Parameters
 from contextkit.project import Project
-from contextkit.reports import blocks, frames
-from contextkit.reports.blocks import Block, Section, Tone
-from contextkit.reports.notices import notice
-from contextkit.reports.opening import open_project
-from contextkit.reports.parameters import Parameters
-from contextkit.words import counted
+from contextkit.text import plural
 
 NOTHING = "There is nothing to measure yet"
 _PERIOD = (
@@ -98,7 +98,7 @@ class Report(ABC):
 
     def _extent(self) -> str:
         project = self.project
-        return f"{counted(len(project.tasks), 'task')} in {counted(len(project.whole_scopes), 'scope')}"
+        return f"{plural(len(project.tasks), 'task')} in {plural(len(project.whole_scopes), 'scope')}"
 
     def _view(self) -> list[str]:
         as_of = self.project.snapshot.as_of

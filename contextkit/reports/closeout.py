@@ -12,14 +12,13 @@ from contextkit.analysis.closeout import REASONS, Verdict, last_report, latest_s
 from contextkit.analysis.coverage import evidence_figures
 from contextkit.analysis.qa import qa_figures
 from contextkit.analysis.stats import tally
-from contextkit.loading.cycles import name_some
+from contextkit.display import blocks, frames
+from contextkit.display.blocks import Block, Section
+from contextkit.opening import narrowed
 from contextkit.project import Project, load
-from contextkit.reports import blocks, frames
 from contextkit.reports.base import NOTHING, Conclusion, Report
-from contextkit.reports.blocks import Block, Section
-from contextkit.reports.opening import narrowed
 from contextkit.tables.scopes import scope_title
-from contextkit.words import UNKNOWN, counted, percent
+from contextkit.text import UNKNOWN, name_some, percent, plural
 
 _LONGEST_REPORT = 100_000
 _NO_SCOPE = Section(blocks.note("There is no workflow or batch to show."))
@@ -237,7 +236,7 @@ class Closeout(Report):
             (
                 "First-pass yield",
                 percent(qa["first_pass_yield"]),
-                f"{qa['first_pass']:,} of {qa['judged']:,} judged; {counted(qa['rejections'], 'rejection')}"
+                f"{qa['first_pass']:,} of {qa['judged']:,} judged; {plural(qa['rejections'], 'rejection')}"
                 if qa["judged"]
                 else "nothing to measure yet",
             ),

@@ -8,10 +8,10 @@ import pandas as pd
 from contextkit import charts
 from contextkit.analysis.stats import tally
 from contextkit.analysis.summary import drift_figures
-from contextkit.reports import blocks
+from contextkit.display import blocks
+from contextkit.display.blocks import Block, Section
 from contextkit.reports.base import NOTHING, Conclusion, Report
-from contextkit.reports.blocks import Block, Section
-from contextkit.words import agreeing, counted
+from contextkit.text import plural, plural_with_verb
 
 _MOST_DIFFS = 50
 _PAST = "Files keep no history, so drift is not known for an earlier time."
@@ -135,19 +135,19 @@ class ProjectionDrift(Report):
         )
 
     def _extent(self) -> str:
-        scopes = counted(len(self.project.whole_scopes), "scope")
+        scopes = plural(len(self.project.whole_scopes), "scope")
         return (
             scopes
             if self.project.snapshot.as_of
-            else f"{counted(len(self._files), 'generated file')}, {scopes}"
+            else f"{plural(len(self._files), 'generated file')}, {scopes}"
         )
 
     def _conclude(self) -> Conclusion:
         if self.project.snapshot.as_of:
             return Conclusion("none", _PAST)
-        states, total = self._states, counted(len(self._files), "generated file")
+        states, total = self._states, plural(len(self._files), "generated file")
         if not self.project.whole_scopes and states["current"] == len(self._files):
-            indexes = (f"{agreeing(len(self._files), 'project-wide file', 'is', 'are')} current",)
+            indexes = (f"{plural_with_verb(len(self._files), 'project-wide file', 'is', 'are')} current",)
             return Conclusion(
                 "none", f"{NOTHING}: there is no workflow or batch.", indexes[: len(self._files)]
             )
@@ -157,14 +157,14 @@ class ProjectionDrift(Report):
             (states["unknown"], "file", "not judged, because a source is unreadable"),
             (states["stale"], "file", "stale, which is routine after a task has moved"),
         )
-        said = tuple(f"{agreeing(n, noun, 'is', 'are')} {rest}" for n, noun, rest in points if n)
+        said = tuple(f"{plural_with_verb(n, noun, 'is', 'are')} {rest}" for n, noun, rest in points if n)
         if states["edited"]:
             verb = "differs from its" if states["edited"] == 1 else "differ from their"
             return Conclusion("bad", f"{states['edited']:,} of {total} {verb} sources through an edit.", said)
         is_tidy = not (states["missing"] or states["unknown"] or len(self._misplaced))
         compared = len(self._files) - states["unknown"] - states["missing"]
         lead = (
-            f"No edit was found in {counted(compared, 'generated file')}."
+            f"No edit was found in {plural(compared, 'generated file')}."
             if compared
             else "No generated file could be compared."
         )
@@ -176,7 +176,7 @@ class ProjectionDrift(Report):
             ("Edited", f"{states['edited']:,}", "changed by hand, on either side"),
             ("Missing", f"{states['missing']:,}", "no file on disk"),
             ("Stale", f"{states['stale']:,}", "show an earlier revision"),
-            ("Current", f"{states['current']:,}", f"of {counted(len(self._files), 'file')}"),
+            ("Current", f"{states['current']:,}", f"of {plural(len(self._files), 'file')}"),
         )
 
     def _notes(self) -> list[str]:

@@ -6,10 +6,10 @@ from typing import Any
 from contextkit import charts
 from contextkit.analysis import coverage
 from contextkit.analysis.stats import Grouping, records
-from contextkit.reports import blocks
+from contextkit.display import blocks
+from contextkit.display.blocks import Block, Section
 from contextkit.reports.base import NOTHING, Conclusion, Report
-from contextkit.reports.blocks import Block, Section
-from contextkit.words import agreeing, counted, percent
+from contextkit.text import percent, plural, plural_with_verb
 
 _NONE_DONE = "No task is done."
 
@@ -44,7 +44,7 @@ class EvidenceCoverage(Report):
             return Section(self._none("Every done task has some." if self._done else _NONE_DONE))
         return Section(
             blocks.paragraph(
-                f"{len(table):,} of {counted(self._done, 'done task')} never said what done means."
+                f"{len(table):,} of {plural(self._done, 'done task')} never said what done means."
             ),
             self._table(table, "without-acceptance", id="Task"),
         )
@@ -86,15 +86,17 @@ class EvidenceCoverage(Report):
             else "warn"
             if grades["migrated"]
             else "good",
-            f"Evidence covers {covered:,} of {counted(self._done, 'done task')} "
+            f"Evidence covers {covered:,} of {plural(self._done, 'done task')} "
             f"({percent(grades['coverage'])}).",
-            tuple(f"{agreeing(n, noun, one, many)} {rest}" for n, noun, one, many, rest in points if n),
+            tuple(
+                f"{plural_with_verb(n, noun, one, many)} {rest}" for n, noun, one, many, rest in points if n
+            ),
         )
 
     def _tiles(self) -> Block:
         grades = self._grades
         return blocks.tiles(
-            ("Coverage", percent(grades["coverage"]), f"of {counted(self._done, 'done task')}"),
+            ("Coverage", percent(grades["coverage"]), f"of {plural(self._done, 'done task')}"),
             ("Verified", f"{grades['verified']:,}", "cite a file that exists"),
             ("Asserted", f"{grades['asserted']:,}", "cite a link or a statement"),
             (

@@ -11,14 +11,13 @@ from contextkit.analysis.flow import usual_cycle_times
 from contextkit.analysis.forecast import Forecast
 from contextkit.analysis.stats import HOUR, hour_percentiles, in_units, percentiles, records, rounded, share
 from contextkit.analysis.summary import left_out
-from contextkit.loading.cycles import name_some
+from contextkit.display import blocks
+from contextkit.display.blocks import Block, Section
 from contextkit.models.times import format_instant
+from contextkit.opening import narrowed
 from contextkit.project import Project, load
-from contextkit.reports import blocks
 from contextkit.reports.base import NOTHING, Conclusion, Report
-from contextkit.reports.blocks import Block, Section
-from contextkit.reports.opening import narrowed
-from contextkit.words import UNKNOWN, agreeing, counted, lasting, percent
+from contextkit.text import UNKNOWN, format_duration, name_some, percent, plural, plural_with_verb
 
 
 class Flow(Report):
@@ -56,8 +55,8 @@ class Flow(Report):
         words = (
             f"Flow efficiency is {percent(efficiency)}: that share of all cycle time was spent in working or "
             "testing. "
-            f"{len(blocked):,} of {counted(len(table), 'finished task')} had been blocked"
-            + (f", for {lasting(pd.Timedelta(blocked.sum()))} in all." if len(blocked) else ".")
+            f"{len(blocked):,} of {plural(len(table), 'finished task')} had been blocked"
+            + (f", for {format_duration(pd.Timedelta(blocked.sum()))} in all." if len(blocked) else ".")
         )
         return Section(
             charts.time_in_status(self.project), None if efficiency is None else blocks.paragraph(words)
@@ -138,15 +137,15 @@ class Flow(Report):
         if not (levels or self._under_way):
             return Conclusion("none", f"{NOTHING}: no task is under way, and none has a known cycle time.")
         pace = (
-            f"85% of tasks finish within {lasting(levels[85])}."
+            f"85% of tasks finish within {format_duration(levels[85])}."
             if levels
             else "No task has a known cycle time yet."
         )
-        stuck, started = len(self._stuck), counted(self._under_way, "started task")
+        stuck, started = len(self._stuck), plural(self._under_way, "started task")
         blocked = int((self._stuck["status"] == "blocked").sum())
-        old = agreeing(stuck - blocked, "other task" if blocked else "task", "is", "are")
+        old = plural_with_verb(stuck - blocked, "other task" if blocked else "task", "is", "are")
         points = (
-            blocked and f"{agreeing(blocked, 'task', 'is', 'are')} blocked",
+            blocked and f"{plural_with_verb(blocked, 'task', 'is', 'are')} blocked",
             stuck > blocked and f"{old} older than 85% of the project's finished work",
             finish.available and f"{finish.question} 85% likely {finish.answers()[85]}",
         )
@@ -166,15 +165,13 @@ class Flow(Report):
         return blocks.tiles(
             (
                 "Median cycle time",
-                lasting(levels.get(50)),
-                f"of {counted(len(self._durations), 'finished task')}",
+                format_duration(levels.get(50)),
+                f"of {plural(len(self._durations), 'finished task')}",
             ),
             (
                 "Finished a week",
                 f"{weeks.mean():,.1f}" if len(weeks) else UNKNOWN,
-                f"mean of the last {counted(len(weeks), 'whole week')}"
-                if len(weeks)
-                else "no whole week yet",
+                f"mean of the last {plural(len(weeks), 'whole week')}" if len(weeks) else "no whole week yet",
             ),
             ("Started, not closed", f"{self._under_way:,}", f"{len(self._stuck):,} blocked or old"),
             ("Flow efficiency", percent(self._overall_efficiency), "of cycle time is working or testing"),
@@ -189,7 +186,7 @@ class Flow(Report):
         return [
             f"Ages are measured at {self._clock(self.project.now)}. Weeks start on Monday in that time zone.",
             "Cycle time runs from a task's first move to working, over all its cycles, until it is done. "
-            f"Left out: {counted(unused['done_without_events'], 'done task')} without events.",
+            f"Left out: {plural(unused['done_without_events'], 'done task')} without events.",
             *(
                 f"Left out, because {cause}: {name_some(unused[key])}."
                 for key, cause in causes.items()

@@ -8,10 +8,10 @@ import pandas as pd
 from contextkit import charts
 from contextkit.analysis import qa
 from contextkit.analysis.stats import HOUR, Grouping, records, rounded
-from contextkit.reports import blocks
+from contextkit.display import blocks
+from contextkit.display.blocks import Block, Section
 from contextkit.reports.base import NOTHING, Conclusion, Report
-from contextkit.reports.blocks import Block, Section
-from contextkit.words import agreeing, counted, lasting, percent
+from contextkit.text import format_duration, percent, plural, plural_with_verb
 
 _NONE_JUDGED = "No task has been passed or rejected by QA."
 
@@ -87,7 +87,7 @@ class QaCycles(Report):
         points = []
         if figures["escapes"]:
             points.append(
-                f"{agreeing(figures['escapes'], 'rejection', 'came', 'came')} after the task had been marked "
+                f"{plural_with_verb(figures['escapes'], 'rejection', 'came', 'came')} after the task had been marked "
                 "done"
             )
         if figures["most_cycles"] > 2:
@@ -95,7 +95,7 @@ class QaCycles(Report):
             points.append(f"{worst['scope']} {worst['id']} has had the most cycles: {worst['cycles']}")
         return Conclusion(
             "warn" if figures["rejections"] else "good",
-            f"{figures['first_pass']:,} of {counted(figures['judged'], 'judged task')} passed QA first time "
+            f"{figures['first_pass']:,} of {plural(figures['judged'], 'judged task')} passed QA first time "
             f"({percent(figures['first_pass_yield'])}).",
             tuple(points),
         )
@@ -107,18 +107,18 @@ class QaCycles(Report):
             (
                 "First-pass yield",
                 percent(figures["first_pass_yield"]),
-                f"of {counted(figures['judged'], 'judged task')}",
+                f"of {plural(figures['judged'], 'judged task')}",
             ),
             (
                 "Rejections",
                 f"{figures['rejections']:,}",
-                f"and {counted(figures['reworks'], 'rework')} within a cycle",
+                f"and {plural(figures['reworks'], 'rework')} within a cycle",
             ),
             ("Escapes", f"{figures['escapes']:,}", "rejected after being done"),
             (
                 "Time lost",
-                lasting(self._time_lost) if figures["rejections"] else "none",
-                f"in {counted(measured, 'rejected cycle')}" + (f"; {unknown:,} unknown" if unknown else ""),
+                format_duration(self._time_lost) if figures["rejections"] else "none",
+                f"in {plural(measured, 'rejected cycle')}" + (f"; {unknown:,} unknown" if unknown else ""),
             ),
         )
 
@@ -129,7 +129,7 @@ class QaCycles(Report):
             "A rejection sends a task from testing or done back to the backlog, and starts its next cycle. "
             "A move from testing back to working is rework, and the cycle goes on.",
             f"A task is judged once it has been rejected or moved to done. Left out: "
-            f"{counted(len(tasks) - self._qa['judged'], 'task')} not judged, {silent:,} of them done without "
+            f"{plural(len(tasks) - self._qa['judged'], 'task')} not judged, {silent:,} of them done without "
             "any event.",
             "Time lost is calendar time, summed over rejected cycles: from a cycle's first move to working "
             "until "

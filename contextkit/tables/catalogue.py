@@ -13,7 +13,7 @@ from contextkit.loading.snapshot import paused_gc
 from contextkit.models.findings import Finding
 from contextkit.projections.drift import Drift, scope_drift
 from contextkit.projections.indexes import index_drift
-from contextkit.tables import evidence, problems, records, scopes, timeline, work
+from contextkit.tables import evidence, problems, records, scopes, tasks, timeline
 from contextkit.tables.selection import Selection
 
 TABLE_NAMES = (
@@ -129,13 +129,13 @@ class Tables:
     @_kept
     def tasks(self) -> pd.DataFrame:
         """One row per task. Its key is (scope, id)."""
-        return work.tasks_table(self._in_view, self.events)
+        return tasks.tasks_table(self._in_view, self.events)
 
     @property
     @_kept
     def events(self) -> pd.DataFrame:
         """One row per move of a task."""
-        return work.events_table(self._in_view)
+        return tasks.events_table(self._in_view)
 
     @property
     @_kept

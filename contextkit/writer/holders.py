@@ -18,7 +18,7 @@ from contextkit.loading.layout import Layout
 from contextkit.loading.parsing import parse_json
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.times import format_instant
-from contextkit.words import lasting
+from contextkit.text import format_duration
 
 OWNER_FILE = "owner.json"
 _CLOCK_SLACK = 2.0
@@ -39,7 +39,7 @@ class Holder:
     def __str__(self) -> str:
         who = "an unknown process" if self.pid is None else f"process {self.pid}"
         where = "of another program or machine" if self.standing == "foreign" else "on this machine"
-        return f"held for {lasting(timedelta(seconds=self.age))} by {who} {where}"
+        return f"held for {format_duration(timedelta(seconds=self.age))} by {who} {where}"
 
 
 def signature(token: str) -> bytes:

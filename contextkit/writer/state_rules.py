@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from contextkit.loading.cycles import name_some
 from contextkit.models.base import CLOSED
 from contextkit.models.tasks import TaskStore
 from contextkit.models.times import format_instant
 from contextkit.models.workflows import PHASES, QaStatus, WorkflowState
+from contextkit.text import name_some
 from contextkit.writer.refusals import Refused
 from contextkit.writer.serialise import Document
 

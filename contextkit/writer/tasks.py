@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
 
-from contextkit.loading.cycles import name_some
 from contextkit.loading.layout import StrPath
 from contextkit.loading.references import References
 from contextkit.models.base import STATUSES, trim
 from contextkit.models.tasks import PRIORITIES, TaskStore
+from contextkit.text import name_some
 from contextkit.writer import inputs, reports, state_rules, task_rules
 from contextkit.writer.current import Current
 from contextkit.writer.locks import WAIT_SECONDS

@@ -8,7 +8,8 @@ from pathlib import Path
 from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope
 from contextkit.projections import package
-from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose, lift_prose, normalise
+from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose, lift_prose
+from contextkit.text import normalise_newlines
 from contextkit.writer import disk
 
 Lender = Callable[[], Prose]
@@ -72,9 +73,9 @@ def present_bytes(layout: Layout, path: Path) -> bytes:
 
 def present_text(layout: Layout, path: Path) -> str:
     """The same as text, read as if saved with LF and no byte-order mark."""
-    return normalise(present_bytes(layout, path).decode(errors="replace"))
+    return normalise_newlines(present_bytes(layout, path).decode(errors="replace"))
 
 
 def holds(layout: Layout, path: Path, data: bytes) -> bool:
     """Whether a file has this text, however an editor or a checkout has saved it."""
-    return present_text(layout, path) == normalise(data.decode())
+    return present_text(layout, path) == normalise_newlines(data.decode())

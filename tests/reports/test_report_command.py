@@ -52,7 +52,7 @@ def test_every_report_is_written_and_nothing_else_changes(small, command, monkey
 
 def test_a_reused_kernel_gives_the_same_page_and_a_failure_spoils_no_other(small, command, tmp_path):
     vandal = write_notebook(
-        tmp_path / "vandal.ipynb", "", "import contextkit.words as w; w._UNITS = ()", "1 / 0"
+        tmp_path / "vandal.ipynb", "", "import contextkit.text as w; w._UNITS = ()", "1 / 0"
     )
     call = command(
         "report", "flow", vandal, "closeout", "-p", NOW, "--root", small, "--out", tmp_path / "warm"

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import TOP, editing, find, store
 
 from contextkit import notebook
-from contextkit.reports.blocks import Section
+from contextkit.display.blocks import Section
 
 NOTEBOOKS = sorted(TOP.glob("notebooks/*.ipynb"))
 

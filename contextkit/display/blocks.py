@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from markupsafe import Markup, escape
 
-from contextkit.words import shortened
+from contextkit.text import truncate
 
 Tone = Literal["good", "warn", "bad", "none"]
 Bundle = dict[str, Any]
@@ -69,7 +69,7 @@ class Section:
 
 def text(value: str) -> Markup:
     """Users' text, escaped and of a length that a page can hold."""
-    return value if isinstance(value, Markup) else escape(shortened(value, _LONGEST_TEXT))
+    return value if isinstance(value, Markup) else escape(truncate(value, _LONGEST_TEXT))
 
 
 def chip(name: str) -> Markup:

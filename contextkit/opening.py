@@ -1,7 +1,7 @@
 """From parameters to the view of a project that they ask for."""
 
+from contextkit.parameters import Parameters
 from contextkit.project import Project, load
-from contextkit.reports.parameters import Parameters
 
 
 def open_project(parameters: Parameters, *, frugal: bool = False) -> Project:

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from contextkit.display import blocks
 from contextkit.models.findings import Finding
-from contextkit.reports import blocks
-from contextkit.words import counted
+from contextkit.text import plural
 
 _MOST = 8
 
@@ -14,9 +14,9 @@ def notice(unreadable: Sequence[str], errors: Sequence[Finding]) -> blocks.Block
     if not errors:
         return None
     lead = (
-        f"This report is incomplete: {counted(len(unreadable), 'file')} of the project could not be read."
+        f"This report is incomplete: {plural(len(unreadable), 'file')} of the project could not be read."
         if unreadable
-        else f"The project is invalid, with {counted(len(errors), 'error')}. Figures may be wrong."
+        else f"The project is invalid, with {plural(len(errors), 'error')}. Figures may be wrong."
     )
     lost = set(unreadable)
     details = [str(error) for error in sorted(errors, key=lambda error: error.path not in lost)[:_MOST]]

@@ -14,7 +14,7 @@ def style() -> str:
     chips = (
         f'.ck .ck-chip[data-name="{name}"] {{ --chip: {colour}; }}\n' for name, colour in COLOURS.items()
     )
-    return _read("contextkit", "reports/static/style.css") + "".join(chips)
+    return _read("contextkit", "display/static/style.css") + "".join(chips)
 
 
 @cache
@@ -34,7 +34,7 @@ def table_script() -> str:
         return "window.itables={" + re.sub(r"([\w$]+) as ([\w$]+)", r"\2:\1", exports[1]) + "}"
 
     library = re.sub(r"export\s*\{([^}]*)\}", as_global, _read("itables", "html/dt_bundle.js"))
-    return f'(()=>{{"use strict";{library}\n}})();\n{_read("contextkit", "reports/static/tables.js")}'
+    return f'(()=>{{"use strict";{library}\n}})();\n{_read("contextkit", "display/static/tables.js")}'
 
 
 @cache

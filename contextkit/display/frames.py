@@ -12,11 +12,11 @@ import pandas as pd
 from markupsafe import Markup
 
 from contextkit.analysis.moments import parse_zone
+from contextkit.display import blocks
+from contextkit.display.blocks import Block, Cell
 from contextkit.palette import COLOURS
-from contextkit.reports import blocks
-from contextkit.reports.blocks import Block, Cell
 from contextkit.tables.formats import to_csv
-from contextkit.words import UNKNOWN, lasting, percent
+from contextkit.text import UNKNOWN, format_duration, percent
 
 MOST_ROWS = 1000
 _MOST_ITEMS = 50
@@ -88,7 +88,7 @@ def _cell(name: str, value: object, zone: ZoneInfo, as_chip: bool) -> Cell:
             plain = f"{value:,.4f}".rstrip("0").rstrip(".") if 0.01 <= abs(value) < 1e15 else f"{value:.4g}"
             return Cell(percent(value) if name in _SHARES and 0 <= value <= 1 else plain, value, "number")
         case timedelta():
-            return Cell(lasting(value), value.total_seconds(), "number")
+            return Cell(format_duration(value), value.total_seconds(), "number")
         case datetime():
             local = value.astimezone(zone) if value.tzinfo else value
             return Cell(

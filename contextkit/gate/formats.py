@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from xml.etree import ElementTree
 
-from contextkit.analysis.gate import Check
-from contextkit.words import counted, shortened
+from contextkit.gate.checks import Check
+from contextkit.text import plural, truncate
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _MOST_LINES = 500
@@ -41,7 +41,7 @@ def as_junit(checks: Sequence[Check]) -> str:
     for check in checks:
         case = ElementTree.SubElement(suite, "testcase", classname="contextkit", name=check.name)
         if check.failures:
-            failure = ElementTree.SubElement(case, "failure", message=shortened(check.failures[0], 200))
+            failure = ElementTree.SubElement(case, "failure", message=truncate(check.failures[0], 200))
             failure.text = "\n".join(check.failures)
         elif check.skipped:
             ElementTree.SubElement(case, "skipped", message=check.skipped)
@@ -57,20 +57,18 @@ def as_markdown(checks: Sequence[Check]) -> str:
         if check.failures or check.skipped:
             lines.append(f"- **{'Failed' if check.failures else 'Skipped'}:** {_literal(check.name)}")
             lines += [f"  - {_literal(why)}" for why in check.failures or [check.skipped or ""]]
-    more = [f"- and {counted(len(lines) - _MOST_LINES, 'more line')}"] if len(lines) > _MOST_LINES else []
+    more = [f"- and {plural(len(lines) - _MOST_LINES, 'more line')}"] if len(lines) > _MOST_LINES else []
     return "\n".join(["## contextkit check", "", _verdict(checks), "", *lines[:_MOST_LINES], *more]) + "\n"
 
 
 def _verdict(checks: Sequence[Check]) -> str:
     failed, made = sum(bool(check.failures) for check in checks), sum(not check.skipped for check in checks)
     return (
-        f"Failed {failed:,} of {counted(made, 'check')}."
-        if failed
-        else f"Passed all {counted(made, 'check')}."
+        f"Failed {failed:,} of {plural(made, 'check')}." if failed else f"Passed all {plural(made, 'check')}."
     )
 
 
 def _literal(text: str) -> str:
     """Text that Markdown shows as it is: no tag, link, picture, emphasis, formula or mention."""
-    line = shortened(_NOT_XML.sub("?", " ".join(text.split())), 500)
+    line = truncate(_NOT_XML.sub("?", " ".join(text.split())), 500)
     return re.sub(r"[\\`*_\[\]<>&|~$@#!]|:(?=//)|(?<=www)\.", lambda match: f"&#{ord(match[0])};", line)

@@ -1,19 +1,20 @@
-"""Numbers and durations as they are shown to people. Unknown is never shown as zero."""
+"""Small helpers for text. Unknown is never shown as zero."""
 
+from collections.abc import Collection
 from datetime import timedelta
 
 UNKNOWN = "–"
 _UNITS = ((48 * 3600, 86400, "days"), (3600, 3600, "hours"), (60, 60, "min"))
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
+def plural(number: int, noun: str, several: str | None = None) -> str:
     """``1 task``, ``1,200 tasks``."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    return f"{number:,} {noun if number == 1 else several or noun + 's'}"
 
 
-def agreeing(number: int, noun: str, singular: str, plural: str) -> str:
+def plural_with_verb(number: int, noun: str, one: str, several: str) -> str:
     """``1 task is``, ``2 tasks are``."""
-    return f"{counted(number, noun)} {singular if number == 1 else plural}"
+    return f"{plural(number, noun)} {one if number == 1 else several}"
 
 
 def percent(share: float | None) -> str:
@@ -24,7 +25,7 @@ def percent(share: float | None) -> str:
     return "<1%" if text == "0%" and share > 0 else ">99%" if text == "100%" and share < 1 else text
 
 
-def lasting(duration: timedelta | None) -> str:
+def format_duration(duration: timedelta | None) -> str:
     """A duration in the unit that suits it."""
     if not isinstance(duration, timedelta):
         return UNKNOWN
@@ -35,6 +36,17 @@ def lasting(duration: timedelta | None) -> str:
     return "<1 s" if 0 < seconds < 1 else f"{seconds:.0f} s"
 
 
-def shortened(text: str, most: int) -> str:
+def truncate(text: str, most: int) -> str:
     """Text cut to a length, with a sign that it was."""
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def name_some(names: Collection[str], most: int = 8) -> str:
+    """The first few names, and how many follow."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(list(names)[:most]) + rest
+
+
+def normalise_newlines(text: str) -> str:
+    """Text with LF line ends and no byte-order mark, however it was saved."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

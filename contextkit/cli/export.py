@@ -1,0 +1,61 @@
+"""The ``export`` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from contextkit.cli.common import (
+    AsOf,
+    Owner,
+    Priority,
+    Scope,
+    Since,
+    Until,
+    fail_with,
+    say,
+)
+from contextkit.errors import UsageError
+from contextkit.parameters import Parameters
+from contextkit.text import plural
+
+commands = typer.Typer()
+
+
+@commands.command()
+def export(
+    table: Annotated[str, typer.Argument(help="A table's name, such as tasks or events.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .json, .parquet or .xlsx file.")],
+    scope: Scope = None,
+    as_of: AsOf = None,
+    owner: Owner = None,
+    priority: Priority = None,
+    since: Since = None,
+    until: Until = None,
+    roots: Annotated[
+        list[Path] | None,
+        typer.Option("--root", metavar="DIR", help="Project root. Repeat it to get a project column."),
+    ] = None,
+) -> None:
+    """Write a table to a file.
+
+    contextkit export tasks --out tasks.xlsx
+    """
+    from contextkit import output
+    from contextkit.opening import narrowed
+    from contextkit.project import Projects, load, load_many
+    from contextkit.tables.formats import FORMATS
+
+    if not (convert := FORMATS.get(out.suffix.lower())):
+        raise UsageError(f"--out should end in {', '.join(FORMATS)}, unlike {out.name!r}")
+    output.refuse_inside_memory(out)
+    loaded = (
+        load_many(roots).projects if roots and len(roots) > 1 else {"": load(roots[0] if roots else None)}
+    )
+    view = Parameters(None, scope, owner, priority, since, until, as_of)
+    parts = {name: narrowed(p, view) for name, p in loaded.items()}
+    rows = (parts[""] if len(parts) == 1 else Projects(parts)).table(table)
+    output.save_as(out, convert(rows))
+    errors = [f"{name}{name and ': '}{error}" for name, project in parts.items() for error in project.errors]
+    say(f"Wrote {plural(len(rows), 'row')} to {out}{', which may be incomplete' if errors else ''}")
+    fail_with(errors)

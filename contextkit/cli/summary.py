@@ -1,0 +1,46 @@
+"""The ``summary`` command."""
+
+import typer
+
+from contextkit.cli.common import (
+    AsJson,
+    AsOf,
+    Owner,
+    Priority,
+    Root,
+    Scope,
+    Since,
+    Until,
+    fail_with,
+    show,
+    show_json,
+)
+from contextkit.parameters import Parameters
+
+commands = typer.Typer()
+
+
+@commands.command()
+def summary(
+    scope: Scope = None,
+    as_of: AsOf = None,
+    owner: Owner = None,
+    priority: Priority = None,
+    since: Since = None,
+    until: Until = None,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the project's headline figures.
+
+    contextkit summary --as-of 2026-09-15T12:00Z --json
+    """
+    from contextkit.opening import open_project
+
+    view = Parameters(str(root) if root else None, scope, owner, priority, since, until, as_of)
+    project = open_project(view, frugal=True)
+    if as_json:
+        show_json(project.summary())
+    else:
+        show(repr(project))
+    fail_with(project.errors)

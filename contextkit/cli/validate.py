@@ -1,0 +1,37 @@
+"""The ``validate`` command."""
+
+import typer
+
+from contextkit.cli.common import (
+    AsJson,
+    Root,
+    show,
+    show_json,
+)
+from contextkit.text import plural
+
+commands = typer.Typer()
+
+
+@commands.command()
+def validate(root: Root = None, as_json: AsJson = False) -> None:
+    """List every error and warning in the project. Exits with 1 on any error.
+
+    contextkit validate --json
+    """
+    from contextkit.models.findings import InvalidAuthority
+    from contextkit.project import load
+
+    try:
+        findings = load(root).validate()
+    except InvalidAuthority as problem:
+        findings = list(problem.findings)
+    errors = sum(finding.severity == "error" for finding in findings)
+    if as_json:
+        show_json([finding.to_json() for finding in findings])
+    else:
+        # Errors come last, where a long list leaves them in sight.
+        for finding in [*findings[errors:], *findings[:errors]]:
+            show(f"{finding.severity}: {finding} [{finding.code}]")
+        show(f"{plural(errors, 'error')}, {plural(len(findings) - errors, 'warning')}")
+    raise typer.Exit(1 if errors else 0)

@@ -1,0 +1,1 @@
+"""The checks that a CI job runs, and the forms of their result."""
