@@ -1,4 +1,25 @@
-from contextkit.cli.app import main
+"""The process behind ``contextkit`` and ``python -m contextkit``."""
+
+import gc
+import os
+import sys
+
+
+def run() -> None:
+    """Run the command line in a process of its own, which can skip some of Python's housekeeping."""
+    # Imports and records make many objects and almost no garbage, so frequent collections free nothing.
+    gc.set_threshold(200_000, 50, 100)
+    # pydantic would otherwise read the metadata of every installed package, in search of plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    try:
+        from contextkit.cli.app import main
+
+        main()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        gc.freeze()  # Spares the last collection, at exit.
+
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -2,11 +2,10 @@
 
 import re
 
-import typer
 from support import TOP
 
 import contextkit
-from contextkit.cli.app import app
+from contextkit.cli.app import build
 from contextkit.parameters import NAMES
 from contextkit.tables import TABLE_NAMES
 
@@ -26,7 +25,7 @@ def commands(group, words=()):
 
 def test_every_command_has_help_and_is_in_the_manual():
     manual = "".join(path.read_text("utf-8") for path in PAGES)
-    for words, command in commands(typer.main.get_command(app)):
+    for words, command in commands(build()):
         assert command.help and re.search(rf"(`|contextkit ){' '.join(words)}\b", manual), words
 
 

@@ -1,49 +1,116 @@
-"""The ``contextkit`` command: gathers the commands and turns expected errors into exit codes."""
+"""The ``contextkit`` command: finds the command called for, and turns expected errors into exit codes."""
 
 import io
 import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
 
 import typer
+from typer.core import TyperGroup
+from typer.main import get_group
 
-from contextkit.cli import (
-    check,
-    export,
-    intake,
-    migrate,
-    owners,
-    preferences,
-    repairs,
-    reports,
-    summary,
-    tasks,
-    validate,
-    workflows,
-)
-from contextkit.cli.common import say
+from contextkit.cli.common import say, show
 from contextkit.errors import ContextKitError
 
-app = typer.Typer(
-    help="Study and safely change the history that ContextDevKit 4 keeps in a repository.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for group in (reports, summary, validate, check, export, repairs, owners, preferences, intake, migrate):
-    app.add_typer(group.commands)
-app.add_typer(tasks.commands, name="task")
-app.add_typer(workflows.commands, name="workflow")
+# The module of each command, in the order of --help. Agents call some all day, so a call imports only its own.
+_MODULES = {
+    "demo": "reports",
+    "report": "reports",
+    "lab": "reports",
+    "summary": "summary",
+    "digest": "digest",
+    "export": "export",
+    "validate": "validate",
+    "check": "check",
+    "waive": "waive",
+    "signoff": "waive",
+    "verify": "verify",
+    "task": "tasks",
+    "task list": "boards",
+    "task show": "story",
+    "workflow": "workflows",
+    "workflow status": "boards",
+    "workflow load": "bundle",
+    "workflow renumber": "merges",
+    "resolve": "merges",
+    "sync": "repairs",
+    "unlock": "repairs",
+    "business": "owners",
+    "operation": "owners",
+    "batch": "owners",
+    "init": "preferences",
+    "prefs": "preferences",
+    "intake": "intake",
+    "migrate": "migrate",
+}
+_WHOLE_MODULES = ("task", "workflow")
+
+
+def build(arguments: Sequence[str] = ()) -> TyperGroup:
+    """The command line, with at least the command that these arguments call. With none, all of it."""
+    top = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+    top.callback()(_options)
+    root = get_group(top)
+    for path in _needed(arguments):
+        if not find_spec(f"contextkit.cli.{_MODULES[path]}"):
+            continue
+        source = getattr(import_module(f"contextkit.cli.{_MODULES[path]}"), "commands", typer.Typer())
+        source.rich_markup_mode = None
+        module, (group, _, name) = get_group(source), path.rpartition(" ")
+        parent = root.commands.setdefault(group, TyperGroup(name=group)) if group else root
+        assert isinstance(parent, TyperGroup)
+        if path in _WHOLE_MODULES or name in module.commands:
+            parent.add_command(module if path in _WHOLE_MODULES else module.commands[name], name)
+        elif (
+            group and name in (old := get_group(import_module(f"contextkit.cli.{group}s").commands)).commands
+        ):
+            parent.add_command(old.commands[name], name)
+    return root
 
 
 def main() -> None:
     """Run the command line."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A pipe on Windows would otherwise get the system's code page.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="contextkit")
-    except ContextKitError as error:
+        # On Windows, Typer would put the values of $NAME and the matches of * into a title.
+        build(sys.argv[1:]).main(sys.argv[1:], prog_name="contextkit", windows_expand_args=False)
+    except (ContextKitError, OSError) as error:
         say(f"error: {error}")
-        sys.exit(error.exit_code)
-    except OSError as error:
-        say(f"error: {error}")
-        sys.exit(1)
+        sys.exit(error.exit_code if isinstance(error, ContextKitError) else 1)
+
+
+def _needed(arguments: Sequence[str]) -> list[str]:
+    if (both := " ".join(arguments[:2])) in _MODULES and len(arguments) > 1:
+        return [both]
+    if not arguments or arguments[0] not in _MODULES or " " in arguments[0]:
+        return list(_MODULES)
+    first = arguments[0]
+    if first in _WHOLE_MODULES and not _has_command(first, arguments[1:2]):
+        return [path for path in _MODULES if path.partition(" ")[0] == first]
+    return [first]
+
+
+def _has_command(group: str, words: Sequence[str]) -> bool:
+    source = import_module(f"contextkit.cli.{_MODULES[group]}").commands
+    return any([command.name or command.callback.__name__] == words for command in source.registered_commands)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from contextkit import __version__
+
+        show(f"contextkit {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Study and safely change the history that ContextDevKit 4 keeps in a repository."""

@@ -25,6 +25,10 @@ def _option(metavar: str, words: str) -> Any:
 
 Scope = Annotated[str | None, _option("ID", "Only this workflow or batch: its id, slug or folder.")]
 AsOf = Annotated[str | None, _option("TIME", "As things stood then, such as 2026-09-15T12:00Z.")]
+Ref = Annotated[
+    str | None,
+    typer.Option("--ref", metavar="REF", help="The project as this git commit, branch or tag has it."),
+]
 Owner = Annotated[str | None, _option("IDS", "Only these owners' work, such as OP-0001,neutral.")]
 Priority = Annotated[str | None, _option("LIST", "Only tasks of these priorities, such as P0,P1.")]
 Since = Annotated[str | None, _option("DATE", "Only tasks that were open on or after this day.")]
