@@ -1,9 +1,9 @@
 """Suggest the business that a piece of work might serve. Only a person can confirm the link."""
 
+from contextkit.classification.decided import Decided, because
 from contextkit.classification.envelope import BusinessMatch, Evidence, Nature, ValueIntent
 from contextkit.classification.records import Records
-from contextkit.classification.request import Request
-from contextkit.classification.verdict import Verdict, because
+from contextkit.classification.request import ParsedText
 from contextkit.models.owners import Business
 
 _SUGGEST_FROM = 75
@@ -11,8 +11,8 @@ _BY_STATUS = {"approved": 5, "confirmed": 5, "active": 5, "closed": -100, "rejec
 
 
 def match_business(
-    request: Request, records: Records, nature: Nature, intent: ValueIntent
-) -> Verdict[BusinessMatch]:
+    request: ParsedText, records: Records, nature: Nature, intent: ValueIntent
+) -> Decided[BusinessMatch]:
     """Return the best business for an operation, or for a request that cites one."""
     if nature != "operation" and not any(id.startswith("BIZ-") for id in request.ids):
         return because(BusinessMatch(), "only an operation or a cited business is matched")
@@ -21,12 +21,12 @@ def match_business(
     evidence = Evidence(scores=scores)
     if best is None or scores[best] < _SUGGEST_FROM:
         unlinked = BusinessMatch(score=max([0, *scores.values()]))
-        return Verdict(unlinked, records.gap or "no open business is cited or has this subject", evidence)
+        return Decided(unlinked, records.gap or "no open business is cited or has this subject", evidence)
     match = BusinessMatch(suggested=best, score=scores[best], status="suggested")
-    return Verdict(match, f"{best} fits best; the link needs a person's confirmation", evidence)
+    return Decided(match, f"{best} fits best; the link needs a person's confirmation", evidence)
 
 
-def _score(request: Request, business: Business, intent: ValueIntent) -> int:
+def _score(request: ParsedText, business: Business, intent: ValueIntent) -> int:
     subject = (
         100 if business.id in request.ids else _SUGGEST_FROM if request.shares_subject(business.title) else 0
     )

@@ -112,6 +112,8 @@ def _form(words: Words, *, asks: bool) -> Form:
     at, asked = _lead(words)
     if at == len(words):
         return Form.STATEMENT
+    if _asks_to_see(words, at):
+        return Form.READ
     wanted = phrases("wish").skip(words, at)
     if wanted > at and words[wanted : wanted + 1] != ("to",):
         return _wish(words, wanted)
@@ -141,6 +143,12 @@ def _form(words: Words, *, asks: bool) -> Form:
     if form is Form.STATEMENT and _orders_by_name(words[at:]):
         return Form.CHANGE
     return Form.CHANGE if form is Form.STATEMENT and _demands(words, at) else form
+
+
+def _asks_to_see(words: Words, at: int) -> bool:
+    """Tell "display the config" from "display the price in the header", which orders a change."""
+    end = max(phrases("showing").skip(words, start) for start in (0, at))
+    return end > at and bool(content(words[end:])) and not phrases("placement").first(words[end - 1 :])
 
 
 def _is_false_question(words: Words, at: int, asks: bool) -> bool:

@@ -1,6 +1,7 @@
 """Run the steps of intake and gather their verdicts in one envelope."""
 
 from contextkit.classification.business import match_business
+from contextkit.classification.decided import Decided, because
 from contextkit.classification.decisions import match_decision
 from contextkit.classification.envelope import Evidence, IntakeEnvelope, Interaction
 from contextkit.classification.existing import find_existing_work
@@ -9,9 +10,8 @@ from contextkit.classification.nature import read_nature
 from contextkit.classification.profile import read_decision_need, read_domain, read_tier, read_value_intent
 from contextkit.classification.questions import ask_about_change, ask_about_work
 from contextkit.classification.records import Records, read_records, require_project
-from contextkit.classification.request import Request
+from contextkit.classification.request import ParsedText
 from contextkit.classification.shape import read_shape
-from contextkit.classification.verdict import Verdict, because
 from contextkit.errors import UsageError
 from contextkit.loading.layout import StrPath
 
@@ -35,8 +35,8 @@ def intake(text: str, root: StrPath | None = None, *, known_mutation: bool = Fal
     if len(text) > MAX_CHARACTERS:
         raise UsageError(f"the request has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
     require_project(root)
-    request = Request.read(text)
-    interaction: Verdict[Interaction] = (
+    request = ParsedText.read(text)
+    interaction: Decided[Interaction] = (
         because("mutation", "the caller knows that this is a mutation")
         if known_mutation
         else read_interaction(request.words, request.clauses)
@@ -50,7 +50,9 @@ def intake(text: str, root: StrPath | None = None, *, known_mutation: bool = Fal
     )
 
 
-def _classify_work(request: Request, interaction: Verdict[Interaction], records: Records) -> IntakeEnvelope:
+def _classify_work(
+    request: ParsedText, interaction: Decided[Interaction], records: Records
+) -> IntakeEnvelope:
     words = request.words
     work = find_existing_work(request, records)
     nature = read_nature(words, request.ids)
@@ -91,6 +93,6 @@ def _classify_work(request: Request, interaction: Verdict[Interaction], records:
     )
 
 
-def _explain(verdicts: dict[str, Verdict[object]]) -> tuple[tuple[str, ...], dict[str, Evidence]]:
+def _explain(verdicts: dict[str, Decided[object]]) -> tuple[tuple[str, ...], dict[str, Evidence]]:
     reasons = tuple(f"{name.replace('_', ' ')}: {verdict.reason}" for name, verdict in verdicts.items())
     return reasons, {name: verdict.evidence for name, verdict in verdicts.items()}

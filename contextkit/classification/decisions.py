@@ -1,9 +1,9 @@
 """Find the recorded decision that governs a request. A decision on another subject is never offered."""
 
+from contextkit.classification.decided import Decided, because
 from contextkit.classification.envelope import Coverage, DecisionMatch, DecisionNeed
 from contextkit.classification.records import Records
-from contextkit.classification.request import Request
-from contextkit.classification.verdict import Verdict, because
+from contextkit.classification.request import ParsedText
 from contextkit.models.decisions import Decision
 
 _WORST_FIRST: tuple[Coverage, ...] = (
@@ -15,21 +15,23 @@ _WORST_FIRST: tuple[Coverage, ...] = (
 _MOST_SHOWN = 3
 
 
-def match_decision(request: Request, records: Records, need: DecisionNeed) -> Verdict[DecisionMatch | None]:
+def match_decision(
+    request: ParsedText, records: Records, need: DecisionNeed
+) -> Decided[DecisionMatch | None]:
     """Return the coverage of a request, or None if no decision is needed and none is related."""
     if records.gap and not records.decisions:
         return because(None, records.gap)
     verdict = _match(request, records.decisions, need)
     return (
-        Verdict(verdict.value, f"{verdict.reason}; {records.gap}", verdict.evidence)
+        Decided(verdict.value, f"{verdict.reason}; {records.gap}", verdict.evidence)
         if records.gap
         else verdict
     )
 
 
 def _match(
-    request: Request, decisions: tuple[Decision, ...], need: DecisionNeed
-) -> Verdict[DecisionMatch | None]:
+    request: ParsedText, decisions: tuple[Decision, ...], need: DecisionNeed
+) -> Decided[DecisionMatch | None]:
     coverage = _coverage(decisions)
     if cited := [id for id in request.ids if id.startswith("ADR-")]:
         worst = min(cited, key=lambda id: _WORST_FIRST.index(coverage.get(id, "NEEDS_DECISION")))

@@ -1,15 +1,15 @@
 """Decide whether a request is conversation, exploration or a mutation, from the forms of its clauses."""
 
 from contextkit.classification.clauses import Clause
+from contextkit.classification.decided import Decided, because
 from contextkit.classification.envelope import Interaction
 from contextkit.classification.orders import Form, content
 from contextkit.classification.phrases import MARKS, Words
 from contextkit.classification.text import is_portuguese
-from contextkit.classification.verdict import Verdict, because
 from contextkit.classification.vocabulary import phrases
 
 
-def read_interaction(words: Words, clauses: list[Clause]) -> Verdict[Interaction]:
+def read_interaction(words: Words, clauses: list[Clause]) -> Decided[Interaction]:
     """Return the interaction. The first rule that applies wins."""
     if not clauses:
         return because("unclassified", "the request has no words")
@@ -34,6 +34,7 @@ def _ban(words: Words, clauses: list[Clause]) -> str | None:
     ordered = any(clause.form is Form.CHANGE for clause in clauses)
     for ban in phrases("ban").all(words):
         limit = ban.startswith(("without", "sem")) or not {"it", "this", "them"}.isdisjoint(ban.split())
+        limit = (limit or "the code" in ban) and not ban.endswith("yet")
         if not (ordered and limit):
             return ban
     return None
@@ -53,7 +54,7 @@ def _target_is_given(clauses: list[Clause]) -> bool:
     return len(named) >= 2 or (len(named) == 1 and phrases("fault").first(others) is not None)
 
 
-def _read_order(words: Words, clauses: list[Clause], signal: str) -> Verdict[Interaction]:
+def _read_order(words: Words, clauses: list[Clause], signal: str) -> Decided[Interaction]:
     vague = len(content(words)) <= 2 and _ends_in_pronoun(clauses[0].words)
     if len(clauses) == 1 and (vague or all(word in MARKS for word in content(words))):
         return because("unclassified", "the order names no target", signal)
@@ -70,7 +71,7 @@ def _ends_in_pronoun(words: Words) -> bool:
     return words[-1] in phrases("pronoun") and not content(words[2:][-2:])
 
 
-def _question(words: Words, signal: str) -> Verdict[Interaction]:
+def _question(words: Words, signal: str) -> Decided[Interaction]:
     plain = tuple(word for word in words if word not in MARKS)
     named = content(plain[phrases("elliptical").skip(plain, 0) :])
     if phrases("elliptical").starts(plain, 0) and len(named) <= 3 and not phrases("social").first(words):
@@ -102,7 +103,7 @@ def _has_definite_article(words: Words) -> bool:
     )
 
 
-def _remark(words: Words) -> Verdict[Interaction]:
+def _remark(words: Words) -> Decided[Interaction]:
     social = phrases("social").first(words)
     fault = phrases("fault").first(words)
     settled = not fault or phrases("settled").first(words)

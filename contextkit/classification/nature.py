@@ -1,8 +1,8 @@
 """Decide who should own a change: a business, an operation, or, normally, nobody."""
 
+from contextkit.classification.decided import Decided, because
 from contextkit.classification.envelope import Evidence, Nature
 from contextkit.classification.phrases import MARKS, Words
-from contextkit.classification.verdict import Verdict, because
 from contextkit.classification.vocabulary import phrases
 
 _WEIGHTS = {"decisive": 8, "strong": 4, "weak": 2}
@@ -11,7 +11,7 @@ _MARGIN = 3
 _OWNERS: dict[str, Nature] = {"BIZ": "business", "OP": "operation"}
 
 
-def read_nature(words: Words, ids: list[str]) -> Verdict[Nature]:
+def read_nature(words: Words, ids: list[str]) -> Decided[Nature]:
     """Return the nature of a change, from the owner that it cites or else from weighted phrases."""
     business, operation = _signals(words, "business"), _signals(words, "operation")
     operation |= _emergency(words)
@@ -21,19 +21,19 @@ def read_nature(words: Words, ids: list[str]) -> Verdict[Nature]:
         return cited
     evidence = Evidence((*business, *operation), {"business": b, "operation": o})
     if wording := phrases("wording").first(words):
-        return Verdict("none", f"a correction of text ({wording}) needs no owner", evidence)
+        return Decided("none", f"a correction of text ({wording}) needs no owner", evidence)
     if min(b, o) > 0 and max(b, o) >= _WEIGHTS["strong"] and phrases("doubt").first(words):
-        return Verdict("unclassified", "the request doubts between strategic and operational work", evidence)
+        return Decided("unclassified", "the request doubts between strategic and operational work", evidence)
     if b >= _ENOUGH and b >= o + _MARGIN:
-        return Verdict("business", "lasting strategic value", evidence)
+        return Decided("business", "lasting strategic value", evidence)
     if o >= _ENOUGH and o >= b + _MARGIN:
-        return Verdict("operation", "an incident, a recovery or standing maintenance", evidence)
+        return Decided("operation", "an incident, a recovery or standing maintenance", evidence)
     if min(b, o) >= _WEIGHTS["strong"] and max(b, o) >= _ENOUGH:
-        return Verdict("unclassified", "strategic and operational evidence compete", evidence)
-    return Verdict("none", "ordinary work needs no durable owner", evidence)
+        return Decided("unclassified", "strategic and operational evidence compete", evidence)
+    return Decided("none", "ordinary work needs no durable owner", evidence)
 
 
-def _cited_owner(words: Words, ids: list[str]) -> Verdict[Nature] | None:
+def _cited_owner(words: Words, ids: list[str]) -> Decided[Nature] | None:
     """Find the owner that the work is placed under. An operation may serve a business, so it comes first."""
     if any(
         word == "_id" and phrases("not_owner").first(words[max(at - 3, 0) : at])

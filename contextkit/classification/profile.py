@@ -1,9 +1,9 @@
 """Describe a change: its tier, domain, value intent and how much is at stake. All of it is advice."""
 
+from contextkit.classification.decided import Decided, because
 from contextkit.classification.envelope import DecisionNeed, Evidence, Nature, Tier, ValueIntent
 from contextkit.classification.phrases import Words
-from contextkit.classification.request import Request
-from contextkit.classification.verdict import Verdict, because
+from contextkit.classification.request import ParsedText
 from contextkit.classification.vocabulary import phrases
 
 _DOMAINS = ("lgpd", "fintech", "healthcare")
@@ -36,7 +36,7 @@ _STRUCTURAL = (
 )
 
 
-def read_tier(words: Words) -> Verdict[Tier]:
+def read_tier(words: Words) -> Decided[Tier]:
     """Return the tier from what is done, not from what it is done to."""
     structural = [found for name in _STRUCTURAL if (found := phrases(name).first(words))]
     if structural and not phrases("wording").first(words):
@@ -48,7 +48,7 @@ def read_tier(words: Words) -> Verdict[Tier]:
     return because("feature", "no sign of a trivial or a structural change")
 
 
-def read_domain(words: Words) -> Verdict[str]:
+def read_domain(words: Words) -> Decided[str]:
     """Return the regulated domain with most hits, or ``general``."""
     hits = {name: phrases(f"domain_{name}").all(words) for name in _DOMAINS}
     best = max(hits, key=lambda name: len(hits[name]))
@@ -57,7 +57,7 @@ def read_domain(words: Words) -> Verdict[str]:
     return because(best, "a regulated subject is named", *hits[best])
 
 
-def read_value_intent(words: Words, nature: Nature) -> Verdict[ValueIntent]:
+def read_value_intent(words: Words, nature: Nature) -> Decided[ValueIntent]:
     """Return what the work is for. A verb as general as "add" weighs less than a stated purpose."""
     hits = {name: phrases(f"intent_{name.lower()}").all(words) for name in _INTENTS}
     scores = {name: len(found) * (2 if name == "CREATE" else 3) for name, found in hits.items() if found}
@@ -67,10 +67,10 @@ def read_value_intent(words: Words, nature: Nature) -> Verdict[ValueIntent]:
     primary, *others = sorted(scores, key=lambda name: -scores[name])
     secondary = tuple(name for name in others if scores[primary] - scores[name] <= 2)[:2]
     evidence = Evidence(tuple(hit for name in scores for hit in hits[name]), scores)
-    return Verdict(ValueIntent(primary, secondary), "the purpose with the highest score", evidence)
+    return Decided(ValueIntent(primary, secondary), "the purpose with the highest score", evidence)
 
 
-def read_decision_need(request: Request, tier: Tier, domain: str, nature: Nature) -> Verdict[DecisionNeed]:
+def read_decision_need(request: ParsedText, tier: Tier, domain: str, nature: Nature) -> Decided[DecisionNeed]:
     """Return whether the change should rest on a recorded decision. Ordinary work needs none."""
     if tier == "trivial":
         return because("none", "a trivial change decides nothing")
@@ -80,13 +80,13 @@ def read_decision_need(request: Request, tier: Tier, domain: str, nature: Nature
     materiality = sum(_MATERIALITY[name] for name in hits)
     evidence = Evidence(tuple(hits.values()), {"materiality": materiality})
     if hits.keys() & {"data_migration", "costly_reversal"}:
-        return Verdict("required", "the change is costly to reverse", evidence)
+        return Decided("required", "the change is costly to reverse", evidence)
     if domain != "general" and materiality >= 4:
-        return Verdict("required", "a material change in a regulated domain", evidence)
+        return Decided("required", "a material change in a regulated domain", evidence)
     if materiality >= 8:
-        return Verdict("required", f"materiality is {materiality}", evidence)
+        return Decided("required", f"materiality is {materiality}", evidence)
     if materiality >= 4:
-        return Verdict("recommended", f"materiality is {materiality}", evidence)
+        return Decided("recommended", f"materiality is {materiality}", evidence)
     if nature == "business":
-        return Verdict("recommended", "a business rests on an authorising decision", evidence)
-    return Verdict("none", "nothing material is at stake", evidence)
+        return Decided("recommended", "a business rests on an authorising decision", evidence)
+    return Decided("none", "nothing material is at stake", evidence)

@@ -10,7 +10,7 @@ from contextkit.classification.vocabulary import phrases
 
 
 @dataclass(frozen=True)
-class Request:
+class ParsedText:
     """The words, clauses, cited ids and subject of a text."""
 
     words: Words
@@ -19,7 +19,7 @@ class Request:
     topic: frozenset[str]
 
     @classmethod
-    def read(cls, text: str) -> "Request":
+    def read(cls, text: str) -> "ParsedText":
         """Take a text apart."""
         words = read_words(text)
         return cls(words, read_clauses(words), cited_ids(text), topic_words(text))

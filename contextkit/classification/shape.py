@@ -1,10 +1,10 @@
 """Decide how a change is coordinated: directly, as a batch of tasks, or as a workflow."""
 
 from contextkit.classification.clauses import Clause
+from contextkit.classification.decided import Decided, because
 from contextkit.classification.envelope import ExecutionMode
 from contextkit.classification.orders import Form, is_listed_verb, is_number
 from contextkit.classification.phrases import MARKS, Words
-from contextkit.classification.verdict import Verdict, because
 from contextkit.classification.vocabulary import pairs, phrases
 
 _BATCH_FROM = 4
@@ -12,7 +12,7 @@ _LARGEST_COUNT = 99  # Anything larger is an amount of data, a status code or a 
 _LONGEST_ITEM = 6
 
 
-def read_shape(words: Words, clauses: list[Clause]) -> Verdict[ExecutionMode]:
+def read_shape(words: Words, clauses: list[Clause]) -> Decided[ExecutionMode]:
     """Return the execution shape. Only coordination counts; the subject of the work does not."""
     if not phrases("wording").first(words) and (workflow := _coordination(words)):
         return workflow
@@ -37,7 +37,7 @@ def _orders(words: Words) -> int:
     )
 
 
-def _coordination(words: Words) -> Verdict[ExecutionMode] | None:
+def _coordination(words: Words) -> Decided[ExecutionMode] | None:
     def find(name: str) -> str | None:
         return phrases(name).first(words)
 

@@ -29,6 +29,12 @@ def no_project_nearby(tmp_path, monkeypatch):
         "vc consegue tirar esse alerta da home",
         "o rodape ta torto conserta pra mim",
         "Troque o ícone de editar.",
+        "Don't touch the code, update the README",
+        "Leave it alone and fix the footer",
+        "Display a spinner while the page loads",
+        "Print the invoice number on the receipt",
+        "Give me the ability to export orders",
+        "Exiba um aviso quando o token expirar",
     ],
 )
 def test_an_order_is_a_mutation_however_it_is_put(text):
@@ -46,6 +52,20 @@ def test_an_order_is_a_mutation_however_it_is_put(text):
         "the export is slow, find out why",
         "pq o build ta quebrando",
         "confere se o job lê e apaga os arquivos antigos",
+        "Do not make any changes to the code",
+        "don't implement it yet, write up the options",
+        "leave everything unchanged, I only want to know what calls this",
+        "I don't want you to change anything, just explain the cache",
+        "Avoid making changes; outline how to rename the table",
+        "You must not modify the repo. Add up the test counts",
+        "Nothing should be changed, just report the failing tests",
+        "do not edit anything in the repo, generate a summary of it",
+        "Deixe tudo como está e me diga por que falha",
+        "Display the current config",
+        "Give me the latest error log",
+        "Open the README",
+        "Bring up the last three commits",
+        "Imprima o conteúdo do arquivo de config",
     ],
 )
 def test_a_look_at_the_project_is_exploration(text):

@@ -10,7 +10,7 @@ T_co = TypeVar("T_co", covariant=True)
 
 
 @dataclass(frozen=True)
-class Verdict(Generic[T_co]):
+class Decided(Generic[T_co]):
     """The value of one field of the envelope, the rule that gave it, and what that rule saw."""
 
     value: T_co
@@ -18,6 +18,6 @@ class Verdict(Generic[T_co]):
     evidence: Evidence = field(default_factory=Evidence)
 
 
-def because(value: T, reason: str, *signals: str) -> Verdict[T]:
+def because(value: T, reason: str, *signals: str) -> Decided[T]:
     """Return a verdict whose evidence is a few words of the request."""
-    return Verdict(value, reason, Evidence(signals))
+    return Decided(value, reason, Evidence(signals))
