@@ -1,7 +1,11 @@
-"""Column types. Each turns Python values into an array whose dtype does not depend on those values."""
+"""Column types, and the schemas that give each column of a table its type and its meaning.
 
+A type turns Python values into an array whose dtype does not depend on those values.
+"""
+
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,7 +15,9 @@ from contextkit.models.base import STATUSES
 from contextkit.models.tasks import PRIORITIES
 
 Column = Callable[[Sequence[Any]], Any]
-Schema = Mapping[str, Column]
+Schema = Mapping[str, tuple[Column, str]]
+"""Each column's name, with its type and its meaning. Docstrings and docs/tables.md are made from these."""
+F = TypeVar("F", bound=Callable[..., Any])
 
 _TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
@@ -77,6 +83,10 @@ def category(names: Sequence[str]) -> Column:
 status = category(STATUSES)
 priority = category(PRIORITIES)
 
+SCOPE = (text, "The id of the workflow or batch.")
+TASK_ID = (text, "The task's id within its scope.")
+PATH = (text, "Where it is stored, from the project's root.")
+
 
 def repeated(values: Sequence[str | None], counts: Sequence[int]) -> Any:
     """A text column that holds each value so many times."""
@@ -91,4 +101,26 @@ def frame(schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
 def arrays(schema: Schema, rows: Iterable[Sequence[Any]]) -> dict[str, Any]:
     """The typed columns of rows in the schema's order."""
     columns = list(zip(*rows, strict=True)) or [()] * len(schema)
-    return {name: kind(values) for (name, kind), values in zip(schema.items(), columns, strict=True)}
+    kinds = {name: spec[0] if isinstance(spec, tuple) else spec for name, spec in schema.items()}
+    return {name: kind(values) for (name, kind), values in zip(kinds.items(), columns, strict=True)}
+
+
+def pick(schema: Schema, names: str) -> Schema:
+    """The columns of another table that these space-separated names give."""
+    return {name: schema[name] for name in names.split()}
+
+
+def returns(schema: Schema) -> Callable[[F], F]:
+    """Declare the table that a function returns. Its columns join the ``Returns:`` part of its docstring."""
+
+    def declare(function: F) -> F:
+        head, mark, example = inspect.cleandoc(function.__doc__ or "").partition("\n\nExample:")
+        head += "" if "\nReturns:" in head else "\n\nReturns:\n    A DataFrame."
+        listed = "".join(
+            f"\n    - ``{name}``: {spec[1]}" for name, spec in schema.items() if type(spec) is tuple
+        )
+        function.__doc__ = f"{head} Its columns are:\n{listed}{mark}{example}"
+        function.schema = schema  # type: ignore[attr-defined]
+        return function
+
+    return declare
