@@ -21,14 +21,20 @@ MAX_CHARACTERS = 10_000
 def intake(text: str, root: StrPath | None = None, *, known_mutation: bool = False) -> IntakeEnvelope:
     """Classify a request in English or Brazilian Portuguese. Nothing is written.
 
-    Only a mutation is classified further and looked up in the project at ``root``, by default the nearest
-    one. Pass ``known_mutation`` when a write was already attempted or the interaction already was a
-    mutation: the text then cannot downgrade it.
+    Args:
+        text: The request, of at most 10,000 characters.
+        root: The project in which a mutation's existing work is looked up. None means the nearest one.
+        known_mutation: True when a write was already attempted. The text then cannot downgrade it.
 
-    Raises `UsageError` for a text of more than 10,000 characters and for a root that holds no project.
+    Returns:
+        The envelope, with ``interaction`` and, for a mutation, ``nature``, ``execution_mode`` and the rest.
 
-    >>> intake("why is our build so slow?").interaction
-    'exploration'
+    Raises:
+        UsageError: The text is too long, or the root holds no project.
+
+    Example:
+        >>> contextkit.intake("why is our build so slow?", root).interaction
+        'exploration'
     """
     if not isinstance(text, str):
         raise UsageError(f"the request must be text, not {type(text).__name__}")

@@ -6,6 +6,6 @@
 """
 
 from contextkit.migration.plan import Unplaceable
-from contextkit.migration.runs import Outcome, migrate, undo
+from contextkit.migration.runs import Migration, migrate, undo
 
-__all__ = ["Outcome", "Unplaceable", "migrate", "undo"]
+__all__ = ["Migration", "Unplaceable", "migrate", "undo"]

@@ -9,6 +9,7 @@ from contextkit.models.base import trim
 _FENCE = re.compile(r"^[ \t]*---[ \t]*$", re.MULTILINE)
 _SECTION = re.compile(r"#{1,6} |\*\*[^*]+(:\*\*|\*\*:|\*\*$)")
 _ACCEPTANCE = re.compile(r"[#* ]*acceptance(?: criteria)?(?:[:* ]*$|\**:\**(.*))", re.IGNORECASE)
+_FEEDBACK = re.compile(r"^## QA Feedback \(([^)\n]*)\)[ \t]*$", re.MULTILINE)
 _ITEM = re.compile(r"(?:[-*+]|[0-9]{1,3}[.)])(?:\s+\[[ xX]?\]|\s|$)(.*)")
 
 
@@ -30,6 +31,16 @@ class Card:
         values = (self.fields.get(key, "") for key in keys)
         bare = (value[1:-1] if value[:1] == "[" and value[-1:] == "]" else value for value in values)
         return [entry for value in bare for part in value.split(",") if (entry := _unquoted(trim(part)))]
+
+    def feedback(self) -> dict[str, str]:
+        """What QA wrote on rejecting the card, by the time in its heading."""
+        parts = _FEEDBACK.split(self.body)[1:]
+        found = {}
+        for time, section in zip(parts[::2], parts[1::2], strict=True):
+            opening, _, rest = trim(section).partition("\n")
+            is_fenced = opening.startswith("```")
+            found[time] = trim(rest.partition("\n```")[0] if is_fenced else section.partition("\n## ")[0])
+        return found
 
     def acceptance(self) -> list[str]:
         """The items under the heading for acceptance criteria, ticked or not."""

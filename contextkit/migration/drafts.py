@@ -8,7 +8,7 @@ from typing import Literal
 from contextkit.loading.parsing import refuse
 from contextkit.migration.cards import parse_card
 from contextkit.migration.files import Sources
-from contextkit.migration.formats import KNOWN_STATUSES, Move, OldTask, as_json, to_status, to_time
+from contextkit.migration.formats import KNOWN_STATUSES, OldMove, OldTask, as_json, to_status, to_time
 from contextkit.models.base import Status, trim
 from contextkit.models.tasks import PRIORITIES
 
@@ -37,7 +37,8 @@ class Draft:
     """The originals, as Markdown for the task's report."""
     hints: list[str] = field(default_factory=list)
     created: datetime | None = None
-    moves: tuple[Move, ...] = ()
+    moves: tuple[OldMove, ...] = ()
+    feedback: dict[datetime, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """What the user should know. Each is a warning and a line in the report."""
     merged: list["Draft"] = field(default_factory=list)
@@ -85,6 +86,7 @@ def from_card(sources: Sources, path: str, lane: str, home: str | None) -> Draft
         created=to_time(dates.get("created")),
         owners=[(kind, value) for kind, value in owners if value],
         quotes=[f"From `{path}`:", *([fenced(card.head)] if card.head else []), card.body],
+        feedback={at: words for time, words in card.feedback().items() if words and (at := to_time(time))},
         notes=notes,
     )
 

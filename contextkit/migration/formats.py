@@ -154,7 +154,7 @@ class OldState(Model):
     last_update: Any = None
 
 
-class Move(Model):
+class OldMove(Model):
     """One event of a sidecar. Its ends are lane names."""
 
     ts: Any = None
@@ -179,4 +179,4 @@ class Sidecar(Model):
     task_id: Id | None = None
     id: Id | None = None
     blocker: Any = None
-    events: tuple[Move, ...] = ()
+    events: tuple[OldMove, ...] = ()

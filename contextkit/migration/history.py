@@ -1,14 +1,17 @@
 """Carries sidecar events over where they tell a legal story, and makes none up."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 from contextkit.migration.drafts import Draft, fenced
-from contextkit.migration.formats import Move, Sidecar, as_json, to_status
+from contextkit.migration.formats import OldMove, Sidecar, as_json, to_status
 from contextkit.models.base import CLOSED, Status, trim
 from contextkit.models.tasks import LEGAL_MOVES
 from contextkit.models.times import format_instant
+
+_SAME_COMMAND = timedelta(minutes=1)
 
 
 def attach_sidecar(draft: Draft, path: str, sidecar: Sidecar, *, is_certain: bool) -> None:
@@ -17,7 +20,7 @@ def attach_sidecar(draft: Draft, path: str, sidecar: Sidecar, *, is_certain: boo
     if not is_certain:
         draft.notes.append(f"{path} cannot be matched to one task, so it is only quoted in the report")
         return
-    draft.moves = sidecar.events
+    draft.moves = tuple(_with_feedback(move, draft.feedback) for move in sidecar.events)
     draft.times += [move.at for move in sidecar.events if move.at]
     if sidecar.blocker and draft.status in CLOSED:
         draft.notes.append(f"stays {draft.status}, though its sidecar still holds a blocker")
@@ -53,7 +56,17 @@ def store_events(scope_ref: str, drafts: Sequence[Draft]) -> list[dict[str, Any]
     ]
 
 
-def _fault(moves: Sequence[Move], status: Status) -> str | None:
+def _with_feedback(move: OldMove, feedback: Mapping[datetime, str]) -> OldMove:
+    """3.x wrote a rejection's feedback on the card just before the move, whose note only points there."""
+    if move.note != "qa-feedback on card" or not (at := move.at):
+        return move
+    near = min(feedback, key=lambda time: abs(time - at), default=None)
+    return (
+        move.model_copy(update={"note": feedback[near]}) if near and abs(near - at) < _SAME_COMMAND else move
+    )
+
+
+def _fault(moves: Sequence[OldMove], status: Status) -> str | None:
     """Why moves are not a chain of legal steps that ends at ``status``."""
     reached: Status | None = None
     for move in moves:

@@ -18,7 +18,7 @@ from contextkit.writer.locks import WAIT_SECONDS
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Migration:
     """What a call did. ``manifest`` is None when there was nothing to do."""
 
     action: Literal["none", "planned", "applied", "resumed", "undone"]
@@ -36,19 +36,35 @@ class Outcome:
         }
 
 
-_NOTHING_TO_MIGRATE = Outcome("none", "There is nothing of 3.x to migrate. Nothing was changed.")
-_NOTHING_TO_UNDO = Outcome("none", f"There is no migration to undo in {BACKUP}/. Nothing was changed.")
+_NOTHING_TO_MIGRATE = Migration("none", "There is nothing of 3.x to migrate. Nothing was changed.")
+_NOTHING_TO_UNDO = Migration("none", f"There is no migration to undo in {BACKUP}/. Nothing was changed.")
 
 
-def migrate(root: StrPath | None = None, *, apply: bool = False, wait: float = WAIT_SECONDS) -> Outcome:
+def migrate(root: StrPath | None = None, *, apply: bool = False, wait: float = WAIT_SECONDS) -> Migration:
     """Plan the migration of a project and, with ``apply``, carry it out or finish an interrupted one.
 
-    Raises `Unplaceable` for records that must be mended first, and `RevisionConflict` if a 3.x file
-    changes meanwhile. Either way the project stays as it was.
+    Args:
+        root: The project's root. None means the nearest project.
+        apply: Whether to change the project. Without it, only the plan is made.
+        wait: Seconds to wait for a busy lock.
+
+    Returns:
+        What was done: ``action``, ``message``, ``manifest`` and ``warnings``.
+
+    Raises:
+        Unplaceable: Some records must be mended first. The project stays as it was.
+        RevisionConflict: A 3.x file changed meanwhile. The project stays as it was.
+
+    Example:
+        >>> from contextkit import migration
+        >>> migration.migrate(root).action
+        'none'
     """
     layout = _find(root)
     if os.path.lexists(layout.root / MARKER):
-        return Outcome("none", f"The Node program has migrated this project ({MARKER}). Nothing was changed.")
+        return Migration(
+            "none", f"The Node program has migrated this project ({MARKER}). Nothing was changed."
+        )
     if os.path.lexists(layout.root / JOURNAL):
         if not apply:
             raise ContextKitError(f"{JOURNAL}: {INTERRUPTED}")
@@ -56,7 +72,7 @@ def migrate(root: StrPath | None = None, *, apply: bool = False, wait: float = W
         return _NOTHING_TO_MIGRATE
     elif not apply:
         message = f"Would migrate {_tally(plan.manifest)}. Nothing was changed: add --apply to migrate."
-        return Outcome("planned", message, plan.manifest, plan.manifest.warnings)
+        return Migration("planned", message, plan.manifest, plan.manifest.warnings)
     with switch.locked(layout, wait):
         if os.path.lexists(layout.root / JOURNAL):
             return _finish(layout, switch.read_manifest(layout, JOURNAL), "resumed")
@@ -67,8 +83,21 @@ def migrate(root: StrPath | None = None, *, apply: bool = False, wait: float = W
         return _finish(layout, plan.manifest, "applied")
 
 
-def undo(root: StrPath | None = None, *, wait: float = WAIT_SECONDS) -> Outcome:
-    """Put the 3.x files of the last run, finished or not, back. Refuses if its result has changed since."""
+def undo(root: StrPath | None = None, *, wait: float = WAIT_SECONDS) -> Migration:
+    """Put the 3.x files of the last run, finished or not, back. Refuses if its result has changed since.
+
+    Args:
+        root: The project's root. None means the nearest project.
+        wait: Seconds to wait for a busy lock.
+
+    Returns:
+        What was done, as for `migrate`.
+
+    Example:
+        >>> from contextkit import migration
+        >>> migration.undo(root).action
+        'none'
+    """
     layout = _find(root)
     if not os.path.lexists(layout.root / BACKUP):
         return _NOTHING_TO_UNDO
@@ -79,16 +108,20 @@ def undo(root: StrPath | None = None, *, wait: float = WAIT_SECONDS) -> Outcome:
             return _NOTHING_TO_UNDO
         manifest = switch.read_manifest(layout, path)
         switch.backward(layout, manifest)
-    return Outcome("undone", f"Put back {plural(len(manifest.originals), 'file')} of 3.x.", manifest)
+    return Migration("undone", f"Put back {plural(len(manifest.originals), 'file')} of 3.x.", manifest)
 
 
-def _finish(layout: Layout, manifest: Manifest, action: Literal["applied", "resumed"]) -> Outcome:
+def _finish(layout: Layout, manifest: Manifest, action: Literal["applied", "resumed"]) -> Migration:
     switch.forward(layout, manifest)
     message = (
         f"Migrated {_tally(manifest)}. The originals and the manifest are in {BACKUP}/{manifest.run}/, "
-        "which Git ignores."
+        "which Git ignores.\nNow update the Node program with its installer, `install.mjs --update`: "
+        "its 3.x engine shows an empty board until then."
     )
-    return Outcome(action, message, manifest, (*manifest.warnings, *_remaining_errors(layout)))
+    if workflows := [scope.id for scope in manifest.scopes if scope.id.startswith("WF-")]:
+        message += " Then let it write the continuation prompts in its own words, as its validator demands:"
+        message += "".join(f"\n  node cdx.mjs workflow render {name}" for name in workflows)
+    return Migration(action, message, manifest, (*manifest.warnings, *_remaining_errors(layout)))
 
 
 def _remaining_errors(layout: Layout) -> list[Finding]:

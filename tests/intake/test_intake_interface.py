@@ -5,15 +5,12 @@ import subprocess
 import sys
 
 import pytest
-import typer
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
 from contextkit import intake
 from contextkit.classification import MAX_CHARACTERS
 from contextkit.classification.vocabulary import phrases, sources
-from contextkit.cli.intake import intake as command
 from contextkit.errors import UsageError
 
 VERDICTS = [
@@ -29,13 +26,12 @@ def root(tmp_path_factory):
     return folder
 
 
-def run(*arguments):
-    app = typer.Typer()
-    app.command()(command)
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+@pytest.fixture
+def run(command):
+    return lambda *arguments: command("intake", *arguments).out
 
 
-def test_the_envelope_has_twelve_fields_and_a_reason_for_each_verdict(root):
+def test_the_envelope_has_twelve_fields_and_a_reason_for_each_verdict(root, run):
     data = json.loads(run("Migrate the database in two phases", "--root", root, "--json"))
     assert list(data) == [*VERDICTS, "reasons", "evidence", "question"]
     assert (data["interaction"], data["nature"], data["executionMode"]) == ("mutation", "none", "workflow")
@@ -45,7 +41,7 @@ def test_the_envelope_has_twelve_fields_and_a_reason_for_each_verdict(root):
     assert data["evidence"]["executionMode"]["signals"] == ["in two phases"]
 
 
-def test_the_command_shows_verdicts_and_the_question(root):
+def test_the_command_shows_verdicts_and_the_question(root, run):
     lines = run("Add a task to WF-0404", "--root", root).splitlines()
     assert lines[0].split()[:2] == ["interaction", "mutation"]
     assert lines[3].split()[:3] == ["execution", "mode", "direct"]

@@ -53,3 +53,10 @@ def test_files_saved_another_way_give_the_same_authorities(copy_of, old_project)
 
 def in_sao_paulo(match):
     return datetime.fromisoformat(match[0]).astimezone(timezone(timedelta(hours=-3))).isoformat()
+
+
+def test_a_rejection_by_3_9_is_one_rejection_with_its_feedback(copy_of):
+    import contextkit
+
+    migrate(root := copy_of("older-versions/qa-reject-by-3.9.0"), apply=True)
+    assert contextkit.load(root).events.query("rejection")["note"].tolist() == ["bad"]

@@ -5,6 +5,7 @@ import os
 from datetime import UTC, datetime
 
 import pytest
+from support import editing
 
 from contextkit import writer
 
@@ -277,3 +278,20 @@ def test_a_listed_task_that_cannot_join_its_owner_is_warned_of_once(old):
     writer.create_batch(old.root, owner="OP-0001")
     assert list(old.migrated()) == [f"{BATCH}/T-N1"]
     assert old.warnings.count("already has a 4.0 batch") == 1
+
+
+@pytest.mark.parametrize("section", ["```text\nSlugs got in\n```", "Slugs got in"])
+def test_a_rejection_keeps_the_feedback_on_its_card(old, section):
+    body = f"## QA Feedback (2026-05-01T02:59:59.990Z)\n\n{section}\n\n## QA Feedback (2026-06-01)\n\nLater\n"
+    old.card("001", "working", body)
+    sidecar = old.sidecar("001", "backlog", "working", "testing", "working")
+    with editing(sidecar) as content:
+        content["events"][-1]["note"] = "qa-feedback on card"
+    old.migrated()
+    assert [event.note for event in old.scopes[BATCH].events] == [None, None, "Slugs got in"]
+
+
+def test_applying_names_the_steps_that_the_node_program_needs(old):
+    old.typical().migrated()
+    assert "install.mjs --update" in old.outcome.message
+    assert "node cdx.mjs workflow render WF-0001" in old.outcome.message
