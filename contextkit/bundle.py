@@ -6,24 +6,24 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from contextkit.errors import UsageError
-from contextkit.loading import Layout, Scope, Snapshot, load_snapshot
+from contextkit.loading import Scope, Snapshot, load_snapshot
 from contextkit.loading.decisions import read_decisions
-from contextkit.loading.discovery import find_places, owner_folders, owner_id
+from contextkit.loading.discovery import find_places, owner_folders
 from contextkit.loading.governance import Governance
 from contextkit.loading.layout import StrPath
 from contextkit.loading.owners import read_owners
-from contextkit.loading.parsing import decode, parse_json
+from contextkit.loading.parsing import parse_json
 from contextkit.loading.preferences import GUIDANCE, read_preferences
 from contextkit.loading.reader import Filed, Reader
 from contextkit.loading.scopes import read_scope
 from contextkit.models.base import CLOSED
 from contextkit.models.decisions import Decision
 from contextkit.models.findings import Finding, InvalidAuthority
+from contextkit.models.ids import owner_id
 from contextkit.models.owners import Business, Operation
 from contextkit.models.tasks import MIGRATED_REPORTS
 from contextkit.projections.drift import scope_drift
 from contextkit.projections.package import PROMPT
-from contextkit.text import normalise_newlines
 
 Json = dict[str, Any]
 Standing = Literal["governing", "legacy", "open", "historical"]
@@ -82,7 +82,8 @@ def load_bundle(
 
     reader = Reader(layout, list(snapshot.findings))
     definition, state, tasks, manifest = (
-        parse_json(_read(layout, scope, name), f"{scope.path}/{name}") for name in _AUTHORITIES
+        parse_json(layout.read_bytes(os.path.join(scope.folder(), name)), f"{scope.path}/{name}")
+        for name in _AUTHORITIES
     )
     documents = _documents(reader, scope)
     owners = _owners(reader, snapshot)
@@ -121,18 +122,6 @@ def _is_over(scope: Scope) -> bool:
     return scope.status in CLOSED or not scope.active
 
 
-def _read(layout: Layout, scope: Scope, name: str) -> bytes:
-    path = os.path.join(scope.folder(), name)
-    layout.refuse_outside(path)
-    return layout.read_bytes(path)
-
-
-def _text(layout: Layout, path: StrPath) -> str:
-    """A text file with LF line ends, so that a bundle is the same from every checkout."""
-    layout.refuse_outside(path)
-    return normalise_newlines(decode(layout.read_bytes(path), layout.show(path)))
-
-
 def _documents(reader: Reader, scope: Scope) -> dict[str, str | None]:
     """The text of each file that the manifest declares, other than authorities and reports."""
     assert scope.manifest
@@ -144,7 +133,7 @@ def _documents(reader: Reader, scope: Scope) -> dict[str, str | None]:
         if name in _AUTHORITIES or os.path.isdir(path) or not (name in required or os.path.lexists(path)):
             continue
         try:
-            documents[_DOCUMENTS.get(name, name)] = _text(reader.layout, path)
+            documents[_DOCUMENTS.get(name, name)] = reader.layout.read_text(path)
         except InvalidAuthority as problem:
             cause = problem.findings[0]
             hint = ". `contextkit sync` rebuilds it" if name == PROMPT else ""
@@ -167,7 +156,7 @@ def _reports(reader: Reader, scope: Scope, all_reports: bool, history: bool) -> 
         content = None
         if ref == last or (all_reports and (history or not historical)):
             try:
-                content = _text(reader.layout, os.path.join(scope.folder(), ref))
+                content = reader.layout.read_text(os.path.join(scope.folder(), ref))
             except InvalidAuthority as problem:
                 cause = problem.findings[0]
                 if cause.code != "invalid-encoding":
@@ -244,7 +233,7 @@ def _decision_json(filed: Filed[Decision], is_replaced: bool) -> Json:
         "standing": standing,
         "historical": standing == "historical",
         "path": filed.path,
-        "content": None if standing == "open" else normalise_newlines(record.text),
+        "content": None if standing == "open" else record.text,
     }
 
 
@@ -274,7 +263,7 @@ def _preferences(reader: Reader) -> Json:
     guidance, path = None, layout.preferences / GUIDANCE
     try:
         if os.path.lexists(path):
-            guidance = _text(layout, path)
+            guidance = layout.read_text(path)
     except InvalidAuthority as problem:
         reader.record(problem)
     return {

@@ -1,65 +1,140 @@
-"""What ``task list`` and ``workflow status`` print. They read the JSON authorities and take no lock."""
+"""``task list`` and ``workflow status``. They read the JSON authorities and take no lock."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter
+import typer
+from pydantic.alias_generators import to_camel
 
+from contextkit.cli.common import AsJson, Root, fail_with, show, show_json
+from contextkit.cli.common import Scope as ScopeName
+from contextkit.errors import UsageError
 from contextkit.loading import Scope, find_layout
-from contextkit.loading.discovery import find_places, owner_folders
 from contextkit.loading.lookup import find_scope
 from contextkit.loading.reader import Reader
-from contextkit.loading.scopes import read_scope
+from contextkit.loading.scopes import read_scopes
 from contextkit.models.base import CLOSED, STATUSES
 from contextkit.models.findings import Finding, InvalidAuthority
+from contextkit.models.search import mentions
 from contextkit.models.tasks import Task, TaskStore
 from contextkit.models.times import format_instant
+from contextkit.text import plural
+
+commands = typer.Typer()
+_TASK_KEYS = {field.name: to_camel(field.name) for field in fields(Task)}
 
 
-def read_board(root: Path | None, reference: str) -> tuple[Scope, TaskStore]:
-    """A scope and its store. An unreadable store is an error, never an empty board."""
-    scope = find_scope(find_layout(root), reference)
-    if scope.store is None:
-        raise InvalidAuthority(errors(scope))
-    return scope, scope.store
+@commands.command("list")
+def list_tasks(
+    scope: ScopeName = None,
+    statuses: Annotated[
+        list[str] | None,
+        typer.Option("--status", metavar="LIST", help="Only these, such as working,blocked; or open."),
+    ] = None,
+    grep: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="Only tasks with all these words in id, title, criteria or notes."),
+    ] = None,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a scope's board and its revision, or the matching tasks of every scope.
+
+    contextkit task list --scope WF-0003
+
+    contextkit task list --status open --grep refund
+    """
+    wanted = _statuses(statuses)
+    scopes, errors = _read(root, scope)
+    boards = [(found, found.store, _matching(found.store, wanted, grep)) for found in scopes if found.store]
+    if scope is None:
+        boards = [board for board in boards if board[2]]
+    elif not boards:
+        raise InvalidAuthority(errors)  # An unreadable store is never an empty board.
+    if not as_json:
+        pages = ["\n".join(_board_lines(*board)) for board in boards]
+        show(
+            "\n\n".join(pages)
+            or f"No tasks{' match' if statuses or grep else ''}{' in what could be read' if errors else ''}."
+        )
+    elif scope is None:
+        rows = [{"scope": found.id, **_task_json(task)} for found, _, tasks in boards for task in tasks]
+        revisions = {found.id: store.revision for found, store, _ in boards}
+        show_json({"tasks": rows, "revisions": revisions, "errors": [error.to_json() for error in errors]})
+    else:
+        ((found, store, tasks),) = boards
+        rows = list(map(_task_json, tasks))
+        show_json({"scope": found.id, "path": found.path, "revision": store.revision, "tasks": rows})
+    if scope is None:
+        fail_with(errors)
 
 
-def read_workflows(root: Path | None) -> tuple[list[Scope], list[Finding]]:
-    """Every workflow by id, and the folders that could not be listed."""
+@commands.command()
+def status(
+    workflow: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="The workflow's id, slug or folder. Default: all.")
+    ] = None,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show where a workflow stands, with the revisions of its state and tasks.
+
+    contextkit workflow status WF-0003
+    """
+    scopes, errors = _read(root, workflow)
+    workflows = [scope for scope in scopes if scope.kind == "workflow"]
+    if workflow is not None and not workflows:
+        raise UsageError(f"{workflow} is a batch, not a workflow. Use `contextkit task list`")
+    if as_json:
+        facts = list(map(_status_json, workflows))
+        show_json(facts if workflow is None else facts[0])
+    else:
+        show("\n\n".join("\n".join(_status_lines(scope)) for scope in workflows) or "No workflows.")
+    batches = {scope.id for scope in scopes if scope.kind == "batch"}
+    fail_with([error for error in errors if error.scope not in batches])
+
+
+def _read(root: Path | None, name: str | None) -> tuple[Sequence[Scope], list[Finding]]:
+    """The scope of that name or else every scope, and the errors met on the way."""
     reader = Reader(find_layout(root))
-    places = [place for place in find_places(reader, owner_folders(reader)) if place.kind == "workflow"]
-    scopes = [scope for place in places if (scope := read_scope(reader.layout, place))]
-    return sorted(scopes, key=lambda scope: (len(scope.id), scope.id)), reader.findings
+    scopes = read_scopes(reader) if name is None else [find_scope(reader.layout, name)]
+    findings = reader.findings if name is None else scopes[0].findings
+    return scopes, [finding for finding in findings if finding.severity == "error"]
 
 
-def errors(scope: Scope) -> list[Finding]:
-    """What makes a scope invalid."""
-    return [finding for finding in scope.findings if finding.severity == "error"]
+def _statuses(given: Sequence[str] | None) -> set[str]:
+    names = {name.strip().lower() for entry in given or STATUSES for name in entry.split(",")}
+    for unknown in sorted(names - {*STATUSES, "open"}):
+        raise UsageError(f"unknown status {unknown!r}: give {', '.join(STATUSES)} or open")
+    return names | (set(STATUSES) - set(CLOSED)) if "open" in names else names
 
 
-def board_json(scope: Scope, store: TaskStore) -> dict[str, Any]:
-    """The board, with each task under the keys of ``tasks.json``."""
-    adapter = TypeAdapter(Task)
-    tasks = [
-        adapter.dump_python(task, by_alias=True, exclude={"created_at", "updated_at"})
-        | {
-            "createdAt": task.created_at and format_instant(task.created_at),
-            "updatedAt": task.updated_at and format_instant(task.updated_at),
-        }
-        for task in store.tasks
-    ]
-    return {"scope": scope.id, "path": scope.path, "revision": store.revision, "tasks": tasks}
+def _matching(store: TaskStore, statuses: set[str], words: str | None) -> list[Task]:
+    tasks = [task for task in store.tasks if task.status in statuses]
+    if not words:
+        return tasks
+    histories = store.histories()
+    return [task for task in tasks if mentions(task, histories[task.id], words)]
 
 
-def board_lines(scope: Scope, store: TaskStore) -> Iterator[str]:
+def _task_json(task: Task) -> dict[str, Any]:
+    """A task under the keys of ``tasks.json``."""
+    values = ((key, getattr(task, name)) for name, key in _TASK_KEYS.items())
+    return {key: format_instant(value) if isinstance(value, datetime) else value for key, value in values}
+
+
+def _board_lines(scope: Scope, store: TaskStore, shown: Sequence[Task]) -> Iterator[str]:
     """The tasks by status, in stored order."""
-    yield f"{scope.id}, revision {store.revision}{'' if store.tasks else ': no tasks'}"
-    width = max((len(task.id) for task in store.tasks), default=0)
+    part = f": {len(shown)} of {plural(len(store.tasks), 'task')}" if len(shown) < len(store.tasks) else ""
+    yield f"{scope.id}, revision {store.revision}{part if store.tasks else ': no tasks'}"
+    width = max((len(task.id) for task in shown), default=0)
     still_open = {task.id for task in store.tasks if task.status not in CLOSED}
     for status in STATUSES:
-        if tasks := [task for task in store.tasks if task.status == status]:
+        if tasks := [task for task in shown if task.status == status]:
             yield f"\n{status} ({len(tasks)})"
         for task in tasks:
             waiting = [other for other in task.depends_on if other in still_open and status not in CLOSED]
@@ -67,7 +142,7 @@ def board_lines(scope: Scope, store: TaskStore) -> Iterator[str]:
             yield _one_line(f"  {task.id:<{width}}  {task.priority}  {task.title}{remark}")
 
 
-def status_json(scope: Scope) -> dict[str, Any]:
+def _status_json(scope: Scope) -> dict[str, Any]:
     """Where a workflow stands. What could not be read is null."""
     definition, state, store = scope.definition, scope.state, scope.store
     counts = Counter(task.status for task in scope.tasks)
@@ -89,9 +164,9 @@ def status_json(scope: Scope) -> dict[str, Any]:
     }
 
 
-def status_lines(scope: Scope) -> Iterator[str]:
+def _status_lines(scope: Scope) -> Iterator[str]:
     """The same for people."""
-    facts = status_json(scope)
+    facts = _status_json(scope)
     yield _one_line(f"{scope.id}  {facts['title'] or ''}")
     yield f"  folder    {scope.path}{' (disagrees with its status)' if facts['misplaced'] else ''}"
     yield f"  owner     {scope.owner or 'none'}"

@@ -11,9 +11,11 @@ from contextkit.cli.common import AsJson, Root, say, show, show_json
 if TYPE_CHECKING:
     from contextkit.bundle import Bundle
 
+commands = typer.Typer()
 _MARK = {True: " (historical)", False: ""}
 
 
+@commands.command()
 def load(
     workflow: Annotated[str, typer.Argument(metavar="ID", help="The workflow's id, slug or folder.")],
     history: Annotated[

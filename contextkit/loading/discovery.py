@@ -1,13 +1,12 @@
 """Finds the folders that hold task stores, even while a writer is moving one."""
 
 import os
-import re
 from dataclasses import dataclass
 from typing import Literal
 
 from contextkit.loading.reader import Reader
+from contextkit.models.ids import owner_id
 
-_OWNER_ID = re.compile(r"(?:BIZ|OP)-[0-9]{4,}(?=-|$)")
 _LISTING_ATTEMPTS = 12
 
 
@@ -30,12 +29,6 @@ class Place:
         return Place(
             self.kind, self.name, self.twin or self.folder, self.owner, self.folder, not self.in_done
         )
-
-
-def owner_id(folder_name: str) -> str | None:
-    """The id that an owner's folder name starts with."""
-    match = _OWNER_ID.match(folder_name)
-    return match[0] if match else None
 
 
 def owner_folders(reader: Reader) -> list[os.DirEntry[str]]:

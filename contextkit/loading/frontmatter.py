@@ -5,6 +5,7 @@ from typing import Any
 
 from contextkit.loading.parsing import MAX_NESTING, refuse
 from contextkit.models.base import trim
+from contextkit.text import normalise_newlines
 
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _WORDS: dict[str, Any] = {"": None, "~": None, "null": None, "true": True, "false": False}
@@ -12,7 +13,7 @@ _WORDS: dict[str, Any] = {"": None, "~": None, "null": None, "true": True, "fals
 
 def parse_front_matter(text: str, path: str) -> dict[str, Any] | None:
     """The map between the two ``---`` lines that open a text; None if there are none."""
-    lines = text.replace("\r\n", "\n").split("\n")
+    lines = normalise_newlines(text).split("\n")
     fences = (number for number, line in enumerate(lines) if line.rstrip() == "---")
     if lines[0].rstrip() != "---" or (end := next((n for n in fences if n), None)) is None:
         return None

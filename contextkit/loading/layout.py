@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from contextkit.errors import UsageError
-from contextkit.loading.parsing import parse_model, refuse
+from contextkit.loading.parsing import decode, parse_model, refuse
 from contextkit.models.marker import AuthorityMarker
+from contextkit.text import normalise_newlines
 
 MEMORY = "contextkit/memory"
 MARKER = "contextkit/.contextdevkit-authority.json"
@@ -60,32 +61,68 @@ class Layout:
         """Whether a normalised path lies inside the project."""
         return (real_path + os.sep).startswith(self._prefixes)
 
-    def read_bytes(self, path: StrPath) -> bytes:
-        """The bytes of a regular file, in a folder known to be inside the project, or `InvalidAuthority`."""
+    @cached_property
+    def _areas(self) -> list[tuple[str, str, str]]:
+        """The name, folder and real folder of each area, innermost first."""
+        named = {
+            self.memory: "the memory folder",
+            self.root / MEMORY: "the memory folder",
+            self.workspace: "the workspace folder",
+            self.root / "contextkit": "contextkit/",
+        }
+        root, areas = self._prefixes[0], []
+        for folder, name in named.items():
+            given, real = os.path.join(folder, ""), os.path.join(os.path.realpath(folder), "")
+            # An area may be a link to another folder of the project, but never to all of it.
+            areas.append((name, given, real if real != root and self.holds(real) else given))
+        return [*areas, ("the project", root, root)]
+
+    def locate(self, path: StrPath) -> str:
+        """Follow the links of an absolute path, or raise `InvalidAuthority` if it may not be read.
+
+        This is the one rule for reading: a path starts inside the project, and links never take it out of
+        the area where it starts. So a link in the memory folder reaches only the memory folder, and cannot
+        bring ``.env`` into a bundle or a page. Every spelling of a file gives the same result, which is
+        under ``memory`` also where that is itself a link. The file need not exist.
+        """
+        start = os.path.normpath(path) + os.sep
+        area = next((area for area in self._areas if start.startswith(area[1:])), None)
+        if area is None:
+            refuse("outside-project", os.path.basename(path), "is outside the project, and is not read")
+        end = os.path.realpath(start) + os.sep
+        if not end.startswith(area[2]):
+            name = area[0] if self.holds(end) else "the project"
+            refuse("link-outside", self.show(path), f"is a link that leads out of {name}, and is not read")
+        _, given, real = next(area for area in self._areas if end.startswith(area[2]))
+        return (given + end[len(real) :]).removesuffix(os.sep)
+
+    refuse_outside = locate
+
+    def read_bytes(self, path: StrPath, *, located: bool = False, limit: int = MAX_FILE_BYTES) -> bytes:
+        """The bytes of a regular file that `locate` allows, or `InvalidAuthority`.
+
+        ``located`` says that the file's folder has passed `locate` or holds no link, which saves time.
+        """
         try:
-            info = os.lstat(path)
+            file = path if located else self.locate(path)
+            info = os.lstat(file)
             if stat.S_ISLNK(info.st_mode):
-                self.refuse_outside(path)
-                info = os.stat(path)
+                info = os.stat(file := self.locate(file))
             if not stat.S_ISREG(info.st_mode):
                 refuse("not-a-file", self.show(path), "is not a regular file")
-            if info.st_size > MAX_FILE_BYTES:
-                refuse(
-                    "too-large", self.show(path), f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB"
-                )
-            with open(path, "rb", buffering=0) as file:
-                return file.readall()
+            if info.st_size > limit:
+                refuse("too-large", self.show(path), f"is larger than the limit of {limit >> 20} MiB")
+            with open(file, "rb", buffering=0) as stream:
+                return stream.readall()
         except FileNotFoundError:
             refuse("missing-file", self.show(path), "is missing")
         except OSError as error:
             refuse("unreadable-file", self.show(path), f"cannot be read: {error.strerror}")
 
-    def refuse_outside(self, path: StrPath) -> None:
-        """Raise `InvalidAuthority` if links take a path out of the project."""
-        if not self.holds(os.path.realpath(path)):
-            refuse(
-                "link-outside", self.show(path), "is a link that leads out of the project, and is not read"
-            )
+    def read_text(self, path: StrPath, *, strict: bool = True) -> str:
+        """A UTF-8 file with LF line ends and no byte-order mark. Unless ``strict``, bad bytes give U+FFFD."""
+        data = self.read_bytes(path)
+        return normalise_newlines(decode(data, self.show(path)) if strict else data.decode(errors="replace"))
 
 
 def find_layout(root: StrPath | None = None, *, even_half_migrated: bool = False) -> Layout:
@@ -101,7 +138,7 @@ def find_layout(root: StrPath | None = None, *, even_half_migrated: bool = False
 
 
 def _follow_marker(plain: Layout) -> Layout:
-    plain.refuse_outside(plain.memory)
+    plain.locate(plain.memory)
     if not os.path.lexists(plain.root / MARKER):
         return plain
     marker = parse_model(plain.read_bytes(plain.root / MARKER), AuthorityMarker, MARKER)

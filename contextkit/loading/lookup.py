@@ -18,11 +18,10 @@ class AmbiguousScope(UsageError):
     """Several scopes go by that name."""
 
 
-def find_scope(layout: Layout, reference: StrPath, places: Sequence[Place] | None = None) -> Scope:
+def find_scope(layout: Layout, reference: StrPath) -> Scope:
     """Read the one scope that ``reference`` names, and no other as long as folders bear their ids."""
-    if places is None:
-        reader = Reader(layout)
-        places = find_places(reader, owner_folders(reader))
+    reader = Reader(layout)
+    places = find_places(reader, owner_folders(reader))
     text = os.fspath(reference)
     folders = _folders_named(layout, text)
     likely = [place for place in places if text in place.name or _is_at(place, folders)]

@@ -3,11 +3,12 @@
 import re
 
 from contextkit.models.base import trim
+from contextkit.text import normalise_newlines
 
 
 def evened(text: str) -> str:
     """Text with one kind of line end, and plain spaces for the no-break ones that pasting leaves."""
-    return re.sub(r"\r\n?", "\n", text).replace("\u00a0", " ")
+    return normalise_newlines(text).replace("\u00a0", " ")
 
 
 def first_heading(text: str, *, skip_fences: bool = False) -> str | None:

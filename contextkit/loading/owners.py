@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable
 
-from contextkit.loading.discovery import owner_id
 from contextkit.loading.reader import Filed, Reader
+from contextkit.models.ids import owner_id
 from contextkit.models.owners import Business, Operation
 
 

@@ -16,6 +16,7 @@ M = TypeVar("M", bound=BaseModel)
 
 MAX_NESTING = 200
 """The depth at which pydantic's JSON parser stops."""
+CONFLICT = "holds an unresolved merge conflict. Run `contextkit resolve`, which keeps both sides"
 _MOST_FINDINGS = 10
 _CONFLICT = re.compile(r"^<{7}(?: |\r?$)", re.MULTILINE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -48,7 +49,7 @@ def refuse_conflict(text: str, path: str) -> None:
     """Refuse a file that holds both sides of a merge."""
     if marker := _CONFLICT.search(text):
         line = text.count("\n", 0, marker.start()) + 1
-        refuse("merge-conflict", path, "holds an unresolved merge conflict", line)
+        refuse("merge-conflict", path, CONFLICT, line)
 
 
 def parse_model(data: bytes, model: type[M], path: str, warnings: list[Finding] | None = None) -> M:

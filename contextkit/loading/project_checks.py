@@ -1,7 +1,5 @@
 """Rules between the records of a whole project."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from contextkit.loading.cycles import find_cycles
@@ -9,25 +7,9 @@ from contextkit.loading.reader import Filed, Reader
 from contextkit.loading.scopes import Scope
 from contextkit.models.decisions import Decision
 from contextkit.models.findings import Finding
+from contextkit.models.ids import OWNER_KINDS, owner_kind
 from contextkit.models.owners import Business, Operation, Owner
 from contextkit.text import name_some
-
-
-def canonical_id(record_id: str) -> str:
-    """An id without padding, since ``WF-00001`` and ``WF-0001`` are the same number."""
-    return re.sub(r"-0+(?=[0-9])", "-", record_id, count=1)
-
-
-def check_duplicates(reader: Reader, places: Iterable[tuple[str, str]]) -> None:
-    """No id is claimed in two places. Takes pairs of id and path."""
-    claims: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for record_id, path in places:
-        claims[canonical_id(record_id)].append((record_id, path))
-    for (_, first), *others in claims.values():
-        for record_id, path in others:
-            reader.error(
-                "duplicate-id", path, f"duplicate id {record_id}, used by both {first} and {path}", "id"
-            )
 
 
 def check_owners_exist(reader: Reader, scopes: Iterable[Scope], owner_ids: set[str]) -> None:
@@ -66,16 +48,18 @@ def check_links(
 ) -> None:
     """Operations name businesses that exist, owners cite decisions that exist, and the reverse."""
     decision_ids = {filed.record.id for filed in decisions}
+    business_ids = {found for found in owner_ids if owner_kind(found) == "business"}
     for business in businesses:
         _check_citations(reader, f"{business.path}/business.json", business.record, decision_ids)
     for operation in operations:
         path = f"{operation.path}/operation.json"
         _check_citations(reader, path, operation.record, decision_ids)
-        _check_business_link(reader, path, operation.record, {i for i in owner_ids if i.startswith("BIZ-")})
+        _check_business_link(reader, path, operation.record, business_ids)
     for decision in decisions:
         context = decision.record.front_matter.primary_context if decision.record.front_matter else None
-        prefix = {"business": "BIZ-", "operation": "OP-"}.get(context.type) if context else None
-        if context and prefix and not (context.id in owner_ids and context.id.startswith(prefix)):
+        if not context or context.type not in OWNER_KINDS.values():
+            continue
+        if context.id not in owner_ids or owner_kind(context.id) != context.type:
             reader.warn(
                 "unknown-owner", decision.path, f"names no {context.type}: {context.id}", "primaryContext.id"
             )

@@ -1,12 +1,14 @@
 """Reads files and keeps the findings, so that the caller can go on past a bad one."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
 from contextkit.loading.layout import Layout, StrPath
 from contextkit.loading.parsing import M, parse_model
 from contextkit.models.findings import Finding, InvalidAuthority
+from contextkit.models.ids import canonical_id
 
 T = TypeVar("T")
 
@@ -43,12 +45,19 @@ class Reader:
         self.findings += problem.findings
         self.unreadable.append(problem.findings[0].path)
 
+    def check_duplicates(self, places: Iterable[tuple[str, str]]) -> None:
+        """Note each id that is claimed in two places. Takes pairs of id and path."""
+        claims: dict[str, str] = {}
+        for record_id, path in places:
+            if (first := claims.setdefault(canonical_id(record_id), path)) != path:
+                message = f"duplicate id {record_id}, used by both {first} and {path}"
+                self.error("duplicate-id", path, message, "id")
+
     def model(self, path: StrPath, model: type[M], shown: str | None = None) -> M | None:
-        """A JSON file as a model, or None after noting why not."""
+        """A JSON file of a folder that was listed, as a model, or None after noting why not."""
         try:
-            return parse_model(
-                self.layout.read_bytes(path), model, shown or self.layout.show(path), self.findings
-            )
+            data = self.layout.read_bytes(path, located=True)
+            return parse_model(data, model, shown or self.layout.show(path), self.findings)
         except InvalidAuthority as problem:
             self.record(problem)
             return None
@@ -56,7 +65,7 @@ class Reader:
     def entries(self, folder: StrPath) -> list[os.DirEntry[str]]:
         """A folder's entries by name, without hidden ones. Git drops empty folders, so none means empty."""
         try:
-            self.layout.refuse_outside(folder)
+            self.layout.locate(folder)
             with os.scandir(folder) as listing:
                 return sorted((e for e in listing if not e.name.startswith(".")), key=lambda e: e.name)
         except InvalidAuthority as problem:

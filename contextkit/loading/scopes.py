@@ -2,16 +2,17 @@
 
 import os
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from contextkit.loading.discovery import Place
+from contextkit.loading.discovery import Place, find_places, owner_folders
 from contextkit.loading.layout import Layout
-from contextkit.loading.legacy import MIGRATE_FIRST, is_legacy_package
+from contextkit.loading.legacy import MIGRATE_FIRST, check_legacy, is_legacy_package
 from contextkit.loading.reader import Reader
 from contextkit.loading.scope_checks import check_entries, check_package, check_store
 from contextkit.models.base import Status
-from contextkit.models.findings import Finding
+from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.models.tasks import Event, Task, TaskStore
 from contextkit.models.workflows import Batch, ContextManifest, WorkflowDefinition, WorkflowState
 
@@ -75,6 +76,34 @@ class Scope:
         """Where the scope is right now: a writer may have moved it since it was read."""
         place = self.place
         return place.twin if place.twin and not os.path.isdir(place.folder) else place.folder
+
+
+def read_scopes(reader: Reader) -> list[Scope]:
+    """Every scope, sorted by id. Their findings go to the reader. A project that is all 3.x is refused."""
+    owners = owner_folders(reader)
+    check_legacy(reader, owners)
+    scopes = [scope for place in find_places(reader, owners) if (scope := read_scope(reader.layout, place))]
+    reader.check_duplicates((s.id, s.path) for s in scopes if s.kind == "workflow" or not s.owner)
+    scopes = _with_distinct_ids(scopes)
+    for scope in scopes:
+        reader.findings += scope.findings
+        reader.unreadable += scope.unreadable
+    legacy = [finding for finding in reader.findings if finding.code == "legacy-layout"]
+    if legacy and not any(scope.store for scope in scopes):
+        raise InvalidAuthority(legacy)
+    return scopes
+
+
+def _with_distinct_ids(scopes: list[Scope]) -> list[Scope]:
+    """Sort by id, and keep scopes that share one apart by their folder names, or else their paths."""
+    ids, names = Counter(s.id for s in scopes), Counter(s.place.name for s in scopes)
+
+    def renamed(scope: Scope) -> Scope:
+        name = scope.place.name if names[scope.place.name] == 1 and scope.place.name.isascii() else scope.path
+        return replace(scope, id=name, findings=tuple(replace(f, scope=name) for f in scope.findings))
+
+    distinct = [renamed(scope) if ids[scope.id] > 1 else scope for scope in scopes]
+    return sorted(distinct, key=lambda scope: (scope.id.partition("-")[0], len(scope.id), scope.id))
 
 
 def read_scope(layout: Layout, place: Place) -> Scope | None:

@@ -1,28 +1,26 @@
 """One pass over a project: every authority, validated alone and against the others."""
 
 import gc
-import os
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from contextkit.loading import project_checks
 from contextkit.loading.activity import read_claims, read_runs
 from contextkit.loading.decisions import read_decisions
-from contextkit.loading.discovery import Place, find_places, owner_folders, owner_id
+from contextkit.loading.discovery import owner_folders
 from contextkit.loading.layout import Layout, StrPath, find_layout
-from contextkit.loading.legacy import check_legacy
 from contextkit.loading.lookup import find_scope
 from contextkit.loading.notes import read_deliberations, read_sessions
 from contextkit.loading.owners import read_owners
 from contextkit.loading.preferences import Preferences, read_preferences
 from contextkit.loading.reader import Filed, Reader
-from contextkit.loading.scopes import Scope, read_scope
+from contextkit.loading.scopes import Scope, read_scopes
 from contextkit.models.activity import Claim, Run
 from contextkit.models.decisions import Decision
-from contextkit.models.findings import Finding, InvalidAuthority
+from contextkit.models.findings import Finding
+from contextkit.models.ids import owner_id
 from contextkit.models.notes import Deliberation, Session
 from contextkit.models.owners import Business, Operation
 
@@ -69,11 +67,9 @@ def load_snapshot(
     reader = Reader(find_layout(root))
     now = now or datetime.now(UTC)
     with paused_gc():
-        owners = owner_folders(reader)
-        places = find_places(reader, owners)
         if scope is not None:
-            return _load_one(reader.layout, now, owners, find_scope(reader.layout, scope, places))
-        return _load_all(reader, now, owners, places)
+            return _load_one(reader.layout, now, find_scope(reader.layout, scope))
+        return _load_all(reader, now)
 
 
 @contextmanager
@@ -93,9 +89,10 @@ def paused_gc() -> Iterator[None]:
             gc.enable()
 
 
-def _load_one(layout: Layout, now: datetime, owners: list[os.DirEntry[str]], scope: Scope) -> Snapshot:
+def _load_one(layout: Layout, now: datetime, scope: Scope) -> Snapshot:
     reader = Reader(layout, list(scope.findings), list(scope.unreadable))
-    own = [folder for folder in owners if scope.owner and owner_id(folder.name) == scope.owner]
+    owners = owner_folders(Reader(layout)) if scope.owner else []
+    own = [folder for folder in owners if owner_id(folder.name) == scope.owner]
     businesses, operations = read_owners(reader, own)
     project_checks.check_owners_exist(reader, [scope], {owner_id(folder.name) or "" for folder in own})
     return Snapshot(
@@ -110,26 +107,14 @@ def _load_one(layout: Layout, now: datetime, owners: list[os.DirEntry[str]], sco
     )
 
 
-def _load_all(reader: Reader, now: datetime, owners: list[os.DirEntry[str]], places: list[Place]) -> Snapshot:
-    check_legacy(reader, owners)
-    scopes = [scope for place in places if (scope := read_scope(reader.layout, place))]
-    project_checks.check_duplicates(
-        reader, ((scope.id, scope.path) for scope in scopes if scope.kind == "workflow" or not scope.owner)
-    )
-    scopes = _with_distinct_ids(scopes)
-    for scope in scopes:
-        reader.findings += scope.findings
-        reader.unreadable += scope.unreadable
-    legacy = [finding for finding in reader.findings if finding.code == "legacy-layout"]
-    if legacy and not any(scope.store for scope in scopes):
-        raise InvalidAuthority(legacy)
-
+def _load_all(reader: Reader, now: datetime) -> Snapshot:
+    scopes, owners = read_scopes(reader), owner_folders(Reader(reader.layout))
     businesses, operations = read_owners(reader, owners)
     decisions = read_decisions(reader)
     owner_ids = {found for folder in owners if (found := owner_id(folder.name))}
-    project_checks.check_duplicates(reader, ((f.record.id, f.path) for f in businesses))
-    project_checks.check_duplicates(reader, ((f.record.id, f.path) for f in operations))
-    project_checks.check_duplicates(reader, ((f.record.id, f.path) for f in decisions))
+    reader.check_duplicates((f.record.id, f.path) for f in businesses)
+    reader.check_duplicates((f.record.id, f.path) for f in operations)
+    reader.check_duplicates((f.record.id, f.path) for f in decisions)
     project_checks.check_owners_exist(reader, scopes, owner_ids)
     project_checks.check_workflow_dependencies(reader, scopes)
     project_checks.check_links(reader, businesses, operations, decisions, owner_ids)
@@ -148,15 +133,3 @@ def _load_all(reader: Reader, now: datetime, owners: list[os.DirEntry[str]], pla
         findings=tuple(reader.findings),
         unreadable=tuple(sorted(set(reader.unreadable))),
     )
-
-
-def _with_distinct_ids(scopes: list[Scope]) -> list[Scope]:
-    """Sort by id, and keep scopes that share one apart by their folder names, or else their paths."""
-    ids, names = Counter(s.id for s in scopes), Counter(s.place.name for s in scopes)
-
-    def renamed(scope: Scope) -> Scope:
-        name = scope.place.name if names[scope.place.name] == 1 and scope.place.name.isascii() else scope.path
-        return replace(scope, id=name, findings=tuple(replace(f, scope=name) for f in scope.findings))
-
-    distinct = [renamed(scope) if ids[scope.id] > 1 else scope for scope in scopes]
-    return sorted(distinct, key=lambda scope: (scope.id.partition("-")[0], len(scope.id), scope.id))

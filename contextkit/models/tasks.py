@@ -42,6 +42,16 @@ LEGAL_MOVES: dict[Status, tuple[Status, ...]] = {
 }
 
 
+def clears_evidence(before: Status, after: Status) -> bool:
+    """Whether a move empties the task's ``evidenceRefs``: a rejection to the backlog does."""
+    return after == "backlog" and before in ("testing", "done")
+
+
+def is_rejection(before: Status, after: Status, actor: str) -> bool:
+    """Whether a move is QA sending a task back. 3.x and 4.0.0 sent it to ``working``, as the actor ``qa``."""
+    return clears_evidence(before, after) or (actor == "qa" and before == "testing" and after == "working")
+
+
 # Tasks and events are slotted dataclasses: a large project holds a million, at a quarter of the memory.
 @dataclass(frozen=True, slots=True, kw_only=True, config=CLOSED_SHAPE)
 class Task:
@@ -80,7 +90,7 @@ class Event:
     @property
     def is_rejection(self) -> bool:
         """Whether QA sent the task back, which starts its next cycle."""
-        return self.to_status == "backlog" and self.from_status in ("testing", "done")
+        return is_rejection(self.from_status, self.to_status, self.actor)
 
 
 class TaskStore(Model, extra="forbid"):
@@ -128,7 +138,7 @@ def wound_back(task: Task, kept: Sequence[Event], undone: Sequence[Event]) -> Ta
     evidence = [reference for reference in task.evidence_refs if reference not in carried]
     reports = [reference for reference in task.report_refs if reference not in carried]
     for event in kept:
-        if event.is_rejection:
+        if clears_evidence(event.from_status, event.to_status):
             evidence.clear()
         evidence += event.evidence_refs
         reports += event.report_refs

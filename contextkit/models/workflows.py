@@ -1,7 +1,6 @@
 """A workflow's definition, state and manifest, and the card of a neutral batch."""
 
 import posixpath
-import re
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, StringConstraints, model_validator
@@ -17,6 +16,7 @@ from contextkit.models.base import (
     broken_rule,
     first_repeat,
 )
+from contextkit.models.ids import owner_kind
 from contextkit.models.times import Timestamp
 
 Phase = Literal["intake", "prd", "spec", "adr", "roadmap", "pipeline", "ship", "testing", "conclusion"]
@@ -35,7 +35,6 @@ REQUIRED_CONTEXT = (
     "CONTINUATION-PROMPT.md",
 )
 OPTIONAL_CONTEXT = ("reports/",)
-_OWNER_IDS = {"business": re.compile(r"BIZ-[0-9]{4,}"), "operation": re.compile(r"OP-[0-9]{4,}")}
 
 
 def leaves_package(reference: str) -> bool:
@@ -65,7 +64,7 @@ class OwnerRef(Model):
 
     @model_validator(mode="after")
     def _check_id(self) -> Self:
-        fits = self.id is None if self.kind == "none" else _OWNER_IDS[self.kind].fullmatch(self.id or "")
+        fits = self.id is None if self.kind == "none" else owner_kind(self.id) == self.kind
         if not fits:
             raise broken_rule("id", f"{self.id!r} does not fit the owner kind {self.kind!r}")
         return self

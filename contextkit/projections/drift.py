@@ -61,7 +61,7 @@ def compare_file(
 ) -> Drift:
     """Read a generated file and judge its normalised text. ``compare`` gives None if it cannot tell."""
     try:
-        text = normalise_newlines(layout.read_bytes(file).decode(errors="replace"))
+        text = layout.read_text(file, strict=False)
     except InvalidAuthority as problem:
         cause = problem.findings[0]
         return Drift(path, scope, "missing" if cause.code == "missing-file" else "edited", cause.message)

@@ -134,7 +134,7 @@ def borrow_prose(layout: Layout, file_name: str, names: Iterable[str]) -> dict[s
         if not wanted:
             break
         with suppress(InvalidAuthority):
-            text = layout.read_bytes(f"{place.folder}/{file_name}").decode(errors="replace")
+            text = layout.read_text(f"{place.folder}/{file_name}", strict=False)
             found |= lift_prose(text, wanted)
             wanted -= found.keys()
     return found

@@ -1,0 +1,30 @@
+"""The ids of owners, scopes and decisions."""
+
+import re
+from typing import Literal
+
+OwnerKind = Literal["business", "operation"]
+OWNER_KINDS: dict[str, OwnerKind] = {"BIZ": "business", "OP": "operation"}
+_OWNER_ID = re.compile(r"(?:BIZ|OP)-[0-9]{4,}(?=-|\Z)")
+
+
+def owner_id(folder_name: str) -> str | None:
+    """The id that an owner's folder name starts with."""
+    match = _OWNER_ID.match(folder_name)
+    return match[0] if match else None
+
+
+def owner_kind(text: str | None) -> OwnerKind | None:
+    """What an id names; None if the text is not an owner's id as files store it."""
+    return OWNER_KINDS[text.partition("-")[0]] if text and owner_id(text) == text else None
+
+
+def typed_owner_id(text: str) -> str | None:
+    """The owner id that a person means, in any letter case: ``op-0001`` is ``OP-0001``."""
+    stored = text.strip().upper()
+    return stored if owner_kind(stored) else None
+
+
+def canonical_id(record_id: str) -> str:
+    """An id without padding, since ``WF-00001`` and ``WF-0001`` are the same number."""
+    return re.sub(r"-0+(?=[0-9])", "-", record_id, count=1)
