@@ -1,0 +1,26 @@
+"""The only code that calls the ``git`` program. Everything else works without it."""
+
+from contextkit.git.commits import Commit, log, with_files
+from contextkit.git.merges import Sides, Stages, conflicts, sides, stage
+from contextkit.git.objects import TreeEntry
+from contextkit.git.program import GitError
+from contextkit.git.rejections import Rejections, Remembered
+from contextkit.git.repository import Repository, find_repository, open_repository
+
+__all__ = [
+    "Commit",
+    "GitError",
+    "Rejections",
+    "Remembered",
+    "Repository",
+    "Sides",
+    "Stages",
+    "TreeEntry",
+    "conflicts",
+    "find_repository",
+    "log",
+    "open_repository",
+    "sides",
+    "stage",
+    "with_files",
+]

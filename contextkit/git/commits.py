@@ -1,0 +1,66 @@
+"""Commits, with the files that they changed."""
+
+import os
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from contextkit.git.program import run
+from contextkit.git.repository import Repository
+
+_FORMAT = ("-z", "--no-color", "--no-notes", "--encoding=UTF-8", "--format=%H%x00%at%x00%aN%x00%B")
+_FILES = ("--raw", "--no-abbrev", "--no-renames", "--no-ext-diff")
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_LAST_SECOND = 2**33
+
+
+class Commit(NamedTuple):
+    """One commit. ``at`` is the author's time, which a rebase keeps."""
+
+    id: str
+    at: datetime
+    author: str
+    message: str
+    files: dict[str, str | None]
+    """Each changed path, with its new blob id or None if it was deleted. Empty unless asked for."""
+
+
+def log(repository: Repository, *, naming: str) -> list[Commit]:
+    """The commits up to the head whose message fits an extended regular expression, oldest first."""
+    return _walk(repository, "--extended-regexp", "--regexp-ignore-case", f"--grep={naming}")
+
+
+def touching(repository: Repository, pattern: str) -> list[Commit]:
+    """The commits up to the head that changed files fitting a glob, oldest first, with those files."""
+    return _walk(repository, "--full-history", "--relative", *_FILES, only=f":(glob){pattern}")
+
+
+def with_files(repository: Repository, commits: Iterable[str]) -> list[Commit]:
+    """These commits with what each changed against its first parent. Paths start at the repository top."""
+    given = "".join(f"{commit}\n" for commit in commits).encode()
+    options = ("--no-walk=unsorted", "--stdin", "--no-relative", "-m", "--first-parent", *_FORMAT, *_FILES)
+    return list(_parse(run(repository.root, "log", *options, given=given))) if given else []
+
+
+def _walk(repository: Repository, *options: str, only: str | None = None) -> list[Commit]:
+    if (head := repository.head()) is None:
+        return []
+    arguments = ("--date-order", "--reverse", *_FORMAT, *options, head, "--", *([only] if only else []))
+    return list(_parse(run(repository.root, "log", *arguments)))
+
+
+def _parse(printed: bytes) -> Iterator[Commit]:
+    """No field can hold a NUL, so each is known by its position, whatever a message or a path says."""
+    parts, position = printed.split(b"\0"), 0
+    while position + 4 <= len(parts):
+        commit, seconds, author, message = (
+            p.decode(errors="replace") for p in parts[position : position + 4]
+        )
+        position += 4
+        files: dict[str, str | None] = {}
+        while position < len(parts) and parts[position].lstrip(b"\n").startswith(b":"):
+            blob = parts[position].split()[3].decode()
+            files[os.fsdecode(parts[position + 1])] = blob if blob.strip("0") else None
+            position += 2
+        at = _EPOCH + timedelta(seconds=min(int(seconds or 0), _LAST_SECOND))
+        yield Commit(commit.strip(), at, author, message.strip(), files)
