@@ -1,0 +1,76 @@
+"""The verdict of a Markdown page and the closing summary of a log. Neither can prove a pass."""
+
+import re
+
+from contextkit.evidence.receipts import read_receipt, read_verdict, strip_colours
+from contextkit.evidence.results.outcome import Outcome, one_line
+
+_COMMENT = re.compile(r"<!--(?:(?!<!--|-->).){0,4000}+-->", re.DOTALL)
+_LABELLED = re.compile(
+    r"^(?:[^\w\n]|_|\d+\.){0,20}+(?:(?:qa|final|overall|review|test)[ ]){0,2}"
+    r"(?:(?P<verdict>verdict|veredic?to)|result|resultado)(?:[ ](?:final|geral|d[eo][ ]qa))?"
+    r"[*_` ]{0,6}:(?:[*_` \t]{0,6}\n{1,2}(?![#\n]))?(?P<value>.*)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+_LAST_LINES = 5000
+_LAST_CHARACTERS = 2**19
+_SUMMARY_LINES = 200
+_TIME_STAMP = re.compile(r"^\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[.,\d]*Z?\]? ")
+# One test's own line, a stack frame or quoted source: its words describe a case and sum nothing up.
+_DETAIL = re.compile(
+    r"\s*(?:[✓✔√] (?!\d|[Aa]ll )|(?:\d+\)|at|ok \d+|--- PASS:|# Subtest:|E  |[-+>]|>? ?\d+ ?\|) )"
+    r"|.*(?:\.\.\. ok|PASSED +\[ *\d+%\])$"
+)
+# A line of a summary that has several, each with one count or for one package.
+_SUMMARY_PART = re.compile(
+    r"\W*(?:(?:test suites|test files|snapshots)\b|(?:ok|fail|\?) *\t"
+    r"|(?:\d+ [a-z ]{1,20}|[a-z_ ]{1,20}[:=]? *[\d.]+)(?: \([\w. ]+\))?\s*$)",
+    re.IGNORECASE,
+)
+
+
+def read_markdown(text: str) -> Outcome | None:
+    """Judge a page by its last verdict, or with none by its results. None if it has neither."""
+    lines = list(_LABELLED.finditer(_COMMENT.sub("", text)))
+    deciding = [line for line in lines if line["verdict"]][-1:] or lines
+    for value in dict.fromkeys(line["value"] for line in deciding):
+        if read_verdict(value).says == "fail":
+            label = "its verdict is" if deciding[0]["verdict"] else "it has the result"
+            return Outcome("failed", "markdown", cause=f"{label} {_plain(value)}")
+    if deciding and deciding[0]["verdict"] and (verdict := _plain(deciding[0]["value"])):
+        return Outcome("file", "markdown", cause=f"its verdict is {verdict}, which is someone's word")
+    return None
+
+
+def _plain(value: str) -> str:
+    return one_line(value.replace("*", "").replace("`", "").strip("_ "))
+
+
+def read_log(text: str) -> Outcome | None:
+    """The failure that a log's closing summary records, if it records one."""
+    tail = strip_colours(text.rstrip()[-_LAST_CHARACTERS:]).split("\n")[-_LAST_LINES:]
+    lines = [_TIME_STAMP.sub("", line[:1000]).rstrip() for line in reversed(tail)]
+    for place, line in enumerate(lines):
+        says = "neither" if _DETAIL.match(line) else read_receipt(line).says
+        if says != "neither":
+            failure = line if says == "fail" else _failure_above(lines[place : place + _SUMMARY_LINES])
+            return Outcome("failed", "log", cause=f"ends with '{_quoted(failure)}'") if failure else None
+    return None
+
+
+def _failure_above(lines: list[str]) -> str | None:
+    """A failure in the earlier lines of a summary whose last line, given first, records none."""
+    only_exit = lines[0].lower().lstrip().startswith("exit")
+    for line in lines[1:]:
+        is_part = only_exit or _SUMMARY_PART.match(line)
+        if is_part and not _DETAIL.match(line) and read_receipt(line).says == "fail":
+            return line
+        if not is_part and not line.startswith(" "):
+            break
+        only_exit = only_exit and not line
+    return None
+
+
+def _quoted(line: str) -> str:
+    return one_line(line.strip("= "))
