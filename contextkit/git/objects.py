@@ -5,9 +5,9 @@ import re
 import subprocess
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -15,8 +15,13 @@ from contextkit.git.program import GitError, start
 
 # Few enough ids to fit the smallest pipe, so that asking never waits on answers that are not yet read.
 _AT_ONCE = 48
+_PIECE = 2**20
 _ID = re.compile(r"[0-9a-f]{40,64}")
-_AUTHORED = re.compile(rb"^author .*> (-?[0-9]+) ", re.MULTILINE)
+_TIMES = re.compile(rb"^(author|committer) .*> ([0-9]{1,10}) ", re.MULTILINE)
+
+
+class MissingObject(GitError):
+    """The clone does not have an object, as happens beyond the end of a shallow one."""
 
 
 class TreeEntry(NamedTuple):
@@ -42,11 +47,12 @@ class TreeEntry(NamedTuple):
 
 
 class Header(NamedTuple):
-    """What a commit points to, and when its author made it, in epoch seconds."""
+    """What a commit points to, and when it was first written and last made, in epoch seconds."""
 
     tree: str
     parents: tuple[str, ...]
     authored: int
+    committed: int
 
 
 class Objects:
@@ -63,18 +69,38 @@ class Objects:
 
     def read(self, ids: Iterable[str]) -> Iterator[bytes]:
         """The content of each object, in order. One that the clone lacks raises `GitError`."""
-        remaining = iter(ids)
-        while some := list(islice(remaining, _AT_ONCE)):
-            for object_id, content in zip(some, self._ask(some), strict=True):
-                if content is None:
-                    raise GitError(f"this clone lacks the object {object_id}; `git fetch` may bring it")
-                yield content
+        found: list[bytes] = []
+        for object_id in ids:
+            self.stream([object_id], lambda _, pieces: found.append(b"".join(pieces)))
+            yield found.pop()
+
+    def stream(self, ids: Sequence[str], take: Callable[[int, Iterator[bytes]], None]) -> None:
+        """Hand each object's position and pieces to ``take``, so that no large one is held whole."""
+        if not all(map(_ID.fullmatch, ids)):
+            raise ValueError("only object ids can be asked for")
+        with self._lock:
+            if self._process is None:
+                self._process = start(self._root, "cat-file", "--batch")
+                self._end = weakref.finalize(self, _end, self._process, os.getpid())
+            questions = cast(IO[bytes], self._process.stdin)
+            try:
+                for position in range(len(ids)):
+                    if position % _AT_ONCE == 0:
+                        questions.write("\n".join([*ids[position : position + _AT_ONCE], ""]).encode())
+                        questions.flush()
+                    take(position, pieces := _answer(self._process))
+                    deque(pieces, maxlen=0)
+            except BaseException:
+                self.close()  # Answers that were left unread would be taken for those of the next question.
+                raise
 
     def header(self, commit: str) -> Header | None:
         """A commit's header, or None if it lies beyond the end of a shallow clone."""
         if commit not in self._headers:
-            (content,) = self._ask([commit])
-            self._headers[commit] = None if content is None else _header(content.partition(b"\n\n")[0])
+            try:
+                self._headers[commit] = _header(next(self.read([commit])).partition(b"\n\n")[0])
+            except MissingObject:
+                self._headers[commit] = None
         return self._headers[commit]
 
     def tree(self, tree_id: str) -> dict[str, TreeEntry]:
@@ -94,41 +120,31 @@ class Objects:
             self._process = None
             self._end()
 
-    def _ask(self, ids: list[str]) -> list[bytes | None]:
-        if not all(map(_ID.fullmatch, ids)):
-            raise ValueError(f"not all are object ids: {ids}")
-        with self._lock:
-            if self._process is None:
-                self._process = start(self._root, "cat-file", "--batch")
-                self._end = weakref.finalize(self, _end, self._process)
-            questions = cast(IO[bytes], self._process.stdin)
-            try:
-                questions.write("".join(f"{object_id}\n" for object_id in ids).encode())
-                questions.flush()
-                return [_answer(self._process) for _ in ids]
-            except BaseException:
-                self.close()  # Answers that were left unread would be taken for those of the next question.
-                raise
 
-
-def _answer(process: "subprocess.Popen[bytes]") -> bytes | None:
+def _answer(process: "subprocess.Popen[bytes]") -> Iterator[bytes]:
     answers = cast(IO[bytes], process.stdout)
-    words = answers.readline().split()
+    words = answers.readline().decode().split()
     if len(words) == 2:
-        return None
-    if words and len(content := answers.read(int(words[2]))) == int(words[2]) and answers.read(1):
-        return content
-    complaint = cast(IO[bytes], process.stderr).read().decode(errors="replace")
-    raise GitError(f"git cat-file failed: {' '.join(complaint.split())}")
+        raise MissingObject(f"this clone lacks the object {words[0]}; `git fetch` may bring it")
+    left = int(words[2]) if words else 0
+    while left and (piece := answers.read(min(left, _PIECE))):
+        left -= len(piece)
+        yield piece
+    if not answers.read(1):
+        complaint = cast(IO[bytes], process.stderr).read().decode(errors="replace")
+        raise GitError(f"git cat-file failed: {' '.join(complaint.split())}")
 
 
 def _header(text: bytes) -> Header:
     lines = text.decode(errors="replace").split("\n")
     parents = tuple(line.removeprefix("parent ") for line in lines if line.startswith("parent "))
-    authored = _AUTHORED.search(text)
-    return Header(lines[0].removeprefix("tree "), parents, int(authored[1]) if authored else 0)
+    times = {role: int(seconds) for role, seconds in _TIMES.findall(text)}
+    return Header(
+        lines[0].removeprefix("tree "), parents, times.get(b"author", 0), times.get(b"committer", 0)
+    )
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(OSError), process:
-        process.kill()
+def _end(process: "subprocess.Popen[bytes]", owner: int) -> None:
+    if owner == os.getpid():
+        with suppress(OSError), process:
+            process.kill()

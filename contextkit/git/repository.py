@@ -1,6 +1,7 @@
 """The repository that holds a project. Paths are relative to the project's root, with ``/``."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +11,7 @@ from contextkit.git.objects import Objects, TreeEntry
 from contextkit.git.program import GitError, fields, joined, run
 
 FETCH_ALL = "`git fetch --unshallow` (GitHub Actions: `fetch-depth: 0`; GitLab: `GIT_DEPTH: 0`)"
+_LFS_POINTER = re.compile(rb"version https://git-lfs\S{1,40}\noid sha256:([0-9a-f]{64})\n")
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,10 @@ class Repository:
     def read(self, commit: str, path: str) -> bytes | None:
         """A regular file as a commit has it, or None."""
         found = self.entry(commit, path)
-        return next(self.blobs([found.id])) if found and found.is_file else None
+        if not (found and found.is_file):
+            return None
+        content = next(self.blobs([found.id]))
+        return file.read_bytes() if (file := self.large_file(content)) else content
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         """Those of the paths that git ignores and does not track. One process answers for them all."""
@@ -102,6 +107,20 @@ class Repository:
             return set()
         printed = run(self.root, "check-ignore", "-z", "--stdin", given=given, accept=(0, 1, 128))
         return {path.removeprefix("./") for path in fields(printed)}
+
+    def worktrees(self) -> list[Path]:
+        """The project's root in each checkout of the repository, this one included."""
+        listing = run(self.root, "worktree", "list", "--porcelain")
+        return [Path(os.fsdecode(top), self.prefix) for top in re.findall(rb"(?m)^worktree (.+)$", listing)]
+
+    def large_file(self, content: bytes) -> Path | None:
+        """If a blob is a Git LFS pointer, the file that it stands for, where that has been downloaded."""
+        if not (pointer := _LFS_POINTER.match(content)):
+            return None
+        digest = pointer[1].decode()
+        shared = self.git_dir.parents[1] if (self.git_dir / "commondir").exists() else self.git_dir
+        file = shared / "lfs" / "objects" / digest[:2] / digest[2:4] / digest
+        return file if file.is_file() else None
 
     def close(self) -> None:
         """End the process that reads objects, if one was started."""

@@ -5,11 +5,15 @@ import stat
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from contextkit.errors import UsageError
 from contextkit.loading.parsing import decode, parse_model, refuse
 from contextkit.models.marker import AuthorityMarker
 from contextkit.text import normalise_newlines
+
+if TYPE_CHECKING:
+    from contextkit.git import Repository
 
 MEMORY = "contextkit/memory"
 MARKER = "contextkit/.contextdevkit-authority.json"
@@ -41,6 +45,30 @@ class Layout:
     def workspace(self) -> Path:
         """The folder of workspace claims."""
         return self.root / ".claude" / ".workspace"
+
+    @cached_property
+    def repository(self) -> "Repository | None":
+        """The git repository that holds the project, if there is one."""
+        from contextkit.git import find_repository
+
+        return find_repository(self.root)
+
+    @property
+    def commit(self) -> str | None:
+        """The commit whose files these are; None for the working tree."""
+        return None
+
+    @property
+    def origin(self) -> Path:
+        """The root as the user knows it. It differs from ``root`` only in a commit's temporary copy."""
+        return self.root
+
+    def rebased(self, path: str) -> str:
+        """An absolute path that a user wrote, moved from ``origin`` to ``root``."""
+        return path
+
+    def prepare(self, folder: StrPath) -> None:
+        """Call this before listing a folder: a commit's copy gets its folders only when they are needed."""
 
     @cached_property
     def _prefixes(self) -> tuple[str, str]:

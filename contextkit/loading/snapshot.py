@@ -58,13 +58,13 @@ class Snapshot:
 
 
 def load_snapshot(
-    root: StrPath | None = None, *, scope: StrPath | None = None, now: datetime | None = None
+    root: StrPath | Layout | None = None, *, scope: StrPath | None = None, now: datetime | None = None
 ) -> Snapshot:
     """Read a project, or with ``scope`` only that scope and its owner.
 
     Raises `InvalidAuthority` only when nothing can be read: a bad authority marker, or a 3.x project.
     """
-    reader = Reader(find_layout(root))
+    reader = Reader(root if isinstance(root, Layout) else find_layout(root))
     now = now or datetime.now(UTC)
     with paused_gc():
         if scope is not None:
