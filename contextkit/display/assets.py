@@ -1,46 +1,63 @@
 """The style sheet and scripts that pages and notebooks carry, so that neither needs a network."""
 
-import re
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from contextkit.palette import COLOURS
+from contextkit.palette import COLOURS, DARK, GREY, INK, RULE
 
 
 @cache
 def style() -> str:
-    """The one look of all reports."""
+    """The one look of all reports, in a light and a dark scheme."""
     chips = (
         f'.ck .ck-chip[data-name="{name}"] {{ --chip: {colour}; }}\n' for name, colour in COLOURS.items()
     )
-    return _read("contextkit", "display/static/style.css") + "".join(chips)
+    return _read("contextkit", "display/static/style.css") + "".join(chips) + _chart_scheme()
 
 
 @cache
-def table_style() -> str:
-    """What sortable tables need besides."""
-    return _read("itables", "html/dt_bundle.css")
+def script(name: str) -> str:
+    """One of our own scripts: ``page``, ``tables``, ``charts`` or ``find``."""
+    return _read("contextkit", f"display/static/{name}.js")
 
 
 @cache
-def table_script() -> str:
-    """The library inside itables, and our call of it.
-
-    The library is a module, which a browser will not load from a file, so its exports become a global.
-    """
-
-    def as_global(exports: re.Match[str]) -> str:
-        return "window.itables={" + re.sub(r"([\w$]+) as ([\w$]+)", r"\2:\1", exports[1]) + "}"
-
-    library = re.sub(r"export\s*\{([^}]*)\}", as_global, _read("itables", "html/dt_bundle.js"))
-    return f'(()=>{{"use strict";{library}\n}})();\n{_read("contextkit", "display/static/tables.js")}'
-
-
-@cache
-def chart_script() -> str:
+def chart_library() -> str:
     """plotly.js."""
     return _read("plotly", "package_data/plotly.min.js")
+
+
+def notebook_html() -> str:
+    """What a notebook needs to look like a page."""
+    return f"<style>{style()}</style><script>{script('tables')}</script>"
+
+
+def _chart_scheme() -> str:
+    """Rules that repaint a chart's text, lines and background, since a figure holds one scheme only.
+
+    Our charts are known by the colour of their text. Other figures keep their own colours.
+    """
+    ours = f'.js-plotly-plot:has(text[style*="{_rgb(INK)}"]) .main-svg'
+    lines = ":is(.gridlayer, .zerolinelayer, .overlinesabove, .xlines-above, .ylines-above)"
+    swaps = [
+        ("fill", INK, "ink", ":not(.bartext-inside)"),
+        ("fill", DARK, "soft", "text"),
+        ("fill", "#FFFFFF", "paper", ":not(text)"),
+        ("stroke", INK, "ink", ""),
+        ("stroke", RULE, "rule", ""),
+        ("stroke", GREY, "edge", lines),
+        ("stroke", "#FFFFFF", "paper", ""),
+    ]
+    return f"{ours} {{ background: none !important; }}\n" + "".join(
+        f'{ours} > :not(.hoverlayer) {part}[style*="{paint}: {_rgb(colour)}"] '
+        f"{{ {paint}: var(--ck-{name}) !important; }}\n"
+        for paint, colour, name, part in swaps
+    )
+
+
+def _rgb(colour: str) -> str:
+    return f"rgb{tuple(bytes.fromhex(colour[1:]))}"
 
 
 def _read(package: str, file: str) -> str:
@@ -48,3 +65,11 @@ def _read(package: str, file: str) -> str:
     spec = find_spec(package)
     assert spec and spec.origin
     return (Path(spec.origin).parent / file).read_text(encoding="utf-8")
+
+
+def table_style() -> str:
+    return ""
+
+
+def table_script() -> str:
+    return script("tables")

@@ -13,8 +13,8 @@ from contextkit.display import assets
 from contextkit.display.blocks import PLOTLY, Section
 
 INDEX_TITLE = "Project reports"
-CHARTS, TABLES = "contextkit-charts.js", "contextkit-tables.js"
-SCRIPTS: dict[str, Callable[[], str]] = {CHARTS: assets.chart_script, TABLES: assets.table_script}
+CHARTS = "contextkit-charts.js"
+SCRIPTS: dict[str, Callable[[], str]] = {CHARTS: assets.chart_library}
 
 
 class Pages:
@@ -31,17 +31,16 @@ class Pages:
     def render(self, notebook: nbformat.NotebookNode, title: str, folder: Path) -> tuple[str, list[str]]:
         """The page, and the shared scripts that it needs. Pictures in Markdown are found in ``folder``."""
         outputs = [out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", ())]
-        has_tables = any("class=ck-long" in data.get("text/html", "") for data in outputs)
-        needed = [CHARTS] * any(PLOTLY in data for data in outputs) + [TABLES] * has_tables
+        needed = [CHARTS] * any(PLOTLY in data for data in outputs)
         shared = needed if self._share else []
         resources = {
             "title": title,
             "has_index": self._share and title != INDEX_TITLE,
             "folder": str(folder),
             "made_at": self._made_at,
-            "style": assets.table_style() * has_tables + assets.style(),
+            "style": assets.style(),
             "script_files": shared,
-            "scripts": [SCRIPTS[name]() for name in needed if name not in shared],
+            "scripts": [SCRIPTS[name]() for name in needed if name not in shared] + [assets.script("tables")],
         }
         return self._exporter.from_notebook_node(notebook, resources)[0], shared
 

@@ -1,25 +1,79 @@
-// Makes long tables sortable and searchable, now and as cells add more. On paper, every row is shown.
+// Labels cells for narrow screens, and makes long tables sortable and searchable, now and as cells add more.
 (() => {
   if (window.contextkitTables) return;
-  const tables = (window.contextkitTables = new Map());
-  const upgrade = () => {
-    for (const element of document.querySelectorAll("table.ck-long:not(.dataTable)")) {
-      const options = { order: [], lengthMenu: [15, 50, 200, { label: "All", value: -1 }], autoWidth: false };
-      tables.set(element, { api: window.itables.jQuery(element).DataTable(options) });
+  window.contextkitTables = true;
+  const isPage = document.documentElement.matches(".ck-site");
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const collator = new Intl.Collator(undefined, { numeric: true });
+  const compare = (a, b) =>
+    "order" in a.dataset ? a.dataset.order - b.dataset.order : collator.compare(a.textContent, b.textContent);
+
+  function label(table) {
+    const names = [...table.tHead.rows[0].cells].map((cell) => cell.textContent);
+    table.classList.toggle("ck-cards", names.length > 2);
+    for (const row of table.tBodies[0].rows) {
+      names.forEach((name, column) => {
+        if (!["", "–"].includes(row.cells[column]?.textContent ?? "")) row.cells[column].dataset.label = name;
+      });
     }
-    for (const element of tables.keys()) if (!element.isConnected) tables.delete(element);
-  };
-  upgrade();
-  if (!document.querySelector("body > .ck-page")) {
-    new MutationObserver(upgrade).observe(document.body, { childList: true, subtree: true });
   }
-  addEventListener("beforeprint", () => {
-    for (const table of tables.values()) {
-      table.length = table.api.page.len();
-      table.api.page.len(-1).draw();
+
+  function upgrade(table, key) {
+    const body = table.tBodies[0], rows = [...body.rows], headers = [...table.tHead.rows[0].cells];
+    const texts = new Map(rows.map((row) => [row, [...row.cells].map((c) => c.textContent).join(" ").toLowerCase()]));
+    // The state lives in the browser's history, so that Back returns to the same rows.
+    const state = { words: "", column: null, sign: 1, whole: false, ...(isPage && history.state?.[key]) };
+    const search = make("input", { type: "search", placeholder: "Search", ariaLabel: "Search", autocomplete: "off", value: state.words });
+    const count = make("span", { ariaLive: "polite" }), more = make("button", { type: "button" });
+    const above = make("div", { className: "ck-tools" }), below = make("div", { className: "ck-tools" });
+    above.append(search, count);
+    below.append(more);
+    table.parentElement.before(above);
+    table.parentElement.after(below);
+
+    function draw() {
+      const words = state.words.toLowerCase().split(/\s+/), most = Number(table.dataset.pageLength ?? 15);
+      let found = 0;
+      for (const row of body.rows) {
+        row.hidden = !words.every((word) => texts.get(row)?.includes(word));
+        row.classList.toggle("ck-beyond", !row.hidden && ++found > most && !state.whole);
+      }
+      count.textContent = `${found < rows.length ? `${found} of ` : ""}${rows.length} rows`;
+      more.textContent = state.whole ? `Show the first ${most}` : `Show all ${found}`;
+      below.hidden = found <= most;
     }
-  });
-  addEventListener("afterprint", () => {
-    for (const table of tables.values()) table.api.page.len(table.length).draw();
-  });
+    function sort() {
+      const { column, sign } = state;
+      if (column === null || column >= headers.length) return;
+      headers.forEach((header, n) => (header.ariaSort = n !== column ? null : sign > 0 ? "ascending" : "descending"));
+      body.append(...rows.toSorted((a, b) => sign * compare(a.cells[column], b.cells[column])));
+    }
+    function change(values) {
+      Object.assign(state, values);
+      if ("column" in values) sort();
+      draw();
+      if (isPage) history.replaceState({ ...history.state, [key]: state }, "");
+    }
+    search.oninput = () => change({ words: search.value });
+    more.onclick = () => change({ whole: !state.whole });
+    headers.forEach((header, column) => {
+      // The header row is one stop for the Tab key. The arrow keys move along it.
+      const button = make("button", { type: "button", textContent: header.textContent, tabIndex: column ? -1 : 0 });
+      button.onclick = () => change({ column, sign: state.column === column ? -state.sign : 1 });
+      button.onkeydown = ({ key }) => headers[column + { ArrowLeft: -1, ArrowRight: 1 }[key]]?.firstChild.focus();
+      header.replaceChildren(button);
+    });
+    sort();
+    draw();
+  }
+
+  function upgradeNew() {
+    document.querySelectorAll(".ck-table > table:not([data-ready])").forEach((table, number) => {
+      table.dataset.ready = "";
+      label(table);
+      if (table.matches(".ck-long")) upgrade(table, `table${number}`);
+    });
+  }
+  upgradeNew();
+  if (!isPage) new MutationObserver(upgradeNew).observe(document.body, { childList: true, subtree: true });
 })();
