@@ -11,7 +11,7 @@ from random import Random
 from contextkit.errors import UsageError
 from contextkit.loading.layout import MEMORY, Layout, find_layout
 from contextkit.testing import History, Task
-from contextkit.writer import disk
+from contextkit.writer.core import disk
 
 START = datetime(2026, 7, 6, 9, tzinfo=UTC)
 NOW = datetime(2026, 9, 30, 17, tzinfo=UTC)

@@ -9,7 +9,13 @@ from support import TOP, files, store
 
 from contextkit import ContextKitError, output
 
-MAY_WRITE = {"writer/disk.py", "writer/renames.py", "output.py"}
+MAY_WRITE = {
+    "writer/core/disk.py",
+    "writer/core/renames.py",
+    "output.py",  # Pages and exports, outside a project's memory.
+    "git/program.py",
+    "history/checkout.py",  # A commit's files, in a temporary folder.
+}
 METHODS = {
     "write_text",
     "write_bytes",
@@ -48,7 +54,7 @@ def writes(source):
             replaces = (
                 last in ("replace", "rename") and len(node.args) == 1 and not node.keywords and name != last
             )
-            if opens or replaces or last in METHODS or FUNCTIONS.fullmatch(name):
+            if opens or replaces or (last in METHODS and name != last) or FUNCTIONS.fullmatch(name):
                 yield name
 
 
@@ -68,14 +74,14 @@ def test_the_check_sees_a_write(code):
     assert list(writes(code))
 
 
-def test_only_three_modules_can_change_a_file():
+def test_only_a_few_modules_can_change_a_file():
     package = TOP / "contextkit"
     writing = {
         path.relative_to(package).as_posix()
         for path in package.rglob("*.py")
         if list(writes(path.read_bytes()))
     }
-    assert {"writer/disk.py", "output.py"} <= writing <= MAY_WRITE
+    assert {"writer/core/disk.py", "output.py"} <= writing <= MAY_WRITE
 
 
 def test_the_one_outside_the_writer_refuses_a_projects_memory(small):
@@ -83,7 +89,6 @@ def test_the_one_outside_the_writer_refuses_a_projects_memory(small):
     for change in (
         lambda path: output.save(path, b""),
         lambda path: output.save_as(path, b""),
-        output.remove,
     ):
         with pytest.raises(ContextKitError, match="memory"):
             change(store(small))

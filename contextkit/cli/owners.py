@@ -1,6 +1,5 @@
 """``contextkit business``, ``operation`` and ``batch``."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,7 +8,7 @@ from contextkit.cli.common import AsJson, Root, show, show_json
 from contextkit.cli.options import WAIT, Wait
 
 if TYPE_CHECKING:
-    from contextkit.writer import Created, Link
+    from contextkit.writer import Result
 
 commands = typer.Typer()
 business = typer.Typer(help="Create a business: a lasting source of value.", no_args_is_help=True)
@@ -138,16 +137,16 @@ def create_batch(
     _show_created(writer.create_batch(root, title, owner=owner, id=id, slug=slug, wait=wait), as_json)
 
 
-def _show_created(made: "Created", as_json: bool) -> None:
+def _show_created(made: "Result", as_json: bool) -> None:
     if as_json:
-        show_json(asdict(made))
+        show_json({"id": made.id, "path": made.path})
     else:
         show(f"{made.id}  {made.path}")
 
 
-def _show_link(result: "Link", as_json: bool) -> None:
+def _show_link(result: "Result", as_json: bool) -> None:
     if as_json:
-        show_json(asdict(result))
+        show_json({"operation": result.id, "business": result.owner, "changed": result.changed})
     else:
         when = "now" if result.changed else "already"
-        show(f"{result.operation} {when} belongs to {result.business or 'no business'}.")
+        show(f"{result.id} {when} belongs to {result.owner or 'no business'}.")

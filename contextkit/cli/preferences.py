@@ -1,7 +1,6 @@
 """``contextkit init`` and ``contextkit prefs``."""
 
 import json
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -11,7 +10,7 @@ from contextkit.cli.options import WAIT, Wait
 from contextkit.errors import UsageError
 
 if TYPE_CHECKING:
-    from contextkit.writer import PreferenceChange
+    from contextkit.writer import Result
 
 commands = typer.Typer()
 prefs = typer.Typer()
@@ -40,12 +39,13 @@ def init(
     from contextkit import writer
 
     seeded = writer.init_project(root, force=force, wait=wait)
+    updated = [path for path in seeded.written if path not in seeded.created]
     if as_json:
-        show_json(asdict(seeded))
+        show_json({"created": seeded.created, "updated": updated, "warnings": seeded.warnings})
         return
     for warning in seeded.warnings:
         say(f"warning: {warning}")
-    lines = [*(f"created  {path}" for path in seeded.created), *(f"updated  {p}" for p in seeded.updated)]
+    lines = [*(f"created  {path}" for path in seeded.created), *(f"updated  {p}" for p in updated)]
     show("\n".join(lines) or "Nothing was changed.")
 
 
@@ -172,9 +172,9 @@ def _typed(text: str, kind: str) -> bool | int | float:
     return value
 
 
-def _show_change(change: "PreferenceChange", as_json: bool) -> None:
+def _show_change(change: "Result", as_json: bool) -> None:
     if as_json:
-        show_json(asdict(change))
+        show_json({"revision": change.revision, "changed": change.changed, "warnings": change.warnings})
         return
     for warning in change.warnings:
         say(f"warning: {warning}")

@@ -11,7 +11,7 @@ from contextkit.migration.workflows import OldWorkflow
 from contextkit.models.base import trim
 from contextkit.models.times import format_instant
 from contextkit.models.workflows import PHASES
-from contextkit.writer.new_package import owner_field
+from contextkit.writer.rules.packages import owner_field
 
 
 def build_definition(sources: Sources, target: Target, workflow: OldWorkflow) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from contextkit.loading.layout import MEMORY
 from contextkit.migration.drafts import Draft
 from contextkit.migration.survey import Survey
 from contextkit.migration.workflows import OldWorkflow
-from contextkit.writer.owner_ids import slug_for
+from contextkit.writer.ids import slug_for
 
 _NUMBER = re.compile(r"(?:WF-|BATCH-)?([0-9]{1,18})(?:-.*)?", re.IGNORECASE)
 _AUTHORITIES = ("workflow.json", "workflow-state.json", "tasks.json", "tasks.md", "batch.json", "pipeline")

@@ -16,8 +16,8 @@ from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.models.tasks import MIGRATED_REPORTS
 from contextkit.projections import package
 from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose
-from contextkit.writer.new_batch import batch_card, store_files
-from contextkit.writer.new_package import machine_files
+from contextkit.writer.rules.batches import batch_card, store_files
+from contextkit.writer.rules.packages import machine_files
 
 _DOCUMENTS = ("prd.md", "spec.md", "decisions.md")
 _RESERVED = {

@@ -14,7 +14,7 @@ from contextkit.migration.plan import make_plan
 from contextkit.migration.survey import PIPELINE
 from contextkit.models.findings import Finding
 from contextkit.text import plural
-from contextkit.writer.locks import WAIT_SECONDS
+from contextkit.writer.core.locks import WAIT_SECONDS
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from contextkit.migration.manifest import Manifest, NewScope
 from contextkit.migration.plan import Plan
 from contextkit.models.findings import InvalidAuthority
 from contextkit.text import name_some
-from contextkit.writer import disk, locks
-from contextkit.writer.refusals import Refused
+from contextkit.writer.core import disk, locks
+from contextkit.writer.core.refusals import Refused
 from contextkit.writer.serialise import dump_valid
 
 _STAGED = f"{BACKUP}/staged"

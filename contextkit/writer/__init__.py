@@ -7,40 +7,27 @@ A scope is named by id, slug or path. A refused call raises a `ContextKitError` 
 >>> added = writer.add_task(root, made.scope, title="Take cards", expected_revision=0)  # doctest: +SKIP
 """
 
-from contextkit.writer.batches import create_batch
+from contextkit.writer.core.refusals import Refused, WriteFailed
+from contextkit.writer.core.result import Result
 from contextkit.writer.creation import create_workflow
 from contextkit.writer.owners import (
-    Created,
-    Link,
     confirm_business_link,
+    create_batch,
     create_business,
     create_operation,
     remove_business_link,
 )
-from contextkit.writer.preferences import (
-    PreferenceChange,
-    confirm_preference,
-    reset_preferences,
-    set_preference,
-)
-from contextkit.writer.refusals import Refused, WriteFailed
+from contextkit.writer.preferences import confirm_preference, reset_preferences, set_preference
+from contextkit.writer.repairs import SyncIncomplete, break_lock, sync
 from contextkit.writer.reports import add_report
-from contextkit.writer.result import Result
-from contextkit.writer.seeding import Seeded, init_project
-from contextkit.writer.syncing import Synced, SyncIncomplete, sync
+from contextkit.writer.seeding import init_project
 from contextkit.writer.tasks import add_task, move_task, reject_task, update_task
-from contextkit.writer.unlocking import break_lock
 from contextkit.writer.workflows import advance_workflow, complete_workflow, done_move, reopen_workflow
 
 __all__ = [
-    "Created",
-    "Link",
-    "PreferenceChange",
     "Refused",
     "Result",
-    "Seeded",
     "SyncIncomplete",
-    "Synced",
     "WriteFailed",
     "add_report",
     "add_task",

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import NoReturn, TypeVar
 
 from contextkit.models.base import first_repeat, trim
-from contextkit.writer.refusals import Refused, UnknownChoice
+from contextkit.writer.core.refusals import Refused, UnknownChoice
 
 S = TypeVar("S", bound=str)
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -1,8 +1,8 @@
-"""Creates businesses and operations, and changes the link between them."""
+"""Creates businesses, operations and batches, and links an operation to a business."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import get_args
@@ -14,34 +14,21 @@ from contextkit.loading.parsing import parse_json, parse_model
 from contextkit.loading.reader import Reader
 from contextkit.models.base import trim
 from contextkit.models.owners import Business, BusinessKind, ExecutionMode, Operation, ValueIntent
-from contextkit.writer import inputs, owner_records
-from contextkit.writer.commit import Writes, commit
-from contextkit.writer.locks import WAIT_SECONDS, project_lock
-from contextkit.writer.new_batch import empty_store
-from contextkit.writer.owner_ids import AREAS, allocate, slug_for
+from contextkit.models.times import format_instant
+from contextkit.writer import inputs
+from contextkit.writer.core.commit import Writes, commit, still_to_create
+from contextkit.writer.core.locks import WAIT_SECONDS, project_lock
+from contextkit.writer.core.refusals import Refused
+from contextkit.writer.core.result import Result
+from contextkit.writer.ids import AREAS, allocate, slug_for
+from contextkit.writer.rules import owners as rules
+from contextkit.writer.rules.batches import batch_card, empty_store
 from contextkit.writer.serialise import dump_valid
 
 _FILES: dict[str, tuple[str, type[Business] | type[Operation]]] = {
     "BIZ": ("business.json", Business),
     "OP": ("operation.json", Operation),
 }
-
-
-@dataclass(frozen=True)
-class Created:
-    """A new business, operation or batch. ``path`` is its folder, from the project root."""
-
-    id: str
-    path: str
-
-
-@dataclass(frozen=True)
-class Link:
-    """An operation's confirmed business after a call, and whether the call changed anything."""
-
-    operation: str
-    business: str | None
-    changed: bool
 
 
 def create_business(
@@ -54,23 +41,18 @@ def create_business(
     slug: str | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
-) -> Created:
+) -> Result:
     """Create a business in ``draft``, with no work in it. The first value intent is the primary one."""
     layout, today, title = find_layout(root), inputs.moment(now).date(), trim(inputs.line("title", title))
     kind = inputs.one_of("kind", inputs.text("kind", kind).upper(), get_args(BusinessKind))
     intents = _intents(value_intents)
     name = slug_for(title, "business", slug)
 
-    def decide(writes: Writes) -> Created:
-        new_id = allocate(layout, "BIZ", id)
-        folder = layout.memory / AREAS["BIZ"] / f"{new_id}-{name}"
-        record = owner_records.business(new_id, title, name, kind, intents)
-        data, _ = dump_valid(record, Business, layout.show(folder / "business.json"))
-        pages = owner_records.business_pages(new_id, title, today)
-        writes.new_folders[folder] = {"business.json": data, **pages}
-        return Created(new_id, layout.show(folder))
+    def files(new_id: str) -> dict[str, bytes]:
+        data, _ = dump_valid(rules.business(new_id, title, name, kind, intents), Business, "business.json")
+        return {"business.json": data, **rules.business_pages(new_id, title, today)}
 
-    return commit(layout, project_lock(layout), decide, wait)
+    return _create(layout, "BIZ", id, name, files, wait)
 
 
 def create_operation(
@@ -86,7 +68,7 @@ def create_operation(
     slug: str | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
-) -> Created:
+) -> Result:
     """Create an operation that belongs to no business. In mode ``batch`` it comes with its empty batch."""
     layout, today, title = find_layout(root), inputs.moment(now).date(), trim(inputs.line("title", title))
     kind, intents = inputs.line("kind", kind), _intents(value_intents)
@@ -94,19 +76,40 @@ def create_operation(
     weight = inputs.text("urgency", urgency), inputs.text("severity", severity)
     name = slug_for(title, "operation", slug)
 
-    def decide(writes: Writes) -> Created:
-        new_id = allocate(layout, "OP", id)
-        folder = layout.memory / AREAS["OP"] / f"{new_id}-{name}"
-        record = owner_records.operation(new_id, title, name, kind, intents, mode, *weight)
-        files = writes.new_folders[folder] = {
-            "operation.json": dump_valid(record, Operation, layout.show(folder / "operation.json"))[0],
-            "reason.md": owner_records.reason_page(new_id, title, kind, intents, mode, today),
+    def files(new_id: str) -> dict[str, bytes]:
+        record = rules.operation(new_id, title, name, kind, intents, mode, *weight)
+        return {
+            "operation.json": dump_valid(record, Operation, "operation.json")[0],
+            "reason.md": rules.reason_page(new_id, title, kind, intents, mode, today),
+            **{f"batch/{file}": data for file, data in empty_store(new_id).items() if mode == "batch"},
         }
-        if mode == "batch":
-            files |= {f"batch/{file}": data for file, data in empty_store(new_id).items()}
-        return Created(new_id, layout.show(folder))
 
-    return commit(layout, project_lock(layout), decide, wait)
+    return _create(layout, "OP", id, name, files, wait)
+
+
+def create_batch(
+    root: StrPath | None,
+    title: str | None = None,
+    *,
+    owner: str | None = None,
+    id: str | None = None,
+    slug: str | None = None,
+    now: datetime | None = None,
+    wait: float = WAIT_SECONDS,
+) -> Result:
+    """Create a neutral batch with a title, or the one batch of an owner."""
+    layout, created = find_layout(root), format_instant(inputs.moment(now))
+    if owner is not None:
+        if (title, id, slug) != (None, None, None):
+            raise UsageError("an owner's batch takes its title, id and slug from the owner: give none")
+        return commit(layout, project_lock(layout), lambda: _owned_batch(layout, owner), wait)
+    if title is None:
+        raise UsageError("give a title for a neutral batch, or an owner")
+    title = trim(inputs.line("title", title))
+    name = slug_for(title, "batch", slug)
+    return _create(
+        layout, "BATCH", id, name, lambda new: batch_card(new, title, created, new) | empty_store(new), wait
+    )
 
 
 def confirm_business_link(
@@ -116,14 +119,14 @@ def confirm_business_link(
     *,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
-) -> Link:
+) -> Result:
     """Make a business the owner of an operation, in place of any other. Nothing else confirms a link."""
     return _relink(find_layout(root), operation, inputs.text("business", business), now, wait)
 
 
 def remove_business_link(
     root: StrPath | None, operation: str, *, now: datetime | None = None, wait: float = WAIT_SECONDS
-) -> Link:
+) -> Result:
     """End an operation's link to a business, or dismiss a suggested one."""
     return _relink(find_layout(root), operation, None, now, wait)
 
@@ -147,26 +150,55 @@ def find_owner(layout: Layout, reference: str, *prefixes: str) -> tuple[str, Pat
     return matches[0]
 
 
-def _relink(layout: Layout, operation: str, business: str | None, now: datetime | None, wait: float) -> Link:
+def _create(
+    layout: Layout,
+    prefix: str,
+    id: str | None,
+    slug: str,
+    files: Callable[[str], dict[str, bytes]],
+    wait: float,
+) -> Result:
+    def plan() -> Writes:
+        new_id = allocate(layout, prefix, id)
+        folder = layout.memory / AREAS[prefix] / f"{new_id}-{slug}"
+        return Writes(Result(new_id, layout.show(folder)), new_folders={folder: files(new_id)})
+
+    return commit(layout, project_lock(layout), plan, wait)
+
+
+def _owned_batch(layout: Layout, owner: str) -> Writes:
+    id, home = find_owner(layout, owner, "BIZ", "OP")
+    # The Node program names an operation's store by the id, and a business's by the path.
+    scope_ref = id if id.startswith("OP-") else f"memory/{home.parent.name}/{home.name}/batch"
+    files = {home / "batch" / name: data for name, data in empty_store(scope_ref).items()}
+    result = Result(id, layout.show(home / "batch"), owner=id)
+    if os.path.lexists(home / "batch" / "tasks.md"):
+        raise Refused("duplicate", f"{result.path}: {id} already has its batch")
+    return Writes(result, still_to_create(layout, files))
+
+
+def _relink(
+    layout: Layout, operation: str, business: str | None, now: datetime | None, wait: float
+) -> Result:
     today = inputs.moment(now).date()
 
-    def decide(writes: Writes) -> Link:
+    def plan() -> Writes:
         id, folder = find_owner(layout, operation, "OP")
         business_id = find_owner(layout, business, "BIZ")[0] if business else None
         file = folder / "operation.json"
         data, path = layout.read_bytes(file), layout.show(file)
         current, record = parse_model(data, Operation, path), parse_json(data, path)
+        result = Result(id, layout.show(folder), owner=business_id)
         if business_id and business_id != current.confirmed_business:
-            record["business"] = owner_records.confirmed(record["business"], business_id, today)
+            record["business"] = rules.confirmed(record["business"], business_id, today)
         elif not business_id and current.business.status in ("confirmed", "suggested"):
-            record["business"] = owner_records.removed(record["business"], today)
+            record["business"] = rules.removed(record["business"], today)
         else:
-            return Link(id, business_id, changed=False)
-        writes.files[file] = dump_valid(record, Operation, path)[0]
-        writes.unchanged[file] = data  # The file has no revision, and the Node program takes no lock for it.
-        return Link(id, business_id, changed=True)
+            return Writes(replace(result, changed=False))
+        # The file has no revision, and the Node program takes no lock for it.
+        return Writes(result, files={file: dump_valid(record, Operation, path)[0]}, unchanged={file: data})
 
-    return commit(layout, project_lock(layout), decide, wait)
+    return commit(layout, project_lock(layout), plan, wait)
 
 
 def _intents(given: Sequence[str]) -> list[str]:

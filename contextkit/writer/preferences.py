@@ -4,11 +4,9 @@ import codecs
 import json
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from contextkit.errors import RevisionConflict
 from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.parsing import parse_json
 from contextkit.loading.preferences import LOG, STORE, read_preferences
@@ -17,32 +15,16 @@ from contextkit.models.base import trim
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.preferences import PreferenceStore, Value, fingerprint
 from contextkit.models.times import format_instant
-from contextkit.writer import disk, inputs
-from contextkit.writer import preference_rules as rules
-from contextkit.writer.commit import T, Writes, commit
-from contextkit.writer.locks import WAIT_SECONDS
-from contextkit.writer.preference_rules import Change
+from contextkit.writer import inputs
+from contextkit.writer.core import disk
+from contextkit.writer.core.commit import Writes, commit, resumes
+from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.core.result import Result
+from contextkit.writer.rules import preferences as rules
 from contextkit.writer.serialise import Document, dump, dump_valid
 
 EMPTY_STORE = dump({"schemaVersion": 1, "revision": 0, "preferences": [], "audit": []})
-
-
-@dataclass(frozen=True)
-class PreferenceChange:
-    """The store's revision after a call. ``changed`` is false for a guess that the owner's word outranks."""
-
-    revision: int
-    changed: bool
-    warnings: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class _Request:
-    head: Document
-    """The fields of the audit event that the caller gave."""
-    rule: Callable[[list[Document], str], Change | None]
-    mark: str | None = None
-    """The fingerprint of the value, if the caller gave one."""
+_AUTHORITY = {"authority": "recommendation-only"}
 
 
 def set_preference(
@@ -58,12 +40,11 @@ def set_preference(
     actor: str = "owner",
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
-) -> PreferenceChange:
+) -> Result:
     """Set a recommendation. An ``inferred`` one needs a confidence, and never replaces an explicit one."""
     entry = rules.new_entry(key, value, scope, source, confidence, evidence_refs)
-    head = _head("edit", entry["key"], source, actor)
-    request = _Request(head, lambda entries, at: rules.edit(entries, entry, at), fingerprint(entry["value"]))
-    return _change(find_layout(root), request, expected_revision, now, wait)
+    head, mark = _head("edit", entry["key"], source, actor), fingerprint(entry["value"])
+    return _change(root, head, lambda old, at: rules.edit(old, entry, at), expected_revision, now, wait, mark)
 
 
 def confirm_preference(
@@ -74,11 +55,11 @@ def confirm_preference(
     actor: str = "owner",
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
-) -> PreferenceChange:
+) -> Result:
     """Make an inferred preference explicit."""
     key = trim(inputs.text("key", key))
-    request = _Request(_head("confirm", key, "explicit", actor), lambda old, at: rules.confirm(old, key, at))
-    return _change(find_layout(root), request, expected_revision, now, wait)
+    head = _head("confirm", key, "explicit", actor)
+    return _change(root, head, lambda old, at: rules.confirm(old, key, at), expected_revision, now, wait)
 
 
 def reset_preferences(
@@ -88,18 +69,17 @@ def reset_preferences(
     actor: str = "owner",
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
-) -> PreferenceChange:
+) -> Result:
     """Remove every preference. The audit stays."""
-    request = _Request(_head("reset", None, "explicit", actor), rules.reset)
-    return _change(find_layout(root), request, expected_revision, now, wait)
+    return _change(root, _head("reset", None, "explicit", actor), rules.reset, expected_revision, now, wait)
 
 
-def commit_preferences(layout: Layout, decide: Callable[[Writes], T], wait: float) -> T:
+def commit_preferences(layout: Layout, plan: Callable[[], Writes], wait: float) -> Result:
     """The commit path, under the lock of the preferences folder."""
     if not layout.preferences.is_dir():
-        decide(Writes())  # The lock needs its folder, which a refusal must not leave behind.
+        plan()  # The lock needs its folder, which a refusal must not leave behind.
         disk.make_folders(layout, layout.preferences)
-    return commit(layout, layout.preferences / f"{STORE}.lock", decide, wait)
+    return commit(layout, layout.preferences / f"{STORE}.lock", plan, wait)
 
 
 def _head(action: str, key: str | None, source: str, actor: str) -> Document:
@@ -108,40 +88,41 @@ def _head(action: str, key: str | None, source: str, actor: str) -> Document:
 
 
 def _change(
-    layout: Layout, request: _Request, expected: int, now: datetime | None, wait: float
-) -> PreferenceChange:
-    expected, file, log = inputs.revision(expected), layout.preferences / STORE, layout.preferences / LOG
-    inputs.moment(now)
+    root: StrPath | None,
+    head: Document,
+    rule: Callable[[list[Document], str], rules.PreferenceChange | None],
+    expected: int,
+    now: datetime | None,
+    wait: float,
+    mark: str | None = None,
+) -> Result:
+    """``head`` holds the caller's fields of the audit event, and ``mark`` the fingerprint of a new value."""
+    layout, expected = find_layout(root), inputs.revision(expected)
+    file, log = layout.preferences / STORE, layout.preferences / LOG
 
-    def decide(writes: Writes) -> PreferenceChange:
+    def plan() -> Writes:
         # The Node program takes no lock for these files, so they must still be as they were read.
-        writes.unchanged = {path: layout.read_bytes(path) for path in (file, log) if os.path.lexists(path)}
-        reader = Reader(layout)
+        sources = {path: layout.read_bytes(path) for path in (file, log) if os.path.lexists(path)}
+        reader, path, at = Reader(layout), layout.show(file), format_instant(inputs.moment(now))
         read_preferences(reader)
         if reader.unreadable:
             raise InvalidAuthority(finding for finding in reader.findings if finding.severity == "error")
-        store = parse_json(writes.unchanged.get(file, EMPTY_STORE), layout.show(file))
-        stream, revision = writes.unchanged.get(log, b""), int(store["revision"])
+        store, stream = parse_json(sources.get(file, EMPTY_STORE), path), sources.get(log, b"")
+        revision, files = int(store["revision"]), {}
         unlogged = _unlogged(store.get("audit", []), stream, layout.show(log))
-        if revision == expected:
-            at = format_instant(inputs.moment(now))
-            if not (change := request.rule(store["preferences"], at)):
-                return PreferenceChange(revision, changed=False)
-            revision += 1
-            event = {**request.head, "at": at, "revision": revision, **change[1]}
-            unlogged.append(event | {"authority": "recommendation-only"})
-            store |= {"revision": revision, "preferences": change[0]}
+        asked = head | {"revision": expected + 1} | ({"valueFingerprint": mark} if mark else {})
+        if not resumes(path, revision, expected, lambda: any(asked.items() <= e.items() for e in unlogged)):
+            if not (change := rule(store["preferences"], at)):
+                return Writes(Result(revision=revision, changed=False))
+            unlogged.append(head | {"at": at, "revision": expected + 1, **change[1]} | _AUTHORITY)
+            store |= {"revision": expected + 1, "preferences": change[0]}
             store["audit"] = [*store.get("audit", []), unlogged[-1]]
-            writes.files[file] = dump_valid(store, PreferenceStore, layout.show(file))[0]
-        elif not (revision == expected + 1 and unlogged and _was_cut_off(request, unlogged[-1], revision)):
-            raise RevisionConflict(
-                f"{layout.show(file)}: is at revision {revision}, not {expected}. Read it again, then retry"
-            )
-        writes.files[log] = _appended(stream, unlogged)
+            files[file] = dump_valid(store, PreferenceStore, path)[0]
+        files[log] = _appended(stream, unlogged)
         odd = [str(f) for f in reader.findings if f.code != "audit-mismatch" or "ahead" in f.message]
-        return PreferenceChange(revision, changed=True, warnings=tuple(odd))
+        return Writes(Result(revision=expected + 1, warnings=tuple(odd)), files=files, unchanged=sources)
 
-    return commit_preferences(layout, decide, wait)
+    return commit_preferences(layout, plan, wait)
 
 
 def _unlogged(audit: list[Document], stream: bytes, path: str) -> list[Document]:
@@ -153,12 +134,6 @@ def _unlogged(audit: list[Document], stream: bytes, path: str) -> list[Document]
 
 def _identity(event: Document) -> tuple[Any, ...]:
     return tuple(event.get(key) for key in ("revision", "action", "key", "valueFingerprint"))
-
-
-def _was_cut_off(request: _Request, event: Document, revision: int) -> bool:
-    """Whether the store's last event is this very request."""
-    is_same = {**request.head, "revision": revision}.items() <= event.items()
-    return is_same and request.mark in (None, event.get("valueFingerprint"))
 
 
 def _appended(stream: bytes, events: list[Document]) -> bytes:

@@ -8,12 +8,13 @@ from itertools import count
 
 from contextkit.loading.layout import StrPath
 from contextkit.loading.references import References
-from contextkit.writer import disk, inputs, views
-from contextkit.writer.current import Current
-from contextkit.writer.locks import WAIT_SECONDS
-from contextkit.writer.refusals import Refused
-from contextkit.writer.result import Result
-from contextkit.writer.scope_commit import Change, Request, change_scope
+from contextkit.writer import inputs
+from contextkit.writer.core import disk
+from contextkit.writer.core.commit import holds
+from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.core.refusals import Refused
+from contextkit.writer.core.result import Result
+from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
 from contextkit.writer.serialise import dump
 
 _NO_REPORT = {"", ".", "..", ".gitkeep"}
@@ -35,15 +36,11 @@ def add_report(
         inputs.invalid("name", f"{name!r} is not a portable path inside reports/, such as qa/run-2.md")
     data = inputs.text("text", text).encode()
 
-    def rule(current: Current) -> Change:
-        if not os.path.lexists(current.folder / reference):
-            _refuse_links(current, reference)
-            return Change(reports={reference: data})
-        if not _holds(current, reference, data):
-            raise Refused("collision", f"{reference} already exists, and a report is never overwritten")
-        return Change()
+    def rule(current: Current) -> ScopeChange:
+        _refuse_links(current, reference)
+        return ScopeChange(reports={reference: data})
 
-    return change_scope(root, scope, Request(rule), now, wait)
+    return change_scope(root, scope, ScopeRequest(rule), now, wait)
 
 
 def require_reports(current: Current, references: Iterable[str]) -> None:
@@ -66,15 +63,18 @@ def doubts(current: Current, evidence: Iterable[str]) -> list[str]:
 
 
 def saved_receipt(current: Current) -> dict[str, bytes]:
-    """The report that keeps what reopening erases, unless an attempt that was cut off has saved it."""
-    document, revision = current.state_document(), current.state.revision
+    """The report that keeps what reopening erases."""
+    document, revision = current.document("state"), current.state.revision
     facts = {key: document[key] for key in ("completedAt", "qa", "lastReportRef", "blockers")}
     heading = f"# QA receipt of {current.scope.id} at revision {revision}\n\n"
     note = "The workflow was reopened afterwards, so this proves nothing about later work.\n\n"
     data = f"{heading}{note}```json\n".encode() + dump(facts) + b"```\n"
-    names = (f"reports/qa-receipt-r{revision}{f'-{n}' if n > 1 else ''}.md" for n in count(1))
-    name = next(n for n in names if not os.path.lexists(current.folder / n) or _holds(current, n, data))
-    return {} if os.path.lexists(current.folder / name) else {name: data}
+    _refuse_links(current, "reports")
+    paths = (
+        current.folder / f"reports/qa-receipt-r{revision}{f'-{n}' if n > 1 else ''}.md" for n in count(1)
+    )
+    path = next(path for path in paths if not os.path.lexists(path) or holds(current.layout, path, data))
+    return {f"reports/{path.name}": data}
 
 
 def _refuse_links(current: Current, reference: str) -> None:
@@ -83,9 +83,3 @@ def _refuse_links(current: Current, reference: str) -> None:
         if os.path.isfile(path):
             raise Refused("collision", f"{current.layout.show(path)}: is a file, not a folder")
         disk.check_path(current.layout, path := path / part)
-
-
-def _holds(current: Current, reference: str, data: bytes) -> bool:
-    _refuse_links(current, reference)
-    path = current.folder / reference
-    return path.is_file() and views.holds(current.layout, path, data)

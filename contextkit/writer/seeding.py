@@ -1,16 +1,16 @@
 """``init``: seeds what a project lacks, and never replaces what a person wrote."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from contextkit.errors import UsageError
 from contextkit.loading.layout import MEMORY, Layout, StrPath, find_layout
 from contextkit.loading.preferences import GUIDANCE, LOG, STORE
-from contextkit.writer.commit import Writes
-from contextkit.writer.locks import WAIT_SECONDS
-from contextkit.writer.managed_block import with_block
+from contextkit.writer.core.commit import Writes
+from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.core.result import Result
 from contextkit.writer.preferences import EMPTY_STORE, commit_preferences
+from contextkit.writer.rules.host_files import with_block
 
 HOST_FILES = ("CLAUDE.md", "AGENTS.md", "INSTRUCTIONS.md")
 _FIRST_HOST_FILES = HOST_FILES[:2]
@@ -23,23 +23,14 @@ This page is yours, and no command changes it. It gives advice and grants no per
 """
 
 
-@dataclass(frozen=True)
-class Seeded:
-    """The files that ``init`` created and those whose block it updated, from the project root."""
-
-    created: tuple[str, ...]
-    updated: tuple[str, ...]
-    warnings: tuple[str, ...]
-
-
-def init_project(root: StrPath | None = None, *, force: bool = False, wait: float = WAIT_SECONDS) -> Seeded:
+def init_project(root: StrPath | None = None, *, force: bool = False, wait: float = WAIT_SECONDS) -> Result:
     """Seed the two preference files where absent, and keep one managed block in each host file.
 
     Without ``root`` it works on the nearest project, or else starts one in the working directory.
     ``force`` only reaches what stands between the block's markers.
     """
     layout = _layout(root)
-    return commit_preferences(layout, lambda writes: _decide(layout, force, writes), wait)
+    return commit_preferences(layout, lambda: _plan(layout, force), wait)
 
 
 def _layout(root: StrPath | None) -> Layout:
@@ -52,8 +43,8 @@ def _layout(root: StrPath | None) -> Layout:
     return Layout(folder, folder / MEMORY)
 
 
-def _decide(layout: Layout, force: bool, writes: Writes) -> Seeded:
-    warnings = []
+def _plan(layout: Layout, force: bool) -> Writes:
+    writes, warnings = Writes(), []
     seeds = {layout.preferences / GUIDANCE: _GUIDANCE, layout.preferences / STORE: EMPTY_STORE}
     writes.new_files = {path: data for path, data in seeds.items() if not os.path.lexists(path)}
     log = layout.preferences / LOG
@@ -71,5 +62,5 @@ def _decide(layout: Layout, force: bool, writes: Writes) -> Seeded:
         data = layout.read_bytes(file)
         if (fresh := with_block(data, layout.show(file), force=force)) != data:
             writes.files[file], writes.unchanged[file] = fresh, data
-    created, updated = (tuple(map(layout.show, paths)) for paths in (writes.new_files, writes.files))
-    return Seeded(created, updated, tuple(warnings))
+    writes.result = Result(changed=bool(writes.new_files or writes.files), warnings=tuple(warnings))
+    return writes

@@ -9,7 +9,7 @@ from typing import Any
 from contextkit.loading.layout import MAX_FILE_BYTES
 from contextkit.loading.parsing import M, parse_model
 from contextkit.models.preferences import json_text
-from contextkit.writer.refusals import Refused
+from contextkit.writer.core.refusals import Refused
 
 Document = dict[str, Any]
 """A JSON object as it is stored."""

@@ -7,16 +7,17 @@ from functools import partial
 from contextkit.loading.layout import StrPath
 from contextkit.loading.references import References
 from contextkit.models.base import STATUSES, trim
-from contextkit.models.tasks import PRIORITIES, TaskStore
+from contextkit.models.tasks import PRIORITIES
 from contextkit.text import name_some
-from contextkit.writer import inputs, reports, state_rules, task_rules
-from contextkit.writer.current import Current
-from contextkit.writer.locks import WAIT_SECONDS
-from contextkit.writer.refusals import Refused
-from contextkit.writer.result import Result
-from contextkit.writer.scope_commit import Change, Request, change_scope
+from contextkit.writer import ids, inputs, reports
+from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.core.refusals import Refused
+from contextkit.writer.core.result import Result
+from contextkit.writer.rules import state as state_rules
+from contextkit.writer.rules import tasks as task_rules
+from contextkit.writer.rules.tasks import Move
+from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
 from contextkit.writer.serialise import Document
-from contextkit.writer.task_rules import Move
 
 _DESCRIPTIVE: dict[str, tuple[str, Callable[[str, object], object]]] = {
     "batch_id": ("batchId", lambda name, value: None if value is None else inputs.text(name, value)),
@@ -59,19 +60,21 @@ def add_task(
     fields["reportRefs"] = inputs.distinct("report_refs", report_refs)
     task_id = None if id is None else inputs.line("id", trim(inputs.text("id", id)))
 
-    def rule(current: Current) -> Change:
+    def rule(current: Current) -> ScopeChange:
         if current.scope.status == "done":
             raise Refused("wrong_status", "the workflow is done. Reopen it before adding a task")
         reports.require_reports(current, fields["reportRefs"])
-        name = task_id or task_rules.next_task_id(current.store)
-        return Change(task_rules.add(current.store_document(), current.store, name, fields, current.now))
+        name = task_id or ids.next_id("T", (task.id for task in current.store.tasks))
+        return ScopeChange(
+            task_rules.add(current.document("store"), current.store, name, fields, current.now)
+        )
 
-    def was_applied(current: Current) -> bool:
-        last = current.store.tasks[-1].id if current.store.tasks else None
-        return last is not None and task_id in (None, last) and _shows(current, expected, last, fields)
+    def shows(current: Current) -> bool:
+        return any(
+            task_id in (None, t.id) and _shows(current, t.id, fields) for t in current.store.tasks[-1:]
+        )
 
-    request = Request(rule, expected=expected, was_applied=was_applied, task=lambda _: -1)
-    return change_scope(root, scope, request, now, wait)
+    return change_scope(root, scope, ScopeRequest(rule, "store", expected, shows, task_id=""), now, wait)
 
 
 def update_task(
@@ -100,16 +103,14 @@ def update_task(
         listed = task_rules.find_task(current.store, task_id)[1].report_refs
         return fields | {"reportRefs": [entry for entry in listed if references.report_file(entry)]}
 
-    def rule(current: Current) -> Change:
-        document = current.store_document()
-        return Change(task_rules.update(document, current.store, task_id, wanted(current), current.now))
+    def rule(current: Current) -> ScopeChange:
+        document = current.document("store")
+        return ScopeChange(task_rules.update(document, current.store, task_id, wanted(current), current.now))
 
-    def was_applied(current: Current) -> bool:
-        exists = any(task.id == task_id for task in current.store.tasks)
-        return exists and _shows(current, expected, task_id, wanted(current))
+    def shows(current: Current) -> bool:
+        return any(t.id == task_id and _shows(current, t.id, wanted(current)) for t in current.store.tasks)
 
-    request = Request(rule, expected=expected, was_applied=was_applied, task=partial(_position, task_id))
-    return change_scope(root, scope, request, now, wait)
+    return change_scope(root, scope, ScopeRequest(rule, "store", expected, shows, task_id=task_id), now, wait)
 
 
 def move_task(
@@ -141,8 +142,8 @@ def move_task(
         None if event_id is None else inputs.text("event_id", event_id),
     )
 
-    def rule(current: Current) -> Change:
-        document = task_rules.move(current.store_document(), current.store, move, current.now)
+    def rule(current: Current) -> ScopeChange:
+        document = task_rules.move(current.document("store"), current.store, move, current.now)
         task = task_rules.find_task(current.store, task_id)[1]
         if current.scope.status == "done" and task.status == "done":
             raise Refused("wrong_status", f"the workflow is done. Reject {task_id} instead, which reopens it")
@@ -150,7 +151,7 @@ def move_task(
         warnings = reports.doubts(current, move.evidence_refs) if to in ("testing", "done") else []
         if to in ("working", "done") and (waiting := task_rules.open_dependencies(current.store, task)):
             warnings.append(f"{task_id} depends on tasks that are still open: {name_some(waiting)}")
-        return Change(document, warnings=warnings)
+        return ScopeChange(document, warnings=warnings)
 
     return change_scope(root, scope, _moving(move, rule, expected_revision, rejects=False), now, wait)
 
@@ -179,31 +180,29 @@ def reject_task(
         event_id=None if event_id is None else inputs.text("event_id", event_id),
     )
 
-    def rule(current: Current) -> Change:
+    def rule(current: Current) -> ScopeChange:
         task = task_rules.find_task(current.store, task_id)[1]
         if not task_rules.starts_cycle(task, "backlog"):
             message = f"task {task_id} is {task.status}. Only one in testing or done can be rejected"
             raise Refused("illegal_transition", message)
-        document = task_rules.move(current.store_document(), current.store, move, current.now)
+        document = task_rules.move(current.document("store"), current.store, move, current.now)
         if current.scope.status != "done":
-            return Change(document)
-        state = state_rules.reopen(current.state_document(), current.state, current.now)
-        return Change(document, state, reports.saved_receipt(current))
+            return ScopeChange(document)
+        state = state_rules.reopen(current.document("state"), current.state, current.now)
+        return ScopeChange(document, state, reports.saved_receipt(current))
 
     return change_scope(root, scope, _moving(move, rule, expected_revision, rejects=True), now, wait)
 
 
-def _moving(move: Move, rule: Callable[[Current], Change], expected: int, *, rejects: bool) -> Request:
-    expected = inputs.revision(expected)
-    return Request(
+def _moving(
+    move: Move, rule: Callable[[Current], ScopeChange], expected: int, *, rejects: bool
+) -> ScopeRequest:
+    return ScopeRequest(
         rule,
-        expected=expected,
-        is_repeat=lambda current: task_rules.is_recorded(current.store, move),
-        was_applied=lambda current: (
-            move.event_id is None
-            and any(e.revision == expected + 1 and not move.differences(e) for e in current.store.events)
-        ),
-        task=partial(_position, move.task_id),
+        expected=inputs.revision(expected),
+        shows=lambda current: task_rules.is_recorded(current.store, move),
+        is_named=move.event_id is not None,
+        task_id=move.task_id,
         whole_package=rejects,
         places=rejects,
     )
@@ -215,14 +214,8 @@ def _described(**values: object) -> Document:
     return {key: check(name, values[name]) for name, (key, check) in _DESCRIPTIVE.items() if name in values}
 
 
-def _position(task_id: str, store: TaskStore) -> int:
-    return task_rules.find_task(store, task_id)[0]
-
-
-def _shows(current: Current, expected: int, task_id: str, fields: Document) -> bool:
-    """Whether the one write since ``expected`` was no move, and left the task with these fields."""
-    store = current.store
-    if store.revision != expected + 1 or any(event.revision == store.revision for event in store.events):
-        return False
-    stored = current.store_document()["tasks"][_position(task_id, store)]
-    return all(stored[key] == value for key, value in fields.items())
+def _shows(current: Current, task_id: str, fields: Document) -> bool:
+    """Whether the last write was no move, and left the task with these fields."""
+    stored = current.document("store")["tasks"][task_rules.find_task(current.store, task_id)[0]]
+    was_move = any(event.revision == current.store.revision for event in current.store.events)
+    return not was_move and fields.items() <= stored.items()

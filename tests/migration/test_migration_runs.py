@@ -14,7 +14,7 @@ from contextkit import writer
 from contextkit.errors import ContextKitError, RevisionConflict
 from contextkit.loading import load_snapshot
 from contextkit.migration import migrate, switch, undo
-from contextkit.writer import disk
+from contextkit.writer.core import disk
 
 
 @contextmanager

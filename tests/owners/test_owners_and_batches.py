@@ -13,7 +13,7 @@ from contextkit import writer
 from contextkit.errors import ContextKitError, RevisionConflict, UsageError
 from contextkit.loading import load_snapshot
 from contextkit.projections.drift import scope_drift
-from contextkit.writer import owner_records
+from contextkit.writer.rules import owners as owner_records
 
 NOW = datetime(2026, 3, 1, 23, 30, tzinfo=timezone(timedelta(hours=-3)))
 PUMPS = "contextkit/memory/operations/OP-0001-pumps"

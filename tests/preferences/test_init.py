@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from contextkit import writer
 from contextkit.errors import ContextKitError
 from contextkit.loading import load_snapshot
-from contextkit.writer.managed_block import END, START, with_block
+from contextkit.writer.rules.host_files import END, START, with_block
 
 BLOCK = with_block(b"", "", force=False).rstrip()
 OLD = START + b"\nOut of date\n" + END
@@ -58,7 +58,7 @@ def test_each_host_file_points_to_both_sources_and_copies_neither(site):
     writer.set_preference(site.root, "qa.depth", "quince", expected_revision=0)
     for name in ("AGENTS.md", "INSTRUCTIONS.md", "GEMINI.md"):
         (site.root / name).write_bytes(b"Mine\n")
-    assert writer.init_project(site.root).updated == ("AGENTS.md", "INSTRUCTIONS.md")
+    assert writer.init_project(site.root).written[-2:] == ("AGENTS.md", "INSTRUCTIONS.md")
     text = (site.root / "AGENTS.md").read_text()
     assert all(file.relative_to(site.root).as_posix() in text for file in (site.guidance, site.store))
     assert "rhubarb" not in text and "quince" not in text

@@ -138,6 +138,7 @@ def test_only_a_person_confirms_and_only_what_exists(site):
     assert healthy(site).preferences[0].source == "inferred"
 
 
+@pytest.mark.sweep
 def test_racing_writers_lose_nothing(site):
     racers = [
         subprocess.Popen([sys.executable, "-c", RACER, site.root, name], stdout=subprocess.PIPE)

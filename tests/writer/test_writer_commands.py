@@ -12,7 +12,7 @@ from contextkit.cli import options, tasks
 from contextkit.cli.app import main
 from contextkit.models.base import STATUSES
 from contextkit.models.tasks import PRIORITIES
-from contextkit.writer.locks import WAIT_SECONDS
+from contextkit.writer.core.locks import WAIT_SECONDS
 
 
 @pytest.fixture

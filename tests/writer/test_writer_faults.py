@@ -14,7 +14,7 @@ import pytest
 
 from contextkit import RevisionConflict, writer
 from contextkit.loading import find_layout
-from contextkit.writer import disk, holders
+from contextkit.writer.core import disk, holders
 
 AUTHORITIES = ("tasks.json", "workflow-state.json", "workflow.json", "context-manifest.json")
 KILLED = 9
@@ -125,6 +125,7 @@ def authorities(tree):
     return found
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("fault", ["kill", "full-disk", "ctrl-c"])
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_a_cut_off_operation_is_whole_and_is_finished_by_repeating_it(

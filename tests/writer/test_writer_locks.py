@@ -16,14 +16,16 @@ import pytest
 from contextkit import ContextKitError, writer
 from contextkit.errors import LockBusy
 from contextkit.loading import find_layout
-from contextkit.writer import Refused, disk, holders, locks, task_rules
+from contextkit.writer import Refused
+from contextkit.writer.core import disk, holders, locks
+from contextkit.writer.rules import tasks as task_rules
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes or links")
 NO_SUCH_PID = 2**31 - 4
 HOLD = """
 import sys, pathlib
 from contextkit.loading import find_layout
-from contextkit.writer.locks import locked
+from contextkit.writer.core.locks import locked
 with locked(find_layout(sys.argv[1]), pathlib.Path(sys.argv[2])):
     print(flush=True)
     sys.stdin.read()
@@ -219,5 +221,5 @@ def test_a_link_out_of_the_project_is_never_written_through(bench, bench_type, t
 @posix_only
 def test_a_store_that_is_a_link_within_the_project_is_refused(bench):
     store = bench.store
-    store.symlink_to(store.rename(bench.root / "tasks.json"))
+    store.symlink_to(store.rename(bench.memory / "elsewhere.txt"))
     bench.refuses(Refused, "tasks.json: is a link", bench.add)

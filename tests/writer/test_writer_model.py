@@ -5,6 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
@@ -146,6 +147,7 @@ class Workflow(RuleBasedStateMachine):
         self.bench.assert_sound()
 
 
+@pytest.mark.sweep
 def test_random_operations_agree_with_a_model(bench_type, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: None)
     limits = settings(max_examples=15, stateful_step_count=20, deadline=None, database=None)

@@ -14,7 +14,7 @@ from contextkit import ContextKitError, RevisionConflict, writer
 from contextkit.errors import LockBusy
 from contextkit.loading import find_layout, load_snapshot
 from contextkit.loading.lookup import find_scope
-from contextkit.writer.locks import locked
+from contextkit.writer.core.locks import locked
 
 PROCESSES = 8
 
@@ -61,6 +61,7 @@ def change_often(number, root, changes):
     return won
 
 
+@pytest.mark.sweep
 def test_eight_processes_lose_none_of_two_thousand_changes(bench, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: None)  # It only adds time here.
     writer.create_batch(bench.root, "counter")
@@ -82,6 +83,7 @@ def advance_at(number, root, revision):
 
 
 @pytest.mark.parametrize("change", [add_at, advance_at])
+@pytest.mark.sweep
 def test_of_several_writers_at_one_revision_exactly_one_wins(change, bench):
     for revision in range(8):
         outcomes = race(change, bench.root, revision)
@@ -90,6 +92,7 @@ def test_of_several_writers_at_one_revision_exactly_one_wins(change, bench):
     bench.assert_sound()
 
 
+@pytest.mark.sweep
 def test_the_losers_on_the_command_line_exit_3(bench):
     command = [sys.executable, "-m", "contextkit", "task", "add", "Mine", "--scope", "demo"]
     command += ["--expect-revision", "0", "--root", bench.root]
@@ -161,6 +164,7 @@ def move_write_or_read(number, root, finished):
     return seen
 
 
+@pytest.mark.sweep
 def test_readers_and_writers_follow_a_package_that_keeps_moving(bench):
     bench.conclude()
     writer.create_workflow(bench.root, "still")
@@ -184,6 +188,7 @@ def die_holding(root, lock):
         os._exit(0)
 
 
+@pytest.mark.sweep
 def test_many_recoverers_of_one_dead_lock_lose_nothing(bench):
     for _ in range(4):
         victim = multiprocessing.Process(target=die_holding, args=(bench.root, bench.lock))
@@ -195,6 +200,7 @@ def test_many_recoverers_of_one_dead_lock_lose_nothing(bench):
     assert not bench.lock.exists()
 
 
+@pytest.mark.sweep
 def test_a_short_soak_of_real_kills():
     script = Path(__file__).parents[2] / "benchmarks" / "soak.py"
     result = subprocess.run([sys.executable, script, "--kills", "20"], capture_output=True, text=True)

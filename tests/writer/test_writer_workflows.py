@@ -9,7 +9,8 @@ from contextkit import RevisionConflict, writer
 from contextkit.errors import UsageError
 from contextkit.loading import load_snapshot
 from contextkit.models.findings import InvalidAuthority
-from contextkit.writer import Refused, disk
+from contextkit.writer import Refused
+from contextkit.writer.core import disk
 
 
 def set_state(bench, **values):

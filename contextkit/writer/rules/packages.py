@@ -18,7 +18,7 @@ from contextkit.models.workflows import (
 )
 from contextkit.projections.package import table_head
 from contextkit.projections.prose import Prose
-from contextkit.writer import inputs, views
+from contextkit.writer import inputs, projections
 from contextkit.writer.serialise import Document, dump_valid
 
 _ARTIFACTS = {
@@ -92,7 +92,7 @@ def machine_files(
         state=stored("workflow-state.json", _FIRST_STATE | state | {"workflowId": name}, WorkflowState),
         manifest=stored("context-manifest.json", reading, ContextManifest),
     )
-    return record, files | views.render(scope, prose)
+    return record, files | projections.render(scope, prose)
 
 
 def owner_field(owner: str | None) -> Document:

@@ -3,7 +3,6 @@
 They change the stored JSON and not the model, so that key order and times stay exactly as they were.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,10 +11,9 @@ from datetime import datetime, timedelta
 from contextkit.models.base import CLOSED, Status, trim
 from contextkit.models.tasks import LEGAL_MOVES, MIGRATION_MARKER, Event, Task, TaskStore, old_references
 from contextkit.models.times import format_instant
-from contextkit.writer.refusals import Refused
+from contextkit.writer import ids
+from contextkit.writer.core.refusals import Refused
 from contextkit.writer.serialise import Document
-
-_NUMBERED = re.compile(r"(?:[Tt]-)?([0-9]{1,4000})")
 
 
 @dataclass(frozen=True)
@@ -51,12 +49,6 @@ def find_task(store: TaskStore, task_id: str) -> tuple[int, Task]:
     raise Refused("unknown_task", f"there is no task {task_id!r}")
 
 
-def next_task_id(store: TaskStore) -> str:
-    """One more than the highest numbered id."""
-    numbers = (int(match[1]) for task in store.tasks if (match := _NUMBERED.fullmatch(task.id)))
-    return f"T-{max(numbers, default=0) + 1:03}"
-
-
 def add(document: Document, store: TaskStore, task_id: str, fields: Document, now: datetime) -> Document:
     """Append a task to the backlog. ``fields`` has every descriptive key and both reference lists."""
     if any(task.id == task_id for task in store.tasks):
@@ -89,7 +81,7 @@ def move(document: Document, store: TaskStore, request: Move, now: datetime) -> 
     stored, at = document["tasks"][position], _stamp(task, now)
     kept = [] if starts_cycle(task, request.to) else stored["evidenceRefs"]
     event = {
-        "id": _event_id(store, request),
+        "id": ids.event_id(store, request.task_id, request.event_id),
         "type": "task.transitioned",
         "taskId": stored["id"],
         "from": task.status,
@@ -115,7 +107,12 @@ def starts_cycle(task: Task, to: Status) -> bool:
 
 
 def is_recorded(store: TaskStore, request: Move) -> bool:
-    """Whether the request's event id is already stored. Under that id, another request is refused."""
+    """Whether the event with the request's id, or else the last write, is this move.
+
+    Under a stored id, another request is refused.
+    """
+    if request.event_id is None:
+        return any(e.revision == store.revision and not request.differences(e) for e in store.events)
     event = next((event for event in store.events if event.id == request.event_id), None)
     if event and (differences := request.differences(event)):
         message = f"the event id {event.id!r} records a move that differs in: {', '.join(differences)}"
@@ -170,18 +167,6 @@ def _check_proof(task: Task, history: Sequence[Event], given: Sequence[str]) -> 
         f"task {task.id} needs fresh evidence to be done. {why}. Give a new test receipt, "
         "report file or URL with --evidence (evidence_refs in Python)",
     )
-
-
-def _event_id(store: TaskStore, request: Move) -> str:
-    if request.event_id is not None:
-        if re.fullmatch(rf"{re.escape(store.scope_ref)}:.*:r[0-9]+", request.event_id, re.DOTALL):
-            message = f"the event id {request.event_id!r} has the form of a generated one. Choose another"
-            raise Refused("invalid_input", message)
-        return request.event_id
-    name, taken = f"{store.scope_ref}:{request.task_id}:r{store.revision + 1}", {e.id for e in store.events}
-    while name in taken:  # The Node program lets a caller take such an id ahead of time.
-        name += "+"
-    return name
 
 
 def _stamp(task: Task, now: datetime) -> str:

@@ -6,7 +6,7 @@ import re
 
 from contextkit.loading.layout import MEMORY
 from contextkit.loading.preferences import GUIDANCE, STORE
-from contextkit.writer.refusals import Refused
+from contextkit.writer.core.refusals import Refused
 
 START = b"<!-- contextdevkit:personalization:start -->"
 END = b"<!-- contextdevkit:personalization:end -->"

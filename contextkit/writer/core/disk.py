@@ -17,8 +17,8 @@ from typing import TypeVar
 
 from contextkit.errors import RevisionConflict
 from contextkit.loading.layout import Layout
-from contextkit.writer.refusals import Refused, WriteFailed
-from contextkit.writer.renames import rename_exclusively
+from contextkit.writer.core.refusals import Refused, WriteFailed
+from contextkit.writer.core.renames import rename_exclusively
 
 T = TypeVar("T")
 _TEMPORARY = ".tmp-ck"

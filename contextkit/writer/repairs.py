@@ -1,7 +1,7 @@
-"""Rebuilds projections from their authorities, and nothing else."""
+"""Rebuilds projections from their authorities, and breaks locks on request."""
 
-from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from contextkit.errors import ContextKitError
@@ -9,20 +9,14 @@ from contextkit.loading.discovery import find_places, owner_folders
 from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.lookup import find_scope
 from contextkit.loading.reader import Reader
-from contextkit.loading.scopes import read_scope
+from contextkit.loading.scopes import Scope, read_scope
 from contextkit.models.findings import InvalidAuthority
 from contextkit.projections.indexes import existing_indexes
-from contextkit.writer import inputs, views
-from contextkit.writer.commit import Writes, commit
-from contextkit.writer.locks import WAIT_SECONDS, project_lock
-from contextkit.writer.scope_commit import Change, Request, change_found
-
-
-@dataclass(frozen=True)
-class Synced:
-    """The files that were rebuilt, by their paths from the project root."""
-
-    written: tuple[str, ...]
+from contextkit.writer import inputs, projections
+from contextkit.writer.core.commit import Writes, as_text, commit, present_bytes
+from contextkit.writer.core.locks import WAIT_SECONDS, force_open, project_lock
+from contextkit.writer.core.result import Result
+from contextkit.writer.scopes import ScopeRequest, change_found, lock_path
 
 
 class SyncIncomplete(ContextKitError):
@@ -43,45 +37,64 @@ def sync(
     *,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
-) -> Synced:
+) -> Result:
     """Rebuild one scope's projections, or those of every scope and the indexes that the project has.
 
     No authority is created, changed or moved. One bad or busy scope does not stop the others.
     """
     layout, moment = find_layout(root), inputs.moment(now)
-    request = Request(lambda _: Change(), whole_package=True, lend=views.lender(layout))
+    request = ScopeRequest(whole_package=True, lend=projections.lender(layout))
+
+    def rebuild(found: Scope | None) -> list[str]:
+        result = change_found(layout, found, request, now, wait) if found else Result()
+        return [f"{result.path}/{name}" for name in result.written]
+
     if scope is not None:
-        result = change_found(layout, find_scope(layout, scope), request, now, wait)
-        return Synced(tuple(f"{result.path}/{name}" for name in result.written))
+        return Result(changed=False, written=tuple(rebuild(find_scope(layout, scope))))
     reader = Reader(layout)
     places = find_places(reader, owner_folders(reader))
     written: list[str] = []
     problems: list[ContextKitError] = [InvalidAuthority([finding]) for finding in reader.findings]
     for place in places:
         try:
-            if found := read_scope(layout, place):
-                result = change_found(layout, found, request, now, wait)
-                written += [f"{result.path}/{name}" for name in result.written]
+            written += rebuild(read_scope(layout, place))
         except ContextKitError as problem:
             problems.append(problem)
     try:
-        written += commit(layout, project_lock(layout), lambda w: _indexes(layout, moment, problems, w), wait)
+        written += commit(
+            layout, project_lock(layout), partial(_indexes, layout, moment, problems), wait
+        ).written
     except ContextKitError as problem:
         problems.append(problem)
     if problems:
         raise SyncIncomplete(tuple(written), tuple(problems))
-    return Synced(tuple(written))
+    return Result(changed=False, written=tuple(written))
 
 
-def _indexes(layout: Layout, now: datetime, problems: list[ContextKitError], writes: Writes) -> list[str]:
+def break_lock(root: StrPath | None = None, scope: StrPath | None = None) -> list[str]:
+    """Remove a scope's lock, or without ``scope`` those of the project itself, and describe each.
+
+    Only do this when its holder is gone. A lock of ours whose holder still runs here is refused.
+    """
+    layout = find_layout(root, even_half_migrated=True)
+    if scope is not None:
+        paths = [lock_path(find_scope(layout, scope).place)]
+    else:
+        folders = (layout.root / "contextkit", layout.memory, layout.preferences)
+        paths = [path for folder in folders for path in sorted(folder.glob("*.lock"))[::-1] if path.is_dir()]
+    return [f"{layout.show(path)}: was {holder}" for path in paths if (holder := force_open(layout, path))]
+
+
+def _indexes(layout: Layout, now: datetime, problems: list[ContextKitError]) -> Writes:
+    writes = Writes()
     for index in existing_indexes(layout, now):
         path = Path(index.file)
         try:
             if index.unreadable:
                 raise ContextKitError(f"{layout.show(path)}: cannot read {', '.join(index.unreadable)}")
-            text = views.present_text(layout, path)
+            text = as_text(present_bytes(layout, path))
             if index.compare(text)[0] != "current":
                 writes.files[path] = index.render(text).encode(errors="replace")
         except ContextKitError as problem:
             problems.append(problem)
-    return list(map(layout.show, writes.files))
+    return writes

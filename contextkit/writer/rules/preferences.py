@@ -8,10 +8,10 @@ from contextkit.errors import UsageError
 from contextkit.models.base import trim
 from contextkit.models.preferences import KEY_PATTERN, NAMESPACES, Value, fingerprint
 from contextkit.writer import inputs
-from contextkit.writer.refusals import Refused
+from contextkit.writer.core.refusals import Refused
 from contextkit.writer.serialise import Document
 
-Change = tuple[list[Document], Document]
+PreferenceChange = tuple[list[Document], Document]
 """The entries after a change, and what is particular to its audit event."""
 
 _SENSITIVE_KEY = re.compile("secret|token|password|credential|private|email|phone|cpf|health|medical")
@@ -54,7 +54,7 @@ def new_entry(
     }
 
 
-def edit(entries: list[Document], entry: Document, at: str) -> Change | None:
+def edit(entries: list[Document], entry: Document, at: str) -> PreferenceChange | None:
     """Insert or replace an entry. None if it is a guess and the owner has already spoken."""
     key, is_explicit = entry["key"], entry["source"] == "explicit"
     old = next((other for other in entries if other["key"] == key), {})
@@ -66,7 +66,7 @@ def edit(entries: list[Document], entry: Document, at: str) -> Change | None:
     return sorted([*others, new], key=lambda e: e["key"]), {"valueFingerprint": fingerprint(entry["value"])}
 
 
-def confirm(entries: list[Document], key: str, at: str) -> Change:
+def confirm(entries: list[Document], key: str, at: str) -> PreferenceChange:
     """Turn an entry into the owner's own word."""
     old = next((other for other in entries if other["key"] == key), None)
     if old is None:
@@ -75,7 +75,7 @@ def confirm(entries: list[Document], key: str, at: str) -> Change:
     return [new if e is old else e for e in entries], {"valueFingerprint": fingerprint(old["value"])}
 
 
-def reset(entries: list[Document], _at: str) -> Change:
+def reset(entries: list[Document], _at: str) -> PreferenceChange:
     """Remove every entry."""
     return [], {"clearedCount": len(entries)}
 

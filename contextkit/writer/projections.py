@@ -1,6 +1,5 @@
 """Works out which projections of a scope differ from a fresh rendering, and what they should hold."""
 
-import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -9,8 +8,7 @@ from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope
 from contextkit.projections import package
 from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose, lift_prose
-from contextkit.text import normalise_newlines
-from contextkit.writer import disk
+from contextkit.writer.core.commit import as_text, present_bytes
 
 Lender = Callable[[], Prose]
 
@@ -41,7 +39,7 @@ def outdated(layout: Layout, scope: Scope, lend: Lender | None = None) -> dict[P
     """The projections to write. Without ``lend``, a prompt with intact paragraphs saves the search."""
     folder, prose = Path(scope.place.folder), OWN_PROSE
     if scope.kind == "workflow":
-        text = present_text(layout, folder / package.PROMPT)
+        text = as_text(present_bytes(layout, folder / package.PROMPT))
         kept = lift_prose(text, PROMPT_BLOCKS)
         lacking = [name for name in PROMPT_BLOCKS if name not in kept]
         if lacking and (lend or not all(OWN_PROSE[name] in text for name in lacking)):
@@ -51,31 +49,14 @@ def outdated(layout: Layout, scope: Scope, lend: Lender | None = None) -> dict[P
     return {path: data for path, data in fresh.items() if data != present_bytes(layout, path)}
 
 
-def lags_store(layout: Layout, scope: Scope) -> bool:
-    """Whether the last task write was cut off. The other two projections do not tell: Node leaves them."""
-    board = board_file(scope)
-    return not holds(layout, Path(scope.place.folder, board), render(scope, OWN_PROSE)[board])
+def lags(layout: Layout, scope: Scope, *, of_state: bool) -> bool:
+    """Whether the last write of the state, or else of the store, was cut off before its projections.
 
-
-def lags_state(layout: Layout, scope: Scope, revision: int) -> bool:
-    """Whether the last write of the workflow's state was cut off."""
+    For the store only the board tells: the Node program leaves the other two stale after a task write.
+    """
+    revision = scope.state.revision if scope.state and of_state else scope.store and scope.store.revision
+    labels = {package.INDEX: "**Revision:**", package.PROMPT: "**Workflow revision:**"}
     return any(
-        f"\n- **{label}:** {revision}\n" not in present_text(layout, Path(scope.place.folder, name))
-        for name, label in ((package.INDEX, "Revision"), (package.PROMPT, "Workflow revision"))
+        f"{label} {revision}\n" not in as_text(present_bytes(layout, Path(scope.place.folder, name)))
+        for name, label in (labels if of_state else {board_file(scope): "\nRevision:"}).items()
     )
-
-
-def present_bytes(layout: Layout, path: Path) -> bytes:
-    """What a generated file holds now; nothing if it is missing."""
-    disk.check_path(layout, path)
-    return layout.read_bytes(path) if os.path.lexists(path) else b""
-
-
-def present_text(layout: Layout, path: Path) -> str:
-    """The same as text, read as if saved with LF and no byte-order mark."""
-    return normalise_newlines(present_bytes(layout, path).decode(errors="replace"))
-
-
-def holds(layout: Layout, path: Path, data: bytes) -> bool:
-    """Whether a file has this text, however an editor or a checkout has saved it."""
-    return present_text(layout, path) == normalise_newlines(data.decode())

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from contextkit.errors import LockBusy, UsageError
 from contextkit.loading.layout import Layout
-from contextkit.writer import disk
-from contextkit.writer.holders import OWNER_FILE, Holder, read_holder, signature, tokens_in_use
-from contextkit.writer.refusals import Refused
+from contextkit.writer.core import disk
+from contextkit.writer.core.holders import OWNER_FILE, Holder, read_holder, signature, tokens_in_use
+from contextkit.writer.core.refusals import Refused
 
 WAIT_SECONDS = 10.0
 """How long a busy lock is waited for, unless the caller says otherwise."""
@@ -71,6 +71,7 @@ def locked(layout: Layout, path: Path, wait: float = WAIT_SECONDS) -> Iterator[L
 
 def force_open(layout: Layout, path: Path) -> Holder | None:
     """Remove a lock on a person's word that its holder is gone, and tell who that was."""
+    disk.check_path(layout, path.parent)
     holder = read_holder(layout, path)
     if holder and holder.standing == "alive":
         raise Refused("locked", f"{layout.show(path)}: is {holder}, which is still running. Stop it first")

@@ -8,12 +8,12 @@ from contextkit.models.tasks import TaskStore
 from contextkit.models.times import format_instant
 from contextkit.models.workflows import PHASES, QaStatus, WorkflowState
 from contextkit.text import name_some
-from contextkit.writer.refusals import Refused
+from contextkit.writer.core.refusals import Refused
 from contextkit.writer.serialise import Document
 
 
 @dataclass(frozen=True)
-class Receipt:
+class Completion:
     """What a workflow is completed with."""
 
     status: QaStatus
@@ -22,7 +22,7 @@ class Receipt:
 
     def completed(self, state: WorkflowState) -> bool:
         """Whether the workflow is done with this very receipt."""
-        stored = Receipt(state.qa.status, state.qa.evidence_refs, state.last_report_ref or "")
+        stored = Completion(state.qa.status, state.qa.evidence_refs, state.last_report_ref or "")
         return state.status == "done" and stored == self
 
 
@@ -41,7 +41,7 @@ def advance(document: Document, state: WorkflowState, report_ref: str | None, no
 
 
 def complete(
-    document: Document, state: WorkflowState, store: TaskStore, receipt: Receipt, now: datetime
+    document: Document, state: WorkflowState, store: TaskStore, receipt: Completion, now: datetime
 ) -> Document:
     """Done, once the last phase is reached and nothing is open."""
     if state.status == "done":

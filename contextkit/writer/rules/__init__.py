@@ -1,0 +1,1 @@
+"""What may change, and how. These modules work on values and touch no file."""

@@ -1,0 +1,223 @@
+"""Changes one scope: reads it under its lock, applies a rule, validates, and lists the writes."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from contextkit.errors import UsageError
+from contextkit.loading.discovery import Place
+from contextkit.loading.layout import Layout, StrPath, find_layout
+from contextkit.loading.lookup import find_scope
+from contextkit.loading.parsing import parse_json
+from contextkit.loading.scopes import Scope, read_scope
+from contextkit.models.findings import InvalidAuthority
+from contextkit.models.tasks import TaskStore
+from contextkit.models.workflows import WorkflowState
+from contextkit.writer import inputs, projections
+from contextkit.writer.core import disk
+from contextkit.writer.core.commit import Writes, commit, resumes, still_to_create
+from contextkit.writer.core.locks import FolderGone
+from contextkit.writer.core.refusals import Refused
+from contextkit.writer.core.result import Result
+from contextkit.writer.serialise import Document, dump_valid
+
+STATE_FILE = "workflow-state.json"
+_MOST_MOVES = 20
+
+
+@dataclass(frozen=True)
+class Current:
+    """A scope whose authorities are all valid: the models to decide on, and the stored JSON to change."""
+
+    layout: Layout
+    scope: Scope
+    store: TaskStore
+    sources: dict[Path, bytes]
+    now: datetime
+
+    @property
+    def folder(self) -> Path:
+        """The scope's folder."""
+        return Path(self.scope.place.folder)
+
+    @property
+    def state(self) -> WorkflowState:
+        """The workflow's state. Asking for that of a batch is a wrong call."""
+        if self.scope.state is None:
+            raise UsageError(f"{self.scope.id} is a batch, not a workflow")
+        return self.scope.state
+
+    def document(self, authority: Literal["store", "state"]) -> Document:
+        """An authority as plain values in their stored order, unknown keys included."""
+        name = self.scope.store_file if authority == "store" else STATE_FILE
+        return dict(parse_json(self.sources[self.folder / name], f"{self.scope.path}/{name}"))
+
+
+@dataclass(frozen=True)
+class ScopeChange:
+    """What a rule decided. An empty one only finishes what is pending."""
+
+    store: Document | None = None
+    state: Document | None = None
+    reports: Mapping[str, bytes] = field(default_factory=dict)
+    """Report files to add, by their paths from the scope's folder."""
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class ScopeRequest:
+    """One operation on a scope."""
+
+    rule: Callable[[Current], ScopeChange] = lambda _: ScopeChange()
+    authority: Literal["store", "state"] = "store"
+    """The file whose revision is expected, and reported."""
+    expected: int | None = None
+    shows: Callable[[Current], bool] = lambda _: False
+    """Whether the authority already shows this request."""
+    is_named: bool = False
+    """Whether the request has an id of its own. Once it shows, it may be repeated at any revision."""
+    task_id: str | None = None
+    """The task to report on; the empty text stands for the last one."""
+    whole_package: bool = False
+    """Whether the package's files must also agree with each other."""
+    places: bool = False
+    """Whether the package is put in the root that its status calls for."""
+    lend: projections.Lender | None = None
+
+
+def change_scope(
+    root: StrPath | None, reference: StrPath, request: ScopeRequest, now: datetime | None, wait: float
+) -> Result:
+    """Carry out a request on the scope that an id, slug or path names."""
+    layout = find_layout(root)
+    return change_found(layout, find_scope(layout, reference), request, now, wait)
+
+
+def change_found(
+    layout: Layout, scope: Scope, request: ScopeRequest, now: datetime | None, wait: float
+) -> Result:
+    """The same for a scope already found. It is followed if it moves while its lock is waited for."""
+    _usable_store(scope, whole_package=False)
+    place = scope.place
+    for _ in range(_MOST_MOVES):
+        with suppress(FolderGone):
+            return commit(layout, lock_path(place), partial(_afresh, layout, place, request, now), wait)
+        place = place.moved()
+    raise FolderGone(f"{scope.path}: is no longer there. Try again")
+
+
+def plan(
+    layout: Layout, scope: Scope, request: ScopeRequest, now: datetime | None, sources: dict[Path, bytes]
+) -> Writes:
+    """The writes that a request needs. ``sources`` holds the bytes of the authorities that it changes."""
+    store = _usable_store(scope, whole_package=request.whole_package)
+    current = Current(layout, scope, store, sources, inputs.moment(now))
+    try:
+        change = ScopeChange() if _is_made(current, request) else request.rule(current)
+        return _writes(current, request, change)
+    except Refused as refusal:
+        if refusal.message.startswith(scope.path):
+            raise
+        raise Refused(refusal.reason, f"{scope.id}: {refusal}") from None
+
+
+def lock_path(place: Place) -> Path:
+    """The lock of a scope. It covers the workflow's state and folder too."""
+    return Path(place.folder, "pipeline" if place.kind == "workflow" else "", "tasks.json.lock")
+
+
+def changed_scope(current: Current, change: ScopeChange) -> tuple[Scope, dict[Path, bytes]]:
+    """The scope as it will be, and the validated bytes of the authorities that change."""
+    after, files = current.scope, {}
+    if change.state:
+        data, state = dump_valid(change.state, WorkflowState, f"{after.path}/{STATE_FILE}", sort_keys=True)
+        files[current.folder / STATE_FILE], after = data, replace(after, state=state, status=state.status)
+    if change.store:
+        data, store = dump_valid(change.store, TaskStore, f"{after.path}/{after.store_file}")
+        files[current.folder / after.store_file], after = data, replace(after, store=store)
+    return after, files
+
+
+def _afresh(layout: Layout, place: Place, request: ScopeRequest, now: datetime | None) -> Writes:
+    folder, store = Path(place.folder), lock_path(place).with_suffix("")
+    # The bytes come first, so that the check before writing also notices a change since the models were read.
+    sources = {
+        path: layout.read_bytes(path) for path in (store, folder / STATE_FILE) if os.path.lexists(path)
+    }
+    scope = read_scope(layout, place)
+    if scope is None or scope.place != place:
+        raise FolderGone(f"{layout.show(folder)}: is no longer there. Try again")
+    writes = plan(layout, scope, request, now, sources)
+    for swept in (folder, store.parent, folder / "reports"):
+        if not swept.is_symlink():
+            disk.sweep(swept)
+    return writes
+
+
+def _is_made(current: Current, request: ScopeRequest) -> bool:
+    if request.is_named and request.shows(current):
+        return True
+    scope, of_state = current.scope, request.authority == "state"
+
+    def is_unfinished() -> bool:
+        lags = projections.lags(current.layout, scope, of_state=of_state)
+        return (lags or (request.places and _is_misplaced(scope))) and request.shows(current)
+
+    name, revision = (
+        (STATE_FILE, current.state.revision) if of_state else (scope.store_file, current.store.revision)
+    )
+    return resumes(f"{scope.path}/{name}", revision, request.expected, is_unfinished)
+
+
+def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Writes:
+    layout, folder = current.layout, current.folder
+    after, files = changed_scope(current, change)
+    reports = still_to_create(layout, {folder / name: data for name, data in change.reports.items()})
+    store, state = after.store or current.store, after.state
+    task = next((task for task in reversed(store.tasks) if request.task_id in ("", task.id)), None)
+    result = Result(
+        after.id,
+        after.path,
+        state.revision if state and request.authority == "state" else store.revision,
+        changed=bool(files or reports),
+        status=task.status if task else after.status,
+        phase=state.phase if state else None,
+        task_id=task.id if task else None,
+        owner=after.owner,
+        warnings=tuple(change.warnings),
+    )
+    writes = Writes(result, reports, files, unchanged=current.sources)
+    writes.files |= projections.outdated(layout, after, request.lend)
+    if state and not os.path.lexists(folder / "reports"):
+        writes.folders.append(folder / "reports")  # Git drops it when empty; the Node program needs it.
+    if request.places and _is_misplaced(after) and after.place.twin:
+        writes.moves[folder] = _destination(layout, after, Path(after.place.twin))
+    return writes
+
+
+def _destination(layout: Layout, scope: Scope, twin: Path) -> Path:
+    if scope.owner != scope.place.owner:
+        message = (
+            f"its owner is {scope.owner or 'none'}, but it lies with {scope.place.owner or 'neutral work'}"
+        )
+        raise Refused("invalid_package", f"{message}. Put the folder in its owner's root first")
+    disk.check_path(layout, twin.parent)
+    if os.path.lexists(twin):
+        raise Refused("collision", f"cannot move to {layout.show(twin)}, which already exists")
+    return twin
+
+
+def _usable_store(scope: Scope, *, whole_package: bool) -> TaskStore:
+    errors = [finding for finding in scope.findings if finding.severity == "error"]
+    if scope.store is None or scope.unreadable or (whole_package and errors):
+        raise InvalidAuthority(errors)
+    return scope.store
+
+
+def _is_misplaced(scope: Scope) -> bool:
+    return scope.state is not None and (scope.state.status == "done") != scope.place.in_done
