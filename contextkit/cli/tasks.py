@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 import typer
 
-from contextkit.cli.common import AsJson, Root, show, show_json
+from contextkit.cli.common import AsJson, Root
 from contextkit.cli.options import WAIT, Acceptance, Evidence, ScopeId, Wait, report
 from contextkit.errors import UsageError
 
@@ -36,21 +36,6 @@ _EMPTY: dict[str, tuple[str, object]] = {
     "touch": ("touch_hints", ()),
     "batch-id": ("batch_id", None),
 }
-
-
-@commands.command("list")
-def list_tasks(scope: ScopeId, root: Root = None, as_json: AsJson = False) -> None:
-    """Show a scope's board and its revision.
-
-    contextkit task list --scope WF-0003
-    """
-    from contextkit.cli.boards import board_json, board_lines, read_board
-
-    found, store = read_board(root, scope)
-    if as_json:
-        show_json(board_json(found, store))
-    else:
-        show("\n".join(board_lines(found, store)))
 
 
 @commands.command()

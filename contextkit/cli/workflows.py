@@ -4,10 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from contextkit.cli import bundle
-from contextkit.cli.common import AsJson, Root, fail_with, show, show_json
+from contextkit.cli.common import AsJson, Root, show, show_json
 from contextkit.cli.options import WAIT, Acceptance, Evidence, Wait, report, result_json
-from contextkit.errors import UsageError
 
 commands = typer.Typer(help="Create workflows and take them through their lifecycle.", no_args_is_help=True)
 
@@ -58,38 +56,6 @@ def create(
         wait=wait,
     )
     report(result, f"Created {result.scope} in {result.path}.", as_json)
-
-
-@commands.command()
-def status(
-    workflow: Annotated[str | None, typer.Argument(metavar="[ID]", help=f"{_NAMING} Default: all.")] = None,
-    root: Root = None,
-    as_json: AsJson = False,
-) -> None:
-    """Show where a workflow stands, with the revisions of its state and tasks.
-
-    contextkit workflow status WF-0003
-    """
-    from contextkit.cli import boards
-    from contextkit.loading.layout import find_layout
-    from contextkit.loading.lookup import find_scope
-
-    if workflow is None:
-        scopes, problems = boards.read_workflows(root)
-    else:
-        scopes, problems = [find_scope(find_layout(root), workflow)], []
-        if scopes[0].kind != "workflow":
-            raise UsageError(f"{workflow} is a batch, not a workflow. Use `contextkit task list`")
-    if as_json:
-        show_json(
-            list(map(boards.status_json, scopes)) if workflow is None else boards.status_json(scopes[0])
-        )
-    else:
-        show("\n\n".join("\n".join(boards.status_lines(scope)) for scope in scopes) or "No workflows.")
-    fail_with([*problems, *(finding for scope in scopes for finding in boards.errors(scope))])
-
-
-commands.command()(bundle.load)
 
 
 @commands.command()
