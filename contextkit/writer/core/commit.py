@@ -1,5 +1,7 @@
 """The one commit path. A plan reads afresh and returns its writes; `commit` carries them out under a lock."""
 
+import hashlib
+import json
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -29,8 +31,14 @@ class Writes:
     new_folders: dict[Path, dict[str, bytes]] = field(default_factory=dict)
     """Folders that appear with all their files at once. This needs the project lock."""
     moves: dict[Path, Path] = field(default_factory=dict)
+    removals: list[Path] = field(default_factory=list)
+    """Files or folders to take away."""
     unchanged: dict[Path, bytes] = field(default_factory=dict)
     """What the plan read. Programs that take no lock must not have changed it by the time of writing."""
+
+    def warn(self, *warnings: str) -> None:
+        """Add to the result's warnings."""
+        self.result = replace(self.result, warnings=(*self.result.warnings, *warnings))
 
 
 def commit(layout: Layout, lock: Path, plan: Callable[[], Writes], wait: float = WAIT_SECONDS) -> Result:
@@ -40,9 +48,7 @@ def commit(layout: Layout, lock: Path, plan: Callable[[], Writes], wait: float =
         for path in (*writes.folders, *writes.new_folders, *writes.moves.values()):
             disk.check_path(layout, path)
         try:
-            files = writes.new_files | writes.files
-            disk.write_files(layout, files, new=writes.new_files, unchanged=writes.unchanged)
-            _read_back(layout, writes)
+            _write_files(layout, writes)
             for folder in writes.folders:
                 disk.make_folders(layout, folder)
             for folder, content in writes.new_folders.items():
@@ -50,6 +56,8 @@ def commit(layout: Layout, lock: Path, plan: Callable[[], Writes], wait: float =
             for source, target in writes.moves.items():
                 held.may_travel(source, target)
                 disk.move(layout, source, target)
+            for path in writes.removals:
+                disk.remove(layout, path)
         except WriteFailed as error:
             advice = "The change may be partly made. Mend the cause and repeat the same call to finish it"
             raise WriteFailed(f"{error}\n{advice}") from error.__cause__
@@ -106,8 +114,40 @@ def as_text(data: bytes) -> str:
     return normalise_newlines(data.decode(errors="replace"))
 
 
-def _read_back(layout: Layout, writes: Writes) -> None:
-    """The Node program writes some authorities without a lock, so it may have overwritten ours at once."""
-    for path in writes.unchanged.keys() & writes.files.keys():
-        if layout.read_bytes(path) != writes.files[path]:
-            raise RevisionConflict(f"{layout.show(path)}: another program wrote it at the same time. Reload")
+def fingerprinted(path: Path, data: bytes) -> Path:
+    """A name that only this content gets, on any branch: ``junit.xml`` becomes ``junit-3fa9c2d1.xml``."""
+    return path.with_stem(f"{path.stem}-{hashlib.sha256(as_text(data).encode()).hexdigest()[:8]}")
+
+
+def _write_files(layout: Layout, writes: Writes) -> None:
+    """The Node program writes some authorities without a lock, so look just before and after ours.
+
+    A conflict is raised only when nothing of ours stays.
+    """
+    with disk.staged(layout, writes.new_files | writes.files) as place:
+        for path, data in writes.unchanged.items():
+            if layout.read_bytes(path) != data:
+                raise RevisionConflict(f"{layout.show(path)}: another program has just changed it. Try again")
+        for path in writes.new_files:
+            place(path, True)
+        for position, (path, ours) in enumerate(writes.files.items()):
+            place(path, False)
+            if path not in writes.unchanged or (found := layout.read_bytes(path)) == ours:
+                continue
+            if position == 0 and _was_overwritten(writes.unchanged[path], ours, found):
+                for new in writes.new_files:
+                    disk.remove(layout, new)
+                raise RevisionConflict(f"{layout.show(path)}: another program wrote over our change. Try again")
+            writes.warn(f"{layout.show(path)}: another program changed it just after our write. Read it again")
+
+
+def _was_overwritten(*versions: bytes) -> bool:
+    """Whether a JSON authority was replaced by a write that never saw ours, and not by one built on it."""
+    try:
+        before, ours, found = (dict(json.loads(data)) for data in versions)
+        if "revision" in ours and found["revision"] <= ours["revision"]:
+            return found != ours
+    except (ValueError, TypeError, KeyError):
+        return False
+    changed = [key for key in ours.keys() - {"revision", "updatedAt"} if ours[key] != before.get(key)]
+    return all(found.get(key) == before.get(key) for key in changed)

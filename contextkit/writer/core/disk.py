@@ -15,68 +15,67 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from contextkit.errors import RevisionConflict
+from contextkit.models.findings import InvalidAuthority
+from contextkit.retries import patiently
 from contextkit.loading.layout import Layout
 from contextkit.writer.core.refusals import Refused, WriteFailed
 from contextkit.writer.core.renames import rename_exclusively
 
-T = TypeVar("T")
 _TEMPORARY = ".tmp-ck"
 """Unlike the Node program's temporary names, whose files may be in use while we hold a lock."""
 
 
 def check_path(layout: Layout, path: Path) -> None:
-    """Refuse a link, and a path that links take out of the project."""
-    if not layout.holds(os.path.realpath(path)):
-        raise Refused("link", f"{layout.show(path)}: leads out of the project, and is not written")
-    if os.path.islink(path):
+    """Refuse a link, and a path that links take to where it would not be read."""
+    try:
+        layout.locate(path)
+    except InvalidAuthority:
+        message = "leads out of the project or of its memory, and is not written"
+        raise Refused("link", f"{layout.show(path)}: {message}") from None
+    if os.path.islink(path) and path != layout.memory:
         raise Refused("link", f"{layout.show(path)}: is a link, and is not written. Put the real thing there")
 
 
 def replace(layout: Layout, path: Path, data: bytes) -> None:
     """Create a file, or replace it atomically and keep its mode."""
-    write_files(layout, {path: data})
+    with staged(layout, {path: data}) as place:
+        place(path, False)
 
 
 def create(layout: Layout, path: Path, data: bytes) -> None:
     """Create a file atomically, never over another."""
-    write_files(layout, {path: data}, new=[path])
+    with staged(layout, {path: data}) as place:
+        place(path, True)
 
 
-def write_files(
-    layout: Layout,
-    files: Mapping[Path, bytes],
-    *,
-    new: Collection[Path] = (),
-    unchanged: Mapping[Path, bytes] | None = None,
-) -> None:
-    """Replace files in order, each atomically. All are written out first, so a full disk changes none.
+@contextmanager
+def staged(layout: Layout, files: Mapping[Path, bytes]) -> Iterator[Callable[[Path, bool], None]]:
+    """Write files under temporary names, so that a full disk changes none.
 
-    Those in ``new`` must not exist. Those in ``unchanged`` must still hold the given bytes.
+    Yields ``place(path, is_new)``, which puts one in its place atomically. A new one must not exist.
     """
     for path in files:
         check_path(layout, path)
         if os.path.lexists(path) and not os.path.isfile(path):
             raise Refused("collision", f"{layout.show(path)}: is not a regular file")
-    staged = {path: _temporary(path) for path in files}
+    temporaries = {path: _temporary(path) for path in files}
+
+    def place(path: Path, is_new: bool) -> None:
+        with failing_clearly(layout, path):
+            patiently(_rename_new if is_new else os.replace, temporaries[path], path)
+            _flush_folder(path.parent)
+
     try:
-        for path, temporary in staged.items():
+        for path, temporary in temporaries.items():
             make_folders(layout, path.parent)
             with failing_clearly(layout, path):
                 sweep(path.parent, path.name)
                 mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
                 _write(temporary, files[path], mode)
-        for path, data in (unchanged or {}).items():
-            if layout.read_bytes(path) != data:
-                raise RevisionConflict(f"{layout.show(path)}: another program has just changed it. Try again")
-        for path, temporary in staged.items():
-            with failing_clearly(layout, path):
-                _patiently(_rename_new if path in new else os.replace, temporary, path)
-                _flush_folder(path.parent)
-    except BaseException:
-        for temporary in staged.values():
+        yield place
+    finally:
+        for temporary in temporaries.values():
             _delete(temporary)
-        raise
 
 
 def make_folders(layout: Layout, folder: Path) -> None:
@@ -109,7 +108,7 @@ def move(layout: Layout, source: Path, target: Path) -> None:
     check_path(layout, target)
     make_folders(layout, target.parent)
     with failing_clearly(layout, target):
-        _patiently(_rename_new, source, target)
+        patiently(_rename_new, source, target)
         _flush_folder(target.parent)
         _flush_folder(source.parent)
 
@@ -134,7 +133,7 @@ def claim(folder: Path, name: str, data: bytes) -> None:
     temporary = _temporary(folder)
     try:
         _fill(temporary, {name: data})
-        if not rename_exclusively(temporary, folder):
+        if not patiently(rename_exclusively, temporary, folder):
             _fill(folder, {name: data})
     finally:
         _delete(temporary)
@@ -144,7 +143,7 @@ def discard(path: Path) -> None:
     """Rename first and delete afterwards, so that a kill never leaves half a lock."""
     temporary = _temporary(path)
     try:
-        _patiently(os.rename, path, temporary)
+        patiently(os.rename, path, temporary)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
@@ -188,7 +187,7 @@ def _write(path: Path, data: bytes, mode: int | None = None) -> None:
             os.chmod(path, mode)
         file.write(data)
         file.flush()
-        os.fsync(file.fileno())
+        _flush(file.fileno())
 
 
 def _fill(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -217,18 +216,22 @@ def _flush_folder(folder: Path) -> None:
     if sys.platform != "win32":  # Windows cannot open a folder; NTFS journals its entries.
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            _flush(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Shared folders of some kinds cannot.
+                raise
         finally:
             os.close(descriptor)
 
 
-def _patiently(rename: Callable[[Path, Path], T], source: Path, target: Path) -> T:
-    """Windows refuses a rename while any reader has the file, or one in the folder, open."""
-    for _ in range(100 if sys.platform == "win32" else 0):
-        with suppress(PermissionError):
-            return rename(source, target)
-        time.sleep(0.02)
-    return rename(source, target)
+def _flush(descriptor: int) -> None:
+    if sys.platform == "darwin":  # Its fsync stops at the drive's cache.
+        import fcntl
+
+        with suppress(OSError):  # Network drives lack this call.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
 
 
 def _delete(path: Path) -> None:

@@ -63,7 +63,6 @@ def read_holder(layout: Layout, lock: Path) -> Holder | None:
         return None
     record: Any = None
     with suppress(InvalidAuthority):
-        layout.refuse_outside(lock)
         record = parse_json(layout.read_bytes(lock / OWNER_FILE), OWNER_FILE)
     match record:
         case {"pid": int(pid), "started": float(started), "booted": float(booted), "token": str(token)} if (
