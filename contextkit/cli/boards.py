@@ -158,7 +158,7 @@ def _status_json(scope: Scope) -> dict[str, Any]:
         "qa": state and {"status": state.qa.status, "evidenceRefs": state.qa.evidence_refs},
         "blockers": state and state.blockers,
         "lastReportRef": state and state.last_report_ref,
-        "misplaced": state and (state.status == "done") != scope.place.in_done,
+        "misplaced": state and scope.misplaced,
         "taskRevision": store and store.revision,
         "tasks": store and {status: counts[status] for status in STATUSES},
     }

@@ -51,6 +51,13 @@ def find_places(reader: Reader, owners: list[os.DirEntry[str]]) -> list[Place]:
     return places
 
 
+def holds_no_file(folder: str) -> bool:
+    """Whether only folders and hidden files are left here, as after switching branches, or nothing at all."""
+    errors: list[OSError] = []
+    has_file = any(name[0] != "." for _, _, files in os.walk(folder, onerror=errors.append) for name in files)
+    return not has_file and all(isinstance(error, FileNotFoundError) for error in errors)
+
+
 def _packages(reader: Reader, active: str, done: str, owner: str | None) -> list[Place]:
     """List two roots as one. A move between the two listings would drop or double a package.
 

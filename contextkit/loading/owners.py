@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from contextkit.loading.discovery import holds_no_file
 from contextkit.loading.reader import Filed, Reader
 from contextkit.models.ids import owner_id
 from contextkit.models.owners import Business, Operation
@@ -24,7 +25,7 @@ def read_owners(
                 reader.warn(
                     "imported-owner", path, f"has no {name}: it holds migrated work of an unknown owner"
                 )
-            if not named or folder.name.endswith("-imported") or _holds_no_file(folder.path):
+            if not named or folder.name.endswith("-imported") or holds_no_file(folder.path):
                 continue
         owner: Business | Operation | None
         if is_business and (owner := reader.model(file, Business)):
@@ -39,13 +40,6 @@ def read_owners(
                 "owner-id-mismatch", f"{path}/{name}", f"is {owner.id}, unlike its folder's name", "id"
             )
     return businesses, operations
-
-
-def _holds_no_file(folder: str) -> bool:
-    """Switching branches can leave an owner's empty folders behind."""
-    errors: list[OSError] = []
-    has_file = any(name[0] != "." for _, _, files in os.walk(folder, onerror=errors.append) for name in files)
-    return not has_file and not errors
 
 
 def _check_approval(reader: Reader, path: str, business: Business) -> None:

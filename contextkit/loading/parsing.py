@@ -9,14 +9,15 @@ from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
+from contextkit.loading.repeats import Repeat, find_repeat, has_only
 from contextkit.models.base import NOT_BLANK
 from contextkit.models.findings import Finding, InvalidAuthority
+from contextkit.models.tasks import TaskStore
 
 M = TypeVar("M", bound=BaseModel)
 
 MAX_NESTING = 200
 """The depth at which pydantic's JSON parser stops."""
-CONFLICT = "holds an unresolved merge conflict. Run `contextkit resolve`, which keeps both sides"
 _MOST_FINDINGS = 10
 _CONFLICT = re.compile(r"^<{7}(?: |\r?$)", re.MULTILINE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -49,7 +50,20 @@ def refuse_conflict(text: str, path: str) -> None:
     """Refuse a file that holds both sides of a merge."""
     if marker := _CONFLICT.search(text):
         line = text.count("\n", 0, marker.start()) + 1
-        refuse("merge-conflict", path, CONFLICT, line)
+        remedy = (
+            "Choose what stays" if path.endswith(".md") else "Run `contextkit resolve` to merge both sides"
+        )
+        refuse("merge-conflict", path, f"holds an unresolved merge conflict. {remedy}", line)
+
+
+def refuse_repeat(repeat: Repeat | None, path: str) -> None:
+    """Refuse a file in which an object has a key twice."""
+    if repeat:
+        message = (
+            f"repeats the key {repeat.key[:60]!r} of line {repeat.first_line}, so one value would be lost. "
+            "Delete the wrong one or, if a merge ran two entries together, separate them"
+        )
+        refuse("repeated-key", path, message, repeat.line)
 
 
 def parse_model(data: bytes, model: type[M], path: str, warnings: list[Finding] | None = None) -> M:
@@ -64,7 +78,10 @@ def parse_model(data: bytes, model: type[M], path: str, warnings: list[Finding] 
                 raise
             record = model.model_validate_json(_diagnose(data, path, first["msg"]), context=doubts)
     except ValidationError as error:
+        parse_json(data, path)  # A repeated key is the better explanation.
         raise InvalidAuthority(field_findings(error, path)) from None
+    if not (isinstance(record, TaskStore) and has_only(data, record.string_count())):
+        refuse_repeat(find_repeat(decode(data, path)), path)
     if doubts and warnings is not None:
         name, message = doubts[0]
         more = f" ({len(doubts) - 1} more odd times in this file)" if len(doubts) > 1 else ""
@@ -72,11 +89,12 @@ def parse_model(data: bytes, model: type[M], path: str, warnings: list[Finding] 
     return record
 
 
-def parse_json(data: bytes, path: str) -> Any:
-    """Plain JSON values in their stored key order, or `InvalidAuthority`."""
+def parse_json(data: bytes, path: str, *, repeats: bool = False) -> Any:
+    """Plain JSON values in their stored key order, or `InvalidAuthority`. ``repeats`` allows a key twice."""
     text = decode(data, path)
     try:
-        return json.loads(text, parse_constant=_no_constants)
+        value = json.loads(text, parse_constant=_no_constants)
+        refuse_repeat(None if repeats else find_repeat(text), path)
     except json.JSONDecodeError as error:
         refuse_conflict(text, path)
         if not text.strip():
@@ -93,6 +111,7 @@ def parse_json(data: bytes, path: str) -> Any:
         refuse("too-deep", path, f"is nested more than {MAX_NESTING} levels deep")
     except ValueError as error:
         refuse("invalid-json", path, f"is not valid JSON: {error}")
+    return value
 
 
 def field_findings(error: ValidationError, path: str) -> list[Finding]:

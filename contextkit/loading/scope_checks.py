@@ -2,7 +2,9 @@
 
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from operator import attrgetter
 
 from contextkit.loading.cycles import find_cycles
 from contextkit.loading.discovery import Place
@@ -20,6 +22,7 @@ from contextkit.models.workflows import (
 from contextkit.text import name_some
 
 _OLD_LOCK_SECONDS = 60
+_revision = attrgetter("revision")
 
 
 def check_entries(reader: Reader, path: str, entries: set[str], pipeline: set[str]) -> None:
@@ -50,6 +53,8 @@ def check_store(reader: Reader, path: str, store: TaskStore | None, lock: str | 
         earlier = last.get(event.task_id)
         if earlier is None or earlier.revision <= event.revision:
             last[event.task_id] = event
+    if len(set(map(_revision, store.events))) < len(store.events):
+        _report_shared_revisions(reader, path, store.events)
     for position, task in enumerate(store.tasks):
         final = last.get(task.id)
         if final and final.to_status != task.status:
@@ -57,6 +62,18 @@ def check_store(reader: Reader, path: str, store: TaskStore | None, lock: str | 
             reader.warn("status-disagrees", path, message, f"tasks[{position}].status")
     for cycle in find_cycles({task.id: task.depends_on for task in store.tasks}):
         reader.warn("dependency-cycle", path, f"tasks {name_some(cycle)} wait for each other in a cycle")
+
+
+def _report_shared_revisions(reader: Reader, path: str, events: Sequence[Event]) -> None:
+    seen: dict[int, Event] = {}
+    clashes = [(n, e) for n, e in enumerate(events) if seen.setdefault(e.revision, e) is not e]
+    position, event = clashes[0]
+    more = f" ({len(clashes) - 1} more in this file)" if len(clashes) > 1 else ""
+    message = (
+        f"the events {seen[event.revision].id} and {event.id} share revision {event.revision}{more}, as after "
+        "a merge by hand. Both count, in the file's order. `contextkit resolve` merges without this"
+    )
+    reader.warn("shared-revision", path, message, f"events[{position}].revision")
 
 
 def check_package(

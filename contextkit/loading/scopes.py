@@ -6,18 +6,27 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from contextkit.loading.discovery import Place, find_places, owner_folders
+from contextkit.loading.discovery import Place, find_places, holds_no_file, owner_folders
 from contextkit.loading.layout import Layout
 from contextkit.loading.legacy import MIGRATE_FIRST, check_legacy, is_legacy_package
 from contextkit.loading.reader import Reader
 from contextkit.loading.scope_checks import check_entries, check_package, check_store
+from contextkit.loading.strays import check_strays
 from contextkit.models.base import Status
 from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.models.tasks import Event, Task, TaskStore
-from contextkit.models.workflows import Batch, ContextManifest, WorkflowDefinition, WorkflowState
+from contextkit.models.workflows import (
+    REQUIRED_CONTEXT,
+    Batch,
+    ContextManifest,
+    WorkflowDefinition,
+    WorkflowState,
+)
 
 _SCOPE_ID = re.compile(r"(?:WF|BATCH)-[0-9]{4,}")
 _PACKAGE_FILES = {"workflow.json", "workflow-state.json", "context-manifest.json", "index.md"}
+_USUAL_IN_PACKAGE = {*_PACKAGE_FILES, *REQUIRED_CONTEXT, "pipeline", "reports"}
+_BATCH_FILES = {"tasks.json", "tasks.md", "batch.json"}
 _READ_ATTEMPTS = 50
 
 
@@ -37,6 +46,8 @@ class Scope:
     status: Status | None = None
     findings: tuple[Finding, ...] = ()
     unreadable: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()
+    """The entries of its folder that the format does not name."""
 
     def __repr__(self) -> str:
         return f"Scope({self.id!r}, path={self.path!r})"
@@ -56,6 +67,11 @@ class Scope:
         """False for a scope marked as history."""
         card = self.definition or self.batch
         return card.active if card else True
+
+    @property
+    def misplaced(self) -> bool:
+        """Whether a package's folder, under ``done/`` or not, disagrees with its status."""
+        return self.status is not None and (self.status == "done") != self.place.in_done
 
     @property
     def tasks(self) -> tuple[Task, ...]:
@@ -82,12 +98,20 @@ def read_scopes(reader: Reader) -> list[Scope]:
     """Every scope, sorted by id. Their findings go to the reader. A project that is all 3.x is refused."""
     owners = owner_folders(reader)
     check_legacy(reader, owners)
-    scopes = [scope for place in find_places(reader, owners) if (scope := read_scope(reader.layout, place))]
+    scopes = []
+    for place in find_places(reader, owners):
+        if scope := read_scope(reader.layout, place):
+            scopes.append(scope)
+        elif _SCOPE_ID.match(place.name) and not holds_no_file(place.folder):
+            message = f"is named like a {place.kind}, but has none of its JSON files, and is not read"
+            reader.warn("stray-record", reader.layout.show(place.folder), message)
     reader.check_duplicates((s.id, s.path) for s in scopes if s.kind == "workflow" or not s.owner)
     scopes = _with_distinct_ids(scopes)
     for scope in scopes:
         reader.findings += scope.findings
         reader.unreadable += scope.unreadable
+    folders = {folder for scope in scopes for folder in (scope.place.folder, scope.place.twin) if folder}
+    check_strays(reader, folders, [os.path.join(s.place.folder, name) for s in scopes for name in s.extras])
     legacy = [finding for finding in reader.findings if finding.code == "legacy-layout"]
     if legacy and not any(scope.store for scope in scopes):
         raise InvalidAuthority(legacy)
@@ -164,15 +188,16 @@ def _read_package(reader: Reader, place: Place, name: str, path: str) -> Scope |
     )
     check_entries(reader, path, entries, pipeline or set())
     check_package(reader, place, path, definition, state, manifest, store)
+    extras = tuple(entries - _USUAL_IN_PACKAGE)
     scope_id, status = definition.id if definition else name, state.status if state else None
-    return Scope(scope_id, place, path, store, definition, state, manifest, status=status)
+    return Scope(scope_id, place, path, store, definition, state, manifest, status=status, extras=extras)
 
 
 def _read_batch(reader: Reader, place: Place, name: str, path: str) -> Scope | None:
     entries = _store_folder(reader, place.folder)
     if entries is None:
         return Scope(name, place, path, None)
-    if not entries & {"tasks.json", "tasks.md", "batch.json"}:
+    if not entries & _BATCH_FILES:
         return None
     batch = reader.model(f"{place.folder}/batch.json", Batch) if "batch.json" in entries else None
     if "batch.json" not in entries and not place.owner:
@@ -180,7 +205,8 @@ def _read_batch(reader: Reader, place: Place, name: str, path: str) -> Scope | N
             "missing-batch-card", f"{path}/batch.json", "is missing, so the Node program skips this batch"
         )
     store = _read_store(reader, place.folder, path, entries)
-    return Scope(batch.id if batch and not place.owner else name, place, path, store, batch=batch)
+    scope_id = batch.id if batch and not place.owner else name
+    return Scope(scope_id, place, path, store, batch=batch, extras=tuple(entries - _BATCH_FILES))
 
 
 def _store_folder(reader: Reader, folder: str) -> set[str] | None:

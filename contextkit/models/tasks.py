@@ -92,6 +92,16 @@ class Event:
         """Whether QA sent the task back, which starts its next cycle."""
         return is_rejection(self.from_status, self.to_status, self.actor)
 
+    @property
+    def is_escape(self) -> bool:
+        """Whether the task was rejected after it had been done."""
+        return self.from_status == "done"
+
+    @property
+    def is_rework(self) -> bool:
+        """Whether the task went from testing back to work within one cycle."""
+        return self.from_status == "testing" and self.to_status == "working" and not self.is_rejection
+
 
 class TaskStore(Model, extra="forbid"):
     """All tasks and events of one scope."""
@@ -108,6 +118,17 @@ class TaskStore(Model, extra="forbid"):
         for event in sorted(self.events, key=attrgetter("revision")):
             by_task[event.task_id].append(event)
         return by_task
+
+    def string_count(self) -> int:
+        """The fewest strings, keys included, with which JSON can spell this store."""
+        count = 6 + 18 * len(self.tasks) + 17 * len(self.events)
+        for t in self.tasks:
+            count += len(t.depends_on + t.acceptance + t.touch_hints + t.evidence_refs + t.report_refs)
+            count += t.batch_id is not None
+        for event in self.events:
+            if event.note or event.evidence_refs or event.report_refs:
+                count += len(event.evidence_refs) + len(event.report_refs) + (2 if event.note else 0)
+        return count
 
     @model_validator(mode="after")
     def _check_rules(self) -> Self:

@@ -28,7 +28,7 @@ def work_registry(layout: Layout) -> Registry:
             continue
         kind, owner = "business" if match[1] else "operation", {}
         with suppress(InvalidAuthority):
-            owner = _map(parse_json(layout.read_bytes(f"{folder.path}/{kind}.json"), path))
+            owner = _map(parse_json(layout.read_bytes(f"{folder.path}/{kind}.json"), path, repeats=True))
         status, title = owner.get("status"), owner.get("title")
         rows.append(
             {"id": match[1] or match[2], "path": path, "status": status, "title": title, "type": kind}
