@@ -70,8 +70,8 @@ def _report_shared_revisions(reader: Reader, path: str, events: Sequence[Event])
     position, event = clashes[0]
     more = f" ({len(clashes) - 1} more in this file)" if len(clashes) > 1 else ""
     message = (
-        f"the events {seen[event.revision].id} and {event.id} share revision {event.revision}{more}, as after "
-        "a merge by hand. Both count, in the file's order. `contextkit resolve` merges without this"
+        f"the events {seen[event.revision].id} and {event.id} share revision {event.revision}{more}, "
+        "as after a merge by hand. Both count, in the file's order. `contextkit resolve` merges without this"
     )
     reader.warn("shared-revision", path, message, f"events[{position}].revision")
 

@@ -2,6 +2,7 @@
 
 import json
 
+from contextkit.models import records
 from contextkit.models.activity import Claim, Run
 from contextkit.models.base import Model
 from contextkit.models.marker import AuthorityMarker
@@ -23,6 +24,7 @@ MODELS: dict[str, type[Model]] = {
     "tasks": TaskStore,
     "workflow": WorkflowDefinition,
     "workflow-state": WorkflowState,
+    **records.MODELS,
 }
 
 
