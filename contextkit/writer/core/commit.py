@@ -137,8 +137,12 @@ def _write_files(layout: Layout, writes: Writes) -> None:
             if position == 0 and _was_overwritten(writes.unchanged[path], ours, found):
                 for new in writes.new_files:
                     disk.remove(layout, new)
-                raise RevisionConflict(f"{layout.show(path)}: another program wrote over our change. Try again")
-            writes.warn(f"{layout.show(path)}: another program changed it just after our write. Read it again")
+                raise RevisionConflict(
+                    f"{layout.show(path)}: another program wrote over our change. Try again"
+                )
+            writes.warn(
+                f"{layout.show(path)}: another program changed it just after our write. Read it again"
+            )
 
 
 def _was_overwritten(*versions: bytes) -> bool:

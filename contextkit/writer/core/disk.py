@@ -9,15 +9,13 @@ import secrets
 import shutil
 import stat
 import sys
-import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
+from contextkit.loading.layout import Layout
 from contextkit.models.findings import InvalidAuthority
 from contextkit.retries import patiently
-from contextkit.loading.layout import Layout
 from contextkit.writer.core.refusals import Refused, WriteFailed
 from contextkit.writer.core.renames import rename_exclusively
 
