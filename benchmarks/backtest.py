@@ -11,7 +11,7 @@ from datetime import timedelta
 import pandas as pd
 
 import contextkit
-from contextkit.analysis.flow import closing_times
+from contextkit.analysis.ageing import closing_times
 from contextkit.analysis.stats import LEVELS
 
 Outcome = tuple[str, int, bool]

@@ -9,20 +9,23 @@ from typing import Any
 import pandas as pd
 
 from contextkit.analysis import (
+    ageing,
     changes,
     closeout,
     coverage,
     dependencies,
+    drift,
     flow,
     forecast,
     overview,
     qa,
+    retrospective,
+    summary,
     traceability,
 )
 from contextkit.analysis.moments import When, parse_moment
 from contextkit.analysis.narrowing import Names, narrow
-from contextkit.analysis.past import not_known, wind_back
-from contextkit.analysis.summary import summary
+from contextkit.analysis.past import at_one_moment, not_known, wind_back
 from contextkit.errors import UsageError
 from contextkit.loading import Scope, load_snapshot
 from contextkit.loading.layout import StrPath
@@ -35,20 +38,37 @@ from contextkit.tables import TABLE_NAMES, Tables, columns
 class Project(Tables):
     """A project as it was read. Tables are attributes; narrowing and time travel give a new project."""
 
-    summary = summary
+    task_counts = summary.task_counts
+    flow_figures = summary.flow_figures
+    left_out = summary.left_out
+    summary = summary.summary
+    drift_figures = drift.drift_figures
+    projection_counts = drift.projection_counts
+    misplaced = drift.misplaced
     changes = changes.changes
     verdicts = closeout.verdicts
     busiest_scope = closeout.busiest_scope
-    qa_by = qa.qa_by
+    qa_by = retrospective.qa_by
+    self_approval = retrospective.self_approval
+    qa_figures = qa.qa_figures
+    rejections = qa.rejections
+    escapes = qa.escapes
+    time_lost = qa.time_lost
     worst_tasks = qa.worst_tasks
     yield_by_week = qa.yield_by_week
+    evidence_figures = coverage.evidence_figures
+    without_acceptance = coverage.without_acceptance
     coverage_by = coverage.coverage_by
     evidence_worklist = coverage.worklist
     cumulative_flow = flow.cumulative_flow
     cycle_times = flow.cycle_times
     throughput = flow.throughput
-    ageing = flow.ageing
-    stuck = flow.stuck
+    cycle_time_percentiles = flow.cycle_time_percentiles
+    weekly_pace = flow.weekly_pace
+    overall_flow_efficiency = flow.overall_flow_efficiency
+    time_blocked = flow.time_blocked
+    stuck = ageing.stuck
+    ageing = ageing.ageing
     time_in_status = flow.time_in_status
     flow_efficiency = flow.flow_efficiency
     forecast_finish = forecast.forecast_finish
@@ -69,7 +89,7 @@ class Project(Tables):
         priority: Names = None,
         since: When | None = None,
         until: When | None = None,
-        timezone: str = "UTC",
+        timezone: str | None = None,
     ) -> "Project":
         """The part of the project that fits all the filters given. Each takes one name or several.
 
@@ -80,8 +100,8 @@ class Project(Tables):
         """
         selection = narrow(self, scope, owner, priority, since, until, timezone)
         if selection.until and selection.until < self.now:
-            return Project(wind_back(self.snapshot, selection.until), selection)
-        return Project(self.snapshot, selection)
+            return self._view(wind_back(self.snapshot, selection.until), selection)
+        return self._view(self.snapshot, selection)
 
     def as_of(self, moment: When) -> "Project":
         """The project at an earlier time. A time without an offset is UTC, and a date is its first moment.
@@ -90,7 +110,7 @@ class Project(Tables):
 
         >>> project.as_of("2026-09-15T12:00Z").tasks  # doctest: +SKIP
         """
-        return Project(wind_back(self.snapshot, parse_moment(moment, "as_of")), self.selection)
+        return self._view(wind_back(self.snapshot, parse_moment(moment, "as_of")), self.selection)
 
     @property
     def not_known(self) -> list[str]:
@@ -210,7 +230,8 @@ def load(root: StrPath | None = None, *, scope: StrPath | None = None, now: When
     >>> project = contextkit.load()  # doctest: +SKIP
     >>> project.tasks.query("status == 'blocked'")  # doctest: +SKIP
     """
-    return Project(load_snapshot(root, scope=scope, now=None if now is None else parse_moment(now, "now")))
+    moment = None if now is None else parse_moment(now, "now")
+    return Project(at_one_moment(load_snapshot(root, scope=scope, now=moment)))
 
 
 def load_many(roots: Iterable[StrPath] | Mapping[str, StrPath], *, now: When | None = None) -> Projects:

@@ -4,25 +4,48 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from contextkit.analysis.ageing import cancelled_scopes, is_open
 from contextkit.models.base import CLOSED
-from contextkit.tables import Tables, columns
+from contextkit.tables import columns
+from contextkit.tables.scopes import DEPENDENCIES
+from contextkit.tables.tasks import TASKS
 
 if TYPE_CHECKING:
     import networkx as nx
 
+    from contextkit.project import Project
+
 Key = tuple[str, str]
-_SHOWN = ["scope", "id", "title", "status", "priority"]
+_SHOWN = columns.pick(TASKS, "scope id title status priority")
+_AWAITED = columns.pick(DEPENDENCIES, "scope depends_on dependency_status")
+_READY = columns.pick(TASKS, "scope id title priority created_at")
+_PATH: columns.Schema = {"step": (columns.count, "The task's place in the chain, counted from 1."), **_SHOWN}
+_BOTTLENECKS: columns.Schema = {
+    **_SHOWN,
+    "holds_up": (columns.count, "How many open tasks wait for it, directly or through others."),
+    "directly": (columns.count, "How many open tasks name it as a dependency."),
+}
 
 
-def dependency_graph(project: Tables, *, open_only: bool = True) -> "nx.DiGraph[Key]":
-    """A networkx graph of (scope, id) nodes, with an edge from each task to those that wait for it.
+def dependency_graph(project: "Project", *, open_only: bool = True) -> "nx.DiGraph[Key]":
+    """The tasks in view and all that they wait for, as a graph.
 
-    It holds the tasks in view and all that they wait for, with ``title``, ``status`` and ``priority``.
+    Args:
+        open_only: Leave out closed tasks, and those of cancelled workflows.
+
+    Returns:
+        A networkx ``DiGraph`` of (scope, id) nodes with ``title``, ``status`` and ``priority``. An edge leads
+        from each task to those that wait for it.
+
+    Example:
+        >>> links = list(project.dependency_graph().edges)
     """
     import networkx as nx
 
     graph: nx.DiGraph[Key] = nx.DiGraph()
     for scope in project.whole_scopes:
+        if open_only and scope.status == "cancelled":
+            continue
         tasks = {task.id: task for task in scope.tasks if not (open_only and task.status in CLOSED)}
         wanted = [task.id for task in project.selection.apply(scope).tasks if task.id in tasks]
         seen = set(wanted)
@@ -37,30 +60,46 @@ def dependency_graph(project: Tables, *, open_only: bool = True) -> "nx.DiGraph[
     return graph
 
 
-def awaited_workflows(project: Tables) -> pd.DataFrame:
-    """The workflows that those in view wait for. One whose status is not known is not taken for finished."""
+@columns.returns(_AWAITED)
+def awaited_workflows(project: "Project") -> pd.DataFrame:
+    """The workflows that those in view still wait for. One whose status is not known counts as unfinished.
+
+    Example:
+        >>> held_back = set(project.awaited_workflows()["scope"])
+    """
     links = project.dependencies
     is_workflow = links["task_id"].isna() & links["depends_on"].str.fullmatch("WF-[0-9]+")
-    table: pd.DataFrame = links.loc[
-        is_workflow & ~links["settled"], ["scope", "depends_on", "dependency_status"]
-    ]
+    waits = is_workflow & ~links["settled"] & ~links["scope"].isin(cancelled_scopes(project))
+    table: pd.DataFrame = links.loc[waits, list(_AWAITED)]
     return table.reset_index(drop=True)
 
 
-def ready(project: Tables) -> pd.DataFrame:
-    """Backlog tasks whose dependencies, and whose workflow's, are all settled. Highest priority first."""
+@columns.returns(_READY)
+def ready(project: "Project") -> pd.DataFrame:
+    """The backlog tasks that can start now, highest priority first.
+
+    All that such a task and its workflow wait for is done or cancelled, and its workflow is not cancelled.
+
+    Example:
+        >>> next_up = project.ready().head(3)
+    """
     tasks, links = project.tasks, project.dependencies
     waiting = links[~links["settled"]]
     held = set(zip(waiting["scope"], waiting["task_id"], strict=True))
     held_scopes = set(awaited_workflows(project)["scope"])
-    backlog = tasks[(tasks["status"] == "backlog") & ~tasks["scope"].isin(held_scopes)]
+    backlog = tasks[is_open(project) & (tasks["status"] == "backlog") & ~tasks["scope"].isin(held_scopes)]
     free = columns.flag([key not in held for key in zip(backlog["scope"], backlog["id"], strict=True)])
-    table: pd.DataFrame = backlog.loc[free, ["scope", "id", "title", "priority", "created_at"]]
+    table: pd.DataFrame = backlog.loc[free, list(_READY)]
     return table.sort_values(["priority", "created_at"], kind="stable", ignore_index=True)
 
 
-def critical_path(project: Tables) -> pd.DataFrame:
-    """The longest chain of open tasks, first step first. Tasks that wait for each other share a step."""
+@columns.returns(_PATH)
+def critical_path(project: "Project") -> pd.DataFrame:
+    """The longest chain of open tasks, first step first. Tasks that wait for each other share a step.
+
+    Example:
+        >>> chain = project.critical_path()[["step", "id", "title"]]
+    """
     import networkx as nx
 
     graph = dependency_graph(project)
@@ -77,8 +116,13 @@ def critical_path(project: Tables) -> pd.DataFrame:
     return table
 
 
-def bottlenecks(project: Tables) -> pd.DataFrame:
-    """The open tasks that others wait for, by how many they hold up, directly or through others."""
+@columns.returns(_BOTTLENECKS)
+def bottlenecks(project: "Project") -> pd.DataFrame:
+    """The open tasks that others wait for. The one that holds up most comes first.
+
+    Example:
+        >>> first = project.bottlenecks().head(1)
+    """
     import networkx as nx
 
     graph = dependency_graph(project)
@@ -103,6 +147,5 @@ def bottlenecks(project: Tables) -> pd.DataFrame:
 
 
 def _describe(graph: "nx.DiGraph[Key]", keys: list[Key]) -> pd.DataFrame:
-    kinds = (columns.text, columns.text, columns.text, columns.status, columns.priority)
-    rows = [(*key, *(graph.nodes[key][name] for name in _SHOWN[2:])) for key in keys]
-    return columns.frame(dict(zip(_SHOWN, kinds, strict=True)), rows)
+    rows = [(*key, *(graph.nodes[key][name] for name in ("title", "status", "priority"))) for key in keys]
+    return columns.frame(_SHOWN, rows)

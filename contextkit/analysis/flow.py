@@ -1,22 +1,74 @@
-"""How work moves: cumulative flow, throughput, ageing and time in each status."""
+"""How work has moved: cumulative flow, throughput, cycle times and time in each status."""
 
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from contextkit.analysis.moments import parse_zone
-from contextkit.analysis.stats import percentiles
-from contextkit.analysis.weeks import day_ends, local_days, per_week, window
-from contextkit.models.base import CLOSED, STATUSES
-from contextkit.tables import Tables, columns
+from contextkit.analysis.ageing import AGE_BANDS, KEY, ageing, closing_times, stay_rows, usual_cycle_times  # noqa: F401
+from contextkit.analysis.stats import Total, in_units, percentiles, share, total
+from contextkit.analysis.weeks import WEEK, day_ends, in_window, local_days, per_week, window, zone_of
+from contextkit.models.base import STATUSES
+from contextkit.tables import columns as c
+from contextkit.tables.tasks import NAMED, TASKS
 
-_KEY = ["scope", "id"]
-AGE_BANDS = ("within p50", "past p50", "past p85", "past p95")
+if TYPE_CHECKING:
+    from contextkit.project import Project
+
+_CUMULATIVE: c.Schema = {
+    "day": (c.day, "The calendar day."),
+    "at": (c.time, "The last moment of that day, or now if that comes first."),
+    **{status: (c.count, f"How many tasks had the status {status} then.") for status in STATUSES},
+}
+_CYCLE_TIMES = c.pick(TASKS, "scope id title finished_at cycle_time lead_time cycles")
+_THROUGHPUT: c.Schema = {
+    "week": WEEK,
+    "added": (c.count, "How many tasks were added."),
+    "finished": (c.count, "How many tasks had their last finish in that week."),
+    "cancelled": (c.count, "How many tasks were cancelled."),
+    "net_flow": (c.count, "Added less finished and cancelled. Above zero, open work grew."),
+    "complete": (c.flag, "Whether all seven days lie within the period."),
+}
+_TIME_IN_STATUS: c.Schema = {
+    **c.pick(TASKS, "scope id title status"),
+    **{status: (c.duration, f"The task's total time with the status {status}.") for status in STATUSES},
+    "age": (c.duration, "The sum of those times, which runs from the task's creation to now."),
+    "estimate": (c.flag, "Whether the task's events are missing, or disagree with its status."),
+}
+_EFFICIENCY: c.Schema = {
+    **NAMED,
+    "cycle_time": TASKS["cycle_time"],
+    "active": (c.duration, "The part of the cycle time spent in working or testing."),
+    "blocked": (c.duration, "The part of the cycle time spent blocked."),
+    "efficiency": (c.number, "The active time as a share of the cycle time."),
+}
 
 
-def cumulative_flow(project: Tables, timezone: str = "UTC") -> pd.DataFrame:
-    """How many tasks were in each status at the end of each day. ``at`` is that moment."""
+class Pace(NamedTuple):
+    """How fast tasks were finished lately.
+
+    Attributes:
+        finished: The mean number of tasks finished in a week, or None before the first whole week.
+        weeks: How many whole weeks the mean rests on.
+
+    Example:
+        >>> finished, weeks = project.weekly_pace()
+    """
+
+    finished: float | None
+    weeks: int
+
+
+@c.returns(_CUMULATIVE)
+def cumulative_flow(project: "Project", timezone: str | None = None) -> pd.DataFrame:
+    """How many tasks were in each status at the end of each day.
+
+    Args:
+        timezone: The zone whose days count, such as ``Europe/Lisbon``. The default is the project's.
+
+    Example:
+        >>> blocked = project.cumulative_flow().set_index("day")["blocked"]
+    """
     stays, ends = project.stays, day_ends(project, timezone)
     table = {"day": local_days(project, timezone), "at": ends}
     for status in STATUSES:
@@ -26,16 +78,43 @@ def cumulative_flow(project: Tables, timezone: str = "UTC") -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def cycle_times(project: Tables) -> pd.DataFrame:
-    """The tasks finished in the period whose cycle time is known, in order of finishing."""
-    tasks, span = project.tasks, window(project)
-    known = tasks[tasks["cycle_time"].notna() & (tasks["finished_at"].between(*span) if span else False)]
-    table = known[[*_KEY, "title", "finished_at", "cycle_time", "lead_time", "cycles"]]
+@c.returns(_CYCLE_TIMES)
+def cycle_times(project: "Project") -> pd.DataFrame:
+    """The tasks finished in the period whose cycle time is known, in order of finishing.
+
+    Example:
+        >>> slowest = project.cycle_times().nlargest(5, "cycle_time")
+    """
+    tasks = project.tasks
+    table = tasks.loc[
+        tasks["cycle_time"].notna() & in_window(project, tasks["finished_at"]), list(_CYCLE_TIMES)
+    ]
     return table.sort_values("finished_at", kind="stable", ignore_index=True)
 
 
-def throughput(project: Tables, timezone: str = "UTC") -> pd.DataFrame:
-    """Tasks added, finished and cancelled in each week. ``net_flow`` above zero means open work grew."""
+def cycle_time_percentiles(project: "Project") -> dict[int, pd.Timedelta]:
+    """The cycle times within which 50%, 85% and 95% of the tasks in `cycle_times` finished.
+
+    Returns:
+        A duration for each of 50, 85 and 95, by nearest rank. Empty if no task has a cycle time.
+
+    Example:
+        >>> list(project.cycle_time_percentiles())
+        [50, 85, 95]
+    """
+    return percentiles(cycle_times(project)["cycle_time"])
+
+
+@c.returns(_THROUGHPUT)
+def throughput(project: "Project", timezone: str | None = None) -> pd.DataFrame:
+    """How many tasks were added, finished and cancelled in each week.
+
+    Args:
+        timezone: The zone whose days count, such as ``Europe/Lisbon``. The default is the project's.
+
+    Example:
+        >>> whole_weeks = project.throughput("America/New_York").query("complete")
+    """
     tasks = project.tasks
     cancelled = closing_times(project)[tasks["status"] == "cancelled"]
     moments = {"added": tasks["created_at"], "finished": tasks["finished_at"], "cancelled": cancelled}
@@ -44,72 +123,56 @@ def throughput(project: Tables, timezone: str = "UTC") -> pd.DataFrame:
     days = local_days(project, timezone)
     span = window(project)
     is_whole_day = (
-        span is not None and span[1].astimezone(parse_zone(timezone)).strftime("%H%M%S") == "235959"
+        span is not None and span[1].astimezone(zone_of(project, timezone)).strftime("%H%M%S") == "235959"
     )
     last_whole = days.max() - pd.Timedelta(days=0 if is_whole_day else 1)
     table["complete"] = (table.index >= days.min()) & (table.index <= last_whole - pd.Timedelta(days=6))
     return table.reset_index()
 
 
-def closing_times(project: Tables) -> "pd.Series[Any]":
-    """When each task was finished or cancelled, by the row labels of the tasks table."""
-    tasks, current = project.tasks, current_stays(project)
-    is_known = tasks["status"].isin(CLOSED) & (tasks["event_count"] > 0) & ~tasks["disagrees"]
-    return current["entered_at"].where(is_known & current["status"].isin(CLOSED))
+def weekly_pace(project: "Project", timezone: str | None = None) -> Pace:
+    """How many tasks were finished a week, over the last four whole weeks.
 
+    Args:
+        timezone: The zone whose days count, such as ``Europe/Lisbon``. The default is the project's.
 
-def usual_cycle_times(project: Tables) -> dict[int, pd.Timedelta]:
-    """The whole project's percentiles, so that narrowing the view never changes whether a task is stuck."""
-    return percentiles(project.unnarrowed.tasks["cycle_time"])
+    Returns:
+        A `Pace`: the mean, and the number of weeks that it rests on.
 
-
-def ageing(project: Tables) -> pd.DataFrame:
-    """Work that has started and is not closed, oldest first, against past cycle times.
-
-    Age runs from the first move to ``working``. Without one it runs from creation, and is an ``estimate``.
+    Example:
+        >>> project.weekly_pace().weeks
+        4
     """
-    tasks = project.tasks.assign(entered_at=current_stays(project)["entered_at"])
-    has_started = tasks["started_at"].notna() | (tasks["status"] != "backlog")
-    tasks = tasks[~tasks["status"].isin(CLOSED) & has_started]
-    age = project.now - tasks["started_at"].fillna(tasks["created_at"])
-    age = age.where(age >= pd.Timedelta(0))
-    limits = list(usual_cycle_times(project).values())
-    bands = [AGE_BANDS[sum(a > limit for limit in limits)] if limits and pd.notna(a) else None for a in age]
-    table = tasks[[*_KEY, "title", "status", "priority"]].assign(
-        age=age,
-        band=columns.category(AGE_BANDS)(bands),
-        in_status=(project.now - tasks["entered_at"]).where((tasks["event_count"] > 0) & ~tasks["disagrees"]),
-        cycles=tasks["cycles"],
-        estimate=tasks["started_at"].isna(),
-    )
-    return table.sort_values("age", ascending=False, kind="stable", ignore_index=True)
+    weeks = throughput(project, timezone).query("complete")["finished"].tail(4)
+    return Pace(share(int(weeks.sum()), len(weeks)), len(weeks))
 
 
-def stuck(project: Tables) -> pd.DataFrame:
-    """Started work that is blocked, or older than 85% of finished work was when it finished."""
-    table = ageing(project)
-    return table[(table["status"] == "blocked") | table["band"].isin(AGE_BANDS[2:])].reset_index(drop=True)
+@c.returns(_TIME_IN_STATUS)
+def time_in_status(project: "Project") -> pd.DataFrame:
+    """Each task's total time in each status.
 
-
-def time_in_status(project: Tables) -> pd.DataFrame:
-    """Each task's total time in each status, which adds up to its ``age``.
-
-    ``estimate`` marks tasks whose events are missing or disagree with their status.
+    Example:
+        >>> longest_blocked = project.time_in_status().nlargest(5, "blocked")
     """
     tasks, stays = project.tasks, project.stays
     rows, codes = stay_rows(project), stays["status"].cat.codes.to_numpy()
     totals = np.zeros((len(tasks), len(STATUSES)), dtype="timedelta64[us]")
     np.add.at(totals, (rows, codes), stays["duration"].to_numpy())
     totals[np.bincount(rows, minlength=len(tasks)) == 0] = np.timedelta64("NaT")
-    return tasks[[*_KEY, "title", "status"]].assign(
+    return tasks[[*KEY, "title", "status"]].assign(
         **dict(zip(STATUSES, totals.T, strict=True)),
         age=totals.sum(axis=1),
         estimate=tasks["disagrees"] | ((tasks["event_count"] == 0) & (tasks["status"] != "backlog")),
     )
 
 
-def flow_efficiency(project: Tables) -> pd.DataFrame:
-    """For each finished task, the share of its cycle time spent in ``working`` or ``testing``."""
+@c.returns(_EFFICIENCY)
+def flow_efficiency(project: "Project") -> pd.DataFrame:
+    """For each finished task, the share of its cycle time spent in ``working`` or ``testing``.
+
+    Example:
+        >>> mostly_waiting = project.flow_efficiency().query("efficiency < 0.5")
+    """
     finished, stays = cycle_times(project), project.stays
     started = project.tasks["started_at"].array.take(stay_rows(project))
     stays = stays[stays["entered_at"].array >= started].rename(columns={"task_id": "id"})
@@ -117,20 +180,34 @@ def flow_efficiency(project: Tables) -> pd.DataFrame:
         name: stays["duration"].where(stays["status"].isin(statuses), pd.Timedelta(0))
         for name, statuses in (("active", ["working", "testing"]), ("blocked", ["blocked"]))
     }
-    totals = stays[_KEY].assign(**spent).groupby(_KEY, as_index=False).sum()
-    table = finished[[*_KEY, "title", "cycle_time"]].merge(totals, on=_KEY)
+    totals = stays[KEY].assign(**spent).groupby(KEY, as_index=False).sum()
+    table = finished[[*KEY, "title", "cycle_time"]].merge(totals, on=KEY)
     table["efficiency"] = table["active"] / table["cycle_time"].where(table["cycle_time"] > pd.Timedelta(0))
     return table
 
 
-def stay_rows(project: Tables) -> Any:
-    """For each stay, the row of its task."""
-    keys = pd.MultiIndex.from_frame(project.tasks[_KEY])
-    return keys.get_indexer(pd.MultiIndex.from_frame(project.stays[["scope", "task_id"]]))
+def overall_flow_efficiency(project: "Project") -> float | None:
+    """The share of all finished tasks' cycle time that was spent in ``working`` or ``testing``.
+
+    Returns:
+        A number from 0 to 1, or None if no task has a cycle time.
+
+    Example:
+        >>> 0 < project.overall_flow_efficiency() <= 1
+        True
+    """
+    table = flow_efficiency(project)
+    return share(float(in_units(table["active"]).sum()), float(in_units(table["cycle_time"]).sum()))
 
 
-def current_stays(project: Tables) -> pd.DataFrame:
-    """The stay that each task is in now, by the row labels of the tasks table."""
-    stays = project.stays
-    current = stays.loc[stays["left_at"].isna(), ["scope", "task_id", "status", "entered_at"]]
-    return project.tasks[_KEY].merge(current.rename(columns={"task_id": "id"}), on=_KEY, how="left")
+def time_blocked(project: "Project") -> Total:
+    """How long the finished tasks were blocked, added up.
+
+    Returns:
+        A `Total`, whose ``measured`` is the number of finished tasks that had been blocked.
+
+    Example:
+        >>> duration, tasks, _ = project.time_blocked()
+    """
+    blocked = flow_efficiency(project)["blocked"]
+    return total(blocked[blocked > pd.Timedelta(0)], none_is_zero=len(blocked) > 0)

@@ -1,53 +1,93 @@
 """Seeded Monte Carlo forecasts. docs/forecasts.md gives the method and how well it has held."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from contextkit.analysis.ageing import is_open
 from contextkit.analysis.moments import When, parse_moment
 from contextkit.analysis.stats import DAY, LEVELS, nearest_rank
-from contextkit.analysis.survival import Floats, slowest_task
+from contextkit.analysis.survival import Floats, Waits
+from contextkit.analysis.weeks import up_to_now, zone_of
 from contextkit.errors import UsageError
 from contextkit.loading.lookup import pick_scope
-from contextkit.models.base import CLOSED
-from contextkit.tables import Tables, columns
+from contextkit.tables import columns
 from contextkit.text import plural
 
+if TYPE_CHECKING:
+    from contextkit.project import Project
 TRIALS = 2000
 RECENT_DAYS = 84
 LEAST_DAYS = 14
 LEAST_FINISHED = 10
 HORIZON_DAYS = 1820
+_FINISH: columns.Schema = {
+    "confidence": (columns.count, "How likely it is, in percent, that the answer holds."),
+    "date": (columns.time, "When the tasks will be closed; null if not within five years."),
+    "days": (columns.number, "How many days from now that is."),
+}
+_COUNT: columns.Schema = {
+    "confidence": _FINISH["confidence"],
+    "tasks": (columns.count, "How many tasks will be finished at least."),
+}
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """An answer at 50, 85 and 95% confidence, or the reason why there is none."""
+    """An answer at 50, 85 and 95% confidence, or the reason why there is none.
+
+    Attributes:
+        question: What was asked, with what the answer assumes.
+        bands: A DataFrame with a row for each ``confidence``, and either ``date`` and ``days``, or
+            ``tasks``. It is empty when there is no forecast.
+        basis: What the forecast rests on, or why there is none.
+        assumes: A sentence on the work that is not there yet.
+        trials: The result of each trial, in days or tasks.
+        left_out: The scope and id of each open task that has been idle too long for history to judge.
+        timezone: The zone in which `answers` gives its dates.
+
+    Example:
+        >>> list(project.forecast_finish().bands)
+        ['confidence', 'date', 'days']
+    """
 
     question: str
     bands: pd.DataFrame
-    """Columns ``confidence`` and either ``date`` and ``days``, or ``tasks``. Empty without a forecast."""
     basis: str
-    """What the forecast rests on, or why there is none."""
+    assumes: str
     trials: Floats = field(default_factory=lambda: np.empty(0), repr=False)
     left_out: tuple[tuple[str, str], ...] = ()
-    """Scope and id of open tasks that have been idle too long for history to say anything about them."""
+    timezone: str = "UTC"
 
     @property
     def available(self) -> bool:
-        """Whether there was something to forecast, and enough history for it."""
+        """Whether there was something to forecast, and enough history for it.
+
+        Example:
+            >>> project.forecast_count(30).available
+            True
+        """
         return not self.bands.empty
 
     def answers(self) -> dict[int, str]:
-        """Each confidence level with its answer in words."""
+        """The forecast in words.
+
+        Returns:
+            Each confidence level with its answer, such as ``by 2026-10-12`` or ``at least 14``.
+
+        Example:
+            >>> list(project.forecast_count(30).answers())
+            [50, 85, 95]
+        """
         if "tasks" in self.bands:
             words = [f"at least {tasks:,}" for tasks in self.bands["tasks"]]
         else:
             words = [
-                f"by {day:%Y-%m-%d}" if pd.notna(day) else "not within five years"
+                f"by {day.tz_convert(self.timezone):%Y-%m-%d}" if pd.notna(day) else "not within five years"
                 for day in self.bands["date"]
             ]
         return dict(zip(self.bands["confidence"].tolist(), words, strict=True))
@@ -57,59 +97,121 @@ class Forecast:
         return "\n".join([self.question, *lines, self.basis])
 
 
-def forecast_finish(project: Tables, scope: str | None = None, *, seed: int = 0) -> Forecast:
-    """When the tasks that are open now will all be closed. Work added later is not included.
+def forecast_finish(project: "Project", scope: str | None = None, *, seed: int = 0) -> Forecast:
+    """When the tasks that are open now will all be closed, if no new work is added.
 
-    With ``scope``, only its tasks are forecast, but from the history of everything in view.
+    One scope has too little history of its own, so its tasks are forecast at the pace of the rest: that of
+    all in view, or of all that was loaded when the view holds nothing else. Cancelled workflows are left out.
+
+    Args:
+        scope: The id, slug or path of the one workflow or batch to forecast.
+        seed: The same seed and history give the same answer.
+
+    Returns:
+        A `Forecast` whose ``bands`` have ``confidence``, ``date`` and ``days``.
+
+    Example:
+        >>> project.forecast_finish("WF-0001").question.endswith("if no new work is added?")
+        True
     """
-    tasks = project.tasks
-    is_open = ~tasks["status"].isin(CLOSED)
-    where = ""
     if scope is not None:
-        picked = pick_scope(project.snapshot.layout, project.whole_scopes, scope)
-        is_open &= tasks["scope"] == picked.id
-        where = f" of {picked.id}"
-    daily, basis = _recent_throughput(project)
-    schema = {"confidence": columns.count, "date": columns.time, "days": columns.number}
-    if not is_open.any() or daily is None:
-        nothing = "No open task could be read." if project.unreadable else "Nothing is open."
-        question = f"When will the open tasks{where} be closed?"
-        return Forecast(question, columns.frame(schema, []), basis if is_open.any() else nothing)
-    random = _generator(seed)
-    slowest, dormant = slowest_task(project, is_open, TRIALS, random)
-    left_out = tuple(map(tuple, tasks.loc[dormant, ["scope", "id"]].to_numpy()))
-    count, total = int(is_open.sum()) - len(dormant), plural(int(is_open.sum()), "open task")
-    question = f"When will {f'{count:,} of ' if dormant and count else ''}the {total}{where} be closed?"
-    idle = f"{plural(len(dormant), 'task')} idle for over twice as long as any that ever closed"
-    if not count:
+        scope = pick_scope(project.snapshot.layout, project.whole_scopes, scope).id
+    elif project.selection.scopes is not None and len(project.whole_scopes) == 1:
+        scope = project.whole_scopes[0].id
+    return Forecaster(project, seed).finish(scope)
+
+
+class Forecaster:
+    """Finish dates for any number of a project's scopes, from one reading of its history."""
+
+    def __init__(self, project: "Project", seed: int) -> None:
+        if project.selection.scopes is not None and len(project.whole_scopes) == 1:
+            project = type(project)(project.snapshot, replace(project.selection, scopes=None, owners=None))
+        _generator(seed)
+        self._project, self._seed, self._tasks = project, seed, project.tasks[["scope", "id"]]
+        self._daily, self._basis = _recent_throughput(project)
+        self._open = np.flatnonzero(is_open(project))
+        self._open_by_scope = self._tasks.iloc[self._open].groupby("scope").indices
+        self._capacity: dict[int, Floats] = {}
+
+    def finish(self, scope: str | None) -> Forecast:
+        """The forecast for one scope's open tasks, or for all."""
+        project, where = self._project, f" of {scope}" if scope else ""
+        rows = self._open[self._open_by_scope.get(scope, [])] if scope else self._open
+        days, dormant, tasks, basis = np.empty(0), rows[:0], "the open tasks", self._basis
+        if not len(rows):
+            basis = "No open task could be read." if project.unreadable else "Nothing is open."
+        elif self._daily is not None:
+            is_dormant = self._waits.is_dormant(rows)
+            dormant, moving = rows[is_dormant], rows[~is_dormant]
+            tasks = f"the {plural(len(rows), 'open task')}"
+            idle = f"{plural(len(dormant), 'task')} idle for over twice as long as any that ever closed"
+            if not len(moving):
+                basis = f"History cannot tell: {idle}."
+            else:
+                days = self._days(moving)
+                if len(dormant):
+                    tasks, basis = f"{len(moving):,} of {tasks}", f"{basis} Left out: {idle}."
+        ranks = [(level, float(nearest_rank(days, level))) for level in LEVELS if len(days)]
+        bands = [
+            (level, project.now + timedelta(n), n) if n <= HORIZON_DAYS else (level, None, None)
+            for level, n in ranks
+        ]
         return Forecast(
-            question, columns.frame(schema, []), f"History cannot tell: {idle}.", left_out=left_out
+            f"When will {tasks}{where} be closed, if no new work is added?",
+            columns.frame(_FINISH, bands),
+            basis,
+            "This covers only the tasks that are open now. Work that is added later will move the date.",
+            days,
+            tuple(map(tuple, self._tasks.iloc[dormant].to_numpy())) if len(dormant) else (),
+            project.timezone,
         )
-    reached = _simulate(daily, HORIZON_DAYS, random).cumsum(axis=1) >= count
-    capacity = np.where(reached[:, -1], reached.argmax(axis=1) + 1.0, np.inf)
-    days = np.sort(np.ceil(np.maximum(capacity, slowest)))
-    ranks = [(level, float(nearest_rank(days, level))) for level in LEVELS]
-    rows = [
-        (level, project.now + timedelta(n), n) if n <= HORIZON_DAYS else (level, None, None)
-        for level, n in ranks
-    ]
-    basis += f" Left out: {idle}." if dormant else ""
-    return Forecast(question, columns.frame(schema, rows), basis, days, left_out)
+
+    @cached_property
+    def _waits(self) -> Waits:
+        return Waits(self._project)
+
+    def _days(self, rows: Any) -> Floats:
+        """Each trial's later of two times: the slowest task's, and that in which the pace clears them all."""
+        random, count = _generator(self._seed), len(rows)
+        slowest = self._waits.slowest(rows, TRIALS, random)
+        if count not in self._capacity:  # As many tasks leave the generator in the same state.
+            reached = _simulate(self._daily, HORIZON_DAYS, random).cumsum(axis=1) >= count
+            self._capacity[count] = np.where(reached[:, -1], reached.argmax(axis=1) + 1.0, np.inf)
+        return np.sort(np.ceil(np.maximum(self._capacity[count], slowest)))
 
 
-def forecast_count(project: Tables, by: When | int, *, seed: int = 0) -> Forecast:
-    """How many tasks will be finished by a date or within so many days, if work keeps arriving as it has."""
-    days = by if isinstance(by, int) else (parse_moment(by, "by", end_of_day=True) - project.now).days
+def forecast_count(project: "Project", by: When | int, *, seed: int = 0) -> Forecast:
+    """How many tasks will be finished by a date, if new work keeps arriving as it has.
+
+    Args:
+        by: A date, or a number of days from now.
+        seed: The same seed and history give the same answer.
+
+    Returns:
+        A `Forecast` whose ``bands`` have ``confidence`` and ``tasks``.
+
+    Example:
+        >>> list(project.forecast_count(by=30).bands)
+        ['confidence', 'tasks']
+    """
+    days = by
+    if not isinstance(days, int):
+        days = (parse_moment(days, "by", end_of_day=True, timezone=project.timezone) - project.now).days
     if not 1 <= days <= HORIZON_DAYS:
         raise UsageError(f"a forecast reaches 1 to {HORIZON_DAYS} days ahead, not {days}")
-    schema = {"confidence": columns.count, "tasks": columns.count}
-    question = f"How many tasks will be finished by {project.now + timedelta(days):%Y-%m-%d}?"
+    end = (project.now + timedelta(days)).astimezone(zone_of(project, None))
     daily, basis = _recent_throughput(project)
-    if daily is None:
-        return Forecast(question, columns.frame(schema, []), basis)
-    totals = np.sort(_simulate(daily, days, _generator(seed)).sum(axis=1))[::-1]
-    rows = [(level, nearest_rank(totals, level)) for level in LEVELS]
-    return Forecast(question, columns.frame(schema, rows), basis, totals.astype(float))
+    totals = (
+        np.empty(0) if daily is None else np.sort(_simulate(daily, days, _generator(seed)).sum(axis=1))[::-1]
+    )
+    return Forecast(
+        f"How many tasks will be finished by {end:%Y-%m-%d}, if new work keeps arriving?",
+        columns.frame(_COUNT, [(level, nearest_rank(totals, level)) for level in LEVELS if len(totals)]),
+        basis,
+        "This counts tasks that do not exist yet, so it can be more than are open now.",
+        totals.astype(float),
+    )
 
 
 def _generator(seed: int) -> np.random.Generator:
@@ -118,14 +220,14 @@ def _generator(seed: int) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
-def _recent_throughput(project: Tables) -> tuple[Any, str]:
+def _recent_throughput(project: "Project") -> tuple[Any, str]:
     """Tasks finished on each recent day, oldest first, or None with the reason."""
     tasks = project.tasks
     first = tasks["started_at"].min()
     start = max(first, project.selection.since or first) if pd.notna(first) else project.now
     days = max(0, min(RECENT_DAYS, (project.now - start).days))
-    ago = ((project.now - tasks["finished_at"].dropna()) // DAY).to_numpy(dtype=np.int64)
-    daily = np.bincount(ago[(ago >= 0) & (ago < days)], minlength=days)[::-1]
+    ago = ((project.now - up_to_now(project, tasks["finished_at"].dropna())) // DAY).to_numpy(dtype=np.int64)
+    daily = np.bincount(ago[ago < days], minlength=days)[::-1]
     found = f"{plural(int(daily.sum()), 'task')} finished in the last {plural(days, 'day')}"
     if days < LEAST_DAYS or daily.sum() < LEAST_FINISHED:
         needs = f"a forecast needs {LEAST_FINISHED} tasks finished over {LEAST_DAYS} days or more"

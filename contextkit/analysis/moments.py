@@ -11,7 +11,7 @@ When = str | date | datetime
 def parse_moment(value: When, name: str, *, end_of_day: bool = False, timezone: str = "UTC") -> datetime:
     """A UTC time. One without an offset is in ``timezone``; a bare date is its first moment, or its last."""
     try:
-        moment: date = _from_text(value.strip().upper()) if isinstance(value, str) else value
+        moment = _from_text(value) if isinstance(value, str) else value
         if not isinstance(moment, datetime):
             moment = datetime.combine(moment, time.max if end_of_day else time.min)
         aware = moment if moment.tzinfo else moment.replace(tzinfo=parse_zone(timezone))
@@ -32,5 +32,11 @@ def parse_zone(name: str) -> ZoneInfo:
         raise UsageError(f"timezone should be a name such as UTC or America/New_York, not {name!r}") from None
 
 
+def is_bare_date(value: When) -> bool:
+    """Whether a value that `parse_moment` accepts names a whole day."""
+    return not isinstance(_from_text(value) if isinstance(value, str) else value, datetime)
+
+
 def _from_text(text: str) -> date:
+    text = text.strip().upper()
     return date.fromisoformat(text) if len(text) <= len("2026-09-15") else datetime.fromisoformat(text)

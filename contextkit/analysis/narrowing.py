@@ -1,29 +1,34 @@
 """Turns what a user asks to see into a selection."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from contextkit.analysis.moments import When, parse_moment
+from contextkit.analysis.moments import When, parse_moment, parse_zone
 from contextkit.errors import UsageError
 from contextkit.loading.lookup import pick_scope
 from contextkit.models.tasks import PRIORITIES
-from contextkit.tables import Selection, Tables
+from contextkit.tables import Selection
 
+if TYPE_CHECKING:
+    from contextkit.project import Project
 Names = str | Iterable[str] | None
 NEUTRAL = "neutral"
 
 
 def narrow(
-    project: Tables,
+    project: "Project",
     scope: Names,
     owner: Names,
     priority: Names,
     since: When | None,
     until: When | None,
-    timezone: str,
+    timezone: str | None,
 ) -> Selection:
     """The project's selection, narrowed further."""
     selection, scopes, words = project.selection, project.whole_scopes, []
+    timezone = parse_zone(timezone or selection.timezone).key
     if scope is not None:
         picked = {
             pick_scope(project.snapshot.layout, project.snapshot.scopes, name).id for name in _names(scope)
@@ -61,11 +66,11 @@ def narrow(
         words.append(f"until {until}")
     if selection.since and selection.until and selection.since > selection.until:
         raise UsageError("the period ends before it starts")
-    return replace(selection, labels=(*selection.labels, *words))
+    return replace(selection, labels=(*selection.labels, *words), timezone=timezone)
 
 
 def _names(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+    return [os.fspath(names)] if isinstance(names, str | os.PathLike) else list(names)
 
 
 def _listed(names: str | Iterable[str]) -> list[str]:
@@ -73,7 +78,9 @@ def _listed(names: str | Iterable[str]) -> list[str]:
 
 
 def _checked(what: str, names: list[str], known: set[str], hint: str) -> list[str]:
+    """The names as the project spells them, whatever their letter case."""
+    spelled = {name.casefold(): name for name in known}
     for name in names:
-        if name not in known:
+        if str(name).casefold() not in spelled:
             raise UsageError(f"unknown {what} {name!r}: give {hint}")
-    return names
+    return [spelled[name.casefold()] for name in names]

@@ -1,7 +1,7 @@
 """Winds a snapshot back to an earlier time, so that nothing later reaches a table."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 from contextkit.errors import UsageError
 from contextkit.loading import Scope, Snapshot
@@ -10,6 +10,35 @@ from contextkit.models.base import CLOSED, Status
 from contextkit.models.tasks import Event, Task, TaskStore, altered, existed_from, wound_back
 from contextkit.models.times import format_instant
 from contextkit.models.workflows import WorkflowState
+
+_PRESENT = timedelta(hours=1)
+"""A given ``now`` this near the clock is the present: the pages of one run share the moment of its start."""
+_FAST_CLOCK, _NEARLY_NOW = timedelta(days=1), timedelta(minutes=15)
+
+
+def at_one_moment(snapshot: Snapshot) -> Snapshot:
+    """The snapshot with its records and its ``now`` in agreement.
+
+    In the present nothing is hidden, and ``now`` moves on to what a fast clock has dated a little later.
+    Any other ``now`` that lies well before the last change asks for the past.
+    """
+    now = snapshot.now
+    later = [moment for scope in snapshot.scopes for moment in _times(scope) if moment and moment > now]
+    if not later:
+        return snapshot
+    if abs(datetime.now(UTC) - now) < _PRESENT:
+        return replace(snapshot, now=max((at for at in later if at - now <= _FAST_CLOCK), default=now))
+    return replace(snapshot, now=max(later)) if max(later) - now <= _NEARLY_NOW else wind_back(snapshot, now)
+
+
+def _times(scope: Scope) -> list[datetime | None]:
+    card = scope.definition or scope.batch
+    return [
+        card.created_at if card else None,
+        scope.state.updated_at if scope.state else None,
+        *[task.created_at for task in scope.tasks],
+        *[event.at for event in scope.events],
+    ]
 
 
 def wind_back(snapshot: Snapshot, moment: datetime) -> Snapshot:

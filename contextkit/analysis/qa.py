@@ -1,20 +1,51 @@
 """QA cycles: how often work comes back, and what that costs."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from contextkit.analysis.stats import Grouping, group_keys, rounded, share
-from contextkit.analysis.weeks import per_week
-from contextkit.tables import Tables
+from contextkit.analysis.stats import Total, rounded, share, total
+from contextkit.analysis.weeks import WEEK, per_week
+from contextkit.tables import columns as c
+from contextkit.tables.tasks import EVENTS, NAMED, TASKS
+from contextkit.tables.timeline import CYCLES
 
-_COUNTS = ["judged", "first_pass", "rejections", "escapes", "reworks"]
+if TYPE_CHECKING:
+    from contextkit.project import Project
+
+COUNTS = ["judged", "first_pass", "rejections", "escapes", "reworks"]
+NO_FEEDBACK = "(no feedback)"
+FIRST_PASSES: c.Schema = {
+    "judged": (c.count, "How many tasks have been rejected or moved to done."),
+    "first_pass": (c.count, "How many of the judged tasks were never rejected."),
+    "first_pass_yield": (c.number, "The share of the judged tasks that were never rejected."),
+}
+_REJECTIONS: c.Schema = {
+    **NAMED,
+    "cycle": CYCLES["cycle"],
+    "escape": EVENTS["escape"],
+    **c.pick(CYCLES, "rejected_at rejected_by feedback"),
+    "time_lost": (c.duration, "The length of the rejected cycle; null if it was never in working."),
+}
+_WORST: c.Schema = {
+    **c.pick(TASKS, "scope id title status cycles escapes"),
+    "time_lost": (c.duration, "The lengths of the task's rejected cycles, added up."),
+    "feedback": (c.texts, "The note of each rejection, oldest first."),
+}
 
 
-def qa_figures(project: Tables) -> dict[str, Any]:
-    """The ``qa`` part of the summary."""
+def qa_figures(project: "Project") -> dict[str, Any]:
+    """The QA counts over the whole life of the tasks in view, as in ``summary()["qa"]``.
+
+    Returns:
+        A dict of plain JSON values. A figure that cannot be measured is None.
+
+    Example:
+        >>> list(project.qa_figures())
+        ['judged', 'first_pass', 'rejections', 'escapes', 'reworks', 'first_pass_yield', 'most_cycles']
+    """
     tasks = project.tasks
-    totals = {name: int(tasks[name].sum()) for name in _COUNTS}
+    totals = {name: int(tasks[name].sum()) for name in COUNTS}
     return {
         **totals,
         "first_pass_yield": rounded(share(totals["first_pass"], totals["judged"]), 4),
@@ -22,16 +53,20 @@ def qa_figures(project: Tables) -> dict[str, Any]:
     }
 
 
-def qa_by(project: Tables, by: Grouping = "owner") -> pd.DataFrame:
-    """First-pass yield and rejections by scope, owner or priority, lowest yield first."""
-    tasks = project.tasks
-    table = tasks[_COUNTS].groupby(group_keys(tasks, by), observed=True).sum().astype("int64")
-    table.insert(0, "first_pass_yield", table["first_pass"] / table["judged"].where(table["judged"] > 0))
-    return table.reset_index().sort_values(["first_pass_yield", by], ignore_index=True)
+def qa_by(project: "Project", by: Any) -> pd.DataFrame:
+    return project.qa_by(by)
 
 
-def yield_by_week(project: Tables, timezone: str = "UTC") -> pd.DataFrame:
-    """First-pass yield of the tasks that got their first verdict in each week."""
+@c.returns({"week": WEEK, **FIRST_PASSES})
+def yield_by_week(project: "Project", timezone: str | None = None) -> pd.DataFrame:
+    """First-pass yield of the tasks that got their first verdict in each week.
+
+    Args:
+        timezone: The zone whose days count, such as ``Europe/Lisbon``. The default is the project's.
+
+    Example:
+        >>> busy_weeks = project.yield_by_week().query("judged >= 5")
+    """
     events = project.events
     verdicts = events[events["rejection"] | (events["to_status"] == "done")].drop_duplicates(
         ["scope", "task_id"]
@@ -44,18 +79,59 @@ def yield_by_week(project: Tables, timezone: str = "UTC") -> pd.DataFrame:
     return pd.DataFrame(table).reset_index()
 
 
-def rejected_cycles(project: Tables) -> pd.DataFrame:
+def rejected_cycles(project: "Project") -> pd.DataFrame:
     """The cycles that QA ended, with their task's title."""
     cycles = project.cycles
     titles = project.tasks[["scope", "id", "title"]].rename(columns={"id": "task_id"})
     return cycles[cycles["outcome"].isin(["rejected", "escaped"])].merge(titles, on=["scope", "task_id"])
 
 
-def worst_tasks(project: Tables) -> pd.DataFrame:
-    """Every rejected task with the time lost on it and the feedback it got, most cycles first."""
+@c.returns(_REJECTIONS)
+def rejections(project: "Project") -> pd.DataFrame:
+    """Each time that QA sent a task back, newest first.
+
+    Example:
+        >>> latest = project.rejections()[["scope", "id", "feedback"]].head()
+    """
+    table = rejected_cycles(project).rename(columns={"task_id": "id", "length": "time_lost"})
+    table = table.assign(escape=table["outcome"] == "escaped")[list(_REJECTIONS)]
+    return table.sort_values("rejected_at", ascending=False, kind="stable", ignore_index=True)
+
+
+@c.returns(_REJECTIONS)
+def escapes(project: "Project") -> pd.DataFrame:
+    """The rejections of tasks that had already been marked done, newest first.
+
+    Example:
+        >>> missed = project.escapes()[["scope", "title", "feedback"]]
+    """
+    return rejections(project).query("escape").reset_index(drop=True)
+
+
+def time_lost(project: "Project") -> Total:
+    """The calendar time of all rejected cycles, each from its first move to working until its end.
+
+    Returns:
+        A `Total`: the duration, how many cycles it adds up, and how many more have no known length.
+
+    Example:
+        >>> lost = project.time_lost()
+        >>> lost.measured + lost.unknown == len(project.rejections())
+        True
+    """
+    return total(rejected_cycles(project)["length"], none_is_zero=bool(project.tasks["judged"].any()))
+
+
+@c.returns(_WORST)
+def worst_tasks(project: "Project") -> pd.DataFrame:
+    """Every rejected task with the time lost on it and the feedback it got, most cycles first.
+
+    Example:
+        >>> top = project.worst_tasks().head(3)
+    """
     rejected = rejected_cycles(project).rename(columns={"task_id": "id"})
     feedback: dict[tuple[str, str], list[str]] = {}
-    for scope, task_id, note in rejected[["scope", "id", "feedback"]].fillna("(no feedback)").to_numpy():
+    for scope, task_id, note in rejected[["scope", "id", "feedback"]].fillna(NO_FEEDBACK).to_numpy():
         feedback.setdefault((scope, task_id), []).append(note)
     lost = (
         rejected.groupby(["scope", "id"], sort=False)["length"].sum(min_count=1).reset_index(name="time_lost")

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,39 @@ LEVELS = (50, 85, 95)
 HOUR = pd.Timedelta(hours=1)
 DAY = pd.Timedelta(days=1)
 Grouping = Literal["scope", "owner", "priority"]
+
+
+class Total(NamedTuple):
+    """A sum of durations, with what it rests on.
+
+    Attributes:
+        duration: The sum, or None if nothing could be measured.
+        measured: How many durations were added up.
+        unknown: How many more there were, whose length is not known.
+
+    Example:
+        >>> duration, measured, unknown = project.time_lost()
+    """
+
+    duration: pd.Timedelta | None
+    measured: int
+    unknown: int = 0
+
+    @property
+    def hours(self) -> float | None:
+        """The sum in hours to two places, or None.
+
+        Example:
+            >>> hours = project.time_lost().hours
+        """
+        return None if self.duration is None else rounded(self.duration / HOUR, 2)
+
+
+def total(durations: "pd.Series[Any]", *, none_is_zero: bool) -> Total:
+    """Add up durations. ``none_is_zero`` says that an empty list was looked for, and found empty."""
+    measured = int(durations.count())
+    is_known = measured or (none_is_zero and durations.empty)
+    return Total(pd.Timedelta(durations.sum()) if is_known else None, measured, len(durations) - measured)
 
 
 def share(part: float, whole: float) -> float | None:
@@ -56,7 +89,7 @@ def tally(column: "pd.Series[Any]") -> dict[str, int]:
     return dict(zip(names, np.bincount(codes[codes >= 0], minlength=len(names)).tolist(), strict=True))
 
 
-def group_keys(tasks: pd.DataFrame, by: Grouping) -> "pd.Series[Any]":
+def group_keys(tasks: pd.DataFrame, by: str) -> "pd.Series[Any]":
     """The column to group by. Work without an owner is a group like any other."""
     if by not in ("scope", "owner", "priority"):
         raise UsageError(f"cannot group by {by!r}: give scope, owner or priority")

@@ -1,28 +1,39 @@
 """The headline figures of a project, as plain JSON values."""
 
 from collections import Counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from contextkit.analysis.closeout import verdicts
 from contextkit.analysis.coverage import evidence_figures
+from contextkit.analysis.drift import drift_figures
 from contextkit.analysis.past import assumed_statuses, not_known
 from contextkit.analysis.qa import qa_figures
-from contextkit.analysis.stats import hour_percentiles, tally
+from contextkit.analysis.stats import hour_percentiles, rounded, tally
 from contextkit.models.base import STATUSES
 from contextkit.models.times import format_instant
-from contextkit.tables import Tables
-from contextkit.tables.scopes import is_misplaced
 
-_NOT_CURRENT = ("stale", "edited", "missing")
+if TYPE_CHECKING:
+    from contextkit.project import Project
 
 
-def summary(project: Tables) -> dict[str, Any]:
-    """Counts, QA, times, evidence, drift and closeout reasons, with what each figure left out."""
+def summary(project: "Project") -> dict[str, Any]:
+    """The figures that ``contextkit summary --json`` prints.
+
+    Returns:
+        A dict of JSON values: counts of ``workflows``, ``tasks`` and ``events``; ``qa``, ``lead_hours``,
+        ``cycle_hours``, ``evidence`` and ``drift``; each scope's ``closeout`` reasons; and what was
+        ``unreadable``, ``left_out`` or ``not_known``. In a view with a period, ``period`` counts what
+        happened within it, while the others cover the whole life of the tasks that were open in it.
+
+    Example:
+        >>> list(project.summary()["cycle_hours"])
+        ['p50', 'p85', 'p95']
+    """
     tasks, snapshot = project.tasks, project.snapshot
     workflows = Counter(scope.status for scope in project.whole_scopes if scope.kind == "workflow")
     return {
         "workflows": {status: workflows[status] for status in STATUSES},
-        "tasks": tally(tasks["status"]),
+        "tasks": task_counts(project),
         "events": len(project.events),
         "unreadable": project.unreadable,
         "qa": qa_figures(project),
@@ -43,34 +54,59 @@ def summary(project: Tables) -> dict[str, Any]:
     }
 
 
-def left_out(project: Tables) -> dict[str, Any]:
-    """The tasks that time figures could not use."""
+def task_counts(project: "Project") -> dict[str, int]:
+    """How many tasks have each status.
+
+    Returns:
+        A dict with all six statuses.
+
+    Example:
+        >>> list(project.task_counts())
+        ['backlog', 'working', 'blocked', 'testing', 'done', 'cancelled']
+    """
+    return tally(project.tasks["status"])
+
+
+def flow_figures(project: "Project") -> dict[str, Any]:
+    """The headline figures on flow.
+
+    Returns:
+        A dict of plain JSON values: ``measured_at``, ``timezone``, the number of ``cycle_times`` and their
+        percentiles in ``cycle_hours``, how many tasks are ``under_way`` and ``stuck``, the overall
+        ``flow_efficiency``, and the finished tasks' ``blocked_hours``.
+
+    Example:
+        >>> project.flow_figures()["stuck"] == len(project.stuck())
+        True
+    """
+    durations = project.cycle_times()["cycle_time"]
+    return {
+        "measured_at": format_instant(project.now),
+        "timezone": project.timezone,
+        "cycle_times": len(durations),
+        "cycle_hours": hour_percentiles(durations),
+        "under_way": len(project.ageing()),
+        "stuck": len(project.stuck()),
+        "flow_efficiency": rounded(project.overall_flow_efficiency(), 4),
+        "blocked_hours": project.time_blocked().hours,
+    }
+
+
+def left_out(project: "Project") -> dict[str, Any]:
+    """The tasks that the time figures could not use.
+
+    Returns:
+        A dict with the number ``done_without_events``, and the lists ``status_disagrees`` and ``clock_skew``,
+        whose entries look like ``WF-0001:T-001``.
+
+    Example:
+        >>> project.left_out()["clock_skew"]
+        []
+    """
     tasks = project.tasks
     keys = tasks["scope"] + ":" + tasks["id"]
     return {
         "done_without_events": int(((tasks["status"] == "done") & (tasks["event_count"] == 0)).sum()),
         "status_disagrees": sorted(keys[tasks["disagrees"]]),
         "clock_skew": sorted(keys[tasks["clock_skew"]]),
-    }
-
-
-def drift_figures(project: Tables) -> dict[str, Any]:
-    """The paths of projections that are not current: ``drift`` for scopes, ``indexes`` for the project."""
-    if project.snapshot.as_of:
-        return {
-            "drift": dict.fromkeys((*_NOT_CURRENT, "misplaced")),
-            "indexes": dict.fromkeys(("current", *_NOT_CURRENT)),
-            "drift_unknown": None,
-        }
-    table = project.projections
-    is_index = table["scope"].isna()
-
-    def paths(rows: Any, states: tuple[str, ...]) -> dict[str, list[str]]:
-        return {state: sorted(table.loc[rows & (table["state"] == state), "path"]) for state in states}
-
-    misplaced = sorted(scope.id for scope in project.whole_scopes if is_misplaced(scope))
-    return {
-        "drift": {**paths(~is_index, _NOT_CURRENT), "misplaced": misplaced},
-        "indexes": paths(is_index, ("current", *_NOT_CURRENT)),
-        "drift_unknown": sorted(table.loc[table["state"] == "unknown", "path"]),
     }

@@ -1,16 +1,17 @@
 """How much longer an open task will take, judged by the tasks that were once in its status."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from contextkit.analysis.flow import closing_times, current_stays, stay_rows
+from contextkit.analysis.ageing import closing_times, current_stays, is_open, stay_rows
 from contextkit.analysis.stats import in_units
 from contextkit.models.base import CLOSED
-from contextkit.tables import Tables
 
+if TYPE_CHECKING:
+    from contextkit.project import Project
 Floats = np.ndarray[Any, np.dtype[np.float64]]
 _LEAST_ALIKE = 10
 _DORMANT, _LEAST_DORMANT_DAYS = 2, 30
@@ -46,23 +47,36 @@ class _Curve:
         )
 
 
-def slowest_task(
-    project: Tables, is_open: "pd.Series[bool]", trials: int, random: np.random.Generator
-) -> tuple[Floats, list[Any]]:
-    """In each trial, the days that the slowest of these tasks needs; and the row labels of dormant ones."""
-    tasks, stays, rows = project.tasks, project.stays, stay_rows(project)
-    closed_at = closing_times(project).array.take(rows)
-    has_closed = ~pd.isna(closed_at)
-    is_usable = (has_closed | ~tasks["status"].isin(CLOSED).to_numpy()[rows]) & ~stays["status"].isin(CLOSED)
-    lasted = in_units(pd.Series(closed_at).fillna(project.now) - stays["entered_at"]).to_numpy()
-    limit = max(_DORMANT * lasted[is_usable & has_closed].max(initial=0), _LEAST_DORMANT_DAYS)
-    waited = in_units(project.now - current_stays(project)["entered_at"]).fillna(0)[is_open]
-    slowest = np.zeros(trials)
-    for status, waits in waited[waited < limit].groupby(tasks["status"], observed=True):
-        alike = (is_usable & (stays["status"] == status)).to_numpy()
-        if (alike & has_closed).sum() < _LEAST_ALIKE:
-            alike = is_usable.to_numpy()
-        curve = _Curve.fit(lasted[alike & (lasted <= limit)], has_closed[alike & (lasted <= limit)])
-        for elapsed in waits:
-            np.maximum(slowest, curve.remaining(elapsed, random.random(trials)), out=slowest)
-    return slowest, waited.index[waited >= limit].tolist()
+class Waits:
+    """What a project's history says about how long its open tasks will still take."""
+
+    def __init__(self, project: "Project") -> None:
+        stays, rows = project.stays, stay_rows(project)
+        closed_at = closing_times(project).array.take(rows)
+        has_closed = ~pd.isna(closed_at)
+        is_usable = (has_closed | is_open(project).to_numpy()[rows]) & ~stays["status"].isin(
+            CLOSED
+        ).to_numpy()
+        lasted = in_units(pd.Series(closed_at).fillna(project.now) - stays["entered_at"]).to_numpy()
+        self._limit = max(_DORMANT * lasted[is_usable & has_closed].max(initial=0), _LEAST_DORMANT_DAYS)
+        self._waited = in_units(project.now - current_stays(project)["entered_at"]).fillna(0).to_numpy()
+        self._statuses = project.tasks["status"].cat.codes.to_numpy()
+        self._curves = {}
+        for code in np.unique(self._statuses):
+            alike = is_usable & (stays["status"].cat.codes.to_numpy() == code)
+            alike = (alike if (alike & has_closed).sum() >= _LEAST_ALIKE else is_usable) & (
+                lasted <= self._limit
+            )
+            self._curves[code] = _Curve.fit(lasted[alike], has_closed[alike])
+
+    def is_dormant(self, rows: Any) -> Any:
+        """For these rows of the tasks table, whether each has waited too long for history to tell."""
+        return self._waited[rows] >= self._limit
+
+    def slowest(self, rows: Any, trials: int, random: np.random.Generator) -> Floats:
+        """In each trial, the days that the slowest of these tasks needs."""
+        slowest = np.zeros(trials)
+        for row in rows[np.argsort(self._statuses[rows], kind="stable")]:
+            days = self._curves[self._statuses[row]].remaining(self._waited[row], random.random(trials))
+            np.maximum(slowest, days, out=slowest)
+        return slowest

@@ -1,33 +1,59 @@
 """From owners down to evidence, and the portfolio. Only a confirmed link counts as ownership."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from contextkit.analysis.coverage import coverage_by
 from contextkit.analysis.narrowing import NEUTRAL
-from contextkit.analysis.qa import qa_by
+from contextkit.analysis.qa import FIRST_PASSES
 from contextkit.loading.governance import Governance
 from contextkit.models.base import CLOSED
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.owners import Business, Operation
-from contextkit.tables import Tables, columns
+from contextkit.tables import columns, evidence
+from contextkit.tables.tasks import TASKS
 
+if TYPE_CHECKING:
+    from contextkit.project import Project
+_OWNERS: columns.Schema = {
+    "owner": (columns.text, "The id of the business or operation, or `neutral`."),
+    "kind": (columns.category(("business", "operation", NEUTRAL)), "What kind of owner it is."),
+    "title": (columns.text, "The owner's title."),
+    "status": (columns.text, "The owner's recorded status."),
+    "business": (columns.text, "The owner itself if it is a business, or else the one confirmed for it."),
+    "suggested_business": (columns.text, "A business that is only suggested for it, and so owns nothing."),
+}
 _PORTFOLIO: columns.Schema = {
-    "owner": columns.text,
-    "kind": columns.category(("business", "operation", NEUTRAL)),
-    "title": columns.text,
-    "status": columns.text,
-    "business": columns.text,
-    "suggested_business": columns.text,
+    **_OWNERS,
+    "scopes": (columns.optional_count, "How many workflows and batches it owns."),
+    "tasks": (columns.optional_count, "How many tasks it owns; null if some could not be read."),
+    "open": (columns.optional_count, "How many of those are neither done nor cancelled."),
+    "done": (columns.optional_count, "How many of those are done."),
+    "with_operations": (columns.optional_count, "A business's tasks and those of its confirmed operations."),
+    "first_pass_yield": FIRST_PASSES["first_pass_yield"],
+    "coverage": (columns.number, "The share of its done tasks that are verified or asserted."),
+}
+_TRACEABILITY: columns.Schema = {
+    "business": _OWNERS["business"],
+    **columns.pick(TASKS, "owner scope"),
+    "scope_title": (columns.text, "The title of the workflow or batch."),
+    **columns.pick(TASKS, "id title status acceptance evidence_refs"),
+    "grade": (evidence.grade, "The grade of the task's evidence; null unless it is done."),
+    "decisions": (columns.texts, "The ids of the ADRs that govern the scope."),
 }
 
 
-def traceability(project: Tables) -> pd.DataFrame:
-    """One row per task: its business and owner, scope, acceptance criteria, evidence and governing ADRs.
+@columns.returns(_TRACEABILITY)
+def traceability(project: "Project") -> pd.DataFrame:
+    """One row per task, from its business down to its evidence and the ADRs that govern it.
 
     An ADR governs when it is accepted and belongs to, names or is cited by the workflow, its owner,
     or that owner's confirmed business.
+
+    Example:
+        >>> tasks_by_adr = project.traceability().explode("decisions").groupby("decisions").size()
     """
     tasks, businesses, adrs = project.tasks, _businesses(project), _governing(project)
     scopes = project.scopes.set_index("id")
@@ -44,10 +70,13 @@ def traceability(project: Tables) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
-def portfolio(project: Tables) -> pd.DataFrame:
+@columns.returns(_PORTFOLIO)
+def portfolio(project: "Project") -> pd.DataFrame:
     """One row per business and operation, and one for neutral work.
 
-    ``tasks`` counts an owner's own. A business's ``with_operations`` adds its confirmed operations'.
+    Example:
+        >>> project.portfolio()["owner"].iloc[-1]
+        'neutral'
     """
     tasks, businesses = project.tasks, _businesses(project)
     rows: list[tuple[object, ...]] = []
@@ -64,7 +93,7 @@ def portfolio(project: Tables) -> pd.DataFrame:
     if project.selection.owners is None or None in project.selection.owners:
         rows.append((NEUTRAL, NEUTRAL, "Work that needs no owner", None, None, None))
     table = columns.frame(
-        _PORTFOLIO, [[cell if isinstance(cell, str) else None for cell in row] for row in rows]
+        _OWNERS, [[cell if isinstance(cell, str) else None for cell in row] for row in rows]
     )
     owner = tasks["owner"].fillna(NEUTRAL)
     counted = {
@@ -80,11 +109,11 @@ def portfolio(project: Tables) -> pd.DataFrame:
         unknown = {"scopes": set(), "with_operations": set(map(businesses.get, unread))}.get(name, unread)
         table[name] = counts.mask(counts.index.isin(unknown)).array
     table["with_operations"] = table["with_operations"].where(table["kind"] == "business")
-    table = table.merge(qa_by(project, "owner")[["owner", "first_pass_yield"]], on="owner", how="left")
+    table = table.merge(project.qa_by("owner")[["owner", "first_pass_yield"]], on="owner", how="left")
     return table.merge(coverage_by(project, "owner")[["owner", "coverage"]], on="owner", how="left")
 
 
-def _businesses(project: Tables) -> dict[str | None, str]:
+def _businesses(project: "Project") -> dict[str | None, str]:
     """The business above each owner: itself, or the one confirmed for an operation."""
     own = {s.owner: s.owner for s in project.whole_scopes if s.owner and s.owner.startswith("BIZ-")}
     confirmed = {
@@ -93,7 +122,7 @@ def _businesses(project: Tables) -> dict[str | None, str]:
     return dict((*own.items(), *confirmed.items()))
 
 
-def _governing(project: Tables) -> dict[str, tuple[str, ...]]:
+def _governing(project: "Project") -> dict[str, tuple[str, ...]]:
     """The ADRs in force for each scope. The context bundle chooses its own by the same rule."""
     snapshot, table = project.snapshot, project.decisions
     existing, accepted = set(table["id"]), set(table.loc[table["governing"].fillna(False), "id"])

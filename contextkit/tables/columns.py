@@ -38,6 +38,11 @@ def time(values: Sequence[Any]) -> Any:
     return pd.array(naive).view("datetime64[us, UTC]")
 
 
+def day(values: Sequence[Any]) -> Any:
+    """``datetime64[us]``: a calendar day, without a zone."""
+    return np.array(values, dtype="datetime64[us]")
+
+
 def duration(values: Sequence[Any]) -> Any:
     """``timedelta64[us]``."""
     return pa.array(values, pa.duration("us")).to_numpy(zero_copy_only=False, writable=True)

@@ -1,7 +1,7 @@
 """Which tasks of a project are in view."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from contextkit.loading import Scope
@@ -20,6 +20,8 @@ class Selection:
     until: datetime | None = None
     labels: tuple[str, ...] = ()
     """Every narrowing so far, in words."""
+    timezone: str = field(default="UTC", compare=False)
+    """The zone of days, weeks and bare dates. It narrows nothing."""
 
     @property
     def filters_tasks(self) -> bool:
@@ -46,5 +48,5 @@ class Selection:
             return False
         if self.until and task.created_at and task.created_at > self.until:
             return False
-        last_change = history[-1].at if history else task.updated_at
+        last_change = max((event.at for event in history if event.at), default=task.updated_at)
         return not (self.since and task.status in CLOSED and last_change and last_change < self.since)

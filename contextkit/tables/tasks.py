@@ -12,8 +12,56 @@ from contextkit.loading import Scope
 from contextkit.models.base import STATUSES
 from contextkit.tables import columns as c
 
-_BACKLOG, _WORKING, _, _TESTING, _DONE, _ = range(len(STATUSES))
+_, _WORKING, _, _TESTING, _DONE, _ = range(len(STATUSES))
 _NO_TIME = np.timedelta64(0, "us")
+
+TASKS: c.Schema = {
+    "scope": c.SCOPE,
+    "id": c.TASK_ID,
+    "title": (c.text, "The task's title."),
+    "status": (c.status, "The task's recorded status. Events never decide it."),
+    "priority": (c.priority, "The task's priority. P0 is the most urgent."),
+    "owner": (c.text, "The business or operation that owns the scope; null for neutral work."),
+    "created_at": (c.time, "When the task was added."),
+    "updated_at": (c.time, "When the task last changed."),
+    "started_at": (c.time, "The task's first move to working; null without one."),
+    "finished_at": (c.time, "A done task's last move to done; null if its events do not end there."),
+    "lead_time": (c.duration, "From the task's creation to its finish."),
+    "cycle_time": (c.duration, "From the task's first move to working to its finish, over all its cycles."),
+    "cycles": (c.count, "The number of attempts: one more than the task's rejections."),
+    "rejections": (c.count, "How many times QA sent work back."),
+    "escapes": (c.count, "How many of the rejections came after the task had been marked done."),
+    "reworks": (c.count, "How many moves went from testing back to working without a rejection."),
+    "judged": (c.flag, "Whether the task has been rejected or moved to done."),
+    "first_pass": (c.flag, "Whether the task is judged and was never rejected."),
+    "event_count": (c.count, "How many moves are recorded for the task."),
+    "disagrees": (c.flag, "Whether the task's last event ends in another status than the recorded one."),
+    "clock_skew": (c.flag, "Whether the task ends before it starts. That duration is then null."),
+    "batch_id": (c.text, "The batch label on the task, if it has one."),
+    "depends_on": (c.texts, "The ids of the tasks in the same scope that it waits for."),
+    "acceptance": (c.texts, "The acceptance criteria."),
+    "touch_hints": (c.texts, "The paths that the work is expected to change."),
+    "evidence_refs": (c.texts, "The task's current evidence references."),
+    "report_refs": (c.texts, "The report files that the task cites."),
+}
+NAMED = c.pick(TASKS, "scope id title")
+"""The columns with which every list of tasks begins."""
+EVENTS: c.Schema = {
+    "scope": c.SCOPE,
+    "id": (c.text, "The event's id within its scope."),
+    "task_id": c.TASK_ID,
+    "revision": (c.count, "The store's revision that the move made. This orders events, not the clock."),
+    "at": (c.time, "When it happened."),
+    "from_status": (c.status, "The status that the task left."),
+    "to_status": (c.status, "The status that the task entered."),
+    "actor": (c.text, "Who made the move, by their own account."),
+    "rejection": (c.flag, "Whether QA sent the task back, which starts its next cycle."),
+    "escape": (c.flag, "Whether this is the rejection of a task that had been marked done."),
+    "rework": (c.flag, "Whether the task went from testing back to working within one cycle."),
+    "note": (c.text, "The note given with the move, such as QA's feedback or the cause of a block."),
+    "evidence_refs": (c.texts, "The evidence offered with the move."),
+    "report_refs": (c.texts, "The report files cited with the move."),
+}
 
 
 def events_table(scopes: Sequence[Scope]) -> pd.DataFrame:
@@ -22,7 +70,8 @@ def events_table(scopes: Sequence[Scope]) -> pd.DataFrame:
     events = list(chain.from_iterable(sorted(scope.events, key=by_revision) for scope in scopes))
     source = c.status([event.from_status for event in events])
     target = c.status([event.to_status for event in events])
-    rejection = (target.codes == _BACKLOG) & ((source.codes == _TESTING) | (source.codes == _DONE))
+    rejection, backwards = np.zeros(len(events), dtype=bool), np.flatnonzero(target.codes < source.codes)
+    rejection[backwards] = [events[row].is_rejection for row in backwards.tolist()]
     table = {
         "scope": c.repeated([scope.id for scope in scopes], [len(scope.events) for scope in scopes]),
         "id": c.text([event.id for event in events]),
@@ -34,7 +83,7 @@ def events_table(scopes: Sequence[Scope]) -> pd.DataFrame:
         "actor": c.text([event.actor for event in events]),
         "rejection": rejection,
         "escape": rejection & (source.codes == _DONE),
-        "rework": (source.codes == _TESTING) & (target.codes == _WORKING),
+        "rework": (source.codes == _TESTING) & (target.codes == _WORKING) & ~rejection,
         "note": c.text([event.note for event in events]),
         "evidence_refs": c.texts([event.evidence_refs for event in events]),
         "report_refs": c.texts([event.report_refs for event in events]),

@@ -13,25 +13,25 @@ from contextkit.tables import columns as c
 OUTCOMES = ("done", "rejected", "escaped", "cancelled", "open")
 
 CYCLES: c.Schema = {
-    "scope": c.text,
-    "task_id": c.text,
-    "cycle": c.count,
-    "outcome": c.category(OUTCOMES),
-    "started_at": c.time,
-    "ended_at": c.time,
-    "length": c.duration,
-    "reworks": c.count,
-    "rejected_at": c.time,
-    "rejected_by": c.text,
-    "feedback": c.text,
+    "scope": c.SCOPE,
+    "task_id": c.TASK_ID,
+    "cycle": (c.count, "Which attempt at the task this is, counted from 1."),
+    "outcome": (c.category(OUTCOMES), "How the cycle ended. An escaped one was done and then rejected."),
+    "started_at": (c.time, "The cycle's first move to working."),
+    "ended_at": (c.time, "The cycle's move to done, or else its rejection."),
+    "length": (c.duration, "From the cycle's start to its end."),
+    "reworks": (c.count, "How many moves in the cycle went from testing back to working."),
+    "rejected_at": (c.time, "When QA sent the task back."),
+    "rejected_by": (c.text, "The actor who sent it back."),
+    "feedback": (c.text, "The note given with the rejection."),
 }
 STAYS: c.Schema = {
-    "scope": c.text,
-    "task_id": c.text,
-    "status": c.status,
-    "entered_at": c.time,
-    "left_at": c.time,
-    "duration": c.duration,
+    "scope": c.SCOPE,
+    "task_id": c.TASK_ID,
+    "status": (c.status, "The status that the task stayed in."),
+    "entered_at": (c.time, "When the stay began."),
+    "left_at": (c.time, "When the stay ended; null for the current one."),
+    "duration": (c.duration, "How long the stay lasted. The current one runs to the project's `now`."),
 }
 
 
@@ -72,21 +72,27 @@ def _cycles(scope: Scope, task: Task, history: list[Event]) -> Iterator[tuple[An
             outcome = task.status if task.status in OUTCOMES else "open"
             ended = ended if outcome == "done" else None
         length = ended - started if started and ended and ended >= started else None
-        reworks = sum(event.from_status == "testing" and event.to_status == "working" for event in events)
+        reworks = sum(
+            event.from_status == "testing" and event.to_status == "working" and not event.is_rejection
+            for event in events
+        )
         verdict = (rejection.at, rejection.actor, rejection.note) if rejection else (None, None, None)
         yield scope.id, task.id, number, outcome, started, ended, length, reworks, *verdict
 
 
 def _stays(scope: Scope, task: Task, history: list[Event], now: datetime) -> list[tuple[Any, ...]]:
-    """Walks backwards, so that under clock skew a later revision wins, as it does in a view of the past."""
-    born = existed_from(task, history)
-    if born is None or born > now:
+    """Walks backwards, so that under clock skew a later revision wins, as it does in a view of the past.
+
+    What a wrong clock dated after ``now`` has happened all the same, and counts from ``now``.
+    """
+    if (born := existed_from(task, history)) is None:
         return []
+    born = min(born, now)
     rows: list[tuple[Any, ...]] = []
     left: datetime | None = None
     for event in reversed(history):
-        if event.at and event.at <= (left or now) and left != born:
-            entered = max(event.at, born)
+        if event.at and (left is None or event.at <= left) and left != born:
+            entered = max(min(event.at, now), born)
             rows.append((scope.id, task.id, event.to_status, entered, left, (left or now) - entered))
             left = entered
     if left != born:

@@ -1,0 +1,100 @@
+"""Open work: how old it is, and which of it is stuck."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from contextkit.analysis.stats import percentiles
+from contextkit.models.base import CLOSED
+from contextkit.tables import columns as c
+from contextkit.tables.tasks import TASKS
+
+if TYPE_CHECKING:
+    from contextkit.project import Project
+
+KEY = ["scope", "id"]
+AGE_BANDS = ("within p50", "past p50", "past p85", "past p95")
+AGEING: c.Schema = {
+    **c.pick(TASKS, "scope id title status priority"),
+    "age": (c.duration, "The time since the task's first move to working."),
+    "band": (
+        c.category(AGE_BANDS),
+        "The age against the cycle times of all finished work; null without any.",
+    ),
+    "in_status": (c.duration, "The time since the task entered its status; null if no event says when."),
+    "cycles": TASKS["cycles"],
+    "estimate": (c.flag, "Whether the age runs from creation, because no move to working is recorded."),
+    "note": (c.text, "The note on the move into this status, such as the cause of a block."),
+}
+
+
+def is_open(project: "Project") -> "pd.Series[bool]":
+    """For each task, whether anyone still means to do it. Nobody does in a cancelled workflow."""
+    tasks = project.tasks
+    return ~tasks["status"].isin(CLOSED) & ~tasks["scope"].isin(cancelled_scopes(project))
+
+
+def cancelled_scopes(project: "Project") -> list[str]:
+    """The ids of the cancelled workflows in view."""
+    return [scope.id for scope in project.whole_scopes if scope.status == "cancelled"]
+
+
+def usual_cycle_times(project: "Project") -> dict[int, pd.Timedelta]:
+    """The whole project's percentiles, so that narrowing the view never changes whether a task is stuck."""
+    return percentiles(project.unnarrowed.tasks["cycle_time"])
+
+
+@c.returns(AGEING)
+def ageing(project: "Project") -> pd.DataFrame:
+    """The tasks that have started and are not closed, oldest first. Cancelled workflows are left out.
+
+    Example:
+        >>> oldest = project.ageing()[["scope", "id", "age", "band"]].head()
+    """
+    tasks = project.tasks.assign(entered_at=current_stays(project)["entered_at"])
+    tasks = tasks[is_open(project) & (tasks["started_at"].notna() | (tasks["status"] != "backlog"))]
+    age = project.now - tasks["started_at"].fillna(tasks["created_at"])
+    age = age.where(age >= pd.Timedelta(0))
+    limits = list(usual_cycle_times(project).values())
+    bands = [AGE_BANDS[sum(a > limit for limit in limits)] if limits and pd.notna(a) else None for a in age]
+    is_recorded = (tasks["event_count"] > 0) & ~tasks["disagrees"]
+    notes = project.events[["scope", "task_id", "note"]].drop_duplicates(["scope", "task_id"], keep="last")
+    table = tasks.assign(
+        age=age,
+        band=c.category(AGE_BANDS)(bands),
+        in_status=(project.now - tasks["entered_at"]).where(is_recorded),
+        estimate=tasks["started_at"].isna(),
+        note=tasks[KEY].join(notes.set_index(["scope", "task_id"]), on=KEY)["note"].where(is_recorded),
+    )
+    return table[list(AGEING)].sort_values("age", ascending=False, kind="stable", ignore_index=True)
+
+
+@c.returns(AGEING)
+def stuck(project: "Project") -> pd.DataFrame:
+    """The started tasks that are blocked, or older than 85% of finished tasks were when they finished.
+
+    Example:
+        >>> why = project.stuck().query("status == 'blocked'")[["scope", "id", "note"]]
+    """
+    table = ageing(project)
+    return table[(table["status"] == "blocked") | table["band"].isin(AGE_BANDS[2:])].reset_index(drop=True)
+
+
+def closing_times(project: "Project") -> "pd.Series[Any]":
+    """When each task was finished or cancelled, by the row labels of the tasks table."""
+    tasks, current = project.tasks, current_stays(project)
+    is_known = tasks["status"].isin(CLOSED) & (tasks["event_count"] > 0) & ~tasks["disagrees"]
+    return current["entered_at"].where(is_known & current["status"].isin(CLOSED))
+
+
+def stay_rows(project: "Project") -> Any:
+    """For each stay, the row of its task."""
+    keys = pd.MultiIndex.from_frame(project.tasks[KEY])
+    return keys.get_indexer(pd.MultiIndex.from_frame(project.stays[["scope", "task_id"]]))
+
+
+def current_stays(project: "Project") -> pd.DataFrame:
+    """The stay that each task is in now, by the row labels of the tasks table."""
+    stays = project.stays
+    current = stays.loc[stays["left_at"].isna(), ["scope", "task_id", "status", "entered_at"]]
+    return project.tasks[KEY].merge(current.rename(columns={"task_id": "id"}), on=KEY, how="left")

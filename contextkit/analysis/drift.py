@@ -1,0 +1,82 @@
+"""Figures on generated files that no longer match their sources, and on packages in the wrong folder."""
+
+import shlex
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from contextkit.analysis.stats import tally
+from contextkit.tables import columns as c
+from contextkit.tables.scopes import WORKFLOWS, is_misplaced
+
+if TYPE_CHECKING:
+    from contextkit.project import Project
+
+_NOT_CURRENT = ("stale", "edited", "missing")
+_MISPLACED: c.Schema = {
+    **c.pick(WORKFLOWS, "id title status path"),
+    "command": (c.text, "The command that moves the package to where its status says."),
+}
+
+
+def drift_figures(project: "Project") -> dict[str, Any]:
+    """The paths of the generated files, by their state.
+
+    Returns:
+        A dict: ``drift`` has the scopes' files that are stale, edited or missing, and the ids of misplaced
+        workflows; ``indexes`` has the project-wide files; ``drift_unknown`` has those that could not be
+        judged. In a view of the past, each list is None.
+
+    Example:
+        >>> list(project.drift_figures()["drift"])
+        ['stale', 'edited', 'missing', 'misplaced']
+    """
+    if project.snapshot.as_of:
+        return {
+            "drift": dict.fromkeys((*_NOT_CURRENT, "misplaced")),
+            "indexes": dict.fromkeys(("current", *_NOT_CURRENT)),
+            "drift_unknown": None,
+        }
+    table = project.projections
+    is_index = table["scope"].isna()
+
+    def paths(rows: Any, states: tuple[str, ...]) -> dict[str, list[str]]:
+        return {state: sorted(table.loc[rows & (table["state"] == state), "path"]) for state in states}
+
+    misplaced = sorted(scope.id for scope in project.whole_scopes if is_misplaced(scope))
+    return {
+        "drift": {**paths(~is_index, _NOT_CURRENT), "misplaced": misplaced},
+        "indexes": paths(is_index, ("current", *_NOT_CURRENT)),
+        "drift_unknown": sorted(table.loc[table["state"] == "unknown", "path"]),
+    }
+
+
+def projection_counts(project: "Project") -> dict[str, int]:
+    """How many generated files are in each state.
+
+    Returns:
+        A dict with every state. In a view of the past, no file is judged.
+
+    Example:
+        >>> sum(project.projection_counts().values()) == len(project.projections)
+        True
+    """
+    return tally(project.projections["state"])
+
+
+@c.returns(_MISPLACED)
+def misplaced(project: "Project") -> pd.DataFrame:
+    """The workflows whose folder, under or outside ``done/``, disagrees with their status.
+
+    Example:
+        >>> commands = project.misplaced()["command"].tolist()
+    """
+    workflows = project.workflows
+    table: pd.DataFrame = workflows.loc[workflows["misplaced"].fillna(False), list(_MISPLACED)[:-1]]
+    commands = [
+        shlex.join(
+            ["contextkit", "workflow", *(("done-move", name, "--apply") if is_done else ("reopen", name))]
+        )
+        for name, is_done in zip(table["id"], table["status"] == "done", strict=True)
+    ]
+    return table.assign(command=c.text(commands)).reset_index(drop=True)
