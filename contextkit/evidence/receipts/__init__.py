@@ -5,12 +5,13 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from contextkit.evidence.receipts.forms import Says, findings
+from contextkit.evidence.receipts.forms import ReceiptClause, Says, clauses
 from contextkit.evidence.receipts.signs import SignRow, to_signs
 
-__all__ = ["Receipt", "read_receipt", "read_verdict", "strip_colours"]
+__all__ = ["Receipt", "read_receipt", "read_summary", "read_verdict", "strip_colours"]
 
 _EACH_END = 4000
+_QUOTED = 80
 _COLOUR = re.compile(r"(?:\x1b|\\u001b|\\x1b|\\033|\\e|\^\[|␛)\[[0-9;?]{0,30}[A-Za-z]|\[[0-9;]{1,12}m")
 _PLACEHOLDER = re.compile(
     r"(?:todo|tbd|tba|fixme|wip|untested|a fazer)\b(?:\s*[:(—-]\s?.*)?|n[/.]?a|n/d|none|null|nil|undefined|nothing"
@@ -21,14 +22,19 @@ _PLACEHOLDER = re.compile(
 )
 # Failures that tools announce by a mark of their own, with no count and no sentence.
 _TOOL_FAILURE = re.compile(
-    r"^\W{0,20}(?:(?:FAIL(?:ED|URE|URES)?|ERROR(?= \S+\.\w+\b| collecting| at ))\b(?![-_./]\w|[:= ]*0\b)"
-    r"|(?:npm (?:ERR!|error)|ELIFECYCLE|panic:|fatal(?: error)?:|Traceback \(most recent|Segmentation fault)"
-    r"|(?:\w{1,40}\.){0,5}[A-Z]\w{0,40}(?:Error|Exception)(?::| \[|$)|error(?:\[\w+\])?: |Would reformat)"
+    r"^\W{0,20}(?:(?:FAIL(?:ED|URE|URES)?|ERROR(?= \S+\.py\b| collecting| at ))\b(?![-_./]\w|[:= ]*0\b)"
+    r"|npm (?:ERR!|error)|ELIFECYCLE|panic:|Segmentation fault|Would reformat|Code style issues found"
+    r"|Node\.js v[\d.]+$)"
     r"|\*\*\* .{0,200}(?:Error \d+|Stop\.)|\berror (?:TS|CS|MSB)\d+|\d: (?:fatal )?error: "
-    r"|\b(?i:pass(?:ed)?|success|ok)\"? ?[:=] ?[Ff]alse\b|^Code style issues found",
+    r"|\b(?i:pass(?:ed)?|success|ok)\"? ?[:=] ?[Ff]alse\b",
     re.MULTILINE,
 )
-_TOOL_PASS = re.compile(r"\b(?:pass(?:ed)?|success|ok)\"? ?[:=] ?true\b|\bno (?:issues|problems) found", re.I)
+_EXCEPTION = re.compile(
+    r"^\W{0,20}(?:(?:\w{1,40}\.){0,5}[A-Z]\w{0,40}(?:Error|Exception)(?::| \[|$)|Traceback \(most recent"
+    r"|(?:[Ee]rror|[Ff]atal(?: error)?)(?:\[\w+\])?: (?!0\b|none\b))",
+    re.MULTILINE,
+)
+_TOOL_PASS = re.compile(r"\b(?:pass(?:ed)?|success|ok)\"? ?[:=] ?true\b|\bno problems\b", re.I)
 _VERDICT_NO = re.compile(
     r"(?:fail|reject|block|bloquead|reprovad|falh|changes[ _-]required|needs?[ _-](?:work|fix|chang|rev|rew|impr)"
     r"|not[ _-](?:ready|approved|accepted|done)|n.o (?:aprovad|est. pront|pront))(?!\w*[:= ]+0)"
@@ -66,6 +72,11 @@ def read_receipt(text: str) -> Receipt:
     return _read(text if len(text) <= 2 * _EACH_END else f"{text[:_EACH_END]}\n{text[-_EACH_END:]}")
 
 
+def read_summary(line: str) -> Receipt:
+    """Read a line from inside a log, where ``payment failed`` or an exception is output and no summary."""
+    return _read(line, strict=True)
+
+
 def read_verdict(text: str) -> Receipt:
     """Read what follows ``Verdict:``. Its first word decides if it can, and the rest is then a comment."""
     opening = re.sub(r"^[\W_]+", "", text[:200]).lower()
@@ -82,35 +93,47 @@ def strip_colours(text: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _read(text: str) -> Receipt:
+def _read(text: str, *, strict: bool = False) -> Receipt:
     text = unicodedata.normalize("NFC", strip_colours(text)).strip()
     if _PLACEHOLDER.fullmatch(text.lower().strip(" .-–—_?!…*`'\"<>[]()")):
-        return Receipt("empty", text[:80])
+        return Receipt("empty", text[:_QUOTED])
     row = to_signs(text)
-    found = _since_last_rerun(row, list(findings(row)))
-    first = {says: row.words(start, end) for says, start, end in reversed(found)}
+    found = [clause for clause in clauses(row) if not strict or _sums_up(clause, row)]
+    found = _since_last_rerun(found, row)
+    first = {clause.says: clause.words for clause in reversed(found)}
     if "fail" in first:
         return Receipt("fail", first["fail"])
-    if mark := _TOOL_FAILURE.search(text):
-        return Receipt("fail", text[mark.start() :].partition("\n")[0][:80].strip())
-    counted_pass = any(
-        says == "pass" and "X" not in row.signs[a:b] and row.signs[a:b] != "P" for says, a, b in found
-    )
-    only_skips = all("S" in row.signs[a:b] for says, a, b in found if says == "empty")
-    if "empty" in first and not counted_pass and not (only_skips and _some_ran(row)):
+    if mark := _TOOL_FAILURE.search(text) or (not strict and _EXCEPTION.search(text)):
+        return Receipt("fail", text[mark.start() :].partition("\n")[0][:_QUOTED].strip())
+    if "empty" in first and not _some_ran(found, row):
         return Receipt("empty", first["empty"])
     if words := first.get("pass") or first.get("neither"):
         return Receipt("pass", words)
     return Receipt("pass", mark[0]) if (mark := _TOOL_PASS.search(text)) else Receipt("neither")
 
 
-def _some_ran(row: SignRow) -> bool:
-    """Whether a summary that counts skipped tests has others beside them."""
-    counts = [row.words(*match.span()) for match in re.finditer("1", row.signs)]
-    return len(set(counts)) > 1 or row.signs.startswith(",P,")
+def _since_last_rerun(found: list[ReceiptClause], row: SignRow) -> list[ReceiptClause]:
+    """In ``3 failed, now 12 passed`` and ``3 failed -> 0 failed`` only the last part counts."""
+    arrows = [clause.end for clause in found if row.signs[clause.end] == ">"]
+    reruns = [match.start() for match in re.finditer(",(?:[01]T?)?P?N", row.signs)]
+    turn = max(arrows + reruns, default=0)
+    return [clause for clause in found if clause.end > turn] or found
 
 
-def _since_last_rerun(row: SignRow, found: list[tuple[Says, int, int]]) -> list[tuple[Says, int, int]]:
-    """In ``3 failed, now 12 passed`` only the last part counts."""
-    turn = max(row.signs.rfind("N"), row.signs.rfind(">"))
-    return [finding for finding in found if finding[2] > turn] or found
+def _sums_up(clause: ReceiptClause, row: SignRow) -> bool:
+    """Whether a clause has a count, an exit code or a run as its subject, or is a verdict alone."""
+    opens = row.signs.startswith((f",{clause.form},", f",{clause.form}i"))
+    return not set(clause.form).isdisjoint("01TX") or (
+        opens and clause.words[:1].isalpha() and clause.form != "E"
+    )
+
+
+def _some_ran(found: list[ReceiptClause], row: SignRow) -> bool:
+    """Whether tests ran, although a clause says that some did not. ``OK`` and ``exit 0`` do not show it."""
+    passes = [clause.form for clause in found if clause.says == "pass"]
+    if any("X" not in form and form != "P" for form in passes):
+        return True
+    if any("S" not in clause.form for clause in found if clause.says == "empty"):
+        return False
+    counts = {row.words(*match.span()) for match in re.finditer("1", row.signs)}
+    return len(counts) > 1 or "P" in passes

@@ -12,8 +12,8 @@ from contextkit.evidence.receipts.vocabulary import ENGLISH, ONLY_PORTUGUESE, PH
 
 _TOKEN = re.compile(
     r"""
-    (?P<dropped>@?\d{4}-\d\d-\d\d[\w:.+-]*|\d\d?/\d\d?/\d{2,4}|\d+:\d\d[\d:.]*|\(e?s\)
-        |\d[\d.,]{0,12}+[ ]?(?:m?s|secs?|seconds?|segundos?|min|m|h)\b|(?<!\S)--?[a-z][\w=./-]*)
+    (?P<dropped>ℹ|@?\d{4}-\d\d-\d\d[\w:.+-]*|\d\d?/\d\d?/\d{2,4}|\d+:\d\d[\d:.]*|\(e?s\)
+        |\d[\d.,]{0,12}+[ ]?(?:m?s|secs?|seconds?|segundos?|min|m|h)\b|(?<!\S)(?:-k[ ]\w+|--?[a-z][\w=./-]*))
     |(?P<share>\d[\d.]{0,8}+%)
     |(?P<count>(?:\d{1,3}(?:[,.]\d{3})+|\d++)(?!\w|[.-]\w))
     |(?P<quoted>"[^"\n]{1,80}"|“[^”\n]{1,80}”|(?<!\w)'[^'\n]{1,80}'(?!\w))

@@ -9,7 +9,7 @@ _ENGLISH = {
     "f": "fail fails failing erroring crashing red broken unsuccessful",
     "E": "failure failures error errors",
     "e": "offense offenses offence offences violation violations regressions cancelled canceled unexpected "
-    "interrupted would_be_reformatted",
+    "interrupted would_be_reformatted issue issues",
     # A reviewer's no.
     "R": "needs_work needs_rework needs_changes needs_fixes changes_requested request_changes rejected no_go "
     "nok ❌ ✗ ✘ ✖",
@@ -23,7 +23,7 @@ _ENGLISH = {
     "result results verdict status outcome conclusion review verification validation testing task command "
     "pytest unittest jest vitest mocha playwright cypress rspec phpunit tox nox mypy ruff eslint tsc clippy "
     "ctest make gradle mvn maven cargo npm retest workflow target targets",
-    "r": "ran run runs executed collected collecting running tested total",
+    "r": "while_running ran run runs executed collected collecting running tested total",
     "X": "exit exited exitcode exit_code exit_status exitstatus rc returncode return_code retcode errorlevel "
     "exit_value $? non_zero_exit",
     "C": "code",
@@ -32,7 +32,7 @@ _ENGLISH = {
     "0": "no zero none nothing",
     "1": "one two three four five six seven eight nine ten some several many nonzero non_zero",
     "o": "of out_of",
-    "p": "in on at under during locally again here there today found detected occurred reported generated "
+    "p": "in on at under during locally again here today found detected occurred reported generated "
     "remain remaining remains left because due_to since across from",
     "q": "with for by",
     "t": "to",
@@ -49,7 +49,7 @@ _ENGLISH = {
     "previously before earlier used_to initially",
     "N": "now rerun reran re_run re_ran retested after_fix after_the_fix after_fixing after_retry on_retry",
     ",": "and but then so however although",
-    "-": "is are was were be been has have had did does do still all the an any every each unit integration "
+    "-": "there is are was were be been has have had did does do still all the an any every each unit integration "
     "regression acceptance manual automated new more other also currently yet just only both everything it "
     "got went keeps finished completed ended previous type syntax could",
 }
@@ -59,7 +59,7 @@ _PORTUGUESE = {
     "f": "falham falhando quebrado quebrados quebrada quebrando vermelho vermelha vermelhos com_falha com_falhas "
     "com_erro com_erros",
     "E": "falha falhas erro erros",
-    "e": "violações regressões cancelados",
+    "e": "problemas violações regressões cancelados",
     "R": "reprovado reprovada reprovados reprovadas reprovou rejeitado rejeitada precisa_de_ajustes "
     "precisa_de_correções requer_ajustes",
     "P": "passou passaram passa passam passando aprovado aprovada aprovados aprovadas sucesso com_sucesso "

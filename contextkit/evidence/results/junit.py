@@ -6,7 +6,7 @@ from contextkit.evidence.results.outcome import CaseTally, Outcome, one_line
 
 _SUITES = ("testsuites", "testsuite")
 _FAILED = frozenset({"fail", "failed", "failure", "error", "errored"})
-_SKIPPED = frozenset({"skip", "skipped", "disabled", "notrun", "ignored", "pending", "suppressed"})
+_SKIPPED = frozenset({"skip", "skipped", "disabled", "notrun", "ignored", "pending", "suppressed", "todo"})
 _PASSED_ON_RETRY = ("flakyFailure", "flakyError")
 _CUT_SHORT = {
     expat.errors.XML_ERROR_NO_ELEMENTS,
@@ -46,8 +46,8 @@ def read_junit(text: str, *, named: bool) -> Outcome | None:
         reader.tally.fault = "cut short" if cut else f"malformed at line {error.lineno}: {problem}"
     else:
         total, failed, skipped = reader.sums[0]
-        # Some writers count the failed attempts of a test that passed on a retry in the header.
-        explained = reader.retries if total <= reader.tally.total + reader.retries else 0
+        # Some writers count in the header a to-do test, or the failed attempts of one that passed on a retry.
+        explained = reader.excused if total <= reader.tally.total + reader.excused else 0
         reader.tally.add_header(total, max(failed - explained, 0), skipped)
     return reader.tally.outcome()
 
@@ -62,7 +62,7 @@ class _JunitReader:
     def __init__(self) -> None:
         self.tally = CaseTally("junit-xml")
         self.is_junit = False
-        self.retries = 0
+        self.excused = 0
         self.sums = [[0, 0, 0]]
         self._headers: list[tuple[int, int, int]] = []
         self._cases: list[tuple[str, set[str]]] = []
@@ -77,16 +77,18 @@ class _JunitReader:
             marks = {attributes.get("status", "").lower(), attributes.get("result", "").lower()}
             self._cases.append((attributes.get("name", ""), marks))
         elif tag in _PASSED_ON_RETRY:
-            self.retries += 1
+            self.excused += 1
         elif self._cases:
-            self._cases[-1][1].add(tag)
+            self._cases[-1][1].add("todo" if attributes.get("type") == "todo" and tag == "skipped" else tag)
         elif tag in _FAILED:
             self.tally.add(attributes.get("message", "outside any test"), failed=True)
 
     def end(self, tag: str) -> None:
         if tag == "testcase":
             name, marks = self._cases.pop()
-            self.tally.add(name, failed=not _FAILED.isdisjoint(marks), skipped=not _SKIPPED.isdisjoint(marks))
+            failed = not _FAILED.isdisjoint(marks) and "todo" not in marks
+            self.excused += "todo" in marks and "failure" in marks
+            self.tally.add(name, failed=failed, skipped=not _SKIPPED.isdisjoint(marks))
         elif tag in _SUITES:
             for place, counts in enumerate(zip(self._headers.pop(), self.sums.pop(), strict=True)):
                 self.sums[-1][place] += max(counts)

@@ -68,7 +68,7 @@ class CaseTally:
         """The kind and cause that follow from the counts."""
         kind: Literal["result", "failed", "empty"]
         if self.failed or self.fault:
-            names = f": {name_some(self.failing, 3)}" if self.failing else ""
+            names = f": {name_some(dict.fromkeys(self.failing), 3)}" if self.failing else ""
             counted = f"{self.failed:,} of {self.total:,} failed{names}" if self.failed else ""
             kind, cause = "failed", "; ".join(filter(None, (self.fault, counted)))
         elif self.total > self.skipped:

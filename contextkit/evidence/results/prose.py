@@ -2,7 +2,7 @@
 
 import re
 
-from contextkit.evidence.receipts import read_receipt, read_verdict, strip_colours
+from contextkit.evidence.receipts import read_receipt, read_summary, read_verdict, strip_colours
 from contextkit.evidence.results.outcome import Outcome, one_line
 
 _COMMENT = re.compile(r"<!--(?:(?!<!--|-->).){0,4000}+-->", re.DOTALL)
@@ -15,16 +15,17 @@ _LABELLED = re.compile(
 
 _LAST_LINES = 5000
 _LAST_CHARACTERS = 2**19
+_LONGEST_LINE = 1000
 _SUMMARY_LINES = 200
 _TIME_STAMP = re.compile(r"^\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[.,\d]*Z?\]? ")
 # One test's own line, a stack frame or quoted source: its words describe a case and sum nothing up.
 _DETAIL = re.compile(
-    r"\s*(?:[✓✔√] (?!\d|[Aa]ll )|(?:\d+\)|at|ok \d+|--- PASS:|# Subtest:|E  |[-+>]|>? ?\d+ ?\|) )"
-    r"|.*(?:\.\.\. ok|PASSED +\[ *\d+%\])$"
+    r"\s*+(?:[✓✔√] (?! ?\d+ (?:tests?|pass)| ?[Aa]ll )|(?:\d+\)|at|ok \d+|--- PASS:|# Subtest:|E  |[-+]|>? ?\d+ ?\|) )"
+    r"|.*(?:\.\.\. ok|PASSED +\[ *\d+%\]|# TODO)$"
 )
 # A line of a summary that has several, each with one count or for one package.
 _SUMMARY_PART = re.compile(
-    r"\W*(?:(?:test suites|test files|snapshots)\b|(?:ok|fail|\?) *\t"
+    r"[\Wℹ]*+(?:(?:test suites|test files|snapshots)\b|(?:ok|fail|\?) *\t"
     r"|(?:\d+ [a-z ]{1,20}|[a-z_ ]{1,20}[:=]? *[\d.]+)(?: \([\w. ]+\))?\s*$)",
     re.IGNORECASE,
 )
@@ -48,29 +49,32 @@ def _plain(value: str) -> str:
 
 
 def read_log(text: str) -> Outcome | None:
-    """The failure that a log's closing summary records, if it records one."""
+    """The failure that a log's last line or closing summary records, if either records one."""
     tail = strip_colours(text.rstrip()[-_LAST_CHARACTERS:]).split("\n")[-_LAST_LINES:]
-    lines = [_TIME_STAMP.sub("", line[:1000]).rstrip() for line in reversed(tail)]
+    lines = [_TIME_STAMP.sub("", line[:_LONGEST_LINE]).rstrip() for line in reversed(tail)]
     for place, line in enumerate(lines):
-        says = "neither" if _DETAIL.match(line) else read_receipt(line).says
-        if says != "neither":
-            failure = line if says == "fail" else _failure_above(lines[place : place + _SUMMARY_LINES])
-            return Outcome("failed", "log", cause=f"ends with '{_quoted(failure)}'") if failure else None
+        if not line or _DETAIL.match(line):
+            continue
+        says = (read_summary if place else read_receipt)(line).says
+        if says == "fail":
+            return _ends_with(line)
+        if says == "pass":
+            return _failure_above(lines[place : place + _SUMMARY_LINES])
     return None
 
 
-def _failure_above(lines: list[str]) -> str | None:
-    """A failure in the earlier lines of a summary whose last line, given first, records none."""
-    only_exit = lines[0].lower().lstrip().startswith("exit")
+def _failure_above(lines: list[str]) -> Outcome | None:
+    """A failure in the earlier lines of a summary whose last line, given first, is a pass."""
+    only_exit = lines[0].lower().lstrip().startswith("exit")  # A pipe hides the runner's own exit code.
     for line in lines[1:]:
         is_part = only_exit or _SUMMARY_PART.match(line)
-        if is_part and not _DETAIL.match(line) and read_receipt(line).says == "fail":
-            return line
+        if is_part and not _DETAIL.match(line) and read_summary(line).says == "fail":
+            return _ends_with(line)
         if not is_part and not line.startswith(" "):
             break
         only_exit = only_exit and not line
     return None
 
 
-def _quoted(line: str) -> str:
-    return one_line(line.strip("= "))
+def _ends_with(line: str) -> Outcome:
+    return Outcome("failed", "log", cause=f"ends with '{one_line(line.strip('= '))}'")

@@ -56,6 +56,7 @@ class _TapReader:
         self._levels = [_TapLevel(0, 0)]
         self._tests: list[tuple[str, bool]] = []  # Each name, and whether it was skipped.
         self._failures: list[int] = []
+        self._opened: list[re.Match[str]] = []
         self._fault = ""
         self._yaml: int | None = None
         self._after_point = self._plain_pass = False
@@ -78,7 +79,12 @@ class _TapReader:
         if content == "---" and indent and after_point:
             self._yaml = indent
         elif point := _POINT.match(content):
-            self._point(indent, bool(point[1]), point[2], point[3])
+            if content.endswith(" {") and " # " in content:
+                self._opened.append(point)  # Vitest puts a suite's point first, and its tests in braces.
+            else:
+                self._point(indent, point)
+        elif content == "}" and self._opened:
+            self._point(indent, self._opened.pop())
         elif plan := _PLAN.fullmatch(content):
             self._plan(indent, int(plan[1]))
         elif content[:9].lower() == "bail out!":
@@ -92,7 +98,7 @@ class _TapReader:
 
     def finish(self) -> CaseTally:
         """The counts, once every line is read."""
-        if self._yaml is not None:
+        if self._yaml is not None or self._opened:
             self._fault = self._fault or "cut short"
         self._next_stream()
         tally, failures = CaseTally("tap", fault=self._fault), set(self._failures)
@@ -105,7 +111,8 @@ class _TapReader:
             self._next_stream()
         self._level(indent).planned = planned
 
-    def _point(self, indent: int, failed: bool, number: str | None, rest: str) -> None:
+    def _point(self, indent: int, point: re.Match[str]) -> None:
+        failed, number, rest = bool(point[1]), point[2], point[3]
         directive = _DIRECTIVE.search(rest)
         excused = bool(directive and directive[1].lower() == "todo")
         first = self._close(indent)
