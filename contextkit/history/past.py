@@ -1,0 +1,89 @@
+"""The project as a commit has it. The working tree and the index are neither read nor changed."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from contextkit.errors import ContextKitError, UsageError
+from contextkit.git import Repository, open_repository
+from contextkit.history.checkout import Checkout, CommitLayout
+from contextkit.loading import Snapshot, find_layout, load_snapshot
+from contextkit.loading.layout import JOURNAL, MARKER, MEMORY, StrPath
+from contextkit.loading.parsing import parse_model
+from contextkit.models.marker import AuthorityMarker
+
+_PACKAGE = re.compile(r"WF-[0-9]+-.*")
+
+
+class NoProjectThen(UsageError):
+    """The commit holds no project memory."""
+
+
+def load_at(
+    root: StrPath | None, ref: str, *, scope: StrPath | None = None, now: datetime | None = None
+) -> Snapshot:
+    """`load_snapshot` for a branch, tag or commit. ``now`` defaults to when the commit was made."""
+    repository = open_repository(_project_root(root))
+    commit = repository.commit(ref)
+    if now is None and (header := repository.objects.header(commit)):
+        now = datetime.fromtimestamp(header.committed, UTC)
+    text = None if scope is None else os.fspath(scope)
+    layout = layout_at(repository, commit, ref, only=text)
+    if text is None:
+        return load_snapshot(layout, now=now)
+    with suppress(UsageError):
+        return load_snapshot(layout, scope=text, now=now)
+    # The scope goes by a path, or by an id that its folder does not bear.
+    layout = layout_at(repository, commit, ref)
+    text = layout.rebased(os.path.abspath(text)) if os.path.exists(text) else text
+    return load_snapshot(layout, scope=text, now=now)
+
+
+def layout_at(repository: Repository, commit: str, name: str, *, only: str | None = None) -> CommitLayout:
+    """A copy of the project at a commit, which messages call ``name``.
+
+    With ``only``, a package whose folder's name lacks that text is left empty until it is looked into.
+    """
+    top, memory, marker = (repository.entry(commit, path) for path in ("", MEMORY, MARKER))
+    if top is None or not (marker or (memory and not memory.is_file)):
+        raise NoProjectThen(f"{name} has no {repository.prefix}{MEMORY}/. Was it committed?")
+    if memory and not (memory.is_folder or memory.is_link or memory.is_file):
+        raise UsageError(f"{MEMORY}/ is a repository of its own, so {name} does not hold its files")
+
+    def skip(folder: str) -> bool:
+        name = os.path.basename(folder)
+        return only is not None and only not in name and _PACKAGE.fullmatch(name) is not None
+
+    checkout = Checkout(repository, commit, top.id)
+    plain = CommitLayout(root := Path(checkout.root), root / MEMORY, checkout)
+    checkout.fill_all(str(plain.memory), skip)
+    checkout.fill_all(str(plain.workspace))
+    checkout.reach(str(root / JOURNAL))
+    if marker:
+        checkout.fill_all(_generation(plain, name), skip)
+    return replace(plain, memory=find_layout(root).memory)
+
+
+def _generation(plain: CommitLayout, name: str) -> str:
+    """The memory folder that the marker names, with the marker pointed at the copy if it was absolute."""
+    marker = parse_model(plain.read_bytes(plain.root / MARKER), AuthorityMarker, MARKER)
+    folder = os.path.normpath(plain.root / "contextkit" / plain.rebased(marker.generation_root))
+    if not plain.holds(folder):
+        raise UsageError(f"{MARKER} puts the memory outside the project, so {name} does not hold its files")
+    pointed = marker.model_copy(update={"generation_root": folder})
+    plain.checkout.rewrite(str(plain.root / MARKER), pointed.model_dump_json(by_alias=True).encode())
+    return os.path.join(folder, "memory")
+
+
+def _project_root(root: StrPath | None) -> Path:
+    """The working tree may lack the project, or hold a broken one, and the commit still be sound."""
+    with suppress(ContextKitError):
+        return find_layout(root).root
+    start = Path(root if root is not None else ".").expanduser().resolve()
+    if not start.is_dir():
+        raise UsageError(f"{root} is no folder")
+    above = [folder for folder in (start, *start.parents) if (folder / "contextkit").is_dir()]
+    return above[0] if above and root is None else start
