@@ -147,9 +147,9 @@ class Layout:
         except OSError as error:
             refuse("unreadable-file", self.show(path), f"cannot be read: {error.strerror}")
 
-    def read_text(self, path: StrPath, *, strict: bool = True) -> str:
+    def read_text(self, path: StrPath, *, strict: bool = True, located: bool = False) -> str:
         """A UTF-8 file with LF line ends and no byte-order mark. Unless ``strict``, bad bytes give U+FFFD."""
-        data = self.read_bytes(path)
+        data = self.read_bytes(path, located=located)
         return normalise_newlines(decode(data, self.show(path)) if strict else data.decode(errors="replace"))
 
 

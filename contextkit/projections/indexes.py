@@ -10,7 +10,8 @@ from contextkit.loading.activity import read_claims
 from contextkit.loading.layout import Layout
 from contextkit.loading.notes import read_deliberations, read_sessions
 from contextkit.loading.reader import Reader
-from contextkit.projections.drift import Comparison, Drift, compare_file
+from contextkit.projections.comparing import Comparison
+from contextkit.projections.drift import Drift, compare_file
 from contextkit.projections.note_indexes import DELIBERATIONS, SESSIONS
 from contextkit.projections.registries import (
     compare_registry,

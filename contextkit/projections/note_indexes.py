@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from contextkit.models.notes import Deliberation, Note
-from contextkit.projections.drift import EITHER_SIDE, Comparison
+from contextkit.projections.comparing import EITHER_SIDE, Comparison, is_same
+from contextkit.projections.essence import line_essence
 from contextkit.projections.package import table_head, table_row
-from contextkit.projections.prose import prose_for
-from contextkit.text import normalise_newlines
+from contextkit.projections.prose import Prose, prose_for, prose_shown
 
 _BADGES = {"resolved": "\u2705 resolved", "unresolved": "\u2696\ufe0f unresolved"}
 _NO_BADGE = "· —"
 
 
-def index_head(heading: str, block: str, existing: str) -> str:
-    """The first six lines of a Markdown index, keeping the fixed note of the existing file."""
-    warning = "> \u26a0\ufe0f  **AUTO-GENERATED FILE — DO NOT EDIT BY HAND**."
-    return f"# {heading}\n\n{warning}\n{prose_for(existing, [block])[block]}\n"
+def index_head(heading: str, note: str) -> str:
+    """The first six lines of a Markdown index, around its fixed note."""
+    return f"# {heading}\n\n> \u26a0\ufe0f  **AUTO-GENERATED FILE — DO NOT EDIT BY HAND**.\n{note}\n"
 
 
 @dataclass(frozen=True)
@@ -31,27 +30,26 @@ class NoteIndex:
 
     def render(self, notes: Sequence[Note], existing: str) -> str:
         """The file as the Node program would write it."""
-        return self._page(
-            [self._row(note, note.index_title, _badge(note)) for note in _newest_first(notes)], existing
-        )
+        rows = [self._row(note, note.index_title, _badge(note)) for note in _newest_first(notes)]
+        return self._page(rows, prose_for(existing, [f"{self.folder}-note"]))
 
     def compare(self, notes: Sequence[Note], text: str) -> Comparison:
         """Stale when it only lacks notes or shows an earlier status; edited on any other difference."""
-        fresh = normalise_newlines(self.render(notes, text))
-        lines, rows, behind = set(text.splitlines(keepends=True)), [], 0
+        lines, rows, behind = set(map(line_essence, text.split("\n"))), [], 0
         for note in _newest_first(notes):
-            titles = [form for t in (note.index_title, note.title) for form in (t, t.replace("|", "\\|"))]
             badges = [_badge(note), *_BADGES.values(), _NO_BADGE]
-            forms = ((badge, self._row(note, title, badge)) for badge in badges for title in titles)
-            badge, row = next((form for form in forms if form[1] in lines), (None, ""))
+            forms = (
+                (b, self._row(note, title, b)) for b in badges for title in (note.index_title, note.title)
+            )
+            badge, row = next((form for form in forms if line_essence(form[1]) in lines), (None, ""))
             rows += [row] if row else []
             behind += badge != _badge(note)
-        if text != self._page(rows, text):
-            return "edited", EITHER_SIDE, fresh
+        if not is_same(text, self._page(rows, prose_shown(text, [f"{self.folder}-note"]))):
+            return Comparison("edited", EITHER_SIDE, self.render(notes, text))
         return (
-            ("stale", f"is behind on {behind} of {len(notes)} notes", fresh)
+            Comparison("stale", f"is behind on {behind} of {len(notes)} notes")
             if behind
-            else ("current", "", fresh)
+            else Comparison("current")
         )
 
     def _row(self, note: Note, title: str, badge: str) -> str:
@@ -60,8 +58,8 @@ class NoteIndex:
             f"{note.number:02d}", note.date, *status, title, f"[{note.id}.md]({self.folder}/{note.id}.md)"
         )
 
-    def _page(self, rows: list[str], existing: str) -> str:
-        head = f"{index_head(self.heading, f'{self.folder}-note', existing)}{self.hint}\n\n"
+    def _page(self, rows: list[str], prose: Prose) -> str:
+        head = f"{index_head(self.heading, prose[f'{self.folder}-note'])}{self.hint}\n\n"
         if not rows:
             return f"{head}_(No {self.folder} {self.verb} yet.)_\n"
         total = f"Total {self.verb} {self.folder}: **{len(rows)}** (newest first).\n\n"

@@ -11,6 +11,9 @@ from contextkit.projections.prose import Prose
 
 INDEX = "index.md"
 PROMPT = "CONTINUATION-PROMPT.md"
+# The lines of each that come from ``workflow-state.json``.
+INDEX_STATE = ("Status", "Phase", "Revision", "Blockers", "Last report")
+PROMPT_STATE = ("Status / phase", "Workflow revision", "Active tasks", "Blockers", "QA", "Last report")
 
 
 def render_tasks(scope_ref: str, revision: int, tasks: Sequence[Task]) -> str:
@@ -55,21 +58,28 @@ def status_counts(tasks: Iterable[Task]) -> Counter[Status]:
     return Counter(task.status for task in tasks)
 
 
-def render_index(definition: WorkflowDefinition, state: WorkflowState, counts: Mapping[Status, int]) -> str:
-    """A package's ``index.md``."""
+def render_index(
+    definition: WorkflowDefinition,
+    state: WorkflowState,
+    counts: Mapping[Status, int],
+    earlier: Mapping[str, str] | None = None,
+) -> str:
+    """A package's ``index.md``. ``earlier`` replaces the values of some of its lines."""
     tally = " · ".join(f"{status}: {count}" for status, count in sorted(counts.items()) if count)
+    facts = {
+        "ID": definition.id,
+        "Owner": _owner(definition),
+        "Status": state.status,
+        "Phase": state.phase,
+        "Revision": state.revision,
+        "Tasks": tally or "none",
+        "Blockers": "<br>".join(map(_flat, state.blockers)) or "none",
+        "Last report": _flat(state.last_report_ref or "none"),
+    }
     return (
         f"# Workflow — {_flat(definition.title)}\n\n"
         "> Generated projection. Authorities: `workflow.json`, `workflow-state.json`, "
-        "and `pipeline/tasks.json`.\n\n"
-        f"- **ID:** {definition.id}\n"
-        f"- **Owner:** {_owner(definition)}\n"
-        f"- **Status:** {state.status}\n"
-        f"- **Phase:** {state.phase}\n"
-        f"- **Revision:** {state.revision}\n"
-        f"- **Tasks:** {tally or 'none'}\n"
-        f"- **Blockers:** {'<br>'.join(map(_flat, state.blockers)) or 'none'}\n"
-        f"- **Last report:** {_flat(state.last_report_ref or 'none')}\n"
+        f"and `pipeline/tasks.json`.\n\n{_fact_lines(facts, earlier)}"
     )
 
 
@@ -79,47 +89,48 @@ def render_prompt(
     manifest: ContextManifest,
     store: TaskStore,
     prose: Prose,
+    earlier: Mapping[str, str] | None = None,
 ) -> str:
-    """A package's ``CONTINUATION-PROMPT.md``, with the given fixed paragraphs."""
-    banner, preflight, ending = prompt_frame(definition.id, prose)
+    """A package's ``CONTINUATION-PROMPT.md``, with the given fixed paragraphs. ``earlier`` is as above."""
+    facts = {
+        "Workflow": f"{definition.id} ({definition.slug})",
+        "Owner": _owner(definition),
+        "Status / phase": f"{state.status} / {state.phase}",
+        "Workflow revision": state.revision,
+        "Task-store revision": store.revision,
+        "Active tasks": ", ".join(state.active_task_ids) or "none",
+        "Blockers": "; ".join(state.blockers) or "none",
+        "QA": f"{state.qa.status}; evidence: {', '.join(state.qa.evidence_refs) or 'none'}",
+        "Last report": state.last_report_ref or "none",
+    }
     return (
-        f"# Continue {definition.id} — {definition.title}{banner}{definition.objective}{preflight}"
-        f"- **Workflow:** {definition.id} ({definition.slug})\n"
-        f"- **Owner:** {_owner(definition)}\n"
-        f"- **Status / phase:** {state.status} / {state.phase}\n"
-        f"- **Workflow revision:** {state.revision}\n"
-        f"- **Task-store revision:** {store.revision}\n"
-        f"- **Active tasks:** {', '.join(state.active_task_ids) or 'none'}\n"
-        f"- **Blockers:** {'; '.join(state.blockers) or 'none'}\n"
-        f"- **QA:** {state.qa.status}; evidence: {', '.join(state.qa.evidence_refs) or 'none'}\n"
-        f"- **Last report:** {state.last_report_ref or 'none'}\n\n"
-        f"## Scope\n\n### Included\n\n{_bullets(definition.scope.included)}\n"
-        f"### Excluded\n\n{_bullets(definition.scope.excluded)}\n"
-        f"## Acceptance\n\n{_bullets(definition.acceptance)}\n"
-        f"## Workflow dependencies\n\n{_bullets(definition.dependencies)}\n"
-        f"## Canonical task ledger\n\n{_ledger(store.tasks)}\n"
-        f"## Required context\n\n{_bullets([f'`{entry}`' for entry in manifest.required])}{ending}"
-    )
-
-
-def prompt_frame(workflow_id: str, prose: Prose) -> tuple[str, str, str]:
-    """The three stretches of the prompt that never change, which hold all its fixed paragraphs."""
-    return (
-        f"\n\n{prose['continuation-banner']}"
-        f"> Regenerate with: `node cdx.mjs workflow render {workflow_id}`.\n\n## Objective\n\n",
-        f"\n\n## Canonical preflight\n\n{prose['preflight-intro']}\n"
-        f"    node cdx.mjs workflow validate {workflow_id}\n"
-        f"    node cdx.mjs workflow load {workflow_id}\n\n"
+        f"# Continue {definition.id} — {definition.title}\n\n{prose['continuation-banner']}"
+        f"> Regenerate with: `node cdx.mjs workflow render {definition.id}`.\n\n"
+        f"## Objective\n\n{definition.objective}\n\n"
+        f"## Canonical preflight\n\n{prose['preflight-intro']}\n"
+        f"    node cdx.mjs workflow validate {definition.id}\n"
+        f"    node cdx.mjs workflow load {definition.id}\n\n"
         f"{prose['checkout-intro']}\n"
         "    git rev-parse --show-toplevel\n"
         "    git branch --show-current\n"
         "    git rev-parse HEAD\n"
         "    git status --short\n\n"
-        "## Identity and lifecycle\n\n",
-        f"\n## Resume rules\n\n{prose['resume-rules']}\n"
+        f"## Identity and lifecycle\n\n{_fact_lines(facts, earlier)}\n"
+        f"## Scope\n\n### Included\n\n{_bullets(definition.scope.included)}\n"
+        f"### Excluded\n\n{_bullets(definition.scope.excluded)}\n"
+        f"## Acceptance\n\n{_bullets(definition.acceptance)}\n"
+        f"## Workflow dependencies\n\n{_bullets(definition.dependencies)}\n"
+        f"## Canonical task ledger\n\n{_ledger(store.tasks)}\n"
+        f"## Required context\n\n{_bullets([f'`{entry}`' for entry in manifest.required])}\n"
+        f"## Resume rules\n\n{prose['resume-rules']}\n"
         f"## Stop conditions\n\n{prose['stop-conditions']}\n"
-        f"## Prohibitions\n\n{prose['prohibitions']}",
+        f"## Prohibitions\n\n{prose['prohibitions']}"
     )
+
+
+def render_stub(definition: WorkflowDefinition, prose: Prose) -> str:
+    """The short prompt that releases before 4.0.3 gave to some packages."""
+    return f"# Continue {definition.id} — {definition.title}\n\n{prose['continuation-stub']}"
 
 
 def table_head(*titles: str) -> str:
@@ -148,6 +159,10 @@ def _ledger(tasks: Sequence[Task]) -> str:
         + ("".join(rows) or table_row(*"————", "No tasks declared"))
         + f"\n- **Dependency-ready backlog candidates:** {', '.join(ready) or 'none'}\n"
     )
+
+
+def _fact_lines(facts: Mapping[str, object], earlier: Mapping[str, str] | None) -> str:
+    return "".join(f"- **{label}:** {value}\n" for label, value in {**facts, **(earlier or {})}.items())
 
 
 def _bullets(entries: Sequence[str]) -> str:

@@ -14,7 +14,7 @@ from contextkit.loading.parsing import decode, parse_json
 from contextkit.loading.reader import Reader
 from contextkit.models.findings import InvalidAuthority
 from contextkit.projections.collation import collation_key
-from contextkit.projections.drift import Comparison
+from contextkit.projections.comparing import Comparison
 
 Registry = dict[str, Any]
 
@@ -69,14 +69,14 @@ def render_registry(registry: Registry) -> str:
 
 def compare_registry(registry: Registry, text: str) -> Comparison:
     """Nothing refreshes a registry when a record changes, so a well-formed one that differs is stale."""
-    fresh, stored = render_registry(registry), {}
+    stored = {}
     with suppress(InvalidAuthority):
         stored = _map(parse_json(text.encode(), ""))
     if stored == registry:
-        return "current", "", fresh
+        return Comparison("current")
     if stored.keys() == registry.keys() and stored["generator"] == registry["generator"]:
-        return "stale", "does not match the present records", fresh
-    return "edited", "is not a well-formed registry", fresh
+        return Comparison("stale", "does not match the present records")
+    return Comparison("edited", "is not a well-formed registry", render_registry(registry))
 
 
 def _decision_row(path: str, head: dict[str, Any]) -> dict[str, Any]:

@@ -4,54 +4,64 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import product
 
 from contextkit.loading.activity import is_active
 from contextkit.models.activity import Claim
-from contextkit.projections.drift import EITHER_SIDE, Comparison
+from contextkit.projections.comparing import EITHER_SIDE, Comparison
+from contextkit.projections.essence import essence, rows_and_rest
 from contextkit.projections.note_indexes import index_head
 from contextkit.projections.package import table_head, table_row
-from contextkit.projections.prose import prose_for
+from contextkit.projections.prose import Prose, prose_for, prose_shown
 from contextkit.text import normalise_newlines
 
-_AGE = re.compile(r"(?<=\| )-?[0-9]+[smhd] ago(?= \|)")
-_COUNT = re.compile(r"^(## .{1,30} )\([0-9]+\)", re.MULTILINE)
-_SESSION_CELLS = re.compile(r"\| (`[^`]{1,8}`) \| (.*?) \| (`.*?`) \|")
+_AGE = re.compile(r"(?<=\|)-?[0-9]+[smhd]ago(?=\|)")
+_COUNT = re.compile(r"(?:(?<=Workingtasks)|(?<=Activesessions)|(?<=Stale))\([0-9]+\)")
 _STALE = "\U0001f7e1 Stale"
+_PARAGRAPHS = ("workspace-note", "workspace-footer")
 
 
 def render_workspace(claims: Sequence[Claim], now: datetime, existing: str) -> str:
     """The file as the Node program would write it at ``now``."""
     active = [claim for claim in claims if is_active(claim, now)]
-    return _page(active, [claim for claim in claims if not is_active(claim, now)], now, existing)
+    stale = [claim for claim in claims if not is_active(claim, now)]
+    return _page(active, stale, now, prose_for(existing.rstrip("\r\n"), _PARAGRAPHS))
 
 
 def compare_workspace(claims: Sequence[Claim], now: datetime, text: str) -> Comparison:
     """Compare without the clock: ages are ignored, and each record may be in either section."""
-    stale_rows = set(_timeless(text.partition(f"## {_STALE}")[2]).splitlines(keepends=True))
-    is_stale = [_timeless(_stale_row(claim, now)) in stale_rows for claim in claims]
+    shown, prose = _timeless(text), prose_shown(text.rstrip("\n"), _PARAGRAPHS)
+    stale_part = shown.partition(essence(_STALE))[2]
+    is_stale = [_timeless(_stale_row(claim, now)) in stale_part for claim in claims]
     active = [claim for claim, stale in zip(claims, is_stale, strict=True) if not stale]
-    stale = [claim for claim, stale in zip(claims, is_stale, strict=True) if stale]
-    shown, fresh = _timeless(text), _timeless(normalise_newlines(_page(active, stale, now, text)))
-    if shown == fresh:
-        return "current", "", text
+    expected = _page(
+        active, [claim for claim, stale in zip(claims, is_stale, strict=True) if stale], now, prose
+    )
+    if shown == _timeless(expected):
+        return Comparison("current")
     # Claims come and go, but a session's user and branch are fixed, and so is everything around the rows.
-    known: dict[str, set[tuple[str, ...]]] = {}
-    for claim in claims:
-        known.setdefault(_identity(claim)[0], set()).add(_identity(claim))
-    rows = [(line, _SESSION_CELLS.search(line[:1000])) for line in shown.split("\n")]
-    frame = set(_timeless(_page([], [], now, text) + _frame(text)).split("\n"))
-    is_intact = shown.startswith(_head(text)) and all(
-        cells.groups() in known.get(cells[1], {cells.groups()}) if cells else line in frame
-        for line, cells in rows
+    rows, rest = rows_and_rest(shown)
+    frames = (_sections([""] * a, [""] * b, [""] * c, prose) for a, b, c in product((0, 1), repeat=3))
+    heads = [rows_and_rest(_timeless(frame)) for frame in (_page([], [], now, prose), *frames)]
+    known = {essence(table_row(*_identity(claim))).strip() for claim in claims}
+    sessions = {identity.split("|")[1] for identity in known}
+    is_intact = any(rest == around for _, around in heads) and all(
+        row in heads[-1][0]
+        or (
+            any(identity in row for identity in known)
+            if sessions.intersection(row.split("|")[1:3])
+            else "|…|" in row or "|?|" in row
+        )
+        for row in rows
     )
     if is_intact:
-        return "stale", "does not show the present claims", fresh
-    return "edited", EITHER_SIDE, normalise_newlines(_page(active, stale, now, text))
+        return Comparison("stale", "does not show the present claims")
+    return Comparison("edited", EITHER_SIDE, expected)
 
 
-def _page(active: Sequence[Claim], stale: Sequence[Claim], now: datetime, existing: str) -> str:
+def _page(active: Sequence[Claim], stale: Sequence[Claim], now: datetime, prose: Prose) -> str:
     if not active and not stale:
-        return f"{_head(existing)}_(No active sessions. The workspace is idle.)_\n"
+        return f"{_head(prose)}_(No active sessions. The workspace is idle.)_\n"
     bindings = [(claim, task) for claim in active for task in claim.tasks]
     uses = Counter(task.id for _, task in bindings)
     task_rows = [
@@ -72,14 +82,10 @@ def _page(active: Sequence[Claim], stale: Sequence[Claim], now: datetime, existi
         )
         for claim in active
     ]
-    return _sections(task_rows, active_rows, [_stale_row(claim, now) for claim in stale], existing)
+    return _sections(task_rows, active_rows, [_stale_row(claim, now) for claim in stale], prose)
 
 
-def _frame(existing: str) -> str:
-    return _sections([""], [""], [""], existing)
-
-
-def _sections(tasks: list[str], active: list[str], stale: list[str], existing: str) -> str:
+def _sections(tasks: list[str], active: list[str], stale: list[str], prose: Prose) -> str:
     who = ("Session", "User", "Branch")
     sections = (
         (f"\U0001f535 Working tasks ({len(tasks)})", ("Task", *who, "Started", "Heartbeat"), tasks),
@@ -89,12 +95,11 @@ def _sections(tasks: list[str], active: list[str], stale: list[str], existing: s
     body = "".join(
         f"## {title}\n\n{table_head(*head)}{''.join(rows)}\n" for title, head, rows in sections if rows
     )
-    footer = prose_for(existing.rstrip("\r\n"), ["workspace-footer"])["workspace-footer"]
-    return f"{_head(existing)}{body}---\n\n{footer}"
+    return f"{_head(prose)}{body}---\n\n{prose['workspace-footer']}"
 
 
-def _head(existing: str) -> str:
-    return index_head("Workspace — Active Sessions", "workspace-note", existing)
+def _head(prose: Prose) -> str:
+    return index_head("Workspace — Active Sessions", prose["workspace-note"])
 
 
 def _identity(claim: Claim) -> tuple[str, str, str]:
@@ -115,5 +120,5 @@ def _age(moment: datetime | None, now: datetime, unknown: str = "?") -> str:
 
 
 def _timeless(text: str) -> str:
-    """Without ages, counts, and the final line end that editors add."""
-    return _COUNT.sub(r"\1(n)", _AGE.sub("…", text)).rstrip("\n") + "\n"
+    """The essence, without ages and counts."""
+    return _COUNT.sub("", _AGE.sub("…", essence(normalise_newlines(text))))

@@ -1,0 +1,30 @@
+"""What a Markdown text says, without what a formatter such as Prettier or mdformat may change.
+
+That is white space, line breaks, table padding, rules, list numbers and markers, fences, escapes, entities
+and the choice of ``*`` or ``_``. Parsing Markdown would cost a hundred times as much, and parsers disagree
+with each other on the unescaped titles that these files hold.
+"""
+
+import html
+import re
+
+_MARKERS = re.compile(r"(?:[\s>]|(?:[-*+]|[0-9]{1,9}[.)]|#{1,6})(?!\S))*+(?:[-_*=|:\s]++\Z)?")
+
+
+def line_essence(line: str) -> str:
+    """One line. A table row stands between line ends, and other lines have none, so they may be rewrapped."""
+    start = markers.end() if (markers := _MARKERS.match(line)) else 0
+    words = html.unescape(line[start:].replace("\\", "")).replace("`", "").replace("*", "_")
+    packed = "".join(words.split())
+    return f"\n{packed}\n" if line.startswith("|", start) else packed
+
+
+def essence(text: str) -> str:
+    """A whole text with LF line ends. Two texts with one essence differ only in layout."""
+    return "".join(map(line_essence, text.split("\n")))
+
+
+def rows_and_rest(packed: str) -> tuple[list[str], list[str]]:
+    """An essence as its table rows, and the stretches around its tables."""
+    parts = packed.split("\n")
+    return parts[1::2], list(filter(None, parts[::2]))
