@@ -1,27 +1,34 @@
 """A table as the bytes of a CSV, JSON, Parquet or Excel file. Users' text stays text in each."""
 
+import csv
 import io
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
-from contextkit.errors import ContextKitError
-
-_FORMULA = r"^(?=\s*[=+\-@＝＋－＠]|[\t\r\n]|')"
-_EXCEL_ROWS, _EXCEL_CELL = 1_048_575, 32_767
+# A spreadsheet that separates by semicolons or tabs ignores our quotes, and starts a cell at each of these.
+_FORMULA = re.compile(r"""^(?=[\s"]*[=+\-@＝＋－＠]|[\t\r\n'])|(?<=[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])""")
+_WORTH_A_LOOK = r"^[^0-9A-Za-z]|[;\t\r\n]"
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
     """UTF-8 with a byte-order mark, which spreadsheets need to read it as that.
 
-    Text that a spreadsheet would run, or that starts with an apostrophe, gets an apostrophe in front.
+    All text is quoted. An apostrophe goes before whatever a spreadsheet could run, in the headers too, and
+    before text that starts with one.
     """
-    plain = _lists_as_text(_times_as_text(table))
-    for name in plain.select_dtypes(["str", "category"]):
-        plain[name] = plain[name].astype("str").str.replace(_FORMULA, "'", regex=True)
-    return plain.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
+    numbered = table.set_axis(range(table.shape[1]), axis="columns").reset_index(drop=True)
+    plain = _lists_as_text(_times_as_text(numbered))
+    for place in plain.select_dtypes(["str", "category"]):
+        text = plain[place].astype("str")
+        risky = text[text.str.contains(_WORTH_A_LOOK)]
+        plain[place] = text.mask(text.index.isin(risky.index), risky.str.replace(_FORMULA, "'", regex=True))
+    header = [_FORMULA.sub("'", str(name)) for name in table]
+    lines = plain.to_csv(index=False, header=header, lineterminator="\r\n", quoting=csv.QUOTE_NONNUMERIC)
+    return lines.encode("utf-8-sig")
 
 
 def to_json(table: pd.DataFrame) -> bytes:
@@ -43,28 +50,10 @@ def to_parquet(table: pd.DataFrame) -> bytes:
 
 
 def to_xlsx(table: pd.DataFrame) -> bytes:
-    """One sheet, with times in UTC. A table that Excel would cut short is refused."""
-    import xlsxwriter
+    """One sheet, with each list as JSON text."""
+    from contextkit.tables.excel import workbook
 
-    if len(table) > _EXCEL_ROWS:
-        raise ContextKitError(f"Excel holds {_EXCEL_ROWS:,} rows, not {len(table):,}: use .parquet or .csv")
-    with xlsxwriter.Workbook(file := io.BytesIO(), {"in_memory": True, "remove_timezone": True}) as book:
-        sheet = book.add_worksheet()
-        sheet.write_row(0, 0, list(table), book.add_format({"bold": True}))
-        sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
-        looks = {"M": "yyyy-mm-dd hh:mm:ss", "m": "[h]:mm:ss"}
-        for place, (name, column) in enumerate(_lists_as_text(table).items()):
-            look = book.add_format({"num_format": looks.get(column.dtype.kind, "General")})
-            sheet.set_column(place, place, 48 if name == "title" else 19)
-            cells = enumerate(zip(column.tolist(), column.notna().tolist(), strict=True), 1)
-            for row, value in ((row, value) for row, (value, is_known) in cells if is_known):
-                if isinstance(value, str) and len(value) > _EXCEL_CELL:
-                    raise ContextKitError(
-                        f"{name} in row {row} is longer than an Excel cell: use .parquet or .csv"
-                    )
-                (sheet.write_string if isinstance(value, str) else sheet.write)(row, place, value, look)
-    return file.getvalue()
+    return workbook(_lists_as_text(table))
 
 
 FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {

@@ -1,26 +1,30 @@
 import csv
+import io
 import json
 
 import duckdb
 import openpyxl
 import pandas as pd
 import pytest
+from openpyxl.utils.escape import unescape
 from support import editing, files, store
 
 import contextkit
 from contextkit.tables import TABLE_NAMES
+from contextkit.tables.formats import to_csv, to_xlsx
 
 TITLES = [
     "=1+1",
     "+SUM(A1)",
     "-2",
     "@x",
-    "\t=1",
+    "\tx",
     " =1",
     "'quoted",
     "{=1}",
     "https://example.com",
     "007",
+    "<r>a & b</r>",
     'ação, "q"\nline',
 ]
 
@@ -33,6 +37,7 @@ def formulas(history):
     return history.root
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("suffix", ["csv", "json", "parquet", "xlsx"])
 def test_every_table_exports_whole_also_when_empty(small_original, history, command, tmp_path, suffix):
     read = {
@@ -53,6 +58,29 @@ def test_formulas_stay_text_in_csv(formulas, command, tmp_path):
     with out.open(encoding="utf-8-sig", newline="") as file:
         titles = [row["title"] for row in csv.DictReader(file)]
     assert titles == [f"'{title}" for title in TITLES[:7]] + TITLES[7:]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_no_cell_or_header_is_a_formula_whatever_separates_them(separator):
+    texts = ["a;=1+1;b", "a\t@x", 'a;"=1"', "a\n-1+1", "a; +1", "a,=1", "=1"]
+    text = to_csv(pd.DataFrame([texts], columns=texts).assign(n=-1)).decode("utf-8-sig")
+    cells = [cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row]
+    assert '"a;\'=1+1;b"' in text and text.endswith(",-1\r\n")
+    assert [cell for cell in cells if cell.lstrip(' "')[:1] in tuple("=+-@")] in ([], ["-1"])
+
+
+def test_excel_holds_each_type_as_that_type(small_original):
+    tasks = contextkit.load(small_original).tasks
+    table = tasks[["title", "finished_at", "cycle_time", "cycles", "judged", "owner", "status"]].assign(
+        share=0.25, known=pd.array([None, True, False, None, True]), odd="a\x01_x0041_\r\n"
+    )
+    sheet = openpyxl.load_workbook(io.BytesIO(to_xlsx(table))).active
+    header, *rows = sheet.values
+    assert list(header) == list(table) and sheet.dimensions == sheet.auto_filter.ref == "A1:J6"
+    expected = table.assign(finished_at=table["finished_at"].dt.tz_localize(None)).astype(object)
+    assert [[*row[:-1], unescape(row[-1])] for row in rows] == expected.where(
+        table.notna(), None
+    ).values.tolist()
 
 
 def test_formulas_stay_text_in_excel(formulas, command, tmp_path):
