@@ -1,0 +1,85 @@
+"""Which amendments took effect, and what a task cited before them.
+
+The writer stores an amendment's record first and the authority second, so a write that was cut off leaves a
+record of a change that never happened. A merge renumbers revisions, so such a record is told by its effect:
+none of what it added is there, and all of what it removed still is.
+"""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from contextkit.models.tasks import Event, Task, clears_evidence
+from contextkit.models.workflows import WorkflowState
+
+if TYPE_CHECKING:
+    from contextkit.models.records import Amendment
+
+
+def in_order(amendments: Iterable["Amendment"]) -> list["Amendment"]:
+    """The order in which they were made, whatever the clocks said."""
+    return sorted(amendments, key=lambda each: (each.moves or 0, each.revision, each.at))
+
+
+def applied_to_task(
+    amendments: Sequence["Amendment"], task: Task, history: Sequence[Event]
+) -> list["Amendment"]:
+    """Those of a task's amendments, in order, that reached its store. A rejection hides it for earlier ones."""
+    cleared, listed, applied = _last_cleared(history), set(task.evidence_refs), []
+    for each in reversed(amendments):
+        moves = each.moves or 0
+        given_later = {ref for event in history[moves:] for ref in event.evidence_refs}
+        if moves <= len(history) and (moves < cleared or _shows(each, listed, given_later)):
+            listed = (listed - (set(each.added) - given_later)) | set(each.removed)
+            applied.append(each)
+    return applied[::-1]
+
+
+def applied_to_qa(amendments: Sequence["Amendment"], state: WorkflowState | None) -> list["Amendment"]:
+    """The same for a workflow's QA. Completing and reopening replace the list, so only the newest can be told."""
+    if state is None:
+        return list(amendments)
+    listed, revision, applied = set(state.qa.evidence_refs), state.revision, []
+    for each in reversed(amendments):
+        has_report = each.report in (None, state.last_report_ref)
+        if each.revision < revision or (
+            each.revision == revision and has_report and _shows(each, listed, set())
+        ):
+            applied.append(each)
+    # Of two attempts at one revision, only the later can have been stored.
+    return list({each.revision: each for each in reversed(applied)}.values())
+
+
+def cited_at(
+    moment: datetime, applied: Sequence["Amendment"], history: Sequence[Event], then: Task, moves: int
+) -> tuple[str, ...]:
+    """What a task cited at a moment. ``then`` is the task as events alone wind it back, to so many moves."""
+    cleared = _last_cleared(history[:moves])
+    given = [ref for event in history[cleared:moves] for ref in event.evidence_refs]
+    carried = {ref for event in history for ref in event.evidence_refs}
+    amended = {ref for each in applied for ref in (*each.added, *each.removed)}
+    listed = dict.fromkeys(ref for ref in then.evidence_refs if ref not in amended and ref not in given)
+    seen: set[str] = set()
+    for each in applied:
+        # What an amendment removed and nothing had brought was there from the start, or put there by hand.
+        if cleared <= (each.moves or 0) and _last_cleared(history[: each.moves]) == cleared:
+            listed |= dict.fromkeys(ref for ref in each.removed if ref not in carried and ref not in seen)
+        seen.update(each.added)
+    for position in range(cleared, moves + 1):
+        for each in applied:
+            if each.moves == position and each.at <= moment:
+                listed = {ref: None for ref in listed if ref not in each.removed} | dict.fromkeys(each.added)
+        if position < moves:
+            listed |= dict.fromkeys(history[position].evidence_refs)
+    return tuple(listed)
+
+
+def _shows(amendment: "Amendment", listed: set[str], given_later: set[str]) -> bool:
+    new, gone = set(amendment.added) - set(amendment.removed), set(amendment.removed) - set(amendment.added)
+    return not (new or gone) or not listed.isdisjoint(new) or not (listed - given_later).issuperset(gone)
+
+
+def _last_cleared(history: Sequence[Event]) -> int:
+    """How many events a task had when its evidence was last emptied."""
+    moves = (n for n, event in enumerate(history, 1) if clears_evidence(event.from_status, event.to_status))
+    return max(moves, default=0)

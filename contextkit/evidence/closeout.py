@@ -1,0 +1,179 @@
+"""Whether a scope is ready to close: what stands in the way, and how to mend each thing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from contextkit.evidence import remedies
+from contextkit.evidence.grading import TaskEvidence
+from contextkit.evidence.kinds import Reference
+from contextkit.loading.scopes import Scope
+from contextkit.models.base import CLOSED
+from contextkit.models.tasks import Task
+from contextkit.models.workflows import WorkflowState
+
+if TYPE_CHECKING:
+    from contextkit.evidence.judge import Judge
+    from contextkit.models.records import Waiver
+
+REASONS = {
+    "unreadable": "A file of this scope could not be read",
+    "no-tasks": "There are no tasks",
+    "open-tasks": "Tasks are still open",
+    "blockers": "Blockers are listed",
+    "qa-failed": "QA failed",
+    "qa-unproven": "Nothing shows that QA passed",
+    "broken-evidence": "Evidence is missing or shows a failure",
+    "reused-evidence": "Evidence is older than the work",
+    "unproven-evidence": "Work is done with no evidence that counts",
+    "missing-report": "A cited report is missing",
+}
+GRADE_REASONS = ("broken-evidence", "reused-evidence", "unproven-evidence")
+_ORDER = {reason: position for position, reason in enumerate(REASONS)}
+
+
+@dataclass(frozen=True, slots=True)
+class Obstacle:
+    """One thing that stands in the way of a closeout.
+
+    Attributes:
+        reason: The closeout reason, such as ``broken-evidence``.
+        task_id: The task, or None for the scope itself.
+        cycle: The task's QA cycle. For a workflow's QA, one more than all the rejections of its tasks.
+        subject: The reference or blocker at fault, or an empty text.
+        detail: What is wrong.
+        advice: What to do about it.
+        command: A command that does it. Words in capitals, such as FILE and NAME, are yours to fill in.
+        waiver: The waiver that accepts it, if any.
+    """
+
+    reason: str
+    task_id: str | None
+    cycle: int | None
+    subject: str
+    detail: str
+    advice: str
+    command: str
+    waiver: "Waiver | None" = None
+
+    @property
+    def remedy(self) -> str:
+        """The advice and the command, as one line."""
+        return f"{self.advice}: {self.command}"
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """A scope is ready when nothing stands in its way, whether or not it is marked done.
+
+    Attributes:
+        scope: The scope, as it was judged.
+        obstacles: What stands in the way, gravest reason first.
+        waived: What would stand in the way but for a waiver.
+    """
+
+    scope: Scope
+    obstacles: tuple[Obstacle, ...]
+    waived: tuple[Obstacle, ...] = ()
+
+    @property
+    def reasons(self) -> list[str]:
+        """The distinct reasons, sorted."""
+        return sorted({obstacle.reason for obstacle in self.obstacles})
+
+    @property
+    def cancelled(self) -> bool:
+        """Whether the workflow was cancelled, so that there is no verdict."""
+        return self.scope.status == "cancelled"
+
+    @property
+    def ready(self) -> bool | None:
+        """None if cancelled, or if nothing known stands in the way but the workflow's state then is unknown."""
+        is_unknown = self.cancelled or (self.scope.kind == "workflow" and self.scope.state is None)
+        return False if self.obstacles else None if is_unknown else True
+
+
+def find_obstacles(judge: "Judge", scope: Scope, now: datetime) -> list[Obstacle]:
+    """All that is wrong in a scope, gravest reason first."""
+    found = [*_unreadable(judge, scope)]
+    if scope.store and not scope.tasks:
+        found.append(
+            Obstacle("no-tasks", None, None, "", "the task store is empty", *remedies.no_tasks(scope))
+        )
+    evidence = judge.tasks(scope)
+    for task in scope.tasks:
+        found += _of_task(judge, scope, task, evidence[task.id])
+    if scope.state:
+        cycle = 1 + sum(each.cycle - 1 for each in evidence.values())
+        found += _of_workflow(judge, scope, scope.state, cycle)
+    if waivers := judge.records(scope).waivers:
+        from contextkit.evidence.waivers import waiver_finder
+
+        waiver_for = waiver_finder([filed.record for filed in waivers], now)
+        found = [replace(obstacle, waiver=waiver_for(obstacle)) for obstacle in found]
+    return sorted(found, key=lambda obstacle: _ORDER[obstacle.reason])
+
+
+def _unreadable(judge: "Judge", scope: Scope) -> Iterator[Obstacle]:
+    problems = [f for f in scope.findings if f.severity == "error" and f.path in scope.unreadable]
+    # A sign-off follows from the verdict and is no part of it.
+    problems += [f for f in judge.records(scope).problems if "/records/signoff-" not in f.path]
+    for finding in problems:
+        yield Obstacle("unreadable", None, None, finding.path, str(finding), *remedies.unreadable(finding))
+
+
+def _of_task(judge: "Judge", scope: Scope, task: Task, evidence: TaskEvidence) -> Iterator[Obstacle]:
+    grade, references, cycle = evidence
+    if task.status not in CLOSED:
+        where = {"backlog": "is not started", "working": "is in progress", "testing": "is in testing"}
+        detail = where.get(task.status, "is blocked")
+        yield Obstacle("open-tasks", task.id, cycle, "", detail, *remedies.open_task(scope, task))
+    elif grade in ("broken", "reused"):
+        bad = [each for each in references if (each.breaks if grade == "broken" else each.old)]
+        for each in bad:
+            remedy = remedies.replace_evidence(scope, task.id, each)
+            yield Obstacle(f"{grade}-evidence", task.id, cycle, each.ref, _said(each), *remedy)
+    elif grade == "unproven":
+        detail = "; ".join(map(_said, references)) or "it cites nothing"
+        yield Obstacle(
+            "unproven-evidence", task.id, cycle, "", detail, *remedies.add_evidence(scope, task.id)
+        )
+    for ref in task.report_refs:
+        if judge.report_file(scope, ref) is None:
+            remedy = remedies.drop_reports(scope, task.id)
+            yield Obstacle("missing-report", task.id, cycle, ref, f"{ref}: no such file", *remedy)
+
+
+def _of_workflow(judge: "Judge", scope: Scope, state: WorkflowState, cycle: int) -> Iterator[Obstacle]:
+    for blocker in state.blockers:
+        yield Obstacle("blockers", None, None, blocker, blocker, *remedies.unblock(scope))
+    if state.qa.status == "failed":
+        yield Obstacle(
+            "qa-failed", None, cycle, "", "the workflow's QA status is failed", *remedies.redo_qa(scope)
+        )
+    if ref := state.last_report_ref:
+        if judge.report_file(scope, ref) is None:
+            yield Obstacle(
+                "missing-report", None, None, ref, f"{ref}: no such file", *remedies.new_report(scope)
+            )
+        elif (report := judge.reference(scope, ref)).kind == "failed":
+            yield Obstacle("qa-failed", None, cycle, ref, _said(report), *remedies.new_report(scope))
+    references = judge.qa(scope)
+    if state.status == "done" and state.qa.status == "pending":
+        detail = "the workflow is marked done, but its QA is pending"
+        yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.redo_qa(scope))
+    elif state.qa.status == "passed" and all(each.kind == "empty" for each in references):
+        detail = "QA is marked passed, but " + ("; ".join(map(_said, references)) or "cites nothing")
+        yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.add_evidence(scope, None))
+    for each in references:
+        if each.breaks:
+            remedy = remedies.replace_evidence(scope, None, each)
+            yield Obstacle("broken-evidence", None, cycle, each.ref, _said(each), *remedy)
+
+
+def _said(reference: Reference) -> str:
+    """A reference and its cause, without saying the file's name twice."""
+    name, _, rest = (reference.cause or "").partition(": ")
+    is_named = rest and reference.ref.endswith(name)
+    return f"{reference.ref}: {rest if is_named else reference.cause}"

@@ -1,0 +1,187 @@
+"""Finds and reads the files that references name. Each folder is listed once, and each file read once.
+
+Names are matched against listings and not handed to the system, so letter case and Unicode normal form mean
+the same everywhere. Every link goes through `Layout.locate`, the one rule for what may be read.
+"""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
+from unicodedata import normalize
+
+from contextkit.loading.layout import MAX_FILE_BYTES, Layout, StrPath
+from contextkit.models.findings import InvalidAuthority
+
+EntryKind = Literal["file", "folder", "link", "refused"]
+_MOVE_ATTEMPTS = 6
+
+
+class Entry(NamedTuple):
+    """Something on disk. All spellings of it give the same ``path``. A refused one says why."""
+
+    path: str
+    kind: EntryKind
+    refusal: str = ""
+
+
+class Files:
+    """A project's files. ``planned`` ones, which the writer is about to add, count as present."""
+
+    def __init__(self, layout: Layout, planned: Mapping[StrPath, bytes]) -> None:
+        self.layout, self.root, self.memory = layout, str(layout.root), str(layout.memory)
+        self._real_memory = os.path.realpath(layout.memory)
+        self._planned = {os.path.normpath(path): data for path, data in planned.items()}
+        self._listings: dict[str, dict[str, EntryKind]] = {}
+        self._folded: dict[tuple[str, bool], dict[str, str]] = {}
+        self.unlisted: dict[str, str] = {}
+        """Why each folder that could not be listed could not."""
+
+    def find(self, base: str, path: str, *, any_case: bool = False) -> Entry | None:
+        """What a path with ``/`` names from a folder, or in the other place of the package that it enters."""
+        if ".." in path or os.path.isabs(path):
+            whole = self._absolute(path) if os.path.isabs(path) else os.path.normpath(f"{base}/{path}")
+            if not self.layout.holds(whole):
+                return None
+            base = self.memory if (whole + os.sep).startswith(self.memory + os.sep) else self.root
+            path = whole[len(base) :].replace(os.sep, "/")
+        found = self._walk(base, path, any_case)
+        if found is None and ("workflows/" in path or "done/" in path):
+            other = self.other_place(os.path.normpath(os.path.join(base, path)))
+            if other:
+                return self._walk(self.memory, other[len(self.memory) :].replace(os.sep, "/"), any_case)
+        return found
+
+    def children(self, folder: str) -> list[tuple[str, Entry]]:
+        """What a folder holds, by name, without hidden entries."""
+        names = sorted(name for name in self._listing(folder) if not name.startswith("."))
+        return [(name, entry) for name in names if (entry := self._child(folder, name))]
+
+    def under(self, folder: str, *, skip: str = "") -> Iterator[tuple[str, Entry]]:
+        """Every file at any depth of a folder, by its path from there. Links to folders are not followed."""
+        pending = [(folder, "")]
+        while pending:
+            parent, start = pending.pop()
+            for name, entry in self.children(parent):
+                if entry.kind == "file":
+                    yield start + name, entry
+                elif self._listing(parent)[name] == "folder" and not (skip and entry.path.endswith(skip)):
+                    pending.append((entry.path, f"{start}{name}/"))
+
+    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
+        """The bytes of a file that was found, even if its package has moved since; or `InvalidAuthority`."""
+        if path in self._planned:
+            return self._planned[path]
+        for place in self._places(path):
+            try:
+                return self.layout.read_bytes(place, located=True, limit=limit)
+            except InvalidAuthority as problem:
+                if (last := problem).findings[0].code != "missing-file":
+                    break
+        raise last
+
+    def from_root(self, path: str) -> str | None:
+        """The path by which git knows a file, or None if it lies outside the project's root."""
+        if (path + os.sep).startswith(self.memory + os.sep):
+            path = self._real_memory + path[len(self.memory) :]
+        start = os.path.join(self.root, "")
+        return path[len(start) :].replace(os.sep, "/") if path.startswith(start) else None
+
+    def other_place(self, path: str) -> str | None:
+        """A path in a package, as it is once that package has moved to ``done/`` or back."""
+        if not path.startswith(self.memory + os.sep):
+            return None
+        match path[len(self.memory) + 1 :].split(os.sep):
+            case ["workflows", "done", package, *rest]:
+                parts = ["workflows", package, *rest]
+            case ["workflows", package, *rest]:
+                parts = ["workflows", "done", package, *rest]
+            case ["business" | "operations" as area, owner, "workflows" | "done" as place, package, *rest]:
+                parts = [area, owner, "done" if place == "workflows" else "workflows", package, *rest]
+            case _:
+                return None
+        return os.path.join(self.memory, *parts)
+
+    def _absolute(self, path: str) -> str:
+        """An absolute path under the root as we know it, which its author may have reached through a link."""
+        whole = os.fspath(self.layout.rebased(os.path.normpath(path)))
+        if self.layout.holds(whole) or "\0" in path or path.startswith("//"):
+            return whole
+        return os.fspath(self.layout.rebased(os.path.realpath(whole)))
+
+    def _places(self, path: str) -> Iterator[str]:
+        """A path, and then both its places in turn, since a writer may be moving its package."""
+        yield path
+        if other := self.other_place(path):
+            yield from (other, path) * (_MOVE_ATTEMPTS // 2)
+
+    def _walk(self, folder: str, path: str, any_case: bool) -> Entry | None:
+        entry: Entry | None = None
+        for name in path.split("/"):
+            if name in ("", "."):
+                continue
+            if entry:
+                if entry.kind != "folder":
+                    return entry if entry.kind == "refused" else None
+                folder = entry.path
+            if name not in self._listing(folder):
+                if name.isascii() and not any_case and folder not in self.unlisted:
+                    return None
+                name = self._like(folder, name, any_case)
+            if (entry := self._child(folder, name)) is None:
+                return None
+        return entry or Entry(folder, "folder")
+
+    def _like(self, folder: str, name: str, any_case: bool) -> str:
+        def fold(text: str) -> str:
+            return normalize("NFC", text.casefold() if any_case else text)
+
+        if (folder, any_case) not in self._folded:
+            self._folded[folder, any_case] = {fold(known): known for known in sorted(self._listing(folder))}
+        return self._folded[folder, any_case].get(fold(name), "")
+
+    def _child(self, folder: str, name: str) -> Entry | None:
+        kind, path = self._listing(folder).get(name), f"{folder.rstrip(os.sep)}{os.sep}{name}"
+        if kind is None:
+            return Entry(folder, "refused", self.unlisted[folder]) if folder in self.unlisted else None
+        if kind == "link":
+            try:
+                path = self.layout.locate(path)
+            except InvalidAuthority as problem:
+                return Entry(path, "refused", problem.findings[0].message)
+            self.layout.prepare(os.path.dirname(path))
+            if not os.path.exists(path):
+                return None
+            kind = "folder" if os.path.isdir(path) else "file" if os.path.isfile(path) else "refused"
+        if kind == "refused":
+            return Entry(path, kind, "is not a regular file")
+        return Entry(self.memory if path == self._real_memory else path, kind)
+
+    def _listing(self, folder: str) -> dict[str, EntryKind]:
+        if (listing := self._listings.get(folder)) is None:
+            listing = self._listings[folder] = self._list(folder)
+            for path in self._planned:
+                if path.startswith(folder + os.sep):
+                    name, _, below = path[len(folder) + 1 :].partition(os.sep)
+                    listing.setdefault(name, "folder" if below else "file")
+        return listing
+
+    def _list(self, folder: str) -> dict[str, EntryKind]:
+        for place in self._places(folder):
+            try:
+                self.layout.prepare(place)
+                with os.scandir(place) as entries:
+                    return {entry.name: _kind(entry) for entry in entries}
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                self.unlisted[folder] = f"lies in a folder that cannot be listed: {error.strerror}"
+                break
+        return {}
+
+
+def _kind(entry: os.DirEntry[str]) -> EntryKind:
+    if entry.is_symlink() or (
+        os.name == "nt" and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0)
+    ):
+        return "link"
+    return "file" if entry.is_file() else "folder" if entry.is_dir() else "refused"

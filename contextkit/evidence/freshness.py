@@ -1,0 +1,134 @@
+"""Which references are old: they speak of work from before the task, or before its last rejection."""
+
+import codecs
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from contextkit.evidence.files import Files
+from contextkit.evidence.kinds import Reference
+from contextkit.loading.scopes import Scope
+from contextkit.models.findings import InvalidAuthority
+from contextkit.models.tasks import Event, Task
+
+if TYPE_CHECKING:
+    from contextkit.git import Rejections
+
+_WIDEST_OFFSET = timedelta(hours=14)
+_DAY_OVER_EVERYWHERE = timedelta(hours=36)
+_STAMP = (
+    r"@ ?([0-9]{4}-[0-9]{2}-[0-9]{2})"
+    r"([Tt ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?(?:[Zz]|[+-][0-9]{2}(?::?[0-9]{2})?)?)?"
+)
+_PULL_REQUEST = r"/(?:pull|pulls|merge_requests|pull-requests|pullrequests?)/[0-9]+(?:[/?#\s]|$)"
+_MONTHS = "January February March April May June July August September October November December"
+
+
+def before_the_task(reference: Reference, task: Task) -> str | None:
+    """Why a passing result is too old for any cycle of a task, if it is."""
+    started = reference.outcome.started if reference.outcome and reference.kind == "result" else None
+    if started and task.created_at and task.created_at - _aware(started) > timedelta(days=1):
+        ran, added = _two_times(_aware(started), task.created_at)
+        return f"ran on {ran}, before the task was added on {added}"
+    return None
+
+
+def before_the_rejection(
+    reference: Reference, rejected_at: datetime | None, offered_again: Callable[[Reference], str | None]
+) -> str | None:
+    """Why a reference is from before a rejection, if it is. ``offered_again`` decides where no time does."""
+    started = reference.outcome.started if reference.outcome else None
+    if started and rejected_at and _is_decisive(started, rejected_at):
+        return _earlier("ran on", _aware(started), rejected_at)
+    if rejected_at and (stamp := _stamp(reference.ref)):
+        moment, is_day = stamp
+        is_that_day = is_day and rejected_at - moment < _DAY_OVER_EVERYWHERE
+        return None if is_that_day else _earlier("dated", moment, rejected_at)
+    if reference.kind == "url":
+        return None if re.search(_PULL_REQUEST, reference.ref) else offered_again(reference)
+    return offered_again(reference) if reference.written else None
+
+
+def rejection_words(rejected_at: datetime | None) -> str:
+    """``the rejection of 9 March``."""
+    return f"the rejection of {_day(rejected_at)}" if rejected_at else "the last rejection"
+
+
+class Rewrites:
+    """Asks git whether a file that is offered again has changed since a rejection."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+
+    def doubt(self, file: str, scope: Scope, task: Task, history: Sequence[Event]) -> str | None:
+        """None if the file has changed. Otherwise what to add to the cause, which may be nothing."""
+        path, folder = self._files.from_root(file), self._files.from_root(scope.place.folder)
+        if self._rejections is None or path is None or folder is None:
+            return ""
+        from contextkit.git import GitError
+
+        try:
+            content, hidden = self._rejections.content(path, folder, task, history)
+            if content is not None and comparable(content) != comparable(self._files.read(file)):
+                return None
+        except (GitError, InvalidAuthority) as problem:
+            return f"; it could not be compared with its earlier content: {problem}"
+        if hidden:
+            return "; this shallow clone hides whether it has changed since: run `git fetch --unshallow`"
+        return "" if content is None else ", and unchanged since"
+
+    @cached_property
+    def _rejections(self) -> "Rejections | None":
+        from contextkit.git import Rejections
+
+        repository, memory = self._files.layout.repository, self._files.from_root(self._files.memory)
+        return Rejections(repository, memory) if repository and memory else None
+
+
+def comparable(data: bytes) -> bytes:
+    """A file's bytes as every checkout has them: if it is text, with LF line ends and no byte-order mark."""
+    return data if b"\0" in data[:8000] else data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+
+
+def _is_decisive(started: datetime, rejected_at: datetime) -> bool:
+    if started.tzinfo is None:
+        return abs(_aware(started) - rejected_at) > _WIDEST_OFFSET
+    # Many runners drop the fraction of a second, so within that second either may have come first.
+    return bool(started.microsecond) or not timedelta(0) < rejected_at - started < timedelta(seconds=1)
+
+
+def _stamp(text: str) -> tuple[datetime, bool] | None:
+    """The latest time that follows an ``@``, and whether it is a bare date."""
+    found = []
+    for day, time in re.findall(_STAMP, text) if "@" in text else ():
+        try:
+            found.append((_aware(datetime.fromisoformat((day + time).upper())).astimezone(UTC), not time))
+        except (ValueError, OverflowError):
+            continue
+    return max(found, default=None)
+
+
+def _earlier(verb: str, moment: datetime, rejected_at: datetime) -> str | None:
+    if moment >= rejected_at:
+        return None
+    first, second = _two_times(moment, rejected_at)
+    return f"{verb} {first}, before the rejection of {second}"
+
+
+def _two_times(first: datetime, second: datetime) -> tuple[str, str]:
+    """Two moments in UTC, as exact as it takes to tell them apart."""
+    first, second = first.astimezone(UTC), second.astimezone(UTC)
+    form = " %Y" if first.year != second.year else ""
+    if first.date() == second.date():
+        form = " at %H:%M UTC" if f"{first:%H%M}" != f"{second:%H%M}" else " at %H:%M:%S UTC"
+    return _day(first) + first.strftime(form), _day(second) + second.strftime(form)
+
+
+def _day(moment: datetime) -> str:
+    return f"{moment.day} {_MONTHS.split()[moment.month - 1]}"
+
+
+def _aware(moment: datetime) -> datetime:
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,0 +1,225 @@
+"""Tells what kind of thing a free-text reference is, and says what was read from it."""
+
+import codecs
+import os
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+
+from contextkit.evidence import spelling
+from contextkit.evidence.files import Entry, Files
+from contextkit.models.base import trim
+from contextkit.models.findings import InvalidAuthority
+from contextkit.models.tasks import MIGRATION_MARKER
+from contextkit.text import normalise_newlines, truncate
+
+if TYPE_CHECKING:
+    from contextkit.evidence.results import Outcome
+
+Kind = Literal["result", "file", "url", "statement", "migrated", "empty", "missing", "failed"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+RECORDS = os.path.join("", "reports", "records")
+
+_NOT_A_RUNNERS = ("markdown", "log", "unread")
+_WORDS_IN_A_PATH = 12
+_STAND_IN = "a/b.c"
+
+
+class Reference(NamedTuple):
+    """One piece of evidence, and what was made of it."""
+
+    ref: str
+    kind: Kind
+    cause: str | None = None
+    """What was read, or why it is not graded. None where there is nothing to add to the text itself."""
+    path: str | None = None
+    """The file or folder that it names, from the project's root."""
+    file: str | None = None
+    """The same, as an absolute path."""
+    outcome: "Outcome | None" = None
+    written: str | None = None
+    """The path as the text gives it, less decorations, whether or not it names anything."""
+    near_miss: str | None = None
+    """A path that exists, and differs only in letter case."""
+    says_pass: bool = False
+    counts: bool = True
+    old: bool = False
+
+    @property
+    def fresh(self) -> bool:
+        """Whether it counts and is not old. Only fresh references are graded."""
+        return self.counts and not self.old
+
+    @property
+    def breaks(self) -> bool:
+        """Whether it makes a done task ``broken``."""
+        return self.kind in ("failed", "missing") and self.fresh
+
+    @property
+    def is_runner_file(self) -> bool:
+        """Whether it names a test runner's own file, whatever that records."""
+        return self.outcome is not None and self.outcome.format not in _NOT_A_RUNNERS
+
+
+class _Content(NamedTuple):
+    kind: Kind
+    cause: str | None
+    outcome: "Outcome | None" = None
+
+
+class _Named(NamedTuple):
+    """What a reference starts with: its path as written, and the words after that."""
+
+    entry: Entry | None
+    written: str | None
+    rest: list[str]
+
+
+class Classifier:
+    """Reads references. ``folder`` is always that of the scope that cites them."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._contents: dict[str, _Content] = {}
+
+    def classify(self, folder: str, ref: str) -> Reference:
+        """The first kind that fits: migrated, url, failed, result, empty, file, missing, statement."""
+        text = trim(ref)
+        if text.startswith(MIGRATION_MARKER):
+            return Reference(ref, "migrated", "carried over from 3.x, with no proof of its own")
+        if text.startswith(("http://", "https://")):
+            return Reference(ref, "url")
+        entry, written, rest = self._named(folder, text)
+        found = self._at(ref, entry, written) if entry else self._absent(folder, ref, written)
+        if found.kind == "failed":
+            return found
+        for word in rest:
+            # Every scope has a folder of that name, and in a sentence it is an everyday word.
+            other = word.strip(".,;:") != "reports" and self._find(folder, word)
+            if other and self._content(other).kind == "failed":
+                return self._at(ref, other, spelling.bare(word))
+        if entry and not rest and _is_more_than_a_word(written):
+            return found
+        return _with_receipt(found, text, rest)
+
+    def identity(self, folder: str, ref: str) -> str:
+        """What two spellings of one reference have in common. No file is read for it."""
+        entry, written, _ = self._named(folder, text := trim(ref))
+        return entry.path if entry else written or text
+
+    def _named(self, folder: str, text: str) -> _Named:
+        if entry := self._find(folder, text):
+            return _Named(entry, spelling.bare(text), [])
+        words = spelling.split_words(text) or [text]
+        for end in range(min(len(words) - 1, _WORDS_IN_A_PATH), 1, -1):
+            if "." in words[end - 1][:-1] and (entry := self._find(folder, start := " ".join(words[:end]))):
+                return _Named(entry, spelling.bare(start), words[end:])
+        first = spelling.bare(words[0])
+        is_alone = len(words) == 1 or (text.startswith(("[", "![")) and text.endswith(")") and "](" in text)
+        entry = None if words[0] == text else self._find(folder, words[0])
+        # In "build passed", the first word is no path just because a folder has that name.
+        if entry and (is_alone or entry.kind == "file" or not first.isalpha()):
+            return _Named(entry, first, words[1:])
+        if spelling.is_written_as_path(first, is_alone=is_alone):
+            whole = spelling.bare(text)
+            is_spaced = not spelling.has_extension(first) and spelling.has_extension(whole)
+            return _Named(None, whole if is_spaced else first, words[1:])
+        return _Named(None, None, words)
+
+    def _find(self, folder: str, text: str, *, any_case: bool = False) -> Entry | None:
+        """The scope's folder is tried first, then the project's root, then the memory folder."""
+        files, refused = self._files, None
+        if len(text) > spelling.LONGEST_PATH:
+            return None
+        for path in spelling.spellings(text):
+            if not path.strip("./"):
+                continue
+            for base in (folder, files.root, files.memory):
+                if entry := files.find(base, path, any_case=any_case):
+                    if entry.kind != "refused":
+                        return entry
+                    refused = refused or entry
+        return refused
+
+    def _at(self, ref: str, entry: Entry, written: str | None) -> Reference:
+        kind, cause, outcome = self._content(entry)
+        if entry.kind == "refused" or kind == "missing":
+            return Reference(ref, kind, cause, written=written)
+        return Reference(ref, kind, cause, self._files.layout.show(entry.path), entry.path, outcome, written)
+
+    def _absent(self, folder: str, ref: str, written: str | None) -> Reference:
+        if written is None:
+            return Reference(ref, "statement")
+        if near := self._find(folder, written, any_case=True):
+            inside = near.path.removeprefix(folder + os.sep)
+            shown = self._files.layout.show(near.path) if inside == near.path else inside.replace(os.sep, "/")
+            cause = f"no such file, but {shown} differs only in letter case"
+            return Reference(ref, "missing", cause, written=written, near_miss=shown)
+        whole = os.path.normpath(os.path.join(folder, written))
+        is_outside = written[1:3] == ":/" or not self._files.layout.holds(whole)
+        cause = "lies outside the project, and is not read" if is_outside else "no such file"
+        return Reference(ref, "missing", cause, written=written)
+
+    def _content(self, entry: Entry) -> _Content:
+        if entry.kind == "refused":
+            return _Content("missing", entry.refusal)
+        if (content := self._contents.get(entry.path)) is None:
+            kind, cause, outcome = (self._file if entry.kind == "file" else self._folder)(entry.path)
+            name = os.path.basename(entry.path).encode(errors="replace").decode()
+            joint = ": " if entry.kind == "file" or kind != "failed" else "/"
+            content = self._contents[entry.path] = _Content(kind, cause and name + joint + cause, outcome)
+        return content
+
+    def _file(self, path: str) -> _Content:
+        from contextkit.evidence.results import MAX_BYTES, read_result
+
+        try:
+            data = self._files.read(path, MAX_BYTES)
+        except InvalidAuthority as problem:
+            if problem.findings[0].code != "too-large":
+                return _Content("missing", problem.findings[0].message)
+            data = bytes(MAX_BYTES + 1)  # Its name alone decides.
+        if not data.removeprefix(codecs.BOM_UTF8).strip():
+            return _Content("empty", "the file is blank")
+        if self._is_seed(path, data):
+            return _Content("empty", "nothing was written in it since the package was created")
+        outcome = read_result(path, data)
+        return _Content(outcome.kind, outcome.cause or None, outcome) if outcome else _Content("file", None)
+
+    def _is_seed(self, path: str, data: bytes) -> bool:
+        folder, name = os.path.split(path)
+        if name not in ("prd.md", "spec.md", "decisions.md") or not self._files.find(folder, "workflow.json"):
+            return False
+        from contextkit.evidence.seeds import is_seed
+
+        return is_seed(name, normalise_newlines(data.decode(errors="replace")))
+
+    def _folder(self, path: str) -> _Content:
+        for _, entry in self._files.children(path):
+            kind, cause, outcome = self._content(entry) if entry.kind == "file" else ("file", None, None)
+            if kind == "failed" and outcome and outcome.format not in _NOT_A_RUNNERS:
+                return _Content("failed", cause, outcome)
+        if any(self._files.under(path, skip=RECORDS)):
+            return _Content("file", None)
+        if path in self._files.unlisted:
+            return _Content("missing", "the folder cannot be listed")
+        return _Content("empty", "the folder is empty")
+
+
+def _is_more_than_a_word(written: str | None) -> bool:
+    """A file may be called ``TODO``, and that is still a placeholder."""
+    return written is not None and ("/" in written or "." in written)
+
+
+def _with_receipt(found: Reference, text: str, rest: list[str]) -> Reference:
+    """Weigh what the text says. The words of a path that exists are no receipt."""
+    from contextkit.evidence.receipts import read_receipt
+
+    hides_path = found.path is not None and _is_more_than_a_word(found.written)
+    receipt = read_receipt(" ".join([_STAND_IN, *rest]) if hides_path else text)
+    words = truncate(receipt.words.replace(_STAND_IN, found.written or ""), 80)
+    if receipt.says == "fail":
+        return found._replace(kind="failed", cause=f"the receipt says '{words}'")
+    if receipt.says == "empty" and found.kind != "result":
+        return found._replace(
+            kind="empty", cause=f"'{words or truncate(text, 80)}' says that nothing was tested"
+        )
+    return found._replace(says_pass=True) if receipt.says == "pass" else found

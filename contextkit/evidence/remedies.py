@@ -1,0 +1,111 @@
+"""What to do about each obstacle: advice, and a command that is safe to paste into a shell.
+
+Words in capitals are for the reader to fill in. A command holds the revision that was judged.
+"""
+
+import shlex
+
+from contextkit.evidence.kinds import Reference
+from contextkit.loading.scopes import Scope
+from contextkit.models.findings import Finding
+from contextkit.models.tasks import Task
+
+Remedy = tuple[str, str]
+
+_SIGNED = ("--reason", "WHY", "--actor", "NAME")
+_NEXT = {
+    "backlog": ("Start it, or cancel it", "working"),
+    "working": ("Submit it for testing, or cancel it", "testing"),
+    "blocked": ("Clear what blocks it and resume it, or cancel it", "working"),
+    "testing": ("Approve it with a test result, or reject it", "done"),
+}
+
+
+def unreadable(finding: Finding) -> Remedy:
+    """For a file that could not be loaded."""
+    if finding.code == "later-version":
+        return "Upgrade contextkit, then check again", "contextkit validate"
+    if finding.code == "merge-conflict" and "/reports/" not in finding.path:
+        return "Merge the two sides", "contextkit resolve"
+    return "Mend the file or restore it from git, then check again", "contextkit validate"
+
+
+def no_tasks(scope: Scope) -> Remedy:
+    """For an empty store."""
+    if scope.status == "done":
+        return "Reopen the workflow, then add its tasks or cancel it", _workflow(scope, "reopen")
+    return "Add a task", _task(scope, "add", ["TITLE"])
+
+
+def open_task(scope: Scope, task: Task) -> Remedy:
+    """The task's next step."""
+    advice, status = _NEXT[task.status]
+    return advice, _task(
+        scope, "move", [task.id, status], *(("--attach", "FILE") if status == "done" else ())
+    )
+
+
+def replace_evidence(scope: Scope, task_id: str | None, reference: Reference) -> Remedy:
+    """For one reference that is missing, failed or old."""
+    removal = _option("--remove", reference.ref)
+    if reference.near_miss and not reference.old:
+        return "Correct the path", _amend(scope, task_id, *removal, *_option("--add", reference.near_miss))
+    advice = "Run the tests again and cite their result"
+    if not reference.old:
+        advice = (
+            "Cite a file that exists" if reference.kind == "missing" else "Fix it, and cite a passing run"
+        )
+    return advice, _amend(scope, task_id, *removal, "--attach", "FILE")
+
+
+def add_evidence(scope: Scope, task_id: str | None) -> Remedy:
+    """For a task or a QA receipt with nothing that counts."""
+    return "Run the tests and cite their result", _amend(scope, task_id, "--attach", "FILE")
+
+
+def drop_reports(scope: Scope, task_id: str) -> Remedy:
+    """For a task's report that is gone."""
+    return "Restore the file, or forget it", _task(scope, "update", [task_id], "--drop-missing-reports")
+
+
+def new_report(scope: Scope) -> Remedy:
+    """For a workflow's last report that is gone, or records a failure."""
+    return "Write a new report under reports/ and name it", _amend(scope, None, "--report", "REPORT")
+
+
+def unblock(scope: Scope) -> Remedy:
+    """For a workflow's blockers."""
+    return "Once it is cleared", _workflow(scope, "unblock", "--reason", "WHY")
+
+
+def redo_qa(scope: Scope) -> Remedy:
+    """For a QA status that only completing the workflow can change."""
+    if scope.status == "done":
+        return "Reopen the workflow, then complete it with a QA result", _workflow(scope, "reopen")
+    receipt = ("--qa", "passed", "--attach", "FILE", "--report", "REPORT")
+    return "Once QA passes, complete the workflow from its last phase", _workflow(scope, "complete", *receipt)
+
+
+def _amend(scope: Scope, task_id: str | None, *options: str) -> str:
+    if task_id is None:
+        return _workflow(scope, "evidence", *options, *_SIGNED)
+    return _task(scope, "evidence", [task_id], *options, *_SIGNED)
+
+
+def _task(scope: Scope, verb: str, names: list[str], *options: str) -> str:
+    revision = scope.store.revision if scope.store else 0
+    return _command("task", verb, names, [*options, *_option("--scope", scope.id)], revision)
+
+
+def _workflow(scope: Scope, verb: str, *options: str) -> str:
+    return _command("workflow", verb, [scope.id], list(options), scope.state.revision if scope.state else 0)
+
+
+def _command(group: str, verb: str, names: list[str], options: list[str], revision: int) -> str:
+    options += ["--expect-revision", str(revision)]
+    words = [*options, "--", *names] if names[0].startswith("-") else [*names, *options]
+    return shlex.join(["contextkit", group, verb, *words])
+
+
+def _option(name: str, value: str) -> list[str]:
+    return [f"{name}={value}"] if value.startswith("-") else [name, value]

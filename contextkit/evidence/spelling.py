@@ -1,0 +1,87 @@
+"""The ways in which people write a path. Nothing here looks at the disk."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+LONGEST_PATH = 4096
+
+_EXTENSIONS = frozenset(
+    """
+    md markdown mdx rst adoc txt log out err csv tsv json jsonl ndjson xml trx tap yaml yml toml ini cfg conf
+    lock html htm css scss pdf doc docx xls xlsx ppt pptx odt ods rtf png jpg jpeg gif svg webp bmp mp4 mov
+    webm zip gz tgz tar har lcov info sarif snap diff patch ipynb parquet sql feature py js mjs cjs jsx ts mts
+    tsx vue svelte go rs java kt scala swift rb php c h cc cpp hpp cs dart ex exs sh ps1 tf proto
+    """.split()  # noqa: SIM905
+)
+_OPENING, _CLOSING = "\"'`(<[“‘*", "\"'`)>]”’*.,;:!?"
+# The patterns are compiled on first use, which most commands never reach.
+_LINK = r"!?\[([^\[\]]*)\]\(\s*(?:<([^<>]*)>|((?:[^()\"]|\([^()]*\))*?)(?:\s\"[^\"]*\")?)\)"
+_LINES = r"(?::[0-9]{1,9}(?:[-–:][0-9]{1,9})?)$"
+_HOST = (
+    r"(?:[a-z][a-z0-9+.-]*://|(?:localhost|[0-9.]{7,15}|[a-z0-9.-]+\.(?:com|org|net|edu|gov|info|biz|dev|app"
+    r"|cloud|xyz|site|tech|online|local|internal|corp|lan|example|[a-z]{2}))(?::[0-9]+)?/|www\.|[a-z-]+:[0-9]+/)"
+)
+
+
+def split_words(text: str) -> list[str]:
+    """A text's words. A Markdown link gives its target, as one word, and then its label."""
+    if "](" not in text or len(text) > LONGEST_PATH:
+        return text.split()
+    words, position = [], 0
+    for link in re.finditer(_LINK, text):
+        target = (link[2] or link[3] or "").strip()
+        words += [*text[position : link.start()].split(), *([target] if target else []), *link[1].split()]
+        position = link.end()
+    return words + text[position:].split()
+
+
+def spellings(text: str) -> Iterator[str]:
+    """The paths that a text may mean, the most literal first. The last is the text less all decorations."""
+    path = text.replace("\\", "/")
+    yield path
+    for strip in (_unwrapped, _less_test_name, _less_fragment, _less_lines, unquote):
+        if (shorter := strip(path)) != path:
+            yield (path := shorter)
+
+
+def bare(text: str) -> str:
+    """A text less all the decorations of a path."""
+    *_, path = spellings(text)
+    while path.startswith("./"):
+        path = path[2:]
+    return path
+
+
+def has_extension(path: str) -> bool:
+    """Whether a path ends in a common file extension."""
+    stem, _, extension = path.rpartition(".")
+    return bool(stem) and extension.lower() in _EXTENSIONS
+
+
+def is_written_as_path(word: str, *, is_alone: bool) -> bool:
+    """Whether a reference's first word, less its decorations, claims to name a file."""
+    if word.startswith("reports/"):
+        return True
+    return has_extension(word) and (is_alone or "/" in word) and not re.match(_HOST, word[:300].lower())
+
+
+def is_absolute(path: str) -> bool:
+    """Whether a path starts at the top of a disk, on any system."""
+    return path.startswith("/") or (path[1:3] == ":/" and path[0].isalpha())
+
+
+def _unwrapped(path: str) -> str:
+    return path.lstrip(_OPENING).rstrip(_CLOSING).removeprefix("file://")
+
+
+def _less_test_name(path: str) -> str:
+    return path.partition("::")[0]
+
+
+def _less_fragment(path: str) -> str:
+    return path.rpartition("#")[0] or path
+
+
+def _less_lines(path: str) -> str:
+    return re.sub(_LINES, "", path) if ":" in path else path

@@ -1,0 +1,89 @@
+"""Waivers: making one for a known problem, and telling which problems each still accepts."""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Literal, get_args
+
+from contextkit.errors import ContextKitError, UsageError
+from contextkit.models.records import WAIVABLE_RULES, Waiver
+from contextkit.text import name_some
+
+if TYPE_CHECKING:
+    from contextkit.evidence.closeout import Obstacle
+
+WaiverState = Literal["active", "expired", "earlier-cycle", "unused"]
+WAIVER_STATES: tuple[WaiverState, ...] = get_args(WaiverState)
+
+
+def make_waiver(
+    obstacles: Sequence["Obstacle"],
+    rule: str,
+    task_id: str | None,
+    *,
+    actor: str,
+    reason: str,
+    until: date | None,
+    now: datetime,
+) -> Waiver:
+    """A waiver for what is wrong right now under one rule, in one task or in the scope itself."""
+    if rule == "unreadable":
+        raise ContextKitError(
+            "a file that cannot be read cannot be waived. Mend it: see `contextkit validate`"
+        )
+    if rule not in WAIVABLE_RULES:
+        raise UsageError(f"{rule!r} is not a closeout reason. These are: {', '.join(WAIVABLE_RULES)}")
+    under_rule = [obstacle for obstacle in obstacles if obstacle.reason == rule]
+    if not (found := [obstacle for obstacle in under_rule if obstacle.task_id == task_id]):
+        raise ContextKitError(_nothing_to_waive(rule, task_id, under_rule))
+    covers = tuple(dict.fromkeys(obstacle.subject for obstacle in found if obstacle.subject))
+    fields = {"rule": rule, "task_id": task_id, "cycle": found[0].cycle, "covers": covers, "until": until}
+    waiver = Waiver.model_validate(
+        fields | {"schema_version": 1, "actor": actor, "reason": reason, "at": now}
+    )
+    if waiver.has_expired(now):
+        raise ContextKitError(f"the end date {until} has passed, so this waiver would do nothing")
+    return waiver
+
+
+def waiver_finder(waivers: Iterable[Waiver], now: datetime) -> Callable[["Obstacle"], Waiver | None]:
+    """A function that gives the newest waiver in force for an obstacle."""
+    in_force = {
+        (waiver.rule, waiver.task_id, waiver.cycle, subject): waiver
+        for waiver in waivers
+        if not waiver.has_expired(now)
+        for subject in ("", *waiver.covers)
+    }
+    return lambda found: in_force.get((found.reason, found.task_id, found.cycle, found.subject))  # type: ignore[arg-type]
+
+
+def waiver_states(
+    waivers: Sequence[Waiver], obstacles: Iterable["Obstacle"], now: datetime
+) -> list[WaiverState]:
+    """Whether each waiver accepts a problem, and if not, why not."""
+    by_place: dict[tuple[str, str | None], list[Obstacle]] = {}
+    for obstacle in obstacles:
+        by_place.setdefault((obstacle.reason, obstacle.task_id), []).append(obstacle)
+
+    def state(waiver: Waiver) -> WaiverState:
+        found = by_place.get((waiver.rule, waiver.task_id), [])
+        if found and all(obstacle.cycle != waiver.cycle for obstacle in found):
+            return "earlier-cycle"
+        if {"", *waiver.covers}.isdisjoint(obstacle.subject for obstacle in found):
+            return "unused"
+        return "expired" if waiver.has_expired(now) else "active"
+
+    return [state(waiver) for waiver in waivers]
+
+
+def _nothing_to_waive(rule: str, task_id: str | None, under_rule: Sequence["Obstacle"]) -> str:
+    tasks = dict.fromkeys(obstacle.task_id for obstacle in under_rule if obstacle.task_id)
+    if tasks and task_id is None:
+        return f"a waiver accepts one problem, so name its task with --task. These have {rule}: {name_some(tasks)}"
+    others = (
+        f". These have: {name_some(tasks)}"
+        if tasks
+        else ". The scope has: leave out --task"
+        if under_rule
+        else ""
+    )
+    return f"{f'task {task_id}' if task_id else 'the scope'} has no {rule} to waive{others}"
