@@ -29,10 +29,15 @@ def result_json(result: "Result") -> dict[str, object]:
     return {"taskId" if key == "task_id" else key: value for key, value in asdict(result).items()}
 
 
+def warn(warnings: tuple[str, ...]) -> None:
+    """Print warnings on standard error."""
+    for warning in warnings:
+        say(f"warning: {warning}")
+
+
 def report(result: "Result", summary: str, as_json: bool) -> None:
     """Print how a change ended, with its warnings."""
-    for warning in result.warnings:
-        say(f"warning: {warning}")
+    warn(result.warnings)
     if as_json:
         show_json(result_json(result))
         return

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from contextkit.cli.common import AsJson, Root, say, show, show_json
-from contextkit.cli.options import WAIT, Wait
+from contextkit.cli.options import WAIT, Wait, warn
 from contextkit.errors import UsageError
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ def init(
 ) -> None:
     """Start a project here, or seed what one lacks. Your own text and preferences are never overwritten.
 
+    If you use the Node program, run its installer first.
+
     contextkit init
     """
     from contextkit import writer
@@ -43,10 +45,14 @@ def init(
     if as_json:
         show_json({"created": seeded.created, "updated": updated, "warnings": seeded.warnings})
         return
-    for warning in seeded.warnings:
-        say(f"warning: {warning}")
+    warn(seeded.warnings)
     lines = [*(f"created  {path}" for path in seeded.created), *(f"updated  {p}" for p in updated)]
     show("\n".join(lines) or "Nothing was changed.")
+    if hosts := [path for path in seeded.created if "/" not in path]:
+        say(
+            f"To use the Node program too, delete {' and '.join(hosts)} before you run its installer: "
+            "it puts its instructions only into host files that it creates."
+        )
 
 
 @prefs.callback(invoke_without_command=True)
@@ -176,7 +182,6 @@ def _show_change(change: "Result", as_json: bool) -> None:
     if as_json:
         show_json({"revision": change.revision, "changed": change.changed, "warnings": change.warnings})
         return
-    for warning in change.warnings:
-        say(f"warning: {warning}")
+    warn(change.warnings)
     skipped = "" if change.changed else ", unchanged: a guess never replaces an explicit preference"
     show(f"Revision {change.revision}{skipped}")

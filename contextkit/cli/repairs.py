@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from contextkit.cli.common import AsJson, Root, show, show_json
-from contextkit.cli.options import WAIT, Wait
+from contextkit.cli.options import WAIT, Wait, warn
 
 commands = typer.Typer()
 
@@ -19,7 +19,7 @@ def sync(
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
-    """Rebuild generated files from their authorities. Edits to them are lost.
+    """Rebuild generated files from their authorities. One that was edited is first copied.
 
     contextkit sync --scope WF-0003
     """
@@ -27,13 +27,18 @@ def sync(
 
     incomplete = None
     try:
-        written = writer.sync(root, scope, wait=wait).written
+        done: writer.Result | writer.SyncIncomplete = writer.sync(root, scope, wait=wait)
     except writer.SyncIncomplete as error:
-        written, incomplete = error.written, error
+        done = incomplete = error
+    warn(done.warnings)
     if as_json:
-        show_json({"written": written, "problems": list(map(str, incomplete.problems if incomplete else ()))})
-    elif written or not incomplete:
-        show("\n".join(f"Rebuilt {path}" for path in written) or "Every projection is current.")
+        problems = list(map(str, incomplete.problems if incomplete else ()))
+        show_json({"written": done.written, "problems": problems})
+    elif done.written or not incomplete:
+        show(
+            "\n".join(f"Rebuilt {path}" for path in done.written if ".edited-" not in path)
+            or "Every projection is current."
+        )
     if incomplete:
         raise incomplete
 

@@ -68,11 +68,9 @@ def create_workflow(
 def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | None) -> Writes:
     reader = Reader(layout)
     places = [place for place in find_places(reader, owner_folders(reader)) if place.kind == "workflow"]
-    if hidden := [finding for finding in reader.findings if finding.code == "unreadable-folder"]:
-        raise InvalidAuthority(hidden)  # Any id could be taken in there.
     known = {place: _definition(layout, place) for place in places}
     links = {other.id: other.dependencies for other in known.values() if other}
-    name = ids.allocate(layout, "WF", fields["id"], [*links, *(place.name for place in places)])
+    name = ids.allocate(layout, "WF", fields["id"], links)  # A walk may miss a package that is moving.
     for place, other in known.items():
         if fields["slug"] == (other.slug if other else place.name.split("-", 2)[-1]):
             raise Refused("duplicate", f"the slug {fields['slug']} is taken by {layout.show(place.folder)}")
@@ -95,11 +93,12 @@ def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | N
     if cycles := find_cycles({wave.id: wave.depends_on for wave in definition.structure.waves}):
         raise Refused("bad_dependency", f"waves: {', '.join(cycles[0])} would wait for each other in a cycle")
     folder = active / f"{name}-{definition.slug}"
-    unknown = [
+    warnings = [
         f"the dependency {d!r} is not the id of a workflow" for d in definition.dependencies if d not in links
     ]
+    warnings += [projections.render_hint(name)] if projections.is_own(prose) else []
     result = Result(
-        name, layout.show(folder), 0, True, "backlog", "intake", owner=owner, warnings=tuple(unknown)
+        name, layout.show(folder), 0, True, "backlog", "intake", owner=owner, warnings=tuple(warnings)
     )
     return Writes(result, folders=[active, done], new_folders={folder: files})
 

@@ -1,15 +1,11 @@
 """Gives out every new id. The ids in use are the only counter."""
 
-import os
 import re
-import shutil
-import subprocess
 import unicodedata
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterable
 
 from contextkit.loading.layout import MEMORY, Layout
+from contextkit.loading.strays import taken_numbers
 from contextkit.models.tasks import TaskStore
 from contextkit.writer import inputs
 from contextkit.writer.core.refusals import Refused
@@ -21,25 +17,25 @@ _LAST = 9999
 
 def next_id(prefix: str, names: Iterable[str]) -> str:
     """The id after the highest that these ids or folder names hold, such as ``WF-0008`` or ``T-012``."""
-    return f"{prefix}-{max(_numbers(prefix, names), default=0) + 1:0{3 if prefix == 'T' else 4}}"
+    return _after(prefix, _numbers(prefix, names))
 
 
 def allocate(layout: Layout, prefix: str, wanted: str | None, known: Iterable[str] = ()) -> str:
     """``wanted`` if it is free, else the next id. Call it under the project lock.
 
-    ``known`` holds ids that are in use though no folder may be named after them.
+    An id is taken wherever it lies under the memory folder, in any Git worktree, or if it is in ``known``.
     """
     digits = "4,90" if prefix == "WF" else "4"
     if wanted is not None and not re.fullmatch(rf"{prefix}-[0-9]{{{digits}}}", inputs.text("id", wanted)):
         inputs.invalid("id", f"should look like {prefix}-0001, not {wanted!r:.60}")
-    memories = {layout.memory, *(tree / MEMORY for tree in _worktrees(layout.root))}
-    names = [*known, *(name for memory in memories for name in _folder_names(memory, prefix))]
-    if wanted is not None and _numbers(prefix, [wanted]) <= _numbers(prefix, names):
+    trees = layout.repository.worktrees() if layout.repository else []
+    memories = {layout.memory, *(tree / MEMORY for tree in trees)}
+    taken = _numbers(prefix, known).union(*(taken_numbers(memory, prefix) for memory in memories))
+    if wanted is not None and _numbers(prefix, [wanted]) <= taken:
         raise Refused("duplicate", f"{wanted} is taken, here or in another Git worktree")
-    chosen = wanted or next_id(prefix, names)
-    if prefix != "WF" and max(_numbers(prefix, [chosen])) > _LAST:
+    if wanted is None and prefix != "WF" and max(taken, default=0) >= _LAST:
         raise Refused("invalid_input", f"ids end at {prefix}-{_LAST}. Give an id that is still free")
-    return chosen
+    return wanted or _after(prefix, taken)
 
 
 def event_id(store: TaskStore, task_id: str, wanted: str | None) -> str:
@@ -72,14 +68,5 @@ def _numbers(prefix: str, names: Iterable[str]) -> set[int]:
     return {int(match[1]) for name in names if (match := re.match(pattern, name))}
 
 
-def _folder_names(memory: Path, prefix: str) -> Iterator[str]:
-    with suppress(FileNotFoundError, NotADirectoryError):
-        yield from os.listdir(memory / AREAS[prefix])
-
-
-def _worktrees(root: Path) -> list[Path]:
-    """The checkouts of the project's repository, whose branches will meet in a merge."""
-    if not (os.path.lexists(root / ".git") and (git := shutil.which("git"))):
-        return []
-    listing = subprocess.run([git, "worktree", "list", "--porcelain"], cwd=root, capture_output=True)
-    return [Path(os.fsdecode(path)) for path in re.findall(rb"(?m)^worktree (.+)$", listing.stdout)]
+def _after(prefix: str, taken: set[int]) -> str:
+    return f"{prefix}-{max(taken, default=0) + 1:0{3 if prefix == 'T' else 4}}"

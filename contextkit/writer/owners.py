@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import get_args
 
 from contextkit.errors import UsageError
-from contextkit.loading.discovery import owner_folders, owner_id
+from contextkit.loading.discovery import owner_folders
 from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.parsing import parse_json, parse_model
 from contextkit.loading.reader import Reader
 from contextkit.models.base import trim
+from contextkit.models.ids import owner_id
 from contextkit.models.owners import Business, BusinessKind, ExecutionMode, Operation, ValueIntent
 from contextkit.models.times import format_instant
 from contextkit.writer import inputs
@@ -133,7 +134,7 @@ def remove_business_link(
 
 def find_owner(layout: Layout, reference: str, *prefixes: str) -> tuple[str, Path]:
     """The id and folder of the valid owner with that id, slug or folder name."""
-    wanted, matches = inputs.text("owner", reference).lower(), []
+    wanted, matches = inputs.text("owner", reference).strip().lower(), []
     for entry in owner_folders(Reader(layout)):
         id, name = owner_id(entry.name) or "", entry.name.lower()
         prefix = id.partition("-")[0]

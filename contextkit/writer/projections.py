@@ -1,4 +1,4 @@
-"""Works out which projections of a scope differ from a fresh rendering, and what they should hold."""
+"""Works out which projections of a scope to write, and keeps the hand edits that they would replace."""
 
 from collections.abc import Callable
 from functools import cache
@@ -7,8 +7,9 @@ from pathlib import Path
 from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope
 from contextkit.projections import package
+from contextkit.projections.drift import scope_drift
 from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose, lift_prose
-from contextkit.writer.core.commit import as_text, present_bytes
+from contextkit.writer.core.commit import Writes, as_text, fingerprinted, present_bytes, still_to_create
 
 Lender = Callable[[], Prose]
 
@@ -29,7 +30,8 @@ def render(scope: Scope, prose: Prose) -> dict[str, bytes]:
     texts = {}
     if definition and state and manifest and store:
         texts[package.INDEX] = package.render_index(definition, state, package.status_counts(store.tasks))
-        texts[package.PROMPT] = package.render_prompt(definition, state, manifest, store, prose)
+        if _has_prompt(scope):
+            texts[package.PROMPT] = package.render_prompt(definition, state, manifest, store, prose)
     if store:
         texts[board_file(scope)] = package.render_tasks(store.scope_ref, store.revision, store.tasks)
     return {name: text.encode() for name, text in texts.items()}
@@ -38,7 +40,7 @@ def render(scope: Scope, prose: Prose) -> dict[str, bytes]:
 def outdated(layout: Layout, scope: Scope, lend: Lender | None = None) -> dict[Path, bytes]:
     """The projections to write. Without ``lend``, a prompt with intact paragraphs saves the search."""
     folder, prose = Path(scope.place.folder), OWN_PROSE
-    if scope.kind == "workflow":
+    if _has_prompt(scope):
         text = as_text(present_bytes(layout, folder / package.PROMPT))
         kept = lift_prose(text, PROMPT_BLOCKS)
         lacking = [name for name in PROMPT_BLOCKS if name not in kept]
@@ -49,14 +51,57 @@ def outdated(layout: Layout, scope: Scope, lend: Lender | None = None) -> dict[P
     return {path: data for path, data in fresh.items() if data != present_bytes(layout, path)}
 
 
+def refresh(layout: Layout, before: Scope, writes: Writes, fresh: dict[Path, bytes]) -> None:
+    """Add a scope's ``fresh`` projections to the writes, with a copy of each one that was edited."""
+    writes.files |= fresh
+    edited = {drift.path for drift in scope_drift(layout, before) if drift.state == "edited"} if fresh else ()
+    for path in fresh:
+        if layout.show(path) in edited:
+            keep_copy(layout, path, writes)
+    prompt = Path(before.place.folder, package.PROMPT)
+    new, old = as_text(fresh.get(prompt, b"")), as_text(present_bytes(layout, prompt))
+    if any(OWN_PROSE[name] in new and OWN_PROSE[name] not in old for name in PROMPT_BLOCKS):
+        writes.warn(render_hint(before.id))
+
+
+def keep_copy(layout: Layout, path: Path, writes: Writes) -> None:
+    """Save a generated file beside itself before it is replaced, and say where it ends up."""
+    data = present_bytes(layout, path)
+    copy = fingerprinted(path.with_stem(f"{path.stem}.edited"), data)
+    writes.new_files |= still_to_create(layout, {copy: data})
+    moved = (new / copy.relative_to(old) for old, new in writes.moves.items() if copy.is_relative_to(old))
+    where = layout.show(next(moved, copy))
+    writes.warn(f"{path.name} did not match its sources, and was rebuilt. What it held is kept in {where}")
+
+
+def is_own(prose: Prose) -> bool:
+    """Whether a prompt with these paragraphs has any in our own wording."""
+    return any(prose[name] == OWN_PROSE[name] for name in PROMPT_BLOCKS)
+
+
+def render_hint(workflow_id: str) -> str:
+    """What to tell a user whose prompt we wrote in our own wording."""
+    return (
+        f"{package.PROMPT} is in our own wording, which the Node program's validator rejects. "
+        f"If you use that program, run `node cdx.mjs workflow render {workflow_id}`"
+    )
+
+
 def lags(layout: Layout, scope: Scope, *, of_state: bool) -> bool:
     """Whether the last write of the state, or else of the store, was cut off before its projections.
 
     For the store only the board tells: the Node program leaves the other two stale after a task write.
     """
     revision = scope.state.revision if scope.state and of_state else scope.store and scope.store.revision
-    labels = {package.INDEX: "**Revision:**", package.PROMPT: "**Workflow revision:**"}
+    labels = {package.INDEX: "**Revision:**"} if of_state else {board_file(scope): "\nRevision:"}
+    if of_state and _has_prompt(scope):
+        labels[package.PROMPT] = "**Workflow revision:**"
     return any(
         f"{label} {revision}\n" not in as_text(present_bytes(layout, Path(scope.place.folder, name)))
-        for name, label in (labels if of_state else {board_file(scope): "\nRevision:"}).items()
+        for name, label in labels.items()
     )
+
+
+def _has_prompt(scope: Scope) -> bool:
+    """Before 4.0.3 the prompt was optional, and was never generated again."""
+    return scope.manifest is not None and scope.manifest.schema_version > 1

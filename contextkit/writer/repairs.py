@@ -1,5 +1,7 @@
 """Rebuilds projections from their authorities, and breaks locks on request."""
 
+import posixpath
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -14,17 +16,27 @@ from contextkit.models.findings import InvalidAuthority
 from contextkit.projections.indexes import existing_indexes
 from contextkit.writer import inputs, projections
 from contextkit.writer.core.commit import Writes, as_text, commit, present_bytes
-from contextkit.writer.core.locks import WAIT_SECONDS, force_open, project_lock
+from contextkit.writer.core.locks import WAIT_SECONDS, force_open, is_clear, project_lock
 from contextkit.writer.core.result import Result
-from contextkit.writer.scopes import ScopeRequest, change_found, lock_path
+from contextkit.writer.scopes import ScopeRequest, change_found, lock_path, plan
 
 
 class SyncIncomplete(ContextKitError):
-    """Some projections could not be rebuilt, for the reasons in ``problems``. All others were."""
+    """Some projections could not be rebuilt. All others were.
 
-    def __init__(self, written: tuple[str, ...], problems: tuple[ContextKitError, ...]) -> None:
-        super().__init__(written, problems)
-        self.written, self.problems = written, problems
+    Attributes:
+        written: The files that were written, from the project root.
+        problems: One error for each scope or index that was left as it is.
+        warnings: As in `Result`.
+
+    Example:
+        >>> issubclass(writer.SyncIncomplete, contextkit.ContextKitError)
+        True
+    """
+
+    def __init__(self, done: Result, problems: tuple[ContextKitError, ...]) -> None:
+        super().__init__(done, problems)
+        self.written, self.warnings, self.problems = done.written, done.warnings, problems
         self.exit_code = min(problem.exit_code for problem in problems)
 
     def __str__(self) -> str:
@@ -38,37 +50,38 @@ def sync(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Rebuild one scope's projections, or those of every scope and the indexes that the project has.
-
-    No authority is created, changed or moved. One bad or busy scope does not stop the others.
-    """
+    """Rebuild one scope's projections, or those of every scope and the indexes that the project has."""
     layout, moment = find_layout(root), inputs.moment(now)
     request = ScopeRequest(whole_package=True, lend=projections.lender(layout))
 
-    def rebuild(found: Scope | None) -> list[str]:
-        result = change_found(layout, found, request, now, wait) if found else Result()
-        return [f"{result.path}/{name}" for name in result.written]
+    def rebuild(found: Scope | None) -> Result:
+        if found is None:
+            return Result()
+        # Most scopes need nothing, and looking needs no lock. What stops the look is met again under it.
+        with suppress(ContextKitError, OSError):
+            if is_clear(lock_path(found.place)) and plan(layout, found, request, moment, {}).is_empty:
+                return Result()
+        return change_found(layout, found, request, now, wait)
 
     if scope is not None:
-        return Result(changed=False, written=tuple(rebuild(find_scope(layout, scope))))
+        return _joined([rebuild(find_scope(layout, scope))])
     reader = Reader(layout)
     places = find_places(reader, owner_folders(reader))
-    written: list[str] = []
+    results: list[Result] = []
     problems: list[ContextKitError] = [InvalidAuthority([finding]) for finding in reader.findings]
     for place in places:
         try:
-            written += rebuild(read_scope(layout, place))
+            results.append(rebuild(read_scope(layout, place)))
         except ContextKitError as problem:
             problems.append(problem)
     try:
-        written += commit(
-            layout, project_lock(layout), partial(_indexes, layout, moment, problems), wait
-        ).written
+        if not (_indexes(layout, moment, problems).is_empty and is_clear(project_lock(layout))):
+            results.append(commit(layout, project_lock(layout), partial(_indexes, layout, moment, []), wait))
     except ContextKitError as problem:
         problems.append(problem)
     if problems:
-        raise SyncIncomplete(tuple(written), tuple(problems))
-    return Result(changed=False, written=tuple(written))
+        raise SyncIncomplete(_joined(results), tuple(problems))
+    return _joined(results)
 
 
 def break_lock(root: StrPath | None = None, scope: StrPath | None = None) -> list[str]:
@@ -85,6 +98,15 @@ def break_lock(root: StrPath | None = None, scope: StrPath | None = None) -> lis
     return [f"{layout.show(path)}: was {holder}" for path in paths if (holder := force_open(layout, path))]
 
 
+def _joined(results: list[Result]) -> Result:
+    return Result(
+        changed=False,
+        written=tuple(posixpath.normpath(f"{r.path}/{name}") for r in results for name in r.written),
+        created=tuple(posixpath.normpath(f"{r.path}/{name}") for r in results for name in r.created),
+        warnings=tuple(warning for result in results for warning in result.warnings),
+    )
+
+
 def _indexes(layout: Layout, now: datetime, problems: list[ContextKitError]) -> Writes:
     writes = Writes()
     for index in existing_indexes(layout, now):
@@ -93,7 +115,9 @@ def _indexes(layout: Layout, now: datetime, problems: list[ContextKitError]) -> 
             if index.unreadable:
                 raise ContextKitError(f"{layout.show(path)}: cannot read {', '.join(index.unreadable)}")
             text = as_text(present_bytes(layout, path))
-            if index.compare(text)[0] != "current":
+            if (state := index.compare(text)[0]) == "edited":
+                projections.keep_copy(layout, path, writes)
+            if state != "current":
                 writes.files[path] = index.render(text).encode(errors="replace")
         except ContextKitError as problem:
             problems.append(problem)

@@ -1,7 +1,7 @@
 """Changes one scope: reads it under its lock, applies a rule, validates, and lists the writes."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -118,8 +118,14 @@ def plan(
     store = _usable_store(scope, whole_package=request.whole_package)
     current = Current(layout, scope, store, sources, inputs.moment(now))
     try:
-        change = ScopeChange() if _is_made(current, request) else request.rule(current)
-        return _writes(current, request, change)
+        is_made = _is_made(current, request)
+        writes, after = _writes(current, request, ScopeChange() if is_made else request.rule(current))
+        fresh = projections.outdated(layout, after, request.lend)
+        if is_made and _predate_the_store(current, fresh):
+            writes.files |= fresh  # The attempt that was cut off has kept any edits.
+        else:
+            projections.refresh(layout, scope, writes, fresh)
+        return writes
     except Refused as refusal:
         if refusal.message.startswith(scope.path):
             raise
@@ -166,7 +172,7 @@ def _is_made(current: Current, request: ScopeRequest) -> bool:
 
     def is_unfinished() -> bool:
         lags = projections.lags(current.layout, scope, of_state=of_state)
-        return (lags or (request.places and _is_misplaced(scope))) and request.shows(current)
+        return (lags or (request.places and scope.misplaced)) and request.shows(current)
 
     name, revision = (
         (STATE_FILE, current.state.revision) if of_state else (scope.store_file, current.store.revision)
@@ -174,7 +180,7 @@ def _is_made(current: Current, request: ScopeRequest) -> bool:
     return resumes(f"{scope.path}/{name}", revision, request.expected, is_unfinished)
 
 
-def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Writes:
+def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> tuple[Writes, Scope]:
     layout, folder = current.layout, current.folder
     after, files = changed_scope(current, change)
     reports = still_to_create(layout, {folder / name: data for name, data in change.reports.items()})
@@ -192,12 +198,11 @@ def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Wri
         warnings=tuple(change.warnings),
     )
     writes = Writes(result, reports, files, unchanged=current.sources)
-    writes.files |= projections.outdated(layout, after, request.lend)
     if state and not os.path.lexists(folder / "reports"):
         writes.folders.append(folder / "reports")  # Git drops it when empty; the Node program needs it.
-    if request.places and _is_misplaced(after) and after.place.twin:
+    if request.places and after.misplaced and after.place.twin:
         writes.moves[folder] = _destination(layout, after, Path(after.place.twin))
-    return writes
+    return writes, after
 
 
 def _destination(layout: Layout, scope: Scope, twin: Path) -> Path:
@@ -219,5 +224,9 @@ def _usable_store(scope: Scope, *, whole_package: bool) -> TaskStore:
     return scope.store
 
 
-def _is_misplaced(scope: Scope) -> bool:
-    return scope.state is not None and (scope.state.status == "done") != scope.place.in_done
+def _predate_the_store(current: Current, projections: Collection[Path]) -> bool:
+    """Whether the board lags and none of these files was touched since the store was written."""
+    store = current.folder / current.scope.store_file
+    return store.with_suffix(".md") in projections and all(
+        path.exists() and path.stat().st_mtime_ns <= store.stat().st_mtime_ns for path in projections
+    )

@@ -7,7 +7,7 @@ from functools import partial
 from contextkit.loading.layout import StrPath
 from contextkit.loading.references import References
 from contextkit.models.base import STATUSES, trim
-from contextkit.models.tasks import PRIORITIES
+from contextkit.models.tasks import PRIORITIES, is_rejection
 from contextkit.text import name_some
 from contextkit.writer import ids, inputs, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
@@ -182,7 +182,7 @@ def reject_task(
 
     def rule(current: Current) -> ScopeChange:
         task = task_rules.find_task(current.store, task_id)[1]
-        if not task_rules.starts_cycle(task, "backlog"):
+        if not is_rejection(task.status, "backlog", move.actor):
             message = f"task {task_id} is {task.status}. Only one in testing or done can be rejected"
             raise Refused("illegal_transition", message)
         document = task_rules.move(current.document("store"), current.store, move, current.now)

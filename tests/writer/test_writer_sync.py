@@ -1,6 +1,7 @@
 """Rebuilding projections."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -30,7 +31,7 @@ def test_sync_mends_a_damaged_history_and_changes_nothing_else(copy_of, bench_ty
     written = writer.sync(project.root).written
     assert states(project.root) == {"current"}
     assert {path for path, data in project.tree().items() if data != before.get(path)} == set(written)
-    assert {path.rpartition("/")[2] for path in written} == {"tasks.md", "index.md", PROMPT}
+    assert {Path(path).name.partition(".")[0] for path in written} == {"tasks", "index", PROMPT[:-3]}
     assert all(map(has_node_prose, project.root.rglob(PROMPT)))
     assert writer.sync(project.root).written == ()
 
@@ -42,8 +43,9 @@ def test_sync_rebuilds_the_indexes_that_exist_and_creates_none(copy_of, bench_ty
     for name in ("SESSIONS.md", "work-context-registry.json", "decision-registry.json"):
         with (project.memory / name).open("a") as file:
             file.write("An edit")
-    writer.sync(project.root)
-    assert project.tree() == wanted
+    copies = writer.sync(project.root).created
+    assert [(project.root / copy).read_bytes()[-7:] for copy in copies] == [b"An edit"] * 3
+    assert {path: data for path, data in project.tree().items() if path not in copies} == wanted
 
 
 def test_an_edited_projection_changes_no_status_and_a_missing_one_returns(bench):
@@ -52,7 +54,9 @@ def test_an_edited_projection_changes_no_status_and_a_missing_one_returns(bench)
     board.write_bytes(board.read_bytes().replace(b"backlog", b"done").replace(b"\n", b"\r\n"))
     (bench.folder / PROMPT).unlink()
     assert bench.scope.tasks[0].status == "backlog"
-    assert len(writer.sync(bench.root, "demo").written) == 2
+    copy, *rebuilt = writer.sync(bench.root, "demo").written
+    assert len(rebuilt) == 2
+    (bench.root / copy).unlink()
     assert bench.tree() == wanted
 
 

@@ -28,7 +28,8 @@ GROUPS = (
     "workflow",
 )
 RENDERING = {f"workflow.{verb}" for verb in ("create", "render", "advance", "complete", "reopen")}
-EXTRA = re.compile(r"/reports/(\.gitkeep|qa-receipt-r\d+\.md)$")
+EXTRA = re.compile(r"/reports/(\.gitkeep|qa-receipt-r\d+\.md)$|\.edited-\w+\.md$")
+EDITED = ("sync-projection", "workflow-render")
 ERRORS = {
     "stale_revision": RevisionConflict,
     "locked": LockBusy,
@@ -43,6 +44,7 @@ def snake(arguments):
 
 def write(root, files):
     for name, text in files.items():
+        text = re.sub(r"<<fixed:(.+)>>\n", lambda mask: OWN_PROSE[mask[1]], text)
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(text.encode())
 
@@ -96,6 +98,7 @@ def replay(root, trace):
             assert isinstance(error, ERRORS.get(step["reason"], UsageError)), where
         expected = {name: text for name, text in (expected | step["after"]).items() if text is not None}
         found = read(root)
+        assert trace["name"] in EDITED or not list(root.rglob("*.edited-*")), where
         assert found.keys() == expected.keys(), where
         for name, text in expected.items():
             is_refreshed = Path(name).name in ("index.md", "CONTINUATION-PROMPT.md")

@@ -36,6 +36,13 @@ class Writes:
     unchanged: dict[Path, bytes] = field(default_factory=dict)
     """What the plan read. Programs that take no lock must not have changed it by the time of writing."""
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing to do."""
+        return not any(
+            (self.new_files, self.files, self.folders, self.new_folders, self.moves, self.removals)
+        )
+
     def warn(self, *warnings: str) -> None:
         """Add to the result's warnings."""
         self.result = replace(self.result, warnings=(*self.result.warnings, *warnings))

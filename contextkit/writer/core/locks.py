@@ -69,6 +69,13 @@ def locked(layout: Layout, path: Path, wait: float = WAIT_SECONDS) -> Iterator[L
             tokens_in_use.discard(lock.token)
 
 
+def is_clear(path: Path) -> bool:
+    """Whether a lock is free, and no writer that was killed has left a part of it."""
+    with suppress(OSError):
+        return not any(path.name in entry for entry in os.listdir(path.parent))
+    return False
+
+
 def force_open(layout: Layout, path: Path) -> Holder | None:
     """Remove a lock on a person's word that its holder is gone, and tell who that was."""
     disk.check_path(layout, path.parent)

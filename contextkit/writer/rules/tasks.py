@@ -9,7 +9,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from contextkit.models.base import CLOSED, Status, trim
-from contextkit.models.tasks import LEGAL_MOVES, MIGRATION_MARKER, Event, Task, TaskStore, old_references
+from contextkit.models.tasks import (
+    LEGAL_MOVES,
+    MIGRATION_MARKER,
+    Event,
+    Task,
+    TaskStore,
+    clears_evidence,
+    old_references,
+)
 from contextkit.models.times import format_instant
 from contextkit.writer import ids
 from contextkit.writer.core.refusals import Refused
@@ -79,7 +87,7 @@ def move(document: Document, store: TaskStore, request: Move, now: datetime) -> 
     if request.to == "done":
         _check_proof(task, store.histories()[task.id], request.evidence_refs)
     stored, at = document["tasks"][position], _stamp(task, now)
-    kept = [] if starts_cycle(task, request.to) else stored["evidenceRefs"]
+    kept = [] if clears_evidence(task.status, request.to) else stored["evidenceRefs"]
     event = {
         "id": ids.event_id(store, request.task_id, request.event_id),
         "type": "task.transitioned",
@@ -99,11 +107,6 @@ def move(document: Document, store: TaskStore, request: Move, now: datetime) -> 
         "updatedAt": at,
     }
     return _with_task(document, store, position, fields) | {"events": [*document["events"], event]}
-
-
-def starts_cycle(task: Task, to: Status) -> bool:
-    """Whether a move is a QA rejection."""
-    return to == "backlog" and task.status in ("testing", "done")
 
 
 def is_recorded(store: TaskStore, request: Move) -> bool:
