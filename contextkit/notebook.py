@@ -1,71 +1,138 @@
-"""What a notebook needs to open a project and to look like the built-in reports.
-
->>> from contextkit import notebook
->>> notebook.setup()  # doctest: +SKIP
->>> project = notebook.open_project(root=None, as_of="2026-09-15")  # doctest: +SKIP
->>> project.stuck()  # doctest: +SKIP
-"""
+"""What a notebook needs to open a project and to look like the built-in reports."""
 
 import json
-import os
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from IPython.core.getipython import get_ipython
-from IPython.display import publish_display_data
-from markupsafe import Markup
+from IPython.display import display
 
 from contextkit import opening
-from contextkit.display import assets, blocks, frames
+from contextkit.analysis.moments import When
+from contextkit.analysis.narrowing import Names
+from contextkit.display import blocks, shell
 from contextkit.display.blocks import Section
 from contextkit.errors import UsageError
+from contextkit.loading.layout import StrPath
+from contextkit.parameters import Parameters
 from contextkit.project import Project
-from contextkit.reports import base
 
 __all__ = ["figures", "open_project", "setup", "table", "tiles"]
 
 
 def setup() -> None:
-    """Give the notebook the reports' style, and show each DataFrame as `table` does.
+    """Give the notebook the reports' look. Tag the cell ``nbval-ignore-output``.
 
-    Long tables become sortable and searchable, with no network. Tag the cell ``nbval-ignore-output``.
+    From then on a DataFrame shows as `table` shows it, a chart with nothing to draw is a sentence, and a
+    wrong argument to this package gives a short message. Outside a notebook this does nothing.
+
+    Example:
+        >>> notebook.setup()
     """
-    shell = get_ipython()
-    if shell is None or shell.display_formatter is None:
-        raise UsageError("notebook.setup() works only in a notebook")
-    formatter = shell.display_formatter.mimebundle_formatter
-    formatter.for_type(pd.DataFrame, lambda frame: table(frame).bundles()[0])
-    if blocks.PAGE_NAME not in os.environ:  # A page brings its own.
-        html = (
-            f"<style>{assets.table_style()}{assets.style()}</style><script>{assets.table_script()}</script>"
-        )
-        publish_display_data({"text/html": html})
+    if kernel := get_ipython():
+        shell.install(kernel)
 
 
-def open_project(**parameters: object) -> Project:
-    """The project, narrowed by the same parameters that the built-in reports take. None means the default."""
-    return opening.open_project(base.read_parameters(parameters))
+def open_project(
+    root: StrPath | None = None,
+    *,
+    scope: Names = None,
+    owner: Names = None,
+    priority: Names = None,
+    since: When | None = None,
+    until: When | None = None,
+    as_of: When | None = None,
+    ref: str | None = None,
+    now: When | None = None,
+    timezone: str | None = None,
+    frugal: bool = False,
+) -> Project:
+    """Load a project and narrow it by a report's parameters. None stands for the default.
+
+    The tables that the notebook shows afterwards follow this project's time zone.
+
+    Args:
+        root: The project's folder. Default: ``CONTEXTKIT_ROOT``, or the nearest one from here upward.
+        scope: A workflow or batch by id, slug or folder, or a list of them.
+        owner: A business or operation id, or "neutral", or a list of them.
+        priority: "P0" to "P4", or a list of them.
+        since: Keep the tasks that were open on or after this day or time.
+        until: Show the tasks as they stood at the end of this day, or at this time.
+        as_of: An earlier time to show.
+        ref: A git commit, branch or tag to read in place of the working tree.
+        now: Replaces the clock. Default: ``CONTEXTKIT_NOW``, or the time of the call.
+        timezone: The zone of days, weeks and shown times. Default: UTC.
+        frugal: Read only the named scope. This is faster, and leaves out project-wide tables such as
+            ``decisions``, and the other scopes' history on which forecasts and stuck work rest.
+
+    Returns:
+        The project, narrowed.
+
+    Example:
+        >>> urgent = notebook.open_project(root, priority=["P0", "P1"], timezone="Europe/Lisbon")
+        >>> set(urgent.tasks["priority"]) <= {"P0", "P1"}
+        True
+    """
+    narrowing = {"scope": scope, "owner": owner, "priority": priority, "since": since, "until": until}
+    reading = {"root": root, "as_of": as_of, "ref": ref, "now": now, "timezone": timezone}
+    shell.opened.project = None  # Frees the last project before the next is read.
+    shell.opened.project = opening.open_project(Parameters.checked(narrowing | reading), frugal=frugal)
+    return shell.opened.project
 
 
-def table(frame: pd.DataFrame, *, timezone: str = "UTC") -> Section:
-    """A DataFrame in the reports' style. nbval compares every value, where pandas would cut some."""
-    has_labels = frame.index.dtype.kind != "i" or any(frame.index.names)
-    frame = frame.reset_index(allow_duplicates=True) if has_labels else frame
-    names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame]
-    frame = frame.set_axis(names, axis="columns")
-    # The columns keep the names that one types.
-    return Section(frames.table(frame, timezone=timezone, headers={name: name for name in names}))
+def table(frame: pd.DataFrame, *, timezone: str | None = None, empty: str = "There are none.") -> Section:
+    """A DataFrame in the reports' style. After `setup`, a bare DataFrame shows this way too.
+
+    Up to 1,000 rows are shown, and nbval compares every value of every row. On a page, each scope and task
+    is a link and the table downloads as CSV.
+
+    Args:
+        frame: Any DataFrame.
+        timezone: The zone of its times. Default: that of the project that was opened last.
+        empty: The sentence that stands for a table without rows.
+
+    Returns:
+        Something that shows itself as a cell's last line.
+
+    Example:
+        >>> notebook.table(project.tasks.head(0), empty="No task fits.")
+        No task fits.
+    """
+    return shell.table(frame, timezone, empty)
 
 
 def tiles(*items: tuple[str, str, str]) -> Section:
-    """Headline figures, each as its label, its value and what it rests on."""
+    """Headline figures.
+
+    Args:
+        *items: Each figure as its label, its value and what it rests on.
+
+    Returns:
+        Something that shows itself as a cell's last line.
+
+    Example:
+        >>> notebook.tiles(("Blocked", "3", "of 12 open tasks"))
+        Blocked: 3 (of 12 open tasks)
+    """
     return Section(blocks.tiles(*items))
 
 
-def figures(**values: Any) -> Section:
-    """Show named values, and have ``contextkit report`` save them in the JSON file beside the page."""
+def figures(**values: Any) -> None:
+    """Show named values, and have ``contextkit report`` save them in the JSON file beside the page.
+
+    It works on any line of a cell, and as often as you call it.
+
+    Args:
+        **values: Numbers, text, times, lists and dicts. The name ``report`` is reserved.
+
+    Example:
+        >>> notebook.figures(blocked=3, team="web")
+        blocked: 3
+        team: "web"
+    """
     plain = json.loads(pd.Series(values, dtype=object).to_json(date_format="iso", double_precision=15))
     if "report" in plain:
         raise UsageError("the name 'report' is kept for the page's own details")
     shown = blocks.facts(*((name, json.dumps(value, ensure_ascii=False)) for name, value in plain.items()))
-    return Section(blocks.Block(Markup(shown.html), shown.text, {blocks.FIGURES: plain}))
+    display(Section(replace(shown, data={blocks.FIGURES: plain})))

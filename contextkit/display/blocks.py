@@ -1,9 +1,11 @@
 """The parts that a page is made of. Whatever goes in as ``str`` comes out as text, never as markup."""
 
+import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Any, Literal
+from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
@@ -16,6 +18,7 @@ Bundle = dict[str, Any]
 PLOTLY = "application/vnd.plotly.v1+json"
 FIGURES = "application/vnd.contextkit.figures+json"
 ATTACHMENTS = "application/vnd.contextkit.attachments+json"
+MARKDOWN = "application/vnd.contextkit.markdown+json"
 PAGE_NAME = "CONTEXTKIT_PAGE"
 """The variable through which ``contextkit report`` tells a kernel the name of the page that it is making."""
 
@@ -31,7 +34,7 @@ class Block:
     html: Markup
     text: str
     data: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """What travels with it to the files beside the page, by media type."""
+    """What travels with it to the files beside the page, by media type. Only a page's kernel sends it."""
 
 
 @dataclass(frozen=True)
@@ -44,18 +47,14 @@ class Cell:
 
 
 class Section:
-    """Blocks and plotly figures that show one after another as a cell's result."""
+    """Blocks that show one after another as a cell's result. None stands for a block that is left out."""
 
-    def __init__(self, *parts: Any) -> None:
+    def __init__(self, *parts: Block | None) -> None:
         self.parts = [part for part in parts if part is not None]
 
     def bundles(self) -> list[Bundle]:
-        """One output for each chart, and one for each run of blocks."""
-        bundles: list[Bundle] = []
-        for are_blocks, run in groupby(self.parts, key=lambda part: isinstance(part, Block)):
-            parts = list(run)
-            bundles += [_joined(parts)] if are_blocks else map(_chart, parts)
-        return bundles
+        """The cell's outputs: one, or none if there is no block."""
+        return [_joined(self.parts)] if self.parts else []
 
     def _ipython_display_(self) -> None:
         from IPython.display import publish_display_data
@@ -77,10 +76,31 @@ def chip(name: str) -> Markup:
     return Markup('<span class="ck-chip" data-name="{0}">{0}</span>').format(name)
 
 
+def mark(scope: str, task: str | None = None, words: str | None = None) -> Markup:
+    """A scope or task, which a page turns into a link if the closeout is there to link to."""
+    of_task = "" if task is None else f' data-task="{escape(task)}"'
+    return Markup(f'<span data-scope="{escape(scope)}"{of_task}>{text(words or task or scope)}</span>')
+
+
+def anchor(task_id: str) -> str:
+    """The id of a task's story in its scope's closeout."""
+    return "task-" + quote(task_id, safe="", errors="replace")
+
+
+def code(command: str) -> Markup:
+    """A command to copy."""
+    return Markup("<code>{}</code>").format(command)
+
+
 def with_code(words: str) -> Markup:
-    """A sentence of our own, with what stands between backticks shown as a command."""
-    parts = enumerate(words.split("`"))
-    return Markup().join(Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in parts)
+    """A sentence, with what stands between a pair of backticks shown as a command."""
+    parts = re.split(r"`([^`]+)`", words)
+    return Markup().join(code(part) if n % 2 else part for n, part in enumerate(parts))
+
+
+def plain(value: str) -> str:
+    """Text without the markup that the functions here gave it."""
+    return value.striptags() if isinstance(value, Markup) else value
 
 
 def lines(items: Iterable[str]) -> Markup:
@@ -96,33 +116,40 @@ def title(kind: str, name: str, basis: str) -> Block:
 
 def heading(words: str, level: int = 3) -> Block:
     """A heading inside a section."""
-    return Block(Markup("<h{0}>{1}</h{0}>").format(level, text(words)), words)
+    return Block(Markup("<h{0}>{1}</h{0}>").format(level, text(words)), plain(words))
 
 
 def paragraph(words: str) -> Block:
     """A sentence or two."""
-    return Block(Markup("<p>{}</p>").format(text(words)), words)
+    return Block(Markup("<p>{}</p>").format(text(words)), plain(words))
 
 
 def note(words: str) -> Block:
     """Small print."""
-    return Block(Markup('<p class="ck-note">{}</p>').format(text(words)), words)
+    return Block(Markup('<p class="ck-note">{}</p>').format(text(words)), plain(words))
 
 
 def bullets(items: Sequence[str]) -> Block:
     """A list."""
-    return Block(_list(items), "\n".join(f"- {_plain(item)}" for item in items))
+    return Block(_list(items), "\n".join(f"- {plain(item)}" for item in items))
 
 
 def banner(tone: Tone, lead: str, details: Sequence[str] = ()) -> Block:
     """A conclusion or a warning. Its tone shows in a sign as well as a colour."""
-    html = Markup('<div class="ck-banner ck-{}"><i>{}</i><div><strong>{}</strong>{}</div></div>')
-    return Block(html.format(tone, _SIGNS[tone], text(lead), _list(details)), "\n- ".join([lead, *details]))
+    html = Markup(
+        '<blockquote class="ck-banner ck-{}"><div><i>{}</i> <strong>{}</strong>{}</div></blockquote>'
+    )
+    shown = "\n- ".join(map(plain, [lead, *details]))
+    return Block(html.format(tone, _SIGNS[tone], text(lead), _list(details)), shown)
 
 
 def tiles(*items: tuple[str, str, str]) -> Block:
-    """Headline figures, each as its label, its value and what it rests on."""
-    tile = Markup("<div><span>{}</span><b>{}</b><small>{}</small></div>")
+    """Headline figures, each as its label, its value and what it rests on.
+
+    The style sheet hides the punctuation, which keeps the figures apart where there is no style sheet.
+    """
+    colon, opening, closing = (f'<span class="ck-plain">{sign}</span>' for sign in (": ", " (", ")"))
+    tile = Markup(f"<div><span>{{}}{colon}</span><b>{{}}</b><small>{opening}{{}}{closing}</small></div>")
     html = Markup('<div class="ck-tiles">{}</div>').format(Markup().join(tile.format(*i) for i in items))
     return Block(html, "\n".join("{}: {} ({})".format(*item) for item in items))
 
@@ -130,8 +157,8 @@ def tiles(*items: tuple[str, str, str]) -> Block:
 def facts(*items: tuple[str, str]) -> Block:
     """Labelled values."""
     rows = Markup().join(Markup("<dt>{}</dt><dd>{}</dd>").format(k, text(v)) for k, v in items)
-    plain = (f"{k}: {_plain(v)}" for k, v in items)
-    return Block(Markup("<dl>{}</dl>").format(rows), "\n".join(plain))
+    shown = (f"{k}: {plain(v)}" for k, v in items)
+    return Block(Markup("<dl>{}</dl>").format(rows), "\n".join(shown))
 
 
 def verbatim(content: str) -> Block:
@@ -156,13 +183,8 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[Cell]], page: int = 15
     body = "\n".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows)
     kind = f" class=ck-long data-page-length={page}" * (len(rows) > LONG_TABLE)
     return Markup(
-        "<div "
-        f'class="ck-table"><table{kind}><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table></div>'
+        f'<div class="ck-table"><table{kind}><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table></div>'
     )
-
-
-def _plain(value: str) -> str:
-    return value.striptags() if isinstance(value, Markup) else value
 
 
 def _cell(cell: Cell) -> str:
@@ -183,12 +205,7 @@ def _joined(blocks: list[Block]) -> Bundle:
         "text/html": f'<div class="ck tex2jax_ignore mathjax_ignore">{html}</div>',
         "text/plain": "\n".join(block.text for block in blocks),
     }
-    for block in blocks:
+    for block in blocks if PAGE_NAME in os.environ else ():
         for kind, values in block.data.items():
             bundle.setdefault(kind, {}).update(values)
     return bundle
-
-
-def _chart(figure: Any) -> Bundle:
-    spec = figure.to_plotly_json() | {"config": {"displaylogo": False, "showSendToCloud": False}}
-    return {PLOTLY: spec, "text/plain": Markup(spec["layout"]["title"]["text"]).striptags()}

@@ -1,11 +1,9 @@
 """A DataFrame as a table on a page."""
 
 import hashlib
-import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
-from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 import pandas as pd
@@ -14,49 +12,101 @@ from markupsafe import Markup
 from contextkit.analysis.moments import parse_zone
 from contextkit.display import blocks
 from contextkit.display.blocks import Block, Cell
+from contextkit.loading import Scope
 from contextkit.palette import COLOURS
 from contextkit.tables.formats import to_csv
 from contextkit.text import UNKNOWN, format_duration, percent
 
 MOST_ROWS = 1000
 _MOST_ITEMS = 50
-_CHIPS = ("status", "grade", "state", "severity")
-_SHARES = ("coverage", "first_pass_yield", "efficiency")
-_TIGHT = ("scope", "id", "task_id", "owner", "business", "priority", "band", "change")
+_CHIPS = ("status", "grade", "state", "severity", "verdict")
+_SHARES = ("coverage", "first_pass_yield", "efficiency", "low", "high", "share", "escape_rate")
+_TIGHT = ("scope", "id", "task_id", "task", "owner", "business", "priority", "band", "change")
 _HEADERS = {
-    "id": "Id",
     "task_id": "Task",
     "ref": "Reference",
     "first_pass_yield": "First-pass yield",
     "evidence_refs": "Evidence",
+    "band": "Against finished work",
+    "estimate": "Start time guessed",
 }
 
 
 def table(
     frame: pd.DataFrame,
-    name: str | None = None,
     *,
     empty: str | None = None,
     timezone: str = "UTC",
     headers: Mapping[str, str] | None = None,
     page: int = 15,
+    scopes: Sequence[Scope] = (),
+    most: int = MOST_ROWS,
+    cells: Mapping[str, list[Cell]] | None = None,
 ) -> Block:
-    """The first `MOST_ROWS` rows. On a page, a longer table is saved whole in a CSV file called ``name``."""
+    """The first ``most`` rows, with scopes and tasks marked, and all rows as CSV for the page.
+
+    ``scopes`` tell what an ``id`` column holds where there is no ``scope`` column. ``cells`` replaces
+    what the named columns show.
+    """
     if frame.empty and empty:
         return blocks.paragraph(empty)
-    shown, zone, names = frame.head(MOST_ROWS), parse_zone(timezone), _HEADERS | dict(headers or {})
-    columns = [_cells(str(label), column, zone, label in _CHIPS) for label, column in shown.items()]
-    labels = [names.get(label) or _header(label) for label in map(str, shown.columns)]
-    html, text = blocks.table(labels, list(zip(*columns, strict=True)), page), shown.to_csv(index=False)
-    if len(frame) == len(shown):
-        return Block(html, text)
+    frame = _flat(frame)
+    shown, zone = frame.head(most), parse_zone(timezone)
+    marked, names = _marks(shown, scopes)
+    marked |= cells or {}
+    names |= _HEADERS | dict(headers or {})
+    columns = [marked.get(str(name)) or _cells(str(name), column, zone) for name, column in shown.items()]
+    labels = [names.get(name) or _header(name) for name in shown.columns]
+    return downloadable(blocks.table(labels, list(zip(*columns, strict=True)), page), frame, len(shown))
+
+
+def downloadable(html: Markup, frame: pd.DataFrame, shown: int) -> Block:
+    """A table that shows a frame's first rows, with the place where a page offers all of them as CSV."""
     whole = to_csv(frame)
-    digest, stem = hashlib.sha256(whole).hexdigest(), os.environ.get(blocks.PAGE_NAME)
-    cut, file = f"The first {len(shown):,} of {len(frame):,} rows.", f"{stem}.{name or digest[:8]}.csv"
-    link = Markup(' All are in <a href="{}">{}</a>.').format(quote(file), file) if stem else ""
-    attached = {blocks.ATTACHMENTS: {file: whole.decode()}} if stem else {}
-    # The digest lets nbval see a change in a row that is not shown.
-    return Block(html + blocks.note(cut + link).html, f"{text}{cut} SHA-256 of all: {digest}", attached)
+    digest, is_cut = hashlib.sha256(whole).hexdigest(), len(frame) > shown
+    cut = f"The first {shown:,} of {len(frame):,} rows. " * is_cut
+    download = Markup('<span data-csv="{}"{}></span>').format(digest[:8], " data-cut" * is_cut)
+    text = (to_csv(frame.head(shown)) if is_cut else whole).decode("utf-8-sig").replace("\r\n", "\n")
+    text += f"{cut}SHA-256 of all: {digest}" * is_cut  # Lets nbval see a change in a row that is not shown.
+    return Block(
+        html + blocks.note(cut + download).html, text, {blocks.ATTACHMENTS: {digest[:8]: whole.decode()}}
+    )
+
+
+def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+    """Row labels as columns, and a different name of plain text for each column."""
+    has_labels = frame.index.dtype.kind != "i" or any(frame.index.names)
+    frame = frame.reset_index(allow_duplicates=True) if has_labels else frame
+    names = [" ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name) for name in frame]
+    if len(set(names)) < len(names):
+        names = [name + " " * names[:place].count(name) for place, name in enumerate(names)]
+    return frame if names == list(frame) else frame.set_axis(names, axis="columns")
+
+
+def _marks(frame: pd.DataFrame, scopes: Sequence[Scope]) -> tuple[dict[str, list[Cell]], dict[str, str]]:
+    """The cells of the columns that name a scope or a task, and what to call an ``id`` column."""
+    name = next((n for n in ("task_id", "task", "id") if n in frame and frame[n].dtype.kind == "O"), "")
+    ids = frame[name].tolist() if name else []
+    given = {value for value in ids if isinstance(value, str)}
+    marked = {}
+    if "scope" in frame and frame["scope"].dtype.kind == "O":
+        owners = frame["scope"].tolist()
+        marked["scope"] = [_mark(scope, scope) for scope in owners]
+    elif given and given <= {scope.id for scope in scopes}:
+        return {name: [_mark(scope, scope) for scope in ids]}, {"id": "Scope"}
+    elif len(scopes) == 1 and given <= {task.id for task in scopes[0].tasks}:
+        owners = [scopes[0].id] * len(ids)
+    else:
+        return {}, {}
+    if name:
+        marked[name] = [_mark(task, scope, task) for scope, task in zip(owners, ids, strict=True)]
+    return marked, {name: "Task"}
+
+
+def _mark(value: Any, scope: Any, task: Any = None) -> Cell:
+    if isinstance(value, str) and isinstance(scope, str):
+        return Cell(blocks.mark(scope, task), style="tight")
+    return Cell(UNKNOWN if pd.isna(value) is True else str(value))
 
 
 def _header(label: str) -> str:
@@ -64,19 +114,21 @@ def _header(label: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def _cells(name: str, column: "pd.Series[Any]", zone: ZoneInfo, as_chips: bool) -> list[Cell]:
+def _cells(name: str, column: "pd.Series[Any]", zone: ZoneInfo) -> list[Cell]:
     is_number = column.dtype.kind in "iufm"
     # A column sorts by data-order only if every cell has one.
     unknown = Cell(UNKNOWN, -1e15 if is_number else None, "number" if is_number else "")
     return [
-        unknown if is_unknown else _cell(name, value, zone, as_chips)
+        unknown if is_unknown else _cell(name, value, zone)
         for value, is_unknown in zip(column.tolist(), column.isna().tolist(), strict=True)
     ]
 
 
-def _cell(name: str, value: object, zone: ZoneInfo, as_chip: bool) -> Cell:
+def _cell(name: str, value: object, zone: ZoneInfo) -> Cell:
     match value:
-        case str() if as_chip and value in COLOURS:
+        case str() if name == "command":
+            return Cell(blocks.code(value) if value else "", style="wordy")
+        case str() if name in _CHIPS and value in COLOURS:
             return Cell(blocks.chip(value))
         case str():
             return Cell(value, style="wordy" if len(value) >= 20 else "tight" if name in _TIGHT else "")

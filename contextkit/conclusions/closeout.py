@@ -1,0 +1,157 @@
+"""Whether one workflow or batch is ready to close."""
+
+from typing import Any
+
+from markupsafe import Markup
+
+from contextkit.analysis.closeout import REASONS, Verdict
+from contextkit.display import blocks
+from contextkit.display.blocks import Tone
+from contextkit.display.conclusion import NOTHING, Conclusion, Tile
+from contextkit.errors import UsageError
+from contextkit.loading import Scope
+from contextkit.project import Project
+from contextkit.tables.scopes import scope_title
+from contextkit.text import UNKNOWN, percent, plural
+
+_MOST_NAMED = 8
+
+
+def closeout(project: Project) -> Conclusion:
+    """The verdict on one workflow or batch.
+
+    Args:
+        project: A project narrowed to one scope.
+
+    Returns:
+        A conclusion whose figures include ``scope``, ``verdict``, ``ready``, ``reasons``, ``obstacles``,
+        ``tasks``, ``evidence``, ``qa`` and ``revisions``.
+
+    Example:
+        >>> conclusions.closeout(project.where(scope="WF-0001")).figures["scope"]
+        'WF-0001'
+    """
+    if not (verdict := only_verdict(project)):
+        headline = f"{NOTHING}: there is no workflow or batch to close."
+        none: dict[str, Any] = {"scope": None, "ready": None, "reasons": []}
+        return Conclusion(project, "Closeout", "Is it ready to close?", "none", headline, figures=none)
+    scope = verdict.scope
+    word, tone, headline, points = _judged(verdict)
+    counts = {
+        "tasks": project.task_counts(),
+        "evidence": project.evidence_figures(),
+        "qa": project.qa_figures(),
+    }
+    figures: dict[str, Any] = {
+        "scope": scope.id,
+        "kind": scope.kind,
+        "title": scope_title(scope, project.owner_titles),
+        "owner": scope.owner,
+        "status": scope.status,
+        "qa_status": scope.state.qa.status if scope.state else None,
+        "verdict": word,
+        "ready": verdict.ready,
+        "reasons": verdict.reasons,
+        "obstacles": [{"reason": o.reason, "task": o.task_id, "detail": o.detail} for o in verdict.obstacles],
+        **(counts if scope.store else dict.fromkeys(counts)),
+        "revisions": revisions(project, scope),
+    }
+    phase = f", in phase {scope.state.phase}" if scope.state else ""
+    return Conclusion(
+        project,
+        "Closeout",
+        f"{scope.id} {figures['title'] or ''}".strip(),
+        tone,
+        headline,
+        points,
+        tiles=_tiles(scope, **counts) if scope.tasks else (),
+        figures=figures,
+        row={
+            "title": figures["title"],
+            "status": scope.status or ("batch" if scope.kind == "batch" else None),
+            "verdict": word,
+            "reasons": ", ".join(verdict.reasons).replace("-", " "),
+            "tasks done": progress(counts["tasks"]) if scope.store else None,
+            "coverage": counts["evidence"]["coverage"],
+        },
+        rank={"not ready": 0, "in progress": 2}.get(
+            word, 1 if verdict.ready and scope.status != "done" else 3
+        ),
+        extent="Batch"
+        if scope.kind == "batch"
+        else f"Workflow with status {scope.status or 'unknown'}{phase}",
+    )
+
+
+def only_verdict(project: Project) -> Verdict | None:
+    """The verdict on the one scope in view, or None if there is no scope."""
+    if len(project.whole_scopes) > 1:
+        raise UsageError("a closeout is about one workflow or batch: give project.where(scope=...)")
+    return next(iter(project.verdicts()), None)
+
+
+def revisions(project: Project, scope: Scope) -> dict[str, int | None]:
+    """The revisions that were read. A view of the past has no task store's."""
+    return {
+        "tasks": scope.store.revision if scope.store and not project.snapshot.as_of else None,
+        "workflow": scope.state.revision if scope.state else None,
+    }
+
+
+def progress(tasks: dict[str, int]) -> str:
+    """``4 of 4 (2 cancelled)``: a cancelled task is not work that is left."""
+    cancelled = f" ({tasks['cancelled']:,} cancelled)" if tasks["cancelled"] else ""
+    return f"{tasks['done']:,} of {sum(tasks.values()) - tasks['cancelled']:,}{cancelled}"
+
+
+def _judged(verdict: Verdict) -> tuple[str, Tone, str, list[str]]:
+    """The verdict as a word, a tone, a sentence and points."""
+    is_done, reasons = verdict.scope.status == "done", dict.fromkeys(o.reason for o in verdict.obstacles)
+    points = [_point(verdict, reason) for reason in reasons if reason not in ("no-tasks", "unreadable")]
+    if "unreadable" in reasons:
+        return "not ready", "bad", "Not ready to close: a file of this scope could not be read.", points
+    if verdict.ready is None:
+        return (
+            "unknown",
+            "warn",
+            "Nothing known stood in the way, but the workflow's state then is not known.",
+            [],
+        )
+    if verdict.ready:
+        qa = verdict.scope.state.qa.status if verdict.scope.state else "passed"
+        lead = "Ready to close, and marked done." if is_done else "Ready to close."
+        return "ready", "good", lead, [] if qa == "passed" else [f"QA is {qa}, which is not a pass"]
+    word = "not ready" if is_done or set(reasons) - {"open-tasks", "no-tasks"} else "in progress"
+    if "no-tasks" in reasons:
+        tone: Tone = "bad" if word == "not ready" else "none"
+        return word, tone, f"Not ready to close. {NOTHING}: there are no tasks.", points
+    lead = "Marked done, but not ready to close." if is_done else "Not ready to close."
+    return word, "bad" if word == "not ready" else "warn", lead, points
+
+
+def _point(verdict: Verdict, reason: str) -> str:
+    tasks = list(dict.fromkeys(o.task_id for o in verdict.obstacles if o.reason == reason and o.task_id))
+    named = Markup(", ").join(blocks.mark(verdict.scope.id, task) for task in tasks[:_MOST_NAMED])
+    rest = f" and {len(tasks) - _MOST_NAMED:,} more" if len(tasks) > _MOST_NAMED else ""
+    return f"{REASONS[reason]}: " + named + rest if tasks else REASONS[reason]
+
+
+def _tiles(scope: Scope, tasks: dict[str, int], evidence: dict[str, Any], qa: dict[str, Any]) -> list[Tile]:
+    done, due = tasks["done"], sum(tasks.values()) - tasks["cancelled"]
+    cancelled = f"; {tasks['cancelled']:,} more cancelled" if tasks["cancelled"] else ""
+    proven = f"{evidence['verified']:,} verified + {evidence['asserted']:,} asserted of {done:,}"
+    judged = f"{qa['first_pass']:,} of {qa['judged']:,} judged; {plural(qa['rejections'], 'rejection')}"
+    tiles = [
+        ("Tasks done", f"{done:,} of {due:,}", f"{due - done:,} open{cancelled}"),
+        ("Evidence coverage", percent(evidence["coverage"]), proven if done else "nothing to measure yet"),
+        (
+            "First-pass yield",
+            percent(qa["first_pass_yield"]),
+            judged if qa["judged"] else "nothing to measure yet",
+        ),
+    ]
+    if scope.kind == "workflow":
+        tiles.append(
+            ("Workflow QA", scope.state.qa.status if scope.state else UNKNOWN, "as its state records it")
+        )
+    return tiles

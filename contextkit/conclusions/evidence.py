@@ -1,0 +1,64 @@
+"""Whether finished work is backed by evidence."""
+
+from contextkit.analysis.stats import records
+from contextkit.display.conclusion import NOTHING, Conclusion
+from contextkit.project import Project
+from contextkit.text import percent, plural, plural_with_verb
+
+_ABOUT = ("Evidence coverage", "Is finished work backed by evidence?")
+_BAD = {
+    "broken": ("cites", "cite", "evidence that is missing or shows a failure"),
+    "reused": ("rests", "rest", "only on old evidence"),
+    "unproven": ("has", "have", "nothing that counts as evidence"),
+}
+
+
+def evidence(project: Project) -> Conclusion:
+    """How many done tasks have proof, and how many need mending.
+
+    Args:
+        project: A project, or a part of one.
+
+    Returns:
+        A conclusion whose figures are ``done``, ``evidence``, ``without_acceptance``, ``by_scope``,
+        ``by_owner``, ``by_priority`` and ``worklist``.
+
+    Example:
+        >>> conclusions.evidence(project).figures["done"] == len(project.grades)
+        True
+    """
+    grades, worklist, done = project.evidence_figures(), project.evidence_worklist(), len(project.grades)
+    figures = {
+        "done": done,
+        "evidence": grades,
+        "without_acceptance": len(project.without_acceptance()),
+        **{f"by_{by}": records(project.coverage_by(by)) for by in ("scope", "owner", "priority")},
+        "worklist": records(worklist),
+    }
+    if not done:
+        return Conclusion(project, *_ABOUT, "none", f"{NOTHING}: no task is done.", figures=figures)
+    bad = {grade: grades[grade] for grade in _BAD if grades.get(grade)}
+    points = [f"{plural_with_verb(n, 'task', *_BAD[grade][:2])} {_BAD[grade][2]}" for grade, n in bad.items()]
+    if own := int(worklist["id"].isna().sum()):
+        points.append(f"{plural_with_verb(own, 'reference', 'is', 'are')} broken in a workflow's own QA")
+    if grades["migrated"]:
+        points.append(
+            f"{plural_with_verb(grades['migrated'], 'task', 'has', 'have')} only a migration marker"
+        )
+    verified, asserted, tasks = grades["verified"], grades["asserted"], plural(done, "done task")
+    tiles = [
+        ("Coverage", percent(grades["coverage"]), f"of {tasks}"),
+        ("Verified", f"{verified:,}", "a test runner's file records a pass"),
+        ("Asserted", f"{asserted:,}", "on a file, a link or someone's word"),
+        ("To mend", f"{sum(bad.values()):,}", ", ".join(f"{n:,} {g}" for g, n in bad.items()) or "none"),
+    ]
+    return Conclusion(
+        project,
+        *_ABOUT,
+        "bad" if bad or own else "warn" if grades["migrated"] else "good",
+        f"Evidence covers {verified + asserted:,} of {tasks} ({percent(grades['coverage'])}): "
+        f"{verified:,} verified, {asserted:,} asserted.",
+        points,
+        tiles=tiles,
+        figures=figures,
+    )

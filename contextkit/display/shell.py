@@ -1,0 +1,76 @@
+"""Teaches a notebook's kernel to show DataFrames, charts and mistakes as the reports do."""
+
+import os
+from dataclasses import dataclass
+from html import unescape
+from traceback import walk_tb
+from types import TracebackType
+from typing import Any
+
+import pandas as pd
+from IPython.display import publish_display_data
+from markupsafe import Markup
+
+from contextkit.display import assets, blocks, frames
+from contextkit.display.blocks import Section
+from contextkit.display.conclusion import none_found
+from contextkit.errors import ContextKitError
+from contextkit.project import Project
+
+
+@dataclass
+class Opened:
+    """The project that was opened last. A DataFrame knows no time zone and no unreadable file."""
+
+    project: Project | None = None
+
+
+opened = Opened()
+
+
+def install(shell: Any) -> None:
+    """Register the displays, and give the notebook the style sheet unless a page will bring its own."""
+    shell.display_formatter.mimebundle_formatter.for_type(pd.DataFrame, lambda f: table(f).bundles()[0])
+    shell.display_formatter.ipython_display_formatter.for_type_by_name(
+        "plotly.graph_objs._figure", "Figure", _show_chart
+    )
+    shell.set_custom_exc((Exception,), _show_mistake)
+    if blocks.PAGE_NAME not in os.environ:
+        publish_display_data({"text/html": assets.notebook_html()})
+
+
+def table(frame: pd.DataFrame, timezone: str | None = None, empty: str = "There are none.") -> Section:
+    """A DataFrame as a table, or as a sentence if it has no rows."""
+    if frame.empty:
+        return Section(none_found(opened.project, empty))
+    zone, scopes = (opened.project.timezone, opened.project.whole_scopes) if opened.project else ("UTC", ())
+    return Section(frames.table(frame, timezone=timezone or zone, scopes=scopes))
+
+
+def _show_chart(figure: Any) -> None:
+    """A chart with its title as the plain form, or a sentence if it has nothing to draw."""
+    spec = figure.to_plotly_json()
+    title = spec["layout"].get("title", {})
+    if not spec["data"] and (reason := title.get("subtitle", {}).get("text")):
+        publish_display_data(Section(none_found(opened.project, unescape(reason))).bundles()[0])
+        return
+    from plotly.io.json import from_json_plotly, to_json_plotly
+
+    spec = from_json_plotly(to_json_plotly(spec)) | {
+        "config": {"displaylogo": False, "showSendToCloud": False}
+    }
+    publish_display_data(
+        {blocks.PLOTLY: spec, "text/plain": Markup(title.get("text", "A chart")).striptags()}
+    )
+
+
+def _show_mistake(
+    shell: Any, kind: type, error: Any, traceback: TracebackType, tb_offset: int | None = None
+) -> None:
+    """An error that came through this package is one line. Any other keeps its traceback."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(traceback))
+    if isinstance(error, ContextKitError):
+        error._render_traceback_ = lambda: [str(error)]  # type: ignore[attr-defined]
+    elif any(name.startswith("contextkit.") for name in modules):
+        error._render_traceback_ = lambda: [f"{kind.__name__}: {error}", "Check the arguments in this cell."]
+    shell.showtraceback((kind, error, traceback), tb_offset=tb_offset, running_compiled_code=True)
