@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any
 
 from contextkit.errors import UsageError
 from contextkit.loading import Scope, Snapshot, load_snapshot
@@ -17,7 +17,7 @@ from contextkit.loading.preferences import GUIDANCE, read_preferences
 from contextkit.loading.reader import Filed, Reader
 from contextkit.loading.scopes import read_scope
 from contextkit.models.base import CLOSED
-from contextkit.models.decisions import Decision
+from contextkit.models.decisions import Decision, Standing
 from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.models.ids import owner_id
 from contextkit.models.owners import Business, Operation
@@ -26,11 +26,9 @@ from contextkit.projections.drift import scope_drift
 from contextkit.projections.package import PROMPT
 
 Json = dict[str, Any]
-Standing = Literal["governing", "legacy", "open", "historical"]
 
 _AUTHORITIES = ("workflow.json", "workflow-state.json", "pipeline/tasks.json", "context-manifest.json")
 _DOCUMENTS = {"prd.md": "prd", "spec.md": "spec", "decisions.md": "decisions", PROMPT: "continuation"}
-_RETIRED = ("superseded", "rejected", "deprecated")
 
 
 @dataclass(frozen=True, repr=False)
@@ -209,23 +207,18 @@ def _decisions(
     own = Reader(reader.layout)
     records = read_decisions(own)
     governance = Governance([filed.record for filed in records])
-    wanted = governance.bearing_on(scope.id, [filed.record for filed in owners], register)
+    wanted = governance.bearing_on(scope, [filed.record for filed in owners], register)
     chosen = [filed for filed in records if filed.record.id in wanted]
     paths = {*own.unreadable, *(filed.path for filed in chosen)}
     reader.findings += [finding for finding in own.findings if finding.path in paths]
     reader.unreadable += own.unreadable
     for missing in sorted(wanted - {filed.record.id for filed in chosen}):
         reader.warn("unknown-decision", scope.path, f"relies on {missing}, which was not found")
-    return [_decision_json(filed, filed.record.id in governance.replaced) for filed in chosen]
+    return [_decision_json(filed, governance.standing(filed.record)) for filed in chosen]
 
 
-def _decision_json(filed: Filed[Decision], is_replaced: bool) -> Json:
+def _decision_json(filed: Filed[Decision], standing: Standing) -> Json:
     record = filed.record
-    standing: Standing = "governing" if record.governing else "legacy"
-    if is_replaced or (record.legacy_status or record.status).lower().startswith(_RETIRED):
-        standing = "historical"
-    elif record.status == "proposed":
-        standing = "open"
     return {
         "id": record.id,
         "title": record.title,

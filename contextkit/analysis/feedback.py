@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 
-from contextkit.models.search import _folded as fold
+from contextkit.models.search import fold as fold
 
 _WORD = re.compile(r"[^\W\d_]+")
 _FILLER = frozenset(

@@ -137,5 +137,5 @@ def _governing(project: "Project") -> dict[str, tuple[str, ...]]:
                     errors="replace"
                 )
         above = [owners[name] for name in (scope.owner, businesses.get(scope.owner)) if name in owners]
-        found[scope.id] = tuple(sorted(governance.bearing_on(scope.id, above, register) & in_force))
+        found[scope.id] = tuple(sorted(governance.bearing_on(scope, above, register) & in_force))
     return found

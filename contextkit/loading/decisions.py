@@ -10,15 +10,17 @@ from pydantic import ValidationError
 
 from contextkit.loading.cycles import find_cycles
 from contextkit.loading.frontmatter import parse_front_matter
-from contextkit.loading.markdown import evened, first_heading, meta_bullet
-from contextkit.loading.parsing import decode, field_findings, refuse, refuse_conflict
+from contextkit.loading.markdown import evened
+from contextkit.loading.parsing import decode, field_findings, refuse, refuse_conflict, refuse_repeat
+from contextkit.loading.plain_decisions import decision_id, plain_decision
 from contextkit.loading.reader import Filed, Reader
 from contextkit.models.decisions import Decision, FrontMatter
 from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.text import name_some
 
 PLAIN_NAME = re.compile(r"([0-9]{4})-[a-z0-9._-]+\.md")
-_NUMBERED_NAME = re.compile(r"(?:ADR-)?([0-9]{4})[-.]")
+_NO_RECORD = re.compile(r"(?:readme|_?index|toc|(?:adr|[-_0x])*+template(?:-[a-z-]+)?)\.md", re.IGNORECASE)
+_OUR_KEYS = re.compile(r"^(?:(## )schemaVersion: 2 |schemaVersion:|approvalSource:)", re.MULTILINE)
 _HEADINGS = (
     "Decision",
     "Decision authority",
@@ -54,39 +56,44 @@ def read_decisions(reader: Reader) -> list[Filed[Decision]]:
                 found.append(Filed(path, decision))
         except InvalidAuthority as problem:
             reader.record(problem)
+    # Tools seed an ADR 0 about the practice itself, so a project that has used two tools has two.
+    zeros = [
+        n for n, filed in enumerate(found) if filed.record.id == "ADR-0000" and not filed.record.front_matter
+    ]
+    for position in zeros[1:]:
+        path, record = found[position]
+        found[position] = Filed(path, record.model_copy(update={"id": path.rpartition("/")[2][:-3]}))
     found.sort(key=lambda filed: filed.record.id)
     _check_supersession(reader, found)
     return found
 
 
-def plain_decision(number: str, text: str) -> Decision:
-    """A record without front matter."""
-    title = re.sub(r"^ADR-[0-9]{4}\s*[:—-]\s*", "", first_heading(text) or "", flags=re.IGNORECASE)
-    status = re.split(r"[\s(<]", meta_bullet(text, "Status") or "", maxsplit=1)[0]
-    return Decision(
-        id=f"ADR-{number}", title=title or None, status="legacy", legacy_status=status or None, text=text
-    )
-
-
 def _read(reader: Reader, name: str, path: str, text: str) -> Decision | None:
-    head, numbered = parse_front_matter(text, path), _NUMBERED_NAME.match(name)
+    head, repeat = parse_front_matter(text, path)
     if head and head.get("schemaVersion") == 2:
         refuse_conflict(text[: text.find("\n---", 1)], path)
+        refuse_repeat(repeat, path)
         return _read_new(reader, name, path, text, head)
-    if not numbered:
-        reader.warn("unknown-record", path, "has neither schema 2 front matter nor a number, and is left out")
+    if _NO_RECORD.fullmatch(name):
         return None
-    if not text.strip():
+    record_id = decision_id(name)
+    if record_id and not text.strip():
         refuse("invalid-record", path, "is empty")
-    if not PLAIN_NAME.fullmatch(name):
-        if text.lstrip().startswith("---") or re.search(r"^schemaVersion:", text, re.MULTILINE):
-            message = "its front matter must start on line 1 with ---, say schemaVersion: 2 and end with ---"
-            refuse("invalid-record", path, message, 1)
-        reader.warn(
-            "plain-record-name", path, "is read as a plain record, but the Node program skips this name"
-        )
+    if not PLAIN_NAME.fullmatch(name) and (ours := _OUR_KEYS.search(text[:2000])):
+        if ours[1]:
+            message = "a formatter has run its front matter into one line. Restore the file from git"
+            refuse("invalid-record", path, f"{message}, and give mdformat the plugin mdformat-frontmatter", 1)
+        message = "its front matter must start on line 1 with ---, say schemaVersion: 2 and end with ---"
+        refuse("invalid-record", path, message, 1)
     refuse_conflict(text, path)
-    return plain_decision(numbered[1], text)
+    record = plain_decision(record_id or name.removesuffix(".md"), text, head)
+    if not (record_id or record.legacy_stage):
+        reader.warn("unknown-record", path, "has no number, date or status, and is not read as a decision")
+        return None
+    if not PLAIN_NAME.fullmatch(name) and record.id.startswith("ADR-"):
+        message = "is read as a plain record, but the Node program takes only names like 0007-lower-case.md"
+        reader.warn("plain-record-name", path, message)
+    return record
 
 
 def _read_new(reader: Reader, name: str, path: str, text: str, head: dict[str, Any]) -> Decision:
@@ -98,7 +105,7 @@ def _read_new(reader: Reader, name: str, path: str, text: str, head: dict[str, A
         reader.warn("file-name", path, f"holds {front.id}, which its name does not start with", "id")
     if front.document_version == 1:
         _check_body(reader, path, text)
-    if front.status == "accepted" and front.approval_source.decision_hash != front.accepted_hash:
+    if front.was_changed:
         message = "does not match: the record changed after it was accepted"
         reader.warn("decision-hash", path, message, "approvalSource.decisionHash")
     governs = (*front.governs.workflows, *front.governs.operations, *front.governs.business)
@@ -137,9 +144,11 @@ def _check_body(reader: Reader, path: str, text: str) -> None:
 
 
 def _check_supersession(reader: Reader, decisions: list[Filed[Decision]]) -> None:
+    """Plain records are free text, and are held to no rule."""
     by_id = {filed.record.id: filed for filed in decisions}
-    replaces = {filed.record.id: set(filed.record.supersedes) for filed in decisions}
-    for filed in decisions:
+    checked = [filed for filed in decisions if filed.record.front_matter]
+    replaces = {filed.record.id: set(filed.record.supersedes) for filed in checked}
+    for filed in checked:
         record = filed.record
         for key, message in _supersession_faults(
             record, {i: by_id[i].record for i in _linked(record) if i in by_id}
@@ -168,7 +177,7 @@ def _supersession_faults(record: Decision, linked: dict[str, Decision]) -> list[
     successor = record.superseded_by
     if successor and successor not in linked:
         faults.append(("supersededBy", f"{record.id} is superseded by {successor}, which does not exist"))
-    elif successor and record.id not in linked[successor].supersedes:
+    elif successor and linked[successor].front_matter and record.id not in linked[successor].supersedes:
         faults.append(("supersededBy", f"{successor} does not say that it supersedes {record.id}"))
     if bool(successor) != (record.status == "superseded"):
         faults.append(("supersededBy", f"{record.id} is {record.status}, with {successor or 'no'} successor"))

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from contextkit.loading.parsing import MAX_NESTING, refuse
+from contextkit.loading.repeats import Repeat
 from contextkit.models.base import trim
 from contextkit.text import normalise_newlines
 
@@ -11,24 +12,27 @@ _INTEGER = re.compile(r"-?[0-9]{1,18}")
 _WORDS: dict[str, Any] = {"": None, "~": None, "null": None, "true": True, "false": False}
 
 
-def parse_front_matter(text: str, path: str) -> dict[str, Any] | None:
-    """The map between the two ``---`` lines that open a text; None if there are none."""
+def parse_front_matter(text: str, path: str) -> tuple[dict[str, Any] | None, Repeat | None]:
+    """The map between the two ``---`` lines that open a text, or None; and its first repeated key."""
     lines = normalise_newlines(text).split("\n")
     fences = (number for number, line in enumerate(lines) if line.rstrip() == "---")
     if lines[0].rstrip() != "---" or (end := next((n for n in fences if n), None)) is None:
-        return None
-    rows = [(len(line) - len(line.lstrip(" ")), trim(line)) for line in lines[1:end] if trim(line)]
-    return _Parser(rows, path).mapping(0, 0)
+        return None, None
+    parser = _Parser({n: line for n, line in enumerate(lines[1:end], 2) if trim(line)}, path)
+    return parser.mapping(0, 0), parser.repeat
 
 
 class _Parser:
-    def __init__(self, rows: list[tuple[int, str]], path: str) -> None:
-        self.rows, self.path, self.next = rows, path, 0
+    def __init__(self, lines: dict[int, str], path: str) -> None:
+        self.rows = [(len(line) - len(line.lstrip(" ")), trim(line)) for line in lines.values()]
+        self.numbers, self.path, self.next = list(lines), path, 0
+        self.repeat: Repeat | None = None
 
     def mapping(self, indent: int, depth: int) -> dict[str, Any]:
         if depth > MAX_NESTING:
             refuse("too-deep", self.path, f"is nested more than {MAX_NESTING} levels deep")
         result = {}
+        places: dict[str, int] = {}
         while self.next < len(self.rows):
             own_indent, line = self.rows[self.next]
             if own_indent < indent and not line.startswith("#"):
@@ -36,7 +40,10 @@ class _Parser:
             self.next += 1
             key, colon, value = line.partition(":")
             if own_indent == indent and colon and not line.startswith("#"):
-                result[trim(key)] = _scalar(trim(value)) if trim(value) else self.nested(indent, depth + 1)
+                key, number = trim(key), self.numbers[self.next - 1]
+                if places.setdefault(key, number) != number:
+                    self.repeat = self.repeat or Repeat(key, places[key], number)
+                result[key] = _scalar(trim(value)) if trim(value) else self.nested(indent, depth + 1)
         return result
 
     def nested(self, indent: int, depth: int) -> Any:

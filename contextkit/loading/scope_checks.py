@@ -22,6 +22,7 @@ from contextkit.models.workflows import (
 from contextkit.text import name_some
 
 _OLD_LOCK_SECONDS = 60
+_USUAL_MANIFEST = (2, REQUIRED_CONTEXT, OPTIONAL_CONTEXT)
 _revision = attrgetter("revision")
 
 
@@ -38,6 +39,12 @@ def check_entries(reader: Reader, path: str, entries: set[str], pipeline: set[st
     for name in ("prd.md", "spec.md", "decisions.md"):
         if name not in entries:
             reader.warn("missing-document", f"{path}/{name}", "is missing")
+    if "reports" not in entries:
+        message = (
+            "is missing, as git keeps no empty folder, so the Node program will not load this package. "
+            "Create it with an empty .gitkeep inside, and commit that"
+        )
+        reader.warn("missing-reports-folder", f"{path}/reports", message)
 
 
 def check_store(reader: Reader, path: str, store: TaskStore | None, lock: str | None) -> None:
@@ -96,8 +103,11 @@ def check_package(
             if claimed and claimed != definition.id:
                 message = f"is {claimed!r}, but workflow.json says {definition.id}"
                 reader.error("workflow-id-mismatch", f"{path}/{name}", message, key)
-    if manifest and (manifest.required, manifest.optional) != (REQUIRED_CONTEXT, OPTIONAL_CONTEXT):
-        message = "is not the reading list of ContextDevKit 4.0.3 and later, which will not load this package"
+    if manifest and (manifest.schema_version, manifest.required, manifest.optional) != _USUAL_MANIFEST:
+        message = (
+            "is not the reading list of ContextDevKit 4.0.3 and later, which will not load this package "
+            f"until you run `node cdx.mjs workflow repair-scaffold {manifest.workflow_id} --write`"
+        )
         reader.warn("unusual-manifest", f"{path}/context-manifest.json", message)
     if state:
         _check_state(reader, f"{path}/workflow-state.json", state, store)

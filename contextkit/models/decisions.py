@@ -11,6 +11,9 @@ from contextkit.models.owners import LooseObject, ValueIntent
 
 DecisionStatus = Literal["proposed", "accepted", "superseded", "rejected", "legacy"]
 DECISION_STATUSES: tuple[DecisionStatus, ...] = get_args(DecisionStatus)
+Stage = Literal["retired", "accepted", "proposed"]
+Standing = Literal["governing", "legacy", "open", "historical"]
+STANDINGS: tuple[Standing, ...] = get_args(Standing)
 DecisionKind = Literal[
     "BUSINESS_AUTHORIZATION",
     "OPERATION_AUTHORIZATION",
@@ -33,7 +36,7 @@ class Context(Model):
 class Intents(Model):
     """Why the decision is worth taking."""
 
-    primary: ValueIntent
+    primary: Literal[ValueIntent, "EFFICIENCY"]
     secondary: list[ValueIntent] | None = None
 
 
@@ -43,7 +46,7 @@ class ApprovalSource(Model):
     type: Literal["business", "operation", "platform", "human"]
     id: str | int
     revision: str | int
-    decision_hash: str | int
+    decision_hash: str | int | None
     approved_at: str | int
     actor: str
 
@@ -87,7 +90,19 @@ class FrontMatter(Model):
             raise broken_rule("primaryContext", f"does not fit the context type {self.context_type!r}")
         if self.status == "accepted" and self.approval_source.actor != "human":
             raise broken_rule("approvalSource.actor", "should be 'human' in an accepted record")
+        # Releases before 4.0.3 wrote these two values, and no document version.
+        if self.document_version and self.value_intents.primary == "EFFICIENCY":
+            raise broken_rule("valueIntents.primary", "should not be EFFICIENCY; IMPROVE took its place")
+        if self.document_version and self.approval_source.decision_hash is None:
+            raise broken_rule("approvalSource.decisionHash", "should not be null")
         return self
+
+    @property
+    def was_changed(self) -> bool:
+        """Whether an accepted record no longer fits its hash. One from before 4.0.3 may have none."""
+        stored = str(self.approval_source.decision_hash)
+        has_hash = bool(self.document_version) or len(stored) == len(self.accepted_hash)
+        return self.status == "accepted" and has_hash and stored != self.accepted_hash
 
     @property
     def accepted_hash(self) -> str:
@@ -111,6 +126,9 @@ class Decision(Model, alias_generator=None):
     title: str | None
     status: DecisionStatus
     legacy_status: str | None = None
+    """A plain record's own word for its status."""
+    legacy_stage: Stage | None = None
+    """What that word means, if it is a known one."""
     primary_context: str | None = None
     governs: tuple[str, ...] = ()
     supersedes: tuple[str, ...] = ()

@@ -28,3 +28,15 @@ def typed_owner_id(text: str) -> str | None:
 def canonical_id(record_id: str) -> str:
     """An id without padding, since ``WF-00001`` and ``WF-0001`` are the same number."""
     return re.sub(r"-0+(?=[0-9])", "-", record_id, count=1)
+
+
+def cited_decisions(refs: object) -> tuple[str, ...]:
+    """The ids in a ``decisionRefs`` value, which is a list or has ``primary`` and ``governing``."""
+    if isinstance(refs, dict):
+        governing = refs.get("governing")
+        refs = [refs.get("primary"), *(governing if isinstance(governing, list) else ())]
+    return (
+        tuple(dict.fromkeys(entry for entry in refs if isinstance(entry, str)))
+        if isinstance(refs, list)
+        else ()
+    )

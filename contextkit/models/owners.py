@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import StringConstraints, model_validator
 
 from contextkit.models.base import Model, Text, Version1, broken_rule
+from contextkit.models.ids import cited_decisions
 
 ValueIntent = Literal["CREATE", "PROTECT", "RECOVER", "ENABLE", "IMPROVE", "LEARN", "COMPLY", "SERVE_MISSION"]
 BusinessKind = Literal["TRANSFORMATION", "INITIATIVE", "PROGRAMME", "FEATURE", "ENABLER"]
@@ -62,15 +63,8 @@ class Owner(Model):
     @property
     def decision_ids(self) -> tuple[str, ...]:
         """The ADRs that count for this owner: those of the first of three shapes that is present."""
-        cited: list[Any]
-        if isinstance(self.decision_refs, dict):
-            governing = self.decision_refs.get("governing")
-            cited = [self.decision_refs.get("primary"), *(governing if isinstance(governing, list) else ())]
-        elif isinstance(self.decision_refs, list):
-            cited = self.decision_refs
-        else:
-            cited = [self.decisions.primary]
-        return tuple(dict.fromkeys(entry for entry in cited if isinstance(entry, str)))
+        is_given = isinstance(self.decision_refs, dict | list)
+        return cited_decisions(self.decision_refs if is_given else [self.decisions.primary])
 
 
 class Approval(Model):
@@ -96,6 +90,7 @@ class Business(Owner):
     decisions: BusinessDecisions
     workflows: LooseObject
     lifecycle: Any = None
+    revisions: Any = None
 
     @model_validator(mode="after")
     def _check_status(self) -> Self:

@@ -16,7 +16,7 @@ from contextkit.models.base import (
     broken_rule,
     first_repeat,
 )
-from contextkit.models.ids import owner_kind
+from contextkit.models.ids import cited_decisions, owner_kind
 from contextkit.models.times import Timestamp
 
 Phase = Literal["intake", "prd", "spec", "adr", "roadmap", "pipeline", "ship", "testing", "conclusion"]
@@ -135,6 +135,11 @@ class WorkflowDefinition(Model):
     created_at: Timestamp
     updated_at: Timestamp
     active: bool = True
+
+    @property
+    def decision_ids(self) -> tuple[str, ...]:
+        """The ADRs that the Node program's ``decision link`` has tied to this workflow."""
+        return cited_decisions((self.model_extra or {}).get("decisionRefs"))
 
     @model_validator(mode="after")
     def _check_keys(self) -> Self:

@@ -6,10 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from contextkit.loading.decisions import PLAIN_NAME, decision_files, plain_decision
+from contextkit.loading.decisions import PLAIN_NAME, decision_files
 from contextkit.loading.discovery import owner_folders
 from contextkit.loading.frontmatter import parse_front_matter
 from contextkit.loading.layout import Layout
+from contextkit.loading.markdown import first_heading, meta_bullet
 from contextkit.loading.parsing import decode, parse_json
 from contextkit.loading.reader import Reader
 from contextkit.models.findings import InvalidAuthority
@@ -44,17 +45,13 @@ def decision_registry(layout: Layout) -> Registry:
         path = Path(entry).relative_to(layout.memory).as_posix()
         with suppress(InvalidAuthority):
             text = decode(layout.read_bytes(entry.path), path)
-            head = parse_front_matter(text, path) or {}
+            head = parse_front_matter(text, path)[0] or {}
             if head.get("schemaVersion") == 2:
                 intents = head.get("valueIntents")
                 own = {"format": "new", "valueIntents": intents if isinstance(intents, dict | list) else None}
                 rows.append(_decision_row(path, head) | own)
             elif name := PLAIN_NAME.fullmatch(entry.name):
-                plain = plain_decision(name[1], text)
-                head = {"id": plain.id, "title": plain.title, "status": "legacy", "contextType": "legacy"}
-                rows.append(
-                    _decision_row(path, head) | {"format": "legacy", "legacyStatus": plain.legacy_status}
-                )
+                rows.append(_plain_row(path, name[1], text))
     rows.sort(key=lambda row: (collation_key(str(row["id"])), collation_key(str(row["path"]))))
     return {"decisions": rows, "generator": "registry/decision.mjs", "schemaVersion": 1}
 
@@ -99,6 +96,14 @@ def _decision_row(path: str, head: dict[str, Any]) -> dict[str, Any]:
         "product": product.get("productId"),
         "title": head["title"] if isinstance(head.get("title"), str) else None,
     }
+
+
+def _plain_row(path: str, number: str, text: str) -> dict[str, Any]:
+    """The Node program knows only one form of title and status, and its registry must be matched."""
+    title = re.sub(r"^ADR-[0-9]{4}\s*[:—-]\s*", "", first_heading(text) or "", flags=re.IGNORECASE)
+    status = re.split(r"[\s(<]", meta_bullet(text, "Status") or "", maxsplit=1)[0]
+    head = {"id": f"ADR-{number}", "title": title or None, "status": "legacy", "contextType": "legacy"}
+    return _decision_row(path, head) | {"format": "legacy", "legacyStatus": status or None}
 
 
 def _map(value: object) -> dict[str, Any]:

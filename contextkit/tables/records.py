@@ -11,108 +11,160 @@ import pandas as pd
 
 from contextkit.loading import Snapshot
 from contextkit.loading.activity import is_active
+from contextkit.loading.governance import Governance
 from contextkit.models.activity import RUN_STATUSES
-from contextkit.models.decisions import DECISION_STATUSES
+from contextkit.models.decisions import DECISION_STATUSES, STANDINGS
+from contextkit.models.owners import Business
 from contextkit.models.preferences import json_text
 from contextkit.tables import columns as c
 
-_SOURCE = c.category(("explicit", "inferred"))
-_OWNER: c.Schema = {"id": c.text, "title": c.text, "status": c.text, "kind": c.text, "intent": c.text}
-_NOTE: c.Schema = {"id": c.text, "number": c.count, "date": c.time, "title": c.text}
+_SOURCE = (c.category(("explicit", "inferred")), "Whether the owner said so, or it was inferred.")
+_CITED = (c.texts, "The ids of the ADRs that it cites.")
+_OWNER: c.Schema = {
+    "id": (c.text, "Its id, such as BIZ-0001 or OP-0001."),
+    "title": (c.text, "Its title."),
+    "status": (c.text, "Its status; null if it has none, and in a view of the past."),
+    "kind": (c.text, "What kind of work it is, such as FEATURE or MAINTENANCE."),
+    "intent": (c.text, "Its primary value intent, such as CREATE or PROTECT."),
+}
+_NOTE: c.Schema = {
+    "id": (c.text, "The file's name without `.md`."),
+    "number": (c.count, "The number in the file's name."),
+    "date": (c.time, "The day in the file's name; null if that is no date."),
+    "title": (c.text, "The first heading, or else the slug in the file's name."),
+}
 
 BUSINESSES: c.Schema = {
     **_OWNER,
-    "confirmed_operations": c.texts,
-    "suggested_operations": c.texts,
-    "decision_refs": c.texts,
-    "path": c.text,
+    "confirmed_operations": (c.texts, "The operations that belong to it."),
+    "suggested_operations": (c.texts, "The operations that are only suggested for it."),
+    "decision_refs": _CITED,
+    "approved_by": (c.text, "Who approved it; null until it is approved."),
+    "approved_at": (c.time, "When it was approved."),
+    "approval_decision": (c.text, "The ADR on which it was approved, if one was named."),
+    "status_changes": (c.count, "How many rows it has in `business_changes`."),
+    "path": c.PATH,
+}
+BUSINESS_CHANGES: c.Schema = {
+    "business": (c.text, "The business's id."),
+    "at": (c.time, "When the change was made."),
+    "action": (c.text, "What was done: approve, revise, reject or close."),
+    "from_status": (c.text, "The status before."),
+    "to_status": (c.text, "The status after."),
+    "actor": (c.text, "Who says that they made the change."),
+    "note": (c.text, "The note given with it, if any."),
 }
 OPERATIONS: c.Schema = {
     **_OWNER,
-    "execution_mode": c.category(("direct", "batch", "workflow")),
-    "business_status": c.text,
-    "confirmed_business": c.text,
-    "suggested_business": c.text,
-    "decision_refs": c.texts,
-    "path": c.text,
+    "execution_mode": (c.category(("direct", "batch", "workflow")), "How its work is organised."),
+    "urgency": (c.text, "How urgent it is, in the team's own word."),
+    "severity": (c.text, "How severe it is, in the team's own word."),
+    "business_status": (c.text, "How it is linked to a business: unlinked, suggested or confirmed."),
+    "confirmed_business": (c.text, "The business that it belongs to, if any."),
+    "suggested_business": (c.text, "A business that is only suggested for it, if any."),
+    "decision_refs": _CITED,
+    "path": c.PATH,
 }
 DECISIONS: c.Schema = {
-    "id": c.text,
-    "title": c.text,
-    "status": c.category(DECISION_STATUSES),
-    "governing": c.optional_flag,
-    "format": c.category(("new", "legacy")),
-    "legacy_status": c.text,
-    "kind": c.text,
-    "primary_context": c.text,
-    "governs": c.texts,
-    "supersedes": c.texts,
-    "superseded_by": c.text,
-    "created_at": c.time,
-    "path": c.text,
+    "id": (c.text, "The ADR's id. A plain record whose name has no number goes by that name."),
+    "title": (c.text, "Its title."),
+    "status": (c.category(DECISION_STATUSES), "The status in its front matter; `legacy` for a plain record."),
+    "governing": (c.optional_flag, "Whether its status is `accepted`."),
+    "standing": (
+        c.category(STANDINGS),
+        "`historical` if retired or replaced, `open` if proposed, `legacy` if plain, else `governing`.",
+    ),
+    "format": (c.category(("new", "legacy")), "`new` with ContextDevKit's front matter, `legacy` if plain."),
+    "legacy_status": (c.text, "A plain record's own word for its status."),
+    "kind": (c.text, "What kind of decision it is, such as ARCHITECTURE or POLICY."),
+    "primary_context": (c.text, "The business, operation or platform area that it belongs to."),
+    "governs": (c.texts, "The workflows, operations and businesses that it says it binds."),
+    "supersedes": (c.texts, "The ADRs that it replaces."),
+    "superseded_by": (c.text, "The ADR that replaces it."),
+    "created_at": (c.time, "The day on which it was created; null for a plain record."),
+    "accepted_at": (c.time, "The day on which it was accepted; null if it never was, or is a plain record."),
+    "path": c.PATH,
 }
-SESSIONS: c.Schema = {**_NOTE, "branch": c.text, "adrs": c.texts, "path": c.text}
-DELIBERATIONS: c.Schema = {**_NOTE, "status": c.text, "feeds": c.text, "path": c.text}
+SESSIONS: c.Schema = {
+    **_NOTE,
+    "branch": (c.text, "The branch that the note names."),
+    "adrs": (c.texts, "The ADRs that it mentions."),
+    "path": c.PATH,
+}
+DELIBERATIONS: c.Schema = {
+    **_NOTE,
+    "status": (c.text, "`resolved`, `unresolved` or `unknown`; null in a view of the past."),
+    "feeds": (c.text, "The ADR that it led to."),
+    "path": c.PATH,
+}
 RUNS: c.Schema = {
-    "id": c.text,
-    "started_at": c.time,
-    "status": c.category(RUN_STATUSES),
-    "step": c.text,
-    "last_heartbeat": c.time,
-    "ended_at": c.time,
-    "event_count": c.optional_count,
-    "path": c.text,
+    "id": (c.text, "The run's id."),
+    "started_at": (c.time, "When it began."),
+    "status": (c.category(RUN_STATUSES), "The run's own status, which says nothing of any task."),
+    "step": (c.text, "The step that it has reached."),
+    "last_heartbeat": (c.time, "When it was last written."),
+    "ended_at": (c.time, "When it ended; null while it runs."),
+    "event_count": (c.optional_count, "How many events it has recorded."),
+    "path": c.PATH,
 }
 CLAIMS: c.Schema = {
-    "id": c.text,
-    "user": c.text,
-    "branch": c.text,
-    "started_at": c.time,
-    "last_heartbeat": c.time,
-    "active": c.optional_flag,
-    "paths": c.texts,
-    "task_ids": c.texts,
-    "task_files": c.texts,
-    "path": c.text,
+    "id": (c.text, "The session's id."),
+    "user": (c.text, "Its git user."),
+    "branch": (c.text, "The branch on which it began."),
+    "started_at": (c.time, "When it began."),
+    "last_heartbeat": (c.time, "When it was last heard from."),
+    "active": (c.optional_flag, "Whether it was heard from in the last hour."),
+    "paths": (c.texts, "The paths that it says it is working on."),
+    "task_ids": (c.texts, "The tasks that it has started."),
+    "task_files": (c.texts, "The store of each of those tasks, from the project's root."),
+    "path": c.PATH,
 }
 PREFERENCES: c.Schema = {
-    "key": c.text,
-    "first_seen_at": c.time,
-    "value": c.text,
-    "value_type": c.category(("text", "number", "boolean")),
-    "scope": c.category(("project", "session", "workflow")),
+    "key": (c.text, "The preference's key, such as `qa.depth`."),
+    "first_seen_at": (c.time, "When it was first set."),
+    "value": (c.text, "Its value, as text."),
+    "value_type": (c.category(("text", "number", "boolean")), "The type of the stored value."),
+    "scope": (c.category(("project", "session", "workflow")), "How widely it applies."),
     "source": _SOURCE,
-    "confidence": c.number,
-    "evidence_refs": c.texts,
-    "last_confirmed_at": c.time,
+    "confidence": (c.number, "How sure it is, from above 0 to 1."),
+    "evidence_refs": (c.texts, "What it was inferred from."),
+    "last_confirmed_at": (c.time, "When a person last confirmed it; null if nobody has."),
 }
 PREFERENCE_AUDIT: c.Schema = {
-    "revision": c.count,
-    "at": c.time,
-    "action": c.category(("edit", "confirm", "reset")),
-    "key": c.text,
+    "revision": (c.count, "The revision that the change gave to the store."),
+    "at": (c.time, "When it was made."),
+    "action": (c.category(("edit", "confirm", "reset")), "What was done."),
+    "key": (c.text, "The preference that changed; null for a reset."),
     "source": _SOURCE,
-    "actor": c.text,
-    "value_fingerprint": c.text,
-    "cleared_count": c.optional_count,
-    "in_store": c.flag,
-    "in_log": c.flag,
+    "actor": (c.text, "Who made the change: owner, human or system."),
+    "value_fingerprint": (c.text, "A hash of the new value, which the history never holds."),
+    "cleared_count": (c.optional_count, "How many preferences a reset removed."),
+    "in_store": (c.flag, "Whether the store's own history has this change."),
+    "in_log": (c.flag, "Whether the audit stream has it."),
 }
 
 
 def businesses_table(snapshot: Snapshot) -> pd.DataFrame:
     """One row per business, with the operations that are confirmed or only suggested for it."""
     operations = [filed.record for filed in snapshot.operations]
-    rows = [
-        (
-            *(b.id, b.title, None if snapshot.as_of else b.status, b.kind, b.value_intents.primary),
-            tuple(op.id for op in operations if op.confirmed_business == b.id),
-            tuple(op.id for op in operations if op.suggested_business == b.id),
-            *(b.decision_ids, path),
+    rows = []
+    for path, b in snapshot.businesses:
+        approved = _instant(b.approval.approved_at)
+        approval = _then(snapshot, approved, _word(b.approval.actor), approved, _word(b.approval.decision))
+        rows.append(
+            (
+                *(b.id, b.title, None if snapshot.as_of else b.status, b.kind, b.value_intents.primary),
+                tuple(op.id for op in operations if op.confirmed_business == b.id),
+                tuple(op.id for op in operations if op.suggested_business == b.id),
+                *(b.decision_ids, *approval, len(_changes(snapshot, b)), path),
+            )
         )
-        for path, b in snapshot.businesses
-    ]
     return c.frame(BUSINESSES, rows)
+
+
+def business_changes_table(snapshot: Snapshot) -> pd.DataFrame:
+    """One row per recorded change of a business's status."""
+    return c.frame(BUSINESS_CHANGES, (row for _, b in snapshot.businesses for row in _changes(snapshot, b)))
 
 
 def operations_table(snapshot: Snapshot) -> pd.DataFrame:
@@ -120,8 +172,8 @@ def operations_table(snapshot: Snapshot) -> pd.DataFrame:
     rows = [
         (
             *(op.id, op.title, None if snapshot.as_of else op.status, op.kind, op.value_intents.primary),
-            *(op.execution_mode, op.business.status, op.confirmed_business, op.suggested_business),
-            *(op.decision_ids, path),
+            *(op.execution_mode, _word(op.urgency), _word(op.severity)),
+            *(op.business.status, op.confirmed_business, op.suggested_business, op.decision_ids, path),
         )
         for path, op in snapshot.operations
     ]
@@ -130,17 +182,21 @@ def operations_table(snapshot: Snapshot) -> pd.DataFrame:
 
 def decisions_table(snapshot: Snapshot) -> pd.DataFrame:
     """One row per ADR of either form."""
-    rows = []
+    governance, rows = Governance([filed.record for filed in snapshot.decisions]), []
     for path, d in snapshot.decisions:
         front = d.front_matter
         created, updated = (_day(front.created_at), _day(front.updated_at)) if front else (None, None)
+        # A proposed record already holds an acceptance date: the day of its creation.
+        accepted = _day(front.accepted_at) if front and d.status in ("accepted", "superseded") else None
         if not _is_later(snapshot, created):
             status, governing, successor = _then(snapshot, updated, d.status, d.governing, d.superseded_by)
+            standing = None if snapshot.as_of else governance.standing(d)
             kind = front.decision_kind if front else None
             rows.append(
                 (
-                    *(d.id, d.title, status, governing, d.format, d.legacy_status, kind, d.primary_context),
-                    *(d.governs, d.supersedes, successor, created, path),
+                    *(d.id, d.title, status, governing, standing, d.format, d.legacy_status, kind),
+                    *(d.primary_context, d.governs, d.supersedes, successor, created),
+                    *(*_then(snapshot, accepted, accepted), path),
                 )
             )
     return c.frame(DECISIONS, rows)
@@ -230,11 +286,31 @@ def _notes(snapshot: Snapshot, schema: c.Schema, rows: list[Any]) -> pd.DataFram
     return c.frame(schema, sorted(earlier, key=lambda row: (row[1], row[0])))
 
 
-def _day(text: str) -> datetime | None:
+def _changes(snapshot: Snapshot, business: Business) -> list[tuple[Any, ...]]:
+    """The Node program checks nothing in ``revisions``, so any value may stand anywhere."""
+    keys = ("action", "fromStatus", "toStatus", "actor", "note")
+    rows = [
+        (business.id, _instant(entry.get("at")), *(_word(entry.get(key)) for key in keys))
+        for entry in (business.revisions if isinstance(business.revisions, list) else ())
+        if isinstance(entry, dict)
+    ]
+    return [row for row in rows if not _is_later(snapshot, row[1])]
+
+
+def _word(value: object) -> str | None:
+    return str(value) if isinstance(value, str | int | float) else None
+
+
+def _instant(value: object) -> datetime | None:
     try:
-        return datetime.fromisoformat(text[:10]).replace(tzinfo=UTC)
-    except ValueError:
+        moment = datetime.fromisoformat(str(value))
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
         return None
+
+
+def _day(text: str) -> datetime | None:
+    return _instant(text[:10])
 
 
 def _is_later(snapshot: Snapshot, moment: datetime | None) -> bool:

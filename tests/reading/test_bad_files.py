@@ -151,7 +151,7 @@ def test_front_matter_of_any_shape_parses_alike_with_either_line_end(lines, extr
         ["---", *(" " * indent + line for indent, line in lines), extra.replace("\r", ""), "---", ""]
     )
     parsed = parse_front_matter(text, "adr.md")
-    assert isinstance(parsed, dict) and parsed == parse_front_matter(text.replace("\n", "\r\n"), "adr.md")
+    assert isinstance(parsed[0], dict) and parsed == parse_front_matter(text.replace("\n", "\r\n"), "adr.md")
 
 
 def test_duplicate_ids_name_both_places(small):
