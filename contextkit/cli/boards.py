@@ -10,13 +10,14 @@ from typing import Annotated, Any
 import typer
 from pydantic.alias_generators import to_camel
 
-from contextkit.cli.common import AsJson, Root, fail_with, show, show_json
+from contextkit.cli.common import AsJson, Ref, Root, fail_with, show, show_json
 from contextkit.cli.common import Scope as ScopeName
+from contextkit.cli.sources import snapshot_of
 from contextkit.errors import UsageError
-from contextkit.loading import Scope, find_layout
+from contextkit.loading.layout import find_layout
 from contextkit.loading.lookup import find_scope
 from contextkit.loading.reader import Reader
-from contextkit.loading.scopes import read_scopes
+from contextkit.loading.scopes import Scope, read_scopes
 from contextkit.models.base import CLOSED, STATUSES
 from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.models.search import mentions
@@ -39,6 +40,7 @@ def list_tasks(
         str | None,
         typer.Option(metavar="TEXT", help="Only tasks with all these words in id, title, criteria or notes."),
     ] = None,
+    ref: Ref = None,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -49,7 +51,7 @@ def list_tasks(
     contextkit task list --status open --grep refund
     """
     wanted = _statuses(statuses)
-    scopes, errors = _read(root, scope)
+    scopes, errors = _read(root, ref, scope)
     boards = [(found, found.store, _matching(found.store, wanted, grep)) for found in scopes if found.store]
     if scope is None:
         boards = [board for board in boards if board[2]]
@@ -78,6 +80,7 @@ def status(
     workflow: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="The workflow's id, slug or folder. Default: all.")
     ] = None,
+    ref: Ref = None,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -85,7 +88,7 @@ def status(
 
     contextkit workflow status WF-0003
     """
-    scopes, errors = _read(root, workflow)
+    scopes, errors = _read(root, ref, workflow)
     workflows = [scope for scope in scopes if scope.kind == "workflow"]
     if workflow is not None and not workflows:
         raise UsageError(f"{workflow} is a batch, not a workflow. Use `contextkit task list`")
@@ -98,11 +101,15 @@ def status(
     fail_with([error for error in errors if error.scope not in batches])
 
 
-def _read(root: Path | None, name: str | None) -> tuple[Sequence[Scope], list[Finding]]:
-    """The scope of that name or else every scope, and the errors met on the way."""
-    reader = Reader(find_layout(root))
-    scopes = read_scopes(reader) if name is None else [find_scope(reader.layout, name)]
-    findings = reader.findings if name is None else scopes[0].findings
+def _read(root: Path | None, ref: str | None, name: str | None) -> tuple[Sequence[Scope], list[Finding]]:
+    """The scope of that name or else every scope, and the errors met on the way. No other record is read."""
+    past = None if ref is None else snapshot_of(root, ref, name)
+    reader = Reader(past.layout if past else find_layout(root))
+    if name is None:
+        scopes, findings = read_scopes(reader), reader.findings
+    else:
+        scopes = [past.scopes[0] if past else find_scope(reader.layout, name)]
+        findings = list(scopes[0].findings)
     return scopes, [finding for finding in findings if finding.severity == "error"]
 
 

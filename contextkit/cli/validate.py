@@ -4,6 +4,7 @@ import typer
 
 from contextkit.cli.common import (
     AsJson,
+    Ref,
     Root,
     show,
     show_json,
@@ -14,16 +15,17 @@ commands = typer.Typer()
 
 
 @commands.command()
-def validate(root: Root = None, as_json: AsJson = False) -> None:
+def validate(ref: Ref = None, root: Root = None, as_json: AsJson = False) -> None:
     """List every error and warning in the project. Exits with 1 on any error.
 
     contextkit validate --json
     """
+    from contextkit.cli.sources import snapshot_of
     from contextkit.models.findings import InvalidAuthority
-    from contextkit.project import load
+    from contextkit.validation import validate as findings_of
 
     try:
-        findings = load(root).validate()
+        findings = findings_of(snapshot_of(root, ref))
     except InvalidAuthority as problem:
         findings = list(problem.findings)
     errors = sum(finding.severity == "error" for finding in findings)

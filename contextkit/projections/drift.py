@@ -3,13 +3,13 @@
 import difflib
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 
 from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope, read_scope
-from contextkit.models.findings import InvalidAuthority
+from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.projections import package
 from contextkit.projections.comparing import STATES as STATES
 from contextkit.projections.comparing import Comparison, State, compare_index, compare_prompt, compare_tasks
@@ -36,6 +36,15 @@ def scope_drift(layout: Layout, *scopes: Scope) -> list[Drift]:
     """The state of each projection of these scopes."""
     borrowed = cache(partial(borrow_prose, layout, package.PROMPT, PROMPT_BLOCKS))
     return [drift for scope in scopes for drift in _settled(layout, scope, borrowed)]
+
+
+def drift_warnings(drifts: Iterable[Drift]) -> Iterator[Finding]:
+    """A warning for each file that is known not to be current."""
+    for drift in drifts:
+        if drift.state not in ("current", "unknown"):
+            keeps = ", and keeps a copy of it" if drift.diff else ""
+            message = f"{drift.detail}; `contextkit sync` rebuilds it{keeps}"
+            yield Finding("warning", f"projection-{drift.state}", drift.path, message, scope=drift.scope)
 
 
 def _settled(layout: Layout, scope: Scope, borrowed: Callable[[], Prose]) -> list[Drift]:

@@ -13,21 +13,21 @@ from contextkit.tables.evidence import missing_reports
 from contextkit.tables.scopes import is_misplaced
 
 PROJECTIONS: c.Schema = {
-    "scope": c.text,
-    "file": c.text,
-    "state": c.category(STATES),
-    "detail": c.text,
-    "diff": c.text,
-    "path": c.text,
+    "scope": (c.text, "The id of the workflow or batch; null for a project-wide index."),
+    "file": (c.text, "The file's name."),
+    "state": (c.category(STATES), "How it stands against its sources; `unknown` if those cannot be read."),
+    "detail": (c.text, "Why it is not current."),
+    "diff": (c.text, "For an edited file, how it differs from what was expected."),
+    "path": c.PATH,
 }
 FINDINGS: c.Schema = {
-    "severity": c.category(("error", "warning")),
-    "code": c.text,
-    "path": c.text,
-    "message": c.text,
-    "line": c.optional_count,
-    "field": c.text,
-    "scope": c.text,
+    "severity": (c.category(("error", "warning")), "An error makes the project invalid; a warning does not."),
+    "code": (c.text, "The kind of problem, such as `repeated-key`."),
+    "path": (c.text, "The file or folder at fault, from the project's root."),
+    "message": (c.text, "What is wrong."),
+    "line": (c.optional_count, "The line at fault, where that is known."),
+    "field": (c.text, "The field at fault, such as `tasks[3].status`, where that is known."),
+    "scope": (c.text, "The workflow or batch that it concerns, if any."),
 }
 
 

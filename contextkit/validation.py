@@ -1,0 +1,59 @@
+"""Every finding about a loaded project: its files, their drift and their evidence. It needs no pandas."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from contextkit.evidence import Judge
+from contextkit.loading import Scope, Snapshot
+from contextkit.loading.snapshot import paused_gc
+from contextkit.models.findings import Finding
+from contextkit.projections.drift import Drift, drift_warnings, scope_drift
+from contextkit.projections.indexes import index_drift
+
+
+def validate(
+    snapshot: Snapshot,
+    judge: Judge | None = None,
+    scopes: Sequence[Scope] | None = None,
+    drifts: Sequence[Drift] | None = None,
+) -> list[Finding]:
+    """All findings, errors first. ``scopes`` limits the warnings; ``judge`` and ``drifts`` reuse work done."""
+    layout, is_present = snapshot.layout, snapshot.as_of is None
+    scopes = snapshot.scopes if scopes is None else scopes
+    shown = {None, *(scope.id for scope in scopes)}
+    with paused_gc():
+        if drifts is None and is_present:
+            drifts = scope_drift(layout, *scopes) + (
+                index_drift(layout, snapshot.now) if snapshot.whole else []
+            )
+        findings = [
+            *(found for found in snapshot.findings if found.severity == "error" or found.scope in shown),
+            *drift_warnings(drifts or ()),
+            *(_misplaced(snapshot, scope) for scope in scopes if is_present and scope.misplaced),
+            *(judge or Judge(layout, snapshot.as_of)).findings(scopes, snapshot.now),
+            *(found for scope in scopes for found in _clock_skew(scope)),
+        ]
+    return sorted(findings, key=lambda finding: (finding.severity, finding.path))
+
+
+def _misplaced(snapshot: Snapshot, scope: Scope) -> Finding:
+    if scope.place.in_done:
+        message = f"under done/. Move it to {snapshot.layout.show(scope.place.twin or '')}"
+    else:
+        message = f"outside done/. Run `contextkit workflow done-move {shlex.quote(scope.id)} --apply`"
+    message = f"is {scope.status}, but lies {message}"
+    return Finding("warning", "misplaced-package", scope.path, message, scope=scope.id)
+
+
+def _clock_skew(scope: Scope) -> Iterator[Finding]:
+    histories = scope.store.histories() if scope.store else {}
+    for task in scope.tasks:
+        history = histories[task.id]
+        if not (history and task.status == history[-1].to_status == "done" and (end := history[-1].at)):
+            continue
+        started = next((event.at for event in history if event.to_status == "working"), None)
+        if any(start and end < start for start in (task.created_at, started)):
+            message = f"task {task.id} ends before it starts, so that duration is left out"
+            yield Finding(
+                "warning", "clock-skew", f"{scope.path}/{scope.store_file}", message, scope=scope.id
+            )
