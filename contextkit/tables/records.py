@@ -4,12 +4,13 @@ These files keep little history. In a view of the past, a row is left out if its
 and a cell is null if it may have changed since.
 """
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 import pandas as pd
 
-from contextkit.loading import Snapshot
+from contextkit.loading import Scope, Snapshot
 from contextkit.loading.activity import is_active
 from contextkit.loading.governance import Governance
 from contextkit.models.activity import RUN_STATUSES
@@ -64,6 +65,13 @@ OPERATIONS: c.Schema = {
     "suggested_business": (c.text, "A business that is only suggested for it, if any."),
     "decision_refs": _CITED,
     "path": c.PATH,
+}
+WAVES: c.Schema = {
+    "scope": c.SCOPE,
+    "id": (c.text, "The wave's id within its workflow. A wave is a plan: it has no tasks and no status."),
+    "title": (c.text, "Its title, if it has one."),
+    "depends_on": (c.texts, "The waves that come before it."),
+    "gate": (c.text, "The name of the gate that ends it, if it has one."),
 }
 DECISIONS: c.Schema = {
     "id": (c.text, "The ADR's id. A plain record whose name has no number goes by that name."),
@@ -178,6 +186,22 @@ def operations_table(snapshot: Snapshot) -> pd.DataFrame:
         for path, op in snapshot.operations
     ]
     return c.frame(OPERATIONS, rows)
+
+
+def waves_table(scopes: Sequence[Scope]) -> pd.DataFrame:
+    """One row per wave, in stored order."""
+    rows = (
+        (
+            scope.id,
+            wave.id,
+            _word(getattr(wave, "title", None)),
+            wave.depends_on,
+            _word(getattr(wave, "gate", None)),
+        )
+        for scope in scopes
+        for wave in (scope.definition.structure.waves if scope.definition else ())
+    )
+    return c.frame(WAVES, rows)
 
 
 def decisions_table(snapshot: Snapshot) -> pd.DataFrame:
