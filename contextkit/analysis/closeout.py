@@ -1,119 +1,133 @@
-"""Whether a scope is ready to close, and if not, why."""
+"""The verdict on each scope in view, and what stands in the way."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from contextkit.loading import Layout, Scope
-from contextkit.loading.references import References
-from contextkit.models.base import CLOSED
-from contextkit.models.findings import InvalidAuthority
-from contextkit.tables import Selection, Tables
-from contextkit.tables.evidence import missing_reports
-from contextkit.text import normalise_newlines
+import pandas as pd
 
-REASONS = {
-    "unreadable": "A file of this scope could not be read",
-    "no-tasks": "There are no tasks",
-    "open-tasks": "Tasks are still open",
-    "blockers": "Blockers are listed",
-    "qa-failed": "QA failed",
-    "broken-evidence": "Evidence is missing or shows a failure",
-    "reused-evidence": "Evidence predates a rejection",
-    "missing-report": "A cited report is missing",
+from contextkit.errors import UsageError
+from contextkit.evidence import Judge
+from contextkit.evidence.closeout import REASONS, Verdict
+from contextkit.loading import Scope
+from contextkit.loading.layout import StrPath
+from contextkit.tables import columns as c
+
+if TYPE_CHECKING:
+    from contextkit.project import Project
+
+OBSTACLES: c.Schema = {
+    "scope": c.SCOPE,
+    "reason": (c.category(list(REASONS)), "The closeout reason."),
+    "task_id": (c.text, "The task. Null for a problem of the scope itself."),
+    "title": (c.text, "The task's title."),
+    "detail": (c.text, "What is wrong."),
+    "remedy": (c.text, "What to do about it."),
+    "command": (c.text, "A command that does it. Words in capitals are yours to fill in."),
+    "waived": (c.flag, "Whether a waiver accepts it, so that it does not stand in the way."),
+    "waiver": (c.text, "Who waived it, why, and until when. Null if it is not waived."),
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Obstacle:
-    """One thing that stands behind a reason."""
-
-    reason: str
-    task_id: str | None
-    detail: str
+def _judge(project: "Project") -> Judge:
+    return getattr(project, "judge", None) or project._once("judge", lambda: Judge(project.snapshot.layout))
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    """A scope is ready when nothing stands in its way, whether or not it is marked done."""
+def verdicts(project: "Project") -> list[Verdict]:
+    """Whether each scope in view is ready to close. A verdict always rests on all of a scope's tasks.
 
-    scope: Scope
-    obstacles: tuple[Obstacle, ...]
+    Returns:
+        One verdict for each scope, with ``scope``, ``ready``, ``reasons``, ``obstacles`` and ``waived``.
 
-    @property
-    def reasons(self) -> list[str]:
-        """The distinct reasons, sorted."""
-        return sorted({obstacle.reason for obstacle in self.obstacles})
-
-    @property
-    def ready(self) -> bool | None:
-        """None when nothing known stands in the way, but the workflow's state at that time is not known."""
-        is_unknown = self.scope.kind == "workflow" and self.scope.state is None
-        return False if self.obstacles else None if is_unknown else True
+    Example:
+        >>> waiting = {each.scope.id: each.reasons for each in project.verdicts() if each.ready is False}
+    """
+    judge, scopes = _judge(project), project.whole_scopes
+    return list(project._once("verdicts", lambda: [judge.verdict(scope, project.now) for scope in scopes]))
 
 
-def verdicts(project: Tables) -> list[Verdict]:
-    """The verdict on each scope in view. It always rests on all of the scope's tasks."""
-    if project.selection.filters_tasks:
-        project = Tables(project.snapshot, Selection(scopes=project.selection.scopes))
-    evidence = project.evidence
-    bad_evidence: dict[str, list[Obstacle]] = defaultdict(list)
-    columns = (
-        evidence[name].tolist() for name in ("scope", "task_id", "ref", "kind", "fresh", "cause", "grade")
-    )
-    for scope_id, task_id, ref, kind, fresh, cause, grade in zip(*columns, strict=True):
-        task = task_id if isinstance(task_id, str) else None
-        if grade == "reused":
-            bad_evidence[scope_id].append(Obstacle("reused-evidence", task, f"{ref}: {cause}"))
-        elif fresh and kind in ("missing", "failed") and (grade == "broken" or task is None):
-            bad_evidence[scope_id].append(Obstacle("broken-evidence", task, f"{ref}: {cause}"))
-    order = list(REASONS)
-    return [
-        Verdict(scope, tuple(sorted(found, key=lambda obstacle: order.index(obstacle.reason))))
-        for scope in project.whole_scopes
-        for found in [[*_obstacles(project.snapshot.layout, scope), *bad_evidence[scope.id]]]
-    ]
+def verdict(project: "Project", scope: StrPath | None = None) -> Verdict:
+    """Whether one scope is ready to close, and if not, why.
+
+    Args:
+        scope: Its id, slug or path. The default is the scope in view in which a task changed last.
+
+    Returns:
+        A verdict. Its ``ready`` is None for a cancelled workflow, and for one whose state is not known in a
+        view of the past. ``reasons`` names what is wrong; ``obstacles`` and ``waived`` give the details.
+
+    Example:
+        >>> project.verdict("WF-0001").scope.id
+        'WF-0001'
+    """
+    return _judge(project).verdict(_chosen(project, scope), project.now)
 
 
-def _obstacles(layout: Layout, scope: Scope) -> Iterator[Obstacle]:
-    for finding in scope.findings:
-        if finding.severity == "error" and finding.path in scope.unreadable:
-            yield Obstacle("unreadable", None, str(finding))
-    if scope.store and not scope.tasks:
-        yield Obstacle("no-tasks", None, "the task store is empty")
-    for task in scope.tasks:
-        if task.status not in CLOSED:
-            yield Obstacle(
-                "open-tasks", task.id, f"is in {task.status}" if task.status != "blocked" else "is blocked"
-            )
-    if scope.state:
-        yield from (Obstacle("blockers", None, blocker) for blocker in scope.state.blockers)
-        if scope.state.qa.status == "failed":
-            yield Obstacle("qa-failed", None, "the workflow's QA status is failed")
-    for citer, ref in missing_reports(layout, scope):
-        yield Obstacle("missing-report", citer, f"{ref}: no such file")
+@c.returns(OBSTACLES)
+def obstacles(project: "Project") -> pd.DataFrame:
+    """What stands in the way of closing each scope in view, with its remedy. Waived problems are listed too.
+
+    Example:
+        >>> commands = project.obstacles().query("not waived")["command"]
+    """
+    rows = []
+    for each in verdicts(project):
+        found = (*each.obstacles, *each.waived)
+        titles = {task.id: task.title for task in each.scope.tasks} if found else {}
+        for o in found:
+            waived = (True, str(o.waiver)) if o.waiver else (False, None)
+            title = titles.get(o.task_id or "")
+            rows.append((each.scope.id, o.reason, o.task_id, title, o.detail, o.advice, o.command, *waived))
+    return c.frame(OBSTACLES, rows)
 
 
-def latest_scope(project: Tables) -> Scope | None:
-    """The scope in which a task changed last."""
-    changes = [
-        (max((task.updated_at.timestamp() for task in scope.tasks if task.updated_at), default=0), position)
-        for position, scope in enumerate(project.whole_scopes)
-    ]
-    return project.whole_scopes[max(changes)[1]] if changes else None
+def latest_scope(project: "Project") -> str | None:
+    """The scope in view in which a task changed last.
+
+    Returns:
+        Its id, or None if no scope is in view.
+
+    Example:
+        >>> project.where(scope="WF-0001").latest_scope()
+        'WF-0001'
+    """
+
+    def last_change(scope: Scope) -> float:
+        return max((task.updated_at.timestamp() for task in scope.tasks if task.updated_at), default=0)
+
+    return max(reversed(project.whole_scopes), key=last_change).id if project.whole_scopes else None
 
 
-def last_report(layout: Layout, scope: Scope) -> str | None:
-    """The text of a workflow's last report, if that is a file in its folder that can be read."""
-    ref = scope.state.last_report_ref if scope.state else None
-    if ref and (file := References(layout, scope).report_file(ref)):
-        with suppress(InvalidAuthority):
-            return normalise_newlines(layout.read_bytes(file).decode(errors="replace"))
-    return None
+def last_report(project: "Project", scope: StrPath | None = None) -> str | None:
+    """The text of a workflow's last report.
+
+    Args:
+        scope: Its id, slug or path. The default is the scope in view in which a task changed last.
+
+    Returns:
+        The text, or None if there is no last report or it is not a readable file in the workflow's folder.
+
+    Example:
+        >>> text = project.last_report("WF-0001")
+    """
+    found = _chosen(project, scope)
+    ref = found.state.last_report_ref if found.state else None
+    return _judge(project).report_text(found, ref) if ref else None
 
 
-def busiest_scope(project: Tables) -> str | None:
-    """The id of the scope with most open tasks; None if there is no scope."""
-    scopes = project.scopes.sort_values("open_tasks", ascending=False, kind="stable")
-    return str(scopes["id"].iloc[0]) if len(scopes) else None
+def busiest_scope(project: "Project") -> str | None:
+    """The scope in view with most open tasks. A cancelled workflow has none.
+
+    Returns:
+        Its id, or None if no scope is in view.
+
+    Example:
+        >>> busiest = project.where(scope=project.busiest_scope())
+    """
+    scopes = project.scopes
+    waiting = scopes["open_tasks"].fillna(0).where(scopes["status"] != "cancelled", -1)
+    return str(scopes["id"][waiting.idxmax()]) if len(scopes) else None
+
+
+def _chosen(project: "Project", scope: StrPath | None) -> Scope:
+    if scope is None and (scope := latest_scope(project)) is None:
+        raise UsageError("there is no workflow or batch in view")
+    return project.scope(scope)

@@ -1,27 +1,81 @@
 """Evidence coverage: which done tasks have proof."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from contextkit.analysis.closeout import verdicts
 from contextkit.analysis.stats import Grouping, group_keys, rounded, share, tally
-from contextkit.tables import Tables
-from contextkit.tables.evidence import GRADES
+from contextkit.evidence.closeout import GRADE_REASONS
+from contextkit.evidence.grading import GRADES
+from contextkit.tables import columns as c
+from contextkit.tables.evidence import EVIDENCE, grade
+from contextkit.tables.tasks import TASKS
+
+if TYPE_CHECKING:
+    from contextkit.project import Project
+
+_TASK = c.pick(TASKS, "scope id title priority")
+_GRADE = (grade, "The task's grade.")
+COVERAGE_BY: c.Schema = {
+    "coverage": (c.number, "The share of done tasks that are verified or asserted."),
+    "done": (c.count, "How many tasks are done."),
+    **{name: (c.count, f"How many of them are {name}.") for name in GRADES},
+}
+WORKLIST: c.Schema = {
+    **_TASK,
+    "grade": (
+        grade,
+        "The task's grade. A workflow's QA reference that is missing or failed shows as broken.",
+    ),
+    "ref": (c.text, "The reference at fault. Null for an unproven task, whose cause lists what it cites."),
+    "cause": (c.text, "What is wrong with it."),
+    "remedy": (c.text, "What to do about it."),
+    "command": (c.text, "A command that does it. Words in capitals are yours to fill in."),
+    "waived": (c.flag, "Whether a waiver accepts it. A waived task keeps its grade."),
+}
+SHARED_RESULTS: c.Schema = {
+    "path": (c.text, "The result file, from the project's root."),
+    "tasks": (c.count, "How many tasks rest on it."),
+    "scopes": (c.texts, "The scopes of those tasks."),
+    **c.pick(EVIDENCE, "kind cause"),
+}
 
 
-def coverage(project: Tables) -> float | None:
+def coverage(project: "Project") -> float | None:
     """(verified + asserted) / done tasks, unrounded."""
     counts = tally(project.grades["grade"])
     return share(counts["verified"] + counts["asserted"], sum(counts.values()))
 
 
-def evidence_figures(project: Tables) -> dict[str, Any]:
-    """The ``evidence`` part of the summary."""
+def evidence_figures(project: "Project") -> dict[str, Any]:
+    """How many done tasks have each grade, and the coverage.
+
+    Returns:
+        The ``evidence`` part of the summary: a count for each grade, and ``coverage``, which is the share
+        that is verified or asserted, or None if no task is done.
+
+    Example:
+        >>> list(project.evidence_figures())
+        ['verified', 'asserted', 'migrated', 'reused', 'unproven', 'broken', 'coverage']
+    """
     return {**tally(project.grades["grade"]), "coverage": rounded(coverage(project), 4)}
 
 
-def coverage_by(project: Tables, by: Grouping = "owner") -> pd.DataFrame:
-    """Grades and coverage by scope, owner or priority, lowest coverage first."""
+@c.returns(COVERAGE_BY)
+def coverage_by(project: "Project", by: Grouping = "owner") -> pd.DataFrame:
+    """Grades and coverage for each group of done tasks, lowest coverage first.
+
+    Args:
+        by: ``scope``, ``owner`` or ``priority``.
+
+    Returns:
+        One row per group, named in a first column that is called as ``by`` is.
+
+    Example:
+        >>> project.coverage_by("priority").columns[:3].tolist()
+        ['priority', 'coverage', 'done']
+    """
     grades = project.grades
     marks = pd.DataFrame({name: grades["grade"] == name for name in GRADES})
     table = marks.groupby(group_keys(grades, by), observed=True).sum().astype("int64")
@@ -30,23 +84,57 @@ def coverage_by(project: Tables, by: Grouping = "owner") -> pd.DataFrame:
     return table.reset_index().sort_values(["coverage", by], ignore_index=True)
 
 
-def worklist(project: Tables) -> pd.DataFrame:
-    """Each reference that makes a done task broken or reused, and each broken QA reference."""
+@c.returns(WORKLIST)
+def worklist(project: "Project") -> pd.DataFrame:
+    """What makes each done task broken, reused or unproven, and each broken QA reference, by priority.
+
+    Example:
+        >>> to_mend = project.evidence_worklist().query("not waived")
+    """
+    from contextkit.analysis.closeout import _judge
+
+    rows, judge = [], _judge(project)
+    whole = {each.scope.id: each for each in verdicts(project)}
+    for scope in project._in_view:
+        verdict, tasks = whole[scope.id], {task.id: task for task in scope.tasks}
+        found = (
+            judge.obstacles(verdict.scope, project.now)
+            if verdict.cancelled
+            else (*verdict.obstacles, *verdict.waived)
+        )
+        for o in found:
+            if o.reason in GRADE_REASONS and ((task := tasks.get(o.task_id or "")) or o.task_id is None):
+                named = (task.id, task.title, task.priority) if task else (None, "The workflow's QA", None)
+                cause = o.detail.removeprefix(f"{o.subject}: ")
+                said = (o.reason.removesuffix("-evidence"), o.subject or None, cause, o.advice, o.command)
+                rows.append((scope.id, *named, *said, o.waiver is not None))
+    return c.frame(WORKLIST, rows).sort_values("priority", kind="stable", ignore_index=True)
+
+
+@c.returns(SHARED_RESULTS)
+def shared_results(project: "Project") -> pd.DataFrame:
+    """The result files that several tasks rest on, most shared first. One run proves less about each of them.
+
+    Example:
+        >>> project.shared_results().columns.tolist()
+        ['path', 'tasks', 'scopes', 'kind', 'cause']
+    """
     evidence = project.evidence
-    is_broken = evidence["fresh"] & evidence["kind"].isin(["missing", "failed"])
-    is_judged = evidence["task_id"].isna() | evidence["grade"].notna()
-    bad = evidence[(is_broken & is_judged) | (evidence["grade"] == "reused")].rename(
-        columns={"task_id": "id"}
-    )
-    table = bad.merge(project.tasks[["scope", "id", "title", "priority"]], on=["scope", "id"], how="left")
-    table["grade"] = table["grade"].fillna("broken")
-    table["title"] = table["title"].fillna("The workflow's QA receipt")
-    table = table.sort_values("priority", kind="stable", ignore_index=True)
-    return table[["scope", "id", "title", "priority", "grade", "ref", "cause"]]
+    shared = evidence[(evidence["shared_by"] > 1) & evidence["fresh"] & evidence["task_id"].notna()]
+    found: dict[str, tuple[int, dict[str, None], str, str]] = {}
+    for path, tasks, scope, kind, cause in shared[["path", "shared_by", "scope", "kind", "cause"]].to_numpy():
+        found.setdefault(path, (tasks, {}, kind, cause))[1][scope] = None
+    rows = ((path, tasks, tuple(scopes), kind, cause) for path, (tasks, scopes, kind, cause) in found.items())
+    return c.frame(SHARED_RESULTS, sorted(rows, key=lambda row: (-row[1], row[0])))
 
 
-def without_acceptance(project: Tables) -> pd.DataFrame:
-    """Done tasks that never said what done means."""
+@c.returns({**_TASK, "grade": _GRADE})
+def without_acceptance(project: "Project") -> pd.DataFrame:
+    """The done tasks that never said what done means: they have no acceptance criteria.
+
+    Example:
+        >>> titles = project.without_acceptance()["title"]
+    """
     grades = project.grades
     bare = grades[grades["acceptance"].map(len) == 0]
-    return bare[["scope", "id", "title", "priority", "grade"]].reset_index(drop=True)
+    return bare[[*_TASK, "grade"]].reset_index(drop=True)

@@ -24,7 +24,7 @@ def in_order(amendments: Iterable["Amendment"]) -> list["Amendment"]:
 def applied_to_task(
     amendments: Sequence["Amendment"], task: Task, history: Sequence[Event]
 ) -> list["Amendment"]:
-    """Those of a task's amendments, in order, that reached its store. A rejection hides it for earlier ones."""
+    """Those of a task's amendments, in order, that reached its store. Earlier cycles are trusted."""
     cleared, listed, applied = _last_cleared(history), set(task.evidence_refs), []
     for each in reversed(amendments):
         moves = each.moves or 0
@@ -36,7 +36,7 @@ def applied_to_task(
 
 
 def applied_to_qa(amendments: Sequence["Amendment"], state: WorkflowState | None) -> list["Amendment"]:
-    """The same for a workflow's QA. Completing and reopening replace the list, so only the newest can be told."""
+    """The same for a workflow's QA. Other writes replace the list, so only the newest can be told."""
     if state is None:
         return list(amendments)
     listed, revision, applied = set(state.qa.evidence_refs), state.revision, []

@@ -57,6 +57,9 @@ class Obstacle:
     command: str
     waiver: "Waiver | None" = None
 
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.reason, self.task_id, self.detail)))
+
     @property
     def remedy(self) -> str:
         """The advice and the command, as one line."""
@@ -89,7 +92,7 @@ class Verdict:
 
     @property
     def ready(self) -> bool | None:
-        """None if cancelled, or if nothing known stands in the way but the workflow's state then is unknown."""
+        """None if it is cancelled, or if nothing known stands in the way but its state then is not known."""
         is_unknown = self.cancelled or (self.scope.kind == "workflow" and self.scope.state is None)
         return False if self.obstacles else None if is_unknown else True
 
@@ -131,8 +134,8 @@ def _of_task(judge: "Judge", scope: Scope, task: Task, evidence: TaskEvidence) -
         yield Obstacle("open-tasks", task.id, cycle, "", detail, *remedies.open_task(scope, task))
     elif grade in ("broken", "reused"):
         bad = [each for each in references if (each.breaks if grade == "broken" else each.old)]
+        remedy = remedies.replace_evidence(scope, task.id, bad)
         for each in bad:
-            remedy = remedies.replace_evidence(scope, task.id, each)
             yield Obstacle(f"{grade}-evidence", task.id, cycle, each.ref, _said(each), *remedy)
     elif grade == "unproven":
         detail = "; ".join(map(_said, references)) or "it cites nothing"
@@ -166,9 +169,9 @@ def _of_workflow(judge: "Judge", scope: Scope, state: WorkflowState, cycle: int)
     elif state.qa.status == "passed" and all(each.kind == "empty" for each in references):
         detail = "QA is marked passed, but " + ("; ".join(map(_said, references)) or "cites nothing")
         yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.add_evidence(scope, None))
-    for each in references:
-        if each.breaks:
-            remedy = remedies.replace_evidence(scope, None, each)
+    if bad := [each for each in references if each.breaks]:
+        remedy = remedies.replace_evidence(scope, None, bad)
+        for each in bad:
             yield Obstacle("broken-evidence", None, cycle, each.ref, _said(each), *remedy)
 
 

@@ -4,16 +4,20 @@ Names are matched against listings and not handed to the system, so letter case 
 the same everywhere. Every link goes through `Layout.locate`, the one rule for what may be read.
 """
 
+import codecs
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
 from contextkit.loading.layout import MAX_FILE_BYTES, Layout, StrPath
+from contextkit.loading.parsing import refuse
 from contextkit.models.findings import InvalidAuthority
 
 EntryKind = Literal["file", "folder", "link", "refused"]
 _MOVE_ATTEMPTS = 6
+_KEPT_BYTES = 32 * 2**20
+_CHUNK = 2**20
 
 
 class Entry(NamedTuple):
@@ -31,6 +35,7 @@ class Files:
         self.layout, self.root, self.memory = layout, str(layout.root), str(layout.memory)
         self._real_memory = os.path.realpath(layout.memory)
         self._planned = {os.path.normpath(path): data for path, data in planned.items()}
+        self._kept, self._room = dict(self._planned), _KEPT_BYTES
         self._listings: dict[str, dict[str, EntryKind]] = {}
         self._folded: dict[tuple[str, bool], dict[str, str]] = {}
         self.unlisted: dict[str, str] = {}
@@ -69,15 +74,34 @@ class Files:
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
         """The bytes of a file that was found, even if its package has moved since; or `InvalidAuthority`."""
-        if path in self._planned:
-            return self._planned[path]
+        if path in self._kept:
+            return self._kept[path]
         for place in self._places(path):
             try:
-                return self.layout.read_bytes(place, located=True, limit=limit)
+                data = self.layout.read_bytes(place, located=True, limit=limit)
             except InvalidAuthority as problem:
                 if (last := problem).findings[0].code != "missing-file":
                     break
+            else:
+                # A story or a sign-off may want the bytes again, and should get those that were judged.
+                if len(data) <= self._room:
+                    self._kept[path], self._room = data, self._room - len(data)
+                return data
         raise last
+
+    def chunks(self, path: str) -> Iterator[bytes]:
+        """`read` for a file of any size, such as a video. No chunk ends inside a line end."""
+        try:
+            yield self.read(path)
+        except InvalidAuthority as problem:
+            if problem.findings[0].code != "too-large":
+                raise
+            try:
+                with open(self.layout.locate(path), "rb") as file:
+                    while chunk := file.read(_CHUNK):
+                        yield chunk + (file.read(1) if chunk.endswith(b"\r") else b"")
+            except OSError as error:
+                refuse("unreadable-file", self.layout.show(path), f"cannot be read: {error.strerror}")
 
     def from_root(self, path: str) -> str | None:
         """The path by which git knows a file, or None if it lies outside the project's root."""
@@ -177,6 +201,18 @@ class Files:
                 self.unlisted[folder] = f"lies in a folder that cannot be listed: {error.strerror}"
                 break
         return {}
+
+
+def digest(chunks: Iterable[bytes]) -> str:
+    """A SHA-256 that every checkout agrees on: text is taken with LF line ends and no byte-order mark."""
+    from hashlib import sha256
+
+    total, is_text = sha256(), None
+    for chunk in chunks:
+        if is_text is None and (is_text := b"\0" not in chunk[:8000]):
+            chunk = chunk.removeprefix(codecs.BOM_UTF8)
+        total.update(chunk.replace(b"\r\n", b"\n") if is_text else chunk)
+    return total.hexdigest()
 
 
 def _kind(entry: os.DirEntry[str]) -> EntryKind:

@@ -1,13 +1,12 @@
 """Which references are old: they speak of work from before the task, or before its last rejection."""
 
-import codecs
 import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from contextkit.evidence.files import Files
+from contextkit.evidence.files import Files, digest
 from contextkit.evidence.kinds import Reference
 from contextkit.loading.scopes import Scope
 from contextkit.models.findings import InvalidAuthority
@@ -71,7 +70,7 @@ class Rewrites:
 
         try:
             content, hidden = self._rejections.content(path, folder, task, history)
-            if content is not None and comparable(content) != comparable(self._files.read(file)):
+            if content is not None and digest([content]) != digest(self._files.chunks(file)):
                 return None
         except (GitError, InvalidAuthority) as problem:
             return f"; it could not be compared with its earlier content: {problem}"
@@ -85,11 +84,6 @@ class Rewrites:
 
         repository, memory = self._files.layout.repository, self._files.from_root(self._files.memory)
         return Rejections(repository, memory) if repository and memory else None
-
-
-def comparable(data: bytes) -> bytes:
-    """A file's bytes as every checkout has them: if it is text, with LF line ends and no byte-order mark."""
-    return data if b"\0" in data[:8000] else data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
 def _is_decisive(started: datetime, rejected_at: datetime) -> bool:

@@ -117,10 +117,12 @@ class Offers:
         tested = set(self._at_testing) - self._done_refs - self._added
         # Repointing what the move to done carried must not bring back a failure that it had outweighed.
         was_repointed = not self._done_refs.issubset(self._task.evidence_refs)
+        # Old proof may outweigh it only where that leaves the task reused, which fails the gate as well.
+        leans_on_old = grade([each for each in references if not each.breaks]) == "reused"
         later = [
             reference
             for reference in references
-            if reference.fresh
+            if (reference.fresh or (leans_on_old and reference.counts))
             and (reference.ref in self._done_refs or (was_repointed and reference.ref not in tested))
         ]
         has_result = any(reference.kind == "result" for reference in later)

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 class Judge:
     """Judges scopes as they are given, against the files as they are when first asked for.
 
-    Make one for each load: it reads each file once, and nothing until it is asked. ``as_of`` hides the records
-    written after that time. ``planned`` files, by absolute path, count as present with those bytes.
+    Make one for each load: it reads each file once, and nothing until it is asked. ``as_of`` hides the
+    records written after that time. ``planned`` files, by absolute path, count as present with those bytes.
     """
 
     def __init__(
@@ -55,7 +55,7 @@ class Judge:
     def task(
         self, scope: Scope, task: Task, history: Sequence[Event], until: datetime | None = None
     ) -> TaskEvidence:
-        """A task's references and grade. Amendments made after ``history`` or after ``until`` are left out."""
+        """A task's references and grade. Amendments after ``history`` or after ``until`` are left out."""
         made = self._made(scope, task.id, until)
         applied = amendments.applied_to_task(made, task, history) if made else ()
         return Offers(self._classifier, self._rewrites, scope, task, history, applied).judge()

@@ -4,6 +4,7 @@ Words in capitals are for the reader to fill in. A command holds the revision th
 """
 
 import shlex
+from collections.abc import Sequence
 
 from contextkit.evidence.kinds import Reference
 from contextkit.loading.scopes import Scope
@@ -45,17 +46,19 @@ def open_task(scope: Scope, task: Task) -> Remedy:
     )
 
 
-def replace_evidence(scope: Scope, task_id: str | None, reference: Reference) -> Remedy:
-    """For one reference that is missing, failed or old."""
-    removal = _option("--remove", reference.ref)
-    if reference.near_miss and not reference.old:
-        return "Correct the path", _amend(scope, task_id, *removal, *_option("--add", reference.near_miss))
-    advice = "Run the tests again and cite their result"
-    if not reference.old:
-        advice = (
-            "Cite a file that exists" if reference.kind == "missing" else "Fix it, and cite a passing run"
-        )
-    return advice, _amend(scope, task_id, *removal, "--attach", "FILE")
+def replace_evidence(scope: Scope, task_id: str | None, bad: Sequence[Reference]) -> Remedy:
+    """For the references of one task, or of a workflow's QA, that are all old, or all missing or failed."""
+    removals = [word for each in bad for word in _option("--remove", each.ref)]
+    if all(each.near_miss and not each.old for each in bad):
+        meant = dict.fromkeys(each.near_miss or "" for each in bad)
+        additions = [word for path in meant for word in _option("--add", path)]
+        return "Correct the path", _amend(scope, task_id, *removals, *additions)
+    advice = "Fix what fails, and cite a passing run"
+    if bad[0].old:
+        advice = "Run the tests again and cite their result"
+    elif all(each.kind == "missing" for each in bad):
+        advice = "Restore the file, or cite another"
+    return advice, _amend(scope, task_id, *removals, "--attach", "FILE")
 
 
 def add_evidence(scope: Scope, task_id: str | None) -> Remedy:

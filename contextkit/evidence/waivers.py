@@ -76,14 +76,9 @@ def waiver_states(
 
 
 def _nothing_to_waive(rule: str, task_id: str | None, under_rule: Sequence["Obstacle"]) -> str:
-    tasks = dict.fromkeys(obstacle.task_id for obstacle in under_rule if obstacle.task_id)
-    if tasks and task_id is None:
-        return f"a waiver accepts one problem, so name its task with --task. These have {rule}: {name_some(tasks)}"
-    others = (
-        f". These have: {name_some(tasks)}"
-        if tasks
-        else ". The scope has: leave out --task"
-        if under_rule
-        else ""
-    )
-    return f"{f'task {task_id}' if task_id else 'the scope'} has no {rule} to waive{others}"
+    tasks = name_some(dict.fromkeys(obstacle.task_id for obstacle in under_rule if obstacle.task_id))
+    if task_id is None:
+        advice = f". A waiver accepts one problem, so name one of these with --task: {tasks}" if tasks else ""
+        return f"the scope itself has no {rule} to waive{advice}"
+    advice = f". These tasks have: {tasks}" if tasks else ". The scope has: leave out --task"
+    return f"task {task_id} has no {rule} to waive{advice if under_rule else ''}"

@@ -91,6 +91,9 @@ class Waiver(_Part):
     reason: Text
     at: Instant
 
+    def __str__(self) -> str:
+        return f"waived by {self.actor}{f' until {self.until}' if self.until else ''}: {self.reason}"
+
     def has_expired(self, now: datetime) -> bool:
         """Whether its last day is over."""
         return self.until is not None and now.astimezone(UTC).date() > self.until
@@ -110,7 +113,7 @@ class Subject(_Part):
 
 
 class SignedQa(_Part):
-    """A workflow's QA receipt when it was signed off."""
+    """The QA receipt of a workflow that was already completed when it was signed off."""
 
     status: QaStatus
     evidence_refs: TextList
