@@ -14,7 +14,8 @@ _EACH_END = 4000
 _QUOTED = 80
 _COLOUR = re.compile(r"(?:\x1b|\\u001b|\\x1b|\\033|\\e|\^\[|␛)\[[0-9;?]{0,30}[A-Za-z]|\[[0-9;]{1,12}m")
 _PLACEHOLDER = re.compile(
-    r"(?:todo|tbd|tba|fixme|wip|untested|a fazer)\b(?:\s*[:(—-]\s?.*)?|n[/.]?a|n/d|none|null|nil|undefined|nothing"
+    r"(?:todo|tbd|tba|fixme|wip|untested|a fazer)\b(?:\s*[:(—-]\s?.*)?"
+    r"|n[/.]?a|n/d|none|null|nil|undefined|nothing"
     r"|x+|placeholder|later|pending|pendente|nenhuma?|nada|a definir|not applicable|n.o se aplica|not yet"
     r"|(?:no|sem) (?:evid.nc(?:e|ias?)|proof)(?: yet)?|to (?:do|be (?:done|tested|added|determined))"
     r"|coming soon|will (?:test|add) later|(?:needs|falta) (?:testing|testar)|em breve|evidence|",
@@ -22,7 +23,8 @@ _PLACEHOLDER = re.compile(
 )
 # Failures that tools announce by a mark of their own, with no count and no sentence.
 _TOOL_FAILURE = re.compile(
-    r"^\W{0,20}(?:(?:FAIL(?:ED|URE|URES)?|ERROR(?= \S+\.py\b| collecting| at ))\b(?![-_./]\w|[:= ]*0\b)"
+    r"^\W{0,20}(?:(?:FAIL(?:ED|URE|URES)?|BLOCKED|ERROR(?= \S+\.py\b| collecting| at ))"
+    r"\b(?![-_./]\w|[:= ]*0\b)"
     r"|npm (?:ERR!|error)|ELIFECYCLE|panic:|Segmentation fault|Would reformat|Code style issues found"
     r"|Node\.js v[\d.]+$)"
     r"|\*\*\* .{0,200}(?:Error \d+|Stop\.)|\berror (?:TS|CS|MSB)\d+|\d: (?:fatal )?error: "
@@ -31,12 +33,13 @@ _TOOL_FAILURE = re.compile(
 )
 _EXCEPTION = re.compile(
     r"^\W{0,20}(?:(?:\w{1,40}\.){0,5}[A-Z]\w{0,40}(?:Error|Exception)(?::| \[|$)|Traceback \(most recent"
-    r"|(?:[Ee]rror|[Ff]atal(?: error)?)(?:\[\w+\])?: (?!0\b|none\b))",
+    r"|(?:ERROR|[Ee]rror|[Ff]atal(?: error)?)(?:\[\w+\])?: (?!0\b|none\b))",
     re.MULTILINE,
 )
-_TOOL_PASS = re.compile(r"\b(?:pass(?:ed)?|success|ok)\"? ?[:=] ?true\b|\bno problems\b", re.I)
+_TOOL_PASS = re.compile(r"\b(?:pass(?:ed)?|success|ok)\"? ?[:=] ?true\b|\bno (?:issues|problems)\b", re.I)
 _VERDICT_NO = re.compile(
-    r"(?:fail|reject|block|bloquead|reprovad|falh|changes[ _-]required|needs?[ _-](?:work|fix|chang|rev|rew|impr)"
+    r"(?:fail|reject|block|bloquead|reprovad|falh|changes[ _-]required"
+    r"|needs?[ _-](?:work|fix|chang|rev|rew|impr)"
     r"|not[ _-](?:ready|approved|accepted|done)|n.o (?:aprovad|est. pront|pront))(?!\w*[:= ]+0)"
 )
 _VERDICT_YES = re.compile(r"(?:pass|approved|aprovad[oa]|ok|lgtm|ready|go)(?![a-z]|[:= ]+\d)")
@@ -124,7 +127,7 @@ def _sums_up(clause: ReceiptClause, row: SignRow) -> bool:
     """Whether a clause has a count, an exit code or a run as its subject, or is a verdict alone."""
     opens = row.signs.startswith((f",{clause.form},", f",{clause.form}i"))
     return not set(clause.form).isdisjoint("01TX") or (
-        opens and clause.words[:1].isalpha() and clause.form != "E"
+        opens and clause.words[:1].isalpha() and clause.form[0] not in "Ew"
     )
 
 

@@ -15,8 +15,8 @@ _COUNTS = re.compile(
     rf"""
     X:?[01](?=[PFf]:)                                                    # exitCode: 0 pass: true
     |(?P<after>
-        (?:[TrC]|[PSFfEe]T?):[01](?![/o]1|T?[PFfEeS](?!:)(?![01][,PSFfEeT]))  # Failures: 2
-        |(?<![01])(?<![01]T)[PSFfEeTr][01](?=(?:[PSFfEeTr][01])*+[,>pw])      # pass 8 fail 1
+        (?:[TrC]|[PSFfEe]T?):[01](?![/o]1|T?[PFfEeS](?!:))  # Failures: 2
+        |[PSFfEeTr][01](?=(?:[PSFfEeTr][01])*+[,>p])      # pass 8 fail 1
     )
     |[01u](?:[/o]1|o)?(?:w{{0,2}}T{{1,3}}(?:[op][wT])?|r)?r?             # 2 of 9 checkout tests
         (?:[PS]|[FfEe][FE]?T?){_ENDS}                                    # ... failed
@@ -29,12 +29,12 @@ _FAILURES = re.compile(
     |T[wi]?[qv]{{1,2}}C:?1 | Tv1(?=,) | [Ff]q?C1       # the command returned code 1
     |(?<=[,:>Ti])[FfR]{_ENDS}(?!:?0)                   # tests failed; lint: failing; NEEDS-WORK
     |(?<=[Ti])(?:[op][wTi]{{1,2}}|w|r|N)[FfR]{_ENDS}   # the test of checkout failed
-    |(?<=w)F(?=[,:>pt]|1T) | (?<=r)F{_ENDS}            # checkout failed; the run failed
+    |(?<=w)F(?=[,:>pt]|1T|qT) | (?<=r)F{_ENDS} | (?<=i)FT(?=,)           # checkout failed; the run failed
     |(?<=[,:])[Ff]T(?=[,:pi])(?!:0)                    # failing tests: test_sum
     |(?<=[,:])(?:T{{1,2}}r?:?)?E(?=[,>])               # BUILD FAILURE
     |(?<=[,:])T{{1,2}}r?q?E(?=[p:])(?!:0)              # test failures in the cart
     |(?<=[,:])E[por]T | Tr?qE(?=,)                     # falha na compilação; the build ended with errors
-    |nPT?(?=[,:>pqtT01])                               # did not pass; not ok 3
+    |n(?:Tt?)?PT?(?=[,:>pqtT01])                               # did not pass; not ok 3
     |(?<=,)nT(?=[,:pi]) | TnT(?=,)                     # could not compile; the build does not compile
     |(?<=[,:N])R(?=[Tw])                               # ✗ rounds half up
     """,
@@ -45,13 +45,13 @@ _PASSES = re.compile(
     X[qC:T]{0,3}0 | T[wi]?[qv]{1,2}C:?0                # exit 0
     |(?<=[,:>TiNr%])P{1,2}(?=[,:>pqoaiu01%TFfENc])(?!:?0)  # tests pass; OK
     |(?<=w)P(?=[,:>p]) | T[wi]P | (?<=,)P(?=w)         # checkout passed; ✓ rounds half up
-    |n[FfE](?=[,p])                                    # no longer fails
+    |n[FfE](?=[,p]) | 0T?w{1,2}E(?=,)                                  # no longer fails
     """,
     re.VERBOSE,
 )
 _NOTHING_RAN = re.compile(
     r"""
-    0T{1,2}(?:t?r|(?=[,:p])) | (?<=,)0r                # no tests ran; nothing tested
+    (?<![FfEeS]:)0T{1,2}(?:t?r|(?=[,p])) | (?<=,)0(?:r|tT)              # no tests ran; nothing tested
     |r0(?:T|w?(?=,)|o1) | Tr?:0(?=r?,) | (?<=,)T0(?=,) # collected 0 items; Tests run: 0
     |(?<=[,:T])nrT{0,2}(?=[,pqTwt])                    # not run
     |(?<=,)(?:T{0,2}S|ST{1,2}|ur?T|ur)(?=[,pq])        # tests skipped; sem testes
@@ -100,6 +100,8 @@ def clauses(row: SignRow) -> Iterator[ReceiptClause]:
                 continue
             if match[0] in "RP" and signs[end] == "w" and not _is_label(row.words(start, end)):
                 continue
+            if match[0] == "E" and signs[start - 1] == "," and not _is_label(row.words(start, end)):
+                continue  # One item of a list: "covers timeouts and failures".
             if match[0] == "R" and signs[end] == "1" and "0E" in signs[end : end + _REACH]:
                 continue  # ESLint puts its cross before a count of warnings too.
             start -= signs[start - 1] in "Tiw"
@@ -107,7 +109,7 @@ def clauses(row: SignRow) -> Iterator[ReceiptClause]:
 
 
 def _is_label(word: str) -> bool:
-    """Whether a verdict can stand before a test's name, as ``PASS`` and ``✗`` do."""
+    """Whether a word is written as a verdict that needs no subject, as ``PASS`` and ``✗`` are."""
     return word.isupper() or not word[:1].isalpha()
 
 
@@ -138,7 +140,12 @@ def _falls_short(row: SignRow, match: re.Match[str]) -> bool:
 def _is_prose(signs: str, match: re.Match[str]) -> bool:
     """Whether the clause describes what was tested, or what used to be."""
     start, end = match.span()
-    before = re.split("[,:>N]", signs[max(start - _REACH, 0) : start])[-1]
+    before = signs[max(start - _REACH, 0) : start]
+    before = re.split(
+        "[,:>N]", before.removesuffix(",") if match[0] == "R" and before.endswith("P,") else before
+    )[-1]
+    if before.endswith("T") and match[0].startswith("1F"):
+        return False
     if "P" in match[0] and "n" not in match[0]:
         return "c" in before and "T" not in before
     happened = "F" in match[0] or "1T" in match[0]

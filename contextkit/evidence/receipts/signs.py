@@ -1,8 +1,9 @@
 """Turns a text into a row of signs, one for each word, on which a form is a short regular expression.
 
-``3 tests failed, 0 skipped`` becomes ``1TF,0S``. Beside the signs of the vocabulary, ``0`` and ``1`` stand for
-zero and any other count, ``i`` for a path or a name from code, ``:`` for a colon or an equals sign, ``/`` for
-a slash between counts and ``,`` for the end of a clause.
+``3 tests failed, 0 skipped`` becomes ``1TF,0S``. Beside the signs of the vocabulary, ``0`` and ``1`` stand
+for zero and any other count, ``%`` for a percentage, ``i`` for a path, a quotation or a name from code, ``:``
+for a colon or an equals sign, ``/`` for a slash between counts, ``>`` for an arrow and ``,`` for the end of a
+clause. Dates, durations and command options are dropped.
 """
 
 import re
@@ -26,7 +27,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_NAME = re.compile(r"[./\\_#]|::|^test[a-z]|^[a-z]+test$")
+_NAME = re.compile(r"[./\\_#]|-\d|::|^test[a-z]|^[a-z]+test$")
 _MARKS = {"colon": ":", "slash": "/", "arrow": ">", "stop": ",", "quoted": "i", "dropped": "-"}
 _LONGEST_PHRASE = 3
 

@@ -12,7 +12,7 @@ MAX_BYTES = 64 * 2**20
 
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _LOGS = (".log", ".txt", ".out")
-_RESULTS = (".xml", ".json", ".tap")
+_READ = (".xml", ".json", ".tap", *_MARKDOWN, *_LOGS)
 _HEAD = 65536
 
 
@@ -35,11 +35,11 @@ def read_result(name: str, data: bytes) -> Outcome | None:
     ending = PurePosixPath(name).suffix.lower()
     head = _text(data[:_HEAD])
     if len(data) > MAX_BYTES:
-        if ending in _RESULTS + _LOGS + _MARKDOWN or head.startswith(("<?xml", "<testsuite", "{", "TAP ")):
+        if ending in _READ or head.startswith(("<?xml", "<testsuite", "{", "TAP ")):
             cause = f"over the limit of {MAX_BYTES >> 20} MiB, so it was not read; cite a smaller result"
             return Outcome("failed", "unread", cause=cause)
         return None
-    if "\0" in head and not head.startswith(("<", "{", "TAP ")) and ending not in _RESULTS + _LOGS:
+    if "\0" in head and not head.startswith(("<", "{", "TAP ")) and ending not in _READ:
         return None
     text = head if len(data) <= _HEAD else _text(data)
     return _read(text, ending) if text else None
@@ -63,6 +63,8 @@ def _read(text: str, ending: str) -> Outcome | None:
 
     from contextkit.evidence.results import prose, tap
 
+    # PowerShell's `>>` leaves a NUL after each letter that it adds to a UTF-8 file.
+    text = text.replace("\0", "")
     if ending in _MARKDOWN and not text.startswith("TAP version"):
         return prose.read_markdown(text)
     if ending == ".tap" or tap.is_tap(text, anywhere=ending in _LOGS):

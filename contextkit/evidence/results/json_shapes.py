@@ -4,12 +4,13 @@ from abc import abstractmethod
 from dataclasses import replace
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, StrictInt
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
 from pydantic.alias_generators import to_camel
 
 from contextkit.evidence.results.outcome import CaseTally, Outcome, earliest, one_line
 
 _Time = float | str | None
+_NO_PLAYWRIGHT_TESTS = "Error: No tests found"
 
 
 class _JsonPart(BaseModel):
@@ -156,8 +157,13 @@ class _PlaywrightRun(_JsonRun):
             tally.times.add(stats.start_time)
             total = stats.expected + stats.unexpected + stats.flaky + stats.skipped
             tally.add_header(total, stats.unexpected, stats.skipped)
-        if self.errors and not tally.failed:
-            tally.fault = f"the run failed outside its tests: {one_line(self.errors[0].message)}"
+        errors = [
+            error.message for error in self.errors if not error.message.startswith(_NO_PLAYWRIGHT_TESTS)
+        ]
+        if errors and not tally.failed:
+            from contextkit.evidence.receipts import strip_colours
+
+            tally.fault = f"the run failed outside its tests: {one_line(strip_colours(errors[0]))}"
         return tally.outcome()
 
 
@@ -197,10 +203,11 @@ class _CtrfRun(_JsonRun):
 
 
 class _CompactRun(_JsonRun):
-    """The ``summary.json`` of ContextDevKit's compact runner. Its counts are guessed from the output."""
+    """The ``summary.json`` of ContextDevKit's compact runner. ``matched``: it found counts in the output."""
 
-    exit_code: StrictInt | None
+    exit_code: int | None
     kind: str | None = None
+    matched: bool = False
     passed: NonNegativeInt | None = None
     failed: NonNegativeInt | None = None
     skipped: NonNegativeInt | None = None
@@ -218,8 +225,11 @@ class _CompactRun(_JsonRun):
             return replace(run, kind="failed", failing=names, cause=ended + counted)
         if self.kind != "test":
             return replace(run, kind="file", cause="exit code 0, but not a test run")
-        if skipped and not passed and not failed:
-            return replace(run, kind="empty", cause=f"no test ran: {skipped:,} skipped")
+        if failed:  # A pipe or `|| true` hides the runner's own exit code.
+            cause = f"exit code 0, but {failed:,} of {run.total:,} failed"
+            return replace(run, kind="failed", failing=names, cause=cause)
+        if not passed and (skipped or self.matched):
+            return replace(CaseTally(run.format, skipped, 0, skipped).outcome(), started=run.started)
         return replace(run, cause="exit code 0" + (f", {passed:,} passed" if passed else ""))
 
 

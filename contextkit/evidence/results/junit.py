@@ -29,7 +29,7 @@ def read_junit(text: str, *, named: bool) -> Outcome | None:
     parser = expat.ParserCreate()
     parser.StartElementHandler = reader.start
     parser.EndElementHandler = reader.end
-    parser.EntityDeclHandler = parser.AttlistDeclHandler = _refuse_declaration
+    parser.EntityDeclHandler = parser.AttlistDeclHandler = parser.SkippedEntityHandler = _refuse_declaration
     try:
         parser.Parse(text, True)
     except _OtherXml:
@@ -53,7 +53,7 @@ def read_junit(text: str, *, named: bool) -> Outcome | None:
 
 
 def _refuse_declaration(*_: object) -> None:
-    raise _RefusedXml("declares XML entities or default attributes, which are refused")
+    raise _RefusedXml("uses XML entities or default attributes of its own, which are refused")
 
 
 class _JunitReader:

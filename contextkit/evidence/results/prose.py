@@ -20,7 +20,8 @@ _SUMMARY_LINES = 200
 _TIME_STAMP = re.compile(r"^\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[.,\d]*Z?\]? ")
 # One test's own line, a stack frame or quoted source: its words describe a case and sum nothing up.
 _DETAIL = re.compile(
-    r"\s*+(?:[✓✔√] (?! ?\d+ (?:tests?|pass)| ?[Aa]ll )|(?:\d+\)|at|ok \d+|--- PASS:|# Subtest:|E  |[-+]|>? ?\d+ ?\|) )"
+    r"\s*+(?:[✓✔√] (?! ?\d+ (?:tests?|pass)| ?[Aa]ll )"
+    r"|(?:\d+\)|at|ok \d+|--- PASS:|# Subtest:|E  |[-+]|>? ?\d+ ?\|) )"
     r"|.*(?:\.\.\. ok|PASSED +\[ *\d+%\]|# TODO)$"
 )
 # A line of a summary that has several, each with one count or for one package.
@@ -32,15 +33,16 @@ _SUMMARY_PART = re.compile(
 
 
 def read_markdown(text: str) -> Outcome | None:
-    """Judge a page by its last verdict, or with none by its results. None if it has neither."""
+    """Judge a page by its last verdict, or with none by its results. None if no such line says anything."""
     lines = list(_LABELLED.finditer(_COMMENT.sub("", text)))
-    deciding = [line for line in lines if line["verdict"]][-1:] or lines
-    for value in dict.fromkeys(line["value"] for line in deciding):
-        if read_verdict(value).says == "fail":
-            label = "its verdict is" if deciding[0]["verdict"] else "it has the result"
-            return Outcome("failed", "markdown", cause=f"{label} {_plain(value)}")
-    if deciding and deciding[0]["verdict"] and (verdict := _plain(deciding[0]["value"])):
-        return Outcome("file", "markdown", cause=f"its verdict is {verdict}, which is someone's word")
+    if verdicts := [line["value"] for line in lines if line["verdict"]]:
+        cause = f"its verdict is {_plain(verdicts[-1]) or 'blank'}"
+        return Outcome(
+            "failed" if read_verdict(verdicts[-1]).says == "fail" else "file", "markdown", cause=cause
+        )
+    for line in lines:
+        if read_receipt(line["value"].strip("_* ")).says == "fail":
+            return Outcome("failed", "markdown", cause=f"it has the result {_plain(line['value'])}")
     return None
 
 
