@@ -1,17 +1,12 @@
 """The ``check`` command."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from contextkit.cli.common import (
-    AsJson,
-    Root,
-    Scope,
-    show,
-    show_json,
-)
+from contextkit.cli.common import AsJson, Ref, Root, Scope, say, show, show_json
 from contextkit.errors import UsageError
 
 commands = typer.Typer()
@@ -20,34 +15,53 @@ commands = typer.Typer()
 @commands.command()
 def check(
     scope: Scope = None,
+    base: Annotated[
+        str | None,
+        typer.Option(
+            metavar="REF", help="Fail only on what is new since this branch left REF, and on rewrites."
+        ),
+    ] = None,
     min_coverage: Annotated[
         float | None, typer.Option(metavar="X", help="Fail if evidence coverage is below X, from 0 to 1.")
     ] = None,
+    min_verified: Annotated[
+        float | None,
+        typer.Option(metavar="X", help="Fail if less than X of the done tasks have a passing test result."),
+    ] = None,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the result as JUnit XML.")] = None,
     markdown: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the result as Markdown.")
+        Path | None, typer.Option(metavar="FILE", help="Add the result to the end of FILE as Markdown.")
     ] = None,
+    ref: Ref = None,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
-    """Fail on an invalid authority, an edited projection or a reason not to close.
+    """Fail on an invalid authority, an edited projection, bad evidence or a reason not to close.
 
-    Closeout is checked for the named scope, or else for every workflow that is marked done.
+    Every done task's evidence is checked. Closeout is checked for the named scope, or else for every
+    workflow that is marked done.
 
-    contextkit check --min-coverage 0.9 --junit check.xml
+    contextkit check --base origin/main --junit check.xml
     """
     from contextkit import output
-    from contextkit.gate import formats as gate
-    from contextkit.gate.checks import check_project
+    from contextkit.gate import check_project, formats
+    from contextkit.gate.markdown import as_markdown
 
-    if min_coverage is not None and not 0 <= min_coverage <= 1:
-        raise UsageError(f"--min-coverage should be a share from 0 to 1, such as 0.9, not {min_coverage:g}")
-    checks = check_project(root, scope, min_coverage)
-    for file, convert in ((junit, gate.as_junit), (markdown, gate.as_markdown)):
-        if file:
-            output.save_as(file, convert(checks).encode())
+    for name, share in (("--min-coverage", min_coverage), ("--min-verified", min_verified)):
+        if share is not None and not 0 <= share <= 1:
+            raise UsageError(f"{name} should be a share from 0 to 1, such as 0.9, not {share:g}")
+    result = check_project(
+        root, scope, base=base, ref=ref, min_coverage=min_coverage, min_verified=min_verified
+    )
+    if junit:
+        output.save_as(junit, formats.as_junit(result).encode())
+    if markdown:
+        output.append(markdown, as_markdown(result).encode())
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        for annotation in formats.as_annotations(result):
+            (say if as_json else show)(annotation)
     if as_json:
-        show_json(gate.as_json(checks))
+        show_json(formats.as_json(result))
     else:
-        show(gate.as_text(checks))
-    raise typer.Exit(1 if any(found.failures for found in checks) else 0)
+        show(formats.as_text(result))
+    raise typer.Exit(0 if result.passed else 1)

@@ -1,74 +1,144 @@
-"""The result of the CI gate, for a terminal, a test viewer and a job's summary page."""
+"""The result of the gate, for a terminal, a program, a test viewer and GitHub's annotations."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import asdict
-from xml.etree import ElementTree
+from collections.abc import Iterator, Sequence
 
-from contextkit.gate.checks import Check
+from contextkit.gate.checks import Check, GateResult
+from contextkit.gate.problems import Problem
 from contextkit.text import plural, truncate
 
-_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
-_MOST_LINES = 500
+NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_MOST_WARNINGS = 20
+_MOST_ANNOTATIONS = 50
 
 
-def as_text(checks: Sequence[Check]) -> str:
-    """Each check that did not pass, with why, and then the count."""
-    lines = []
-    for check in checks:
-        if check.failures:
-            lines += [f"FAILED: {check.name}", *(f"  {' '.join(why.splitlines())}" for why in check.failures)]
+def verdict(result: GateResult) -> str:
+    """How many checks failed, in a sentence."""
+    failed = sum(bool(check.problems) for check in result.checks)
+    made = plural(sum(not check.skipped for check in result.checks), "check")
+    since = ""
+    if base := result.comparison:
+        words = " on what is new" if failed else ": nothing new is wrong"
+        since = f"{words} since {base.ref} ({base.commit[:7]})"
+    return f"Failed {failed:,} of {made}{since}." if failed else f"Passed all {made}{since}."
+
+
+def waiver_words(problem: Problem) -> str:
+    """A waived problem, with who accepted it, why and for how long."""
+    if (waiver := problem.waiver) is None:
+        return str(problem)
+    until = f" until {waiver.until}" if waiver.until else ""
+    return f"{problem} (waived by {waiver.actor}{until}: {waiver.reason})"
+
+
+def as_text(result: GateResult) -> str:
+    """What the branch did, what is only worth knowing, each failure with its remedy, and then the count."""
+    lines = [result.comparison.summary] if result.comparison else []
+    lines += [f"waived: {waiver_words(problem)}" for problem in result.waived]
+    lines += [f"warning: {problem}" for problem in _some_of_each_rule(result.warnings)]
+    if hidden := len(result.warnings) - len(_some_of_each_rule(result.warnings)):
+        lines.append(f"and {plural(hidden, 'more warning')}, which --json lists")
+    for check in result.checks:
+        if check.problems:
+            lines += [f"FAILED: {check.wrong}", *(f"  {line}" for line in _failure_lines(check))]
         elif check.skipped:
             lines.append(f"skipped: {check.name}: {check.skipped}")
-    return "\n".join([*lines, _verdict(checks)])
+    # Every line starts with our own words, and none holds `##[`: a CI runner obeys both `::` and that.
+    return "\n".join(" ".join(line.splitlines()) for line in [*lines, verdict(result)]).replace("##[", "## [")
 
 
-def as_json(checks: Sequence[Check]) -> dict[str, object]:
-    """Whether all passed, and each check."""
-    return {"passed": not any(check.failures for check in checks), "checks": list(map(asdict, checks))}
+def as_json(result: GateResult) -> dict[str, object]:
+    """Whether all passed, each check, and the problems by kind."""
+    checks = [
+        {"name": check.name, "failures": list(map(str, check.problems)), "skipped": check.skipped}
+        for check in result.checks
+    ]
+    base = result.comparison
+    return {
+        "passed": result.passed,
+        "checks": checks,
+        "problems": [_plain(problem) for check in result.checks for problem in check.problems],
+        "waived": list(map(_plain, result.waived)),
+        "warnings": list(map(_plain, result.warnings)),
+        "base": base
+        and {
+            "ref": base.ref,
+            "commit": base.commit,
+            "summary": base.summary,
+            "old": list(map(_plain, base.old)),
+            "mended": list(map(_plain, base.mended)),
+        },
+    }
 
 
-def as_junit(checks: Sequence[Check]) -> str:
-    """One test case for each check."""
-    counts = {
+def as_junit(result: GateResult) -> str:
+    """One test case for each check. The checks are made in one pass, and share its time equally."""
+    from xml.etree import ElementTree
+
+    checks = result.checks
+    totals = {
         "tests": str(len(checks)),
-        "failures": str(sum(bool(check.failures) for check in checks)),
+        "failures": str(sum(bool(check.problems) for check in checks)),
         "errors": "0",
         "skipped": str(sum(bool(check.skipped) for check in checks)),
+        "time": f"{result.seconds:.3f}",
     }
-    top = ElementTree.Element("testsuites", counts)
-    suite = ElementTree.SubElement(top, "testsuite", counts, name="contextkit check")
+    top = ElementTree.Element("testsuites", totals)
+    suite = ElementTree.SubElement(top, "testsuite", totals, name="contextkit check")
+    each = f"{result.seconds / len(checks):.3f}"
     for check in checks:
-        case = ElementTree.SubElement(suite, "testcase", classname="contextkit", name=check.name)
-        if check.failures:
-            failure = ElementTree.SubElement(case, "failure", message=truncate(check.failures[0], 200))
-            failure.text = "\n".join(check.failures)
+        case = ElementTree.SubElement(suite, "testcase", classname="contextkit", name=check.name, time=each)
+        if check.problems:
+            message = truncate(f"{check.wrong}: {check.problems[0]}", 300)
+            ElementTree.SubElement(case, "failure", message=message).text = "\n".join(_failure_lines(check))
         elif check.skipped:
             ElementTree.SubElement(case, "skipped", message=check.skipped)
+    notes = [
+        *(f"waived: {waiver_words(p)}" for p in result.waived),
+        *(f"warning: {p}" for p in result.warnings),
+    ]
+    if notes:
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(notes)
     ElementTree.indent(top)
     xml = ElementTree.tostring(top, encoding="unicode")
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{_NOT_XML.sub("?", xml)}\n'
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{NOT_XML.sub("?", xml)}\n'
 
 
-def as_markdown(checks: Sequence[Check]) -> str:
-    """The verdict, and a list of what failed. It is kept short, since CI systems refuse a large summary."""
-    lines = []
-    for check in checks:
-        if check.failures or check.skipped:
-            lines.append(f"- **{'Failed' if check.failures else 'Skipped'}:** {_literal(check.name)}")
-            lines += [f"  - {_literal(why)}" for why in check.failures or [check.skipped or ""]]
-    more = [f"- and {plural(len(lines) - _MOST_LINES, 'more line')}"] if len(lines) > _MOST_LINES else []
-    return "\n".join(["## contextkit check", "", _verdict(checks), "", *lines[:_MOST_LINES], *more]) + "\n"
+def as_annotations(result: GateResult) -> Iterator[str]:
+    """GitHub Actions' workflow commands, which mark each problem at its file and line."""
+    failures = [problem for check in result.checks for problem in check.problems]
+    for level, problems in (("error", failures), ("warning", result.warnings), ("notice", result.waived)):
+        for problem in problems[:_MOST_ANNOTATIONS]:
+            file = problem.path and result.prefix + problem.path
+            known = {
+                "file": file,
+                "line": file and (problem.line or 1),
+                "title": f"contextkit: {problem.rule}",
+            }
+            facts = ",".join(f"{key}={_encoded(str(value), ':,')}" for key, value in known.items() if value)
+            message = "\n".join(filter(None, (waiver_words(problem), problem.remedy)))
+            yield f"::{level} {facts}::{_encoded(truncate(message, 4000))}"
 
 
-def _verdict(checks: Sequence[Check]) -> str:
-    failed, made = sum(bool(check.failures) for check in checks), sum(not check.skipped for check in checks)
-    return (
-        f"Failed {failed:,} of {plural(made, 'check')}." if failed else f"Passed all {plural(made, 'check')}."
-    )
+def _failure_lines(check: Check) -> Iterator[str]:
+    for problem, following in zip(check.problems, (*check.problems[1:], None), strict=True):
+        yield f"- {problem}"
+        if problem.remedy and not (following and following.remedy == problem.remedy):
+            yield f"  {problem.remedy}"
 
 
-def _literal(text: str) -> str:
-    """Text that Markdown shows as it is: no tag, link, picture, emphasis, formula or mention."""
-    line = truncate(_NOT_XML.sub("?", " ".join(text.split())), 500)
-    return re.sub(r"[\\`*_\[\]<>&|~$@#!]|:(?=//)|(?<=www)\.", lambda match: f"&#{ord(match[0])};", line)
+def _some_of_each_rule(warnings: Sequence[Problem]) -> list[Problem]:
+    by_rule: dict[str, list[Problem]] = {}
+    for warning in warnings:
+        by_rule.setdefault(warning.rule, []).append(warning)
+    return [warning for same in by_rule.values() for warning in same[:_MOST_WARNINGS]]
+
+
+def _plain(problem: Problem) -> dict[str, object]:
+    names = ("rule", "scope", "task", "cycle", "detail", "advice", "command", "path", "line")
+    plain = {name: getattr(problem, name) or None for name in names}
+    return plain | ({"waiver": problem.waiver.model_dump(mode="json")} if problem.waiver else {})
+
+
+def _encoded(text: str, also: str = "") -> str:
+    return re.sub(f"[%\r\n{also}]", lambda match: f"%{ord(match[0]):02X}", text)

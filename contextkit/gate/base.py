@@ -1,0 +1,65 @@
+"""Finds and loads the merge base: the last state that a branch shares with its target."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+
+from contextkit import git
+from contextkit.git.repository import FETCH_ALL
+from contextkit.history import NoProjectThen, layout_at
+from contextkit.loading import Layout, Snapshot, load_snapshot
+from contextkit.models.findings import InvalidAuthority
+
+
+@dataclass(frozen=True)
+class MergeBase:
+    """The project at the merge base. The snapshot is empty if there was none, or it could not be read."""
+
+    ref: str
+    commit: str
+    snapshot: Snapshot
+    is_read: bool = True
+
+    @property
+    def is_legacy(self) -> bool:
+        """Whether it holds 3.x files, which the branch may have migrated."""
+        return any(
+            found.code in ("legacy-layout", "unfinished-migration") for found in self.snapshot.findings
+        )
+
+
+@contextmanager
+def merge_base(layout: Layout, ref: str, now: datetime) -> Iterator[MergeBase]:
+    """The merge base of ``ref`` and the project at ``layout``. Its files last until the block ends."""
+    repository = layout.repository or git.open_repository(layout.root)
+    commit, copy = _find(repository, ref), None
+    try:
+        try:
+            copy = layout_at(repository, commit, f"the merge base with {ref}")
+            base = MergeBase(ref, commit, load_snapshot(copy, now=now))
+        except NoProjectThen:
+            base = MergeBase(ref, commit, Snapshot(layout, now, ()), is_read=False)
+        except InvalidAuthority as problem:
+            base = MergeBase(ref, commit, Snapshot(layout, now, (), findings=problem.findings), is_read=False)
+        yield base
+    finally:
+        if copy:
+            copy.checkout.close()
+
+
+def _find(repository: git.Repository, ref: str) -> str:
+    target, head = repository.commit(ref), repository.head()
+    if head is None:
+        raise git.GitError(f"this branch has no commit yet, so it has nothing in common with {ref}")
+    # Until a merge is committed, the working tree holds both sides.
+    sides = None if repository.pinned else git.sides(repository)
+    merging = [sides.theirs] if sides and sides.operation == "merge" else []
+    if commit := repository.merge_base(target, head, *merging):
+        return commit
+    if repository.is_shallow:
+        raise git.GitError(
+            f"this clone is shallow, and ends before the commit where this branch left {ref}. "
+            f"Fetch the history with {FETCH_ALL}"
+        )
+    raise git.GitError(f"this branch and {ref} have no commit in common")

@@ -1,0 +1,47 @@
+"""The scopes whose closeout a branch has changed."""
+
+from datetime import UTC, datetime
+
+from contextkit.evidence import Judge
+from contextkit.loading import Scope, load_snapshot
+from contextkit.loading.layout import StrPath
+from contextkit.models.findings import InvalidAuthority
+
+
+def changed_scopes(root: StrPath | None, base: str, *, ref: str | None = None) -> list[str]:
+    """The ids of the scopes that differ from the merge base with ``base``, in the working tree or at ``ref``.
+
+    A scope differs when an authority or a report file does, or when a reference now reads otherwise.
+    """
+    from contextkit.gate.base import merge_base
+    from contextkit.gate.pairing import pair_scopes
+    from contextkit.history import load_at
+
+    snapshot = load_snapshot(root) if ref is None else load_at(root, ref)
+    with merge_base(snapshot.layout, base, datetime.now(UTC)) as then:
+        before, after = Judge(then.snapshot.layout), Judge(snapshot.layout)
+        same = {
+            pair.new.id
+            for pair in pair_scopes(then.snapshot.scopes, snapshot.scopes)
+            if pair.old and pair.new and _substance(before, pair.old) == _substance(after, pair.new)
+        }
+    return [scope.id for scope in snapshot.scopes if scope.id not in same]
+
+
+def _substance(judge: Judge, scope: Scope) -> object:
+    references = [
+        *(each for task in judge.tasks(scope).values() for each in task.references),
+        *judge.qa(scope),
+    ]
+    readings = [(each.kind, each.fresh, each.outcome) for each in references]
+    folder = judge.files.find(scope.place.folder, "reports")
+    files = judge.files.under(folder.path) if folder and folder.kind == "folder" else ()
+    contents = {name: _content(judge, entry.path) for name, entry in files}
+    return scope.path, scope.store, scope.state, scope.definition, scope.batch, readings, contents
+
+
+def _content(judge: Judge, file: str) -> int | None:
+    try:
+        return hash(judge.files.read(file).replace(b"\r\n", b"\n"))
+    except InvalidAuthority:
+        return None

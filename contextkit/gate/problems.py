@@ -1,0 +1,169 @@
+"""What is wrong in one state of a project: the working tree, or a commit."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from contextkit.evidence import Judge
+from contextkit.evidence.closeout import GRADE_REASONS, Obstacle
+from contextkit.evidence.findings import scope_findings
+from contextkit.loading import Scope, Snapshot
+from contextkit.models.findings import Finding
+from contextkit.projections.drift import Drift, scope_drift
+from contextkit.projections.indexes import index_drift
+
+if TYPE_CHECKING:
+    from contextkit.models.records import Waiver
+
+AUTHORITIES = "authorities"
+PROJECTIONS = "projections"
+EDITED = "edited-projection"
+_STATE_KEYS = {"blockers": "blockers", "missing-report": "lastReportRef"}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Problem:
+    """One thing that the gate has to say, whether it fails, is old, is waived or only warns."""
+
+    rule: str
+    detail: str
+    check: str = ""
+    """The name of the check that it fails."""
+    scope: str | None = None
+    task: str | None = None
+    cycle: int | None = None
+    advice: str = ""
+    command: str = ""
+    path: str | None = None
+    line: int | None = None
+    key: str | None = None
+    """The key of the file whose line stands for the problem, where it has no task and no line."""
+    waiver: "Waiver | None" = None
+
+    def __str__(self) -> str:
+        place = " ".join(filter(None, (self.scope, self.task)))
+        return ": ".join(filter(None, (self.rule, place, self.detail)))
+
+    @property
+    def remedy(self) -> str:
+        """The advice and the command, as one line."""
+        return ": ".join(filter(None, (self.advice, self.command)))
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """A snapshot under the gate's rules. ``named`` holds the ids asked about, or None for all."""
+
+    snapshot: Snapshot
+    now: datetime
+    named: Collection[str] | None = None
+
+    @cached_property
+    def judge(self) -> Judge:
+        """The judge of its evidence."""
+        return Judge(self.snapshot.layout)
+
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        """The scopes that are asked about."""
+        return [scope for scope in self.snapshot.scopes if self.named is None or scope.id in self.named]
+
+    def must_close(self, scope: Scope) -> bool:
+        """Whether every closeout reason fails a scope, and not only its done tasks' evidence."""
+        return scope.status == "done" or (self.named is not None and scope.status != "cancelled")
+
+    def check_name(self, scope: Scope) -> str:
+        """The name of a scope's own check."""
+        return f"closeout of {scope.id}" if self.must_close(scope) else f"evidence in {scope.id}"
+
+    def problems(self) -> list[Problem]:
+        """All that would fail, with what is waived. Authorities are checked in the whole project."""
+        snapshot, judge = self.snapshot, self.judge
+        findings = [*snapshot.findings, *(f for s in snapshot.scopes for f in judge.records(s).problems)]
+        drifts = scope_drift(snapshot.layout, *self.scopes)
+        drifts += index_drift(snapshot.layout, self.now) if self.named is None else []
+        return [
+            *invalid_authorities(findings),
+            *(_edited(drift) for drift in drifts if drift.state == "edited"),
+            *(problem for scope in self.scopes for problem in self._of_scope(scope)),
+        ]
+
+    def warnings(self) -> list[Problem]:
+        """Waivers that do nothing, and evidence that another checkout will lack."""
+        with_waivers = (scope for scope in self.scopes if self.judge.records(scope).waivers)
+        findings = (found for scope in with_waivers for found in scope_findings(self.judge, scope, self.now))
+        idle = [found for found in findings if found.code.endswith("-waiver")]
+        return [
+            Problem(rule=f.code, scope=f.scope, detail=f.message, path=f.path)
+            for f in (*idle, *self.judge.unseen(self.scopes))
+        ]
+
+    def grades(self) -> list[str]:
+        """The grade of each done task."""
+        return [
+            each.grade for scope in self.scopes for each in self.judge.tasks(scope).values() if each.grade
+        ]
+
+    def _of_scope(self, scope: Scope) -> Iterator[Problem]:
+        must_close, check = self.must_close(scope), self.check_name(scope)
+        for found in self.judge.obstacles(scope, self.now):
+            # An unreadable file has already failed the check of the authorities.
+            if found.reason != "unreadable" and (must_close or is_bad_evidence(found.reason, found.task_id)):
+                yield _from_obstacle(scope, found, check)
+
+
+def is_bad_evidence(rule: str, task: str | None) -> bool:
+    """Whether a problem is the grade of a done task, which fails in any scope."""
+    return task is not None and rule in GRADE_REASONS
+
+
+def invalid_authorities(findings: Sequence[Finding]) -> Iterator[Problem]:
+    """The errors among some findings."""
+    for found in findings:
+        if found.severity == "error":
+            # These messages say what to do where there is more to it than this.
+            advice = "" if "`contextkit " in found.message else "Mend the file, or restore it from git"
+            yield Problem(
+                rule=found.code,
+                check=AUTHORITIES,
+                scope=found.scope,
+                detail=str(found),
+                advice=advice,
+                path=found.path,
+                line=found.line,
+            )
+
+
+def _edited(drift: Drift) -> Problem:
+    # A hunk starts one line before its first difference.
+    hunk = re.search(r"^@@ \S+ \+([0-9]+).*\n( )?", drift.diff or "", re.MULTILINE)
+    return Problem(
+        rule=EDITED,
+        check=PROJECTIONS,
+        scope=drift.scope,
+        detail=f"{drift.path}: {drift.detail}",
+        advice="Put what you meant into its source, then rebuild it",
+        command="contextkit sync",
+        path=drift.path,
+        line=max(1, int(hunk[1]) + bool(hunk[2])) if hunk else None,
+    )
+
+
+def _from_obstacle(scope: Scope, found: Obstacle, check: str) -> Problem:
+    in_store = found.task_id is not None or found.reason == "no-tasks"
+    return Problem(
+        rule=found.reason,
+        check=check,
+        scope=scope.id,
+        task=found.task_id,
+        cycle=found.cycle,
+        detail=found.detail,
+        advice=found.advice,
+        command=found.command,
+        path=f"{scope.path}/{scope.store_file if in_store else 'workflow-state.json'}",
+        key="tasks" if in_store else _STATE_KEYS.get(found.reason, "qa"),
+        waiver=found.waiver,
+    )
