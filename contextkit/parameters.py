@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
-from datetime import date
+from datetime import UTC, date, datetime
 
-from contextkit.analysis.moments import When, parse_moment, parse_zone
+from contextkit.analysis.moments import When, parse_moment, parse_since, parse_zone
 from contextkit.errors import UsageError
 
 ROOT_VARIABLE = "CONTEXTKIT_ROOT"
@@ -62,6 +62,8 @@ def _checked(name: str, value: object) -> object:
         raise UsageError(f"{name} should be text, not {value!r}. papermill keeps text as it is with -r")
     if name == "timezone":
         parse_zone(str(value))
+    elif name == "since":
+        parse_since(value, datetime.now(UTC))
     elif name in _TIMES:
         parse_moment(value, name)
     return value

@@ -4,20 +4,24 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
 from contextkit.analysis import (
     ageing,
+    attention,
     changes,
     closeout,
     coverage,
     dependencies,
+    digest,
     drift,
     flow,
     forecast,
+    lookups,
     overview,
+    progress,
     qa,
     retrospective,
     summary,
@@ -26,6 +30,7 @@ from contextkit.analysis import (
 from contextkit.analysis.moments import When, parse_moment
 from contextkit.analysis.narrowing import Names, narrow
 from contextkit.analysis.past import at_one_moment, not_known, wind_back
+from contextkit.analysis.stats import Grouping
 from contextkit.errors import UsageError
 from contextkit.loading import Scope, load_snapshot
 from contextkit.loading.layout import StrPath
@@ -45,10 +50,21 @@ class Project(Tables):
     drift_figures = drift.drift_figures
     projection_counts = drift.projection_counts
     misplaced = drift.misplaced
+    old_debts = attention.old_debts
+    attention = attention.attention
+    digest = digest.digest
+    find = lookups.find
+    story = lookups.story
+    stories = lookups.stories
+    task_results = lookups.task_results
+    at_risk = progress.at_risk
+    progress = progress.progress
+    activity = changes.activity
     changes = changes.changes
     verdicts = closeout.verdicts
     busiest_scope = closeout.busiest_scope
     qa_by = retrospective.qa_by
+    escapes_by_grade = retrospective.escapes_by_grade
     self_approval = retrospective.self_approval
     qa_figures = qa.qa_figures
     rejections = qa.rejections
@@ -59,7 +75,7 @@ class Project(Tables):
     evidence_figures = coverage.evidence_figures
     without_acceptance = coverage.without_acceptance
     coverage_by = coverage.coverage_by
-    evidence_worklist = coverage.worklist
+    evidence_worklist = worklist = coverage.worklist
     cumulative_flow = flow.cumulative_flow
     cycle_times = flow.cycle_times
     throughput = flow.throughput
@@ -117,6 +133,16 @@ class Project(Tables):
         """What this view of the past cannot tell; empty for the present."""
         return not_known(self.snapshot)
 
+    @property
+    def ref(self) -> str | None:
+        """The full id of the git commit that was read, or None for the files on disk.
+
+        Example:
+            >>> project.ref is None
+            True
+        """
+        return self.snapshot.layout.commit
+
     def scope(self, reference: StrPath) -> Scope:
         """The typed records of a workflow or batch, by id, slug or path."""
         return pick_scope(self.snapshot.layout, self.whole_scopes, reference)
@@ -131,9 +157,16 @@ class Project(Tables):
 
     def table(self, name: str) -> pd.DataFrame:
         """A table by its name."""
-        if name not in TABLE_NAMES and name not in _VIEWS:
-            raise UsageError(f"unknown table {name!r}: give one of {', '.join((*TABLE_NAMES, *_VIEWS))}")
-        table: pd.DataFrame = getattr(self, name)() if name in _VIEWS else getattr(self, name)
+        plain = name.replace("-", "_")
+        method, _, group = plain.partition("_by_")
+        if plain in TABLE_NAMES:
+            table: pd.DataFrame = getattr(self, plain)
+        elif plain in VIEW_NAMES:
+            table = getattr(self, plain)()
+        elif group in _GROUPINGS.get(method, ()):
+            table = getattr(self, f"{method}_by")(group)
+        else:
+            raise UsageError(f"unknown table {name!r}: give one of {', '.join(EXPORT_NAMES)}")
         return table
 
     @cached_property
@@ -147,7 +180,16 @@ class Project(Tables):
         return overview.as_html("Project", self._lines)
 
 
-_VIEWS = ("traceability", "portfolio")
+_GROUPINGS = {"qa": retrospective.QA_GROUPINGS, "coverage": get_args(Grouping)}
+VIEW_NAMES = tuple(
+    sorted(name for name, member in vars(Project).items() if hasattr(member, "schema") and name != "find")
+)
+"""The methods that return a DataFrame and need no argument."""
+EXPORT_NAMES = (
+    *TABLE_NAMES,
+    *(name for name in VIEW_NAMES if not name.endswith("_by")),
+    *(f"{method}_by_{group}" for method, groups in _GROUPINGS.items() for group in groups),
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -221,7 +263,13 @@ class Projects:
         return "\n\n".join(f"{name}\n{project!r}" for name, project in self.projects.items())
 
 
-def load(root: StrPath | None = None, *, scope: StrPath | None = None, now: When | None = None) -> Project:
+def load(
+    root: StrPath | None = None,
+    *,
+    scope: StrPath | None = None,
+    now: When | None = None,
+    ref: str | None = None,
+) -> Project:
     """Read and validate a project. This never writes, and a bad file becomes a finding, not an exception.
 
     ``root`` defaults to the nearest folder that holds ``contextkit/memory/``. With ``scope``, only that
@@ -231,19 +279,27 @@ def load(root: StrPath | None = None, *, scope: StrPath | None = None, now: When
     >>> project.tasks.query("status == 'blocked'")  # doctest: +SKIP
     """
     moment = None if now is None else parse_moment(now, "now")
-    return Project(at_one_moment(load_snapshot(root, scope=scope, now=moment)))
+    if ref is None:
+        snapshot = load_snapshot(root, scope=scope, now=moment)
+    else:
+        from contextkit.history import load_at
+
+        snapshot = load_at(root, ref, scope=scope, now=moment)
+    return Project(at_one_moment(snapshot, is_given=now is not None))
 
 
-def load_many(roots: Iterable[StrPath] | Mapping[str, StrPath], *, now: When | None = None) -> Projects:
+def load_many(
+    roots: Iterable[StrPath] | Mapping[str, StrPath], *, now: When | None = None, ref: str | None = None
+) -> Projects:
     """Read several repositories, named by their folders or by the keys of a mapping.
 
     >>> contextkit.load_many(["../web", "../api"]).tasks.groupby("project").size()  # doctest: +SKIP
     """
     if isinstance(roots, Mapping):
-        projects = {name: load(root, now=now) for name, root in roots.items()}
+        projects = {name: load(root, now=now, ref=ref) for name, root in roots.items()}
     else:
-        loaded = [load(root, now=now) for root in roots]
-        paths = [project.snapshot.layout.root.parts for project in loaded]
+        loaded = [load(root, now=now, ref=ref) for root in roots]
+        paths = [project.snapshot.layout.origin.parts for project in loaded]
         if len(set(paths)) < len(paths):
             raise UsageError("a project is named twice")
         # As many trailing folder names as it takes to tell the projects apart.

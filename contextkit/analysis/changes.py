@@ -1,40 +1,146 @@
-"""What happened between two times."""
+"""What happened in a period."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
-from contextkit.analysis.moments import When, parse_moment
-from contextkit.analysis.past import wind_back
+from contextkit.analysis.moments import When, is_bare_date, parse_moment, parse_since
+from contextkit.analysis.stats import tally
+from contextkit.analysis.weeks import up_to_now
 from contextkit.errors import UsageError
-from contextkit.tables import Tables, columns
+from contextkit.tables import columns as c
+from contextkit.tables.tasks import EVENTS, NAMED
 
-CHANGES = ("added", "finished", "rejected", "newly blocked")
+if TYPE_CHECKING:
+    from contextkit.project import Project
+
 _KEY = ["scope", "id"]
+_KINDS = c.category(("added", "finished", "rejected", "blocked", "cancelled"))
+_NET_KINDS = c.category(("added", "finished", "rejected", "newly blocked"))
+ACTIVITY: c.Schema = {
+    "change": (_KINDS, "What happened to the task."),
+    **NAMED,
+    **c.pick(EVENTS, "at actor note escape"),
+}
+_CHANGES: c.Schema = {"change": (_NET_KINDS, ACTIVITY["change"][1]), **NAMED, **c.pick(EVENTS, "at note")}
 
 
-def changes(project: Tables, since: When, until: When | None = None) -> pd.DataFrame:
-    """Tasks added, finished, rejected and newly blocked after ``since``, up to ``until`` or now.
+class Period(NamedTuple):
+    """The time after ``after``, up to and including ``end``. It is shown as beginning at ``start``."""
 
-    A task counts as finished or newly blocked only if it still is at the end. Each rejection is a row.
+    start: datetime
+    after: datetime
+    end: datetime
+
+    @property
+    def previous(self) -> "Period":
+        """The period of the same length just before."""
+        length = self.end - self.after
+        return Period(self.start - length, self.after - length, self.after)
+
+
+class PeriodCounts(NamedTuple):
+    """A plain count of what happened in a period.
+
+    Attributes:
+        added: Tasks that were created.
+        finished: Moves to done, also of tasks that were sent back later.
+        rejections: Times that QA sent a task back.
+        escapes: Those of the rejections that came after a task was done.
+        blocked: Moves to blocked.
+
+    Example:
+        >>> week = project.digest().counts
+        >>> week.escapes <= week.rejections
+        True
     """
-    start, end = parse_moment(since, "since"), project.now if until is None else parse_moment(until, "until")
+
+    added: int
+    finished: int
+    rejections: int
+    escapes: int
+    blocked: int
+
+
+def period_of(project: "Project", since: When | None, until: When | None = None) -> Period:
+    """The period that a user names. It defaults to the view's own, and else to the last seven days."""
+    zone, tick, end = project.timezone, timedelta.resolution, project.now
+    if until is not None:
+        end = min(end, parse_moment(until, "until", timezone=zone))
+    if since is None and (start := project.selection.since):
+        return Period(start, start - tick, max(start, end))
+    start = parse_since("7d" if since is None else since, end, zone)
     if start > end:
         raise UsageError("the period ends before it starts")
-    after = project if until is None else Tables(wind_back(project.snapshot, end), project.selection)
-    before = Tables(wind_back(project.snapshot, start), project.selection).tasks
-    tasks, events = after.tasks, after.events.drop(columns="id").rename(columns={"task_id": "id"})
-    events = events[events["at"].between(start, end, inclusive="right")]
-    earlier = tasks[_KEY].merge(before[[*_KEY, "status"]], on=_KEY, how="left")["status"]
-    latest = events.drop_duplicates(_KEY, keep="last")[[*_KEY, "at", "note"]]
-    blocked = tasks.loc[(tasks["status"] == "blocked") & (earlier != "blocked"), _KEY]
-    added = tasks.loc[tasks["created_at"].between(start, end, inclusive="right"), [*_KEY, "created_at"]]
-    parts = [
-        added.rename(columns={"created_at": "at"}),
-        tasks.loc[tasks["finished_at"].between(start, end, inclusive="right"), _KEY].merge(latest, on=_KEY),
-        events.loc[events["rejection"], [*_KEY, "at", "note"]],
-        blocked.merge(latest, on=_KEY, how="left"),
+    return Period(start, start - tick if since is not None and is_bare_date(since) else start, end)
+
+
+def happenings(project: "Project", period: Period) -> pd.DataFrame:
+    """The rows of `activity`. A view's own period never hides what happened in another."""
+    if (since := project.selection.since) and period.start < since:
+        project = type(project)(project.snapshot, replace(project.selection, since=None))
+
+    def within(table: pd.DataFrame) -> pd.DataFrame:
+        return table[up_to_now(project, table["at"]).between(period.after, period.end, inclusive="right")]
+
+    tasks = project.tasks[[*NAMED, "created_at"]].rename(columns={"created_at": "at"})
+    events = within(project.events).drop(columns="id").rename(columns={"task_id": "id"})
+    kinds = (
+        events["to_status"].astype("str").replace("done", "finished").mask(events["rejection"], "rejected")
+    )
+    moves = events.assign(change=kinds)[kinds.isin(_KINDS([]).categories)].merge(tasks[list(NAMED)], on=_KEY)
+    table = pd.concat([within(tasks).assign(change="added", escape=False), moves], ignore_index=True)
+    table["change"] = _KINDS(table["change"].tolist())
+    return table[list(ACTIVITY)].sort_values("at", kind="stable", ignore_index=True)
+
+
+def count_of(table: pd.DataFrame) -> PeriodCounts:
+    """The counts of an `activity` table."""
+    n = tally(table["change"])
+    return PeriodCounts(n["added"], n["finished"], n["rejected"], int(table["escape"].sum()), n["blocked"])
+
+
+@c.returns(ACTIVITY)
+def activity(project: "Project", since: When | None = None, until: When | None = None) -> pd.DataFrame:
+    """Each time in a period that a task was added, finished, rejected, blocked or cancelled, oldest first.
+
+    Args:
+        since: A length such as ``7d``, a date, or a time after which the period begins. The default is the
+            start of the view's own period, or else seven days.
+        until: The period's last moment. The default is now.
+
+    Example:
+        >>> counts = project.activity("30d")["change"].value_counts()
+    """
+    return happenings(project, period_of(project, since, until))
+
+
+@c.returns(_CHANGES)
+def changes(project: "Project", since: When | None = None, until: When | None = None) -> pd.DataFrame:
+    """How the board differs after a period: the tasks added, finished, rejected and newly blocked.
+
+    Unlike in `activity`, a task is finished or newly blocked only if it still is so at the period's end.
+
+    Args:
+        since: A length such as ``7d``, a date, or a time after which the period begins. The default is the
+            start of the view's own period, or else seven days.
+        until: The period's last moment. The default is now.
+
+    Example:
+        >>> finished = project.changes(since="2w").query("change == 'finished'")
+    """
+    period = period_of(project, since, until)
+    view = project if period.end == project.now else project.as_of(period.end)
+    table, events = happenings(view, period), view.events.drop(columns="id").rename(columns={"task_id": "id"})
+    first_moves = events.loc[events["at"] > period.after, [*_KEY, "from_status"]].drop_duplicates(_KEY)
+    state = table[_KEY].merge(view.tasks[[*_KEY, "status", "finished_at"]], how="left")
+    state, kind = state.merge(first_moves, how="left"), table["change"]
+    holds = (kind == "finished") & (state["finished_at"] == table["at"])
+    holds |= (kind == "blocked") & (state["status"] == "blocked") & (state["from_status"] != "blocked")
+    table = table[
+        kind.isin(["added", "rejected"]) | (holds & ~table.duplicated([*_KEY, "change"], keep="last"))
     ]
-    table = pd.concat(parts, ignore_index=True)
-    names = [name for name, part in zip(CHANGES, parts, strict=True) for _ in range(len(part))]
-    table["change"] = columns.category(CHANGES)(names)
-    table = table.merge(tasks[[*_KEY, "title"]], on=_KEY).sort_values(["at", "change"], kind="stable")
-    return table[["change", *_KEY, "title", "at", "note"]].reset_index(drop=True)
+    names = table["change"].astype("str").replace("blocked", "newly blocked").tolist()
+    return table.assign(change=_NET_KINDS(names))[list(_CHANGES)].reset_index(drop=True)

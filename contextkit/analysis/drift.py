@@ -1,11 +1,11 @@
 """Figures on generated files that no longer match their sources, and on packages in the wrong folder."""
 
-import shlex
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from contextkit.analysis.stats import tally
+from contextkit.quoting import command_line
 from contextkit.tables import columns as c
 from contextkit.tables.scopes import WORKFLOWS, is_misplaced
 
@@ -74,9 +74,9 @@ def misplaced(project: "Project") -> pd.DataFrame:
     workflows = project.workflows
     table: pd.DataFrame = workflows.loc[workflows["misplaced"].fillna(False), list(_MISPLACED)[:-1]]
     commands = [
-        shlex.join(
-            ["contextkit", "workflow", *(("done-move", name, "--apply") if is_done else ("reopen", name))]
-        )
+        command_line("workflow done-move", name, apply=True)
+        if is_done
+        else command_line("workflow reopen", name)
         for name, is_done in zip(table["id"], table["status"] == "done", strict=True)
     ]
     return table.assign(command=c.text(commands)).reset_index(drop=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from contextkit.analysis.moments import When, parse_moment, parse_zone
+from contextkit.analysis.moments import When, parse_moment, parse_since, parse_span, parse_zone
 from contextkit.errors import UsageError
 from contextkit.loading.lookup import pick_scope
 from contextkit.models.tasks import PRIORITIES
@@ -56,14 +56,14 @@ def narrow(
         allowed = PRIORITIES if selection.priorities is None else selection.priorities
         selection = replace(selection, priorities=frozenset(names).intersection(allowed))
         words.append(f"priority {', '.join(names)}")
-    if since is not None:
-        start = parse_moment(since, "since", timezone=timezone)
-        selection = replace(selection, since=max(start, selection.since or start))
-        words.append(f"open since {since}")
     if until is not None:
         end = parse_moment(until, "until", end_of_day=True, timezone=timezone)
         selection = replace(selection, until=min(end, selection.until or end))
-        words.append(f"until {until}")
+    if since is not None:
+        start = parse_since(since, min(project.now, selection.until or project.now), timezone)
+        selection = replace(selection, since=max(start, selection.since or start))
+        words.append(f"open since {since}" if parse_span(since) is None else f"open in the last {since}")
+    words += [] if until is None else [f"until {until}"]
     if selection.since and selection.until and selection.since > selection.until:
         raise UsageError("the period ends before it starts")
     return replace(selection, labels=(*selection.labels, *words), timezone=timezone)

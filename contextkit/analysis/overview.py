@@ -2,18 +2,21 @@
 
 import re
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from contextkit.analysis.closeout import verdicts
 from contextkit.analysis.stats import percentiles, tally
-from contextkit.tables import Tables
+from contextkit.analysis.weeks import zone_of
 from contextkit.text import UNKNOWN, format_duration, name_some, percent, plural
 
+if TYPE_CHECKING:
+    from contextkit.project import Project
 Lines = list[tuple[str, str]]
+_OVER_A_LIFE = ("First pass", "Lead time", "Cycle time", "Evidence")
 _NOTHING = "nothing to measure yet"
 
 
-def project_lines(project: Tables, figures: dict[str, Any]) -> Lines:
+def project_lines(project: "Project", figures: dict[str, Any]) -> Lines:
     """The summary in words."""
     qa, evidence, drift = figures["qa"], figures["evidence"], figures["drift"]
     done, held = figures["tasks"]["done"], sum(map(bool, figures["closeout"].values()))
@@ -26,10 +29,12 @@ def project_lines(project: Tables, figures: dict[str, Any]) -> Lines:
     left_out = {
         name.replace("_", " "): v if isinstance(v, int) else len(v) for name, v in figures["left_out"].items()
     }
+    life = " in their whole life" if figures["period"] else ""
     lines = [
         *_caveats(project),
+        *_period(figures["period"]),
         ("Workflows", _counts(figures["workflows"])),
-        ("Tasks", f"{_counts(figures['tasks'])}; {plural(figures['events'], 'event')}"),
+        ("Tasks", f"{_counts(figures['tasks'])}; {plural(figures['events'], 'event')}{life}"),
         ("First pass", first_pass if qa["judged"] else _NOTHING),
         ("Lead time", _spread(project, "lead_time")),
         ("Cycle time", _spread(project, "cycle_time")),
@@ -45,6 +50,8 @@ def project_lines(project: Tables, figures: dict[str, Any]) -> Lines:
         ),
         ("Closeout", f"{held:,} of {plural(len(figures['closeout']), 'scope')} with a reason not to close"),
     ]
+    if figures["period"]:
+        lines = [(f"{k}, whole life" if k in _OVER_A_LIFE else k, v) for k, v in lines]
     if project.unreadable:
         lines = [
             (k, re.sub(f"^(none|{_NOTHING})", "none that could be read", v) if k != "Drift" else v)
@@ -55,7 +62,7 @@ def project_lines(project: Tables, figures: dict[str, Any]) -> Lines:
     return lines + [("Not known", note) for note in figures["not_known"]]
 
 
-def workflow_lines(project: Tables) -> Lines:
+def workflow_lines(project: "Project") -> Lines:
     """The one scope of a narrowed project in words."""
     (verdict,) = verdicts(project)
     scope, state = verdict.scope, verdict.scope.state
@@ -95,24 +102,42 @@ def as_html(title: str, lines: Lines) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(title)}</b><table>{rows}</table></div>'
 
 
-def _caveats(project: Tables) -> Lines:
+def _caveats(project: "Project") -> Lines:
     lines = []
     if project.unreadable:
         lines.append(("INCOMPLETE", f"could not read {name_some(project.unreadable, 3)}"))
     elif project.errors:
         lines.append(("INVALID", f"{plural(len(project.errors), 'error')}; see `contextkit validate`"))
-    if project.snapshot.as_of:
-        lines.append(("As of", f"{project.snapshot.as_of:%Y-%m-%d %H:%M} UTC"))
-    if project.selection.labels:
-        lines.append(("Narrowed to", "; ".join(project.selection.labels)))
+    if project.ref:
+        lines.append(("Commit", project.ref[:12]))
+    if as_of := project.snapshot.as_of:
+        lines.append(
+            ("As of", f"{as_of.astimezone(zone_of(project, None)):%Y-%m-%d %H:%M} {project.timezone}")
+        )
+    if project.filters:
+        lines.append(("Narrowed to", "; ".join(project.filters)))
+    if later := sorted((project.selection.scopes or set()) - {scope.id for scope in project.whole_scopes}):
+        lines.append(("Not there", f"{name_some(later)} did not exist yet at that time"))
     return lines
+
+
+def _period(n: dict[str, Any] | None) -> Lines:
+    if n is None:
+        return []
+    back = f"{plural(n['rejections'], 'rejection')}, {plural(n['escapes'], 'escape')}"
+    return [
+        (
+            "In the period",
+            f"{n['added']:,} added, {n['finished']:,} finished, {back}, {n['blocked']:,} blocked",
+        )
+    ]
 
 
 def _counts(counts: dict[str, int]) -> str:
     return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "none"
 
 
-def _spread(project: Tables, column: str) -> str:
+def _spread(project: "Project", column: str) -> str:
     durations = project.tasks[column]
     found = ", ".join(f"p{level} {format_duration(value)}" for level, value in percentiles(durations).items())
     return f"{found} ({plural(int(durations.count()), 'task')})" if found else _NOTHING

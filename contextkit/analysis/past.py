@@ -16,17 +16,17 @@ _PRESENT = timedelta(hours=1)
 _FAST_CLOCK, _NEARLY_NOW = timedelta(days=1), timedelta(minutes=15)
 
 
-def at_one_moment(snapshot: Snapshot) -> Snapshot:
+def at_one_moment(snapshot: Snapshot, *, is_given: bool) -> Snapshot:
     """The snapshot with its records and its ``now`` in agreement.
 
     In the present nothing is hidden, and ``now`` moves on to what a fast clock has dated a little later.
-    Any other ``now`` that lies well before the last change asks for the past.
+    A ``now`` that was given and lies well before the last change asks for the past.
     """
     now = snapshot.now
     later = [moment for scope in snapshot.scopes for moment in _times(scope) if moment and moment > now]
     if not later:
         return snapshot
-    if abs(datetime.now(UTC) - now) < _PRESENT:
+    if not is_given or abs(datetime.now(UTC) - now) < _PRESENT:
         return replace(snapshot, now=max((at for at in later if at - now <= _FAST_CLOCK), default=now))
     return replace(snapshot, now=max(later)) if max(later) - now <= _NEARLY_NOW else wind_back(snapshot, now)
 

@@ -1,6 +1,7 @@
 """Where rejections come from: by scope, owner, priority, submitter, code area and reason."""
 
 import re
+from collections import Counter
 from typing import TYPE_CHECKING, Literal, get_args
 
 import pandas as pd
@@ -10,8 +11,14 @@ from contextkit.analysis.feedback import like_feedback
 from contextkit.analysis.qa import COUNTS, FIRST_PASSES, NO_FEEDBACK, rejections
 from contextkit.analysis.stats import group_keys
 from contextkit.errors import UsageError
+from contextkit.evidence import Judge
+from contextkit.evidence.amendments import cited_at
+from contextkit.evidence.grading import GRADES
+from contextkit.loading import Scope
+from contextkit.models.tasks import Event, Task, altered, wound_back
 from contextkit.tables import columns as c
 from contextkit.tables.tasks import TASKS
+from contextkit.tables.timeline import each_history
 
 if TYPE_CHECKING:
     from contextkit.project import Project
@@ -25,6 +32,13 @@ _AREA_DEPTH = 2
 QA_BY: c.Schema = {
     **c.pick(FIRST_PASSES, "first_pass_yield judged first_pass"),
     **c.pick(TASKS, "rejections escapes reworks"),
+    **chance.UNCERTAINTY,
+}
+_BY_GRADE: c.Schema = {
+    "grade": (c.category(GRADES), "The grade of the evidence when the task was marked done."),
+    "finished": (c.count, "How many moves to done had that grade."),
+    "escapes": (c.count, "How many of them were followed by a rejection."),
+    "escape_rate": (c.number, "The escapes as a share of those moves."),
     **chance.UNCERTAINTY,
 }
 _COMMONEST = c.category(("commonest",))
@@ -101,6 +115,49 @@ def self_approval(project: "Project") -> chance.Rate:
     events = _with_submitters(project)
     approvals = events[(events["to_status"] == "done") & events["submitter"].notna()]
     return chance.rate(int((approvals["actor"] == approvals["submitter"]).sum()), len(approvals))
+
+
+@c.returns(_BY_GRADE)
+def escapes_by_grade(project: "Project") -> pd.DataFrame:
+    """How often work came back after it was done, by the grade of the evidence that was offered for it.
+
+    If verified work escapes as often as asserted work, the tests are not finding what QA finds. Each move to
+    done is graded on the references that the task had then, with their files as they are now.
+
+    Example:
+        >>> rates = project.escapes_by_grade().set_index("grade")["escape_rate"]
+    """
+    counts = Counter(
+        (
+            _grade_then(project.judge, scope, task, history, moves),
+            moves < len(history) and history[moves].is_escape,
+        )
+        for scope in project.whole_scopes
+        for _, task, history in each_history([project.selection.apply(scope)])
+        for moves, event in enumerate(history, 1)
+        if event.to_status == "done"
+    )
+    rows = [
+        (name, n, counts[name, True]) for name in GRADES if (n := counts[name, True] + counts[name, False])
+    ]
+    table = c.frame(c.pick(_BY_GRADE, "grade finished escapes"), rows)
+    escapes, finished = table["escapes"], table["finished"]
+    return table.assign(
+        escape_rate=escapes / finished,
+        **chance.interval(escapes, finished),
+        stands_out=chance.stands_out(escapes, finished, int(escapes.sum()), int(finished.sum())),
+    )
+
+
+def _grade_then(judge: Judge, scope: Scope, task: Task, history: list[Event], moves: int) -> str | None:
+    """A task's grade just after so many moves, before any later amendment."""
+    amended, at = judge.amendments(scope, task.id), history[moves - 1].at
+    if moves == len(history) and task.status == "done" and not amended:
+        return judge.tasks(scope)[task.id].grade
+    then = wound_back(task, history[:moves], history[moves:])
+    if amended and at:
+        then = altered(then, evidence_refs=cited_at(at, amended, history, then, moves))
+    return judge.task(scope, then, history[:moves], until=at).grade
 
 
 def _with_submitters(project: "Project") -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
+from contextkit.analysis.changes import count_of, happenings, period_of
 from contextkit.analysis.closeout import verdicts
 from contextkit.analysis.coverage import evidence_figures
 from contextkit.analysis.drift import drift_figures
@@ -35,6 +36,7 @@ def summary(project: "Project") -> dict[str, Any]:
         "workflows": {status: workflows[status] for status in STATUSES},
         "tasks": task_counts(project),
         "events": len(project.events),
+        "period": _period(project),
         "unreadable": project.unreadable,
         "qa": qa_figures(project),
         "lead_hours": hour_percentiles(tasks["lead_time"]),
@@ -52,6 +54,14 @@ def summary(project: "Project") -> dict[str, Any]:
         "assumed_statuses": assumed_statuses(snapshot) if snapshot.as_of else 0,
         "not_known": not_known(snapshot),
     }
+
+
+def _period(project: "Project") -> dict[str, Any] | None:
+    if project.selection.since is None:
+        return None
+    period = period_of(project, None)
+    counts = count_of(happenings(project, period))
+    return {"since": format_instant(period.start), "until": format_instant(period.end), **counts._asdict()}
 
 
 def task_counts(project: "Project") -> dict[str, int]:

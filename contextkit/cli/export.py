@@ -9,6 +9,7 @@ from contextkit.cli.common import (
     AsOf,
     Owner,
     Priority,
+    Ref,
     Scope,
     Since,
     Until,
@@ -24,7 +25,9 @@ commands = typer.Typer()
 
 @commands.command()
 def export(
-    table: Annotated[str, typer.Argument(help="A table's name, such as tasks or events.")],
+    table: Annotated[
+        str, typer.Argument(help="A table or list, such as tasks, events, worklist, stuck or changes.")
+    ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .json, .parquet or .xlsx file.")],
     scope: Scope = None,
     as_of: AsOf = None,
@@ -32,6 +35,7 @@ def export(
     priority: Priority = None,
     since: Since = None,
     until: Until = None,
+    ref: Ref = None,
     roots: Annotated[
         list[Path] | None,
         typer.Option("--root", metavar="DIR", help="Project root. Repeat it to get a project column."),
@@ -50,7 +54,9 @@ def export(
         raise UsageError(f"--out should end in {', '.join(FORMATS)}, unlike {out.name!r}")
     output.refuse_inside_memory(out)
     loaded = (
-        load_many(roots).projects if roots and len(roots) > 1 else {"": load(roots[0] if roots else None)}
+        load_many(roots, ref=ref).projects
+        if roots and len(roots) > 1
+        else {"": load(roots[0] if roots else None, ref=ref)}
     )
     view = Parameters(None, scope, owner, priority, since, until, as_of)
     parts = {name: narrowed(p, view) for name, p in loaded.items()}

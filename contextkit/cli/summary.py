@@ -7,6 +7,7 @@ from contextkit.cli.common import (
     AsOf,
     Owner,
     Priority,
+    Ref,
     Root,
     Scope,
     Since,
@@ -28,6 +29,7 @@ def summary(
     priority: Priority = None,
     since: Since = None,
     until: Until = None,
+    ref: Ref = None,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -37,7 +39,7 @@ def summary(
     """
     from contextkit.opening import open_project
 
-    view = Parameters(str(root) if root else None, scope, owner, priority, since, until, as_of)
+    view = Parameters(str(root) if root else None, scope, owner, priority, since, until, as_of, ref=ref)
     project = open_project(view, frugal=True)
     if as_json:
         show_json(project.summary())

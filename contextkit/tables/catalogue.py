@@ -13,7 +13,7 @@ from contextkit.loading.snapshot import paused_gc
 from contextkit.models.findings import Finding
 from contextkit.projections.drift import Drift, scope_drift
 from contextkit.projections.indexes import index_drift
-from contextkit.tables import columns, evidence, problems, records, scopes, tasks, timeline
+from contextkit.tables import columns, commits, evidence, problems, records, scopes, tasks, timeline
 from contextkit.tables.evidence import EVIDENCE, REPORTS
 from contextkit.tables.scopes import DEPENDENCIES, SCOPES, WORKFLOWS
 from contextkit.tables.selection import Selection
@@ -348,6 +348,16 @@ class Tables:
             >>> latest = project.preference_audit.tail(5)
         """
         return records.preference_audit_table(self._whole_project)
+
+    @property
+    @_table(commits.COMMITS)
+    def commits(self) -> pd.DataFrame:
+        """One row per git commit and task that its message names. Outside git it has no rows.
+
+        Example:
+            >>> per_task = project.commits.groupby(["scope", "task_id"]).size()
+        """
+        return commits.commits_table(self.snapshot, self._in_view)
 
     @property
     @_table(problems.FINDINGS)

@@ -12,7 +12,8 @@ from contextkit.loading import Scope
 from contextkit.models.base import STATUSES
 from contextkit.tables import columns as c
 
-_, _WORKING, _, _TESTING, _DONE, _ = range(len(STATUSES))
+_WORKING, _DONE = STATUSES.index("working"), STATUSES.index("done")
+_flags_of = attrgetter("is_rejection", "is_escape", "is_rework")
 _NO_TIME = np.timedelta64(0, "us")
 
 TASKS: c.Schema = {
@@ -70,8 +71,9 @@ def events_table(scopes: Sequence[Scope]) -> pd.DataFrame:
     events = list(chain.from_iterable(sorted(scope.events, key=by_revision) for scope in scopes))
     source = c.status([event.from_status for event in events])
     target = c.status([event.to_status for event in events])
-    rejection, backwards = np.zeros(len(events), dtype=bool), np.flatnonzero(target.codes < source.codes)
-    rejection[backwards] = [events[row].is_rejection for row in backwards.tolist()]
+    # Only a move to an earlier status can be one of these three, so only those events are asked.
+    flags, backwards = np.zeros((3, len(events)), dtype=bool), np.flatnonzero(target.codes < source.codes)
+    flags.T[backwards] = np.reshape([_flags_of(events[row]) for row in backwards.tolist()], (-1, 3))
     table = {
         "scope": c.repeated([scope.id for scope in scopes], [len(scope.events) for scope in scopes]),
         "id": c.text([event.id for event in events]),
@@ -81,9 +83,7 @@ def events_table(scopes: Sequence[Scope]) -> pd.DataFrame:
         "from_status": source,
         "to_status": target,
         "actor": c.text([event.actor for event in events]),
-        "rejection": rejection,
-        "escape": rejection & (source.codes == _DONE),
-        "rework": (source.codes == _TESTING) & (target.codes == _WORKING) & ~rejection,
+        **dict(zip(("rejection", "escape", "rework"), flags, strict=True)),
         "note": c.text([event.note for event in events]),
         "evidence_refs": c.texts([event.evidence_refs for event in events]),
         "report_refs": c.texts([event.report_refs for event in events]),

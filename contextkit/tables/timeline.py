@@ -8,9 +8,8 @@ import pandas as pd
 
 from contextkit.loading import Scope
 from contextkit.models.tasks import Event, Task, existed_from
+from contextkit.stories.cycles import OUTCOMES, cycles_of
 from contextkit.tables import columns as c
-
-OUTCOMES = ("done", "rejected", "escaped", "cancelled", "open")
 
 CYCLES: c.Schema = {
     "scope": c.SCOPE,
@@ -45,39 +44,17 @@ def each_history(scopes: Sequence[Scope]) -> Iterator[tuple[Scope, Task, list[Ev
 
 def cycles_table(scopes: Sequence[Scope]) -> pd.DataFrame:
     """One row per attempt at a task. A rejection ends one and starts the next."""
-    return c.frame(CYCLES, (row for item in each_history(scopes) for row in _cycles(*item)))
+    rows = (
+        (scope.id, task.id, *cycle[:-1])
+        for scope, task, history in each_history(scopes)
+        for cycle in cycles_of(task, history)
+    )
+    return c.frame(CYCLES, rows)
 
 
 def stays_table(scopes: Sequence[Scope], now: datetime) -> pd.DataFrame:
     """One row per unbroken stay in a status. A task's stays cover its whole age, up to ``now``."""
     return c.frame(STAYS, (row for item in each_history(scopes) for row in _stays(*item, now)))
-
-
-def _cycles(scope: Scope, task: Task, history: list[Event]) -> Iterator[tuple[Any, ...]]:
-    attempts: list[list[Event]] = [[]]
-    for event in history:
-        attempts[-1].append(event)
-        if event.is_rejection:
-            attempts.append([])
-    for number, events in enumerate(attempts, 1):
-        started = next((event.at for event in events if event.to_status == "working"), None)
-        ended = next((event.at for event in events if event.to_status == "done"), None)
-        rejection = events[-1] if number < len(attempts) else None
-        if rejection:
-            outcome, ended = (
-                "escaped" if rejection.from_status == "done" else "rejected",
-                ended or rejection.at,
-            )
-        else:
-            outcome = task.status if task.status in OUTCOMES else "open"
-            ended = ended if outcome == "done" else None
-        length = ended - started if started and ended and ended >= started else None
-        reworks = sum(
-            event.from_status == "testing" and event.to_status == "working" and not event.is_rejection
-            for event in events
-        )
-        verdict = (rejection.at, rejection.actor, rejection.note) if rejection else (None, None, None)
-        yield scope.id, task.id, number, outcome, started, ended, length, reworks, *verdict
 
 
 def _stays(scope: Scope, task: Task, history: list[Event], now: datetime) -> list[tuple[Any, ...]]:

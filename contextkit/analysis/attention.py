@@ -1,0 +1,225 @@
+"""What needs the lead now, most urgent first; and the old debts that can wait."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from contextkit.analysis.ageing import usual_cycle_times
+from contextkit.evidence import remedies
+from contextkit.evidence.closeout import REASONS, Obstacle, Verdict
+from contextkit.loading import Scope
+from contextkit.models.base import CLOSED
+from contextkit.models.tasks import Task
+from contextkit.quoting import command_line
+from contextkit.tables import columns as c
+from contextkit.tables.scopes import SCOPES, scope_title
+from contextkit.text import format_duration, plural_with_verb
+
+if TYPE_CHECKING:
+    from contextkit.project import Project
+
+RECENT = timedelta(days=14)
+KINDS = ("unreadable", "blocked", "evidence", "stuck", "closeout", "ready")
+_KIND_OF = {
+    "unreadable": "unreadable",
+    "blockers": "blocked",
+    "open-tasks": "closeout",
+    "no-tasks": "closeout",
+}
+_FIRST, _NOW, _CLOSING, _OLDER = range(4)
+_USUAL_PRIORITY = "P2"
+
+ATTENTION: c.Schema = {
+    "scope": (c.text, "The id of the workflow or batch; null for an unreadable file that belongs to none."),
+    "task": (c.text, "The task's id; null when the workflow or batch itself needs attention."),
+    "title": (c.text, "The title of the task, or else of the scope."),
+    "priority": (
+        c.priority,
+        "The task's priority. A blocked workflow has that of its most urgent open task.",
+    ),
+    "kind": (c.category(KINDS), "What kind of trouble it is."),
+    "why": (c.text, "The cause in words, with the note of a block or what was read from the evidence."),
+    "age": (c.duration, "For how long: since the block, the start of stuck work, or else the last change."),
+    "action": (c.text, "The next step."),
+    "command": (
+        c.text,
+        "A command for it, in which words in capitals are yours to fill in. Null for the past.",
+    ),
+}
+_DEBTS: c.Schema = {
+    "scope": c.SCOPE,
+    "title": SCOPES["title"],
+    "reasons": (c.texts, "The closeout reasons that stand."),
+    "problems": (c.count, "How many problems are behind them."),
+    "completed_at": (c.time, "When the workflow was marked done; null for a batch."),
+    "command": (c.text, "The command that lists each problem with its remedy."),
+}
+
+
+class _Need(NamedTuple):
+    """A row of the attention table, and the tier that it ranks in."""
+
+    scope: str | None
+    task: str | None
+    title: str | None
+    priority: str | None
+    kind: str
+    why: str
+    age: timedelta | None
+    action: str
+    command: str | None
+    tier: int
+
+    @property
+    def rank(self) -> tuple[Any, ...]:
+        age = self.age or timedelta(0)
+        return self.tier, self.priority or _USUAL_PRIORITY, KINDS.index(self.kind), -age
+
+
+@c.returns(ATTENTION)
+def attention(project: "Project") -> pd.DataFrame:
+    """What needs the lead now, most urgent first, each with why, for how long, and the next step.
+
+    Files that cannot be read come first. Next are blocked work, bad evidence from the last 14 days and stuck
+    tasks, by priority. Then come the workflows that are ready to close, and last the older problems of
+    running workflows. Those of finished work are in `old_debts`. What is waived or cancelled is left out.
+
+    Example:
+        >>> monday = project.attention()[["scope", "task", "why", "action"]].head(10)
+    """
+    needs = [*_unreadable(project), *_stuck(project)]
+    for verdict, current, _ in _problems(project):
+        needs += _obstacles(project, verdict.scope, current)
+        if verdict.ready and verdict.scope.state and verdict.scope.status != "done":
+            needs.append(_ready(project, verdict.scope))
+    table = c.frame(ATTENTION, (need[:-1] for need in sorted(needs, key=lambda need: need.rank)))
+    is_past = project.snapshot.as_of or project.ref
+    return table.assign(command=c.text([None] * len(table))) if is_past else table
+
+
+@c.returns(_DEBTS)
+def old_debts(project: "Project") -> pd.DataFrame:
+    """The finished workflows, and the batches, that have problems more than 14 days old.
+
+    Example:
+        >>> problems = int(project.old_debts()["problems"].sum())
+    """
+    rows = [
+        (
+            *(
+                scope.id,
+                scope_title(scope, project.owner_titles),
+                tuple(sorted({o.reason for o in old})),
+                len(old),
+            ),
+            *(scope.state and scope.state.completed_at, command_line("check", scope=scope.id)),
+        )
+        for verdict, _, old in _problems(project)
+        for scope in [verdict.scope]
+        if old
+    ]
+    return c.frame(_DEBTS, rows)
+
+
+def _problems(project: "Project") -> Iterator[tuple[Verdict, list[Obstacle], list[Obstacle]]]:
+    """Each verdict, with its obstacles in view as those for now and old debts. Running work is no problem."""
+    for verdict in project.verdicts():
+        scope, current, old = verdict.scope, [], []
+        tasks = {task.id: task for task in project.selection.apply(scope).tasks} if verdict.obstacles else {}
+        is_running = scope.kind == "workflow" and scope.status != "done"
+        for obstacle in verdict.obstacles:
+            is_routine = obstacle.reason in ("open-tasks", "no-tasks") and scope.status != "done"
+            if is_routine or (obstacle.task_id and obstacle.task_id not in tasks):
+                continue
+            age = _age(project, scope, tasks.get(obstacle.task_id or ""))
+            is_current = is_running or obstacle.reason == "unreadable" or (age is not None and age <= RECENT)
+            (current if is_current else old).append(obstacle)
+        yield verdict, current, old
+
+
+def _obstacles(project: "Project", scope: Scope, obstacles: list[Obstacle]) -> Iterator[_Need]:
+    """One row for each task and reason, however many references are behind it."""
+    tasks = {task.id: task for task in scope.tasks} if obstacles else {}
+    groups: dict[tuple[str | None, str], list[Obstacle]] = {}
+    for obstacle in obstacles:
+        groups.setdefault((obstacle.task_id, obstacle.reason), []).append(obstacle)
+    for (task_id, reason), (first, *others) in groups.items():
+        task, kind = tasks.get(task_id or ""), _KIND_OF.get(reason, "evidence")
+        age, more = _age(project, scope, task), f" (and {len(others):,} more)" if others else ""
+        urgent = (
+            min((each.priority for each in scope.tasks if each.status not in CLOSED), default=None)
+            if kind == "blocked"
+            else None
+        )
+        lead = {"blocked": "The workflow is blocked", "closeout": "The workflow is marked done"}.get(kind)
+        detail = f"this task {first.detail}" if reason == "open-tasks" else first.detail
+        is_live = kind == "blocked" or (age is not None and age <= RECENT)
+        yield _Need(
+            *(scope.id, task_id, task.title if task else scope_title(scope, project.owner_titles)),
+            task.priority if task else urgent,
+            kind,
+            f"{lead or REASONS[reason]}{', but' if kind == 'closeout' else ':'} {detail}{more}",
+            age,
+            "Clear the blocker, then lift it" if kind == "blocked" else first.advice,
+            first.command,
+            _FIRST if kind == "unreadable" else _NOW if is_live else _OLDER,
+        )
+
+
+def _unreadable(project: "Project") -> Iterator[_Need]:
+    """The files that belong to no scope, such as an owner's record. Verdicts have the others."""
+    paths = set(project.unreadable).difference(*(scope.unreadable for scope in project.snapshot.scopes))
+    for finding in {error.path: error for error in project.errors if error.path in paths}.values():
+        why = f"A file could not be read: {finding}"
+        yield _Need(
+            None, None, finding.path, None, "unreadable", why, None, *remedies.unreadable(finding), _FIRST
+        )
+
+
+def _stuck(project: "Project") -> Iterator[_Need]:
+    scopes, usual = {scope.id: scope for scope in project.whole_scopes}, usual_cycle_times(project)
+    table = project.stuck()[["scope", "id", "title", "priority", "status", "age", "in_status", "note"]]
+    tasks = {(name, task.id): task for name in set(table["scope"]) for task in scopes[name].tasks}
+    for *row, status, age, in_status, note in table.astype(object).where(table.notna(), None).to_numpy():
+        scope, task = scopes[row[0]], tasks[row[0], row[1]]
+        action, command = remedies.open_task(scope, task)
+        if status == "blocked":
+            why = f"Blocked: {note}" if note else "Blocked, and no note says why"
+            yield _Need(*row, "blocked", why, in_status or age, action, command, _NOW)
+            continue
+        where = (
+            "back in the backlog" if status == "backlog" else f"in {status.replace('working', 'progress')}"
+        )
+        stay = f" for {format_duration(in_status)}" if in_status is not None else ""
+        why = f"Stuck: {where}{stay}; 85% of tasks are done {format_duration(usual[85])} after they start"
+        if status == "working":
+            action = "Ask what holds it up, then split or cancel it"
+            command = command_line("task show", task.id, scope=scope.id)
+        action = "Restart it, or cancel it" if status == "backlog" else action
+        yield _Need(*row, "stuck", why, age, action, command, _NOW)
+
+
+def _ready(project: "Project", scope: Scope) -> _Need:
+    assert scope.state
+    done = sum(task.status == "done" for task in scope.tasks)
+    action, command = "Complete it, with its QA result", remedies.redo_qa(scope)[1]
+    if scope.state.phase != "conclusion":
+        action = f"Advance it from phase {scope.state.phase} to conclusion, then complete it"
+        command = command_line("workflow advance", scope.id, expect_revision=scope.state.revision)
+    last = max((task.updated_at for task in scope.tasks if task.updated_at), default=None)
+    why = f"Ready to close: {plural_with_verb(done, 'task', 'is', 'are')} done, and nothing stands in the way"
+    title = scope_title(scope, project.owner_titles)
+    return _Need(scope.id, None, title, None, "ready", why, _since(project, last), action, command, _CLOSING)
+
+
+def _age(project: "Project", scope: Scope, task: Task | None) -> timedelta | None:
+    """The time since a task last changed, or else its workflow. Completing a workflow renews its problems."""
+    state = scope.state
+    moments = (task.updated_at, state and state.completed_at) if task else (state and state.updated_at,)
+    return _since(project, max(filter(None, moments), default=None))
+
+
+def _since(project: "Project", moment: datetime | None) -> timedelta | None:
+    return None if moment is None else max(project.now - moment, timedelta(0))

@@ -1,0 +1,186 @@
+"""The digest: what happened in a period, what needs the lead now, and what is at risk."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from contextkit.analysis.changes import PeriodCounts, count_of, happenings, period_of
+from contextkit.analysis.moments import When, parse_zone
+from contextkit.analysis.stats import HOUR, records
+from contextkit.models.times import format_instant
+from contextkit.quoting import markdown_text
+from contextkit.text import format_duration, name_some, plural, truncate
+
+if TYPE_CHECKING:
+    from contextkit.project import Project
+
+_MOST_NEEDS, _MOST_ROWS, _LONGEST_TITLE, _LONGEST_CAUSE = 7, 3, 60, 140
+
+
+@dataclass(frozen=True, repr=False)
+class Digest:
+    """What happened in a period, and what needs the lead at its end.
+
+    Attributes:
+        since: The start of the period.
+        until: Its end, which is the project's ``now``.
+        counts: What happened in it, as `PeriodCounts`.
+        previous: The same for the period of equal length before it.
+        finished: The rows of ``activity()`` for the moves to done.
+        rejected: Those for the rejections.
+        blocked: Those for the moves to blocked.
+        attention: The table of ``attention()``.
+        at_risk: The table of ``at_risk()``.
+        old_debts: The table of ``old_debts()``.
+        unreadable: The files that could not be loaded. With any, the digest is incomplete.
+        filters: The ways in which the project was narrowed.
+        timezone: The zone in which the Markdown gives its times.
+
+    Example:
+        >>> week = project.digest()
+        >>> week.counts.finished == len(week.finished)
+        True
+    """
+
+    since: datetime
+    until: datetime
+    counts: PeriodCounts
+    previous: PeriodCounts
+    finished: pd.DataFrame
+    rejected: pd.DataFrame
+    blocked: pd.DataFrame
+    attention: pd.DataFrame
+    at_risk: pd.DataFrame
+    old_debts: pd.DataFrame
+    unreadable: tuple[str, ...]
+    filters: tuple[str, ...]
+    timezone: str
+
+    def to_json(self) -> dict[str, Any]:
+        """The digest as ``contextkit digest --json`` prints it.
+
+        Returns:
+            A dict of plain JSON values: ``since``, ``until``, the counts ``added``, ``finished``,
+            ``rejections``, ``escapes`` and ``blocked``, the same under ``previous``, the whole lists
+            ``attention``, ``at_risk`` and ``old_debts``, and ``unreadable``.
+
+        Example:
+            >>> list(project.digest().to_json()["previous"])
+            ['added', 'finished', 'rejections', 'escapes', 'blocked']
+        """
+        needs = self.attention.assign(age=(self.attention["age"] / HOUR).round(2))
+        return {
+            "since": format_instant(self.since),
+            "until": format_instant(self.until),
+            **self.counts._asdict(),
+            "previous": self.previous._asdict(),
+            "attention": records(needs.rename(columns={"age": "age_hours"})),
+            "at_risk": records(self.at_risk),
+            "old_debts": records(self.old_debts),
+            "unreadable": list(self.unreadable),
+        }
+
+    def to_markdown(self) -> str:
+        """The digest as ``contextkit digest`` prints it.
+
+        Returns:
+            Markdown that is short enough for a mail or a chat, whatever the project's size. Each list gives
+            its first few entries and says how many more there are.
+
+        Example:
+            >>> project.digest().to_markdown().startswith("# Digest")
+            True
+        """
+        return "\n\n".join(_paragraphs(self))
+
+    def __repr__(self) -> str:
+        return self.to_markdown()
+
+
+def digest(project: "Project", since: When | None = None) -> Digest:
+    """What happened lately, against the period before; what needs attention; and what is at risk.
+
+    Args:
+        since: A length such as ``7d`` or ``24h``, a date, or a time after which the period begins. The
+            default is the start of the view's own period, or else seven days. The period ends now; for an
+            earlier end, use ``as_of`` first.
+
+    Returns:
+        A `Digest`, with ``to_markdown()`` and ``to_json()``.
+
+    Example:
+        >>> fortnight = project.digest("14d")
+        >>> (fortnight.until - fortnight.since).days
+        14
+    """
+    period = period_of(project, since)
+    table = happenings(project, period)
+    return Digest(
+        period.start,
+        period.end,
+        count_of(table),
+        count_of(happenings(project, period.previous)),
+        *(
+            table[table["change"] == kind].reset_index(drop=True)
+            for kind in ("finished", "rejected", "blocked")
+        ),
+        attention=project.attention(),
+        at_risk=project.at_risk(),
+        old_debts=project.old_debts(),
+        unreadable=tuple(project.unreadable),
+        filters=tuple(project.filters),
+        timezone=project.timezone,
+    )
+
+
+def _paragraphs(digest: Digest) -> Iterator[str]:
+    zone, now, before = parse_zone(digest.timezone), digest.counts, digest.previous
+    since, until = (f"{moment.astimezone(zone):%Y-%m-%d %H:%M}" for moment in (digest.since, digest.until))
+    yield f"# Digest, {since} to {until} {digest.timezone}"
+    if digest.unreadable:
+        yield f"**Incomplete:** could not read {name_some(list(map(markdown_text, digest.unreadable)), 3)}."
+    if digest.filters:
+        yield f"Narrowed to {_short('; '.join(digest.filters))}."
+    yield (
+        f"{now.finished:,} finished ({before.finished:,} in the period before), {now.added:,} added "
+        f"({before.added:,}), {plural(now.rejections, 'rejection')} ({before.rejections:,}) with "
+        f"{plural(now.escapes, 'escape')} ({before.escapes:,}), {now.blocked:,} blocked ({before.blocked:,})."
+    )
+    if digest.attention.empty:
+        yield "Nothing needs attention."
+    yield from _listed("Needs attention", digest.attention, _need, _MOST_NEEDS)
+    yield from _listed("At risk", digest.at_risk, lambda row: _line(row, row["why"]))
+    yield from _listed("Finished", digest.finished[::-1], lambda row: _line(row, None))
+    yield from _listed("Rejected", digest.rejected[::-1], lambda row: _line(row, row["note"]))
+    yield from _listed("Blocked", digest.blocked[::-1], lambda row: _line(row, row["note"]))
+    if len(debts := digest.old_debts):
+        problems = plural(int(debts["problems"].sum()), "old problem")
+        yield f"Finished work has {problems} in {plural(len(debts), 'scope')}. See `contextkit check`."
+
+
+def _listed(
+    heading: str, table: pd.DataFrame, line: Callable[[Any], str], most: int = _MOST_ROWS
+) -> list[str]:
+    shown = table.head(most).rename(columns={"id": "task"})
+    lines = [f"- {line(row)}" for row in shown.astype(object).where(shown.notna(), None).to_dict("records")]
+    lines += [f"- and {len(table) - most:,} more"] if len(table) > most else []
+    return [f"## {heading} ({len(table):,})", "\n".join(lines)] if lines else []
+
+
+def _need(row: dict[str, Any]) -> str:
+    facts = ", ".join(filter(None, (row["priority"], row["age"] and format_duration(row["age"]))))
+    return f"{_line(row, row['why'], facts)}. {row['action']}."
+
+
+def _line(row: dict[str, Any], cause: str | None, facts: str = "") -> str:
+    name = " ".join(_short(row[key], _LONGEST_TITLE) for key in ("scope", "task", "title") if row[key])
+    return (
+        name + (f" ({facts})" if facts else "") + (f" – {_short(cause.removesuffix('.'))}" if cause else "")
+    )
+
+
+def _short(text: str, most: int = _LONGEST_CAUSE) -> str:
+    return markdown_text(truncate(text, most))

@@ -1,0 +1,115 @@
+"""Single tasks: finding them by words, their stories, and each one's result."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from contextkit.errors import UsageError
+from contextkit.models.search import mentions
+from contextkit.stories import Story, tell
+from contextkit.tables import columns as c
+from contextkit.tables import evidence
+from contextkit.tables.tasks import TASKS
+from contextkit.tables.timeline import each_history
+
+if TYPE_CHECKING:
+    from contextkit.history import TaskCommit
+    from contextkit.project import Project
+
+_FOUND = c.pick(TASKS, "scope id title status priority")
+_RESULTS: c.Schema = {
+    **c.pick(TASKS, "scope id title status priority cycles cycle_time"),
+    "grade": (evidence.grade, "The grade of the task's evidence; null unless it is done."),
+    "evidence": (c.texts, "Each reference, with its kind or with why it is not graded."),
+}
+
+
+@c.returns(_FOUND)
+def find(project: "Project", words: str) -> pd.DataFrame:
+    """The tasks that mention all of some words, as ``contextkit task list --grep`` finds them.
+
+    Args:
+        words: Looked for in each task's id, title, criteria, touch hints and notes. Order, case and accents
+            do not matter, and part of a word is enough.
+
+    Example:
+        >>> refunds = project.find("refund test")
+    """
+    if not isinstance(words, str):
+        raise UsageError(f"words should be text, not {words!r}")
+    scopes = [project.selection.apply(scope) for scope in project.whole_scopes]
+    fits = c.flag([mentions(task, history, words) for _, task, history in each_history(scopes)])
+    return project.tasks[list(_FOUND)][fits].reset_index(drop=True)
+
+
+def story(project: "Project", scope: str, task: str) -> Story:
+    """One task's story, as ``contextkit task show`` tells it.
+
+    Args:
+        scope: The id, slug or path of its workflow or batch.
+        task: The task's id.
+
+    Returns:
+        A `Story`: the criteria, each move with its actor and note, the cycles, each evidence reference with
+        what was read from it, and the commits that name the task.
+
+    Example:
+        >>> notes = [move.note for move in project.story("WF-0001", "T-001").moves]
+    """
+    found = project.scope(scope)
+    return tell(project.judge, found, [task], _commits(project)[found.id])[0]
+
+
+def stories(project: "Project", scope: str | None = None) -> list[Story]:
+    """The stories of all tasks in view, in the order of the ``tasks`` table.
+
+    Args:
+        scope: The id, slug or path of the one workflow or batch to tell them for.
+
+    Returns:
+        A list with a `Story` for each task that could be read.
+
+    Example:
+        >>> len(project.stories()) == len(project.tasks)
+        True
+    """
+    commits, told = _commits(project), []
+    for found in project.whole_scopes if scope is None else [project.scope(scope)]:
+        shown = [task.id for task in project.selection.apply(found).tasks]
+        told += tell(project.judge, found, shown, commits[found.id]) if shown else []
+    return told
+
+
+@c.returns(_RESULTS)
+def task_results(project: "Project") -> pd.DataFrame:
+    """Each task with how it went: its cycles, its cycle time and its evidence.
+
+    Example:
+        >>> checkout = project.where(scope="WF-0001").task_results()
+    """
+    rows = []
+    for scope in project.whole_scopes:
+        judged = project.judge.tasks(scope)
+        for task in project.selection.apply(scope).tasks:
+            found = judged[task.id]
+            listed = (
+                f"{each.ref} ({each.kind if each.fresh else 'old' if each.old else 'not counted'})"
+                for each in found.references
+            )
+            rows.append((found.grade, tuple(listed)))
+    return project.tasks.assign(**c.arrays(c.pick(_RESULTS, "grade evidence"), rows))[list(_RESULTS)]
+
+
+def _commits(project: "Project") -> dict[str, list["TaskCommit"]]:
+    """The commits of each scope. Git is asked once for a view."""
+
+    def ask() -> dict[str, list["TaskCommit"]]:
+        from contextkit.history import commits
+
+        by_scope = defaultdict(list)
+        for commit in commits(project.snapshot):
+            by_scope[commit.scope].append(commit)
+        return by_scope
+
+    return project._once("commits by scope", ask)

@@ -1,0 +1,101 @@
+"""How far the running workflows have come, when they will finish, and what is about to go wrong."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from contextkit.analysis.ageing import AGE_BANDS, usual_cycle_times
+from contextkit.analysis.forecast import Forecaster
+from contextkit.analysis.stats import share
+from contextkit.models.base import CLOSED
+from contextkit.tables import columns as c
+from contextkit.tables.scopes import WORKFLOWS
+from contextkit.tables.tasks import TASKS
+from contextkit.text import format_duration, plural
+
+if TYPE_CHECKING:
+    from contextkit.project import Project
+
+_OFTEN_REJECTED = 2
+_PROGRESS: c.Schema = {
+    "scope": c.SCOPE,
+    **c.pick(WORKFLOWS, "title owner status phase"),
+    "done": (c.optional_count, "How many of its tasks are done. The counts are null if they cannot be read."),
+    "open": (c.optional_count, "How many are neither done nor cancelled."),
+    "cancelled": (c.optional_count, "How many are cancelled."),
+    "stuck": (c.optional_count, "How many are stuck."),
+    "share_done": (c.number, "The done tasks as a share of all that are not cancelled."),
+    "p50": (c.time, "When the open tasks will be closed, with 50% confidence, if no new work is added."),
+    "p85": (c.time, "The same with 85% confidence."),
+    "note": (c.text, "Why there is no date, or which tasks the dates leave out."),
+}
+_AT_RISK: c.Schema = {
+    "scope": c.SCOPE,
+    "task": c.TASK_ID,
+    **c.pick(TASKS, "title priority"),
+    "why": (c.text, "What puts the task at risk."),
+}
+
+
+@c.returns(_PROGRESS)
+def progress(project: "Project", *, seed: int = 0) -> pd.DataFrame:
+    """Each workflow that is neither done nor cancelled, with its tasks and its finish dates.
+
+    Args:
+        seed: The seed of the forecasts, which are those of `forecast_finish`.
+
+    Example:
+        >>> dates = project.progress()[["scope", "share_done", "p50", "p85"]]
+    """
+    forecaster, stuck, rows = Forecaster(project, seed), Counter(project.stuck()["scope"]), []
+    for scope in map(project.selection.apply, project.whole_scopes):
+        if scope.kind != "workflow" or scope.status in CLOSED:
+            continue
+        n = Counter(task.status for task in scope.tasks)
+        still_open = len(scope.tasks) - n["done"] - n["cancelled"]
+        counts = (n["done"], still_open, n["cancelled"], stuck[scope.id]) if scope.store else (None,) * 4
+        dates, note = [None, None], "Nothing is open." if scope.tasks else "It has no tasks yet."
+        if not scope.store:
+            note = "Its tasks could not be read."
+        elif still_open and not (forecast := forecaster.finish(scope.id)).available:
+            note = forecast.basis
+        elif still_open:
+            dates = [date if pd.notna(date) else None for date in forecast.bands["date"].tolist()[:2]]
+            note = f"Leaves out {plural(len(forecast.left_out), 'idle task')}." if forecast.left_out else ""
+            note = note if all(dates) else "It may take more than five years."
+        about = (scope.definition and scope.definition.title, scope.owner, scope.status)
+        done = share(n["done"], n["done"] + still_open)
+        rows.append(
+            (scope.id, *about, scope.state and scope.state.phase, *counts, done, *dates, note or None)
+        )
+    return c.frame(_PROGRESS, rows)
+
+
+@c.returns(_AT_RISK)
+def at_risk(project: "Project") -> pd.DataFrame:
+    """The open tasks that are not stuck but may well become so, highest priority first.
+
+    Such a task waits for a stuck one, has been rejected twice or more, or is older than half of the finished
+    tasks were when they finished.
+
+    Example:
+        >>> urgent = project.at_risk().query("priority <= 'P1'")
+    """
+    stuck = set(project.unnarrowed.stuck()[["scope", "id"]].itertuples(index=False, name=None))
+    causes: dict[tuple[str, str], list[str]] = {}
+    links = project.dependencies.query("not settled and status not in @CLOSED").dropna(subset="task_id")
+    for scope, task, other in links[["scope", "task_id", "depends_on"]].to_numpy():
+        if (scope, other) in stuck:
+            causes.setdefault((scope, task), []).append(f"waits for {other}, which is stuck")
+    started, usual = project.ageing()[["scope", "id", "age", "band", "cycles"]], usual_cycle_times(project)
+    for scope, task, age, band, cycles in started.to_numpy():
+        if cycles > _OFTEN_REJECTED:
+            causes.setdefault((scope, task), []).append(f"was rejected {cycles - 1} times")
+        if band == AGE_BANDS[1]:
+            late = f"is {format_duration(age)} old, and counts as stuck at {format_duration(usual[85])}"
+            causes.setdefault((scope, task), []).append(late)
+    rows = [(*key, f"It {'; it '.join(found)}") for key, found in causes.items() if key not in stuck]
+    table = c.frame(c.pick(_AT_RISK, "scope task why"), rows)
+    table = table.merge(project.tasks[["scope", "id", "title", "priority"]].rename(columns={"id": "task"}))
+    return table[list(_AT_RISK)].sort_values("priority", kind="stable", ignore_index=True)

@@ -1,0 +1,41 @@
+"""The ``digest`` command."""
+
+from typing import Annotated
+
+import typer
+
+from contextkit.cli.common import AsJson, AsOf, Owner, Priority, Ref, Root, Scope, fail_with, show, show_json
+from contextkit.parameters import Parameters
+
+commands = typer.Typer()
+
+
+@commands.command()
+def digest(
+    since: Annotated[
+        str, typer.Option(metavar="7d|TIME", help="A length such as 7d or 24h, or when the period begins.")
+    ] = "7d",
+    as_of: AsOf = None,
+    scope: Scope = None,
+    owner: Owner = None,
+    priority: Priority = None,
+    timezone: Annotated[str, typer.Option(metavar="ZONE", help="For dates, such as Europe/Lisbon.")] = "UTC",
+    ref: Ref = None,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print what happened in a period and what needs you now, as Markdown.
+
+    contextkit digest --since 7d
+    """
+    from contextkit.opening import open_project
+
+    view = Parameters(
+        str(root) if root else None, scope, owner, priority, as_of=as_of, timezone=timezone, ref=ref
+    )
+    project = open_project(view)
+    if as_json:
+        show_json(project.digest(since).to_json())
+    else:
+        show(project.digest(since).to_markdown())
+    fail_with(project.errors)

@@ -1,0 +1,34 @@
+"""The ``task show`` command."""
+
+from typing import Annotated
+
+import typer
+
+from contextkit import history
+from contextkit.cli.common import AsJson, Ref, Root, show, show_json
+from contextkit.evidence import Judge
+from contextkit.loading import load_snapshot
+from contextkit.stories import tell
+
+commands = typer.Typer()
+
+
+@commands.command("show")
+def show_task(
+    task: Annotated[str, typer.Argument(metavar="TASK", help="The task's id, such as T-001.")],
+    scope: Annotated[str, typer.Option(metavar="ID", help="Its workflow or batch: id, slug or folder.")],
+    ref: Ref = None,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Tell one task's story: its criteria, its moves, its evidence and its commits.
+
+    contextkit task show T-001 --scope WF-0003
+    """
+    snapshot = load_snapshot(root, scope=scope) if ref is None else history.load_at(root, ref, scope=scope)
+    (found,) = snapshot.scopes
+    (story,) = tell(Judge(snapshot.layout), found, [task], history.commits(snapshot, found.id, task))
+    if as_json:
+        show_json(story.to_json())
+    else:
+        show(story.to_markdown())

@@ -1,0 +1,33 @@
+"""Users' text inside Markdown and suggested commands, where it must stay text."""
+
+import re
+import shlex
+
+# Signs that start a tag, link, emphasis, formula, mention or, at the start of a line, a block.
+_MARKUP = re.compile(r"[\\`*\[\]<>&|~$@#]|\b_|_\b|://|www\.|^[-+=]|^[0-9]+[.)]")
+
+
+def markdown_text(text: str) -> str:
+    """Text on one line that Markdown shows as it is. It reads the same unrendered, as in a mail."""
+    line = " ".join(text.split())
+    return markdown_code(line) if _MARKUP.search(line) else line
+
+
+def markdown_code(text: str) -> str:
+    """A code span that nothing in the text can end."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
+
+
+def command_line(name: str, *arguments: str, **options: object) -> str:
+    """A ``contextkit`` command for a POSIX shell. No value is run, expanded or taken for an option."""
+    flags = [
+        word
+        for key, value in options.items()
+        for flag in [f"--{key.replace('_', '-')}"]
+        for word in ([flag] if value is True else [flag, str(value)])
+    ]
+    is_plain = not any(argument.startswith("-") for argument in arguments)
+    words = [*arguments, *flags] if is_plain else [*flags, "--", *arguments]
+    return shlex.join(["contextkit", *name.split(), *words])
