@@ -1,6 +1,7 @@
 """The colour of each status, grade and state, in charts and on pages. They are from the Okabe-Ito set."""
 
 BLUE, SKY, GREEN, ORANGE, RED = "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00"
+PURPLE = "#CC79A7"
 GREY, DARK, INK, RULE = "#B8BEC6", "#5A626B", "#1C2530", "#E4E8EC"
 
 _NAMES = {
@@ -9,7 +10,8 @@ _NAMES = {
     SKY: ("asserted", "stale"),
     ORANGE: ("testing", "reused", "missing", "warning"),
     RED: ("blocked", "broken", "edited", "error", "not ready"),
-    GREY: ("backlog", "migrated", "unknown"),
+    PURPLE: ("unproven",),
+    GREY: ("backlog", "migrated", "unknown", "waived"),
     DARK: ("cancelled",),
 }
 COLOURS = {name: colour for colour, names in _NAMES.items() for name in names}

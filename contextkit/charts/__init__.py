@@ -1,14 +1,14 @@
 """Plotly figures of a project, narrowed or not. Each title states what its chart found.
 
->>> from contextkit import charts
->>> charts.cumulative_flow(project, timezone="Europe/Lisbon")  # doctest: +SKIP
+With nothing to draw, a figure has no traces and its subtitle says why.
 """
 
 from contextkit.charts.ages import ageing, cycle_time_histogram, cycle_time_scatter, time_in_status
 from contextkit.charts.forecasts import forecast
 from contextkit.charts.graph import dependency_graph
-from contextkit.charts.quality import cycles_per_task, grades, projection_states, yield_by, yield_by_week
+from contextkit.charts.qa import cycles_per_task, escapes_by_grade, yield_by, yield_by_week
 from contextkit.charts.series import cumulative_flow, net_flow, throughput
+from contextkit.charts.shares import grades, projection_states
 from contextkit.charts.timeline import timeline
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "cycle_time_scatter",
     "cycles_per_task",
     "dependency_graph",
+    "escapes_by_grade",
     "forecast",
     "grades",
     "net_flow",

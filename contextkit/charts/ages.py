@@ -10,7 +10,7 @@ from contextkit import palette
 from contextkit.analysis import flow
 from contextkit.analysis.stats import DAY, HOUR, in_units, percentiles, share
 from contextkit.charts import style
-from contextkit.tables import Tables
+from contextkit.project import Project
 from contextkit.text import format_duration, percent, plural
 
 _MOST_POINTS = 2000
@@ -19,9 +19,21 @@ _OPEN = ("backlog", "working", "blocked", "testing")
 _NONE_FINISHED = "No task has a known cycle time in this period."
 
 
-def cycle_time_scatter(project: Tables, timezone: str = "UTC") -> go.Figure:
-    """Each finished task's cycle time, with the 50, 85 and 95% lines."""
-    table = flow.cycle_times(project)
+def cycle_time_scatter(project: Project, timezone: str | None = None) -> go.Figure:
+    """Each finished task's cycle time, with the 50, 85 and 95% lines.
+
+    Args:
+        project: A loaded project, narrowed or not.
+        timezone: The zone of days and weeks, such as ``"Europe/Lisbon"``. None means the project's.
+
+    Returns:
+        A dot for each task, of at most 2,000.
+
+    Example:
+        >>> figure = charts.cycle_time_scatter(project)
+    """
+    timezone = timezone or project.timezone
+    table = project.cycle_times()
     if table.empty:
         return style.nothing(_NONE_FINISHED)
     levels, (unit, unit_name) = percentiles(table["cycle_time"]), _unit(table["cycle_time"])
@@ -36,6 +48,7 @@ def cycle_time_scatter(project: Tables, timezone: str = "UTC") -> go.Figure:
             "x": style.clock(part["finished_at"], timezone),
             "y": style.numbers(in_units(part["cycle_time"], unit)),
             "hovertext": _hover(part, "cycle_time"),
+            **style.links(part["scope"], part["id"]),
             "marker": {
                 "color": colour,
                 "symbol": symbol,
@@ -62,9 +75,19 @@ def cycle_time_scatter(project: Tables, timezone: str = "UTC") -> go.Figure:
     )
 
 
-def cycle_time_histogram(project: Tables) -> go.Figure:
-    """How cycle times are spread."""
-    durations = flow.cycle_times(project)["cycle_time"]
+def cycle_time_histogram(project: Project) -> go.Figure:
+    """How cycle times are spread.
+
+    Args:
+        project: A loaded project, narrowed or not.
+
+    Returns:
+        A histogram with the 50, 85 and 95% lines.
+
+    Example:
+        >>> figure = charts.cycle_time_histogram(project)
+    """
+    durations = project.cycle_times()["cycle_time"]
     if durations.empty:
         return style.nothing(_NONE_FINISHED)
     levels, (unit, unit_name) = percentiles(durations), _unit(durations)
@@ -86,7 +109,8 @@ def cycle_time_histogram(project: Tables) -> go.Figure:
         "showlegend": False,
     }
     return style.figure(
-        f"Half of the tasks take {format_duration(levels[50])} or less; the longest took {format_duration(durations.max())}",
+        f"Half of the tasks take {format_duration(levels[50])} or less; "
+        f"the longest took {format_duration(durations.max())}",
         f"Cycle time of {plural(len(durations), 'finished task')}",
         [bars],
         x={
@@ -101,12 +125,22 @@ def cycle_time_histogram(project: Tables) -> go.Figure:
     )
 
 
-def ageing(project: Tables) -> go.Figure:
-    """The age of work under way, against the cycle times of finished work."""
-    table = flow.ageing(project).dropna(subset="age")
+def ageing(project: Project) -> go.Figure:
+    """The age of work under way, against the cycle times of finished work.
+
+    Args:
+        project: A loaded project, narrowed or not.
+
+    Returns:
+        A bar for each of the 25 oldest tasks.
+
+    Example:
+        >>> figure = charts.ageing(project)
+    """
+    table = project.ageing().dropna(subset="age")
     if table.empty:
         return style.nothing("No task is under way.")
-    levels, shown = flow.usual_cycle_times(project), table.head(_MOST_ROWS).reset_index(drop=True)
+    levels, shown = project.unnarrowed.cycle_time_percentiles(), table.head(_MOST_ROWS).reset_index(drop=True)
     unit, unit_name = _unit(
         pd.concat([shown["age"], pd.Series(list(levels.values()), dtype="timedelta64[us]")])
     )
@@ -120,6 +154,7 @@ def ageing(project: Tables) -> go.Figure:
             "y": part.index.tolist(),
             "x": style.numbers(in_units(part["age"], unit)),
             "hovertext": _hover(part, "age"),
+            **style.links(part["scope"], part["id"]),
             "marker": {"color": palette.COLOURS[str(status)]},
         }
         for status, part in shown.groupby("status", observed=True)
@@ -150,9 +185,19 @@ def ageing(project: Tables) -> go.Figure:
     )
 
 
-def time_in_status(project: Tables) -> go.Figure:
-    """Where finished tasks spent their time before they were done."""
-    table = flow.time_in_status(project).merge(flow.cycle_times(project)[["scope", "id"]])
+def time_in_status(project: Project) -> go.Figure:
+    """Where finished tasks spent their time before they were done.
+
+    Args:
+        project: A loaded project, narrowed or not.
+
+    Returns:
+        A bar for each open status, with the mean time in it.
+
+    Example:
+        >>> figure = charts.time_in_status(project)
+    """
+    table = project.time_in_status().merge(project.cycle_times()[["scope", "id"]])
     if table.empty:
         return style.nothing(_NONE_FINISHED)
     means: pd.Series[Any] = pd.Series({status: in_units(table[status]).mean() * DAY for status in _OPEN})

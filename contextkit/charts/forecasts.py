@@ -10,7 +10,17 @@ from contextkit.charts import style
 
 
 def forecast(result: Forecast) -> go.Figure:
-    """A forecast as a curve of confidence, with its 50, 85 and 95% points marked."""
+    """A forecast as a curve of confidence, with its 50, 85 and 95% points marked.
+
+    Args:
+        result: What ``forecast_finish`` or ``forecast_count`` returned.
+
+    Returns:
+        The chance of each date or count.
+
+    Example:
+        >>> figure = charts.forecast(project.forecast_finish())
+    """
     if not result.available:
         return style.nothing(result.basis)
     is_count, bands, answers = "tasks" in result.bands, result.bands.dropna(), result.answers()

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 import plotly.graph_objects as go
 
 from contextkit import palette
-from contextkit.analysis import dependencies
 from contextkit.analysis.dependencies import Key
 from contextkit.charts import style
 from contextkit.models.base import STATUSES
-from contextkit.tables import Tables
+from contextkit.project import Project
 from contextkit.text import plural
 
 if TYPE_CHECKING:
@@ -21,14 +20,25 @@ _BOW = 0.3
 Point = tuple[float, float]
 
 
-def dependency_graph(project: Tables, *, open_only: bool = True) -> go.Figure:
-    """Tasks that wait for others, with the critical path in bold. Tasks without links are left out."""
-    graph = dependencies.dependency_graph(project, open_only=open_only)
+def dependency_graph(project: Project, *, open_only: bool = True) -> go.Figure:
+    """Tasks that wait for others, with the critical path in bold. Tasks without links are left out.
+
+    Args:
+        project: A loaded project, narrowed or not.
+        open_only: Whether to leave out closed tasks.
+
+    Returns:
+        A graph of at most 60 tasks, from left to right.
+
+    Example:
+        >>> figure = charts.dependency_graph(project)
+    """
+    graph = project.dependency_graph(open_only=open_only)
     if not graph.number_of_edges():
         return style.nothing(
             f"No {'open task waits for another open' if open_only else 'task waits for another'} task."
         )
-    path = dependencies.critical_path(project)
+    path = project.critical_path()
     chain: list[Key] = list(zip(path["scope"], path["id"], strict=True))
     linked = sum(1 for key in graph if graph.degree[key])
     places, bands = _layout(graph, chain[:1])
@@ -58,6 +68,7 @@ def dependency_graph(project: Tables, *, open_only: bool = True) -> go.Figure:
                         style.label(*key, title, most=90) for key, title in zip(keys, titles, strict=True)
                     ],
                     "hoverinfo": "text",
+                    **style.links(*zip(*keys, strict=True)),
                     "textposition": "bottom center",
                     "textfont": {"size": 11},
                     "marker": {

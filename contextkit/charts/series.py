@@ -6,49 +6,76 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from contextkit import palette
-from contextkit.analysis import flow
 from contextkit.charts import style
-from contextkit.tables import Tables
+from contextkit.models.base import CLOSED
+from contextkit.project import Project
 from contextkit.text import plural, plural_with_verb
 
 _MOST_DAYS = 500
-_STACK = ("cancelled", "done", "testing", "blocked", "working", "backlog")
+_STACK = ("testing", "blocked", "working", "backlog", "done", "cancelled")
 _NO_TASKS = "There are no tasks in this period."
 
 
-def cumulative_flow(project: Tables, timezone: str = "UTC") -> go.Figure:
-    """The tasks in each status, day by day."""
-    table = flow.cumulative_flow(project, timezone)
+def cumulative_flow(project: Project, timezone: str | None = None) -> go.Figure:
+    """The open tasks in each status, day by day. A click in the legend adds the closed ones.
+
+    Args:
+        project: A loaded project, narrowed or not.
+        timezone: The zone of days and weeks, such as ``"Europe/Lisbon"``. None means the project's.
+
+    Returns:
+        Stacked bands, or bars for a week or less.
+
+    Example:
+        >>> figure = charts.cumulative_flow(project)
+    """
+    timezone = timezone or project.timezone
+    table = project.cumulative_flow(timezone)
     if table.empty or not table[list(_STACK)].to_numpy().any():
         return style.nothing(_NO_TASKS)
     step = -(-len(table) // _MOST_DAYS)
     table = table.iloc[(len(table) - 1) % step :: step]
     last, days = table.iloc[-1], style.dates(table["day"])
-    traces = []
+    traces, most_open = [], table[list(_STACK[:4])].sum(axis="columns").max()
     for status in _STACK:
         colour = palette.COLOURS[status]
         area = {"type": "scatter", "mode": "lines", "stackgroup": "all", "fillcolor": colour}
         area["line"] = {"width": 0, "color": colour}  # type: ignore[assignment]
         look = area if len(days) > 7 else {"type": "bar", "marker": {"color": colour}}
-        traces.append({**look, "name": status, "x": days, "y": table[status].tolist()})
+        # After a few months, closed work would flatten the bands that matter.
+        shown = "legendonly" if status in CLOSED and most_open else True
+        traces.append({**look, "name": status, "x": days, "y": table[status].tolist(), "visible": shown})
     total = int(sum(last[status] for status in _STACK))
     under_way = int(last["working"] + last["blocked"] + last["testing"])
     return style.figure(
         f"{last['done']:,} of {plural(total, 'task')} done, {under_way:,} working, blocked or testing, "
         f"{last['backlog']:,} in the backlog",
-        f"Cumulative flow at the end of {'each day' if step == 1 else f'one day in {step}'} ({timezone})",
+        f"Open work at the end of {'each day' if step == 1 else f'one day in {step}'} ({timezone}). "
+        "Click done in the legend to add finished work",
         traces,
         x=style.date_axis("", days),
-        y=style.count_axis("Tasks", total),
+        y=style.count_axis("Tasks", most_open or total),
         height=420,
         barmode="stack",
         hovermode="x unified",
     )
 
 
-def throughput(project: Tables, timezone: str = "UTC") -> go.Figure:
-    """Tasks finished each week."""
-    table = flow.throughput(project, timezone)
+def throughput(project: Project, timezone: str | None = None) -> go.Figure:
+    """Tasks finished each week.
+
+    Args:
+        project: A loaded project, narrowed or not.
+        timezone: The zone of days and weeks, such as ``"Europe/Lisbon"``. None means the project's.
+
+    Returns:
+        A bar for each week.
+
+    Example:
+        >>> figure = charts.throughput(project)
+    """
+    timezone = timezone or project.timezone
+    table = project.throughput(timezone)
     total = int(table["finished"].sum())
     if not total:
         return style.nothing("No task was finished in this period.")
@@ -66,9 +93,21 @@ def throughput(project: Tables, timezone: str = "UTC") -> go.Figure:
     )
 
 
-def net_flow(project: Tables, timezone: str = "UTC") -> go.Figure:
-    """Tasks added less tasks closed, each week."""
-    table = flow.throughput(project, timezone)
+def net_flow(project: Project, timezone: str | None = None) -> go.Figure:
+    """Tasks added less tasks closed, each week.
+
+    Args:
+        project: A loaded project, narrowed or not.
+        timezone: The zone of days and weeks, such as ``"Europe/Lisbon"``. None means the project's.
+
+    Returns:
+        A bar for each week, above zero where open work grew.
+
+    Example:
+        >>> figure = charts.net_flow(project)
+    """
+    timezone = timezone or project.timezone
+    table = project.throughput(timezone)
     if not table[["added", "finished", "cancelled"]].to_numpy().any():
         return style.nothing(_NO_TASKS)
     recent = table["net_flow"].tail(4)

@@ -1,7 +1,8 @@
 """The one look that all charts share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
+from itertools import repeat
 from typing import Any
 
 import pandas as pd
@@ -9,9 +10,12 @@ import plotly.graph_objects as go
 
 from contextkit.analysis.moments import parse_zone
 from contextkit.palette import DARK, GREY, INK, RULE
+from contextkit.project import Project
 from contextkit.text import truncate
 
 Trace = dict[str, Any]
+MOST_GROUPS = 15
+SHARE_AXIS = {"range": [0, 1.02], "tickformat": ".0%"}
 
 _AXIS = {
     "gridcolor": RULE,
@@ -58,9 +62,14 @@ def figure(
         "hoverlabel": {"align": "left"},
         "showlegend": has_legend,
     }
-    return go.Figure(
-        list(traces), {**shared, "height": height + second_line, "xaxis": x, "yaxis": y, **layout}
-    )
+    layout = {**shared, "height": height + second_line, "xaxis": x, "yaxis": y, **layout}
+    # Validating takes longer than the rest of a chart, so the tests do it instead. Later changes are validated.
+    return go.Figure(list(traces), layout, _validate=False)
+
+
+def links(scopes: Iterable[str], task_ids: Iterable[str] = repeat("")) -> Trace:
+    """What makes each mark of a trace a link on a page: its scope and, if it stands for one, its task."""
+    return {"customdata": list(map(list, zip(scopes, task_ids, strict=False))), "meta": {"links": True}}
 
 
 def nothing(reason: str) -> go.Figure:
@@ -114,6 +123,14 @@ def row_axis(labels: Sequence[str]) -> dict[str, Any]:
     """An axis with one named row per position, first on top. Equal names stay apart."""
     ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels), "ticklabelstandoff": 6}
     return {**ticks, "range": [len(labels) - 0.4, -0.6], "showgrid": False}
+
+
+def named_rows(project: Project, keys: Iterable[str], sizes: Iterable[int]) -> dict[str, Any]:
+    """A `row_axis` of groups, each with its size and, for a scope or owner, its title."""
+    scopes = project.scopes.dropna(subset="title")
+    titles = dict(zip(scopes["id"], scopes["title"], strict=True)) | project.owner_titles
+    pairs = zip(keys, sizes, strict=True)
+    return row_axis([f"{label(key, titles.get(key, ''), most=38)} ({size:,})" for key, size in pairs])
 
 
 def rows_height(rows: int, each: int = 24) -> int:

@@ -10,7 +10,7 @@ from contextkit import palette
 from contextkit.analysis.moments import parse_zone
 from contextkit.charts import style
 from contextkit.models.base import CLOSED, STATUSES
-from contextkit.tables import Tables
+from contextkit.project import Project
 from contextkit.text import format_duration, plural
 
 _MOST_ROWS = 60
@@ -21,8 +21,20 @@ _SIGNS = {
 }
 
 
-def timeline(project: Tables, timezone: str = "UTC") -> go.Figure:
-    """A row for each task, up to the last recorded change. Meant for one scope."""
+def timeline(project: Project, timezone: str | None = None) -> go.Figure:
+    """A row for each task, up to now while any is open. Meant for one scope.
+
+    Args:
+        project: A loaded project, narrowed or not.
+        timezone: The zone of days and weeks, such as ``"Europe/Lisbon"``. None means the project's.
+
+    Returns:
+        Bars and signs for the 60 newest tasks.
+
+    Example:
+        >>> figure = charts.timeline(project.where(scope="WF-0001"))
+    """
+    timezone = timezone or project.timezone
     zone, tasks = parse_zone(timezone), project.tasks
     shown = tasks.tail(_MOST_ROWS)
     row_of = {key: row for row, key in enumerate(zip(shown["scope"], shown["id"], strict=True))}
@@ -30,18 +42,20 @@ def timeline(project: Tables, timezone: str = "UTC") -> go.Figure:
     if not stays or not shown["event_count"].any():
         return style.nothing("No task has moved yet.")
     start, end = min(stay[2] for stay in stays), max(stay[2] for stay in stays)
+    if is_open := not shown["status"].isin(CLOSED).all():
+        end = max(end, project.now)
 
     def local(moment: datetime) -> datetime:
         return moment.astimezone(zone).replace(tzinfo=None, microsecond=0)
 
-    edge = end + max((end - start) / 40, timedelta(minutes=1))
     bars: dict[str, list[tuple[int, str, int, str]]] = defaultdict(list)
     signs: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for key, status, entered, left in stays:
         has_left = left == left  # NaT is not equal to itself.
         if has_left or status not in CLOSED:
-            width = (local(left if has_left else edge) - local(entered)) // timedelta(milliseconds=1)
-            note = f"{status} for {format_duration(left - entered)}" if has_left else f"still {status}"
+            left = left if has_left else end
+            width = (local(left) - local(entered)) // timedelta(milliseconds=1)
+            note = f"{status} for {format_duration(left - entered)}{'' if has_left else ' so far'}"
             bars[status].append((row_of[key], str(local(entered)), width, note))
         else:
             signs["finished" if status == "done" else status].append((row_of[key], str(local(entered))))
@@ -52,11 +66,12 @@ def timeline(project: Tables, timezone: str = "UTC") -> go.Figure:
         plural(int(shown["rejections"].sum()), "rejection") if shown["rejections"].any() else "no rejection"
     )
     cut = f"; the newest {len(shown)} of {len(tasks):,} are drawn" if len(shown) < len(tasks) else ""
+    keys, traces = list(row_of), [_bars(s, bars[s]) for s in STATUSES if s in bars]
+    traces += [_signs(s, signs[s]) for s in _SIGNS if s in signs]
     return style.figure(
         f"{plural(len(shown), 'task')} over {format_duration(end - start)}, with {rejections}",
-        f"Time in each status, up to the last recorded change{cut}",
-        [_bars(s, bars[s]) for s in STATUSES if s in bars]
-        + [_signs(s, signs[s]) for s in _SIGNS if s in signs],
+        f"Time in each status, up to {'now' if is_open else 'the last change'}{cut}",
+        [trace | style.links(*zip(*(keys[row] for row in trace["y"]), strict=True)) for trace in traces],
         x={"type": "date", "title": {"text": timezone}},
         y=style.row_axis(
             [style.label(task_id, title) for task_id, title in shown[["id", "title"]].to_numpy()]

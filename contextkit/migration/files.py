@@ -23,7 +23,7 @@ def digest(data: bytes) -> str:
 
 def walk(layout: Layout, top: str) -> Iterator[tuple[str, bytes | None]]:
     """Each file at or below ``top``. A link is never followed, and has None for its bytes."""
-    layout.refuse_outside((layout.root / top).parent)
+    layout.locate((layout.root / top).parent)
     pending = [top] if os.path.lexists(layout.root / top) else []
     while pending:
         path = pending.pop()

@@ -139,7 +139,7 @@ def _find(root: StrPath | None) -> Layout:
 
 
 def _last_run(layout: Layout) -> int:
-    layout.refuse_outside(layout.root / BACKUP)
+    layout.locate(layout.root / BACKUP)
     names = (path.name for path in (layout.root / BACKUP).glob("*"))
     return max((int(name) for name in names if name.isascii() and name.isdigit()), default=0)
 

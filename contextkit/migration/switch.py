@@ -32,7 +32,7 @@ def manifest_path(run: int) -> str:
 
 def read_manifest(layout: Layout, path: str) -> Manifest:
     """A manifest or the journal."""
-    layout.refuse_outside(layout.root / path)
+    layout.locate(layout.root / path)
     return parse_model(layout.read_bytes(layout.root / path), Manifest, path)
 
 
@@ -68,7 +68,7 @@ def stage(layout: Layout, plan: Plan) -> None:
 
 
 def forward(layout: Layout, manifest: Manifest) -> None:
-    """OldMove the originals to the backup and the new scopes into place, or put everything back."""
+    """Move the originals to the backup and the new scopes into place, or put everything back."""
     for top, kept in _backups(manifest).items():
         if _exists(layout, top) and not _exists(layout, kept):
             _move(layout, top, kept)
