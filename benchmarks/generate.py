@@ -1,5 +1,6 @@
-"""Makes a project of any size from the seeded sample: ``python benchmarks/generate.py FOLDER COPIES``."""
+"""Makes projects of any size: ``python benchmarks/generate.py FOLDER COPIES`` repeats the sample."""
 
+import json
 import shutil
 import sys
 from pathlib import Path
@@ -9,18 +10,40 @@ from contextkit.loading import load_snapshot
 
 
 def generate(seed_project: Path, root: Path, copies: int) -> Path:
-    """A copy of ``seed_project`` in which each workflow stands ``copies`` times, under new ids."""
-    shutil.copytree(seed_project, root)
+    """A writable copy of ``seed_project`` in which each workflow stands ``copies`` times, under new ids."""
+    shutil.copytree(seed_project, root, copy_function=shutil.copyfile, ignore=shutil.ignore_patterns(".git"))
+    for folder in (root, *filter(Path.is_dir, root.rglob("*"))):
+        folder.chmod(0o755)
     packages = [scope for scope in load_snapshot(root).scopes if scope.kind == "workflow"]
-    for place, scope in enumerate(packages, 1):
+    highest = max(int(scope.id.removeprefix("WF-")) for scope in packages)
+    for scope in packages:
         folder = Path(scope.place.folder)
         files = {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-        for number in range(place + len(packages), copies * len(packages) + 1, len(packages)):
-            new_id = f"WF-{number:04}"
+        for copy in range(1, copies):
+            new_id = f"WF-{int(scope.id.removeprefix('WF-')) + copy * highest:04}"
             for name, content in files.items():
                 target = folder.with_name(folder.name.replace(scope.id, new_id)) / name
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(content.replace(scope.id.encode(), new_id.encode()))
+    return root
+
+
+def cite_own_results(root: Path, cases: int = 200) -> Path:
+    """Make each done task of a generated project cite a passing JUnit file of its own."""
+    rows = "".join(f'<testcase classname="shop" name="test_{n}" time="0.01"/>' for n in range(cases))
+    for scope in load_snapshot(root).scopes:
+        folder = Path(scope.place.folder)
+        store = json.loads((folder / scope.store_file).read_bytes())
+        last = {event["taskId"]: event for event in store["events"]}
+        (folder / "reports").mkdir(exist_ok=True)
+        for number, task in enumerate(store["tasks"]):
+            if task["status"] == "done":
+                name = f"reports/own-{number}.xml"
+                task["evidenceRefs"] = last.get(task["id"], {})["evidenceRefs"] = [name]
+                (folder / name).write_text(
+                    f'<testsuite name="{scope.id}-{number}">{rows}</testsuite>', "utf-8"
+                )
+        (folder / scope.store_file).write_text(json.dumps(store), "utf-8")
     return root
 
 

@@ -1,14 +1,17 @@
-"""Measurements that each need a fresh process: ``python benchmarks/probes.py NAME ROOT`` prints JSON."""
+"""Measurements that each need a fresh process: ``python benchmarks/probes.py NAME ROOT...`` prints JSON."""
 
 import gc
 import json
 import os
-import resource
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+from functools import partial
 
+from contextkit.__main__ import THRESHOLDS
+from contextkit.cli.app import build
 from contextkit.project import load
 
 ROUNDS = 5
@@ -29,41 +32,29 @@ def load_with_tables(root: str) -> object:
     return project, project.tasks, project.events
 
 
-def summary(root: str) -> object:
-    """What ``contextkit summary`` does after its imports."""
-    project = load(root)
-    return project, project.summary()
+def command(name: str, root: str) -> None:
+    """What a command does after its imports."""
+    with open(os.devnull, "w", encoding="utf-8") as nowhere, redirect_stdout(nowhere), suppress(SystemExit):
+        build([name]).main([name, "--root", root])
 
 
-def medians(root: str, *works: Callable[[str], object]) -> list[float]:
+def medians(*works: Callable[[], object], rounds: int = ROUNDS) -> list[float]:
     """The median seconds of each work, taken in turns after one round that warms up."""
     times: list[list[float]] = [[] for _ in works]
-    for _ in range(1 + ROUNDS):
+    for _ in range(1 + rounds):
         for work, own in zip(works, times, strict=True):
             gc.collect()
             start = time.perf_counter()
-            result = work(root)
+            result = work()
             own.append(time.perf_counter() - start)
             del result
     return [statistics.median(own[1:]) for own in times]
 
 
-def peak_memory(root: str) -> list[float]:
-    """The process's peak megabytes, imports included, and the tasks that it loaded."""
-    project = load(root)
-    tasks, _ = project.tasks, project.events
-    return [
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        / (1e6 if sys.platform == "darwin" else 1e6 / 1024),
-        len(tasks),
-    ]
-
-
-PROBES: dict[str, Callable[[str], list[float]]] = {
-    "load": lambda root: medians(root, bare_json, load_with_tables),
-    "summary": lambda root: medians(root, summary),
-    "memory": peak_memory,
-}
-
 if __name__ == "__main__":
-    print(json.dumps(PROBES[sys.argv[1]](sys.argv[2])))
+    probe, *roots = sys.argv[1:]
+    if probe == "load":
+        print(json.dumps(medians(partial(bare_json, roots[0]), partial(load_with_tables, roots[0]))))
+    else:
+        gc.set_threshold(*THRESHOLDS)
+        print(json.dumps(medians(*(partial(command, probe, root) for root in roots), rounds=3)))

@@ -1,125 +1,168 @@
-"""Prints every figure of docs/performance.md, each as a ratio within this one run.
+"""Prints every figure of docs/performance.md, each as a ratio within this one run."""
 
-python benchmarks/run.py                      # on generated projects
-python benchmarks/run.py SMALL MEDIUM LARGE   # on three of your own, which are only read
-"""
-
-import json
+import argparse
 import shutil
-import statistics
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import partial
+from itertools import count, cycle, repeat
 from pathlib import Path
 
-from generate import generate
+from generate import cite_own_results
 from playwright.sync_api import sync_playwright
+from timing import Bench, in_turns, peak_megabytes, probe, run, task_count
 
 from contextkit import sample
-from contextkit.loading import load_snapshot
-from contextkit.rendering.jobs import BUILT_IN, NOTEBOOKS
+from contextkit.loading import Scope, load_snapshot
 
-COPIES = (7, 113, 1950)
-ROUNDS = 5
-Row = tuple[str, str]
-Command = Sequence[str | Path]
+NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"
+Rows = Iterator[tuple[str, str]]
+contextkit = partial(run, "contextkit")
 
 
-def probe(name: str, root: Path) -> list[float]:
-    """One measurement of probes.py."""
-    command: Command = [sys.executable, Path(__file__).with_name("probes.py"), name, root]
-    values: list[float] = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    return values
+def ratio(first: float, second: float, words: str) -> str:
+    """Two timings as their ratio, and then themselves."""
+    return f"{first / second:.2f} times {words} ({first:.3g} s, {second:.3g} s)"
 
 
-def seconds(*commands: Command) -> float:
-    """How long some of this environment's commands take, one after another."""
-    start = time.perf_counter()
-    for program, *arguments in commands:
-        subprocess.run(
-            [Path(sys.executable).with_name(str(program)), *arguments], check=True, capture_output=True
-        )
-    return time.perf_counter() - start
-
-
-def loading(medium: Path, large: Path) -> Iterator[Row]:
-    """Loading against bare parsing, its memory, and how the summary grows."""
-    for name, root in (("medium", medium), ("large", large)):
-        bare, ours = probe("load", root)
-        yield (
-            f"load and two tables, {name}",
-            f"{ours / bare:.2f} times `json.loads` ({ours:.2f} s, {bare:.2f} s)",
-        )
-    (_, fewer), (peak, more) = probe("memory", medium), probe("memory", large)
-    yield "peak memory, large", f"{peak:.0f} MB"
-    (quick,), (slow,) = probe("summary", medium), probe("summary", large)
-    growth = (slow / more) / (quick / fewer)
-    yield (
-        "summary per task, large",
-        f"{growth:.2f} times medium ({more:,} tasks in {slow:.2f} s, {fewer:,} in {quick:.2f} s)",
+def typical_scope(root: Path) -> Scope:
+    """The workflow of median size."""
+    scopes = sorted(
+        (s for s in load_snapshot(root).scopes if s.kind == "workflow"), key=lambda s: len(s.tasks)
     )
+    return scopes[len(scopes) // 2]
 
 
-def closeouts(small: Path, large: Path, out: Path) -> Iterator[Row]:
+def add_task(root: Path) -> tuple[str, int]:
+    """Add the task TIMED to a running workflow, and return that workflow's id and new revision."""
+    scope = next(scope for scope in load_snapshot(root).scopes if scope.status == "working")
+    assert scope.store
+    at = ("--scope", scope.id, "--expect-revision", scope.store.revision, "--root", root)
+    contextkit("task", "add", "Timed", "--id", "TIMED", *at)
+    return scope.id, scope.store.revision + 1
+
+
+def agents(bench: Bench) -> Rows:
+    """The commands that agents call all day, against importing pydantic."""
+    for times in (1, 10):
+        root = bench.project(times, "moves")
+        scope, revision = add_task(root)
+        at = ("--scope", scope, "--root", root)
+        moves = zip(cycle(("working", "backlog")), repeat("--expect-revision"), count(revision))
+        baseline, *ours = in_turns(
+            partial(run, "python", "-c", "from pydantic import BaseModel"),
+            partial(contextkit, "task", "list", *at),
+            partial(contextkit, "workflow", "status", scope, "--root", root),
+            partial(lambda at, moves: contextkit("task", "move", "TIMED", *next(moves), *at), at, moves),
+            rounds=21,
+        )
+        for name, seconds in zip(("task list", "workflow status ID", "task move"), ours, strict=True):
+            yield f"`{name}`, {times}x", ratio(seconds, baseline, "the import")
+
+
+def upkeep(bench: Bench) -> Rows:
+    """``validate`` and an idle ``sync``, against the earlier commit."""
+    for call in (("validate", "--root", bench.project(1)), ("sync", "--root", bench.project(10, "sync"))):
+        now, then = in_turns(partial(contextkit, *call), partial(bench.earlier, *call))
+        yield f"`{call[0]}`", ratio(now, then, bench.before)
+
+
+def closeouts(bench: Bench) -> Rows:
     """Closeouts against the plain papermill and nbconvert commands, and against the project's size."""
-    scopes = sorted(load_snapshot(small).scopes, key=lambda scope: len(scope.tasks))
-    typical, executed = scopes[len(scopes) // 2].id, out / "plain.ipynb"
-    plain: list[Command] = [
-        ["papermill", NOTEBOOKS / "closeout.ipynb", executed, "-r", "root", small, "-r", "scope", typical],
-        ["jupyter", "nbconvert", "--to", "html", "--no-input", executed],
-    ]
-    ours: Command = ["contextkit", "report", "closeout", "--out", out / "closeouts", "--root"]
-    works: list[list[Command]] = [
-        plain,
-        [[*ours, small, "--scope", typical]],
-        [[*ours, large, "--scope", typical]],
-        [[*ours, small]],
-    ]
-    rounds = [[seconds(*work) for work in works] for _ in range(ROUNDS)]
-    baseline, one, one_of_many, every = map(statistics.median, zip(*rounds, strict=True))
-    each = every / len(scopes)
-    yield (
-        f"all {len(scopes)} closeouts, per report",
-        f"{baseline / each:.1f} times faster ({each:.2f} s, {baseline:.2f} s)",
-    )
-    yield "one closeout, cold", f"{baseline / one:.2f} times faster ({one:.2f} s, {baseline:.2f} s)"
-    yield "one closeout, large", f"{one_of_many / one:.2f} times small ({one_of_many:.2f} s, {one:.2f} s)"
+    small, executed = bench.project(1), bench.out / "plain.ipynb"
+    scope = typical_scope(small).id
+
+    def plain() -> None:
+        run("papermill", NOTEBOOKS / "closeout.ipynb", executed, "-r", "root", small, "-r", "scope", scope)
+        run("jupyter", "nbconvert", "--to", "html", "--no-input", executed)
+
+    def ours(times: int, *more: str) -> None:
+        out = tempfile.mkdtemp(dir=bench.out)
+        contextkit("report", "closeout", "--root", bench.project(times), "--out", out, *more)
+
+    pages = {times: len(load_snapshot(bench.project(times)).scopes) for times in (3, 10)}
+    works = plain, partial(ours, 1, "--scope", scope), partial(ours, 3), partial(ours, 10)
+    baseline, one, *every = in_turns(*works, rounds=3, warm_up=False)
+    for (times, number), seconds in zip(pages.items(), every, strict=True):
+        yield f"all {number} closeouts, {times}x, per report", ratio(baseline, seconds / number, "faster")
+    yield "one closeout from a cold start", ratio(baseline, one, "faster")
 
 
-def pages(large: Path, out: Path) -> Iterator[Row]:
+def export(bench: Bench) -> Rows:
+    """The events in Excel's format, against CSV."""
+    call = partial(contextkit, "export", "events", "--root", bench.project(40), "--out")
+    excel, csv = in_turns(*(partial(call, bench.out / name) for name in ("e.xlsx", "e.csv")), rounds=3)
+    yield "`export events` to Excel, 40x", ratio(excel, csv, "CSV")
+
+
+def loading(bench: Bench) -> Rows:
+    """Loading against bare parsing."""
+    for times in (10, 175):
+        bare, ours = probe("load", bench.project(times))
+        yield f"`load` and two tables, {times}x", ratio(ours, bare, "`json.loads`")
+
+
+def growth(bench: Bench) -> Rows:
+    """The cost of a task in a large project, against that in a smaller one."""
+
+    def per_task(name: str, fewer: Path, more: Path) -> str:
+        quick, slow = probe(name, fewer, more)
+        factor = (slow / task_count(more)) / (quick / task_count(fewer))
+        return f"{factor:.2f} times per task ({task_count(more):,} tasks in {slow:.3g} s)"
+
+    for name in ("summary", "check", "digest"):
+        large = bench.project(175)
+        peak = peak_megabytes(name, "--root", large)
+        yield f"`{name}`, 175x against 10x", f"{per_task(name, bench.project(10), large)}, {peak:.0f} MB"
+    projects = (cite_own_results(bench.project(times, "junit")) for times in (2, 20))
+    yield "`summary`, a JUnit file for each task, 20x against 2x", per_task("summary", *projects)
+
+
+def gate(bench: Bench) -> Rows:
+    """``check --base`` on a branch that adds a task, against ``check``."""
+    for times in (1, 10):
+        root = bench.project(times, "git")
+        git = ["git", "-C", str(root), "-c", "user.name=ci", "-c", "user.email=ci@example.com"]
+        for words in ("init -q -b main", "add -A", "commit -q -m base", "switch -q -c work"):
+            subprocess.run([*git, *words.split()], check=True)
+        add_task(root)
+        check = partial(contextkit, "check", "--root", root)
+        based, whole = in_turns(partial(check, "--base", "main"), partial(check, fails=True))
+        yield f"`check --base`, {times}x", ratio(based, whole, "`check`")
+
+
+def pages(bench: Bench) -> Rows:
     """The size of each project-wide page on its own, and how long Chromium takes to draw it."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for name in (name for name in BUILT_IN if name != "closeout"):
-            seconds(["contextkit", "report", name, "--root", large, "--out", out / name])
-            file, page, start = out / name / f"{name}.html", browser.new_page(), time.perf_counter()
+        for name in ("evidence-coverage", "qa-cycles", "projection-drift", "flow", "digest"):
+            contextkit("report", name, "--root", bench.project(175), "--out", bench.out / name)
+            file, page, start = bench.out / name / f"{name}.html", browser.new_page(), time.perf_counter()
             page.goto(file.as_uri())
             page.wait_for_function(
                 "[...document.querySelectorAll('.ck-chart')].every(c => c.querySelector('svg'))"
             )
-            yield (
-                f"{name} page, large",
-                f"{file.stat().st_size / 1e6:.1f} MB, drawn in {time.perf_counter() - start:.1f} s",
-            )
+            drawn = time.perf_counter() - start
+            yield f"{name} page, 175x", f"{file.stat().st_size / 1e6:.1f} MB, drawn in {drawn:.1f} s"
+        yield "index page, 175x", f"{(bench.out / 'flow/index.html').stat().st_size / 1e6:.1f} MB"
 
 
-def main(given: Sequence[str]) -> None:
-    """Print a Markdown table."""
-    with tempfile.TemporaryDirectory() as temporary:
-        out = Path(temporary)
-        roots = [Path(root).resolve() for root in given]
-        small, medium, large = roots or (
-            generate(sample.ensure(out / "sample"), out / str(n), n) for n in COPIES
-        )
-        print("| Work | Result |\n| --- | --- |")
-        for rows in (loading(medium, large), closeouts(small, large, out), pages(large, out)):
-            for work, result in rows:
-                print(f"| {work} | {result} |", flush=True)
-
+WORKS = {work.__name__: work for work in (agents, upkeep, closeouts, export, loading, growth, gate, pages)}
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (1, 4):
-        sys.exit(__doc__)
-    main(sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("project", nargs="?", type=Path, help="repeated to each size; default: the sample")
+    parser.add_argument("--only", nargs="+", choices=WORKS, default=WORKS)
+    parser.add_argument(
+        "--before", default="e8da51c", help="the commit that validate and sync are held against"
+    )
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        this_run = Bench(given.project or sample.ensure(scratch / "sample"), scratch, given.before)
+        print("| Work | Result |\n| --- | --- |")
+        for chosen in given.only:
+            for label, result in WORKS[chosen](this_run):
+                print(f"| {label} | {result} |", flush=True)

@@ -4,11 +4,13 @@ import gc
 import os
 import sys
 
+# Imports and records make many objects and almost no garbage, so frequent collections free nothing.
+THRESHOLDS = (200_000, 50, 100)
+
 
 def run() -> None:
     """Run the command line in a process of its own, which can skip some of Python's housekeeping."""
-    # Imports and records make many objects and almost no garbage, so frequent collections free nothing.
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(*THRESHOLDS)
     # pydantic would otherwise read the metadata of every installed package, in search of plugins.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     try:

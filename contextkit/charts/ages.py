@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from contextkit import palette
-from contextkit.analysis import flow
+from contextkit.analysis.ageing import AGE_BANDS
 from contextkit.analysis.stats import DAY, HOUR, in_units, percentiles, share
 from contextkit.charts import style
 from contextkit.project import Project
@@ -163,7 +163,7 @@ def ageing(project: Project) -> go.Figure:
         style.label(scope, task_id, title) + ("*" if estimate else "")
         for scope, task_id, title, estimate in shown[["scope", "id", "title", "estimate"]].to_numpy()
     ]
-    old, under_way = int(table["band"].isin(flow.AGE_BANDS[2:]).sum()), plural(len(table), "started task")
+    old, under_way = int(table["band"].isin(AGE_BANDS[2:]).sum()), plural(len(table), "started task")
     notes = [
         "Age since work began",
         *([f"the oldest {len(shown)} are drawn"] if len(shown) < len(table) else []),

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from contextkit.loading.layout import Layout
 from contextkit.loading.parsing import M, decode, parse_model, refuse
 from contextkit.loading.reader import Reader
 from contextkit.models.findings import InvalidAuthority
+from contextkit.text import normalise_newlines
 
 LINK = "link"
 
@@ -71,7 +71,7 @@ class Sources:
 
     def text(self, path: str) -> str:
         """A Markdown file with LF line ends."""
-        return re.sub(r"\r+\n?", "\n", decode(self.data(path), path))
+        return normalise_newlines(decode(self.data(path), path))
 
     def model(self, path: str, model: type[M]) -> M:
         """A JSON file as a model."""
