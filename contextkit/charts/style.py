@@ -63,8 +63,7 @@ def figure(
         "showlegend": has_legend,
     }
     layout = {**shared, "height": height + second_line, "xaxis": x, "yaxis": y, **layout}
-    # Validating takes longer than the rest of a chart, so the tests do it instead. Later changes are validated.
-    return go.Figure(list(traces), layout, _validate=False)
+    return go.Figure(list(traces), layout)
 
 
 def links(scopes: Iterable[str], task_ids: Iterable[str] = repeat("")) -> Trace:
