@@ -17,7 +17,7 @@ def validate(
     scopes: Sequence[Scope] | None = None,
     drifts: Sequence[Drift] | None = None,
 ) -> list[Finding]:
-    """All findings, errors first. ``scopes`` limits the warnings; ``judge`` and ``drifts`` reuse work done."""
+    """All findings, errors first. ``scopes`` limits the warnings; ``judge`` and ``drifts`` save work."""
     layout, is_present = snapshot.layout, snapshot.as_of is None
     scopes = snapshot.scopes if scopes is None else scopes
     shown = {None, *(scope.id for scope in scopes)}

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from contextkit.errors import UsageError
 from contextkit.loading.parsing import decode, parse_model, refuse
-from contextkit.models.marker import AuthorityMarker
 from contextkit.text import normalise_newlines
 
 if TYPE_CHECKING:
@@ -169,6 +168,8 @@ def _follow_marker(plain: Layout) -> Layout:
     plain.locate(plain.memory)
     if not os.path.lexists(plain.root / MARKER):
         return plain
+    from contextkit.models.marker import AuthorityMarker
+
     marker = parse_model(plain.read_bytes(plain.root / MARKER), AuthorityMarker, MARKER)
     memory = os.path.normpath(plain.root / "contextkit" / marker.generation_root / "memory")
     if not os.path.isdir(memory):

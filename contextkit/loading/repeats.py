@@ -4,7 +4,6 @@ import json
 import re
 from typing import NamedTuple
 
-_ESCAPE = re.compile(rb"\\.")
 _TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:)?|[{}]')
 
 
@@ -18,8 +17,11 @@ class Repeat(NamedTuple):
 
 def has_only(data: bytes, strings: int) -> bool:
     """Whether valid JSON has just this many strings, keys included. It costs a tenth of parsing again."""
-    escaped = _ESCAPE.findall(data).count(b'\\"') if b"\\" in data else 0
-    return data.count(b'"') - escaped == 2 * strings
+    quotes, escape = data.count(b'"'), data.find(b"\\")
+    while escape >= 0:
+        quotes -= data.startswith(b'"', escape + 1)
+        escape = data.find(b"\\", escape + 2)
+    return quotes == 2 * strings
 
 
 def find_repeat(text: str) -> Repeat | None:

@@ -11,7 +11,6 @@ from contextkit.loading.layout import Layout
 from contextkit.loading.legacy import MIGRATE_FIRST, check_legacy, is_legacy_package
 from contextkit.loading.reader import Reader
 from contextkit.loading.scope_checks import check_entries, check_package, check_store
-from contextkit.loading.strays import check_strays
 from contextkit.models.base import Status
 from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.models.tasks import Event, Task, TaskStore
@@ -96,6 +95,8 @@ class Scope:
 
 def read_scopes(reader: Reader) -> list[Scope]:
     """Every scope, sorted by id. Their findings go to the reader. A project that is all 3.x is refused."""
+    from contextkit.loading.strays import check_strays
+
     owners = owner_folders(reader)
     check_legacy(reader, owners)
     scopes = []

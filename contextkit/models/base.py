@@ -85,7 +85,7 @@ Version1 = Annotated[Positive, _version(1), Field(json_schema_extra={"const": 1}
 Version2 = Annotated[Positive, _version(2), Field(json_schema_extra={"const": 2})]
 Version1Or2 = Annotated[Positive, _version(1, 2), Field(json_schema_extra={"enum": [1, 2]})]
 
-CLOSED_SHAPE = ConfigDict(strict=True, extra="forbid", alias_generator=to_camel)
+CLOSED_SHAPE = ConfigDict(strict=True, extra="forbid", alias_generator=to_camel, defer_build=True)
 
 
 class Model(BaseModel):

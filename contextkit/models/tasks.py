@@ -123,8 +123,8 @@ class TaskStore(Model, extra="forbid"):
         """The fewest strings, keys included, with which JSON can spell this store."""
         count = 6 + 18 * len(self.tasks) + 17 * len(self.events)
         for t in self.tasks:
-            count += len(t.depends_on + t.acceptance + t.touch_hints + t.evidence_refs + t.report_refs)
-            count += t.batch_id is not None
+            count += len(t.depends_on) + len(t.acceptance) + len(t.touch_hints) + (t.batch_id is not None)
+            count += len(t.evidence_refs) + len(t.report_refs)
         for event in self.events:
             if event.note or event.evidence_refs or event.report_refs:
                 count += len(event.evidence_refs) + len(event.report_refs) + (2 if event.note else 0)
