@@ -62,6 +62,10 @@ class Project(Tables):
     activity = changes.activity
     changes = changes.changes
     verdicts = closeout.verdicts
+    verdict = closeout.verdict
+    obstacles = closeout.obstacles
+    latest_scope = closeout.latest_scope
+    last_report = closeout.last_report
     busiest_scope = closeout.busiest_scope
     qa_by = retrospective.qa_by
     escapes_by_grade = retrospective.escapes_by_grade
@@ -74,6 +78,7 @@ class Project(Tables):
     yield_by_week = qa.yield_by_week
     evidence_figures = coverage.evidence_figures
     without_acceptance = coverage.without_acceptance
+    shared_results = coverage.shared_results
     coverage_by = coverage.coverage_by
     evidence_worklist = worklist = coverage.worklist
     cumulative_flow = flow.cumulative_flow

@@ -80,7 +80,7 @@ def period_of(project: "Project", since: When | None, until: When | None = None)
 def happenings(project: "Project", period: Period) -> pd.DataFrame:
     """The rows of `activity`. A view's own period never hides what happened in another."""
     if (since := project.selection.since) and period.start < since:
-        project = type(project)(project.snapshot, replace(project.selection, since=None))
+        project = project._view(project.snapshot, replace(project.selection, since=None))
 
     def within(table: pd.DataFrame) -> pd.DataFrame:
         return table[up_to_now(project, table["at"]).between(period.after, period.end, inclusive="right")]

@@ -7,7 +7,7 @@ import pandas as pd
 from contextkit.analysis.stats import tally
 from contextkit.quoting import command_line
 from contextkit.tables import columns as c
-from contextkit.tables.scopes import WORKFLOWS, is_misplaced
+from contextkit.tables.scopes import WORKFLOWS
 
 if TYPE_CHECKING:
     from contextkit.project import Project
@@ -43,7 +43,7 @@ def drift_figures(project: "Project") -> dict[str, Any]:
     def paths(rows: Any, states: tuple[str, ...]) -> dict[str, list[str]]:
         return {state: sorted(table.loc[rows & (table["state"] == state), "path"]) for state in states}
 
-    misplaced = sorted(scope.id for scope in project.whole_scopes if is_misplaced(scope))
+    misplaced = sorted(scope.id for scope in project.whole_scopes if scope.misplaced)
     return {
         "drift": {**paths(~is_index, _NOT_CURRENT), "misplaced": misplaced},
         "indexes": paths(is_index, ("current", *_NOT_CURRENT)),

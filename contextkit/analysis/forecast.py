@@ -126,7 +126,7 @@ class Forecaster:
 
     def __init__(self, project: "Project", seed: int) -> None:
         if project.selection.scopes is not None and len(project.whole_scopes) == 1:
-            project = type(project)(project.snapshot, replace(project.selection, scopes=None, owners=None))
+            project = project._view(project.snapshot, replace(project.selection, scopes=None, owners=None))
         _generator(seed)
         self._project, self._seed, self._tasks = project, seed, project.tasks[["scope", "id"]]
         self._daily, self._basis = _recent_throughput(project)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from contextkit.errors import UsageError
+from contextkit.evidence import Judge
 from contextkit.loading import Scope, Snapshot
 from contextkit.loading.snapshot import paused_gc
 from contextkit.models.base import CLOSED, Status
@@ -45,8 +46,13 @@ def wind_back(snapshot: Snapshot, moment: datetime) -> Snapshot:
     """The snapshot as it would have been at ``moment``, as far as the files can tell."""
     if snapshot.as_of and moment > snapshot.as_of:
         raise UsageError(f"this view ends at {format_instant(snapshot.as_of)}; start from the loaded project")
+    judge = Judge(snapshot.layout, snapshot.as_of)
     with paused_gc():
-        scopes = tuple(earlier for scope in snapshot.scopes if (earlier := _scope_at(scope, moment)))
+        scopes = tuple(
+            judge.wound_back(scope, earlier, moment)
+            for scope in snapshot.scopes
+            if (earlier := _scope_at(scope, moment))
+        )
     errors = tuple(finding for finding in snapshot.findings if finding.severity == "error")
     return replace(snapshot, scopes=scopes, findings=errors, now=min(moment, snapshot.now), as_of=moment)
 

@@ -133,9 +133,7 @@ def _governing(project: "Project") -> dict[str, tuple[str, ...]]:
         register = ""
         if scope.kind == "workflow" and in_force:
             with suppress(InvalidAuthority):  # Its absence is a finding already.
-                register = snapshot.layout.read_bytes(f"{scope.folder()}/decisions.md").decode(
-                    errors="replace"
-                )
+                register = snapshot.layout.read_text(f"{scope.folder()}/decisions.md", strict=False)
         above = [owners[name] for name in (scope.owner, businesses.get(scope.owner)) if name in owners]
         found[scope.id] = tuple(sorted(governance.bearing_on(scope, above, register) & in_force))
     return found

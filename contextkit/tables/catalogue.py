@@ -7,14 +7,16 @@ from typing import Any, Self, TypeVar
 
 import pandas as pd
 
+from contextkit import validation
 from contextkit.errors import UsageError
+from contextkit.evidence import Judge
 from contextkit.loading import Scope, Snapshot
 from contextkit.loading.snapshot import paused_gc
 from contextkit.models.findings import Finding
 from contextkit.projections.drift import Drift, scope_drift
 from contextkit.projections.indexes import index_drift
 from contextkit.tables import columns, commits, evidence, problems, records, scopes, tasks, timeline
-from contextkit.tables.evidence import EVIDENCE, REPORTS
+from contextkit.tables.evidence import AMENDMENTS, EVIDENCE, REPORTS, SIGNOFFS, WAIVERS
 from contextkit.tables.scopes import DEPENDENCIES, SCOPES, WORKFLOWS
 from contextkit.tables.selection import Selection
 from contextkit.tables.tasks import EVENTS, TASKS
@@ -44,9 +46,12 @@ def _table(schema: columns.Schema) -> Callable[[_Build[T]], _Build[T]]:
 class Tables:
     """The tables of a snapshot. They show it as it was read; load again to see later changes."""
 
-    def __init__(self, snapshot: Snapshot, selection: Selection | None = None) -> None:
+    def __init__(
+        self, snapshot: Snapshot, selection: Selection | None = None, judge: Judge | None = None
+    ) -> None:
         self.snapshot = snapshot
         self.selection = selection or Selection()
+        self.judge = judge.at(snapshot.as_of) if judge else Judge(snapshot.layout, snapshot.as_of)
         self._built: dict[object, Any] = {}
 
     def _once(self, key: object, build: Callable[[], V]) -> V:
@@ -58,8 +63,8 @@ class Tables:
         return value
 
     def _view(self, snapshot: Snapshot, selection: Selection) -> Self:
-        """Another view of what was loaded."""
-        return type(self)(snapshot, selection)
+        """Another view of what was loaded. Evidence files that one view has read are not read again."""
+        return type(self)(snapshot, selection, self.judge)
 
     @property
     def now(self) -> datetime:
@@ -157,6 +162,17 @@ class Tables:
         return self._owners_in_view(records.businesses_table(self._whole_project))
 
     @property
+    @_table(records.BUSINESS_CHANGES)
+    def business_changes(self) -> pd.DataFrame:
+        """One row per recorded change of a business's status.
+
+        Example:
+            >>> approvals = project.business_changes.query("action == 'approve'")
+        """
+        table = records.business_changes_table(self._whole_project)
+        return table[table["business"].isin(self.businesses["id"])].reset_index(drop=True)
+
+    @property
     @_table(records.OPERATIONS)
     def operations(self) -> pd.DataFrame:
         """One row per operation.
@@ -185,6 +201,16 @@ class Tables:
             >>> running = project.workflows.query("status == 'working'")
         """
         return scopes.workflows_table(self._in_view, self._is_present)
+
+    @property
+    @_table(records.WAVES)
+    def waves(self) -> pd.DataFrame:
+        """One row per planned stage of a workflow.
+
+        Example:
+            >>> stages = project.waves.groupby("scope").size()
+        """
+        return records.waves_table(self._in_view)
 
     @property
     @_table(TASKS)
@@ -234,7 +260,7 @@ class Tables:
         Example:
             >>> failing = project.evidence.query("kind == 'failed'")
         """
-        return self._evidence[0]
+        return evidence.references_table(self.judge, self._in_view)
 
     @property
     @_table(_GRADES)
@@ -244,7 +270,7 @@ class Tables:
         Example:
             >>> counts = project.grades["grade"].value_counts()
         """
-        graded = self.tasks[list(_GRADES)[:-1]].assign(grade=self._evidence[1])
+        graded = self.tasks[list(_GRADES)[:-1]].assign(grade=evidence.grade_column(self.judge, self._in_view))
         return graded[graded["grade"].notna()]
 
     @property
@@ -265,9 +291,37 @@ class Tables:
         Example:
             >>> missing = project.reports.query("not exists")
         """
-        table = evidence.reports_table(self.snapshot.layout, self._in_view)
-        cited = table["last"] | table["cited_by"].map(len).gt(0)
-        return table if self._is_present else table[cited].reset_index(drop=True)
+        return evidence.report_files_table(self.judge, self._in_view)
+
+    @property
+    @_table(AMENDMENTS)
+    def amendments(self) -> pd.DataFrame:
+        """One row per change of evidence that was made without a move.
+
+        Example:
+            >>> reasons = project.amendments[["scope", "task_id", "reason"]]
+        """
+        return evidence.amendments_table(self.judge, self.whole_scopes)
+
+    @property
+    @_table(WAIVERS)
+    def waivers(self) -> pd.DataFrame:
+        """One row per waiver of a known problem.
+
+        Example:
+            >>> by_rule = project.waivers.groupby("rule").size()
+        """
+        return evidence.waivers_table(self.judge, self.whole_scopes, self.now)
+
+    @property
+    @_table(SIGNOFFS)
+    def signoffs(self) -> pd.DataFrame:
+        """One row per sign-off of a closeout.
+
+        Example:
+            >>> signers = project.signoffs[["scope", "actor"]]
+        """
+        return evidence.signoffs_table(self.judge, self.whole_scopes, self.now)
 
     @property
     @_table(problems.PROJECTIONS)
@@ -379,14 +433,7 @@ class Tables:
             >>> [finding for finding in project.validate() if finding.severity == "error"]
             []
         """
-        shown = {None, *(scope.id for scope in self.whole_scopes)}
-        findings = [
-            *self.errors,
-            *(f for f in self.snapshot.findings if f.severity == "warning" and f.scope in shown),
-            *problems.drift_warnings(self._drifts, self.whole_scopes if self._is_present else ()),
-            *problems.reference_warnings(self.snapshot.layout, self._in_view, self.evidence, self.tasks),
-        ]
-        return sorted(findings, key=lambda finding: (finding.severity, finding.path))
+        return validation.validate(self.snapshot, self.judge, self.whole_scopes, self._drifts)
 
     @property
     def _is_present(self) -> bool:
@@ -397,10 +444,6 @@ class Tables:
         if not self.snapshot.whole:
             raise UsageError("only one scope was read; for this table use load(root).where(scope=...)")
         return self.snapshot
-
-    @cached_property
-    def _evidence(self) -> tuple[pd.DataFrame, Any]:
-        return evidence.evidence_table(self.snapshot.layout, self._in_view)
 
     @cached_property
     def _drifts(self) -> list[Drift]:

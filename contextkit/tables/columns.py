@@ -106,8 +106,7 @@ def frame(schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
 def arrays(schema: Schema, rows: Iterable[Sequence[Any]]) -> dict[str, Any]:
     """The typed columns of rows in the schema's order."""
     columns = list(zip(*rows, strict=True)) or [()] * len(schema)
-    kinds = {name: spec[0] if isinstance(spec, tuple) else spec for name, spec in schema.items()}
-    return {name: kind(values) for (name, kind), values in zip(kinds.items(), columns, strict=True)}
+    return {name: kind(values) for (name, (kind, _)), values in zip(schema.items(), columns, strict=True)}
 
 
 def pick(schema: Schema, names: str) -> Schema:
@@ -121,9 +120,7 @@ def returns(schema: Schema) -> Callable[[F], F]:
     def declare(function: F) -> F:
         head, mark, example = inspect.cleandoc(function.__doc__ or "").partition("\n\nExample:")
         head += "" if "\nReturns:" in head else "\n\nReturns:\n    A DataFrame."
-        listed = "".join(
-            f"\n    - ``{name}``: {spec[1]}" for name, spec in schema.items() if type(spec) is tuple
-        )
+        listed = "".join(f"\n    - ``{name}``: {meaning}" for name, (_, meaning) in schema.items())
         function.__doc__ = f"{head} Its columns are:\n{listed}{mark}{example}"
         function.schema = schema  # type: ignore[attr-defined]
         return function

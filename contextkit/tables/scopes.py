@@ -43,6 +43,7 @@ WORKFLOWS: c.Schema = {
     **c.pick(SCOPES, "tasks open_tasks task_revision active"),
     "misplaced": (c.optional_flag, "Whether its place under or outside `done/` disagrees with its status."),
     "path": c.PATH,
+    "waves": (c.texts, "The ids of its planned stages. The `waves` table has their titles."),
 }
 DEPENDENCIES: c.Schema = {
     "scope": c.SCOPE,
@@ -115,8 +116,9 @@ def _workflow(scope: Scope, present: bool) -> tuple[Any, ...]:
         *((s.started_at, s.completed_at, s.revision) if s else [None] * 3),
         *_store_cells(scope, present),
         scope.active,
-        is_misplaced(scope) if present else None,
+        scope.misplaced if present and s else None,
         scope.path,
+        tuple(wave.id for wave in d.structure.waves) if d else None,
     )
 
 

@@ -25,5 +25,6 @@ def test_columns_and_types_are_as_declared(history, sample_root, is_empty):
         types = {column: str(table[column].dtype) for column in table}
         if name.endswith("_by") and "priority" not in schema:
             del types["priority"]
-        kinds = {column: spec[0] if isinstance(spec, tuple) else spec for column, spec in schema.items()}
-        assert list(types.items()) == [(column, str(kind([]).dtype)) for column, kind in kinds.items()], name
+        assert list(types.items()) == [
+            (column, str(kind([]).dtype)) for column, (kind, _) in schema.items()
+        ], name
