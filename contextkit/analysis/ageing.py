@@ -89,12 +89,17 @@ def closing_times(project: "Project") -> "pd.Series[Any]":
 
 def stay_rows(project: "Project") -> Any:
     """For each stay, the row of its task."""
-    keys = pd.MultiIndex.from_frame(project.tasks[KEY])
-    return keys.get_indexer(pd.MultiIndex.from_frame(project.stays[["scope", "task_id"]]))
+
+    def find() -> Any:
+        keys = pd.MultiIndex.from_frame(project.tasks[KEY])
+        return keys.get_indexer(pd.MultiIndex.from_frame(project.stays[["scope", "task_id"]]))
+
+    return project._once("stay rows", find)
 
 
 def current_stays(project: "Project") -> pd.DataFrame:
     """The stay that each task is in now, by the row labels of the tasks table."""
     stays = project.stays
-    current = stays.loc[stays["left_at"].isna(), ["scope", "task_id", "status", "entered_at"]]
-    return project.tasks[KEY].merge(current.rename(columns={"task_id": "id"}), on=KEY, how="left")
+    is_current = stays["left_at"].isna().to_numpy()
+    current = stays.loc[is_current, ["status", "entered_at"]].set_axis(stay_rows(project)[is_current])
+    return current.reindex(project.tasks.index)

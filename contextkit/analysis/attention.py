@@ -28,7 +28,7 @@ _KIND_OF = {
     "open-tasks": "closeout",
     "no-tasks": "closeout",
 }
-_FIRST, _NOW, _CLOSING, _OLDER = range(4)
+_FIRST, _RUNNING, _JUST_FINISHED, _CLOSING, _OLDER = range(5)
 _USUAL_PRIORITY = "P2"
 
 ATTENTION: c.Schema = {
@@ -82,9 +82,10 @@ class _Need(NamedTuple):
 def attention(project: "Project") -> pd.DataFrame:
     """What needs the lead now, most urgent first, each with why, for how long, and the next step.
 
-    Files that cannot be read come first. Next are blocked work, bad evidence from the last 14 days and stuck
-    tasks, by priority. Then come the workflows that are ready to close, and last the older problems of
-    running workflows. Those of finished work are in `old_debts`. What is waived or cancelled is left out.
+    Files that cannot be read come first. Next is running work, by priority: what is blocked, has bad evidence
+    from the last 14 days, or is stuck. Then come the problems of workflows finished in those 14 days, the
+    workflows that are ready to close, and the older problems of running ones. Those of finished work are in
+    `old_debts`. What is waived or cancelled is left out.
 
     Example:
         >>> monday = project.attention()[["scope", "task", "why", "action"]].head(10)
@@ -156,6 +157,7 @@ def _obstacles(project: "Project", scope: Scope, obstacles: list[Obstacle]) -> I
         lead = {"blocked": "The workflow is blocked", "closeout": "The workflow is marked done"}.get(kind)
         detail = f"this task {first.detail}" if reason == "open-tasks" else first.detail
         is_live = kind == "blocked" or (age is not None and age <= RECENT)
+        tier = _JUST_FINISHED if scope.status == "done" else _RUNNING if is_live else _OLDER
         yield _Need(
             *(scope.id, task_id, task.title if task else scope_title(scope, project.owner_titles)),
             task.priority if task else urgent,
@@ -164,7 +166,7 @@ def _obstacles(project: "Project", scope: Scope, obstacles: list[Obstacle]) -> I
             age,
             "Clear the blocker, then lift it" if kind == "blocked" else first.advice,
             first.command,
-            _FIRST if kind == "unreadable" else _NOW if is_live else _OLDER,
+            _FIRST if kind == "unreadable" else tier,
         )
 
 
@@ -187,18 +189,18 @@ def _stuck(project: "Project") -> Iterator[_Need]:
         action, command = remedies.open_task(scope, task)
         if status == "blocked":
             why = f"Blocked: {note}" if note else "Blocked, and no note says why"
-            yield _Need(*row, "blocked", why, in_status or age, action, command, _NOW)
+            yield _Need(*row, "blocked", why, in_status or age, action, command, _RUNNING)
             continue
         where = (
             "back in the backlog" if status == "backlog" else f"in {status.replace('working', 'progress')}"
         )
-        stay = f" for {format_duration(in_status)}" if in_status is not None else ""
-        why = f"Stuck: {where}{stay}; 85% of tasks are done {format_duration(usual[85])} after they start"
+        stay = f" for {format_duration(in_status)}" if in_status not in (None, age) else ""
+        why = f"Stuck: {where}{stay}, and older than the {format_duration(usual[85])} that 85% of tasks need"
         if status == "working":
             action = "Ask what holds it up, then split or cancel it"
             command = command_line("task show", task.id, scope=scope.id)
         action = "Restart it, or cancel it" if status == "backlog" else action
-        yield _Need(*row, "stuck", why, age, action, command, _NOW)
+        yield _Need(*row, "stuck", why, age, action, command, _RUNNING)
 
 
 def _ready(project: "Project", scope: Scope) -> _Need:

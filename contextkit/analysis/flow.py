@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from contextkit.analysis.ageing import AGE_BANDS, KEY, ageing, closing_times, stay_rows, usual_cycle_times  # noqa: F401
+from contextkit.analysis.ageing import KEY, closing_times, stay_rows
 from contextkit.analysis.stats import Total, in_units, percentiles, share, total
 from contextkit.analysis.weeks import WEEK, day_ends, in_window, local_days, per_week, window, zone_of
 from contextkit.models.base import STATUSES

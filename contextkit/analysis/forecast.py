@@ -176,8 +176,7 @@ class Forecaster:
         random, count = _generator(self._seed), len(rows)
         slowest = self._waits.slowest(rows, TRIALS, random)
         if count not in self._capacity:  # As many tasks leave the generator in the same state.
-            reached = _simulate(self._daily, HORIZON_DAYS, random).cumsum(axis=1) >= count
-            self._capacity[count] = np.where(reached[:, -1], reached.argmax(axis=1) + 1.0, np.inf)
+            self._capacity[count] = _days_to_finish(count, *_simulate(self._daily, HORIZON_DAYS, random))
         return np.sort(np.ceil(np.maximum(self._capacity[count], slowest)))
 
 
@@ -202,9 +201,11 @@ def forecast_count(project: "Project", by: When | int, *, seed: int = 0) -> Fore
         raise UsageError(f"a forecast reaches 1 to {HORIZON_DAYS} days ahead, not {days}")
     end = (project.now + timedelta(days)).astimezone(zone_of(project, None))
     daily, basis = _recent_throughput(project)
-    totals = (
-        np.empty(0) if daily is None else np.sort(_simulate(daily, days, _generator(seed)).sum(axis=1))[::-1]
-    )
+    totals = np.empty(0)
+    if daily is not None:
+        weeks, picks = _simulate(daily, days, _generator(seed))
+        last_days = weeks[picks[:, -1], : (days - 1) % 7 + 1]
+        totals = np.sort(weeks.sum(axis=1)[picks[:, :-1]].sum(axis=1) + last_days.sum(axis=1))[::-1]
     return Forecast(
         f"How many tasks will be finished by {end:%Y-%m-%d}, if new work keeps arriving?",
         columns.frame(_COUNT, [(level, nearest_rank(totals, level)) for level in LEVELS if len(totals)]),
@@ -235,12 +236,23 @@ def _recent_throughput(project: "Project") -> tuple[Any, str]:
     return daily, f"From {TRIALS:,} trials on {found}."
 
 
-def _simulate(daily: Any, days: int, random: np.random.Generator) -> Any:
-    """Futures built from whole weeks of the past, which keeps weekends and busy spells together.
+def _simulate(daily: Any, days: int, random: np.random.Generator) -> tuple[Any, Any]:
+    """The past's weeks, and which follow each other in each trial. Whole weeks keep busy spells together.
 
     Each trial first resamples the weeks that it may draw from, since a few weeks only hint at the true pace.
     """
     weeks = daily[len(daily) % 7 :].reshape(-1, 7).astype(np.int32)
     pools = random.integers(len(weeks), size=(TRIALS, len(weeks)))
     picks = np.take_along_axis(pools, random.integers(len(weeks), size=(TRIALS, -(-days // 7))), axis=1)
-    return weeks[picks].reshape(TRIALS, -1)[:, :days]
+    return weeks, picks
+
+
+def _days_to_finish(count: int, weeks: Any, picks: Any) -> Floats:
+    """In each trial, the day on which so many tasks are finished; infinite if that is past the horizon."""
+    sizes, trials = weeks.sum(axis=1), np.arange(TRIALS)
+    totals = sizes[picks].cumsum(axis=1)
+    week = (totals >= count).argmax(axis=1)
+    before = totals[trials, week] - sizes[picks[trials, week]]
+    day = (before[:, None] + weeks[picks[trials, week]].cumsum(axis=1) >= count).argmax(axis=1)
+    days: Floats = np.where(totals[:, -1] >= count, week * 7 + day + 1.0, np.inf)
+    return days

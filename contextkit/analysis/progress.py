@@ -12,7 +12,7 @@ from contextkit.models.base import CLOSED
 from contextkit.tables import columns as c
 from contextkit.tables.scopes import WORKFLOWS
 from contextkit.tables.tasks import TASKS
-from contextkit.text import format_duration, plural
+from contextkit.text import format_duration, name_some, plural
 
 if TYPE_CHECKING:
     from contextkit.project import Project
@@ -83,11 +83,15 @@ def at_risk(project: "Project") -> pd.DataFrame:
         >>> urgent = project.at_risk().query("priority <= 'P1'")
     """
     stuck = set(project.unnarrowed.stuck()[["scope", "id"]].itertuples(index=False, name=None))
-    causes: dict[tuple[str, str], list[str]] = {}
     links = project.dependencies.query("not settled and status not in @CLOSED").dropna(subset="task_id")
+    awaited: dict[tuple[str, str], list[str]] = {}
     for scope, task, other in links[["scope", "task_id", "depends_on"]].to_numpy():
         if (scope, other) in stuck:
-            causes.setdefault((scope, task), []).append(f"waits for {other}, which is stuck")
+            awaited.setdefault((scope, task), []).append(other)
+    causes = {
+        key: [f"waits for {name_some(others, 3)}, which {'is' if len(others) == 1 else 'are'} stuck"]
+        for key, others in awaited.items()
+    }
     started, usual = project.ageing()[["scope", "id", "age", "band", "cycles"]], usual_cycle_times(project)
     for scope, task, age, band, cycles in started.to_numpy():
         if cycles > _OFTEN_REJECTED:

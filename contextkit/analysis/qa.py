@@ -53,10 +53,6 @@ def qa_figures(project: "Project") -> dict[str, Any]:
     }
 
 
-def qa_by(project: "Project", by: Any) -> pd.DataFrame:
-    return project.qa_by(by)
-
-
 @c.returns({"week": WEEK, **FIRST_PASSES})
 def yield_by_week(project: "Project", timezone: str | None = None) -> pd.DataFrame:
     """First-pass yield of the tasks that got their first verdict in each week.

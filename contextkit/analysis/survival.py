@@ -1,6 +1,7 @@
 """How much longer an open task will take, judged by the tasks that were once in its status."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,6 +26,15 @@ class _Curve:
     days: Floats
     surviving: Floats
 
+    @cached_property
+    def _ascending(self) -> Floats:
+        return -self.surviving
+
+    @cached_property
+    def _tail(self) -> float:
+        slowest = self.days[len(self.days) * 4 // 5 :]
+        return float((slowest - slowest[0]).mean())
+
     @classmethod
     def fit(cls, lasted: Floats, has_closed: Any) -> "_Curve":
         """Kaplan-Meier, with one more task at risk than was seen, so some chance lies past the record."""
@@ -36,11 +46,8 @@ class _Curve:
         """Days still to go for uniform draws. Past the record, waits thin out as the slowest fifth did."""
         passed = int(np.searchsorted(self.days, elapsed, side="right"))
         shares = (1 - draws) * (self.surviving[passed - 1] if passed else 1.0)
-        picks = np.searchsorted(-self.surviving, -shares)
-        slowest = self.days[len(self.days) * 4 // 5 :]
-        beyond = max(elapsed, self.days[-1]) - (slowest - slowest[0]).mean() * np.log(
-            shares / self.surviving[-1]
-        )
+        picks = np.searchsorted(self._ascending, -shares)
+        beyond = max(elapsed, self.days[-1]) - self._tail * np.log(shares / self.surviving[-1])
         return (
             np.where(picks < len(self.days), self.days[np.minimum(picks, len(self.days) - 1)], beyond)
             - elapsed
