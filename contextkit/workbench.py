@@ -9,26 +9,34 @@ from datetime import datetime
 from pathlib import Path
 
 from contextkit import output
+from contextkit.errors import UsageError
 from contextkit.parameters import NOW_VARIABLE, ROOT_VARIABLE
-from contextkit.rendering.jobs import NOTEBOOKS
+from contextkit.rendering.sources import bundled, digest_of_cells, read_source
 
 
 def copy_notebooks(folder: Path) -> list[str]:
-    """Copy each notebook that the folder lacks, and return the names of those that were left as they are.
+    """Copy each notebook that the folder lacks, and return the names of the copies that are out of date.
 
-    The copies have no outputs, so that the sample's figures are never taken for the project's.
+    The copies have no outputs, so that the sample's figures are never taken for the project's. Each keeps
+    a digest of its original, so editing a copy does not put it out of date, and a new original does.
     """
-    kept = []
-    for source in sorted(NOTEBOOKS.glob("*.ipynb")):
-        notebook, target = json.loads(source.read_bytes()), folder / source.name
-        for cell in notebook["cells"]:
-            if cell["cell_type"] == "code":
-                cell |= {"outputs": [], "execution_count": None}
-        if os.path.lexists(target):
-            kept.append(source.name)
-        else:
-            output.save(target, (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode())
-    return kept
+    outdated = []
+    for source in bundled():
+        target, digest = folder / source.path.name, digest_of_cells(source.content)
+        if not os.path.lexists(target):
+            source.content["metadata"].setdefault("contextkit", {})["copy_of"] = digest
+            output.save(target, (json.dumps(source.content, indent=1, ensure_ascii=False) + "\n").encode())
+        elif digest not in _origins(target):
+            outdated.append(target.name)
+    return outdated
+
+
+def _origins(path: Path) -> set[str | None]:
+    try:
+        copy = read_source(path)
+    except UsageError:
+        return set()
+    return {copy.settings.copy_of, digest_of_cells(copy.content)}
 
 
 def start(folder: Path, arguments: Sequence[str], root: Path, now: datetime | None = None) -> None:
@@ -37,8 +45,10 @@ def start(folder: Path, arguments: Sequence[str], root: Path, now: datetime | No
     if now:
         os.environ[NOW_VARIABLE] = now.isoformat()
     launch = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    # A notebook's folder goes last on the path: its modules are found, and shadow no library.
+    own_modules = "--IPKernelApp.exec_lines=__import__('sys').path.append(__import__('os').getcwd())"
     kernel = {
-        "argv": [*launch, "--InteractiveShellApp.ignore_cwd=True"],
+        "argv": [*launch, "--InteractiveShellApp.ignore_cwd=True", own_modules],
         "display_name": "Python 3",
         "language": "python",
     }

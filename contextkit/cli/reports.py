@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
-from contextkit.cli.common import AsOf, Owner, Priority, Root, Scope, Since, Until, fail_with, say, show
+from contextkit.cli.common import AsOf, Owner, Priority, Ref, Root, Scope, Since, Until, fail_with, say, show
 from contextkit.errors import UsageError
+from contextkit.rendering.run import Order, render
+from contextkit.text import plural
 
 commands = typer.Typer()
 
@@ -22,12 +24,19 @@ def report(
         list[str] | None,
         typer.Argument(
             metavar="[NAME]...",
-            help="closeout, evidence-coverage, qa-cycles, projection-drift, flow, or a notebook's path. "
-            "Default: all five.",
+            help="closeout, evidence-coverage, qa-cycles, projection-drift, flow, digest, or a notebook's "
+            "path. Default: all six.",
         ),
     ] = None,
     scope: Scope = None,
     as_of: AsOf = None,
+    ref: Ref = None,
+    base: Annotated[
+        str | None,
+        typer.Option(
+            metavar="REF", help="Closeouts only of the scopes that changed since this branch or commit."
+        ),
+    ] = None,
     owner: Owner = None,
     priority: Priority = None,
     since: Since = None,
@@ -39,6 +48,10 @@ def report(
         list[str] | None,
         typer.Option("--parameter", "-p", metavar="NAME=VALUE", help="Any other parameter of a notebook."),
     ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Notebooks to run at once. Default: one for each core."),
+    ] = None,
     out: Annotated[Path | None, _out("Default: reports/ in the project, or here with --root.")] = None,
     root: Root = None,
 ) -> None:
@@ -48,10 +61,9 @@ def report(
     """
     from contextkit import output
     from contextkit.loading.layout import find_layout
-    from contextkit.rendering.folder import IGNORED
 
     options = {"scope": scope, "as_of": as_of, "owner": owner, "priority": priority}
-    options |= {"since": since, "until": until, "timezone": timezone}
+    options |= {"since": since, "until": until, "timezone": timezone, "ref": ref}
     given = {name: value for name, value in options.items() if value is not None}
     for pair in parameter or ():
         name, is_pair, value = pair.partition("=")
@@ -61,12 +73,14 @@ def report(
     layout = find_layout(root)
     folder = out or (Path("reports") if root else layout.root / "reports")
     output.refuse_inside_memory(folder)
-    is_new_default = out is None and not folder.exists()
+    is_new = not folder.exists()
     try:
-        _render(layout.root, names or [], given, folder)
+        _render(Order(layout.root, folder, names or [], given, base, jobs))
     finally:
-        if is_new_default and folder.is_dir():
-            output.save(folder / ".gitignore", IGNORED.encode())
+        if out is None and folder.is_dir():
+            from contextkit.rendering.folder import keep_out_of_git
+
+            keep_out_of_git(folder, is_new=is_new)
 
 
 @commands.command()
@@ -81,7 +95,7 @@ def demo(
     """
     from contextkit import sample
 
-    _render(sample.ensure(out / "sample"), [], {"now": sample.NOW.isoformat()}, out)
+    _render(Order(sample.ensure(out / "sample"), out, given={"now": sample.NOW.isoformat()}))
 
 
 @commands.command(context_settings={"allow_extra_args": True})
@@ -106,7 +120,7 @@ def lab(
     folder = out or (layout.root if layout and not root else Path()) / "contextkit-notebooks"
     output.refuse_inside_memory(folder)
     for name in workbench.copy_notebooks(folder):
-        say(f"kept your own {folder / name}; delete it to get the current one")
+        say(f"{folder / name} is out of date and was kept. Rename or delete it to get the current notebook.")
     if layout:
         workbench.start(folder, context.args, layout.root)
     else:
@@ -114,12 +128,10 @@ def lab(
         workbench.start(folder, context.args, sample.ensure(folder / "sample"), sample.NOW)
 
 
-def _render(root: Path, names: list[str], given: dict[str, str], out: Path) -> None:
-    from contextkit.rendering.run import render
-    from contextkit.text import plural
-
-    outcome = render(root, names, given, out)
-    if outcome.pages:
-        first = outcome.pages[0] if len(outcome.pages) == 1 else "index"
-        show(f"Wrote {plural(len(outcome.pages), 'page')}. Open {out / first}.html")
-    fail_with(outcome.problems)
+def _render(order: Order) -> None:
+    made = render(order, say)
+    if made.pages:
+        show(f"Wrote {plural(len(made.pages), 'page')}. Open {made.start}")
+    elif not made.problems:
+        show(f"No scope has changed since {order.base}.")
+    fail_with(made.problems)

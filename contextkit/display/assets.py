@@ -65,11 +65,3 @@ def _read(package: str, file: str) -> str:
     spec = find_spec(package)
     assert spec and spec.origin
     return (Path(spec.origin).parent / file).read_text(encoding="utf-8")
-
-
-def table_style() -> str:
-    return ""
-
-
-def table_script() -> str:
-    return script("tables")

@@ -1,29 +1,71 @@
 """Runs one notebook through papermill, on a kernel that may have run others."""
 
-import logging
+from contextlib import suppress
+from functools import lru_cache
+from queue import Empty
 from typing import Any
 
 import nbformat
 import papermill
-from nbclient.exceptions import DeadKernelError
+from nbclient.exceptions import CellExecutionComplete, CellExecutionError, DeadKernelError
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
+from papermill.execute import raise_for_execution_errors
+from papermill.iorw import load_notebook_node
+from papermill.parameterize import parameterize_notebook
 
 from contextkit.display.blocks import PAGE_NAME
-from contextkit.errors import ContextKitError, UsageError
+from contextkit.errors import ContextKitError
+from contextkit.parameters import NOW_VARIABLE, ROOT_VARIABLE
 from contextkit.rendering.jobs import Job
 from contextkit.rendering.kernel import Kernel
+from contextkit.rendering.sources import Source
 from contextkit.text import truncate
 
-_USAGE_ERRORS = ("UsageError", "UnknownScope", "AmbiguousScope")
+# Freezing what a reset leaves spares the next one a walk through it.
+_RESET = f"""
+os.environ[{PAGE_NAME!r}] = "1"
+get_ipython().reset()
+__import__("gc").freeze()
+"""
 
 
 class NotebookFailed(ContextKitError):
     """A notebook did not run to its end. ``cause`` names the error without its text, which may hold paths."""
 
-    def __init__(self, message: str, cause: str) -> None:
+    def __init__(self, message: str, cause: str, *, is_fatal: bool = False) -> None:
         super().__init__(message)
-        self.cause = cause
+        self.cause, self.is_fatal = cause, is_fatal
+
+
+class _Client(PapermillNotebookClient):  # type: ignore[misc]
+    """Waits for a cell on the socket itself. The event loop of nbclient costs more than most cells do."""
+
+    def __init__(self, nb_man: Any, kernel: Kernel) -> None:
+        super().__init__(nb_man, record_timing=False)
+        self.kc, self._kernel = kernel.client, kernel
+
+    def execute_cell(self, cell: Any, cell_index: int) -> None:
+        if cell.cell_type != "code" or self.skip_cells_with_tag in cell.metadata.get("tags", ()):
+            return
+        request = self.kc.execute(cell.source, stop_on_error=False)
+        self.clear_before_next_output = False
+        with suppress(CellExecutionComplete):
+            while True:
+                self.process_message(self._answer(self.kc.iopub_channel, request), cell, cell_index)
+        if (reply := self._answer(self.kc.shell_channel, request)["content"])["status"] != "ok":
+            raise CellExecutionError.from_cell_and_msg(cell, reply)
+
+    def _answer(self, channel: Any, request: str) -> Any:
+        while True:
+            try:
+                message = channel.get_msg(timeout=0.25)
+            except Empty:
+                if not self._kernel.is_alive():
+                    raise DeadKernelError from None
+            else:
+                if message["parent_header"].get("msg_id") == request:
+                    return message
 
 
 class _SharedKernel(Engine):  # type: ignore[misc]
@@ -31,59 +73,61 @@ class _SharedKernel(Engine):  # type: ignore[misc]
 
     @classmethod
     def execute_managed_notebook(cls, nb_man: Any, kernel_name: str, kernel: Kernel, **_: Any) -> None:
-        client = PapermillNotebookClient(nb_man, km=kernel.manager, record_timing=False)
-        client.kc = kernel.client
-        client.execute()
+        client = _Client(nb_man, kernel)
+        client.reset_execution_trackers()
+        client.papermill_execute_cells()
 
 
 papermill_engines.register("contextkit", _SharedKernel)
 
 
-def execute(job: Job, kernel: Kernel) -> nbformat.NotebookNode:
+def preparation(root: str | None, now: str, modules: str | None) -> str:
+    """The code that runs before a notebook: its project, its moment, and the folder of its own modules."""
+    variables = ", ".join(f"{k}={v!r}" for k, v in {ROOT_VARIABLE: root, NOW_VARIABLE: now}.items() if v)
+    lines = [
+        "import os",
+        "import sys",
+        "",
+        "from contextkit import notebook",
+        "",
+        f"os.environ.update({variables})",
+    ]
+    return "\n".join([*lines, *([f"sys.path.append({modules!r})"] if modules else []), "notebook.setup()"])
+
+
+def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode:
     """The executed notebook, or `NotebookFailed`."""
-    kernel.run(_preparation(job))
-    logging.getLogger("papermill").setLevel(
-        logging.ERROR
-    )  # Its warnings are about parameters, checked earlier.
-    source = nbformat.from_dict(job.source.content)
+    source = job.source
+    modules = None if source.is_bundled else str(source.path.parent)
+    kernel.send(preparation(".", now, modules) + _RESET)
     try:
-        if not job.source.is_built_in:
-            nbformat.validate(source)
-        executed: nbformat.NotebookNode = papermill.execute_notebook(
-            source,
-            None,
-            job.parameters,
-            engine_name="contextkit",
-            kernel_name="python3",
-            language="python",
-            progress_bar=False,
-            kernel=kernel,
+        # These are the stages of papermill.execute_notebook, which would also read and write it three times.
+        notebook = nbformat.from_dict(_loaded(source))
+        notebook = parameterize_notebook(notebook, job.parameters, kernel_name="python3", language="python")
+        executed: nbformat.NotebookNode = papermill_engines.execute_notebook_with_engine(
+            "contextkit", notebook, "python3", progress_bar=False, kernel=kernel
         )
+        raise_for_execution_errors(executed, None)
     except papermill.PapermillExecutionError as error:
-        if job.source.is_built_in and error.ename in _USAGE_ERRORS:
-            raise UsageError(error.evalue) from None
         line = truncate(error.source.strip().partition("\n")[0], 60)
         what = truncate(f"{error.ename}: {error.evalue}", 400)
         raise NotebookFailed(f"{job.name} failed in the cell `{line}`: {what}", error.ename) from None
     except DeadKernelError:
-        raise NotebookFailed(f"{job.name} failed: its kernel died", "the kernel died") from None
+        raise NotebookFailed(
+            f"{job.name} failed: its kernel died", "the kernel died", is_fatal=True
+        ) from None
     except nbformat.ValidationError as error:
         cause = truncate(error.message, 200)
         raise NotebookFailed(f"{job.name} is not a valid notebook: {cause}", "not a notebook") from None
     if executed.metadata.papermill["exception"]:  # papermill takes sys.exit(0) for success.
-        raise NotebookFailed(f"{job.name} failed: it exited before its last cell", "SystemExit")
-    executed.metadata.papermill["input_path"] = job.source.path.name
+        raise NotebookFailed(
+            f"{job.name} failed: it exited before its last cell", "SystemExit", is_fatal=True
+        )
     return executed
 
 
-def _preparation(job: Job) -> str:
-    """Clears the last notebook's names. Freezing what is left spares the next reset a walk through it."""
-    steps = [
-        f"import os; os.environ[{PAGE_NAME!r}] = {job.name!r}",
-        "get_ipython().reset()",
-        "__import__('gc').freeze()",
-    ]
-    if not job.source.is_built_in:
-        folder = str(job.source.path.parent)
-        steps += [f"__import__('sys').path.append({folder!r})", "__import__('contextkit').notebook.setup()"]
-    return "\n".join(steps)
+@lru_cache(maxsize=16)
+def _loaded(source: Source) -> Any:
+    notebook = nbformat.from_dict(source.content)
+    nbformat.validate(notebook)
+    return load_notebook_node(notebook)

@@ -1,74 +1,148 @@
-"""The output folder. It replaces what an earlier run made, and nothing else."""
+"""The output folder. A run replaces what an earlier run made, and nothing else."""
 
-import glob
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from filelock import FileLock, Timeout
+
 from contextkit import output
 from contextkit.errors import UsageError
-from contextkit.rendering.jobs import BUILT_IN, Job
+from contextkit.rendering.jobs import INDEX, Job
+from contextkit.rendering.sources import bundled, digest_of_cells
 
 GENERATOR = {"generator": "contextkit"}
 """Marks our JSON files, under ``report``."""
-_SCRIPT_MARK = b"/* Put here by contextkit. */\n"
+_SHARED_MARK = b"/* Put here by contextkit. */\n"
 _PAGE_MARK = b'<meta name="generator" content="contextkit">'
+_IGNORE_MARK = b"# What `contextkit report` makes."
 _KINDS = (".html", ".ipynb", ".json")
-IGNORED = "# What `contextkit report` makes. Your own reports here stay under Git.\n" + "".join(
-    f"/{name}\n"
-    for name in (
-        *(".gitignore", "index.html", "contextkit-*.js", "demo/"),
-        *(f"{name}{kind}" for name in (*BUILT_IN, "closeout-*") for kind in (*_KINDS, ".*.csv")),
-    )
-)
+_LOCK = ".contextkit.lock"
+
+
+def keep_out_of_git(folder: Path, *, is_new: bool) -> None:
+    """Give a new folder a ``.gitignore``, or complete one of ours that lacks the lock and so is older."""
+    file = folder / ".gitignore"
+    held = file.read_bytes().splitlines() if file.is_file() else [_IGNORE_MARK] * is_new
+    if held and held[0].startswith(_IGNORE_MARK) and f"/{_LOCK}".encode() not in held:
+        lines = dict.fromkeys([*held, *(f"/{pattern}".encode() for pattern in _generated())])
+        output.save(file, b"\n".join(lines) + b"\n")
+
+
+def _generated() -> list[str]:
+    """Patterns for the files of the package's own reports. A user's files stay under Git."""
+    patterns = [
+        ".gitignore",
+        _LOCK,
+        f"{INDEX}.*",
+        f"{INDEX}--*",
+        "contextkit-*.js",
+        "contextkit-*.css",
+        "demo/",
+    ]
+    for source in (source for source in bundled() if source.settings.report):
+        stems = [source.name, f"{source.name}-*" if source.settings.each else f"{source.name}--*"]
+        patterns += (stem + kind for stem in stems for kind in (*_KINDS, ".*.csv"))
+        # A user's notes may be called closeout-notes.md, so only names that end in a scope's id are ours.
+        scoped = [f"{source.name}-*-{'[0-9]' * 4}*"] if source.settings.each else []
+        patterns += (f"{stem}.md" for stem in (source.name, f"{source.name}--*", *scoped))
+    return patterns
 
 
 def stamp(notebook: Mapping[str, Any]) -> dict[str, str]:
     """Marks an executed notebook as ours for as long as nobody changes its cells."""
-    sources = json.dumps(["".join(cell["source"]) for cell in notebook["cells"]])
-    return GENERATOR | {"cells": hashlib.sha256(sources.encode()).hexdigest()}
+    return GENERATOR | {"cells": digest_of_cells(notebook)}
 
 
-def refuse_overwrites(folder: Path, jobs: Sequence[Job]) -> None:
-    """Raise unless each file that the jobs would write is absent, or was made by an earlier run."""
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is not a folder")
-    sources = {job.source.path for job in jobs}
-    for path in [folder / "index.html", *(folder / f"{job.name}{kind}" for job in jobs for kind in _KINDS)]:
-        if path.exists() and (path.resolve() in sources or not _is_ours(path)):
-            _refuse(path)
+def digests(files: Mapping[str, bytes]) -> dict[str, str]:
+    """What a report's JSON file keeps of its other files, to tell later whether someone has edited one."""
+    return {name: _digest(content) for name, content in files.items()}
 
 
-def save_script(path: Path, script: str) -> None:
-    """Write a script that pages share."""
-    if path.exists() and not _is_ours(path):
-        _refuse(path)
-    output.save(path, _SCRIPT_MARK + script.encode())
+class Folder:
+    """The pages in one folder. ``saved`` holds the figures of each, by its name."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._destination = path, output.Destination(path)
+        self._shared: set[str] = set()
+        self.saved: dict[str, dict[str, Any]] = {}
+
+    @contextmanager
+    def held(self, say: Callable[[str], None]) -> Iterator[None]:
+        """Keep other runs out. The system frees the lock when a process ends, however it ends."""
+        lock = FileLock(self.path / _LOCK)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            say(f"Another run is writing to {self.path}. Waiting for it to end.")
+            lock.acquire()
+        try:
+            names = self.names()
+            for name in sorted(name.removesuffix(".json") for name in names if name.endswith(".json")):
+                if f"{name}.html" in names and (figures := _figures(self.path / f"{name}.json")):
+                    self.saved[name] = figures
+            yield
+        finally:
+            lock.release()
+
+    def names(self) -> set[str]:
+        """The names of the files that are there now."""
+        return set(os.listdir(self.path))
+
+    def refuse_overwrites(self, jobs: Sequence[Job], indexes: Iterable[str]) -> None:
+        """Raise unless each file that the run would replace is absent, or was made by an earlier run."""
+        sources = {source.path.resolve() for source in {job.source for job in jobs}}
+        files = [*(f"{name}.html" for name in indexes), *(job.name + k for job in jobs for k in _KINDS)]
+        for path in (self.path / file for file in files):
+            if path.exists() and (path.resolve() in sources or not _is_ours(path)):
+                _refuse(path)
+        for job in jobs:
+            for file, digest in self._attached(job.name).items():
+                with suppress(FileNotFoundError):
+                    if digest and _digest((self.path / file).read_bytes()) != digest:
+                        _refuse(self.path / file)
+
+    def replace_report(self, name: str, figures: dict[str, Any] | None, files: Mapping[str, bytes]) -> None:
+        """Put a report's files in place of its earlier ones. An old page never stands for a failed run."""
+        attached = self._attached(name)
+        for path in (self.path / file for file in files if file not in attached):
+            if path.suffix not in _KINDS and path.exists():
+                _refuse(path)
+        gone = (file for file in (*(name + kind for kind in _KINDS), *attached) if file not in files)
+        self._destination.put({**dict.fromkeys(gone), **files})
+        self.saved.pop(name, None)
+        if figures:
+            self.saved[name] = figures
+
+    def share(self, name: str, text: Callable[[], str]) -> None:
+        """Write a file that pages share, once in a run."""
+        if name not in self._shared:
+            if (self.path / name).exists() and not _is_ours(self.path / name):
+                _refuse(self.path / name)
+            self._destination.put({name: _SHARED_MARK + text().encode()})
+            self._shared.add(name)
+
+    def page(self, file: str) -> str:
+        """A page that we made, or nothing."""
+        return (self.path / file).read_bytes().decode(errors="replace") if _is_ours(self.path / file) else ""
+
+    def put(self, files: Mapping[str, bytes]) -> None:
+        """Write files that belong to no report."""
+        self._destination.put(files)
+
+    def _attached(self, name: str) -> dict[str, str | None]:
+        """The other files that an earlier run made for a report, with their digests if it kept them."""
+        about = (self.saved.get(name) or _figures(self.path / f"{name}.json") or {"report": {}})["report"]
+        files = (Path(file).name for file in about.get("attachments", ()))
+        return {file: about.get("digests", {}).get(file) for file in files if file.startswith(f"{name}.")}
 
 
-def replace_report(folder: Path, name: str, files: Mapping[str, bytes]) -> None:
-    """Remove a report's earlier files, then write the new ones. An old page never stands for a failed run."""
-    earlier = _figures(folder / f"{name}.json") or {"report": {}}
-    attached = [folder / Path(file).name for file in earlier["report"].get("attachments", ())]
-    for path in (folder / file for file in files if file.endswith(".csv")):
-        if path.exists() and path not in attached:
-            _refuse(path)
-    for path in [*(folder / f"{name}{kind}" for kind in _KINDS), *attached]:
-        if path.name not in files and path.name.startswith(f"{name}."):
-            output.remove(path)
-    for file, content in files.items():
-        output.save(folder / file, content)
-
-
-def saved_reports(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The name and figures of each report whose page is in the folder."""
-    for file in sorted(glob.glob("*.json", root_dir=folder)):
-        path = folder / file
-        if path.with_suffix(".html").is_file() and (figures := _figures(path)):
-            yield path.stem, figures
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
 def _figures(path: Path) -> dict[str, Any] | None:
@@ -82,11 +156,11 @@ def _figures(path: Path) -> dict[str, Any] | None:
 def _is_ours(path: Path) -> bool:
     if path.suffix == ".json":
         return _figures(path) is not None
-    with suppress(OSError, ValueError, LookupError, TypeError), path.open("rb") as file:
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError), path.open("rb") as file:
         if path.suffix != ".ipynb":
-            return (_PAGE_MARK if path.suffix == ".html" else _SCRIPT_MARK) in file.read(500)
+            return (_PAGE_MARK if path.suffix == ".html" else _SHARED_MARK.strip()) in file.read(500)
         notebook = json.load(file)
-        return bool(notebook["metadata"]["contextkit"] == stamp(notebook))
+        return bool(stamp(notebook).items() <= notebook["metadata"]["contextkit"].items())
     return False
 
 

@@ -1,143 +1,125 @@
-"""``index.html``: what needs attention first, then every page in the folder."""
+"""``index.html``: what needs the lead first, then every page in the folder."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
+import pandas as pd
 from markupsafe import Markup
+from pydantic import ValidationError
 
-from contextkit.display import blocks
-from contextkit.display.blocks import Block, Cell, Section
-from contextkit.text import UNKNOWN, percent, plural, plural_with_verb, truncate
+from contextkit.display import blocks, frames
+from contextkit.display.blocks import Block, Cell
+from contextkit.rendering.jobs import Address
+from contextkit.rendering.overview import Overview
+from contextkit.text import UNKNOWN, plural, plural_with_verb, truncate
 
 Reports = Mapping[str, Mapping[str, Any]]
-_MOST_ALARMS = 15
-_RANK = {"bad": 0, "warn": 1, "good": 2, "none": 3}
+Parts = dict[str, list[Block | None]]
+TITLE = "Project reports"
+_MOST_FAILURES = 15
+# What a later run keeps of the index, if it does not look at the whole project itself.
+_START, _END = "<!--overview {}-->", "<!--end of overview-->"
+_KEPT = re.compile(r"<!--overview (.*?)-->.*<!--end of overview-->", re.DOTALL)
 
 
-def index(made: Reports, failed: Mapping[str, str], earlier: Reports, notice: Block | None) -> Section:
-    """The page for one run's reports, the causes of its failures, and the pages that earlier runs left."""
-    closeouts = {
-        name: figures
-        for name, figures in made.items()
-        if figures["report"]["kind"] == "Closeout" and figures.get("scope")
+def address_of(figures: Mapping[str, Any]) -> Address | None:
+    """The address in a page's JSON file, if it has one."""
+    with suppress(ValidationError):
+        return Address.model_validate(figures["report"].get("page"))
+    return None
+
+
+def checked(found: Overview, made_at: str, notice: Block | None, failed: Mapping[str, str]) -> Parts:
+    """The top of the index after a look at the project. Only this can give an all-clear."""
+    if found.needs:
+        banner = blocks.banner("warn", f"{plural_with_verb(found.needs, 'thing', 'needs', 'need')} you.")
+    elif notice or failed:
+        banner = None
+    elif not found.has_work:
+        banner = blocks.banner("none", "There is nothing to measure yet.")
+    else:
+        banner = blocks.banner("none" if found.debts else "good", "No running work needs you.")
+    return {
+        "top": [_title(f"{found.basis} · checked {made_at}"), notice, _failures(failed), banner],
+        "start": [_raw(_START.format(made_at))],
+        **found.parts,
+        "end": [_raw(_END)],
     }
-    others = {name: figures for name, figures in made.items() if name not in closeouts}
-    view = max((figures["report"]["view"] for figures in made.values()), key=len, default="")
-    failures = [f"{name}: {cause}" for name, cause in failed.items()][:_MOST_ALARMS]
-    return Section(
-        blocks.title(
-            "Project reports",
-            "What needs attention",
-            " · ".join(filter(None, [plural(len(made), "page"), view])),
-        ),
-        notice,
-        blocks.banner("bad", f"{plural(len(failed), 'report')} failed to run.", failures) if failed else None,
-        _attention(closeouts, others, is_sound=not (failed or notice)),
-        *(_listing("Reports", ["Report", "Conclusion"], [_report_row(*item) for item in others.items()])),
-        *(
-            _listing(
-                "Closeouts",
-                ["Scope", "Title", "Status", "Verdict", "Reasons", "Tasks done", "Coverage"],
-                [_closeout_row(*item) for item in sorted(closeouts.items(), key=lambda item: _rank(item[1]))],
-            )
-        ),
-        *(
-            _listing(
-                "From earlier runs",
-                ["Page", "Made at", "Conclusion then"],
-                [_earlier_row(*item) for item in earlier.items()],
-            )
-        ),
-    )
 
 
-def _attention(closeouts: Reports, others: Reports, *, is_sound: bool) -> Block | None:
-    alarms = [_said(name, f) for name, f in others.items() if f["report"]["tone"] == "bad"]
-    held = {name: figures for name, figures in closeouts.items() if figures["report"]["tone"] == "bad"}
-    for words, is_done in (
-        ("marked done but not ready", True),
-        ("open and held up by more than unfinished tasks", False),
-    ):
-        if links := [
-            _link(name, f["scope"]) for name, f in held.items() if (f["status"] == "done") == is_done
-        ]:
-            more = f" and {len(links) - _MOST_ALARMS:,} more" if len(links) > _MOST_ALARMS else ""
-            lead = plural_with_verb(len(links), "scope", "is", "are")
-            alarms.append(
-                Markup("{} {}: {}{}.").format(lead, words, Markup(", ").join(links[:_MOST_ALARMS]), more)
-            )
-    watch = [_said(name, f) for name, f in others.items() if f["report"]["tone"] == "warn"]
-    if alarms:
-        return blocks.banner(
-            "bad", f"{plural_with_verb(len(alarms), 'thing', 'needs', 'need')} attention.", alarms
-        )
-    if not is_sound:
-        return None
-    if watch:
-        return blocks.banner("warn", "No alarm, but worth a look.", watch)
-    tones = {figures["report"]["tone"] for figures in (*closeouts.values(), *others.values())}
-    if tones == {"none"}:
-        return blocks.banner("none", "There is nothing to measure yet.")
-    return None if tones == {None} else blocks.banner("good", "These reports raise no alarm.")
+def unchecked(earlier_index: str, notice: Block | None, failed: Mapping[str, str]) -> Parts:
+    """The top of the index after a run that saw only a part. The last overview stays, with its time."""
+    kept = _KEPT.search(earlier_index)
+    points = [f"The overview below is that of {kept[1]}"] if kept else []
+    points.append(blocks.with_code("`contextkit report` shows what needs you now"))
+    banner = blocks.banner("none", "The latest run did not check the whole project as it is now.", points)
+    return {"top": [_title(""), notice, _failures(failed), banner], "kept": [kept and _raw(kept[0])]}
 
 
-def _listing(title: str, headers: list[str], rows: list[list[Cell]]) -> list[Block]:
-    return [blocks.heading(title, 2), Block(blocks.table(headers, rows, page=50), "")] if rows else []
+def listings(saved: Reports, made: Collection[str], overviews: Collection[str]) -> Parts:
+    """A table of this run's pages, and one of the pages that earlier runs left."""
+    parts: Parts = {}
+    if overviews:
+        links = [_link(name, name) for name in sorted(overviews)]
+        parts["views"] = [blocks.heading("Overviews of a part, or of the past", 2), blocks.bullets(links)]
+    for is_new, title in ((True, "Reports"), (False, "From earlier runs")):
+        if reports := {name: figures for name, figures in saved.items() if (name in made) == is_new}:
+            parts["reports" if is_new else "earlier"] = [blocks.heading(title, 2), *_tables(reports, is_new)]
+    return parts
+
+
+def _tables(reports: Reports, is_new: bool) -> Iterator[Block]:
+    """One table of single pages, and one for each notebook that gives a row for each scope."""
+    addresses = {name: address_of(figures) for name, figures in reports.items()}
+
+    def group(name: str) -> tuple[int, str, str]:
+        page = addresses[name]
+        has_row = page and page.scope and reports[name]["report"].get("row")
+        return (page.order, page.notebook, page.label) if page and has_row else (-1, "", "")
+
+    def place(name: str) -> tuple[Any, ...]:
+        page = addresses[name]
+        return group(name), reports[name]["report"].get("rank", 0), page.order if page else 0, len(name), name
+
+    for (_, notebook, label), names in groupby(sorted(reports, key=place), key=group):
+        rows = {name: _row(reports[name]["report"], bool(notebook), is_new) for name in names}
+        frame = pd.DataFrame(list(rows.values()))
+        frame = frame.drop(columns=[] if frame["view"].any() else "view")
+        frame.insert(0, "page", [_label(name, addresses[name], bool(notebook)) for name in rows])
+        links = [Cell(_link(*pair), style="tight") for pair in zip(rows, frame["page"], strict=True)]
+        if notebook:
+            yield blocks.heading(label)
+        # Every page is listed, since a page that the index leaves out cannot be reached.
+        yield frames.table(frame, page=20, most=len(frame), cells={"page": links})
+
+
+def _row(about: Mapping[str, Any], has_row: bool, is_new: bool) -> dict[str, Any]:
+    row = dict(about["row"]) if has_row else {"conclusion": about.get("headline", "")}
+    return row | {"view": about.get("view", "")} | ({} if is_new else {"made": about.get("made_at", UNKNOWN)})
+
+
+def _label(name: str, page: Address | None, has_row: bool) -> str:
+    if page is None:
+        return name
+    return page.scope or "" if has_row else " ".join(filter(None, [page.label, page.scope]))
 
 
 def _link(name: str, words: str) -> Markup:
-    return Markup('<a href="{}.html">{}</a>').format(quote(name), truncate(words, 80))
+    return Markup('<a data-page href="{}.html">{}</a>').format(quote(name), truncate(words, 80))
 
 
-def _said(name: str, figures: Mapping[str, Any]) -> str:
-    about = figures["report"]
-    points = about.get("points", ())
-    words = " ".join([about["headline"], *(f"{point}." for point in points[:2])])
-    return Markup("{} See {}.").format(words, _link(name, about["kind"]))
+def _title(basis: str) -> Block:
+    return blocks.title(TITLE, "What needs you", basis)
 
 
-def _rank(figures: Mapping[str, Any]) -> int:
-    return _RANK[figures["report"]["tone"]]
+def _failures(failed: Mapping[str, str]) -> Block | None:
+    causes = [f"{name}: {cause}" for name, cause in sorted(failed.items())][:_MOST_FAILURES]
+    return blocks.banner("bad", f"{plural(len(failed), 'report')} failed to run.", causes) if failed else None
 
 
-def _report_row(name: str, figures: Mapping[str, Any]) -> list[Cell]:
-    about = figures["report"]
-    return [Cell(_link(name, about["kind"]), style="tight"), Cell(about["headline"])]
-
-
-def _closeout_row(name: str, figures: Mapping[str, Any]) -> list[Cell]:
-    tasks, coverage = figures["tasks"], (figures["evidence"] or {}).get("coverage")
-    is_routine = figures["report"]["tone"] != "bad"
-    verdict = {True: "ready", None: "unknown", False: "in progress" if is_routine else "not ready"}[
-        figures["ready"]
-    ]
-    return [
-        Cell(_link(name, figures["scope"]), style="tight"),
-        Cell(truncate(figures["title"] or "", 200)),
-        Cell(
-            blocks.chip(figures["status"])
-            if figures["status"]
-            else "batch"
-            if figures["kind"] == "batch"
-            else UNKNOWN
-        ),
-        Cell(blocks.chip(verdict)),
-        Cell(", ".join(figures["reasons"]).replace("-", " ")),
-        Cell(
-            f"{tasks['done']:,} of {sum(tasks.values()):,}" if tasks else UNKNOWN,
-            tasks["done"] if tasks else -1,
-            "number",
-        ),
-        Cell(percent(coverage), -1 if coverage is None else coverage, "number"),
-    ]
-
-
-def _earlier_row(name: str, figures: Mapping[str, Any]) -> list[Cell]:
-    about = figures["report"]
-    view = f" ({about['view']})" if about.get("view") else ""
-    return [
-        Cell(_link(name, name), style="tight"),
-        Cell(str(about.get("made_at", UNKNOWN)), style="tight"),
-        Cell(f"{about.get('headline', '')}{view}"),
-    ]
+def _raw(html: str) -> Block:
+    return Block(Markup(html), "")

@@ -1,6 +1,6 @@
 """A kernel on this very interpreter, whatever kernelspecs the user has."""
 
-import logging
+import asyncio
 import os
 import subprocess
 import sys
@@ -10,11 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
-from jupyter_core.utils import run_sync
+from jupyter_client.manager import KernelManager
 
 from contextkit.errors import ContextKitError
-from contextkit.parameters import NOW_VARIABLE, ROOT_VARIABLE
 
 SKIP_SLOW_IMPORT = "rfc3987_syntax"
 """JupyterLab installs it and jsonschema then imports it, for a second, to check a format we never use."""
@@ -39,8 +37,11 @@ _LONGEST_SOCKET_PATH = 100
 class Kernel:
     """Starts at once, without waiting to be ready. Always `close` it."""
 
-    def __init__(self, cwd: Path, now: str) -> None:
-        self._cwd, self._now = cwd, now
+    def __init__(self, cwd: Path) -> None:
+        if sys.platform == "win32":
+            # ZeroMQ needs a selector loop, and starting the kernel is what makes the first loop.
+            asyncio.set_event_loop_policy(asyncio.WindowsSelectorEventLoopPolicy())
+        self.cwd = cwd
         self._start()
 
     def restart(self) -> None:
@@ -53,54 +54,52 @@ class Kernel:
         self.client: Any = None
         socket = os.path.join(self._folder.name, "k")
         has_sockets = os.name == "posix" and len(os.fsencode(socket)) < _LONGEST_SOCKET_PATH
-        self.manager = AsyncKernelManager(
+        self.manager = KernelManager(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
             connection_file=f"{socket}.json",
             **({"transport": "ipc", "ip": socket} if has_sockets else {}),
         )
         assert self.manager.kernel_spec
-        self.manager.kernel_spec.argv = [
-            sys.executable,
-            "-P",
-            "-c",
-            _LAUNCH,
-            "-f",
-            "{connection_file}",
-            *_OPTIONS,
-        ]
-        own = {"IPYTHONDIR": self._folder.name, "PLOTLY_RENDERER": "plotly_mimetype"}
-        environment = os.environ | own | {ROOT_VARIABLE: ".", NOW_VARIABLE: self._now}
+        launch = [sys.executable, "-P", "-c", _LAUNCH, "-f", "{connection_file}"]
+        self.manager.kernel_spec.argv = [*launch, *_OPTIONS]
+        # The kernel is killed, not asked to end, so its temporary files go where we remove them.
+        own = dict.fromkeys(["IPYTHONDIR", "TMPDIR"], self._folder.name)
+        environment = os.environ | own | {"PLOTLY_RENDERER": "plotly_mimetype"}
         try:
-            run_sync(self.manager.start_kernel)(
-                cwd=str(self._cwd), env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            self.manager.start_kernel(
+                cwd=str(self.cwd), env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
             )
         except BaseException:
             self.close()
             raise
 
-    def run(self, code: str) -> None:
-        """Run code of our own, which shows nothing and leaves no trace in the history."""
+    def send(self, code: str) -> None:
+        """Queue code of our own, which shows nothing and leaves no trace in the history."""
         if self.client is None:
             self.client = self.manager.client()
             self.client.start_channels(hb=False)
             self.client.allow_stdin = False
             try:
-                run_sync(self.client.wait_for_ready)(timeout=120)
+                self.client.wait_for_ready(timeout=120)
             except RuntimeError as error:
                 raise ContextKitError(f"the notebook kernel did not start: {error}") from None
-        reply = run_sync(self.client.execute_interactive)(code, silent=True, output_hook=lambda _: None)[
-            "content"
-        ]
-        if reply["status"] != "ok":
-            raise ContextKitError(f"the notebook kernel could not be prepared: {reply.get('evalue')}")
+        self.client.execute(code, silent=True)
+
+    def is_alive(self) -> bool:
+        """Whether the kernel's process still runs."""
+        return self.manager.is_alive()
+
+    def kill(self) -> None:
+        """End the kernel's process. Any thread may call this; the one that uses the kernel then closes it."""
+        if process := getattr(self.manager.provisioner, "process", None):
+            process.kill()
 
     def close(self) -> None:
-        """End the kernel and whatever it started, and remove its files."""
-        # After Ctrl-C, asyncio would log the cell that it was waiting for, with a traceback.
-        logging.getLogger("asyncio").setLevel(logging.CRITICAL)
+        """End the kernel and whatever it started, and remove its files. A second call does nothing."""
         if self.client:
             self.client.stop_channels()
+            self.client = None
         with suppress(ProcessLookupError):
             if self.manager.has_kernel:
-                run_sync(self.manager.shutdown_kernel)(now=True)
+                self.manager.shutdown_kernel(now=True)
         self._folder.cleanup()

@@ -1,61 +1,86 @@
 """Turns an executed notebook into a page, with nbconvert."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from markupsafe import escape
+from markupsafe import Markup, escape
 from nbconvert import TemplateExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
 from contextkit.display import assets
-from contextkit.display.blocks import PLOTLY, Section
+from contextkit.rendering.links import hidden_marks, with_contents
 
-INDEX_TITLE = "Project reports"
-CHARTS = "contextkit-charts.js"
-SCRIPTS: dict[str, Callable[[], str]] = {CHARTS: assets.chart_library}
+CHARTS, STYLE = "contextkit-charts.js", "contextkit-style.css"
+SHARED: dict[str, Callable[[], str]] = {
+    CHARTS: assets.chart_library,
+    # A strict content policy, such as Jenkins', takes a style sheet from a file only. A page that
+    # does not get the last rule knows that it has left its folder.
+    STYLE: lambda: assets.style() + ":root { --ck-folder: 1; }\n",
+}
+"""The files that the pages of a folder share."""
 
 
 class Pages:
-    """Makes a run's pages. They carry their scripts, or with ``share`` load them from their folder."""
+    """Makes a run's pages. They carry plotly.js, or with ``share`` load it from their folder."""
 
     def __init__(self, made_at: str, *, share: bool) -> None:
         self._made_at, self._share = made_at, share
+        self._markdown = cache(_authored)  # The same cells come back for each scope.
+        filters = {"authored": self._authored, "computed": _computed, "caption": _caption, "marks": _marks}
         self._exporter = TemplateExporter(
             raw_template=Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8"),
             default_preprocessors=[],
-            filters={"text": escape, "authored": _authored, "computed": _computed},
+            filters={"text": escape, **filters},
         )
 
-    def render(self, notebook: nbformat.NotebookNode, title: str, folder: Path) -> tuple[str, list[str]]:
-        """The page, and the shared scripts that it needs. Pictures in Markdown are found in ``folder``."""
-        outputs = [out.get("data", {}) for cell in notebook.cells for out in cell.get("outputs", ())]
-        needed = [CHARTS] * any(PLOTLY in data for data in outputs)
-        shared = needed if self._share else []
-        resources = {
-            "title": title,
-            "has_index": self._share and title != INDEX_TITLE,
-            "folder": str(folder),
-            "made_at": self._made_at,
-            "style": assets.style(),
-            "script_files": shared,
-            "scripts": [SCRIPTS[name]() for name in needed if name not in shared] + [assets.script("tables")],
-        }
-        return self._exporter.from_notebook_node(notebook, resources)[0], shared
+    def draft(self, notebook: nbformat.NotebookNode, **parts: str) -> str:
+        """The page without style and scripts. ``parts`` are the template's ``resources``."""
+        html = self._exporter.from_notebook_node(notebook, {"made_at": self._made_at, **parts})[0]
+        # Where no style applies, these still set a table's cells apart.
+        ruled = '<div class="ck-table"><table border="1" cellpadding="4" cellspacing="0"'
+        return with_contents(html.replace('<div class="ck-table"><table', ruled))
+
+    def finish(self, draft: str) -> tuple[str, list[str]]:
+        """The whole page, and the shared files that it needs."""
+        has_charts, has_search = '<figure class="ck-chart">' in draft, 'class="ck-find"' in draft
+        shared = [STYLE] * ("<a data-page" in draft) + [CHARTS] * (has_charts and self._share)
+        style = f"<style>{assets.style()}</style>" + f'<link rel="stylesheet" href="{STYLE}">' * (
+            STYLE in shared
+        )
+        own = "".join(map(assets.script, ["page", "tables", *["find"] * has_search]))
+        scripts = [f"<script>{own}</script>"]
+        if has_charts:
+            library = f' src="{CHARTS}">' if self._share else f">{assets.chart_library()}"
+            scripts += [f"<script{library}</script>", f"<script>{assets.script('charts')}</script>"]
+        return "\n".join(
+            [draft.replace("</head>", f"{style}\n</head>", 1), *scripts, "</body>\n</html>\n"]
+        ), shared
+
+    def _authored(self, source: str, attachments: dict[str, Any] | None, folder: str) -> str:
+        return _authored(source, folder, attachments) if attachments else self._markdown(source, folder)
 
 
-def as_cell(section: Section) -> nbformat.NotebookNode:
-    """A cell without code that shows a section."""
-    new: Any = nbformat.v4
-    cell: nbformat.NotebookNode = new.new_code_cell(
-        outputs=[new.new_output("display_data", b) for b in section.bundles()]
-    )
-    return cell
+def _caption(figure: dict[str, Any]) -> str:
+    """A chart's title as text of the page, where it wraps and needs no script."""
+    title = figure.get("layout", {}).get("title")
+    if not isinstance(title, dict) or not title.get("text"):
+        return ""
+    texts = (title["text"], title.get("subtitle", {}).get("text", ""))
+    words = (Markup(text.replace("<br>", " ")).striptags() for text in texts)
+    return Markup("<figcaption><b>{}</b> <small>{}</small></figcaption>").format(*words)
 
 
-def _authored(source: str, attachments: dict[str, Any] | None, folder: str) -> str:
-    """A Markdown cell. Its author wrote any HTML in it."""
+def _marks(figure: dict[str, Any]) -> str:
+    traces = (t for t in figure.get("data", ()) if isinstance(t.get("meta"), dict) and t["meta"].get("links"))
+    rows = (row for trace in traces for row in trace.get("customdata", ()))
+    return hidden_marks(str(row[0]) for row in rows if isinstance(row, list) and row)
+
+
+def _authored(source: str, folder: str, attachments: dict[str, Any] | None = None) -> str:
+    """A Markdown cell. Its author wrote any HTML in it, and its pictures are found in ``folder``."""
     renderer = IPythonRenderer(
         escape=False, embed_images=True, exclude_anchor_links=True, path=folder, attachments=attachments
     )

@@ -1,87 +1,132 @@
-"""From an executed notebook to the files of a report."""
+"""From executed notebooks to the files of their reports, and the index."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import nbformat
 
-from contextkit import output
-from contextkit.display.blocks import ATTACHMENTS, FIGURES, Section
+from contextkit.display.blocks import FIGURES, Section
 from contextkit.display.notices import notice
-from contextkit.loading import Snapshot
-from contextkit.rendering import folder
-from contextkit.rendering.index import index
-from contextkit.rendering.jobs import Job
-from contextkit.rendering.pages import INDEX_TITLE, SCRIPTS, Pages, as_cell
+from contextkit.models.findings import Finding
+from contextkit.rendering import folder, index
+from contextkit.rendering.downloads import Downloads, take
+from contextkit.rendering.jobs import INDEX, Address, Job
+from contextkit.rendering.links import Links, without_dead_links
+from contextkit.rendering.overview import Overview
+from contextkit.rendering.pages import SHARED, Pages
+from contextkit.rendering.saving import as_cell, saved_form, way_to
 
 _MOST_UNREADABLE = 100
 
 
-class Publisher:
-    """Writes the pages of one run, and then their index."""
+def index_address(view: Mapping[str, str]) -> Address:
+    """Where the overview of a view goes."""
+    return Address(notebook=INDEX, label="Overview", order=-1, view=dict(view))
 
-    def __init__(self, out: Path, snapshot: Snapshot, made_at: str, *, share: bool) -> None:
-        self._out, self._made_at, self._pages = out, made_at, Pages(made_at, share=share)
-        self._errors = [finding for finding in snapshot.findings if finding.severity == "error"]
-        self._unreadable = snapshot.unreadable
-        self._notice = notice(snapshot.unreadable, self._errors)
-        self._scripts_saved: set[str] = set()
+
+@dataclass(frozen=True)
+class Basis:
+    """What all pages of a run rest on."""
+
+    root: Path
+    now: str
+    made_at: str
+    errors: Sequence[Finding]
+    unreadable: Sequence[str]
+
+
+class Publisher:
+    """Writes the pages of one run, then their index. ``view`` is that of its overview, if it makes one."""
+
+    def __init__(
+        self, out: folder.Folder, jobs: Sequence[Job], basis: Basis, view: Mapping[str, str] | None
+    ) -> None:
+        self._out, self._basis, self._view = out, basis, view
+        self._pages = Pages(basis.made_at, share=len(jobs) > 1)
+        self._notice = notice(basis.unreadable, basis.errors)
+        self._root = way_to(basis.root, out.path)
+        self._signature = f"<!--project {quote(str(self._root), errors='replace')}-->\n"
+        self._planned = {job.name for job in jobs}
+        # Pages of another project may share the folder. They are listed, and never linked to.
+        earlier = (index.address_of(f) for f in out.saved.values() if f["report"].get("root") == self._root)
+        indexes = [index_address({}), index_address(view or {})]
+        self._links = Links([*indexes, *(job.address for job in jobs)], list(filter(None, earlier)))
         self.made: dict[str, dict[str, Any]] = {}
 
     def publish(self, job: Job, notebook: Any) -> None:
-        """Write a report's notebook, figures, long tables and page."""
-        figures, attachments = _take(notebook, FIGURES), _take(notebook, ATTACHMENTS)
-        if self._notice and not figures.get("report", {}).get("errors"):
-            # A closeout reads one scope, and a user's notebook may not look: both still say what is wrong.
-            notebook.cells.insert(0, as_cell(Section(self._notice)))
-            figures["unreadable"] = self._unreadable[:_MOST_UNREADABLE]
+        """Write a report's notebook, figures, other files and page."""
+        figures, downloads = take(FIGURES, *notebook.cells), Downloads(job.name, notebook)
         given = ", ".join(f"{k} {v}" for k, v in job.parameters.items() if k not in ("root", "now"))
-        about: dict[str, Any] = {
-            "kind": job.name,
-            "title": job.name,
-            "tone": None,
-            "headline": "",
-            "view": given,
-        }
+        about = {"kind": job.name, "title": job.name, "tone": None, "headline": "", "view": given}
         about |= figures.pop("report", {}) | folder.GENERATOR
-        about["errors"] = about.get("errors") or len(self._errors)
-        figures = {"report": about | {"made_at": self._made_at, "attachments": list(attachments)}, **figures}
-        notebook.metadata["contextkit"] = folder.stamp(notebook)
-        title = ": ".join(dict.fromkeys([about["kind"], about["title"]]))
-        files = {
-            **attachments,
-            f"{job.name}.ipynb": nbformat.v4.writes(notebook) + "\n",
+        # A closeout reads one scope, and a user's notebook may not look: both still say what is wrong.
+        unsaid = None if about.get("errors") else self._notice
+        notebook.cells.insert(0, as_cell(Section(unsaid), "contextkit-report"))
+        if unsaid:
+            figures["unreadable"] = self._basis.unreadable[:_MOST_UNREADABLE]
+        title = ": ".join(dict.fromkeys(map(str, [about["kind"], about["title"]])))
+        page = self._page(notebook, job.address, title, downloads, job.source.path.parent)
+        about |= {
+            "errors": about.get("errors") or len(self._basis.errors),
+            "made_at": self._basis.made_at,
+            "root": self._root,
+            "page": job.address.model_dump(),
+            "attachments": list(downloads.files),
+            "digests": folder.digests(downloads.files),
+        }
+        figures = {"report": about, **figures}
+        texts = {
             f"{job.name}.json": json.dumps(figures, indent=2, ensure_ascii=False) + "\n",
-            f"{job.name}.html": self._page(notebook, title, job.source.path.parent),
+            f"{job.name}.ipynb": saved_form(notebook, job, self._root, self._out.path, self._basis.now),
+            f"{job.name}.html": page,
         }
-        folder.replace_report(
-            self._out, job.name, {name: text.encode(errors="replace") for name, text in files.items()}
+        files = {name: text.encode(errors="replace") for name, text in texts.items()}
+        self._out.replace_report(job.name, figures, files | downloads.files)
+        self.made[job.name] = about
+
+    def publish_index(self, found: Overview | None, failed: Mapping[str, str]) -> None:
+        """Write the overview that this run made, and the list of all pages in ``index.html``."""
+        top = found and index.checked(found, self._basis.made_at, self._notice, failed)
+        if top and self._view:
+            own = {name: self._out.saved[name] for name in self.made}
+            self._index(index_address(self._view), top | index.listings(own, self.made, ()))
+        if not top or self._view:
+            earlier = self._out.page(f"{INDEX}.html")
+            top = index.unchecked(earlier if self._signature in earlier else "", self._notice, failed)
+        views = [
+            name[:-5]
+            for name in self._out.names()
+            if name.startswith(f"{INDEX}--") and name.endswith(".html")
+        ]
+        self._index(index_address({}), top | index.listings(self._out.saved, self.made, views))
+
+    def drop_dead_links(self) -> None:
+        """After a failure or an interruption, take the links to pages that are not there off all others."""
+        if self._planned <= self.made.keys():
+            return
+        names = self._out.names()
+        for name in (name for name in names if name.endswith(".html")):
+            page = self._out.page(name)
+            if (mended := without_dead_links(page, names)) != page:
+                self._out.put({name: mended.encode()})
+
+    def _index(self, address: Address, parts: index.Parts) -> None:
+        cells = [as_cell(Section(*blocks), name) for name, blocks in parts.items()]
+        notebook = nbformat.from_dict({"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": cells})
+        downloads = Downloads(address.name, notebook)
+        page = self._page(notebook, address, index.TITLE, downloads, self._out.path) + self._signature
+        self._out.put(downloads.files | {f"{address.name}.html": page.encode(errors="replace")})
+
+    def _page(self, notebook: Any, address: Address, title: str, downloads: Downloads, pictures: Path) -> str:
+        navigation = self._links.navigation(address)
+        draft = self._pages.draft(
+            notebook, title=title, folder=str(pictures), navigation=navigation, downloads=downloads.markdown
         )
-        self.made[job.name] = figures
-
-    def publish_index(self, failed: Mapping[str, str]) -> None:
-        """Write the index of this run's pages and of those that earlier runs left."""
-        earlier = {
-            name: figures for name, figures in folder.saved_reports(self._out) if name not in self.made
-        }
-        cell = as_cell(index(self.made, failed, earlier, self._notice))
-        page = self._page(nbformat.v4.new_notebook(cells=[cell]), INDEX_TITLE, self._out)
-        output.save(self._out / "index.html", page.encode(errors="replace"))
-
-    def _page(self, notebook: nbformat.NotebookNode, title: str, pictures: Path) -> str:
-        page, shared = self._pages.render(notebook, title, pictures)
-        for name in set(shared) - self._scripts_saved:
-            folder.save_script(self._out / name, SCRIPTS[name]())
-            self._scripts_saved.add(name)
+        page, shared = self._pages.finish(self._links.resolve(downloads.offer_tables(draft), address))
+        for name in shared:
+            self._out.share(name, SHARED[name])
         return page
-
-
-def _take(notebook: Any, kind: str) -> dict[str, Any]:
-    """Remove what the outputs carry under one media type, and return it merged."""
-    taken: dict[str, Any] = {}
-    for cell in notebook.cells:
-        for shown in cell.get("outputs", ()):
-            taken |= shown.get("data", {}).pop(kind, {})
-    return taken

@@ -1,114 +1,93 @@
 """One call of ``contextkit report``, from its names to its pages."""
 
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from contextkit.analysis.moments import parse_moment, parse_zone
-from contextkit.errors import UsageError
-from contextkit.parameters import NAMES, Parameters
-from contextkit.rendering import folder, jobs
-from contextkit.rendering.kernel import SKIP_SLOW_IMPORT, Kernel
-
 if TYPE_CHECKING:
-    from contextkit.loading import Snapshot
+    from contextkit.rendering.kernel import Kernel
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Order:
+    """What to make. ``given`` holds parameters as they were typed; ``base`` keeps the scopes that changed."""
+
+    root: Path
+    out: Path
+    names: Sequence[str] = ()
+    given: Mapping[str, str] = field(default_factory=dict)
+    base: str | None = None
+    kernels: int | None = None
+
+
+@dataclass(frozen=True)
+class Made:
     """What a run made, and what went wrong. The pages are complete only if there are no ``problems``."""
 
     pages: list[str]
+    start: Path
+    """The file to open first."""
     problems: list[str]
 
 
-def render(root: Path, names: Sequence[str], given: Mapping[str, str], out: Path) -> Outcome:
-    """Run the named notebooks on the project at ``root``, and write their pages into ``out``."""
-    sources = jobs.find_sources(names)
-    parameters = _checked(sources, given)
-    now = parse_moment(parameters.now, "now") if parameters.now else datetime.now(UTC)
-    kernel = Kernel(root, now.isoformat())
-    try:
-        from contextkit.loading import load_snapshot
+def render(order: Order, say: Callable[[str], None]) -> Made:
+    """Run the notebooks on the project, and write their pages."""
+    from contextkit.rendering.kernel import SKIP_SLOW_IMPORT, Kernel
 
-        is_one_scope = not parameters.owner and all(s.is_built_in and s.name != "flow" for s in sources)
-        snapshot = load_snapshot(root, scope=parameters.scope if is_one_scope else None, now=now)
-        has_closeout = any(source.is_built_in and source.name == "closeout" for source in sources)
-        scope_ids = _scopes_in_view(snapshot, parameters)
-        planned = jobs.make_jobs(sources, given, now.isoformat(), scope_ids if has_closeout else [])
-        folder.refuse_overwrites(out, planned)
-        made_at = f"{now.astimezone(parse_zone(parameters.timezone)):%Y-%m-%d %H:%M} {parameters.timezone}"
-        snapshot = replace(snapshot, scopes=())  # Only its findings are needed from here on.
-        return _run(planned, kernel, snapshot, made_at, out)
+    kernel = Kernel(order.root)
+    try:
+        sys.modules.setdefault(SKIP_SLOW_IMPORT, None)  # type: ignore[arg-type]
+        return _render(order, kernel, say)
     finally:
         kernel.close()
 
 
-def _checked(sources: Sequence[jobs.Source], given: Mapping[str, str]) -> Parameters:
-    if "root" in given:
-        raise UsageError("give the project's root with --root")
-    picks_scopes = any(source.is_built_in and source.name == "closeout" for source in sources)
-    jobs.refuse_unused(sources, {k: v for k, v in given.items() if not (k == "owner" and picks_scopes)})
-    values: dict[str, object] = {
-        name: text for name, text in given.items() if name in NAMES and name not in ("days", "seed")
-    }
-    for source in sources:
-        typed = jobs.typed_parameters(source, given)
-        values |= typed if source.is_built_in else {}
-    return Parameters.checked(values)
-
-
-def _scopes_in_view(snapshot: "Snapshot", parameters: Parameters) -> list[str]:
-    """The scopes that get a closeout. This also refuses an unknown scope or owner."""
-    from contextkit.analysis.past import wind_back
-    from contextkit.loading.lookup import pick_scope
-
-    scopes = snapshot.scopes
-    named = None if parameters.scope is None else pick_scope(snapshot.layout, scopes, parameters.scope)
-    if parameters.owner or parameters.priority or parameters.since:
-        from contextkit.opening import narrowed
-        from contextkit.project import Project
-
-        scopes = narrowed(Project(snapshot), replace(parameters, until=None)).whole_scopes
-    elif parameters.as_of and not named:
-        scopes = wind_back(snapshot, parse_moment(parameters.as_of, "as_of")).scopes
-    return [named.id] if named else [scope.id for scope in scopes]
-
-
-def _run(planned: list[jobs.Job], kernel: Kernel, snapshot: "Snapshot", made_at: str, out: Path) -> Outcome:
-    sys.modules.setdefault(SKIP_SLOW_IMPORT, None)  # type: ignore[arg-type]
+def _render(order: Order, kernel: "Kernel", say: Callable[[str], None]) -> Made:
     from tqdm import tqdm
 
-    from contextkit.rendering.execution import NotebookFailed, execute
-    from contextkit.rendering.publishing import Publisher
+    from contextkit.rendering.execution import NotebookFailed
+    from contextkit.rendering.folder import Folder
+    from contextkit.rendering.overview import overview
+    from contextkit.rendering.planning import plan
+    from contextkit.rendering.pool import Pool, kernels_for
+    from contextkit.rendering.publishing import Publisher, index_address
 
-    publisher = Publisher(out, snapshot, made_at, share=len(planned) > 1)
-    problems = [str(finding) for finding in snapshot.findings if finding.severity == "error"]
-    failed: dict[str, str] = {}
-    is_clean = True
-    # In a CI log, a line now and then is enough.
-    pace = 0.1 if sys.stderr.isatty() else 5
-    for job in tqdm(
-        planned, "Reports", unit="page", disable=len(planned) == 1, leave=False, mininterval=pace, delay=pace
-    ):
-        if not is_clean:
-            kernel.restart()
-        # A user's notebook may leave anything behind, such as pandas options; so may one that failed.
-        is_clean = job.source.is_built_in
+    jobs, basis, view, project = plan(order)
+    out, index = Folder(order.out), index_address(view or {}).name
+    failed: dict[str, NotebookFailed] = {}
+    with out.held(say):
+        out.refuse_overwrites(jobs, {index, index_address({}).name})
+        publisher = Publisher(out, jobs, basis, view)
         try:
-            publisher.publish(job, execute(job, kernel))
-        except NotebookFailed as error:
-            folder.replace_report(out, job.name, {})
-            failed[job.name], is_clean = error.cause, False
-            problems.append(str(error))
-    publisher.publish_index(failed)
-    if not problems:
-        problems += [
-            f"{name} found errors in the project; its page lists them"
-            for name, figures in publisher.made.items()
-            if figures["report"]["errors"]
-        ]
-    return Outcome(list(publisher.made), problems)
+            with Pool(jobs, kernel, order.kernels or kernels_for(len(jobs)), basis.now) as pool:
+                found = None if view is None else overview(project)
+                del project
+                pace = 0.1 if sys.stderr.isatty() else 5  # In a CI log, a line now and then is enough.
+                for job, result in tqdm(
+                    pool,
+                    "Reports",
+                    len(jobs),
+                    False,
+                    unit="page",
+                    disable=len(jobs) < 2,
+                    mininterval=pace,
+                    delay=pace,
+                ):
+                    if isinstance(result, NotebookFailed):
+                        out.replace_report(job.name, None, {})
+                        failed[job.name] = result
+                    else:
+                        publisher.publish(job, result)
+            publisher.publish_index(found, {name: failure.cause for name, failure in failed.items()})
+        finally:
+            publisher.drop_dead_links()
+    pages = [job.name for job in jobs if job.name in publisher.made]
+    problems = [*map(str, basis.errors), *(str(failed[job.name]) for job in jobs if job.name in failed)]
+    late = [
+        f"{name} found errors in the project; its page lists them"
+        for name in pages
+        if publisher.made[name]["errors"]
+    ]
+    return Made(pages, order.out / f"{pages[0] if len(pages) == 1 else index}.html", problems or late)

@@ -1,0 +1,104 @@
+"""The top of the index: what needs the lead, the running workflows, and a search for any task."""
+
+import json
+import zlib
+from base64 import b64encode
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from contextkit.display import blocks, frames
+from contextkit.display.blocks import Block, Cell
+from contextkit.display.conclusion import count, view_labels
+from contextkit.models.search import searched_text
+from contextkit.project import Project
+from contextkit.rendering.links import hidden_marks
+from contextkit.text import format_duration, plural_with_verb
+
+_MOST_DEBTS = 5
+_PACE = "Half of the simulated futures finish by the 50% date, and 85% by the other. They assume no new work."
+
+
+@dataclass(frozen=True)
+class Overview:
+    """What one look at a whole project, or at a view of it, found."""
+
+    basis: str
+    needs: int
+    """How many things need the lead."""
+    debts: int
+    has_work: bool
+    parts: dict[str, list[Block | None]]
+    """The blocks of each part, by the name under which its table downloads."""
+
+
+def overview(project: Project) -> Overview:
+    """Look at the project."""
+    attention, debts, progress = project.attention(), project.old_debts(), project.progress()
+    parts: dict[str, list[Block | None]] = {
+        "attention": [_attention(attention), _debts(debts)],
+        "find": [_search(project)],
+        "progress": _progress(progress, project.timezone),
+    }
+    basis = " · ".join([count(project), *view_labels(project)])
+    return Overview(basis, len(attention), len(debts), len(project.tasks) > 0, parts)
+
+
+def _attention(ranked: pd.DataFrame) -> Block | None:
+    if ranked.empty:
+        return None
+    rows = [_need(row) for row in ranked.head(frames.MOST_ROWS).astype(object).itertuples()]
+    return frames.downloadable(blocks.table(["What", "Why", "For", "Next step"], rows), ranked, len(rows))
+
+
+def _need(row: Any) -> list[Cell]:
+    scope, task, age = (None if pd.isna(value) else value for value in (row.scope, row.task, row.age))
+    names = [blocks.mark(scope, each) for each in dict.fromkeys([None, task])] if scope else []
+    urgency = [Markup("<b>{}</b>").format(row.priority)] if isinstance(row.priority, str) else []
+    title = [row.title] if isinstance(row.title, str) else []
+    command = [blocks.code(row.command)] if isinstance(row.command, str) else []
+    return [
+        Cell(blocks.lines([Markup(" ").join([*names, *urgency]), *title]), style="wordy"),
+        Cell(row.why, style="wordy"),
+        Cell(format_duration(age), age.total_seconds() if age else -1, "number"),
+        Cell(blocks.lines([row.action, *command]), style="wordy"),
+    ]
+
+
+def _debts(debts: pd.DataFrame) -> Block | None:
+    if debts.empty:
+        return None
+    some = Markup(", ").join(map(blocks.mark, debts["scope"].head(_MOST_DEBTS)))
+    more = f" and {len(debts) - _MOST_DEBTS:,} more" if len(debts) > _MOST_DEBTS else ""
+    words = Markup("Old debts: {} not ready to close ({}{}). {} lists each with its remedy.")
+    lead = plural_with_verb(len(debts), "finished scope", "is", "are")
+    return blocks.paragraph(words.format(lead, some, more, blocks.code("contextkit check")))
+
+
+def _progress(running: pd.DataFrame, timezone: str) -> list[Block | None]:
+    if running.empty:
+        return []
+    shown = running[["scope", "title", "phase", "done", "open", "stuck", "p50", "p85", "note"]]
+    table = frames.table(shown, timezone=timezone, headers={"p50": "50% by", "p85": "85% by"})
+    return [blocks.heading("Running workflows", 2), table, blocks.note(_PACE)]
+
+
+def _search(project: Project) -> Block | None:
+    """The box is hidden until its script runs. Compressed, a task adds about 25 bytes to the page."""
+    in_view = set(zip(project.tasks["scope"], project.tasks["id"], strict=True))
+    rows = [
+        [scope.id, task.id, task.title, task.status, searched_text(task, histories.get(task.id, ()))]
+        for scope in project.whole_scopes
+        for histories in [scope.store.histories() if scope.store else {}]
+        for task in scope.tasks
+        if (scope.id, task.id) in in_view
+    ]
+    packed = b64encode(zlib.compress(json.dumps(rows, separators=(",", ":")).encode())).decode()
+    box = Markup(
+        '<div class="ck-find" role="search" data-tasks="{}" hidden>{}<label><b>Find a task</b>'
+        '<input type="search" autocomplete="off" placeholder="Words from its title, criteria or notes">'
+        '</label><p class="ck-note" aria-live="polite"></p><ul></ul></div>'
+    )
+    return Block(box.format(packed, hidden_marks(row[0] for row in rows)), "") if rows else None

@@ -1,0 +1,62 @@
+"""Reads the project once, to settle a run's moment, its scopes and its pages."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from contextkit.display.conclusion import clock
+from contextkit.errors import UsageError
+from contextkit.opening import narrowed, open_project
+from contextkit.parameters import Parameters
+from contextkit.project import Project
+from contextkit.rendering.jobs import VIEW, Job, checked_parameters, make_jobs
+from contextkit.rendering.publishing import Basis
+from contextkit.rendering.sources import find_sources
+
+if TYPE_CHECKING:
+    from contextkit.rendering.run import Order
+
+
+class RunPlan(NamedTuple):
+    """A run that has passed its checks."""
+
+    jobs: list[Job]
+    basis: Basis
+    view: dict[str, str] | None
+    """The view that gets an overview. None if the run reads too little of the project for one."""
+    project: Project
+
+
+def plan(order: "Order") -> RunPlan:
+    """Check the call against the project. An unknown name, parameter, scope or owner is refused."""
+    sources = find_sources(order.names)
+    if order.base and not order.names:
+        sources = [source for source in sources if source.settings.each]
+    asked = checked_parameters(sources, order.given)
+    is_frugal = not asked.owner and all(s.settings.reads or "scope" not in s.declared for s in sources)
+    reading = Parameters(str(order.root), asked.scope if is_frugal else None, now=asked.now, ref=asked.ref)
+    loaded = open_project(reading, frugal=True)
+    view = {name: order.given[name] for name in VIEW if name in order.given}
+    if "scope" in view:
+        scope_ids = [scope.id for scope in loaded.where(scope=view["scope"]).whole_scopes]
+        view["scope"] = ",".join(scope_ids) or view["scope"]
+    # The scopes that get a page are those of the present, whichever day a period ends on.
+    picked = narrowed(loaded, replace(asked, until=None))
+    if "scope" not in view:
+        scope_ids = [scope.id for scope in picked.whole_scopes]
+    if order.base:
+        from contextkit.gate import changed_scopes
+
+        if asked.ref or not any(source.settings.each for source in sources):
+            raise UsageError("--base picks the scopes that get a closeout of the working tree: give it alone")
+        changed = set(changed_scopes(order.root, order.base))
+        scope_ids = [scope_id for scope_id in scope_ids if scope_id in changed]
+        sources = [source for source in sources if scope_ids or not source.settings.each]
+    now = loaded.now.isoformat()
+    commit = loaded.snapshot.layout.commit  # A branch may move while the pages are made.
+    jobs = make_jobs(
+        sources, {**order.given, "now": now, **({"ref": commit} if commit else {})}, view, scope_ids
+    )
+    made_at = f"{clock(loaded.now, asked.timezone)} {asked.timezone}"
+    basis = Basis(order.root, now, made_at, loaded.errors, loaded.unreadable)
+    has_overview = not (asked.scope or order.base or (view and len(jobs) == 1))
+    return RunPlan(jobs, basis, view if has_overview else None, picked.where(until=asked.until))
