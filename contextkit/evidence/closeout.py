@@ -153,7 +153,12 @@ def _of_workflow(judge: "Judge", scope: Scope, state: WorkflowState, cycle: int)
         yield Obstacle("blockers", None, None, blocker, blocker, *remedies.unblock(scope))
     if state.qa.status == "failed":
         yield Obstacle(
-            "qa-failed", None, cycle, "", "the workflow's QA status is failed", *remedies.redo_qa(scope)
+            "qa-failed",
+            None,
+            cycle,
+            "qa.status",
+            "the workflow's QA status is failed",
+            *remedies.redo_qa(scope),
         )
     if ref := state.last_report_ref:
         if judge.report_file(scope, ref) is None:

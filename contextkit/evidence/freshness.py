@@ -1,5 +1,6 @@
 """Which references are old: they speak of work from before the task, or before its last rejection."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
@@ -7,7 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from contextkit.evidence.files import Files, digest
-from contextkit.evidence.kinds import Reference
+from contextkit.evidence.kinds import RECORDS, Reference
+from contextkit.evidence.spelling import is_program
 from contextkit.loading.scopes import Scope
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.tasks import Event, Task
@@ -22,6 +24,7 @@ _STAMP = (
     r"([Tt ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?(?:[Zz]|[+-][0-9]{2}(?::?[0-9]{2})?)?)?"
 )
 _PULL_REQUEST = r"/(?:pull|pulls|merge_requests|pull-requests|pullrequests?)/[0-9]+(?:[/?#\s]|$)"
+_SHALLOW = "; this shallow clone hides whether it has changed since: run `git fetch --unshallow`"
 _MONTHS = "January February March April May June July August September October November December"
 
 
@@ -47,7 +50,9 @@ def before_the_rejection(
         return None if is_that_day else _earlier("dated", moment, rejected_at)
     if reference.kind == "url":
         return None if re.search(_PULL_REQUEST, reference.ref) else offered_again(reference)
-    return offered_again(reference) if reference.written else None
+    # In "./gradlew test: 12 passed" the path is what was run, and an honest retest gives the same words.
+    is_receipt = reference.says_pass and reference.kind == "file" and is_program(reference.path or "")
+    return offered_again(reference) if reference.written and not is_receipt else None
 
 
 def rejection_words(rejected_at: datetime | None) -> str:
@@ -61,22 +66,27 @@ class Rewrites:
     def __init__(self, files: Files) -> None:
         self._files = files
 
-    def doubt(self, file: str, scope: Scope, task: Task, history: Sequence[Event]) -> str | None:
-        """None if the file has changed. Otherwise what to add to the cause, which may be nothing."""
-        path, folder = self._files.from_root(file), self._files.from_root(scope.place.folder)
-        if self._rejections is None or path is None or folder is None:
+    def doubt(self, named: str, scope: Scope, task: Task, history: Sequence[Event]) -> str | None:
+        """None if a file, or any in a folder, has changed. Otherwise any words to add to the cause."""
+        folder = self._files.from_root(scope.place.folder)
+        if self._rejections is None or folder is None:
             return ""
         from contextkit.git import GitError
 
-        try:
-            content, hidden = self._rejections.content(path, folder, task, history)
-            if content is not None and digest([content]) != digest(self._files.chunks(file)):
-                return None
-        except (GitError, InvalidAuthority) as problem:
-            return f"; it could not be compared with its earlier content: {problem}"
-        if hidden:
-            return "; this shallow clone hides whether it has changed since: run `git fetch --unshallow`"
-        return "" if content is None else ", and unchanged since"
+        is_folder, words = os.path.isdir(named), ""
+        for file in (
+            [each.path for _, each in self._files.under(named, skip=RECORDS)] if is_folder else [named]
+        ):
+            if (path := self._files.from_root(file)) is None:
+                continue
+            try:
+                content, hidden = self._rejections.content(path, folder, task, history)
+                if content is not None and digest([content]) != digest(self._files.chunks(file)):
+                    return None
+            except (GitError, InvalidAuthority) as problem:
+                return f"; it could not be compared with its earlier content: {problem}"
+            words = _SHALLOW if hidden else words if content is None else words or ", and unchanged since"
+        return words
 
     @cached_property
     def _rejections(self) -> "Rejections | None":

@@ -84,13 +84,11 @@ class Offers:
         return TaskEvidence(mark, tuple(references), self._cycle)
 
     def _why_not_counted(self, ref: str) -> str | None:
-        if ref in self._carried:
-            is_earlier = self._carried[ref] <= self._start
-            return (
-                f"given before {self._rejection}"
-                if is_earlier
-                else "given before the work was last submitted"
-            )
+        if (position := self._carried.get(ref)) is not None:
+            if position <= self._start:
+                return f"given before {self._rejection}"
+            status = self._history[position - 1].to_status
+            return "given before a rework" if status == "testing" else f"given with the move to {status}"
         if not self._history or self._was_replaced_by_hand:
             return None
         is_cleared = any(event.is_rejection and event.to_status == "backlog" for event in self._history)

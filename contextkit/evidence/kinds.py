@@ -79,6 +79,8 @@ class Classifier:
     def __init__(self, files: Files) -> None:
         self._files = files
         self._contents: dict[str, _Content] = {}
+        self._last_folder = ""
+        self._words: dict[str, Entry | None] = {}
 
     def classify(self, folder: str, ref: str) -> Reference:
         """The first kind that fits: migrated, url, failed, result, empty, file, missing, statement."""
@@ -92,10 +94,8 @@ class Classifier:
         if found.kind == "failed":
             return found
         for word in rest:
-            # Every scope has a folder of that name, and in a sentence it is an everyday word.
-            other = word.strip(".,;:") != "reports" and self._find(folder, word)
-            if other and self._content(other).kind == "failed":
-                return self._at(ref, other, spelling.bare(word))
+            if (other := self._mentioned(folder, word)) and self._content(other).kind == "failed":
+                return self._at(ref, other, spelling.bare(word.rpartition("=")[2]))
         if entry and not rest and _is_more_than_a_word(written):
             return found
         return _with_receipt(found, text, rest)
@@ -123,6 +123,17 @@ class Classifier:
             is_spaced = not spelling.has_extension(first) and spelling.has_extension(whole)
             return _Named(None, whole if is_spaced else first, words[1:])
         return _Named(None, None, words)
+
+    def _mentioned(self, folder: str, word: str) -> Entry | None:
+        """What one word of a sentence names. The same few words come up in task after task."""
+        if folder != self._last_folder:
+            self._last_folder, self._words = folder, {}
+        if word not in self._words:
+            # Every scope has a folder of that name, and in a sentence it is an everyday word.
+            found = None if word.strip(".,;:") == "reports" else self._find(folder, word)
+            is_option = found is None and "=" in word
+            self._words[word] = self._find(folder, word.rpartition("=")[2]) if is_option else found
+        return self._words[word]
 
     def _find(self, folder: str, text: str, *, any_case: bool = False) -> Entry | None:
         """The scope's folder is tried first, then the project's root, then the memory folder."""

@@ -6,12 +6,17 @@ from urllib.parse import unquote
 
 LONGEST_PATH = 4096
 
-_EXTENSIONS = frozenset(
+_CODE = frozenset(
+    """
+    py js mjs cjs jsx ts mts tsx vue svelte go rs java kt scala swift rb php c h cc cpp hpp cs dart ex exs sh
+    ps1 bat feature
+    """.split()  # noqa: SIM905
+)
+_EXTENSIONS = _CODE | frozenset(
     """
     md markdown mdx rst adoc txt log out err csv tsv json jsonl ndjson xml trx tap yaml yml toml ini cfg conf
     lock html htm css scss pdf doc docx xls xlsx ppt pptx odt ods rtf png jpg jpeg gif svg webp bmp mp4 mov
-    webm zip gz tgz tar har lcov info sarif snap diff patch ipynb parquet sql feature py js mjs cjs jsx ts mts
-    tsx vue svelte go rs java kt scala swift rb php c h cc cpp hpp cs dart ex exs sh ps1 tf proto
+    webm zip gz tgz tar har lcov info sarif snap diff patch ipynb parquet sql tf proto
     """.split()  # noqa: SIM905
 )
 _OPENING, _CLOSING = "\"'`(<[“‘*", "\"'`)>]”’*.,;:!?"
@@ -59,6 +64,12 @@ def has_extension(path: str) -> bool:
     return bool(stem) and extension.lower() in _EXTENSIONS
 
 
+def is_program(path: str) -> bool:
+    """Whether a file's name is that of source code or of a command, and not of a run's output."""
+    stem, _, extension = path.rpartition("/")[2].rpartition(".")
+    return not stem or extension.lower() in _CODE
+
+
 def is_written_as_path(word: str, *, is_alone: bool) -> bool:
     """Whether a reference's first word, less its decorations, claims to name a file."""
     if word.startswith("reports/"):
@@ -76,11 +87,13 @@ def _unwrapped(path: str) -> str:
 
 
 def _less_test_name(path: str) -> str:
-    return path.partition("::")[0]
+    start, _, name = path.partition("::")
+    return path if " " in name else start
 
 
 def _less_fragment(path: str) -> str:
-    return path.rpartition("#")[0] or path
+    start, _, fragment = path.rpartition("#")
+    return start if start and " " not in fragment else path
 
 
 def _less_lines(path: str) -> str:
