@@ -2,11 +2,12 @@
 
 from contextkit.conclusions.basis import basis
 from contextkit.conclusions.closeout import closeout
-from contextkit.conclusions.closeout_sections import obstacles, purpose, receipt
+from contextkit.conclusions.closeout_sections import obstacles, purpose, receipt, stories
+from contextkit.conclusions.digest import digest
 from contextkit.conclusions.drift import drift, edits, files, repairs
 from contextkit.conclusions.evidence import evidence
 from contextkit.conclusions.flow import blocked_time, flow
-from contextkit.conclusions.qa import qa
+from contextkit.conclusions.qa import qa, retrospective
 from contextkit.display.conclusion import Conclusion
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "basis",
     "blocked_time",
     "closeout",
+    "digest",
     "drift",
     "edits",
     "evidence",
@@ -24,4 +26,6 @@ __all__ = [
     "qa",
     "receipt",
     "repairs",
+    "retrospective",
+    "stories",
 ]

@@ -4,15 +4,17 @@ from typing import Any
 
 from markupsafe import Markup
 
-from contextkit.analysis.closeout import REASONS, Verdict
+from contextkit.conclusions.closeout_markdown import paragraphs
+from contextkit.conclusions.signoff import signoff_state
 from contextkit.display import blocks
 from contextkit.display.blocks import Tone
 from contextkit.display.conclusion import NOTHING, Conclusion, Tile
 from contextkit.errors import UsageError
+from contextkit.evidence.closeout import REASONS, Verdict
 from contextkit.loading import Scope
 from contextkit.project import Project
 from contextkit.tables.scopes import scope_title
-from contextkit.text import UNKNOWN, percent, plural
+from contextkit.text import UNKNOWN, name_some, percent, plural, plural_with_verb
 
 _MOST_NAMED = 8
 
@@ -25,7 +27,8 @@ def closeout(project: Project) -> Conclusion:
 
     Returns:
         A conclusion whose figures include ``scope``, ``verdict``, ``ready``, ``reasons``, ``obstacles``,
-        ``tasks``, ``evidence``, ``qa`` and ``revisions``.
+        ``waived``, ``signoff``, ``tasks``, ``evidence``, ``qa`` and ``revisions``. Its ``markdown``
+        is short enough for a pull request.
 
     Example:
         >>> conclusions.closeout(project.where(scope="WF-0001")).figures["scope"]
@@ -37,6 +40,12 @@ def closeout(project: Project) -> Conclusion:
         return Conclusion(project, "Closeout", "Is it ready to close?", "none", headline, figures=none)
     scope = verdict.scope
     word, tone, headline, points = _judged(verdict)
+    signoff = signoff_state(project, scope)
+    if verdict.waived:
+        points.append(f"{plural_with_verb(len(verdict.waived), 'problem', 'is', 'are')} waived")
+    if signoff.word != "none":
+        points.append(signoff.sentence + (f": {name_some(signoff.changes, 3)}" if signoff.changes else ""))
+        tone = "warn" if signoff.changes and tone == "good" else tone
     counts = {
         "tasks": project.task_counts(),
         "evidence": project.evidence_figures(),
@@ -53,18 +62,25 @@ def closeout(project: Project) -> Conclusion:
         "ready": verdict.ready,
         "reasons": verdict.reasons,
         "obstacles": [{"reason": o.reason, "task": o.task_id, "detail": o.detail} for o in verdict.obstacles],
+        "waived": [{"reason": o.reason, "task": o.task_id, "detail": o.detail} for o in verdict.waived],
+        "signoff": signoff.word,
         **(counts if scope.store else dict.fromkeys(counts)),
         "revisions": revisions(project, scope),
     }
     phase = f", in phase {scope.state.phase}" if scope.state else ""
+    title, tiles = (
+        f"{scope.id} {figures['title'] or ''}".strip(),
+        _tiles(scope, **counts) if scope.tasks else [],
+    )
     return Conclusion(
         project,
         "Closeout",
-        f"{scope.id} {figures['title'] or ''}".strip(),
+        title,
         tone,
         headline,
         points,
-        tiles=_tiles(scope, **counts) if scope.tasks else (),
+        tiles=tiles,
+        markdown="\n\n".join(paragraphs(project, verdict, title, headline, tiles, signoff)) + "\n",
         figures=figures,
         row={
             "title": figures["title"],
@@ -73,6 +89,7 @@ def closeout(project: Project) -> Conclusion:
             "reasons": ", ".join(verdict.reasons).replace("-", " "),
             "tasks done": progress(counts["tasks"]) if scope.store else None,
             "coverage": counts["evidence"]["coverage"],
+            "sign-off": "" if signoff.word == "none" else signoff.word,
         },
         rank={"not ready": 0, "in progress": 2}.get(
             word, 1 if verdict.ready and scope.status != "done" else 3
@@ -110,6 +127,8 @@ def _judged(verdict: Verdict) -> tuple[str, Tone, str, list[str]]:
     points = [_point(verdict, reason) for reason in reasons if reason not in ("no-tasks", "unreadable")]
     if "unreadable" in reasons:
         return "not ready", "bad", "Not ready to close: a file of this scope could not be read.", points
+    if verdict.cancelled:
+        return "cancelled", "none", "The workflow was cancelled, so there is no verdict.", []
     if verdict.ready is None:
         return (
             "unknown",

@@ -1,34 +1,89 @@
 """The parts of a closeout that are neither a table nor a chart."""
 
-import pandas as pd
+from collections.abc import Sequence
+from itertools import groupby
 
-from contextkit.analysis.closeout import REASONS, last_report
+from markupsafe import Markup
+
 from contextkit.conclusions.closeout import only_verdict, revisions
-from contextkit.display import blocks, frames
-from contextkit.display.blocks import Section
+from contextkit.conclusions.signoff import signoff_state
+from contextkit.display import blocks
+from contextkit.display import stories as shown
+from contextkit.display.blocks import Block, Section
+from contextkit.display.references import References
+from contextkit.evidence.closeout import REASONS, Obstacle
+from contextkit.loading import Scope
 from contextkit.project import Project
+from contextkit.text import truncate
 
-_LONGEST_REPORT = 100_000
 _NO_SCOPE = Section(blocks.note("There is no workflow or batch to show."))
 
 
 def obstacles(project: Project) -> Section:
-    """Each reason not to close, with the tasks behind it."""
-    verdict = only_verdict(project)
-    if not (verdict and verdict.obstacles):
+    """Each reason not to close, with the tasks behind it and the remedy; then what was waived.
+
+    Args:
+        project: A project narrowed to one scope.
+
+    Returns:
+        Lists under their own headings, or nothing to show if there is neither.
+        ``project.obstacles()`` has the same as a DataFrame.
+
+    Example:
+        >>> reasons = conclusions.obstacles(project.where(scope="WF-0001"))
+    """
+    if not (verdict := only_verdict(project)):
         return Section()
-    titles = {task.id: task.title for task in verdict.scope.tasks}
-    parts = [blocks.heading("What stands in the way", 2)]
-    for reason, words in REASONS.items():
-        if found := [o for o in verdict.obstacles if o.reason == reason]:
-            rows = [(o.task_id, titles.get(o.task_id or "", "The workflow itself"), o.detail) for o in found]
-            table = pd.DataFrame(rows, columns=["task_id", "title", "cause"])
-            parts += [blocks.heading(f"{words} ({reason})"), frames.table(table, scopes=[verdict.scope])]
+    parts: list[Block] = []
+    for heading, found in (("What stands in the way", verdict.obstacles), ("Waived", verdict.waived)):
+        parts += [blocks.heading(heading, 2)] if found else []
+        for reason, group in groupby(found, key=lambda obstacle: obstacle.reason):
+            parts += [
+                blocks.heading(f"{REASONS[reason]} ({reason})"),
+                _listed(project, verdict.scope, [*group]),
+            ]
     return Section(*parts)
 
 
+def _listed(project: Project, scope: Scope, found: Sequence[Obstacle]) -> Block:
+    tasks, items = {task.id: task for task in scope.tasks}, []
+    is_present = not (project.snapshot.as_of or project.ref)
+    notes = {event.task_id: event.note for event in scope.events if event.to_status == "blocked"}
+    for obstacle, following in zip(found, [*found[1:], None], strict=True):
+        task, is_open = tasks.get(obstacle.task_id or ""), obstacle.reason == "open-tasks"
+        name = blocks.mark(scope.id, task.id) + f" {truncate(task.title, 200)}" if task else Markup()
+        note = (
+            f": {notes[task.id]}"
+            if task and is_open and task.status == "blocked" and notes.get(task.id)
+            else ""
+        )
+        item = (name + " – " if task else name) + blocks.text(obstacle.detail + note)
+        if obstacle.waiver:
+            words = shown.waiver(obstacle.waiver, project.timezone)
+            item += blocks.note(words[0].upper() + words[1:]).html
+        # Work under way needs no remedy, and one command mends all the references of a task.
+        elif is_present and (scope.status == "done" or not is_open):
+            is_last = following is None or following.command != obstacle.command
+            item += (
+                blocks.note(f"{obstacle.advice}: " + blocks.code(obstacle.command)).html if is_last else ""
+            )
+        items.append(item)
+    return blocks.bullets(items)
+
+
 def purpose(project: Project) -> Section:
-    """Owner, objective, acceptance criteria and the files that were read."""
+    """A scope's owner, objective and acceptance criteria, its sign-off, and the files that were read.
+
+    Args:
+        project: A project narrowed to one scope.
+
+    Returns:
+        Labelled values.
+
+    Example:
+        >>> print(conclusions.purpose(project.where(scope="WF-0001")))
+        Owner: ...
+    """
     if not (verdict := only_verdict(project)):
         return _NO_SCOPE
     scope = verdict.scope
@@ -40,6 +95,8 @@ def purpose(project: Project) -> Section:
             ("Objective", scope.definition.objective),
             ("Acceptance criteria", blocks.bullets(criteria).html if criteria else "None are recorded"),
         ]
+    signoff = signoff_state(project, scope)
+    facts.append(("Sign-off", blocks.text(signoff.sentence) + blocks.bullets(signoff.changes).html))
     files = {"tasks": scope.store_file, "workflow": "workflow-state.json"}
     read = [
         f"{files[name]} at revision {n}" for name, n in revisions(project, scope).items() if n is not None
@@ -47,24 +104,66 @@ def purpose(project: Project) -> Section:
     return Section(blocks.facts(*facts, ("Read from", ", ".join([scope.path, *read]))))
 
 
-def receipt(project: Project) -> Section:
-    """The workflow's QA receipt, its blockers, and the text of its closeout report."""
+def stories(project: Project) -> Section:
+    """The story of each task in view, folded to a line. On a page, every mention of a task leads here.
+
+    Args:
+        project: A project narrowed to one scope.
+
+    Returns:
+        Each task's criteria, moves, cycles, evidence with what was read, report files, amendments, waivers
+        and commits. Only files under the scope's ``reports/`` are embedded.
+
+    Example:
+        >>> print(conclusions.stories(project.where(scope="WF-0001")))
+        T-001 ...
+    """
     if not (verdict := only_verdict(project)):
         return _NO_SCOPE
-    scope = verdict.scope
+    if not verdict.scope.tasks:
+        return Section(
+            blocks.paragraph("There are no tasks." if verdict.scope.store else "The tasks could not be read.")
+        )
+    shared = project.shared_results()
+    references = References(
+        project.judge, verdict.scope, dict(zip(shared["path"], shared["tasks"], strict=True))
+    )
+    return Section(*(shown.story(story, references, project.timezone) for story in project.stories()))
+
+
+def receipt(project: Project) -> Section:
+    """A workflow's QA status and evidence, its blockers, and the text of its last report.
+
+    Args:
+        project: A project narrowed to one scope.
+
+    Returns:
+        Labelled values and the report, or a sentence for a batch, which has none of these.
+
+    Example:
+        >>> print(conclusions.receipt(project.where(scope="WF-0001")))
+        QA status: ...
+    """
+    if not (verdict := only_verdict(project)):
+        return _NO_SCOPE
+    scope, judge = verdict.scope, project.judge
     if not (state := scope.state):
         is_batch = scope.kind == "batch"
         return Section(
             blocks.paragraph("A batch keeps none." if is_batch else "The workflow's state is not known.")
         )
-    own = project.evidence.loc[project.evidence["task_id"].isna(), ["ref", "kind"]].to_numpy()
-    text = last_report(project.snapshot.layout, scope)
+    references, last = References(judge, scope), state.last_report_ref
+    file = judge.report_file(scope, last) if last else None
+    amendments = blocks.lines(
+        shown.amendment(each, project.timezone) for each in judge.amendments(scope, None)
+    )
     return Section(
         blocks.facts(
             ("QA status", state.qa.status),
-            ("QA evidence", blocks.lines(f"{ref} ({kind})" for ref, kind in own) or "None"),
+            ("QA evidence", blocks.lines(map(references.evidence, judge.qa(scope))) or "None"),
+            *([("Amendments", amendments)] if amendments else []),
             ("Blockers", blocks.lines(state.blockers) or "None"),
-            ("Closeout report", state.last_report_ref or "None is recorded"),
+            ("Last report", f"{last}{'' if file else ': no such file'}" if last else "None is recorded"),
         ),
-        blocks.verbatim(text[:_LONGEST_REPORT]) if text else None,
+        Block(references.content(file), ""),
     )

@@ -37,10 +37,14 @@ def evidence(project: Project) -> Conclusion:
     }
     if not done:
         return Conclusion(project, *_ABOUT, "none", f"{NOTHING}: no task is done.", figures=figures)
-    bad = {grade: grades[grade] for grade in _BAD if grades.get(grade)}
+    bad = {grade: grades[grade] for grade in _BAD if grades[grade]}
     points = [f"{plural_with_verb(n, 'task', *_BAD[grade][:2])} {_BAD[grade][2]}" for grade, n in bad.items()]
     if own := int(worklist["id"].isna().sum()):
         points.append(f"{plural_with_verb(own, 'reference', 'is', 'are')} broken in a workflow's own QA")
+    if waived := int(worklist["waived"].sum()):
+        points.append(
+            f"{plural_with_verb(waived, 'problem', 'is', 'are')} waived, which never counts as coverage"
+        )
     if grades["migrated"]:
         points.append(
             f"{plural_with_verb(grades['migrated'], 'task', 'has', 'have')} only a migration marker"
@@ -55,7 +59,7 @@ def evidence(project: Project) -> Conclusion:
     return Conclusion(
         project,
         *_ABOUT,
-        "bad" if bad or own else "warn" if grades["migrated"] else "good",
+        "bad" if waived < len(worklist) else "warn" if waived or grades["migrated"] else "good",
         f"Evidence covers {verified + asserted:,} of {tasks} ({percent(grades['coverage'])}): "
         f"{verified:,} verified, {asserted:,} asserted.",
         points,

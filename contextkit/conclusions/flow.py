@@ -1,6 +1,7 @@
 """How work moves, what is stuck, and when it will be done."""
 
 from datetime import timedelta
+from typing import Any
 
 from contextkit.analysis.forecast import Forecast
 from contextkit.analysis.stats import records
@@ -30,7 +31,7 @@ def flow(project: Project, finish: Forecast | None = None, more: Forecast | None
         True
     """
     finish, more = finish or project.forecast_finish(), more or project.forecast_count(30)
-    figures = project.flow_figures() | {
+    figures: dict[str, Any] = project.flow_figures() | {
         "throughput": records(project.throughput()),
         "forecast_finish": records(finish.bands) or None,
         "forecast_count": records(more.bands) or None,

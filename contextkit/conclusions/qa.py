@@ -1,12 +1,15 @@
 """How often work comes back from QA, and what that costs."""
 
+from contextkit.analysis.retrospective import QaGrouping
 from contextkit.analysis.stats import HOUR, records, rounded
 from contextkit.display import blocks
-from contextkit.display.conclusion import NOTHING, Conclusion
+from contextkit.display.blocks import Section
+from contextkit.display.conclusion import NOTHING, Conclusion, none_found
 from contextkit.project import Project
-from contextkit.text import format_duration, percent, plural, plural_with_verb
+from contextkit.text import format_duration, percent, plural, plural_with_verb, truncate
 
 _ABOUT = ("QA cycles", "How often does work come back from QA?")
+_MOST_FINDINGS = 3
 
 
 def qa(project: Project) -> Conclusion:
@@ -69,3 +72,53 @@ def qa(project: Project) -> Conclusion:
         tiles=tiles,
         figures=figures,
     )
+
+
+def retrospective(project: Project) -> Section:
+    """What stands out by submitter, code area, reason and evidence. It names nothing that chance explains.
+
+    Args:
+        project: A project, or a part of one.
+
+    Returns:
+        A list of findings, with how often the same actor did and approved the work.
+
+    Example:
+        >>> "submitter" in repr(conclusions.retrospective(project))
+        True
+    """
+    if not project.qa_figures()["judged"]:
+        return Section(none_found(project, "No task has been passed or rejected by QA."))
+    findings = [*_by_group(project, "submitter", "submitter"), *_by_group(project, "area", "code area")]
+    if len(reasons := project.qa_by("reason")):
+        first = reasons.iloc[0]
+        share = f"{percent(first['share'])} of rejections {_interval(first['low'], first['high'])}"
+        commonest = f"The commonest reason is “{truncate(first['reason'], 200)}”: {share}."
+        is_clear = first["stands_out"] == "commonest"
+        findings.append(commonest if is_clear else "No reason for rejection is clearly the commonest.")
+    findings += [
+        f"Work that was closed on {row['grade']} evidence does {row['stands_out']} than the rest: "
+        f"{row['escapes']:,} of {row['finished']:,} came back {_interval(row['low'], row['high'])}."
+        for row in project.escapes_by_grade().dropna(subset="stands_out").to_dict("records")
+    ] or ["No grade of evidence has more or fewer escapes than chance explains."]
+    if (own := project.self_approval()).whole:
+        findings.append(
+            f"The same actor submitted and approved the work in {own.part:,} of "
+            f"{plural(own.whole, 'approval')}: {percent(own.share)} {_interval(own.low, own.high)}."
+        )
+    return Section(blocks.bullets(findings))
+
+
+def _by_group(project: Project, by: QaGrouping, noun: str) -> list[str]:
+    table = project.qa_by(by).query("judged > 0")
+    if len(table) < 2:
+        return [f"There is only one {noun}, and so nothing to compare."]
+    return [
+        f"The {noun} {row[by]} does {row['stands_out']} than the rest: {percent(row['first_pass_yield'])} "
+        f"of {plural(row['judged'], 'task')} passed first time {_interval(row['low'], row['high'])}."
+        for row in table.dropna(subset="stands_out").head(_MOST_FINDINGS).to_dict("records")
+    ] or [f"No {noun} differs from the rest by more than chance explains."]
+
+
+def _interval(low: float | None, high: float | None) -> str:
+    return f"(likely {percent(low)} to {percent(high)})"

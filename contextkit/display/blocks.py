@@ -182,9 +182,8 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[Cell]], page: int = 15
     )
     body = "\n".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows)
     kind = f" class=ck-long data-page-length={page}" * (len(rows) > LONG_TABLE)
-    return Markup(
-        f'<div class="ck-table"><table{kind}><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table></div>'
-    )
+    content = f"<thead><tr>{head}</tr></thead><tbody>\n{body}</tbody>"
+    return Markup(f'<div class="ck-table"><table{kind}>{content}</table></div>')
 
 
 def _cell(cell: Cell) -> str:

@@ -20,7 +20,8 @@ from contextkit.text import UNKNOWN, format_duration, percent
 MOST_ROWS = 1000
 _MOST_ITEMS = 50
 _CHIPS = ("status", "grade", "state", "severity", "verdict")
-_SHARES = ("coverage", "first_pass_yield", "efficiency", "low", "high", "share", "escape_rate")
+_SHARES = ("coverage", "first_pass_yield", "efficiency", "low", "high", "share", "share_done", "escape_rate")
+_DAYS = ("p50", "p85")
 _TIGHT = ("scope", "id", "task_id", "task", "owner", "business", "priority", "band", "change")
 _HEADERS = {
     "task_id": "Task",
@@ -29,6 +30,13 @@ _HEADERS = {
     "evidence_refs": "Evidence",
     "band": "Against finished work",
     "estimate": "Start time guessed",
+    "in_status": "In this status",
+    "low": "Likely from",
+    "high": "Likely to",
+    "stands_out": "Beyond chance",
+    "p50": "50% by",
+    "p85": "85% by",
+    "at": "When",
 }
 
 
@@ -143,10 +151,8 @@ def _cell(name: str, value: object, zone: ZoneInfo) -> Cell:
             return Cell(format_duration(value), value.total_seconds(), "number")
         case datetime():
             local = value.astimezone(zone) if value.tzinfo else value
-            return Cell(
-                local.isoformat(" ", "minutes")[:16].removesuffix("" if value.tzinfo else " 00:00"),
-                style="tight",
-            )
+            shown = local.isoformat(" ", "minutes")[: 10 if name in _DAYS else 16]
+            return Cell(shown if value.tzinfo else shown.removesuffix(" 00:00"), style="tight")
         case tuple() | list():
             more = [f"and {len(value) - _MOST_ITEMS:,} more"] if len(value) > _MOST_ITEMS else []
             return Cell(

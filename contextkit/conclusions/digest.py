@@ -1,0 +1,59 @@
+"""What happened in a period, and what needs the lead at its end."""
+
+from contextkit.analysis.digest import Digest
+from contextkit.display import blocks
+from contextkit.display.blocks import Tone
+from contextkit.display.conclusion import NOTHING, Conclusion, clock
+from contextkit.project import Project
+from contextkit.text import plural, plural_with_verb, truncate
+
+_MOST_POINTS = 3
+
+
+def digest(project: Project, period: Digest | None = None) -> Conclusion:
+    """The period's counts against the period before, and the most urgent things.
+
+    Args:
+        project: A project, or a part of one.
+        period: Its digest. Default: ``project.digest()``, the last seven days.
+
+    Returns:
+        A conclusion whose figures and Markdown are those that ``contextkit digest`` prints.
+
+    Example:
+        >>> conclusions.digest(project).figures["finished"] == project.digest().counts.finished
+        True
+    """
+    period = period or project.digest()
+    now, before, needs = period.counts, period.previous, period.attention
+    finished, rejections = plural(now.finished, "task"), plural(now.rejections, "rejection")
+    happened = f"{finished} finished, {rejections}, {now.blocked:,} blocked."
+    tone: Tone = "warn" if len(needs) or len(period.at_risk) else "good"
+    state = f"{plural_with_verb(len(needs), 'thing', 'needs', 'need')} attention."
+    headline = f"{happened} {state if len(needs) else 'Nothing needs attention.'}"
+    if not project.whole_scopes:
+        tone, headline = "none", f"{NOTHING}: there is no workflow or batch."
+    urgent = needs[["scope", "task", "title", "why"]].head(_MOST_POINTS).fillna("").to_numpy()
+    points: list[str] = [
+        (blocks.mark(scope, task or None, f"{scope} {task}".strip()) if scope else blocks.text(""))
+        + f" {truncate(title, 100)} – {truncate(why, 200)}"
+        for scope, task, title, why in urgent
+    ]
+    tiles = [
+        (label, f"{getattr(now, name):,}", f"{getattr(before, name):,} in the period before")
+        for name in ("finished", "added", "rejections", "escapes", "blocked")
+        for label in [name.capitalize()]
+    ]
+    since, until = (clock(moment, project.timezone) for moment in (period.since, period.until))
+    return Conclusion(
+        project,
+        "Digest",
+        "What happened, and what needs attention?",
+        tone,
+        headline,
+        points,
+        tiles=tiles,
+        figures=period.to_json(),
+        extent=f"{since} to {until} {project.timezone}",
+        markdown=period.to_markdown() + "\n",
+    )

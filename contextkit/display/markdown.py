@@ -1,0 +1,57 @@
+"""Markdown that users wrote, as HTML that runs nothing and fetches nothing; and text as Markdown."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+_WEB = re.compile(r"https?://[^\s<>]+", re.IGNORECASE)
+
+
+def to_html(source: str) -> Markup:
+    """HTML in the source stays text. Only ``http(s)`` addresses are links; a picture is its description."""
+    parser = _parser()
+    tokens = parser.parse(source)
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):  # Below the page's own headings.
+            token.tag = "h5" if token.tag == "h1" else "h6"
+        _disarm(token.children or ())
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
+
+
+def linked(words: str) -> Markup:
+    """Text that starts with an ``http(s)`` address, with the address as a link. Other text stays text."""
+    if not (address := _WEB.match(words)):
+        return Markup.escape(words)
+    return Markup('<a href="{0}" rel="noreferrer noopener">{0}</a>{1}').format(
+        address[0], words[address.end() :]
+    )
+
+
+def _disarm(tokens: Sequence["Token"]) -> None:
+    tag = "a"
+    for token in tokens:
+        if token.type == "image":
+            token.type, token.content = "text", f"[picture: {token.content or token.attrs['src']}]"
+        elif token.type == "link_open":
+            address = str(token.attrs["href"])
+            tag = token.tag = "a" if _WEB.fullmatch(address) else "span"
+            token.attrs = (
+                {"href": address, "rel": "noreferrer noopener"} if tag == "a" else {"title": address}
+            )
+        elif token.type == "link_close":
+            token.tag = tag
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # One long link definition, used many times, would make a page grow with the square of the file.
+    return MarkdownIt("js-default", {"maxNesting": 20}).disable("reference")
