@@ -20,7 +20,7 @@ from contextkit.text import UNKNOWN, plural, plural_with_verb, truncate
 Reports = Mapping[str, Mapping[str, Any]]
 Parts = dict[str, list[Block | None]]
 TITLE = "Project reports"
-_MOST_FAILURES = 15
+_MOST_FAILURES = 5
 # What a later run keeps of the index, if it does not look at the whole project itself.
 _START, _END = "<!--overview {}-->", "<!--end of overview-->"
 _KEPT = re.compile(r"<!--overview (.*?)-->.*<!--end of overview-->", re.DOTALL)
@@ -36,7 +36,9 @@ def address_of(figures: Mapping[str, Any]) -> Address | None:
 def checked(found: Overview, made_at: str, notice: Block | None, failed: Mapping[str, str]) -> Parts:
     """The top of the index after a look at the project. Only this can give an all-clear."""
     if found.needs:
-        banner = blocks.banner("warn", f"{plural_with_verb(found.needs, 'thing', 'needs', 'need')} you.")
+        things = plural_with_verb(sum(found.needs.values()), "thing", "needs", "need")
+        kinds = ", ".join(f"{number:,} {kind}" for kind, number in found.needs.items())
+        banner = blocks.banner("warn", f"{things} you: {kinds}.")
     elif notice or failed:
         banner = None
     elif not found.has_work:

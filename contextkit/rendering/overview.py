@@ -3,6 +3,7 @@
 import json
 import zlib
 from base64 import b64encode
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,7 @@ from contextkit.rendering.links import hidden_marks
 from contextkit.text import format_duration, plural_with_verb
 
 _MOST_DEBTS = 5
+_KINDS = {"evidence": "with bad evidence", "closeout": "closed too early", "ready": "ready to close"}
 _PACE = "Half of the simulated futures finish by the 50% date, and 85% by the other. They assume no new work."
 
 
@@ -26,8 +28,8 @@ class Overview:
     """What one look at a whole project, or at a view of it, found."""
 
     basis: str
-    needs: int
-    """How many things need the lead."""
+    needs: dict[str, int]
+    """How many things of each kind need the lead."""
     debts: int
     has_work: bool
     parts: dict[str, list[Block | None]]
@@ -38,12 +40,13 @@ def overview(project: Project) -> Overview:
     """Look at the project."""
     attention, debts, progress = project.attention(), project.old_debts(), project.progress()
     parts: dict[str, list[Block | None]] = {
-        "attention": [_attention(attention), _debts(debts)],
         "find": [_search(project)],
+        "attention": [_attention(attention), _debts(debts)],
         "progress": _progress(progress, project.timezone),
     }
+    needs = {_KINDS.get(kind, kind): n for kind, n in Counter(attention["kind"]).items()}
     basis = " · ".join([count(project), *view_labels(project)])
-    return Overview(basis, len(attention), len(debts), len(project.tasks) > 0, parts)
+    return Overview(basis, needs, len(debts), len(project.tasks) > 0, parts)
 
 
 def _attention(ranked: pd.DataFrame) -> Block | None:
@@ -97,8 +100,8 @@ def _search(project: Project) -> Block | None:
     ]
     packed = b64encode(zlib.compress(json.dumps(rows, separators=(",", ":")).encode())).decode()
     box = Markup(
-        '<div class="ck-find" role="search" data-tasks="{}" hidden>{}<label><b>Find a task</b>'
-        '<input type="search" autocomplete="off" placeholder="Words from its title, criteria or notes">'
-        '</label><p class="ck-note" aria-live="polite"></p><ul></ul></div>'
+        '<div class="ck-find" role="search" data-tasks="{}" hidden>{}<input type="search" autocomplete="off" '
+        'aria-label="Find a task" placeholder="Find a task by its title, criteria or notes">'
+        '<p class="ck-note" aria-live="polite"></p><ul></ul></div>'
     )
     return Block(box.format(packed, hidden_marks(row[0] for row in rows)), "") if rows else None
