@@ -1,13 +1,16 @@
 """Builds a small history in a few lines, for tests and for notebooks pinned with nbval.
 
-Every step goes through the writer, so the files are real and its rules apply. A step happens an hour
-after the one before, unless ``at`` says when.
+Every step goes through the writer, so the files are real and only legal moves are made. But evidence is
+stored unread and no closeout is checked, as in the Node program, so a history can hold bad work too.
+A step happens an hour after the one before, unless `at` says when.
 
->>> history = History(tmp_path)  # doctest: +SKIP
->>> task = history.workflow("Checkout").task("Take cards", at="2026-03-02T09:00Z")  # doctest: +SKIP
->>> task.move("working", "testing").reject("No test for refunds").finish()  # doctest: +SKIP
->>> history.load().tasks["cycles"].tolist()  # doctest: +SKIP
-[2]
+Example:
+    >>> from contextkit.testing import History
+    >>> history = History("shop")
+    >>> task = history.workflow("Checkout").task("Take cards", at="2026-03-02T09:00Z")
+    >>> task = task.move("working", "testing").reject("No test for refunds").finish()
+    >>> history.load().tasks["cycles"].tolist()
+    [2]
 """
 
 from collections.abc import Iterable
@@ -15,135 +18,434 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from xml.sax.saxutils import quoteattr
 
 from contextkit import writer
 from contextkit.analysis.moments import When, parse_moment
 from contextkit.loading.layout import StrPath
+from contextkit.writer import inputs
+from contextkit.writer.amendments import amending, checked_mending
+from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.ids import slug_for
+from contextkit.writer.moves import moving
+from contextkit.writer.rules.state import Completion
+from contextkit.writer.rules.tasks import checked_move
+from contextkit.writer.scopes import ScopeRequest, change_scope
+from contextkit.writer.workflows import CLOSING_QA, completing
 
 if TYPE_CHECKING:
     from contextkit.project import Project
 
-__all__ = ["History", "Scope", "Task"]
+__all__ = ["History", "ScopeBuilder", "TaskBuilder", "junit"]
+
+
+def junit(passed: int = 1, failed: Iterable[str] = (), at: When | None = None) -> str:
+    """The text of a JUnit result.
+
+    Args:
+        passed: How many tests passed.
+        failed: The names of those that failed.
+        at: When the run started. By default the file does not say.
+
+    Returns:
+        The XML.
+
+    Example:
+        >>> from contextkit.testing import junit
+        >>> 'tests="6" failures="1"' in junit(5, ["test_half_up"])
+        True
+    """
+    failures = [
+        f'<testcase name={quoteattr(name)}><failure message="assertion failed"/></testcase>\n'
+        for name in _listed(failed)
+    ]
+    cases = [*(f'<testcase name="test_{number}"/>\n' for number in range(1, passed + 1)), *failures]
+    start = "" if at is None else f' timestamp="{parse_moment(at, "at").isoformat()}"'
+    head = f'<testsuite name="suite" tests="{len(cases)}" failures="{len(failures)}"{start}>\n'
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{head}{"".join(cases)}</testsuite>\n'
 
 
 class History:
-    """A project in the folder ``root``, which is made if need be. ``now`` is the time of its last step."""
+    """A project to build. Its attribute `now` is the time of its last step.
+
+    Args:
+        root: The project's folder, which is made if need be.
+        start: The time before the first step.
+
+    Example:
+        >>> from contextkit.testing import History
+        >>> history = History("shop")
+        >>> history.root.name
+        'shop'
+    """
 
     def __init__(self, root: StrPath, start: When = "2026-01-05T09:00Z") -> None:
         self.root, self.now = Path(root), parse_moment(start, "start")
         writer.init_project(self.root)
 
     def business(self, title: str) -> str:
-        """Create a business, and return its id."""
+        """Create a business.
+
+        Args:
+            title: Its name.
+
+        Returns:
+            Its id.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> history = History("shop")
+            >>> history.business("Online shop")
+            'BIZ-0001'
+        """
         return writer.create_business(self.root, title, kind="INITIATIVE", now=self.now).id
 
     def operation(self, title: str, business: str | None = None) -> str:
-        """Create an operation, confirmed for a business if one is given, and return its id."""
+        """Create an operation.
+
+        Args:
+            title: Its name.
+            business: The id of the business that it belongs to.
+
+        Returns:
+            Its id.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> history = History("shop")
+            >>> history.operation("Build health")
+            'OP-0001'
+        """
         made = writer.create_operation(self.root, title, now=self.now)
         if business:
             writer.confirm_business_link(self.root, made.id, business, now=self.now)
         return made.id
 
-    def workflow(self, title: str, *, at: When | None = None, **fields: Any) -> "Scope":
-        """Create a workflow. ``fields`` are those of `writer.create_workflow`, such as ``owner``."""
-        words = "".join(c if c.isascii() and c.isalnum() else " " for c in title[:50].lower()).split()
-        slug = fields.pop("slug", "-".join(words) or "work")
-        return Scope(
-            self, writer.create_workflow(self.root, slug, title=title, now=self.tick(at), **fields).scope
-        )
+    def workflow(self, title: str, *, at: When | None = None, **fields: Any) -> "ScopeBuilder":
+        """Create a workflow.
 
-    def batch(self, title: str | None = None, *, owner: str | None = None, at: When | None = None) -> "Scope":
-        """Create a neutral batch with a title, or an owner's batch."""
-        return Scope(self, writer.create_batch(self.root, title, owner=owner, now=self.tick(at)).id)
+        Args:
+            title: Its name.
+            at: When.
+            **fields: Those of `writer.create_workflow`, such as `owner`.
+
+        Returns:
+            The workflow, to add tasks to.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> history = History("shop")
+            >>> history.workflow("Checkout").id
+            'WF-0001'
+        """
+        slug = fields.pop("slug", slug_for(title[:50], "work"))
+        made = writer.create_workflow(self.root, slug, title=title, now=self.tick(at), **fields)
+        return ScopeBuilder(self, made.id)
+
+    def batch(
+        self, title: str | None = None, *, owner: str | None = None, at: When | None = None
+    ) -> "ScopeBuilder":
+        """Create a batch.
+
+        Args:
+            title: The name of a neutral batch.
+            owner: In place of a title, the id of its business or operation.
+            at: When.
+
+        Returns:
+            The batch, to add tasks to.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> history = History("shop")
+            >>> history.batch("Chores").id
+            'BATCH-0001'
+        """
+        return ScopeBuilder(self, writer.create_batch(self.root, title, owner=owner, now=self.tick(at)).id)
 
     def load(self, now: When | None = None) -> "Project":
-        """The project, with ages measured at ``now`` or else at the last step."""
+        """Load what was built.
+
+        Args:
+            now: The time at which ages are measured. By default, that of the last step.
+
+        Returns:
+            The project.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> history = History("shop")
+            >>> history.load().tasks.empty
+            True
+        """
         from contextkit.project import load
 
         return load(self.root, now=now or self.now)
 
     def tick(self, at: When | None = None) -> datetime:
-        """Set the clock, or move it an hour on."""
+        """Move the clock.
+
+        Args:
+            at: The new time. By default, an hour on.
+
+        Returns:
+            The new time.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> history = History("shop")
+            >>> history.tick().hour
+            10
+        """
         self.now = self.now + timedelta(hours=1) if at is None else parse_moment(at, "at")
         return self.now
 
 
 @dataclass
-class Scope:
-    """A workflow or a batch. ``revision`` is that of its task store."""
+class ScopeBuilder:
+    """A workflow or batch of a `History`. For any other step, call the writer with `now=history.tick()`.
+
+    Attributes:
+        history: The project.
+        id: The scope's id.
+        revision: That of its task store.
+
+    Example:
+        >>> from contextkit.testing import History
+        >>> scope = History("shop").workflow("Checkout")
+        >>> scope.revision
+        0
+    """
 
     history: History
     id: str
     revision: int = 0
 
-    def task(self, title: str, *, at: When | None = None, **fields: Any) -> "Task":
-        """Add a task. ``fields`` are those of `writer.add_task`, such as ``priority`` or ``depends_on``."""
-        return Task(self, self._change(writer.add_task, title, at=at, **fields).task_id or "")
+    def task(self, title: str, *, at: When | None = None, **fields: Any) -> "TaskBuilder":
+        """Add a task.
+
+        Args:
+            title: What is to be done.
+            at: When.
+            **fields: Those of `writer.add_task`, such as `priority` or `depends_on`.
+
+        Returns:
+            The task, to move.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> scope = History("shop").workflow("Checkout")
+            >>> scope.task("Take cards", priority="P0").id
+            'T-001'
+        """
+        root, now = self.history.root, self.history.tick(at)
+        added = writer.add_task(root, self.id, title, expected_revision=self.revision, now=now, **fields)
+        self.revision = added.revision
+        return TaskBuilder(self, added.id)
 
     def report(self, name: str, text: str) -> str:
-        """Save a file under ``reports/``, and return the reference to it."""
+        """Save a file under `reports/`.
+
+        Args:
+            name: The file's name.
+            text: Its content, such as that of `junit`.
+
+        Returns:
+            The reference to it.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> scope = History("shop").workflow("Checkout")
+            >>> scope.report("review.md", "No findings.")
+            'reports/review.md'
+        """
         writer.add_report(self.history.root, self.id, name, text, now=self.history.now)
         return f"reports/{name}"
 
-    def advance(self, phase: str, *, at: When | None = None) -> "Scope":
-        """Take the workflow on to a later phase."""
+    def advance(self, phase: str, *, at: When | None = None) -> "ScopeBuilder":
+        """Take the workflow on to a later phase.
+
+        Args:
+            phase: Such as `ship`.
+            at: When.
+
+        Returns:
+            The workflow.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> scope = History("shop").workflow("Checkout")
+            >>> scope = scope.advance("ship")
+        """
         now = self.history.tick(at)
         while writer.advance_workflow(self.history.root, self.id, now=now).phase != phase:
             pass
         return self
 
-    def complete(self, text: str = "All tasks are closed.\n", *, at: When | None = None) -> "Scope":
-        """Take the workflow to its last phase and mark it done, with a closeout report as QA's evidence."""
+    def complete(
+        self,
+        text: str = "All tasks are closed.\n",
+        *,
+        at: When | None = None,
+        evidence: Iterable[str] = (),
+        qa: str = "passed",
+    ) -> "ScopeBuilder":
+        """Take the workflow to its last phase and mark it done, whether or not it is ready.
+
+        Args:
+            text: The closing report.
+            at: When.
+            evidence: QA's references. By default, the closing report.
+            qa: `passed` or `skipped`.
+
+        Returns:
+            The workflow.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> scope = History("shop").workflow("Checkout")
+            >>> scope = scope.complete(evidence="12 passed")
+        """
         self.advance("conclusion", at=at)
         report = self.report(f"closeout-{self.revision}.md", text)
-        receipt: dict[str, Any] = {"qa_status": "passed", "report_ref": report, "qa_evidence_refs": [report]}
-        writer.complete_workflow(self.history.root, self.id, now=self.history.now, **receipt)
+        receipt = Completion(inputs.one_of("qa", qa, CLOSING_QA), _listed(evidence) or (report,), report)
+        self._change(completing(receipt, None, judged=False), self.history.now)
         return self
 
-    def _change(self, change: Any, *arguments: str, at: When | None, **fields: Any) -> writer.Result:
-        root, now = self.history.root, self.history.tick(at)
-        result: writer.Result = change(
-            root, self.id, *arguments, expected_revision=self.revision, now=now, **fields
-        )
-        self.revision = result.revision
-        return result
+    def _change(self, request: ScopeRequest, at: When | None) -> int:
+        return change_scope(self.history.root, self.id, request, self.history.tick(at), WAIT_SECONDS).revision
 
 
 @dataclass
-class Task:
-    """A task. Each method returns it, so that steps can be chained."""
+class TaskBuilder:
+    """A task of a `History`. Each method returns it, so that steps can be chained.
 
-    scope: Scope
+    Attributes:
+        scope: Its workflow or batch.
+        id: The task's id.
+
+    Example:
+        >>> from contextkit.testing import History
+        >>> task = History("shop").workflow("Checkout").task("Take cards")
+        >>> task.id
+        'T-001'
+    """
+
+    scope: ScopeBuilder
     id: str
 
     def move(
-        self, *statuses: str, at: When | None = None, evidence: Iterable[str] = (), note: str | None = None
-    ) -> "Task":
-        """Move through these statuses. ``at``, ``evidence`` and ``note`` belong to the last move."""
+        self,
+        *statuses: str,
+        at: When | None = None,
+        evidence: Iterable[str] = (),
+        note: str | None = None,
+        actor: str = "human",
+    ) -> "TaskBuilder":
+        """Move through some statuses.
+
+        Args:
+            *statuses: Each status in turn.
+            at: When the last move is made.
+            evidence: What the last move carries. A move to `done` with none gets a plain statement.
+            note: The last move's note.
+            actor: Who makes the moves.
+
+        Returns:
+            The task.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> task = History("shop").workflow("Checkout").task("Take cards")
+            >>> task = task.move("working", "blocked", note="Waiting for keys")
+        """
         for status in statuses[:-1]:
-            self.move(status)
-        refs = [evidence] if isinstance(evidence, str) else list(evidence)
-        if statuses[-1] == "done" and not refs:
-            refs = [f"suite:run-{self.scope.revision}"]
-        self.scope._change(
-            writer.move_task,
-            self.id,
-            statuses[-1],
-            at=at,
-            evidence_refs=refs,
-            note=note,
-            event_id=self._event(),
-        )
+            self.move(status, actor=actor)
+        scope, to = self.scope, statuses[-1]
+        refs = _listed(evidence) or ([f"suite:run-{scope.revision}"] if to == "done" else [])
+        move = checked_move(self.id, to, actor, note, refs, (), self._event())
+        scope.revision = scope._change(moving(move, scope.revision, judged=False), at)
         return self
 
-    def finish(self, *, at: When | None = None, evidence: Iterable[str] = ()) -> "Task":
-        """From the backlog through working and testing to done."""
-        return self.move("working", "testing", "done", at=at, evidence=evidence)
+    def finish(
+        self, *, at: When | None = None, evidence: Iterable[str] = (), actor: str = "human"
+    ) -> "TaskBuilder":
+        """Move from the backlog through `working` and `testing` to `done`.
 
-    def reject(self, feedback: str, *, at: When | None = None) -> "Task":
-        """Send the task back from testing or done, which starts its next cycle."""
-        self.scope._change(writer.reject_task, self.id, feedback, at=at, event_id=self._event())
+        Args:
+            at: When it is done.
+            evidence: What the move to `done` carries.
+            actor: Who makes the moves.
+
+        Returns:
+            The task.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> task = History("shop").workflow("Checkout").task("Take cards")
+            >>> task = task.finish(evidence="12 passed")
+        """
+        return self.move("working", "testing", "done", at=at, evidence=evidence, actor=actor)
+
+    def reject(self, feedback: str, *, at: When | None = None, actor: str = "qa") -> "TaskBuilder":
+        """Send the task back from `testing` or `done`, which starts its next cycle.
+
+        Args:
+            feedback: What is wrong.
+            at: When.
+            actor: Who rejects it.
+
+        Returns:
+            The task.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> task = History("shop").workflow("Checkout").task("Take cards")
+            >>> task = task.finish().reject("Refunds fail")
+        """
+        scope, history = self.scope, self.scope.history
+        options: dict[str, Any] = {"actor": actor, "event_id": self._event(), "now": history.tick(at)}
+        scope.revision = writer.reject_task(
+            history.root, scope.id, self.id, feedback, expected_revision=scope.revision, **options
+        ).revision
+        return self
+
+    def amend(
+        self,
+        reason: str,
+        *,
+        add: Iterable[str] = (),
+        remove: Iterable[str] = (),
+        at: When | None = None,
+        actor: str = "lead",
+    ) -> "TaskBuilder":
+        """Change the task's evidence without moving it.
+
+        Args:
+            reason: Why.
+            add: References to add.
+            remove: References to take away.
+            at: When.
+            actor: Who amends it.
+
+        Returns:
+            The task.
+
+        Example:
+            >>> from contextkit.testing import History
+            >>> task = History("shop").workflow("Checkout").task("Take cards")
+            >>> task = task.finish(evidence="TODO").amend("Ran at last", add="12 passed", remove="TODO")
+        """
+        mending = checked_mending(self.id, _listed(add), _listed(remove), (), reason, actor)
+        self.scope.revision = self.scope._change(amending(mending, self.scope.revision, judged=False), at)
         return self
 
     def _event(self) -> str:
         return f"step-{self.scope.revision + 1}"
+
+
+def _listed(values: Iterable[str]) -> tuple[str, ...]:
+    return (values,) if isinstance(values, str) else tuple(values)
+
+
+Task = TaskBuilder

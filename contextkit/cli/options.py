@@ -1,6 +1,7 @@
 """Options and output shared by the commands that change a scope."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -19,6 +20,18 @@ Evidence = Annotated[
     list[str] | None,
     typer.Option("--evidence", metavar="REF", help="A test receipt, file or URL. Repeat for more."),
 ]
+Attach = Annotated[
+    list[Path] | None,
+    typer.Option("--attach", metavar="FILE", help="Copy a file into reports/ and cite the copy. Repeatable."),
+]
+Add = Annotated[
+    list[str] | None, typer.Option("--add", metavar="REF", help="A reference to add. Repeatable.")
+]
+Remove = Annotated[
+    list[str] | None, typer.Option("--remove", metavar="REF", help="A reference to remove. Repeatable.")
+]
+Reason = Annotated[str, typer.Option("--reason", metavar="TEXT", help="Why. It is kept on record.")]
+Actor = Annotated[str, typer.Option("--actor", metavar="NAME", help="Who does this.")]
 Acceptance = Annotated[
     list[str] | None, typer.Option("--acceptance", metavar="TEXT", help="A criterion. Repeat for more.")
 ]
@@ -35,13 +48,15 @@ def warn(warnings: tuple[str, ...]) -> None:
         say(f"warning: {warning}")
 
 
-def report(result: "Result", summary: str, as_json: bool) -> None:
+def report(result: "Result", summary: str, as_json: bool, *, shows_files: bool = True) -> None:
     """Print how a change ended, with its warnings."""
     warn(result.warnings)
     if as_json:
         show_json(result_json(result))
         return
     show(f"{summary} Revision {result.revision}.")
+    for name in result.created if shows_files else ():
+        show(f"Saved {result.path}/{name}")
     if result.moved:
         show(f"Moved to {result.path}")
     if not result.changed:

@@ -5,7 +5,19 @@ from typing import Annotated, Any, Literal, get_args
 import typer
 
 from contextkit.cli.common import AsJson, Root
-from contextkit.cli.options import WAIT, Acceptance, Evidence, ScopeId, Wait, report
+from contextkit.cli.options import (
+    WAIT,
+    Acceptance,
+    Actor,
+    Add,
+    Attach,
+    Evidence,
+    Reason,
+    Remove,
+    ScopeId,
+    Wait,
+    report,
+)
 from contextkit.errors import UsageError
 
 commands = typer.Typer(help="List and change the tasks of a workflow or batch.", no_args_is_help=True)
@@ -17,7 +29,6 @@ TaskId = Annotated[str, typer.Argument(metavar="TASK", help="The task's id.")]
 Expected = Annotated[
     int, typer.Option("--expect-revision", metavar="N", min=0, help="The revision that `task list` showed.")
 ]
-Actor = Annotated[str, typer.Option(metavar="NAME", help="Who makes the move.")]
 EventId = Annotated[
     str | None, typer.Option(metavar="ID", help="Names the move, so that repeating it is harmless.")
 ]
@@ -132,6 +143,7 @@ def move(
     expected: Expected,
     actor: Actor = "human",
     evidence: Evidence = None,
+    attach: Attach = None,
     reports: Reports = None,
     note: Annotated[str | None, typer.Option(metavar="TEXT", help="Kept with the event.")] = None,
     event_id: EventId = None,
@@ -139,9 +151,9 @@ def move(
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
-    """Change a task's status. Done needs fresh evidence.
+    """Change a task's status. Done needs fresh evidence that shows no failure.
 
-    contextkit task move T-002 done --evidence "pytest exit 0" --scope WF-0003 --expect-revision 9
+    contextkit task move T-002 done --attach junit.xml --scope WF-0003 --expect-revision 9
     """
     from contextkit import writer
 
@@ -153,12 +165,51 @@ def move(
         expected_revision=expected,
         actor=actor,
         note=note,
+        attach=attach or (),
         evidence_refs=evidence or (),
         report_refs=reports or (),
         event_id=event_id,
         wait=wait,
     )
     report(result, f"{result.task_id} of {result.scope} is in {result.status}.", as_json)
+
+
+@commands.command("evidence")
+def amend(
+    task: TaskId,
+    scope: ScopeId,
+    expected: Expected,
+    reason: Reason,
+    actor: Actor,
+    add: Add = None,
+    remove: Remove = None,
+    attach: Attach = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Amend a task's evidence without moving it, in a completed workflow too.
+
+    contextkit task evidence T-002 --remove reports/run.xml --attach junit.xml --reason "Never committed"
+    --actor lead --scope WF-0003 --expect-revision 10
+    """
+    from contextkit import writer
+
+    if not (add or remove or attach):
+        raise UsageError("name something to change with --add, --remove or --attach")
+    result = writer.amend_task_evidence(
+        root,
+        scope,
+        task,
+        expected_revision=expected,
+        reason=reason,
+        actor=actor,
+        add=add or (),
+        remove=remove or (),
+        attach=attach or (),
+        wait=wait,
+    )
+    report(result, f"Amended the evidence of {result.task_id} of {result.scope}.", as_json)
 
 
 @commands.command()

@@ -5,7 +5,20 @@ from typing import Annotated, Literal
 import typer
 
 from contextkit.cli.common import AsJson, Root, show, show_json
-from contextkit.cli.options import WAIT, Acceptance, Evidence, Wait, report, result_json
+from contextkit.cli.options import (
+    WAIT,
+    Acceptance,
+    Actor,
+    Add,
+    Attach,
+    Evidence,
+    Reason,
+    Remove,
+    Wait,
+    report,
+    result_json,
+)
+from contextkit.errors import UsageError
 
 commands = typer.Typer(help="Create workflows and take them through their lifecycle.", no_args_is_help=True)
 
@@ -55,7 +68,7 @@ def create(
         waves=wave or (),
         wait=wait,
     )
-    report(result, f"Created {result.scope} in {result.path}.", as_json)
+    report(result, f"Created {result.scope} in {result.path}.", as_json, shows_files=False)
 
 
 @commands.command()
@@ -86,13 +99,14 @@ def complete(
     report_ref: Annotated[str, _REPORT],
     expected: Annotated[int, _EXPECTED],
     evidence: Evidence = None,
+    attach: Attach = None,
     wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
-    """Mark a workflow done, then move it to done/.
+    """Mark a workflow done, then move it to done/. It must be ready to close.
 
-    contextkit workflow complete WF-0003 --qa passed --evidence ci:900 --report reports/final.md
+    contextkit workflow complete WF-0003 --qa passed --attach junit.xml --report reports/final.md
     --expect-revision 8
     """
     from contextkit import writer
@@ -102,6 +116,7 @@ def complete(
         workflow,
         qa_status=qa,
         qa_evidence_refs=evidence or (),
+        attach=attach or (),
         report_ref=report_ref,
         expected_revision=expected,
         wait=wait,
@@ -117,7 +132,7 @@ def reopen(
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
-    """Return a completed workflow to work. Its QA receipt is kept as a report.
+    """Return a completed or cancelled workflow to work. A QA receipt is kept as a report file.
 
     contextkit workflow reopen WF-0003
     """
@@ -125,6 +140,115 @@ def reopen(
 
     result = writer.reopen_workflow(root, workflow, expected_revision=expected, wait=wait)
     report(result, f"{result.scope} is {result.status}, in phase {result.phase}.", as_json)
+
+
+@commands.command("evidence")
+def amend(
+    workflow: Workflow,
+    reason: Reason,
+    actor: Actor,
+    add: Add = None,
+    remove: Remove = None,
+    attach: Attach = None,
+    report_ref: Annotated[str | None, _REPORT] = None,
+    expected: Annotated[int | None, _EXPECTED] = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Amend a workflow's QA references, or name another last report, without reopening it.
+
+    contextkit workflow evidence WF-0003 --remove ci:900 --attach junit.xml --reason "The link expired"
+    --actor qa
+    """
+    from contextkit import writer
+
+    if not (add or remove or attach or report_ref):
+        raise UsageError("name something to change with --add, --remove, --attach or --report")
+    result = writer.amend_qa_evidence(
+        root,
+        workflow,
+        reason=reason,
+        actor=actor,
+        add=add or (),
+        remove=remove or (),
+        attach=attach or (),
+        report_ref=report_ref,
+        expected_revision=expected,
+        wait=wait,
+    )
+    report(result, f"Amended the QA evidence of {result.scope}.", as_json)
+
+
+@commands.command()
+def block(
+    workflow: Workflow,
+    reason: Reason,
+    actor: Actor = "human",
+    expected: Annotated[int | None, _EXPECTED] = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a blocker, whose text is the reason. A workflow with one is not ready to close.
+
+    contextkit workflow block WF-0003 --reason "Waiting for legal"
+    """
+    from contextkit import writer
+
+    result = writer.block_workflow(root, workflow, reason, actor=actor, expected_revision=expected, wait=wait)
+    report(result, f"{result.scope} is {result.status}.", as_json)
+
+
+@commands.command()
+def unblock(
+    workflow: Workflow,
+    reason: Reason,
+    blocker: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Clear only this one. Repeatable.")
+    ] = None,
+    actor: Actor = "human",
+    expected: Annotated[int | None, _EXPECTED] = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Clear a workflow's blockers.
+
+    contextkit workflow unblock WF-0003 --reason "Legal agreed"
+    """
+    from contextkit import writer
+
+    result = writer.unblock_workflow(
+        root, workflow, reason, blockers=blocker or (), actor=actor, expected_revision=expected, wait=wait
+    )
+    report(
+        result,
+        f"{result.scope} is {'still' if result.status == 'blocked' else 'no longer'} blocked.",
+        as_json,
+    )
+
+
+@commands.command()
+def cancel(
+    workflow: Workflow,
+    reason: Reason,
+    actor: Actor = "human",
+    expected: Annotated[int | None, _EXPECTED] = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give up a workflow. It then has no verdict; `reopen` undoes this.
+
+    contextkit workflow cancel WF-0003 --reason "Replaced by WF-0007"
+    """
+    from contextkit import writer
+
+    result = writer.cancel_workflow(
+        root, workflow, reason, actor=actor, expected_revision=expected, wait=wait
+    )
+    report(result, f"{result.scope} is {result.status}.", as_json)
 
 
 @commands.command("done-move")

@@ -41,9 +41,29 @@ def create_workflow(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Create a workflow. It is neutral unless ``owner`` names an existing business or operation.
+    """Create a workflow package, in phase `intake` and with no tasks.
 
-    The title defaults to the slug, and the objective to the title. The new id is the result's ``scope``.
+    Args:
+        root: The project's folder, or None for the nearest one.
+        slug: A short name of a-z, 0-9 and hyphens, which no other workflow has.
+        id: A free id such as `WF-0007`. By default, the one after the highest.
+        title: By default, the slug.
+        objective: By default, the title.
+        owner: The id or slug of a business or an operation. By default the workflow is neutral.
+        included: What is in scope.
+        excluded: What is left out.
+        acceptance: The workflow's acceptance criteria.
+        dependencies: The ids of workflows that it waits for.
+        waves: Its stages: titles, which follow each other, or objects as `workflow.json` stores them.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the new `id` and `path`.
+
+    Example:
+        >>> writer.create_workflow(root, "gift-cards", title="Gift cards").path
+        'contextkit/memory/workflows/WF-...-gift-cards'
     """
     slug = inputs.slug(slug)
     title = slug if title is None else inputs.line("title", title)

@@ -1,8 +1,11 @@
 """Checks a caller's values before anything is locked. Text is stored as text, and never interpreted."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from pathlib import Path
 from typing import NoReturn, TypeVar
 
 from contextkit.models.base import first_repeat, trim
@@ -73,6 +76,27 @@ def revision(value: object) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__") or value.__index__() < 0:
         invalid("expected_revision", f"should be the revision that you last read, not {value!r:.60}")
     return int(value.__index__())
+
+
+def any_revision(value: object) -> int | None:
+    """An expected revision that may be left out."""
+    return None if value is None else revision(value)
+
+
+def paths(field: str, values: object) -> list[Path]:
+    """A list of paths."""
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        invalid(field, f"should be a list of paths, not {values!r:.60}")
+    return [Path(v) if isinstance(v, os.PathLike) else Path(text(field, v)) for v in values]
+
+
+def day(field: str, value: object) -> date | None:
+    """A calendar day, which may be left out."""
+    if value is None or type(value) is date:
+        return value
+    with suppress(ValueError, TypeError):
+        return date.fromisoformat(value)  # type: ignore[arg-type]
+    raise UnknownChoice("invalid_input", f"{field}: should be a day such as 2026-12-31, not {value!r:.60}")
 
 
 def moment(now: object) -> datetime:

@@ -43,7 +43,25 @@ def create_business(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Create a business in ``draft``, with no work in it. The first value intent is the primary one."""
+    """Create a business in `draft`, with three pages to fill in and no work.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        title: Its name.
+        kind: `TRANSFORMATION`, `INITIATIVE`, `PROGRAMME`, `FEATURE` or `ENABLER`.
+        value_intents: Such as `CREATE` or `PROTECT`. The first is the primary one.
+        id: A free id such as `BIZ-0007`. By default, the one after the highest.
+        slug: The end of the folder's name. By default, from the title.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the new `id` and `path`.
+
+    Example:
+        >>> writer.create_business(root, "Seed library", kind="INITIATIVE").id
+        'BIZ-...'
+    """
     layout, today, title = find_layout(root), inputs.moment(now).date(), trim(inputs.line("title", title))
     kind = inputs.one_of("kind", inputs.text("kind", kind).upper(), get_args(BusinessKind))
     intents = _intents(value_intents)
@@ -70,7 +88,28 @@ def create_operation(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Create an operation that belongs to no business. In mode ``batch`` it comes with its empty batch."""
+    """Create an operation that belongs to no business.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        title: Its name.
+        kind: Any word, such as `FIX`.
+        execution_mode: `direct`, `workflow`, or `batch`, which also creates its empty batch.
+        value_intents: Such as `CREATE` or `PROTECT`. The first is the primary one.
+        urgency: Any word.
+        severity: Any word.
+        id: A free id such as `OP-0007`. By default, the one after the highest.
+        slug: The end of the folder's name. By default, from the title.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the new `id` and `path`.
+
+    Example:
+        >>> writer.create_operation(root, "Keep the pumps running").id
+        'OP-...'
+    """
     layout, today, title = find_layout(root), inputs.moment(now).date(), trim(inputs.line("title", title))
     kind, intents = inputs.line("kind", kind), _intents(value_intents)
     mode = inputs.one_of("execution_mode", execution_mode, get_args(ExecutionMode))
@@ -98,7 +137,24 @@ def create_batch(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Create a neutral batch with a title, or the one batch of an owner."""
+    """Create a batch: a task store with no workflow around it.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        title: The name of a neutral batch.
+        owner: In place of a title, the id or slug of the business or operation whose one batch this is.
+        id: A free id such as `BATCH-0007`, for a neutral batch. By default, the one after the highest.
+        slug: The end of the folder's name. By default, from the title.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` whose `id` names the batch as a scope. An owner's batch goes by the owner's id.
+
+    Example:
+        >>> writer.create_batch(root, "Spring cleaning").id
+        'BATCH-...'
+    """
     layout, created = find_layout(root), format_instant(inputs.moment(now))
     if owner is not None:
         if (title, id, slug) != (None, None, None):
@@ -121,14 +177,46 @@ def confirm_business_link(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Make a business the owner of an operation, in place of any other. Nothing else confirms a link."""
+    """Make a business the owner of an operation, in place of any other. Nothing else confirms a link.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        operation: The operation's id or slug.
+        business: The business's id or slug.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` whose `id` is the operation's and whose `owner` is the business's.
+
+    Example:
+        >>> operation = writer.create_operation(root, "Keep the pumps running")
+        >>> business = writer.create_business(root, "Seed library", kind="INITIATIVE")
+        >>> writer.confirm_business_link(root, operation.id, business.id).owner == business.id
+        True
+    """
     return _relink(find_layout(root), operation, inputs.text("business", business), now, wait)
 
 
 def remove_business_link(
     root: StrPath | None, operation: str, *, now: datetime | None = None, wait: float = WAIT_SECONDS
 ) -> Result:
-    """End an operation's link to a business, or dismiss a suggested one."""
+    """End an operation's link to a business, or dismiss a suggested one.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        operation: The operation's id or slug.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` whose `changed` is false if there was no link.
+
+    Example:
+        >>> operation = writer.create_operation(root, "Keep the pumps running")
+        >>> writer.remove_business_link(root, operation.id).changed
+        False
+    """
     return _relink(find_layout(root), operation, None, now, wait)
 
 

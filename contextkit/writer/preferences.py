@@ -41,7 +41,29 @@ def set_preference(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Set a recommendation. An ``inferred`` one needs a confidence, and never replaces an explicit one."""
+    """Set a preference. It recommends, and never authorises.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        key: Such as `qa.depth`.
+        value: Text of up to 160 characters, a number or a boolean. What looks like a secret is refused.
+        expected_revision: The preferences' revision as you last read it; 0 if there are none.
+        source: `explicit`, or `inferred` for a guess, which never replaces an explicit value.
+        confidence: Of a guess: above 0 and at most 1.
+        scope: A label: `project`, `session` or `workflow`.
+        evidence_refs: Relative paths that support it.
+        actor: `owner`, `human`, or for a guess `system`.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the new `revision`. `changed` is false for a guess that an explicit value outranks.
+
+    Example:
+        >>> seeded = writer.init_project("garden")
+        >>> writer.set_preference("garden", "qa.depth", "thorough", expected_revision=0).revision
+        1
+    """
     entry = rules.new_entry(key, value, scope, source, confidence, evidence_refs)
     head, mark = _head("edit", entry["key"], source, actor), fingerprint(entry["value"])
     return _change(root, head, lambda old, at: rules.edit(old, entry, at), expected_revision, now, wait, mark)
@@ -56,7 +78,27 @@ def confirm_preference(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Make an inferred preference explicit."""
+    """Make an inferred preference explicit.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        key: The preference's key.
+        expected_revision: The preferences' revision as you last read it; 0 if there are none.
+        actor: `owner` or `human`.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the new `revision`.
+
+    Example:
+        >>> seeded = writer.init_project("garden")
+        >>> guess = writer.set_preference(
+        ...     "garden", "qa.rounds", 3, source="inferred", confidence=0.7, expected_revision=0
+        ... )
+        >>> writer.confirm_preference("garden", "qa.rounds", expected_revision=guess.revision).revision
+        2
+    """
     key = trim(inputs.text("key", key))
     head = _head("confirm", key, "explicit", actor)
     return _change(root, head, lambda old, at: rules.confirm(old, key, at), expected_revision, now, wait)
@@ -70,7 +112,23 @@ def reset_preferences(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Remove every preference. The audit stays."""
+    """Remove every preference. The audit stays.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        expected_revision: The preferences' revision as you last read it; 0 if there are none.
+        actor: `owner` or `human`.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the new `revision`.
+
+    Example:
+        >>> seeded = writer.init_project("garden")
+        >>> writer.reset_preferences("garden", expected_revision=0).revision
+        1
+    """
     return _change(root, _head("reset", None, "explicit", actor), rules.reset, expected_revision, now, wait)
 
 

@@ -50,7 +50,26 @@ def sync(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Rebuild one scope's projections, or those of every scope and the indexes that the project has."""
+    """Rebuild projections from their authorities. No authority is created, changed or moved.
+
+    A projection that was edited is first copied beside itself, and a warning says where. One bad or busy
+    scope does not stop the others: `SyncIncomplete` is raised at the end.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        scope: One workflow or batch. By default every scope, and the project-wide indexes that exist.
+        now: The time at which the ages in `WORKSPACE.md` are measured. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` whose `written` lists the files from the project root;
+        `created` lists the copies.
+
+    Example:
+        >>> rebuilt = writer.sync(root)
+        >>> writer.sync(root).written
+        ()
+    """
     layout, moment = find_layout(root), inputs.moment(now)
     request = ScopeRequest(whole_package=True, lend=projections.lender(layout))
 
@@ -85,9 +104,18 @@ def sync(
 
 
 def break_lock(root: StrPath | None = None, scope: StrPath | None = None) -> list[str]:
-    """Remove a scope's lock, or without ``scope`` those of the project itself, and describe each.
+    """Remove a lock whose holder you know to be gone. One of ours that still runs here is refused.
 
-    Only do this when its holder is gone. A lock of ours whose holder still runs here is refused.
+    Args:
+        root: The project's folder, or None for the nearest one.
+        scope: The workflow or batch whose lock it is. By default, the locks of the project itself.
+
+    Returns:
+        One sentence for each lock removed, saying who held it and for how long.
+
+    Example:
+        >>> writer.break_lock(root)
+        []
     """
     layout = find_layout(root, even_half_migrated=True)
     if scope is not None:

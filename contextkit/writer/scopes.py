@@ -90,6 +90,14 @@ class ScopeRequest:
     lend: projections.Lender | None = None
 
 
+def state_request(
+    rule: Callable[[Current], ScopeChange], expected: int | None, shows: Callable[[WorkflowState], bool]
+) -> ScopeRequest:
+    """A request that changes a workflow's state."""
+    expected = inputs.any_revision(expected)
+    return ScopeRequest(rule, "state", expected, lambda c: shows(c.state), whole_package=True, places=True)
+
+
 def change_scope(
     root: StrPath | None, reference: StrPath, request: ScopeRequest, now: datetime | None, wait: float
 ) -> Result:
@@ -149,6 +157,15 @@ def changed_scope(current: Current, change: ScopeChange) -> tuple[Scope, dict[Pa
     return after, files
 
 
+def refuse_links(current: Current, reference: str) -> None:
+    """Refuse a report file that is a link or lies behind one, since the Node program would not load it."""
+    path = current.folder
+    for part in reference.split("/"):
+        if os.path.isfile(path):
+            raise Refused("collision", f"{current.layout.show(path)}: is a file, not a folder")
+        disk.check_path(current.layout, path := path / part)
+
+
 def _afresh(layout: Layout, place: Place, request: ScopeRequest, now: datetime | None) -> Writes:
     folder, store = Path(place.folder), lock_path(place).with_suffix("")
     # The bytes come first, so that the check before writing also notices a change since the models were read.
@@ -159,7 +176,7 @@ def _afresh(layout: Layout, place: Place, request: ScopeRequest, now: datetime |
     if scope is None or scope.place != place:
         raise FolderGone(f"{layout.show(folder)}: is no longer there. Try again")
     writes = plan(layout, scope, request, now, sources)
-    for swept in (folder, store.parent, folder / "reports"):
+    for swept in (folder, store.parent, folder / "reports", folder / "reports" / "records"):
         if not swept.is_symlink():
             disk.sweep(swept)
     return writes
@@ -183,6 +200,8 @@ def _is_made(current: Current, request: ScopeRequest) -> bool:
 def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> tuple[Writes, Scope]:
     layout, folder = current.layout, current.folder
     after, files = changed_scope(current, change)
+    for name in change.reports:
+        refuse_links(current, name)
     reports = still_to_create(layout, {folder / name: data for name, data in change.reports.items()})
     store, state = after.store or current.store, after.state
     task = next((task for task in reversed(store.tasks) if request.task_id in ("", task.id)), None)

@@ -24,10 +24,21 @@ This page is yours, and no command changes it. It gives advice and grants no per
 
 
 def init_project(root: StrPath | None = None, *, force: bool = False, wait: float = WAIT_SECONDS) -> Result:
-    """Seed the two preference files where absent, and keep one managed block in each host file.
+    """Start a project, or seed what one lacks. What a person wrote is never replaced.
 
-    Without ``root`` it works on the nearest project, or else starts one in the working directory.
-    ``force`` only reaches what stands between the block's markers.
+    It seeds the two preference files, and keeps one managed block in each host file, such as `AGENTS.md`.
+
+    Args:
+        root: The project's folder. By default the nearest project, or else the working directory.
+        force: Rewrite what stands between the block's markers in any case, and drop repeats of the block.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` whose `written` lists the files, and whose `created` lists the new ones.
+
+    Example:
+        >>> "AGENTS.md" in writer.init_project("garden").created
+        True
     """
     layout = _layout(root)
     return commit_preferences(layout, lambda: _plan(layout, force), wait)

@@ -1,21 +1,17 @@
-"""Add, update, move and reject tasks."""
+"""Adds tasks and changes their descriptions."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
 
 from contextkit.loading.layout import StrPath
-from contextkit.loading.references import References
-from contextkit.models.base import STATUSES, trim
-from contextkit.models.tasks import PRIORITIES, is_rejection
-from contextkit.text import name_some
+from contextkit.models.base import trim
+from contextkit.models.tasks import PRIORITIES
 from contextkit.writer import ids, inputs, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
 from contextkit.writer.rules import state as state_rules
 from contextkit.writer.rules import tasks as task_rules
-from contextkit.writer.rules.tasks import Move
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
 from contextkit.writer.serialise import Document
 
@@ -46,7 +42,32 @@ def add_task(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Add a task to a scope's backlog. Without ``id`` it gets the next ``T-`` number: see ``task_id``."""
+    """Add a task to a scope's backlog.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        scope: The id, slug or folder of a workflow or batch.
+        title: What is to be done.
+        expected_revision: The task store's revision as you last read it.
+        id: The task's id. By default, the next `T-` number.
+        priority: `P0`, the most urgent, to `P4`.
+        depends_on: The ids of tasks that it waits for.
+        acceptance: Its acceptance criteria.
+        touch_hints: The paths that the work may change.
+        batch_id: A label that groups tasks.
+        evidence_refs: Background, such as an issue's URL. It never counts as proof that the task is done.
+        report_refs: Existing files under the scope's `reports/`.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the new `task_id` and the store's new `revision`.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> writer.add_task(root, made.id, "Sell a card", expected_revision=0).task_id
+        'T-001'
+    """
     expected = inputs.revision(expected_revision)
     fields = _described(
         batch_id=batch_id,
@@ -61,8 +82,7 @@ def add_task(
     task_id = None if id is None else inputs.line("id", trim(inputs.text("id", id)))
 
     def rule(current: Current) -> ScopeChange:
-        if current.scope.status == "done":
-            raise Refused("wrong_status", "the workflow is done. Reopen it before adding a task")
+        state_rules.require_open(current.scope.state, "adding a task")
         reports.require_reports(current, fields["reportRefs"])
         name = task_id or ids.next_id("T", (task.id for task in current.store.tasks))
         return ScopeChange(
@@ -88,9 +108,27 @@ def update_task(
     wait: float = WAIT_SECONDS,
     **changes: object,
 ) -> Result:
-    """Replace ``title``, ``priority``, ``batch_id``, ``depends_on``, ``acceptance`` or ``touch_hints``.
+    """Replace descriptive fields of a task. No event records this.
 
-    ``drop_missing_reports`` removes the task's references to reports that are not there.
+    Args:
+        root: The project's folder, or None for the nearest one.
+        scope: The id, slug or folder of a workflow or batch.
+        task_id: The task's id.
+        expected_revision: The task store's revision as you last read it.
+        drop_missing_reports: Forget the task's references to report files that are not there.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+        **changes: Any of `title`, `priority`, `batch_id`, `depends_on`, `acceptance` and `touch_hints`.
+            A list replaces the whole list.
+
+    Returns:
+        A `Result` with the store's new `revision`.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> task = writer.add_task(root, made.id, "Sell a card", expected_revision=0)
+        >>> writer.update_task(root, made.id, task.id, priority="P0", expected_revision=1).revision
+        2
     """
     expected, fields = inputs.revision(expected_revision), _described(**changes)
     if not fields and not drop_missing_reports:
@@ -99,9 +137,11 @@ def update_task(
     def wanted(current: Current) -> Document:
         if not drop_missing_reports:
             return fields
-        references = References(current.layout, current.scope)
+        from contextkit.evidence import Judge
+
+        judge = Judge(current.layout)
         listed = task_rules.find_task(current.store, task_id)[1].report_refs
-        return fields | {"reportRefs": [entry for entry in listed if references.report_file(entry)]}
+        return fields | {"reportRefs": [entry for entry in listed if judge.report_file(current.scope, entry)]}
 
     def rule(current: Current) -> ScopeChange:
         document = current.document("store")
@@ -111,101 +151,6 @@ def update_task(
         return any(t.id == task_id and _shows(current, t.id, wanted(current)) for t in current.store.tasks)
 
     return change_scope(root, scope, ScopeRequest(rule, "store", expected, shows, task_id=task_id), now, wait)
-
-
-def move_task(
-    root: StrPath | None,
-    scope: StrPath,
-    task_id: str,
-    to: str,
-    *,
-    expected_revision: int,
-    actor: str = "human",
-    note: str | None = None,
-    evidence_refs: Iterable[str] = (),
-    report_refs: Iterable[str] = (),
-    event_id: str | None = None,
-    now: datetime | None = None,
-    wait: float = WAIT_SECONDS,
-) -> Result:
-    """Change a task's status and record the event, in one commit. ``done`` needs fresh evidence.
-
-    With an ``event_id``, repeating the call is harmless at any revision.
-    """
-    move = Move(
-        inputs.text("task_id", task_id),
-        inputs.one_of("to", to, STATUSES),
-        trim(inputs.text("actor", actor)),
-        None if note is None else trim(inputs.text("note", note)),
-        tuple(inputs.distinct("evidence_refs", evidence_refs)),
-        tuple(inputs.distinct("report_refs", report_refs)),
-        None if event_id is None else inputs.text("event_id", event_id),
-    )
-
-    def rule(current: Current) -> ScopeChange:
-        document = task_rules.move(current.document("store"), current.store, move, current.now)
-        task = task_rules.find_task(current.store, task_id)[1]
-        if current.scope.status == "done" and task.status == "done":
-            raise Refused("wrong_status", f"the workflow is done. Reject {task_id} instead, which reopens it")
-        reports.require_reports(current, (ref for ref in move.report_refs if ref not in task.report_refs))
-        warnings = reports.doubts(current, move.evidence_refs) if to in ("testing", "done") else []
-        if to in ("working", "done") and (waiting := task_rules.open_dependencies(current.store, task)):
-            warnings.append(f"{task_id} depends on tasks that are still open: {name_some(waiting)}")
-        return ScopeChange(document, warnings=warnings)
-
-    return change_scope(root, scope, _moving(move, rule, expected_revision, rejects=False), now, wait)
-
-
-def reject_task(
-    root: StrPath | None,
-    scope: StrPath,
-    task_id: str,
-    feedback: str,
-    *,
-    expected_revision: int,
-    actor: str = "qa",
-    event_id: str | None = None,
-    now: datetime | None = None,
-    wait: float = WAIT_SECONDS,
-) -> Result:
-    """Send a task in ``testing`` or ``done`` back to the backlog, for a new cycle with new evidence.
-
-    A completed workflow is reopened first, and returns to its active root.
-    """
-    move = Move(
-        inputs.text("task_id", task_id),
-        "backlog",
-        trim(inputs.text("actor", actor)),
-        trim(inputs.text("feedback", feedback)),
-        event_id=None if event_id is None else inputs.text("event_id", event_id),
-    )
-
-    def rule(current: Current) -> ScopeChange:
-        task = task_rules.find_task(current.store, task_id)[1]
-        if not is_rejection(task.status, "backlog", move.actor):
-            message = f"task {task_id} is {task.status}. Only one in testing or done can be rejected"
-            raise Refused("illegal_transition", message)
-        document = task_rules.move(current.document("store"), current.store, move, current.now)
-        if current.scope.status != "done":
-            return ScopeChange(document)
-        state = state_rules.reopen(current.document("state"), current.state, current.now)
-        return ScopeChange(document, state, reports.saved_receipt(current))
-
-    return change_scope(root, scope, _moving(move, rule, expected_revision, rejects=True), now, wait)
-
-
-def _moving(
-    move: Move, rule: Callable[[Current], ScopeChange], expected: int, *, rejects: bool
-) -> ScopeRequest:
-    return ScopeRequest(
-        rule,
-        expected=inputs.revision(expected),
-        shows=lambda current: task_rules.is_recorded(current.store, move),
-        is_named=move.event_id is not None,
-        task_id=move.task_id,
-        whole_package=rejects,
-        places=rejects,
-    )
 
 
 def _described(**values: object) -> Document:

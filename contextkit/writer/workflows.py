@@ -1,22 +1,23 @@
 """Advance, complete, reopen and place workflows. Revisions here are those of ``workflow-state.json``."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 
 from contextkit.loading.layout import StrPath, find_layout
 from contextkit.loading.lookup import find_scope
-from contextkit.models.base import trim
+from contextkit.models.base import CLOSED, trim
 from contextkit.models.workflows import QaStatus, WorkflowState
 from contextkit.writer import inputs, reports
-from contextkit.writer.core.commit import describe, holds
+from contextkit.writer.core.commit import describe
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
 from contextkit.writer.rules import state as state_rules
-from contextkit.writer.rules.packages import seeds
-from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope, plan
+from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope, plan, state_request
 
-_CLOSING_QA: tuple[QaStatus, ...] = ("passed", "skipped")
+CLOSING_QA: tuple[QaStatus, ...] = ("passed", "skipped")
 
 
 def advance_workflow(
@@ -28,7 +29,24 @@ def advance_workflow(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Move a workflow one phase on. Only with ``expected_revision`` is a repeat harmless."""
+    """Move a workflow one phase on. Only with `expected_revision` is a repeat harmless.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        workflow: The workflow's id, slug or folder.
+        expected_revision: The state's revision as you last read it. By default, any.
+        report_ref: An existing file under `reports/` to name as the workflow's last report.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the new `phase` and the state's new `revision`.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> writer.advance_workflow(root, made.id, expected_revision=0).phase
+        'prd'
+    """
     report = None if report_ref is None else inputs.text("report_ref", report_ref)
 
     def rule(current: Current) -> ScopeChange:
@@ -39,7 +57,7 @@ def advance_workflow(
     def shows(state: WorkflowState) -> bool:
         return state.status != "done" and report in (None, state.last_report_ref)
 
-    return change_scope(root, workflow, _request(rule, expected_revision, shows), now, wait)
+    return change_scope(root, workflow, state_request(rule, expected_revision, shows), now, wait)
 
 
 def complete_workflow(
@@ -49,33 +67,81 @@ def complete_workflow(
     qa_status: str,
     report_ref: str,
     qa_evidence_refs: Iterable[str] = (),
+    attach: Iterable[StrPath] = (),
     expected_revision: int | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Mark a workflow in phase ``conclusion`` done, then move its folder to ``done/``.
+    """Mark a workflow in phase `conclusion` done, then move its folder to `done/`.
 
-    ``qa_status`` is ``passed``, which needs evidence, or ``skipped``. The report must already exist.
+    It is refused while the closeout has a reason that is not waived. The error names each with its remedy.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        workflow: The workflow's id, slug or folder.
+        qa_status: `passed`, which needs evidence, or `skipped`.
+        report_ref: The closing report, an existing file under `reports/`.
+        qa_evidence_refs: Test receipts, paths or URLs. A test runner's file outside the scope is attached.
+        attach: Files to copy into the scope's `reports/` and cite as evidence.
+        expected_revision: The state's revision as you last read it. By default, any.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the package's new `path` and the state's new `revision`.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> task = writer.add_task(root, made.id, "Sell a card", expected_revision=0)
+        >>> moved = writer.move_task(root, made.id, task.id, "cancelled", expected_revision=1)
+        >>> report = writer.add_report(root, made.id, "final.md", "Bought, not built.")
+        >>> while writer.advance_workflow(root, made.id).phase != "conclusion":
+        ...     pass
+        >>> writer.complete_workflow(root, made.id, qa_status="skipped", report_ref="reports/final.md").status
+        'done'
     """
     evidence = map(trim, inputs.entries("qa_evidence_refs", qa_evidence_refs))
     receipt = state_rules.Completion(
-        inputs.one_of("qa_status", qa_status, _CLOSING_QA),
+        inputs.one_of("qa_status", qa_status, CLOSING_QA),
         tuple(inputs.entries("qa_evidence_refs", dict.fromkeys(evidence), inputs.line)),
         inputs.text("report_ref", report_ref),
     )
-    if receipt.status == "passed" and not receipt.evidence_refs:
-        message = "QA that passed needs evidence. Give it with --evidence (qa_evidence_refs in Python)"
-        raise Refused("evidence_required", message)
+    request = completing(receipt, expected_revision, inputs.paths("attach", attach))
+    return change_scope(root, workflow, request, now, wait)
+
+
+def completing(
+    receipt: state_rules.Completion, expected: int | None, attach: Sequence[Path] = (), *, judged: bool = True
+) -> ScopeRequest:
+    """The request for a completion. Unless ``judged``, the closeout is not looked at."""
+    from contextkit.writer import proof  # The other workflow commands should start fast.
+
+    if receipt.status == "passed" and not (receipt.evidence_refs or attach):
+        raise Refused(
+            "evidence_required", "QA that passed needs evidence. Give it with --attach or --evidence"
+        )
+
+    def offered(current: Current) -> tuple[state_rules.Completion, dict[str, bytes]]:
+        if not judged or (receipt.completed(current.state) and not attach):
+            return receipt, {}
+        offer = proof.offer(current, receipt.evidence_refs, attach)
+        return replace(receipt, evidence_refs=offer.refs), offer.copies
 
     def rule(current: Current) -> ScopeChange:
-        if receipt.completed(current.state):
+        final, copies = offered(current)
+        if final.completed(current.state):
             return ScopeChange()
-        reports.require_reports(current, [receipt.report_ref])
-        document = current.document("state")
-        state = state_rules.complete(document, current.state, current.store, receipt, current.now)
-        return ScopeChange(state=state, warnings=_thin_spots(current, receipt))
+        reports.require_reports(current, [final.report_ref])
+        state = state_rules.complete(current.document("state"), current.state, final, current.now)
+        change = ScopeChange(state=state, reports=copies)
+        return (
+            replace(change, warnings=proof.check_closeout(current, change) + _thin_spots(current, final))
+            if judged
+            else change
+        )
 
-    return change_scope(root, workflow, _request(rule, expected_revision, receipt.completed), now, wait)
+    request = state_request(rule, expected, receipt.completed)
+    return replace(request, shows=lambda current: offered(current)[0].completed(current.state))
 
 
 def reopen_workflow(
@@ -86,16 +152,38 @@ def reopen_workflow(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Return a completed workflow to phase ``ship`` and its active root. Its receipt becomes a report."""
+    """Return a completed or cancelled workflow to work.
+
+    A completed one goes to phase `ship` and its active root, and its QA receipt is saved as a report file.
+    A cancelled one goes on where it stood.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        workflow: The workflow's id, slug or folder.
+        expected_revision: The state's revision as you last read it. By default, any.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the workflow's `status`, `phase` and `path`, and the state's new `revision`.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> cancelled = writer.cancel_workflow(root, made.id, "No budget")
+        >>> writer.reopen_workflow(root, made.id).status
+        'backlog'
+    """
 
     def rule(current: Current) -> ScopeChange:
         state = current.state
-        if state_rules.looks_reopened(state) or (state.status != "done" and current.scope.place.in_done):
+        if state_rules.looks_reopened(state) or (state.status not in CLOSED and current.scope.place.in_done):
             return ScopeChange()
         document = state_rules.reopen(current.document("state"), state, current.now)
-        return ScopeChange(state=document, reports=reports.saved_receipt(current))
+        return ScopeChange(
+            state=document, reports=reports.saved_receipt(current) if state.status == "done" else {}
+        )
 
-    request = _request(rule, expected_revision, state_rules.looks_reopened)
+    request = state_request(rule, expected_revision, lambda state: state.status not in CLOSED)
     return change_scope(root, workflow, request, now, wait)
 
 
@@ -107,36 +195,38 @@ def done_move(
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Put a completed package in ``done/``. Without ``apply``, ``moved`` and ``path`` tell what would be."""
+    """Move a completed package that lies in its active root to `done/`.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        workflow: The workflow's id, slug or folder.
+        apply: Move it. By default nothing changes, and the result tells what would.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` whose `moved` and `path` say whether it moves, and where it then is.
+
+    Example:
+        >>> done = project.workflows.query("status == 'done'")["id"].iloc[0]
+        >>> "/done/" in writer.done_move(root, done).path
+        True
+    """
 
     def rule(current: Current) -> ScopeChange:
         state_rules.require_done(current.state)
         return ScopeChange()
 
-    layout, request = find_layout(root), _request(rule, None, lambda _: False)
+    layout, request = find_layout(root), state_request(rule, None, lambda _: False)
     if apply:
         return change_scope(root, workflow, request, now, wait)
     return describe(layout, plan(layout, find_scope(layout, workflow), request, now, {}))
 
 
-def _request(
-    rule: Callable[[Current], ScopeChange], expected: int | None, shows: Callable[[WorkflowState], bool]
-) -> ScopeRequest:
-    expected = None if expected is None else inputs.revision(expected)
-    return ScopeRequest(
-        rule, "state", expected, lambda now: shows(now.state), whole_package=True, places=True
-    )
-
-
 def _thin_spots(current: Current, receipt: state_rules.Completion) -> list[str]:
     """What does not forbid completion, but should be known."""
-    warnings = reports.doubts(current, receipt.evidence_refs)
-    if not current.store.tasks:
-        warnings.append("the workflow has no tasks")
-    if receipt.status == "skipped":
-        warnings.append("QA was skipped")
-    for name, seed in seeds(current.scope.definition.title if current.scope.definition else "").items():
-        path = current.folder / name
-        if not path.is_symlink() and holds(current.layout, path, seed):
-            warnings.append(f"{name} was never filled in")
-    return warnings
+    from contextkit.evidence import Judge
+
+    judge, warnings = Judge(current.layout), ["QA was skipped"] if receipt.status == "skipped" else []
+    empty = (name for name in ("prd.md", "spec.md") if judge.reference(current.scope, name).kind == "empty")
+    return warnings + [f"{name} was never filled in" for name in empty]

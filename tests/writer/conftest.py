@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from contextkit import writer
+from contextkit.evidence import Judge
 from contextkit.loading import find_layout, load_snapshot
 from contextkit.loading.lookup import find_scope
 from contextkit.projections.drift import scope_drift
@@ -56,6 +57,16 @@ class Bench:
 
     def reject(self, task, feedback="Broken", **options):
         return self._call(writer.reject_task, task, feedback, **options)
+
+    def amend(self, task, **options):
+        return self._call(writer.amend_task_evidence, task, **{"reason": "Why", "actor": "lead"} | options)
+
+    @property
+    def judge(self):
+        return Judge(find_layout(self.root))
+
+    def grade(self, task="T-001"):
+        return self.judge.tasks(self.scope)[task].grade
 
     def test(self, task, **options):
         self.move(task, "working")

@@ -14,6 +14,7 @@ import pytest
 
 from contextkit import RevisionConflict, writer
 from contextkit.loading import find_layout
+from contextkit.testing import junit
 from contextkit.writer.core import disk, holders
 
 AUTHORITIES = ("tasks.json", "workflow-state.json", "workflow.json", "context-manifest.json")
@@ -46,6 +47,35 @@ def with_a_task(bench):
     bench.add()
 
 
+def tested(bench):
+    bench.test(bench.add().task_id)
+    (bench.root / "junit.xml").write_text(junit(3))
+
+
+def completed_with_a_result(bench):
+    completed(bench)
+    (bench.root / "junit.xml").write_text(junit(3))
+
+
+def concluded_with_a_result(bench):
+    bench.conclude()
+    (bench.root / "junit.xml").write_text(junit(3))
+
+
+def blocked(bench):
+    writer.block_workflow(bench.root, "demo", "Legal", now=bench.now)
+
+
+def with_edits(bench):
+    bench.add()
+    for name in ("index.md", "pipeline/tasks.md"):
+        (bench.folder / name).write_text("A note")
+
+
+def signed(bench, **options):
+    return {"reason": "Why", "actor": "lead", "now": bench.now, **options}
+
+
 OPERATIONS = {
     "create": (with_a_task, lambda b: writer.create_workflow(b.root, "second", now=b.now)),
     "add": (with_a_task, lambda b: b.add("Second", expected_revision=1)),
@@ -62,6 +92,33 @@ OPERATIONS = {
     "done-move": (left_in_active_root, lambda b: writer.done_move(b.root, "demo", apply=True)),
     "sync": (damaged, lambda b: writer.sync(b.root, now=b.now)),
     "recover": (locked_by_the_dead, lambda b: b.add(expected_revision=0)),
+    "keep-edits": (with_edits, lambda b: b.update("T-001", priority="P0", expected_revision=1)),
+    "attach": (tested, lambda b: b.move("T-001", "done", evidence_refs=["junit.xml"], expected_revision=3)),
+    "complete-attach": (
+        concluded_with_a_result,
+        lambda b: b.complete(attach=["junit.xml"], expected_revision=8),
+    ),
+    "amend": (
+        completed_with_a_result,
+        lambda b: b.amend("T-001", remove=["ci:1"], attach=["junit.xml"], expected_revision=4),
+    ),
+    "amend-qa": (
+        completed_with_a_result,
+        lambda b: writer.amend_qa_evidence(
+            b.root, "demo", **signed(b, add=["junit.xml"], expected_revision=9)
+        ),
+    ),
+    "block": (with_a_task, lambda b: writer.block_workflow(b.root, "demo", **signed(b, expected_revision=0))),
+    "unblock": (blocked, lambda b: writer.unblock_workflow(b.root, "demo", **signed(b, expected_revision=1))),
+    "cancel": (
+        with_a_task,
+        lambda b: writer.cancel_workflow(b.root, "demo", **signed(b, expected_revision=0)),
+    ),
+    "waive": (
+        with_a_task,
+        lambda b: writer.waive(b.root, "demo", "open-tasks", **signed(b, task_id="T-001")),
+    ),
+    "signoff": (completed, lambda b: writer.sign_off(b.root, "demo", actor="lead", now=b.now)),
 }
 
 

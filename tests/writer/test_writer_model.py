@@ -21,8 +21,9 @@ EDGES = {
     "done": ["backlog"],
     "cancelled": [],
 }
+RUN_1, RUN_2 = "https://example.org/runs/1", "https://example.org/runs/2"
 IDS = st.sampled_from(["T-001", "T-002", "T-003"])
-EVIDENCE = st.lists(st.sampled_from(["ci:1", "ci:2", "migration:v3:a"]), unique=True, max_size=2)
+EVIDENCE = st.lists(st.sampled_from([RUN_1, RUN_2, "migration:v3:a"]), unique=True, max_size=2)
 TITLES = st.text(max_size=8).map(lambda text: f"<{text}>")
 
 
@@ -66,7 +67,7 @@ class Workflow(RuleBasedStateMachine):
     def start_somewhere(self, advances, moves):
         self.add("First", [])
         for to in ("working", "testing", "done")[:moves]:
-            self.move("T-001", to, ["ci:1"])
+            self.move("T-001", to, [RUN_1])
         for _ in range(advances):
             self.advance()
         self.complete()
@@ -119,7 +120,9 @@ class Workflow(RuleBasedStateMachine):
 
     @rule()
     def complete(self):
-        is_closed = all(task["status"] in ("done", "cancelled") for task in self.tasks.values())
+        is_closed = self.tasks and all(
+            task["status"] in ("done", "cancelled") for task in self.tasks.values()
+        )
         is_allowed, receipt = self.phase == 8 and is_closed and not self.done, [f"ci:{self.state_revision}"]
         if self.expect(is_allowed, self.bench.complete, qa_evidence_refs=receipt):
             self.done, self.state_revision = True, self.state_revision + 1
@@ -159,9 +162,9 @@ def test_the_model_also_holds_on_the_long_path_that_chance_may_miss(bench_type):
     machine.start_somewhere(advances=8, moves=3)
     machine.add("Too late", [])
     machine.reject("T-001")
-    machine.push_on(["ci:1"])
+    machine.push_on([RUN_1])
     assert machine.tasks["T-001"]["status"] == "testing"
-    machine.push_on(["ci:2"])
+    machine.push_on([RUN_2])
     for step in (machine.advance, machine.advance, machine.complete, machine.reopen):
         step()
         machine.the_files_agree_with_the_model()

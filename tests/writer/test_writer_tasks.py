@@ -111,15 +111,17 @@ def test_open_dependencies_and_broken_evidence_are_warned_of(bench):
     assert "still open: T-001" in bench.move("T-002", "working").warnings[0]
     bench.move("T-001", "cancelled")
     bench.move("T-002", "testing")
-    (warning,) = bench.move("T-002", "done", evidence_refs=["pytest exit 1"]).warnings
-    assert "proves nothing" in warning
+    (warning,) = bench.move("T-002", "done", evidence_refs=["reports/later.md"]).warnings
+    assert "proves nothing yet" in warning
 
 
 def test_done_needs_fresh_evidence_from_this_move_or_the_last_one_to_testing(bench):
     bench.add(evidence_refs=["given at the start"])
     bench.test("T-001")
     bench.refuses(Refused, "needs fresh evidence.*--evidence", bench.move, "T-001", "done")
-    bench.refuses(Refused, "migration marker", bench.move, "T-001", "done", evidence_refs=["migration:v3:a"])
+    bench.refuses(
+        Refused, "carried over from 3.x", bench.move, "T-001", "done", evidence_refs=["migration:v3:a"]
+    )
     bench.test("T-001", evidence_refs=["ci:1"])
     assert bench.move("T-001", "done").status == "done"
 
@@ -132,8 +134,12 @@ def test_rejection_starts_a_fresh_cycle_and_keeps_the_history(bench):
     (task,), events = bench.scope.tasks, bench.scope.events
     assert (task.status, task.evidence_refs, task.report_refs) == ("backlog", (), ("reports/run.md",))
     assert (events[1].evidence_refs, events[2].note, events[2].actor) == (("ci:1",), "Fails when empty", "qa")
-    bench.test("T-001", evidence_refs=["ci:1"])
-    bench.refuses(Refused, "before its last rejection", bench.move, "T-001", "done", evidence_refs=[" ci:1"])
+    bench.test("T-001", evidence_refs=["reports/run.md"])
+    bench.reject("T-001")
+    bench.test("T-001")
+    bench.refuses(
+        Refused, "before the rejection", bench.move, "T-001", "done", evidence_refs=["./reports/run.md"]
+    )
     assert bench.move("T-001", "done", evidence_refs=["ci:2"]).status == "done"
 
 

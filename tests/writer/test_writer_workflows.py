@@ -108,7 +108,7 @@ def test_completion_needs_closed_tasks_no_blockers_evidence_and_a_report(bench):
     bench.refuses(Refused, "needs evidence", bench.complete, qa_evidence_refs=[])
     bench.refuses(Refused, "should be a path", bench.complete, report_ref="reports/../prd.md")
     bench.add()
-    bench.refuses(Refused, "neither done nor cancelled: T-002", bench.complete)
+    bench.refuses(Refused, "open-tasks: T-002", bench.complete)
     bench.move("T-002", "cancelled")
     set_state(bench, blockers=["legal"])
     bench.refuses(Refused, "blockers: legal", bench.complete)

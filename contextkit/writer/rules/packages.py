@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 
+from contextkit.evidence.seeds import decisions_seed, seeds
 from contextkit.loading.discovery import Place
 from contextkit.loading.parsing import M
 from contextkit.loading.scopes import Scope
@@ -16,7 +17,6 @@ from contextkit.models.workflows import (
     WorkflowDefinition,
     WorkflowState,
 )
-from contextkit.projections.package import table_head
 from contextkit.projections.prose import Prose
 from contextkit.writer import inputs, projections
 from contextkit.writer.serialise import Document, dump_valid
@@ -40,17 +40,6 @@ _FIRST_STATE: Document = {
     "startedAt": None,
     "completedAt": None,
 }
-_PRD = ("Problem", "Goals", "Users / Jobs", "Non-goals", "Success metrics", "Open questions")
-_SPEC = (
-    "Executive summary",
-    "Current architecture",
-    "Proposed design",
-    "Interfaces / contracts",
-    "Data flow",
-    "Impact analysis",
-    "Test plan",
-    "Development sequence",
-)
 
 
 def package_files(
@@ -62,8 +51,7 @@ def package_files(
     definition, files = machine_files(
         fields | {"createdAt": at, "updatedAt": at}, {"updatedAt": at}, store, prose
     )
-    table = table_head("Decision", "Status", "Relevance")
-    files["decisions.md"] = f"# Decisions — {fields['title']}\n\n{prose['decisions-note']}\n{table}".encode()
+    files["decisions.md"] = decisions_seed(fields["title"], prose["decisions-note"])
     return definition, files | seeds(fields["title"]) | {"reports/.gitkeep": b""}
 
 
@@ -99,14 +87,6 @@ def owner_field(owner: str | None) -> Document:
     """``owner`` in ``workflow.json``, for the id of a business or an operation."""
     kind = "none" if owner is None else "business" if owner.startswith("BIZ-") else "operation"
     return {"id": owner, "kind": kind}
-
-
-def seeds(title: str) -> dict[str, bytes]:
-    """The two documents that a person is to fill in."""
-    return {
-        name: (f"# {kind} — {title}\n\n" + "".join(f"## {heading}\n\n" for heading in headings)).encode()
-        for name, kind, headings in (("prd.md", "PRD/PDR", _PRD), ("spec.md", "SPEC", _SPEC))
-    }
 
 
 def planned_waves(waves: Iterable[str | Mapping[str, object]]) -> list[Document]:

@@ -8,20 +8,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from contextkit.models.base import CLOSED, Status, trim
+from contextkit.models.base import CLOSED, STATUSES, Status, trim
 from contextkit.models.tasks import (
     LEGAL_MOVES,
-    MIGRATION_MARKER,
     Event,
     Task,
     TaskStore,
     clears_evidence,
-    old_references,
 )
 from contextkit.models.times import format_instant
-from contextkit.writer import ids
+from contextkit.writer import ids, inputs
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.serialise import Document
+
+HOW_TO_PROVE = "Give a new test result with --attach, or a receipt, file or URL with --evidence"
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,27 @@ class Move:
             "reports": (set(self.report_refs), set(event.report_refs)),
         }
         return [name for name, (asked, stored) in pairs.items() if asked != stored]
+
+
+def checked_move(
+    task_id: str,
+    to: str,
+    actor: str,
+    note: str | None,
+    evidence_refs: object,
+    report_refs: object,
+    event_id: str | None,
+) -> Move:
+    """A caller's values as a request."""
+    return Move(
+        inputs.text("task_id", task_id),
+        inputs.one_of("to", to, STATUSES),
+        trim(inputs.text("actor", actor)),
+        None if note is None else trim(inputs.text("note", note)),
+        tuple(inputs.distinct("evidence_refs", evidence_refs)),
+        tuple(inputs.distinct("report_refs", report_refs)),
+        None if event_id is None else inputs.text("event_id", event_id),
+    )
 
 
 def find_task(store: TaskStore, task_id: str) -> tuple[int, Task]:
@@ -84,8 +105,8 @@ def move(document: Document, store: TaskStore, request: Move, now: datetime) -> 
         options = f"It can go to {legal}" if legal else "That is final"
         message = f"task {task.id} cannot go from {task.status} to {request.to}. {options}"
         raise Refused("illegal_transition", message)
-    if request.to == "done":
-        _check_proof(task, store.histories()[task.id], request.evidence_refs)
+    if request.to == "done" and not (task.evidence_refs or request.evidence_refs):
+        raise Refused("evidence_required", f"task {task.id} needs fresh evidence to be done. {HOW_TO_PROVE}")
     stored, at = document["tasks"][position], _stamp(task, now)
     kept = [] if clears_evidence(task.status, request.to) else stored["evidenceRefs"]
     event = {
@@ -109,18 +130,21 @@ def move(document: Document, store: TaskStore, request: Move, now: datetime) -> 
     return _with_task(document, store, position, fields) | {"events": [*document["events"], event]}
 
 
-def is_recorded(store: TaskStore, request: Move) -> bool:
-    """Whether the event with the request's id, or else the last write, is this move.
+def amend(document: Document, store: TaskStore, task_id: str, references: list[str]) -> Document:
+    """Replace a task's evidence. Even ``updatedAt`` stays, since some figures are measured from it."""
+    position, task = find_task(store, task_id)
+    if task.status == "done" and not references:
+        raise Refused(
+            "evidence_required", f"task {task_id} is done, and must cite something. Add or attach it"
+        )
+    return _with_task(document, store, position, {"evidenceRefs": references})
 
-    Under a stored id, another request is refused.
-    """
+
+def recorded_as(store: TaskStore, request: Move) -> Event | None:
+    """The event that could be this move: the one with its id, or else that of the last write."""
     if request.event_id is None:
-        return any(e.revision == store.revision and not request.differences(e) for e in store.events)
-    event = next((event for event in store.events if event.id == request.event_id), None)
-    if event and (differences := request.differences(event)):
-        message = f"the event id {event.id!r} records a move that differs in: {', '.join(differences)}"
-        raise Refused("event_conflict", message)
-    return event is not None
+        return next((event for event in store.events if event.revision == store.revision), None)
+    return next((event for event in store.events if event.id == request.event_id), None)
 
 
 def open_dependencies(store: TaskStore, task: Task) -> list[str]:
@@ -153,23 +177,6 @@ def _check_dependencies(store: TaskStore, task_id: str, added: Sequence[str]) ->
         if other in waiting:
             message = f"task {task_id} cannot depend on {other}, which waits for it: that would be a cycle"
             raise Refused("bad_dependency", message)
-
-
-def _check_proof(task: Task, history: Sequence[Event], given: Sequence[str]) -> None:
-    tested = next((event.evidence_refs for event in reversed(history) if event.to_status == "testing"), ())
-    offered, old = set(map(trim, (*given, *tested))), set(map(trim, old_references(history)))
-    if any(not reference.startswith(MIGRATION_MARKER) for reference in offered - old):
-        return
-    why = "Neither this move nor the last one to testing carries any"
-    if offered:
-        why = (
-            "Evidence from before its last rejection" if offered & old else "A migration marker"
-        ) + " does not count"
-    raise Refused(
-        "evidence_required",
-        f"task {task.id} needs fresh evidence to be done. {why}. Give a new test receipt, "
-        "report file or URL with --evidence (evidence_refs in Python)",
-    )
 
 
 def _stamp(task: Task, now: datetime) -> str:

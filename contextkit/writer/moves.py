@@ -1,0 +1,169 @@
+"""Moves and rejects tasks. A move changes the status and appends its event in one write."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from contextkit.loading.layout import StrPath
+from contextkit.models.tasks import is_rejection
+from contextkit.text import name_some
+from contextkit.writer import inputs, reports
+from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.core.refusals import Refused
+from contextkit.writer.core.result import Result
+from contextkit.writer.rules import state as state_rules
+from contextkit.writer.rules import tasks as rules
+from contextkit.writer.rules.tasks import Move
+from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
+
+
+def move_task(
+    root: StrPath | None,
+    scope: StrPath,
+    task_id: str,
+    to: str,
+    *,
+    expected_revision: int,
+    actor: str = "human",
+    note: str | None = None,
+    evidence_refs: Iterable[str] = (),
+    attach: Iterable[StrPath] = (),
+    report_refs: Iterable[str] = (),
+    event_id: str | None = None,
+    now: datetime | None = None,
+    wait: float = WAIT_SECONDS,
+) -> Result:
+    """Change a task's status and record the event.
+
+    `done` is refused if the task's evidence would show a failure, or if none of it is fresh. A path that does
+    not exist yet only warns.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        scope: The id, slug or folder of a workflow or batch.
+        task_id: The task's id.
+        to: The new status: `backlog`, `working`, `blocked`, `testing`, `done` or `cancelled`.
+        expected_revision: The task store's revision as you last read it.
+        actor: Who makes the move.
+        note: Kept with the event, such as why the task is blocked.
+        evidence_refs: Test receipts, paths or URLs. A test runner's file outside the scope is attached.
+        attach: Files to copy into the scope's `reports/` and cite as evidence.
+        report_refs: Existing files under the scope's `reports/`.
+        event_id: Names the move, so that repeating it is harmless at any revision.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the task's `status` and the store's new `revision`. `created` names any copies.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> task = writer.add_task(root, made.id, "Sell a card", expected_revision=0)
+        >>> writer.move_task(root, made.id, task.id, "working", expected_revision=task.revision).status
+        'working'
+    """
+    move = rules.checked_move(task_id, to, actor, note, evidence_refs, report_refs, event_id)
+    request = moving(move, expected_revision, inputs.paths("attach", attach))
+    return change_scope(root, scope, request, now, wait)
+
+
+def reject_task(
+    root: StrPath | None,
+    scope: StrPath,
+    task_id: str,
+    feedback: str,
+    *,
+    expected_revision: int,
+    actor: str = "qa",
+    event_id: str | None = None,
+    now: datetime | None = None,
+    wait: float = WAIT_SECONDS,
+) -> Result:
+    """Send a task in `testing` or `done` back to the backlog, for a new cycle with new evidence.
+
+    A completed workflow is reopened in the same write, and returns to its active root.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        scope: The id, slug or folder of a workflow or batch.
+        task_id: The task's id.
+        feedback: What is wrong.
+        expected_revision: The task store's revision as you last read it.
+        actor: Who rejects it.
+        event_id: Names the rejection, so that repeating it is harmless at any revision.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the store's new `revision`. `moved` is true if the package left `done/`.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> task = writer.add_task(root, made.id, "Sell a card", expected_revision=0)
+        >>> for revision, status in enumerate(["working", "testing"], 1):
+        ...     moved = writer.move_task(root, made.id, task.id, status, expected_revision=revision)
+        >>> writer.reject_task(root, made.id, task.id, "Totals are wrong", expected_revision=3).status
+        'backlog'
+    """
+    move = rules.checked_move(task_id, "backlog", actor, inputs.text("feedback", feedback), (), (), event_id)
+
+    def rule(current: Current) -> ScopeChange:
+        task = rules.find_task(current.store, task_id)[1]
+        if not is_rejection(task.status, move.to, move.actor):
+            message = f"task {task_id} is {task.status}. Only one in testing or done can be rejected"
+            raise Refused("illegal_transition", message)
+        document = rules.move(current.document("store"), current.store, move, current.now)
+        if current.scope.status != "done":
+            return ScopeChange(document)
+        state = state_rules.reopen(current.document("state"), current.state, current.now)
+        return ScopeChange(document, state, reports.saved_receipt(current))
+
+    request = replace(moving(move, expected_revision), rule=rule, whole_package=True, places=True)
+    return change_scope(root, scope, request, now, wait)
+
+
+def moving(move: Move, expected: int, attach: Sequence[Path] = (), *, judged: bool = True) -> ScopeRequest:
+    """The request for a move. Unless ``judged``, its evidence is stored unread, as the Node program does."""
+    judged = judged and bool(move.evidence_refs or attach or move.to == "done")
+
+    def offered(current: Current) -> tuple[Move, dict[str, bytes]]:
+        if not judged:
+            return move, {}
+        from contextkit.writer import proof  # Most moves carry no evidence, and should start fast.
+
+        offer = proof.offer(current, move.evidence_refs, attach, move.task_id)
+        return replace(move, evidence_refs=offer.refs), offer.copies
+
+    def rule(current: Current) -> ScopeChange:
+        task = rules.find_task(current.store, move.task_id)[1]
+        final, copies = offered(current)
+        document = rules.move(current.document("store"), current.store, final, current.now)
+        if current.scope.status == "done" and task.status == "done":
+            raise Refused("wrong_status", f"the workflow is done. Reject {task.id} instead, which reopens it")
+        reports.require_reports(current, (ref for ref in move.report_refs if ref not in task.report_refs))
+        change, warnings = ScopeChange(document, reports=copies), []
+        if judged and move.to in ("testing", "done"):
+            from contextkit.writer import proof
+
+            warnings += proof.check_move(current, change, task.id, final.evidence_refs)
+        if move.to in ("working", "done") and (waiting := rules.open_dependencies(current.store, task)):
+            warnings.append(f"{task.id} depends on tasks that are still open: {name_some(waiting)}")
+        if current.scope.status == "cancelled" and move.to != "cancelled":
+            warnings.append("the workflow is cancelled. To go on with it, use `contextkit workflow reopen`")
+        return replace(change, warnings=warnings)
+
+    def shows(current: Current) -> bool:
+        if (event := rules.recorded_as(current.store, move)) is None:
+            return False
+        if not (attach or move.differences(event)):
+            return True
+        differences = ", ".join(offered(current)[0].differences(event))  # It may name copies that we made.
+        if differences and move.event_id is not None:
+            message = f"the event id {event.id!r} records a move that differs in: {differences}"
+            raise Refused("event_conflict", message)
+        return not differences
+
+    return ScopeRequest(
+        rule, "store", inputs.revision(expected), shows, move.event_id is not None, move.task_id
+    )

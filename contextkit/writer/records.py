@@ -1,0 +1,126 @@
+"""Waives a known problem, and signs off a closeout. Each is one new record, and changes no authority."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+
+from contextkit.errors import ContextKitError, UsageError
+from contextkit.evidence import Judge
+from contextkit.evidence.signoff import make_signoff, verify
+from contextkit.evidence.waivers import make_waiver
+from contextkit.loading.layout import StrPath
+from contextkit.models.base import trim
+from contextkit.models.records import record_file
+from contextkit.writer import inputs
+from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.core.refusals import Refused
+from contextkit.writer.core.result import Result
+from contextkit.writer.rules.tasks import find_task
+from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
+
+
+def waive(
+    root: StrPath | None,
+    scope: StrPath,
+    rule: str,
+    *,
+    reason: str,
+    actor: str,
+    task_id: str | None = None,
+    until: date | str | None = None,
+    now: datetime | None = None,
+    wait: float = WAIT_SECONDS,
+) -> Result:
+    """Accept one known problem, so that it no longer fails the gate or blocks completion. It stays visible.
+
+    The waiver covers what is wrong now, in the task's present cycle. A problem that comes later is a new one.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        scope: The id, slug or folder of a workflow or batch.
+        rule: The closeout reason, such as `broken-evidence`. `unreadable` cannot be waived.
+        reason: Why the problem is accepted.
+        actor: Who accepts it.
+        task_id: The task that has the problem. Leave it out for a problem of the scope itself.
+        until: The last day, in UTC, on which the waiver works.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` whose `created` names the record. Repeating a waiver changes nothing.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> writer.waive(root, made.id, "no-tasks", reason="Bought, not built", actor="lead").created
+        ('reports/records/waiver-....json',)
+    """
+    reason, actor, last_day = (
+        trim(inputs.text("reason", reason)),
+        trim(inputs.line("actor", actor)),
+        inputs.day("until", until),
+    )
+
+    def accept(current: Current) -> ScopeChange:
+        if task_id is not None:
+            find_task(current.store, task_id)
+        obstacles = Judge(current.layout).obstacles(current.scope, current.now)
+        with _as_refusal("nothing_to_waive"):
+            waiver = make_waiver(
+                obstacles, rule, task_id, actor=actor, reason=reason, until=last_day, now=current.now
+            )
+        if any(o.waiver and o.waiver.model_copy(update={"at": waiver.at}) == waiver for o in obstacles):
+            return ScopeChange()
+        return ScopeChange(reports=dict([record_file(waiver)]))
+
+    return change_scope(root, scope, ScopeRequest(accept, task_id=task_id), now, wait)
+
+
+def sign_off(
+    root: StrPath | None,
+    scope: StrPath,
+    *,
+    actor: str,
+    now: datetime | None = None,
+    wait: float = WAIT_SECONDS,
+) -> Result:
+    """Record that a scope is ready to close, with digests of everything that the verdict rests on.
+
+    It is refused unless the scope is ready. `contextkit verify` later names what has changed since.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        scope: The id, slug or folder of a workflow or batch.
+        actor: Who signs.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` whose `created` names the record. While an actor's own sign-off is the latest and still
+        holds, signing again changes nothing.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> waived = writer.waive(root, made.id, "no-tasks", reason="Bought, not built", actor="lead")
+        >>> writer.sign_off(root, made.id, actor="lead").created
+        ('reports/records/signoff-....json',)
+    """
+    actor = trim(inputs.line("actor", actor))
+
+    def sign(current: Current) -> ScopeChange:
+        judge = Judge(current.layout)
+        with _as_refusal("not_ready"):
+            signoff = make_signoff(judge, current.scope, actor, current.now)
+        last = verify(judge, current.scope, current.now)
+        if last and last.holds and last.signoff.predicate.actor == actor:
+            return ScopeChange()
+        return ScopeChange(reports=dict([record_file(signoff)]))
+
+    return change_scope(root, scope, ScopeRequest(sign, whole_package=True), now, wait)
+
+
+@contextmanager
+def _as_refusal(reason: str) -> Iterator[None]:
+    try:
+        yield
+    except ContextKitError as error:
+        raise error if isinstance(error, UsageError) else Refused(reason, str(error)) from None
