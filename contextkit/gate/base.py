@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from contextkit import git
-from contextkit.git.repository import FETCH_ALL
+from contextkit.git.repository import FETCH_BRANCHES
 from contextkit.history import NoProjectThen, layout_at
 from contextkit.loading import Layout, Snapshot, load_snapshot
 from contextkit.models.findings import InvalidAuthority
@@ -60,6 +60,6 @@ def _find(repository: git.Repository, ref: str) -> str:
     if repository.is_shallow:
         raise git.GitError(
             f"this clone is shallow, and ends before the commit where this branch left {ref}. "
-            f"Fetch the history with {FETCH_ALL}"
+            f"Fetch the history with {FETCH_BRANCHES}"
         )
     raise git.GitError(f"this branch and {ref} have no commit in common")

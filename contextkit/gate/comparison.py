@@ -59,6 +59,8 @@ def compare(base: MergeBase, present: Inspection, problems: Sequence[Problem]) -
     old = [(identity, problem) for identity, problem in found if identity in known and not problem.waiver]
     remaining = {identity[:-1] for identity, _ in found}
     mended = [(key, p) for key, p in inherited if key[:-1] not in remaining and identities.can_be_mended(p)]
+    unseen = _on_ignored_files(present, [problem for _, problem in mended])
+    mended = [(key, problem) for key, problem in mended if id(problem) not in unseen]
     review = Review(past, present, pairs)
     return Comparison(
         base.ref,
@@ -77,6 +79,18 @@ def compare(base: MergeBase, present: Inspection, problems: Sequence[Problem]) -
     )
 
 
+def _on_ignored_files(present: Inspection, problems: Sequence[Problem]) -> set[int]:
+    """A file that git ignores is missing from every commit, so having it here mends nothing."""
+    judge, repository = present.judge, present.snapshot.layout.repository
+    scopes, paths = {scope.id: scope for scope in present.snapshot.scopes}, {}
+    for problem in problems:
+        if problem.subject and (scope := scopes.get(problem.scope or "")):
+            file = judge.reference(scope, problem.subject).file
+            paths[id(problem)] = file and judge.files.from_root(file)
+    ignored = repository.ignored(filter(None, paths.values())) if repository else set()
+    return {problem for problem, path in paths.items() if path in ignored}
+
+
 def _unread(base: MergeBase) -> Iterable[Problem]:
     if base.is_read or base.is_legacy:
         return ()
@@ -85,7 +99,7 @@ def _unread(base: MergeBase) -> Iterable[Problem]:
 
 
 class _Identities:
-    """A problem is known by its rule, scope, task and cycle, never by its wording or its place."""
+    """Knows a problem by its rule, scope, task and cycle, and never by its wording or its place."""
 
     def __init__(self, pairs: Sequence[ScopePair], past: Snapshot, present: Snapshot) -> None:
         self._by_old_id = {pair.old.id: pair for pair in pairs if pair.old}
@@ -110,7 +124,7 @@ class _Identities:
                     yield replace(problem, scope=pair.new.id, task=pair.task_ids.get(problem.task or ""))
 
     def of(self, problem: Problem, snapshot: Snapshot) -> tuple[Hashable, ...]:
-        """A problem's identity. It ends in what an unreadable file holds, since a change there is unjudged."""
+        """A problem's identity. It ends in what an unreadable file holds, as no change there is judged."""
         path = problem.path or ""
         if problem.check != AUTHORITIES:
             file = path.rpartition("/")[2] if problem.rule == EDITED else None

@@ -35,6 +35,8 @@ class Problem:
     scope: str | None = None
     task: str | None = None
     cycle: int | None = None
+    subject: str = ""
+    """The reference or blocker at fault."""
     advice: str = ""
     command: str = ""
     path: str | None = None
@@ -160,6 +162,7 @@ def _from_obstacle(scope: Scope, found: Obstacle, check: str) -> Problem:
         scope=scope.id,
         task=found.task_id,
         cycle=found.cycle,
+        subject=found.subject,
         detail=found.detail,
         advice=found.advice,
         command=found.command,

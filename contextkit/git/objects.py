@@ -106,13 +106,21 @@ class Objects:
     def tree(self, tree_id: str) -> dict[str, TreeEntry]:
         """A tree's entries by name."""
         if tree_id not in self._trees:
-            (content,) = self.read([tree_id])
-            pattern = rb"(?s)([0-7]+) ([^\0]+)\0(.{%d})" % (len(tree_id) // 2)
-            self._trees[tree_id] = {
-                os.fsdecode(name): TreeEntry(mode.decode(), raw.hex())
-                for mode, name, raw in re.findall(pattern, content)
-            }
+            self.read_trees([tree_id])
         return self._trees[tree_id]
+
+    def read_trees(self, ids: Iterable[str]) -> None:
+        """Get ready for `tree` to be asked about all of these."""
+        unread = [tree_id for tree_id in set(ids) if tree_id not in self._trees]
+
+        def keep(position: int, pieces: Iterator[bytes]) -> None:
+            pattern = rb"(?s)([0-7]+) ([^\0]+)\0(.{%d})" % (len(unread[position]) // 2)
+            self._trees[unread[position]] = {
+                os.fsdecode(name): TreeEntry(mode.decode(), raw.hex())
+                for mode, name, raw in re.findall(pattern, b"".join(pieces))
+            }
+
+        self.stream(unread, keep)
 
     def close(self) -> None:
         """End the process. The next question starts another."""

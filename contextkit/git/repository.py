@@ -4,13 +4,15 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from contextkit.git.objects import Objects, TreeEntry
 from contextkit.git.program import GitError, fields, joined, run
 
-FETCH_ALL = "`git fetch --unshallow` (GitHub Actions: `fetch-depth: 0`; GitLab: `GIT_DEPTH: 0`)"
+_IN_CI = "(GitHub Actions: `fetch-depth: 0`; GitLab: `GIT_DEPTH: 0`)"
+FETCH_ALL = f"`git fetch --unshallow` {_IN_CI}"
+FETCH_BRANCHES = f'`git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"` {_IN_CI}'
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S{1,40}\noid sha256:([0-9a-f]{64})\n")
 
 
@@ -53,11 +55,10 @@ class Repository:
         """`find_commit`, raising `GitError` for a ref that the clone does not have."""
         if found := self.find_commit(ref):
             return found
-        advice = f"This clone is shallow: fetch that branch, and the history with {FETCH_ALL}"
-        raise GitError(
-            f"git has no commit named {ref!r}. "
-            + (advice if self.is_shallow else "Check the name, or fetch it: a remote branch is `origin/NAME`")
-        )
+        advice = "Check the name, or fetch it: a remote branch is `origin/NAME`"
+        if self.is_shallow:
+            advice = f"This clone is shallow: fetch the rest with {FETCH_BRANCHES}"
+        raise GitError(f"git has no commit named {ref!r}. {advice}")
 
     def merge_base(self, *commits: str) -> str | None:
         """The newest ancestor that the first commit shares with the others, if the clone has one."""
@@ -98,15 +99,29 @@ class Repository:
         return file.read_bytes() if (file := self.large_file(content)) else content
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
-        """Those of the paths that git ignores and does not track. One process answers for them all."""
+        """Those of the paths that git ignores and does not track. Two processes at most answer for all."""
+
+        @cache
+        def is_own(folder: str) -> bool:
+            """Git gives up on a path that leads through a link, and knows nothing of another repository."""
+            parent, name = os.path.split(folder)
+            place = os.path.join(self.root, folder)
+            is_foreign = name in ("", "..") or os.path.islink(place) or os.path.lexists(f"{place}/.git")
+            return not folder or (not is_foreign and is_own(parent))
+
         asked = [] if self.pinned else sorted(set(paths))
-        # Git gives up on a path that leads through a link or into another repository.
-        own = {folder for folder in set(map(os.path.dirname, asked)) if self._is_own(folder)}
-        given = joined(f"./{path}" for path in asked if os.path.dirname(path) in own)
-        if not given:
+        if not (given := joined(f"./{path}" for path in asked if is_own(os.path.dirname(path)))):
             return set()
-        printed = run(self.root, "check-ignore", "-z", "--stdin", given=given, accept=(0, 1, 128))
-        return {path.removeprefix("./") for path in fields(printed)}
+        # With the index, git would search all of it for each path.
+        printed = run(
+            self.root, "check-ignore", "--no-index", "-z", "--stdin", given=given, accept=(0, 1, 128)
+        )
+        found = {path.removeprefix("./") for path in fields(printed)}
+        for path in fields(run(self.root, "ls-files", "-z")) if found else ():
+            while path:
+                found.discard(path)
+                path = path.rpartition("/")[0]
+        return found
 
     def worktrees(self) -> list[Path]:
         """The project's root in each checkout of the repository, this one included."""
@@ -125,12 +140,6 @@ class Repository:
     def close(self) -> None:
         """End the process that reads objects, if one was started."""
         self.objects.close()
-
-    def _is_own(self, folder: str) -> bool:
-        path = self.root / folder
-        between = [path, *path.parents][: len(Path(folder).parts)]
-        is_inside = not os.path.isabs(folder) and ".." not in Path(folder).parts
-        return is_inside and not any(os.path.islink(p) or os.path.lexists(p / ".git") for p in between)
 
 
 def open_repository(root: str | os.PathLike[str]) -> Repository:

@@ -57,8 +57,12 @@ class Checkout:
         folders = [self.reach(path) if os.path.islink(path) else path]
         new: list[tuple[str, str]] = []
         while folders:
-            self._list(folder := folders.pop(), new)
-            folders += (below for below in self._subfolders.get(folder, ()) if not skip(below))
+            self.repository.objects.read_trees(filter(None, map(self._trees.get, folders)))
+            for folder in folders:
+                self._list(folder, new)
+            folders = [
+                below for each in folders for below in self._subfolders.get(each, ()) if not skip(below)
+            ]
         self._write(new, _NEW_FILE)
 
     def rewrite(self, path: str, content: bytes) -> None:
