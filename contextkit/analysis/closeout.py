@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from contextkit.errors import UsageError
-from contextkit.evidence import Judge
 from contextkit.evidence.closeout import REASONS, Verdict
 from contextkit.loading import Scope
 from contextkit.loading.layout import StrPath
@@ -27,10 +26,6 @@ OBSTACLES: c.Schema = {
 }
 
 
-def _judge(project: "Project") -> Judge:
-    return getattr(project, "judge", None) or project._once("judge", lambda: Judge(project.snapshot.layout))
-
-
 def verdicts(project: "Project") -> list[Verdict]:
     """Whether each scope in view is ready to close. A verdict always rests on all of a scope's tasks.
 
@@ -40,7 +35,7 @@ def verdicts(project: "Project") -> list[Verdict]:
     Example:
         >>> waiting = {each.scope.id: each.reasons for each in project.verdicts() if each.ready is False}
     """
-    judge, scopes = _judge(project), project.whole_scopes
+    judge, scopes = project.judge, project.whole_scopes
     return list(project._once("verdicts", lambda: [judge.verdict(scope, project.now) for scope in scopes]))
 
 
@@ -58,7 +53,7 @@ def verdict(project: "Project", scope: StrPath | None = None) -> Verdict:
         >>> project.verdict("WF-0001").scope.id
         'WF-0001'
     """
-    return _judge(project).verdict(_chosen(project, scope), project.now)
+    return project.judge.verdict(_chosen(project, scope), project.now)
 
 
 @c.returns(OBSTACLES)
@@ -110,7 +105,7 @@ def last_report(project: "Project", scope: StrPath | None = None) -> str | None:
     """
     found = _chosen(project, scope)
     ref = found.state.last_report_ref if found.state else None
-    return _judge(project).report_text(found, ref) if ref else None
+    return project.judge.report_text(found, ref) if ref else None
 
 
 def busiest_scope(project: "Project") -> str | None:

@@ -91,9 +91,7 @@ def worklist(project: "Project") -> pd.DataFrame:
     Example:
         >>> to_mend = project.evidence_worklist().query("not waived")
     """
-    from contextkit.analysis.closeout import _judge
-
-    rows, judge = [], _judge(project)
+    rows, judge = [], project.judge
     whole = {each.scope.id: each for each in verdicts(project)}
     for scope in project._in_view:
         verdict, tasks = whole[scope.id], {task.id: task for task in scope.tasks}

@@ -56,6 +56,22 @@ class Files:
                 return self._walk(self.memory, other[len(self.memory) :].replace(os.sep, "/"), any_case)
         return found
 
+    def bases(self, folder: str, path: str) -> list[str]:
+        """Of a scope's folder, the root and the memory folder, those in which a path may name something.
+
+        Most words name nothing, and this tells so at the cost of three look-ups.
+        """
+        first, every = path.partition("/")[0], [folder, self.root, self.memory]
+        if (
+            first in ("", ".", "..")
+            or ".." in path
+            or not first.isascii()
+            or first[1:] == ":"
+            or self.unlisted
+        ):
+            return every
+        return [base for base in every if first in self._listing(base)]
+
     def children(self, folder: str) -> list[tuple[str, Entry]]:
         """What a folder holds, by name, without hidden entries."""
         names = sorted(name for name in self._listing(folder) if not name.startswith("."))

@@ -39,13 +39,15 @@ class Judge:
         self._classifier, self._rewrites = Classifier(self.files), Rewrites(self.files)
         self._records: dict[str, Records] = {}
         self._by_task: dict[str, dict[str | None, list[Amendment]]] = {}
-        self._tasks: dict[tuple[int, datetime | None], tuple[TaskStore, dict[str, TaskEvidence]]] = {}
-        self._applied: dict[tuple[int, datetime | None], tuple[Scope, dict[str | None, list[Amendment]]]] = {}
+        self._tasks: dict[int, tuple[TaskStore, dict[str, TaskEvidence]]] = {}
+        self._applied: dict[int, tuple[Scope, dict[str | None, list[Amendment]]]] = {}
 
     def at(self, moment: datetime | None) -> "Judge":
         """A judge for a view of the past, which shares what this one has read."""
+        if moment == self.as_of:
+            return self
         earlier = copy.copy(self)
-        earlier.as_of = moment
+        earlier.as_of, earlier._tasks, earlier._applied = moment, {}, {}
         return earlier
 
     def reference(self, scope: Scope, text: str) -> Reference:
@@ -64,7 +66,7 @@ class Judge:
         """`task` for each of a scope's tasks, by id."""
         if (store := scope.store) is None:
             return {}
-        if (key := (id(store), self.as_of)) not in self._tasks:
+        if (key := id(store)) not in self._tasks:
             histories = store.histories()
             # The store is kept, so that no other can take its id.
             self._tasks[key] = (
@@ -109,7 +111,7 @@ class Judge:
         """`amendments` for everything in a scope that has any."""
         if not self._all_records(scope).amendments:
             return {}
-        key = (id(scope), self.as_of)
+        key = id(scope)
         if key not in self._applied:
             histories = scope.store.histories() if scope.store else {}
             found: dict[str | None, list[Amendment]] = {

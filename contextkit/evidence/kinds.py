@@ -143,7 +143,7 @@ class Classifier:
         for path in spelling.spellings(text):
             if not path.strip("./"):
                 continue
-            for base in (folder, files.root, files.memory):
+            for base in (folder, files.root, files.memory) if any_case else files.bases(folder, path):
                 if entry := files.find(base, path, any_case=any_case):
                     if entry.kind != "refused":
                         return entry

@@ -1,7 +1,6 @@
 """The ways in which people write a path. Nothing here looks at the disk."""
 
 import re
-from collections.abc import Iterator
 from urllib.parse import unquote
 
 LONGEST_PATH = 4096
@@ -20,6 +19,7 @@ _EXTENSIONS = _CODE | frozenset(
     """.split()  # noqa: SIM905
 )
 _OPENING, _CLOSING = "\"'`(<[“‘*", "\"'`)>]”’*.,;:!?"
+_DECORATIONS = frozenset(f"{_OPENING}{_CLOSING}#%") - {"."}
 # The patterns are compiled on first use, which most commands never reach.
 _LINK = r"!?\[([^\[\]]*)\]\(\s*(?:<([^<>]*)>|((?:[^()\"]|\([^()]*\))*?)(?:\s\"[^\"]*\")?)\)"
 _LINES = r"(?::[0-9]{1,9}(?:[-–:][0-9]{1,9})?)$"
@@ -41,18 +41,19 @@ def split_words(text: str) -> list[str]:
     return words + text[position:].split()
 
 
-def spellings(text: str) -> Iterator[str]:
+def spellings(text: str) -> list[str]:
     """The paths that a text may mean, the most literal first. The last is the text less all decorations."""
-    path = text.replace("\\", "/")
-    yield path
-    for strip in (_unwrapped, _less_test_name, _less_fragment, _less_lines, unquote):
-        if (shorter := strip(path)) != path:
-            yield (path := shorter)
+    found = [text.replace("\\", "/")]
+    if text.endswith(".") or not _DECORATIONS.isdisjoint(text):
+        for strip in (_unwrapped, _less_test_name, _less_fragment, _less_lines, unquote):
+            if (shorter := strip(found[-1])) != found[-1]:
+                found.append(shorter)
+    return found
 
 
 def bare(text: str) -> str:
     """A text less all the decorations of a path."""
-    *_, path = spellings(text)
+    path = spellings(text)[-1]
     while path.startswith("./"):
         path = path[2:]
     return path

@@ -200,15 +200,6 @@ def _reports(judge: Judge, scope: Scope) -> Iterator[tuple[Any, ...]]:
 
 
 # Until the catalogue is wired to the judge.
-def evidence_table(layout: Any, scopes: Sequence[Scope]) -> tuple[pd.DataFrame, Any]:
-    judge = Judge(layout)
-    return references_table(judge, scopes), grade_column(judge, scopes)
-
-
-def reports_table(layout: Any, scopes: Sequence[Scope]) -> pd.DataFrame:
-    return report_files_table(Judge(layout), scopes)
-
-
 def missing_reports(layout: Any, scope: Scope) -> list[tuple[str | None, str]]:
     judge = Judge(layout)
     return [(task, ref) for task, ref in cited_reports(scope) if judge.report_file(scope, ref) is None]

@@ -1,7 +1,7 @@
 """Reads what a cited file records. Each format has a reader, which is imported when a file needs it."""
 
 import json
-from pathlib import PurePosixPath
+import os
 
 from contextkit.evidence.results.outcome import Outcome
 from contextkit.text import normalise_newlines
@@ -32,7 +32,7 @@ def read_result(name: str, data: bytes) -> Outcome | None:
         >>> read_result("run.tap", b"1..2\\nok 1 - sums\\nnot ok 2 - rounds\\n").cause
         '1 of 2 failed: rounds'
     """
-    ending = PurePosixPath(name).suffix.lower()
+    ending = os.path.splitext(name)[1].lower()
     head = _text(data[:_HEAD])
     if len(data) > MAX_BYTES:
         if ending in _READ or head.startswith(("<?xml", "<testsuite", "{", "TAP ")):

@@ -1,0 +1,53 @@
+"""Each obstacle's command is run as a user would run it, with only the words in capitals filled in."""
+
+import shlex
+
+import pytest
+from evidence_bench import FAILING, PASSING
+from support import HOSTILE
+
+
+def done(bench):
+    return bench.state(status="done", phase="conclusion", completedAt="2026-03-20T00:00:00.000Z").archive()
+
+
+CASES = {
+    "no tasks": lambda b: b,
+    "no tasks, done": lambda b: done(b.qa("skipped")),
+    "backlog": lambda b: b.add(),
+    "blocked": lambda b: b.add().move("working").move("blocked"),
+    "blockers": lambda b: b.add().finish("checked").state(blockers=["Legal", "Security"]),
+    "qa status": lambda b: b.add().finish("checked").state(phase="conclusion").qa("failed", "2 failed"),
+    "qa status, early": lambda b: b.add().finish("checked").state(phase="ship").qa("failed"),
+    "qa status, done": lambda b: done(b.add().finish("checked").qa("failed")),
+    "qa report": lambda b: done(
+        b.add().finish("checked").qa("skipped").state(lastReportRef="reports/fail.xml")
+    ),
+    "qa pending": lambda b: done(b.add().finish("checked")),
+    "qa empty": lambda b: done(b.add().finish("checked").qa("passed", "TODO")),
+    "qa broken": lambda b: done(
+        b.add().finish("checked").qa("passed", "reports/fail.xml", "reports/gone.md")
+    ),
+    "broken": lambda b: done(b.add().finish("reports/fail.xml", "reports/gone.md").qa("skipped")),
+    "odd text": lambda b: b.add().finish(f"--help '$(id)' 2 failed {HOSTILE}", " exit 1 "),
+    "near miss": lambda b: b.add().finish("reports/Final.md"),
+    "reused": lambda b: b.add().finish("https://ci/1").reject().finish("https://ci/1"),
+    "unproven": lambda b: b.add("gh#42").finish(),
+    "task report": lambda b: done(b.add(reports=["reports/gone.md"]).finish("checked").qa("skipped")),
+    "last report": lambda b: b.add().finish("checked").state(lastReportRef="reports/gone.md"),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_following_the_commands_makes_a_scope_ready(bench, command, monkeypatch, case):
+    bench.put("reports/fail.xml", FAILING)
+    bench.put("reports/final.md", "Verdict: PASS\n")
+    bench.put("/out/junit.xml", PASSING)
+    monkeypatch.chdir(bench.root)
+    filled = {"FILE": "out/junit.xml", "REPORT": "reports/final.md", "NAME": "lead", "WHY": "Mended"}
+    assert CASES[case](bench).verdict().ready is False
+    for _ in range(6):
+        if obstacles := bench.verdict().obstacles:
+            call = command(*(filled.get(word, word) for word in shlex.split(obstacles[0].command)[1:]))
+            assert call.code == 0, (obstacles[0].command, call.err)
+    assert bench.verdict().reasons == []
