@@ -85,8 +85,12 @@ def redo_qa(scope: Scope) -> Remedy:
     """For a QA status that only completing the workflow can change."""
     if scope.status == "done":
         return "Reopen the workflow, then complete it with a QA result", _workflow(scope, "reopen")
+    if scope.state and scope.state.phase != "conclusion":
+        return "Once QA passes, advance the workflow to its last phase and complete it", _workflow(
+            scope, "advance"
+        )
     receipt = ("--qa", "passed", "--attach", "FILE", "--report", "REPORT")
-    return "Once QA passes, complete the workflow from its last phase", _workflow(scope, "complete", *receipt)
+    return "Once QA passes, complete the workflow", _workflow(scope, "complete", *receipt)
 
 
 def _amend(scope: Scope, task_id: str | None, *options: str) -> str:

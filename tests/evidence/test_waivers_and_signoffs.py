@@ -156,17 +156,29 @@ def test_line_ends_layout_completion_and_the_move_to_done_change_nothing(signed)
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        (lambda b: b.put("reports/run.xml", FAILING), ["reports/run.xml has changed", "it is no longer ready: broken-evidence"]),
+        (
+            lambda b: b.put("reports/run.xml", FAILING),
+            ["reports/run.xml has changed", "it is no longer ready: broken-evidence"],
+        ),
         (lambda b: b.put("/docs/checks.md", "Checked.\n"), ["docs/checks.md has changed"]),
         (lambda b: b.put("reports/shots/1.png", b"\x89PNG\n\0"), ["reports/shots has changed"]),
         (lambda b: b.put("reports/shots/2.png", b"\0"), ["reports/shots has changed"]),
-        (lambda b: b.put("docs/checks.md", "Nearer.\n"), ["docs/checks.md is now evidence, and was not signed"]),
-        (lambda b: (b.root / "docs/checks.md").unlink(), ["docs/checks.md is gone", "it is no longer ready: broken-evidence"]),
-        (lambda b: b.reject(NOW + timedelta(hours=1)), ["pipeline/tasks.json has changed: T-001", "it is no longer ready: open-tasks"]),
+        (
+            lambda b: b.put("docs/checks.md", "Nearer.\n"),
+            ["docs/checks.md is now evidence, and was not signed"],
+        ),
+        (
+            lambda b: (b.root / "docs/checks.md").unlink(),
+            ["docs/checks.md is gone", "it is no longer ready: broken-evidence"],
+        ),
+        (
+            lambda b: b.reject(NOW + timedelta(hours=1)),
+            ["pipeline/tasks.json has changed: T-001", "it is no longer ready: open-tasks"],
+        ),
         (lambda b: b.state(blockers=["Legal"]), ["it is no longer ready: blockers"]),
         (lambda b: b.state(status="cancelled"), ["the workflow is cancelled"]),
     ],
-)  # fmt: skip
+)
 def test_verify_names_what_has_changed(signed, change, said):
     change(signed)
     assert changes(signed) == said
