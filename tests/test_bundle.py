@@ -94,7 +94,10 @@ def test_the_bundle_is_the_declared_package_with_its_owner(root):
     assert bundle["definition"] == json.loads((root / PACKAGE / "workflow.json").read_text())
     assert bundle["documents"]["continuation"] == "Text of CONTINUATION-PROMPT.md\n"
     assert bundle["owner"]["record"]["title"] == "Upkeep"
-    assert {finding["code"] for finding in bundle["diagnostics"]} == {"projection-drift"}
+    assert {finding["code"] for finding in bundle["diagnostics"]} == {
+        "projection-drift",
+        "missing-reports-folder",
+    }
     assert str(root) not in result.stdout
     assert "Text of spec.md" in run(root).stdout
 
@@ -211,14 +214,15 @@ def test_an_unreadable_file_makes_the_bundle_incomplete_not_empty(root, name):
     "name",
     [f"{PACKAGE}/prd.md", f"{PACKAGE}/reports/a.md", "contextkit/memory/preferences/personalization.md"],
 )
-def test_links_out_of_the_project_are_never_read(root, name):
-    put(root.parent, "secret.md", "Hidden words")
+@pytest.mark.parametrize(("target", "area"), [("../secret.md", "project"), (".env", "memory folder")])
+def test_links_out_of_the_memory_folder_are_never_read(root, name, target, area):
+    put(root, target, "Hidden words")
     put(root, name, "")
     (root / name).unlink()
-    (root / name).symlink_to(root.parent / "secret.md")
+    (root / name).symlink_to(root / target)
     result = run(root, "--all-reports")
     assert result.exit_code == 1
-    assert "leads out of the project" in f"{result.stderr}{result.exception}"
+    assert f"leads out of the {area}" in f"{result.stderr}{result.exception}"
     assert "Hidden words" not in result.output
 
 

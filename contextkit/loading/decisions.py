@@ -20,7 +20,7 @@ from contextkit.text import name_some
 
 PLAIN_NAME = re.compile(r"([0-9]{4})-[a-z0-9._-]+\.md")
 _NO_RECORD = re.compile(r"(?:readme|_?index|toc|(?:adr|[-_0x])*+template(?:-[a-z-]+)?)\.md", re.IGNORECASE)
-_OUR_KEYS = re.compile(r"^(?:(## )schemaVersion: 2 |schemaVersion:|approvalSource:)", re.MULTILINE)
+_OUR_KEYS = re.compile(r"^(?:## )?(?:schemaVersion|approvalSource):", re.MULTILINE)
 _HEADINGS = (
     "Decision",
     "Decision authority",
@@ -79,9 +79,9 @@ def _read(reader: Reader, name: str, path: str, text: str) -> Decision | None:
     record_id = decision_id(name)
     if record_id and not text.strip():
         refuse("invalid-record", path, "is empty")
-    if not PLAIN_NAME.fullmatch(name) and (ours := _OUR_KEYS.search(text[:2000])):
-        if ours[1]:
-            message = "a formatter has run its front matter into one line. Restore the file from git"
+    if not PLAIN_NAME.fullmatch(name) and _OUR_KEYS.search(text[:2000]):
+        if text.startswith("___"):
+            message = "a formatter has turned its front matter into prose. Restore the file from git"
             refuse("invalid-record", path, f"{message}, and give mdformat the plugin mdformat-frontmatter", 1)
         message = "its front matter must start on line 1 with ---, say schemaVersion: 2 and end with ---"
         refuse("invalid-record", path, message, 1)

@@ -9,6 +9,7 @@ from contextkit.models.base import trim
 from contextkit.text import normalise_newlines
 
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
+_KEY = re.compile(r"#|[^\s:]+\s*:")
 _WORDS: dict[str, Any] = {"": None, "~": None, "null": None, "true": True, "false": False}
 
 
@@ -51,7 +52,12 @@ class _Parser:
             return None
         own_indent, line = self.rows[self.next]
         is_list = line == "-" or line.startswith("- ")
-        return self.sequence(own_indent, depth) if is_list else self.mapping(own_indent, depth)
+        if is_list or _KEY.match(line):
+            return self.sequence(own_indent, depth) if is_list else self.mapping(own_indent, depth)
+        start = self.next  # A long value that a formatter has folded.
+        while self.next < len(self.rows) and self.rows[self.next][0] > indent:
+            self.next += 1
+        return _scalar(" ".join(words for _, words in self.rows[start : self.next]))
 
     def sequence(self, indent: int, depth: int) -> list[Any]:
         items = []

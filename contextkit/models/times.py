@@ -2,7 +2,6 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from operator import methodcaller
 from typing import Annotated
 
 from pydantic import GetPydanticSchema
@@ -12,7 +11,6 @@ _ISO_DATE = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
 # What JavaScript's Date.parse takes beyond ISO 8601: a small number, or a day beside words or slashes.
 _LOOSE_DATE = re.compile(r"[a-z .,]{0,30}[0-9]{1,4}([ ,./-][a-z0-9 ,.:/+()-]{0,80})?", re.IGNORECASE)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_EARLIEST, _LATEST = datetime(1980, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 _LAST_MILLISECOND = 253_402_300_799_999
 
 
@@ -43,11 +41,7 @@ def _uncommon(text: str, info: core_schema.ValidationInfo) -> datetime | None:
 _TIMESTAMP = core_schema.union_schema(
     [
         # The lower bound keeps "2026" from being read as seconds since 1970.
-        core_schema.datetime_schema(strict=True, tz_constraint=0, gt=_EARLIEST),
-        core_schema.no_info_after_validator_function(
-            methodcaller("astimezone", UTC),
-            core_schema.datetime_schema(strict=True, tz_constraint="aware", gt=_EARLIEST, lt=_LATEST),
-        ),
+        core_schema.datetime_schema(strict=True, tz_constraint=0, gt=datetime(1980, 1, 1, tzinfo=UTC)),
         core_schema.with_info_after_validator_function(_uncommon, core_schema.str_schema(strict=True)),
     ],
     mode="left_to_right",

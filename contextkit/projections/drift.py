@@ -96,12 +96,9 @@ def _compare_scope(layout: Layout, scope: Scope, label: Scope, borrowed: Callabl
 def _diff(due: str, found: str) -> str:
     expected = normalise_newlines(due).split("\n")
     # A line that was only laid out anew is no part of the edit.
-    spelling = {line_essence(line): line for line in expected}
-    exact = set(expected)
-    actual = [
-        line if line in exact else spelling.get(line_essence(line) or line, line)
-        for line in found.split("\n")
-    ]
+    spelling, exact = {line_essence(line): line for line in expected}, set(expected)
+    lines = [line for line in found.split("\n") if line in exact or line_essence(line)]
+    actual = [line if line in exact else spelling.get(line_essence(line), line) for line in lines]
     # difflib is quadratic at worst, so it sees only a window from the first difference on.
     same = next((n for n, pair in enumerate(zip(expected, actual, strict=False)) if pair[0] != pair[1]), None)
     start = max(0, (min(len(expected), len(actual)) if same is None else same) - 2)

@@ -157,3 +157,9 @@ def test_a_key_repeated_in_front_matter_is_an_error_with_its_line(small):
 def test_front_matter_that_a_formatter_flattened_is_named(small):
     find(small, "ADR-0001-*").write_text("_____\n\n## schemaVersion: 2 id: ADR-0001 status: rejected\n")
     assert "mdformat-frontmatter" in contextkit.load(small).errors[0].message
+
+
+def test_a_title_that_a_formatter_folded_is_read(small):
+    file = find(small, "ADR-0001-*")
+    file.write_text(file.read_text().replace("title: Choice", "title:\n  A long\n  choice"))
+    assert contextkit.load(small).decisions["title"][0] == "A long choice"
