@@ -33,7 +33,13 @@ _DOCUMENTS = {"prd.md": "prd", "spec.md": "spec", "decisions.md": "decisions", P
 
 @dataclass(frozen=True, repr=False)
 class Bundle:
-    """A validated package with its surroundings, as plain JSON values. Paths are project-relative."""
+    """A validated package with its surroundings, as plain JSON values. Paths are project-relative.
+
+    Example:
+        >>> from contextkit.bundle import load_bundle
+        >>> list(load_bundle(root, "WF-0001").documents)
+        ['prd', 'spec', 'decisions', 'continuation']
+    """
 
     dir: str
     definition: Json
@@ -57,20 +63,43 @@ class Bundle:
     """Files that may bear on the work but could not be read. The bundle is incomplete if there are any."""
 
     def to_json(self) -> Json:
-        """What ``workflow load --json`` prints."""
+        """What ``workflow load --json`` prints.
+
+        Returns:
+            A dict with the bundle's attributes as keys.
+
+        Example:
+            >>> from contextkit.bundle import load_bundle
+            >>> list(load_bundle(root, "WF-0001").to_json())[:3]
+            ['dir', 'definition', 'state']
+        """
         return asdict(self)
 
 
 def load_bundle(
     root: StrPath | None, workflow: StrPath, *, history: bool = False, all_reports: bool = False
 ) -> Bundle:
-    """The bundle of the workflow with that id, slug or folder.
+    """Gather what someone has to read before working on a workflow.
 
-    ``history`` adds superseded decisions, finished dependencies and migration records, marked as historical.
-    ``all_reports`` gives the text of every report, not only the last.
-    Raises `InvalidAuthority` if the package or its owner is invalid, or a required file is missing.
+    Args:
+        root: The project's folder; None for the nearest one from the working directory upward.
+        workflow: The workflow's id, slug or folder.
+        history: Add superseded decisions, finished dependencies and migration records, marked as historical.
+        all_reports: Give the text of every report file, not only the last.
+
+    Returns:
+        The bundle. An invalid package or owner, or a missing required file, raises `ContextKitError`.
+
+    Example:
+        >>> from contextkit.bundle import load_bundle
+        >>> load_bundle(root, "WF-0001").definition["id"]
+        'WF-0001'
     """
-    snapshot = load_snapshot(root, scope=workflow)
+    return bundle_of(load_snapshot(root, scope=workflow), history=history, all_reports=all_reports)
+
+
+def bundle_of(snapshot: Snapshot, *, history: bool, all_reports: bool) -> Bundle:
+    """`load_bundle` for a snapshot of one scope, which may be from a commit."""
     layout, scope = snapshot.layout, snapshot.scopes[0]
     if scope.kind != "workflow":
         raise UsageError(f"{scope.id} is a batch, and only a workflow has a context bundle")
@@ -236,7 +265,11 @@ def _dependencies(reader: Reader, ids: Sequence[str]) -> list[Json]:
     places = find_places(listing, owner_folders(listing)) if ids else []
     found = []
     for wanted in ids:
-        scopes = [read_scope(reader.layout, place) for place in places if place.name.startswith(f"{wanted}-")]
+        named = [place for place in places if place.name.startswith(f"{wanted}-")]
+        for place in named:
+            reader.layout.prepare(place.folder)
+            reader.layout.prepare(os.path.join(place.folder, "pipeline"))
+        scopes = [read_scope(reader.layout, place) for place in named]
         if not any(scopes):
             reader.warn("unknown-dependency", reader.layout.show(reader.layout.memory), f"has no {wanted}")
         for scope in filter(None, scopes):

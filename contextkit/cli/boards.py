@@ -58,7 +58,7 @@ def list_tasks(
     elif not boards:
         raise InvalidAuthority(errors)  # An unreadable store is never an empty board.
     if not as_json:
-        pages = ["\n".join(_board_lines(*board)) for board in boards]
+        pages = ["\n".join(board_lines(*board)) for board in boards]
         show(
             "\n\n".join(pages)
             or f"No tasks{' match' if statuses or grep else ''}{' in what could be read' if errors else ''}."
@@ -134,7 +134,7 @@ def _task_json(task: Task) -> dict[str, Any]:
     return {key: format_instant(value) if isinstance(value, datetime) else value for key, value in values}
 
 
-def _board_lines(scope: Scope, store: TaskStore, shown: Sequence[Task]) -> Iterator[str]:
+def board_lines(scope: Scope, store: TaskStore, shown: Sequence[Task]) -> Iterator[str]:
     """The tasks by status, in stored order."""
     part = f": {len(shown)} of {plural(len(store.tasks), 'task')}" if len(shown) < len(store.tasks) else ""
     yield f"{scope.id}, revision {store.revision}{part if store.tasks else ': no tasks'}"

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from contextkit.cli.common import AsJson, Root, say, show, show_json
+from contextkit.cli.common import AsJson, Ref, Root, say, show, show_json
+from contextkit.cli.sources import snapshot_of
 
 if TYPE_CHECKING:
     from contextkit.bundle import Bundle
@@ -25,6 +26,7 @@ def load(
     all_reports: Annotated[
         bool, typer.Option("--all-reports", help="Give the text of every report, not only the last.")
     ] = False,
+    ref: Ref = None,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -32,9 +34,10 @@ def load(
 
     contextkit workflow load WF-0003 --json
     """
-    from contextkit.bundle import load_bundle
+    from contextkit.bundle import bundle_of
 
-    bundle = load_bundle(root, workflow, history=history, all_reports=all_reports)
+    snapshot = snapshot_of(root, ref, workflow)
+    bundle = bundle_of(snapshot, history=history, all_reports=all_reports)
     if as_json:
         show_json(bundle.to_json())
     else:

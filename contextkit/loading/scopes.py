@@ -99,13 +99,12 @@ def read_scopes(reader: Reader) -> list[Scope]:
 
     owners = owner_folders(reader)
     check_legacy(reader, owners)
-    scopes = []
+    scopes, hollow = [], []
     for place in find_places(reader, owners):
         if scope := read_scope(reader.layout, place):
             scopes.append(scope)
         elif _SCOPE_ID.match(place.name) and not holds_no_file(place.folder):
-            message = f"is named like a {place.kind}, but has none of its JSON files, and is not read"
-            reader.warn("stray-record", reader.layout.show(place.folder), message)
+            hollow.append(reader.layout.show(place.folder))
     reader.check_duplicates((s.id, s.path) for s in scopes if s.kind == "workflow" or not s.owner)
     scopes = _with_distinct_ids(scopes)
     for scope in scopes:
@@ -113,6 +112,8 @@ def read_scopes(reader: Reader) -> list[Scope]:
         reader.unreadable += scope.unreadable
     folders = {folder for scope in scopes for folder in (scope.place.folder, scope.place.twin) if folder}
     check_strays(reader, folders, [os.path.join(s.place.folder, name) for s in scopes for name in s.extras])
+    for path in sorted(set(hollow) - set(reader.unreadable)):
+        reader.warn("stray-record", path, "is named like a scope, but has none of its JSON files")
     legacy = [finding for finding in reader.findings if finding.code == "legacy-layout"]
     if legacy and not any(scope.store for scope in scopes):
         raise InvalidAuthority(legacy)

@@ -97,7 +97,8 @@ def _diff(due: str, found: str) -> str:
     expected = normalise_newlines(due).split("\n")
     # A line that was only laid out anew is no part of the edit.
     spelling, exact = {line_essence(line): line for line in expected}, set(expected)
-    lines = [line for line in found.split("\n") if line in exact or line_essence(line)]
+    lines = [line for line in found.split("\n") if line in exact or "|" in line or line_essence(line)]
+    spelling[""] = next((line for line in expected if line.startswith("| ---")), "")
     actual = [line if line in exact else spelling.get(line_essence(line), line) for line in lines]
     # difflib is quadratic at worst, so it sees only a window from the first difference on.
     same = next((n for n, pair in enumerate(zip(expected, actual, strict=False)) if pair[0] != pair[1]), None)

@@ -43,11 +43,10 @@ def test_any_repeated_key_is_an_error_with_its_line(small, pattern):
 
 def test_two_events_run_together_by_a_merge_stop_every_write(small):
     file = store(small, "WF-0002")
-    head, _, tail = file.read_text("utf-8").rpartition('\n    },\n    {\n      "id": "WF-0002:')
-    file.write_text(f'{head},\n      "id": "WF-0002:{tail}', "utf-8")
+    file.write_text(file.read_text("utf-8").replace("\n    },\n    {", ",", 1), "utf-8")
     damaged = file.read_bytes()
     assert len(json.loads(damaged)["events"]) == 1
-    with pytest.raises(ContextKitError, match="repeats the key 'id'"):
+    with pytest.raises(ContextKitError, match="repeats the key"):
         writer.add_task(small, "WF-0002", title="More", expected_revision=4)
     assert file.read_bytes() == damaged
 
