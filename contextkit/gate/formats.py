@@ -24,17 +24,16 @@ def verdict(result: GateResult) -> str:
 
 
 def waiver_words(problem: Problem) -> str:
-    """A waived problem, with who accepted it, why and for how long."""
+    """Who accepted a problem, for how long and why, if anyone has."""
     if (waiver := problem.waiver) is None:
-        return str(problem)
-    until = f" until {waiver.until}" if waiver.until else ""
-    return f"{problem} (waived by {waiver.actor}{until}: {waiver.reason})"
+        return ""
+    return f"(waived by {waiver.actor}{f' until {waiver.until}' if waiver.until else ''}: {waiver.reason})"
 
 
 def as_text(result: GateResult) -> str:
     """What the branch did, what is only worth knowing, each failure with its remedy, and then the count."""
     lines = [result.comparison.summary] if result.comparison else []
-    lines += [f"waived: {waiver_words(problem)}" for problem in result.waived]
+    lines += [f"waived: {problem} {waiver_words(problem)}" for problem in result.waived]
     lines += [f"warning: {problem}" for problem in _some_of_each_rule(result.warnings)]
     if hidden := len(result.warnings) - len(_some_of_each_rule(result.warnings)):
         lines.append(f"and {plural(hidden, 'more warning')}, which --json lists")
@@ -94,7 +93,7 @@ def as_junit(result: GateResult) -> str:
         elif check.skipped:
             ElementTree.SubElement(case, "skipped", message=check.skipped)
     notes = [
-        *(f"waived: {waiver_words(p)}" for p in result.waived),
+        *(f"waived: {p} {waiver_words(p)}" for p in result.waived),
         *(f"warning: {p}" for p in result.warnings),
     ]
     if notes:
@@ -116,7 +115,7 @@ def as_annotations(result: GateResult) -> Iterator[str]:
                 "title": f"contextkit: {problem.rule}",
             }
             facts = ",".join(f"{key}={_encoded(str(value), ':,')}" for key, value in known.items() if value)
-            message = "\n".join(filter(None, (waiver_words(problem), problem.remedy)))
+            message = "\n".join(filter(None, (str(problem), waiver_words(problem) or problem.remedy)))
             yield f"::{level} {facts}::{_encoded(truncate(message, 4000))}"
 
 

@@ -6,12 +6,13 @@ from itertools import accumulate
 
 from contextkit.gate.checks import GateResult
 from contextkit.gate.formats import NOT_XML, verdict, waiver_words
+from contextkit.gate.problems import Problem
+from contextkit.quoting import markdown_code, markdown_text
 from contextkit.text import plural, truncate
 
 # GitHub refuses a comment of more than 65,536 characters.
 _MOST_CHARACTERS = 60_000
 _LONGEST_TEXT = 1000
-_LIVE = re.compile(r"[\\`*_\[\]<>&|~$@#!]|:(?=//)|(?<=www)\.")
 
 
 def as_markdown(result: GateResult) -> str:
@@ -31,31 +32,35 @@ def _lines(result: GateResult) -> Iterator[str]:
         if check.problems:
             yield from ("", f"### Failed: {_text(check.wrong)}", "")
         for problem in check.problems:
-            yield f"- {_text(str(problem))}"
+            yield _item(problem)
             if problem.advice:
-                yield f"  - {_text(problem.advice)}{problem.command and ': ' + _code(problem.command)}"
+                command = problem.command and f": {markdown_code(_cut(problem.command, 4 * _LONGEST_TEXT))}"
+                yield f"  - {_text(problem.advice)}{command}"
     lists = {
-        "To look at": list(map(str, result.warnings)),
-        "Waived": list(map(waiver_words, result.waived)),
-        "Mended": list(map(str, base.mended if base else ())),
-        "Skipped": [f"{check.name}: {check.skipped}" for check in result.checks if check.skipped],
+        "To look at": list(map(_item, result.warnings)),
+        "Waived": list(map(_item, result.waived)),
+        "Mended": list(map(_item, base.mended if base else ())),
+        "Skipped": [f"- {_text(f'{check.name}: {check.skipped}')}" for check in result.checks if check.skipped],
     }
     for title, entries in lists.items():
         if entries:
-            yield from ("", f"### {title}", "", *(f"- {_text(entry)}" for entry in entries))
+            yield from ("", f"### {title}", "", *entries)
+
+
+def _item(problem: Problem) -> str:
+    place = f"**{_text(problem.place)}** " if problem.place else ""
+    return f"- {place}({problem.rule}) {_text(problem.detail)} {_text(waiver_words(problem))}".rstrip()
 
 
 def _text(text: str) -> str:
-    """Text that shows as it is: no tag, link, picture, emphasis, formula or mention. Code stays code."""
-    parts = re.split("`([^`]+)`", truncate(" ".join(NOT_XML.sub("?", text).split()), _LONGEST_TEXT))
-    return "".join(
-        f"`{part}`" if position % 2 else _LIVE.sub(lambda match: f"&#{ord(match[0])};", part)
-        for position, part in enumerate(parts)
-    )
+    """A message that shows as it is. What it holds in backticks, such as a command, stays code."""
+    pieces = []
+    for position, part in enumerate(re.split("`([^`]+)`", " ".join(_cut(text, _LONGEST_TEXT).split()))):
+        shown = markdown_code(part) if position % 2 else markdown_text(part)
+        # Spaces keep two code spans apart, where their backticks would run together.
+        pieces.append(shown if position % 2 else (part or " ") if shown == part.strip() else f" {shown} ")
+    return "".join(pieces).strip()
 
 
-def _code(command: str) -> str:
-    """A command in more backticks than it holds."""
-    line = truncate(NOT_XML.sub("?", " ".join(command.splitlines())), 4 * _LONGEST_TEXT)
-    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-    return f"`{line}`" if fence == "`" else f"{fence} {line} {fence}"
+def _cut(text: str, most: int) -> str:
+    return truncate(NOT_XML.sub("?", text), most)

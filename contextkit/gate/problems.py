@@ -46,8 +46,12 @@ class Problem:
     waiver: "Waiver | None" = None
 
     def __str__(self) -> str:
-        place = " ".join(filter(None, (self.scope, self.task)))
-        return ": ".join(filter(None, (self.rule, place, self.detail)))
+        return ": ".join(filter(None, (self.rule, self.place, self.detail)))
+
+    @property
+    def place(self) -> str:
+        """The scope and the task."""
+        return " ".join(filter(None, (self.scope, self.task)))
 
     @property
     def remedy(self) -> str:

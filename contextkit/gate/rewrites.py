@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -28,15 +29,15 @@ _EVENT_FIELDS = {
     "report_refs": "reportRefs",
 }
 _INSTEAD = {
-    "scope-deleted": "then cancel what is not wanted",
-    "task-deleted": "then cancel the task if it is not wanted",
-    "task-changed": "and leave the time of creation as it is",
-    "event-removed": "then reject or move the task to undo a step",
-    "event-changed": "then mend evidence with `contextkit task evidence`",
-    "status-without-event": "then use `contextkit task move`",
-    "status-without-revision": "then use a `contextkit workflow` command",
-    "revision-lowered": "then redo this branch's changes, or merge with `contextkit resolve`",
-    "record-altered": "then make a new record",
+    "scope-deleted": "and cancel what is not wanted",
+    "task-deleted": "and cancel the task if it is not wanted",
+    "task-changed": "and add a new task if one is needed",
+    "event-removed": "and take a step back by moving or rejecting the task",
+    "event-changed": "and mend evidence with `contextkit task evidence`",
+    "status-without-event": "and use `contextkit task move`",
+    "status-without-revision": "and use a `contextkit workflow` command",
+    "revision-lowered": "and merge with `contextkit resolve`",
+    "record-altered": "and add a new record instead",
 }
 
 
@@ -46,6 +47,7 @@ class Rewrites:
     def __init__(self, old: Inspection, new: Inspection, pairs: Sequence[ScopePair], commit: str) -> None:
         self._old, self._new, self._pairs, self._commit = old, new, pairs, commit
         self._blind = id_blind(pairs)
+        self._old_paths = {pair.new.path: pair.old.path for pair in pairs if pair.old and pair.new}
 
     def find(self) -> Iterator[Problem]:
         """Every rewrite, in the whole project."""
@@ -119,11 +121,8 @@ class Rewrites:
         return old != new and self._blind(repr(old)) != self._blind(repr(new))
 
     def _of_records(self, pair: ScopePair, old: Scope, new: Scope) -> Iterator[Problem]:
-        before, after = self._old.judge.records(old), self._new.judge.records(new)
-        kept = {
-            self._essence(filed.record, lambda name: name) for filed in (*after.amendments, *after.signoffs)
-        }
-        for path, record in (*before.amendments, *before.signoffs):
+        kept = {self._essence(record, lambda task: task) for _, record in _lasting_records(self._new, new)}
+        for path, record in _lasting_records(self._old, old):
             name = path.removeprefix(f"{old.path}/")
             if self._essence(record, lambda task: pair.task_ids.get(task, task)) not in kept:
                 what = "was changed" if self._new.judge.report_file(new, name) else "is gone"
@@ -153,7 +152,7 @@ class Rewrites:
             yield self._problem("revision-lowered", None, path, detail, key="revision")
         elif audits[0] - audits[1]:
             detail = "an event of the preferences' audit was changed or removed"
-            instead = "then use `contextkit prefs`"
+            instead = "and use `contextkit prefs`"
             yield self._problem("event-changed", None, path, detail, key="audit", instead=instead)
 
     def _problem(
@@ -167,13 +166,28 @@ class Rewrites:
         key: str | None = None,
         instead: str | None = None,
     ) -> Problem:
+        path = "/".join(filter(None, (scope.path if scope else None, file)))
+        earlier = path.replace(scope.path, self._old_paths.get(scope.path, scope.path), 1) if scope else path
+        commit, instead = self._commit[:12], instead or _INSTEAD[rule]
+        if rule in ("scope-deleted", "record-altered") and earlier == path:
+            advice, words = f"Restore it, {instead}", ["restore", f"--source={commit}", "--", path]
+        else:
+            advice = f"Undo this change, {instead}. This shows it"
+            words = ["diff", "--find-renames", commit, "--", *dict.fromkeys([earlier, path])]
         return Problem(
             rule=rule,
             check=HISTORY,
             scope=scope.id if scope else None,
             task=task,
             detail=detail,
-            advice=f"Put it back as commit {self._commit[:12]} has it, {instead or _INSTEAD[rule]}",
-            path="/".join(filter(None, (scope.path if scope else None, file))),
+            advice=advice,
+            command=shlex.join(["git", *["--literal-pathspecs"] * bool(re.search(r"[*?\[]", path)), *words]),
+            path=path,
             key=key,
         )
+
+
+def _lasting_records(side: Inspection, scope: Scope) -> "list[tuple[str, Amendment | Signoff]]":
+    """The records that may never change, with their paths. A waiver may be withdrawn."""
+    records = side.judge.records(scope)
+    return [*records.amendments, *records.signoffs]

@@ -7,10 +7,13 @@ import pytest
 from repositories import Git
 from support import files, find, put
 
-from contextkit import ContextKitError
+from branches import FAILING, PASSING, move
+from contextkit import ContextKitError, load, writer
 from contextkit.history import load_at
 from contextkit.loading import load_snapshot
 from contextkit.loading.layout import MARKER
+
+LATER = "2026-03-01T00:00Z"
 
 
 @pytest.fixture
@@ -48,6 +51,23 @@ def test_a_commit_loads_as_its_files_did_and_nothing_is_touched_or_left(small, s
     del snapshot
     gc.collect()
     assert files(git.folder) == before and not list(scratch.iterdir())
+
+
+def test_titles_evidence_and_drift_are_those_of_the_commit(branch):
+    root = branch.root
+    put(root, "build/junit.xml", FAILING)
+    move(root, "WF-0002", "T-002", "done", "build/junit.xml")
+    (board := find(root, "WF-0002-*/index.md")).write_text("Mine")
+    commit = branch.git.commit()
+    names = ("tasks", "evidence", "projections", "findings")
+    then = {name: getattr(load(root, now=LATER), name) for name in names}
+    put(root, "build/junit.xml", PASSING)
+    writer.update_task(root, "WF-0002", "T-003", title="Renamed", expected_revision=branch.content()["revision"])
+    board.unlink()
+    branch.git.commit()
+    past, present = load(root, ref=commit, now=LATER), load(root, now=LATER)
+    for name, table in then.items():
+        assert table.equals(getattr(past, name)) and not table.equals(getattr(present, name)), name
 
 
 @pytest.mark.parametrize("name", ["WF-0002", "search", "path"])

@@ -1,3 +1,4 @@
+import shlex
 import shutil
 from datetime import UTC, datetime
 
@@ -72,6 +73,17 @@ def test_a_deleted_task_fails_and_mends_nothing_even_if_its_id_is_taken_again(br
 def test_a_deleted_scope_fails_whichever_scope_is_named(branch):
     shutil.rmtree(find(branch.root, "WF-0001-*"))
     assert branch.failures("WF-0002") == ["scope-deleted WF-0001"]
+    branch.git(*shlex.split(branch.check().checks[2].problems[0].command)[1:])
+    assert branch.failures() == []
+
+
+def test_the_remedy_shows_the_change_in_a_package_that_has_moved(branch):
+    with editing(store(branch.root, "WF-0002")) as content:
+        content["events"][0]["actor"] = "lead"
+    shutil.move(find(branch.root, "WF-0002-*"), find(branch.root, "done"))
+    branch.git.commit()
+    shown = branch.git(*shlex.split(branch.check().checks[2].problems[0].command)[1:])
+    assert [line for line in shown.splitlines() if line.startswith("+ ")] == ['+      "actor": "lead",']
 
 
 @pytest.mark.parametrize("file", ["WF-0002-*/workflow-state.json", "owner-preferences.json"])
