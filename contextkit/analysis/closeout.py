@@ -119,7 +119,7 @@ def busiest_scope(project: "Project") -> str | None:
     """
     scopes = project.scopes
     waiting = scopes["open_tasks"].fillna(0).where(scopes["status"] != "cancelled", -1)
-    return str(scopes["id"][waiting.idxmax()]) if len(scopes) else None
+    return str(scopes["id"].iloc[int(waiting.argmax())]) if len(scopes) else None
 
 
 def _chosen(project: "Project", scope: StrPath | None) -> Scope:

@@ -134,8 +134,7 @@ def _of_task(judge: "Judge", scope: Scope, task: Task, evidence: TaskEvidence) -
         yield Obstacle("open-tasks", task.id, cycle, "", detail, *remedies.open_task(scope, task))
     elif grade in ("broken", "reused"):
         bad = [each for each in references if (each.breaks if grade == "broken" else each.old)]
-        remedy = remedies.replace_evidence(scope, task.id, bad)
-        for each in bad:
+        for each, remedy in remedies.replacements(scope, task.id, bad):
             yield Obstacle(f"{grade}-evidence", task.id, cycle, each.ref, _said(each), *remedy)
     elif grade == "unproven":
         detail = "; ".join(map(_said, references)) or "it cites nothing"
@@ -174,10 +173,8 @@ def _of_workflow(judge: "Judge", scope: Scope, state: WorkflowState, cycle: int)
     elif state.qa.status == "passed" and all(each.kind == "empty" for each in references):
         detail = "QA is marked passed, but " + ("; ".join(map(_said, references)) or "cites nothing")
         yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.add_evidence(scope, None))
-    if bad := [each for each in references if each.breaks]:
-        remedy = remedies.replace_evidence(scope, None, bad)
-        for each in bad:
-            yield Obstacle("broken-evidence", None, cycle, each.ref, _said(each), *remedy)
+    for each, remedy in remedies.replacements(scope, None, [each for each in references if each.breaks]):
+        yield Obstacle("broken-evidence", None, cycle, each.ref, _said(each), *remedy)
 
 
 def _said(reference: Reference) -> str:

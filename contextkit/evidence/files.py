@@ -17,6 +17,8 @@ from contextkit.models.findings import InvalidAuthority
 EntryKind = Literal["file", "folder", "link", "refused"]
 _MOVE_ATTEMPTS = 6
 _KEPT_BYTES = 32 * 2**20
+_JUNCTION = 0xA0000003
+"""The tag of a Windows junction, a link to a folder that is not reported as a link."""
 _CHUNK = 2**20
 
 
@@ -232,8 +234,7 @@ def digest(chunks: Iterable[bytes]) -> str:
 
 
 def _kind(entry: os.DirEntry[str]) -> EntryKind:
-    if entry.is_symlink() or (
-        os.name == "nt" and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0)
-    ):
+    tag = getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", None) if os.name == "nt" else None
+    if entry.is_symlink() or tag == _JUNCTION:
         return "link"
     return "file" if entry.is_file() else "folder" if entry.is_dir() else "refused"

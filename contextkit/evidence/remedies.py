@@ -4,7 +4,8 @@ Words in capitals are for the reader to fill in. A command holds the revision th
 """
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 from contextkit.evidence.kinds import Reference
 from contextkit.loading.scopes import Scope
@@ -13,6 +14,7 @@ from contextkit.models.tasks import Task
 
 Remedy = tuple[str, str]
 
+_AT_ONCE = 20
 _SIGNED = ("--reason", "WHY", "--actor", "NAME")
 _NEXT = {
     "backlog": ("Start it, or cancel it", "working"),
@@ -46,8 +48,16 @@ def open_task(scope: Scope, task: Task) -> Remedy:
     )
 
 
-def replace_evidence(scope: Scope, task_id: str | None, bad: Sequence[Reference]) -> Remedy:
-    """For the references of one task, or of a workflow's QA, that are all old, or all missing or failed."""
+def replacements(
+    scope: Scope, task_id: str | None, bad: Sequence[Reference]
+) -> Iterator[tuple[Reference, Remedy]]:
+    """For the old, or the missing and failed, references of a task or of QA. One command mends several."""
+    for start in range(0, len(bad), _AT_ONCE):
+        some = bad[start : start + _AT_ONCE]
+        yield from zip(some, repeat(_replace(scope, task_id, some)))
+
+
+def _replace(scope: Scope, task_id: str | None, bad: Sequence[Reference]) -> Remedy:
     removals = [word for each in bad for word in _option("--remove", each.ref)]
     if all(each.near_miss and not each.old for each in bad):
         meant = dict.fromkeys(each.near_miss or "" for each in bad)
