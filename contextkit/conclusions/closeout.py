@@ -14,7 +14,7 @@ from contextkit.evidence.closeout import REASONS, Verdict
 from contextkit.loading import Scope
 from contextkit.project import Project
 from contextkit.tables.scopes import scope_title
-from contextkit.text import UNKNOWN, name_some, percent, plural, plural_with_verb
+from contextkit.text import UNKNOWN, name_some, percent, plural, plural_with_verb, truncate
 
 _MOST_NAMED = 8
 
@@ -70,7 +70,7 @@ def closeout(project: Project) -> Conclusion:
     phase = f", in phase {scope.state.phase}" if scope.state else ""
     title, tiles = (
         f"{scope.id} {figures['title'] or ''}".strip(),
-        _tiles(scope, **counts) if scope.tasks else [],
+        _tiles(verdict, **counts) if scope.tasks else [],
     )
     return Conclusion(
         project,
@@ -149,13 +149,17 @@ def _judged(verdict: Verdict) -> tuple[str, Tone, str, list[str]]:
 
 
 def _point(verdict: Verdict, reason: str) -> str:
-    tasks = list(dict.fromkeys(o.task_id for o in verdict.obstacles if o.reason == reason and o.task_id))
+    """A reason with the tasks behind it, or with its first cause if it is about the scope itself."""
+    found = [obstacle for obstacle in verdict.obstacles if obstacle.reason == reason]
+    if not (tasks := list(dict.fromkeys(obstacle.task_id for obstacle in found if obstacle.task_id))):
+        rest = f" (and {len(found) - 1:,} more)" if len(found) > 1 else ""
+        return f"{REASONS[reason]}: {truncate(found[0].detail, 200)}{rest}"
     named = Markup(", ").join(blocks.mark(verdict.scope.id, task) for task in tasks[:_MOST_NAMED])
     rest = f" and {len(tasks) - _MOST_NAMED:,} more" if len(tasks) > _MOST_NAMED else ""
-    return f"{REASONS[reason]}: " + named + rest if tasks else REASONS[reason]
+    return f"{REASONS[reason]}: " + named + rest
 
 
-def _tiles(scope: Scope, tasks: dict[str, int], evidence: dict[str, Any], qa: dict[str, Any]) -> list[Tile]:
+def _tiles(verdict: Verdict, tasks: dict[str, int], evidence: dict[str, Any], qa: dict[str, Any]) -> list[Tile]:
     done, due = tasks["done"], sum(tasks.values()) - tasks["cancelled"]
     cancelled = f"; {tasks['cancelled']:,} more cancelled" if tasks["cancelled"] else ""
     proven = f"{evidence['verified']:,} verified + {evidence['asserted']:,} asserted of {done:,}"
@@ -169,8 +173,11 @@ def _tiles(scope: Scope, tasks: dict[str, int], evidence: dict[str, Any], qa: di
             judged if qa["judged"] else "nothing to measure yet",
         ),
     ]
-    if scope.kind == "workflow":
-        tiles.append(
-            ("Workflow QA", scope.state.qa.status if scope.state else UNKNOWN, "as its state records it")
-        )
+    if verdict.scope.kind == "workflow":
+        status = verdict.scope.state.qa.status if verdict.scope.state else UNKNOWN
+        own = {o.reason for o in (*verdict.obstacles, *verdict.waived) if o.task_id is None}
+        if status == "passed" and own & {"qa-failed", "qa-unproven", "broken-evidence"}:
+            tiles.append(("Workflow QA", "in doubt", "recorded as passed, but its evidence is no pass"))
+        else:
+            tiles.append(("Workflow QA", status, "as its state records it"))
     return tiles

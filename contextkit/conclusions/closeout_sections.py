@@ -57,7 +57,8 @@ def _listed(project: Project, scope: Scope, found: Sequence[Obstacle]) -> Block:
             if task and is_open and task.status == "blocked" and notes.get(task.id)
             else ""
         )
-        item = (name + " – " if task else name) + blocks.text(obstacle.detail + note)
+        name = name or (Markup("The workflow's QA") if obstacle.reason == "broken-evidence" else name)
+        item = (name + " – " if name else name) + blocks.text(obstacle.detail + note)
         if obstacle.waiver:
             words = shown.waiver(obstacle.waiver, project.timezone)
             item += blocks.note(words[0].upper() + words[1:]).html

@@ -21,6 +21,7 @@ MOST_ROWS = 1000
 _MOST_ITEMS = 50
 _CHIPS = ("status", "grade", "state", "severity", "verdict")
 _SHARES = ("coverage", "first_pass_yield", "efficiency", "low", "high", "share", "share_done", "escape_rate")
+_NULLS = {"stands_out": "no", "note": "", "command": ""}  # Columns in which null is not "unknown".
 _DAYS = ("p50", "p85")
 _TIGHT = ("scope", "id", "task_id", "task", "owner", "business", "priority", "band", "change")
 _HEADERS = {
@@ -125,7 +126,7 @@ def _header(label: str) -> str:
 def _cells(name: str, column: "pd.Series[Any]", zone: ZoneInfo) -> list[Cell]:
     is_number = column.dtype.kind in "iufm"
     # A column sorts by data-order only if every cell has one.
-    unknown = Cell(UNKNOWN, -1e15 if is_number else None, "number" if is_number else "")
+    unknown = Cell(_NULLS.get(name, UNKNOWN), -1e15 if is_number else None, "number" if is_number else "")
     return [
         unknown if is_unknown else _cell(name, value, zone)
         for value, is_unknown in zip(column.tolist(), column.isna().tolist(), strict=True)

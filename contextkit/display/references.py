@@ -12,7 +12,7 @@ from contextkit.evidence import Judge
 from contextkit.evidence.kinds import Reference
 from contextkit.loading import Scope
 from contextkit.models.findings import InvalidAuthority
-from contextkit.text import name_some, normalise_newlines, plural, truncate
+from contextkit.text import name_some, normalise_newlines, plural
 
 LONGEST_FILE, LARGEST_PICTURE, PAGE_ROOM = 100_000, 500_000, 4_000_000
 _MOST_FAILING, _LONGEST_REF = 50, 2000
@@ -38,10 +38,11 @@ class References:
         standing = "old" if reference.old else None if reference.counts else "not counted"
         chips = Markup(" ").join(map(blocks.chip, filter(None, (reference.kind, standing))))
         tasks = self._shared.get(reference.path or "", 1)
-        said = filter(None, (reference.cause, tasks > 1 and f"shared by {tasks:,} tasks"))
-        ref = truncate(reference.ref, _LONGEST_REF)
-        html = chips + " " + (markdown.linked(ref) if ref == reference.ref else ref)
-        html += blocks.lines(filter(None, ["; ".join(said)]))
+        cause = (reference.cause or "").removeprefix(f"{os.path.basename(reference.file or '')}: ")
+        said = "; ".join(filter(None, (cause, f"shared by {tasks:,} tasks" if tasks > 1 else "")))
+        is_whole = len(reference.ref) <= _LONGEST_REF  # An address that is cut short leads nowhere.
+        html = (markdown.linked if is_whole else blocks.text)(reference.ref) + " " + chips
+        html += blocks.lines([said] if said else [])
         if not (reference.outcome and reference.is_runner_file):
             return html + self._folded(reference.file)
         failing = reference.outcome.failing
@@ -53,7 +54,7 @@ class References:
         """A report reference, with its file's content folded under it."""
         if file := self._judge.report_file(self._scope, ref):
             return blocks.text(ref) + self._folded(file)
-        return blocks.chip("missing") + " " + blocks.text(ref)
+        return blocks.text(ref) + " " + blocks.chip("missing")
 
     def content(self, file: str | None) -> Markup:
         """What a report file holds. Any other file gives nothing."""

@@ -69,8 +69,8 @@ def _show_mistake(
 ) -> None:
     """An error that came through this package is one line. Any other keeps its traceback."""
     modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(traceback))
+    is_short = any(name.startswith("contextkit.") for name in modules)
     if isinstance(error, ContextKitError):
         error._render_traceback_ = lambda: [str(error)]  # type: ignore[attr-defined]
-    elif any(name.startswith("contextkit.") for name in modules):
-        error._render_traceback_ = lambda: [f"{kind.__name__}: {error}", "Check the arguments in this cell."]
-    shell.showtraceback((kind, error, traceback), tb_offset=tb_offset, running_compiled_code=True)
+        is_short = False  # Its message is all that there is to say, so IPython need not offer the traceback.
+    shell.showtraceback((kind, error, traceback), None, tb_offset, is_short, running_compiled_code=True)
