@@ -74,13 +74,17 @@ def _names(names: str | Iterable[str]) -> list[str]:
 
 
 def _listed(names: str | Iterable[str]) -> list[str]:
-    return [name.strip() for name in names.split(",")] if isinstance(names, str) else list(names)
+    return (
+        [name.strip() for name in names.split(",")]
+        if isinstance(names, str)
+        else [str(name).strip() for name in names]
+    )
 
 
 def _checked(what: str, names: list[str], known: set[str], hint: str) -> list[str]:
     """The names as the project spells them, whatever their letter case."""
     spelled = {name.casefold(): name for name in known}
     for name in names:
-        if str(name).casefold() not in spelled:
+        if name.casefold() not in spelled:
             raise UsageError(f"unknown {what} {name!r}: give {hint}")
     return [spelled[name.casefold()] for name in names]

@@ -3,6 +3,7 @@
 import inspect
 
 import pytest
+import tables_page
 
 import contextkit
 from contextkit import sample
@@ -28,3 +29,14 @@ def test_columns_and_types_are_as_declared(history, sample_root, is_empty):
         assert list(types.items()) == [
             (column, str(kind([]).dtype)) for column, (kind, _) in schema.items()
         ], name
+
+
+def test_the_tables_page_is_current():
+    """`python tests/analysis/tables_page.py` rewrites it."""
+    assert tables_page.PAGE.read_text(encoding="utf-8") == tables_page.page()
+
+
+def test_every_column_has_a_meaning_in_its_docstring():
+    for name, schema in DECLARED.items():
+        words = inspect.getdoc(getattr(contextkit.Project, name))
+        assert all(meaning.endswith(".") and meaning in words for _, meaning in schema.values()), name

@@ -1,62 +1,15 @@
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime
 
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from support import editing, store
+from lives import LIVES, SHARED_FIXTURE
 
 import contextkit
 from contextkit.models.base import STATUSES
-from contextkit.models.tasks import LEGAL_MOVES
-
-START = datetime(2026, 3, 5, tzinfo=UTC)  # New York's clocks change three days later.
-MINUTES = st.one_of(st.integers(-600, 3000), st.sampled_from([0, 1440]))  # A negative step is clock skew.
-LIVES = st.lists(
-    st.tuples(st.integers(0, 3000), st.lists(st.tuples(st.integers(0, 9), MINUTES), max_size=6)),
-    min_size=1,
-    max_size=4,
-)
-SHARED_FIXTURE = settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
-
-
-@pytest.fixture
-def living(history):
-    """Gives a project whose tasks have lived the given lives."""
-    history.workflow("Random", at=START).task("Model").move("working")
-    with editing(store(history.root)) as content:
-        task, event = content["tasks"][0], content["events"][0]
-
-    def build(lives):
-        tasks, events = [], []
-        for number, (born, moves) in enumerate(lives):
-            status, at = "backlog", START + timedelta(minutes=born)
-            times = {"createdAt": at.isoformat(), "updatedAt": at.isoformat()}
-            for choice, minutes in moves:
-                if options := LEGAL_MOVES[status]:
-                    at, move = (
-                        at + timedelta(minutes=minutes),
-                        {"from": status, "to": options[choice % len(options)]},
-                    )
-                    events.append(
-                        event
-                        | move
-                        | {
-                            "id": str(len(events)),
-                            "taskId": str(number),
-                            "at": at.isoformat(),
-                            "revision": len(events) + 1,
-                        }
-                    )
-                    status = move["to"]
-            tasks.append(task | times | {"id": str(number), "status": status, "evidenceRefs": ["suite:x"]})
-        with editing(store(history.root)) as content:
-            content |= {"tasks": tasks, "events": events, "revision": len(events)}
-        project = history.load(now=START + timedelta(days=7))
-        assert not project.errors
-        return project
-
-    return build
+from contextkit.opening import open_project
+from contextkit.parameters import Parameters
 
 
 @SHARED_FIXTURE
@@ -119,6 +72,7 @@ def test_what_changed_between_two_times(history):
 
 def test_narrowing_gives_a_project(small_original):
     project = contextkit.load(small_original)
+    assert project.where(owner=" op-0001").tasks.equals(project.where(owner=["OP-0001"]).tasks)
     assert project.where(owner="OP-0001").summary()["qa"]["first_pass_yield"] == 0.5
     assert set(project.where(owner="neutral").tasks["scope"]) == {"WF-0002", "BATCH-0001"}
     assert project.where(owner="neutral").where(priority="P0,P1").stuck()["id"].tolist() == ["T-001"]
@@ -160,3 +114,19 @@ def test_a_future_time_makes_nothing_older(small_original):
     )
     with pytest.raises(contextkit.ContextKitError, match="as_of"):
         project.as_of("9999-12-31")
+
+
+def test_parameters_take_the_lists_and_dates_that_where_takes(small_original):
+    given = {"owner": ["op-0001", "neutral"], "priority": {"P2"}, "scope": ("checkout", "search")}
+    given |= {"since": date(2026, 1, 1), "until": datetime(2026, 1, 6, tzinfo=UTC)}
+    opened = open_project(Parameters.checked({"root": small_original, **given}), frugal=True)
+    assert len(opened.tasks) == 2 and opened.tasks.equals(
+        contextkit.load(small_original).where(**given).tasks
+    )
+    with pytest.raises(contextkit.ContextKitError, match="priority"):
+        Parameters.checked({"priority": [0]})
+
+
+def test_a_scope_that_did_not_exist_yet_is_said_to_be_so(small_original):
+    then = contextkit.load(small_original).where(scope="WF-0002").as_of("2026-01-05T12:00Z")
+    assert "WF-0002 did not exist yet" in repr(then)

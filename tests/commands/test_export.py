@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from datetime import timedelta
 
 import duckdb
 import openpyxl
@@ -10,8 +11,8 @@ from openpyxl.utils.escape import unescape
 from support import editing, files, store
 
 import contextkit
-from contextkit.tables import TABLE_NAMES
-from contextkit.tables.formats import to_csv, to_xlsx
+from contextkit.project import EXPORT_NAMES
+from contextkit.tables.formats import FORMATS, to_csv, to_xlsx
 
 TITLES = [
     "=1+1",
@@ -39,7 +40,7 @@ def formulas(history):
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("suffix", ["csv", "json", "parquet", "xlsx"])
-def test_every_table_exports_whole_also_when_empty(small_original, history, command, tmp_path, suffix):
+def test_every_table_exports_whole_also_when_empty(small_original, history, tmp_path, suffix):
     read = {
         "csv": pd.read_csv,
         "json": lambda path: json.loads(path.read_bytes()),
@@ -48,9 +49,19 @@ def test_every_table_exports_whole_also_when_empty(small_original, history, comm
     }[suffix]
     for root in (small_original, history.root):
         project = contextkit.load(root)
-        for name in (*TABLE_NAMES, "traceability", "portfolio"):
-            assert command("export", name, "--root", root, "--out", out := tmp_path / f"t.{suffix}").code == 0
-            assert len(read(out)) == len(project.table(name))
+        for name in EXPORT_NAMES:
+            (out := tmp_path / f"t.{suffix}").write_bytes(FORMATS[out.suffix](table := project.table(name)))
+            assert len(read(out)) == len(table), name
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"), [("worklist", 1), ("stuck", 1), ("changes", 10), ("qa-by-reason", 1)]
+)
+def test_what_a_page_lists_exports_by_name(small_original, command, tmp_path, name, rows):
+    call = command(
+        "export", name, "--root", small_original, "--since", "2026-01-01", "--out", tmp_path / "t.csv"
+    )
+    assert call.code == 0 and len(pd.read_csv(tmp_path / "t.csv")) == rows
 
 
 def test_formulas_stay_text_in_csv(formulas, command, tmp_path):
@@ -123,8 +134,8 @@ def test_duckdb_reads_the_parquet_files_of_several_projects_as_one(
     assert pd.read_parquet(tmp_path / "both.parquet")["project"].nunique() == 1
     for name, root in (("a", history.root), ("b", small_original)):
         command("export", "tasks", "--root", root, "--out", tmp_path / "all" / f"{name}.parquet")
-    query = "select count(*), sum(len(depends_on)) from read_parquet(?)"
-    assert duckdb.execute(query, [str(tmp_path / "all/*.parquet")]).fetchall() == [(5, 1)]
+    query = "select count(*), sum(len(depends_on)), to_microseconds(min(cycle_time)) from read_parquet(?)"
+    assert duckdb.execute(query, [str(tmp_path / "all/*.parquet")]).fetchall() == [(5, 1, timedelta(hours=2))]
 
 
 def test_an_export_never_lands_among_the_authorities(small, command):

@@ -1,0 +1,7 @@
+import lives
+import pytest
+
+
+@pytest.fixture
+def living(history):
+    return lives.builder(history)

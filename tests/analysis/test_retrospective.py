@@ -1,0 +1,109 @@
+"""Where rejections come from, and when a difference is only chance."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import editing, store
+
+from contextkit.analysis import chance
+from contextkit.analysis.feedback import like_feedback
+
+PASSING = '<testsuite tests="1"><testcase name="test_it"/></testsuite>'
+
+
+def name_actors(history, *actors):
+    with editing(store(history.root)) as content:
+        for event, actor in zip(content["events"], actors, strict=True):
+            event["actor"] = actor
+
+
+def verdicts(*groups):
+    failed, tried = (pd.Series(column) for column in zip(*groups, strict=True))
+    found = chance.stands_out(failed, tried, int(failed.sum()), int(tried.sum()))
+    return [None if pd.isna(mark) else mark for mark in found]
+
+
+def test_only_a_difference_beyond_chance_stands_out():
+    assert verdicts((33, 100), (32, 100)) == verdicts((1, 1), (1, 10)) == [None, None]
+    assert verdicts((15, 20), (3, 20), (4, 20), (0, 0)) == ["worse", None, None, None]
+    assert verdicts((0, 40), (20, 40)) == ["better", "worse"]
+    assert chance.leads(20, 8) and not chance.leads(20, 10) and not chance.leads(0, 0)
+
+
+def test_equal_groups_raise_a_false_alarm_at_most_one_time_in_twenty():
+    draws = np.random.default_rng(0).binomial(30, 0.3, size=(200, 12))
+    assert sum(any(verdicts(*((int(n), 30) for n in row))) for row in draws) <= 10
+
+
+def test_intervals_are_wilsons():
+    assert chance.rate(8, 10)[2:] == pytest.approx((0.8, 0.4902, 0.9433), abs=1e-4)
+    assert (chance.rate(0, 3).low, chance.rate(3, 3).high, chance.rate(0, 0).share) == (0, 1, None)
+
+
+def test_each_attempt_counts_for_its_own_submitter(history):
+    scope = history.workflow("Who")
+    scope.task("One").move("working", "testing").reject("No").finish()
+    scope.task("Two").finish()
+    name_actors(history, "lead", "agent-1", "qa", "lead", "agent-2", "qa", "agent-2", "agent-2", "agent-2")
+    project = history.load()
+    table = project.qa_by("submitter")[["submitter", "judged", "first_pass", "rejections"]]
+    assert table.to_numpy().tolist() == [["agent-1", 1, 0, 1], ["agent-2", 1, 1, 0]]
+    assert project.self_approval()[:3] == (1, 2, 0.5)
+
+
+def test_a_rejection_by_an_older_version_is_one_everywhere(history):
+    history.workflow("Old").task("One").move("working", "testing", "working", "testing", "done")
+    name_actors(history, "agent-1", "agent-1", "qa", "agent-1", "qa")
+    project = history.load()
+    assert project.tasks[["rejections", "reworks", "first_pass"]].to_numpy().tolist() == [[1, 0, False]]
+    assert (
+        project.cycles["length"].tolist() == [pd.Timedelta(hours=2)] * 2
+        and not project.cycles["reworks"].any()
+    )
+    assert project.digest().counts.rejections == len(project.rejections()) == 1
+
+
+def test_a_task_counts_once_in_each_of_its_areas(history):
+    scope = history.workflow("Where")
+    hints = [
+        "src/cart/a.py",
+        "./src/cart/deep/b.py",
+        "src\\tax\\",
+        "docs/**/*.md",
+        "README.md",
+        "src/main.py",
+    ]
+    scope.task("One", touch_hints=hints).finish()
+    scope.task("Two").finish()
+    areas = history.load().qa_by("area").set_index("area")["judged"].to_dict()
+    assert areas == dict.fromkeys(["src/cart", "src/tax", "docs", "README.md", "src", "(no touch hint)"], 1)
+
+
+def test_like_feedback_is_one_reason(history):
+    task = history.workflow("Why").task("One")
+    for note in (
+        "Acceptance item 2 not met",
+        "Times out",
+        "acceptance items 3 still not met.",
+        "Acceptance item 2 not met",
+    ):
+        task.move("working", "testing").reject(note)
+    table = history.load().qa_by("reason")
+    assert table[["reason", "rejections", "tasks", "share"]].to_numpy().tolist() == [
+        ["Acceptance item 2 not met", 3, 1, 0.75],
+        ["Times out", 1, 1, 0.25],
+    ]
+    assert table["stands_out"].isna().all() and len(table["wordings"][0]) == 2
+    different = ["Fails on an empty list", "Fails on a long name", "No test for refunds", "404", "検索"]
+    assert like_feedback(different) == {note: note for note in different}
+
+
+def test_an_escape_counts_for_the_evidence_that_was_offered_then(history):
+    scope = history.workflow("Proof")
+    escaped = scope.task("One").finish(evidence=["looks right"]).reject("It is not")
+    escaped.finish(evidence=[scope.report("junit.xml", PASSING)])
+    scope.task("Two").finish(evidence=["tried it"])
+    table = history.load().escapes_by_grade()[["grade", "finished", "escapes"]]
+    assert table.to_numpy().tolist() == [["verified", 1, 0], ["asserted", 2, 1]]
+    assert history.load().escapes()[["title", "feedback"]].to_numpy().tolist() == [["One", "It is not"]]
+    assert history.load().time_lost() == (pd.Timedelta(hours=2), 1, 0)
