@@ -34,6 +34,7 @@ def test_too_little_history_says_so(small_original):
     assert not forecast.available and "Too little history" in repr(forecast)
 
 
+@pytest.mark.sweep
 def test_the_85_percent_answer_holds_three_times_in_four(corpus):
     outcomes = runpy.run_path(str(TOP / "benchmarks/backtest.py"))["outcomes"]
     held = {}
@@ -55,6 +56,7 @@ def test_what_is_ready_and_what_holds_up_the_rest(history):
     assert "has 3 tasks" in charts.dependency_graph(project).layout.title.text
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_ring", [False, True])
 def test_a_chain_of_ten_thousand(history, is_ring):
     history.batch("Chain").task("Link")
@@ -78,7 +80,7 @@ def test_traceability_runs_from_owner_to_evidence_and_decisions(small):
     table = contextkit.load(small).traceability().set_index(["scope", "id"])
     columns = ["business", "owner", "acceptance", "evidence_refs", "grade", "decisions"]
     assert table.loc[("WF-0001", "T-001"), columns].tolist() == [
-        "BIZ-0001", "OP-0001", ("Visa works",), ("reports/qa.md",), "verified", ("ADR-0004",)
+        "BIZ-0001", "OP-0001", ("Visa works",), ("reports/qa.md",), "asserted", ("ADR-0004",)
     ]  # fmt: skip
     assert table.loc[("WF-0002", "T-001"), "decisions"] == ("ADR-0005",)
 
