@@ -40,7 +40,9 @@ def _lines(result: GateResult) -> Iterator[str]:
         "To look at": list(map(_item, result.warnings)),
         "Waived": list(map(_item, result.waived)),
         "Mended": list(map(_item, base.mended if base else ())),
-        "Skipped": [f"- {_text(f'{check.name}: {check.skipped}')}" for check in result.checks if check.skipped],
+        "Skipped": [
+            f"- {_text(f'{check.name}: {check.skipped}')}" for check in result.checks if check.skipped
+        ],
     }
     for title, entries in lists.items():
         if entries:

@@ -13,16 +13,23 @@ from branches import move
 from repositories import SETTINGS, Git
 from support import TOP
 
-GITHUB, GITLAB = map(yaml.safe_load, re.findall(r"(?s)```yaml\n(.*?)```", (TOP / "docs/ci.md").read_text("utf-8")))
+GITHUB, GITLAB = map(
+    yaml.safe_load, re.findall(r"(?s)```yaml\n(.*?)```", (TOP / "docs/ci.md").read_text("utf-8"))
+)
 TARGET = "release/$(id)"
 
-pytestmark = [pytest.mark.sweep, pytest.mark.parametrize(("evidence", "code"), [("exit 0", 0), ("exit 1", 1)])]
+pytestmark = [
+    pytest.mark.sweep,
+    pytest.mark.parametrize(("evidence", "code"), [("exit 0", 0), ("exit 1", 1)]),
+]
 
 
 def shell(script, folder, **variables):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | SETTINGS | {"PATH": path, **variables}
-    return subprocess.run(["bash", "-e", "-c", script], cwd=folder, env=environment, capture_output=True, text=True)
+    return subprocess.run(
+        ["bash", "-e", "-c", script], cwd=folder, env=environment, capture_output=True, text=True
+    )
 
 
 def runner(branch, evidence, folder):

@@ -4,10 +4,10 @@ import shutil
 import tempfile
 
 import pytest
+from branches import FAILING, PASSING, move
 from repositories import Git
 from support import files, find, put
 
-from branches import FAILING, PASSING, move
 from contextkit import ContextKitError, load, writer
 from contextkit.history import load_at
 from contextkit.loading import load_snapshot
@@ -62,7 +62,9 @@ def test_titles_evidence_and_drift_are_those_of_the_commit(branch):
     names = ("tasks", "evidence", "projections", "findings")
     then = {name: getattr(load(root, now=LATER), name) for name in names}
     put(root, "build/junit.xml", PASSING)
-    writer.update_task(root, "WF-0002", "T-003", title="Renamed", expected_revision=branch.content()["revision"])
+    writer.update_task(
+        root, "WF-0002", "T-003", title="Renamed", expected_revision=branch.content()["revision"]
+    )
     board.unlink()
     branch.git.commit()
     past, present = load(root, ref=commit, now=LATER), load(root, now=LATER)
