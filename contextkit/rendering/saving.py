@@ -20,7 +20,12 @@ _WHY = "# Added by `contextkit report`, so that this notebook runs again where i
 
 def as_cell(section: Section, name: str) -> nbformat.NotebookNode:
     """A cell without code that shows a section."""
-    outputs = [{"output_type": "display_data", "data": data, "metadata": {}} for data in section.bundles()]
+    outputs: list[Any] = [
+        {"output_type": "display_data", "data": data, "metadata": {}} for data in section.bundles()
+    ]
+    for block in section.parts:  # Only in a kernel do the outputs carry these by themselves.
+        for kind, values in block.data.items():
+            outputs[0]["data"].setdefault(kind, {}).update(values)
     cell = {"cell_type": "code", "id": name, "metadata": {}, "source": "", "execution_count": 0}
     made: nbformat.NotebookNode = nbformat.from_dict(cell | {"outputs": outputs})
     return made

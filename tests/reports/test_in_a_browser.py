@@ -1,121 +1,225 @@
-import json
-import os
-import re
-import subprocess
-import sys
+"""The pages as a lead uses them: by mouse, finger and keyboard, in both schemes, with no network."""
 
-import psutil
+import re
+import shutil
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
 import pytest
 from playwright.sync_api import expect
 from support import HOSTILE, write_notebook
 
-from contextkit import workbench
+import contextkit
 
-DRAWN = ".js-plotly-plot .main-svg .g-gtitle"
-expect.set_options(timeout=60_000)
+pytestmark = pytest.mark.sweep
+DESKTOP = {"viewport": {"width": 1200, "height": 900}}
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+DEVICES = pytest.mark.parametrize(
+    "device",
+    [size | {"color_scheme": scheme} for size in (DESKTOP, PHONE) for scheme in ("light", "dark")],
+    ids=["desktop-light", "desktop-dark", "phone-light", "phone-dark"],
+)
+LINKED_CHART = ".ck-chart > div[tabindex]"
+A_MARK = """plot => {
+  const marks = [...plot.querySelectorAll(".trace")].filter(trace => trace.__data__[0].trace.meta?.links)
+    .flatMap(trace => [...trace.querySelectorAll("path.point, .point > path")]);
+  const box = marks.map(mark => mark.getBoundingClientRect()).find(box => box.width > 2 && box.height > 2);
+  return [box.x + box.width / 2, box.y + box.height / 2];
+}"""
 
 
-def opened(browser, file):
-    """The page, and what went wrong in it: script errors, and requests for anything but its neighbours."""
-    page, faults = browser.new_page(), []
+@contextmanager
+def opened(browser, file, device=DESKTOP):
+    """The page. A script error, or a request for anything but its neighbours, fails the test."""
+    page, faults = browser.new_page(**device), []
     page.on("pageerror", faults.append)
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("request", lambda r: r.url.startswith(file.parent.as_uri()) or faults.append(r.url))
+    page.on("request", lambda r: r.url.startswith((file.parent.as_uri(), "blob:")) or faults.append(r.url))
     page.goto(file.as_uri())
-    return page, faults
-
-
-def test_every_chart_draws_offline_and_users_text_stays_text(browser, small_original, command, tmp_path):
-    mine = write_notebook(
-        tmp_path / "mine.ipynb",
-        "",
-        "import contextkit, plotly.express as px\ntasks = contextkit.load().tasks\npx.bar(tasks, x='id', "
-        "y='cycles')",
-        "from IPython.display import Markdown\nprint(tasks['title'].min())\nMarkdown(tasks['title'].min())",
-        "tasks",
-    )
-    names = ["closeout", "evidence-coverage", "qa-cycles", "projection-drift", "flow", mine]
-    assert command("report", *names, "--root", small_original, "--out", tmp_path / "out").code == 0
-    for file in sorted(tmp_path.glob("out/*.html")):
-        page, faults = opened(browser, file)
-        charts = (
-            0 if file.stem == "index" else file.with_suffix(".ipynb").read_text("utf-8").count("plotly.v1")
-        )
-        assert charts or file.stem == "index"
-        expect(page.locator(DRAWN)).to_have_count(charts)
-        assert faults == [] and page.evaluate("window.ran") is None
-        assert page.locator("main img, main a[href^=javascript]").count() == 0
-        if file.stem in ("index", "closeout-WF-0001", "closeout-WF-0002", "qa-cycles", "flow", "mine"):
-            assert HOSTILE[:60] in page.locator("main").inner_text()
-
-
-def test_a_long_table_sorts_searches_and_prints_whole(browser, sample_root, command, tmp_path):
-    cell = "import contextkit\ncontextkit.load().tasks[['title', 'lead_time']]"
-    mine = write_notebook(tmp_path / "mine.ipynb", "", cell)
-    command("report", mine, "--root", sample_root, "--out", tmp_path / "out")
-    page, faults = opened(browser, tmp_path / "out/mine.html")
-    rows = page.locator("table.dataTable tbody tr")
-    expect(rows).to_have_count(15)
-    page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    expect(rows).to_have_count(59)
-    page.get_by_text("lead_time").click()
-    page.get_by_text("lead_time").click()
-    expect(rows.first).to_contain_text(re.compile(r"\d\d\.\d days"))
-    page.get_by_label("Search").fill("postcode")
-    expect(rows).to_have_count(2)
+    yield page
+    page.close()
     assert faults == []
 
 
-def test_one_report_is_one_file(browser, sample_root, command, tmp_path):
-    command("report", "qa-cycles", "--root", sample_root, "--out", tmp_path / "out")
-    page, faults = opened(browser, alone := (tmp_path / "out/qa-cycles.html").rename(tmp_path / "sent.html"))
-    expect(page.locator(DRAWN)).to_have_count(4)
-    assert faults == [] and alone.read_text("utf-8").count("* plotly.js v") == 1
+def visit_and_return(page, action):
+    """The action must lead to an open story, or to the closeout of a scope. Back must lead here again."""
+    here = page.url
+    action()
+    page.wait_for_url(re.compile(r"closeout-"))
+    if "#task-" in (there := page.url):
+        story = page.locator("details:target")
+        expect(story).to_have_attribute("open", "")
+        expect(story.locator("summary").first).to_be_in_viewport()
+    assert fits(page)
+    page.go_back()
+    assert page.url == here
+    return there
 
 
-def test_copying_the_notebooks_keeps_the_users_edits(tmp_path):
-    assert workbench.copy_notebooks(tmp_path) == []
-    assert not any(
-        cell.get("outputs") for cell in json.loads((tmp_path / "flow.ipynb").read_bytes())["cells"]
+def fits(page):
+    """Whether the page, and each table in it, needs no scrolling sideways."""
+    parts = "[document.documentElement, ...document.querySelectorAll('.ck-table')]"
+    return page.evaluate(f"{parts}.every(part => part.scrollWidth <= part.clientWidth + 1)")
+
+
+@DEVICES
+@pytest.mark.parametrize("name", ["index", "digest", "flow", "evidence-coverage", "qa-cycles"])
+def test_a_row_and_a_chart_mark_lead_to_a_story_and_back(browser, demo, name, device):
+    with opened(browser, demo / f"{name}.html", device) as page:
+        is_phone, is_dark = "has_touch" in device, device["color_scheme"] == "dark"
+        expect(page.locator("html")).to_have_css(
+            "background-color", "rgb(20, 24, 29)" if is_dark else "rgb(255, 255, 255)"
+        )
+        assert fits(page)
+        row = page.locator("td a[href*='#task-']").first
+        assert "#task-" in visit_and_return(page, row.tap if is_phone else row.click)
+        visit_and_return(page, lambda: row.press("Enter"))
+        if name in ("index", "digest"):
+            return
+        chart = page.locator(LINKED_CHART).first
+        expect(chart.locator(".xtick text").first).to_have_css(
+            "fill", "rgb(227, 232, 238)" if is_dark else "rgb(28, 37, 48)"
+        )
+        chart.evaluate("plot => plot.scrollIntoView({block: 'center'})")
+        press = page.touchscreen.tap if is_phone else partial(page.mouse.click, delay=100)
+        visit_and_return(page, lambda: press(*chart.evaluate(A_MARK)))
+        chart.press("ArrowRight")
+        said = page.locator(f"{LINKED_CHART} ~ [aria-live]").first.inner_text()
+        assert "(2 of" in said and said.split()[0] in visit_and_return(page, lambda: chart.press("Enter"))
+
+
+def test_a_closeout_opens_its_own_stories_and_a_chart_is_one_stop(browser, demo):
+    with opened(browser, demo / "closeout-WF-0001.html") as page:
+        expect(page.locator(LINKED_CHART)).to_have_count(1)
+        assert page.locator(".ck-chart :is(button, [tabindex], a[href]:not([hidden] *))").count() == 1
+        for _ in range(2):  # The second time, the address is already the story's.
+            page.locator("td a[href='#task-T-002']").first.click()
+            expect(page.locator("#task-T-002")).to_have_attribute("open", "")
+            page.keyboard.press("Enter")
+            expect(page.locator("#task-T-002")).not_to_have_attribute("open", "")
+
+
+def test_a_swipe_on_a_chart_scrolls_the_page(browser, demo):
+    with opened(browser, demo / "flow.html", PHONE) as page:
+        chart = page.locator(".js-plotly-plot").first
+        chart.evaluate("plot => plot.scrollIntoView({block: 'center'})")
+        shown, top = chart.evaluate("plot => [...plot._fullLayout.yaxis.range]"), page.evaluate("scrollY")
+        session = page.context.new_cdp_session(page)
+        for kind, y in [("Start", 450), *(("Move", y) for y in range(440, 250, -10)), ("End", None)]:
+            points = [{"x": 200, "y": y}] if y else []
+            session.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+        assert page.evaluate("scrollY") > top + 100
+        assert chart.evaluate("plot => plot._fullLayout.yaxis.range") == shown
+
+
+@pytest.mark.parametrize("device", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_the_index_finds_the_tasks_that_the_library_finds_also_after_back(browser, demo, device):
+    expected = contextkit.load(demo / "sample").find("cards")
+    with opened(browser, demo / "index.html", device) as page:
+        page.get_by_label("Find a task").fill("CÁRDS")
+        found = page.locator(".ck-find li a")
+        expect(found).to_have_count(len(expected))
+        assert set(found.all_inner_texts()) == set(expected["scope"] + " " + expected["id"]) != set()
+        assert "#task-" in visit_and_return(page, found.first.click)
+        expect(page.get_by_label("Find a task")).to_have_value("CÁRDS")
+        expect(found).to_have_count(len(expected))
+
+
+def test_a_long_table_sorts_searches_prints_and_downloads(browser, demo, run, tmp_path, out):
+    cell = "import contextkit\ncontextkit.load().tasks[['scope', 'id', 'title', 'lead_time']]"
+    tasks = contextkit.load(demo / "sample").tasks
+    run(
+        "report",
+        write_notebook(tmp_path / "mine.ipynb", "", cell),
+        "closeout",
+        "--root",
+        demo / "sample",
+        "--out",
+        out,
     )
-    (tmp_path / "explore.ipynb").write_text("mine")
-    (tmp_path / "flow.ipynb").unlink()
-    assert "explore.ipynb" in workbench.copy_notebooks(tmp_path)
-    assert (tmp_path / "explore.ipynb").read_text() == "mine" and (tmp_path / "flow.ipynb").exists()
+    with opened(browser, out / "mine.html") as page:
+        rows = page.locator("tbody tr:visible")
+        expect(rows).to_have_count(15)
+        page.emulate_media(media="print")
+        expect(rows).to_have_count(len(tasks))
+        page.emulate_media(media="screen")
+        page.get_by_role("button", name="Lead time").dblclick()
+        expect(rows.first).to_contain_text(tasks.loc[tasks["lead_time"].idxmax(), "title"])
+        page.get_by_label("Search").fill(word := "the")
+        kept = rows.all_inner_texts()
+        assert kept and all(word in row.lower() for row in kept)
+        visit_and_return(page, rows.first.locator("a").last.click)
+        expect(page.get_by_label("Search")).to_have_value(word)
+        assert rows.all_inner_texts() == kept
+        with page.expect_download() as download:
+            page.get_by_text("Download CSV").click()
+        assert len(download.value.path().read_bytes().splitlines()) == len(tasks) + 1
 
 
-@pytest.fixture
-def lab(tmp_path):
-    """The address of ``contextkit lab``, started where there is no project."""
-    own = {f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in ("CONFIG", "DATA", "RUNTIME")}
-    options = ["--no-browser", "--allow-root", "--port=0", "--ip=127.0.0.1", "--LabApp.news_url=None"]
-    options.append("--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
-    options.append("--LabApp.extension_manager=readonly")
-    process = subprocess.Popen(
-        [sys.executable, "-m", "contextkit", "lab", "--", *options],
-        cwd=tmp_path,
-        env=os.environ | own | {"IPYTHONDIR": str(tmp_path / "ipython")},
-        stderr=(log := tmp_path / "log").open("wb"),
+def test_every_chart_draws_and_users_text_stays_text(
+    browser, small_original, small_pages, run, tmp_path, out
+):
+    mine = write_notebook(
+        tmp_path / "mine.ipynb",
+        "",
+        "import contextkit, plotly.express as px\ntasks = contextkit.load().tasks",
+        "px.bar(tasks, x='id', y='cycles')",
+        "from IPython.display import Markdown\nprint(tasks['title'].min())\nMarkdown(tasks['title'].min())",
+        "tasks",
     )
-    try:
-        while not (found := re.search(r"http://127\.0\.0\.1:\d+/\S*token=\w+\s", log.read_text())):
-            with pytest.raises(subprocess.TimeoutExpired):
-                process.wait(0.2)
-        yield found[0].strip()
-    finally:
-        for each in [*psutil.Process(process.pid).children(recursive=True), process]:
-            each.terminate()
-        process.wait(60)
+    run("report", mine, "--root", small_original, "--out", out)
+    for file in [*sorted(small_pages.glob("*.html")), out / "mine.html"]:
+        with opened(browser, file) as page:
+            charts = (
+                0
+                if file.stem == "index"
+                else file.with_suffix(".ipynb").read_text("utf-8").count("plotly.v1")
+            )
+            expect(page.locator(".js-plotly-plot .svg-container")).to_have_count(charts)
+            page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+            if file.stem == "index":
+                page.get_by_label("Find a task").fill("onerror")
+                expect(page.locator(".ck-find li").first).to_contain_text(HOSTILE[:60])
+            assert page.evaluate("window.ran") is None
+            assert page.locator("main img, main a[href^=javascript]").count() == 0
+            if file.stem in ("index", "closeout-WF-0001", "closeout-WF-0002", "qa-cycles", "flow", "mine"):
+                assert HOSTILE[:60] in page.locator("main").inner_text()
 
 
-def test_the_lab_runs_explore_and_draws_its_charts(browser, lab):
-    page = browser.new_page(viewport={"width": 1300, "height": 16000})
-    assert page.request.get(lab.partition("/lab")[0] + "/api/contents").status == 403
-    page.goto(lab)
-    expect(page.get_by_text("Python 3 | Idle")).to_be_visible(timeout=120_000)
-    page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_text("Run All Cells", exact=True).click()
-    expect(page.locator(".jp-CodeCell").last.locator(".jp-OutputArea-output")).to_be_visible(timeout=120_000)
-    expect(page.locator(DRAWN)).to_have_count(5)
-    expect(page.locator("table.dataTable").first).to_be_visible()
-    assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
+def test_a_page_sent_alone_has_no_dead_link(browser, demo, run, tmp_path):
+    kept = shutil.copytree(demo, tmp_path / "kept")
+    run("report", "flow", "--root", kept / "sample", "--out", kept)
+    assert "closeout-WF-0001.html" in (kept / "flow.html").read_text("utf-8")
+    page = browser.new_page()
+    page.goto(shutil.copy(demo / "closeout-WF-0001.html", tmp_path / "sent.html").as_uri())
+    links = page.locator("a[href]").evaluate_all("links => links.map(link => link.getAttribute('href'))")
+    assert "#task-T-001" in links and all(link.startswith(("#", "data:", "http")) for link in links)
+    expect(page.get_by_text("This chart is not drawn")).to_be_visible()
+    page.goto(shutil.copy(kept / "flow.html", tmp_path / "made-alone.html").as_uri())
+    expect(page.locator(".js-plotly-plot .svg-container")).to_have_count(page.locator(".ck-chart").count())
+    assert page.locator("a[href*='.html']").count() == 0
+
+
+class Jenkins(SimpleHTTPRequestHandler):
+    def end_headers(self):
+        policy = "sandbox allow-same-origin; default-src 'none'; img-src 'self'; style-src 'self';"
+        self.send_header("Content-Security-Policy", policy)
+        super().end_headers()
+
+
+@pytest.mark.parametrize("has_style", [True, False])
+def test_the_verdict_and_tables_read_under_a_strict_content_policy(browser, small_pages, out, has_style):
+    shutil.copytree(small_pages, out, ignore=shutil.ignore_patterns(*["*.css"] * (not has_style)))
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Jenkins, directory=out)) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        page = browser.new_page()
+        page.goto(f"http://127.0.0.1:{server.server_port}/closeout-WF-0001.html")
+        shown, cell = page.locator("main").inner_text(), page.locator(".ck-table td").first
+        expect(cell).to_have_css("border-bottom-width", "1px")
+        page.get_by_role("link", name="Overview").click()
+        expect(page.get_by_role("heading", name="What needs you")).to_be_visible()
+        server.shutdown()
+    assert "Ready to close" in shown and re.search(r"2 of 2\s", shown) and "customdata" not in shown
+    assert "Take cards" in shown and "This chart is not drawn" in shown

@@ -7,9 +7,13 @@ import subprocess
 import sys
 
 import pytest
-from support import TOP, editing, files, store, write_notebook
+from reading_pages import NOW, WIDE, html_of
+from support import TOP, editing, files, put, store, write_notebook
 
 from contextkit import sample
+from contextkit.rendering.sources import NOTEBOOKS
+
+pytestmark = pytest.mark.sweep
 
 
 def test_a_users_notebook_gets_typed_parameters_and_the_page_style(small_original, command, tmp_path):
@@ -25,7 +29,8 @@ def test_a_users_notebook_gets_typed_parameters_and_the_page_style(small_origina
     given = ["-p", "ticket=0007", "-p", "label=1e3", "-p", "days=30", "-p", "limit=5", "--scope", "WF-0002"]
     call = command("report", mine, *given, "--root", small_original, "--out", out := tmp_path / "out")
     assert call.code == 0, call.err
-    figures, page = json.loads((out / "mine.json").read_bytes()), (out / "mine.html").read_text("utf-8")
+    figures = json.loads((out / "mine--scope-WF-0002.json").read_bytes())
+    page = html_of(out / "mine--scope-WF-0002.html")
     del figures["report"]
     assert figures == {"ticket": "0007", "label": "1e3", "days": 30, "limit": 5, "errors": 3, "tasks": 2}
     assert "My heading</h1>" in page and 'data-name="blocked">' in page and "open_project" not in page
@@ -53,7 +58,7 @@ def test_a_notebook_that_stops_early_takes_its_old_page_away(small_original, com
     assert command("report", *options).code == 0
     write_notebook(options[0], "", ending, "2")
     assert command("report", *options).code == 1
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["index.html"]
+    assert not list(tmp_path.glob("out/mine*")) and "mine.html" not in html_of(tmp_path / "out/index.html")
 
 
 def test_nbval_passes_from_another_folder_and_fails_when_one_task_changes(sample_root, tmp_path):
@@ -74,8 +79,45 @@ def test_nbval_passes_from_another_folder_and_fails_when_one_task_changes(sample
     assert changed.returncode == 1 and b"Cell outputs differ" in changed.stdout
 
 
-def test_the_demo_builds_the_same_sample_each_time_and_renders_it(sample_root, command, tmp_path):
-    assert command("demo", "--out", tmp_path).code == 0
-    assert files(tmp_path / "sample") == files(sample_root)
-    assert len(list(tmp_path.glob("*.html"))) == 12
-    assert json.loads((tmp_path / "flow.json").read_bytes())["measured_at"][:10] == str(sample.NOW.date())
+def test_the_demo_builds_the_same_sample_each_time_and_renders_it(sample_root, demo):
+    assert files(demo / "sample") == files(sample_root)
+    assert {page.stem for page in demo.glob("*.html")} > {"index", "closeout-WF-0001", *WIDE}
+    assert json.loads((demo / "flow.json").read_bytes())["measured_at"][:10] == str(sample.NOW.date())
+
+
+def test_a_renamed_copy_of_each_built_in_gives_the_same_pages(
+    small_original, small_pages, run, tmp_path, out
+):
+    names = [*WIDE, "closeout"]
+    copies = [shutil.copy(NOTEBOOKS / f"{name}.ipynb", tmp_path / f"ours_{name}.ipynb") for name in names]
+    run("report", *copies, "-p", NOW, "--root", small_original, "--out", out)
+    made = {page.name.removeprefix("ours_"): html_of(page) for page in out.glob("*.html")}
+    assert made.keys() == {page.name for page in small_pages.glob("*.html")}
+    for name, page in made.items():
+        assert page.replace("ours_", "") == html_of(small_pages / name), name
+
+
+def test_executed_notebooks_run_again_where_they_lie_and_pass_nbval(small, command, tmp_path):
+    store(small, "BATCH").write_text("{")  # The runner then adds a notice of its own to some pages.
+    put(small, "notebooks/helpers.py", "WORD = 'beside'")
+    cells = [
+        "import helpers\nhelpers.WORD",
+        "from contextkit import notebook\nnotebook.open_project().ageing()",
+    ]
+    mine = write_notebook(small / "notebooks/mine.ipynb", "", *cells)
+    assert (
+        command("report", "closeout", "flow", mine, "--root", small, "--out", small / "out/today").code == 1
+    )
+    moved = small.rename(tmp_path / "moved")
+    saved = [moved / f"out/today/{name}.ipynb" for name in ("closeout-WF-0002", "flow", "mine")]
+    assert not [path for path in saved if str(tmp_path) in path.read_text("utf-8")]
+    nbval = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", *saved]
+    done = subprocess.run(nbval, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0 and " passed" in done.stdout, done.stdout[-3000:]
+
+
+def test_an_executed_notebook_as_a_source_forgets_its_run(small_pages, history, command, tmp_path, out):
+    history.workflow("Another project").task("Only here")
+    mine = shutil.copy(small_pages / "closeout-WF-0002.ipynb", tmp_path / "mine.ipynb")
+    assert command("report", mine, "--root", history.root, "--out", out).code == 0
+    assert "Only here" in html_of(out / "mine-WF-0001.html")

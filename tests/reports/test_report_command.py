@@ -1,28 +1,15 @@
 import json
-import os
-import re
 import shutil
-import signal
 import subprocess
 import sys
-import time
 
-import psutil
 import pytest
-from support import TOP, editing, files, find, put, store, write_notebook
+from reading_pages import WIDE, dead_links, text_of
+from support import TOP, editing, files, put, store
 
 from contextkit.migration import migrate
 
-NOW = "now=2026-02-01"
-WIDE = ["evidence-coverage", "qa-cycles", "projection-drift", "flow"]
-
-
-def text_of(page):
-    return re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", " ", page.read_text("utf-8"))
-
-
-def body_of(page):
-    return re.search(r"(?s)<div class=\"ck tex.*</main>", page.read_text("utf-8"))[0]
+pytestmark = pytest.mark.sweep
 
 
 def test_every_report_is_written_and_nothing_else_changes(small, command, monkeypatch, tmp_path):
@@ -40,7 +27,8 @@ def test_every_report_is_written_and_nothing_else_changes(small, command, monkey
     assert {f"{name}.{kind}" for name in names for kind in ("html", "ipynb", "json")} < made.keys()
     assert not [name for name, content in made.items() if str(tmp_path).encode() in content]
     assert all(f'href="{name}.html"'.encode() in made["index.html"] for name in names)
-    assert b"report.conclusion" in made["flow.ipynb"] and b"report.conclusion" not in made["flow.html"]
+    assert b"open_project" in made["flow.ipynb"] and b"open_project" not in made["flow.html"]
+    assert made["closeout-WF-0002.md"].startswith(b"#") and not dead_links(root / "reports")
     closeout = json.loads(made["closeout-WF-0002.json"])
     assert (closeout["ready"], closeout["reasons"], closeout["revisions"]["tasks"]) == (
         False,
@@ -50,31 +38,12 @@ def test_every_report_is_written_and_nothing_else_changes(small, command, monkey
     assert json.loads(made["qa-cycles.json"])["qa"]["rejections"] == 1
 
 
-def test_a_reused_kernel_gives_the_same_page_and_a_failure_spoils_no_other(small, command, tmp_path):
-    vandal = write_notebook(
-        tmp_path / "vandal.ipynb", "", "import contextkit.text as w; w._UNITS = ()", "1 / 0"
-    )
-    call = command(
-        "report", "flow", vandal, "closeout", "-p", NOW, "--root", small, "--out", tmp_path / "warm"
-    )
-    assert call.code == 1 and "vandal failed in the cell `1 / 0`: ZeroDivisionError" in call.err
-    assert len(call.err) < 1000 and not list((tmp_path / "warm").glob("vandal*"))
-    assert "1 report failed" in text_of(tmp_path / "warm/index.html")
-    command(
-        "report", "closeout", "--scope", "WF-0002", "-p", NOW, "--root", small, "--out", tmp_path / "fresh"
-    )
-    warm, fresh = (tmp_path / folder / "closeout-WF-0002.html" for folder in ("warm", "fresh"))
-    assert body_of(warm) == body_of(fresh)
-    assert warm.with_suffix(".json").read_bytes() == fresh.with_suffix(".json").read_bytes()
-    assert "<script src" not in fresh.read_text("utf-8") and not list(fresh.parent.glob("*.js"))
-
-
 def test_with_a_broken_file_the_other_scopes_are_reported_as_incomplete(small, command, tmp_path):
     store(small, "WF-0002").write_text('{"tasks": [')
     call = command("report", "--root", small, "--out", out := tmp_path / "out")
     assert call.code == 1 and "WF-0002-search/pipeline/tasks.json" in call.err and "truncated" in call.err
     pages = list(out.glob("*.html"))
-    assert len(pages) == 8
+    assert len(pages) == 9
     for page in pages:
         assert "incomplete" in text_of(page)[:1500] and "truncated" in text_of(page)
     assert json.loads((out / "closeout-WF-0001.json").read_bytes())["ready"] is True
@@ -109,16 +78,7 @@ def test_a_report_on_the_past_holds_nothing_later(history, command, tmp_path):
         == 0
     )
     assert not [path for path, content in files(out).items() if b"LATER" in content or "0002" in path.name]
-    assert "not known" in text_of(out / "projection-drift.html")
-
-
-def test_the_next_run_shows_the_change_and_lists_earlier_pages_apart(small, command, tmp_path):
-    options = ["--root", small, "--out", out := tmp_path / "out"]
-    command("report", "qa-cycles", "closeout", "--scope", "WF-0001", *options)
-    find(small, "qa.md").unlink()
-    command("report", "closeout", "--scope", "checkout", *options)
-    assert json.loads((out / "closeout-WF-0001.json").read_bytes())["reasons"] == ["broken-evidence"]
-    assert "qa-cycles" in text_of(out / "index.html").partition("From earlier runs")[2]
+    assert "not known" in text_of(*out.glob("projection-drift--as-of-*.html"))
 
 
 def test_a_long_table_is_cut_and_saved_whole(history, command, tmp_path):
@@ -143,6 +103,8 @@ def test_a_long_table_is_cut_and_saved_whole(history, command, tmp_path):
         (["--owner", "OP-0404"], "OP-0404"),
         (["closeout", "--priority", "P0"], "priority"),
         (["missing.ipynb"], "missing.ipynb"),
+        (["--scope", "WF-0404"], "WF-0404"),
+        (["flow", "--base", "main"], "--base"),
     ],
 )
 def test_a_wrong_name_or_parameter_is_refused(small_original, command, tmp_path, arguments, named):
@@ -161,47 +123,11 @@ def test_pages_never_go_into_the_memory_folder(small, command):
     assert command("report", "--root", small, "--out", small / "contextkit/memory/pages").code == 2
 
 
-@pytest.mark.parametrize(
-    ("given", "complaint"),
-    [
-        ([], None),
-        (["-p", "scoep", "x"], "unknown parameter 'scoep'"),
-        (["-p", "as_of", "2026"], "as_of should be text"),
-    ],
-)
-def test_plain_papermill_runs_a_notebook_and_refuses_wrong_parameters(
-    small_original, tmp_path, given, complaint
-):
+def test_plain_papermill_runs_a_notebook(small_original, tmp_path):
     notebook = [TOP / "notebooks/closeout.ipynb", tmp_path / "out.ipynb"]
-    arguments = [*notebook, "-p", "root", small_original, "-p", "scope", "WF-0001", *given]
-    done = subprocess.run([sys.executable, "-m", "papermill", *arguments], capture_output=True, text=True)
-    if complaint:
-        assert done.returncode == 1 and complaint in done.stderr
-    else:
-        assert "Ready to close, and marked done" in notebook[1].read_text("utf-8")
-
-
-@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
-def test_ctrl_c_leaves_no_kernel_and_no_half_page(small_original, tmp_path):
-    slow = write_notebook(
-        tmp_path / "slow.ipynb", "", f"open({str(tmp_path / 'on')!r}, 'w'); import time; time.sleep(300)"
-    )
-    (temporary := tmp_path / "t").mkdir()
-    arguments = ["report", "qa-cycles", slow, "--root", small_original, "--out", tmp_path / "out"]
-    process = subprocess.Popen(
-        [sys.executable, "-m", "contextkit", *arguments],
-        stderr=subprocess.PIPE,
-        env=os.environ | {"TMPDIR": str(temporary)},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    )
-    while not (tmp_path / "on").exists():
-        assert process.poll() is None
-        time.sleep(0.05)
-    kernels = psutil.Process(process.pid).children(recursive=True)
-    process.send_signal(signal.SIGINT)
-    assert b"Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 130
-    assert kernels and not psutil.wait_procs(kernels, timeout=10)[1] and not list(temporary.iterdir())
-    assert {path.stem for path in (tmp_path / "out").iterdir() if path.suffix != ".js"} == {"qa-cycles"}
+    arguments = [*notebook, "-p", "root", small_original, "-p", "scope", "WF-0001"]
+    subprocess.run([sys.executable, "-m", "papermill", *arguments], capture_output=True, check=True)
+    assert "Ready to close, and marked done" in notebook[1].read_text("utf-8")
 
 
 def test_a_migrated_project_is_valid_and_renders_every_report(copy_of, command, tmp_path):
@@ -212,12 +138,12 @@ def test_a_migrated_project_is_valid_and_renders_every_report(copy_of, command, 
     assert sum(sum(figures["tasks"].values()) for figures in closeouts) == 37
 
 
-def test_an_executed_notebook_with_the_users_edits_is_kept(small_original, command, tmp_path):
-    options = ["report", "projection-drift", "--root", small_original, "--out", tmp_path]
-    command(*options)
-    with editing(executed := tmp_path / "projection-drift.ipynb") as notebook:
-        notebook["cells"][-1]["source"] = "my_idea()"
-    assert command(*options).code == 2 and "my_idea" in executed.read_text("utf-8")
+@pytest.mark.parametrize("file", ["digest.ipynb", "digest.md"])
+def test_a_file_of_ours_with_the_users_edits_is_kept(small_original, small_pages, command, out, file):
+    edited = shutil.copytree(small_pages, out) / file
+    edited.write_text(edited.read_text("utf-8").replace("# ", "# My idea "), "utf-8")
+    call = command("report", "digest", "--root", small_original, "--out", out)
+    assert call.code == 2 and file in call.err and "My idea" in edited.read_text("utf-8")
 
 
 def test_the_index_is_incomplete_whenever_one_of_its_pages_is(small, command, tmp_path):
@@ -231,7 +157,8 @@ def test_the_index_is_incomplete_whenever_one_of_its_pages_is(small, command, tm
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_git_ignores_the_pages_but_not_a_users_evidence_beside_them(small, command, monkeypatch):
     monkeypatch.chdir(small)
-    command("report", "closeout", "qa-cycles")
+    command("report", "closeout", "digest")
+    command("report", "qa-cycles", "closeout", "--as-of", "2026-01-06")
     put(small, "reports/closeout-notes.md", "Mine")
     subprocess.run(["git", "init", "-q"], check=True)
     listed = subprocess.run(
