@@ -13,6 +13,7 @@ MAY_WRITE = {
     "writer/core/disk.py",
     "writer/core/renames.py",
     "output.py",  # Pages and exports, outside a project's memory.
+    "tables/excel.py",  # A zip archive, in memory.
     "git/program.py",
     "history/checkout.py",  # A commit's files, in a temporary folder.
 }

@@ -116,7 +116,7 @@ def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | N
     warnings = [
         f"the dependency {d!r} is not the id of a workflow" for d in definition.dependencies if d not in links
     ]
-    warnings += [projections.render_hint(name)] if projections.is_own(prose) else []
+    warnings += [projections.render_hint(name)] if projections.has_own_wording(prose) else []
     result = Result(
         name, layout.show(folder), 0, True, "backlog", "intake", owner=owner, warnings=tuple(warnings)
     )

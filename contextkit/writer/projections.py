@@ -52,16 +52,23 @@ def outdated(layout: Layout, scope: Scope, lend: Lender | None = None) -> dict[P
 
 
 def refresh(layout: Layout, before: Scope, writes: Writes, fresh: dict[Path, bytes]) -> None:
-    """Add a scope's ``fresh`` projections to the writes, with a copy of each one that was edited."""
-    writes.files |= fresh
-    edited = {drift.path for drift in scope_drift(layout, before) if drift.state == "edited"} if fresh else ()
-    for path in fresh:
-        if layout.show(path) in edited:
+    """Add a scope's ``fresh`` projections to the writes, with a copy of each one that was edited.
+
+    Unless an authority changes, a current file stays as a formatter or a checkout has saved it.
+    """
+    states = {drift.path: drift.state for drift in scope_drift(layout, before)} if fresh else {}
+    changes_authority = bool(writes.files)
+    for path, data in fresh.items():
+        state, is_prompt = states.get(layout.show(path)), path.name == package.PROMPT
+        texts = (present_bytes(layout, path), data) if is_prompt else (b"", b"")
+        was_own, is_own = ({n for n in PROMPT_BLOCKS if OWN_PROSE[n] in as_text(text)} for text in texts)
+        if state == "current" and not changes_authority and not was_own - is_own:
+            continue
+        writes.files[path] = data
+        if state == "edited":
             keep_copy(layout, path, writes)
-    prompt = Path(before.place.folder, package.PROMPT)
-    new, old = as_text(fresh.get(prompt, b"")), as_text(present_bytes(layout, prompt))
-    if any(OWN_PROSE[name] in new and OWN_PROSE[name] not in old for name in PROMPT_BLOCKS):
-        writes.warn(render_hint(before.id))
+        if is_own - was_own:
+            writes.warn(render_hint(before.id))
 
 
 def keep_copy(layout: Layout, path: Path, writes: Writes) -> None:
@@ -74,7 +81,7 @@ def keep_copy(layout: Layout, path: Path, writes: Writes) -> None:
     writes.warn(f"{path.name} did not match its sources, and was rebuilt. What it held is kept in {where}")
 
 
-def is_own(prose: Prose) -> bool:
+def has_own_wording(prose: Prose) -> bool:
     """Whether a prompt with these paragraphs has any in our own wording."""
     return any(prose[name] == OWN_PROSE[name] for name in PROMPT_BLOCKS)
 

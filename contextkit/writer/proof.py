@@ -12,7 +12,7 @@ from pathlib import Path
 from contextkit.evidence import Judge
 from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.kinds import Reference
-from contextkit.evidence.results import MAX_BYTES
+from contextkit.loading.layout import MAX_FILE_BYTES
 from contextkit.loading.scopes import Scope
 from contextkit.models.tasks import altered
 from contextkit.writer import inputs
@@ -47,7 +47,7 @@ def offer(current: Current, refs: Sequence[str], attach: Sequence[Path], task_id
         file = Path(found.file or current.folder)
         is_outside = found.is_runner_file and file.is_file() and not file.is_relative_to(current.folder)
         if is_outside and not (task_id and _is_old(judge, current, task_id, ref)):
-            ref = copy(file, judge.files.read(str(file), MAX_BYTES)) + _words_after(ref, file.name)
+            ref = copy(file, judge.files.read(str(file))) + _words_after(ref, file.name)
         cited.append(ref)
     for given in attach:
         file = given if given.exists() else current.layout.root / given
@@ -136,7 +136,7 @@ def check_closeout(current: Current, change: ScopeChange) -> list[str]:
             (o.reason, o.task_id, o.subject): o.remedy for o in judge.obstacles(current.scope, current.now)
         }
         lines = [
-            f"  {o.reason}: {f'{o.task_id}: ' if o.task_id else ''}{o.detail}\n    "
+            f"  {o}\n    "
             + remedies.get((o.reason, o.task_id, o.subject), "Complete it with other --evidence or --report")
             for o in standing
         ]
@@ -150,7 +150,7 @@ def check_closeout(current: Current, change: ScopeChange) -> list[str]:
         )
     return [
         *warnings,
-        *(f"{o.reason} is waived: {f'{o.task_id}: ' if o.task_id else ''}{o.detail}" for o in verdict.waived),
+        *(f"waived: {o}" for o in verdict.waived),
     ]
 
 
@@ -190,11 +190,11 @@ def _read(file: Path, given: Path) -> bytes:
         inputs.invalid("attach", f"{given} is not a file")
     try:
         with file.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
+            data = stream.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         inputs.invalid("attach", f"{given} cannot be read: {error.strerror}")
-    if len(data) > MAX_BYTES:
-        inputs.invalid("attach", f"{given} is larger than the limit of {MAX_BYTES >> 20} MiB")
+    if len(data) > MAX_FILE_BYTES:
+        inputs.invalid("attach", f"{given} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
     return data
 
 

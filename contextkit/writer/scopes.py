@@ -1,7 +1,7 @@
 """Changes one scope: reads it under its lock, applies a rule, validates, and lists the writes."""
 
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -126,14 +126,8 @@ def plan(
     store = _usable_store(scope, whole_package=request.whole_package)
     current = Current(layout, scope, store, sources, inputs.moment(now))
     try:
-        is_made = _is_made(current, request)
-        writes, after = _writes(current, request, ScopeChange() if is_made else request.rule(current))
-        fresh = projections.outdated(layout, after, request.lend)
-        if is_made and _predate_the_store(current, fresh):
-            writes.files |= fresh  # The attempt that was cut off has kept any edits.
-        else:
-            projections.refresh(layout, scope, writes, fresh)
-        return writes
+        change = ScopeChange() if _is_made(current, request) else request.rule(current)
+        return _writes(current, request, change)
     except Refused as refusal:
         if refusal.message.startswith(scope.path):
             raise
@@ -197,7 +191,7 @@ def _is_made(current: Current, request: ScopeRequest) -> bool:
     return resumes(f"{scope.path}/{name}", revision, request.expected, is_unfinished)
 
 
-def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> tuple[Writes, Scope]:
+def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Writes:
     layout, folder = current.layout, current.folder
     after, files = changed_scope(current, change)
     for name in change.reports:
@@ -221,7 +215,8 @@ def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> tup
         writes.folders.append(folder / "reports")  # Git drops it when empty; the Node program needs it.
     if request.places and after.misplaced and after.place.twin:
         writes.moves[folder] = _destination(layout, after, Path(after.place.twin))
-    return writes, after
+    projections.refresh(layout, current.scope, writes, projections.outdated(layout, after, request.lend))
+    return writes
 
 
 def _destination(layout: Layout, scope: Scope, twin: Path) -> Path:
@@ -241,11 +236,3 @@ def _usable_store(scope: Scope, *, whole_package: bool) -> TaskStore:
     if scope.store is None or scope.unreadable or (whole_package and errors):
         raise InvalidAuthority(errors)
     return scope.store
-
-
-def _predate_the_store(current: Current, projections: Collection[Path]) -> bool:
-    """Whether the board lags and none of these files was touched since the store was written."""
-    store = current.folder / current.scope.store_file
-    return store.with_suffix(".md") in projections and all(
-        path.exists() and path.stat().st_mtime_ns <= store.stat().st_mtime_ns for path in projections
-    )

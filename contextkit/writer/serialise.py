@@ -8,7 +8,6 @@ from typing import Any
 
 from contextkit.loading.layout import MAX_FILE_BYTES
 from contextkit.loading.parsing import M, parse_model
-from contextkit.models.preferences import json_text
 from contextkit.writer.core.refusals import Refused
 
 Document = dict[str, Any]
@@ -48,10 +47,12 @@ def _text(value: Any, line: str, sort_keys: bool) -> str:
         return "null"
     if type(value) is int:
         return str(value)
-    if isinstance(value, bool | float) and math.isfinite(value):
-        return json_text(
-            value if isinstance(value, bool) else float(value)
-        )  # NumPy's floats print otherwise.
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and math.isfinite(value):
+        from contextkit.models.preferences import json_text  # No task holds a fraction.
+
+        return json_text(float(value))  # NumPy's floats print otherwise.
     raise Refused("invalid_input", f"{value!r:.60} cannot be stored as JSON")
 
 

@@ -112,7 +112,7 @@ def test_any_file_can_be_attached_from_anywhere_byte_for_byte(tested, tmp_path, 
 def test_a_file_that_cannot_be_attached_is_named(tested, monkeypatch):
     tested.refuses(Refused, "attach: gone.xml is not a file", done, tested, attach=["gone.xml"])
     tested.refuses(Refused, "attach: should be a list", done, tested, attach="junit.xml")
-    monkeypatch.setattr("contextkit.writer.proof.MAX_BYTES", 4)
+    monkeypatch.setattr("contextkit.writer.proof.MAX_FILE_BYTES", 4)
     tested.refuses(
         Refused, "larger than the limit", done, tested, attach=[put(tested.root, "a.log", "12345")]
     )

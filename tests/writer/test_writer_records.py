@@ -157,7 +157,7 @@ def test_a_waiver_lets_a_workflow_complete_until_it_expires(broken):
     broken.now += timedelta(days=1)
     broken.refuses(Refused, "broken-evidence: T-001", broken.complete)
     broken.now -= timedelta(days=1)
-    assert "broken-evidence is waived: T-001" in broken.complete().warnings[0]
+    assert "waived: broken-evidence: T-001" in broken.complete().warnings[0]
     assert broken.grade() == "broken"
 
 

@@ -10,6 +10,7 @@ from contextkit.loading import load_snapshot
 from contextkit.projections.drift import scope_drift
 from contextkit.projections.indexes import index_drift
 from contextkit.projections.prose import PROMPT_BLOCKS, lift_prose
+from contextkit.writer.core import disk
 
 PROMPT = "CONTINUATION-PROMPT.md"
 
@@ -58,6 +59,15 @@ def test_an_edited_projection_changes_no_status_and_a_missing_one_returns(bench)
     assert len(rebuilt) == 2
     (bench.root / copy).unlink()
     assert bench.tree() == wanted
+
+
+def test_sync_leaves_current_files_as_a_formatter_saved_them_and_takes_no_lock(bench, monkeypatch):
+    bench.add()
+    for name in ("pipeline/tasks.md", "index.md", PROMPT):
+        text = (bench.folder / name).read_bytes()
+        (bench.folder / name).write_bytes(text.replace(b"| --- |", b"| ------ |").replace(b"\n", b"\r\n"))
+    monkeypatch.setattr(disk, "claim", None)
+    assert writer.sync(bench.root).written == ()
 
 
 def test_one_bad_or_busy_scope_does_not_stop_the_others(bench):

@@ -111,9 +111,8 @@ def holds(layout: Layout, path: Path, data: bytes) -> bool:
 
 
 def present_bytes(layout: Layout, path: Path) -> bytes:
-    """What a file that may be written holds now; nothing if it is missing."""
-    disk.check_path(layout, path)
-    return layout.read_bytes(path) if os.path.lexists(path) else b""
+    """What a file that may be written holds now; nothing if it is missing. Writing it checks its folders."""
+    return layout.read_bytes(path, located=True) if os.path.lexists(path) else b""
 
 
 def as_text(data: bytes) -> str:
