@@ -21,12 +21,16 @@ def markdown_code(text: str) -> str:
 
 
 def command_line(name: str, *arguments: str, **options: object) -> str:
-    """A ``contextkit`` command for a POSIX shell. No value is run, expanded or taken for an option."""
+    """A ``contextkit`` command for a POSIX shell. No value is run, expanded or taken for an option.
+
+    An option that is True is a bare flag, and one that is a list is repeated.
+    """
     flags = [
         word
         for key, value in options.items()
         for flag in [f"--{key.replace('_', '-')}"]
-        for word in ([flag] if value is True else [flag, str(value)])
+        for each in (value if isinstance(value, list) else [value])
+        for word in ([flag] if each is True else [flag, str(each)])
     ]
     is_plain = not any(argument.startswith("-") for argument in arguments)
     words = [*arguments, *flags] if is_plain else [*flags, "--", *arguments]

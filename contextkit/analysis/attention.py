@@ -127,7 +127,9 @@ def old_debts(project: "Project") -> pd.DataFrame:
 def _problems(project: "Project") -> Iterator[tuple[Verdict, list[Obstacle], list[Obstacle]]]:
     """Each verdict, with its obstacles in view as those for now and old debts. Running work is no problem."""
     for verdict in project.verdicts():
-        scope, current, old = verdict.scope, [], []
+        scope = verdict.scope
+        current: list[Obstacle] = []
+        old: list[Obstacle] = []
         tasks = {task.id: task for task in project.selection.apply(scope).tasks} if verdict.obstacles else {}
         is_running = scope.kind == "workflow" and scope.status != "done"
         for obstacle in verdict.obstacles:
@@ -182,14 +184,17 @@ def _unreadable(project: "Project") -> Iterator[_Need]:
 
 def _stuck(project: "Project") -> Iterator[_Need]:
     scopes, usual = {scope.id: scope for scope in project.whole_scopes}, usual_cycle_times(project)
-    table = project.stuck()[["scope", "id", "title", "priority", "status", "age", "in_status", "note"]]
+    table = project.stuck()[["scope", "id", "status", "age", "in_status", "note"]]
     tasks = {(name, task.id): task for name in set(table["scope"]) for task in scopes[name].tasks}
-    for *row, status, age, in_status, note in table.astype(object).where(table.notna(), None).to_numpy():
-        scope, task = scopes[row[0]], tasks[row[0], row[1]]
+    for name, task_id, status, age, in_status, note in (
+        table.astype(object).where(table.notna(), None).to_numpy()
+    ):
+        scope, task = scopes[name], tasks[name, task_id]
+        named = (scope.id, task.id, task.title, task.priority)
         action, command = remedies.open_task(scope, task)
         if status == "blocked":
             why = f"Blocked: {note}" if note else "Blocked, and no note says why"
-            yield _Need(*row, "blocked", why, in_status or age, action, command, _RUNNING)
+            yield _Need(*named, "blocked", why, in_status or age, action, command, _RUNNING)
             continue
         where = (
             "back in the backlog" if status == "backlog" else f"in {status.replace('working', 'progress')}"
@@ -200,13 +205,13 @@ def _stuck(project: "Project") -> Iterator[_Need]:
             action = "Ask what holds it up, then split or cancel it"
             command = command_line("task show", task.id, scope=scope.id)
         action = "Restart it, or cancel it" if status == "backlog" else action
-        yield _Need(*row, "stuck", why, age, action, command, _RUNNING)
+        yield _Need(*named, "stuck", why, age, action, command, _RUNNING)
 
 
 def _ready(project: "Project", scope: Scope) -> _Need:
     assert scope.state
     done = sum(task.status == "done" for task in scope.tasks)
-    action, command = "Complete it, with its QA result", remedies.redo_qa(scope)[1]
+    action, command = "Write its closeout report under reports/, then complete it", remedies.redo_qa(scope)[1]
     if scope.state.phase != "conclusion":
         action = f"Advance it from phase {scope.state.phase} to conclusion, then complete it"
         command = command_line("workflow advance", scope.id, expect_revision=scope.state.revision)
@@ -218,8 +223,8 @@ def _ready(project: "Project", scope: Scope) -> _Need:
 
 def _age(project: "Project", scope: Scope, task: Task | None) -> timedelta | None:
     """The time since a task last changed, or else its workflow. Completing a workflow renews its problems."""
-    state = scope.state
-    moments = (task.updated_at, state and state.completed_at) if task else (state and state.updated_at,)
+    completed, updated = (scope.state.completed_at, scope.state.updated_at) if scope.state else (None, None)
+    moments = [task.updated_at, completed] if task else [updated]
     return _since(project, max(filter(None, moments), default=None))
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from contextkit.analysis.changes import PeriodCounts, count_of, happenings, period_of
 from contextkit.analysis.moments import When, parse_zone
-from contextkit.analysis.stats import HOUR, records
+from contextkit.analysis.stats import HOUR, in_units, records
 from contextkit.models.times import format_instant
 from contextkit.quoting import markdown_text
 from contextkit.text import format_duration, name_some, plural, truncate
@@ -71,7 +71,7 @@ class Digest:
             >>> list(project.digest().to_json()["previous"])
             ['added', 'finished', 'rejections', 'escapes', 'blocked']
         """
-        needs = self.attention.assign(age=(self.attention["age"] / HOUR).round(2))
+        needs = self.attention.assign(age=in_units(self.attention["age"], HOUR).round(2))
         return {
             "since": format_instant(self.since),
             "until": format_instant(self.until),
@@ -118,15 +118,17 @@ def digest(project: "Project", since: When | None = None) -> Digest:
     """
     period = period_of(project, since)
     table = happenings(project, period)
+    finished, rejected, blocked = (
+        table[table["change"] == kind].reset_index(drop=True) for kind in ("finished", "rejected", "blocked")
+    )
     return Digest(
         period.start,
         period.end,
         count_of(table),
         count_of(happenings(project, period.previous)),
-        *(
-            table[table["change"] == kind].reset_index(drop=True)
-            for kind in ("finished", "rejected", "blocked")
-        ),
+        finished,
+        rejected,
+        blocked,
         attention=project.attention(),
         at_risk=project.at_risk(),
         old_debts=project.old_debts(),

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from contextkit.errors import UsageError
+from contextkit.evidence.closeout import _said
+from contextkit.evidence.kinds import Reference
 from contextkit.models.search import mentions
 from contextkit.stories import Story, tell
 from contextkit.tables import columns as c
@@ -21,7 +23,7 @@ _FOUND = c.pick(TASKS, "scope id title status priority")
 _RESULTS: c.Schema = {
     **c.pick(TASKS, "scope id title status priority cycles cycle_time"),
     "grade": (evidence.grade, "The grade of the task's evidence; null unless it is done."),
-    "evidence": (c.texts, "Each reference, with its kind or with why it is not graded."),
+    "evidence": (c.texts, "Each reference, with what was read from it or else its kind."),
 }
 
 
@@ -40,7 +42,8 @@ def find(project: "Project", words: str) -> pd.DataFrame:
         raise UsageError(f"words should be text, not {words!r}")
     scopes = [project.selection.apply(scope) for scope in project.whole_scopes]
     fits = c.flag([mentions(task, history, words) for _, task, history in each_history(scopes)])
-    return project.tasks[list(_FOUND)][fits].reset_index(drop=True)
+    table: pd.DataFrame = project.tasks.loc[fits, list(_FOUND)]
+    return table.reset_index(drop=True)
 
 
 def story(project: "Project", scope: str, task: str) -> Story:
@@ -93,12 +96,12 @@ def task_results(project: "Project") -> pd.DataFrame:
         judged = project.judge.tasks(scope)
         for task in project.selection.apply(scope).tasks:
             found = judged[task.id]
-            listed = (
-                f"{each.ref} ({each.kind if each.fresh else 'old' if each.old else 'not counted'})"
-                for each in found.references
-            )
-            rows.append((found.grade, tuple(listed)))
+            rows.append((found.grade, tuple(map(_described, found.references))))
     return project.tasks.assign(**c.arrays(c.pick(_RESULTS, "grade evidence"), rows))[list(_RESULTS)]
+
+
+def _described(reference: Reference) -> str:
+    return _said(reference) if reference.cause else f"{reference.ref} ({reference.kind})"
 
 
 def _commits(project: "Project") -> dict[str, list["TaskCommit"]]:

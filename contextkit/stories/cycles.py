@@ -58,6 +58,6 @@ def _cycle(
     ended = next((event.at for event in moves if event.to_status == "done"), None)
     ended = (ended or rejection.at) if rejection else ended if outcome == "done" else None
     length = ended - started if started and ended and ended >= started else None
-    verdict = (rejection.at, rejection.actor, rejection.note) if rejection else (None, None, None)
+    at, actor, note = (rejection.at, rejection.actor, rejection.note) if rejection else (None, None, None)
     reworks = sum(event.is_rework for event in moves)
-    return Cycle(number, outcome, started, ended, length, reworks, *verdict, tuple(moves))
+    return Cycle(number, outcome, started, ended, length, reworks, at, actor, note, tuple(moves))

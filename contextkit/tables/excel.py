@@ -76,10 +76,10 @@ def _contents(column: "pd.Series[Any]") -> "pd.Series[str]":
     if kind == "b":
         return '" t="b"><v>' + column.astype("Int8").astype("str") + "</v></c>"
     if kind in "Mmiuf":
-        number = column.dt.tz_localize(None) - _FIRST_DAY if kind == "M" else column
+        number: Any = column.dt.tz_localize(None) - _FIRST_DAY if kind == "M" else column
         return '"><v>' + (number / _DAY if kind in "Mm" else number).astype("str") + "</v></c>"
     text = column.astype("str")
-    for row in np.flatnonzero(text.str.len() > _LONGEST_TEXT):
+    for row in np.flatnonzero(text.str.len() > _LONGEST_TEXT).tolist():
         where = f"{column.name} in row {column.index[row] - 1}"
         raise ContextKitError(f"{where} is longer than an Excel cell: use .parquet or .csv")
     for sign, entity in _ENTITIES:

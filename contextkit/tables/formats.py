@@ -11,7 +11,6 @@ import pandas as pd
 
 # A spreadsheet that separates by semicolons or tabs ignores our quotes, and starts a cell at each of these.
 _FORMULA = re.compile(r"""^(?=[\s"]*[=+\-@＝＋－＠]|[\t\r\n'])|(?<=[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])""")
-_WORTH_A_LOOK = r"^[^0-9A-Za-z]|[;\t\r\n]"
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
@@ -20,20 +19,23 @@ def to_csv(table: pd.DataFrame) -> bytes:
     All text is quoted. An apostrophe goes before whatever a spreadsheet could run, in the headers too, and
     before text that starts with one.
     """
-    numbered = table.set_axis(range(table.shape[1]), axis="columns").reset_index(drop=True)
-    plain = _lists_as_text(_times_as_text(numbered))
-    for place in plain.select_dtypes(["str", "category"]):
-        text = plain[place].astype("str")
-        risky = text[text.str.contains(_WORTH_A_LOOK)]
-        plain[place] = text.mask(text.index.isin(risky.index), risky.str.replace(_FORMULA, "'", regex=True))
-    header = [_FORMULA.sub("'", str(name)) for name in table]
-    lines = plain.to_csv(index=False, header=header, lineterminator="\r\n", quoting=csv.QUOTE_NONNUMERIC)
-    return lines.encode("utf-8-sig")
+    writer = csv.writer(file := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(_FORMULA.sub("'", str(name)) for name in table)
+    writer.writerows(zip(*(_csv_cells(column) for _, column in table.items()), strict=True))
+    return file.getvalue().encode("utf-8-sig")
+
+
+def _csv_cells(column: "pd.Series[Any]") -> list[Any]:
+    cells = (
+        column.to_numpy(object, na_value=None).tolist() if column.dtype.kind in "biuf" else _as_text(column)
+    )
+    guarded = {cell: _FORMULA.sub("'", cell) for cell in set(cells) if isinstance(cell, str)}
+    return [guarded.get(cell, cell) for cell in cells]
 
 
 def to_json(table: pd.DataFrame) -> bytes:
     """An array with one object per row."""
-    return _times_as_text(table).to_json(orient="records", force_ascii=False, double_precision=15).encode()
+    return _with_text(table, "Mm").to_json(orient="records", force_ascii=False, double_precision=15).encode()
 
 
 def to_parquet(table: pd.DataFrame) -> bytes:
@@ -53,7 +55,7 @@ def to_xlsx(table: pd.DataFrame) -> bytes:
     """One sheet, with each list as JSON text."""
     from contextkit.tables.excel import workbook
 
-    return workbook(_lists_as_text(table))
+    return workbook(_with_text(table, "O"))
 
 
 FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {
@@ -64,25 +66,25 @@ FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {
 }
 
 
-def _times_as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """Times and durations in ISO 8601."""
-    kinds: dict[str, Callable[[Any], str]] = {
-        "M": lambda moment: moment.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
-        "m": pd.Timedelta.isoformat,
-    }
-    return _with_text(table, {name: kinds.get(dtype.kind) for name, dtype in table.dtypes.items()})
+_SPELLINGS: dict[str, Callable[[Any], str]] = {
+    "M": lambda moment: moment.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+    "m": pd.Timedelta.isoformat,
+    "O": lambda value: (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    ),
+}
 
 
-def _lists_as_text(table: pd.DataFrame) -> pd.DataFrame:
-    def as_text(value: object) -> str:
-        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+def _as_text(column: "pd.Series[Any]") -> list[str | None]:
+    """Times and durations in ISO 8601, and lists as JSON. What is unknown is None."""
+    spell, cells = _SPELLINGS.get(column.dtype.kind, str), zip(column.tolist(), column.notna(), strict=True)
+    return [spell(cell) if is_known else None for cell, is_known in cells]
 
-    return _with_text(table, {name: as_text for name, dtype in table.dtypes.items() if dtype == "object"})
 
-
-def _with_text(table: pd.DataFrame, converters: dict[Any, Any]) -> pd.DataFrame:
+def _with_text(table: pd.DataFrame, kinds: str) -> pd.DataFrame:
+    """The table with its columns of these NumPy kinds as text."""
     changed = table.copy(deep=False)
-    for name, convert in converters.items():
-        if convert:
-            changed[name] = table[name].astype(object).map(convert, na_action="ignore").astype("str")
+    for name, dtype in table.dtypes.items():
+        if dtype.kind in kinds and not isinstance(dtype, pd.StringDtype):
+            changed[name] = pd.array(_as_text(table[name]), dtype="str")
     return changed
