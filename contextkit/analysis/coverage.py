@@ -103,7 +103,7 @@ def worklist(project: "Project") -> pd.DataFrame:
         for o in found:
             if o.reason in GRADE_REASONS and ((task := tasks.get(o.task_id or "")) or o.task_id is None):
                 named = (task.id, task.title, task.priority) if task else (None, "The workflow's QA", None)
-                cause = o.detail.removeprefix(f"{o.subject}: ")
+                cause = o.detail.partition(f"{o.subject}: ")[2] if o.subject else o.detail
                 said = (o.reason.removesuffix("-evidence"), o.subject or None, cause, o.advice, o.command)
                 rows.append((scope.id, *named, *said, o.waiver is not None))
     return c.frame(WORKLIST, rows).sort_values("priority", kind="stable", ignore_index=True)

@@ -174,11 +174,8 @@ def _of_workflow(judge: "Judge", scope: Scope, state: WorkflowState, cycle: int)
         detail = "QA is marked passed, but " + ("; ".join(map(_said, references)) or "cites nothing")
         yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.add_evidence(scope, None))
     for each, remedy in remedies.replacements(scope, None, [each for each in references if each.breaks]):
-        yield Obstacle("broken-evidence", None, cycle, each.ref, _said(each), *remedy)
+        yield Obstacle("broken-evidence", None, cycle, each.ref, f"QA cites {_said(each)}", *remedy)
 
 
 def _said(reference: Reference) -> str:
-    """A reference and its cause, without saying the file's name twice."""
-    name, _, rest = (reference.cause or "").partition(": ")
-    is_named = rest and reference.ref.endswith(name)
-    return f"{reference.ref}: {rest if is_named else reference.cause}"
+    return f"{reference.ref}: {reference.short_cause}"

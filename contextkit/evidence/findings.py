@@ -25,7 +25,7 @@ def scope_findings(judge: "Judge", scope: Scope, now: datetime) -> Iterator[Find
     still_open = {task.id for task in scope.tasks if task.status not in CLOSED}
     for task_id, each in _cited(judge, scope):
         if each.breaks or (each.kind == "missing" and task_id in still_open and not each.old):
-            cause = judge.reference(scope, each.ref).cause
+            cause = judge.reference(scope, each.ref).short_cause
             yield _warning(
                 f"{each.kind}-evidence", scope, task_id, f"gives {each.ref!r} as evidence: {cause}"
             )

@@ -54,6 +54,12 @@ class Reference(NamedTuple):
         return self.kind in ("failed", "missing") and self.fresh
 
     @property
+    def short_cause(self) -> str | None:
+        """The cause, for where the reference is shown beside it: it does not name the file again."""
+        name, _, rest = (self.cause or "").partition(": ")
+        return rest if rest and self.ref.endswith(name) else self.cause
+
+    @property
     def is_runner_file(self) -> bool:
         """Whether it names a test runner's own file, whatever that records."""
         return self.outcome is not None and self.outcome.format not in _NOT_A_RUNNERS

@@ -43,11 +43,11 @@ def make_signoff(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signo
     """The statement that a scope is ready, with digests of what that rests on. Raises if it is not ready."""
     verdict = judge.verdict(scope, now)
     if verdict.cancelled:
-        raise ContextKitError(f"{scope.id} is cancelled, so there is no closeout to sign off")
+        raise ContextKitError("the workflow is cancelled, so there is no closeout to sign off")
     if not verdict.ready:
         listed = "".join(f"\n- {obstacle}\n  {obstacle.remedy}" for obstacle in verdict.obstacles[:20])
         more = f"\nand {len(verdict.obstacles) - 20:,} more" if len(verdict.obstacles) > 20 else ""
-        raise ContextKitError(f"{scope.id} is not ready, and cannot be signed off:{listed}{more}")
+        raise ContextKitError(f"it cannot be signed off, since it is not ready:{listed}{more}")
     repository, state = judge.layout.repository, scope.state
     grades = Counter(str(each.grade) for each in judge.tasks(scope).values() if each.grade)
     closeout = records.SignedCloseout(
