@@ -5,12 +5,12 @@ PURPLE = "#CC79A7"
 GREY, DARK, INK, RULE = "#B8BEC6", "#5A626B", "#1C2530", "#E4E8EC"
 
 _NAMES = {
-    GREEN: ("done", "verified", "current", "ready"),
+    GREEN: ("done", "verified", "current", "ready", "result"),
     BLUE: ("working", "in progress"),
-    SKY: ("asserted", "stale"),
-    ORANGE: ("testing", "reused", "missing", "warning"),
-    RED: ("blocked", "broken", "edited", "error", "not ready"),
-    PURPLE: ("unproven",),
+    SKY: ("asserted", "stale", "file", "url", "statement"),
+    ORANGE: ("testing", "reused", "missing", "warning", "old"),
+    RED: ("blocked", "broken", "edited", "error", "not ready", "failed"),
+    PURPLE: ("unproven", "empty"),
     GREY: ("backlog", "migrated", "unknown", "waived"),
     DARK: ("cancelled",),
 }

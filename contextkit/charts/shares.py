@@ -66,6 +66,8 @@ def projection_states(project: Project) -> go.Figure:
     Example:
         >>> figure = charts.projection_states(project)
     """
+    if project.snapshot.as_of:
+        return style.nothing("The state of each file is not known for an earlier time.")
     table = project.projections
     if table.empty:
         return style.nothing("There are no projections.")
