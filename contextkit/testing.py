@@ -25,6 +25,7 @@ from contextkit.analysis.moments import When, parse_moment
 from contextkit.loading.layout import StrPath
 from contextkit.writer import inputs
 from contextkit.writer.amendments import amending, checked_mending
+from contextkit.writer.core.disk import unflushed
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.ids import slug_for
 from contextkit.writer.moves import moving
@@ -79,10 +80,12 @@ class History:
         'shop'
     """
 
+    @unflushed()
     def __init__(self, root: StrPath, start: When = "2026-01-05T09:00Z") -> None:
         self.root, self.now = Path(root), parse_moment(start, "start")
         writer.init_project(self.root)
 
+    @unflushed()
     def business(self, title: str) -> str:
         """Create a business.
 
@@ -100,6 +103,7 @@ class History:
         """
         return writer.create_business(self.root, title, kind="INITIATIVE", now=self.now).id
 
+    @unflushed()
     def operation(self, title: str, business: str | None = None) -> str:
         """Create an operation.
 
@@ -121,6 +125,7 @@ class History:
             writer.confirm_business_link(self.root, made.id, business, now=self.now)
         return made.id
 
+    @unflushed()
     def workflow(self, title: str, *, at: When | None = None, **fields: Any) -> "ScopeBuilder":
         """Create a workflow.
 
@@ -142,6 +147,7 @@ class History:
         made = writer.create_workflow(self.root, slug, title=title, now=self.tick(at), **fields)
         return ScopeBuilder(self, made.id)
 
+    @unflushed()
     def batch(
         self, title: str | None = None, *, owner: str | None = None, at: When | None = None
     ) -> "ScopeBuilder":
@@ -221,6 +227,7 @@ class ScopeBuilder:
     id: str
     revision: int = 0
 
+    @unflushed()
     def task(self, title: str, *, at: When | None = None, **fields: Any) -> "TaskBuilder":
         """Add a task.
 
@@ -243,6 +250,7 @@ class ScopeBuilder:
         self.revision = added.revision
         return TaskBuilder(self, added.id)
 
+    @unflushed()
     def report(self, name: str, text: str) -> str:
         """Save a file under `reports/`.
 
@@ -262,6 +270,7 @@ class ScopeBuilder:
         writer.add_report(self.history.root, self.id, name, text, now=self.history.now)
         return f"reports/{name}"
 
+    @unflushed()
     def advance(self, phase: str, *, at: When | None = None) -> "ScopeBuilder":
         """Take the workflow on to a later phase.
 
@@ -312,6 +321,7 @@ class ScopeBuilder:
         self._change(completing(receipt, None, judged=False), self.history.now)
         return self
 
+    @unflushed()
     def _change(self, request: ScopeRequest, at: When | None) -> int:
         return change_scope(self.history.root, self.id, request, self.history.tick(at), WAIT_SECONDS).revision
 
@@ -387,6 +397,7 @@ class TaskBuilder:
         """
         return self.move("working", "testing", "done", at=at, evidence=evidence, actor=actor)
 
+    @unflushed()
     def reject(self, feedback: str, *, at: When | None = None, actor: str = "qa") -> "TaskBuilder":
         """Send the task back from `testing` or `done`, which starts its next cycle.
 

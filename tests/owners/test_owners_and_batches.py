@@ -3,11 +3,11 @@
 import json
 import shutil
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
+from support import files
 
 from contextkit import writer
 from contextkit.errors import ContextKitError, RevisionConflict, UsageError
@@ -32,10 +32,6 @@ def pair(root):
     return root
 
 
-def files(root):
-    return {p.relative_to(root).as_posix(): p.read_bytes() for p in root.rglob("*") if p.is_file()}
-
-
 def clean(root):
     snapshot = load_snapshot(root)
     assert snapshot.findings == ()
@@ -50,11 +46,6 @@ def link_of(root):
 def save_link(root, **link):
     file = root / PUMPS / "operation.json"
     file.write_text(json.dumps(json.loads(file.read_bytes()) | {"business": link}))
-
-
-def run(root, *arguments):
-    command = [sys.executable, "-m", "contextkit", *arguments]
-    return subprocess.run(command, cwd=root, capture_output=True, encoding="utf-8")
 
 
 def test_new_owners_are_valid_unlinked_and_hold_no_work(pair):
@@ -249,13 +240,14 @@ def test_an_owner_has_one_batch_and_a_cut_off_creation_is_finished(pair):
     assert files(pair) == whole
 
 
-def test_the_commands(root):
-    made = run(root, "business", "create", "007", "--kind", "enabler", "--json")
-    assert json.loads(made.stdout) == {"id": "BIZ-0001", "path": "contextkit/memory/business/BIZ-0001-007"}
-    assert run(root, "operation", "create", "Pumps", "--mode", "batch").stdout == f"OP-0001  {PUMPS}\n"
-    assert "now belongs to BIZ-0001" in run(root, "operation", "link", "OP-0001", "007").stdout
-    assert "now belongs to no business" in run(root, "operation", "unlink", "OP-0001").stdout
-    assert run(root, "batch", "create", "Odd jobs").stdout.startswith("BATCH-0001")
-    again = run(root, "batch", "create", "--owner", "OP-0001")
-    assert (again.returncode, again.stdout) == (1, "") and "Traceback" not in again.stderr
+def test_the_commands(root, command, monkeypatch):
+    monkeypatch.chdir(root)
+    made = command("business", "create", "007", "--kind", "enabler", "--json")
+    assert json.loads(made.out) == {"id": "BIZ-0001", "path": "contextkit/memory/business/BIZ-0001-007"}
+    assert command("operation", "create", "Pumps", "--mode", "batch").out == f"OP-0001  {PUMPS}\n"
+    assert "now belongs to BIZ-0001" in command("operation", "link", "OP-0001", "007").out
+    assert "now belongs to no business" in command("operation", "unlink", "OP-0001").out
+    assert command("batch", "create", "Odd jobs").out.startswith("BATCH-0001")
+    again = command("batch", "create", "--owner", "OP-0001")
+    assert (again.code, again.out) == (1, "") and "already has its batch" in again.err
     assert [scope.id for scope in clean(root).scopes] == ["BATCH-0001", "OP-0001"]

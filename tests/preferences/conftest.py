@@ -1,12 +1,8 @@
-import os
-import subprocess
-import sys
-
 import pytest
 
 
 class Site:
-    """A folder for a project, and ways to look at it."""
+    """A folder for a project, and its preference files."""
 
     def __init__(self, root):
         root.mkdir()
@@ -15,19 +11,13 @@ class Site:
         self.log = self.folder / "owner-preferences.audit.jsonl"
         self.guidance = self.folder / "personalization.md"
 
-    def files(self):
-        paths = (path for path in self.root.rglob("*") if path.is_file())
-        return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}
-
-    def run(self, *arguments):
-        command = [sys.executable, "-m", "contextkit", *map(os.fspath, arguments)]
-        return subprocess.run(command, cwd=self.root, capture_output=True, encoding="utf-8")
-
 
 @pytest.fixture
-def bare(tmp_path):
-    """An empty folder."""
-    return Site(tmp_path / "pomar")
+def bare(tmp_path, monkeypatch):
+    """An empty folder, which is the working directory."""
+    site = Site(tmp_path / "pomar")
+    monkeypatch.chdir(site.root)
+    return site
 
 
 @pytest.fixture

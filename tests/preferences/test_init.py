@@ -1,10 +1,12 @@
 """``init`` adds what is absent and leaves the user's text alone."""
 
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
+from support import files
 
 from contextkit import writer
 from contextkit.errors import ContextKitError
@@ -18,13 +20,13 @@ TEXT = st.lists(st.sampled_from([b"\n", b"\r\n", b"\xef\xbb\xbf", b"p\xe3o", b"<
 )
 
 
-def test_an_empty_folder_becomes_a_valid_project(bare):
-    seeded = json.loads(bare.run("init", "--json").stdout)
-    assert sorted(seeded["created"]) == sorted(bare.files()) and len(bare.files()) == 4
+def test_an_empty_folder_becomes_a_valid_project(bare, command):
+    seeded = json.loads(command("init", "--json").out)
+    assert sorted(map(Path, seeded["created"])) == sorted(files(bare.root)) and len(files(bare.root)) == 4
     snapshot = load_snapshot(bare.root)
     assert (snapshot.findings, snapshot.preferences.store.revision) == ((), 0)
     before = {path: path.stat().st_mtime_ns for path in bare.root.rglob("*.*")}
-    assert bare.run("init").stdout == "Nothing was changed.\n"
+    assert command("init").out == "Nothing was changed.\n"
     assert {path: path.stat().st_mtime_ns for path in bare.root.rglob("*.*")} == before
 
 
@@ -41,15 +43,15 @@ def test_the_nearest_project_is_seeded_from_a_subfolder(site, monkeypatch):
     assert site.guidance.exists() and list((site.root / "src").iterdir()) == []
 
 
-def test_force_leaves_the_users_text_byte_for_byte(bare):
+def test_force_leaves_the_users_text_byte_for_byte(bare, command):
     writer.init_project(bare.root)
     bare.guidance.write_bytes(b"\xef\xbb\xbfMeu jeito\r\n")
     bare.store.write_bytes(b"{ not even JSON")
     (bare.root / "contextkit/memory/roadmap.md").write_bytes(b"Mine")
     (bare.root / "CLAUDE.md").write_bytes(b"Before " + OLD + b" after")
-    before = bare.files()
-    assert bare.run("init", "--force").stdout == "updated  CLAUDE.md\n"
-    assert bare.files() == before | {"CLAUDE.md": b"Before " + BLOCK + b" after"}
+    before = files(bare.root)
+    assert command("init", "--force").out == "updated  CLAUDE.md\n"
+    assert files(bare.root) == before | {Path("CLAUDE.md"): b"Before " + BLOCK + b" after"}
 
 
 def test_each_host_file_points_to_both_sources_and_copies_neither(site):

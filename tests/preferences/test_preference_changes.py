@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
+from support import files
 
 from contextkit import writer
 from contextkit.errors import ContextKitError, RevisionConflict
@@ -88,9 +89,9 @@ def test_every_change_is_appended_to_the_audit_without_its_value(site):
 @pytest.mark.parametrize("key", ["qa.depth", " qa.depth"])
 def test_a_guess_never_replaces_the_owners_word(site, key):
     put(site)
-    before = site.files()
+    before = files(site.root)
     assert not put(site, key, "shallow", at=1, **GUESS).changed
-    assert site.files() == before
+    assert files(site.root) == before
 
 
 @pytest.mark.parametrize(
@@ -123,10 +124,10 @@ def test_a_guess_never_replaces_the_owners_word(site, key):
 )
 def test_a_refusal_names_its_cause_and_changes_nothing(site, options, cause):
     put(site)
-    before = site.files()
+    before = files(site.root)
     with pytest.raises(ContextKitError, match=cause):
         put(site, **{"at": 1, **options})
-    assert site.files() == before
+    assert files(site.root) == before
 
 
 def test_only_a_person_confirms_and_only_what_exists(site):
@@ -199,29 +200,27 @@ def test_a_stream_that_is_ahead_of_the_store_is_reported_and_kept(site):
         (lambda site: site.log.write_bytes(site.log.read_bytes() + b"oops\n"), "audit.jsonl:2:"),
     ],
 )
-def test_a_damaged_store_is_never_shown_as_empty_or_written_over(site, damage, cause):
+def test_a_damaged_store_is_never_shown_as_empty_or_written_over(site, damage, cause, command):
     put(site)
     damage(site)
-    before = site.files()
+    before = files(site.root)
     with pytest.raises(ContextKitError, match=cause):
         put(site, at=1)
-    shown = site.run("prefs")
-    assert (shown.returncode, shown.stdout) == (1, "") and cause in shown.stderr
-    assert site.files() == before
+    shown = command("prefs")
+    assert (shown.code, shown.out) == (1, "") and cause in shown.err
+    assert files(site.root) == before
 
 
-def test_the_commands(site):
-    assert site.run("prefs").stdout == "Revision 0, no preferences\n"
-    assert site.files() == {}
-    assert site.run("prefs", "set", "qa.code", "007", "--expect-revision", "0").stdout == "Revision 1\n"
+def test_the_commands(site, command):
+    assert command("prefs").out == "Revision 0, no preferences\n"
+    assert files(site.root) == {}
+    assert command("prefs", "set", "qa.code", "007", "--expect-revision", "0").out == "Revision 1\n"
     guess = ["--source", "inferred", "--confidence", "0.5", "--expect-revision", "1"]
-    site.run("prefs", "set", "qa.rounds", "3", "--type", "number", *guess)
-    assert site.run("prefs", "confirm", "qa.rounds", "--expect-revision", "2").returncode == 0
-    assert site.run("prefs", "reset", "--expect-revision", "2").returncode == 3
-    assert (
-        site.run("prefs", "set", "qa.on", "1", "--type", "boolean", "--expect-revision", "3").returncode == 2
-    )
-    listed = json.loads(site.run("prefs", "--json", "--root", site.root).stdout)
+    command("prefs", "set", "qa.rounds", "3", "--type", "number", *guess)
+    assert command("prefs", "confirm", "qa.rounds", "--expect-revision", "2").code == 0
+    assert command("prefs", "reset", "--expect-revision", "2").code == 3
+    assert command("prefs", "set", "qa.on", "1", "--type", "boolean", "--expect-revision", "3").code == 2
+    listed = json.loads(command("prefs", "--json", "--root", site.root).out)
     assert [(entry["value"], entry["source"]) for entry in listed["preferences"]] == [
         ("007", "explicit"),
         (3, "explicit"),

@@ -1,4 +1,5 @@
 import itertools
+import os
 from datetime import UTC, datetime
 
 import pytest
@@ -111,7 +112,8 @@ class Bench:
 
 
 @pytest.fixture
-def bench(tmp_path):
+def bench(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)  # It only adds time; the tests of flushing watch it.
     return Bench.create(tmp_path / "project")
 
 

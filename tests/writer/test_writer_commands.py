@@ -9,26 +9,22 @@ from typing import get_args
 import pytest
 
 from contextkit.cli import options, tasks
-from contextkit.cli.app import main
 from contextkit.models.base import STATUSES
 from contextkit.models.tasks import PRIORITIES
 from contextkit.writer.core.locks import WAIT_SECONDS
 
 
 @pytest.fixture
-def run(bench, capsys, monkeypatch):
+def run(bench, command, monkeypatch):
     """Runs a command line in the project, and gives its output; standard error if it is to fail."""
     monkeypatch.chdir(bench.memory)
 
-    def command(line, exit_code=0):
-        monkeypatch.setattr(sys, "argv", ["contextkit", *shlex.split(line)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        output = capsys.readouterr()
-        assert stopped.value.code == exit_code, output.err
-        return json.loads(output.out) if "--json" in line else output.err if exit_code else output.out
+    def call(line, exit_code=0):
+        code, out, err = command(*shlex.split(line))
+        assert code == exit_code, err
+        return json.loads(out) if "--json" in line else err if exit_code else out
 
-    return command
+    return call
 
 
 def test_a_whole_lifecycle(run, bench):

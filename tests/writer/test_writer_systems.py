@@ -13,6 +13,15 @@ from contextkit import retries, writer
 from contextkit.writer.core import disk
 
 
+def test_a_made_up_history_does_not_wait_for_the_drive_but_the_next_real_write_does(history, monkeypatch):
+    calls = []
+    monkeypatch.setattr(os, "fsync", calls.append)
+    history.workflow("Demo").task("Sum").finish().reject("Wrong")
+    assert calls == []
+    writer.advance_workflow(history.root, "demo")
+    assert calls
+
+
 def test_on_simulated_windows_every_refused_rename_is_tried_again(bench, monkeypatch):
     refused = []
 

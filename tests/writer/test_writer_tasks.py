@@ -5,18 +5,13 @@ import json
 from datetime import datetime, timedelta
 
 import pytest
+from support import editing
 
 from contextkit import RevisionConflict, writer
 from contextkit.errors import UsageError
 from contextkit.models.base import STATUSES
 from contextkit.models.findings import InvalidAuthority
 from contextkit.writer import Refused
-
-
-def edit(path, change):
-    document = json.loads(path.read_bytes())
-    change(document)
-    path.write_text(json.dumps(document), encoding="utf-8")
 
 
 def test_status_and_event_are_one_commit(bench):
@@ -96,7 +91,8 @@ def test_dependencies_exist_and_form_no_new_cycle(bench):
 def test_an_existing_cycle_or_dangling_report_blocks_no_write_and_can_be_mended(bench):
     bench.add()
     bench.add(depends_on=["T-001"])
-    edit(bench.store, lambda d: d["tasks"][0].update(dependsOn=["T-002"], reportRefs=["reports/gone.md"]))
+    with editing(bench.store) as store:
+        store["tasks"][0].update(dependsOn=["T-002"], reportRefs=["reports/gone.md"])
     bench.add()
     bench.update("T-001", depends_on=["T-002", "T-003"])
     bench.move("T-001", "working", report_refs=["reports/gone.md"])
@@ -159,7 +155,8 @@ def test_event_ids_of_the_generated_form_neither_can_be_taken_nor_block_a_move(b
     bench.add()
     bench.refuses(Refused, "generated", bench.move, "T-001", "working", event_id="WF-0001:T-001:r3")
     bench.move("T-001", "working")
-    edit(bench.store, lambda d: d["events"][0].update(id="WF-0001:T-001:r3"))
+    with editing(bench.store) as store:
+        store["events"][0]["id"] = "WF-0001:T-001:r3"
     assert bench.move("T-001", "testing").revision == 3
 
 

@@ -11,6 +11,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from contextkit.loading.layout import Layout
@@ -21,6 +22,17 @@ from contextkit.writer.core.renames import rename_exclusively
 
 _TEMPORARY = ".tmp-ck"
 """Unlike the Node program's temporary names, whose files may be in use while we hold a lock."""
+_flushes = ContextVar("flushes", default=True)
+
+
+@contextmanager
+def unflushed() -> Iterator[None]:
+    """Do not wait for the drive. For made-up histories, which can be built again after a power cut."""
+    token = _flushes.set(False)
+    try:
+        yield
+    finally:
+        _flushes.reset(token)
 
 
 def check_path(layout: Layout, path: Path) -> None:
@@ -223,6 +235,8 @@ def _flush_folder(folder: Path) -> None:
 
 
 def _flush(descriptor: int) -> None:
+    if not _flushes.get():
+        return
     if sys.platform == "darwin":  # Its fsync stops at the drive's cache.
         import fcntl
 
