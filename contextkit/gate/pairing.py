@@ -4,12 +4,10 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 from contextkit.loading import Scope
+from contextkit.models.pairing import pair, pair_tasks
 from contextkit.models.tasks import Event, Task
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -31,19 +29,9 @@ class ScopePair:
 
     @cached_property
     def tasks(self) -> list[tuple[Task | None, Task | None]]:
-        """Each task before and after. `resolve` changes neither a title nor a time of creation."""
+        """Each task before and after."""
         old, new = (scope.tasks if scope else () for scope in (self.old, self.new))
-        taken = {task.id for task in new}
-        return _pair(
-            old,
-            new,
-            lambda task: (task.id, task.created_at, task.title),
-            lambda task: (task.created_at, task.title),
-            lambda task: (task.id, task.created_at),
-            # Renumbered and retitled: only a task whose id another has taken gets a new one.
-            lambda task: task.created_at if task.id in taken else None,
-            lambda task: (task.id, task.title),
-        )
+        return pair_tasks(old, new)
 
     @cached_property
     def task_ids(self) -> dict[str, str]:
@@ -62,7 +50,7 @@ class ScopePair:
 def pair_scopes(old: Sequence[Scope], new: Sequence[Scope]) -> list[ScopePair]:
     """Every scope of either side, once."""
     keys = (lambda s: (_stated_id(s), _birth(s)), _birth, _stated_id, lambda s: s.place.name)
-    return [ScopePair(*pair) for pair in _pair(old, new, *keys)]
+    return [ScopePair(*both) for both in pair(old, new, *keys)]
 
 
 def id_blind(pairs: Sequence[ScopePair]) -> Callable[[str], str]:
@@ -83,23 +71,3 @@ def _birth(scope: Scope) -> Hashable:
     if scope.definition:
         return "workflow", scope.definition.slug, scope.definition.created_at
     return ("batch", scope.batch.title, scope.batch.created_at) if scope.batch else None
-
-
-def _pair(
-    old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]
-) -> list[tuple[T | None, T | None]]:
-    """Match by each key in turn what earlier keys left over. A key of None matches nothing."""
-    partners: dict[int, T] = {}
-    left = dict(enumerate(new))
-    for key in keys:
-        waiting: dict[Hashable, list[int]] = {}
-        for position in reversed(left):
-            waiting.setdefault(key(left[position]), []).append(position)
-        waiting.pop(None, None)
-        for position, item in enumerate(old if waiting else ()):
-            if position not in partners and (candidates := waiting.get(key(item))):
-                partners[position] = left.pop(candidates.pop())
-    return [
-        *((item, partners.get(n)) for n, item in enumerate(old)),
-        *((None, item) for item in left.values()),
-    ]

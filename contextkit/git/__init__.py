@@ -1,7 +1,7 @@
 """The only code that calls the ``git`` program. Everything else works without it."""
 
 from contextkit.git.commits import Commit, log, with_files
-from contextkit.git.merges import Sides, Stages, conflicts, sides, stage
+from contextkit.git.merges import Sides, Stages, auto_merged, conflicts, sides, stage
 from contextkit.git.objects import TreeEntry
 from contextkit.git.program import GitError
 from contextkit.git.rejections import Rejections, Remembered
@@ -16,6 +16,7 @@ __all__ = [
     "Sides",
     "Stages",
     "TreeEntry",
+    "auto_merged",
     "conflicts",
     "find_repository",
     "log",

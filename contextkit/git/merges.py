@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from contextkit.git.objects import TreeEntry
 from contextkit.git.program import fields, joined, literal, run
 from contextkit.git.repository import Repository
 
@@ -67,6 +68,13 @@ def conflicts(repository: Repository) -> dict[str, Stages]:
         _, blob, number = facts.split()
         found.setdefault(path, [None, None, None])[int(number) - 1] = blob
     return {path: Stages(*blobs) for path, blobs in found.items()}
+
+
+def auto_merged(repository: Repository, folder: str) -> dict[str, TreeEntry] | None:
+    """The files under a folder as git's merge wrote them, markers included, if git has noted that."""
+    asked = ("rev-parse", "--quiet", "--verify", "AUTO_MERGE^{tree}")
+    tree = run(repository.root, *asked, accept=(0, 1)).decode().strip()
+    return repository.files_in(tree, folder) if tree else None
 
 
 def stage(repository: Repository, paths: Iterable[str]) -> None:

@@ -67,14 +67,23 @@ class Repository:
     def entry(self, commit: str, path: str) -> TreeEntry | None:
         """What a commit has at a path; the empty path is the project's root. Links are not followed."""
         header = self.objects.header(commit)
-        found = TreeEntry("40000", header.tree) if header else None
+        return self.entry_in(header.tree, path) if header else None
+
+    def entry_in(self, tree: str, path: str) -> TreeEntry | None:
+        """`entry` for a tree that stands for the whole repository."""
+        found: TreeEntry | None = TreeEntry("40000", tree)
         for name in filter(None, f"{self.prefix}{path}".split("/")):
             found = self.objects.tree(found.id).get(name) if found and found.is_folder else None
         return found
 
     def files(self, commit: str, folder: str) -> dict[str, TreeEntry]:
         """Every file and link that a commit has under a folder, by its path from the project's root."""
-        found = self.entry(commit, folder)
+        header = self.objects.header(commit)
+        return self.files_in(header.tree, folder) if header else {}
+
+    def files_in(self, tree: str, folder: str) -> dict[str, TreeEntry]:
+        """`files` for a tree that stands for the whole repository."""
+        found = self.entry_in(tree, folder)
         if not (found and found.is_folder):
             return {}
         listed = fields(run(self.root, "ls-tree", "-r", "-z", "--full-tree", found.id))

@@ -11,6 +11,7 @@ from functools import cache
 
 from contextkit import git
 from contextkit.loading import Scope, Snapshot
+from contextkit.loading.layout import MEMORY
 
 _SCOPE_ID = "(WF|BATCH|OP|BIZ)-[0-9]{4,}"
 _SCOPE = re.compile(rf"(?<![a-z0-9]){_SCOPE_ID}(?![a-z0-9])", re.IGNORECASE)
@@ -58,7 +59,8 @@ def _files(repository: git.Repository, commit: git.Commit) -> tuple[str, ...] | 
         return None
     # A file name that is not UTF-8 arrives with surrogates, which no table or page can hold.
     paths = (posixpath.relpath(f"/{path}", f"/{repository.prefix}") for path in commit.files)
-    return tuple(path.encode(errors="replace").decode() for path in paths)
+    code_first = sorted(paths, key=lambda path: path.startswith(f"{MEMORY}/"))
+    return tuple(path.encode(errors="replace").decode() for path in code_first)
 
 
 class _Tasks:

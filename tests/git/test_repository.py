@@ -85,7 +85,7 @@ def test_a_conflict_has_sides_and_ends_when_staged(root, operation, call):
     git("switch", "main")
     put(root, "memory/a.txt", "ours\n")
     ours = git.commit()
-    assert kit.sides(open_repository(root)) is None
+    assert kit.sides(open_repository(root)) is kit.auto_merged(open_repository(root), "memory") is None
     git(*call, check=False)
     repository = open_repository(root)
     assert kit.sides(repository) == (operation, base, ours, theirs)
@@ -94,6 +94,9 @@ def test_a_conflict_has_sides_and_ends_when_staged(root, operation, call):
         b"ours\n",
         b"theirs\n",
     ]
+
+    (written,) = repository.blobs([kit.auto_merged(repository, "memory")["memory/a.txt"].id])
+    assert written == (root / "memory/a.txt").read_bytes()
 
     put(root, "memory/a.txt", "both\n")
     put(root, "memory/mine.txt", "not to be staged")

@@ -1,0 +1,43 @@
+"""Which record of one version is which in another. The gate and `resolve` must agree on this."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
+
+from contextkit.models.tasks import Task
+
+T = TypeVar("T")
+
+
+def pair_tasks(old: Sequence[Task], new: Sequence[Task]) -> list[tuple[Task | None, Task | None]]:
+    """Each task before and after. A merge may change its id, but not its title or its time of creation."""
+    taken = {task.id for task in new}
+    return pair(
+        old,
+        new,
+        lambda task: (task.id, task.created_at, task.title),
+        lambda task: (task.created_at, task.title),
+        lambda task: (task.id, task.created_at),
+        # Renumbered and retitled: only a task whose id another has taken gets a new one.
+        lambda task: task.created_at if task.id in taken else None,
+        lambda task: (task.id, task.title),
+    )
+
+
+def pair(
+    old: Sequence[T], new: Sequence[T], *keys: Callable[[T], Hashable]
+) -> list[tuple[T | None, T | None]]:
+    """Match by each key in turn what earlier keys left over. A key of None matches nothing."""
+    partners: dict[int, T] = {}
+    left = dict(enumerate(new))
+    for key in keys:
+        waiting: dict[Hashable, list[int]] = {}
+        for position in reversed(left):
+            waiting.setdefault(key(left[position]), []).append(position)
+        waiting.pop(None, None)
+        for position, item in enumerate(old if waiting else ()):
+            if position not in partners and (candidates := waiting.get(key(item))):
+                partners[position] = left.pop(candidates.pop())
+    return [
+        *((item, partners.get(n)) for n, item in enumerate(old)),
+        *((None, item) for item in left.values()),
+    ]
