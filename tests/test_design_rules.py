@@ -1,4 +1,4 @@
-"""Keeps docs/design-rules.md true, and tests the rules that no other file does."""
+"""Keeps docs/contributing/design-rules.md true, and tests the rules that no other file does."""
 
 import ast
 import re
@@ -11,7 +11,7 @@ from contextkit import writer
 from contextkit.gate.checks import check_project
 from contextkit.loading import load_snapshot
 
-PAGE = (TOP / "docs/design-rules.md").read_text(encoding="utf-8")
+PAGE = (TOP / "docs/contributing/design-rules.md").read_text(encoding="utf-8")
 
 
 def faults(page):
@@ -45,7 +45,7 @@ def root(tmp_path):
 
 def move(root, status, revision, **options):
     return writer.move_task(
-        root, "hives", "T-001", status, expected_revision=revision, actor="ana", **options
+        root, "hives", "T-001", status, expected_revision=revision, actor="lead", **options
     )
 
 

@@ -56,17 +56,12 @@ def build(arguments: Sequence[str] = ()) -> TyperGroup:
     for path in _needed(arguments):
         if not find_spec(f"contextkit.cli.{_MODULES[path]}"):
             continue
-        source = getattr(import_module(f"contextkit.cli.{_MODULES[path]}"), "commands", typer.Typer())
+        source = import_module(f"contextkit.cli.{_MODULES[path]}").commands
         source.rich_markup_mode = None
         module, (group, _, name) = get_group(source), path.rpartition(" ")
         parent = root.commands.setdefault(group, TyperGroup(name=group)) if group else root
         assert isinstance(parent, TyperGroup)
-        if path in _WHOLE_MODULES or name in module.commands:
-            parent.add_command(module if path in _WHOLE_MODULES else module.commands[name], name)
-        elif (
-            group and name in (old := get_group(import_module(f"contextkit.cli.{group}s").commands)).commands
-        ):
-            parent.add_command(old.commands[name], name)
+        parent.add_command(module if path in _WHOLE_MODULES else module.commands[name], name)
     return root
 
 
