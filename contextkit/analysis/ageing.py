@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from contextkit.analysis.stats import percentiles
+from contextkit.analysis.weeks import up_to_now
 from contextkit.models.base import CLOSED
 from contextkit.tables import columns as c
 from contextkit.tables.tasks import TASKS
@@ -51,20 +52,24 @@ def ageing(project: "Project") -> pd.DataFrame:
     Example:
         >>> oldest = project.ageing()[["scope", "id", "age", "band"]].head()
     """
-    tasks = project.tasks.assign(entered_at=current_stays(project)["entered_at"])
+    return project._once("ageing", lambda: _ageing(project)).copy(deep=False)
+
+
+def _ageing(project: "Project") -> pd.DataFrame:
+    tasks, events = project.tasks, project.events[["scope", "task_id", "at", "note"]]
     tasks = tasks[is_open(project) & (tasks["started_at"].notna() | (tasks["status"] != "backlog"))]
-    age = project.now - tasks["started_at"].fillna(tasks["created_at"])
-    age = age.where(age >= pd.Timedelta(0))
+    events = events[events["scope"].isin(tasks["scope"].unique())].rename(columns={"task_id": "id"})
+    last = tasks[KEY].join(events.drop_duplicates(KEY, keep="last").set_index(KEY), on=KEY)
+    age = project.now - up_to_now(project, tasks["started_at"].fillna(tasks["created_at"]))
     limits = list(usual_cycle_times(project).values())
     bands = [AGE_BANDS[sum(a > limit for limit in limits)] if limits and pd.notna(a) else None for a in age]
     is_recorded = (tasks["event_count"] > 0) & ~tasks["disagrees"]
-    notes = project.events[["scope", "task_id", "note"]].drop_duplicates(["scope", "task_id"], keep="last")
     table = tasks.assign(
         age=age,
         band=c.category(AGE_BANDS)(bands),
-        in_status=(project.now - tasks["entered_at"]).where(is_recorded),
+        in_status=(project.now - up_to_now(project, last["at"])).where(is_recorded),
         estimate=tasks["started_at"].isna(),
-        note=tasks[KEY].join(notes.set_index(["scope", "task_id"]), on=KEY)["note"].where(is_recorded),
+        note=last["note"].where(is_recorded),
     )
     return table[list(AGEING)].sort_values("age", ascending=False, kind="stable", ignore_index=True)
 

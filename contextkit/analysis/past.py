@@ -42,11 +42,11 @@ def _times(scope: Scope) -> list[datetime | None]:
     ]
 
 
-def wind_back(snapshot: Snapshot, moment: datetime) -> Snapshot:
+def wind_back(snapshot: Snapshot, moment: datetime, judge: Judge | None = None) -> Snapshot:
     """The snapshot as it would have been at ``moment``, as far as the files can tell."""
     if snapshot.as_of and moment > snapshot.as_of:
         raise UsageError(f"this view ends at {format_instant(snapshot.as_of)}; start from the loaded project")
-    judge = Judge(snapshot.layout, snapshot.as_of)
+    judge = judge or Judge(snapshot.layout, snapshot.as_of)
     with paused_gc():
         scopes = tuple(
             judge.wound_back(scope, earlier, moment)

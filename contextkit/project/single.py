@@ -152,7 +152,7 @@ class Project(Tables):
         """
         selection = narrow(self, scope, owner, priority, since, until, timezone)
         if selection.until and selection.until < self.now:
-            return self._view(wind_back(self.snapshot, selection.until), selection)
+            return self._view(wind_back(self.snapshot, selection.until, self.judge), selection)
         return self._view(self.snapshot, selection)
 
     def as_of(self, moment: When) -> "Project":
@@ -172,7 +172,7 @@ class Project(Tables):
             >>> len(then.events) < len(project.events)
             True
         """
-        return self._view(wind_back(self.snapshot, parse_moment(moment, "as_of")), self.selection)
+        return self._view(wind_back(self.snapshot, parse_moment(moment, "as_of"), self.judge), self.selection)
 
     @property
     def not_known(self) -> list[str]:
