@@ -65,6 +65,8 @@ def cited_at(
         if cleared <= (each.moves or 0) and _last_cleared(history[: each.moves]) == cleared:
             listed |= dict.fromkeys(ref for ref in each.removed if ref not in carried and ref not in seen)
         seen.update(each.added)
+    if cleared:
+        listed |= dict.fromkeys(history[cleared - 1].evidence_refs)
     for position in range(cleared, moves + 1):
         for each in applied:
             if each.moves == position and each.at <= moment:

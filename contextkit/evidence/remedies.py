@@ -3,7 +3,6 @@
 Words in capitals are for the reader to fill in. A command holds the revision that was judged.
 """
 
-import shlex
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 
@@ -11,11 +10,11 @@ from contextkit.evidence.kinds import Reference
 from contextkit.loading.scopes import Scope
 from contextkit.models.findings import Finding
 from contextkit.models.tasks import Task
+from contextkit.quoting import command_line
 
 Remedy = tuple[str, str]
 
 _AT_ONCE = 20
-_SIGNED = ("--reason", "WHY", "--actor", "NAME")
 _NEXT = {
     "backlog": ("Start it, or cancel it", "working"),
     "working": ("Submit it for testing, or cancel it", "testing"),
@@ -37,15 +36,13 @@ def no_tasks(scope: Scope) -> Remedy:
     """For an empty store."""
     if scope.status == "done":
         return "Reopen the workflow, then add its tasks or cancel it", _workflow(scope, "reopen")
-    return "Add a task", _task(scope, "add", ["TITLE"])
+    return "Add a task", _task(scope, "add", "TITLE")
 
 
 def open_task(scope: Scope, task: Task) -> Remedy:
     """The task's next step."""
     advice, status = _NEXT[task.status]
-    return advice, _task(
-        scope, "move", [task.id, status], *(("--attach", "FILE") if status == "done" else ())
-    )
+    return advice, _task(scope, "move", task.id, status, attach=["FILE"] if status == "done" else [])
 
 
 def replacements(
@@ -58,37 +55,36 @@ def replacements(
 
 
 def _replace(scope: Scope, task_id: str | None, bad: Sequence[Reference]) -> Remedy:
-    removals = [word for each in bad for word in _option("--remove", each.ref)]
+    refs = [each.ref for each in bad]
     if all(each.near_miss and not each.old for each in bad):
-        meant = dict.fromkeys(each.near_miss or "" for each in bad)
-        additions = [word for path in meant for word in _option("--add", path)]
-        return "Correct the path", _amend(scope, task_id, *removals, *additions)
+        meant = list(dict.fromkeys(each.near_miss for each in bad))
+        return "Correct the path", _amend(scope, task_id, remove=refs, add=meant)
     advice = "Fix what fails, and cite a passing run"
     if bad[0].old:
         advice = "Run the tests again and cite their result"
     elif all(each.kind == "missing" for each in bad):
         advice = "Restore the file, or cite another"
-    return advice, _amend(scope, task_id, *removals, "--attach", "FILE")
+    return advice, _amend(scope, task_id, remove=refs, attach="FILE")
 
 
 def add_evidence(scope: Scope, task_id: str | None) -> Remedy:
     """For a task or a QA receipt with nothing that counts."""
-    return "Run the tests and cite their result", _amend(scope, task_id, "--attach", "FILE")
+    return "Run the tests and cite their result", _amend(scope, task_id, attach="FILE")
 
 
 def drop_reports(scope: Scope, task_id: str) -> Remedy:
     """For a task's report that is gone."""
-    return "Restore the file, or forget it", _task(scope, "update", [task_id], "--drop-missing-reports")
+    return "Restore the file, or forget it", _task(scope, "update", task_id, drop_missing_reports=True)
 
 
 def new_report(scope: Scope) -> Remedy:
     """For a workflow's last report that is gone, or records a failure."""
-    return "Write a new report under reports/ and name it", _amend(scope, None, "--report", "REPORT")
+    return "Write a new report under reports/ and name it", _amend(scope, None, report="REPORT")
 
 
 def unblock(scope: Scope) -> Remedy:
     """For a workflow's blockers."""
-    return "Once it is cleared", _workflow(scope, "unblock", "--reason", "WHY")
+    return "Once it is cleared", _workflow(scope, "unblock", reason="WHY")
 
 
 def redo_qa(scope: Scope) -> Remedy:
@@ -99,30 +95,22 @@ def redo_qa(scope: Scope) -> Remedy:
         return "Once QA passes, advance the workflow to its last phase and complete it", _workflow(
             scope, "advance"
         )
-    receipt = ("--qa", "passed", "--attach", "FILE", "--report", "REPORT")
-    return "Once QA passes, complete the workflow", _workflow(scope, "complete", *receipt)
+    receipt = {"qa": "passed", "attach": "FILE", "report": "REPORT"}
+    return "Once QA passes, complete the workflow", _workflow(scope, "complete", **receipt)
 
 
-def _amend(scope: Scope, task_id: str | None, *options: str) -> str:
-    if task_id is None:
-        return _workflow(scope, "evidence", *options, *_SIGNED)
-    return _task(scope, "evidence", [task_id], *options, *_SIGNED)
+def _amend(scope: Scope, task_id: str | None, **options: object) -> str:
+    options |= {"reason": "WHY", "actor": "NAME"}
+    return (
+        _task(scope, "evidence", task_id, **options) if task_id else _workflow(scope, "evidence", **options)
+    )
 
 
-def _task(scope: Scope, verb: str, names: list[str], *options: str) -> str:
+def _task(scope: Scope, verb: str, *arguments: str, **options: object) -> str:
     revision = scope.store.revision if scope.store else 0
-    return _command("task", verb, names, [*options, *_option("--scope", scope.id)], revision)
+    return command_line(f"task {verb}", *arguments, **options, scope=scope.id, expect_revision=revision)
 
 
-def _workflow(scope: Scope, verb: str, *options: str) -> str:
-    return _command("workflow", verb, [scope.id], list(options), scope.state.revision if scope.state else 0)
-
-
-def _command(group: str, verb: str, names: list[str], options: list[str], revision: int) -> str:
-    options += ["--expect-revision", str(revision)]
-    words = [*options, "--", *names] if names[0].startswith("-") else [*names, *options]
-    return shlex.join(["contextkit", group, verb, *words])
-
-
-def _option(name: str, value: str) -> list[str]:
-    return [f"{name}={value}"] if value.startswith("-") else [name, value]
+def _workflow(scope: Scope, verb: str, **options: object) -> str:
+    revision = scope.state.revision if scope.state else 0
+    return command_line(f"workflow {verb}", scope.id, **options, expect_revision=revision)

@@ -1,6 +1,7 @@
 """Records on disk: their names, what a cut-off write or a merge leaves, and views of the past."""
 
 import json
+import random
 from datetime import timedelta
 
 import pytest
@@ -142,3 +143,27 @@ def test_a_view_of_the_past_has_the_evidence_of_its_time(repointed):
     assert then(dropped) == (["reports/run.xml"], ["verified"], 2)
     assert then(rejected) == ([], [], 2)
     assert then(repointed.clock - timedelta(seconds=1)) == (["checked"], ["asserted"], 2)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_earlier_moment_shows_what_the_task_cited_then(bench, seed):
+    """Moves, rejections and amendments at random."""
+    choose, refs, seen = random.Random(seed), ["a", "b", "c", "d"], []
+    onward = {"backlog": ["working"], "working": ["testing"], "testing": ["done", "working", "backlog"]}
+    bench.add()
+    for _ in range(14):
+        listed, given = bench.task["evidenceRefs"], choose.sample(refs, choose.randint(0, 2))
+        if choose.random() < 0.4:
+            dropped = choose.sample(listed, min(len(listed), 1))
+            bench.amend(
+                add=given or ["e"], remove=[ref for ref in listed if ref in (*dropped, *(given or "e"))]
+            )
+        else:
+            bench.move(choose.choice(onward.get(bench.task["status"], ["backlog"])), *(given or ["f"]))
+        seen.append((bench.clock, set(bench.task["evidenceRefs"]), bench.grade))
+    project = contextkit.load(bench.root)
+    assert project.amendments["applied"].all()
+    for moment, cited, grade in seen:
+        past = project.as_of(moment)
+        (scope,) = past.whole_scopes
+        assert (set(scope.tasks[0].evidence_refs), past.judge.tasks(scope)["T-001"].grade) == (cited, grade)
