@@ -5,7 +5,7 @@ from contextkit.conclusions.closeout import closeout
 from contextkit.conclusions.closeout_sections import obstacles, purpose, receipt, stories
 from contextkit.conclusions.digest import digest
 from contextkit.conclusions.drift import drift, edits, files, repairs
-from contextkit.conclusions.evidence import evidence
+from contextkit.conclusions.evidence import evidence, unseen
 from contextkit.conclusions.flow import blocked_time, flow
 from contextkit.conclusions.qa import qa, retrospective
 from contextkit.display.conclusion import Conclusion
@@ -28,4 +28,5 @@ __all__ = [
     "repairs",
     "retrospective",
     "stories",
+    "unseen",
 ]

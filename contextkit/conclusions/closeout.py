@@ -84,8 +84,8 @@ def closeout(project: Project) -> Conclusion:
         figures=figures,
         row={
             "title": figures["title"],
-            "status": scope.status or ("batch" if scope.kind == "batch" else None),
             "verdict": word,
+            "marked done": scope.status and ("yes" if scope.status == "done" else "no"),
             "reasons": ", ".join(verdict.reasons).replace("-", " "),
             "tasks done": progress(counts["tasks"]) if scope.store else None,
             "coverage": counts["evidence"]["coverage"],
@@ -159,7 +159,9 @@ def _point(verdict: Verdict, reason: str) -> str:
     return f"{REASONS[reason]}: " + named + rest
 
 
-def _tiles(verdict: Verdict, tasks: dict[str, int], evidence: dict[str, Any], qa: dict[str, Any]) -> list[Tile]:
+def _tiles(
+    verdict: Verdict, tasks: dict[str, int], evidence: dict[str, Any], qa: dict[str, Any]
+) -> list[Tile]:
     done, due = tasks["done"], sum(tasks.values()) - tasks["cancelled"]
     cancelled = f"; {tasks['cancelled']:,} more cancelled" if tasks["cancelled"] else ""
     proven = f"{evidence['verified']:,} verified + {evidence['asserted']:,} asserted of {done:,}"

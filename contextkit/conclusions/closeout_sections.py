@@ -6,6 +6,7 @@ from itertools import groupby
 from markupsafe import Markup
 
 from contextkit.conclusions.closeout import only_verdict, revisions
+from contextkit.conclusions.evidence import unseen
 from contextkit.conclusions.signoff import signoff_state
 from contextkit.display import blocks
 from contextkit.display import stories as shown
@@ -20,13 +21,13 @@ _NO_SCOPE = Section(blocks.note("There is no workflow or batch to show."))
 
 
 def obstacles(project: Project) -> Section:
-    """Each reason not to close, with the tasks behind it and the remedy; then what was waived.
+    """Each reason not to close, with the tasks behind it and the remedy; what was waived; and `unseen`.
 
     Args:
         project: A project narrowed to one scope.
 
     Returns:
-        Lists under their own headings, or nothing to show if there is neither.
+        Lists under their own headings, or nothing to show if all is well.
         ``project.obstacles()`` has the same as a DataFrame.
 
     Example:
@@ -42,7 +43,7 @@ def obstacles(project: Project) -> Section:
                 blocks.heading(f"{REASONS[reason]} ({reason})"),
                 _listed(project, verdict.scope, [*group]),
             ]
-    return Section(*parts)
+    return Section(*parts, *unseen(project).parts)
 
 
 def _listed(project: Project, scope: Scope, found: Sequence[Obstacle]) -> Block:

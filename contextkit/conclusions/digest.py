@@ -8,6 +8,13 @@ from contextkit.project import Project
 from contextkit.text import plural, plural_with_verb, truncate
 
 _MOST_POINTS = 3
+_TILES = {
+    "finished": "Finished",
+    "added": "Added",
+    "rejections": "Rejections",
+    "escapes": "Escapes",
+    "blocked": "Newly blocked",
+}
 
 
 def digest(project: Project, period: Digest | None = None) -> Conclusion:
@@ -27,7 +34,7 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
     period = period or project.digest()
     now, before, needs = period.counts, period.previous, period.attention
     finished, rejections = plural(now.finished, "task"), plural(now.rejections, "rejection")
-    happened = f"{finished} finished, {rejections}, {now.blocked:,} blocked."
+    happened = f"{finished} finished, {rejections}, {now.blocked:,} newly blocked."
     tone: Tone = "warn" if len(needs) or len(period.at_risk) else "good"
     state = f"{plural_with_verb(len(needs), 'thing', 'needs', 'need')} attention."
     headline = f"{happened} {state if len(needs) else 'Nothing needs attention.'}"
@@ -41,8 +48,7 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
     ]
     tiles = [
         (label, f"{getattr(now, name):,}", f"{getattr(before, name):,} in the period before")
-        for name in ("finished", "added", "rejections", "escapes", "blocked")
-        for label in [name.capitalize()]
+        for name, label in _TILES.items()
     ]
     since, until = (clock(moment, project.timezone) for moment in (period.since, period.until))
     return Conclusion(

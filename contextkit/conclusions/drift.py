@@ -78,10 +78,9 @@ def repairs(project: Project) -> Section:
     states = project.projection_counts()
     steps = {
         "Read the differences below first: either the generated file or its JSON source was changed by hand. "
-        "Move anything worth keeping out of the generated file.": states["edited"],
-        "`contextkit sync` rebuilds every edited, stale or missing file, and changes no source.": (
-            states["edited"] + states["stale"] + states["missing"]
-        ),
+        "A change that should last belongs in the source.": states["edited"],
+        "`contextkit sync` rebuilds every edited, stale or missing file, and changes no source. It keeps "
+        "a copy of each edited one.": (states["edited"] + states["stale"] + states["missing"]),
         "Each misplaced package is listed below with the command that moves it.": len(project.misplaced()),
         "`contextkit validate` names the sources to mend before the rest can be judged.": states["unknown"],
     }
@@ -105,8 +104,9 @@ def edits(project: Project) -> Section:
         return Section(blocks.paragraph(_PAST))
     edited = project.projections.query("state == 'edited'")
     parts: list[Block] = []
-    for path, detail, diff in edited[["path", "detail", "diff"]].head(_MOST_DIFFS).to_numpy():
-        parts += [blocks.heading(path, 4), blocks.note(blocks.with_code(f"{detail[0].upper()}{detail[1:]}."))]
+    for scope, path, detail, diff in edited[["scope", "path", "detail", "diff"]].head(_MOST_DIFFS).to_numpy():
+        name = blocks.mark(scope, words=path) if isinstance(scope, str) else path
+        parts += [blocks.heading(name, 4), blocks.note(f"{detail[0].upper()}{detail[1:]}.")]
         parts += [blocks.diff(diff)] if isinstance(diff, str) else []
     if len(edited) > _MOST_DIFFS:
         rest = (

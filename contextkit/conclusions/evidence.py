@@ -1,11 +1,14 @@
 """Whether finished work is backed by evidence."""
 
 from contextkit.analysis.stats import records
+from contextkit.display import blocks
+from contextkit.display.blocks import Section
 from contextkit.display.conclusion import NOTHING, Conclusion
 from contextkit.project import Project
 from contextkit.text import percent, plural, plural_with_verb
 
 _ABOUT = ("Evidence coverage", "Is finished work backed by evidence?")
+_MOST_UNSEEN = 50
 _BAD = {
     "broken": ("cites", "cite", "evidence that is missing or shows a failure"),
     "reused": ("rests", "rest", "only on old evidence"),
@@ -66,3 +69,22 @@ def evidence(project: Project) -> Conclusion:
         tiles=tiles,
         figures=figures,
     )
+
+
+def unseen(project: Project) -> Section:
+    """The cited files that CI will not see, because git ignores them or their path is absolute.
+
+    Args:
+        project: A project, or a part of one.
+
+    Returns:
+        A list under its own heading, or nothing to show if there is no such file.
+
+    Example:
+        >>> warnings = conclusions.unseen(project)
+    """
+    found = [] if project.snapshot.as_of else project.judge.unseen(project.whole_scopes)
+    items = [blocks.mark(f.scope or "") + ": " + blocks.with_code(f.message) for f in found[:_MOST_UNSEEN]]
+    if len(found) > _MOST_UNSEEN:
+        items.append(blocks.with_code(f"and {len(found) - _MOST_UNSEEN:,} more: see `contextkit validate`"))
+    return Section(blocks.heading("What CI will not see", 2), blocks.bullets(items)) if found else Section()

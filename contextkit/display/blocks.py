@@ -169,7 +169,10 @@ def verbatim(content: str) -> Block:
 def diff(content: str) -> Block:
     """A unified diff, with added and removed lines marked."""
     tags = {"+": "ins", "-": "del"}
-    marked = (Markup("<{0}>{1}</{0}>").format(tags.get(x[:1], "span"), x) for x in content.split("\n"))
+    marked = (
+        Markup("<{0}>{1}\n</{0}>").format(tags.get(x[:1], "span"), x)
+        for x in content.rstrip("\n").split("\n")
+    )
     return Block(Markup('<pre class="ck-diff">{}</pre>').format(Markup().join(marked)), content)
 
 

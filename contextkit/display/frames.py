@@ -10,7 +10,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from contextkit.analysis.moments import parse_zone
-from contextkit.display import blocks
+from contextkit.display import blocks, markdown
 from contextkit.display.blocks import Block, Cell
 from contextkit.loading import Scope
 from contextkit.palette import COLOURS
@@ -22,6 +22,7 @@ _MOST_ITEMS = 50
 _CHIPS = ("status", "grade", "state", "severity", "verdict")
 _SHARES = ("coverage", "first_pass_yield", "efficiency", "low", "high", "share", "share_done", "escape_rate")
 _NULLS = {"stands_out": "no", "note": "", "command": ""}  # Columns in which null is not "unknown".
+_REFERENCES = ("ref", "evidence", "evidence_refs")
 _DAYS = ("p50", "p85")
 _TIGHT = ("scope", "id", "task_id", "task", "owner", "business", "priority", "band", "change")
 _HEADERS = {
@@ -66,6 +67,7 @@ def table(
     names |= _HEADERS | dict(headers or {})
     columns = [marked.get(str(name)) or _cells(str(name), column, zone) for name, column in shown.items()]
     labels = [names.get(name) or _header(name) for name in shown.columns]
+    page = len(shown) if len(shown) <= 2 * page else page  # A few more rows are not worth a click.
     return downloadable(blocks.table(labels, list(zip(*columns, strict=True)), page), frame, len(shown))
 
 
@@ -137,6 +139,8 @@ def _cell(name: str, value: object, zone: ZoneInfo) -> Cell:
     match value:
         case str() if name == "command":
             return Cell(blocks.code(value) if value else "", style="wordy")
+        case str() if name in _REFERENCES:
+            return Cell(markdown.linked(value), style="wordy")
         case str() if name in _CHIPS and value in COLOURS:
             return Cell(blocks.chip(value))
         case str():
@@ -156,8 +160,7 @@ def _cell(name: str, value: object, zone: ZoneInfo) -> Cell:
             return Cell(shown if value.tzinfo else shown.removesuffix(" 00:00"), style="tight")
         case tuple() | list():
             more = [f"and {len(value) - _MOST_ITEMS:,} more"] if len(value) > _MOST_ITEMS else []
-            return Cell(
-                blocks.lines([*(x if isinstance(x, str) else str(x) for x in value[:_MOST_ITEMS]), *more])
-            )
+            shown_as = markdown.linked if name in _REFERENCES else str
+            return Cell(blocks.lines([*(shown_as(str(item)) for item in value[:_MOST_ITEMS]), *more]))
         case _:
             return Cell(str(value))

@@ -1,4 +1,4 @@
-"""Markdown that users wrote, as HTML that runs nothing and fetches nothing; and text as Markdown."""
+"""Markdown that users wrote, as HTML that runs nothing and fetches nothing."""
 
 import re
 from collections.abc import Sequence
@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
+from contextkit.display import blocks
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
 _WEB = re.compile(r"https?://[^\s<>]+", re.IGNORECASE)
+_LONGEST_ADDRESS = 2000
 
 
 def to_html(source: str) -> Markup:
@@ -27,10 +30,11 @@ def to_html(source: str) -> Markup:
 
 def linked(words: str) -> Markup:
     """Text that starts with an ``http(s)`` address, with the address as a link. Other text stays text."""
-    if not (address := _WEB.match(words)):
-        return Markup.escape(words)
-    return Markup('<a href="{0}" rel="noreferrer noopener">{0}</a>{1}').format(
-        address[0], words[address.end() :]
+    address = match[0].rstrip(".,;:") if (match := _WEB.match(words)) else ""
+    if not 0 < len(address) <= _LONGEST_ADDRESS:
+        return blocks.text(words)
+    return Markup('<a href="{0}" rel="noreferrer noopener">{0}</a>').format(address) + blocks.text(
+        words[len(address) :]
     )
 
 

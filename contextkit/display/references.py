@@ -15,7 +15,7 @@ from contextkit.models.findings import InvalidAuthority
 from contextkit.text import name_some, normalise_newlines, plural
 
 LONGEST_FILE, LARGEST_PICTURE, PAGE_ROOM = 100_000, 500_000, 4_000_000
-_MOST_FAILING, _LONGEST_REF = 50, 2000
+_MOST_FAILING = 50
 _PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif"}
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _NO_ROOM = "Not shown, because the page is full. Open the file itself."
@@ -40,8 +40,7 @@ class References:
         tasks = self._shared.get(reference.path or "", 1)
         cause = (reference.cause or "").removeprefix(f"{os.path.basename(reference.file or '')}: ")
         said = "; ".join(filter(None, (cause, f"shared by {tasks:,} tasks" if tasks > 1 else "")))
-        is_whole = len(reference.ref) <= _LONGEST_REF  # An address that is cut short leads nowhere.
-        html = (markdown.linked if is_whole else blocks.text)(reference.ref) + " " + chips
+        html = markdown.linked(reference.ref) + " " + chips
         html += blocks.lines([said] if said else [])
         if not (reference.outcome and reference.is_runner_file):
             return html + self._folded(reference.file)

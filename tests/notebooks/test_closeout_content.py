@@ -153,6 +153,15 @@ def test_a_story_lists_commits_and_the_notebook_reads_a_ref(history, run):
     assert "at commit" in verdict and "Tasks are still open" in verdict
 
 
+def test_a_cited_file_that_git_ignores_gets_a_warning(history):
+    subprocess.run(["git", "init"], cwd=history.root, check=True, capture_output=True)
+    put(history.root, "build/junit.xml", junit(3))
+    history.workflow("Shop").task("One").finish(evidence=["build/junit.xml"])
+    assert page(history, conclusions.obstacles).text == ""
+    put(history.root, ".gitignore", "build/\n")
+    assert "git ignores, so CI will not see it" in page(history, conclusions.obstacles).text
+
+
 def test_cancelled_tasks_are_not_work_that_is_left(history):
     scope = history.workflow("Shop")
     scope.task("Kept").finish()

@@ -1,11 +1,13 @@
 """What ``contextkit.notebook`` gives to a user's own cells."""
 
 import inspect
+import json
 import re
 from datetime import date
 
 import pandas as pd
 import pytest
+from support import TOP, write_notebook
 
 from contextkit import notebook
 from contextkit.display import blocks, frames, shell
@@ -83,6 +85,16 @@ def test_tiles_read_apart_without_a_style_sheet():
     assert text == "Tasks done: 10 of 10 (0 open)"
 
 
+def test_a_diff_keeps_its_lines_without_a_style_sheet():
+    assert re.sub("<[^>]*>", "", blocks.diff("-old\n+new").html) == "-old\n+new\n"
+
+
+def test_only_web_addresses_among_references_are_links():
+    refs = ("https://ci.example.com/1: old", "javascript:ran=1", 'http://a/"onclick="x')
+    shown = html(notebook.table(pd.DataFrame({"evidence": [refs], "title": ["https://example.com"]})))
+    assert re.findall('href="([^"]*)"', shown) == ["https://ci.example.com/1", "http://a/&#34;onclick=&#34;x"]
+
+
 def test_a_users_numbers_are_shown_as_they_are():
     frame = pd.DataFrame(
         {"year": [2026], "cost": [1234567.89], "coverage": [87.5], "slack": [pd.Timedelta(days=-3)]}
@@ -123,3 +135,14 @@ def test_a_page_gets_every_row_as_csv_and_the_same_html_as_a_notebook(monkeypatc
     assert csv.splitlines()[-1] == '"\'=1000"' and "=1000" not in in_lab["text/html"]
     frame.iloc[-1] = "changed"
     assert notebook.table(frame).bundles()[0]["text/plain"] != in_lab["text/plain"]
+
+
+@pytest.mark.sweep
+def test_the_manuals_own_report_becomes_a_page(small_original, command, tmp_path):
+    manual = (TOP / "docs/add-a-report.md").read_text("utf-8")
+    mine = write_notebook(tmp_path / "mine.ipynb", *re.findall(r"(?s)```python\n(.*?)```", manual))
+    call = command("report", mine, "--root", small_original, "--out", tmp_path / "out")
+    assert call.code == 0, call.err
+    figures = json.loads((tmp_path / "out/mine.json").read_bytes())
+    assert (figures["report"]["headline"], figures["stuck"], figures["escapes"]) == ("Stuck tasks: 1.", 1, 0)
+    assert "## Closeout: BATCH-0001" in (tmp_path / "out/mine.html").read_text("utf-8")
