@@ -2,44 +2,49 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
+from operator import attrgetter
 
 from contextkit.gate.problems import Problem
 from contextkit.loading import Layout
 from contextkit.models.findings import InvalidAuthority
 
-# Every string is matched, so that a quotation mark inside a title cannot pass for the start of a key.
-_STRING = r'"(?:[^"\\]++|\\.)*+"'
-_MEMBER = re.compile(rf"({_STRING})(\s*+:\s*+({_STRING})?)?")
+_ID = re.compile(r'"id"\s*+:\s*+("(?:[^"\\]++|\\.)*+")')
 
 
 def with_lines(layout: Layout, problems: Iterable[Problem]) -> tuple[Problem, ...]:
     """The problems, each with the line of its task or its key where that is in its file."""
-    lines: dict[tuple[str, str], int] = {}
-    placed, file = [], None
+    by_file = groupby(problems, attrgetter("path"))
+    return tuple(placed for path, some in by_file for placed in _in_file(layout, path, list(some)))
+
+
+def _in_file(layout: Layout, path: str | None, problems: list[Problem]) -> Iterator[Problem]:
+    # A deleted task's id may be another's by now.
+    tasks = {problem.task for problem in problems if problem.task and problem.rule != "task-deleted"}
+    keys = {problem.key for problem in problems if problem.key}
+    task_lines: dict[str | None, int] = {}
+    key_lines: dict[str | None, int] = {}
+    if path and (tasks or keys):
+        with suppress(InvalidAuthority, ValueError):
+            text = layout.read_text(layout.root / path)
+            task_lines.update(_task_lines(text, tasks))
+            for key in keys:
+                if found := re.search(rf'"{key}"\s*:', text):
+                    key_lines[key] = text.count("\n", 0, found.start()) + 1
     for problem in problems:
-        if problem.line is None and problem.path and (problem.task or problem.key):
-            if problem.path != file:
-                lines = _lines(layout, file := problem.path)
-            # A deleted task's id may be another's by now.
-            task = None if problem.rule == "task-deleted" else lines.get(("id", problem.task or ""))
-            placed.append(replace(problem, line=task or lines.get((problem.key or "", ""))))
-        else:
-            placed.append(problem)
-    return tuple(placed)
+        line = task_lines.get(problem.task) or key_lines.get(problem.key)
+        yield replace(problem, line=line) if line else problem
 
 
-def _lines(layout: Layout, path: str) -> dict[tuple[str, str], int]:
-    """The first line of each key, and of each value of the key ``id``."""
-    found: dict[tuple[str, str], int] = {}
-    with suppress(InvalidAuthority, ValueError):
-        text, line, start = layout.read_text(layout.root / path), 1, 0
-        for match in _MEMBER.finditer(text):
-            is_id = match[1] == '"id"' and match[3]
-            name = ("id", json.loads(match[3])) if is_id else (match[1][1:-1], "")
-            if match[2] and name not in found:
-                line, start = line + text.count("\n", start, match.start()), match.start()
-                found[name] = line
-    return found
+def _task_lines(text: str, wanted: set[str]) -> Iterator[tuple[str, int]]:
+    line, start = 1, 0
+    for match in _ID.finditer(text):
+        if not wanted:
+            break
+        if (task := json.loads(match[1])) in wanted:
+            line, start = line + text.count("\n", start, match.start()), match.start()
+            wanted.remove(task)
+            yield task, line

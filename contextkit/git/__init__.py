@@ -1,6 +1,6 @@
 """The only code that calls the ``git`` program. Everything else works without it."""
 
-from contextkit.git.commits import Commit, log, with_files
+from contextkit.git.commits import Commit, log, touching, with_files
 from contextkit.git.merges import Sides, Stages, auto_merged, conflicts, sides, stage
 from contextkit.git.objects import TreeEntry
 from contextkit.git.program import GitError
@@ -23,5 +23,6 @@ __all__ = [
     "open_repository",
     "sides",
     "stage",
+    "touching",
     "with_files",
 ]

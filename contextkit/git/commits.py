@@ -1,6 +1,7 @@
 """Commits, with the files that they changed."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
@@ -30,8 +31,9 @@ def log(repository: Repository, *, naming: str) -> list[Commit]:
     return _walk(repository, "--extended-regexp", "--regexp-ignore-case", f"--grep={naming}")
 
 
-def touching(repository: Repository, pattern: str) -> list[Commit]:
-    """The commits up to the head that changed files fitting a glob, oldest first, with those files."""
+def touching(repository: Repository, folder: str, name: str) -> list[Commit]:
+    """The commits up to the head that changed files of one name under a folder, oldest first, with those."""
+    pattern = re.sub(r"[*?\[\\]", r"\\\g<0>", folder) + f"/**/{name}"
     return _walk(repository, "--full-history", "--relative", *_FILES, only=f":(glob){pattern}")
 
 

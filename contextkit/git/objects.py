@@ -16,6 +16,7 @@ from contextkit.git.program import GitError, start
 # Few enough ids to fit the smallest pipe, so that asking never waits on answers that are not yet read.
 _AT_ONCE = 48
 _PIECE = 2**20
+_MOST_ENTRIES = 200_000
 _ID = re.compile(r"[0-9a-f]{40,64}")
 _TIMES = re.compile(rb"^(author|committer) .*> ([0-9]{1,10}) ", re.MULTILINE)
 
@@ -62,6 +63,7 @@ class Objects:
         self._root, self._lock = root, threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._trees: dict[str, dict[str, TreeEntry]] = {}
+        self._kept_entries = 0
         self._headers: dict[str, Header | None] = {}
 
     def __reduce__(self) -> tuple[type["Objects"], tuple[Path]]:
@@ -111,6 +113,8 @@ class Objects:
 
     def read_trees(self, ids: Iterable[str]) -> None:
         """Get ready for `tree` to be asked about all of these."""
+        if self._kept_entries > _MOST_ENTRIES:
+            self._trees, self._kept_entries = {}, 0
         unread = [tree_id for tree_id in set(ids) if tree_id not in self._trees]
 
         def keep(position: int, pieces: Iterator[bytes]) -> None:
@@ -119,6 +123,7 @@ class Objects:
                 os.fsdecode(name): TreeEntry(mode.decode(), raw.hex())
                 for mode, name, raw in re.findall(pattern, b"".join(pieces))
             }
+            self._kept_entries += len(self._trees[unread[position]])
 
         self.stream(unread, keep)
 

@@ -92,9 +92,8 @@ class Rejections:
     @cached_property
     def _versions(self) -> dict[str, list[_Version]]:
         """Every committed version of every task store, oldest first."""
-        memory = re.sub(r"[*?\[\\]", r"\\\g<0>", self._memory)
         found = defaultdict(list)
-        for commit in touching(self._repository, f"{memory}/**/tasks.json"):
+        for commit in touching(self._repository, self._memory, "tasks.json"):
             for path, blob in commit.files.items():
                 folder = path.removesuffix("/tasks.json").removesuffix("/pipeline")
                 if blob:

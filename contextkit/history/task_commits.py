@@ -1,22 +1,28 @@
 """Links commits to the tasks that their messages name."""
 
 import json
+import os
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property, lru_cache
 
 from contextkit import git
 from contextkit.loading import Scope, Snapshot
 from contextkit.loading.layout import MEMORY
+from contextkit.models.tasks import Task
 
 _SCOPE_ID = "(WF|BATCH|OP|BIZ)-[0-9]{4,}"
 _SCOPE = re.compile(rf"(?<![a-z0-9]){_SCOPE_ID}(?![a-z0-9])", re.IGNORECASE)
 # An id such as `12` or `login` is also an ordinary word, so it needs one of these before it.
 _INTRODUCED = r"(?:^[ :/]?|\btask:? #?)"
+_LIKE_A_TASK = re.compile(r"\b(?:t-|task:? #?)\w", re.IGNORECASE)
+_PACKAGE = re.compile(r"(WF-[0-9]+)-(.*)")
+_Placed = tuple[Scope, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,35 +70,36 @@ def _files(repository: git.Repository, commit: git.Commit) -> tuple[str, ...] | 
 
 
 class _Tasks:
-    """Finds a snapshot's tasks in messages."""
+    """Finds a snapshot's tasks in messages. An id means what it meant in its commit: merges renumber."""
 
     def __init__(self, snapshot: Snapshot, repository: git.Repository) -> None:
-        self._repository = repository
+        self._layout, self._repository = snapshot.layout, repository
         self._scopes = {scope.id.upper(): scope for scope in snapshot.scopes}
-        self._by_title = {(_slug(s.path), t.title): (s.id, t.id) for s in snapshot.scopes for t in s.tasks}
-        self._roots = list(dict.fromkeys(root for s in snapshot.scopes for root in _roots(s, snapshot)))
         self._pattern = cache(self._compile)
-        self._titles = cache(self._read_titles)
+        self._titles = lru_cache(64)(self._read_titles)
 
     def named_by(self, commit: git.Commit) -> list[tuple[str, str]]:
         """Each scope id and task id, once. A task belongs to the scope that is named beside it."""
-        found = []
-        for scope, text in self._passages(commit.message):
+        found: dict[tuple[str, str], None] = {}
+        for (scope, folder), text in self._passages(commit):
             pattern, ids = self._pattern(scope.id.upper())
-            named = (ids.get(match[match.lastindex or 0].lower()) for match in pattern.finditer(text))
-            found += [self._follow(commit.id, scope, task_id) for task_id in dict.fromkeys(named) if task_id]
-        return [key for key in dict.fromkeys(found) if key]
+            for match in pattern.finditer(text):
+                if task := ids.get(match[match.lastindex or 0].lower()):
+                    found[scope.id, self._present_id(commit.id, scope, folder, task)] = None
+        return list(found)
 
-    def _passages(self, message: str) -> Iterator[tuple[Scope, str]]:
+    def _passages(self, commit: git.Commit) -> Iterator[tuple[_Placed, str]]:
         """Cut a message into the pieces that speak of each scope."""
-        lines = [(line, self._mentions(line)) for line in message.splitlines()]
-        current = next((self._scopes.get(found[0][0].upper()) for _, found in lines if found), None)
+        lines = [(line, self._mentions(line)) for line in commit.message.splitlines()]
+        named = {mention[0].upper(): None for _, mentions in lines for mention in mentions}
+        meant = {scope_id: self._scope_then(commit.id, scope_id) for scope_id in named}
+        current = next(iter(meant.values()), None)
         for line, mentions in lines:
-            scopes = [self._scopes.get(mention[0].upper()) for mention in mentions] or [current]
+            scopes = [meant[mention[0].upper()] for mention in mentions] or [current]
             starts, ends = [0, *(m.end() for m in mentions)], [*(m.start() for m in mentions), len(line)]
             pieces = [line[start:end] for start, end in zip(starts, ends, strict=True)]
             # `T-001 of WF-0001, T-002 of WF-0002` names each scope after its task.
-            leads = mentions and scopes[0] and self._pattern(scopes[0].id.upper())[0].search(f"  {pieces[0]}")
+            leads = _LIKE_A_TASK.search(pieces[0]) is not None
             owners = [*scopes, scopes[-1]] if leads else [scopes[0], *scopes]
             for position, (scope, piece) in enumerate(zip(owners, pieces, strict=False)):
                 if scope:
@@ -100,13 +107,13 @@ class _Tasks:
             current = scopes[-1]
 
     def _mentions(self, line: str) -> list[re.Match[str]]:
-        """The scope ids in a line. An owner's id is one only if it has a batch and no workflow is named."""
+        """The scope ids in a line. An owner's id stands for its batch, unless another scope is named."""
         found = list(_SCOPE.finditer(line))
         plain = [match for match in found if match[1].upper() in ("WF", "BATCH")]
-        return plain or [match for match in found if match[0].upper() in self._scopes]
+        return plain or found
 
-    def _compile(self, scope_id: str) -> tuple[re.Pattern[str], dict[str, str]]:
-        ids = {task.id.lower(): task.id for task in self._scopes[scope_id].tasks}
+    def _compile(self, scope_id: str) -> tuple[re.Pattern[str], dict[str, Task]]:
+        ids = {task.id.lower(): task for task in self._scopes[scope_id].tasks}
         longest_first = sorted(ids, key=len, reverse=True)
         distinct = {name for name in ids if re.search("[a-z]", name) and re.search("[0-9]", name)}
         plain, bare = (
@@ -116,36 +123,41 @@ class _Tasks:
         pattern = rf"(?:(?<![a-z0-9])({plain})|{_INTRODUCED}({bare}))(?![a-z0-9]|\.[0-9])"
         return re.compile(pattern, re.IGNORECASE), ids
 
-    def _follow(self, commit: str, scope: Scope, task_id: str) -> tuple[str, str] | None:
-        """The task that had these ids in that commit: a merge may since have given it others."""
-        folder = scope.path
-        if scope.kind == "workflow" and not self._repository.entry(commit, folder):
-            folder = next(self._packages(commit, scope.id), folder)
-        store = self._repository.entry(commit, f"{folder}/{scope.store_file}")
-        title = self._titles(store.id).get(task_id) if store and store.is_file else None
-        is_same = _slug(folder) == _slug(scope.path)
-        if title is None or (is_same and any(t.id == task_id and t.title == title for t in scope.tasks)):
-            return (scope.id, task_id) if is_same else None
-        return self._by_title.get((_slug(folder), title), (scope.id, task_id) if is_same else None)
+    def _scope_then(self, commit: str, scope_id: str) -> _Placed | None:
+        """The scope that had an id in a commit, and its folder there."""
+        holder = self._scopes.get(scope_id)
+        folders = (holder.place.folder, holder.place.twin) if holder else ()
+        places = [(holder, self._layout.show(folder)) for folder in folders if holder and folder]
+        there = (
+            p for p in (*places, *self._renumbered.get(scope_id, ())) if self._repository.entry(commit, p[1])
+        )
+        return next(there, places[0] if places else None)
 
-    def _packages(self, commit: str, scope_id: str) -> Iterator[str]:
-        for root in self._roots:
-            if (found := self._repository.entry(commit, root)) and found.is_folder:
-                names = self._repository.objects.tree(found.id)
-                yield from (f"{root}/{name}" for name in names if name.startswith(f"{scope_id}-"))
+    @cached_property
+    def _renumbered(self) -> dict[str, list[_Placed]]:
+        """By an id that it no longer has, each workflow with the folders that bore that id."""
+        layout, found = self._layout, defaultdict(list)
+        by_slug = {scope.definition.slug: scope for scope in self._scopes.values() if scope.definition}
+        changes = git.touching(self._repository, layout.show(layout.memory), "workflow.json")
+        for folder in dict.fromkeys(posixpath.dirname(path) for commit in changes for path in commit.files):
+            name = posixpath.basename(folder)
+            if (parts := _PACKAGE.fullmatch(name)) and (scope := by_slug.get(parts[2])):
+                roots = [os.path.dirname(place) for place in (scope.place.folder, scope.place.twin) if place]
+                is_beside = posixpath.dirname(folder) in map(layout.show, roots)
+                if is_beside and not any(os.path.isdir(os.path.join(root, name)) for root in roots):
+                    found[parts[1]].append((scope, folder))
+        return found
+
+    def _present_id(self, commit: str, scope: Scope, folder: str, task: Task) -> str:
+        """The id that a task has now, given the one that has taken its id since."""
+        store = self._repository.entry(commit, f"{folder}/{scope.store_file}")
+        title = self._titles(store.id).get(task.id) if store and store.is_file else None
+        if title in (None, task.title):
+            return task.id
+        return next((other.id for other in scope.tasks if other.title == title), task.id)
 
     def _read_titles(self, blob: str) -> dict[str, str]:
         with suppress(ValueError, KeyError, TypeError, RecursionError):
             tasks = json.loads(next(self._repository.blobs([blob])))["tasks"]
             return {task["id"]: str(task["title"]) for task in tasks}
         return {}
-
-
-def _slug(folder: str) -> str:
-    """What a scope's folder keeps when it moves to ``done/`` or takes another number."""
-    return re.sub(r".*/WF-[0-9]+(?=[^/]*$)", "", folder)
-
-
-def _roots(scope: Scope, snapshot: Snapshot) -> list[str]:
-    places = (scope.place.folder, scope.place.twin) if scope.place.twin else ()
-    return [posixpath.dirname(snapshot.layout.show(place)) for place in places]

@@ -1,6 +1,6 @@
 import pytest
 from repositories import Git
-from support import editing, put, store
+from support import editing, find, put, store
 
 from contextkit.history import commits
 from contextkit.loading import load_snapshot
@@ -51,6 +51,21 @@ def test_a_link_follows_a_task_that_took_another_id(history):
         (mine,) = content["tasks"]
         content["tasks"] = [mine | {"title": "Another"}, mine | {"id": "T-002"}]
     assert links(history.root) == ["WF-0001 T-002"]
+
+
+@pytest.mark.parametrize("scope", [None, "WF-0002"])
+def test_a_link_follows_a_workflow_that_took_another_id(history, scope):
+    history.workflow("Cart").task("Sum")
+    git = Git.init(history.root)
+    git.commit("WF-0001 T-001")
+    folder = find(history.root, "WF-0001-*")
+    for file in folder.rglob("*.json"):
+        file.write_text(file.read_text().replace("WF-0001", "WF-0002"))
+    folder.rename(folder.with_name("WF-0002-cart"))
+    git.commit("Renumber")
+    git.commit("WF-0001 T-001 is another's by now")
+    (link,) = commits(load_snapshot(history.root, scope=scope))
+    assert (link.scope, link.subject) == ("WF-0002", "WF-0001 T-001")
 
 
 def test_files_are_named_from_the_projects_root_and_unknown_where_a_clone_ends(small, tmp_path_factory):
