@@ -40,7 +40,7 @@ def touching(repository: Repository, folder: str, name: str) -> list[Commit]:
 def with_files(repository: Repository, commits: Iterable[str]) -> list[Commit]:
     """These commits with what each changed against its first parent. Paths start at the repository top."""
     given = "".join(f"{commit}\n" for commit in commits).encode()
-    options = ("--no-walk=unsorted", "--stdin", "--no-relative", "-m", "--first-parent", *_FORMAT, *_FILES)
+    options = ("--no-walk=unsorted", "--stdin", "-m", "--first-parent", *_FORMAT, *_FILES)
     return list(_parse(run(repository.root, "log", *options, given=given))) if given else []
 
 

@@ -14,7 +14,13 @@ _INHERITED = {
     *("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),
 }
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
-_SETTINGS = ("core.fsmonitor=false", "log.showSignature=false", "log.follow=false", "log.showRoot=true")
+_SETTINGS = (
+    "core.fsmonitor=false",
+    "diff.relative=false",
+    "log.showSignature=false",
+    "log.follow=false",
+    "log.showRoot=true",
+)
 
 
 class GitError(UsageError):
@@ -23,7 +29,10 @@ class GitError(UsageError):
 
 def start(root: Path, *arguments: str) -> "subprocess.Popen[bytes]":
     """Git, running in the project's root with pipes on all three streams."""
-    program = shutil.which("git")
+    # Windows would look in the working folder first, where a repository could have put a program of its own.
+    name = "git.exe" if os.name == "nt" else "git"
+    places = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
+    program = next(filter(shutil.which, places), None)
     if program is None:
         raise GitError("this needs the git program, which is not on the PATH")
     settings = [part for setting in _SETTINGS for part in ("-c", setting)]
