@@ -19,7 +19,13 @@ from contextkit.writer.core.locks import WAIT_SECONDS
 
 @dataclass(frozen=True)
 class Migration:
-    """What a call did. ``manifest`` is None when there was nothing to do."""
+    """What a call did. ``manifest`` is None when there was nothing to do.
+
+    Example:
+        >>> from contextkit import migration
+        >>> migration.migrate(root).manifest is None
+        True
+    """
 
     action: Literal["none", "planned", "applied", "resumed", "undone"]
     message: str
