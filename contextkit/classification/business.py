@@ -2,7 +2,7 @@
 
 from contextkit.classification.decided import Decided, because
 from contextkit.classification.envelope import BusinessMatch, Evidence, Nature, ValueIntent
-from contextkit.classification.records import Records
+from contextkit.classification.records import KnownWork
 from contextkit.classification.request import ParsedText
 from contextkit.models.owners import Business
 
@@ -11,7 +11,7 @@ _BY_STATUS = {"approved": 5, "confirmed": 5, "active": 5, "closed": -100, "rejec
 
 
 def match_business(
-    request: ParsedText, records: Records, nature: Nature, intent: ValueIntent
+    request: ParsedText, records: KnownWork, nature: Nature, intent: ValueIntent
 ) -> Decided[BusinessMatch]:
     """Return the best business for an operation, or for a request that cites one."""
     if nature != "operation" and not any(id.startswith("BIZ-") for id in request.ids):

@@ -9,7 +9,7 @@ from contextkit.classification.interaction import read_interaction
 from contextkit.classification.nature import read_nature
 from contextkit.classification.profile import read_decision_need, read_domain, read_tier, read_value_intent
 from contextkit.classification.questions import ask_about_change, ask_about_work
-from contextkit.classification.records import Records, read_records, require_project
+from contextkit.classification.records import KnownWork, read_records, require_project
 from contextkit.classification.request import ParsedText
 from contextkit.classification.shape import read_shape
 from contextkit.errors import UsageError
@@ -57,7 +57,7 @@ def intake(text: str, root: StrPath | None = None, *, known_mutation: bool = Fal
 
 
 def _classify_work(
-    request: ParsedText, interaction: Decided[Interaction], records: Records
+    request: ParsedText, interaction: Decided[Interaction], records: KnownWork
 ) -> IntakeEnvelope:
     words = request.words
     work = find_existing_work(request, records)

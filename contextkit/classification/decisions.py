@@ -2,7 +2,7 @@
 
 from contextkit.classification.decided import Decided, because
 from contextkit.classification.envelope import Coverage, DecisionMatch, DecisionNeed
-from contextkit.classification.records import Records
+from contextkit.classification.records import KnownWork
 from contextkit.classification.request import ParsedText
 from contextkit.models.decisions import Decision
 
@@ -16,7 +16,7 @@ _MOST_SHOWN = 3
 
 
 def match_decision(
-    request: ParsedText, records: Records, need: DecisionNeed
+    request: ParsedText, records: KnownWork, need: DecisionNeed
 ) -> Decided[DecisionMatch | None]:
     """Return the coverage of a request, or None if no decision is needed and none is related."""
     if records.gap and not records.decisions:

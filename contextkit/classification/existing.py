@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from contextkit.classification.decided import Decided, because
 from contextkit.classification.envelope import ExistingWork, WorkItem
-from contextkit.classification.records import Records
+from contextkit.classification.records import KnownWork
 from contextkit.classification.request import ParsedText
 from contextkit.classification.text import topic_words
 
@@ -13,7 +13,7 @@ _SIMILAR = 0.34
 _MOST_SHOWN = 5
 
 
-def find_existing_work(request: ParsedText, records: Records) -> Decided[ExistingWork]:
+def find_existing_work(request: ParsedText, records: KnownWork) -> Decided[ExistingWork]:
     """Return the state of existing work. An incomplete lookup is marked and never allows new work."""
     if not records.found:
         return because(ExistingWork("none"), records.gap or "")
@@ -30,7 +30,7 @@ def label(item: WorkItem) -> str:
     return f"{item.scope}/{item.id}" if item.scope else item.id
 
 
-def _by_id(request: ParsedText, records: Records) -> Decided[ExistingWork] | None:
+def _by_id(request: ParsedText, records: KnownWork) -> Decided[ExistingWork] | None:
     ids = [id for id in request.ids if not id.startswith("ADR-")]
     if not ids:
         return None
@@ -62,7 +62,7 @@ def _by_id(request: ParsedText, records: Records) -> Decided[ExistingWork] | Non
     return because(work, f"the request cites {label(item)}" + (f", which is {item.status}" * item.done), *ids)
 
 
-def _by_title(request: ParsedText, records: Records) -> Decided[ExistingWork] | None:
+def _by_title(request: ParsedText, records: KnownWork) -> Decided[ExistingWork] | None:
     scores = {title: _similarity(request.topic, title) for title in {item.title for item in records.items}}
     similar = [item for item in records.items if scores[item.title] >= _SIMILAR]
     if not similar:
@@ -86,7 +86,7 @@ def _similarity(topic: frozenset[str], title: str) -> float:
     return max(jaccard, _SIMILAR) if shared == len(stems) else jaccard
 
 
-def _nothing(request: ParsedText, records: Records) -> Decided[ExistingWork]:
+def _nothing(request: ParsedText, records: KnownWork) -> Decided[ExistingWork]:
     if request.orders("new_work") and not records.gap:
         return because(
             ExistingWork("new", can_create=True), "something new is ordered and no title is similar"

@@ -16,7 +16,7 @@ _FINISHED = frozenset({"done", "cancelled", "closed", "rejected"})
 
 
 @dataclass(frozen=True)
-class Records:
+class KnownWork:
     """The work and the decisions of a project. ``gap`` says why they may be incomplete."""
 
     items: tuple[WorkItem, ...] = ()
@@ -33,23 +33,23 @@ def require_project(root: StrPath | None) -> None:
             find_layout(root)
 
 
-def read_records(root: StrPath | None) -> Records:
+def read_records(root: StrPath | None) -> KnownWork:
     """Read the project at ``root``, or the nearest one."""
     try:
         snapshot = load_snapshot(root)
     except UsageError:
         if root is not None:
             raise
-        return Records(found=False, gap="no project was found, so nothing was looked up")
+        return KnownWork(found=False, gap="no project was found, so nothing was looked up")
     except InvalidAuthority as problem:
-        return Records(gap=f"the project cannot be read, so nothing was looked up: {problem.findings[0]}")
+        return KnownWork(gap=f"the project cannot be read, so nothing was looked up: {problem.findings[0]}")
     gap = None
     if unreadable := snapshot.unreadable:
         more = f" and {len(unreadable) - 1} more" if len(unreadable) > 1 else ""
         gap = f"{unreadable[0]}{more} could not be read, so the lookup is incomplete"
     businesses = tuple(filed.record for filed in snapshot.businesses)
     decisions = tuple(filed.record for filed in snapshot.decisions)
-    return Records(tuple(_items(snapshot)), businesses, decisions, gap=gap)
+    return KnownWork(tuple(_items(snapshot)), businesses, decisions, gap=gap)
 
 
 def _items(snapshot: Snapshot) -> Iterator[WorkItem]:

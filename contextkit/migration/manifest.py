@@ -18,11 +18,11 @@ def _inside_platform(path: str) -> str:
 MovedPath = Annotated[str, AfterValidator(_inside_platform)]
 
 
-class Entry(Model, validate_by_name=True):
+class ManifestPart(Model, validate_by_name=True):
     """A part of the manifest, which code builds by field name and files hold in camelCase."""
 
 
-class Record(Entry):
+class Record(ManifestPart):
     """A card or a JSON record, and the task that it became or joined."""
 
     source: str
@@ -34,7 +34,7 @@ class Record(Entry):
     status: Status
 
 
-class Original(Entry):
+class Original(ManifestPart):
     """A 3.x file. All are in the backup; ``fate`` says what else became of it."""
 
     checksum: str
@@ -42,7 +42,7 @@ class Original(Entry):
     copy_path: str | None = None
 
 
-class NewScope(Entry):
+class NewScope(ManifestPart):
     """A folder that the migration makes."""
 
     id: str
@@ -53,7 +53,7 @@ class NewScope(Entry):
     """The checksum of each file, by project-relative path."""
 
 
-class Manifest(Entry):
+class Manifest(ManifestPart):
     """``manifest.json`` of one run."""
 
     schema_version: Version1

@@ -8,7 +8,7 @@ from contextkit.migration.files import Sources, checksums
 from contextkit.migration.manifest import Manifest, NewScope, Original, Record
 from contextkit.migration.packages import build_definition, build_state
 from contextkit.migration.placement import Target, place
-from contextkit.migration.stores import Folder, build_store, distinct
+from contextkit.migration.stores import NewFolder, build_store, distinct
 from contextkit.migration.survey import Survey, survey
 from contextkit.migration.workflows import INDEX, PLAN, STATE, TASK_LIST
 from contextkit.models.base import CLOSED
@@ -69,9 +69,9 @@ def make_plan(layout: Layout, run: int) -> Plan | None:
     return Plan(manifest, files, {new: old for old, new in copies.items()})
 
 
-def _carried(found: Survey, target: Target) -> Folder:
+def _carried(found: Survey, target: Target) -> NewFolder:
     """The 3.x files that a new scope keeps. Those whose names 4.0 uses go among its reports."""
-    sources, folder = found.sources, Folder()
+    sources, folder = found.sources, NewFolder()
     root = sources.reader.layout.root
     names: dict[str, str] = {}
     if target.workflow:
@@ -99,7 +99,7 @@ def _is_reserved(name: str) -> bool:
 
 
 def _complete(
-    sources: Sources, target: Target, folder: Folder, copies: dict[str, str], prose: Prose
+    sources: Sources, target: Target, folder: NewFolder, copies: dict[str, str], prose: Prose
 ) -> NewScope:
     """Add a scope's authorities and projections to its folder, each checked as the loader would."""
     store = build_store(sources, target, folder, copies)

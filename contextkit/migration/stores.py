@@ -16,7 +16,7 @@ from contextkit.models.times import format_instant
 
 
 @dataclass
-class Folder:
+class NewFolder:
     """The files of a new scope, by their paths inside it."""
 
     files: dict[str, bytes] = field(default_factory=dict)
@@ -39,7 +39,7 @@ class Folder:
 
 
 def build_store(
-    sources: Sources, target: Target, folder: Folder, copies: Mapping[str, str]
+    sources: Sources, target: Target, folder: NewFolder, copies: Mapping[str, str]
 ) -> dict[str, Any]:
     """The content of ``tasks.json``. ``copies`` says where each copied 3.x file is from now on."""
     is_owners_batch = target.owner and not target.workflow

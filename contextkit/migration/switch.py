@@ -145,9 +145,7 @@ def _refuse_later_work(paths: list[str]) -> None:
 def _refuse_occupied(layout: Layout, manifest: Manifest, leaving: set[str]) -> None:
     tops = [top for top, kept in _backups(manifest).items() if top not in leaving and _exists(layout, kept)]
     if newer := [path for top in tops for path in _files(layout, top)]:
-        message = (
-            f"newer files lie where the 3.x originals belong: {name_some(newer)}. Move them aside first"
-        )
+        message = f"newer files lie where the 3.x originals belong: {name_some(newer)}. Move them aside first"
         raise Refused("later_work", message)
 
 
