@@ -129,7 +129,7 @@ def _unreadable(judge: "Judge", scope: Scope) -> Iterator[Obstacle]:
 def _of_task(judge: "Judge", scope: Scope, task: Task, evidence: TaskEvidence) -> Iterator[Obstacle]:
     grade, references, cycle = evidence
     if task.status not in CLOSED:
-        where = {"backlog": "is not started", "working": "is in progress", "testing": "is in testing"}
+        where = {"backlog": "is in the backlog", "working": "is in progress", "testing": "is in testing"}
         detail = where.get(task.status, "is blocked")
         yield Obstacle("open-tasks", task.id, cycle, "", detail, *remedies.open_task(scope, task))
     elif grade in ("broken", "reused"):
