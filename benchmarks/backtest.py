@@ -11,7 +11,7 @@ from datetime import timedelta
 import pandas as pd
 
 import contextkit
-from contextkit.analysis.ageing import closing_times
+from contextkit.analysis.ageing import closing_times, is_open
 from contextkit.analysis.stats import LEVELS
 
 Outcome = tuple[str, int, bool]
@@ -23,7 +23,7 @@ def outcomes(project: contextkit.Project) -> Iterator[Outcome]:
     closed = tasks[["scope", "id"]].assign(at=closing_times(project))
     for moment in pd.date_range(tasks["created_at"].min().ceil("D"), end, freq="7D"):
         then = project.as_of(moment)
-        still_open = then.tasks.query("status not in ('done', 'cancelled')")[["scope", "id"]].merge(closed)
+        still_open = then.tasks.loc[is_open(then), ["scope", "id"]].merge(closed)
         for scope, own in still_open.groupby("scope"):
             forecast = then.forecast_finish(str(scope))
             yield "a scope's forecast was given", 0, forecast.available

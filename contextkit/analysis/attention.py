@@ -32,7 +32,7 @@ _FIRST, _RUNNING, _JUST_FINISHED, _CLOSING, _OLDER = range(5)
 _USUAL_PRIORITY = "P2"
 
 ATTENTION: c.Schema = {
-    "scope": (c.text, "The id of the workflow or batch; null for an unreadable file that belongs to none."),
+    "scope": (c.text, "The id of the workflow or batch; null for a bad file that belongs to none."),
     "task": (c.text, "The task's id; null when the workflow or batch itself needs attention."),
     "title": (c.text, "The title of the task, or else of the scope."),
     "priority": (
@@ -82,15 +82,15 @@ class _Need(NamedTuple):
 def attention(project: "Project") -> pd.DataFrame:
     """What needs the lead now, most urgent first, each with why, for how long, and the next step.
 
-    Files that cannot be read come first. Next is running work, by priority: what is blocked, has bad evidence
-    from the last 14 days, or is stuck. Then come the problems of workflows finished in those 14 days, the
-    workflows that are ready to close, and the older problems of running ones. Those of finished work are in
-    `old_debts`. What is waived or cancelled is left out.
+    Unreadable or invalid files come first. Next is running work, by priority: what is blocked, has bad
+    evidence from the last 14 days, or is stuck. Then come the problems of workflows finished in those 14
+    days, the workflows that are ready to close, and the older problems of running ones. Those of finished
+    work are in `old_debts`. What is waived or cancelled is left out.
 
     Example:
         >>> monday = project.attention()[["scope", "task", "why", "action"]].head(10)
     """
-    needs = [*_unreadable(project), *_stuck(project)]
+    needs = [*_invalid(project), *_stuck(project)]
     for verdict, current, _ in _problems(project):
         needs += _obstacles(project, verdict.scope, current)
         if verdict.ready and verdict.scope.state and verdict.scope.status != "done":
@@ -172,14 +172,16 @@ def _obstacles(project: "Project", scope: Scope, obstacles: list[Obstacle]) -> I
         )
 
 
-def _unreadable(project: "Project") -> Iterator[_Need]:
-    """The files that belong to no scope, such as an owner's record. Verdicts have the others."""
-    paths = set(project.unreadable).difference(*(scope.unreadable for scope in project.snapshot.scopes))
-    for finding in {error.path: error for error in project.errors if error.path in paths}.values():
-        why = f"A file could not be read: {finding}"
-        yield _Need(
-            None, None, finding.path, None, "unreadable", why, None, *remedies.unreadable(finding), _FIRST
-        )
+def _invalid(project: "Project") -> Iterator[_Need]:
+    """The first error of each file that no verdict speaks of, such as an owner's record or a duplicate id."""
+    judged = {path for scope in project.whole_scopes for path in scope.unreadable}
+    unread, in_view = set(project.unreadable), {None, *(scope.id for scope in project.whole_scopes)}
+    for path, error in {error.path: error for error in reversed(project.errors)}.items():
+        if path not in judged and error.scope in in_view:
+            why = f"A file {'could not be read' if path in unread else 'is invalid'}: {error}"
+            yield _Need(
+                error.scope, None, path, None, "unreadable", why, None, *remedies.unreadable(error), _FIRST
+            )
 
 
 def _stuck(project: "Project") -> Iterator[_Need]:

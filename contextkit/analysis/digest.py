@@ -153,11 +153,18 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
     )
     if digest.attention.empty:
         yield "Nothing needs attention."
-    yield from _listed("Needs attention", digest.attention, _need, _MOST_NEEDS)
-    yield from _listed("At risk", digest.at_risk, lambda row: _line(row, row["why"]))
-    yield from _listed("Finished", digest.finished[::-1], lambda row: _line(row, None))
-    yield from _listed("Rejected", digest.rejected[::-1], lambda row: _line(row, row["note"]))
-    yield from _listed("Blocked", digest.blocked[::-1], lambda row: _line(row, row["note"]))
+    yield from _listed(f"Needs attention: {len(digest.attention):,}", digest.attention, _need, _MOST_NEEDS)
+    yield from _listed(
+        f"At risk: {plural(len(digest.at_risk), 'task')}", digest.at_risk, lambda row: _line(row, row["why"])
+    )
+    for heading, moves in (
+        ("Finished", digest.finished),
+        ("Rejected", digest.rejected),
+        ("Blocked", digest.blocked),
+    ):
+        times = moves.groupby(["scope", "id"])["id"].transform("size")
+        latest = moves.assign(task=moves["id"], times=times)[::-1].drop_duplicates(["scope", "id"])
+        yield from _listed(f"{heading}: {plural(len(latest), 'task')}", latest, _move)
     if len(debts := digest.old_debts):
         problems = plural(int(debts["problems"].sum()), "old problem")
         yield f"Finished work has {problems} in {plural(len(debts), 'scope')}. See `contextkit check`."
@@ -166,10 +173,14 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
 def _listed(
     heading: str, table: pd.DataFrame, line: Callable[[Any], str], most: int = _MOST_ROWS
 ) -> list[str]:
-    shown = table.head(most).rename(columns={"id": "task"})
+    shown = table.head(most)
     lines = [f"- {line(row)}" for row in shown.astype(object).where(shown.notna(), None).to_dict("records")]
     lines += [f"- and {len(table) - most:,} more"] if len(table) > most else []
-    return [f"## {heading} ({len(table):,})", "\n".join(lines)] if lines else []
+    return [f"## {heading}", "\n".join(lines)] if lines else []
+
+
+def _move(row: dict[str, Any]) -> str:
+    return _line(row, row["note"], f"{row['times']} times" if row["times"] > 1 else "")
 
 
 def _need(row: dict[str, Any]) -> str:

@@ -69,7 +69,7 @@ def workflow_lines(project: "Project") -> Lines:
     readiness = {
         True: "ready",
         False: f"not ready: {', '.join(verdict.reasons)}",
-        None: "not known for that time",
+        None: "no verdict, since it is cancelled" if verdict.cancelled else "not known for that time",
     }
     return [
         *([("Incomplete", f"could not read {name_some(scope.unreadable)}")] if scope.unreadable else []),

@@ -43,7 +43,9 @@ def summary(project: "Project") -> dict[str, Any]:
         "cycle_hours": hour_percentiles(tasks["cycle_time"]),
         "evidence": evidence_figures(project),
         **drift_figures(project),
-        "closeout": {v.scope.id: None if v.ready is None else v.reasons for v in verdicts(project)},
+        "closeout": {
+            v.scope.id: None if v.ready is None and not v.cancelled else v.reasons for v in verdicts(project)
+        },
         "measured": {
             "lead_times": int(tasks["lead_time"].count()),
             "cycle_times": int(tasks["cycle_time"].count()),

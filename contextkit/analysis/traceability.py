@@ -96,7 +96,7 @@ def portfolio(project: "Project") -> pd.DataFrame:
         _OWNERS, [[cell if isinstance(cell, str) else None for cell in row] for row in rows]
     )
     owner = tasks["owner"].fillna(NEUTRAL)
-    counted = {
+    keys_by_column = {
         "scopes": project.scopes["owner"].fillna(NEUTRAL),
         "tasks": owner,
         "open": owner[~tasks["status"].isin(CLOSED)],
@@ -104,7 +104,7 @@ def portfolio(project: "Project") -> pd.DataFrame:
         "with_operations": owner.map(businesses),
     }
     unread = {scope.owner or NEUTRAL for scope in project.whole_scopes if scope.store is None}
-    for name, keys in counted.items():
+    for name, keys in keys_by_column.items():
         counts = keys.value_counts().reindex(table["owner"], fill_value=0).astype("Int64")
         unknown = {"scopes": set(), "with_operations": set(map(businesses.get, unread))}.get(name, unread)
         table[name] = counts.mask(counts.index.isin(unknown)).array

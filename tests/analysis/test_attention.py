@@ -100,6 +100,13 @@ def test_what_could_not_be_read_comes_first(small):
     assert table["kind"].tolist()[:3] == ["unreadable", "unreadable", "blocked"]
 
 
+def test_an_invalid_project_gets_no_all_clear(history):
+    history.workflow("Orphan", owner=history.operation("Gone"))
+    with editing(find(history.root, "workflow.json")) as definition:
+        definition["owner"]["id"] = "OP-0009"
+    assert "OP-0009" in history.load().attention()["why"][0]
+
+
 def test_a_blocked_workflow_ranks_with_its_most_urgent_task(monday):
     with editing(find(monday.root, "WF-0003-*/workflow-state.json")) as state:
         state["blockers"] = ["Legal review"]
@@ -120,6 +127,9 @@ def test_a_cancelled_workflows_tasks_are_never_ready_stuck_or_forecast(monday):
     project = monday.load()
     for name in ("ready", "stuck", "ageing", "at_risk", "critical_path", "bottlenecks"):
         assert project.table(name).empty and len(before.table(name)), name
+    assert project.summary()["closeout"]["WF-0003"] == [] and "no verdict" in repr(
+        project.workflow("WF-0003")
+    )
     assert project.attention()["scope"].tolist() == project.progress()["scope"].tolist() == ["WF-0002"]
     assert (
         project.forecast_finish().basis == "Nothing is open."

@@ -68,6 +68,11 @@ def test_a_date_includes_its_first_moment_and_a_time_does_not(twice_rejected):
     assert project.where(timezone="Asia/Tokyo").digest("2026-03-09").counts.rejections == 2
 
 
+def test_the_markdown_names_a_task_once_however_often_it_moved(twice_rejected):
+    text = twice_rejected.load().digest("30d").to_markdown()
+    assert "2 rejections" in text and "## Rejected: 1 task\n\n- WF-0001 T-001 One (2 times) – Within" in text
+
+
 def test_a_views_own_period_does_not_hide_the_period_before(twice_rejected):
     digest = twice_rejected.load().where(since="2026-03-13").digest()
     assert (digest.counts.finished, digest.previous.finished, digest.previous.rejections) == (0, 2, 2)
