@@ -54,6 +54,7 @@ class Offers:
         self._classifier, self._rewrites = classifier, rewrites
         self._scope, self._task, self._history, self._amendments = scope, task, history, amendments
         self._cycle, self._start = 1, 0
+        self._rewritten: set[str] = set()
         self._at_done: tuple[str, ...] = ()
         self._at_testing: tuple[str, ...] = ()
         for position, event in enumerate(history, 1):
@@ -75,6 +76,8 @@ class Offers:
             found = self._classifier.classify(self._scope.place.folder, ref)
             if why := self._why_old(found):
                 found = found._replace(old=True, cause=why)
+            elif ref in self._rewritten:
+                found = found._replace(rewritten=True)
             if ref not in closing and (why := self._why_not_counted(ref)):
                 found = found._replace(counts=False, cause=found.cause if found.old else why)
             references.append(found)
@@ -103,12 +106,12 @@ class Offers:
     def _offered_again(self, reference: Reference) -> str | None:
         if self._classifier.identity(self._scope.place.folder, reference.ref) not in self._earlier:
             return None
-        doubt = (
-            self._rewrites.doubt(reference.file, self._scope, self._task, self._history)
-            if reference.file
-            else ""
-        )
-        return None if doubt is None else f"already given before {self._rejection}{doubt}"
+        file = reference.file
+        doubt = self._rewrites.doubt(file, self._scope, self._task, self._history) if file else ""
+        if doubt is None:
+            self._rewritten.add(reference.ref)
+            return None
+        return f"already given before {self._rejection}{doubt}"
 
     def _less_mended(self, references: list[Reference]) -> list[Reference]:
         """Fail, fix, pass is how work goes: what the move to done shows outweighs a failure in testing."""

@@ -42,6 +42,8 @@ class Reference(NamedTuple):
     says_pass: bool = False
     counts: bool = True
     old: bool = False
+    rewritten: bool = False
+    """Whether it would be old, had git not shown a change. A squash merge can erase that sign."""
 
     @property
     def fresh(self) -> bool:

@@ -173,7 +173,7 @@ def test_a_file_that_git_shows_to_have_changed_is_not_old(bench, rejected, ref, 
     bench.finish(ref).archive()
     if committed:
         rejected.commit(at=bench.clock)
-    assert bench.grade == "asserted"
+    assert (bench.grade, bench.one(ref).rewritten) == ("asserted", True)
 
 
 def test_other_line_ends_are_no_change(bench, rejected):
