@@ -135,9 +135,9 @@ def _of_task(judge: "Judge", scope: Scope, task: Task, evidence: TaskEvidence) -
     elif grade in ("broken", "reused"):
         bad = [each for each in references if (each.breaks if grade == "broken" else each.old)]
         for each, remedy in remedies.replacements(scope, task.id, bad):
-            yield Obstacle(f"{grade}-evidence", task.id, cycle, each.ref, _said(each), *remedy)
+            yield Obstacle(f"{grade}-evidence", task.id, cycle, each.ref, described(each), *remedy)
     elif grade == "unproven":
-        detail = "; ".join(map(_said, references)) or "it cites nothing"
+        detail = "; ".join(map(described, references)) or "it cites nothing"
         yield Obstacle(
             "unproven-evidence", task.id, cycle, "", detail, *remedies.add_evidence(scope, task.id)
         )
@@ -165,17 +165,21 @@ def _of_workflow(judge: "Judge", scope: Scope, state: WorkflowState, cycle: int)
                 "missing-report", None, None, ref, f"{ref}: no such file", *remedies.new_report(scope)
             )
         elif (report := judge.reference(scope, ref)).kind == "failed":
-            yield Obstacle("qa-failed", None, cycle, ref, _said(report), *remedies.new_report(scope))
+            yield Obstacle("qa-failed", None, cycle, ref, described(report), *remedies.new_report(scope))
     references = judge.qa(scope)
     if state.status == "done" and state.qa.status == "pending":
         detail = "the workflow is marked done, but its QA is pending"
         yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.redo_qa(scope))
     elif state.qa.status == "passed" and all(each.kind == "empty" for each in references):
-        detail = "QA is marked passed, but " + ("; ".join(map(_said, references)) or "cites nothing")
+        detail = "QA is marked passed, but " + ("; ".join(map(described, references)) or "cites nothing")
         yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.add_evidence(scope, None))
     for each, remedy in remedies.replacements(scope, None, [each for each in references if each.breaks]):
-        yield Obstacle("broken-evidence", None, cycle, each.ref, f"QA cites {_said(each)}", *remedy)
+        yield Obstacle("broken-evidence", None, cycle, each.ref, f"QA cites {described(each)}", *remedy)
 
 
-def _said(reference: Reference) -> str:
-    return f"{reference.ref}: {reference.short_cause}"
+def described(reference: Reference) -> str:
+    """A reference and its cause, as one line."""
+    return ": ".join(filter(None, (reference.ref, reference.short_cause)))
+
+
+_said = described
