@@ -267,7 +267,6 @@ def _dependencies(reader: Reader, ids: Sequence[str]) -> list[Json]:
     for wanted in ids:
         named = [place for place in places if place.name.startswith(f"{wanted}-")]
         for place in named:
-            reader.layout.prepare(place.folder)
             reader.layout.prepare(os.path.join(place.folder, "pipeline"))
         scopes = [read_scope(reader.layout, place) for place in named]
         if not any(scopes):

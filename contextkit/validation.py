@@ -1,6 +1,5 @@
 """Every finding about a loaded project: its files, their drift and their evidence. It needs no pandas."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 from contextkit.evidence import Judge
@@ -9,6 +8,7 @@ from contextkit.loading.snapshot import paused_gc
 from contextkit.models.findings import Finding
 from contextkit.projections.drift import Drift, drift_warnings, scope_drift
 from contextkit.projections.indexes import index_drift
+from contextkit.quoting import command_line
 
 
 def validate(
@@ -40,7 +40,7 @@ def _misplaced(snapshot: Snapshot, scope: Scope) -> Finding:
     if scope.place.in_done:
         message = f"under done/. Move it to {snapshot.layout.show(scope.place.twin or '')}"
     else:
-        message = f"outside done/. Run `contextkit workflow done-move {shlex.quote(scope.id)} --apply`"
+        message = f"outside done/. Run `{command_line('workflow done-move', scope.id, apply=True)}`"
     message = f"is {scope.status}, but lies {message}"
     return Finding("warning", "misplaced-package", scope.path, message, scope=scope.id)
 

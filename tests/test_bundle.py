@@ -259,6 +259,20 @@ def test_line_ends_and_a_byte_order_mark_do_not_change_the_bundle(root):
     assert load_bundle(root, "WF-0001", all_reports=True).to_json() == plain
 
 
+def test_the_markdown_has_the_board_and_the_open_tasks_stories_and_the_rest_on_request(history, command):
+    scope = history.workflow("Pay")
+    scope.task("Take cards").move("working", note="Closed note").move(
+        "testing", "done", evidence=["3 passed"]
+    )
+    scope.task("``` Refund", acceptance=["In full"]).move("working", "blocked", note="Waiting for the bank")
+    short, full = (
+        command("workflow", "load", "pay", "--root", history.root, *more).out for more in ([], ["--history"])
+    )
+    assert "````text\nWF-0001, revision 7\n" in short and "T-001  P2  Take cards" in short
+    assert "In full" in short and "Waiting for the bank" in short
+    assert ("Closed note" in short, "Closed note" in full) == (False, True)
+
+
 def test_the_placeholder_in_reports_is_not_listed(root):
     put(root, f"{PACKAGE}/reports/.gitkeep", "")
     assert load_bundle(root, "WF-0001").reports == []

@@ -1,6 +1,7 @@
 """``contextkit workflow load``."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,9 +9,12 @@ import typer
 
 from contextkit.cli.common import AsJson, Ref, Root, say, show, show_json
 from contextkit.cli.sources import snapshot_of
+from contextkit.quoting import markdown_code, markdown_text
+from contextkit.text import plural
 
 if TYPE_CHECKING:
     from contextkit.bundle import Bundle
+    from contextkit.loading import Snapshot
 
 commands = typer.Typer()
 _MARK = {True: " (historical)", False: ""}
@@ -21,7 +25,7 @@ def load(
     workflow: Annotated[str, typer.Argument(metavar="ID", help="The workflow's id, slug or folder.")],
     history: Annotated[
         bool,
-        typer.Option("--history", help="Add superseded decisions, finished workflows and migration records."),
+        typer.Option("--history", help="Add closed tasks' stories, superseded decisions and other history."),
     ] = False,
     all_reports: Annotated[
         bool, typer.Option("--all-reports", help="Give the text of every report, not only the last.")
@@ -30,7 +34,7 @@ def load(
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a workflow's context bundle: its package, owner, decisions and preferences.
+    """Print a workflow's context bundle: its board, open tasks, documents, owner and decisions.
 
     contextkit workflow load WF-0003 --json
     """
@@ -41,7 +45,7 @@ def load(
     if as_json:
         show_json(bundle.to_json())
     else:
-        show("\n\n".join(part.rstrip() for part in _markdown(bundle)))
+        show("\n\n".join(part.rstrip() for part in _markdown(bundle, snapshot, history)))
     for finding in bundle.diagnostics:
         if not as_json or finding["severity"] == "error":
             place = ": ".join(str(finding[key]) for key in ("path", "field") if key in finding)
@@ -51,26 +55,33 @@ def load(
         raise typer.Exit(1)
 
 
-def _markdown(bundle: "Bundle") -> Iterator[str]:
+def _markdown(bundle: "Bundle", snapshot: "Snapshot", history: bool) -> Iterator[str]:
     definition = bundle.definition
-    yield f"# {definition['id']} — {definition['title']}{_MARK[bundle.historical]}"
+    yield f"# {definition['id']} — {markdown_text(definition['title'])}{_MARK[bundle.historical]}"
     if bundle.unreadable:
-        yield f"**Incomplete.** These could not be read: {', '.join(bundle.unreadable)}"
-    yield f"In `{bundle.dir}`."
+        yield f"**Incomplete.** These could not be read: {', '.join(map(markdown_code, bundle.unreadable))}"
+    yield f"In {markdown_code(bundle.dir)}."
     yield _json_section("workflow.json", definition)
     yield _json_section("workflow-state.json", bundle.state)
-    yield _json_section("pipeline/tasks.json", bundle.tasks)
+    yield from _tasks(snapshot, history)
     yield from (f"## Document: {name}\n\n{text}" for name, text in bundle.documents.items() if text)
     for owner in filter(None, (bundle.owner, bundle.business)):
         yield _json_section(f"Owner: {owner['id']}{_MARK[owner['historical']]}", owner["record"])
     for decision in bundle.decisions:
-        text = decision["content"] or f"{decision['title']}: `{decision['path']}`"
+        text = (
+            decision["content"]
+            or f"{markdown_text(decision['title'] or '')}: {markdown_code(decision['path'])}"
+        )
         yield f"## Decision: {decision['id']} ({decision['standing']})\n\n{text}"
     for other in bundle.dependencies:
         yield f"## Depends on: {other['id']}{_MARK[other['historical']]}"
-        yield f"{other['title']}: {other['status']}"
+        yield f"{markdown_text(other['title'] or '')}: {other['status']}"
     for report in bundle.reports:
-        yield f"## Report: {report['ref']}{_MARK[report['historical']]}\n\n{report['content'] or ''}"
+        if report["content"] is not None:
+            yield f"## Report: {markdown_text(report['ref'])}{_MARK[report['historical']]}\n\n{report['content']}"
+    if listed := [report for report in bundle.reports if report["content"] is None]:
+        yield "## Other report files"
+        yield "\n".join(f"- {markdown_text(report['ref'])}{_MARK[report['historical']]}" for report in listed)
     preferences = bundle.preferences
     if preferences["entries"] or preferences["guidance"]:
         yield "## Preferences (they recommend, and never authorise)"
@@ -83,5 +94,28 @@ def _markdown(bundle: "Bundle") -> Iterator[str]:
         yield f"## Left out as historical\n\n{', '.join(bundle.omitted)}. Add `--history` to see them."
 
 
+def _tasks(snapshot: "Snapshot", history: bool) -> Iterator[str]:
+    """The board, and the story of each open task or with ``history`` of every task."""
+    from contextkit.cli.boards import board_lines
+    from contextkit.evidence import Judge
+    from contextkit.models.base import CLOSED
+    from contextkit.stories import tell
+
+    (scope,) = snapshot.scopes
+    assert scope.store
+    yield _fenced("Board", "text", "\n".join(board_lines(scope, scope.store, scope.tasks)))
+    told = [task.id for task in scope.tasks if history or task.status not in CLOSED]
+    if untold := len(scope.tasks) - len(told):
+        yield f"Add `--history` for the moves and evidence of {plural(untold, 'closed task')}."
+    if told:
+        yield "## Tasks" if history else "## Open tasks"
+        yield from (story.to_markdown(level=3) for story in tell(Judge(snapshot.layout), scope, told))
+
+
 def _json_section(title: str, value: object) -> str:
-    return f"## {title}\n\n```json\n{json.dumps(value, indent=2, ensure_ascii=False)}\n```"
+    return _fenced(title, "json", json.dumps(value, indent=2, ensure_ascii=False))
+
+
+def _fenced(title: str, language: str, text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"## {title}\n\n{fence}{language}\n{text}\n{fence}"

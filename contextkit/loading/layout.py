@@ -123,8 +123,6 @@ class Layout:
         _, given, real = next(area for area in self._areas if end.startswith(area[2]))
         return (given + end[len(real) :]).removesuffix(os.sep)
 
-    refuse_outside = locate
-
     def read_bytes(self, path: StrPath, *, located: bool = False, limit: int = MAX_FILE_BYTES) -> bytes:
         """The bytes of a regular file that `locate` allows, or `InvalidAuthority`.
 

@@ -139,14 +139,6 @@ class TaskStore(Model, extra="forbid"):
         return self
 
 
-def old_references(history: Sequence[Event]) -> set[str]:
-    """What a task's events carried up to its last rejection. It proves nothing about later work."""
-    for end in range(len(history), 0, -1):
-        if history[end - 1].is_rejection:
-            return {reference for event in history[:end] for reference in event.evidence_refs}
-    return set()
-
-
 def existed_from(task: Task, history: Sequence[Event]) -> datetime | None:
     """A task's creation time or, where that names no definite time, the first one known of it."""
     return task.created_at or next((event.at for event in history if event.at), task.updated_at)
