@@ -17,7 +17,7 @@ from contextkit.models.findings import InvalidAuthority
 from contextkit.text import plural, plural_with_verb
 
 if TYPE_CHECKING:
-    from contextkit.gate.comparison import Comparison
+    from contextkit.gate.comparison import BranchComparison
 
 _SHARES = {
     "coverage": (("verified", "asserted"), "evidence that counts"),
@@ -42,7 +42,7 @@ class GateResult:
     checks: tuple[Check, ...]
     waived: tuple[Problem, ...] = ()
     warnings: tuple[Problem, ...] = ()
-    comparison: "Comparison | None" = None
+    comparison: "BranchComparison | None" = None
     prefix: str = ""
     seconds: float = 0.0
 
@@ -141,7 +141,9 @@ def _scope_checks(present: Inspection, scope: Scope, problems: Sequence[Problem]
         yield Check(name, f"{scope.id} has {tasks} without sound evidence", tuple(problems))
 
 
-def _share_check(name: str, least: float, grades: Sequence[str], comparison: "Comparison | None") -> Check:
+def _share_check(
+    name: str, least: float, grades: Sequence[str], comparison: "BranchComparison | None"
+) -> Check:
     """With a base, a share that was already too low fails only if it fell further."""
     counted, words = _SHARES[name]
     rule, title = f"min-{name}", "coverage" if name == "coverage" else "the verified share"

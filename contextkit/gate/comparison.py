@@ -8,7 +8,7 @@ from contextkit.gate.base import MergeBase
 from contextkit.gate.pairing import ScopePair, id_blind, pair_scopes
 from contextkit.gate.problems import AUTHORITIES, EDITED, Inspection, Problem, is_bad_evidence
 from contextkit.gate.review import Review, is_migrated
-from contextkit.gate.rewrites import Rewrites
+from contextkit.gate.rewrites import HistoryAudit
 from contextkit.loading import Snapshot
 from contextkit.models.findings import InvalidAuthority
 from contextkit.text import normalise_newlines, plural
@@ -17,7 +17,7 @@ _PLACE = re.compile(r"(?:workflows/done|workflows|done)/(?=WF-)")
 
 
 @dataclass(frozen=True)
-class Comparison:
+class BranchComparison:
     """A branch against its merge base. Problems are counted by identity, and one may have several entries."""
 
     ref: str
@@ -44,7 +44,7 @@ class Comparison:
         return f"{text[0].upper()}{text[1:]}."
 
 
-def compare(base: MergeBase, present: Inspection, problems: Sequence[Problem]) -> Comparison:
+def compare(base: MergeBase, present: Inspection, problems: Sequence[Problem]) -> BranchComparison:
     """Sort the present ``problems`` into new and old, and add the rewrites of history to the new."""
     pairs = pair_scopes(base.snapshot.scopes, present.snapshot.scopes)
     named = present.named and {p.old.id for p in pairs if p.old and p.new and p.new.id in present.named}
@@ -62,12 +62,12 @@ def compare(base: MergeBase, present: Inspection, problems: Sequence[Problem]) -
     unseen = _on_ignored_files(present, [problem for _, problem in mended])
     mended = [(key, problem) for key, problem in mended if id(problem) not in unseen]
     review = Review(past, present, pairs)
-    return Comparison(
+    return BranchComparison(
         base.ref,
         base.commit,
         new=(
             *(problem for identity, problem in found if identity not in known and not problem.waiver),
-            *Rewrites(past, present, pairs, base.commit).find(),
+            *HistoryAudit(past, present, pairs, base.commit).find(),
         ),
         old=tuple(problem for _, problem in old),
         mended=tuple(problem for _, problem in mended),

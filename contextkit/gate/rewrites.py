@@ -41,7 +41,7 @@ _INSTEAD = {
 }
 
 
-class Rewrites:
+class HistoryAudit:
     """Compares the base with the present. ``commit`` is the base's, from which a file can be restored."""
 
     def __init__(self, old: Inspection, new: Inspection, pairs: Sequence[ScopePair], commit: str) -> None:
