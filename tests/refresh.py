@@ -1,4 +1,4 @@
-"""Regenerates what the tests compare with: ``schemas/`` and the notebooks' stored outputs.
+"""Regenerates what the tests compare with: ``schemas/``, ``docs/api.md`` and the notebooks' stored outputs.
 
 Run ``python tests/refresh.py`` after a change that is meant to alter them, and read the diff.
 """
@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import nbformat
+from api_reference import page
 from nbclient import NotebookClient
 
 from contextkit import sample
@@ -29,6 +30,7 @@ def refresh(path):
 if __name__ == "__main__":
     for name, text in schema_files().items():
         (TOP / "schemas" / name).write_text(text, encoding="utf-8", newline="\n")
+    (TOP / "docs/api.md").write_text(page(), encoding="utf-8", newline="\n")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CONTEXTKIT_ROOT"] = str(sample.build(Path(folder, "sample")))
         os.environ["CONTEXTKIT_NOW"] = sample.NOW.isoformat()

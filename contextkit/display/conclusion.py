@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Any
 
 from contextkit.analysis.moments import parse_zone
@@ -104,9 +104,12 @@ def view_labels(project: Project) -> list[str]:
     ]
 
 
-def clock(moment: datetime, timezone: str) -> str:
-    """A time to the minute."""
-    return f"{moment.astimezone(parse_zone(timezone)):%Y-%m-%d %H:%M}"
+def clock(moment: datetime | None, timezone: str) -> str:
+    """A time to the minute. One at either end of the calendar fits in no other zone, and stays in UTC."""
+    if moment is None:
+        return "at an unknown time"
+    local = moment.astimezone(parse_zone(timezone)) if MINYEAR < moment.year < MAXYEAR else moment
+    return local.isoformat(" ", "minutes")[:16]
 
 
 def none_found(project: Project | None, words: str) -> Block:

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 from markupsafe import Markup
@@ -12,6 +11,7 @@ from markupsafe import Markup
 from contextkit.analysis.moments import parse_zone
 from contextkit.display import blocks, markdown
 from contextkit.display.blocks import Block, Cell
+from contextkit.display.conclusion import clock
 from contextkit.loading import Scope
 from contextkit.palette import COLOURS
 from contextkit.tables.formats import to_csv
@@ -61,7 +61,7 @@ def table(
     if frame.empty and empty:
         return blocks.paragraph(empty)
     frame = _flat(frame)
-    shown, zone = frame.head(most), parse_zone(timezone)
+    shown, zone = frame.head(most), parse_zone(timezone).key
     marked, names = _marks(shown, scopes)
     marked |= cells or {}
     names |= _HEADERS | dict(headers or {})
@@ -125,7 +125,7 @@ def _header(label: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def _cells(name: str, column: "pd.Series[Any]", zone: ZoneInfo) -> list[Cell]:
+def _cells(name: str, column: "pd.Series[Any]", zone: str) -> list[Cell]:
     is_number = column.dtype.kind in "iufm"
     # A column sorts by data-order only if every cell has one.
     unknown = Cell(_NULLS.get(name, UNKNOWN), -1e15 if is_number else None, "number" if is_number else "")
@@ -135,7 +135,7 @@ def _cells(name: str, column: "pd.Series[Any]", zone: ZoneInfo) -> list[Cell]:
     ]
 
 
-def _cell(name: str, value: object, zone: ZoneInfo) -> Cell:
+def _cell(name: str, value: object, zone: str) -> Cell:
     match value:
         case str() if name == "command":
             return Cell(blocks.code(value) if value else "", style="wordy")
@@ -155,9 +155,10 @@ def _cell(name: str, value: object, zone: ZoneInfo) -> Cell:
         case timedelta():
             return Cell(format_duration(value), value.total_seconds(), "number")
         case datetime():
-            local = value.astimezone(zone) if value.tzinfo else value
-            shown = local.isoformat(" ", "minutes")[: 10 if name in _DAYS else 16]
-            return Cell(shown if value.tzinfo else shown.removesuffix(" 00:00"), style="tight")
+            shown = (
+                clock(value, zone) if value.tzinfo else value.isoformat(" ", "minutes").removesuffix(" 00:00")
+            )
+            return Cell(shown[:10] if name in _DAYS else shown, style="tight")
         case tuple() | list():
             more = [f"and {len(value) - _MOST_ITEMS:,} more"] if len(value) > _MOST_ITEMS else []
             shown_as = markdown.linked if name in _REFERENCES else str
