@@ -457,6 +457,3 @@ class TaskBuilder:
 
 def _listed(values: Iterable[str]) -> tuple[str, ...]:
     return (values,) if isinstance(values, str) else tuple(values)
-
-
-Task = TaskBuilder

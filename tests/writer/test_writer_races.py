@@ -117,6 +117,7 @@ def create_the_same(number, root):
     return writer.create_workflow(root, "wanted")
 
 
+@pytest.mark.sweep
 def test_racing_creations_get_distinct_ids_and_one_gets_a_slug(bench):
     ids = sorted(name for own in race(create_some, bench.root) for name in own)
     assert ids == [f"WF-{number:04}" for number in range(2, 42)]
@@ -130,6 +131,7 @@ def add_or_complete(number, root):
     return writer.complete_workflow(root, "demo", qa_status="skipped", report_ref="reports/final.md")
 
 
+@pytest.mark.sweep
 def test_completion_and_a_new_task_exclude_each_other(bench_type, tmp_path):
     for attempt in range(5):
         bench = bench_type.create(tmp_path / str(attempt))
