@@ -33,27 +33,30 @@ class Offer:
 def offer(current: Current, refs: Sequence[str], attach: Sequence[Path], task_id: str | None = None) -> Offer:
     """Attach the given files, and each test runner's file that ``refs`` cite from outside the scope.
 
-    One that is old for the task keeps its name, so that a copy never makes old evidence new.
+    One that is old for the task keeps its name, so that a copy never makes old evidence new. A file of the
+    scope that is new only by git's word is copied too, since a squash merge erases the commit that shows it.
     """
-    judge, cited, copies = Judge(current.layout), [], {}
+    judge, copies = Judge(current.layout), {}
 
     def copy(file: Path, data: bytes) -> str:
         name = f"reports/{fingerprinted(Path(_portable(file)), data)}"
         copies[name] = data
         return name
 
-    for ref in refs:
-        found = judge.reference(current.scope, ref)
+    def kept(ref: str) -> str:
+        found = _as_offered(judge, current, task_id, ref)
         file = Path(found.file or current.folder)
-        is_outside = found.is_runner_file and file.is_file() and not file.is_relative_to(current.folder)
-        if is_outside and not (task_id and _is_old(judge, current, task_id, ref)):
-            ref = copy(file, judge.files.read(str(file))) + _words_after(ref, file.name)
-        cited.append(ref)
+        is_own = file.is_relative_to(current.folder)
+        if file.is_file() and (found.rewritten if is_own else found.is_runner_file and not found.old):
+            return copy(file, judge.files.read(str(file))) + _words_after(ref, file.name)
+        return ref
+
+    cited, own = list(map(kept, refs)), (current.folder / "reports").resolve()
     for given in attach:
         file = given if given.exists() else current.layout.root / given
-        data, own = _read(file, given), (current.folder / "reports").resolve()
-        is_own = file.resolve().is_relative_to(own)
-        cited.append(f"reports/{file.resolve().relative_to(own).as_posix()}" if is_own else copy(file, data))
+        data, real = _read(file, given), file.resolve()
+        is_report = real.is_relative_to(own)
+        cited.append(kept(f"reports/{real.relative_to(own).as_posix()}") if is_report else copy(file, data))
     return Offer(tuple(dict.fromkeys(cited)), copies)
 
 
@@ -131,9 +134,11 @@ def check_closeout(current: Current, change: ScopeChange) -> list[str]:
     # With no task and QA skipped, completing claims nothing. The Node program does the same.
     claims_nothing = after.state is not None and after.state.qa.status == "skipped"
     if standing := [o for o in verdict.obstacles if not (o.reason == "no-tasks" and claims_nothing)]:
-        # A remedy must work on the scope as it is now, and name the revision that it has now.
+        # A remedy must name the revision that the scope has now. QA and the report are the caller's to give.
         remedies = {
-            (o.reason, o.task_id, o.subject): o.remedy for o in judge.obstacles(current.scope, current.now)
+            (o.reason, o.task_id, o.subject): o.remedy
+            for o in judge.obstacles(current.scope, current.now)
+            if o.task_id or o.reason in ("unreadable", "no-tasks", "blockers")
         }
         lines = [
             f"  {o}\n    "
@@ -165,6 +170,10 @@ def doubts(current: Current, references: Sequence[Reference]) -> list[str]:
             warnings.append(f"the evidence {each.ref!r} proves nothing yet: {each.cause}. {advice}")
         elif each.kind in ("failed", "empty") or each.old:
             warnings.append(f"the evidence {each.ref!r} proves nothing: {each.cause}")
+        elif each.rewritten:
+            warnings.append(
+                f"only git shows that {each.path} is new, and a squash merge hides that. Use --attach"
+            )
         elif each.path in ignored:
             warnings.append(f"git ignores {each.path}, so CI will not see it. Add it with `git add --force`")
         elif each.path and os.path.isabs(each.written or ""):
@@ -180,9 +189,11 @@ def _causes(references: Iterable[Reference]) -> str:
     return "; ".join(f"{each.ref!r}: {each.cause}" for each in references)
 
 
-def _is_old(judge: Judge, current: Current, task_id: str, ref: str) -> bool:
+def _as_offered(judge: Judge, current: Current, task_id: str | None, ref: str) -> Reference:
+    if task_id is None:
+        return judge.reference(current.scope, ref)
     task = altered(find_task(current.store, task_id)[1], evidence_refs=(ref,))
-    return judge.task(current.scope, task, current.store.histories()[task_id]).references[0].old
+    return judge.task(current.scope, task, current.store.histories()[task_id]).references[0]
 
 
 def _read(file: Path, given: Path) -> bytes:

@@ -167,6 +167,27 @@ def test_a_copy_that_git_ignores_is_warned_of(tested):
     assert re.match(r"git ignores .*reports/junit-\w+\.xml, so CI", done(tested, "junit.xml").warnings[0])
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_a_report_file_that_is_new_only_by_gits_word_is_copied_so_that_a_squash_cannot_age_it(tested):
+    git, paths = Git.init(tested.root), [(tested.folder, "reports/qa.md"), (tested.root, "docs/qa.md")]
+    refs = [put(folder, name, "First look.") and name for folder, name in paths]
+    done(tested, *refs)
+    again(tested)
+    git.commit()
+    for folder, name in paths:
+        put(folder, name, "Second look.")
+    result = done(tested, *refs)
+    assert tested.scope.tasks[0].evidence_refs == (*result.created, "docs/qa.md")
+    assert "docs/qa.md is new" in result.warnings[0]
+    (tested.root / ".git").rename(tested.root / "no-history")
+    assert tested.grade() == "asserted"
+
+
+def test_files_that_differ_only_in_bytes_that_are_not_text_get_a_copy_each(tested):
+    files = [put(tested.root, f"{byte}/shot.png", bytes([byte])) for byte in (254, 255)]
+    assert len(done(tested, attach=files).created) == 2
+
+
 def test_completion_names_each_reason_with_a_remedy_that_works(history, command, monkeypatch):
     scope = history.workflow("Demo")
     scope.task("Missing").finish(evidence="reports/gone.xml")

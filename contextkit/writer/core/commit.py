@@ -107,7 +107,7 @@ def still_to_create(layout: Layout, files: Mapping[Path, bytes]) -> dict[Path, b
 
 def holds(layout: Layout, path: Path, data: bytes) -> bool:
     """Whether a file has this text, however an editor or a checkout has saved it."""
-    return path.is_file() and as_text(present_bytes(layout, path)) == as_text(data)
+    return path.is_file() and _plain(present_bytes(layout, path)) == _plain(data)
 
 
 def present_bytes(layout: Layout, path: Path) -> bytes:
@@ -122,7 +122,11 @@ def as_text(data: bytes) -> str:
 
 def fingerprinted(path: Path, data: bytes) -> Path:
     """A name that only this content gets, on any branch: ``junit.xml`` becomes ``junit-3fa9c2d1.xml``."""
-    return path.with_stem(f"{path.stem}-{hashlib.sha256(as_text(data).encode()).hexdigest()[:8]}")
+    return path.with_stem(f"{path.stem}-{hashlib.sha256(_plain(data)).hexdigest()[:8]}")
+
+
+def _plain(data: bytes) -> bytes:
+    return normalise_newlines(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
 def _write_files(layout: Layout, writes: Writes) -> None:
