@@ -64,7 +64,14 @@ def _markdown(bundle: "Bundle", snapshot: "Snapshot", history: bool) -> Iterator
     yield _json_section("workflow.json", definition)
     yield _json_section("workflow-state.json", bundle.state)
     yield from _tasks(snapshot, history)
-    yield from (f"## Document: {name}\n\n{text}" for name, text in bundle.documents.items() if text)
+    drifted = [found["path"] for found in bundle.diagnostics if found["code"] == "projection-drift"]
+    for name, text in bundle.documents.items():
+        is_behind = name == "continuation" and any(
+            path.endswith("/CONTINUATION-PROMPT.md") for path in drifted
+        )
+        if text:
+            yield f"## Document: {name}{' (not current: believe the board above)' if is_behind else ''}"
+            yield text
     for owner in filter(None, (bundle.owner, bundle.business)):
         yield _json_section(f"Owner: {owner['id']}{_MARK[owner['historical']]}", owner["record"])
     for decision in bundle.decisions:
@@ -78,7 +85,8 @@ def _markdown(bundle: "Bundle", snapshot: "Snapshot", history: bool) -> Iterator
         yield f"{markdown_text(other['title'] or '')}: {other['status']}"
     for report in bundle.reports:
         if report["content"] is not None:
-            yield f"## Report: {markdown_text(report['ref'])}{_MARK[report['historical']]}\n\n{report['content']}"
+            yield f"## Report: {markdown_text(report['ref'])}{_MARK[report['historical']]}"
+            yield report["content"]
     if listed := [report for report in bundle.reports if report["content"] is None]:
         yield "## Other report files"
         yield "\n".join(f"- {markdown_text(report['ref'])}{_MARK[report['historical']]}" for report in listed)

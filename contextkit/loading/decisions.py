@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from contextkit.loading.cycles import find_cycles
 from contextkit.loading.frontmatter import parse_front_matter
 from contextkit.loading.markdown import evened
-from contextkit.loading.parsing import decode, field_findings, refuse, refuse_conflict, refuse_repeat
+from contextkit.loading.parsing import field_findings, refuse, refuse_conflict, refuse_repeat
 from contextkit.loading.plain_decisions import decision_id, plain_decision
 from contextkit.loading.reader import Filed, Reader
 from contextkit.models.decisions import Decision, FrontMatter
@@ -51,7 +51,7 @@ def read_decisions(reader: Reader) -> list[Filed[Decision]]:
     for entry in decision_files(reader):
         path = reader.layout.show(entry.path)
         try:
-            text = evened(decode(reader.layout.read_bytes(entry.path), path))
+            text = evened(reader.layout.read_text(entry.path, located=True))
             if decision := _read(reader, entry.name, path, text):
                 found.append(Filed(path, decision))
         except InvalidAuthority as problem:

@@ -51,7 +51,7 @@ def _notes(reader: Reader, folder: str) -> Iterator[tuple[str, str, dict[str, An
                 )
             continue
         try:
-            data = reader.layout.read_bytes(entry.path)
+            data = reader.layout.read_bytes(entry.path, located=True)
             text = evened(saved := decode(data, path))
             refuse_conflict(text.partition("\n## ")[0], path)
         except InvalidAuthority as problem:

@@ -45,7 +45,7 @@ _REFERENCE = re.compile(
     re.IGNORECASE,
 )
 _EMPHASIS = re.compile(r"~~[^~]*~~|[*`]|(?<![^\W_])_|_(?![^\W_])")
-_MOST_LINES, _LONGEST_LINE = 2000, 1000
+_MOST_LINES, _LONGEST_LINE, _LONGEST_STATUS = 2000, 1000, 50
 
 
 def decision_id(file_name: str) -> str | None:
@@ -69,11 +69,12 @@ def plain_decision(record_id: str, text: str, head: dict[str, Any] | None) -> De
     new: list[str] = []
     for line, is_status in (*((line, False) for line in (*top, *lines)), *((line, True) for line in said)):
         relations = _RELATION.finditer(line) if is_status else [_RELATION.match(line.lstrip(" >|+-"))]
+        is_own = not is_status or _status([line])[1] == "retired"  # Not "section 3 superseded by".
         for relation in () if _PARTLY.search(line) else filter(None, relations):
             ids = [cited[int(number)] for number in re.findall("[0-9]+", relation["ids"])]
             if relation["old"]:
                 old += ids
-            elif not is_status or _status([line])[1] == "retired":
+            elif is_own:
                 new += ids
     word, stage = _status(said)
     successor = next((other for other in new if other and other != record_id), None)
@@ -130,7 +131,7 @@ def _status_lines(lines: list[str]) -> list[str]:
                 if entry.startswith("#") or (is_rule and any(section)):
                     break
                 section.append(entry)
-            return [entry for entry in section if entry.strip("-=|: ")]
+            return [entry for entry in section if entry.strip("-=|: ")][:_LONGEST_STATUS]
         cells = [cell.strip().lower() for cell in line.split("|")]
         below = [*lines[position + 1 : position + 3], "", ""]
         if "status" in cells and below[0] and not below[0].strip("-|: ") and not _STAGE.search(line):

@@ -52,7 +52,10 @@ def check_store(reader: Reader, path: str, store: TaskStore | None, lock: str | 
     if lock:
         with suppress(OSError):
             if (age := time.time() - os.stat(lock).st_mtime) > _OLD_LOCK_SECONDS:
-                reader.warn("old-lock", f"{path}.lock", f"has been held for {age / 60:.0f} minutes")
+                message = (
+                    f"has been held for {age / 60:.0f} minutes. If no writer runs, see `contextkit unlock`"
+                )
+                reader.warn("old-lock", f"{path}.lock", message)
     if store is None:
         return
     last: dict[str, Event] = {}

@@ -191,3 +191,27 @@ def test_the_node_programs_paragraphs_are_known_after_formatting(copy_of):
         file = find(root, name)
         file.write_text(formatted(file.read_text("utf-8")), "utf-8")
     assert set(contextkit.load(root).projections["state"]) == {"current"}
+
+
+def test_an_authority_edited_by_hand_leaves_its_projection_edited(small):
+    with editing(store(small, "WF-0002")) as content:
+        content["tasks"][1]["title"] = "Renamed"
+    (warning,) = (f for f in contextkit.load(small).validate() if f.path.endswith("tasks.md"))
+    assert "either side" in warning.message and "sync" in warning.message
+
+
+def test_an_index_is_judged_under_its_own_key(small):
+    index = put(small, "contextkit/memory/SESSIONS.md", "mine\n")
+    figures = contextkit.load(small).summary()
+    assert (figures["indexes"]["edited"], figures["drift"]["edited"]) == (
+        ["contextkit/memory/SESSIONS.md"],
+        [],
+    )
+    writer.sync(small)
+    assert "Start" in index.read_text("utf-8")
+    assert contextkit.load(small).summary()["indexes"]["current"] == ["contextkit/memory/SESSIONS.md"]
+
+
+def test_a_deleted_projection_is_missing(package):
+    (package / INDEX).unlink()
+    assert states(package) == {PROMPT: "current", BOARD: "current", INDEX: "missing"}

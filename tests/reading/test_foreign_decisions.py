@@ -159,6 +159,11 @@ def test_front_matter_that_a_formatter_flattened_is_named(small):
     assert "mdformat-frontmatter" in contextkit.load(small).errors[0].message
 
 
+def test_a_status_section_is_read_up_to_its_fiftieth_line():
+    text = "## Status\n" + "Accepted\n" * 50 + "Rejected\n"
+    assert plain_decision("ADR-0005", text, None).legacy_stage == "accepted"
+
+
 def test_a_title_that_a_formatter_folded_is_read(small):
     file = find(small, "ADR-0001-*")
     file.write_text(file.read_text().replace("title: Choice", "title:\n  A long\n  choice"))

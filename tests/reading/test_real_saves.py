@@ -135,5 +135,5 @@ def test_links_that_lead_out_of_the_project_are_not_read(small, tmp_path):
     project = contextkit.load(small)
     assert codes(project, "error") == {"link-outside", "linked-folder"}
     assert project.evidence_worklist().query("scope == 'WF-0001'")["cause"].tolist() == [
-        "leads out of the project"
+        "is a link that leads out of the project, and is not read"
     ]

@@ -1,14 +1,75 @@
+import shutil
+import subprocess
+
 import pytest
-from support import editing, find, put
+from support import adr, editing, find, put
 
 import contextkit
+from contextkit import writer
 from contextkit.tables import TABLE_NAMES
+
+APPROVAL = {
+    "actor": "human",
+    "revision": 1,
+    "approvedAt": "2026-01-07T10:00:00-03:00",
+    "decision": "ADR-0003",
+}
+APPROVE = {"action": "approve", "fromStatus": "proposed", "toStatus": "confirmed", "actor": "human"}
+
+
+@pytest.fixture(scope="module")
+def full(small_original, tmp_path_factory):
+    """The small project, with a row in every table."""
+    root = shutil.copytree(small_original, tmp_path_factory.mktemp("full") / "project")
+    with editing(find(root, "business.json")) as business:
+        business |= {"approval": APPROVAL, "revisions": [APPROVE | {"at": APPROVAL["approvedAt"]}, 7]}
+    with editing(find(root, "operation.json")) as operation:
+        operation |= {"urgency": "high", "severity": 2}
+    with editing(find(root, "WF-0002-*/workflow.json")) as workflow:
+        workflow["structure"]["waves"] = [
+            {"id": "W0", "title": "Build", "gate": "G"},
+            {"id": "W1", "dependsOn": ["W0"]},
+        ]
+    adr(root, "0003", "accepted")
+    for file in (find(root, "ADR-0001-*"), find(root, "ADR-0003-*")):
+        file.write_text(file.read_text().replace("acceptedAt: a", "acceptedAt: 2026-01-07"))
+    why = {"reason": "Checked", "actor": "lead"}
+    revision = contextkit.load(root).scope("WF-0001").store.revision
+    writer.amend_task_evidence(root, "WF-0001", "T-001", add=["3 passed"], expected_revision=revision, **why)
+    writer.waive(root, "BATCH-0001", "broken-evidence", task_id="T-001", **why)
+    writer.sign_off(root, "WF-0001", actor="lead")
+    for arguments in ("init", "add .", "-c user.name=a -c user.email=a@b commit -m WF-0001/T-001"):
+        subprocess.run(["git", *arguments.split()], cwd=root, check=True, capture_output=True)
+    return contextkit.load(root)
+
+
+def test_what_the_node_program_stores_about_owners_waves_and_decisions(full):
+    business, change, approved = (
+        full.businesses.iloc[0],
+        full.business_changes.iloc[0],
+        "2026-01-07 13:00:00+00:00",
+    )
+    assert (business["approved_by"], business["approval_decision"]) == ("human", "ADR-0003")
+    assert (str(business["approved_at"]), business["status_changes"]) == (approved, 1)
+    assert (str(change["at"]), change["from_status"], change["to_status"]) == (
+        approved,
+        "proposed",
+        "confirmed",
+    )
+    assert full.operations.loc[0, ["urgency", "severity"]].tolist() == ["high", "2"]
+    assert full.waves.fillna("-").to_numpy().tolist() == [
+        ["WF-0002", "W0", "Build", (), "G"],
+        ["WF-0002", "W1", "-", ("W0",), "-"],
+    ]
+    accepted = full.decisions.set_index("id")["accepted_at"].dropna()
+    assert accepted.dt.day.to_dict() == {"ADR-0003": 7}
+    past = full.as_of("2026-01-06")
+    assert past.business_changes.empty and past.businesses["approved_by"].isna().all()
 
 
 @pytest.mark.parametrize("name", [*TABLE_NAMES, "traceability", "portfolio"])
-def test_a_table_has_the_same_columns_and_types_however_little_it_holds(small_original, tmp_path, name):
+def test_a_table_has_the_same_columns_and_types_however_little_it_holds(full, tmp_path, name):
     (tmp_path / "contextkit/memory").mkdir(parents=True)
-    full = contextkit.load(small_original)
     assert len(full.table(name)) > 0
     for view in (contextkit.load(tmp_path), full.where(priority="P4"), full.as_of("2020-01-01")):
         assert view.table(name).dtypes.to_dict() == full.table(name).dtypes.to_dict()
