@@ -24,6 +24,8 @@ PAGE_NAME = "CONTEXTKIT_PAGE"
 
 LONG_TABLE = 20
 _LONGEST_TEXT = 2000
+# The style sheet hides this punctuation, which keeps words apart where there is no style sheet.
+_COLON, _COMMA, _OPENING, _CLOSING = (f'<span class="ck-plain">{s}</span>' for s in (": ", ",", " (", ")"))
 _SIGNS = {"good": "✓", "warn": "!", "bad": "✕", "none": "–"}
 
 
@@ -74,6 +76,11 @@ def text(value: str) -> Markup:
 def chip(name: str) -> Markup:
     """A status, grade or state, with its fixed colour beside the word."""
     return Markup('<span class="ck-chip" data-name="{0}">{0}</span>').format(name)
+
+
+def chips(*names: str | None) -> Markup:
+    """Chips that follow other words. Without a style sheet, they stand in brackets."""
+    return Markup(f" {_OPENING}{f'{_COMMA} '.join(chip(name) for name in names if name)}{_CLOSING}")
 
 
 def mark(scope: str, task: str | None = None, words: str | None = None) -> Markup:
@@ -144,12 +151,8 @@ def banner(tone: Tone, lead: str, details: Sequence[str] = ()) -> Block:
 
 
 def tiles(*items: tuple[str, str, str]) -> Block:
-    """Headline figures, each as its label, its value and what it rests on.
-
-    The style sheet hides the punctuation, which keeps the figures apart where there is no style sheet.
-    """
-    colon, opening, closing = (f'<span class="ck-plain">{sign}</span>' for sign in (": ", " (", ")"))
-    tile = Markup(f"<div><span>{{}}{colon}</span><b>{{}}</b><small>{opening}{{}}{closing}</small></div>")
+    """Headline figures, each as its label, its value and what it rests on."""
+    tile = Markup(f"<div><span>{{}}{_COLON}</span><b>{{}}</b><small>{_OPENING}{{}}{_CLOSING}</small></div>")
     html = Markup('<div class="ck-tiles">{}</div>').format(Markup().join(tile.format(*i) for i in items))
     return Block(html, "\n".join("{}: {} ({})".format(*item) for item in items))
 

@@ -36,11 +36,10 @@ class References:
     def evidence(self, reference: Reference) -> Markup:
         """A reference, its kind, what was read, and its failing tests or its content."""
         standing = "old" if reference.old else None if reference.counts else "not counted"
-        chips = Markup(" ").join(map(blocks.chip, filter(None, (reference.kind, standing))))
         tasks = self._shared.get(reference.path or "", 1)
         cause = (reference.cause or "").removeprefix(f"{os.path.basename(reference.file or '')}: ")
         said = "; ".join(filter(None, (cause, f"shared by {tasks:,} tasks" if tasks > 1 else "")))
-        html = markdown.linked(reference.ref) + " " + chips
+        html = markdown.linked(reference.ref) + blocks.chips(reference.kind, standing)
         html += blocks.lines([said] if said else [])
         if not (reference.outcome and reference.is_runner_file):
             return html + self._folded(reference.file)
@@ -53,7 +52,7 @@ class References:
         """A report reference, with its file's content folded under it."""
         if file := self._judge.report_file(self._scope, ref):
             return blocks.text(ref) + self._folded(file)
-        return blocks.text(ref) + " " + blocks.chip("missing")
+        return blocks.text(ref) + blocks.chips("missing")
 
     def content(self, file: str | None) -> Markup:
         """What a report file holds. Any other file gives nothing."""

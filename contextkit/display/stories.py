@@ -14,7 +14,7 @@ from contextkit.stories import Cycle, Story
 from contextkit.text import format_duration, name_some, plural, truncate
 
 _OUTCOMES = {"escaped": "rejected after it was done", "open": "under way"}
-_STORY = Markup('<details class="ck-story" id="{}"><summary><b>{}</b> {} {}</summary><div>{}</div></details>')
+_STORY = Markup('<details class="ck-story" id="{}"><summary><b>{}</b> {}{}</summary><div>{}</div></details>')
 
 
 def story(told: Story, references: References, timezone: str) -> Block:
@@ -23,7 +23,7 @@ def story(told: Story, references: References, timezone: str) -> Block:
     for heading, items, opening in _sections(told, references, timezone):
         if entries := "".join(f"<li>{blocks.text(item)}</li>" for item in items):
             body.append(Markup(f"{blocks.heading(heading, 4).html}<{opening}>{entries}</{opening[:2]}>"))
-    chips = Markup(" ").join(map(blocks.chip, filter(None, (told.status, told.grade))))
+    chips = blocks.chips(told.status, told.grade)
     html = _STORY.format(
         blocks.anchor(told.id), told.id, truncate(told.title, 200), chips, Markup().join(body)
     )
