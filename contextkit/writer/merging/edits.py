@@ -1,0 +1,70 @@
+"""Collects what a merge does to the working tree, and what is staged afterwards."""
+
+import os
+import posixpath
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from contextkit.writer.core.commit import Writes, fingerprinted, holds, still_to_create
+from contextkit.writer.merging.rules.choices import BOTH, Choices
+from contextkit.writer.merging.sides import Merge, has_markers
+
+
+@dataclass
+class Edits:
+    """The writes of one commit. Paths are from the project's root."""
+
+    merge: Merge
+    choices: Choices
+    writes: Writes = field(default_factory=Writes)
+    staged: set[str] = field(default_factory=set)
+
+    def file(self, path: str) -> Path:
+        """A path on this machine."""
+        return self.merge.layout.root / path
+
+    def put(self, path: str, data: bytes) -> None:
+        """Make a file hold this. One that does already keeps the line ends that git gave it."""
+        self.staged.add(path)
+        if not holds(self.merge.layout, file := self.file(path), data):
+            self.writes.files[file] = data
+            if file.is_file():
+                self.writes.unchanged[file] = self.merge.read(path)
+
+    def move(self, source: str, target: str, *, stage: bool = True) -> None:
+        """Carry a file over as it is. Whatever git left at the target is replaced."""
+        self.staged |= {source, target} if stage else set()
+        if source != target and os.path.lexists(self.file(target)):
+            self.writes.files[self.file(target)] = self.merge.read(source)
+            self.remove(source)
+        elif source != target:
+            self.writes.moves[self.file(source)] = self.file(target)
+
+    def remove(self, path: str) -> None:
+        """Take a file or folder away."""
+        self.staged.add(path)
+        self.writes.removals.append(self.file(path))
+
+    def keep_copy(self, path: str, data: bytes, *, stage: bool = True) -> None:
+        """Save what a person wrote in a file beside it, before the file is replaced."""
+        file = self.file(path)
+        copy = fingerprinted(file.with_stem(f"{file.stem}.edited"), data)
+        where = posixpath.join(posixpath.dirname(path), copy.name)
+        self.staged |= {where} if stage else set()
+        if copy not in self.writes.new_files and (new := still_to_create(self.merge.layout, {copy: data})):
+            self.writes.new_files |= new
+            self.choices.notes.append(f"{file.name} had been edited by hand. What it held is kept in {where}")
+
+    def stays(self, name: str, path: str, target: str) -> bool:
+        """Whether an authority that a person has changed since git stopped is that person's last word.
+
+        It is once it is staged. Otherwise they choose between that and merging afresh, which keeps a copy.
+        """
+        data = self.merge.read(path)
+        if not (has_markers(data) or path in self.merge.conflicts):
+            return True
+        finish = "remove its conflict markers and " if has_markers(data) else ""
+        problem = f"{path} was changed after git stopped. To keep it as you have it, {finish}`git add` it"
+        self.choices.ask(name, problem, {BOTH: "merge the two sides afresh, and keep your version as a copy"})
+        self.keep_copy(target, data, stage=False)
+        return False

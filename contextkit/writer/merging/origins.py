@@ -1,0 +1,90 @@
+"""Which of two workflows with one id a mention means: the one that its branch had when it was written."""
+
+import re
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from contextkit import git
+from contextkit.git.objects import Header
+from contextkit.loading.parsing import parse_json
+from contextkit.models.findings import InvalidAuthority
+from contextkit.writer.core.commit import as_text
+from contextkit.writer.merging.rules.renaming import DEFINITION
+from contextkit.writer.merging.sides import Tree
+
+_MOST_COMMITS = 5000
+_ONE_REBASE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Origins:
+    """The memory as it was while only the renumbered workflow had the id, and while only the other did."""
+
+    mine: Tree
+    other: Tree
+    blob: Callable[[git.TreeEntry], bytes]
+    later: str | None = None
+    """``mine`` or ``other``, if that tree was built on top of the other one, as by a rebase."""
+
+    def means_mine(self, path: str, mention: str) -> bool | None:
+        """None if both sides say so, or neither."""
+        in_mine, in_other = (
+            mention in self._mentions(tree.get(_lasting(path)), path) for tree in self._trees
+        )
+        if in_mine and in_other and self.later:
+            return self.later == "other"
+        return in_mine if in_mine != in_other else None
+
+    @cached_property
+    def _trees(self) -> list[Tree]:
+        return [{_lasting(path): entry for path, entry in tree.items()} for tree in (self.mine, self.other)]
+
+    def _mentions(self, entry: git.TreeEntry | None, path: str) -> Collection[str]:
+        if entry and path.endswith(f"/{DEFINITION}"):
+            with suppress(InvalidAuthority, KeyError, TypeError):
+                return list(parse_json(self.blob(entry), path)["dependencies"])
+        return set(map(as_mention, as_text(self.blob(entry)).split("\n"))) if entry else ()
+
+
+def as_mention(line: str) -> str:
+    """A line less what its neighbours decide."""
+    return line.strip().removesuffix(",")
+
+
+def find_origins(
+    repository: git.Repository, memory: str, mine: Collection[str], other: Collection[str]
+) -> Origins:
+    """Look for where the two met: a merge, or a commit that added one. Each goes by its folders."""
+
+    def has(commit: str) -> tuple[bool, bool]:
+        a, b = (
+            any(repository.entry(commit, f"{f}/{DEFINITION}") for f in folders) for folders in (mine, other)
+        )
+        return a, b
+
+    sides, head = git.sides(repository), repository.head()
+    walked: list[tuple[str, Header]] = []
+    parents: Collection[str] = (sides.ours, sides.theirs) if sides else (head,) if head else ()
+    while len(walked) < _MOST_COMMITS and (commit := next((p for p in parents if all(has(p))), None)):
+        if not (header := repository.objects.header(commit)):
+            break
+        walked.append((commit, header))
+        parents = header.parents
+    alone = {has(parent): parent for parent in parents}
+    commits, later = {"mine": alone.get((True, False)), "other": alone.get((False, True))}, None
+    if walked and sum(commit is None for commit in commits.values()) == 1:
+        later, joined = "mine" if commits["mine"] is None else "other", walked[-1][1].committed
+        # The commits that one rebase replayed were all written before the two workflows met.
+        for commit, header in reversed(walked):
+            is_replayed = header.authored < joined and header.committed - joined <= _ONE_REBASE_SECONDS
+            if commits[later] and not (is_replayed and len(header.parents) == 1):
+                break
+            commits[later] = commit
+    first, second = (repository.files(commit, memory) if commit else {} for commit in commits.values())
+    return Origins(first, second, lambda entry: next(repository.blobs([entry.id])), later)
+
+
+def _lasting(path: str) -> str:
+    return re.sub(r"/(?:workflows/done|workflows|done)/(?=WF-)", "/", path)

@@ -1,0 +1,232 @@
+"""Finds each scope on each side, wherever it has moved, and says which of them need merging.
+
+Git pairs files by likeness, and packages are much alike, so its guesses at renames are not relied on.
+"""
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from contextkit.loading.discovery import find_places, owner_folders
+from contextkit.loading.parsing import parse_json
+from contextkit.loading.reader import Reader
+from contextkit.models.findings import InvalidAuthority
+from contextkit.models.ids import canonical_id, owner_id
+from contextkit.models.pairing import pair
+from contextkit.writer import ids
+from contextkit.writer.merging.rules.choices import FIRST, Three
+from contextkit.writer.merging.rules.records import is_record
+from contextkit.writer.merging.rules.renaming import AUTHORITIES, CARD, DEFINITION, Renaming
+from contextkit.writer.merging.rules.scopes import PROJECTIONS
+from contextkit.writer.merging.sides import Merge, Tree, files_under, real_path
+
+_OWNER = r"(?:business|operations)/[^/]+"
+_FOLDER = re.compile(
+    rf"(?:(workflows/done|workflows|{_OWNER}/(?:workflows|done))/[^/]+|{_OWNER}/batch|batches/[^/]+)(?=/)"
+)
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A scope as one side, or the working tree, has it."""
+
+    folder: str
+    kind: str
+    files: Tree
+    id: str
+    birth: Hashable
+    """What it keeps through every move and renumbering."""
+
+    @property
+    def name(self) -> str:
+        """The folder's name."""
+        return posixpath.basename(self.folder)
+
+
+@dataclass
+class Package:
+    """One scope across the merge."""
+
+    copies: Three[Copy | None]
+    present: Copy | None = None
+    """Where it is now, if that is nowhere that a side has it."""
+    id: str = ""
+    folders: list[str] = field(default_factory=list)
+    """The working folders whose files are its own."""
+    rivals: list["Package"] = field(default_factory=list)
+    """Other scopes whose files git may have put in those folders."""
+
+    @property
+    def any(self) -> Copy:
+        """The first side's copy, or else another."""
+        return next(filter(None, (*self.copies[1:], self.copies.base)))
+
+    @property
+    def is_contested(self) -> bool:
+        """Whether the two sides changed it differently."""
+        return Three(*(copy and (copy.folder, copy.files) for copy in self.copies)).winner() is None
+
+    def renaming(self, copy: Copy | None) -> Renaming | None:
+        """What gives one of its copies the id that it ends up with."""
+        return Renaming(copy.id, self.id, copy.name) if copy and copy.id != self.id else None
+
+
+def is_managed(name: str) -> bool:
+    """Whether a scope's file is one that is merged by its meaning, or generated."""
+    return name in AUTHORITIES or name in PROJECTIONS or is_record(name)
+
+
+def scope_folder(memory: str, path: str) -> str | None:
+    """The folder of the scope that a file would belong to."""
+    match = _FOLDER.match(path, len(memory) + 1) if path.startswith(f"{memory}/") else None
+    return path[: match.end()] if match and "/_TEMPLATE" not in path[: match.end()] else None
+
+
+def twin(memory: str, folder: str) -> str:
+    """Where completing or reopening moves a package. A batch stays where it is."""
+    parent, name = posixpath.split(folder)
+    above, last = posixpath.split(parent)
+    if memory in (above, posixpath.dirname(above)):
+        return {"workflows": f"{parent}/done/{name}", "done": f"{above}/{name}"}.get(last, folder)
+    other = {"workflows": "done", "done": "workflows"}.get(last)
+    return f"{above}/{other}/{name}" if other else folder
+
+
+def find_packages(merge: Merge) -> list[Package]:
+    """The scopes that git may have left wrong, each with its final id and its working folders."""
+    if merge.operation == "stash":
+        _adopt_working_files(merge)
+    by_folder = merge.trees.map(lambda tree: _by_folder(merge.memory, tree))
+    still = {
+        f for f, files in by_folder.base.items() if files == by_folder.first.get(f) == by_folder.second.get(f)
+    }
+    copies = by_folder.map(
+        lambda side: [_copy(merge, f, files) for f, files in side.items() if f not in still]
+    )
+    packages = [Package(row) for row in _paired(copies)]
+    _find_present(merge, packages, {folder for side in by_folder for folder in side})
+    _give_ids(merge, packages, still)
+    _share_out_folders(merge, packages, still)
+    unmerged = {scope_folder(merge.memory, path) for path in merge.conflicts}
+    if merge.operation == "committed":
+        return [package for package in packages if unmerged.intersection(package.folders)]
+    has_moves = any(p.is_contested and len({c.folder for c in p.copies if c}) > 1 for p in packages)
+    return [
+        package
+        for package in packages
+        if package.is_contested
+        or package.rivals
+        or unmerged.intersection(package.folders)
+        or (any(map(package.renaming, package.copies[1:])) and package.copies.base is None)
+        or (package.copies.base is None and (has_moves or _was_displaced(merge, package)))
+    ]
+
+
+def _by_folder(memory: str, tree: Tree) -> dict[str, Tree]:
+    found: dict[str, Tree] = defaultdict(dict)
+    for path, entry in tree.items():
+        if folder := scope_folder(memory, path):
+            found[folder][path[len(folder) + 1 :]] = entry
+    return {folder: files for folder, files in found.items() if not files.keys().isdisjoint(AUTHORITIES)}
+
+
+def _copy(merge: Merge, folder: str, files: Tree | None) -> Copy:
+    """With no ``files``, the copy in the working tree."""
+    parent, name = posixpath.split(folder)
+    if name == "batch":
+        owner = posixpath.basename(parent)
+        return Copy(folder, "batch", files or {}, owner_id(owner) or owner, owner)
+    kind, file, label = (
+        ("batch", CARD, "title") if parent.endswith("/batches") else ("workflow", DEFINITION, "slug")
+    )
+    with suppress(InvalidAuthority, KeyError, TypeError):
+        card = parse_json(merge.read(f"{folder}/{file}") if files is None else merge.blob(files[file]), file)
+        return Copy(
+            folder, kind, files or {}, str(card["id"]), (str(card[label]), str(card.get("createdAt")))
+        )
+    return Copy(folder, kind, files or {}, "-".join(name.split("-")[:2]), None)
+
+
+def _paired(copies: Three[list[Copy]]) -> list[Three[Copy | None]]:
+    def renamed_by_hand(copy: Copy) -> Hashable:
+        return (copy.id, copy.birth[1]) if isinstance(copy.birth, tuple) else copy.id
+
+    def match(
+        old: list[Copy], new: list[Copy], *more: Callable[[Copy], Hashable]
+    ) -> list[tuple[Copy | None, Copy | None]]:
+        unreadable = {copy.name for copy in (*old, *new) if copy.birth is None}
+        keys = (
+            lambda c: (c.id, c.birth),
+            lambda c: c.birth,
+            *more,
+            lambda c: c.name if c.name in unreadable else None,
+        )
+        return pair(old, new, *keys)
+
+    first, second = (match(copies.base, side, renamed_by_hand) for side in copies[1:])
+    known = len(copies.base)
+    old = [Three(base, a, b) for (base, a), (_, b) in zip(first[:known], second[:known], strict=True)]
+    new = match(*([copy for _, copy in side[known:] if copy] for side in (first, second)))
+    return [*old, *(Three(None, a, b) for a, b in new)]
+
+
+def _find_present(merge: Merge, packages: list[Package], known: set[str]) -> None:
+    """A person, or an earlier run, may have renumbered a package since git stopped."""
+    reader, born = Reader(merge.layout), {p.any.birth: p for p in packages if p.any.birth}
+    for place in find_places(reader, owner_folders(reader)) if born else ():
+        folder = real_path(merge.layout, Path(place.folder))
+        if folder not in known and twin(merge.memory, folder) not in known:
+            copy = _copy(merge, folder, None)
+            if copy.birth in born:
+                born[copy.birth].present = copy
+
+
+def _give_ids(merge: Merge, packages: list[Package], still: Iterable[str]) -> None:
+    """Of two scopes that took one id on different sides, the second side's gets the next one."""
+    for package in packages:
+        names = Three(*(copy.id if copy else package.any.id for copy in package.copies))
+        side = names.winner() if package.copies.base else FIRST
+        package.id = package.present.id if package.present else names[side or FIRST]
+    firsts = {canonical_id(package.id) for package in packages if package.copies.first}
+    seconds = Counter(canonical_id(p.copies.second.id) for p in packages if p.copies.second)
+    given = [posixpath.basename(folder) for folder in still] + [package.id for package in packages]
+    for package in packages:
+        prefix, number = package.id.partition("-")[0], canonical_id(package.id)
+        is_new = not (package.copies.first or package.copies.base or package.present)
+        if is_new and prefix in ("WF", "BATCH") and number in firsts and seconds[number] == 1:
+            package.id = ids.allocate(merge.layout, prefix, None, given)
+            given.append(package.id)
+
+
+def _share_out_folders(merge: Merge, packages: list[Package], still: set[str]) -> None:
+    owners: dict[str, Package] = {}
+    claims = [(p, copy.folder) for side in (1, 2, 0) for p in packages if (copy := p.copies[side])]
+    claims += [(p, p.present.folder) for p in packages if p.present]
+    claims += [(p, twin(merge.memory, folder)) for p, folder in claims]
+    for package, folder in claims:
+        if folder in still:
+            continue
+        owner = owners.setdefault(folder, package)
+        if owner is package and folder not in package.folders:
+            package.folders.append(folder)
+        elif owner is not package and not any(rival is package for rival in owner.rivals):
+            owner.rivals.append(package)
+            package.rivals.append(owner)
+
+
+def _was_displaced(merge: Merge, package: Package) -> bool:
+    """When an owner's last workflow moves to ``done/``, git sends the other side's new ones after it."""
+    return not any(files_under(merge.layout.root, package.any.folder))
+
+
+def _adopt_working_files(merge: Merge) -> None:
+    """What was put aside is in no commit, so the files that git could apply speak for it."""
+    folders = {scope_folder(merge.memory, path) for path in merge.conflicts}
+    for folder in filter(None, folders):
+        for name in filter(is_managed, files_under(merge.layout.root, folder)):
+            if f"{folder}/{name}" not in merge.conflicts:
+                merge.adopt(f"{folder}/{name}")

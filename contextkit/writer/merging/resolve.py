@@ -1,0 +1,248 @@
+"""Settles a stopped merge for the whole memory at once, or changes nothing."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from contextkit import git
+from contextkit.errors import UsageError
+from contextkit.loading import load_snapshot
+from contextkit.loading.layout import Layout, StrPath, find_layout
+from contextkit.loading.preferences import STORE
+from contextkit.models.findings import InvalidAuthority
+from contextkit.quoting import command_line
+from contextkit.text import plural
+from contextkit.writer import inputs
+from contextkit.writer.core.commit import Writes, commit
+from contextkit.writer.core.locks import WAIT_SECONDS, locked, project_lock
+from contextkit.writer.core.refusals import Refused
+from contextkit.writer.merging import project_files
+from contextkit.writer.merging.edits import Edits
+from contextkit.writer.merging.origins import Origins
+from contextkit.writer.merging.packages import Package, find_packages, scope_folder
+from contextkit.writer.merging.placing import Placing
+from contextkit.writer.merging.references import References
+from contextkit.writer.merging.rules.choices import FIRST, SECOND, Choices, Question
+from contextkit.writer.merging.rules.renaming import STORES
+from contextkit.writer.merging.sides import Merge, find_merge, real_path
+
+_SIDES = {
+    "rebase": ("what you are rebasing onto", "your commit that is being replayed"),
+    "cherry-pick": ("your branch", "the commit that is being picked"),
+    "stash": ("your branch", "the changes that were being applied"),
+}
+
+
+@dataclass(frozen=True)
+class Resolution:
+    """What `resolve` did.
+
+    Attributes:
+        operation: `merge`, `squash`, `rebase`, `cherry-pick` or `stash`; `committed` for a merge that was
+            committed with its markers. None if git is combining nothing.
+        merged: The ids of the scopes and owners that were merged, `prefs`, and the names of rebuilt indexes.
+        changed: False if every file was already as it should be.
+        warnings: What you should know, such as a task's new id.
+        remaining: The project's files outside the memory that still have conflicts.
+
+    Example:
+        >>> writer.Resolution().merged
+        ()
+    """
+
+    operation: str | None = None
+    merged: tuple[str, ...] = ()
+    changed: bool = False
+    warnings: tuple[str, ...] = ()
+    remaining: tuple[str, ...] = ()
+
+
+class ChoiceNeeded(Refused):
+    """A merge needs a person, and nothing was changed.
+
+    Args:
+        questions: Everything that must be settled. They are kept as an attribute.
+        legend: Which commits `ours` and `theirs` are.
+
+    Example:
+        >>> writer.ChoiceNeeded((writer.Question("prefs/qa.depth", "both sides changed it"),)).reason
+        'choice_needed'
+    """
+
+    def __init__(self, questions: tuple[Question, ...], legend: str = "") -> None:
+        head = (
+            f"{plural(len(questions), 'conflict needs', 'conflicts need')} a person, so nothing was changed."
+        )
+        super().__init__("choice_needed", "\n\n".join(filter(None, (head, *map(str, questions), legend))))
+        self.args, self.questions = (questions, legend), questions
+
+
+def resolve(
+    root: StrPath | None = None,
+    *,
+    ours: Iterable[str] = (),
+    theirs: Iterable[str] = (),
+    both: Iterable[str] = (),
+    now: datetime | None = None,
+    wait: float = WAIT_SECONDS,
+) -> Resolution:
+    """Merge both sides of the memory during a git merge, rebase or cherry-pick, and stage the result.
+
+    Every task, event and record is kept. Where a person must choose, `ChoiceNeeded` is raised and no byte
+    changes; call again with the answers.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        ours: The names of questions to settle as git's `ours` has it. A scope's id stands for all of its own.
+        theirs: The same for git's `theirs`.
+        both: The same for questions that offer to keep both.
+        now: The time for which indexes are rebuilt, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Resolution`.
+
+    Example:
+        >>> try:
+        ...     done = writer.resolve(root, theirs=["WF-0003/T-002"])
+        ... except contextkit.ContextKitError as problem:
+        ...     done = None
+    """
+    layout, moment, answers = (
+        find_layout(root),
+        inputs.moment(now),
+        _answers(ours=ours, theirs=theirs, both=both),
+    )
+    merge = find_merge(layout, _unreadable(layout))
+    if merge is None:
+        return Resolution(remaining=tuple(git.conflicts(git.open_repository(layout.root))))
+    first, second = merge.commits
+    choices = Choices(answers, (first, second), is_replay=merge.operation in ("rebase", "cherry-pick"))
+    edits = Edits(merge, choices)
+    targets: dict[str, tuple[Package, str]] = {}
+    merged: list[str] = []
+    with ExitStack() as locks:
+
+        def plan() -> Writes:
+            packages = find_packages(merge)
+            for lock in _locks(merge, packages):
+                locks.enter_context(locked(layout, lock, wait))
+            merged.extend(_plan(edits, packages, targets, moment))
+            return edits.writes
+
+        choices.notes += commit(layout, project_lock(layout), plan, wait).warnings
+    # What follows is derived from the merged files, so it is planned once they are in place.
+    for package, folder in targets.values():
+        _follow_renumbering(edits, package, folder, wait)
+    late, indexes = Edits(merge, choices), project_files.index_paths(merge)
+    commit(layout, project_lock(layout), partial(project_files.plan_indexes, late, indexes, moment), wait)
+    git.stage(merge.repository, edits.staged | late.staged | merge.conflicts.keys())
+    changed = bool(merge.conflicts or edits.writes.files or edits.writes.removals or late.writes.files)
+    errors = [
+        f"the project is not valid yet: {f}" for f in load_snapshot(layout).findings if f.severity == "error"
+    ]
+    return Resolution(
+        merge.operation,
+        (*merged, *map(os.path.basename, indexes)),
+        changed,
+        tuple(dict.fromkeys([*(choices.notes if changed else ()), *errors])),
+        tuple(git.conflicts(merge.repository)),
+    )
+
+
+def _answers(**given: Iterable[str]) -> dict[str, str]:
+    answers: dict[str, str] = {}
+    for answer, names in given.items():
+        for name in inputs.entries(answer, names):
+            if answers.setdefault(name, answer) != answer:
+                raise UsageError(f"{name!r} is given as both {answers[name]} and {answer}. Choose one")
+    return answers
+
+
+def _unreadable(layout: Layout) -> Iterator[str]:
+    yield from (real_path(layout, layout.root / path) for path in load_snapshot(layout).unreadable)
+
+
+def _locks(merge: Merge, packages: list[Package]) -> list[Path]:
+    root = merge.layout.root
+    locks = [root / f"{f}/{STORES[p.any.kind == 'batch']}.lock" for p in packages for f in p.folders]
+    if project_files.is_contested(merge, *project_files.preference_paths(merge)):
+        locks.append(merge.layout.preferences / f"{STORE}.lock")
+    return [lock for lock in sorted(locks) if lock.parent.is_dir()]
+
+
+def _plan(
+    edits: Edits, packages: list[Package], targets: dict[str, tuple[Package, str]], now: datetime
+) -> list[str]:
+    """Plan everything, so that a person hears of every question at once. Returns what is merged."""
+    merge, choices, merged = edits.merge, edits.choices, []
+    for package in packages:
+        with _asking_to_mend(choices, package.id):
+            if folder := Placing(edits, package).plan():
+                targets[folder] = package, folder
+                merged.append(package.id)
+    preferences, owners = project_files.preference_paths(merge), project_files.owner_files(merge)
+    if project_files.is_contested(merge, *preferences):
+        with _asking_to_mend(choices, "prefs"):
+            project_files.plan_preferences(edits)
+            merged.append("prefs")
+    for path in owners:
+        with _asking_to_mend(choices, path):
+            merged.append(project_files.plan_owner(edits, path))
+    project_files.check_owner_ids(edits)
+    indexes, folders = project_files.index_paths(merge), {f for package in packages for f in package.folders}
+    project_files.plan_indexes(Edits(merge, replace(choices, notes=[])), indexes, now)
+    for path in sorted(merge.conflicts.keys() - {*preferences, *owners, *indexes}):
+        if scope_folder(merge.memory, path) not in folders:
+            choices.stop(path, "git could not merge this file. Make it say what it should, and `git add` it")
+    if choices.open:
+        raise ChoiceNeeded(tuple(choices.open), _legend(merge, choices.open))
+    return list(dict.fromkeys(merged))
+
+
+@contextmanager
+def _asking_to_mend(choices: Choices, name: str) -> Iterator[None]:
+    asked = len(choices.open)
+    try:
+        yield
+    except InvalidAuthority as problem:
+        if len(choices.open) == asked:  # Otherwise a stand-in for an answer may be the cause.
+            remedy = "Mend it on that side and merge again, or merge that file by hand and `git add` it"
+            choices.stop(name, f"cannot be merged, because a file is not valid. {remedy}:\n  {problem}")
+
+
+def _legend(merge: Merge, questions: list[Question]) -> str:
+    if not (asked := next((question for question in questions if question.options), None)):
+        return "Then run `contextkit resolve` again."
+    meanings = _SIDES.get(merge.operation, ("your branch", "the branch that is being merged"))
+    ours, theirs = (
+        f"{side} is {words}" + (f" ({merge.commits[side][:9]})" if merge.commits[side] else "")
+        for side, words in zip(("ours", "theirs"), meanings, strict=True)
+    )
+    example = command_line("resolve", **{next(iter(asked.options)): asked.name})
+    return f"Here {ours}, and {theirs}.\nAnswer every question in one call, as in: {example}"
+
+
+def _follow_renumbering(edits: Edits, package: Package, folder: str, wait: float) -> None:
+    """Whatever one side says of an id that the other gave to something else must say the new id."""
+    merge, layout = edits.merge, edits.merge.layout
+    place = layout.memory / folder.removeprefix(f"{merge.memory}/")
+    for side in (FIRST, SECOND):
+        if renaming := package.renaming(package.copies[side]):
+            trees = merge.trees[side], merge.trees[FIRST + SECOND - side]
+            origins = Origins(*trees, merge.blob)
+            is_shared = any(c and c.name == renaming.old_name for r in package.rivals for c in r.copies)
+            with ExitStack() as locks:
+                references = References(layout, renaming, place, origins, locks, wait, is_shared)
+                done = commit(
+                    layout, project_lock(layout), partial(references.plan, writes := Writes()), wait
+                )
+            edits.staged |= {
+                real_path(layout, p) for p in (*writes.new_files, *writes.files, *writes.removals)
+            }
+            note = f"{renaming.old_name} of {edits.choices.sides[side - 1]} is now {renaming.new_name}"
+            edits.choices.notes += [note, *done.warnings]

@@ -1,0 +1,1 @@
+"""How two versions of each authority combine. Pure functions on stored JSON."""

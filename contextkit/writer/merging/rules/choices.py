@@ -1,0 +1,97 @@
+"""The three versions of a thing, and the questions that only a person can answer."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
+
+from contextkit.text import truncate
+
+T = TypeVar("T")
+U = TypeVar("U")
+FIRST, SECOND, BOTH = 1, 2, 3
+"""The answers. The first two are also positions in `Three`."""
+
+
+class Three(NamedTuple, Generic[T]):
+    """A thing at the base and on each side. The first side keeps its ids and revisions; the second yields."""
+
+    base: T
+    first: T
+    second: T
+
+    def map(self, function: Callable[[T], U]) -> "Three[U]":
+        """The function's result for each version."""
+        return Three(function(self.base), function(self.first), function(self.second))
+
+    def winner(self) -> int | None:
+        """The side that has the only change. None if the two changed it differently."""
+        if self.second in (self.base, self.first):
+            return FIRST
+        return SECOND if self.first == self.base else None
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that a person must settle before a merge can be made.
+
+    Attributes:
+        name: What to give as `ours`, `theirs` or `both`, such as `WF-0003/T-002`.
+        problem: What stands in the way.
+        options: What each possible answer would keep. Empty if the remedy is in `problem`.
+
+    Example:
+        >>> print(writer.Question("WF-0003/T-002", "both sides moved it", {"ours": "done"}))
+        WF-0003/T-002: both sides moved it
+          --ours: done
+    """
+
+    name: str
+    problem: str
+    options: Mapping[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        options = (f"\n  --{answer}: {words}" for answer, words in sorted(self.options.items(), key=_place))
+        return f"{self.name}: {self.problem}{''.join(options)}"
+
+
+@dataclass
+class Choices:
+    """A person's answers, and what is still open. An open question gets a stand-in, so that all are found."""
+
+    answers: Mapping[str, str] = field(default_factory=dict)
+    """``ours``, ``theirs`` or ``both``, by a question's name or by the scope that it starts with."""
+    sides: tuple[str, str] = ("ours", "theirs")
+    """Git's names for the first and the second side."""
+    is_replay: bool = False
+    """Whether one commit is applied to the first side, which may never have had all that the base has."""
+    open: list[Question] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """What was decided without asking, and should be known."""
+
+    def ask(self, name: str, problem: str, options: Mapping[int, str]) -> int:
+        """One of the options: the person's answer, or else the first while the question stays open."""
+        words = {FIRST: self.sides[0], SECOND: self.sides[1], BOTH: "both"}
+        answer = self.answers.get(name) or self.answers.get(name.partition("/")[0])
+        for option in options:
+            if words[option] == answer:
+                return option
+        self.open.append(Question(name, problem, {words[key]: text for key, text in options.items()}))
+        return next(iter(options))
+
+    def stop(self, name: str, problem: str) -> None:
+        """Note something that has to be mended by hand."""
+        self.open.append(Question(name, problem))
+
+    def lost_on_purpose(self, side: int) -> bool:
+        """Whether something of the base that this side lacks was taken away by someone."""
+        return not (self.is_replay and side == FIRST)
+
+
+def shown(value: object) -> str:
+    """A stored value, short enough for a question."""
+    return truncate(json.dumps(value, ensure_ascii=False, default=lambda _: None), 200)
+
+
+def _place(option: tuple[str, str]) -> int:
+    return ("ours", "theirs", "both").index(option[0])

@@ -1,0 +1,122 @@
+"""Amendments, waivers and sign-offs follow their tasks' ids and their authorities' revisions."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from contextkit.loading.parsing import parse_json, parse_model
+from contextkit.models.findings import InvalidAuthority
+from contextkit.models.records import FILE_NAME, FOLDER, MODELS, record_file
+from contextkit.writer.merging.rules.choices import FIRST, SECOND, Three
+from contextkit.writer.serialise import Document, dump
+
+
+class Filing(NamedTuple):
+    """A valid record: its path from the scope's folder, its kind, and its content."""
+
+    name: str
+    kind: str
+    document: Document
+    data: bytes
+
+    @property
+    def task_id(self) -> str | None:
+        """The task that an amendment or a waiver is about."""
+        return self.document.get("taskId")
+
+    @property
+    def essence(self) -> str:
+        """What no merge changes. With its task, this tells one record from another."""
+        content = {key: value for key, value in self.document.items() if key not in ("revision", "taskId")}
+        if self.kind == "signoff":
+            content["predicate"] = content["predicate"] | {"waivers": len(content["predicate"]["waivers"])}
+        return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+    def rewritten(self, document: Document) -> "Filing":
+        """This record with other content, under the name that goes with it."""
+        if document == self.document:
+            return self
+        name, data = record_file(parse_model(dump(document), MODELS[self.kind], self.name))
+        return Filing(name, self.kind, document, data)
+
+
+def is_record(name: str) -> bool:
+    """Whether a path from a scope's folder is that of a record."""
+    folder, _, file = name.rpartition("/")
+    return folder == FOLDER and FILE_NAME.fullmatch(file) is not None
+
+
+def read_filings(files: Mapping[str, bytes]) -> list[Filing]:
+    """The valid records among a scope's files. Any other is a file like the rest."""
+    found = []
+    for name in filter(is_record, files):
+        kind = name.rpartition("/")[2].partition("-")[0]
+        with suppress(InvalidAuthority):
+            parse_model(files[name], MODELS[kind], name)
+            found.append(Filing(name, kind, parse_json(files[name], name), files[name]))
+    return found
+
+
+def amendments_by_task(records: Iterable[Filing]) -> dict[str | None, set[str]]:
+    """The essence of each amendment, by its task; those of the workflow's QA are under None."""
+    found = defaultdict(set)
+    for record in records:
+        if record.kind == "amendment":
+            found[record.task_id].add(record.essence)
+    return found
+
+
+def own_revisions(records: Three[Sequence[Filing]], *, of_tasks: bool) -> list[int]:
+    """The revisions of the amendments that only the second side has, of its store or else of its state."""
+    known = {record.essence for record in (*records.base, *records.first)}
+    return [
+        int(record.document["revision"])
+        for record in records.second
+        if record.kind == "amendment" and bool(record.task_id) == of_tasks and record.essence not in known
+    ]
+
+
+def merge_records(
+    records: Three[Sequence[Filing]],
+    ids: Three[dict[str, str]],
+    revisions: Mapping[bool, Mapping[int, int]],
+    losers: Mapping[str | None, int],
+) -> list[Filing]:
+    """Both sides' records. ``revisions`` has the new places for the store (True) and the state (False).
+
+    What only the loser of a choice wrote about that task goes too: it speaks of moves that are not there.
+    """
+    keyed = Three(*map(_with_ids, records, ids))
+    merged = []
+    for key in {**keyed.first, **keyed.second}:
+        task_id, sides = key[0], [side for side in (FIRST, SECOND) if key in keyed[side]]
+        record = keyed[sides[0]][key]
+        if task_id == "" or (key in keyed.base and len(sides) == 1 and task_id not in losers):
+            continue
+        if sides == [losers.get(task_id)] and record.kind in ("amendment", "waiver" if task_id else ""):
+            continue
+        if sides == [SECOND] and record.kind == "amendment":
+            old = int(record.document["revision"])
+            record = record.rewritten(record.document | {"revision": revisions[bool(task_id)].get(old, old)})
+        merged.append(record)
+    return merged
+
+
+def _with_ids(records: Iterable[Filing], ids: Mapping[str, str]) -> dict[tuple[str | None, str], Filing]:
+    def follow(part: Document) -> Document:
+        return part | {"taskId": new} if (new := ids.get(part.get("taskId") or "")) else part
+
+    found = {}
+    for record in records:
+        document = follow(record.document)
+        if record.kind == "signoff":
+            closeout = document["predicate"]
+            document = document | {
+                "predicate": closeout | {"waivers": list(map(follow, closeout["waivers"]))}
+            }
+        task_id = record.task_id and ids.get(record.task_id, record.task_id)
+        found[task_id, record.essence] = record.rewritten(document)
+    return found

@@ -1,0 +1,86 @@
+"""Merges plain JSON key by key, so that a key we know nothing of is kept like any other."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from contextkit.models.times import Timestamp
+from contextkit.writer.merging.rules.choices import FIRST, SECOND, Choices, Three, shown
+from contextkit.writer.serialise import Document
+
+ABSENT: Any = object()
+Clashes = dict[str, Three[Any]]
+"""The values that both sides changed differently, by their dotted keys."""
+_TIME: TypeAdapter[datetime | None] = TypeAdapter(Timestamp)
+
+
+def combine(versions: Three[Document], prefer: int = FIRST, within: str = "") -> tuple[Document, Clashes]:
+    """Every change of either side. Where they clash, the preferred side's; a later ``updatedAt`` wins."""
+    merged = {}
+    clashes: Clashes = {}
+    for key in {**versions.first, **versions.second}:
+        values = of_key(versions, key)
+        if side := _typed(values).winner():
+            value = values[side]
+        elif key == "updatedAt" and all(isinstance(each, str) for each in values[1:]):
+            value = max(values[1:], key=instant)
+        elif all(isinstance(each, dict) for each in values[1:]):
+            parts = values.map(lambda each: each if isinstance(each, dict) else {})
+            value, inner = combine(parts, prefer, f"{within}{key}.")
+            clashes |= inner
+        else:
+            value, clashes[within + key] = values[prefer], values
+        if value is not ABSENT:
+            merged[key] = value
+    return merged, clashes
+
+
+def merge_document(name: str, versions: Three[Document], choices: Choices) -> Document:
+    """`combine`, with one question for all that clashes."""
+    merged, clashes = combine(versions)
+    if not clashes:
+        return merged
+    options = {side: "; ".join(clashing(clashes, side)) for side in (FIRST, SECOND)}
+    return combine(versions, choices.ask(name, f"both sides changed {', '.join(clashes)}", options))[0]
+
+
+def clashing(clashes: Clashes, side: int) -> Iterator[str]:
+    """What one side has for each key that clashes."""
+    return (f"no {key}" if v[side] is ABSENT else f"{key} {shown(v[side])}" for key, v in clashes.items())
+
+
+def of_key(versions: Three[Document], key: str) -> Three[Any]:
+    """One key of each version, or `ABSENT`."""
+    return versions.map(lambda document: document.get(key, ABSENT))
+
+
+def with_values(versions: Three[Document], values: Document) -> Three[Document]:
+    """The versions with some keys already settled, which keep their places."""
+    return versions.map(lambda document: document | values)
+
+
+def merge_list(versions: Three[list[str]]) -> list[str]:
+    """A list of distinct texts with what either side added, and without what either took away."""
+    gone = set(versions.base) - (set(versions.first) & set(versions.second))
+    return [entry for entry in dict.fromkeys([*versions.first, *versions.second]) if entry not in gone]
+
+
+def merged_revision(revisions: Three[int]) -> int:
+    """As if the second side's writes had followed the first's. It is above that of either."""
+    return max(revisions.first + revisions.second - revisions.base, max(revisions[1:]) + 1)
+
+
+def instant(text: str) -> datetime:
+    """A stored time, for putting in order. One that names no definite time comes first."""
+    try:
+        moment = _TIME.validate_json(shown(text))
+    except ValueError:
+        moment = None
+    return moment or datetime.min.replace(tzinfo=UTC)
+
+
+def _typed(values: Three[Any]) -> Three[Any]:
+    """Python takes ``true`` for ``1``."""
+    return values.map(lambda value: (value, isinstance(value, bool)))
