@@ -21,11 +21,8 @@ _LAUNCH = f"""\
 import gc, sys
 gc.disable()
 sys.modules[{SKIP_SLOW_IMPORT!r}] = None
-import contextkit.notebook
-from ipykernel.kernelapp import launch_new_instance
-gc.freeze()
-gc.enable()
-launch_new_instance()
+from contextkit.rendering.launch import main
+main()
 """
 _OPTIONS = (
     "--InteractiveShellApp.ignore_cwd=True",  # The project's own contextkit/ folder must not shadow ours.

@@ -32,13 +32,13 @@ class Pages:
         filters = {"authored": self._authored, "computed": _computed, "caption": _caption, "marks": _marks}
         self._exporter = TemplateExporter(
             raw_template=Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8"),
-            default_preprocessors=[],
             filters={"text": escape, **filters},
         )
 
     def draft(self, notebook: nbformat.NotebookNode, **parts: str) -> str:
         """The page without style and scripts. ``parts`` are the template's ``resources``."""
-        html = self._exporter.from_notebook_node(notebook, {"made_at": self._made_at, **parts})[0]
+        # The exporter's own call would first copy and validate the notebook, which takes longer than this.
+        html = self._exporter.template.render(nb=notebook, resources={"made_at": self._made_at, **parts})
         # Where no style applies, these still set a table's cells apart.
         ruled = '<div class="ck-table"><table border="1" cellpadding="4" cellspacing="0"'
         return with_contents(html.replace('<div class="ck-table"><table', ruled))

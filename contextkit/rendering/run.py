@@ -45,14 +45,17 @@ def render(order: Order, say: Callable[[str], None]) -> Made:
 
 
 def _render(order: Order, kernel: "Kernel", say: Callable[[str], None]) -> Made:
-    from tqdm import tqdm
+    from contextkit.loading.snapshot import paused_gc
 
-    from contextkit.rendering.execution import NotebookFailed
-    from contextkit.rendering.folder import Folder
-    from contextkit.rendering.overview import overview
-    from contextkit.rendering.planning import plan
-    from contextkit.rendering.pool import Pool, kernels_for
-    from contextkit.rendering.publishing import Publisher, index_address
+    with paused_gc():  # These imports make many objects and no garbage.
+        from tqdm import tqdm
+
+        from contextkit.rendering.execution import NotebookFailed
+        from contextkit.rendering.folder import Folder
+        from contextkit.rendering.overview import overview
+        from contextkit.rendering.planning import plan
+        from contextkit.rendering.pool import Pool, kernels_for
+        from contextkit.rendering.publishing import Publisher, index_address
 
     jobs, basis, view, project = plan(order)
     out, index = Folder(order.out), index_address(view or {}).name

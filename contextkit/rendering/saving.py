@@ -49,7 +49,7 @@ def saved_form(notebook: Any, job: Job, root: str | None, out: Path, now: str) -
     kept = {name: notebook.metadata.papermill.get(name) for name in ("version", "exception")}
     notebook.metadata.papermill = kept | {"input_path": job.source.path.name, "parameters": parameters}
     notebook.metadata.contextkit = notebook.metadata.get("contextkit", {}) | stamp(notebook)
-    return json.dumps(notebook, indent=1, ensure_ascii=False, sort_keys=True) + "\n"
+    return json.dumps(notebook, ensure_ascii=False, sort_keys=True) + "\n"
 
 
 def way_to(target: Path, start: Path) -> str | None:
