@@ -1,14 +1,16 @@
 """Finds and loads the merge base: the last state that a branch shares with its target."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 
 from contextkit import git
+from contextkit.gate.pairing import ScopePair, pair_scopes
+from contextkit.gate.problems import Inspection
+from contextkit.gate.untouched import with_the_same_evidence, with_the_same_files
 from contextkit.git.repository import FETCH_BRANCHES
 from contextkit.history import NoProjectThen, layout_at
-from contextkit.loading import Layout, Snapshot, load_snapshot
+from contextkit.loading import Scope, Snapshot, load_snapshot
 from contextkit.models.findings import InvalidAuthority
 
 
@@ -19,7 +21,13 @@ class MergeBase:
     ref: str
     commit: str
     snapshot: Snapshot
+    untouched: frozenset[str] = frozenset()
+    """The ids of the scopes that are the same today. The snapshot leaves them out."""
     is_read: bool = True
+
+    def pairs(self, present: Snapshot) -> list[ScopePair]:
+        """Every other scope, then and now."""
+        return pair_scopes(self.snapshot.scopes, [s for s in present.scopes if s.id not in self.untouched])
 
     @property
     def is_legacy(self) -> bool:
@@ -30,14 +38,18 @@ class MergeBase:
 
 
 @contextmanager
-def merge_base(layout: Layout, ref: str, now: datetime) -> Iterator[MergeBase]:
-    """The merge base of ``ref`` and the project at ``layout``. Its files last until the block ends."""
+def merge_base(present: Inspection, ref: str) -> Iterator[MergeBase]:
+    """The merge base of ``ref`` and the present. Its files last until the block ends."""
+    layout, now = present.snapshot.layout, present.now
     repository = layout.repository or git.open_repository(layout.root)
     commit, copy = _find(repository, ref), None
     try:
         try:
-            copy = layout_at(repository, commit, f"the merge base with {ref}")
-            base = MergeBase(ref, commit, load_snapshot(copy, now=now))
+            same = with_the_same_files(present, repository, commit)
+            copy = layout_at(repository, commit, f"the merge base with {ref}", skip=_among(same))
+            same = with_the_same_evidence(present, same, copy)
+            copy.checkout.fill_all(str(copy.memory), _among(same))
+            base = MergeBase(ref, commit, load_snapshot(copy, now=now), frozenset(s.id for s in same))
         except NoProjectThen:
             base = MergeBase(ref, commit, Snapshot(layout, now, ()), is_read=False)
         except InvalidAuthority as problem:
@@ -46,6 +58,10 @@ def merge_base(layout: Layout, ref: str, now: datetime) -> Iterator[MergeBase]:
     finally:
         if copy:
             copy.checkout.close()
+
+
+def _among(scopes: Iterable[Scope]) -> Callable[[str], bool]:
+    return {scope.path for scope in scopes}.__contains__
 
 
 def _find(repository: git.Repository, ref: str) -> str:

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from contextkit.evidence import Judge
+from contextkit.gate.problems import Inspection
 from contextkit.loading import Scope, load_snapshot
 from contextkit.loading.layout import StrPath
 from contextkit.models.findings import InvalidAuthority
@@ -14,16 +15,16 @@ def changed_scopes(root: StrPath | None, base: str, *, ref: str | None = None) -
     A scope differs when an authority or a report file does, or when a reference now reads otherwise.
     """
     from contextkit.gate.base import merge_base
-    from contextkit.gate.pairing import pair_scopes
     from contextkit.history import load_at
 
     snapshot = load_snapshot(root) if ref is None else load_at(root, ref)
-    with merge_base(snapshot.layout, base, datetime.now(UTC)) as then:
-        before, after = Judge(then.snapshot.layout), Judge(snapshot.layout)
-        same = {
+    present = Inspection(snapshot, datetime.now(UTC))
+    with merge_base(present, base) as then:
+        earlier = Judge(then.snapshot.layout)
+        same = then.untouched | {
             pair.new.id
-            for pair in pair_scopes(then.snapshot.scopes, snapshot.scopes)
-            if pair.old and pair.new and _substance(before, pair.old) == _substance(after, pair.new)
+            for pair in then.pairs(snapshot)
+            if pair.old and pair.new and _substance(earlier, pair.old) == _substance(present.judge, pair.new)
         }
     return [scope.id for scope in snapshot.scopes if scope.id not in same]
 

@@ -96,7 +96,7 @@ def _inspect(present: Inspection, base: str | None, least: dict[str, float | Non
         from contextkit.gate.base import merge_base
         from contextkit.gate.comparison import compare
 
-        with merge_base(layout, base, present.now) as then:
+        with merge_base(present, base) as then:
             comparison = compare(then, present, problems := present.problems())
     failing: dict[str, list[Problem]] = defaultdict(list)
     for problem in with_lines(

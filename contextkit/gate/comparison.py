@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from contextkit.gate.base import MergeBase
-from contextkit.gate.pairing import ScopePair, id_blind, pair_scopes
+from contextkit.gate.pairing import ScopePair, id_blind
 from contextkit.gate.problems import AUTHORITIES, EDITED, Inspection, Problem, is_bad_evidence
 from contextkit.gate.review import Review, is_migrated
 from contextkit.gate.rewrites import HistoryAudit
@@ -46,7 +46,7 @@ class BranchComparison:
 
 def compare(base: MergeBase, present: Inspection, problems: Sequence[Problem]) -> BranchComparison:
     """Sort the present ``problems`` into new and old, and add the rewrites of history to the new."""
-    pairs = pair_scopes(base.snapshot.scopes, present.snapshot.scopes)
+    pairs = base.pairs(present.snapshot)
     named = present.named and {p.old.id for p in pairs if p.old and p.new and p.new.id in present.named}
     past = Inspection(base.snapshot, present.now, named)
     identities = _Identities(pairs, base.snapshot, present.snapshot)
@@ -54,6 +54,7 @@ def compare(base: MergeBase, present: Inspection, problems: Sequence[Problem]) -
     inherited = [(identities.of(problem, base.snapshot), problem) for problem in identities.carried(earlier)]
     known = {identity for identity, _ in inherited}
     found = [(identities.of(problem, present.snapshot), problem) for problem in problems]
+    known |= {identity for identity, problem in found if problem.scope in base.untouched}
     if base.is_legacy:
         known |= {identity for identity, problem in found if identities.came_with_migration(problem)}
     old = [(identity, problem) for identity, problem in found if identity in known and not problem.waiver]
@@ -75,7 +76,7 @@ def compare(base: MergeBase, present: Inspection, problems: Sequence[Problem]) -
         clauses=tuple(review.clauses()),
         old_count=len(dict(old)),
         mended_count=len(dict(mended)),
-        grades=past.grades(),
+        grades=[*past.grades(), *present.grades(base.untouched)],
     )
 
 

@@ -107,11 +107,10 @@ class Inspection:
             for f in (*idle, *self.judge.unseen(self.scopes))
         ]
 
-    def grades(self) -> list[str]:
-        """The grade of each done task."""
-        return [
-            each.grade for scope in self.scopes for each in self.judge.tasks(scope).values() if each.grade
-        ]
+    def grades(self, only: Collection[str] | None = None) -> list[str]:
+        """The grade of each done task, or of those in some scopes."""
+        scopes = (scope for scope in self.scopes if only is None or scope.id in only)
+        return [each.grade for scope in scopes for each in self.judge.tasks(scope).values() if each.grade]
 
     def _of_scope(self, scope: Scope) -> Iterator[Problem]:
         must_close, check = self.must_close(scope), self.check_name(scope)

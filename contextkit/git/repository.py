@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from contextkit.git.objects import Objects, TreeEntry
-from contextkit.git.program import GitError, fields, joined, run
+from contextkit.git.program import GitError, fields, joined, literal, run
 
 _IN_CI = "(GitHub Actions: `fetch-depth: 0`; GitLab: `GIT_DEPTH: 0`)"
 FETCH_ALL = f"`git fetch --unshallow` {_IN_CI}"
@@ -131,6 +131,12 @@ class Repository:
                 found.discard(path)
                 path = path.rpartition("/")[0]
         return found
+
+    def uncommitted(self, folder: str) -> list[str]:
+        """The files under a folder that differ from the head, in the index or on disk, or are new."""
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+        listed = [] if self.pinned else fields(run(self.root, "status", *options, "--", literal(folder)))
+        return [line[3:].removeprefix(self.prefix) for line in listed]
 
     def worktrees(self) -> list[Path]:
         """The project's root in each checkout of the repository, this one included."""

@@ -52,7 +52,7 @@ class Checkout:
             self._write([(file, blob)], os.O_WRONLY | getattr(os, "O_BINARY", 0))
 
     def fill_all(self, path: str, skip: Callable[[str], bool] = lambda _: False) -> None:
-        """Write everything under a folder in one go, but for the sub-folders that ``skip`` names."""
+        """Write everything under a folder in one go, but for sub-folders whose paths ``skip`` accepts."""
         self.reach(os.path.dirname(path))
         folders = [self.reach(path) if os.path.islink(path) else path]
         new: list[tuple[str, str]] = []
@@ -60,9 +60,8 @@ class Checkout:
             self.repository.objects.read_trees(filter(None, map(self._trees.get, folders)))
             for folder in folders:
                 self._list(folder, new)
-            folders = [
-                below for each in folders for below in self._subfolders.get(each, ()) if not skip(below)
-            ]
+            below = (sub for folder in folders for sub in self._subfolders.get(folder, ()))
+            folders = [sub for sub in below if not skip(sub[len(self.root) + 1 :].replace(os.sep, "/"))]
         self._write(new, _NEW_FILE)
 
     def rewrite(self, path: str, content: bytes) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -30,10 +31,15 @@ def load_at(
     commit = repository.commit(ref)
     if now is None and (header := repository.objects.header(commit)):
         now = datetime.fromtimestamp(header.committed, UTC)
-    text = None if scope is None else os.fspath(scope)
-    layout = layout_at(repository, commit, ref, only=text)
-    if text is None:
-        return load_snapshot(layout, now=now)
+    if scope is None:
+        return load_snapshot(layout_at(repository, commit, ref), now=now)
+    text = os.fspath(scope)
+
+    def is_another_package(folder: str) -> bool:
+        name = folder.rpartition("/")[2]
+        return text not in name and _PACKAGE.fullmatch(name) is not None
+
+    layout = layout_at(repository, commit, ref, skip=is_another_package)
     with suppress(UsageError):
         return load_snapshot(layout, scope=text, now=now)
     # The scope goes by a path, or by an id that its folder does not bear.
@@ -42,20 +48,18 @@ def load_at(
     return load_snapshot(layout, scope=text, now=now)
 
 
-def layout_at(repository: Repository, commit: str, name: str, *, only: str | None = None) -> CommitLayout:
+def layout_at(
+    repository: Repository, commit: str, name: str, *, skip: Callable[[str], bool] = lambda _: False
+) -> CommitLayout:
     """A copy of the project at a commit, which messages call ``name``.
 
-    With ``only``, a package whose folder's name lacks that text is left empty until it is looked into.
+    A folder whose path ``skip`` accepts is left empty until it is looked into.
     """
     top, memory, marker = (repository.entry(commit, path) for path in ("", MEMORY, MARKER))
     if top is None or not (marker or (memory and not memory.is_file)):
         raise NoProjectThen(f"{name} has no {repository.prefix}{MEMORY}/. Was it committed?")
     if memory and not (memory.is_folder or memory.is_link or memory.is_file):
         raise UsageError(f"{MEMORY}/ is a repository of its own, so {name} does not hold its files")
-
-    def skip(folder: str) -> bool:
-        name = os.path.basename(folder)
-        return only is not None and only not in name and _PACKAGE.fullmatch(name) is not None
 
     checkout = Checkout(repository, commit, top.id)
     plain = CommitLayout(root := Path(checkout.root), root / MEMORY, checkout)
