@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _IDLE = {
     "expired": "ended on {until}, and no longer accepts the problem",
     "earlier-cycle": "is for an earlier cycle, and does not accept the problem of this one",
-    "unused": "has nothing left to waive",
+    "unused": "has nothing left to waive. Delete the file",
 }
 
 
@@ -39,9 +39,7 @@ def scope_findings(judge: "Judge", scope: Scope, now: datetime) -> Iterator[Find
     applied = {id(each) for made in judge.applied(scope).values() for each in made}
     for path, amendment in records.amendments:
         if id(amendment) not in applied:
-            message = (
-                "records a change that is not in the authority, as when a write is cut off, and is ignored"
-            )
+            message = "records a change that was never stored, as when a write is cut off. Repeat it, or delete this"
             yield Finding("warning", "unapplied-amendment", path, message, scope=scope.id)
     if records.waivers:
         yield from _idle_waivers(judge, scope, now)

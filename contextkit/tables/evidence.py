@@ -197,9 +197,3 @@ def _reports(judge: Judge, scope: Scope) -> Iterator[tuple[Any, ...]]:
             shown = ref.encode(errors="replace").decode()
             path = f"{scope.path}/{shown}" if exists else None
             yield scope.id, shown, exists, None in citers, tuple(filter(None, citers)), path
-
-
-# Until the catalogue is wired to the judge.
-def missing_reports(layout: Any, scope: Scope) -> list[tuple[str | None, str]]:
-    judge = Judge(layout)
-    return [(task, ref) for task, ref in cited_reports(scope) if judge.report_file(scope, ref) is None]
