@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from contextkit.errors import UsageError
-from contextkit.evidence.closeout import _said
+from contextkit.evidence.closeout import described
 from contextkit.evidence.kinds import Reference
 from contextkit.models.search import mentions
 from contextkit.stories import Story, tell
@@ -96,12 +96,12 @@ def task_results(project: "Project") -> pd.DataFrame:
         judged = project.judge.tasks(scope)
         for task in project.selection.apply(scope).tasks:
             found = judged[task.id]
-            rows.append((found.grade, tuple(map(_described, found.references))))
+            rows.append((found.grade, tuple(map(_line, found.references))))
     return project.tasks.assign(**c.arrays(c.pick(_RESULTS, "grade evidence"), rows))[list(_RESULTS)]
 
 
-def _described(reference: Reference) -> str:
-    return _said(reference) if reference.cause else f"{reference.ref} ({reference.kind})"
+def _line(reference: Reference) -> str:
+    return described(reference) if reference.cause else f"{reference.ref} ({reference.kind})"
 
 
 def _commits(project: "Project") -> dict[str, list["TaskCommit"]]:

@@ -58,7 +58,7 @@ def project_lines(project: "Project", figures: dict[str, Any]) -> Lines:
             for k, v in lines
         ]
     if any(left_out.values()):
-        lines.append(("Left out of times", _counts(left_out)))
+        lines.append(("Left out of times", "; ".join(f"{name}: {n:,}" for name, n in left_out.items() if n)))
     return lines + [("Not known", note) for note in figures["not_known"]]
 
 

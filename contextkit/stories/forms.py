@@ -87,7 +87,7 @@ def _reference(reference: "Reference") -> str:
     failing = reference.outcome.failing if reference.outcome else ()
     unnamed = [text(name) for name in failing if name not in (reference.cause or "")]
     also = f"; also failing: {name_some(unnamed)}" if unnamed else ""
-    return f"{line}: {text(reference.cause)}{also}" if reference.cause else line
+    return f"{line}: {text(reference.short_cause or reference.cause)}{also}" if reference.cause else line
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -85,11 +85,6 @@ def workflows_table(scopes: Sequence[Scope], present: bool) -> pd.DataFrame:
     return c.frame(WORKFLOWS, (_workflow(scope, present) for scope in scopes if scope.kind == "workflow"))
 
 
-def is_misplaced(scope: Scope) -> bool | None:
-    """Whether a package's folder disagrees with its status."""
-    return (scope.state.status == "done") != scope.place.in_done if scope.state else None
-
-
 def dependencies_table(scopes: Sequence[Scope], whole: Sequence[Scope]) -> pd.DataFrame:
     """One row per link between two tasks, or between two workflows (these have no ``task_id``).
 
