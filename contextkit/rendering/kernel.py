@@ -21,8 +21,12 @@ _LAUNCH = f"""\
 import gc, sys
 gc.disable()
 sys.modules[{SKIP_SLOW_IMPORT!r}] = None
-from contextkit.rendering.launch import main
-main()
+import contextkit.notebook
+from ipykernel.kernelapp import launch_new_instance
+gc.freeze()
+gc.set_threshold(50_000)
+gc.enable()
+launch_new_instance()
 """
 _OPTIONS = (
     "--InteractiveShellApp.ignore_cwd=True",  # The project's own contextkit/ folder must not shadow ours.
