@@ -39,14 +39,13 @@ def render(scope: Scope, prose: Prose) -> dict[str, bytes]:
 
 def outdated(layout: Layout, scope: Scope, lend: Lender | None = None) -> dict[Path, bytes]:
     """The projections to write. Without ``lend``, a prompt with intact paragraphs saves the search."""
-    folder, prose = Path(scope.place.folder), OWN_PROSE
-    if _has_prompt(scope):
-        text = as_text(present_bytes(layout, folder / package.PROMPT))
+    folder, prose = Path(scope.place.folder), {**OWN_PROSE, **(lend() if lend else {})}
+    text = as_text(present_bytes(layout, folder / package.PROMPT)) if _has_prompt(scope) else None
+    if text is not None and not all(prose[name] in text for name in PROMPT_BLOCKS):
         kept = lift_prose(text, PROMPT_BLOCKS)
-        lacking = [name for name in PROMPT_BLOCKS if name not in kept]
-        if lacking and (lend or not all(OWN_PROSE[name] in text for name in lacking)):
-            kept = {**(lend or lender(layout))(), **kept}
-        prose = {**OWN_PROSE, **kept}
+        if not (lend or all(name in kept or OWN_PROSE[name] in text for name in PROMPT_BLOCKS)):
+            prose |= lender(layout)()
+        prose |= kept
     fresh = {folder / name: data for name, data in render(scope, prose).items()}
     return {path: data for path, data in fresh.items() if data != present_bytes(layout, path)}
 
