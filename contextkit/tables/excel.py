@@ -77,7 +77,8 @@ def _contents(column: "pd.Series[Any]") -> "pd.Series[str]":
         return '" t="b"><v>' + column.astype("Int8").astype("str") + "</v></c>"
     if kind in "Mmiuf":
         number: Any = column.dt.tz_localize(None) - _FIRST_DAY if kind == "M" else column
-        return '"><v>' + (number / _DAY if kind in "Mm" else number).astype("str") + "</v></c>"
+        digits: pd.Series[str] = (number / _DAY if kind in "Mm" else number).astype("str")
+        return '"><v>' + digits + "</v></c>"
     text = column.astype("str")
     for row in np.flatnonzero(text.str.len() > _LONGEST_TEXT).tolist():
         where = f"{column.name} in row {column.index[row] - 1}"

@@ -26,10 +26,8 @@ def to_csv(table: pd.DataFrame) -> bytes:
 
 
 def _csv_cells(column: "pd.Series[Any]") -> list[Any]:
-    cells = (
-        column.to_numpy(object, na_value=None).tolist() if column.dtype.kind in "biuf" else _as_text(column)
-    )
-    guarded = {cell: _FORMULA.sub("'", cell) for cell in set(cells) if isinstance(cell, str)}
+    cells = _cells(column)
+    guarded: dict[Any, str] = {cell: _FORMULA.sub("'", cell) for cell in set(cells) if isinstance(cell, str)}
     return [guarded.get(cell, cell) for cell in cells]
 
 
@@ -75,9 +73,10 @@ _SPELLINGS: dict[str, Callable[[Any], str]] = {
 }
 
 
-def _as_text(column: "pd.Series[Any]") -> list[str | None]:
+def _cells(column: "pd.Series[Any]") -> list[Any]:
     """Times and durations in ISO 8601, and lists as JSON. What is unknown is None."""
-    spell, cells = _SPELLINGS.get(column.dtype.kind, str), zip(column.tolist(), column.notna(), strict=True)
+    spell = _SPELLINGS.get(column.dtype.kind, lambda number: number)
+    cells = zip(column.tolist(), column.notna(), strict=True)
     return [spell(cell) if is_known else None for cell, is_known in cells]
 
 
@@ -86,5 +85,5 @@ def _with_text(table: pd.DataFrame, kinds: str) -> pd.DataFrame:
     changed = table.copy(deep=False)
     for name, dtype in table.dtypes.items():
         if dtype.kind in kinds and not isinstance(dtype, pd.StringDtype):
-            changed[name] = pd.array(_as_text(table[name]), dtype="str")
+            changed[name] = pd.array(_cells(table[name]), dtype="str")
     return changed
