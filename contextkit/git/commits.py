@@ -4,12 +4,14 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from contextkit.git.program import run
 from contextkit.git.repository import Repository
 
-_FORMAT = ("-z", "--no-color", "--no-notes", "--encoding=UTF-8", "--format=%H%x00%at%x00%aN%x00%B")
+_FORMAT = ("-z", "--no-color", "--no-notes", "--encoding=UTF-8", "--format=%H%x00%at%x00%an%x00%B")
 _FILES = ("--raw", "--no-abbrev", "--no-renames", "--no-ext-diff")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _LAST_SECOND = 2**33
@@ -48,7 +50,14 @@ def _walk(repository: Repository, *options: str, only: str | None = None) -> lis
     if (head := repository.head()) is None:
         return []
     arguments = ("--date-order", "--reverse", *_FORMAT, *options, head, "--", *([only] if only else []))
-    return list(_parse(run(repository.root, "log", *arguments)))
+    # What leads to a commit never changes, unless a shallow clone is deepened.
+    return list((_logged.__wrapped__ if repository.is_shallow else _logged)(repository.root, arguments))
+
+
+@lru_cache(maxsize=6)
+def _logged(root: Path, arguments: tuple[str, ...]) -> tuple[Commit, ...]:
+    """Kept, since a kernel that makes a page for each scope would walk the whole history for each."""
+    return tuple(_parse(run(root, "log", *arguments)))
 
 
 def _parse(printed: bytes) -> Iterator[Commit]:

@@ -81,6 +81,9 @@ class _Tasks:
     def named_by(self, commit: git.Commit) -> list[tuple[str, str]]:
         """Each scope id and task id, once. A task belongs to the scope that is named beside it."""
         found: dict[tuple[str, str], None] = {}
+        named = (mention[0].upper() for mention in _SCOPE.finditer(commit.message))
+        if not any(name in self._scopes or name in self._renumbered for name in named):
+            return []
         for (scope, folder), text in self._passages(commit):
             pattern, ids = self._pattern(scope.id.upper())
             for match in pattern.finditer(text):

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from branches import Branch, build
+from debts import Branch, build
 from repositories import Git
 
 
@@ -12,7 +12,7 @@ def indebted(tmp_path_factory):
 
 @pytest.fixture
 def branch(indebted, tmp_path):
-    """`branches.build`, committed on ``main``, with an empty branch checked out."""
+    """`debts.build`, committed on ``main``, with an empty branch checked out."""
     git = Git.init(shutil.copytree(indebted, tmp_path / "project"))
     git.commit()
     git("switch", "-c", "work")

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
-from branches import move
+from debts import move
 from repositories import SETTINGS, Git
 from support import TOP
 

@@ -81,5 +81,16 @@ def test_files_are_named_from_the_projects_root_and_unknown_where_a_clone_ends(s
     assert commits(load_snapshot(clone.folder / small.name))[0].files is None
 
 
+def test_a_new_commit_and_a_deepened_clone_are_seen_at_once(small, tmp_path):
+    git = Git.init(small)
+    for count in (1, 2):
+        git.commit("WF-0001 T-001")
+        assert len(links(small)) == count
+    clone = git.clone(tmp_path / "clone", "--depth=1")
+    assert len(links(clone.folder)) == 1
+    clone("fetch", "--unshallow")
+    assert len(links(clone.folder)) == 2
+
+
 def test_there_are_none_outside_git(small):
     assert links(small) == []

@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 
 import pytest
-from branches import Branch, move, rebuild
+from debts import Branch, move, rebuild
 from repositories import Git
 from support import editing, files, put, store
 

@@ -3,7 +3,7 @@ import shutil
 from datetime import UTC, date, datetime
 
 import pytest
-from branches import FAILING, PASSING, Branch, add_record, move, places, rebuild
+from debts import FAILING, PASSING, Branch, add_record, move, places, rebuild
 from repositories import Git
 from support import editing, find, put, store
 

@@ -4,7 +4,7 @@ import shutil
 import tempfile
 
 import pytest
-from branches import FAILING, PASSING, move
+from debts import FAILING, PASSING, move
 from repositories import Git
 from support import files, find, put
 

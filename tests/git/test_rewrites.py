@@ -3,7 +3,7 @@ import shutil
 from datetime import UTC, datetime
 
 import pytest
-from branches import add_record, move, rebuild
+from debts import add_record, move, rebuild
 from support import editing, find, store
 
 from contextkit.evidence import Judge

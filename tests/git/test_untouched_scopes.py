@@ -4,7 +4,7 @@ import shutil
 from datetime import UTC, datetime
 
 import pytest
-from branches import FAILING, PASSING, move
+from debts import FAILING, PASSING, move
 from support import find, put
 
 from contextkit import writer
