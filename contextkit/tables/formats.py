@@ -75,7 +75,7 @@ _SPELLINGS: dict[str, Callable[[Any], str]] = {
 
 def _cells(column: "pd.Series[Any]") -> list[Any]:
     """Times and durations in ISO 8601, and lists as JSON. What is unknown is None."""
-    spell = _SPELLINGS.get(column.dtype.kind, lambda number: number)
+    spell: Callable[[Any], Any] = _SPELLINGS.get(column.dtype.kind, lambda number: number)
     cells = zip(column.tolist(), column.notna(), strict=True)
     return [spell(cell) if is_known else None for cell, is_known in cells]
 
