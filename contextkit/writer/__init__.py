@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from contextkit.writer.core.refusals import Refused, WriteFailed
     from contextkit.writer.core.result import Result
     from contextkit.writer.creation import create_workflow
+    from contextkit.writer.merging.renumber import renumber_workflow
+    from contextkit.writer.merging.resolve import ChoiceNeeded, Resolution, resolve
+    from contextkit.writer.merging.rules.choices import Question
     from contextkit.writer.moves import move_task, reject_task
     from contextkit.writer.owners import (
         confirm_business_link,
@@ -34,7 +37,10 @@ if TYPE_CHECKING:
     from contextkit.writer.workflows import advance_workflow, complete_workflow, done_move, reopen_workflow
 
 __all__ = [
+    "ChoiceNeeded",
+    "Question",
     "Refused",
+    "Resolution",
     "Result",
     "SyncIncomplete",
     "WriteFailed",
@@ -58,8 +64,10 @@ __all__ = [
     "move_task",
     "reject_task",
     "remove_business_link",
+    "renumber_workflow",
     "reopen_workflow",
     "reset_preferences",
+    "resolve",
     "set_preference",
     "sign_off",
     "sync",
@@ -75,6 +83,9 @@ _HOMES = {
     "core.refusals": "Refused WriteFailed",
     "core.result": "Result",
     "creation": "create_workflow",
+    "merging.renumber": "renumber_workflow",
+    "merging.resolve": "ChoiceNeeded Resolution resolve",
+    "merging.rules.choices": "Question",
     "moves": "move_task reject_task",
     "owners": "confirm_business_link create_batch create_business create_operation remove_business_link",
     "preferences": "confirm_preference reset_preferences set_preference",
