@@ -81,7 +81,9 @@ def open_project(
     return shell.opened.project
 
 
-def table(frame: pd.DataFrame, *, timezone: str | None = None, empty: str = "There are none.") -> Section:
+def table(
+    frame: pd.DataFrame, *, timezone: str | None = None, empty: str = "There is nothing to list."
+) -> Section:
     """A DataFrame in the reports' style. After `setup`, a bare DataFrame shows this way too.
 
     Up to 1,000 rows are shown, and nbval compares every value of every row. On a page, each scope and task

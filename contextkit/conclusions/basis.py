@@ -3,7 +3,7 @@
 from contextkit.display import blocks
 from contextkit.display.blocks import Section
 from contextkit.project import Project
-from contextkit.text import name_some, plural
+from contextkit.text import plural
 
 _CAUSES = {
     "status_disagrees": "the last event disagrees with the status",
@@ -28,11 +28,9 @@ def basis(project: Project) -> Section:
     notes = [f"Times are in {project.timezone}, and weeks start on Monday."]
     if silent := unused["done_without_events"]:
         notes.append(f"Left out of times and QA figures: {plural(silent, 'done task')} without any event.")
-    notes += [
-        f"Left out of times, because {cause}: {name_some([key.replace(':', ' ') for key in unused[name]])}."
-        for name, cause in _CAUSES.items()
-        if unused[name]
-    ]
+    for name, cause in _CAUSES.items():
+        if keys := [key.partition(":")[::2] for key in unused[name]]:
+            notes.append(f"Left out of times, because {cause}: " + blocks.marks(keys, with_scope=True) + ".")
     if project.selection.since:
         notes.append(
             "Tasks that were open in the period count with their whole history, earlier rejections too."

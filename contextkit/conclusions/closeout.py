@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from markupsafe import Markup
-
 from contextkit.conclusions.closeout_markdown import paragraphs
 from contextkit.conclusions.signoff import signoff_state
 from contextkit.display import blocks
@@ -15,8 +13,6 @@ from contextkit.loading import Scope
 from contextkit.project import Project
 from contextkit.tables.scopes import scope_title
 from contextkit.text import UNKNOWN, name_some, percent, plural, plural_with_verb, truncate
-
-_MOST_NAMED = 8
 
 
 def closeout(project: Project) -> Conclusion:
@@ -154,9 +150,7 @@ def _point(verdict: Verdict, reason: str) -> str:
     if not (tasks := list(dict.fromkeys(obstacle.task_id for obstacle in found if obstacle.task_id))):
         rest = f" (and {len(found) - 1:,} more)" if len(found) > 1 else ""
         return f"{REASONS[reason]}: {truncate(found[0].detail, 200)}{rest}"
-    named = Markup(", ").join(blocks.mark(verdict.scope.id, task) for task in tasks[:_MOST_NAMED])
-    rest = f" and {len(tasks) - _MOST_NAMED:,} more" if len(tasks) > _MOST_NAMED else ""
-    return f"{REASONS[reason]}: " + named + rest
+    return f"{REASONS[reason]}: " + blocks.marks([(verdict.scope.id, task) for task in tasks])
 
 
 def _tiles(

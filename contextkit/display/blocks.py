@@ -89,6 +89,12 @@ def mark(scope: str, task: str | None = None, words: str | None = None) -> Marku
     return Markup(f'<span data-scope="{escape(scope)}"{of_task}>{text(words or task or scope)}</span>')
 
 
+def marks(keys: Sequence[tuple[str, str]], *, with_scope: bool = False, most: int = 8) -> Markup:
+    """The first few of some tasks, each given as its scope and id, and how many follow."""
+    named = Markup(", ").join(mark(*key, " ".join(key) if with_scope else None) for key in keys[:most])
+    return named + (f" and {len(keys) - most:,} more" if len(keys) > most else "")
+
+
 def anchor(task_id: str) -> str:
     """The id of a task's story in its scope's closeout."""
     return "task-" + quote(task_id, safe="", errors="replace")

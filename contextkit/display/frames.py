@@ -161,7 +161,9 @@ def _cell(name: str, value: object, zone: str) -> Cell:
             return Cell(shown[:10] if name in _DAYS else shown, style="tight")
         case tuple() | list():
             more = [f"and {len(value) - _MOST_ITEMS:,} more"] if len(value) > _MOST_ITEMS else []
-            shown_as = markdown.linked if name in _REFERENCES else str
+            shown_as: Any = (
+                markdown.linked if name in _REFERENCES else blocks.mark if name == "scopes" else str
+            )
             return Cell(blocks.lines([*(shown_as(str(item)) for item in value[:_MOST_ITEMS]), *more]))
         case _:
             return Cell(str(value))

@@ -39,7 +39,9 @@ def install(shell: Any) -> None:
         publish_display_data({"text/html": assets.notebook_html()})
 
 
-def table(frame: pd.DataFrame, timezone: str | None = None, empty: str = "There are none.") -> Section:
+def table(
+    frame: pd.DataFrame, timezone: str | None = None, empty: str = "There is nothing to list."
+) -> Section:
     """A DataFrame as a table, or as a sentence if it has no rows."""
     if frame.empty:
         return Section(none_found(opened.project, empty))

@@ -91,7 +91,14 @@ def test_unreadable_is_never_worded_as_empty_or_fine(history, shown, name):
     store(history.root).write_text("{")
     text = shown(name, history.root)
     assert "This report is incomplete" in text
-    fine = ("ck-good", "ck-none", "No task is done.", "No edit was found", "There are none.", "Nothing needs")
+    fine = (
+        "ck-good",
+        "ck-none",
+        "No task is done.",
+        "No edit was found",
+        "There is nothing to list.",
+        "Nothing needs",
+    )
     assert not [words for words in fine if words in text]
 
 
@@ -119,7 +126,7 @@ def test_the_digest_counts_its_own_period(history, run):
     assert "Finished: 0 (1 in the period before)" in executed["conclusion"]
     assert "Within" in executed["rejected"] and "Before" not in executed["rejected"]
     assert "Waits for keys" in executed["attention"]
-    assert executed["finished"] == "There are none."
+    assert executed["finished"] == "There is nothing to list."
 
 
 def test_the_chosen_workflow_narrows_all_of_explore_but_its_list(small_original, run):
@@ -129,7 +136,7 @@ def test_the_chosen_workflow_narrows_all_of_explore_but_its_list(small_original,
         cell for cell, outputs in executed.outputs.items() if cell != "scopes" and "WF-0001" in str(outputs)
     ]
     assert others == []
-    assert executed["worst-tasks"] == "There are none."
+    assert executed["worst-tasks"] == "There is nothing to list."
 
 
 def test_explore_says_that_a_workflow_did_not_exist_yet(small_original, run):
