@@ -131,6 +131,15 @@ def test_an_amendment_is_no_rewrite_until_it_is_altered(branch):
     assert rewrites(branch) == ["record-altered"]
 
 
+def test_the_record_of_a_write_that_was_cut_off_may_be_deleted(branch):
+    before = store(branch.root, "WF-0002").read_bytes()
+    file = amend(branch.root)
+    store(branch.root, "WF-0002").write_bytes(before)
+    branch.settle()
+    file.unlink()
+    assert rewrites(branch) == []
+
+
 @pytest.mark.parametrize("how", ["changed", "deleted"])
 def test_an_altered_signoff_fails(branch, how):
     (find(branch.root, "WF-0001-*") / "reports/cards.md").write_text("Seen to work")
