@@ -101,8 +101,11 @@ def anchor(task_id: str) -> str:
 
 
 def code(command: str) -> Markup:
-    """A command to copy."""
-    return Markup("<code>{}</code>").format(command)
+    """A command to copy. The style sheet keeps a short word with a hyphen on one line."""
+    words = (
+        f"<span>{escape(w)}</span>" if "-" in w and len(w) < 25 else escape(w) for w in command.split(" ")
+    )
+    return Markup(f"<code>{' '.join(words)}</code>")
 
 
 def with_code(words: str) -> Markup:
