@@ -7,7 +7,7 @@ from typing import Any
 
 import nbformat
 import papermill
-from nbclient.exceptions import CellExecutionComplete, CellExecutionError, DeadKernelError
+from nbclient.exceptions import CellExecutionComplete, DeadKernelError
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 from papermill.execute import raise_for_execution_errors
@@ -45,16 +45,23 @@ class _Client(PapermillNotebookClient):  # type: ignore[misc]
         super().__init__(nb_man, record_timing=False)
         self.kc, self._kernel = kernel.client, kernel
 
-    def execute_cell(self, cell: Any, cell_index: int) -> None:
-        if cell.cell_type != "code" or self.skip_cells_with_tag in cell.metadata.get("tags", ()):
-            return
-        request = self.kc.execute(cell.source, stop_on_error=False)
-        self.clear_before_next_output = False
-        with suppress(CellExecutionComplete):
-            while True:
-                self.process_message(self._answer(self.kc.iopub_channel, request), cell, cell_index)
-        if (reply := self._answer(self.kc.shell_channel, request)["content"])["status"] != "ok":
-            raise CellExecutionError.from_cell_and_msg(cell, reply)
+    def run(self, *, ahead: bool) -> None:
+        """Run the cells up to the first that fails. With ``ahead``, all are sent before the first has ended."""
+        self.reset_execution_trackers()
+        cells = {
+            index: cell
+            for index, cell in enumerate(self.nb.cells)
+            if cell.cell_type == "code" and self.skip_cells_with_tag not in cell.metadata.tags
+        }
+        requests = (self.kc.execute(cell.source, stop_on_error=False) for cell in cells.values())
+        for (index, cell), request in zip(cells.items(), list(requests) if ahead else requests, strict=True):
+            self.clear_before_next_output = False
+            with suppress(CellExecutionComplete):
+                while True:
+                    self.process_message(self._answer(self.kc.iopub_channel, request), cell, index)
+            if self._answer(self.kc.shell_channel, request)["content"]["status"] != "ok":
+                self.nb_man.cell_exception(cell)
+                return
 
     def _answer(self, channel: Any, request: str) -> Any:
         while True:
@@ -72,10 +79,8 @@ class _SharedKernel(Engine):  # type: ignore[misc]
     """papermill's own engine opens a client for each notebook, and never closes it on a lent kernel."""
 
     @classmethod
-    def execute_managed_notebook(cls, nb_man: Any, kernel_name: str, kernel: Kernel, **_: Any) -> None:
-        client = _Client(nb_man, kernel)
-        client.reset_execution_trackers()
-        client.papermill_execute_cells()
+    def execute_managed_notebook(cls, nb_man: Any, _: str, kernel: Kernel, ahead: bool, **__: Any) -> None:
+        _Client(nb_man, kernel).run(ahead=ahead)
 
 
 papermill_engines.register("contextkit", _SharedKernel)
@@ -104,8 +109,9 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode:
         # These are the stages of papermill.execute_notebook, which would also read and write it three times.
         notebook = nbformat.from_dict(_loaded(source))
         notebook = parameterize_notebook(notebook, job.parameters, kernel_name="python3", language="python")
+        # Our own notebooks only read, so it does no harm if their cells run on after one has failed.
         executed: nbformat.NotebookNode = papermill_engines.execute_notebook_with_engine(
-            "contextkit", notebook, "python3", progress_bar=False, kernel=kernel
+            "contextkit", notebook, "python3", progress_bar=False, kernel=kernel, ahead=source.is_bundled
         )
         raise_for_execution_errors(executed, None)
     except papermill.PapermillExecutionError as error:

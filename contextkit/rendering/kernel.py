@@ -31,6 +31,7 @@ launch_new_instance()
 _OPTIONS = (
     "--InteractiveShellApp.ignore_cwd=True",  # The project's own contextkit/ folder must not shadow ours.
     "--HistoryManager.enabled=False",
+    "--IPythonKernel._execute_sleep=0",  # We wait for the end of a cell's output, so the kernel need not.
 )
 _LONGEST_SOCKET_PATH = 100
 
