@@ -180,6 +180,3 @@ def _of_workflow(judge: "Judge", scope: Scope, state: WorkflowState, cycle: int)
 def described(reference: Reference) -> str:
     """A reference and its cause, as one line."""
     return ": ".join(filter(None, (reference.ref, reference.short_cause)))
-
-
-_said = described

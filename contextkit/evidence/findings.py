@@ -39,7 +39,7 @@ def scope_findings(judge: "Judge", scope: Scope, now: datetime) -> Iterator[Find
     applied = {id(each) for made in judge.applied(scope).values() for each in made}
     for path, amendment in records.amendments:
         if id(amendment) not in applied:
-            message = "records a change that was never stored, as when a write is cut off. Repeat it, or delete this"
+            message = "records a change that was cut off before it was stored. Repeat it, or delete the file"
             yield Finding("warning", "unapplied-amendment", path, message, scope=scope.id)
     if records.waivers:
         yield from _idle_waivers(judge, scope, now)
