@@ -112,7 +112,7 @@ def date_axis(title: str, values: Sequence[str], step_days: int = 1) -> dict[str
     ticks = list(values[:: -(-len(values) // 8) or 1])
     few = {"tickvals": ticks, "tickformat": "%d %b %Y"} if len(values) <= 8 or step_days > 1 else {}
     axis = {"type": "date", "title": {"text": title}, "showgrid": False, **few}
-    if len(values) == 1:
+    if len(values) == 1 and values[0][4] == "-" and "1000" < values[0] < "9999":
         middle, margin = pd.Timestamp(values[0]), pd.Timedelta(days=2 * step_days)
         axis["range"] = [str(middle - margin), str(middle + margin)]
     return axis

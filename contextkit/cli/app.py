@@ -4,7 +4,6 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -54,8 +53,6 @@ def build(arguments: Sequence[str] = ()) -> TyperGroup:
     top.callback()(_options)
     root = get_group(top)
     for path in _needed(arguments):
-        if not find_spec(f"contextkit.cli.{_MODULES[path]}"):
-            continue
         source = import_module(f"contextkit.cli.{_MODULES[path]}").commands
         source.rich_markup_mode = None
         module, (group, _, name) = get_group(source), path.rpartition(" ")
