@@ -133,5 +133,5 @@ def _render(order: Order) -> None:
     if made.pages:
         show(f"Wrote {plural(len(made.pages), 'page')}. Open {made.start}")
     elif not made.problems:
-        show(f"No scope has changed since {order.base}.")
+        show(f"No scope has changed since {order.base}." if order.base else "No scope fits the options.")
     fail_with(made.problems)

@@ -46,7 +46,7 @@ class _Client(PapermillNotebookClient):  # type: ignore[misc]
         self.kc, self._kernel = kernel.client, kernel
 
     def run(self, *, ahead: bool) -> None:
-        """Run the cells up to the first that fails. With ``ahead``, all are sent before the first has ended."""
+        """Run the cells up to the first that fails. With ``ahead``, all are sent at the start."""
         self.reset_execution_trackers()
         cells = {
             index: cell

@@ -26,11 +26,15 @@ class Address(BaseModel, frozen=True):
     scope: str | None = None
     """Set when the notebook runs once for each scope."""
     view: dict[str, str] = {}
+    suffix: str = ""
+    """Keeps apart two scopes whose ids differ only in case, as many file systems do not."""
 
     @property
     def name(self) -> str:
         """The stem of the page's files, such as ``flow--owner-OP-0001``."""
-        own = self.notebook if self.scope is None else f"{self.notebook}-{_in_a_name(self.scope)}"
+        own = (
+            self.notebook if self.scope is None else f"{self.notebook}-{_in_a_name(self.scope)}{self.suffix}"
+        )
         view = "--".join(f"{name.replace('_', '-')}-{value}" for name, value in self.view.items())
         return f"{own}--{_in_a_name(view.replace(':', '').replace(',', '_'))}" if view else own
 
@@ -49,8 +53,8 @@ def checked_parameters(sources: Sequence[Source], given: Mapping[str, str]) -> P
     """The values that select a part of the project. A value that would go nowhere is refused."""
     if "root" in given:
         raise UsageError("give the project's root with --root")
-    for name in given.keys() - {"now"}:
-        # Running once for each scope is a way to take these two.
+    for name in sorted(given.keys() - {"now"}):
+        # A notebook that runs for each scope takes an owner by running for that owner's scopes.
         lacking = [
             source
             for source in sources
@@ -84,8 +88,11 @@ def make_jobs(
         own = {k: v for k, v in view.items() if k in source.declared and not (settings.each and k == "scope")}
         label = settings.title or source.name
         # Without any scope, the notebook runs once and says that there is nothing to measure.
-        for scope in (scope_ids if settings.each else ()) or [None]:
+        scopes: Sequence[str | None] = scope_ids if settings.each and scope_ids else [None]
+        for scope in scopes:
             address = Address(notebook=source.name, label=label, order=settings.order, scope=scope, view=own)
+            if scope and address.name.casefold() in taken and address.name not in (job.name for job in jobs):
+                address = address.model_copy(update={"suffix": f"-{len(jobs)}"})
             if (name := address.name).casefold() in taken:
                 raise UsageError(f"two pages would be called {name}.html: rename {source.path.name}")
             taken.add(name.casefold())

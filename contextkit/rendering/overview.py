@@ -19,6 +19,7 @@ from contextkit.rendering.links import hidden_marks
 from contextkit.text import format_duration, plural_with_verb
 
 _MOST_DEBTS = 5
+_LARGEST_SEARCH = 7_000_000
 _KINDS = {"evidence": "with bad evidence", "closeout": "closed too early", "ready": "ready to close"}
 _PACE = "Half of the simulated futures finish by the 50% date, and 85% by the other. They assume no new work."
 
@@ -89,7 +90,7 @@ def _progress(running: pd.DataFrame, timezone: str) -> list[Block | None]:
 
 
 def _search(project: Project) -> Block | None:
-    """The box is hidden until its script runs. Compressed, a task adds about 25 bytes to the page."""
+    """The box is hidden until its script runs. In a very large project it searches titles only."""
     in_view = set(zip(project.tasks["scope"], project.tasks["id"], strict=True))
     rows = [
         [scope.id, task.id, task.title, task.status, searched_text(task, histories.get(task.id, ()))]
@@ -98,10 +99,16 @@ def _search(project: Project) -> Block | None:
         for task in scope.tasks
         if (scope.id, task.id) in in_view
     ]
-    packed = b64encode(zlib.compress(json.dumps(rows, separators=(",", ":")).encode())).decode()
+    packed, fields = _packed(rows), "title, criteria or notes"
+    if len(packed) > _LARGEST_SEARCH:
+        packed, fields = _packed([row[:-1] for row in rows]), "title"
     box = Markup(
         '<div class="ck-find" role="search" data-tasks="{}" hidden>{}<input type="search" autocomplete="off" '
-        'aria-label="Find a task" placeholder="Find a task by its title, criteria or notes">'
+        'aria-label="Find a task" placeholder="Find a task by its {}">'
         '<p class="ck-note" aria-live="polite"></p><ul></ul></div>'
     )
-    return Block(box.format(packed, hidden_marks(row[0] for row in rows)), "") if rows else None
+    return Block(box.format(packed, hidden_marks(row[0] for row in rows), fields), "") if rows else None
+
+
+def _packed(rows: list[list[str]]) -> str:
+    return b64encode(zlib.compress(json.dumps(rows, separators=(",", ":")).encode())).decode()

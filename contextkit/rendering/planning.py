@@ -37,8 +37,8 @@ def plan(order: "Order") -> RunPlan:
     loaded = open_project(reading, frugal=True)
     view = {name: order.given[name] for name in VIEW if name in order.given}
     if "scope" in view:
-        scope_ids = [scope.id for scope in loaded.where(scope=view["scope"]).whole_scopes]
-        view["scope"] = ",".join(scope_ids) or view["scope"]
+        scope_ids = [scope.id for scope in loaded.where(scope=view["scope"]).whole_scopes] or [view["scope"]]
+        view["scope"] = ",".join(scope_ids)
     # The scopes that get a page are those of the present, whichever day a period ends on.
     picked = narrowed(loaded, replace(asked, until=None))
     if "scope" not in view:
@@ -47,10 +47,13 @@ def plan(order: "Order") -> RunPlan:
         from contextkit.gate import changed_scopes
 
         if asked.ref or not any(source.settings.each for source in sources):
-            raise UsageError("--base picks the scopes that get a closeout of the working tree: give it alone")
+            raise UsageError(
+                "--base picks the scopes that get a closeout: use it with closeout, and not with --ref"
+            )
         changed = set(changed_scopes(order.root, order.base))
         scope_ids = [scope_id for scope_id in scope_ids if scope_id in changed]
-        sources = [source for source in sources if scope_ids or not source.settings.each]
+    if not scope_ids and (order.base or asked.owner or asked.priority or asked.since):
+        sources = [source for source in sources if not source.settings.each]
     now = loaded.now.isoformat()
     commit = loaded.snapshot.layout.commit  # A branch may move while the pages are made.
     jobs = make_jobs(

@@ -1,11 +1,12 @@
 """From executed notebooks to the files of their reports, and the index."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from zlib import crc32
 
 import nbformat
 
@@ -49,7 +50,7 @@ class Publisher:
         self._pages = Pages(basis.made_at, share=len(jobs) > 1)
         self._notice = notice(basis.unreadable, basis.errors)
         self._root = way_to(basis.root, out.path)
-        self._signature = f"<!--project {quote(str(self._root), errors='replace')}-->\n"
+        self._signature = f"<!--project {crc32(os.fsencode(str(self._root))):08x}-->\n"
         self._planned = {job.name for job in jobs}
         # Pages of another project may share the folder. They are listed, and never linked to.
         earlier = (index.address_of(f) for f in out.saved.values() if f["report"].get("root") == self._root)
@@ -61,7 +62,13 @@ class Publisher:
         """Write a report's notebook, figures, other files and page."""
         figures, downloads = take(FIGURES, *notebook.cells), Downloads(job.name, notebook)
         given = ", ".join(f"{k} {v}" for k, v in job.parameters.items() if k not in ("root", "now"))
-        about = {"kind": job.name, "title": job.name, "tone": None, "headline": "", "view": given}
+        about: dict[str, Any] = {
+            "kind": job.name,
+            "title": job.name,
+            "tone": None,
+            "headline": "",
+            "view": given,
+        }
         about |= figures.pop("report", {}) | folder.GENERATOR
         # A closeout reads one scope, and a user's notebook may not look: both still say what is wrong.
         unsaid = None if about.get("errors") else self._notice

@@ -84,6 +84,10 @@ def _render(order: Order, kernel: "Kernel", say: Callable[[str], None]) -> Made:
                     else:
                         publisher.publish(job, result)
             publisher.publish_index(found, {name: failure.cause for name, failure in failed.items()})
+        except BaseException:
+            if publisher.made:  # The index must not go on describing the pages that were replaced.
+                publisher.publish_index(None, {})
+            raise
         finally:
             publisher.drop_dead_links()
     pages = [job.name for job in jobs if job.name in publisher.made]

@@ -124,3 +124,10 @@ def test_base_picks_the_scopes_that_changed_and_ref_shows_a_commit(small, comman
     assert "Not committed" in text_of(out / "closeout-WF-0002.html")
     assert "Not committed" not in text_of(out / "closeout-WF-0002--ref-main.html")
     assert command("report", "--ref", "no-such-branch", *options).code == 2
+
+
+def test_an_owner_without_scopes_gets_no_closeout_of_someone_elses(history, command, out):
+    history.workflow("Neutral work")
+    history.operation("Idle")
+    call = command("report", "closeout", "--owner", "OP-0001", "--root", history.root, "--out", out)
+    assert call.code == 0 and "No scope fits" in call.out and not list(out.glob("closeout*"))

@@ -74,3 +74,8 @@ def test_contents_show_headings_as_text():
     html = with_contents("<h1>Top</h1>" + "\n".join(blocks.heading(w, 2).html for w in ("<b>", "B", "B")))
     assert html.startswith("<h1>Top</h1><nav") and '<a href="#section-1">&lt;b&gt;</a>' in html
     assert '<h2 id="section-3">B</h2>' in html
+
+
+def test_scopes_that_differ_only_in_case_get_two_files():
+    jobs = make_jobs(find_sources(["closeout"]), {}, {}, ["BATCH-a", "BATCH-A"])
+    assert len({job.name.casefold() for job in jobs}) == 2

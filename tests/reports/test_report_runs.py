@@ -98,7 +98,9 @@ def test_ctrl_c_leaves_no_kernel_no_half_page_and_no_dead_link(small_original, t
     assert (
         len(kernels) == 2 and not psutil.wait_procs(kernels, timeout=10)[1] and not list(temporary.iterdir())
     )
-    assert [page.stem for page in out.glob("*.html")] == ["qa-cycles"] and not list(out.glob("*.partial"))
+    assert {page.stem for page in out.glob("*.html")} == {"index", "qa-cycles"} and not list(
+        out.glob("*.partial")
+    )
     assert "</html>" in html_of(out / "qa-cycles.html") and not dead_links(out)
 
 
