@@ -21,6 +21,7 @@ class Team:
 
     def __init__(self, top, inside="", owned=False):
         self.git, self.root = Git.init(top), Path(top, inside)
+        self.root.mkdir(parents=True, exist_ok=True)
         self.history = History(self.root, start=datetime.now(UTC) - timedelta(days=90))
         shop = self.history.workflow("Shop", **({"owner": self.history.operation("Upkeep")} if owned else {}))
         shop.task("Cards")
@@ -52,7 +53,7 @@ class Team:
         (found,) = (task.id for task in self.scope(name).tasks if task.title == title)
         return TaskBuilder(self.on(name), found)
 
-    def call(self, function, title, *arguments, **options):
+    def call(self, function, title, /, *arguments, **options):
         """A writer call on one task of ``shop``, whose events get generated ids."""
         task = self.task(title)
         options |= {"expected_revision": task.scope.revision, "now": self.history.tick()}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from contextkit import git
@@ -27,6 +27,7 @@ class Origins:
     blob: Callable[[git.TreeEntry], bytes]
     later: str | None = None
     """``mine`` or ``other``, if that tree was built on top of the other one, as by a rebase."""
+    _read: dict[git.TreeEntry, Collection[str]] = field(default_factory=dict)
 
     def means_mine(self, path: str, mention: str) -> bool | None:
         """None if both sides say so, or neither."""
@@ -42,10 +43,12 @@ class Origins:
         return [{_lasting(path): entry for path, entry in tree.items()} for tree in (self.mine, self.other)]
 
     def _mentions(self, entry: git.TreeEntry | None, path: str) -> Collection[str]:
-        if entry and path.endswith(f"/{DEFINITION}"):
-            with suppress(InvalidAuthority, KeyError, TypeError):
-                return list(parse_json(self.blob(entry), path)["dependencies"])
-        return set(map(as_mention, as_text(self.blob(entry)).split("\n"))) if entry else ()
+        if entry and entry not in self._read:
+            self._read[entry] = set(map(as_mention, as_text(data := self.blob(entry)).split("\n")))
+            if path.endswith(f"/{DEFINITION}"):
+                with suppress(InvalidAuthority, KeyError, TypeError):
+                    self._read[entry] = list(parse_json(data, path)["dependencies"])
+        return self._read[entry] if entry else ()
 
 
 def as_mention(line: str) -> str:

@@ -16,7 +16,14 @@ from contextkit.writer.merging.plain_files import place_plain_file
 from contextkit.writer.merging.rules.choices import FIRST, SECOND, Three
 from contextkit.writer.merging.rules.records import is_record, read_filings
 from contextkit.writer.merging.rules.renaming import AUTHORITIES
-from contextkit.writer.merging.rules.scopes import PROJECTIONS, ScopeVersion, hand_edits, merge_scope
+from contextkit.writer.merging.rules.scopes import (
+    PROJECTIONS,
+    ScopeVersion,
+    hand_edits,
+    merge_scope,
+    outdates_signoff,
+    signoff_hint,
+)
 from contextkit.writer.merging.sides import files_under, has_markers
 
 
@@ -78,6 +85,8 @@ class Placing:
         if errors := [finding for finding in reader.findings if finding.severity == "error"]:
             raise InvalidAuthority(errors)
         target, files = self._target(stored, merged), dict(merged.files)
+        if any(outdates_signoff(version, stored.base, merged) for version in stored[1:]):
+            self._choices.notes.append(signoff_hint(self._package.id))
         for name in filter(files.__contains__, PROJECTIONS):
             for data in hand_edits(stored, name):
                 self._edits.keep_copy(f"{target}/{name}", data)
@@ -94,18 +103,24 @@ class Placing:
         return target, {*files, *replaced}
 
     def _version(self, copy: Copy | None, side: str) -> ScopeVersion:
-        """A side must be valid. A base that is not says nothing, like one that is absent."""
-        nothing = ScopeVersion(self._package.any.kind, side, {})
+        """A base that is invalid says nothing. A side must be valid, or have been mended since."""
+        nothing, base = ScopeVersion(self._package.any.kind, side, {}), self._copies.base
         if copy is None:
             return nothing
         files = {name: self._merge.blob(entry) for name, entry in copy.files.items() if is_managed(name)}
         version = ScopeVersion(copy.kind, f"{side}:{copy.folder}", files)
         try:
-            return version if version.scope else nothing
+            return version.checked()
         except InvalidAuthority:
-            if copy is self._package.copies.base:
+            if copy is base:
                 return nothing
-            raise
+        for name in AUTHORITIES:
+            entries = Three(*(each.files.get(name) if each else None for each in self._copies))
+            if (path := self._by_hand(name)) and not has_markers(data := self._merge.read(path)):
+                files[name] = data
+            elif (winner := entries.winner()) and (entry := entries[winner]):
+                files[name] = self._merge.blob(entry)
+        return version.checked()
 
     def _renamed(self, version: ScopeVersion, copy: Copy | None) -> ScopeVersion:
         renaming = self._package.renaming(copy)
@@ -137,7 +152,8 @@ class Placing:
             kept = {name: self._merge.read(spots[0]) for name, spots in paths.items()}
         folder = posixpath.dirname(next(iter(by_hand.values()))).removesuffix("/pipeline")
         mine = ScopeVersion(versions.first.kind, folder, {**due, **kept})
-        return kept if mine.scope else {}
+        mine.checked()
+        return kept
 
     def _copy_beside(self, name: str) -> str:
         """Outside the scope's folder, which may move, and where the loader takes no file for a record."""

@@ -18,15 +18,14 @@ from contextkit.loading.reader import Reader
 from contextkit.loading.scopes import Scope, read_scopes
 from contextkit.models.findings import InvalidAuthority
 from contextkit.projections.indexes import NAMES
-from contextkit.quoting import command_line
 from contextkit.text import name_some
 from contextkit.writer import projections
-from contextkit.writer.core.commit import Writes
+from contextkit.writer.core.commit import Writes, present_bytes
 from contextkit.writer.core.locks import locked
 from contextkit.writer.merging.origins import Origins, as_mention
 from contextkit.writer.merging.rules.records import is_record
 from contextkit.writer.merging.rules.renaming import AUTHORITIES, DEFINITION, Renaming, serialised
-from contextkit.writer.merging.rules.scopes import PROJECTIONS, ScopeVersion
+from contextkit.writer.merging.rules.scopes import PROJECTIONS, ScopeVersion, signoff_hint
 from contextkit.writer.merging.sides import files_under, real_path
 from contextkit.writer.scopes import lock_path
 
@@ -77,7 +76,7 @@ class References:
                 files[DEFINITION] = serialised(DEFINITION, definition | {"dependencies": list(needs)})
         if files != before.files:
             self.locks.enter_context(locked(self.layout, lock_path(scope.place), self.wait))
-            plan_scope(self.layout, scope, before, replace(before, files=files), writes)
+            plan_scope(self.layout, scope, [before], replace(before, files=files), writes)
 
     def _in_documents(self, scopes: Sequence[Scope], writes: Writes) -> None:
         cited = "\n".join(
@@ -153,27 +152,25 @@ def read_version(layout: Layout, scope: Scope) -> ScopeVersion:
 
 
 def plan_scope(
-    layout: Layout, scope: Scope, before: ScopeVersion, after: ScopeVersion, writes: Writes
+    layout: Layout, scope: Scope, earlier: Sequence[ScopeVersion], after: ScopeVersion, writes: Writes
 ) -> None:
-    """Add a scope's changed authorities and records to ``writes``, and its projections."""
-    folder = Path(scope.place.folder)
+    """Add a scope's changed authorities, records and projections to ``writes``.
+
+    ``earlier`` starts with the scope as it is. A projection that none of those explains was edited.
+    """
+    folder, before = Path(scope.place.folder), earlier[0].files
+    # A record changes in place and is then renamed, so that no interruption leaves it there twice.
+    gone, new = (
+        [name for name in a if name not in b] for a, b in ((before, after.files), (after.files, before))
+    )
+    places = dict(zip(new, gone, strict=False))
     for name, data in after.files.items():
-        if name not in before.files:
-            writes.new_files[folder / name] = data
-        elif data != before.files[name]:
-            writes.files[folder / name], writes.unchanged[folder / name] = data, before.files[name]
-    # A removal follows any move of the folder.
-    writes.removals += [
-        writes.moves.get(folder, folder) / name for name in before.files if name not in after.files
-    ]
-    fresh = projections.outdated(layout, replace(after.scope, place=scope.place))
-    projections.refresh(layout, scope, writes, fresh)
-    if any(record.kind == "signoff" for record in before.records):
-        name = after.scope.definition.id if after.scope.definition else scope.id
-        writes.warn(signoff_hint(name))
-
-
-def signoff_hint(scope_id: str) -> str:
-    """What to tell a user whose sign-off holds the digest of a file that had to change."""
-    again = command_line("signoff", scope_id, actor="NAME")
-    return f"{scope_id} was signed off with files that have now changed. Look at it again, then run `{again}`"
+        if data != before[old := places.get(name, name)]:
+            writes.files[folder / old], writes.unchanged[folder / old] = data, before[old]
+    writes.moves = {folder / old: folder / name for name, old in places.items()} | writes.moves
+    for path, data in projections.outdated(layout, replace(after.scope, place=scope.place)).items():
+        name, writes.files[path] = path.relative_to(folder).as_posix(), data
+        if (found := present_bytes(layout, path)) and all(v.would_not_give(name, found) for v in earlier):
+            projections.keep_copy(layout, path, writes)
+    if any(record.kind == "signoff" for record in after.records):
+        writes.warn(signoff_hint(after.scope.definition.id if after.scope.definition else scope.id))

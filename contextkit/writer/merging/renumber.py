@@ -89,10 +89,9 @@ def _plan(layout: Layout, reference: StrPath, to: str | None, locks: ExitStack, 
             raise Refused("collision", f"cannot move to {layout.show(target)}, which already exists")
         writes.moves[folder] = target
         lock.may_travel(folder, target)
-    before = read_version(layout, scope)
-    plan_scope(
-        layout, scope, before, replace(before, files=renaming.in_files(before.files, is_own=True)), writes
-    )
+    before, back = read_version(layout, scope), Renaming(new, old, renaming.new_name)
+    after, original = (replace(before, files=r.in_files(before.files, is_own=True)) for r in (renaming, back))
+    plan_scope(layout, scope, [before, original], after, writes)
     is_name_shared = any(rival.place.name == scope.place.name for rival in rivals)
     origins = _origins(layout, scope, rivals) if rivals and not is_name_shared else None
     return References(layout, renaming, folder, origins, locks, wait, is_name_shared, bool(rivals)).plan(

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, Self
 
 from contextkit.loading.discovery import Place
 from contextkit.loading.parsing import parse_json, parse_model, refuse
@@ -15,6 +15,7 @@ from contextkit.models.workflows import Batch, ContextManifest, WorkflowDefiniti
 from contextkit.projections import package
 from contextkit.projections.comparing import compare_index, compare_prompt, compare_tasks
 from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, lift_prose
+from contextkit.quoting import command_line
 from contextkit.text import name_some
 from contextkit.writer import projections
 from contextkit.writer.core.commit import as_text
@@ -86,6 +87,11 @@ class ScopeVersion:
             return stores.NO_STORE
         return stores.StoreVersion(self.document(self.store_file), self.scope.tasks, self.records)
 
+    def checked(self) -> Self:
+        """This version, or `InvalidAuthority`."""
+        _ = self.scope
+        return self
+
     def document(self, name: str) -> Document:
         """An authority as it is stored; empty if there is none."""
         return dict(parse_json(self.files[name], f"{self.label}/{name}")) if name in self.files else {}
@@ -156,6 +162,20 @@ def hand_edits(versions: Three[ScopeVersion], name: str) -> list[bytes]:
         if (data := texts[side]) and (data != texts.base or texts.first == texts.second)
         if versions[side].would_not_give(name, data)
     ]
+
+
+def outdates_signoff(side: ScopeVersion, base: ScopeVersion, merged: ScopeVersion) -> bool:
+    """Whether a side signed the scope off, and the merge changes an authority that it signed."""
+    is_signed = any(record.kind == "signoff" and record.name not in base.files for record in side.records)
+    return is_signed and any(
+        side.document(n) != merged.document(n) for n in (DEFINITION, CARD, side.store_file)
+    )
+
+
+def signoff_hint(scope_id: str) -> str:
+    """What to tell a user whose sign-off holds the digest of a file that had to change."""
+    again = command_line("signoff", scope_id, actor="NAME")
+    return f"{scope_id} was signed off with files that have now changed. Look at it again, then run `{again}`"
 
 
 def _bytes(name: str, document: Document, versions: Three[ScopeVersion]) -> bytes:

@@ -63,7 +63,7 @@ def merge_states(
     revisions = of_key(states, "revision").map(int)
     same = [side for side in (FIRST, SECOND) if merged | {"revision": revisions[side]} == states[side]]
     ahead = [side for side in same if revisions[side] > revisions[FIRST + SECOND - side] or len(same) == 2]
-    revision = max(revisions[side] for side in ahead) if ahead else merged_revision(revisions)
+    revision = max(revisions[side] for side in ahead) if ahead and not loser else merged_revision(revisions)
     return MergedState(merged | {"revision": revision}, loser)
 
 
