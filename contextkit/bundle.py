@@ -262,10 +262,10 @@ def _decision_json(filed: Filed[Decision], standing: Standing) -> Json:
 def _dependencies(reader: Reader, ids: Sequence[str]) -> list[Json]:
     """The workflows that this one waits for."""
     listing = Reader(reader.layout)
-    places = find_places(listing, owner_folders(listing)) if ids else []
+    owners = owner_folders(listing) if ids else []
     found = []
     for wanted in ids:
-        named = [place for place in places if place.name.startswith(f"{wanted}-")]
+        named = [p for p in find_places(listing, owners, wanted) if p.name.startswith(f"{wanted}-")]
         for place in named:
             reader.layout.prepare(os.path.join(place.folder, "pipeline"))
         scopes = [read_scope(reader.layout, place) for place in named]

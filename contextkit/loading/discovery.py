@@ -38,16 +38,18 @@ def owner_folders(reader: Reader) -> list[os.DirEntry[str]]:
     ]
 
 
-def find_places(reader: Reader, owners: list[os.DirEntry[str]]) -> list[Place]:
-    """All packages, active and done, and all batches. No file is opened."""
+def find_places(reader: Reader, owners: list[os.DirEntry[str]], named: str = "") -> list[Place]:
+    """All packages, active and done, and all batches, with ``named`` in their names. No file is opened."""
     memory = reader.layout.memory
-    places = _packages(reader, str(memory / "workflows"), str(memory / "workflows" / "done"), None)
+    places = _packages(reader, str(memory / "workflows"), str(memory / "workflows" / "done"), None, named)
     for entry in owners:
         owner = owner_id(entry.name)
-        places += _packages(reader, os.path.join(entry, "workflows"), os.path.join(entry, "done"), owner)
-        if os.path.lexists(batch := os.path.join(entry, "batch")):
+        places += _packages(
+            reader, os.path.join(entry, "workflows"), os.path.join(entry, "done"), owner, named
+        )
+        if named in entry.name and os.path.lexists(batch := os.path.join(entry, "batch")):
             places.append(Place("batch", entry.name, batch, owner))
-    places += [Place("batch", entry.name, entry.path) for entry in reader.folders(memory / "batches")]
+    places += [Place("batch", entry.name, entry.path) for entry in reader.folders(memory / "batches", named)]
     return places
 
 
@@ -58,7 +60,7 @@ def holds_no_file(folder: str) -> bool:
     return not has_file and all(isinstance(error, FileNotFoundError) for error in errors)
 
 
-def _packages(reader: Reader, active: str, done: str, owner: str | None) -> list[Place]:
+def _packages(reader: Reader, active: str, done: str, owner: str | None, named: str) -> list[Place]:
     """List two roots as one. A move between the two listings would drop or double a package.
 
     So a package is known by name and inode, which a move keeps, and listing repeats until it finds
@@ -68,7 +70,7 @@ def _packages(reader: Reader, active: str, done: str, owner: str | None) -> list
     for _ in range(_LISTING_ATTEMPTS):
         attempt, known, before = Reader(reader.layout), len(found), (_stamp(active), _stamp(done))
         for root, other in ((active, done), (done, active)):
-            for entry in attempt.folders(root):
+            for entry in attempt.folders(root, named):
                 if entry.path != done:
                     twin = f"{other}{os.sep}{entry.name}"
                     place = Place("workflow", entry.name, entry.path, owner, twin, root is done)

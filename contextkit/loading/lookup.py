@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
 from contextkit.errors import UsageError
 from contextkit.loading.discovery import Place, find_places, owner_folders
@@ -20,15 +21,14 @@ class AmbiguousScope(UsageError):
 
 def find_scope(layout: Layout, reference: StrPath) -> Scope:
     """Read the one scope that ``reference`` names, and no other as long as folders bear their ids."""
-    reader = Reader(layout)
-    places = find_places(reader, owner_folders(reader))
-    text = os.fspath(reference)
-    folders = _folders_named(layout, text)
-    likely = [place for place in places if text in place.name or _is_at(place, folders)]
-    try:
-        return pick_scope(layout, _read_all(layout, likely), text)
-    except UnknownScope:
-        return pick_scope(layout, _read_all(layout, places), text)
+    reader, text = Reader(layout), os.fspath(reference)
+    owners = owner_folders(reader)
+    with suppress(UnknownScope):
+        return pick_scope(layout, _read_all(layout, find_places(reader, owners, text)), text)
+    places, folders = find_places(reader, owners), _folders_named(layout, text)
+    with suppress(UnknownScope):
+        return pick_scope(layout, _read_all(layout, [p for p in places if _is_at(p, folders)]), text)
+    return pick_scope(layout, _read_all(layout, places), text)
 
 
 def pick_scope(layout: Layout, scopes: Sequence[Scope], reference: StrPath) -> Scope:

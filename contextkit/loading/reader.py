@@ -62,12 +62,14 @@ class Reader:
             self.record(problem)
             return None
 
-    def entries(self, folder: StrPath) -> list[os.DirEntry[str]]:
-        """A folder's entries by name, without hidden ones. Git drops empty folders, so none means empty."""
+    def entries(self, folder: StrPath, named: str = "") -> list[os.DirEntry[str]]:
+        """A folder's visible entries with ``named`` in their names. No folder counts as an empty one."""
         try:
             self.layout.locate(folder)
             with os.scandir(folder) as listing:
-                return sorted((e for e in listing if not e.name.startswith(".")), key=lambda e: e.name)
+                return sorted(
+                    (e for e in listing if named in e.name and e.name[0] != "."), key=lambda e: e.name
+                )
         except InvalidAuthority as problem:
             self.record(problem)
         except FileNotFoundError:
@@ -76,10 +78,10 @@ class Reader:
             self.give_up("unreadable-folder", self.layout.show(folder), f"cannot be listed: {error.strerror}")
         return []
 
-    def folders(self, parent: StrPath) -> list[os.DirEntry[str]]:
+    def folders(self, parent: StrPath, named: str = "") -> list[os.DirEntry[str]]:
         """The real folders in ``parent``, without the installer's template."""
         found = []
-        for entry in self.entries(parent):
+        for entry in self.entries(parent, named):
             if entry.is_symlink() and entry.is_dir():
                 self.give_up("linked-folder", self.layout.show(entry.path), "is a link, and is not followed")
             elif entry.is_dir() and entry.name != "_TEMPLATE":

@@ -1,6 +1,5 @@
 """The task store, ``tasks.json``."""
 
-import copy
 from collections.abc import Sequence
 from datetime import datetime
 from operator import attrgetter
@@ -165,9 +164,9 @@ def wound_back(task: Task, kept: Sequence[Event], undone: Sequence[Event]) -> Ta
 
 def altered(task: Task, **changes: object) -> Task:
     """A changed copy, for views of the past. It is not validated, and is never stored."""
-    result = copy.copy(task)
-    for name, value in changes.items():
-        object.__setattr__(result, name, value)
+    result = object.__new__(Task)
+    for name in Task.__dataclass_fields__:
+        object.__setattr__(result, name, changes[name] if name in changes else getattr(task, name))
     return result
 
 

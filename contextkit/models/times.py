@@ -10,6 +10,7 @@ from pydantic_core import core_schema
 _ISO_DATE = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
 # What JavaScript's Date.parse takes beyond ISO 8601: a small number, or a day beside words or slashes.
 _LOOSE_DATE = re.compile(r"[a-z .,]{0,30}[0-9]{1,4}([ ,./-][a-z0-9 ,.:/+()-]{0,80})?", re.IGNORECASE)
+_PLAIN_UTC = r"^2[0-9]{3}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}Z$"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LAST_MILLISECOND = 253_402_300_799_999
 
@@ -40,6 +41,10 @@ def _uncommon(text: str, info: core_schema.ValidationInfo) -> datetime | None:
 
 _TIMESTAMP = core_schema.union_schema(
     [
+        # The usual form. Times that share one `UTC` object compare several times faster than pydantic's.
+        core_schema.no_info_after_validator_function(
+            datetime.fromisoformat, core_schema.str_schema(strict=True, pattern=_PLAIN_UTC)
+        ),
         # The lower bound keeps "2026" from being read as seconds since 1970.
         core_schema.datetime_schema(strict=True, tz_constraint=0, gt=datetime(1980, 1, 1, tzinfo=UTC)),
         core_schema.with_info_after_validator_function(_uncommon, core_schema.str_schema(strict=True)),

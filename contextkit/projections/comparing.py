@@ -6,6 +6,7 @@ A file is stale only if all of it is what an earlier revision would have given. 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import Literal, NamedTuple, get_args
 
 from contextkit.loading.scopes import Scope
@@ -92,7 +93,7 @@ def compare_prompt(borrowed: Callable[[], Prose], scope: Scope, text: str) -> Co
         then = store.model_copy(update={"revision": revision, "tasks": tasks})
         return package.render_prompt(definition, state, manifest, then, prose, earlier)
 
-    fits, expected = _fits(text, store, revision, render, any_order=True)
+    fits, expected = _fits(text, store, revision, render, is_ledger=True)
     if fits:
         return _judged(True, expected, detail or _behind("task", revision, store.revision))
     packed = essence(text)
@@ -130,17 +131,17 @@ def _fits(
     revision: int,
     render: Callable[[Sequence[Task]], str],
     *,
-    any_order: bool = False,
+    is_ledger: bool = False,
 ) -> tuple[bool, str]:
     """Whether a text is the rendering of the tasks as they were at a revision, and that rendering.
 
     A later revision without an event either added a task or changed one in place, as an amendment does.
     The rows tell how many were added; each of the others explains one changed row, but never a status.
-    ``any_order`` allows for the Node program, which sorts the prompt's tasks by its locale.
+    The prompt's ledger shows no references, and the Node program sorts it by its locale.
     """
     later = [event for event in store.events if event.revision > revision]
     silent = store.revision - revision - len({event.revision for event in later})
-    tasks = _before(store, later)
+    tasks = _statuses_before(store, later) if is_ledger else _before(store, later)
     count = max(0, len(tasks) - silent)
     if text == (expected := render(tasks[:count])):
         return True, expected
@@ -153,7 +154,7 @@ def _fits(
     keys, due_keys = (
         [(row.split("|")[1:2], _STATUS_CELL.findall(row)) for row in r] for r in (rows, due_rows)
     )
-    if any_order:
+    if is_ledger:
         keys, due_keys, rest, due_rest = (
             sorted(keys),
             sorted(due_keys),
@@ -162,12 +163,17 @@ def _fits(
         )
     changed = (Counter(rows) - Counter(due_rows)).total()
     allowed = silent - (len(tasks) - count)
-    is_in_order = any_order or changed > 0 or rows == due_rows
+    is_in_order = is_ledger or changed > 0 or rows == due_rows
     return rest == due_rest and keys == due_keys and changed <= allowed and is_in_order, expected
 
 
 def _unordered(stretches: list[str]) -> list[str]:
     return [_READY.sub(lambda ready: ",".join(sorted(ready[0].split(","))), part) for part in stretches]
+
+
+def _statuses_before(store: TaskStore, undone: Sequence[Event]) -> Sequence[Task]:
+    earlier = {e.task_id: e.from_status for e in sorted(undone, key=attrgetter("revision"))[::-1]}
+    return [altered(task, status=earlier[task.id]) if task.id in earlier else task for task in store.tasks]
 
 
 def _before(store: TaskStore, undone: Sequence[Event]) -> Sequence[Task]:
@@ -195,7 +201,7 @@ def _earlier_counts(store: TaskStore, size: int) -> Iterator[Mapping[Status, int
     statuses = {task.id: task.status for task in store.tasks[:size]}
     counts, added = Counter(statuses.values()), len(store.tasks) - size
     newest = store.tasks[size - 1].created_at if 0 < size <= len(store.tasks) else None
-    events = sorted(store.events, key=lambda event: event.revision)
+    events = sorted(store.events, key=attrgetter("revision"))
     for undone, event in enumerate([*reversed(events), None]):
         # Each task that was added since took one of the later revisions that have no event.
         silent = store.revision - (event.revision if event else 0) - undone

@@ -26,7 +26,7 @@ def render_tasks(scope_ref: str, revision: int, tasks: Sequence[Task]) -> str:
             task.status,
             task.priority,
             *(
-                "<br>".join(map(_br, entries)) or "-"
+                _br("<br>".join(entries)) or "-"
                 for entries in (task.depends_on, task.acceptance, task.evidence_refs)
             ),
             _br(task.report_refs[-1]) if task.report_refs else "-",

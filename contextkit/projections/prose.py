@@ -103,6 +103,8 @@ _PARAGRAPHS = {
     ),
 }
 OWN_PROSE: Prose = {name: paragraph.own for name, paragraph in _PARAGRAPHS.items()}
+_SEEN: dict[str, str] = {}
+"""The words behind each hash, once met. Searching a file for them is quicker than hashing its lines."""
 PROMPT_BLOCKS = (
     "continuation-banner",
     "preflight-intro",
@@ -115,14 +117,17 @@ PROMPT_BLOCKS = (
 
 def lift_prose(text: str, names: Iterable[str]) -> dict[str, str]:
     """Those of the Node program's paragraphs that stand in ``text`` with the right hash."""
-    data = normalise_newlines(text).encode()
+    text, wanted = normalise_newlines(text), list(names)
+    found = {name: _SEEN[name] for name in wanted if name in _SEEN and f"\n{_SEEN[name]}" in text}
+    if len(found) == len(wanted):
+        return found
+    data = text.encode()
     starts = set(accumulate(map(len, data.splitlines(keepends=True)), initial=0))
-    found = {}
-    for name in names:
+    for name in set(wanted) - found.keys():
         size, sha256 = _PARAGRAPHS[name].exact
         for start in starts:
             if start + size in starts and hashlib.sha256(data[start : start + size]).hexdigest() == sha256:
-                found[name] = data[start : start + size].decode()
+                found[name] = _SEEN[name] = data[start : start + size].decode()
                 break
     return found
 
