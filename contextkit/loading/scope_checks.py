@@ -58,11 +58,7 @@ def check_store(reader: Reader, path: str, store: TaskStore | None, lock: str | 
                 reader.warn("old-lock", f"{path}.lock", message)
     if store is None:
         return
-    last: dict[str, Event] = {}
-    for event in store.events:
-        earlier = last.get(event.task_id)
-        if earlier is None or earlier.revision <= event.revision:
-            last[event.task_id] = event
+    last = {event.task_id: event for event in sorted(store.events, key=_revision)}
     if len(set(map(_revision, store.events))) < len(store.events):
         _report_shared_revisions(reader, path, store.events)
     for position, task in enumerate(store.tasks):

@@ -9,10 +9,12 @@ import sys
 from datetime import datetime, timedelta, timezone
 
 import pytest
+from pydantic import TypeAdapter
 from support import codes, find, put, store
 
 import contextkit
 from contextkit import writer
+from contextkit.models.times import Timestamp
 from contextkit.tables import TABLE_NAMES
 
 NOW = "2026-02-01"
@@ -137,3 +139,11 @@ def test_links_that_lead_out_of_the_project_are_not_read(small, tmp_path):
     assert project.evidence_worklist().query("scope == 'WF-0001'")["cause"].tolist() == [
         "is a link that leads out of the project, and is not read"
     ]
+
+
+@pytest.mark.parametrize(
+    "text", ["2026-01-05T09:00:00.000Z", "2026-01-05T09:00Z", "2026-01-05T06:00:00.000-03:00"]
+)
+def test_each_spelling_of_a_time_is_the_same_moment_in_utc(text):
+    moment = TypeAdapter(Timestamp).validate_json(json.dumps(text))
+    assert moment.isoformat() == "2026-01-05T09:00:00+00:00"
