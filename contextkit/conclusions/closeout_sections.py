@@ -11,7 +11,7 @@ from contextkit.conclusions.signoff import signoff_state
 from contextkit.display import blocks
 from contextkit.display import stories as shown
 from contextkit.display.blocks import Block, Section
-from contextkit.display.references import References
+from contextkit.display.references import ReferenceDisplay
 from contextkit.evidence.closeout import REASONS, Obstacle
 from contextkit.loading import Scope
 from contextkit.project import Project
@@ -127,7 +127,7 @@ def stories(project: Project) -> Section:
             blocks.paragraph("There are no tasks." if verdict.scope.store else "The tasks could not be read.")
         )
     shared = project.shared_results()
-    references = References(
+    references = ReferenceDisplay(
         project.judge, verdict.scope, dict(zip(shared["path"], shared["tasks"], strict=True))
     )
     return Section(*(shown.story(story, references, project.timezone) for story in project.stories()))
@@ -154,7 +154,7 @@ def receipt(project: Project) -> Section:
         return Section(
             blocks.paragraph("A batch keeps none." if is_batch else "The workflow's state is not known.")
         )
-    references, last = References(judge, scope), state.last_report_ref
+    references, last = ReferenceDisplay(judge, scope), state.last_report_ref
     file = judge.report_file(scope, last) if last else None
     amendments = blocks.lines(
         shown.amendment(each, project.timezone) for each in judge.amendments(scope, None)

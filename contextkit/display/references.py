@@ -21,7 +21,7 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _NO_ROOM = "Not shown, because the page is full. Open the file itself."
 
 
-class References:
+class ReferenceDisplay:
     """Shows one scope's references. Only files under its ``reports/`` are embedded, up to `PAGE_ROOM` in all.
 
     ``shared`` says how many tasks cite each result file, by its path from the project's root.

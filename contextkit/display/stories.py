@@ -7,7 +7,7 @@ from markupsafe import Markup
 from contextkit.display import blocks
 from contextkit.display.blocks import Block
 from contextkit.display.conclusion import clock
-from contextkit.display.references import References
+from contextkit.display.references import ReferenceDisplay
 from contextkit.models.records import Amendment, Waiver
 from contextkit.models.tasks import Event
 from contextkit.stories import Cycle, Story
@@ -17,7 +17,7 @@ _OUTCOMES = {"escaped": "rejected after it was done", "open": "under way"}
 _STORY = Markup('<details class="ck-story" id="{}"><summary><b>{}</b> {}{}</summary><div>{}</div></details>')
 
 
-def story(told: Story, references: References, timezone: str) -> Block:
+def story(told: Story, references: ReferenceDisplay, timezone: str) -> Block:
     """Criteria, each move by cycle, evidence, report files, amendments, waivers and commits."""
     body = [blocks.facts(*_facts(told, timezone)).html]
     for heading, items, opening in _sections(told, references, timezone):
@@ -46,7 +46,9 @@ def _facts(told: Story, timezone: str) -> Iterator[tuple[str, str]]:
         )
 
 
-def _sections(told: Story, references: References, timezone: str) -> Iterator[tuple[str, Iterable[str], str]]:
+def _sections(
+    told: Story, references: ReferenceDisplay, timezone: str
+) -> Iterator[tuple[str, Iterable[str], str]]:
     yield "Acceptance criteria", told.acceptance or ["None are recorded"], "ul"
     for cycle in told.cycles:
         yield _cycle(cycle), (_move(event, timezone) for event in cycle.moves), 'ol class="ck-moves"'
