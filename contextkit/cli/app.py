@@ -13,7 +13,7 @@ from typer.main import get_group
 from contextkit.cli.common import say, show
 from contextkit.errors import ContextKitError
 
-# The module of each command, in the order of --help. Agents call some all day, so a call imports only its own.
+# The module of each command, in the order of --help. A call imports only its own, so that it starts quickly.
 _MODULES = {
     "demo": "reports",
     "report": "reports",
