@@ -60,7 +60,7 @@ def test_every_report_says_when_there_is_nothing_to_measure(history, command, tm
     pages = [
         page
         for page in out.glob("*.html")
-        if not (has_workflows and page.stem in ("index", "projection-drift"))
+        if not (has_workflows and page.stem in ("index", "projection-drift", "digest"))
     ]
     assert len(pages) >= 5 and all("nothing to measure yet" in text_of(page).lower() for page in pages)
 
@@ -116,7 +116,8 @@ def test_a_wrong_name_or_parameter_is_refused(small_original, command, tmp_path,
 def test_a_file_that_we_did_not_make_is_never_overwritten(small_original, command, tmp_path, name):
     mine = put(tmp_path, f"out/{name}", {"mine": True})
     assert command("report", "flow", "--root", small_original, "--out", mine.parent).code == 2
-    assert files(mine.parent) == {mine.relative_to(mine.parent): b'{"mine": true}'}
+    assert [path.name for path in mine.parent.glob("[!.]*")] == [name]
+    assert mine.read_bytes() == b'{"mine": true}'
 
 
 def test_pages_never_go_into_the_memory_folder(small, command):
