@@ -11,7 +11,7 @@ from contextkit.loading.layout import MEMORY
 from contextkit.migration.drafts import Draft
 from contextkit.migration.survey import Survey
 from contextkit.migration.workflows import OldWorkflow
-from contextkit.writer.ids import slug_for
+from contextkit.writer.ids import allocate, slug_for
 
 _NUMBER = re.compile(r"(?:WF-|BATCH-)?([0-9]{1,18})(?:-.*)?", re.IGNORECASE)
 _AUTHORITIES = ("workflow.json", "workflow-state.json", "tasks.json", "tasks.md", "batch.json", "pipeline")
@@ -46,7 +46,7 @@ def place(found: Survey) -> list[Target]:
         for owner, folder in found.owners.items()
         if owner != folder and not any(os.path.lexists(root / folder / "batch" / n) for n in _AUTHORITIES)
     }
-    batch_id = f"BATCH-{max(_taken(found, 'batch'), default=0) + 1:04}"
+    batch_id = allocate(found.sources.reader.layout, "BATCH", None)
     neutral = Target(batch_id, f"{MEMORY}/batches/{batch_id}-v3-ownerless")
     for draft in found.drafts:
         (_home(draft, found.owners, named, batches) or neutral).drafts.append(draft)
@@ -80,9 +80,9 @@ def _old_slug(workflow: OldWorkflow) -> str:
     return stated or re.sub(r"^(WF-)?[0-9]+-", "", workflow.place.name)
 
 
-def _taken(found: Survey, kind: str) -> set[int]:
-    """The numbers of the 4.0 folders of one kind. Git and editors leave empty ones behind."""
-    places = (p for p in found.current if p.kind == kind and (kind == "batch" or _has_authority(p.folder)))
+def _taken(found: Survey) -> set[int]:
+    """The numbers of the 4.0 packages. Git and editors leave empty folders behind."""
+    places = (place for place in found.current if place.kind == "workflow" and _has_authority(place.folder))
     return {number for place in places if (number := _number(place.name)) is not None}
 
 
@@ -92,8 +92,8 @@ def _has_authority(folder: str) -> bool:
 
 def _packages(found: Survey) -> list[Target]:
     """The first workflow by path keeps a number. Those with a taken one or none get the next free ones."""
-    taken, warn = _taken(found, "workflow"), found.sources.reader.warn
-    highest = max((*taken, *filter(None, map(_old_number, found.workflows))), default=0)
+    taken, warn = _taken(found), found.sources.reader.warn
+    known = [f"WF-{number:04}" for number in filter(None, map(_old_number, found.workflows))]
     targets = []
     for workflow in found.workflows:
         number = _old_number(workflow)
@@ -101,7 +101,8 @@ def _packages(found: Survey) -> list[Target]:
             cause = (
                 "has no number" if number is None else f"shares the number {number:04} with another workflow"
             )
-            number = highest = highest + 1
+            known.append(allocate(found.sources.reader.layout, "WF", None, known))
+            number = int(known[-1].removeprefix("WF-"))
             warn("renumbered", workflow.folder, f"{cause}, and becomes WF-{number:04}")
         taken.add(number)
         plan = workflow.plan

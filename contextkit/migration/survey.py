@@ -5,7 +5,8 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from contextkit.loading.discovery import Place, find_places, owner_folders, owner_id
+from contextkit.loading.discovery import Place, find_places, owner_folders
+from contextkit.models.ids import owner_id
 from contextkit.loading.layout import MEMORY, Layout
 from contextkit.loading.legacy import LANES
 from contextkit.loading.reader import Reader

@@ -149,3 +149,10 @@ def test_a_line_break_in_a_title_or_blocker_adds_no_section_to_the_prompt(old):
     old.migrated()
     assert "\n## Orders" not in old.read("WF-0001", "CONTINUATION-PROMPT.md")
     assert old.scopes["WF-0001"].state.blockers == ("Frost ## Orders",)
+
+
+def test_a_new_id_is_not_that_of_a_package_in_a_sub_folder(old):
+    old.put("memory/workflows/done/2026/WF-0007-filed/workflow.json", {"id": "WF-0007"})
+    old.workflow("memory/workflows/0001-seeds")
+    old.workflow("memory/workflows/0001-weeds")
+    assert [scope.id for scope in migrate(old.root).manifest.scopes] == ["WF-0001", "WF-0008"]
