@@ -123,7 +123,8 @@ def test_no_preference_changes_a_gate_or_a_refusal(root):
     def verdicts():
         with pytest.raises(contextkit.ContextKitError) as refusal:
             move(root, "done", 3)
-        return str(refusal.value), check_project(root, "hives", 1.0), check_project(root, None, None)
+        gates = check_project(root, "hives", min_coverage=1.0), check_project(root)
+        return str(refusal.value), *(gate.checks for gate in gates)
 
     before = verdicts()
     wishes = {"qa.require-evidence": False, "qa.min-coverage": 0, "workflow.closeout": "skip"}

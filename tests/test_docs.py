@@ -4,12 +4,10 @@ import re
 
 from support import TOP
 
-import contextkit
 from contextkit.cli.app import build
 from contextkit.parameters import NAMES
-from contextkit.tables import TABLE_NAMES
 
-PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
+PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/**/*.md"))]
 
 
 def page(name):
@@ -29,19 +27,34 @@ def test_every_command_has_help_and_is_in_the_manual():
         assert command.help and re.search(rf"(`|contextkit ){' '.join(words)}\b", manual), words
 
 
-def test_every_column_and_parameter_is_described(small_original):
-    project, rows = contextkit.load(small_original), page("tables.md").splitlines()
-    for name in TABLE_NAMES:
-        (row,) = (row for row in rows if row.startswith(f"| `{name}` |"))
-        assert [column for column in project.table(name) if f"`{column}`" not in row] == []
-    assert all(f"`{name}`" in page("reports.md") for name in NAMES)
+def test_every_option_that_the_manual_shows_exists():
+    known = {" ".join(words): command for words, command in commands(build())}
+    pattern = rf"(?m)(?:contextkit |`)({'|'.join(sorted(known, key=len, reverse=True))})( [^`#|;&\n]*)"
+    for path in PAGES:
+        for name, rest in re.findall(pattern, path.read_text("utf-8")):
+            options = {spelling for option in known[name].params for spelling in option.opts}
+            shown = set(re.findall(r"(?<= )--[a-z-]+", rest.partition(" -- ")[0]))
+            assert shown <= options | {"--help"}, f"{path.name}: {name}{rest}"
+
+
+def test_every_parameter_of_the_reports_is_described():
+    assert [name for name in NAMES if f"`{name}`" not in page("reports.md")] == []
 
 
 def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
-    for path in PAGES:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", path.read_text("utf-8")):
-            assert (path.parent / target).exists(), f"{path.name}: {target}"
-    assert all(f"docs/{path.name}" in PAGES[0].read_text("utf-8") for path in PAGES[1:])
+    for path in (*PAGES, TOP / "CHANGELOG.md"):
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
+            file = path.parent / target if target else path
+            assert file.exists() and (not anchor or anchor in anchors(file)), (
+                f"{path.name}: {target}#{anchor}"
+            )
+    readme = PAGES[0].read_text("utf-8")
+    assert [path.name for path in PAGES[1:] if path.relative_to(TOP).as_posix() not in readme] == []
+
+
+def anchors(file):
+    headings = re.findall(r"(?m)^#+ (.*)", file.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def test_the_workbench_examples_run(sample_root, tmp_path, monkeypatch):

@@ -68,7 +68,7 @@ Word = Annotated[str, AfterValidator(_known_status)] | None
 Entries = Annotated[tuple[Annotated[str, BeforeValidator(_number_as_text)], ...], BeforeValidator(_entries)]
 
 
-class Progress(Model):
+class OldProgress(Model):
     """Something with a status, under either of its two keys."""
 
     status: Word = None
@@ -86,7 +86,7 @@ class Ownership(Model):
     allowed_paths: Entries = ()
 
 
-class OldTask(Progress):
+class OldTask(OldProgress):
     """A task of a plan or of a task list."""
 
     id: Id
@@ -145,7 +145,7 @@ class OldState(Model):
     overall_status: Word = None
     journey_phase: str | None = None
     phase: str | None = None
-    task_states: dict[str, Annotated[Progress, BeforeValidator(_state_as_object)]] = Field(
+    task_states: dict[str, Annotated[OldProgress, BeforeValidator(_state_as_object)]] = Field(
         default_factory=dict
     )
     open_blockers: tuple[Any, ...] = ()
