@@ -1,9 +1,10 @@
-"""Regenerates what the tests compare with: ``schemas/``, ``docs/api.md`` and the notebooks' stored outputs.
+"""Regenerates what the tests compare with: ``schemas/``, the generated pages and the notebooks' stored outputs.
 
 Run ``python tests/refresh.py`` after a change that is meant to alter them, and read the diff.
 """
 
 import os
+import runpy
 import tempfile
 from pathlib import Path
 
@@ -31,6 +32,7 @@ if __name__ == "__main__":
     for name, text in schema_files().items():
         (TOP / "schemas" / name).write_text(text, encoding="utf-8", newline="\n")
     (TOP / "docs/api.md").write_text(page(), encoding="utf-8", newline="\n")
+    runpy.run_path(str(TOP / "tests/analysis/tables_page.py"), run_name="__main__")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CONTEXTKIT_ROOT"] = str(sample.build(Path(folder, "sample")))
         os.environ["CONTEXTKIT_NOW"] = sample.NOW.isoformat()
