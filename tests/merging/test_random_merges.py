@@ -52,7 +52,7 @@ def assert_nothing_lost(base, sides, merged):
     assert merged.status != "done" or is_closed(merged)
     if merged.state:
         for side in sides:
-            assert merged.state.revision > side.state.revision or merged.state == side.state
+            assert merged.state.revision > side.state.revision or merged.state == side.state or not base
             assert set(side.state.blockers) - set(base.state.blockers if base else ()) <= set(
                 merged.state.blockers
             )

@@ -7,6 +7,7 @@ from branches import Team
 from support import editing, put
 
 from contextkit import writer
+from contextkit.evidence import Judge
 from contextkit.loading import load_snapshot
 from contextkit.testing import junit
 
@@ -52,7 +53,8 @@ def test_uncommitted_work_that_was_put_aside(team):
     writer.waive(team.root, "shop", "broken-evidence", task_id="T-003", reason="Lost", actor="lead")
     team.on().advance("prd")
     team.git("merge", "--autostash", "main", check=False)
-    assert writer.resolve(team.root).operation == "stash"
+    done = writer.resolve(team.root)
+    assert (done.operation, len(done.warnings)) == ("stash", 1)
     assert team.board()["T-004"] == ("Tax", "done") and team.scope().state.phase == "prd"
     assert team.verdicts()["Tax"] == ("broken", "broken-evidence")
     assert team.git("ls-files", "--unmerged") == ""
@@ -132,6 +134,91 @@ def test_later_commits_of_a_rebase_follow_a_task_to_its_new_id(team):
     assert team.scope().tasks[4].depends_on == ("T-004",)
     records = [json.loads(file.read_bytes()) for file in sorted(team.file("reports/records").iterdir())]
     assert [(r["taskId"], r["revision"]) for r in records] == [("T-004", 8), ("T-004", 9)]
+
+
+@pytest.mark.parametrize(
+    ("on", "arguments"), [("main", "merge work"), ("work", "merge main"), ("work", "rebase main")]
+)
+def test_grades_that_rest_on_gits_history_stay_as_they_were(team, on, arguments):
+    seen = {}
+
+    def submit():
+        for title in ("Rewritten", "Reused"):
+            scope = team.on()
+            scope.task(title).move("working", "testing", evidence=[scope.report(f"{title}.md", "First try")])
+
+    def reject():
+        for title in ("Rewritten", "Reused"):
+            team.task(title).reject("Not yet")
+
+    def finish():
+        team.file("reports/Rewritten.md").write_text("Second try")
+        for title in ("Rewritten", "Reused"):
+            team.task(title).finish(evidence=[f"reports/{title}.md"])
+        seen.update(team.verdicts())
+
+    team.fork(lambda: team.on().task("Search").move("working"), [submit, reject, finish], on=on)
+    team.git(*arguments.split(), check=False)
+    while team.git("ls-files", "--unmerged"):
+        team.resolve(against=["main"])
+        team.git(arguments.split()[0], "--continue", check=False)
+    assert (seen["Rewritten"], seen["Reused"]) == (("asserted",), ("reused",))
+    assert team.verdicts() == seen | {"Search": (None,)}
+
+
+def test_a_sign_off_and_its_waivers_follow_a_task_and_no_longer_hold(team, command):
+    team.close()
+
+    def work():
+        tax = team.on().task("Tax").finish(evidence=["reports/lost.md"])
+        writer.waive(team.root, "shop", "broken-evidence", task_id=tax.id, reason="Lost", actor="lead")
+        writer.sign_off(team.root, "shop", actor="lead")
+
+    team.merge(lambda: team.on().task("Search").finish(), work)
+    assert "contextkit signoff WF-0001" in team.resolve().warnings[1]
+    assert command("verify", "shop", "--root", team.root).code == 1
+
+
+def test_both_sides_reopen_a_completed_workflow(team):
+    team.close()
+    team.on().complete()
+    team.merge(
+        lambda: team.task("Cards").reject("Amex fails"), lambda: team.task("Refund").reject("Too slow")
+    )
+    team.resolve()
+    assert (team.scope().status, [task.status for task in team.scope().tasks]) == ("working", ["backlog"] * 2)
+
+
+def test_both_sides_amend_the_qa_of_a_completed_workflow(team):
+    team.close()
+    team.on().complete()
+
+    def amend(number):
+        url = f"https://example.org/runs/{number}"
+        return lambda: writer.amend_qa_evidence(team.root, "shop", add=[url], reason="Rerun", actor="qa")
+
+    team.merge(amend(1), amend(2))
+    team.resolve()
+    scope, judge = team.scope(), Judge(load_snapshot(team.root).layout)
+    assert len(scope.state.qa.evidence_refs) == 3 and scope.status == "done"
+    assert [each.revision for each in judge.applied(scope)[None]] == [
+        scope.state.revision - 1,
+        scope.state.revision,
+    ]
+
+
+def test_a_rebase_follows_a_workflow_to_its_new_id(team):
+    steps = [
+        lambda: team.history.workflow("Search").task("Mine"),
+        lambda: team.on("search").task("Next").move("working"),
+    ]
+    team.fork(lambda: team.history.workflow("Search").task("Theirs"), steps, on="work")
+    team.git("rebase", "main", check=False)
+    for _ in steps:
+        team.resolve(against=["main"])
+        team.git("rebase", "--continue", check=False)
+    assert team.board("WF-0002") == {"T-001": ("Theirs", "backlog")}
+    assert team.board("WF-0003") == {"T-001": ("Mine", "backlog"), "T-002": ("Next", "working")}
 
 
 def test_work_that_was_cherry_picked_earlier_is_not_doubled(team):

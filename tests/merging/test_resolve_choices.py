@@ -128,6 +128,16 @@ def test_a_side_that_is_invalid_is_named_and_a_merge_by_hand_is_taken(team):
     assert team.board()["T-001"] == ("Cards", "working") and team.git("ls-files", "--unmerged") == ""
 
 
+def test_a_picked_task_never_comes_to_depend_on_a_stranger_with_the_same_id(team):
+    steps = [lambda: team.on().task("Tax"), lambda: team.on().task("Invoice", depends_on=["T-003"])]
+    team.fork(lambda: team.on().task("Search"), steps)
+    team.git("cherry-pick", "work", check=False)
+    assert "dependsOn" in team.refused()["WF-0001"].problem
+    team.git("checkout", "--ours", STORE)
+    team.git("add", STORE)
+    assert '"Invoice"' in team.resolve(against=["main"]).warnings[0]
+
+
 def test_a_document_that_was_merged_by_hand_follows_its_package(team):
     team.close()
 

@@ -114,7 +114,7 @@ def find_packages(merge: Merge) -> list[Package]:
     unmerged = {scope_folder(merge.memory, path) for path in merge.conflicts}
     if merge.operation == "committed":
         return [package for package in packages if unmerged.intersection(package.folders)]
-    has_moves = any(p.is_contested and len({c.folder for c in p.copies if c}) > 1 for p in packages)
+    has_moves = any(p.is_contested and len({c and c.folder for c in p.copies}) > 1 for p in packages)
     return [
         package
         for package in packages
@@ -170,7 +170,8 @@ def _paired(copies: Three[list[Copy]]) -> list[Three[Copy | None]]:
     first, second = (match(copies.base, side, renamed_by_hand) for side in copies[1:])
     known = len(copies.base)
     old = [Three(base, a, b) for (base, a), (_, b) in zip(first[:known], second[:known], strict=True)]
-    new = match(*([copy for _, copy in side[known:] if copy] for side in (first, second)))
+    added = [[copy for _, copy in side[known:] if copy] for side in (first, second)]
+    new = match(added[0], added[1])
     return [*old, *(Three(None, a, b) for a, b in new)]
 
 

@@ -3,6 +3,8 @@
 import os
 import posixpath
 from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from contextkit import git
@@ -62,7 +64,15 @@ class Placing:
         for folder in self._package.folders:
             if folder != target and os.path.isdir(self._edits.file(folder)):
                 self._edits.remove(folder)
+        self._stage_moves(target, placed)
         return target
+
+    def _stage_moves(self, target: str, placed: set[str]) -> None:
+        """Also what a run that was cut off has moved or removed already."""
+        known = self._merge.written or self._merge.trees[1 + list(self._merge.commits).index("ours")]
+        paths = {f"{target}/{name}" for copy in self._copies if copy for name in copy.files}
+        self._edits.staged |= {*self._package.folders} - {target}
+        self._edits.staged |= {*(f"{target}/{name}" for name in placed), *(paths - known.keys())}
 
     def _outlives_deletion(self, own: Copy) -> bool:
         if not self._package.is_contested:
@@ -136,7 +146,9 @@ class Placing:
     def _kept(self, by_hand: dict[str, str], versions: Three[ScopeVersion]) -> dict[str, bytes]:
         """The authorities that stay as they are in the working tree. What an earlier run wrote is redone."""
         trial = replace(self._choices, open=[], notes=[])
-        due = merge_scope(self._package.id, versions, {}, trial).files
+        due: Mapping[str, bytes] = {}
+        with suppress(InvalidAuthority):  # That may be why a person has merged it.
+            due = merge_scope(self._package.id, versions, {}, trial).files
         kept = {
             name: data
             for name, path in by_hand.items()
@@ -151,7 +163,7 @@ class Placing:
         if kept and is_settled and (self._package.present or not self._package.rivals):
             kept = {name: self._merge.read(spots[0]) for name, spots in paths.items()}
         folder = posixpath.dirname(next(iter(by_hand.values()))).removesuffix("/pipeline")
-        mine = ScopeVersion(versions.first.kind, folder, {**due, **kept})
+        mine = ScopeVersion(versions.first.kind, folder, {**versions.first.files, **kept})
         mine.checked()
         return kept
 
