@@ -12,7 +12,8 @@ MAX_BYTES = 64 * 2**20
 
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _LOGS = (".log", ".txt", ".out")
-_READ = (".xml", ".json", ".tap", *_MARKDOWN, *_LOGS)
+_XML = (".xml", ".trx")
+_READ = (*_XML, ".json", ".tap", *_MARKDOWN, *_LOGS)
 _HEAD = 65536
 
 
@@ -50,10 +51,10 @@ def _text(data: bytes) -> str:
 
 
 def _read(text: str, ending: str) -> Outcome | None:
-    if text[0] == "<" or ending == ".xml":
-        from contextkit.evidence.results.junit import read_junit
+    if text[0] == "<" or ending in _XML:
+        from contextkit.evidence.results.xml_files import read_xml
 
-        if outcome := read_junit(text, named=ending == ".xml"):
+        if outcome := read_xml(text, named=ending in _XML):
             return outcome
     if text[0] == "{" or ending == ".json":
         from contextkit.evidence.results.json_files import read_json

@@ -80,6 +80,21 @@ class CaseTally:
         return Outcome(kind, self.format, *counts, tuple(self.failing), earliest(self.times), cause)
 
 
+class UnsoundResult(Exception):
+    """A well-formed file that is no sound result."""
+
+
+def header_count(attributes: dict[str, str], *keys: str) -> int:
+    """The sum of some attributes of an XML header. An absent or blank one is 0."""
+    total = 0
+    for key in keys:
+        digits = attributes.get(key, "").strip() or "0"
+        if not digits.isdecimal() or len(digits) > 18:
+            raise UnsoundResult(f'malformed: {key}="{one_line(attributes[key])}" is no count')
+        total += int(digits)
+    return total
+
+
 def one_line(text: str) -> str:
     """A file's own words, short and printable enough to quote in a cause."""
     shown = "".join(sign if sign.isprintable() else " " for sign in text[: 4 * _LONGEST_NAME])
