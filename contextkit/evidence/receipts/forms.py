@@ -26,6 +26,7 @@ _COUNTS = re.compile(
 _FAILURES = re.compile(
     rf"""
     X[qC:T]{{0,3}}1(?![TPFEfe]) | 1X                   # exit 1; exited with code 2; non-zero exit
+    |X(?:q[CT]|C),1(?=,) | Tn(?=,)                     # exited with status (127); the suite never finished
     |T[wi]?[qv]{{1,2}}C:?1 | Tv1(?=,) | [Ff]q?C1       # the command returned code 1
     |(?<=[,:>Ti])[FfR]{_ENDS}(?!:?0)                   # tests failed; lint: failing; NEEDS-WORK
     |(?<=[Ti])(?:[op][wTi]{{1,2}}|w|r|N)[FfR]{_ENDS}   # the test of checkout failed
@@ -44,7 +45,7 @@ _PASSES = re.compile(
     r"""
     X[qC:T]{0,3}0 | T[wi]?[qv]{1,2}C:?0                # exit 0
     |(?<=[,:>TiNr%])P{1,2}(?=[,:>pqoaiu01%TFfENc])(?!:?0)  # tests pass; OK
-    |(?<=w)P(?=[,:>p]) | T[wi]P | (?<=,)P(?=w)         # checkout passed; ✓ rounds half up
+    |(?<=w)P(?=[,:>p]) | (?<=Tp)P(?=,) | T[wi]P | (?<=,)P(?=w)         # checkout passed; ✓ rounds half up
     |n[FfE](?=[,p]) | 0T?w{1,2}E(?=,)                                  # no longer fails
     """,
     re.VERBOSE,
@@ -100,6 +101,8 @@ def clauses(row: SignRow) -> Iterator[ReceiptClause]:
                 continue
             if match[0] in "RP" and signs[end] == "w" and not _is_label(row.words(start, end)):
                 continue
+            if match[0] == "P" and signs[end] == "w" and row.words(start, end) == "OK":
+                continue  # "OK button"
             if match[0] == "E" and signs[start - 1] == "," and not _is_label(row.words(start, end)):
                 continue  # One item of a list: "covers timeouts and failures".
             if match[0] == "R" and signs[end] == "1" and "0E" in signs[end : end + _REACH]:

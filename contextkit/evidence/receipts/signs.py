@@ -16,7 +16,7 @@ _TOKEN = re.compile(
     (?P<dropped>ℹ|@?\d{4}-\d\d-\d\d[\w:.+-]*|\d\d?/\d\d?/\d{2,4}|\d+:\d\d[\d:.]*|\(e?s\)
         |\d[\d.,]{0,12}+[ ]?(?:m?s|secs?|seconds?|segundos?|min|m|h)\b|(?<!\S)(?:-k[ ]\w+|--?[a-z][\w=./-]*))
     |(?P<share>\d[\d.]{0,8}+%)
-    |(?P<count>(?:\d{1,3}(?:[,.]\d{3})+|\d++)(?!\w|[.-]\w))
+    |(?P<count>(?:\d{1,3}(?:[,.]\d{3})+|0x[\da-f]{1,8}|\d++)(?!\w|[.-]\w)|["“']-?\d{1,10}["”'])
     |(?P<quoted>"[^"\n]{1,80}"|“[^”\n]{1,80}”|(?<!\w)'[^'\n]{1,80}'(?!\w))
     |(?P<word>https?://\S+|\#\d+|[^\W_][\w\ufffd]*+(?:(?:[./\\'’-]|::|:(?=[a-z]+-))[\w\ufffd]++)*+
         |\$\?|[❌✗✘✖✅✓✔])
@@ -61,7 +61,7 @@ def to_signs(text: str) -> SignRow:
         elif token.lastgroup == "quoted":
             sign = known.get(word[1:-1], "i") if text[token.end() : token.end() + 1] in ":,}" else "i"
         else:
-            sign = _MARKS.get(token.lastgroup or "") or ("1" if word.strip("0.,%") else "0")
+            sign = _MARKS.get(token.lastgroup or "") or ("1" if word.strip("0.,%x\"“”'") else "0")
             sign = "%" if token.lastgroup == "share" and sign == "1" else sign
         if sign != "-" and not sign == "," == signs[-1]:
             signs.append(sign)

@@ -7,7 +7,9 @@ _ENGLISH = {
     # F: a failure that happened. f: a failing state, which may also describe a feature.
     # E: a fault. e: a fault that says nothing without a count.
     "F": "failed errored crashed timed_out panicked segfaulted aborted broke regressed",
-    "f": "fail fails failing erroring crashing red broken unsuccessful",
+    "f": "fail fails failing erroring crashing red broken unsuccessful not_succeed didn't_succeed "
+    "doesn't_succeed don't_succeed not_work didn't_work doesn't_work don't_work not_working isn't_working "
+    "not_go_through didn't_go_through",
     "E": "failure failures error errors",
     "e": "offense offenses offence offences violation violations regressions cancelled canceled unexpected "
     "interrupted would_be_reformatted issue_found issues_found",
@@ -16,7 +18,7 @@ _ENGLISH = {
     "no_go nok ❌ ✗ ✘ ✖",
     # P: a pass. S: a skip.
     "P": "red_then_green red_green passed passing pass passes ok okay success successes successful "
-    "successfully succeeded green clean approved lgtm ✅ ✓ ✔",
+    "successfully succeeds succeeded green clean approved lgtm ✅ ✓ ✔",
     "S": "skipped skip skips pending ignored deselected disabled",
     # What can pass or fail.
     "T": "test tests spec specs suite suites case cases testcase testcases example examples scenario "
@@ -26,9 +28,10 @@ _ENGLISH = {
     "testing task command pytest unittest jest vitest mocha playwright cypress rspec phpunit tox nox mypy "
     "ruff eslint tsc clippy ctest make gradle mvn maven cargo npm retest workflow target targets",
     # r: running. X, C: an exit code. n: not. 0, 1: counts in words.
-    "r": "while_running ran run runs executed collected collecting running tested total",
+    "r": "while_running written ran run runs executed collected collecting running tested total",
     "X": "exit exited exitcode exit_code exit_status exitstatus rc returncode return_code retcode "
-    "errorlevel exit_value $? non_zero_exit",
+    "errorlevel exit_value $? non_zero_exit by_signal with_signal returned_exit_code "
+    "returned_exit_status",
     "C": "code",
     "n": "not never didn't doesn't don't isn't aren't wasn't weren't won't haven't hasn't cannot can't "
     "couldn't no_longer unable",
@@ -58,19 +61,20 @@ _ENGLISH = {
     ",": "and but then so however although",
     "-": "known get available there is are was were be been has have had did does do still all the an any "
     "every each unit integration regression acceptance manual automated new more other also currently yet "
-    "just only both everything it got went keeps finished completed ended previous type syntax could",
+    "just only both everything it got went keeps finish finished complete completed ended previous "
+    "type syntax could",
 }
 
 _PORTUGUESE = {
     "F": "falhou falharam falhado falhados falhos quebrou quebraram deu_erro deu_ruim estourou abortado",
     "f": "falham falhando quebrado quebrados quebrada quebrando vermelho vermelha vermelhos com_falha "
-    "com_falhas com_erro com_erros",
+    "com_falhas com_erro com_erros sem_sucesso sem_êxito não_funciona não_funcionam não_funcionou",
     "E": "falha falhas erro erros",
     "e": "problemas_encontrados violações regressões cancelados",
     "R": "reprovado reprovada reprovados reprovadas reprovou rejeitado rejeitada precisa_de_ajustes "
     "precisa_de_correções requer_ajustes",
-    "P": "passou passaram passa passam passando aprovado aprovada aprovados aprovadas sucesso com_sucesso "
-    "êxito com_êxito verde verdes bem_sucedido bem_sucedida limpo",
+    "P": "passou passaram passa passam passando aprovado aprovada aprovados aprovadas aprovou sucesso "
+    "com_sucesso êxito com_êxito verde verdes bem_sucedido bem_sucedida limpo",
     "S": "ignorado ignorados pulado pulados pendentes",
     "T": "teste testes suíte suítes caso casos cenário cenários exemplo exemplos verificação verificações "
     "compilação compila compilou resultado veredito validação revisão execução esteira arquivo arquivos "
@@ -98,7 +102,8 @@ _PORTUGUESE = {
     "N": "agora reteste após_correção após_a_correção depois_da_correção",
     ",": "e mas porém então",
     "-": "o os as todos todas tudo está estão foi foram ainda continua continuam ficou já mais unitários "
-    "de_integração de_unidade de_regressão automatizados terminou concluído concluída finalizado houve",
+    "de_integração de_unidade de_regressão automatizados terminou concluído concluída finalizado houve "
+    "teve tiveram obteve",
 }
 
 _ACCENTED = "áàâãçéêíóôõú"
