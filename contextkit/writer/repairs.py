@@ -37,7 +37,8 @@ class SyncIncomplete(ContextKitError):
     def __init__(self, done: Result, problems: tuple[ContextKitError, ...]) -> None:
         super().__init__(done, problems)
         self.written, self.warnings, self.problems = done.written, done.warnings, problems
-        self.exit_code = min(problem.exit_code for problem in problems)
+        # Exit code 3 promises that nothing was kept.
+        self.exit_code = 1 if done.written else min(problem.exit_code for problem in problems)
 
     def __str__(self) -> str:
         return "\n".join(["some projections were not rebuilt:", *map(str, self.problems)])

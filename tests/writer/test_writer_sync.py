@@ -73,11 +73,14 @@ def test_sync_leaves_current_files_as_a_formatter_saved_them_and_takes_no_lock(b
 def test_one_bad_or_busy_scope_does_not_stop_the_others(bench):
     other = bench.root / writer.create_workflow(bench.root, "other").path
     bench.lock.mkdir()
-    for exit_code, match in ((3, "tasks.json.lock: is held"), (1, "tasks.json: is missing")):
+    with pytest.raises(writer.SyncIncomplete) as caught:
+        writer.sync(bench.root, wait=0)
+    assert (caught.value.exit_code, caught.value.written) == (3, ())
+    for match in ("tasks.json.lock: is held", "tasks.json: is missing"):
         (other / "index.md").unlink()
         with pytest.raises(writer.SyncIncomplete, match=match) as caught:
             writer.sync(bench.root, wait=0)
-        assert (caught.value.exit_code, len(caught.value.written)) == (exit_code, 1)
+        assert (caught.value.exit_code, len(caught.value.written)) == (1, 1)
         assert (other / "index.md").exists()
         bench.store.unlink(missing_ok=True)
     assert not bench.store.exists()
