@@ -13,7 +13,7 @@ def browser():
         pytest.skip("chromium is not installed")
     options = ["--disable-gpu", "--disable-background-networking"]
     options += ["--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1"]
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=options)
 

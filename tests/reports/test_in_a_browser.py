@@ -97,8 +97,11 @@ def test_a_closeout_opens_its_own_stories_and_a_chart_is_one_stop(browser, demo)
         for _ in range(2):  # The second time, the address is already the story's.
             page.locator("td a[href='#task-T-002']").first.click()
             expect(page.locator("#task-T-002")).to_have_attribute("open", "")
+            expect(page.locator("#task-T-002 > summary")).to_be_focused()
             page.keyboard.press("Enter")
             expect(page.locator("#task-T-002")).not_to_have_attribute("open", "")
+        page.locator(LINKED_CHART).press("Enter")
+        expect(page.locator("#task-T-001")).to_have_attribute("open", "")
 
 
 def test_a_swipe_on_a_chart_scrolls_the_page(browser, demo):

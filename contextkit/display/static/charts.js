@@ -57,9 +57,9 @@ for (const holder of window.Plotly ? document.querySelectorAll(".ck-chart:has(> 
   plot.addEventListener("blur", () => Plotly.Fx.unhover(plot));
   plot.addEventListener("keydown", (event) => {
     const step = event.altKey || event.metaKey ? 0 : { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
-    if (event.key === "Enter") contextkit.go(stops[at].link);
-    if (!step) return;
+    if (!step && event.key !== "Enter") return;
     event.preventDefault();
+    if (!step) return contextkit.go(stops[at].link);
     at = (at + step + stops.length) % stops.length;
     point();
   });

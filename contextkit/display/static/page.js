@@ -27,4 +27,5 @@ if (!getComputedStyle(document.documentElement).getPropertyValue("--ck-folder"))
 }
 addEventListener("hashchange", contextkit.openStory);
 addEventListener("DOMContentLoaded", contextkit.openStory);
-addEventListener("click", (event) => event.target.closest("a")?.href === location.href && contextkit.openStory());
+// A link to the address that the page already has causes no hashchange.
+addEventListener("click", (event) => event.target.closest("a")?.href === location.href && setTimeout(contextkit.openStory));
