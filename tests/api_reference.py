@@ -10,8 +10,8 @@ from contextkit.project import Projects, Workflow
 
 _INTRODUCTION = """# API reference
 
-This page is generated from the docstrings, which `help()` and JupyterLab show too. Tests run each example with `root`
-naming a copy of the sample, `project = contextkit.load(root)`, and these imports:
+This page is generated from the docstrings, which `help()` and JupyterLab show too. Tests run each example
+with `root` naming a copy of the sample, `project = contextkit.load(root)`, and these imports:
 
 ```python
 import contextkit

@@ -1,4 +1,4 @@
-"""Regenerates what the tests compare with: ``schemas/``, the generated pages and the notebooks' stored outputs.
+"""Regenerates what the tests compare with: ``schemas/``, two pages and the notebooks' stored outputs.
 
 Run ``python tests/refresh.py`` after a change that is meant to alter them, and read the diff.
 """

@@ -118,7 +118,7 @@ def cycle_time_histogram(project: Project) -> go.Figure:
             "range": [0, width * (len(counts) + 1)],
             "showgrid": False,
         },
-        y=style.count_axis("Tasks", counts.max()),
+        y=style.count_axis("Tasks", int(counts.max())),
         height=360,
         showlegend=True,
         shapes=_percentile_lines("x", levels, unit),

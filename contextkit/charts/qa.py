@@ -1,5 +1,7 @@
 """Charts of how often work comes back from QA."""
 
+from typing import Literal
+
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -12,7 +14,9 @@ from contextkit.text import percent, plural
 _NONE_JUDGED = "No task has been passed or rejected by QA."
 
 
-def yield_by(project: Project, by: str = "scope") -> go.Figure:
+def yield_by(
+    project: Project, by: Literal["scope", "owner", "priority", "submitter", "area"] = "scope"
+) -> go.Figure:
     """First-pass yield of each group with its 95% interval, lowest first.
 
     Args:
@@ -25,7 +29,7 @@ def yield_by(project: Project, by: str = "scope") -> go.Figure:
     Example:
         >>> figure = charts.yield_by(project, "submitter")
     """
-    if by == "reason":
+    if str(by) == "reason":
         raise UsageError("a reason has no yield; see project.qa_by('reason')")
     table = project.qa_by(by).dropna(subset="first_pass_yield")
     if table.empty:

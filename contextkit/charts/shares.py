@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from contextkit import palette
+from contextkit.analysis.stats import Grouping
 from contextkit.charts import style
 from contextkit.evidence.grading import GRADES
 from contextkit.project import Project
@@ -14,7 +15,7 @@ from contextkit.projections.drift import STATES
 from contextkit.text import percent, plural
 
 
-def grades(project: Project, by: str | None = None) -> go.Figure:
+def grades(project: Project, by: Grouping | None = None) -> go.Figure:
     """The evidence grades of done tasks: overall, or by scope, owner or priority.
 
     Args:

@@ -6,7 +6,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from contextkit.loading.discovery import Place, find_places, owner_folders
-from contextkit.models.ids import owner_id
 from contextkit.loading.layout import MEMORY, Layout
 from contextkit.loading.legacy import LANES
 from contextkit.loading.reader import Reader
@@ -22,6 +21,7 @@ from contextkit.migration.workflows import (
     read_workflow,
     workflow_drafts,
 )
+from contextkit.models.ids import owner_id
 
 PIPELINE = "contextkit/pipeline"
 _CHECKSUMS = f"{MEMORY}/workflow-state-checksum-manifest.json"

@@ -60,7 +60,9 @@ def test_an_actor_or_a_touch_hint_stays_text(history, by):
     scope = history.workflow(HOSTILE, slug="odd")
     for actor in ("<b>x</b>", "other"):
         for _ in range(9):
-            task = scope.task(HOSTILE, touch_hints=[actor.replace("/", "")]).move("working", "testing", actor=actor)
+            task = scope.task(HOSTILE, touch_hints=[actor.replace("/", "")]).move(
+                "working", "testing", actor=actor
+            )
             task.finish() if actor == "other" else task.reject("No")
     layout = json.dumps(charts.yield_by(history.load(), by).to_plotly_json()["layout"])
     assert "&lt;b&gt;x" in layout and "<b>x" not in layout
