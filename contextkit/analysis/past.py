@@ -24,7 +24,7 @@ def at_one_moment(snapshot: Snapshot, *, is_given: bool) -> Snapshot:
     A ``now`` that was given and lies well before the last change asks for the past.
     """
     now = snapshot.now
-    later = [moment for scope in snapshot.scopes for moment in _times(scope) if moment and moment > now]
+    later = [moment for scope in snapshot.scopes for moment in _times_after(scope, now)]
     if not later:
         return snapshot
     if not is_given or abs(datetime.now(UTC) - now) < _PRESENT:
@@ -32,13 +32,13 @@ def at_one_moment(snapshot: Snapshot, *, is_given: bool) -> Snapshot:
     return replace(snapshot, now=max(later)) if max(later) - now <= _NEARLY_NOW else wind_back(snapshot, now)
 
 
-def _times(scope: Scope) -> list[datetime | None]:
+def _times_after(scope: Scope, now: datetime) -> list[datetime]:
     card = scope.definition or scope.batch
+    own = (card.created_at if card else None, scope.state.updated_at if scope.state else None)
     return [
-        card.created_at if card else None,
-        scope.state.updated_at if scope.state else None,
-        *[task.created_at for task in scope.tasks],
-        *[event.at for event in scope.events],
+        *[moment for moment in own if moment and moment > now],
+        *[task.created_at for task in scope.tasks if task.created_at and task.created_at > now],
+        *[event.at for event in scope.events if event.at and event.at > now],
     ]
 
 

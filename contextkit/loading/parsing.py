@@ -39,8 +39,9 @@ def refuse(code: str, path: str, message: str, line: int | None = None) -> NoRet
 
 def decode(data: bytes, path: str) -> str:
     """The text of a UTF-8 file, without a byte-order mark."""
+    data = data.removeprefix(codecs.BOM_UTF8)
     try:
-        return data.decode("utf-8-sig")
+        return data.decode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         refuse("invalid-encoding", path, "is not UTF-8 text; save it as UTF-8", line)

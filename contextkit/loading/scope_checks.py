@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from operator import attrgetter
+from operator import attrgetter, lt
 
 from contextkit.loading.cycles import find_cycles
 from contextkit.loading.discovery import Place
@@ -23,7 +23,6 @@ from contextkit.text import name_some
 
 _OLD_LOCK_SECONDS = 60
 _USUAL_MANIFEST = (2, REQUIRED_CONTEXT, OPTIONAL_CONTEXT)
-_revision = attrgetter("revision")
 
 
 def check_entries(reader: Reader, path: str, entries: set[str], pipeline: set[str]) -> None:
@@ -58,13 +57,15 @@ def check_store(reader: Reader, path: str, store: TaskStore | None, lock: str | 
                 reader.warn("old-lock", f"{path}.lock", message)
     if store is None:
         return
-    last = {event.task_id: event for event in sorted(store.events, key=_revision)}
-    if len(set(map(_revision, store.events))) < len(store.events):
-        _report_shared_revisions(reader, path, store.events)
+    events: Sequence[Event] = store.events
+    revisions = [event.revision for event in events]
+    if not all(map(lt, revisions, revisions[1:])):
+        _report_shared_revisions(reader, path, events)
+        events = sorted(events, key=attrgetter("revision"))
+    last = {event.task_id: event.to_status for event in events}
     for position, task in enumerate(store.tasks):
-        final = last.get(task.id)
-        if final and final.to_status != task.status:
-            message = f"task {task.id} is {task.status}, but its last event goes to {final.to_status}"
+        if (final := last.get(task.id, task.status)) != task.status:
+            message = f"task {task.id} is {task.status}, but its last event goes to {final}"
             reader.warn("status-disagrees", path, message, f"tasks[{position}].status")
     for cycle in find_cycles({task.id: task.depends_on for task in store.tasks}):
         reader.warn("dependency-cycle", path, f"tasks {name_some(cycle)} wait for each other in a cycle")
@@ -73,6 +74,8 @@ def check_store(reader: Reader, path: str, store: TaskStore | None, lock: str | 
 def _report_shared_revisions(reader: Reader, path: str, events: Sequence[Event]) -> None:
     seen: dict[int, Event] = {}
     clashes = [(n, e) for n, e in enumerate(events) if seen.setdefault(e.revision, e) is not e]
+    if not clashes:
+        return
     position, event = clashes[0]
     more = f" ({len(clashes) - 1} more in this file)" if len(clashes) > 1 else ""
     message = (

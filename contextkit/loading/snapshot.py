@@ -24,7 +24,7 @@ from contextkit.models.ids import owner_id
 from contextkit.models.notes import Deliberation, Session
 from contextkit.models.owners import Business, Operation
 
-_MANY_OBJECTS = 20_000
+_MANY_OBJECTS = 2_000
 
 
 @dataclass(frozen=True, repr=False)

@@ -40,7 +40,7 @@ def first_repeat(entries: Sequence[str]) -> tuple[int, int] | None:
 
 
 def _distinct(entries: tuple[str, ...]) -> tuple[str, ...]:
-    if len(entries) > 1 and (repeat := first_repeat(entries)):
+    if len(set(entries)) < len(entries) and (repeat := first_repeat(entries)):
         raise ValueError(f"repeats the entry {entries[repeat[0]]!r}")
     return entries
 

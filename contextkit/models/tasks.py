@@ -6,7 +6,6 @@ from operator import attrgetter
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
-from pydantic.alias_generators import to_camel
 from pydantic.dataclasses import dataclass
 
 from contextkit.models.base import (
@@ -28,8 +27,7 @@ PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 MIGRATION_MARKER = "migration:v3:"
 MIGRATED_REPORTS = "reports/migrated/"
 
-_LISTS = ("depends_on", "acceptance", "touch_hints", "evidence_refs", "report_refs")
-_lists_of = attrgetter(*_LISTS)
+_LISTS = ("dependsOn", "acceptance", "touchHints", "evidenceRefs", "reportRefs")
 
 LEGAL_MOVES: dict[Status, tuple[Status, ...]] = {
     "backlog": ("working", "cancelled"),
@@ -180,9 +178,10 @@ def _distinct_ids(array: str, ids: list[str]) -> set[str]:
 
 def _check_tasks(tasks: Sequence[Task], task_ids: set[str]) -> None:
     for position, task in enumerate(tasks):
-        for entries in _lists_of(task):
+        lists = (task.depends_on, task.acceptance, task.touch_hints, task.evidence_refs, task.report_refs)
+        for entries in lists:
             if len(entries) > 1 and len(set(entries)) < len(entries):
-                key = to_camel(_LISTS[_lists_of(task).index(entries)])
+                key = _LISTS[lists.index(entries)]
                 raise broken_rule(f"tasks[{position}].{key}", f"task {task.id} repeats an entry")
         if task.created_at and task.updated_at and task.updated_at < task.created_at:
             raise broken_rule(

@@ -10,8 +10,8 @@ from pydantic_core import core_schema
 _ISO_DATE = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
 # What JavaScript's Date.parse takes beyond ISO 8601: a small number, or a day beside words or slashes.
 _LOOSE_DATE = re.compile(r"[a-z .,]{0,30}[0-9]{1,4}([ ,./-][a-z0-9 ,.:/+()-]{0,80})?", re.IGNORECASE)
-_PLAIN_UTC = r"^2[0-9]{3}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}Z$"
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_USUAL = r"^2[0-9]{3}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}"
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LAST_MILLISECOND = 253_402_300_799_999
 
 
@@ -43,7 +43,11 @@ _TIMESTAMP = core_schema.union_schema(
     [
         # The usual form. Times that share one `UTC` object compare several times faster than pydantic's.
         core_schema.no_info_after_validator_function(
-            datetime.fromisoformat, core_schema.str_schema(strict=True, pattern=_PLAIN_UTC)
+            datetime.fromisoformat, core_schema.str_schema(strict=True, pattern=_USUAL + "Z$")
+        ),
+        core_schema.no_info_after_validator_function(
+            lambda text: datetime.fromisoformat(text).astimezone(UTC),
+            core_schema.str_schema(strict=True, pattern=_USUAL + "[+-][0-9]{2}:[0-9]{2}$"),
         ),
         # The lower bound keeps "2026" from being read as seconds since 1970.
         core_schema.datetime_schema(strict=True, tz_constraint=0, gt=datetime(1980, 1, 1, tzinfo=UTC)),
@@ -54,7 +58,7 @@ _TIMESTAMP = core_schema.union_schema(
     custom_error_message="should be a time such as 2026-01-05T09:00:00.000Z",
 )
 _EPOCH_MS = core_schema.no_info_after_validator_function(
-    lambda number: _EPOCH + timedelta(milliseconds=number),
+    lambda number: EPOCH + timedelta(milliseconds=number),
     core_schema.float_schema(strict=True, ge=0, le=_LAST_MILLISECOND, allow_inf_nan=False),
 )
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from contextkit.models.base import STATUSES
 from contextkit.models.tasks import PRIORITIES
+from contextkit.models.times import EPOCH
 
 Column = Callable[[Sequence[Any]], Any]
 Schema = Mapping[str, tuple[Column, str]]
@@ -34,8 +35,9 @@ def texts(values: Sequence[tuple[str, ...] | None]) -> Any:
 
 def time(values: Sequence[Any]) -> Any:
     """``datetime64[us, UTC]``."""
-    naive = pa.array(values, pa.timestamp("us")).to_numpy(zero_copy_only=False)
-    return pd.array(naive).view("datetime64[us, UTC]")
+    # Arrow converts lengths of time three times faster than times with a zone.
+    elapsed = duration([moment and moment - EPOCH for moment in values])
+    return pd.array(elapsed.view("datetime64[us]")).view("datetime64[us, UTC]")
 
 
 def day(values: Sequence[Any]) -> Any:
@@ -50,7 +52,7 @@ def duration(values: Sequence[Any]) -> Any:
 
 def count(values: Sequence[int]) -> Any:
     """``int64``."""
-    return np.array(values, dtype=np.int64)
+    return np.fromiter(values, dtype=np.int64, count=len(values))
 
 
 def flag(values: Sequence[bool]) -> Any:
@@ -76,10 +78,10 @@ def number(values: Sequence[float | None]) -> Any:
 def category(names: Sequence[str]) -> Column:
     """An ordered category of these names."""
     dtype = pd.CategoricalDtype(list(names), ordered=True)
-    codes: dict[str | None, int] = {None: -1, **{name: code for code, name in enumerate(names)}}
+    codes: dict[str | None, int] = {None: 255, **{name: code for code, name in enumerate(names)}}
 
     def column(values: Sequence[str | None]) -> Any:
-        numbers = np.fromiter(map(codes.__getitem__, values), dtype=np.int8, count=len(values))
+        numbers = np.frombuffer(bytearray([codes[value] for value in values]), dtype=np.int8)  # 255 is -1.
         return pd.Categorical.from_codes(numbers, dtype=dtype, validate=False)
 
     return column

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from contextkit.loading import Scope
 from contextkit.models.base import STATUSES
@@ -67,18 +69,18 @@ EVENTS: c.Schema = {
 
 def events_table(scopes: Sequence[Scope]) -> pd.DataFrame:
     """One row per move, by scope and then by revision."""
-    by_revision = attrgetter("revision")
-    events = list(chain.from_iterable(sorted(scope.events, key=by_revision) for scope in scopes))
+    events = list(chain.from_iterable(scope.events for scope in scopes))
+    sizes, revisions = [len(scope.events) for scope in scopes], c.count([event.revision for event in events])
     source = c.status([event.from_status for event in events])
     target = c.status([event.to_status for event in events])
     # Only a move to an earlier status can be one of these three, so only those events are asked.
     flags, backwards = np.zeros((3, len(events)), dtype=bool), np.flatnonzero(target.codes < source.codes)
     flags.T[backwards] = np.reshape([_flags_of(events[row]) for row in backwards.tolist()], (-1, 3))
     table = {
-        "scope": c.repeated([scope.id for scope in scopes], [len(scope.events) for scope in scopes]),
+        "scope": c.repeated([scope.id for scope in scopes], sizes),
         "id": c.text([event.id for event in events]),
         "task_id": c.text([event.task_id for event in events]),
-        "revision": c.count([event.revision for event in events]),
+        "revision": revisions,
         "at": c.time([event.at for event in events]),
         "from_status": source,
         "to_status": target,
@@ -88,25 +90,27 @@ def events_table(scopes: Sequence[Scope]) -> pd.DataFrame:
         "evidence_refs": c.texts([event.evidence_refs for event in events]),
         "report_refs": c.texts([event.report_refs for event in events]),
     }
-    return pd.DataFrame(table, copy=False)
+    stored, order = pd.DataFrame(table, copy=False), np.lexsort((revisions, _scope_rows(sizes)))
+    return stored if np.all(order[:-1] < order[1:]) else stored.take(order).reset_index(drop=True)
 
 
 def tasks_table(scopes: Sequence[Scope], events: pd.DataFrame) -> pd.DataFrame:
     """One row per task, in stored order, with what its events say about it."""
     tasks = [task for scope in scopes for task in scope.tasks]
     sizes = [len(scope.tasks) for scope in scopes]
+    ids = c.text([task.id for task in tasks])
     status = c.status([task.status for task in tasks])
     created = c.time([task.created_at for task in tasks])
     table = {
         "scope": c.repeated([scope.id for scope in scopes], sizes),
-        "id": c.text([task.id for task in tasks]),
+        "id": ids,
         "title": c.text([task.title for task in tasks]),
         "status": status,
         "priority": c.priority([task.priority for task in tasks]),
         "owner": c.repeated([scope.owner for scope in scopes], sizes),
         "created_at": created,
         "updated_at": c.time([task.updated_at for task in tasks]),
-        **_history_columns(_task_rows(scopes), events, status.codes, created),
+        **_history_columns(_task_rows(scopes, ids, events), events, status.codes, created),
         "batch_id": c.text([task.batch_id for task in tasks]),
         "depends_on": c.texts([task.depends_on for task in tasks]),
         "acceptance": c.texts([task.acceptance for task in tasks]),
@@ -117,15 +121,19 @@ def tasks_table(scopes: Sequence[Scope], events: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(table, copy=False)
 
 
-def _task_rows(scopes: Sequence[Scope]) -> Any:
-    """For each row of the events table, the row of its task."""
-    rows: list[int] = []
-    by_revision, offset = attrgetter("revision"), 0
-    for scope in scopes:
-        row_of = {task.id: row for row, task in enumerate(scope.tasks, offset)}
-        rows += [row_of[event.task_id] for event in sorted(scope.events, key=by_revision)]
-        offset += len(row_of)
-    return np.array(rows, dtype=np.int64)
+def _scope_rows(sizes: Sequence[int]) -> Any:
+    """For each row of a table with so many rows for each scope, the position of its scope."""
+    return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def _task_rows(scopes: Sequence[Scope], ids: Any, events: pd.DataFrame) -> Any:
+    """For each row of the events table, the row of its task. A scope and an id make one number."""
+    codes, names = ids.factorize()
+    moved = pc.index_in(pa.array(events["task_id"].array), pa.array(names)).to_numpy()
+    keys = _scope_rows([len(scope.tasks) for scope in scopes]) * len(names) + codes
+    return pd.Index(keys).get_indexer(
+        _scope_rows([len(scope.events) for scope in scopes]) * len(names) + moved
+    )
 
 
 def _history_columns(rows: Any, events: pd.DataFrame, status: Any, created: Any) -> dict[str, Any]:
