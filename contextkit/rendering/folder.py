@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
@@ -118,6 +119,16 @@ class Folder:
         if figures:
             self.saved[name] = figures
 
+    def replace_index(self, name: str, page: str, tables: Mapping[str, bytes]) -> None:
+        """Write an index and its long tables. The tables that are ours are those that its page links to."""
+        earlier = self.page(f"{name}.html")
+        beside = {file for file in self.names() if file.startswith(f"{name}.") and file.endswith(".csv")}
+        ours = {file for file in beside if f'href="{quote(file)}"' in earlier}
+        for file in tables.keys() & (beside - ours):
+            _refuse(self.path / file)
+        gone = (file for file in ours if f'href="{quote(file)}"' not in page)
+        self.put({**dict.fromkeys(gone), **tables, f"{name}.html": page.encode(errors="replace")})
+
     def share(self, name: str, text: Callable[[], str]) -> None:
         """Write a file that pages share, once in a run."""
         if name not in self._shared:
@@ -130,7 +141,7 @@ class Folder:
         """A page that we made, or nothing."""
         return (self.path / file).read_bytes().decode(errors="replace") if _is_ours(self.path / file) else ""
 
-    def put(self, files: Mapping[str, bytes]) -> None:
+    def put(self, files: Mapping[str, bytes | None]) -> None:
         """Write files that belong to no report."""
         self._destination.put(files)
 

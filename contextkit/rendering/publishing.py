@@ -126,7 +126,7 @@ class Publisher:
         notebook = nbformat.from_dict({"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": cells})
         downloads = Downloads(address.name, notebook)
         page = self._page(notebook, address, index.TITLE, downloads, self._out.path) + self._signature
-        self._out.put(downloads.files | {f"{address.name}.html": page.encode(errors="replace")})
+        self._out.replace_index(address.name, page, downloads.files)
 
     def _page(self, notebook: Any, address: Address, title: str, downloads: Downloads, pictures: Path) -> str:
         navigation = self._links.navigation(address)
