@@ -170,7 +170,7 @@ def _of_workflow(judge: "Judge", scope: Scope, state: WorkflowState, cycle: int)
     if state.status == "done" and state.qa.status == "pending":
         detail = "the workflow is marked done, but its QA is pending"
         yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.redo_qa(scope))
-    elif state.qa.status == "passed" and all(each.kind == "empty" for each in references):
+    elif state.qa.status == "passed" and all(each.kind == "empty" or each.old for each in references):
         detail = "QA is marked passed, but " + ("; ".join(map(described, references)) or "cites nothing")
         yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.add_evidence(scope, None))
     for each, remedy in remedies.replacements(scope, None, [each for each in references if each.breaks]):

@@ -45,6 +45,13 @@ class Files:
 
     def find(self, base: str, path: str, *, any_case: bool = False) -> Entry | None:
         """What a path with ``/`` names from a folder, or in the other place of the package that it enters."""
+        found = self._find(base, path, any_case)
+        # A package in done/ lies one folder deeper, and a path that climbs out of it must still arrive.
+        if found is None and path.startswith("../") and (other := self.other_place(base)):
+            return self._find(other, path, any_case)
+        return found
+
+    def _find(self, base: str, path: str, any_case: bool) -> Entry | None:
         if ".." in path or os.path.isabs(path):
             whole = self._absolute(path) if os.path.isabs(path) else os.path.normpath(f"{base}/{path}")
             if not self.layout.holds(whole):
@@ -231,6 +238,11 @@ def digest(chunks: Iterable[bytes]) -> str:
             chunk = chunk.removeprefix(codecs.BOM_UTF8)
         total.update(chunk.replace(b"\r\n", b"\n") if is_text else chunk)
     return total.hexdigest()
+
+
+def copy_mark(path: str) -> str:
+    """The end of a file's stem. In the name of an attached copy, it is the start of its `digest`."""
+    return os.path.splitext(path)[0].rpartition("-")[2]
 
 
 def _kind(entry: os.DirEntry[str]) -> EntryKind:

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from contextkit.evidence.files import Files, digest
+from contextkit.evidence.files import Files, copy_mark, digest
 from contextkit.evidence.kinds import RECORDS, Reference
 from contextkit.evidence.spelling import is_program
 from contextkit.loading.scopes import Scope
@@ -55,16 +56,36 @@ def before_the_rejection(
     return offered_again(reference) if reference.written and not is_receipt else None
 
 
+def against_rework(reference: Reference, scope: Scope) -> Reference:
+    """A reference of a workflow's QA. A pass is old if it started before a task now done was rejected."""
+    started = reference.outcome.started if reference.outcome and reference.kind == "result" else None
+    if started is None or scope.store is None:
+        return reference
+    done = {task.id for task in scope.tasks if task.status == "done"}
+    times = (e.at for e in scope.store.events if e.is_rejection and e.at and e.task_id in done)
+    last = max(times, default=None)
+    why = last and _is_decisive(started, last) and _earlier("ran on", _aware(started), last)
+    return reference._replace(old=True, cause=why) if why else reference
+
+
 def rejection_words(rejected_at: datetime | None) -> str:
     """``the rejection of 9 March``."""
     return f"the rejection of {_day(rejected_at)}" if rejected_at else "the last rejection"
 
 
 class Rewrites:
-    """Asks git whether a file that is offered again has changed since a rejection."""
+    """Tells whether a file that is offered again has changed since a rejection."""
 
     def __init__(self, files: Files) -> None:
         self._files = files
+
+    def copy_of(self, file: str, earlier: Iterable[str]) -> str | None:
+        """The name of an attached copy, among some paths, that holds what a file holds. Its name tells."""
+        copies = {mark: path for path in sorted(earlier) if len(mark := copy_mark(path)) == 8}
+        with suppress(InvalidAuthority):
+            if copies and (copy := copies.get(digest(self._files.chunks(file))[:8])):
+                return os.path.basename(copy)
+        return None
 
     def doubt(self, named: str, scope: Scope, task: Task, history: Sequence[Event]) -> str | None:
         """None if a file, or any in a folder, has changed. Otherwise any words to add to the cause."""

@@ -104,9 +104,11 @@ class Offers:
         return before_the_rejection(reference, self._history[self._start - 1].at, self._offered_again)
 
     def _offered_again(self, reference: Reference) -> str | None:
-        if self._classifier.identity(self._scope.place.folder, reference.ref) not in self._earlier:
-            return None
         file = reference.file
+        if self._classifier.identity(self._scope.place.folder, reference.ref) not in self._earlier:
+            # An attached copy stands for its content: its name is nobody's word that there was a new run.
+            copy = file and reference.kind != "failed" and self._rewrites.copy_of(file, self._earlier)
+            return f"the same as {copy}, which was given before {self._rejection}" if copy else None
         doubt = self._rewrites.doubt(file, self._scope, self._task, self._history) if file else ""
         if doubt is None:
             self._rewritten.add(reference.ref)

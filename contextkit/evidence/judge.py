@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from contextkit.evidence import amendments
 from contextkit.evidence.files import Files
-from contextkit.evidence.freshness import Rewrites
+from contextkit.evidence.freshness import Rewrites, against_rework
 from contextkit.evidence.grading import Offers, TaskEvidence
 from contextkit.evidence.kinds import Classifier, Reference
 from contextkit.evidence.records import Records, read_records, records_until
@@ -54,6 +54,10 @@ class Judge:
         """What one reference is, apart from any task."""
         return self._classifier.classify(scope.place.folder, text)
 
+    def named_files(self, scope: Scope, text: str) -> list[Reference]:
+        """Each file that any word of a reference names."""
+        return self._classifier.named_files(scope.place.folder, text)
+
     def task(
         self, scope: Scope, task: Task, history: Sequence[Event], until: datetime | None = None
     ) -> TaskEvidence:
@@ -77,9 +81,8 @@ class Judge:
 
     def qa(self, scope: Scope) -> tuple[Reference, ...]:
         """The references of a workflow's own QA receipt. All of them count."""
-        return (
-            tuple(self.reference(scope, ref) for ref in scope.state.qa.evidence_refs) if scope.state else ()
-        )
+        refs = scope.state.qa.evidence_refs if scope.state else ()
+        return tuple(against_rework(self.reference(scope, ref), scope) for ref in refs)
 
     def report_file(self, scope: Scope, ref: str) -> str | None:
         """The absolute path of the file that a report reference names under the scope's folder."""

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from contextkit.evidence import spelling
@@ -19,6 +20,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 RECORDS = os.path.join("", "reports", "records")
 
 _NOT_A_RUNNERS = ("markdown", "log", "unread")
+_URLS = ("http://", "https://")
+_NO_PATH = (MIGRATION_MARKER, *_URLS)
 _WORDS_IN_A_PATH = 12
 _STAND_IN = "a/b.c"
 
@@ -95,18 +98,26 @@ class Classifier:
         text = trim(ref)
         if text.startswith(MIGRATION_MARKER):
             return Reference(ref, "migrated", "carried over from 3.x, with no proof of its own")
-        if text.startswith(("http://", "https://")):
+        if text.startswith(_URLS):
             return Reference(ref, "url")
         entry, written, rest = self._named(folder, text)
         found = self._at(ref, entry, written) if entry else self._absent(folder, ref, written)
         if found.kind == "failed":
             return found
-        for word in rest:
-            if (other := self._mentioned(folder, word)) and self._content(other).kind == "failed":
-                return self._at(ref, other, spelling.bare(word.rpartition("=")[2]))
+        for other in self._in_words(folder, ref, rest):
+            if other.kind == "failed":
+                return other
         if entry and not rest and _is_more_than_a_word(written):
             return found
         return _with_receipt(found, text, rest)
+
+    def named_files(self, folder: str, ref: str) -> list[Reference]:
+        """Each file that any word of a reference names, judged by itself."""
+        if (text := trim(ref)).startswith(_NO_PATH):
+            return []
+        entry, written, rest = self._named(folder, text)
+        named = [*([self._at(ref, entry, written)] if entry else []), *self._in_words(folder, ref, rest)]
+        return [each for each in named if each.file and os.path.isfile(each.file)]
 
     def identity(self, folder: str, ref: str) -> str:
         """What two spellings of one reference have in common. No file is read for it."""
@@ -115,7 +126,9 @@ class Classifier:
 
     def _named(self, folder: str, text: str) -> _Named:
         if entry := self._find(folder, text):
-            return _Named(entry, spelling.bare(text), [])
+            # Signs such as "#" may be part of the name.
+            is_literal = text.endswith(os.path.basename(entry.path)) and not text.startswith("file:")
+            return _Named(entry, spelling.plain(text) if is_literal else spelling.bare(text), [])
         words = spelling.split_words(text) or [text]
         for end in range(min(len(words) - 1, _WORDS_IN_A_PATH), 1, -1):
             if "." in words[end - 1][:-1] and (entry := self._find(folder, start := " ".join(words[:end]))):
@@ -131,6 +144,11 @@ class Classifier:
             is_spaced = not spelling.has_extension(first) and spelling.has_extension(whole)
             return _Named(None, whole if is_spaced else first, words[1:])
         return _Named(None, None, words)
+
+    def _in_words(self, folder: str, ref: str, words: list[str]) -> Iterator[Reference]:
+        for word in words:
+            if entry := self._mentioned(folder, word):
+                yield self._at(ref, entry, spelling.bare(word.rpartition("=")[2]))
 
     def _mentioned(self, folder: str, word: str) -> Entry | None:
         """What one word of a sentence names. The same few words come up in task after task."""

@@ -53,10 +53,25 @@ def spellings(text: str) -> list[str]:
 
 def bare(text: str) -> str:
     """A text less all the decorations of a path."""
-    path = spellings(text)[-1]
+    return plain(spellings(text)[-1])
+
+
+def plain(path: str) -> str:
+    """A path with ``/``, and with no ``./`` in front."""
+    path = path.replace("\\", "/")
     while path.startswith("./"):
         path = path[2:]
     return path
+
+
+def respelled(text: str, written: str, path: str) -> str:
+    """A text with another path wherever it spells one that is ``written`` so. Every other word stays."""
+    signs = (
+        r"[/\\]" if sign == "/" else f"(?:{re.escape(sign)}|(?i:%{sign.encode(errors='replace').hex('%')}))"
+        for sign in written
+    )
+    spelled = rf"(?<![\w./\\-])(?:file://)?(?:\.[/\\])*{''.join(signs)}(?![\w/\\-]|\.\w)"
+    return re.sub(spelled, lambda _: path, text)
 
 
 def has_extension(path: str) -> bool:

@@ -9,7 +9,7 @@ from contextkit.evidence import Judge
 from contextkit.loading.layout import StrPath
 from contextkit.models.base import trim
 from contextkit.models.records import Amendment, record_file
-from contextkit.writer import inputs, proof, reports
+from contextkit.writer import attachments, inputs, proof, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
@@ -149,12 +149,10 @@ def amending(mending: Mending, expected: int | None, *, judged: bool = True) -> 
     """The request for an amendment. Unless ``judged``, its evidence is stored unread."""
     task_id = mending.task_id
 
-    def offered(current: Current) -> proof.Offer:
-        return (
-            proof.offer(current, mending.add, mending.attach, task_id)
-            if judged
-            else proof.Offer(tuple(mending.add), {})
-        )
+    def offered(current: Current) -> attachments.Offer:
+        if not judged:
+            return attachments.Offer(tuple(mending.add), {})
+        return attachments.offer(current, mending.add, mending.attach, task_id)
 
     def rule(current: Current) -> ScopeChange:
         offer, listed = offered(current), _listed(current, task_id)

@@ -130,9 +130,9 @@ def moving(move: Move, expected: int, attach: Sequence[Path] = (), *, judged: bo
     def offered(current: Current) -> tuple[Move, dict[str, bytes]]:
         if not judged:
             return move, {}
-        from contextkit.writer import proof  # Most moves carry no evidence, and should start fast.
+        from contextkit.writer import attachments  # Most moves carry no evidence, and should start fast.
 
-        offer = proof.offer(current, move.evidence_refs, attach, move.task_id)
+        offer = attachments.offer(current, move.evidence_refs, attach, move.task_id)
         return replace(move, evidence_refs=offer.refs), offer.copies
 
     def rule(current: Current) -> ScopeChange:

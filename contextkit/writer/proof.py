@@ -1,63 +1,23 @@
-"""Offers evidence: copies files into a scope, and refuses what the gate would fail.
+"""Refuses what the gate would fail, and warns of evidence that proves nothing.
 
 Every judgement is the shared `Judge`'s, made on the scope as it will be once the change is written.
 """
 
 import os
-import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 from contextkit.evidence import Judge
 from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.kinds import Reference
-from contextkit.loading.layout import MAX_FILE_BYTES
 from contextkit.loading.scopes import Scope
-from contextkit.models.tasks import altered
-from contextkit.writer import inputs
-from contextkit.writer.core.commit import fingerprinted
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.rules.tasks import HOW_TO_PROVE, find_task
 from contextkit.writer.scopes import Current, ScopeChange, changed_scope
 
-
-@dataclass(frozen=True)
-class Offer:
-    """References as they are to be stored, and the copies that they name, by path from the scope's folder."""
-
-    refs: tuple[str, ...]
-    copies: dict[str, bytes]
-
-
-def offer(current: Current, refs: Sequence[str], attach: Sequence[Path], task_id: str | None = None) -> Offer:
-    """Attach the given files, and each test runner's file that ``refs`` cite from outside the scope.
-
-    One that is old for the task keeps its name, so that a copy never makes old evidence new. A file of the
-    scope that is new only by git's word is copied too, since a squash merge erases the commit that shows it.
-    """
-    judge, copies = Judge(current.layout), {}
-
-    def copy(file: Path, data: bytes) -> str:
-        name = f"reports/{fingerprinted(Path(_portable(file)), data)}"
-        copies[name] = data
-        return name
-
-    def kept(ref: str) -> str:
-        found = _as_offered(judge, current, task_id, ref)
-        file = Path(found.file or current.folder)
-        is_own = file.is_relative_to(current.folder)
-        if file.is_file() and (found.rewritten if is_own else found.is_runner_file and not found.old):
-            return copy(file, judge.files.read(str(file))) + _words_after(ref, file.name)
-        return ref
-
-    cited, own = list(map(kept, refs)), (current.folder / "reports").resolve()
-    for given in attach:
-        file = given if given.exists() else current.layout.root / given
-        data, real = _read(file, given), file.resolve()
-        is_report = real.is_relative_to(own)
-        cited.append(kept(f"reports/{real.relative_to(own).as_posix()}") if is_report else copy(file, data))
-    return Offer(tuple(dict.fromkeys(cited)), copies)
+_HOW_TO_RETEST = (
+    "Run the tests again into a new file, and give that with --attach. If it has no start time and comes out "
+    "the same, give the run's closing line with --evidence, or with --add in an amendment"
+)
 
 
 def foresee(current: Current, change: ScopeChange) -> tuple[Judge, Scope]:
@@ -78,7 +38,7 @@ def check_move(current: Current, change: ScopeChange, task_id: str, given: Seque
 def check_amendment(
     current: Current, change: ScopeChange, task_id: str | None, added: Sequence[str]
 ) -> list[str]:
-    """Refuse an amendment that cites a failure for finished work, or leaves proven work unproven."""
+    """Refuse an amendment of finished work that cites a failure, or leaves it without fresh evidence."""
     if task_id is None:
         judge, after = foresee(current, change)
         return _check_qa(current, judge.qa(after), added)
@@ -86,7 +46,8 @@ def check_amendment(
     given = tuple(each for each in graded.references if each.ref in added)
     # A task with several faults can be mended one step at a time.
     was_sound = before.grade in ("verified", "asserted")
-    if was_sound or any(each.kind == "failed" and each.breaks for each in given):
+    mends_nothing = given and graded.grade in ("reused", "unproven")
+    if was_sound or mends_nothing or any(each.kind == "failed" and each.breaks for each in given):
         _require_proof(task_id, graded)
     warnings = doubts(current, given)
     if graded.grade in ("broken", "reused", "unproven"):
@@ -99,10 +60,10 @@ def _check_qa(current: Current, references: Sequence[Reference], added: Sequence
     if current.state.qa.status == "passed":
         if failures := [each for each in given if each.kind == "failed"]:
             raise Refused("failed_evidence", f"QA that passed cannot cite a failure. {_causes(failures)}")
-        if all(each.kind == "empty" for each in references):
-            raise Refused(
-                "evidence_required", "QA that passed needs evidence. Give some with --attach or --add"
-            )
+        if all(each.kind == "empty" or each.old for each in references):
+            causes = f"{_causes(references)}. " if references else ""
+            message = f"QA that passed needs evidence. {causes}Give some with --attach or --add"
+            raise Refused("evidence_required", message)
     return doubts(current, given)
 
 
@@ -122,8 +83,9 @@ def _require_proof(task_id: str, evidence: TaskEvidence) -> None:
         raise Refused("failed_evidence", f"{message}. Fix it and cite a passing run, or reject the task")
     if evidence.grade in ("reused", "unproven", "migrated"):
         causes = _causes(evidence.references)
+        advice = _HOW_TO_RETEST if evidence.grade == "reused" else HOW_TO_PROVE
         raise Refused(
-            "evidence_required", f"task {task_id} needs fresh evidence to be done. {causes}. {HOW_TO_PROVE}"
+            "evidence_required", f"task {task_id} needs fresh evidence to be done. {causes}. {advice}"
         )
 
 
@@ -153,10 +115,7 @@ def check_closeout(current: Current, change: ScopeChange) -> list[str]:
         warnings.append(
             "the workflow has no tasks, which fails the gate unless `contextkit waive` accepts no-tasks"
         )
-    return [
-        *warnings,
-        *(f"waived: {o}" for o in verdict.waived),
-    ]
+    return [*warnings, *(f"waived: {o}" for o in verdict.waived)]
 
 
 def doubts(current: Current, references: Sequence[Reference]) -> list[str]:
@@ -187,35 +146,3 @@ def _breaks(reference: Reference, evidence: TaskEvidence) -> bool:
 
 def _causes(references: Iterable[Reference]) -> str:
     return "; ".join(f"{each.ref!r}: {each.cause}" for each in references)
-
-
-def _as_offered(judge: Judge, current: Current, task_id: str | None, ref: str) -> Reference:
-    if task_id is None:
-        return judge.reference(current.scope, ref)
-    task = altered(find_task(current.store, task_id)[1], evidence_refs=(ref,))
-    return judge.task(current.scope, task, current.store.histories()[task_id]).references[0]
-
-
-def _read(file: Path, given: Path) -> bytes:
-    if not file.is_file():
-        inputs.invalid("attach", f"{given} is not a file")
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        inputs.invalid("attach", f"{given} cannot be read: {error.strerror}")
-    if len(data) > MAX_FILE_BYTES:
-        inputs.invalid("attach", f"{given} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    return data
-
-
-def _portable(file: Path) -> str:
-    """A name that every system takes, and that reads as one word in a reference."""
-    stem, suffix = (re.sub("[^A-Za-z0-9_]+", "-", part).strip("-") for part in (file.stem, file.suffix))
-    return (stem[:60] or "file") + (f".{suffix[:10]}" if suffix else "")
-
-
-def _words_after(ref: str, name: str) -> str:
-    """What a reference says after its path, such as ``::test_half_up``."""
-    rest = ref.partition(name)[2]
-    return rest if re.match(r"[\s:#]", rest) else ""

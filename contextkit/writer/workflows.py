@@ -114,7 +114,7 @@ def completing(
     receipt: state_rules.Completion, expected: int | None, attach: Sequence[Path] = (), *, judged: bool = True
 ) -> ScopeRequest:
     """The request for a completion. Unless ``judged``, the closeout is not looked at."""
-    from contextkit.writer import proof  # The other workflow commands should start fast.
+    from contextkit.writer import attachments, proof  # The other workflow commands should start fast.
 
     if receipt.status == "passed" and not (receipt.evidence_refs or attach):
         raise Refused(
@@ -124,7 +124,7 @@ def completing(
     def offered(current: Current) -> tuple[state_rules.Completion, dict[str, bytes]]:
         if not judged or (receipt.completed(current.state) and not attach):
             return receipt, {}
-        offer = proof.offer(current, receipt.evidence_refs, attach)
+        offer = attachments.offer(current, receipt.evidence_refs, attach)
         return replace(receipt, evidence_refs=offer.refs), offer.copies
 
     def rule(current: Current) -> ScopeChange:

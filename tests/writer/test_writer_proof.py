@@ -85,18 +85,20 @@ def test_a_result_from_outside_the_scope_is_attached_and_outlives_the_next_run(t
     assert ((tested.folder / copy).read_text(), tested.grade()) == (junit(6), "verified")
 
 
-def test_other_files_and_the_scopes_own_results_are_cited_where_they_lie(tested, monkeypatch):
+def test_other_files_and_the_scopes_own_results_are_cited_where_they_lie(tested):
     put(tested.root, "docs/review.md", "Fine.")
     put(tested.root, ".env", "TOKEN=1")
     put(tested.folder, "reports/a.xml", junit())
-    monkeypatch.chdir(put(tested.folder, "reports/qa/b.xml", junit(2)).parent)
-    assert done(tested, "docs/review.md", ".env", "reports/a.xml", attach=["b.xml"]).created == ()
-    assert tested.scope.tasks[0].evidence_refs == (
-        "docs/review.md",
-        ".env",
-        "reports/a.xml",
-        "reports/qa/b.xml",
+    assert (
+        done(
+            tested,
+            "docs/review.md",
+            ".env",
+            "reports/a.xml",
+        ).created
+        == ()
     )
+    assert tested.scope.tasks[0].evidence_refs == ("docs/review.md", ".env", "reports/a.xml")
 
 
 @pytest.mark.parametrize("name", ["run.png", "Saída final #2 (ok).XML", "nul", ".hidden", "é" * 100 + ".log"])
@@ -112,7 +114,7 @@ def test_any_file_can_be_attached_from_anywhere_byte_for_byte(tested, tmp_path, 
 def test_a_file_that_cannot_be_attached_is_named(tested, monkeypatch):
     tested.refuses(Refused, "attach: gone.xml is not a file", done, tested, attach=["gone.xml"])
     tested.refuses(Refused, "attach: should be a list", done, tested, attach="junit.xml")
-    monkeypatch.setattr("contextkit.writer.proof.MAX_FILE_BYTES", 4)
+    monkeypatch.setattr("contextkit.writer.attachments.MAX_FILE_BYTES", 4)
     tested.refuses(
         Refused, "larger than the limit", done, tested, attach=[put(tested.root, "a.log", "12345")]
     )

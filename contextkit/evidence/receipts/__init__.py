@@ -16,7 +16,8 @@ _COLOUR = re.compile(r"(?:\x1b|\\u001b|\\x1b|\\033|\\e|\^\[|␛)\[[0-9;?]{0,30}[
 _PLACEHOLDER = re.compile(
     r"(?:todo|tbd|tba|fixme|wip|untested|a fazer|n/a)\b(?:\s*[:(—-]\s?.*)?"
     r"|n[/.]?a|n/d|none|null|nil|undefined|nothing"
-    r"|x+|placeholder|later|pending|pendente|nenhuma?|nada|a definir|not applicable|n.o (?:se aplica|aplic.vel)|not yet"
+    r"|x+|placeholder|later|pending|pendente|nenhuma?|nada|a definir|not applicable|not yet"
+    r"|n.o (?:se aplica|aplic.vel)"
     r"|(?:no|sem) (?:evid.nc(?:e|ias?)|proof)(?: yet)?|to (?:do|be (?:done|tested|added|determined))"
     r"|coming soon|will (?:test|add) later|(?:needs|falta) (?:testing|testar)|em breve|evidence|",
     re.DOTALL,

@@ -1,0 +1,134 @@
+"""Copies offered files into a scope's ``reports/``, so that evidence outlives the next test run.
+
+A copy has a new name, and a new name reads as new evidence. So a file that holds the same as one that is old
+for the task is never copied: that one is cited, and every reader then finds it old.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from contextkit.evidence import Judge
+from contextkit.evidence.files import copy_mark, digest
+from contextkit.evidence.kinds import Reference
+from contextkit.evidence.spelling import respelled
+from contextkit.loading.layout import MAX_FILE_BYTES
+from contextkit.models.findings import InvalidAuthority
+from contextkit.models.tasks import altered
+from contextkit.writer import inputs
+from contextkit.writer.rules.tasks import find_task
+from contextkit.writer.scopes import Current
+
+
+@dataclass(frozen=True)
+class Offer:
+    """References as they are to be stored, and the copies that they name, by path from the scope's folder."""
+
+    refs: tuple[str, ...]
+    copies: dict[str, bytes]
+
+
+def offer(current: Current, refs: Sequence[str], attach: Sequence[Path], task_id: str | None = None) -> Offer:
+    """Attach the given files, and those that ``refs`` name and that would not last where they lie."""
+    copier = _Copier(current, task_id)
+    cited = [*map(copier.cite, refs), *map(copier.attach, attach)]
+    return Offer(tuple(dict.fromkeys(cited)), copier.copies)
+
+
+class _Copier:
+    def __init__(self, current: Current, task_id: str | None) -> None:
+        self._current, self._judge = current, Judge(current.layout)
+        self._task = find_task(current.store, task_id)[1] if task_id else None
+        self._history = current.store.histories()[task_id] if task_id else []
+        self.copies: dict[str, bytes] = {}
+
+    def cite(self, ref: str) -> str:
+        """A reference in which only paths have changed, to those of copies.
+
+        The next run would overwrite a runner's file outside the scope, and a squash merge would erase the
+        commit that shows a file of the scope to be rewritten.
+        """
+        whole = self._as_offered(ref)
+        for named in self._judge.named_files(self._current.scope, ref):
+            file = Path(named.file or "")
+            is_rewritten = whole.rewritten and whole.file == named.file
+            if is_rewritten if file.is_relative_to(self._current.folder) else named.is_runner_file:
+                with suppress(InvalidAuthority):  # One that cannot be read is judged where it lies.
+                    data = self._judge.files.read(str(file))
+                    ref = self._copied(ref, named.written or "", file, data)
+        return ref
+
+    def attach(self, given: Path) -> str:
+        """The reference to a copy of a file."""
+        layout = self._current.layout
+        file = Path(os.path.abspath(given if os.path.lexists(given) else layout.root / given))
+        if not file.is_file():
+            inputs.invalid("attach", f"{given} is not a file")
+        # The project may have been reached through a link.
+        tops = (top for top in reversed(file.parents) if top.resolve() == layout.root)
+        inside = next((layout.root / file.relative_to(top) for top in tops), file)
+        if layout.holds(str(inside)):
+            try:
+                found = self._judge.reference(self._current.scope, layout.locate(inside))
+            except InvalidAuthority as problem:
+                advice = "If you mean the file that it leads to, give that file's own path"
+                inputs.invalid("attach", f"{given} {problem.findings[0].message}. {advice}")
+            if found.file and found.kind == "empty" and not found.is_runner_file:
+                return self._path(found.file)  # Under another name, a seeded document would look written.
+        data = _read(file, given)
+        if inside.is_relative_to(self._current.folder) and copy_mark(str(inside)) == digest([data])[:8]:
+            return self._path(str(inside))
+        return self._copied("FILE", "FILE", file, data)
+
+    def _copied(self, ref: str, written: str, file: Path, data: bytes) -> str:
+        content = digest([data])
+        for twin in self._offered_with(content):
+            if self._as_offered(again := respelled(ref, written, self._path(twin))).old:
+                return again
+        stem, suffix = (re.sub("[^A-Za-z0-9_]+", "-", part).strip("-") for part in (file.stem, file.suffix))
+        name = f"reports/{stem[:60] or 'file'}-{content[:8]}" + (f".{suffix[:10]}" if suffix else "")
+        if (cited := respelled(ref, written, name)) != ref:
+            self.copies[name] = data
+        return cited
+
+    def _offered_with(self, content: str) -> Iterator[str]:
+        """The files that a rejected task was ever offered, and that have this digest."""
+        if self._task is None or not any(event.is_rejection for event in self._history):
+            return
+        scope, judge = self._current.scope, self._judge
+        refs = [ref for event in self._history for ref in event.evidence_refs]
+        refs += [ref for each in judge.amendments(scope, self._task.id) for ref in each.added]
+        for found in (judge.reference(scope, ref) for ref in dict.fromkeys(refs)):
+            with suppress(InvalidAuthority):
+                # To fail again in the same way is news.
+                if (
+                    found.file
+                    and found.kind != "failed"
+                    and digest(judge.files.chunks(found.file)) == content
+                ):
+                    yield found.file
+
+    def _as_offered(self, ref: str) -> Reference:
+        if self._task is None:
+            return self._judge.reference(self._current.scope, ref)
+        task = altered(self._task, evidence_refs=(ref,))
+        return self._judge.task(self._current.scope, task, self._history).references[0]
+
+    def _path(self, file: str) -> str:
+        folder = self._current.folder
+        is_own = Path(file).is_relative_to(folder)
+        return Path(file).relative_to(folder).as_posix() if is_own else self._current.layout.show(file)
+
+
+def _read(file: Path, given: Path) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        inputs.invalid("attach", f"{given} cannot be read: {error.strerror}")
+    if len(data) > MAX_FILE_BYTES:
+        inputs.invalid("attach", f"{given} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    return data

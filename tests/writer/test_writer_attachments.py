@@ -1,0 +1,165 @@
+"""A copy keeps evidence as it was offered: no word is lost, nothing leaks, and nothing old becomes new."""
+
+import re
+from datetime import timedelta
+
+import pytest
+from support import put
+
+from contextkit import writer
+from contextkit.evidence import Judge
+from contextkit.loading import load_snapshot
+from contextkit.testing import junit
+from contextkit.writer import Refused
+
+TAP = "TAP version 13\n1..1\nok 1 - sums\n"
+
+
+@pytest.fixture
+def scope(history):
+    return history.workflow("Demo")
+
+
+def folder(scope):
+    return scope.history.root / "contextkit/memory/workflows/WF-0001-demo"
+
+
+def done(scope, *refs, attach=()):
+    given = {"evidence_refs": refs, "attach": attach, "now": scope.history.tick()}
+    result = writer.move_task(
+        scope.history.root, scope.id, "T-001", "done", expected_revision=scope.revision, **given
+    )
+    scope.revision = result.revision
+    return result
+
+
+def seen(scope):
+    """The grade and the references of the task, with the marks of copies taken out."""
+    snapshot = load_snapshot(scope.history.root)
+    found = Judge(snapshot.layout).tasks(snapshot.scopes[0])["T-001"]
+    return found.grade, [re.sub("-[0-9a-f]{8}", "-X", each.ref) for each in found.references]
+
+
+@pytest.mark.parametrize("first", ["run.tap", "reports/first.tap", "attached"])
+@pytest.mark.parametrize(
+    "second", [{"attach": ["run.tap"]}, {"attach": ["other.tap"]}, {"refs": ["other.tap 1 passed"]}]
+)
+def test_an_unchanged_result_stays_old_and_a_retest_has_a_way_through(scope, first, second):
+    for name in ("run.tap", "other.tap"):
+        put(scope.history.root, name, TAP)
+    scope.report("first.tap", TAP)
+    task = scope.task("Sum").move("working", "testing")
+    done(scope, attach=["run.tap"]) if first == "attached" else task.move("done", evidence=first)
+    task.reject("Wrong").move("working", "testing")
+    refs, attach = second.get("refs", []), second.get("attach", [])
+    with pytest.raises(Refused, match=r"given before the rejection.*closing line with --evidence"):
+        done(scope, *refs, attach=attach)
+    done(scope, *refs, "1 passed", attach=attach)
+    assert seen(scope)[0] == "asserted"
+    amendment = {"attach": [put(scope.history.root, "new.tap", f"{TAP}# 4 ms\n")], "reason": "Ran again"}
+    writer.amend_task_evidence(
+        scope.history.root, scope.id, "T-001", actor="qa", expected_revision=scope.revision, **amendment
+    )
+    assert seen(scope)[0] == "verified"
+
+
+def test_the_gate_knows_the_original_of_a_copy_when_another_program_cites_it(scope):
+    put(scope.history.root, "run.tap", TAP)
+    task = scope.task("Sum").move("working", "testing")
+    done(scope, "run.tap")
+    task.reject("Wrong").finish(evidence="run.tap")
+    assert seen(scope)[0] == "reused"
+    assert "the same as run-" in scope.history.load().evidence["cause"].item()
+    with pytest.raises(Refused, match="needs fresh evidence"):
+        writer.amend_task_evidence(
+            scope.history.root,
+            scope.id,
+            "T-001",
+            attach=["run.tap"],
+            reason="Again",
+            actor="qa",
+            expected_revision=scope.revision,
+        )
+    put(scope.history.root, "run.tap", f"{TAP}# 4 ms\n")
+    assert seen(scope)[0] == "verified"
+
+
+@pytest.mark.parametrize(
+    ("given", "stored", "grade"),
+    [
+        ("out/junit.xml, all green", "reports/junit-X.xml, all green", "verified"),
+        ("[the run](out/junit%2exml#top)", "[the run](reports/junit-X.xml#top)", "verified"),
+        ("`.\\out\\junit.xml`", "`reports/junit-X.xml`", "verified"),
+        ("out/a b#2.xml", "reports/a-b-2-X.xml", "verified"),
+        ("{root}/out/junit.xml:3", "reports/junit-X.xml:3", "verified"),
+        ("6 passed, see out/junit.xml.", "6 passed, see reports/junit-X.xml.", "asserted"),
+        ("pytest --junitxml=out/junit.xml ok", "pytest --junitxml=reports/junit-X.xml ok", "asserted"),
+    ],
+)
+def test_only_the_path_changes_and_the_next_run_breaks_nothing(scope, given, stored, grade):
+    files = [put(scope.history.root, name, junit(6)) for name in ("out/junit.xml", "out/a b#2.xml")]
+    scope.task("Sum").move("working", "testing")
+    done(scope, given.format(root=scope.history.root))
+    for file in files:
+        file.write_text(junit(5, ["test_half_up"]))
+    assert seen(scope) == (grade, [stored])
+
+
+@pytest.mark.parametrize("given", ["junit.xml, 2 failed", "'junit.xml' exit 1", "[2 failed](junit.xml)"])
+def test_a_failure_in_the_words_beside_a_result_is_not_lost(scope, given):
+    put(scope.history.root, "junit.xml", junit(6))
+    scope.task("Sum").move("working", "testing")
+    with pytest.raises(Refused, match="on a failure"):
+        done(scope, given)
+
+
+def test_a_report_file_is_copied_too_but_a_copy_is_not_copied_again(scope):
+    file = put(folder(scope), "reports/junit.xml", junit(6))
+    task = scope.task("Sum").move("working", "testing")
+    (copy,) = done(scope, attach=[file]).created
+    file.write_text(junit(5, ["test_half_up"]))
+    assert seen(scope) == ("verified", ["reports/junit-X.xml"])
+    task = scope.task("Round").move("working", "testing")
+    given = {"attach": [folder(scope) / copy], "expected_revision": scope.revision}
+    assert writer.move_task(scope.history.root, scope.id, task.id, "done", **given).created == ()
+
+
+def test_a_seeded_document_proves_nothing_as_a_copy_either(scope):
+    scope.task("Sum").move("working", "testing")
+    with pytest.raises(Refused, match="nothing was written"):
+        done(scope, attach=[folder(scope) / "prd.md"])
+
+
+def test_a_link_does_not_bring_a_secret_into_the_reports(scope, tmp_path_factory):
+    root, outside = scope.history.root, tmp_path_factory.mktemp("outside")
+    (outside / "way-in").symlink_to(root)
+    (folder(scope) / "reports/qa.md").symlink_to(put(root, ".env", "TOKEN=1"))
+    (root / "run.log").symlink_to(put(outside, "key", "TOKEN=2"))
+    scope.task("Sum").move("working", "testing")
+    for link in (folder(scope) / "reports/qa.md", "run.log", outside / "way-in/run.log"):
+        with pytest.raises(Refused, match="is a link that leads out of"):
+            done(scope, attach=[link])
+    assert done(scope, attach=[outside / "key"]).created
+
+
+def test_a_path_that_climbs_out_of_the_package_survives_its_completion(scope):
+    put(scope.history.root, "docs/qa.md", "Fine.")
+    scope.task("Sum").finish(evidence="../../../../docs/qa.md")
+    scope.complete()
+    assert seen(scope)[0] == "asserted"
+
+
+def test_qa_cannot_pass_on_a_run_from_before_the_rework(scope):
+    history, task = scope.history, scope.task("Sum").finish()
+    put(history.root, "junit.xml", junit(at=history.now))
+    task.reject("Wrong").finish()
+    receipt = {
+        "qa_status": "passed",
+        "attach": ["junit.xml"],
+        "report_ref": scope.report("final.md", "Done."),
+    }
+    scope.advance("conclusion")
+    with pytest.raises(Refused, match=r"qa-unproven.*before the rejection"):
+        writer.complete_workflow(history.root, scope.id, **receipt)
+    put(history.root, "junit.xml", junit(at=history.now - timedelta(minutes=5)))
+    assert writer.complete_workflow(history.root, scope.id, **receipt).status == "done"
