@@ -66,12 +66,6 @@ def append(path: Path, content: bytes) -> None:
     _extend(path, b"\n\n" * is_started + content)
 
 
-def remove(path: Path) -> None:
-    """Delete a generated file, if it is there."""
-    refuse_inside_memory(path)
-    path.unlink(missing_ok=True)
-
-
 def _replace(path: Path, content: bytes) -> None:
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:

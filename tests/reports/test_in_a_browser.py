@@ -90,6 +90,13 @@ def test_a_row_and_a_chart_mark_lead_to_a_story_and_back(browser, demo, name, de
         assert "(2 of" in said and said.split()[0] in visit_and_return(page, lambda: chart.press("Enter"))
 
 
+@DEVICES
+def test_the_drift_page_names_no_task_and_leads_to_a_scope(browser, demo, device):
+    with opened(browser, demo / "projection-drift.html", device) as page:
+        assert fits(page)
+        visit_and_return(page, page.locator("td a[href]").first.click)
+
+
 def test_a_closeout_opens_its_own_stories_and_a_chart_is_one_stop(browser, demo):
     with opened(browser, demo / "closeout-WF-0001.html") as page:
         expect(page.locator(LINKED_CHART)).to_have_count(1)
