@@ -62,7 +62,7 @@ class Reference(NamedTuple):
     def short_cause(self) -> str | None:
         """The cause, for where the reference is shown beside it: it does not name the file again."""
         name, _, rest = (self.cause or "").partition(": ")
-        return rest if rest and self.ref.endswith(name) else self.cause
+        return rest if rest and (self.path or self.ref).endswith(name) and name in self.ref else self.cause
 
     @property
     def is_runner_file(self) -> bool:

@@ -151,7 +151,7 @@ def amending(mending: Mending, expected: int | None, *, judged: bool = True) -> 
 
     def offered(current: Current) -> attachments.Offer:
         if not judged:
-            return attachments.Offer(tuple(mending.add), {})
+            return attachments.Offer(tuple(mending.add))
         return attachments.offer(current, mending.add, mending.attach, task_id)
 
     def rule(current: Current) -> ScopeChange:
@@ -189,11 +189,10 @@ def amending(mending: Mending, expected: int | None, *, judged: bool = True) -> 
                 current.document("state"), current.state, refs, mending.report, current.now
             )
             change = replace(change, state=state)
-        return (
-            replace(change, warnings=proof.check_amendment(current, change, task_id, offer.refs))
-            if judged
-            else change
-        )
+        if not judged:
+            return change
+        with offer.as_given():
+            return replace(change, warnings=proof.check_amendment(current, change, task_id, offer.refs))
 
     def shows(current: Current) -> bool:
         added, listed = offered(current).refs, set(_listed(current, task_id))

@@ -7,8 +7,8 @@ for the task is never copied: that one is cited, and every reader then finds it 
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from contextkit.evidence import Judge
@@ -19,6 +19,7 @@ from contextkit.loading.layout import MAX_FILE_BYTES
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.tasks import altered
 from contextkit.writer import inputs
+from contextkit.writer.core.refusals import Refused
 from contextkit.writer.rules.tasks import find_task
 from contextkit.writer.scopes import Current
 
@@ -28,14 +29,27 @@ class Offer:
     """References as they are to be stored, and the copies that they name, by path from the scope's folder."""
 
     refs: tuple[str, ...]
-    copies: dict[str, bytes]
+    copies: dict[str, bytes] = field(default_factory=dict)
+    sources: dict[str, str] = field(default_factory=dict)
+    """The name that the caller gave for each copy."""
+
+    @contextmanager
+    def as_given(self) -> Iterator[None]:
+        """Have a refusal speak of the caller's files, since their copies are then never written."""
+        try:
+            yield
+        except Refused as refusal:
+            message = refusal.message
+            for copy, source in self.sources.items():
+                message = message.replace(copy, source)
+            raise Refused(refusal.reason, message) from None
 
 
 def offer(current: Current, refs: Sequence[str], attach: Sequence[Path], task_id: str | None = None) -> Offer:
     """Attach the given files, and those that ``refs`` name and that would not last where they lie."""
     copier = _Copier(current, task_id)
     cited = [*map(copier.cite, refs), *map(copier.attach, attach)]
-    return Offer(tuple(dict.fromkeys(cited)), copier.copies)
+    return Offer(tuple(dict.fromkeys(cited)), copier.copies, copier.sources)
 
 
 class _Copier:
@@ -44,6 +58,7 @@ class _Copier:
         self._task = find_task(current.store, task_id)[1] if task_id else None
         self._history = current.store.histories()[task_id] if task_id else []
         self.copies: dict[str, bytes] = {}
+        self.sources: dict[str, str] = {}
 
     def cite(self, ref: str) -> str:
         """A reference in which only paths have changed, to those of copies.
@@ -65,7 +80,7 @@ class _Copier:
         """The reference to a copy of a file."""
         layout = self._current.layout
         file = Path(os.path.abspath(given if os.path.lexists(given) else layout.root / given))
-        if not file.is_file():
+        if not os.path.isfile(file):
             inputs.invalid("attach", f"{given} is not a file")
         # The project may have been reached through a link.
         tops = (top for top in reversed(file.parents) if top.resolve() == layout.root)
@@ -81,7 +96,7 @@ class _Copier:
         data = _read(file, given)
         if inside.is_relative_to(self._current.folder) and copy_mark(str(inside)) == digest([data])[:8]:
             return self._path(str(inside))
-        return self._copied("FILE", "FILE", file, data)
+        return self._copied(given.as_posix(), given.as_posix(), file, data)
 
     def _copied(self, ref: str, written: str, file: Path, data: bytes) -> str:
         content = digest([data])
@@ -91,7 +106,7 @@ class _Copier:
         stem, suffix = (re.sub("[^A-Za-z0-9_]+", "-", part).strip("-") for part in (file.stem, file.suffix))
         name = f"reports/{stem[:60] or 'file'}-{content[:8]}" + (f".{suffix[:10]}" if suffix else "")
         if (cited := respelled(ref, written, name)) != ref:
-            self.copies[name] = data
+            self.copies[name], self.sources[name] = data, written
         return cited
 
     def _offered_with(self, content: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from contextkit.loading.layout import StrPath
 from contextkit.models.tasks import is_rejection
@@ -16,6 +17,9 @@ from contextkit.writer.rules import state as state_rules
 from contextkit.writer.rules import tasks as rules
 from contextkit.writer.rules.tasks import Move
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
+
+if TYPE_CHECKING:
+    from contextkit.writer.attachments import Offer
 
 
 def move_task(
@@ -127,26 +131,27 @@ def moving(move: Move, expected: int, attach: Sequence[Path] = (), *, judged: bo
     """The request for a move. Unless ``judged``, its evidence is stored unread, as the Node program does."""
     judged = judged and bool(move.evidence_refs or attach or move.to == "done")
 
-    def offered(current: Current) -> tuple[Move, dict[str, bytes]]:
+    def offered(current: Current) -> tuple[Move, "Offer | None"]:
         if not judged:
-            return move, {}
+            return move, None
         from contextkit.writer import attachments  # Most moves carry no evidence, and should start fast.
 
         offer = attachments.offer(current, move.evidence_refs, attach, move.task_id)
-        return replace(move, evidence_refs=offer.refs), offer.copies
+        return replace(move, evidence_refs=offer.refs), offer
 
     def rule(current: Current) -> ScopeChange:
         task = rules.find_task(current.store, move.task_id)[1]
-        final, copies = offered(current)
+        final, offer = offered(current)
         document = rules.move(current.document("store"), current.store, final, current.now)
         if current.scope.status == "done" and task.status == "done":
             raise Refused("wrong_status", f"the workflow is done. Reject {task.id} instead, which reopens it")
         reports.require_reports(current, (ref for ref in move.report_refs if ref not in task.report_refs))
-        change, warnings = ScopeChange(document, reports=copies), []
-        if judged and move.to in ("testing", "done"):
+        change, warnings = ScopeChange(document, reports=offer.copies if offer else {}), []
+        if offer and move.to in ("testing", "done"):
             from contextkit.writer import proof
 
-            warnings += proof.check_move(current, change, task.id, final.evidence_refs)
+            with offer.as_given():
+                warnings += proof.check_move(current, change, task.id, final.evidence_refs)
         if move.to in ("working", "done") and (waiting := rules.open_dependencies(current.store, task)):
             warnings.append(f"{task.id} depends on tasks that are still open: {name_some(waiting)}")
         if current.scope.status == "cancelled" and move.to != "cancelled":

@@ -128,7 +128,7 @@ def doubts(current: Current, references: Sequence[Reference]) -> list[str]:
             advice = "The gate fails a done task that cites it. Write the file, or give one with --attach"
             warnings.append(f"the evidence {each.ref!r} proves nothing yet: {each.cause}. {advice}")
         elif each.kind in ("failed", "empty") or each.old:
-            warnings.append(f"the evidence {each.ref!r} proves nothing: {each.cause}")
+            warnings.append(f"the evidence {each.ref!r} proves nothing: {each.short_cause}")
         elif each.rewritten:
             warnings.append(
                 f"only git shows that {each.path} is new, and a squash merge hides that. Use --attach"
@@ -145,4 +145,4 @@ def _breaks(reference: Reference, evidence: TaskEvidence) -> bool:
 
 
 def _causes(references: Iterable[Reference]) -> str:
-    return "; ".join(f"{each.ref!r}: {each.cause}" for each in references)
+    return "; ".join(f"{each.ref!r}: {each.short_cause}" for each in references)

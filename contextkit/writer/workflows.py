@@ -121,24 +121,25 @@ def completing(
             "evidence_required", "QA that passed needs evidence. Give it with --attach or --evidence"
         )
 
-    def offered(current: Current) -> tuple[state_rules.Completion, dict[str, bytes]]:
+    def offered(current: Current) -> tuple[state_rules.Completion, attachments.Offer]:
         if not judged or (receipt.completed(current.state) and not attach):
-            return receipt, {}
+            return receipt, attachments.Offer(receipt.evidence_refs)
         offer = attachments.offer(current, receipt.evidence_refs, attach)
-        return replace(receipt, evidence_refs=offer.refs), offer.copies
+        return replace(receipt, evidence_refs=offer.refs), offer
 
     def rule(current: Current) -> ScopeChange:
-        final, copies = offered(current)
+        final, offer = offered(current)
         if final.completed(current.state):
             return ScopeChange()
         reports.require_reports(current, [final.report_ref])
         state = state_rules.complete(current.document("state"), current.state, final, current.now)
-        change = ScopeChange(state=state, reports=copies)
-        return (
-            replace(change, warnings=proof.check_closeout(current, change) + _thin_spots(current, final))
-            if judged
-            else change
-        )
+        change = ScopeChange(state=state, reports=offer.copies)
+        if not judged:
+            return change
+        with offer.as_given():
+            return replace(
+                change, warnings=proof.check_closeout(current, change) + _thin_spots(current, final)
+            )
 
     request = state_request(rule, expected, receipt.completed)
     return replace(request, shows=lambda current: offered(current)[0].completed(current.state))

@@ -85,7 +85,6 @@ def test_a_log_fails_by_its_closing_summary(log, line, name):
         "  ✔ reports 2 failures\n\n  1 passing",
         "ℹ pass 1\nℹ fail 0\nℹ todo 1\n\n✖ failing tests:\n\n✖ later (1ms) # TODO\n  Error: x\n    at a.js",
         "payment failed\nError: declined\nserver stopped",
-        "no tests ran",
     ],
 )
 def test_any_other_log_is_plain(log):
@@ -100,3 +99,16 @@ def test_other_endings_are_not_read_as_logs():
 def test_a_line_that_powershell_appended_is_read(name):
     appended = "Result: 2 failed\r\n".encode("utf-16-le").decode()
     assert read(f"Notes on the run\n{appended}", name).kind == "failed"
+
+
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [
+        ("collected 0 items\n\n==== no tests ran in 0.01s ====\n", "empty"),
+        ("collected 2 items / 2 deselected / 0 selected\n\n==== 2 deselected in 0.01s ====\n", "empty"),
+        ("ok  \tshop/cart\t0.2s\n?   \tshop/cmd\t[no test files]\n", None),
+        ("Checked the cart.\nTODO: add more tests\n", None),
+    ],
+)
+def test_a_log_of_a_run_of_no_tests_is_empty(log, kind):
+    assert getattr(read(log, "run.log"), "kind", None) == kind

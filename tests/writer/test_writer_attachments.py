@@ -113,6 +113,14 @@ def test_a_failure_in_the_words_beside_a_result_is_not_lost(scope, given):
         done(scope, given)
 
 
+@pytest.mark.parametrize("how", ["cited", "attached"])
+def test_a_refusal_names_the_file_as_it_was_given(scope, how):
+    put(scope.history.root, "out/junit.xml", junit(5, ["test_half_up"]))
+    scope.task("Sum").move("working", "testing")
+    with pytest.raises(Refused, match=r"failure\. 'out/junit\.xml': 1 of 6 failed: test_half_up"):
+        done(scope, "out/junit.xml") if how == "cited" else done(scope, attach=["out/junit.xml"])
+
+
 def test_a_report_file_is_copied_too_but_a_copy_is_not_copied_again(scope):
     file = put(folder(scope), "reports/junit.xml", junit(6))
     task = scope.task("Sum").move("working", "testing")

@@ -99,7 +99,7 @@ def strip_colours(text: str) -> str:
 @lru_cache(maxsize=1024)
 def _read(text: str, *, strict: bool = False) -> Receipt:
     text = unicodedata.normalize("NFC", strip_colours(text)).strip()
-    if _PLACEHOLDER.fullmatch(text.lower().strip(" .-–—_?!…*`'\"<>[]()")):
+    if not strict and _PLACEHOLDER.fullmatch(text.lower().strip(" .-–—_?!…*`'\"<>[]()")):
         return Receipt("empty", text[:_QUOTED])
     row = to_signs(text)
     found = [clause for clause in clauses(row) if not strict or _sums_up(clause, row)]

@@ -1,6 +1,7 @@
 """The verdict of a Markdown page and the closing summary of a log. Neither can prove a pass."""
 
 import re
+from typing import Literal
 
 from contextkit.evidence.receipts import read_receipt, read_summary, read_verdict, strip_colours
 from contextkit.evidence.results.outcome import Outcome, one_line
@@ -51,7 +52,7 @@ def _plain(value: str) -> str:
 
 
 def read_log(text: str) -> Outcome | None:
-    """The failure that a log's last line or closing summary records, if either records one."""
+    """What a log's last line or closing summary records, if that is a failure or a run of no tests."""
     tail = strip_colours(text.rstrip()[-_LAST_CHARACTERS:]).split("\n")[-_LAST_LINES:]
     lines = [_TIME_STAMP.sub("", line[:_LONGEST_LINE]).rstrip() for line in reversed(tail)]
     for place, line in enumerate(lines):
@@ -62,7 +63,7 @@ def read_log(text: str) -> Outcome | None:
             return _ends_with(line)
         if says == "pass":
             return _failure_above(lines[place : place + _SUMMARY_LINES])
-    return None
+    return _ends_with(lines[0], "empty") if read_summary(lines[0]).says == "empty" else None
 
 
 def _failure_above(lines: list[str]) -> Outcome | None:
@@ -78,5 +79,5 @@ def _failure_above(lines: list[str]) -> Outcome | None:
     return None
 
 
-def _ends_with(line: str) -> Outcome:
-    return Outcome("failed", "log", cause=f"ends with '{one_line(line.strip('= '))}'")
+def _ends_with(line: str, kind: Literal["failed", "empty"] = "failed") -> Outcome:
+    return Outcome(kind, "log", cause=f"ends with '{one_line(line.strip('= '))}'")
