@@ -100,11 +100,12 @@ class Judge:
 
     def records(self, scope: Scope) -> Records:
         """A scope's amendments, waivers and sign-offs."""
-        return (
-            self._all_records(scope)
-            if self.as_of is None
-            else records_until(self._all_records(scope), self.as_of)
-        )
+        found = self._all_records(scope)
+        if found.waivers:
+            from contextkit.evidence.waivers import with_present_ids
+
+            found = found._replace(waivers=tuple(with_present_ids(found.waivers, scope.tasks)))
+        return found if self.as_of is None else records_until(found, self.as_of)
 
     def amendments(self, scope: Scope, task_id: str | None) -> list["Amendment"]:
         """The amendments that took effect on a task, or with None on the workflow's QA, oldest first."""

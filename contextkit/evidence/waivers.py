@@ -1,11 +1,14 @@
 """Waivers: making one for a known problem, and telling which problems each still accepts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Literal, get_args
 
 from contextkit.errors import ContextKitError, UsageError
+from contextkit.loading.reader import Filed
 from contextkit.models.records import WAIVABLE_RULES, Waiver
+from contextkit.models.tasks import Task
+from contextkit.models.times import format_instant
 from contextkit.text import name_some
 
 if TYPE_CHECKING:
@@ -24,6 +27,7 @@ def make_waiver(
     reason: str,
     until: date | None,
     now: datetime,
+    task_created_at: datetime | None = None,
 ) -> Waiver:
     """A waiver for what is wrong right now under one rule, in one task or in the scope itself."""
     if rule == "unreadable":
@@ -36,13 +40,38 @@ def make_waiver(
     if not (found := [obstacle for obstacle in under_rule if obstacle.task_id == task_id]):
         raise ContextKitError(_nothing_to_waive(rule, task_id, under_rule))
     covers = tuple(dict.fromkeys(obstacle.subject for obstacle in found if obstacle.subject))
-    fields = {"rule": rule, "task_id": task_id, "cycle": found[0].cycle, "covers": covers, "until": until}
+    fields: dict[str, object] = {
+        "rule": rule,
+        "task_id": task_id,
+        "cycle": found[0].cycle,
+        "covers": covers,
+        "until": until,
+    }
+    if task_created_at and 1970 <= task_created_at.year <= 9000:
+        fields["task_created_at"] = task_created_at.replace(
+            microsecond=task_created_at.microsecond // 1000 * 1000
+        )
     waiver = Waiver.model_validate(
         fields | {"schema_version": 1, "actor": actor, "reason": reason, "at": now}
     )
     if waiver.has_expired(now):
         raise ContextKitError(f"the end date {until} has passed, so this waiver would do nothing")
     return waiver
+
+
+def with_present_ids(waivers: Iterable[Filed[Waiver]], tasks: Sequence[Task]) -> Iterator[Filed[Waiver]]:
+    """Each waiver under the id that its task has now. Git replays a waiver's commit without stopping."""
+    born: dict[str, list[str]] = {}
+    for task in tasks:
+        if task.created_at:
+            born.setdefault(format_instant(task.created_at), []).append(task.id)
+    for path, waiver in waivers:
+        if tasks and waiver.task_id and waiver.task_created_at:
+            ids = born.get(added := format_instant(waiver.task_created_at), [])
+            if waiver.task_id not in ids:
+                present = ids[0] if len(ids) == 1 else f"{waiver.task_id} (the one added at {added})"
+                waiver = waiver.model_copy(update={"task_id": present})
+        yield Filed(path, waiver)
 
 
 def waiver_finder(waivers: Iterable[Waiver], now: datetime) -> Callable[["Obstacle"], Waiver | None]:

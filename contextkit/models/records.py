@@ -82,6 +82,8 @@ class Waiver(_Part):
     schema_version: Version1
     rule: WaivableRule
     task_id: Text | None
+    task_created_at: Instant | None = None
+    """The task's ``createdAt``. It still tells which task is meant when a rebase has changed that id."""
     cycle: Positive | None
     covers: TextList
     """The references or blockers that were at fault. One that comes later is a new problem."""

@@ -61,12 +61,18 @@ def waive(
     )
 
     def accept(current: Current) -> ScopeChange:
-        if task_id is not None:
-            find_task(current.store, task_id)
+        created = None if task_id is None else find_task(current.store, task_id)[1].created_at
         obstacles = Judge(current.layout).obstacles(current.scope, current.now)
         with _as_refusal("nothing_to_waive"):
             waiver = make_waiver(
-                obstacles, rule, task_id, actor=actor, reason=reason, until=last_day, now=current.now
+                obstacles,
+                rule,
+                task_id,
+                actor=actor,
+                reason=reason,
+                until=last_day,
+                now=current.now,
+                task_created_at=created,
             )
         if any(o.waiver and o.waiver.model_copy(update={"at": waiver.at}) == waiver for o in obstacles):
             return ScopeChange()
