@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 from urllib.parse import unquote
 
@@ -11,15 +12,15 @@ from contextkit.models.decisions import Decision, Stage
 _DATED = re.compile(r"(?:adr[-_ ]?)?(?:19|20)[0-9]{2}([-_.]?)[01][0-9]\1[0-3][0-9](?![0-9])", re.IGNORECASE)
 _NUMBERED = re.compile(r"(?:adr[-_ ]?)?([0-9]{1,5})(?![0-9])", re.IGNORECASE)
 _TITLE_PREFIX = re.compile(
-    r"\A(?:\[?ADR[-_ ]?[0-9]+\]?[\s.:—–-]*|[0-9]{1,5}(?:[.:] | [—–-] )|0[0-9]+ )", re.IGNORECASE
+    r"\A(?:\[?ADR[-_ ]?[0-9]+\]?[\s.:·—–-]*|[0-9]{1,5}(?:[.:] | [·—–-] )|0[0-9]+ )", re.IGNORECASE
 )
 
 _WORDS: dict[Stage, str] = {
     "retired": "super[sc]e+ded|deprecated|rejected|obsoleted?|withdrawn|abandoned|retired"
-    "|reverted|replaced|declined|dead"
+    "|reverted|replaced|declined|dead|not (?:accepted|approved|adopted)"
     "|substitu[ií]d[oa]|superad[oa]|obsolet[oa]|rejeitad[oa]|depreciad[oa]|descontinuad[oa]|revogad[oa]",
     "accepted": "accepted|approved|adopted|implemented|decided|active|aceit[oa]|aprovad[oa]",
-    "proposed": "proposed|draft|pending|rfc|propost[oa]|rascunho",
+    "proposed": "proposed|draft|pending|rfc|not yet (?:accepted|approved|decided)|propost[oa]|rascunho",
 }
 _STAGE = re.compile("|".join(rf"\b(?P<{stage}>{words})\b" for stage, words in _WORDS.items()), re.IGNORECASE)
 # After its first clause, a line gives a status only as in "Accepted, later superseded by X" or "; rejected".
@@ -32,16 +33,20 @@ _LATER_CLAUSE = re.compile(
 _PARTLY = re.compile(r"\b(?:partial(?:ly)?|partly|in part|parcialmente|em parte)\b", re.IGNORECASE)
 
 _LABEL = "(?:(?:current|decision|adr) )?(?:status|estado|situação)"
-_LABELLED = re.compile(rf"(?:\A[^\w]*|[|·] *){_LABEL} *[:|] *([^·]*)", re.IGNORECASE)
+_LABELLED = re.compile(rf"(?:\A[^\w]*|[|·] *){_LABEL} *[:|=] *([^·]*)", re.IGNORECASE)
 _SECTION = re.compile(rf"[^\w|]*(?:[0-9]+\.? *)?{_LABEL}[ :#]*", re.IGNORECASE)
+# "0009" names a record, and so does "9" as a label's whole value; "2 smaller ones" and a date do not.
+_BARE_NUMBER = r"(?:0[0-9]{2,4}\b|(?<=[:=][ \"])[0-9]{1,3}(?=[\s\"'\]|.]*\Z))"
 _RELATION = re.compile(
     r"\b(?:(?P<old>super[sc]edes|replaces|substitui)"
     r"|(?:super[sc]eded|replaced|substitu[ií]d[oa])[-_ ]?(?:by|por|pel[oa]))"
-    r"[\s:|\[\"']{0,9}(?P<ids>(?:@[0-9]+@[\s,\"']*(?:(?:and|e) )?)+)",
+    rf"[\s:=|\[\"']{{0,9}}(?P<ids>(?:(?:@[0-9]+@|{_BARE_NUMBER})[\s,\"']*(?:(?:and|e) )?)+)",
     re.IGNORECASE,
 )
+_BANNER = re.compile(r">[\W_]*(superseded|deprecated|obsolete|withdrawn)(?:[.!]|\Z| by\b)", re.IGNORECASE)
 _REFERENCE = re.compile(
-    r"\[[^\[\]]{0,300}\]\(<?(?P<link>[^()\s>]{1,300})[^()]{0,300}\)|\bADR[-_ ]?#?(?P<number>[0-9]{1,5})\b",
+    r"\[(?P<label>[^\[\]]{0,300})\]\(<?(?P<link>[^()\s>]{1,300})[^()]{0,300}\)"
+    r"|\bADR[-_ ]?#?(?P<number>[0-9]{1,5})\b",
     re.IGNORECASE,
 )
 _EMPHASIS = re.compile(r"~~[^~]*~~|[*`]|(?<![^\W_])_|_(?![^\W_])")
@@ -71,12 +76,13 @@ def plain_decision(record_id: str, text: str, head: dict[str, Any] | None) -> De
         relations = _RELATION.finditer(line) if is_status else [_RELATION.match(line.lstrip(" >|+-"))]
         is_own = not is_status or _status([line])[1] == "retired"  # Not "section 3 superseded by".
         for relation in () if _PARTLY.search(line) else filter(None, relations):
-            ids = [cited[int(number)] for number in re.findall("[0-9]+", relation["ids"])]
+            found = re.findall("(@?)([0-9]+)@?", relation["ids"])
+            ids = [cited[int(number)] if is_cited else f"ADR-{int(number):04}" for is_cited, number in found]
             if relation["old"]:
                 old += ids
             elif is_own:
                 new += ids
-    word, stage = _status(said)
+    word, stage = _status([*said, *_banners(lines)])
     successor = next((other for other in new if other and other != record_id), None)
     if successor and stage != "retired":
         word, stage = "Superseded", "retired"
@@ -112,13 +118,22 @@ def _plain(line: str, cited: list[str]) -> str:
     """A line without emphasis or struck words. Each reference goes to ``cited``, and ``@position@`` stays."""
 
     def note(reference: re.Match[str]) -> str:
-        name = reference["number"] or unquote(reference["link"]).partition("#")[0].rpartition("/")[2]
-        is_foreign = "://" in (reference["link"] or "") and not name.endswith(".md")
+        link = unquote(reference["link"] or "").partition("#")[0]
+        name = reference["number"] or link.rstrip("/").rpartition("/")[2]
+        is_foreign = "://" in link and not name.endswith(".md")
         stem = name.removesuffix(".md") if name.endswith(".md") else ""
-        cited.append("" if is_foreign else decision_id(name) or stem)
+        label = _REFERENCE.match(reference["label"] or "")
+        spelled = decision_id(label["number"]) if label else None
+        cited.append(("" if is_foreign else decision_id(name) or stem) or spelled or "")
         return f"@{len(cited) - 1}@"
 
     return _EMPHASIS.sub("", _REFERENCE.sub(note, line.replace("@", " "))).strip()
+
+
+def _banners(lines: list[str]) -> list[str]:
+    """The word of each quoted notice above the first section, as in ``> Superseded.``"""
+    top = takewhile(lambda line: not line.startswith("##"), lines)
+    return [banner[1] for line in top if (banner := _BANNER.match(line)) and not _PARTLY.search(line)]
 
 
 def _status_lines(lines: list[str]) -> list[str]:
