@@ -6,6 +6,7 @@ import pandas as pd
 
 from contextkit.analysis.stats import percentiles
 from contextkit.analysis.weeks import up_to_now
+from contextkit.loading import Scope
 from contextkit.models.base import CLOSED
 from contextkit.tables import columns as c
 from contextkit.tables.tasks import TASKS
@@ -33,6 +34,11 @@ def is_open(project: "Project") -> "pd.Series[bool]":
     """For each task, whether anyone still means to do it. Nobody does in a cancelled workflow."""
     tasks = project.tasks
     return ~tasks["status"].isin(CLOSED) & ~tasks["scope"].isin(cancelled_scopes(project))
+
+
+def is_running(scope: Scope) -> bool:
+    """Whether a scope is a workflow that is neither done, cancelled nor marked as history."""
+    return scope.kind == "workflow" and scope.active and scope.status not in CLOSED
 
 
 def cancelled_scopes(project: "Project") -> list[str]:

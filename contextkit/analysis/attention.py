@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from contextkit.analysis.ageing import usual_cycle_times
+from contextkit.analysis.ageing import is_running, usual_cycle_times
 from contextkit.evidence import remedies
 from contextkit.evidence.closeout import REASONS, Obstacle, Verdict
 from contextkit.loading import Scope
@@ -85,7 +85,8 @@ def attention(project: "Project") -> pd.DataFrame:
     Unreadable or invalid files come first. Next is running work, by priority: what is blocked, has bad
     evidence from the last 14 days, or is stuck. Then come the problems of workflows finished in those 14
     days, the workflows that are ready to close, and the older problems of running ones. Those of finished
-    work are in `old_debts`. What is waived or cancelled is left out.
+    work are in `old_debts`. What is waived or cancelled is left out, and a scope marked ``active: false`` is
+    finished work.
 
     Example:
         >>> monday = project.attention()[["scope", "task", "why", "action"]].head(10)
@@ -93,7 +94,7 @@ def attention(project: "Project") -> pd.DataFrame:
     needs = [*_invalid(project), *_stuck(project)]
     for verdict, current, _ in _problems(project):
         needs += _obstacles(project, verdict.scope, current)
-        if verdict.ready and verdict.scope.state and verdict.scope.status != "done":
+        if verdict.ready and verdict.scope.state and is_running(verdict.scope):
             needs.append(_ready(project, verdict.scope))
     table = c.frame(ATTENTION, (need[:-1] for need in sorted(needs, key=lambda need: need.rank)))
     is_past = project.snapshot.as_of or project.ref
@@ -131,13 +132,13 @@ def _problems(project: "Project") -> Iterator[tuple[Verdict, list[Obstacle], lis
         current: list[Obstacle] = []
         old: list[Obstacle] = []
         tasks = {task.id: task for task in project.selection.apply(scope).tasks} if verdict.obstacles else {}
-        is_running = scope.kind == "workflow" and scope.status != "done"
         for obstacle in verdict.obstacles:
             is_routine = obstacle.reason in ("open-tasks", "no-tasks") and scope.status != "done"
             if is_routine or (obstacle.task_id and obstacle.task_id not in tasks):
                 continue
             age = _age(project, scope, tasks.get(obstacle.task_id or ""))
-            is_current = is_running or obstacle.reason == "unreadable" or (age is not None and age <= RECENT)
+            is_recent = scope.active and age is not None and age <= RECENT
+            is_current = is_recent or is_running(scope) or obstacle.reason == "unreadable"
             (current if is_current else old).append(obstacle)
         yield verdict, current, old
 
@@ -150,7 +151,8 @@ def _obstacles(project: "Project", scope: Scope, obstacles: list[Obstacle]) -> I
         groups.setdefault((obstacle.task_id, obstacle.reason), []).append(obstacle)
     for (task_id, reason), (first, *others) in groups.items():
         task, kind = tasks.get(task_id or ""), _KIND_OF.get(reason, "evidence")
-        age, more = _age(project, scope, task), f" (and {len(others):,} more)" if others else ""
+        age = None if kind == "unreadable" else _age(project, scope, task)
+        more = f" (and {len(others):,} more)" if others else ""
         urgent = (
             min((each.priority for each in scope.tasks if each.status not in CLOSED), default=None)
             if kind == "blocked"
@@ -192,11 +194,14 @@ def _stuck(project: "Project") -> Iterator[_Need]:
         table.astype(object).where(table.notna(), None).to_numpy()
     ):
         scope, task = scopes[name], tasks[name, task_id]
+        if not scope.active:
+            continue
         named = (scope.id, task.id, task.title, task.priority)
         action, command = remedies.open_task(scope, task)
         if status == "blocked":
             why = f"Blocked: {note}" if note else "Blocked, and no note says why"
-            yield _Need(*named, "blocked", why, in_status or age, action, command, _RUNNING)
+            since = age if in_status is None else in_status
+            yield _Need(*named, "blocked", why, since, action, command, _RUNNING)
             continue
         where = (
             "back in the backlog" if status == "backlog" else f"in {status.replace('working', 'progress')}"

@@ -9,6 +9,7 @@ import pandas as pd
 
 from contextkit.analysis.changes import PeriodCounts, count_of, happenings, period_of
 from contextkit.analysis.moments import When, parse_zone
+from contextkit.analysis.narrowing import not_there
 from contextkit.analysis.stats import HOUR, in_units, records
 from contextkit.models.times import format_instant
 from contextkit.quoting import markdown_text
@@ -17,7 +18,7 @@ from contextkit.text import format_duration, name_some, plural, truncate
 if TYPE_CHECKING:
     from contextkit.project import Project
 
-_MOST_NEEDS, _MOST_ROWS, _LONGEST_TITLE, _LONGEST_CAUSE = 7, 3, 60, 140
+_MOST_NEEDS, _MOST_ROWS, _LONGEST_TITLE, _LONGEST_CAUSE, _LONGEST_ERROR = 7, 3, 60, 140, 400
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,6 +37,7 @@ class Digest:
         at_risk: The table of ``at_risk()``.
         old_debts: The table of ``old_debts()``.
         unreadable: The files that could not be loaded. With any, the digest is incomplete.
+        not_known: What a digest of the past cannot tell, as sentences.
         filters: The ways in which the project was narrowed.
         timezone: The zone in which the Markdown gives its times.
 
@@ -56,6 +58,7 @@ class Digest:
     at_risk: pd.DataFrame
     old_debts: pd.DataFrame
     unreadable: tuple[str, ...]
+    not_known: tuple[str, ...]
     filters: tuple[str, ...]
     timezone: str
 
@@ -65,7 +68,7 @@ class Digest:
         Returns:
             A dict of plain JSON values: ``since``, ``until``, the counts ``added``, ``finished``,
             ``rejections``, ``escapes`` and ``blocked``, the same under ``previous``, the whole lists
-            ``attention``, ``at_risk`` and ``old_debts``, and ``unreadable``.
+            ``attention``, ``at_risk`` and ``old_debts``, ``unreadable`` and ``not_known``.
 
         Example:
             >>> list(project.digest().to_json()["previous"])
@@ -81,6 +84,7 @@ class Digest:
             "at_risk": records(self.at_risk),
             "old_debts": records(self.old_debts),
             "unreadable": list(self.unreadable),
+            "not_known": list(self.not_known),
         }
 
     def to_markdown(self) -> str:
@@ -133,6 +137,7 @@ def digest(project: "Project", since: When | None = None) -> Digest:
         at_risk=project.at_risk(),
         old_debts=project.old_debts(),
         unreadable=tuple(project.unreadable),
+        not_known=(*not_there(project), *project.not_known),
         filters=tuple(project.filters),
         timezone=project.timezone,
     )
@@ -152,7 +157,8 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
         f"{plural(now.escapes, 'escape')} ({before.escapes:,}), {now.blocked:,} blocked ({before.blocked:,})."
     )
     if digest.attention.empty:
-        yield "Nothing needs attention."
+        is_partial = digest.unreadable or digest.not_known
+        yield f"Nothing needs attention{' in what is known' if is_partial else ''}."
     yield from _listed(f"Needs attention: {len(digest.attention):,}", digest.attention, _need, _MOST_NEEDS)
     yield from _listed(
         f"At risk: {plural(len(digest.at_risk), 'task')}", digest.at_risk, lambda row: _line(row, row["why"])
@@ -168,6 +174,8 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
     if len(debts := digest.old_debts):
         problems = plural(int(debts["problems"].sum()), "old problem")
         yield f"Finished work has {problems} in {plural(len(debts), 'scope')}. See `contextkit check`."
+    if digest.not_known:
+        yield f"Not known: {' '.join(map(markdown_text, digest.not_known))}"
 
 
 def _listed(
@@ -185,13 +193,16 @@ def _move(row: dict[str, Any]) -> str:
 
 def _need(row: dict[str, Any]) -> str:
     facts = ", ".join(filter(None, (row["priority"], row["age"] and format_duration(row["age"]))))
-    return f"{_line(row, row['why'], facts)}. {row['action']}."
+    room = _LONGEST_ERROR if row["kind"] == "unreadable" else _LONGEST_CAUSE  # Its path comes first.
+    return f"{_line(row, row['why'], facts, room)}. {row['action']}."
 
 
-def _line(row: dict[str, Any], cause: str | None, facts: str = "") -> str:
+def _line(row: dict[str, Any], cause: str | None, facts: str = "", room: int = _LONGEST_CAUSE) -> str:
     name = " ".join(_short(row[key], _LONGEST_TITLE) for key in ("scope", "task", "title") if row[key])
     return (
-        name + (f" ({facts})" if facts else "") + (f" – {_short(cause.removesuffix('.'))}" if cause else "")
+        name
+        + (f" ({facts})" if facts else "")
+        + (f" – {_short(cause.removesuffix('.'), room)}" if cause else "")
     )
 
 

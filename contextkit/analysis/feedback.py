@@ -4,50 +4,12 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 
-from contextkit.models.search import fold as fold
+from contextkit.models.search import fold
 
 _WORD = re.compile(r"[^\W\d_]+")
-_FILLER = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "by",
-        "for",
-        "in",
-        "is",
-        "it",
-        "of",
-        "on",
-        "or",
-        "still",
-        "the",
-        "to",
-        "was",
-        "when",
-        "with",
-        "ainda",
-        "ao",
-        "com",
-        "da",
-        "de",
-        "do",
-        "e",
-        "em",
-        "na",
-        "o",
-        "os",
-        "para",
-        "quando",
-        "que",
-        "um",
-        "uma",
-    ]
-)
+_ENGLISH = "a an and are as at be by for in is it of on or still the to was when with"
+_PORTUGUESE = "ainda ao com da de do e em na o os para quando que um uma"
+_FILLER = frozenset(f"{_ENGLISH} {_PORTUGUESE}".split())
 _STEM = 5
 _ALIKE = 0.6
 _MOST_CANDIDATES = 20

@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING
 
 from contextkit.analysis.moments import When, parse_moment, parse_since, parse_span, parse_zone
 from contextkit.errors import UsageError
-from contextkit.loading.lookup import pick_scope
+from contextkit.loading import Snapshot
+from contextkit.loading.lookup import UnknownScope, pick_scope
 from contextkit.models.tasks import PRIORITIES
+from contextkit.models.times import format_instant
 from contextkit.tables import Selection
+from contextkit.text import name_some
 
 if TYPE_CHECKING:
     from contextkit.project import Project
@@ -30,9 +33,7 @@ def narrow(
     selection, scopes, words = project.selection, project.whole_scopes, []
     timezone = parse_zone(timezone or selection.timezone).key
     if scope is not None:
-        picked = {
-            pick_scope(project.snapshot.layout, project.snapshot.scopes, name).id for name in _names(scope)
-        }
+        picked = {_scope_id(project.snapshot, name) for name in _names(scope)}
         scopes = tuple(item for item in scopes if item.id in picked)
         owners = frozenset(item.owner for item in scopes)
         selection = replace(selection, scopes=frozenset(item.id for item in scopes), owners=owners)
@@ -61,12 +62,29 @@ def narrow(
         selection = replace(selection, until=min(end, selection.until or end))
     if since is not None:
         start = parse_since(since, min(project.now, selection.until or project.now), timezone)
+        if start > project.now:
+            raise UsageError(f"since {since} lies after {format_instant(project.now)}, where this view ends")
         selection = replace(selection, since=max(start, selection.since or start))
         words.append(f"open since {since}" if parse_span(since) is None else f"open in the last {since}")
     words += [] if until is None else [f"until {until}"]
     if selection.since and selection.until and selection.since > selection.until:
         raise UsageError("the period ends before it starts")
     return replace(selection, labels=(*selection.labels, *words), timezone=timezone)
+
+
+def not_there(project: "Project") -> list[str]:
+    """A sentence on the chosen scopes that a view of the past lacks, if there are any."""
+    later = sorted((project.selection.scopes or set()) - {scope.id for scope in project.whole_scopes})
+    return [f"{name_some(later)} did not exist yet at that time."] if later else []
+
+
+def _scope_id(snapshot: Snapshot, name: str) -> str:
+    try:
+        return pick_scope(snapshot.layout, snapshot.scopes, name).id
+    except UnknownScope as error:
+        if snapshot.as_of is None:
+            raise
+        raise UnknownScope(f"{error} that existed at {format_instant(snapshot.as_of)}") from None
 
 
 def _names(names: str | Iterable[str]) -> list[str]:

@@ -5,6 +5,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from contextkit.analysis.closeout import verdicts
+from contextkit.analysis.narrowing import not_there
 from contextkit.analysis.stats import percentiles, tally
 from contextkit.analysis.weeks import zone_of
 from contextkit.text import UNKNOWN, format_duration, name_some, percent, plural
@@ -19,7 +20,7 @@ _NOTHING = "nothing to measure yet"
 def project_lines(project: "Project", figures: dict[str, Any]) -> Lines:
     """The summary in words."""
     qa, evidence, drift = figures["qa"], figures["evidence"], figures["drift"]
-    done, held = figures["tasks"]["done"], sum(map(bool, figures["closeout"].values()))
+    done = figures["tasks"]["done"]
     grades = {name: number for name, number in evidence.items() if name != "coverage"}
     first_pass = (
         f"{percent(qa['first_pass_yield'])} ({qa['first_pass']:,} of {qa['judged']:,} judged); "
@@ -48,7 +49,7 @@ def project_lines(project: "Project", figures: dict[str, Any]) -> Lines:
             if figures["as_of"]
             else _counts({k: len(v) for k, v in (drift | {"unknown": figures["drift_unknown"]}).items()}),
         ),
-        ("Closeout", f"{held:,} of {plural(len(figures['closeout']), 'scope')} with a reason not to close"),
+        ("Closeout", _closeouts(list(figures["closeout"].values()))),
     ]
     if figures["period"]:
         lines = [(f"{k}, whole life" if k in _OVER_A_LIFE else k, v) for k, v in lines]
@@ -116,9 +117,7 @@ def _caveats(project: "Project") -> Lines:
         )
     if project.filters:
         lines.append(("Narrowed to", "; ".join(project.filters)))
-    if later := sorted((project.selection.scopes or set()) - {scope.id for scope in project.whole_scopes}):
-        lines.append(("Not there", f"{name_some(later)} did not exist yet at that time"))
-    return lines
+    return lines + [("Not there", sentence) for sentence in not_there(project)]
 
 
 def _period(n: dict[str, Any] | None) -> Lines:
@@ -131,6 +130,15 @@ def _period(n: dict[str, Any] | None) -> Lines:
             f"{n['added']:,} added, {n['finished']:,} finished, {back}, {n['blocked']:,} blocked",
         )
     ]
+
+
+def _closeouts(reasons: list[list[str] | None]) -> str:
+    if not reasons:
+        return _NOTHING
+    unknown = f"; {n:,} not known for that time" if (n := reasons.count(None)) else ""
+    return (
+        f"{sum(map(bool, reasons)):,} of {plural(len(reasons), 'scope')} with a reason not to close{unknown}"
+    )
 
 
 def _counts(counts: dict[str, int]) -> str:

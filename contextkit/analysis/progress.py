@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from contextkit.analysis.ageing import AGE_BANDS, usual_cycle_times
+from contextkit.analysis.ageing import AGE_BANDS, is_running, usual_cycle_times
 from contextkit.analysis.forecast import Forecaster
 from contextkit.analysis.stats import share
 from contextkit.models.base import CLOSED
@@ -40,7 +40,7 @@ _AT_RISK: c.Schema = {
 
 @c.returns(_PROGRESS)
 def progress(project: "Project", *, seed: int = 0) -> pd.DataFrame:
-    """Each workflow that is neither done nor cancelled, with its tasks and its finish dates.
+    """Each workflow that is not done, cancelled or marked as history, with its tasks and finish dates.
 
     Args:
         seed: The seed of the forecasts, which are those of `forecast_finish`.
@@ -49,9 +49,7 @@ def progress(project: "Project", *, seed: int = 0) -> pd.DataFrame:
         >>> dates = project.progress()[["scope", "share_done", "p50", "p85"]]
     """
     forecaster, stuck, rows = Forecaster(project, seed), Counter(project.stuck()["scope"]), []
-    for scope in map(project.selection.apply, project.whole_scopes):
-        if scope.kind != "workflow" or scope.status in CLOSED:
-            continue
+    for scope in map(project.selection.apply, filter(is_running, project.whole_scopes)):
         n = Counter(task.status for task in scope.tasks)
         still_open = len(scope.tasks) - n["done"] - n["cancelled"]
         counts = (n["done"], still_open, n["cancelled"], stuck[scope.id]) if scope.store else (None,) * 4
@@ -83,7 +81,8 @@ def at_risk(project: "Project") -> pd.DataFrame:
         >>> urgent = project.at_risk().query("priority <= 'P1'")
     """
     stuck = set(project.unnarrowed.stuck()[["scope", "id"]].itertuples(index=False, name=None))
-    links = project.dependencies.query("not settled and status not in @CLOSED").dropna(subset="task_id")
+    links = project.dependencies.dropna(subset="task_id")
+    links = links[~links["settled"] & ~links["status"].isin(CLOSED)]
     awaited: dict[tuple[str, str], list[str]] = {}
     for scope, task, other in links[["scope", "task_id", "depends_on"]].to_numpy():
         if (scope, other) in stuck:
@@ -99,7 +98,12 @@ def at_risk(project: "Project") -> pd.DataFrame:
         if band == AGE_BANDS[1]:
             late = f"is {format_duration(age)} old, and counts as stuck at {format_duration(usual[85])}"
             causes.setdefault((scope, task), []).append(late)
-    rows = [(*key, f"It {'; it '.join(found)}") for key, found in causes.items() if key not in stuck]
+    active = {scope.id for scope in project.whole_scopes if scope.active}
+    rows = [
+        (*key, f"It {'; it '.join(found)}")
+        for key, found in causes.items()
+        if key not in stuck and key[0] in active
+    ]
     table = c.frame(c.pick(_AT_RISK, "scope task why"), rows)
     table = table.merge(project.tasks[["scope", "id", "title", "priority"]].rename(columns={"id": "task"}))
     return table[list(_AT_RISK)].sort_values("priority", kind="stable", ignore_index=True)

@@ -48,10 +48,9 @@ class _Curve:
         shares = (1 - draws) * (self.surviving[passed - 1] if passed else 1.0)
         picks = np.searchsorted(self._ascending, -shares)
         beyond = max(elapsed, self.days[-1]) - self._tail * np.log(shares / self.surviving[-1])
-        return (
-            np.where(picks < len(self.days), self.days[np.minimum(picks, len(self.days) - 1)], beyond)
-            - elapsed
-        )
+        seen = self.days[np.minimum(picks, len(self.days) - 1)]
+        to_go: Floats = np.where(picks < len(self.days), seen, beyond) - elapsed
+        return to_go
 
 
 class Waits:

@@ -96,7 +96,8 @@ def status(
         facts = list(map(_status_json, workflows))
         show_json(facts if workflow is None else facts[0])
     else:
-        show("\n\n".join("\n".join(_status_lines(scope)) for scope in workflows) or "No workflows.")
+        pages = ["\n".join(_status_lines(scope)) for scope in workflows]
+        show("\n\n".join(pages) or f"No workflows{' in what could be read' if errors else ''}.")
     batches = {scope.id for scope in scopes if scope.kind == "batch"}
     fail_with([error for error in errors if error.scope not in batches])
 
@@ -181,9 +182,13 @@ def _status_lines(scope: Scope) -> Iterator[str]:
         yield f"  state     {state.status}, phase {state.phase}, revision {state.revision}"
         yield f"  QA        {state.qa.status}"
         yield from (_one_line(f"  blocker   {blocker}") for blocker in state.blockers)
+    else:
+        yield "  state     could not be read"
     if scope.store:
         tally = ", ".join(f"{count} {status}" for status, count in facts["tasks"].items() if count)
         yield f"  tasks     {tally or 'none'}, revision {scope.store.revision}"
+    else:
+        yield "  tasks     could not be read"
 
 
 def _one_line(text: str) -> str:

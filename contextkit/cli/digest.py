@@ -19,7 +19,9 @@ def digest(
     scope: Scope = None,
     owner: Owner = None,
     priority: Priority = None,
-    timezone: Annotated[str, typer.Option(metavar="ZONE", help="For dates, such as Europe/Lisbon.")] = "UTC",
+    timezone: Annotated[
+        str, typer.Option(metavar="ZONE", help="For --since and the heading, such as Europe/Lisbon.")
+    ] = "UTC",
     ref: Ref = None,
     root: Root = None,
     as_json: AsJson = False,

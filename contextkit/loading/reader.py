@@ -9,6 +9,7 @@ from contextkit.loading.layout import Layout, StrPath
 from contextkit.loading.parsing import M, parse_model
 from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.models.ids import canonical_id
+from contextkit.quoting import command_line
 
 T = TypeVar("T")
 
@@ -51,6 +52,8 @@ class Reader:
         for record_id, path in places:
             if (first := claims.setdefault(canonical_id(record_id), path)) != path:
                 message = f"duplicate id {record_id}, used by both {first} and {path}"
+                if record_id.startswith("WF-"):
+                    message += f". Give one another id with `{command_line('workflow renumber', path)}`"
                 self.error("duplicate-id", path, message, "id")
 
     def model(self, path: StrPath, model: type[M], shown: str | None = None) -> M | None:

@@ -113,7 +113,12 @@ def read_scopes(reader: Reader) -> list[Scope]:
     folders = {folder for scope in scopes for folder in (scope.place.folder, scope.place.twin) if folder}
     check_strays(reader, folders, [os.path.join(s.place.folder, name) for s in scopes for name in s.extras])
     for path in sorted(set(hollow) - set(reader.unreadable)):
-        reader.warn("stray-record", path, "is named like a scope, but has none of its JSON files")
+        message = (
+            "is named like a scope, but has none of its JSON files. "
+            "If a merge left these files behind when the workflow moved, "
+            "`contextkit resolve` carries them over"
+        )
+        reader.warn("stray-record", path, message)
     legacy = [finding for finding in reader.findings if finding.code == "legacy-layout"]
     if legacy and not any(scope.store for scope in scopes):
         raise InvalidAuthority(legacy)

@@ -140,7 +140,8 @@ class Project(Tables):
             since: Keep the tasks that were open at some moment from then on, with their whole history. Give
                 a date, a time, or a length such as ``30d``.
             until: Show things as they stood then. A date includes its whole day.
-            timezone: The zone of the new view's days and weeks, and of dates given without an offset.
+            timezone: The zone of the new view's days and weeks, and of ``since`` and ``until`` without an
+                offset.
 
         Returns:
             A `Project`.

@@ -158,3 +158,18 @@ def test_progress_gives_each_running_workflow_its_own_forecast(history):
             assert table.loc[scope.id, ["p50", "p85"]].tolist() == forecast.bands["date"].tolist()[:2]
     assert table.loc["WF-0003", "note"] == "It has no tasks yet."
     assert "if no new work" in forecast.question and "if new work" in project.forecast_count(7).question
+
+
+def test_a_scope_marked_as_history_is_not_running_work(monday):
+    for name in ("WF-0002", "WF-0003"):
+        with editing(store(monday.root, name).parents[1] / "workflow.json") as content:
+            content["active"] = False
+    project = monday.load()
+    assert project.attention().empty and project.at_risk().empty and project.progress().empty
+    assert list(project.old_debts()["scope"]) == ["WF-0001", "WF-0003"]
+
+
+def test_a_block_of_this_very_moment_has_no_age(history):
+    task = history.workflow("Now").task("Slow", at="2026-03-01").move("working")
+    task.move("blocked", at="2026-03-09")
+    assert list(contextkit.load(history.root, now="2026-03-09").attention()["age"]) == [timedelta(0)]

@@ -133,3 +133,35 @@ def test_a_clock_that_ran_ahead_hides_no_event(history, ahead, is_given):
     assert project.cumulative_flow().iloc[-1][["backlog", "done"]].tolist() == [1, 1]
     assert project.throughput()["finished"].sum() == len(project.cycle_times()) == 1
     assert project.digest().counts[:2] == (2, 1)
+
+
+def test_the_past_gives_no_all_clear_on_what_it_cannot_know(history):
+    workflow = history.workflow("Held")
+    workflow.task("One", at="2026-03-01").finish()
+    workflow.complete()
+    project = history.load()
+    then = project.as_of(project.scope(workflow.id).events[-1].at)
+    assert "Nothing needs attention in what is known." in then.digest().to_markdown()
+    assert any("blockers" in sentence for sentence in then.digest().to_json()["not_known"])
+    assert "1 not known for that time" in repr(then)
+    assert project.digest().not_known == ()
+
+
+def test_a_scope_that_did_not_exist_yet_is_said_not_to(twice_rejected):
+    project = twice_rejected.load()
+    assert "WF-0001 did not exist yet" in repr(project.where(scope="WF-0001").as_of("2020-01-01").digest())
+    with pytest.raises(contextkit.ContextKitError, match="that existed at 2020-01-01"):
+        project.as_of("2020-01-01").where(scope="WF-0001")
+
+
+def test_a_period_that_has_not_begun_is_refused_and_not_counted_as_zero(twice_rejected, command):
+    for name in ("summary", "digest"):
+        assert command(name, "--root", twice_rejected.root, "--since", "2900-01-01").code == 2
+
+
+def test_an_unreadable_store_keeps_its_cause_however_long_its_path(history):
+    workflow = history.workflow("A title that is long enough to make the name of its folder long")
+    store(history.root, workflow.id).write_text("{")
+    digest = history.load().digest()
+    assert "it ends too early" in digest.to_markdown()
+    assert digest.attention["age"].isna().all()
