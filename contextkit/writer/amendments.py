@@ -1,9 +1,9 @@
 """Mends evidence without rewriting history: one revision, no event, and a record of who, when and why."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from contextkit.evidence import Judge
 from contextkit.loading.layout import StrPath
@@ -18,8 +18,7 @@ from contextkit.writer.rules import tasks as task_rules
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
 
 
-@dataclass(frozen=True)
-class Mending:
+class Mending(NamedTuple):
     """A request to amend the evidence of a task, or with no ``task_id`` of the workflow's QA."""
 
     task_id: str | None
@@ -179,20 +178,20 @@ def amending(mending: Mending, expected: int | None, *, judged: bool = True) -> 
             reason=mending.reason,
             at=current.now,
         )
-        change = ScopeChange(reports=offer.copies | dict([record_file(record)]))
+        change = ScopeChange(reports=dict([*offer.copies.items(), record_file(record)]))
         if task_id:
-            change = replace(
-                change, store=task_rules.amend(current.document("store"), current.store, task_id, refs)
+            change = change._replace(
+                store=task_rules.amend(current.document("store"), current.store, task_id, refs)
             )
         else:
             state = state_rules.amend(
                 current.document("state"), current.state, refs, mending.report, current.now
             )
-            change = replace(change, state=state)
+            change = change._replace(state=state)
         if not judged:
             return change
         with offer.as_given():
-            return replace(change, warnings=proof.check_amendment(current, change, task_id, offer.refs))
+            return change._replace(warnings=proof.check_amendment(current, change, task_id, offer.refs))
 
     def shows(current: Current) -> bool:
         added, listed = offered(current).refs, set(_listed(current, task_id))

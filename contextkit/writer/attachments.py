@@ -6,10 +6,10 @@ for the task is never copied: that one is cited, and every reader then finds it 
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from contextkit.evidence import Judge
 from contextkit.evidence.files import copy_mark, digest
@@ -24,13 +24,12 @@ from contextkit.writer.rules.tasks import find_task
 from contextkit.writer.scopes import Current
 
 
-@dataclass(frozen=True)
-class Offer:
+class Offer(NamedTuple):
     """References as they are to be stored, and the copies that they name, by path from the scope's folder."""
 
     refs: tuple[str, ...]
-    copies: dict[str, bytes] = field(default_factory=dict)
-    sources: dict[str, str] = field(default_factory=dict)
+    copies: Mapping[str, bytes] = {}
+    sources: Mapping[str, str] = {}
     """The name that the caller gave for each copy."""
 
     @contextmanager

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterable
 
 from contextkit.loading.layout import MEMORY, Layout
-from contextkit.loading.strays import taken_numbers
 from contextkit.models.tasks import TaskStore
 from contextkit.writer import inputs
 from contextkit.writer.core.refusals import Refused
@@ -25,6 +24,8 @@ def allocate(layout: Layout, prefix: str, wanted: str | None, known: Iterable[st
 
     An id is taken wherever it lies under the memory folder, in any Git worktree, or if it is in ``known``.
     """
+    from contextkit.loading.strays import taken_numbers
+
     digits = "4,90" if prefix == "WF" else "4"
     if wanted is not None and not re.fullmatch(rf"{prefix}-[0-9]{{{digits}}}", inputs.text("id", wanted)):
         inputs.invalid("id", f"should look like {prefix}-0001, not {wanted!r:.60}")

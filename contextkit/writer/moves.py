@@ -1,7 +1,6 @@
 """Moves and rejects tasks. A move changes the status and appends its event in one write."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -123,7 +122,7 @@ def reject_task(
         state = state_rules.reopen(current.document("state"), current.state, current.now)
         return ScopeChange(document, state, reports.saved_receipt(current))
 
-    request = replace(moving(move, expected_revision), rule=rule, whole_package=True, places=True)
+    request = moving(move, expected_revision)._replace(rule=rule, whole_package=True, places=True)
     return change_scope(root, scope, request, now, wait)
 
 
@@ -137,7 +136,7 @@ def moving(move: Move, expected: int, attach: Sequence[Path] = (), *, judged: bo
         from contextkit.writer import attachments  # Most moves carry no evidence, and should start fast.
 
         offer = attachments.offer(current, move.evidence_refs, attach, move.task_id)
-        return replace(move, evidence_refs=offer.refs), offer
+        return move._replace(evidence_refs=offer.refs), offer
 
     def rule(current: Current) -> ScopeChange:
         task = rules.find_task(current.store, move.task_id)[1]
@@ -156,7 +155,7 @@ def moving(move: Move, expected: int, attach: Sequence[Path] = (), *, judged: bo
             warnings.append(f"{task.id} depends on tasks that are still open: {name_some(waiting)}")
         if current.scope.status == "cancelled" and move.to != "cancelled":
             warnings.append("the workflow is cancelled. To go on with it, use `contextkit workflow reopen`")
-        return replace(change, warnings=warnings)
+        return change._replace(warnings=warnings)
 
     def shows(current: Current) -> bool:
         if (event := rules.recorded_as(current.store, move)) is None:

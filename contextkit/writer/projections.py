@@ -7,7 +7,6 @@ from pathlib import Path
 from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope
 from contextkit.projections import package
-from contextkit.projections.drift import scope_drift
 from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose, lift_prose
 from contextkit.writer.core.commit import Writes, as_text, fingerprinted, present_bytes, still_to_create
 
@@ -55,8 +54,12 @@ def refresh(layout: Layout, before: Scope, writes: Writes, fresh: dict[Path, byt
 
     Unless an authority changes, a current file stays as a formatter or a checkout has saved it.
     """
-    states = {drift.path: drift.state for drift in scope_drift(layout, before)} if fresh else {}
-    changes_authority = bool(writes.files)
+    changes_authority, states = bool(writes.files), {}
+    # Most often each file is just as the last write left it, and then none needs a closer look.
+    if fresh and (not changes_authority or outdated(layout, before)):
+        from contextkit.projections.drift import scope_drift
+
+        states = {drift.path: drift.state for drift in scope_drift(layout, before)}
     for path, data in fresh.items():
         state, is_prompt = states.get(layout.show(path)), path.name == package.PROMPT
         texts = (present_bytes(layout, path), data) if is_prompt else (b"", b"")

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from contextkit.errors import UsageError
 from contextkit.loading.discovery import Place
@@ -30,8 +30,7 @@ STATE_FILE = "workflow-state.json"
 _MOST_MOVES = 20
 
 
-@dataclass(frozen=True)
-class Current:
+class Current(NamedTuple):
     """A scope whose authorities are all valid: the models to decide on, and the stored JSON to change."""
 
     layout: Layout
@@ -58,19 +57,17 @@ class Current:
         return dict(parse_json(self.sources[self.folder / name], f"{self.scope.path}/{name}"))
 
 
-@dataclass(frozen=True)
-class ScopeChange:
+class ScopeChange(NamedTuple):
     """What a rule decided. An empty one only finishes what is pending."""
 
     store: Document | None = None
     state: Document | None = None
-    reports: Mapping[str, bytes] = field(default_factory=dict)
+    reports: Mapping[str, bytes] = {}
     """Report files to add, by their paths from the scope's folder."""
     warnings: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class ScopeRequest:
+class ScopeRequest(NamedTuple):
     """One operation on a scope."""
 
     rule: Callable[[Current], ScopeChange] = lambda _: ScopeChange()

@@ -1,7 +1,6 @@
 """Advance, complete, reopen and place workflows. Revisions here are those of ``workflow-state.json``."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -125,7 +124,7 @@ def completing(
         if not judged or (receipt.completed(current.state) and not attach):
             return receipt, attachments.Offer(receipt.evidence_refs)
         offer = attachments.offer(current, receipt.evidence_refs, attach)
-        return replace(receipt, evidence_refs=offer.refs), offer
+        return receipt._replace(evidence_refs=offer.refs), offer
 
     def rule(current: Current) -> ScopeChange:
         final, offer = offered(current)
@@ -137,12 +136,12 @@ def completing(
         if not judged:
             return change
         with offer.as_given():
-            return replace(
-                change, warnings=proof.check_closeout(current, change) + _thin_spots(current, final)
+            return change._replace(
+                warnings=proof.check_closeout(current, change) + _thin_spots(current, final)
             )
 
     request = state_request(rule, expected, receipt.completed)
-    return replace(request, shows=lambda current: offered(current)[0].completed(current.state))
+    return request._replace(shows=lambda current: offered(current)[0].completed(current.state))
 
 
 def reopen_workflow(

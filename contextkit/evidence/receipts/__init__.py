@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from contextkit.evidence.receipts.forms import ReceiptClause, Says, clauses
 from contextkit.evidence.receipts.signs import SignRow, to_signs
@@ -12,7 +12,6 @@ __all__ = ["Receipt", "read_receipt", "read_summary", "read_verdict", "strip_col
 
 _EACH_END = 4000
 _QUOTED = 80
-_COLOUR = re.compile(r"(?:\x1b|\\u001b|\\x1b|\\033|\\e|\^\[|␛)\[[0-9;?]{0,30}[A-Za-z]|\[[0-9;]{1,12}m")
 _PLACEHOLDER = re.compile(
     r"(?:todo|tbd|tba|fixme|wip|untested|a fazer|n/a)\b(?:\s*[:(—-]\s?.*)?"
     r"|n[/.]?a|n/d|none|null|nil|undefined|nothing"
@@ -37,17 +36,18 @@ _EXCEPTION = re.compile(
     r"|(?:ERROR|[Ee]rror|[Ff]atal(?: error)?)(?:\[\w+\])?: (?!0\b|none\b))",
     re.MULTILINE,
 )
-_TOOL_PASS = re.compile(r"\b(?:pass(?:ed)?|success|ok)\"? ?[:=] ?true\b|\bno (?:issues|problems)\b", re.I)
-_VERDICT_NO = re.compile(
+# Most texts never reach the next four patterns, so they are compiled on first use.
+_COLOUR = r"(?:\x1b|\\u001b|\\x1b|\\033|\\e|\^\[|␛)\[[0-9;?]{0,30}[A-Za-z]|\[[0-9;]{1,12}m"
+_TOOL_PASS = r"\b(?:pass(?:ed)?|success|ok)\"? ?[:=] ?true\b|\bno (?:issues|problems)\b"
+_VERDICT_NO = (
     r"(?:fail|reject|block|bloquead|reprovad|falh|changes[ _-]required"
     r"|needs?[ _-](?:work|fix|chang|rev|rew|impr)"
     r"|not[ _-](?:ready|approved|accepted|done)|n.o (?:aprovad|est. pront|pront))(?!\w*[:= ]+0)"
 )
-_VERDICT_YES = re.compile(r"(?:pass|approved|aprovad[oa]|ok|lgtm|ready|go)(?![a-z]|[:= ]+\d)")
+_VERDICT_YES = r"(?:pass|approved|aprovad[oa]|ok|lgtm|ready|go)(?![a-z]|[:= ]+\d)"
 
 
-@dataclass(frozen=True, slots=True)
-class Receipt:
+class Receipt(NamedTuple):
     """What a text says about a run.
 
     Attributes:
@@ -84,16 +84,16 @@ def read_summary(line: str) -> Receipt:
 def read_verdict(text: str) -> Receipt:
     """Read what follows ``Verdict:``. Its first word decides if it can, and the rest is then a comment."""
     opening = re.sub(r"^[\W_]+", "", text[:200]).lower()
-    if match := _VERDICT_NO.match(opening):
+    if match := re.match(_VERDICT_NO, opening):
         return Receipt("fail", match[0])
-    if match := _VERDICT_YES.match(opening):
+    if match := re.match(_VERDICT_YES, opening):
         return Receipt("pass", match[0])
     return read_receipt(text)
 
 
 def strip_colours(text: str) -> str:
     """The text without a terminal's colour codes, whether they are raw or were escaped on the way."""
-    return _COLOUR.sub("", text) if "[" in text else text
+    return re.sub(_COLOUR, "", text) if "[" in text else text
 
 
 @lru_cache(maxsize=1024)
@@ -113,7 +113,7 @@ def _read(text: str, *, strict: bool = False) -> Receipt:
         return Receipt("empty", first["empty"])
     if words := first.get("pass") or first.get("neither"):
         return Receipt("pass", words)
-    return Receipt("pass", mark[0]) if (mark := _TOOL_PASS.search(text)) else Receipt("neither")
+    return Receipt("pass", mark[0]) if (mark := re.search(_TOOL_PASS, text, re.I)) else Receipt("neither")
 
 
 def _since_last_rerun(found: list[ReceiptClause], row: SignRow) -> list[ReceiptClause]:

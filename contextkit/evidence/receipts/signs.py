@@ -7,7 +7,7 @@ clause. Dates, durations and command options are dropped.
 """
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from contextkit.evidence.receipts.vocabulary import ENGLISH, ONLY_PORTUGUESE, PHRASE_STARTS, PORTUGUESE
 
@@ -32,8 +32,7 @@ _MARKS = {"colon": ":", "slash": "/", "arrow": ">", "stop": ",", "quoted": "i", 
 _LONGEST_PHRASE = 3
 
 
-@dataclass(frozen=True, slots=True)
-class SignRow:
+class SignRow(NamedTuple):
     """A text's signs, with a ``,`` added at each end, and the part of the text that each stands for."""
 
     text: str

@@ -1,7 +1,6 @@
 """The fields that we read from each runner's JSON, and what they add up to."""
 
 from abc import abstractmethod
-from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
@@ -222,15 +221,15 @@ class _CompactRun(_JsonRun):
         if self.exit_code != 0:
             ended = "no exit code" if self.exit_code is None else f"exit code {self.exit_code}"
             counted = f", {failed:,} of {run.total:,} failed" if failed else ""
-            return replace(run, kind="failed", failing=names, cause=ended + counted)
+            return run._replace(kind="failed", failing=names, cause=ended + counted)
         if self.kind != "test":
-            return replace(run, kind="file", cause="exit code 0, but not a test run")
+            return run._replace(kind="file", cause="exit code 0, but not a test run")
         if failed:  # A pipe or `|| true` hides the runner's own exit code.
             cause = f"exit code 0, but {failed:,} of {run.total:,} failed"
-            return replace(run, kind="failed", failing=names, cause=cause)
+            return run._replace(kind="failed", failing=names, cause=cause)
         if not passed and (skipped or self.matched):
-            return replace(CaseTally(run.format, skipped, 0, skipped).outcome(), started=run.started)
-        return replace(run, cause="exit code 0" + (f", {passed:,} passed" if passed else ""))
+            return CaseTally(run.format, skipped, 0, skipped).outcome()._replace(started=run.started)
+        return run._replace(cause="exit code 0" + (f", {passed:,} passed" if passed else ""))
 
 
 SHAPES: dict[str, type[_JsonRun]] = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from contextkit.text import name_some, truncate
 
@@ -11,8 +11,7 @@ _FIRST_YEAR = 2000
 _LONGEST_NAME = 100
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(NamedTuple):
     """What one file records.
 
     Attributes:

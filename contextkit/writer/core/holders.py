@@ -6,11 +6,10 @@ import os
 import socket
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import psutil
 
@@ -27,8 +26,7 @@ tokens_in_use: set[str] = set()
 """The locks that this process holds or is waiting for."""
 
 
-@dataclass(frozen=True)
-class Holder:
+class Holder(NamedTuple):
     """What a lock says of its holder. ``foreign`` is every lock that we did not take on this machine."""
 
     standing: Literal["alive", "dead", "foreign"]

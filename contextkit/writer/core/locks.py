@@ -8,8 +8,8 @@ import shlex
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from contextkit.errors import LockBusy, UsageError
 from contextkit.loading.layout import Layout
@@ -27,8 +27,7 @@ class FolderGone(LockBusy):
     """The folder to lock in is not there: its package has moved. No folder is ever made to lock in."""
 
 
-@dataclass
-class Lock:
+class Lock(NamedTuple):
     """A lock that is held. It lies at one of ``paths``."""
 
     token: str
@@ -36,7 +35,7 @@ class Lock:
 
     def may_travel(self, source: Path, target: Path) -> None:
         """Announce that a folder is about to move, so that a lock inside is released where it ends up."""
-        self.paths += [target / p.relative_to(source) for p in self.paths if p.is_relative_to(source)]
+        self.paths.extend([target / p.relative_to(source) for p in self.paths if p.is_relative_to(source)])
 
 
 def project_lock(layout: Layout) -> Path:

@@ -1,8 +1,8 @@
 """What may happen to a workflow's state. Pure functions: each returns a new document or raises `Refused`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from contextkit.models.base import CLOSED, Status
 from contextkit.models.times import format_instant
@@ -11,8 +11,7 @@ from contextkit.writer.core.refusals import Refused
 from contextkit.writer.serialise import Document
 
 
-@dataclass(frozen=True)
-class Completion:
+class Completion(NamedTuple):
     """What a workflow is completed with."""
 
     status: QaStatus

@@ -5,8 +5,8 @@ They change the stored JSON and not the model, so that key order and times stay 
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from contextkit.models.base import CLOSED, STATUSES, Status, trim
 from contextkit.models.tasks import (
@@ -24,8 +24,7 @@ from contextkit.writer.serialise import Document
 HOW_TO_PROVE = "Give a new test result with --attach, or a receipt, file or URL with --evidence"
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(NamedTuple):
     """A request to change a task's status."""
 
     task_id: str
