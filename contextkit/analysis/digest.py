@@ -193,17 +193,16 @@ def _move(row: dict[str, Any]) -> str:
 
 def _need(row: dict[str, Any]) -> str:
     facts = ", ".join(filter(None, (row["priority"], row["age"] and format_duration(row["age"]))))
-    room = _LONGEST_ERROR if row["kind"] == "unreadable" else _LONGEST_CAUSE  # Its path comes first.
+    room = _LONGEST_CAUSE
+    if row["kind"] == "unreadable":  # The cause starts with the file's path, which may be the title too.
+        row, room = row | {"title": None}, _LONGEST_ERROR
     return f"{_line(row, row['why'], facts, room)}. {row['action']}."
 
 
 def _line(row: dict[str, Any], cause: str | None, facts: str = "", room: int = _LONGEST_CAUSE) -> str:
     name = " ".join(_short(row[key], _LONGEST_TITLE) for key in ("scope", "task", "title") if row[key])
-    return (
-        name
-        + (f" ({facts})" if facts else "")
-        + (f" – {_short(cause.removesuffix('.'), room)}" if cause else "")
-    )
+    name += f" ({facts})" if facts else ""
+    return " – ".join(filter(None, (name, cause and _short(cause.removesuffix("."), room))))
 
 
 def _short(text: str, most: int = _LONGEST_CAUSE) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from contextkit.analysis.moments import When, parse_moment, parse_since, parse_span, parse_zone
 from contextkit.errors import UsageError
 from contextkit.loading import Snapshot
-from contextkit.loading.lookup import UnknownScope, pick_scope
+from contextkit.loading.lookup import UnknownScope, pick_scope, refuse_unread
 from contextkit.models.tasks import PRIORITIES
 from contextkit.models.times import format_instant
 from contextkit.tables import Selection
@@ -82,6 +82,7 @@ def _scope_id(snapshot: Snapshot, name: str) -> str:
     try:
         return pick_scope(snapshot.layout, snapshot.scopes, name).id
     except UnknownScope as error:
+        refuse_unread(snapshot.findings, name)
         if snapshot.as_of is None:
             raise
         raise UnknownScope(f"{error} that existed at {format_instant(snapshot.as_of)}") from None

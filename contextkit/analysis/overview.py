@@ -30,11 +30,12 @@ def project_lines(project: "Project", figures: dict[str, Any]) -> Lines:
     left_out = {
         name.replace("_", " "): v if isinstance(v, int) else len(v) for name, v in figures["left_out"].items()
     }
+    workflows = figures["workflows"] | {"of unknown status": left_out.pop("workflows of unknown status")}
     life = " in their whole life" if figures["period"] else ""
     lines = [
         *_caveats(project),
         *_period(figures["period"]),
-        ("Workflows", _counts(figures["workflows"])),
+        ("Workflows", _counts(workflows)),
         ("Tasks", f"{_counts(figures['tasks'])}; {plural(figures['events'], 'event')}{life}"),
         ("First pass", first_pass if qa["judged"] else _NOTHING),
         ("Lead time", _spread(project, "lead_time")),

@@ -1,14 +1,15 @@
 """Finds the scope that an id, a slug or a path names."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from contextkit.errors import UsageError
 from contextkit.loading.discovery import Place, find_places, owner_folders
 from contextkit.loading.layout import Layout, StrPath
 from contextkit.loading.reader import Reader
-from contextkit.loading.scopes import Scope, read_scope
+from contextkit.loading.scopes import Scope, read_scope, read_scopes
+from contextkit.models.findings import Finding, InvalidAuthority
 
 
 class UnknownScope(UsageError):
@@ -28,7 +29,20 @@ def find_scope(layout: Layout, reference: StrPath) -> Scope:
     places, folders = find_places(reader, owners), _folders_named(layout, text)
     with suppress(UnknownScope):
         return pick_scope(layout, _read_all(layout, [p for p in places if _is_at(p, folders)]), text)
-    return pick_scope(layout, _read_all(layout, places), text)
+    try:
+        return pick_scope(layout, _read_all(layout, places), text)
+    except UnknownScope:
+        whole = Reader(layout)
+        read_scopes(whole)  # A package that lies where it is not read is no typing mistake.
+        refuse_unread(whole.findings, text)
+        raise
+
+
+def refuse_unread(findings: Iterable[Finding], name: str) -> None:
+    """Raise the errors of a folder that bears this id or name but was not read, if there is one."""
+    errors = [finding for finding in findings if finding.severity == "error" and finding.scope is None]
+    if own := [error for error in errors if f"{error.path.rpartition('/')[2]}-".startswith(f"{name}-")]:
+        raise InvalidAuthority(own) from None
 
 
 def pick_scope(layout: Layout, scopes: Sequence[Scope], reference: StrPath) -> Scope:

@@ -19,12 +19,6 @@ def owner_kind(text: str | None) -> OwnerKind | None:
     return OWNER_KINDS[text.partition("-")[0]] if text and owner_id(text) == text else None
 
 
-def typed_owner_id(text: str) -> str | None:
-    """The owner id that a person means, in any letter case: ``op-0001`` is ``OP-0001``."""
-    stored = text.strip().upper()
-    return stored if owner_kind(stored) else None
-
-
 def canonical_id(record_id: str) -> str:
     """An id without padding, since ``WF-00001`` and ``WF-0001`` are the same number."""
     return re.sub(r"-0+(?=[0-9])", "-", record_id, count=1)

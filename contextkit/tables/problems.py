@@ -6,7 +6,8 @@ from dataclasses import astuple
 import pandas as pd
 
 from contextkit.models.findings import Finding
-from contextkit.projections.drift import STATES, Drift
+from contextkit.projections.comparing import STATES
+from contextkit.projections.drift import Drift
 from contextkit.tables import columns as c
 
 PROJECTIONS: c.Schema = {

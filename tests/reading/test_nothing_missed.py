@@ -1,6 +1,7 @@
 """What a parser would drop, a walk would miss or a link would reach."""
 
 import json
+import os
 import re
 import shutil
 
@@ -194,3 +195,42 @@ def test_what_a_rejection_is(before, after, actor, expected):
 def test_the_rejection_of_4_0_0_counts_with_its_feedback(corpus):
     cycles = contextkit.load(corpus / "older-versions/qa-reject-by-4.0.0").cycles
     assert cycles["outcome"].tolist().count("rejected") == cycles["feedback"].count() == 1
+
+
+def test_a_stray_that_is_asked_for_by_id_says_where_it_lies(small, command):
+    package = store(small, "WF-0002").parents[1]
+    (archive := small / MEMORY / "workflows/done/2026").mkdir(parents=True)
+    shutil.move(package, archive)
+    for words in (("task", "list", "--scope"), ("workflow", "status"), ("digest", "--scope")):
+        done = command(*words, "WF-0002", "--root", small)
+        assert done.code == 1 and "done/2026" in done.err
+        assert command(*words, "WF-000", "--root", small).code == 2
+
+
+def test_an_unreadable_state_is_counted_as_of_unknown_status(small, command):
+    find(small, "WF-0002-*/workflow-state.json").write_text("{")
+    assert re.search(r"^Workflows .*, 1 of unknown status$", repr(contextkit.load(small)), re.MULTILINE)
+    assert "state     could not be read" in command("workflow", "status", "WF-0002", "--root", small).out
+
+
+def test_a_file_that_grows_after_it_was_measured_is_read_whole(small, monkeypatch):
+    layout, file, lstat = find_layout(small), store(small, "WF-0002"), os.lstat
+    longer = file.read_bytes() + b" " * 3_000_000
+
+    def then_replaced(path):
+        info = lstat(path)
+        file.write_bytes(longer)
+        return info
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "lstat", then_replaced)
+        assert layout.read_bytes(file, located=True) == longer
+
+
+def test_the_order_of_stored_events_changes_no_table(small):
+    before = contextkit.load(small)
+    with editing(store(small, "WF-0002")) as content:
+        content["events"].reverse()
+    after = contextkit.load(small)
+    assert after.events.equals(before.events) and after.tasks.equals(before.tasks)
+    assert after.snapshot.findings == before.snapshot.findings
