@@ -42,6 +42,9 @@ def merge_base(present: Inspection, ref: str) -> Iterator[MergeBase]:
     """The merge base of ``ref`` and the present. Its files last until the block ends."""
     layout, now = present.snapshot.layout, present.now
     repository = layout.repository or git.open_repository(layout.root)
+    if ref == "HEAD" and repository.head() is None:  # As in the hook of a first commit.
+        yield MergeBase(ref, "", Snapshot(layout, now, ()), is_read=False)
+        return
     commit, copy = _find(repository, ref), None
     try:
         try:

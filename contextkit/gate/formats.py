@@ -19,7 +19,7 @@ def verdict(result: GateResult) -> str:
     since = ""
     if base := result.comparison:
         words = " on what is new" if failed else ": nothing new is wrong"
-        since = f"{words} since {base.ref} ({base.commit[:7]})"
+        since = f"{words} since {base.ref} ({base.commit[:7] or 'no commit yet'})"
     return f"Failed {failed:,} of {made}{since}." if failed else f"Passed all {made}{since}."
 
 

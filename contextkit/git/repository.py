@@ -47,7 +47,8 @@ class Repository:
         if not ref or any(character in ref for character in "\0\r\n"):
             return None
         # Asked on standard input, a ref is never an option or a range.
-        name = os.fsencode(ref) + b"^{commit}\n"
+        # A search such as `:/words` takes the rest of the line for its pattern.
+        name = os.fsencode(ref) + (b"\n" if ref.startswith(":/") else b"^{commit}\n")
         answer = run(self.root, "cat-file", "--batch-check", given=name, accept=(0, 128)).split()
         return answer[0].decode() if len(answer) == 3 and answer[1] == b"commit" else None
 
@@ -133,10 +134,14 @@ class Repository:
         return found
 
     def uncommitted(self, folder: str) -> list[str]:
-        """The files under a folder that differ from the head, in the index or on disk, or are new."""
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
-        listed = [] if self.pinned else fields(run(self.root, "status", *options, "--", literal(folder)))
-        return [line[3:].removeprefix(self.prefix) for line in listed]
+        """The files under a folder that may differ from the head: changed, new, ignored or not watched."""
+        if self.pinned:
+            return []
+        options = ("--no-renames", "--untracked-files=all", "--ignored", "--ignore-submodules=none")
+        listed = fields(run(self.root, "status", "--porcelain", "-z", *options, "--", literal(folder)))
+        tagged = fields(run(self.root, "ls-files", "-v", "-z", "--", literal(folder)))
+        unwatched = [line[2:] for line in tagged if line[0] != "H"]
+        return [*(line[3:].removeprefix(self.prefix) for line in listed), *unwatched]
 
     def worktrees(self) -> list[Path]:
         """The project's root in each checkout of the repository, this one included."""

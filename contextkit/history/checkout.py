@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from contextkit.git import Repository
+from contextkit.git import Repository, find_repository
+from contextkit.git.objects import Objects
 from contextkit.loading.layout import MAX_FILE_BYTES, Layout, StrPath
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -27,6 +28,10 @@ class Checkout:
         self.root = os.path.realpath(tempfile.mkdtemp(prefix="contextkit-commit-"))
         self.close = weakref.finalize(self, _remove, self.root, os.getpid())
         self._trees = {self.root: tree}
+        self._submodules: dict[str, str] = {}
+        """The commit of each submodule that has not been looked into."""
+        self._stores = {self.root: repository.objects}
+        """The objects of the repository, and of each submodule that has."""
         self._subfolders: dict[str, list[str]] = {}
         self._unfilled: dict[str, str] = {}
         self._filled: set[str] = set()
@@ -49,7 +54,7 @@ class Checkout:
     def fill(self, path: str) -> None:
         """Give a file its content, or list a folder."""
         if blob := self._unfilled.pop(file := self.reach(path), None):
-            self._write([(file, blob)], os.O_WRONLY | getattr(os, "O_BINARY", 0))
+            self._write([(file, blob)], os.O_WRONLY | getattr(os, "O_BINARY", 0), self._store(file))
 
     def fill_all(self, path: str, skip: Callable[[str], bool] = lambda _: False) -> None:
         """Write everything under a folder in one go, but for sub-folders whose paths ``skip`` accepts."""
@@ -62,7 +67,7 @@ class Checkout:
                 self._list(folder, new)
             below = (sub for folder in folders for sub in self._subfolders.get(folder, ()))
             folders = [sub for sub in below if not skip(sub[len(self.root) + 1 :].replace(os.sep, "/"))]
-        self._write(new, _NEW_FILE)
+        self._write(new, _NEW_FILE, self.repository.objects)
 
     def rewrite(self, path: str, content: bytes) -> None:
         """Replace a file that has been filled."""
@@ -82,23 +87,27 @@ class Checkout:
 
     def _list(self, folder: str, new: list[tuple[str, str]] | None = None) -> None:
         """Make a folder's entries. Its files are left empty, or else left to the caller in ``new``."""
+        if commit := self._submodules.pop(folder, None):
+            self._open_submodule(folder, commit)
         if folder in self._subfolders or folder not in self._trees:
             return
-        self._subfolders[folder] = []
-        for name, entry in self.repository.objects.tree(self._trees[folder]).items():
+        self._subfolders[folder], objects = [], self._store(folder)
+        for name, entry in objects.tree(self._trees[folder]).items():
             path = f"{folder}{os.sep}{name}"
             # Git checks out no such name. Nothing is ever made over, or through, what is already there.
             if name in (".", "..", ".git") or os.path.basename(name) != name:
                 continue
             try:
                 if entry.is_link:
-                    target = os.fsdecode(next(self.repository.blobs([entry.id])))
+                    target = os.fsdecode(next(objects.read([entry.id])))
                     os.symlink(self.rebased(target), path)
                 elif not entry.is_file:
-                    os.mkdir(path)  # A submodule stays empty, as in a plain clone.
+                    os.mkdir(path)
                     if entry.is_folder:
                         self._trees[path] = entry.id
                         self._subfolders[folder].append(path)
+                    elif new is None:
+                        self._submodules[path] = entry.id
                 elif new is None:
                     os.close(os.open(path, _NEW_FILE))
                     self._unfilled[path] = entry.id
@@ -109,7 +118,18 @@ class Checkout:
                 if not (entry.is_link or isinstance(error, FileExistsError)):
                     raise
 
-    def _write(self, files: Sequence[tuple[str, str]], flags: int) -> None:
+    def _open_submodule(self, folder: str, commit: str) -> None:
+        """One that is not checked out here, or lacks that commit, stays empty as in a plain clone."""
+        real = self.repository.root / os.path.relpath(folder, self.root)
+        found = find_repository(real) if os.path.lexists(real / ".git") else None
+        if found and (header := found.objects.header(commit)):
+            self._trees[folder], self._stores[folder] = header.tree, found.objects
+
+    def _store(self, path: str) -> Objects:
+        tops = (top for top in self._stores if f"{path}{os.sep}".startswith(top + os.sep))
+        return self._stores[max(tops, key=len)]
+
+    def _write(self, files: Sequence[tuple[str, str]], flags: int, objects: Objects) -> None:
         def save(position: int, pieces: Iterator[bytes]) -> None:
             first, path = next(pieces, b""), files[position][0]
             try:
@@ -124,7 +144,7 @@ class Checkout:
                     file.write(first)
                     file.writelines(pieces)
 
-        self.repository.objects.stream([blob for _, blob in files], save)
+        objects.stream([blob for _, blob in files], save)
 
 
 @dataclass(frozen=True)

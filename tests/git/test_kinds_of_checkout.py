@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 
 import pytest
-from debts import Branch, move, rebuild
+from debts import FAILING, PASSING, Branch, move, rebuild
 from repositories import Git
 from support import editing, files, put, store
 
@@ -144,3 +144,24 @@ def test_the_teams_history_can_turn_the_gate_on(copy_of, command):
     assert command("check", "--root", root).code == 1
     call = command("check", "--root", root, "--base", "main")
     assert call.code == 0 and "mended" not in call.out and "old problems unchanged" in call.out
+
+
+def test_evidence_in_a_submodule_is_read_as_the_base_had_it(branch):
+    put(branch.root, "vendor/out/run.xml", PASSING)
+    vendor = Git.init(branch.root / "vendor")
+    vendor.commit()
+    move(branch.root, "WF-0002", "T-002", "done", "vendor/out/run.xml")
+    branch.settle()
+    assert branch.failures() == [] and not branch.check().comparison.mended
+    put(branch.root, "vendor/out/run.xml", FAILING)
+    vendor.commit()
+    branch.git.commit()
+    assert branch.failures() == branch.failures(ref="work") == ["broken-evidence WF-0002 T-002"]
+
+
+def test_the_hook_of_a_first_commit_judges_everything(history, command):
+    task = history.workflow("Shop").task("Cards")
+    Git.init(history.root)
+    assert command("check", "--base", "HEAD", "--root", history.root).code == 0
+    task.finish(evidence="reports/absent.md")
+    assert command("check", "--base", "HEAD", "--root", history.root).code == 1

@@ -55,6 +55,9 @@ def test_a_tag_and_an_ancestor_name_their_commit(root):
     git("tag", "-a", "v1", "-m", "One")
     git.commit()
     assert open_repository(root).commit("v1") == open_repository(root).commit("HEAD~1") == first
+    named = git.commit("Find me")
+    git.commit()
+    assert open_repository(root).commit(":/Find me") == named
 
 
 def test_ignored_files_are_told_from_tracked_ones(root):
