@@ -61,7 +61,8 @@ def renumber(
     workflow: Annotated[
         str,
         typer.Argument(
-            metavar="WORKFLOW", help="Its slug or folder. The shared id means the one created last."
+            metavar="WORKFLOW",
+            help="Its slug or folder. The shared id means the one that main lacks, or else the newer one.",
         ),
     ],
     to: Annotated[
@@ -71,7 +72,7 @@ def renumber(
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
-    """Give one of two workflows that took the same id a new one, with the references to it.
+    """Give one of two workflows or batches that took the same id a new one, with the references to it.
 
     contextkit workflow renumber gift-cards
     """
@@ -84,4 +85,4 @@ def renumber(
     elif result.changed:
         show(f"It is now {result.scope}, in {result.path}")
     else:
-        show(f"{result.scope} is the only workflow with that id. To change it all the same, add --to.")
+        show(f"{result.scope} is the only scope with that id. To change it all the same, add --to.")

@@ -11,6 +11,7 @@ from contextkit.evidence import Judge
 from contextkit.evidence.closeout import GRADE_REASONS, Obstacle
 from contextkit.evidence.findings import scope_findings
 from contextkit.loading import Scope, Snapshot
+from contextkit.loading.leftovers import left_behind
 from contextkit.models.findings import Finding
 from contextkit.projections.drift import Drift, scope_drift
 from contextkit.projections.indexes import index_drift
@@ -93,24 +94,42 @@ class Inspection:
         drifts += index_drift(snapshot.layout, self.now) if self.named is None else []
         return [
             *invalid_authorities(findings),
+            *(problem for problem in self._leftovers if problem.check),
             *(_edited(drift) for drift in drifts if drift.state == "edited"),
             *(problem for scope in self.scopes for problem in self._of_scope(scope)),
         ]
 
     def warnings(self) -> list[Problem]:
-        """Waivers that do nothing, and evidence that another checkout will lack."""
+        """Waivers that do nothing, evidence that another checkout will lack, and files left behind."""
         with_waivers = (scope for scope in self.scopes if self.judge.records(scope).waivers)
         findings = (found for scope in with_waivers for found in scope_findings(self.judge, scope, self.now))
         idle = [found for found in findings if found.code.endswith("-waiver")]
+        found = (*idle, *self.judge.unseen(self.scopes))
         return [
-            Problem(rule=f.code, scope=f.scope, detail=f.message, path=f.path)
-            for f in (*idle, *self.judge.unseen(self.scopes))
+            *(Problem(rule=f.code, scope=f.scope, detail=f.message, path=f.path) for f in found),
+            *(problem for problem in self._leftovers if not problem.check),
         ]
 
     def grades(self, only: Collection[str] | None = None) -> list[str]:
         """The grade of each done task, or of those in some scopes."""
         scopes = (scope for scope in self.scopes if only is None or scope.id in only)
         return [each.grade for scope in scopes for each in self.judge.tasks(scope).values() if each.grade]
+
+    @cached_property
+    def _leftovers(self) -> list[Problem]:
+        """A record that is left behind fails, as one that cannot be read does. Any other file warns."""
+        return [
+            Problem(
+                rule="left-behind",
+                check=AUTHORITIES if any(folder.glob("reports/records/*-*.json")) else "",
+                scope=scope.id,
+                detail=f"{path}: holds files that did not move with the scope, and are not read. "
+                "`contextkit resolve` carries them over",
+                path=path,
+            )
+            for folder, scope in left_behind(self.snapshot)
+            for path in [self.snapshot.layout.show(folder)]
+        ]
 
     def _of_scope(self, scope: Scope) -> Iterator[Problem]:
         must_close, check = self.must_close(scope), self.check_name(scope)

@@ -13,6 +13,7 @@ from contextkit.gate.problems import Inspection
 from contextkit.git import Repository
 from contextkit.loading import Layout, Scope
 from contextkit.loading.layout import MARKER, MEMORY
+from contextkit.loading.leftovers import left_behind
 
 # This index is made from every package, so it can only be judged with all of them in place.
 _REGISTRY = f"{MEMORY}/work-context-registry.json"
@@ -22,7 +23,14 @@ def with_the_same_files(present: Inspection, repository: Repository, commit: str
     """The valid scopes whose folders are as ``commit`` has them."""
     snapshot, head = present.snapshot, repository.head()
     errors = [found for found in snapshot.findings if found.severity == "error"]
-    stored = repository.files(commit, MEMORY)
+    committed = [
+        scope
+        for scope in snapshot.scopes
+        if head
+        and (folder := repository.entry(commit, scope.path))
+        and folder == repository.entry(head, scope.path)
+    ]
+    stored = repository.files(commit, MEMORY) if committed else {}
     if (
         not (stored and head)
         or _REGISTRY in stored
@@ -33,14 +41,8 @@ def with_the_same_files(present: Inspection, repository: Repository, commit: str
     ):
         return []
     in_doubt = set(_with_parents([*repository.uncommitted(MEMORY), *(found.path for found in errors)]))
-    return [
-        scope
-        for scope in snapshot.scopes
-        if scope.path not in in_doubt
-        and (folder := repository.entry(commit, scope.path))
-        and folder == repository.entry(head, scope.path)
-        and not present.judge.records(scope).problems
-    ]
+    in_doubt |= {scope.path for _, scope in left_behind(snapshot)}
+    return [s for s in committed if s.path not in in_doubt and not present.judge.records(s).problems]
 
 
 def with_the_same_evidence(present: Inspection, scopes: Iterable[Scope], copy: Layout) -> list[Scope]:
@@ -59,6 +61,9 @@ def with_the_same_evidence(present: Inspection, scopes: Iterable[Scope], copy: L
                 # After a rejection, any change to a file can decide whether it is old.
                 if not is_same or (each.path and cycle > 1):
                     return False
+            # The words after a file's name may name another, which failed then.
+            elif " " in each.ref and earlier.reference(beside, each.ref).kind == "failed":
+                return False
         return True
 
     same = list(filter(reads_the_same, scopes))

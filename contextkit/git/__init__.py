@@ -1,7 +1,7 @@
 """The only code that calls the ``git`` program. Everything else works without it."""
 
 from contextkit.git.commits import Commit, log, touching, with_files
-from contextkit.git.merges import Sides, Stages, auto_merged, conflicts, sides, stage
+from contextkit.git.merges import Sides, Stages, auto_merged, conflicts, sides, stage, still_to_replay
 from contextkit.git.objects import TreeEntry
 from contextkit.git.program import GitError
 from contextkit.git.rejections import Rejections, Remembered
@@ -23,6 +23,7 @@ __all__ = [
     "open_repository",
     "sides",
     "stage",
+    "still_to_replay",
     "touching",
     "with_files",
 ]

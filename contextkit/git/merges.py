@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from contextkit.git.objects import TreeEntry
@@ -58,6 +59,20 @@ def sides(repository: Repository) -> Sides | None:
     if theirs := noted("SQUASH_MSG"):
         return Sides("squash", repository.merge_base(ours, theirs), ours, theirs)
     return None
+
+
+def still_to_replay(repository: Repository, theirs: str) -> list[str]:
+    """The commits that a stopped rebase or cherry-pick will apply after ``theirs``, oldest first."""
+    folder = repository.git_dir
+    if (tip := folder / "rebase-apply/orig-head").is_file():
+        last = repository.commit(tip.read_text().strip())
+        return run(repository.root, "rev-list", "--reverse", f"{theirs}..{last}").decode().split()
+    lists = filter(Path.is_file, (folder / "rebase-merge/git-rebase-todo", folder / "sequencer/todo"))
+    steps = b"\n".join(file.read_bytes() for file in lists)
+    named = re.findall(rb"(?m)^[presf][a-z]* (?:-[cC] )?([0-9a-f]{4,64})\b", steps)
+    given = b"".join(name + b"\n" for name in named)
+    found = run(repository.root, "cat-file", "--batch-check", given=given).decode()
+    return [commit for commit in re.findall(r"(?m)^([0-9a-f]+) commit ", found) if commit != theirs]
 
 
 def conflicts(repository: Repository) -> dict[str, Stages]:

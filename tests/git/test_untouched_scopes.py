@@ -66,3 +66,19 @@ def test_a_change_of_any_kind_touches_its_scope_alone(branch):
     file.unlink()
     writer.add_task(branch.root, "WF-0002", title="More", expected_revision=branch.content()["revision"])
     assert untouched(branch) == set()
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_a_change_that_git_was_told_to_overlook_is_new(branch, flag):
+    file = find(branch.root, "junit.xml")
+    branch.git("update-index", flag, file)
+    file.write_text(FAILING)
+    assert branch.failures() == ["broken-evidence WF-0002 T-001"]
+
+
+def test_a_failure_that_was_only_mentioned_counts_as_mended(branch):
+    put(branch.root, "out/run.xml", FAILING)
+    move(branch.root, "WF-0002", "T-002", "done", "reports/junit.xml and out/run.xml")
+    branch.settle()
+    put(branch.root, "out/run.xml", PASSING)
+    assert [problem.task for problem in branch.check().comparison.mended] == ["T-002"]

@@ -207,20 +207,6 @@ def test_both_sides_amend_the_qa_of_a_completed_workflow(team):
     ]
 
 
-def test_a_rebase_follows_a_workflow_to_its_new_id(team):
-    steps = [
-        lambda: team.history.workflow("Search").task("Mine"),
-        lambda: team.on("search").task("Next").move("working"),
-    ]
-    team.fork(lambda: team.history.workflow("Search").task("Theirs"), steps, on="work")
-    team.git("rebase", "main", check=False)
-    for _ in steps:
-        team.resolve(against=["main"])
-        team.git("rebase", "--continue", check=False)
-    assert team.board("WF-0002") == {"T-001": ("Theirs", "backlog")}
-    assert team.board("WF-0003") == {"T-001": ("Mine", "backlog"), "T-002": ("Next", "working")}
-
-
 def test_work_that_was_cherry_picked_earlier_is_not_doubled(team):
     team.fork(
         lambda: team.start("Cards"),

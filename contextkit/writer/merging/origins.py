@@ -11,8 +11,8 @@ from contextkit.git.objects import Header
 from contextkit.loading.parsing import parse_json
 from contextkit.models.findings import InvalidAuthority
 from contextkit.writer.core.commit import as_text
-from contextkit.writer.merging.rules.renaming import DEFINITION
-from contextkit.writer.merging.sides import Tree
+from contextkit.writer.merging.rules.renaming import CARD, DEFINITION
+from contextkit.writer.merging.sides import Tree, trunks
 
 _MOST_COMMITS = 5000
 _ONE_REBASE_SECONDS = 60
@@ -63,7 +63,8 @@ def find_origins(
 
     def has(commit: str) -> tuple[bool, bool]:
         a, b = (
-            any(repository.entry(commit, f"{f}/{DEFINITION}") for f in folders) for folders in (mine, other)
+            any(repository.entry(commit, f"{f}/{name}") for f in folders for name in (DEFINITION, CARD))
+            for folders in (mine, other)
         )
         return a, b
 
@@ -80,8 +81,12 @@ def find_origins(
     if walked and sum(commit is None for commit in commits.values()) == 1:
         later, joined = "mine" if commits["mine"] is None else "other", walked[-1][1].committed
         # The commits that one rebase replayed were all written before the two workflows met.
+        # Its stops can take any time, but on the main branch a later one may be somebody else's.
+        meeting, tip = walked[-1][0], next(trunks(repository), None)
+        is_private = tip is not None and repository.merge_base(tip, meeting) != meeting
         for commit, header in reversed(walked):
-            is_replayed = header.authored < joined and header.committed - joined <= _ONE_REBASE_SECONDS
+            is_soon = header.authored < joined and header.committed - joined <= _ONE_REBASE_SECONDS
+            is_replayed = is_soon or (is_private and header.authored <= joined)
             if commits[later] and not (is_replayed and len(header.parents) == 1):
                 break
             commits[later] = commit

@@ -17,6 +17,7 @@ from contextkit.loading.parsing import decode
 from contextkit.loading.reader import Reader
 from contextkit.loading.scopes import Scope, read_scopes
 from contextkit.models.findings import InvalidAuthority
+from contextkit.models.workflows import Batch, WorkflowDefinition
 from contextkit.projections.indexes import NAMES
 from contextkit.text import name_some
 from contextkit.writer import projections
@@ -88,11 +89,8 @@ class References:
             )
             for ref in refs
         )
-        rivals = tuple(
-            s.place.folder + os.sep
-            for s in scopes
-            if s.definition and s.definition.id == self.renaming.old_id
-        )
+        old = self.renaming.old_id
+        rivals = tuple(s.place.folder + os.sep for s in scopes if (card := scope_card(s)) and card.id == old)
         for name in sorted(files_under(self.layout.memory, ".")):
             file, base = self.layout.memory / name, posixpath.basename(name)
             is_generated = (
@@ -143,6 +141,11 @@ class References:
         return bool(usual if known is None else known)
 
 
+def scope_card(scope: Scope) -> WorkflowDefinition | Batch | None:
+    """The record that states a scope's own id. An owner's batch has none."""
+    return scope.definition or (None if scope.owner else scope.batch)
+
+
 def read_version(layout: Layout, scope: Scope) -> ScopeVersion:
     """A scope's authorities and records as the working tree has them."""
     folder = Path(scope.place.folder)
@@ -173,4 +176,6 @@ def plan_scope(
         if (found := present_bytes(layout, path)) and all(v.would_not_give(name, found) for v in earlier):
             projections.keep_copy(layout, path, writes)
     if any(record.kind == "signoff" for record in after.records):
-        writes.warn(signoff_hint(after.scope.definition.id if after.scope.definition else scope.id))
+        writes.warn(
+            signoff_hint(card.id if (card := scope_card(after.scope)) and scope_card(scope) else scope.id)
+        )

@@ -1,4 +1,4 @@
-"""Gives one of two workflows that took the same id another one."""
+"""Gives one of two workflows, or neutral batches, that took the same id another one."""
 
 import os
 import re
@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from contextkit.errors import UsageError
+from contextkit.git import Repository
 from contextkit.loading.layout import Layout, StrPath, find_layout
-from contextkit.loading.lookup import AmbiguousScope, pick_scope
+from contextkit.loading.lookup import AmbiguousScope, UnknownScope, pick_scope
 from contextkit.loading.reader import Reader
 from contextkit.loading.scopes import Scope, read_scopes
 from contextkit.models.findings import InvalidAuthority
@@ -19,9 +20,9 @@ from contextkit.writer.core.locks import WAIT_SECONDS, locked, project_lock
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
 from contextkit.writer.merging.origins import Origins, find_origins
-from contextkit.writer.merging.references import References, plan_scope, read_version
+from contextkit.writer.merging.references import References, plan_scope, read_version, scope_card
 from contextkit.writer.merging.rules.renaming import Renaming
-from contextkit.writer.merging.sides import real_path
+from contextkit.writer.merging.sides import real_path, trunks
 from contextkit.writer.scopes import lock_path
 
 
@@ -35,7 +36,8 @@ def renumber_workflow(
 
     Args:
         root: The project's folder, or None for the nearest one.
-        workflow: The slug or folder of the one to renumber. The shared id stands for the one created last.
+        workflow: The slug or folder of the one to renumber, which may also be a neutral batch. The shared id
+            stands for the one that the main branch lacks, or else for the one created last.
         to: The new id. By default, the next free one, and then only if the id is shared.
         wait: How many seconds to wait for a busy lock.
 
@@ -56,15 +58,17 @@ def renumber_workflow(
 def _plan(layout: Layout, reference: StrPath, to: str | None, locks: ExitStack, wait: float) -> Writes:
     scopes = read_scopes(Reader(layout))
     scope = _pick(layout, scopes, reference)
-    if scope.kind != "workflow":
-        raise UsageError(f"{scope.id} is a batch, not a workflow")
-    if not (scope.definition and scope.state and scope.store) or scope.unreadable:
+    if scope.store is None or scope.unreadable:
         raise InvalidAuthority(finding for finding in scope.findings if finding.severity == "error")
-    old = new = scope.definition.id
-    result = Result(
-        old, scope.path, scope.state.revision, status=scope.status, phase=scope.state.phase, owner=scope.owner
+    if (card := scope_card(scope)) is None:
+        raise UsageError(f"{scope.id} is a batch with no id of its own")
+    old = new = card.id
+    revision, phase = (
+        (scope.state.revision, scope.state.phase) if scope.state else (scope.store.revision, None)
     )
-    named = re.match("WF-[0-9]+", scope.place.name)
+    result = Result(old, scope.path, revision, status=scope.status, phase=phase, owner=scope.owner)
+    prefix = "WF" if scope.definition else "BATCH"
+    named = re.match(f"{prefix}-[0-9]+", scope.place.name)
     # The definition is written first and the folder moves last, so a run that was cut off leaves this.
     if (
         named
@@ -76,7 +80,7 @@ def _plan(layout: Layout, reference: StrPath, to: str | None, locks: ExitStack, 
     elif to == old or not (to or _sharing(scopes, scope, old)):
         return Writes(replace(result, changed=False))
     else:
-        new = ids.allocate(layout, "WF", to, (other.definition.id for other in scopes if other.definition))
+        new = ids.allocate(layout, prefix, to, (other.id for other in map(scope_card, scopes) if other))
     renaming, rivals, folder = (
         Renaming(old, new, scope.place.name),
         _sharing(scopes, scope, old),
@@ -102,33 +106,42 @@ def _plan(layout: Layout, reference: StrPath, to: str | None, locks: ExitStack, 
 def _pick(layout: Layout, scopes: list[Scope], reference: StrPath) -> Scope:
     try:
         return pick_scope(layout, scopes, reference)
-    except AmbiguousScope:
-        claims = [
-            (s.definition.created_at, s.path, s)
-            for s in scopes
-            if s.definition and s.definition.id == reference
-        ]
-        times = {time for time, _, _ in claims if time}
+    except (AmbiguousScope, UnknownScope):
+        claims = [(card.created_at, s) for s in scopes if (card := scope_card(s)) and card.id == reference]
+        claims = [(time, s) for time, s in claims if not _is_on_trunk(layout, s)] or claims
+        times = {time for time, _ in claims if time}
+        if len(claims) == 1:
+            return claims[0][1]
         if not claims or len(times) < len(claims):
             raise
-        return next(scope for time, _, scope in claims if time == max(times))
+        return next(scope for time, scope in claims if time == max(times))
+
+
+def _is_on_trunk(layout: Layout, scope: Scope) -> bool:
+    """Whether the main branch has it, so that others rely on its id."""
+    if (repository := _repository(layout)) is None:
+        return False
+    tip = next(trunks(repository), None)
+    return tip is not None and any(repository.entry(tip, folder) for folder in _folders(layout, [scope]))
 
 
 def _sharing(scopes: list[Scope], scope: Scope, workflow_id: str) -> list[Scope]:
     number = canonical_id(workflow_id)
-    return [s for s in scopes if s is not scope and s.definition and canonical_id(s.definition.id) == number]
+    return [
+        s for s in scopes if s is not scope and (card := scope_card(s)) and canonical_id(card.id) == number
+    ]
 
 
 def _origins(layout: Layout, scope: Scope, rivals: list[Scope]) -> Origins | None:
-    if layout.repository is None or not layout.memory.resolve().is_relative_to(layout.root):
+    if (repository := _repository(layout)) is None:
         return None
-    mine, other = (
-        [
-            real_path(layout, Path(folder))
-            for s in group
-            for folder in (s.place.folder, s.place.twin)
-            if folder
-        ]
-        for group in ([scope], rivals)
-    )
-    return find_origins(layout.repository, real_path(layout, layout.memory), mine, other)
+    memory = real_path(layout, layout.memory)
+    return find_origins(repository, memory, _folders(layout, [scope]), _folders(layout, rivals))
+
+
+def _repository(layout: Layout) -> Repository | None:
+    return layout.repository if layout.memory.resolve().is_relative_to(layout.root) else None
+
+
+def _folders(layout: Layout, scopes: list[Scope]) -> list[str]:
+    return [real_path(layout, Path(f)) for s in scopes for f in (s.place.folder, s.place.twin) if f]

@@ -22,10 +22,12 @@ from contextkit.writer.core.locks import WAIT_SECONDS, locked, project_lock
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.merging import project_files
 from contextkit.writer.merging.edits import Edits
+from contextkit.writer.merging.leftovers import carry_leftovers
 from contextkit.writer.merging.origins import Origins
 from contextkit.writer.merging.packages import Package, find_packages, scope_folder
 from contextkit.writer.merging.placing import Placing
 from contextkit.writer.merging.references import References
+from contextkit.writer.merging.replays import hold_back_new_ids, outdated_messages
 from contextkit.writer.merging.rules.choices import FIRST, SECOND, Choices, Question
 from contextkit.writer.merging.rules.renaming import STORES
 from contextkit.writer.merging.sides import Merge, find_merge, real_path
@@ -118,10 +120,13 @@ def resolve(
         _answers(ours=ours, theirs=theirs, both=both),
     )
     merge = find_merge(layout, _unreadable(layout))
-    if merge is None:
-        return Resolution(remaining=tuple(git.conflicts(git.open_repository(layout.root))))
+    return _finished(layout, _merge(merge, answers, moment, wait) if merge else Resolution(), wait)
+
+
+def _merge(merge: Merge, answers: dict[str, str], moment: datetime, wait: float) -> Resolution:
+    layout = merge.layout
     first, second = merge.commits
-    choices = Choices(answers, (first, second), is_replay=merge.operation in ("rebase", "cherry-pick"))
+    choices = Choices(answers, (first, second), is_replay=merge.is_replay)
     edits = Edits(merge, choices)
     targets: dict[str, tuple[Package, str]] = {}
     merged: list[str] = []
@@ -129,6 +134,7 @@ def resolve(
 
         def plan() -> Writes:
             packages = find_packages(merge)
+            hold_back_new_ids(merge, packages, choices)
             for lock in _locks(merge, packages):
                 locks.enter_context(locked(layout, lock, wait))
             merged.extend(_plan(edits, packages, targets, moment))
@@ -142,15 +148,21 @@ def resolve(
     commit(layout, project_lock(layout), partial(project_files.plan_indexes, late, indexes, moment), wait)
     git.stage(merge.repository, edits.staged | late.staged | merge.conflicts.keys())
     changed = bool(merge.conflicts or edits.writes.files or edits.writes.removals or late.writes.files)
-    errors = [
-        f"the project is not valid yet: {f}" for f in load_snapshot(layout).findings if f.severity == "error"
-    ]
+    notes = (*choices.notes, *outdated_messages(merge, choices)) if changed else ()
+    return Resolution(merge.operation, (*merged, *map(os.path.basename, indexes)), changed, notes)
+
+
+def _finished(layout: Layout, done: Resolution, wait: float) -> Resolution:
+    """Mend what git has got wrong without stopping, now or earlier, and say what is still wrong."""
+    snapshot = load_snapshot(layout)
+    scopes, notes = carry_leftovers(snapshot, wait)
+    errors = [f"the project is not valid yet: {f}" for f in snapshot.findings if f.severity == "error"]
     return Resolution(
-        merge.operation,
-        (*merged, *map(os.path.basename, indexes)),
-        changed,
-        tuple(dict.fromkeys([*(choices.notes if changed else ()), *errors])),
-        tuple(git.conflicts(merge.repository)),
+        done.operation,
+        tuple(dict.fromkeys([*done.merged, *scopes])),
+        done.changed or bool(scopes),
+        tuple(dict.fromkeys([*done.warnings, *notes, *errors])),
+        tuple(git.conflicts(git.open_repository(layout.root))),
     )
 
 

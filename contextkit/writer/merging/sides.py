@@ -43,6 +43,17 @@ class Merge:
         """The memory folder."""
         return real_path(self.layout, self.layout.memory)
 
+    @property
+    def is_replay(self) -> bool:
+        """Whether git applies one commit at a time."""
+        return self.operation in ("rebase", "cherry-pick")
+
+    @cached_property
+    def later(self) -> list[git.Commit]:
+        """The commits that git will apply after this one."""
+        ids = git.still_to_replay(self.repository, self.commits["theirs"]) if self.is_replay else ()
+        return git.with_files(self.repository, ids)
+
     def blob(self, entry: git.TreeEntry) -> bytes:
         """A version's content."""
         if entry.id not in self._blobs:
@@ -121,6 +132,11 @@ def find_merge(layout: Layout, unreadable: Iterable[str]) -> Merge | None:
     return Merge(layout, repository, sides.operation, trees, commits, conflicts, written)
 
 
+def trunks(repository: git.Repository) -> Iterator[str]:
+    """The newest commit of each branch that may be the main one, the likeliest first."""
+    return filter(None, map(repository.find_commit, _TRUNKS))
+
+
 def real_path(layout: Layout, path: Path) -> str:
     """A path from the project's root as git knows it, where the memory folder is a link."""
     found = Path(os.path.realpath(path.parent if path != layout.memory else path))
@@ -165,7 +181,7 @@ def _readings(text: str) -> tuple[list[str], list[str]]:
 
 def _is_trunk(repository: git.Repository, sides: git.Sides) -> bool:
     """Whether ``theirs`` is on the main branch and ``ours`` is not. Others rely on its ids, so they stay."""
-    for tip in filter(None, map(repository.find_commit, _TRUNKS)):
+    for tip in trunks(repository):
         for commit in (sides.ours, sides.theirs):
             if repository.merge_base(tip, commit) == commit:
                 return commit == sides.theirs

@@ -68,6 +68,8 @@ class Choices:
     open: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What was decided without asking, and should be known."""
+    new_ids: dict[tuple[str, str], str] = field(default_factory=dict)
+    """What a task of the second side is called now, by its scope and its id there."""
 
     def ask(self, name: str, problem: str, options: Mapping[int, str]) -> int:
         """One of the options: the person's answer, or else the first while the question stays open."""

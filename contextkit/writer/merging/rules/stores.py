@@ -61,6 +61,7 @@ def merge_stores(scope: str, stores: Three[StoreVersion], choices: Choices) -> M
             if row.second and not row.first and row.second.id != new_id:
                 was = f"{row.second.id} of {choices.sides[1]} ({shown(row.second.title)})"
                 choices.notes.append(f"{scope}: {was} is now {new_id}")
+                choices.new_ids[scope, row.second.id] = new_id
     tasks = _without_new_cycles(
         scope, {key: each.document for key, each in merged.items()}, versions, choices
     )

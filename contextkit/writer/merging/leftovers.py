@@ -1,0 +1,44 @@
+"""Carries to a scope the files that git left in its old folder without seeing a conflict."""
+
+import os
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from contextkit import git
+from contextkit.loading import Snapshot
+from contextkit.loading.leftovers import left_behind
+from contextkit.text import name_some
+from contextkit.writer.core.commit import Writes, commit, holds
+from contextkit.writer.core.locks import project_lock
+from contextkit.writer.merging.sides import files_under, real_path
+
+
+def carry_leftovers(snapshot: Snapshot, wait: float) -> tuple[list[str], list[str]]:
+    """Move and stage them. Returns the scopes that got files, and what a person should know."""
+    layout, scopes, notes = snapshot.layout, [], []
+    for folder, scope in left_behind(snapshot):
+        writes, home, clashes = Writes(), Path(scope.place.folder), []
+        for name in sorted(files_under(folder, ".")):
+            if not os.path.lexists(home / name):
+                writes.moves[folder / name] = home / name
+            elif holds(layout, home / name, layout.read_bytes(folder / name)):
+                writes.removals.append(folder / name)
+            else:
+                clashes.append(name)
+        if clashes:
+            notes.append(
+                f"{scope.path} has other files named {name_some(clashes)}, so those in {layout.show(folder)} "
+                "stay there. Give them other names, and run this again"
+            )
+        else:
+            writes.removals = [folder]
+        if not writes.is_empty:
+            commit(layout, project_lock(layout), partial(replace, writes), wait)
+            paths = (*writes.moves, *writes.moves.values(), *writes.removals)
+            git.stage(git.open_repository(layout.root), (real_path(layout, path) for path in paths))
+            scopes.append(scope.id)
+            notes.append(
+                f"{scope.id}: the files that were left in {layout.show(folder)} are now in its folder"
+            )
+    return scopes, notes
