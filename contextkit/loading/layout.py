@@ -23,7 +23,6 @@ INTERRUPTED = (
     "Finish it with `contextkit migrate --apply`, or go back with `contextkit migrate --undo`"
 )
 MAX_FILE_BYTES = 64 * 2**20
-_READ_BINARY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 StrPath = str | os.PathLike[str]
 
@@ -138,7 +137,10 @@ class Layout:
                 refuse("not-a-file", self.show(path), "is not a regular file")
             if info.st_size > limit:
                 refuse("too-large", self.show(path), f"is larger than the limit of {limit >> 20} MiB")
-            return _read_all(file, info.st_size)
+            with open(file, "rb", buffering=0) as stream:
+                # One system call where `readall` takes four, unless a writer has replaced the file since.
+                data = stream.read(info.st_size + 1)
+                return data if len(data) == info.st_size else data + stream.readall()
         except FileNotFoundError:
             refuse("missing-file", self.show(path), "is missing")
         except OSError as error:
@@ -148,18 +150,6 @@ class Layout:
         """A UTF-8 file with LF line ends and no byte-order mark. Unless ``strict``, bad bytes give U+FFFD."""
         data = self.read_bytes(path, located=located)
         return normalise_newlines(decode(data, self.show(path)) if strict else data.decode(errors="replace"))
-
-
-def _read_all(file: StrPath, size: int) -> bytes:
-    """A file that had ``size`` bytes a moment ago. `open` would take twice the system calls."""
-    descriptor = os.open(file, _READ_BINARY)
-    try:
-        data = os.read(descriptor, size + 1)
-        if len(data) != size:  # A writer has replaced it since.
-            data += b"".join(iter(lambda: os.read(descriptor, 2**20), b""))
-        return data
-    finally:
-        os.close(descriptor)
 
 
 def find_layout(root: StrPath | None = None, *, even_half_migrated: bool = False) -> Layout:
