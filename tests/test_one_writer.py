@@ -35,7 +35,7 @@ FUNCTIONS = re.compile(
 )
 
 
-ONLY_READS = "subprocess.run([git, 'worktree', 'list',"
+ONLY_READS = "os.open(file, _READ_BINARY)"
 
 
 def writes(source):

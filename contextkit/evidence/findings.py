@@ -53,7 +53,7 @@ def unseen(judge: "Judge", scopes: Iterable[Scope]) -> list[Finding]:
         named = [(task_id, ref, judge.report_file(scope, ref)) for task_id, ref in cited_reports(scope)]
         for task_id, each in _cited(judge, scope):
             if each.fresh and each.file and is_absolute(each.written or ""):
-                message = f"cites {each.path} by an absolute path, so CI will not see it. Cite it by this one"
+                message = f"cites a file by an absolute path, so CI will not see it. Cite it as {each.path}"
                 found.append(_warning("absolute-evidence", scope, task_id, message))
             elif each.fresh:
                 named.append((task_id, each.ref, each.file))

@@ -104,6 +104,8 @@ class _Copier:
                 return again
         stem, suffix = (re.sub("[^A-Za-z0-9_]+", "-", part).strip("-") for part in (file.stem, file.suffix))
         name = f"reports/{stem[:60] or 'file'}-{content[:8]}" + (f".{suffix[:10]}" if suffix else "")
+        if suffix in ("log", "out") and self._is_ignored(name):
+            name = f"{name.removesuffix(suffix)}txt"  # It is read the same way, and CI will see it.
         if (cited := respelled(ref, written, name)) != ref:
             self.copies[name], self.sources[name] = data, written
         return cited
@@ -130,6 +132,10 @@ class _Copier:
             return self._judge.reference(self._current.scope, ref)
         task = altered(self._task, evidence_refs=(ref,))
         return self._judge.task(self._current.scope, task, self._history).references[0]
+
+    def _is_ignored(self, name: str) -> bool:
+        repository = self._current.layout.repository
+        return bool(repository and repository.ignored([f"{self._current.scope.path}/{name}"]))
 
     def _path(self, file: str) -> str:
         folder = self._current.folder

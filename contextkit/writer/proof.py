@@ -15,8 +15,8 @@ from contextkit.writer.rules.tasks import HOW_TO_PROVE, find_task
 from contextkit.writer.scopes import Current, ScopeChange, changed_scope
 
 _HOW_TO_RETEST = (
-    "Run the tests again into a new file, and give that with --attach. If it has no start time and comes out "
-    "the same, give the run's closing line with --evidence, or with --add in an amendment"
+    "Run the tests again into a new file, and give that with --attach. If it comes out the same, "
+    "give the run's closing line with --evidence, or with --add in an amendment"
 )
 
 
@@ -83,7 +83,12 @@ def _require_proof(task_id: str, evidence: TaskEvidence) -> None:
         raise Refused("failed_evidence", f"{message}. Fix it and cite a passing run, or reject the task")
     if evidence.grade in ("reused", "unproven", "migrated"):
         causes = _causes(evidence.references)
-        advice = _HOW_TO_RETEST if evidence.grade == "reused" else HOW_TO_PROVE
+        advice = HOW_TO_PROVE
+        if any(
+            each.old and each.file and not (each.outcome and each.outcome.started)
+            for each in evidence.references
+        ):
+            advice = _HOW_TO_RETEST
         raise Refused(
             "evidence_required", f"task {task_id} needs fresh evidence to be done. {causes}. {advice}"
         )
@@ -134,7 +139,9 @@ def doubts(current: Current, references: Sequence[Reference]) -> list[str]:
                 f"only git shows that {each.path} is new, and a squash merge hides that. Use --attach"
             )
         elif each.path in ignored:
-            warnings.append(f"git ignores {each.path}, so CI will not see it. Add it with `git add --force`")
+            is_own = str(each.path).startswith(f"{current.scope.path}/")
+            advice = "Add it with `git add --force`" if is_own else "Cite a copy with --attach"
+            warnings.append(f"git ignores {each.path}, so CI will not see it. {advice}")
         elif each.path and os.path.isabs(each.written or ""):
             warnings.append(f"CI will not find {each.ref!r}, an absolute path. Cite it as {each.path}")
     return warnings

@@ -4,6 +4,7 @@ import re
 from datetime import timedelta
 
 import pytest
+from repositories import Git
 from support import put
 
 from contextkit import writer
@@ -130,6 +131,16 @@ def test_a_report_file_is_copied_too_but_a_copy_is_not_copied_again(scope):
     task = scope.task("Round").move("working", "testing")
     given = {"attach": [folder(scope) / copy], "expected_revision": scope.revision}
     assert writer.move_task(scope.history.root, scope.id, task.id, "done", **given).created == ()
+
+
+def test_a_log_is_copied_under_a_name_that_git_keeps(scope):
+    Git.init(scope.history.root)
+    put(scope.history.root, ".gitignore", "*.log\n")
+    scope.task("Sum").move("working", "testing")
+    with pytest.raises(Refused, match="2 failed"):
+        done(scope, attach=[put(scope.history.root, "run.log", "2 failed\n")])
+    assert done(scope, attach=[put(scope.history.root, "run.log", "2 passed\n")]).warnings == ()
+    assert seen(scope) == ("asserted", ["reports/run-X.txt"])
 
 
 def test_a_seeded_document_proves_nothing_as_a_copy_either(scope):
