@@ -13,6 +13,8 @@ from contextkit.history import NoProjectThen, layout_at
 from contextkit.loading import Scope, Snapshot, load_snapshot
 from contextkit.models.findings import InvalidAuthority
 
+_ROOM = 64 * 2**20
+
 
 @dataclass(frozen=True)
 class MergeBase:
@@ -49,7 +51,7 @@ def merge_base(present: Inspection, ref: str) -> Iterator[MergeBase]:
     try:
         try:
             same = with_the_same_files(present, repository, commit)
-            copy = layout_at(repository, commit, f"the merge base with {ref}", skip=_among(same))
+            copy = layout_at(repository, commit, f"the merge base with {ref}", skip=_among(same), room=_ROOM)
             same = with_the_same_evidence(present, same, copy)
             copy.checkout.fill_all(str(copy.memory), _among(same))
             base = MergeBase(ref, commit, load_snapshot(copy, now=now), frozenset(s.id for s in same))

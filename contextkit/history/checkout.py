@@ -18,12 +18,18 @@ from contextkit.loading.layout import MAX_FILE_BYTES, Layout, StrPath
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _MOST_LINKS = 40
+_SMALL = 2**19
 
 
 class Checkout:
-    """The copy. It is deleted by `close`, or when nothing refers to it, or when the program ends."""
+    """The copy. It is deleted by `close`, or when nothing refers to it, or when the program ends.
 
-    def __init__(self, repository: Repository, commit: str, tree: str) -> None:
+    Up to ``room`` bytes of small files stay in `held`, with only their names on disk until `fill` is asked.
+    """
+
+    def __init__(self, repository: Repository, commit: str, tree: str, room: int = 0) -> None:
+        self.held: dict[str, bytes] = {}
+        self._room, self._blank = room, ""
         self.repository = repository.at(commit)
         self.root = os.path.realpath(tempfile.mkdtemp(prefix="contextkit-commit-"))
         self.close = weakref.finalize(self, _remove, self.root, os.getpid())
@@ -53,7 +59,11 @@ class Checkout:
 
     def fill(self, path: str) -> None:
         """Give a file its content, or list a folder."""
-        if blob := self._unfilled.pop(file := self.reach(path), None):
+        if (file := self.reach(path)) in self.held:
+            os.unlink(file)
+            Path(file).write_bytes(self.held.pop(file))
+            self._blank = ""
+        elif blob := self._unfilled.pop(file, None):
             self._write([(file, blob)], os.O_WRONLY | getattr(os, "O_BINARY", 0), self._store(file))
 
     def fill_all(self, path: str, skip: Callable[[str], bool] = lambda _: False) -> None:
@@ -71,6 +81,7 @@ class Checkout:
 
     def rewrite(self, path: str, content: bytes) -> None:
         """Replace a file that has been filled."""
+        self.fill(path)
         if (file := self.reach(path)) in self._filled:
             Path(file).write_bytes(content)
 
@@ -129,16 +140,32 @@ class Checkout:
         tops = (top for top in self._stores if f"{path}{os.sep}".startswith(top + os.sep))
         return self._stores[max(tops, key=len)]
 
+    def _hold(self, path: str, content: bytes) -> None:
+        """One more name for an empty file costs the disk far less than a file does."""
+        try:
+            os.link(self._blank, path)
+        except OSError:  # There is no such file yet, it has too many names, or the disk allows only one.
+            os.close(os.open(path, _NEW_FILE))
+            self._blank = path
+        self.held[path] = content
+        self._room -= len(content)
+        self._filled.add(path)
+
     def _write(self, files: Sequence[tuple[str, str]], flags: int, objects: Objects) -> None:
         def save(position: int, pieces: Iterator[bytes]) -> None:
             first, path = next(pieces, b""), files[position][0]
+            large = self.repository.large_file(first)
+            is_held = flags == _NEW_FILE and not large and len(first) < min(_SMALL, self._room)
             try:
+                if is_held:
+                    self._hold(path, first)
+                    return
                 descriptor = os.open(path, flags, 0o600)
             except FileExistsError:
                 return
             self._filled.add(path)
             with open(descriptor, "wb") as file:
-                if large := self.repository.large_file(first):
+                if large:
                     shutil.copyfile(large, path)
                 else:
                     file.write(first)
@@ -183,6 +210,8 @@ class CommitLayout(Layout):
 
     def read_bytes(self, path: StrPath, *, located: bool = False, limit: int = MAX_FILE_BYTES) -> bytes:
         """`Layout.read_bytes`, fetching the file first."""
+        if (content := self.checkout.held.get(os.fspath(path))) is not None and len(content) <= limit:
+            return content
         self.checkout.fill(os.fspath(path))
         return super().read_bytes(path, located=located, limit=limit)
 

@@ -49,11 +49,17 @@ def load_at(
 
 
 def layout_at(
-    repository: Repository, commit: str, name: str, *, skip: Callable[[str], bool] = lambda _: False
+    repository: Repository,
+    commit: str,
+    name: str,
+    *,
+    skip: Callable[[str], bool] = lambda _: False,
+    room: int = 0,
 ) -> CommitLayout:
     """A copy of the project at a commit, which messages call ``name``.
 
-    A folder whose path ``skip`` accepts is left empty until it is looked into.
+    A folder whose path ``skip`` accepts is left empty until it is looked into. ``room`` is how many bytes
+    may stay in memory instead of on disk, where only this process reads the copy.
     """
     top, memory, marker = (repository.entry(commit, path) for path in ("", MEMORY, MARKER))
     if top is None or not (marker or (memory and not memory.is_file)):
@@ -61,7 +67,7 @@ def layout_at(
     if memory and not (memory.is_folder or memory.is_link or memory.is_file):
         raise UsageError(f"{MEMORY}/ is a repository of its own, so {name} does not hold its files")
 
-    checkout = Checkout(repository, commit, top.id)
+    checkout = Checkout(repository, commit, top.id, room)
     plain = CommitLayout(root := Path(checkout.root), root / MEMORY, checkout)
     checkout.fill_all(str(plain.memory), skip)
     checkout.fill_all(str(plain.workspace))
