@@ -1,6 +1,5 @@
 """Tells a branch's own problems from those that it inherited."""
 
-import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,9 +10,8 @@ from contextkit.gate.review import Review, is_migrated
 from contextkit.gate.rewrites import HistoryAudit
 from contextkit.loading import Snapshot
 from contextkit.models.findings import InvalidAuthority
+from contextkit.models.pairing import in_either_place
 from contextkit.text import normalise_newlines, plural
-
-_PLACE = re.compile(r"(?:workflows/done|workflows|done)/(?=WF-)")
 
 
 @dataclass(frozen=True)
@@ -130,7 +128,7 @@ class _Identities:
         if problem.check != AUTHORITIES:
             file = path.rpartition("/")[2] if problem.rule == EDITED else None
             return problem.rule, problem.scope, problem.task, problem.cycle, file, None
-        file = path.rpartition("/")[2] if problem.scope else self._blind(_PLACE.sub("", path))
+        file = path.rpartition("/")[2] if problem.scope else self._blind(in_either_place(path))
         content = _content(snapshot, path) if path in self._unreadable[id(snapshot)] else None
         return problem.rule, problem.scope, None, None, file, content
 

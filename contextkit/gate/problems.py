@@ -110,6 +110,14 @@ class Inspection:
             *(problem for problem in self._leftovers if not problem.check),
         ]
 
+    def since_signoff(self, scope: Scope) -> tuple[str, ...]:
+        """What has changed since a scope's latest sign-off. Empty if that holds, or there is none."""
+        if not self.judge.records(scope).signoffs:
+            return ()
+        from contextkit.evidence.signoff import verify
+
+        return found.changes if (found := verify(self.judge, scope, self.now)) else ()
+
     def grades(self, only: Collection[str] | None = None) -> list[str]:
         """The grade of each done task, or of those in some scopes."""
         scopes = (scope for scope in self.scopes if only is None or scope.id in only)

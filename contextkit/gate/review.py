@@ -8,6 +8,7 @@ from contextkit.gate.pairing import ScopePair, id_blind
 from contextkit.gate.problems import Inspection, Problem
 from contextkit.loading import Scope
 from contextkit.models.tasks import MIGRATION_MARKER, Event, Task
+from contextkit.quoting import command_line
 from contextkit.text import name_some, plural, truncate
 
 if TYPE_CHECKING:
@@ -47,6 +48,10 @@ class Review:
 
     def _of_scope(self, pair: ScopePair, scope: Scope) -> None:
         self._count_records(pair, scope)
+        if (changes := self._new.since_signoff(scope)) and not self._had_ended(pair.old, scope):
+            again = command_line("signoff", scope.id, actor="NAME")
+            detail = f"its sign-off no longer holds: {name_some(changes)}. If that is meant, run `{again}`"
+            self._note("signoff-ended", scope, None, detail)
         if scope.kind == "workflow":
             self._of_workflow(pair.old, scope)
         if pair.is_comparable and not pair.is_untouched:
@@ -58,6 +63,12 @@ class Review:
         elif pair.old and pair.old.store is None and scope.store:
             detail = "its task store could not be read at the base, so its history was not compared"
             self._note("history-unknown", scope, None, detail)
+
+    def _had_ended(self, old: Scope | None, new: Scope) -> bool:
+        """Whether the base has the same latest sign-off, and it did not hold there either."""
+        if old is None or not self._old.since_signoff(old):
+            return False
+        return len(self._new.judge.records(new).signoffs) <= len(self._old.judge.records(old).signoffs)
 
     def _of_workflow(self, old: Scope | None, new: Scope) -> None:
         before = old.status if old else None

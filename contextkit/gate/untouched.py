@@ -42,7 +42,13 @@ def with_the_same_files(present: Inspection, repository: Repository, commit: str
         return []
     in_doubt = set(_with_parents([*repository.uncommitted(MEMORY), *(found.path for found in errors)]))
     in_doubt |= {scope.path for _, scope in left_behind(snapshot)}
-    return [s for s in committed if s.path not in in_doubt and not present.judge.records(s).problems]
+    return [
+        scope
+        for scope in committed
+        if not (
+            scope.path in in_doubt or present.judge.records(scope).problems or present.since_signoff(scope)
+        )
+    ]
 
 
 def with_the_same_evidence(present: Inspection, scopes: Iterable[Scope], copy: Layout) -> list[Scope]:

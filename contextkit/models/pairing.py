@@ -1,11 +1,17 @@
 """Which record of one version is which in another. The gate and `resolve` must agree on this."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
 from contextkit.models.tasks import Task
 
 T = TypeVar("T")
+
+
+def in_either_place(path: str) -> str:
+    """What a path through a package keeps when that moves to ``done/`` or back."""
+    return re.sub(r"/(?:workflows/done|workflows|done)/(?=WF-)", "/", path)
 
 
 def pair_tasks(old: Sequence[Task], new: Sequence[Task]) -> list[tuple[Task | None, Task | None]]:

@@ -4,13 +4,14 @@ import shutil
 from datetime import UTC, datetime
 
 import pytest
-from debts import FAILING, PASSING, move
+from debts import FAILING, PASSING, move, places
 from support import find, put
 
 from contextkit import writer
 from contextkit.gate import base, changed_scopes, formats
 from contextkit.gate.problems import Inspection
 from contextkit.loading import load_snapshot
+from contextkit.testing import History
 
 OTHER = "contextkit/memory/workflows/done/WF-0001-checkout/reports/other.xml"
 CITED = {
@@ -82,3 +83,16 @@ def test_a_failure_that_was_only_mentioned_counts_as_mended(branch):
     branch.settle()
     put(branch.root, "out/run.xml", PASSING)
     assert [problem.task for problem in branch.check().comparison.mended] == ["T-002"]
+
+
+def test_the_branch_that_ends_a_sign_off_is_told_and_later_ones_are_not(branch):
+    put(branch.root, "docs/seen.md", "Seen to work")
+    made = History(branch.root, start="2026-03-01T09:00Z").workflow("Help")
+    made.task("Write").finish(evidence="docs/seen.md")
+    writer.sign_off(branch.root, made.id, actor="lead")
+    assert places(branch.check().warnings) == []
+    branch.settle()
+    put(branch.root, "docs/seen.md", "Seen once")
+    assert places(branch.check().warnings) == [f"signoff-ended {made.id}"] and branch.check().passed
+    branch.settle()
+    assert places(branch.check().warnings) == []

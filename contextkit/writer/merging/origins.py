@@ -1,6 +1,5 @@
 """Which of two workflows with one id a mention means: the one that its branch had when it was written."""
 
-import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from contextkit import git
 from contextkit.git.objects import Header
 from contextkit.loading.parsing import parse_json
 from contextkit.models.findings import InvalidAuthority
+from contextkit.models.pairing import in_either_place
 from contextkit.writer.core.commit import as_text
 from contextkit.writer.merging.rules.renaming import CARD, DEFINITION
 from contextkit.writer.merging.sides import Tree, trunks
@@ -32,7 +32,7 @@ class Origins:
     def means_mine(self, path: str, mention: str) -> bool | None:
         """None if both sides say so, or neither."""
         in_mine, in_other = (
-            mention in self._mentions(tree.get(_lasting(path)), path) for tree in self._trees
+            mention in self._mentions(tree.get(in_either_place(path)), path) for tree in self._trees
         )
         if in_mine and in_other and self.later:
             return self.later == "other"
@@ -40,7 +40,9 @@ class Origins:
 
     @cached_property
     def _trees(self) -> list[Tree]:
-        return [{_lasting(path): entry for path, entry in tree.items()} for tree in (self.mine, self.other)]
+        return [
+            {in_either_place(path): entry for path, entry in tree.items()} for tree in (self.mine, self.other)
+        ]
 
     def _mentions(self, entry: git.TreeEntry | None, path: str) -> Collection[str]:
         if entry and entry not in self._read:
@@ -92,7 +94,3 @@ def find_origins(
             commits[later] = commit
     first, second = (repository.files(commit, memory) if commit else {} for commit in commits.values())
     return Origins(first, second, lambda entry: next(repository.blobs([entry.id])), later)
-
-
-def _lasting(path: str) -> str:
-    return re.sub(r"/(?:workflows/done|workflows|done)/(?=WF-)", "/", path)
