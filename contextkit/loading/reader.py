@@ -48,12 +48,14 @@ class Reader:
 
     def check_duplicates(self, places: Iterable[tuple[str, str]]) -> None:
         """Note each id that is claimed in two places. Takes pairs of id and path."""
-        claims: dict[str, str] = {}
+        claims: dict[str, tuple[str, str]] = {}
         for record_id, path in places:
-            if (first := claims.setdefault(canonical_id(record_id), path)) != path:
+            first_id, first = claims.setdefault(canonical_id(record_id), (record_id, path))
+            if first != path:
                 message = f"duplicate id {record_id}, used by both {first} and {path}"
-                if record_id.startswith("WF-"):
-                    message += f". Give one another id with `{command_line('workflow renumber', path)}`"
+                if record_id.startswith(("WF-", "BATCH-")):
+                    name = record_id if record_id == first_id else path
+                    message += f". Give one another id with `{command_line('workflow renumber', name)}`"
                 self.error("duplicate-id", path, message, "id")
 
     def model(self, path: StrPath, model: type[M], shown: str | None = None) -> M | None:
