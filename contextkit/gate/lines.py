@@ -44,7 +44,7 @@ def _task_lines(text: str, wanted: set[str]) -> Iterator[tuple[str, int]]:
     for match in _ID.finditer(text):
         if not wanted:
             break
-        if (task := json.loads(match[1])) in wanted:
+        if (task := json.loads(match[1]) if "\\" in match[1] else match[1][1:-1]) in wanted:
             line, start = line + text.count("\n", start, match.start()), match.start()
             wanted.remove(task)
             yield task, line

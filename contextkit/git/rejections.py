@@ -21,8 +21,8 @@ from contextkit.git.repository import Repository
 if TYPE_CHECKING:
     from contextkit.models.tasks import Event, Task
 
-_Moves = dict[str, list[str]]
-"""The statuses that a task was moved to, in order, by its id, its title and both."""
+_Moves = dict[str, tuple[object, list[str]]]
+"""A task's ``createdAt`` and the statuses that it was moved to, in order, by its id, its title and both."""
 
 
 class Remembered(NamedTuple):
@@ -58,8 +58,9 @@ class Rejections:
         again = min((n for n in offers if n > rejected), default=len(history) + 1)
         folders, submission, rejection, is_reworked = {folder: None}, None, None, False
         for version in self._versions.get(_lasting_name(folder), ()):
+            if (recorded := self._recorded(version, task, history)) is None:
+                continue
             folders[version.folder] = None
-            recorded = self._recorded(version, task, history)
             if recorded >= rejected:
                 rejection, is_reworked = version.commit, recorded >= again
                 break
@@ -100,8 +101,8 @@ class Rejections:
                     found[_lasting_name(folder)].append(_Version(commit.id, folder, blob))
         return found
 
-    def _recorded(self, version: _Version, task: "Task", history: Sequence["Event"]) -> int:
-        """How many of a task's events a version of its store holds."""
+    def _recorded(self, version: _Version, task: "Task", history: Sequence["Event"]) -> int | None:
+        """How many of a task's events a store holds. None if it lacks the task, as a namesake's does."""
         if self._parsed_for != (name := _lasting_name(version.folder)):
             self._parsed, self._parsed_for = {}, name
         if version.blob not in self._parsed:
@@ -109,7 +110,10 @@ class Rejections:
         stored = self._parsed[version.blob]
         # A merge can give a task another id, and a person can give it another title.
         names = (f"{task.id} {task.title}", task.title, task.id)
-        moves = next((stored[name] for name in names if name in stored), [])
+        found = (stored[name] for name in names if name in stored)
+        moves = next((moves for created, moves in found if not _differs(created, task.created_at)), None)
+        if moves is None:
+            return None
         same = (to == event.to_status for to, event in zip(moves, history, strict=False))
         return sum(takewhile(bool, same))
 
@@ -119,14 +123,24 @@ def _lasting_name(folder: str) -> str:
     return re.sub(r"/(?:workflows/done|workflows|done)/WF-[0-9]+(?=[^/]*$)", "/WF", folder)
 
 
+def _differs(stored: object, moment: datetime | None) -> bool:
+    try:
+        return (
+            moment is not None
+            and abs((datetime.fromisoformat(str(stored)) - moment).total_seconds()) >= 0.001
+        )
+    except (ValueError, TypeError):
+        return False
+
+
 def _moves(store: bytes) -> _Moves:
     try:
         content = json.loads(store)
-        by_id: _Moves = {task["id"]: [] for task in content["tasks"]}
+        by_id: _Moves = {task["id"]: (task.get("createdAt"), []) for task in content["tasks"]}
         for event in sorted(content["events"], key=lambda event: event["revision"]):
-            by_id[event["taskId"]].append(event["to"])
+            by_id[event["taskId"]][1].append(event["to"])
         titles = {task["id"]: task["title"] for task in content["tasks"]}
         by_title = {title: by_id[task_id] for task_id, title in titles.items()}
         return by_id | by_title | {f"{task_id} {title}": by_id[task_id] for task_id, title in titles.items()}
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return {}  # A commit may hold a broken store, such as one with conflict markers.

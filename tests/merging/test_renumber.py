@@ -142,3 +142,25 @@ def test_a_run_that_is_cut_off_is_finished_by_the_next(twins, monkeypatch, fails
     assert writer.renumber_workflow(twins, "search-ui").path.endswith("WF-0002-search-ui")
     assert not [code for code in codes(contextkit.load(twins)) if code != "missing-reports-folder"]
     assert not list(twins.rglob("*.edited-*"))
+
+
+def test_the_file_of_a_workflow_with_the_same_slug_does_not_make_old_evidence_new(team):
+    def create(text):
+        made = team.history.workflow("Search")
+        made.task("Rank").finish(evidence=made.report("seen.md", text)).reject("Too slow")
+
+    team.merge(lambda: create("Seen on main"), lambda: create("Seen on work"))
+    team.resolve()
+    team.git.commit()
+    for name in ("WF-0002", "WF-0003"):
+        team.task("Rank", name).move("working", "testing")
+        with pytest.raises(writer.Refused, match="fresh evidence"):
+            revision = team.scope(name).store.revision
+            writer.move_task(
+                team.root,
+                name,
+                "T-001",
+                "done",
+                evidence_refs=["reports/seen.md"],
+                expected_revision=revision,
+            )
