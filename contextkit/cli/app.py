@@ -3,8 +3,9 @@
 import io
 import sys
 from collections.abc import Sequence
+from copy import copy
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
@@ -55,6 +56,9 @@ def build(arguments: Sequence[str] = ()) -> TyperGroup:
     for path in _needed(arguments):
         source = import_module(f"contextkit.cli.{_MODULES[path]}").commands
         source.rich_markup_mode = None
+        if path in _WHOLE_MODULES and (called := _commands(path, arguments[1:2])):
+            source = copy(source)
+            source.registered_commands = called  # Building the group's other commands would take time.
         module, (group, _, name) = get_group(source), path.rpartition(" ")
         parent = root.commands.setdefault(group, TyperGroup(name=group)) if group else root
         assert isinstance(parent, TyperGroup)
@@ -82,14 +86,14 @@ def _needed(arguments: Sequence[str]) -> list[str]:
     if not arguments or arguments[0] not in _MODULES or " " in arguments[0]:
         return list(_MODULES)
     first = arguments[0]
-    if first in _WHOLE_MODULES and not _has_command(first, arguments[1:2]):
+    if first in _WHOLE_MODULES and not _commands(first, arguments[1:2]):
         return [path for path in _MODULES if path.partition(" ")[0] == first]
     return [first]
 
 
-def _has_command(group: str, words: Sequence[str]) -> bool:
+def _commands(group: str, words: Sequence[str]) -> list[Any]:
     source = import_module(f"contextkit.cli.{_MODULES[group]}").commands
-    return any([command.name or command.callback.__name__] == words for command in source.registered_commands)
+    return [each for each in source.registered_commands if [each.name or each.callback.__name__] == words]
 
 
 def _show_version(asked: bool) -> None:
