@@ -1,6 +1,7 @@
 """``workflow renumber``, after a merge that git made without a conflict."""
 
 import json
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -164,3 +165,11 @@ def test_the_file_of_a_workflow_with_the_same_slug_does_not_make_old_evidence_ne
                 evidence_refs=["reports/seen.md"],
                 expected_revision=revision,
             )
+
+
+def test_the_shared_id_of_a_package_that_was_copied_means_the_copy(history):
+    history.workflow("Shop").task("Cards")
+    folder = next(history.root.rglob("WF-0001-shop"))
+    shutil.copytree(folder, folder.with_name("WF-0001-shop-2"))
+    assert writer.renumber_workflow(history.root, "WF-0001").path.endswith("WF-0002-shop-2")
+    assert folder.is_dir() and not codes(contextkit.load(history.root), "error")

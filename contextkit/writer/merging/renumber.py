@@ -109,12 +109,10 @@ def _pick(layout: Layout, scopes: list[Scope], reference: StrPath) -> Scope:
     except (AmbiguousScope, UnknownScope):
         claims = [(card.created_at, s) for s in scopes if (card := scope_card(s)) and card.id == reference]
         claims = [(time, s) for time, s in claims if not _is_on_trunk(layout, s)] or claims
-        times = {time for time, _ in claims if time}
-        if len(claims) == 1:
-            return claims[0][1]
-        if not claims or len(times) < len(claims):
+        if not claims:
             raise
-        return next(scope for time, scope in claims if time == max(times))
+        # A copy has the time of its original, and as a rule the longer name.
+        return max(claims, key=lambda c: (c[0].timestamp() if c[0] else 0, len(c[1].path), c[1].path))[1]
 
 
 def _is_on_trunk(layout: Layout, scope: Scope) -> bool:
