@@ -39,14 +39,18 @@ def render(scope: Scope, prose: Prose) -> dict[str, bytes]:
 def outdated(layout: Layout, scope: Scope, lend: Lender | None = None) -> dict[Path, bytes]:
     """The projections to write. Without ``lend``, a prompt with intact paragraphs saves the search."""
     folder, prose = Path(scope.place.folder), {**OWN_PROSE, **(lend() if lend else {})}
-    text = as_text(present_bytes(layout, folder / package.PROMPT)) if _has_prompt(scope) else None
-    if text is not None and not all(prose[name] in text for name in PROMPT_BLOCKS):
+    prompt = present_bytes(layout, folder / package.PROMPT) if _has_prompt(scope) else None
+    text = as_text(prompt or b"")
+    if prompt is not None and not all(prose[name] in text for name in PROMPT_BLOCKS):
         kept = lift_prose(text, PROMPT_BLOCKS)
         if not (lend or all(name in kept or OWN_PROSE[name] in text for name in PROMPT_BLOCKS)):
             prose |= lender(layout)()
         prose |= kept
-    fresh = {folder / name: data for name, data in render(scope, prose).items()}
-    return {path: data for path, data in fresh.items() if data != present_bytes(layout, path)}
+    return {
+        folder / name: data
+        for name, data in render(scope, prose).items()
+        if data != (prompt if name == package.PROMPT else present_bytes(layout, folder / name))
+    }
 
 
 def refresh(layout: Layout, before: Scope, writes: Writes, fresh: dict[Path, bytes]) -> None:

@@ -11,6 +11,7 @@ import threading
 import time
 from contextlib import suppress
 
+import psutil
 import pytest
 
 from contextkit import ContextKitError, writer
@@ -100,7 +101,7 @@ def test_a_live_holder_is_respected_and_a_killed_one_recovered(bench):
 
 
 def test_a_pid_in_new_hands_is_dead_but_a_clock_that_was_set_proves_nothing(bench):
-    parent = holders.psutil.Process(os.getppid())
+    parent = psutil.Process(os.getppid())
     real = ours(pid=parent.pid, started=parent.create_time())
     plant(bench.lock, real | {"started": real["started"] - 500, "booted": real["booted"] - 500})
     bench.refuses(LockBusy, "on this machine", bench.add, wait=0)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from contextkit.errors import RevisionConflict
 from contextkit.loading.layout import Layout
+from contextkit.models.findings import InvalidAuthority
 from contextkit.text import normalise_newlines
 from contextkit.writer.core import disk
 from contextkit.writer.core.locks import WAIT_SECONDS, locked
@@ -112,7 +113,12 @@ def holds(layout: Layout, path: Path, data: bytes) -> bool:
 
 def present_bytes(layout: Layout, path: Path) -> bytes:
     """What a file that may be written holds now; nothing if it is missing. Writing it checks its folders."""
-    return layout.read_bytes(path, located=True) if os.path.lexists(path) else b""
+    try:
+        return layout.read_bytes(path, located=True)
+    except InvalidAuthority:
+        if os.path.lexists(path):
+            raise
+        return b""
 
 
 def as_text(data: bytes) -> str:

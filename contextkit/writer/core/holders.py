@@ -11,8 +11,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-import psutil
-
 from contextkit.loading.layout import Layout
 from contextkit.loading.parsing import parse_json
 from contextkit.models.findings import InvalidAuthority
@@ -42,6 +40,8 @@ class Holder(NamedTuple):
 
 def signature(token: str) -> bytes:
     """The owner file of this process: the Node program's two keys, then what proves our identity."""
+    import psutil  # A sync with nothing to do takes no lock.
+
     record = {
         "pid": os.getpid(),
         "acquiredAt": format_instant(datetime.now(UTC)),
@@ -74,6 +74,8 @@ def read_holder(layout: Layout, lock: Path) -> Holder | None:
 
 
 def _is_gone(pid: int, started: float, booted: float) -> bool:
+    import psutil
+
     try:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
