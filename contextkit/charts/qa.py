@@ -37,9 +37,9 @@ def yield_by(
     # A group that really differs is drawn even where luck gave smaller ones a lower figure.
     shown = table.sort_values("stands_out", key=pd.isna, kind="stable").head(style.MOST_GROUPS).sort_index()
     overall, worse = project.qa_figures()["first_pass_yield"], table[table["stands_out"] == "worse"]
-    title = f"No {by} is worse than chance would explain; {percent(overall)} passes first time"
+    title = f"No {by} is worse than chance would explain; {percent(overall)} passed first time"
     if len(worse):
-        first = f"{worse[by].iloc[0]}: {percent(worse['first_pass_yield'].iloc[0])} passes first time"
+        first = f"{worse[by].iloc[0]}: {percent(worse['first_pass_yield'].iloc[0])} passed first time"
         title = f"Work comes back more than chance would explain for {first}"
     cut = f"; {len(shown)} of {len(table):,} are drawn" if len(shown) < len(table) else ""
     points = _intervals(shown, "first_pass_yield", "first_pass", "judged")
@@ -171,7 +171,7 @@ def cycles_per_task(project: Project) -> go.Figure:
     }
     most = int(counts.index.max())
     return style.figure(
-        f"{plural(repeated, 'task')} needed more than one cycle, and the worst {most}"
+        f"{plural(repeated, 'task')} needed more than one cycle, and none more than {most}"
         if repeated
         else "No task has needed a second cycle",
         f"QA cycles of {plural(int(counts.sum()), 'judged task')}",

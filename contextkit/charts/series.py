@@ -46,12 +46,16 @@ def cumulative_flow(project: Project, timezone: str | None = None) -> go.Figure:
         shown = "legendonly" if status in CLOSED and most_open else True
         traces.append({**look, "name": status, "x": days, "y": table[status].tolist(), "visible": shown})
     total = int(sum(last[status] for status in _STACK))
+    cancelled = f"; {last['cancelled']:,} more cancelled" if last["cancelled"] else ""
+    given_up = [scope.id for scope in project.whole_scopes if scope.status == "cancelled"]
+    left = int((project.tasks["scope"].isin(given_up) & ~project.tasks["status"].isin(CLOSED)).sum())
     under_way = int(last["working"] + last["blocked"] + last["testing"])
     return style.figure(
-        f"{last['done']:,} of {plural(total, 'task')} done, {under_way:,} working, blocked or testing, "
-        f"{last['backlog']:,} in the backlog",
-        f"Open work at the end of {'each day' if step == 1 else f'one day in {step}'} ({timezone}). "
-        "Click done in the legend to add finished work",
+        f"{last['done']:,} of {plural(total - int(last['cancelled']), 'task')} done, "
+        f"{under_way:,} working, blocked or testing, {last['backlog']:,} in the backlog{cancelled}",
+        f"Open work at the end of {'each day' if step == 1 else f'one day in {step}'} ({timezone})"
+        + f", with {plural(left, 'task')} of cancelled workflows" * bool(left)
+        + ". Click done in the legend to add finished work" * bool(most_open),
         traces,
         x=style.date_axis("", days),
         y=style.count_axis("Tasks", most_open or total),

@@ -11,7 +11,7 @@ from contextkit.analysis.stats import Grouping
 from contextkit.charts import style
 from contextkit.evidence.grading import GRADES
 from contextkit.project import Project
-from contextkit.projections.drift import STATES
+from contextkit.projections.comparing import STATES
 from contextkit.text import percent, plural
 
 

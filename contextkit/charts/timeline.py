@@ -42,7 +42,8 @@ def timeline(project: Project, timezone: str | None = None) -> go.Figure:
     if not stays or not shown["event_count"].any():
         return style.nothing("No task has moved yet.")
     start, end = min(stay[2] for stay in stays), max(stay[2] for stay in stays)
-    if is_open := not shown["status"].isin(CLOSED).all():
+    live = [scope.id for scope in project.whole_scopes if scope.status != "cancelled"]
+    if is_open := (shown["scope"].isin(live) & ~shown["status"].isin(CLOSED)).any():
         end = max(end, project.now)
 
     def local(moment: datetime) -> datetime:

@@ -63,6 +63,8 @@ def closeout(project: Project) -> Conclusion:
         **(counts if scope.store else dict.fromkeys(counts)),
         "revisions": revisions(project, scope),
     }
+    waived = [f"{len(verdict.waived):,} waived"] if verdict.waived else []
+    is_due = verdict.ready and scope.status != "done"
     phase = f", in phase {scope.state.phase}" if scope.state else ""
     title, tiles = (
         f"{scope.id} {figures['title'] or ''}".strip(),
@@ -82,14 +84,14 @@ def closeout(project: Project) -> Conclusion:
             "title": figures["title"],
             "verdict": word,
             "marked done": scope.status and ("yes" if scope.status == "done" else "no"),
-            "reasons": ", ".join(verdict.reasons).replace("-", " "),
+            "reasons": ", ".join([*verdict.reasons, *waived]).replace("-", " "),
             "tasks done": progress(counts["tasks"]) if scope.store else None,
             "coverage": counts["evidence"]["coverage"],
             "sign-off": "" if signoff.word == "none" else signoff.word,
         },
-        rank={"not ready": 0, "in progress": 2}.get(
-            word, 1 if verdict.ready and scope.status != "done" else 3
-        ),
+        rank=0
+        if word == "not ready" or signoff.changes
+        else {"in progress": 2}.get(word, 1 if is_due else 3),
         extent="Batch"
         if scope.kind == "batch"
         else f"Workflow with status {scope.status or 'unknown'}{phase}",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from pathlib import Path
 
 from markupsafe import Markup
 
@@ -27,7 +28,8 @@ def obstacles(project: Project) -> Section:
         project: A project narrowed to one scope.
 
     Returns:
-        Lists under their own headings, or nothing to show if all is well.
+        Lists under their own headings, or nothing to show if all is well. A cancelled workflow has the
+        reason for that instead.
         ``project.obstacles()`` has the same as a DataFrame.
 
     Example:
@@ -35,7 +37,7 @@ def obstacles(project: Project) -> Section:
     """
     if not (verdict := only_verdict(project)):
         return Section()
-    parts: list[Block] = []
+    parts = _cancellation(project, verdict.scope) if verdict.cancelled else []
     for heading, found in (("What stands in the way", verdict.obstacles), ("Waived", verdict.waived)):
         parts += [blocks.heading(heading, 2)] if found else []
         for reason, group in groupby(found, key=lambda obstacle: obstacle.reason):
@@ -44,6 +46,15 @@ def obstacles(project: Project) -> Section:
                 _listed(project, verdict.scope, [*group]),
             ]
     return Section(*parts, *unseen(project).parts)
+
+
+def _cancellation(project: Project, scope: Scope) -> list[Block]:
+    """The notes that ``workflow cancel`` left. Files keep no history, so a view of the past has none."""
+    names = [] if project.snapshot.as_of else sorted(Path(scope.place.folder).glob("reports/cancelled-*.md"))
+    references = ReferenceDisplay(project.judge, scope)
+    notes = [references.content(project.judge.report_file(scope, f"reports/{path.name}")) for path in names]
+    shown = [Block(note, blocks.plain(note)) for note in notes if note]
+    return [blocks.heading("Why it was cancelled", 2), *shown] if shown else []
 
 
 def _listed(project: Project, scope: Scope, found: Sequence[Obstacle]) -> Block:

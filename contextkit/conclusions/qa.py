@@ -45,7 +45,7 @@ def qa(project: Project) -> Conclusion:
     if counts["most_cycles"] > 2:
         worst = project.worst_tasks().iloc[0]
         task = blocks.mark(worst["scope"], worst["id"], f"{worst['scope']} {worst['id']}")
-        points.append(task + f" has had the most cycles: {worst['cycles']}")
+        points.append(task + f" has had {worst['cycles']} cycles, and no task has had more")
     judged, share = plural(counts["judged"], "judged task"), percent(counts["first_pass_yield"])
     unknown = f"; {lost.unknown:,} unknown" if lost.unknown else ""
     tiles = [

@@ -45,9 +45,7 @@ _HEADERS = {
 def table(
     frame: pd.DataFrame,
     *,
-    empty: str | None = None,
     timezone: str = "UTC",
-    headers: Mapping[str, str] | None = None,
     page: int = 15,
     scopes: Sequence[Scope] = (),
     most: int = MOST_ROWS,
@@ -58,13 +56,11 @@ def table(
     ``scopes`` tell what an ``id`` column holds where there is no ``scope`` column. ``cells`` replaces
     what the named columns show.
     """
-    if frame.empty and empty:
-        return blocks.paragraph(empty)
     frame = _flat(frame)
     shown, zone = frame.head(most), parse_zone(timezone).key
     marked, names = _marks(shown, scopes)
     marked |= cells or {}
-    names |= _HEADERS | dict(headers or {})
+    names |= _HEADERS
     columns = [marked.get(str(name)) or _cells(str(name), column, zone) for name, column in shown.items()]
     labels = [names.get(name) or _header(name) for name in shown.columns]
     page = len(shown) if len(shown) <= 2 * page else page  # A few more rows are not worth a click.

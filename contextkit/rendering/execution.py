@@ -1,5 +1,6 @@
 """Runs one notebook through papermill, on a kernel that may have run others."""
 
+import logging
 from contextlib import suppress
 from functools import lru_cache
 from queue import Empty
@@ -10,9 +11,6 @@ import papermill
 from nbclient.exceptions import CellExecutionComplete, DeadKernelError
 from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
-from papermill.execute import raise_for_execution_errors
-from papermill.iorw import load_notebook_node
-from papermill.parameterize import parameterize_notebook
 
 from contextkit.display.blocks import PAGE_NAME
 from contextkit.errors import ContextKitError
@@ -84,6 +82,8 @@ class _SharedKernel(Engine):  # type: ignore[misc]
 
 
 papermill_engines.register("contextkit", _SharedKernel)
+# Parameters are checked before a run, so papermill's warnings about them are no news.
+logging.getLogger("papermill").addHandler(logging.NullHandler())
 
 
 def preparation(root: str | None, now: str, modules: str | None) -> str:
@@ -106,14 +106,18 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode:
     modules = None if source.is_bundled else str(source.path.parent)
     kernel.send(preparation(".", now, modules) + _RESET)
     try:
-        # These are the stages of papermill.execute_notebook, which would also read and write it three times.
-        notebook = nbformat.from_dict(_loaded(source))
-        notebook = parameterize_notebook(notebook, job.parameters, kernel_name="python3", language="python")
         # Our own notebooks only read, so it does no harm if their cells run on after one has failed.
-        executed: nbformat.NotebookNode = papermill_engines.execute_notebook_with_engine(
-            "contextkit", notebook, "python3", progress_bar=False, kernel=kernel, ahead=source.is_bundled
+        executed: nbformat.NotebookNode = papermill.execute_notebook(
+            _checked(source),
+            None,
+            job.parameters,
+            engine_name="contextkit",
+            kernel_name="python3",
+            language="python",
+            progress_bar=False,
+            kernel=kernel,
+            ahead=source.is_bundled,
         )
-        raise_for_execution_errors(executed, None)
     except papermill.PapermillExecutionError as error:
         line = truncate(error.source.strip().partition("\n")[0], 60)
         what = truncate(f"{error.ename}: {error.evalue}", 400)
@@ -133,7 +137,8 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode:
 
 
 @lru_cache(maxsize=16)
-def _loaded(source: Source) -> Any:
+def _checked(source: Source) -> Any:
+    """papermill would only log what is wrong with a notebook, and run it."""
     notebook = nbformat.from_dict(source.content)
     nbformat.validate(notebook)
-    return load_notebook_node(notebook)
+    return notebook

@@ -15,7 +15,7 @@ from contextkit.display import blocks, frames
 from contextkit.display.blocks import Block, Cell
 from contextkit.rendering.jobs import Address
 from contextkit.rendering.overview import Overview
-from contextkit.text import UNKNOWN, plural, plural_with_verb, truncate
+from contextkit.text import UNKNOWN, plural, truncate
 
 Reports = Mapping[str, Mapping[str, Any]]
 Parts = dict[str, list[Block | None]]
@@ -36,9 +36,7 @@ def address_of(figures: Mapping[str, Any]) -> Address | None:
 def checked(found: Overview, made_at: str, notice: Block | None, failed: Mapping[str, str]) -> Parts:
     """The top of the index after a look at the project. Only this can give an all-clear."""
     if found.needs:
-        things = plural_with_verb(sum(found.needs.values()), "thing", "needs", "need")
-        kinds = ", ".join(f"{number:,} {kind}" for kind, number in found.needs.items())
-        banner = blocks.banner("warn", f"{things} you: {kinds}.")
+        banner = blocks.banner("warn", found.needs)
     elif notice or failed:
         banner = None
     elif not found.has_work:
@@ -88,7 +86,7 @@ def _tables(reports: Reports, is_new: bool) -> Iterator[Block]:
         return group(name), reports[name]["report"].get("rank", 0), page.order if page else 0, len(name), name
 
     for (_, notebook, label), names in groupby(sorted(reports, key=place), key=group):
-        rows = {name: _row(reports[name]["report"], bool(notebook), is_new) for name in names}
+        rows = {name: _row(reports[name], bool(notebook), is_new) for name in names}
         frame = pd.DataFrame(list(rows.values()))
         frame = frame.drop(columns=[] if frame["view"].any() else "view")
         frame.insert(0, "page", [_label(name, addresses[name], bool(notebook)) for name in rows])
@@ -99,8 +97,10 @@ def _tables(reports: Reports, is_new: bool) -> Iterator[Block]:
         yield frames.table(frame, page=20, most=len(frame), cells={"page": links})
 
 
-def _row(about: Mapping[str, Any], has_row: bool, is_new: bool) -> dict[str, Any]:
-    row = dict(about["row"]) if has_row else {"conclusion": about.get("headline", "")}
+def _row(figures: Mapping[str, Any], has_row: bool, is_new: bool) -> dict[str, Any]:
+    about = figures["report"]
+    headline = "Incomplete. " * bool(figures.get("unreadable")) + about.get("headline", "")
+    row = dict(about["row"]) if has_row else {"conclusion": headline}
     return row | {"view": about.get("view", "")} | ({} if is_new else {"made": about.get("made_at", UNKNOWN)})
 
 

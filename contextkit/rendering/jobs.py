@@ -85,7 +85,9 @@ def make_jobs(
             raise UsageError(f"{source.path.name} runs for each scope, so it needs a parameter called scope")
         # The kernel runs in the project's root, so no path of this machine gets into a saved notebook.
         values = source.typed(given) | {"root": "."}
-        own = {k: v for k, v in view.items() if k in source.declared and not (settings.each and k == "scope")}
+        # The clock reaches a notebook through the environment, even if it declares no such parameter.
+        takes = {*source.declared, "now"} - ({"scope"} if settings.each else set())
+        own = {name: value for name, value in view.items() if name in takes}
         label = settings.title or source.name
         # Without any scope, the notebook runs once and says that there is nothing to measure.
         scopes: Sequence[str | None] = scope_ids if settings.each and scope_ids else [None]

@@ -14,7 +14,7 @@ _MARK = re.compile(r'<span data-scope="([^"]*)"(?: data-task="([^"]*)")?>([^<]*)
 _LINK = re.compile(r'<a data-page href="([^"#]*)[^"]*"')
 _HEADING = re.compile(r'<h2(?: id="([^"]*)")?>([^\n]*?)</h2>')
 _SEPARATOR = Markup('<span class="ck-plain"> · </span>')
-_MOMENT = ("as_of", "ref")
+_MOMENT = ("as_of", "ref", "now")
 _FEWEST_HEADINGS = 3
 
 
@@ -71,7 +71,9 @@ class Links:
             # Later entries win: the narrowest view that fits, and the notebook that comes first.
             fitting.sort(key=lambda page: (-page.order, len(page.view)))
             pages = [*self._planned, *fitting]
-            wide = {page.notebook: page for page in pages if page.scope is None}
+            # A notebook that runs for each scope has a page without one only while there is no scope.
+            scoped = {page.notebook for page in pages if page.scope is not None}
+            wide = {page.notebook: page for page in pages if page.notebook not in scoped}
             scopes = {page.scope: f"{quote(page.name)}.html" for page in pages if page.scope is not None}
             self._by_view[key] = sorted(wide.values(), key=lambda page: (page.order, page.notebook)), scopes
         return self._by_view[key]

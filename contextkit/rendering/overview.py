@@ -3,7 +3,6 @@
 import json
 import zlib
 from base64 import b64encode
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +12,7 @@ from markupsafe import Markup
 from contextkit.display import blocks, frames
 from contextkit.display.blocks import Block, Cell
 from contextkit.display.conclusion import count, view_labels
+from contextkit.display.notices import to_do
 from contextkit.models.search import searched_text
 from contextkit.project import Project
 from contextkit.rendering.links import hidden_marks
@@ -20,7 +20,6 @@ from contextkit.text import format_duration, plural_with_verb
 
 _MOST_DEBTS = 5
 _LARGEST_SEARCH = 7_000_000
-_KINDS = {"evidence": "with bad evidence", "closeout": "closed too early", "ready": "ready to close"}
 _PACE = "Half of the simulated futures finish by the 50% date, and 85% by the other. They assume no new work."
 
 
@@ -29,8 +28,8 @@ class Overview:
     """What one look at a whole project, or at a view of it, found."""
 
     basis: str
-    needs: dict[str, int]
-    """How many things of each kind need the lead."""
+    needs: str | None
+    """What needs the lead, in a sentence."""
     debts: int
     has_work: bool
     parts: dict[str, list[Block | None]]
@@ -45,7 +44,7 @@ def overview(project: Project) -> Overview:
         "attention": [_attention(attention), _debts(debts)],
         "progress": _progress(progress, project.timezone),
     }
-    needs = {_KINDS.get(kind, kind): n for kind, n in Counter(attention["kind"]).items()}
+    needs = to_do(attention) if len(attention) else None
     basis = " · ".join([count(project), *view_labels(project)])
     return Overview(basis, needs, len(debts), len(project.tasks) > 0, parts)
 
@@ -76,8 +75,8 @@ def _debts(debts: pd.DataFrame) -> Block | None:
         return None
     some = Markup(", ").join(map(blocks.mark, debts["scope"].head(_MOST_DEBTS)))
     more = f" and {len(debts) - _MOST_DEBTS:,} more" if len(debts) > _MOST_DEBTS else ""
-    words = Markup("Old debts: {} not ready to close ({}{}). {} lists each with its remedy.")
-    lead = plural_with_verb(len(debts), "finished scope", "is", "are")
+    words = Markup("Old debts: {} problems in finished work ({}{}). {} lists each with its remedy.")
+    lead = plural_with_verb(len(debts), "scope", "has", "have")
     return blocks.paragraph(words.format(lead, some, more, blocks.code("contextkit check")))
 
 
@@ -85,7 +84,7 @@ def _progress(running: pd.DataFrame, timezone: str) -> list[Block | None]:
     if running.empty:
         return []
     shown = running[["scope", "title", "phase", "done", "open", "stuck", "p50", "p85", "note"]]
-    table = frames.table(shown, timezone=timezone, headers={"p50": "50% by", "p85": "85% by"})
+    table = frames.table(shown, timezone=timezone)
     return [blocks.heading("Running workflows", 2), table, blocks.note(_PACE)]
 
 

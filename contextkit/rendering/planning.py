@@ -36,6 +36,8 @@ def plan(order: "Order") -> RunPlan:
     reading = Parameters(str(order.root), asked.scope if is_frugal else None, now=asked.now, ref=asked.ref)
     loaded = open_project(reading, frugal=True)
     view = {name: order.given[name] for name in VIEW if name in order.given}
+    if loaded.snapshot.as_of:  # A clock that is set before the last change shows the past.
+        view["now"] = str(asked.now)
     if "scope" in view:
         scope_ids = [scope.id for scope in loaded.where(scope=view["scope"]).whole_scopes] or [view["scope"]]
         view["scope"] = ",".join(scope_ids)

@@ -49,6 +49,7 @@ class Publisher:
         self._out, self._basis, self._view = out, basis, view
         self._pages = Pages(basis.made_at, share=len(jobs) > 1)
         self._notice = notice(basis.unreadable, basis.errors)
+        self._elsewhere = notice(basis.unreadable, basis.errors, elsewhere=True)
         self._root = way_to(basis.root, out.path)
         self._signature = f"<!--project {crc32(os.fsencode(str(self._root))):08x}-->\n"
         self._planned = {job.name for job in jobs}
@@ -71,7 +72,8 @@ class Publisher:
         }
         about |= figures.pop("report", {}) | folder.GENERATOR
         # A closeout reads one scope, and a user's notebook may not look: both still say what is wrong.
-        unsaid = None if about.get("errors") else self._notice
+        is_whole = job.address.scope is not None and figures.get("unreadable") == []
+        unsaid = None if about.get("errors") else self._elsewhere if is_whole else self._notice
         notebook.cells.insert(0, as_cell(Section(unsaid), "contextkit-report"))
         if unsaid:
             figures["unreadable"] = self._basis.unreadable[:_MOST_UNREADABLE]

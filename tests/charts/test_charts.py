@@ -71,3 +71,15 @@ def test_an_actor_or_a_touch_hint_stays_text(history, by):
 def test_a_figure_can_be_changed_like_any_other(project):
     figure = charts.throughput(project).update_layout(xaxis_title="Week", template="plotly_dark")
     assert figure.layout.xaxis.title.text == "Week"
+
+
+def test_cancelled_work_is_neither_due_nor_running(history, command):
+    scope = history.workflow("Shop")
+    scope.task("Pay").move("working", "blocked")
+    scope.task("Dropped").move("cancelled")
+    assert command("workflow", "cancel", "WF-0001", "--reason", "Replaced", "--root", history.root).code == 0
+    project = contextkit.load(history.root)
+    title = charts.cumulative_flow(project).layout.title
+    assert title.text.count("0 of 1 task done") == title.text.count("1 more cancelled") == 1
+    assert "1 task of cancelled workflows" in title.subtitle.text
+    assert "up to the last change" in charts.timeline(project).layout.title.subtitle.text

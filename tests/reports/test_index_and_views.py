@@ -105,7 +105,47 @@ def test_a_page_has_one_moment(history, command, out):
     history.workflow("LATER workflow")
     assert command("report", "-p", f"now={moment}", "--root", history.root, "--out", out).code == 0
     assert not [path for path, content in files(out).items() if b"LATER" in content or "0002" in path.name]
-    assert "1 thing needs you: 1 blocked" in text_of(out / "index.html")
+    assert "Needs attention: 1 task blocked." in text_of(*out.glob("index--now-*.html"))
+
+
+def test_a_clock_set_before_the_last_change_replaces_no_present_page(
+    small_pages, small_original, command, out
+):
+    shutil.copytree(small_pages, out)
+    before = files(out)
+    call = command(
+        "report", "flow", "closeout", "-p", "now=2026-01-06", "--root", small_original, "--out", out
+    )
+    assert call.code == 0 and "index--now-2026-01-06.html" in call.out
+    after = files(out)
+    assert [str(name) for name in before if after[name] != before[name]] == ["index.html"]
+    assert "did not check the whole project" in text_of(out / "index.html")
+    past = {link.partition("#")[0] for link in links_of(out / "flow--now-2026-01-06.html")} - {""}
+    assert past and all("--now-" in file for file in past) and not dead_links(out)
+
+
+def test_the_closeout_of_an_empty_project_leaves_the_navigation_once_there_is_a_scope(history, command, out):
+    command("report", "closeout", "--root", history.root, "--out", out)
+    history.workflow("First")
+    command("report", "closeout", "flow", "--root", history.root, "--out", out)
+    assert (out / "closeout.html").exists() and "closeout.html" not in links_of(out / "flow.html")
+
+
+def test_waivers_stale_signoffs_and_the_reason_for_cancelling_are_in_sight(history, command, out):
+    for title in ("Waived", "Signed"):
+        scope = history.workflow(title)
+        scope.task("Done").finish(evidence=[scope.report(f"{title}.md", "ok")])
+        scope.complete()
+    history.workflow("Given up").task("Open")
+    find(history.root, "Waived.md").unlink()
+    waive = "waive --scope WF-0001 --task T-001 --rule broken-evidence --reason Lost --actor lead"
+    for call in (waive, "signoff WF-0002 --actor lead", "workflow cancel WF-0003 --reason <i>Replaced"):
+        assert command(*call.split(), "--root", history.root).code == 0
+    find(history.root, "Signed.md").write_text("rewritten")
+    command("report", "closeout", "--root", history.root, "--out", out)
+    rows = text_of(out / "index.html").partition("Sign-off")[2]
+    assert rows.index("changed since") < rows.index("1 waived")
+    assert re.search("Why it was cancelled.*<i>Replaced", text_of(out / "closeout-WF-0003.html"))
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")

@@ -46,6 +46,9 @@ def test_with_a_broken_file_the_other_scopes_are_reported_as_incomplete(small, c
     assert len(pages) == 9
     for page in pages:
         assert "incomplete" in text_of(page)[:1500] and "truncated" in text_of(page)
+    assert "This scope was read whole" in text_of(out / "closeout-WF-0001.html")
+    assert "This report is incomplete" in text_of(out / "closeout-WF-0002.html")
+    assert "Flow Incomplete." in text_of(out / "index.html")
     assert json.loads((out / "closeout-WF-0001.json").read_bytes())["ready"] is True
     assert json.loads((out / "closeout-WF-0002.json").read_bytes())["tasks"] is None
 
