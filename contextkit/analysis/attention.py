@@ -162,11 +162,12 @@ def _obstacles(project: "Project", scope: Scope, obstacles: list[Obstacle]) -> I
         detail = f"this task {first.detail}" if reason == "open-tasks" else first.detail
         is_live = kind == "blocked" or (age is not None and age <= RECENT)
         tier = _JUST_FINISHED if scope.status == "done" else _RUNNING if is_live else _OLDER
+        old = "An old problem still keeps its workflow from closing. " * (tier == _OLDER and age is not None)
         yield _Need(
             *(scope.id, task_id, task.title if task else scope_title(scope, project.owner_titles)),
             task.priority if task else urgent,
             kind,
-            f"{lead or REASONS[reason]}{', but' if kind == 'closeout' else ':'} {detail}{more}",
+            f"{old}{lead or REASONS[reason]}{', but' if kind == 'closeout' else ':'} {detail}{more}",
             age,
             "Clear the blocker, then lift it" if kind == "blocked" else first.advice,
             first.command,
@@ -203,11 +204,8 @@ def _stuck(project: "Project") -> Iterator[_Need]:
             since = age if in_status is None else in_status
             yield _Need(*named, "blocked", why, since, action, command, _RUNNING)
             continue
-        where = (
-            "back in the backlog" if status == "backlog" else f"in {status.replace('working', 'progress')}"
-        )
-        stay = f" for {format_duration(in_status)}" if in_status not in (None, age) else ""
-        why = f"Stuck: {where}{stay}, and older than the {format_duration(usual[85])} that 85% of tasks need"
+        where = "the backlog again" if status == "backlog" else status.replace("working", "progress")
+        why = f"Stuck in {where}: 85% of tasks finish within {format_duration(usual[85])} of starting"
         if status == "working":
             action = "Ask what holds it up, then split or cancel it"
             command = command_line("task show", task.id, scope=scope.id)

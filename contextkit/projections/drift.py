@@ -11,7 +11,6 @@ from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope, read_scope
 from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.projections import package
-from contextkit.projections.comparing import STATES as STATES
 from contextkit.projections.comparing import Comparison, State, compare_index, compare_prompt, compare_tasks
 from contextkit.projections.essence import line_essence
 from contextkit.projections.prose import PROMPT_BLOCKS, Prose, borrow_prose
