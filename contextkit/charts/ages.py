@@ -218,14 +218,15 @@ def time_in_status(project: Project) -> go.Figure:
         f"Most time is spent in {means.idxmax()}: {part} of a task's open time",
         f"Mean time in each status, over {plural(len(table), 'finished task')}",
         [bars],
-        x={"title": {"text": f"Mean time ({unit_name})"}, "rangemode": "tozero"},
+        x={"title": {"text": f"Mean time ({unit_name})"}, "range": [0, 1.3 * means.max() / unit or 1]},
         y=style.row_axis(_OPEN),
         height=250,
     )
 
 
 def _unit(durations: "pd.Series[Any]") -> tuple[pd.Timedelta, str]:
-    return (DAY, "days") if durations.max() > 2 * DAY else (HOUR, "hours")
+    units = ((DAY, "days"), (HOUR, "hours"), (HOUR / 60, "minutes"))
+    return next((each for each in units if durations.max() > 2 * each[0]), (HOUR / 3600, "seconds"))
 
 
 def _percentile_lines(axis: str, levels: dict[int, pd.Timedelta], unit: pd.Timedelta) -> list[dict[str, Any]]:

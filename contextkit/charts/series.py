@@ -41,7 +41,8 @@ def cumulative_flow(project: Project, timezone: str | None = None) -> go.Figure:
         colour = palette.COLOURS[status]
         area = {"type": "scatter", "mode": "lines", "stackgroup": "all", "fillcolor": colour}
         area["line"] = {"width": 0, "color": colour}  # type: ignore[assignment]
-        look = area if len(days) > 7 else {"type": "bar", "marker": {"color": colour}}
+        # Without a width, the bar of a single day is a millisecond wide.
+        look = area if len(days) > 7 else {"type": "bar", "width": 70_000_000, "marker": {"color": colour}}
         # After a few months, closed work would flatten the bands that matter.
         shown = "legendonly" if status in CLOSED and most_open else True
         traces.append({**look, "name": status, "x": days, "y": table[status].tolist(), "visible": shown})

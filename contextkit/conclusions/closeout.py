@@ -177,5 +177,7 @@ def _tiles(
         if status == "passed" and own & {"qa-failed", "qa-unproven", "broken-evidence"}:
             tiles.append(("Workflow QA", "in doubt", "recorded as passed, but its evidence is no pass"))
         else:
-            tiles.append(("Workflow QA", status, "as its state records it"))
+            tiles.append(
+                ("Workflow QA", status, "as its state records it" if verdict.scope.state else "not known")
+            )
     return tiles

@@ -4,7 +4,7 @@ from contextkit.analysis.digest import Digest
 from contextkit.display import blocks
 from contextkit.display.blocks import Tone
 from contextkit.display.conclusion import NOTHING, Conclusion, clock
-from contextkit.display.notices import to_do
+from contextkit.display.notices import NOTHING_KNOWN, to_do
 from contextkit.project import Project
 from contextkit.text import plural, truncate
 
@@ -37,7 +37,8 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
     finished, rejections = plural(now.finished, "task"), plural(now.rejections, "rejection")
     happened = f"{finished} finished, {rejections}, {now.blocked:,} newly blocked."
     tone: Tone = "warn" if len(needs) or len(period.at_risk) else "good"
-    headline = f"{happened} {to_do(needs) if len(needs) else 'Nothing needs attention.'}"
+    clear = NOTHING_KNOWN if project.snapshot.as_of else "Nothing needs attention."
+    headline = f"{happened} {to_do(needs) if len(needs) else clear}"
     if not project.whole_scopes:
         tone, headline = "none", f"{NOTHING}: there is no workflow or batch."
     urgent = needs[["scope", "task", "title", "why"]].head(_MOST_POINTS).fillna("").to_numpy()

@@ -9,6 +9,8 @@ from contextkit.display import blocks
 from contextkit.models.findings import Finding
 from contextkit.text import plural
 
+NOTHING_KNOWN = "Nothing that is known of that time needed attention."
+"""Files keep no history of blockers and QA results, so a view of the past gives no all-clear."""
 _MOST = 8
 _NEEDS = {
     "unreadable": "{} to repair",

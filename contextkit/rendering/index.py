@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from contextkit.display import blocks, frames
 from contextkit.display.blocks import Block, Cell
+from contextkit.display.notices import NOTHING_KNOWN
 from contextkit.rendering.jobs import Address
 from contextkit.rendering.overview import Overview
 from contextkit.text import UNKNOWN, plural, truncate
@@ -41,6 +42,8 @@ def checked(found: Overview, made_at: str, notice: Block | None, failed: Mapping
         banner = None
     elif not found.has_work:
         banner = blocks.banner("none", "There is nothing to measure yet.")
+    elif found.is_past:
+        banner = blocks.banner("none", NOTHING_KNOWN)
     else:
         banner = blocks.banner("none" if found.debts else "good", "No running work needs you.")
     return {

@@ -32,6 +32,7 @@ class Overview:
     """What needs the lead, in a sentence."""
     debts: int
     has_work: bool
+    is_past: bool
     parts: dict[str, list[Block | None]]
     """The blocks of each part, by the name under which its table downloads."""
 
@@ -46,7 +47,7 @@ def overview(project: Project) -> Overview:
     }
     needs = to_do(attention) if len(attention) else None
     basis = " · ".join([count(project), *view_labels(project)])
-    return Overview(basis, needs, len(debts), len(project.tasks) > 0, parts)
+    return Overview(basis, needs, len(debts), len(project.tasks) > 0, bool(project.snapshot.as_of), parts)
 
 
 def _attention(ranked: pd.DataFrame) -> Block | None:

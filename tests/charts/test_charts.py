@@ -83,3 +83,14 @@ def test_cancelled_work_is_neither_due_nor_running(history, command):
     assert title.text.count("0 of 1 task done") == title.text.count("1 more cancelled") == 1
     assert "1 task of cancelled workflows" in title.subtitle.text
     assert "up to the last change" in charts.timeline(project).layout.title.subtitle.text
+
+
+def test_a_first_day_of_quick_work_can_be_seen(history):
+    scope, start = history.workflow("Shop"), history.now
+    scope.task("Pay").move("working", at=start + timedelta(hours=2)).move(
+        "testing", at=start + timedelta(hours=2, minutes=5)
+    ).move("done", at=start + timedelta(hours=2, minutes=10), evidence=[scope.report("qa.md", "ok")])
+    project = history.load()
+    assert all(bar.width > 12 * 3_600_000 for bar in charts.cumulative_flow(project).data)
+    scatter = charts.cycle_time_scatter(project)
+    assert scatter.layout.yaxis.title.text == "Cycle time (minutes)" and scatter.data[0].y == (10,)

@@ -72,6 +72,9 @@ def test_the_index_gives_no_all_clear_that_it_has_not_checked(history, command, 
     options = ["-p", f"now={history.now.isoformat()}", "--root", history.root, "--out", out]
     command("report", "closeout", *options)
     assert ALL_CLEAR in text_of(out / "index.html")
+    command("report", "closeout", "digest", "--as-of", "2026-01-05T12:30Z", *options)
+    for page in ("index", "digest"):
+        assert "Nothing that is known of that time" in text_of(*out.glob(f"{page}--as-of-*.html"))
     find(history.root, "qa.md").unlink()
     command("report", "closeout", "--scope", "fine", *options)
     assert json.loads((out / "closeout-WF-0001.json").read_bytes())["reasons"] == ["broken-evidence"]
