@@ -12,7 +12,8 @@ def run() -> None:
     """Run the command line in a process of its own, which can skip some of Python's housekeeping."""
     gc.set_threshold(*THRESHOLDS)
     # pydantic would otherwise read the metadata of every installed package, in search of plugins.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    if sys.argv[1:2] not in (["lab"], ["report"]):  # These pass the environment on to users' own code.
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     try:
         from contextkit.cli.app import main
 

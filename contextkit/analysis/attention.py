@@ -9,19 +9,20 @@ import pandas as pd
 from contextkit.analysis.ageing import is_running, usual_cycle_times
 from contextkit.evidence import remedies
 from contextkit.evidence.closeout import REASONS, Obstacle, Verdict
+from contextkit.evidence.signoff import verify
 from contextkit.loading import Scope
 from contextkit.models.base import CLOSED
 from contextkit.models.tasks import Task
 from contextkit.quoting import command_line
 from contextkit.tables import columns as c
 from contextkit.tables.scopes import SCOPES, scope_title
-from contextkit.text import format_duration, plural_with_verb
+from contextkit.text import format_duration, name_some, plural_with_verb
 
 if TYPE_CHECKING:
     from contextkit.project import Project
 
 RECENT = timedelta(days=14)
-KINDS = ("unreadable", "blocked", "evidence", "stuck", "closeout", "ready")
+KINDS = ("unreadable", "blocked", "evidence", "stuck", "closeout", "signoff", "ready")
 _KIND_OF = {
     "unreadable": "unreadable",
     "blockers": "blocked",
@@ -84,9 +85,9 @@ def attention(project: "Project") -> pd.DataFrame:
 
     Unreadable or invalid files come first. Next is running work, by priority: what is blocked, has bad
     evidence from the last 14 days, or is stuck. Then come the problems of workflows finished in those 14
-    days, the workflows that are ready to close, and the older problems of running ones. Those of finished
-    work are in `old_debts`. What is waived or cancelled is left out, and a scope marked ``active: false`` is
-    finished work.
+    days, sign-offs that no longer hold, the workflows that are ready to close, and the older problems of
+    running ones. Those of finished work are in `old_debts`. What is waived or cancelled is left out, and a
+    scope marked ``active: false`` is finished work.
 
     Example:
         >>> monday = project.attention()[["scope", "task", "why", "action"]].head(10)
@@ -94,6 +95,7 @@ def attention(project: "Project") -> pd.DataFrame:
     needs = [*_invalid(project), *_stuck(project)]
     for verdict, current, _ in _problems(project):
         needs += _obstacles(project, verdict.scope, current)
+        needs += _ended_signoff(project, verdict)
         if verdict.ready and verdict.scope.state and is_running(verdict.scope):
             needs.append(_ready(project, verdict.scope))
     table = c.frame(ATTENTION, (need[:-1] for need in sorted(needs, key=lambda need: need.rank)))
@@ -211,6 +213,25 @@ def _stuck(project: "Project") -> Iterator[_Need]:
             command = command_line("task show", task.id, scope=scope.id)
         action = "Restart it, or cancel it" if status == "backlog" else action
         yield _Need(*named, "stuck", why, age, action, command, _RUNNING)
+
+
+def _ended_signoff(project: "Project", verdict: Verdict) -> Iterator[_Need]:
+    """A sign-off that no longer holds. Where work has been taken up again, that is expected."""
+    scope = verdict.scope
+    is_closed = scope.active and (verdict.ready or scope.status == "done")
+    if project.snapshot.as_of or not is_closed or not (found := verify(project.judge, scope, project.now)):
+        return
+    if not found.holds:
+        why = f"Its sign-off no longer holds: {name_some(found.changes, 3)}"
+        action, command = (
+            "See what has changed, mend it, and sign it off again",
+            command_line("verify", scope.id),
+        )
+        if verdict.ready:
+            action = "If the change is right, sign it off again"
+            command = command_line("signoff", scope.id, actor="NAME")
+        title = scope_title(scope, project.owner_titles)
+        yield _Need(scope.id, None, title, None, "signoff", why, None, action, command, _JUST_FINISHED)
 
 
 def _ready(project: "Project", scope: Scope) -> _Need:

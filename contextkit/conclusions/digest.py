@@ -36,7 +36,7 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
     now, before, needs = period.counts, period.previous, period.attention
     finished, rejections = plural(now.finished, "task"), plural(now.rejections, "rejection")
     happened = f"{finished} finished, {rejections}, {now.blocked:,} newly blocked."
-    tone: Tone = "warn" if len(needs) or len(period.at_risk) else "good"
+    tone: Tone = "warn" if len(needs) or len(period.at_risk) or project.snapshot.as_of else "good"
     clear = NOTHING_KNOWN if project.snapshot.as_of else "Nothing needs attention."
     headline = f"{happened} {to_do(needs) if len(needs) else clear}"
     if not project.whole_scopes:

@@ -57,7 +57,7 @@ def evidence(project: Project) -> Conclusion:
         ("Coverage", percent(grades["coverage"]), f"of {tasks}"),
         ("Verified", f"{verified:,}", "a test runner's file records a pass"),
         ("Asserted", f"{asserted:,}", "on a file, a link or someone's word"),
-        ("To mend", f"{sum(bad.values()):,}", ", ".join(f"{n:,} {g}" for g, n in bad.items()) or "none"),
+        ("Bad evidence", f"{sum(bad.values()):,}", ", ".join(f"{n:,} {g}" for g, n in bad.items()) or "none"),
     ]
     return Conclusion(
         project,

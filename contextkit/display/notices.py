@@ -18,6 +18,7 @@ _NEEDS = {
     "evidence": "{} with bad evidence",
     "stuck": "{} stuck",
     "closeout": "{} left over from closing",
+    "signoff": "{} changed since sign-off",
     "ready": "{} ready to close",
 }
 

@@ -173,3 +173,16 @@ def test_a_block_of_this_very_moment_has_no_age(history):
     task = history.workflow("Now").task("Slow", at="2026-03-01").move("working")
     task.move("blocked", at="2026-03-09")
     assert list(contextkit.load(history.root, now="2026-03-09").attention()["age"]) == [timedelta(0)]
+
+
+def test_a_signoff_that_no_longer_holds_is_listed_until_it_is_renewed(history, command):
+    scope = history.workflow("Checkout")
+    scope.task("Pay").finish(evidence=[scope.report("review.md", "Looks right")])
+    scope.complete()
+    writer.sign_off(history.root, scope.id, actor="lead", now=history.tick())
+    assert history.load().attention().empty
+    find(history.root, "review.md").write_text("Rewritten")
+    (need,) = history.load().attention().itertuples()
+    assert (need.kind, need.why) == ("signoff", "Its sign-off no longer holds: reports/review.md has changed")
+    assert command(*shlex.split(need.command)[1:], "--root", history.root).code == 0
+    assert contextkit.load(history.root).attention().empty
