@@ -1,6 +1,6 @@
 """What counts as proof. The tables, the gate and the writer all ask a `Judge`.
 
-Nothing is run or fetched, nothing outside the project is opened, and no file's modification time is used.
+It only reads the contents of the project's own files: no command, network or modification time.
 """
 
 from contextkit.evidence.judge import Judge
