@@ -15,9 +15,19 @@ def markdown_text(text: str) -> str:
 
 def markdown_code(text: str) -> str:
     """A code span that nothing in the text can end."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = _fence(text, 1)
     padding = " " if "`" in text else ""
     return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
+
+
+def fenced(text: str, language: str = "text") -> str:
+    """A Markdown code block that ``text`` cannot end."""
+    fence = _fence(text, 3)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max(least, 1 + max(map(len, re.findall("`+", text)), default=0))
 
 
 def command_line(name: str, *arguments: str, **options: object) -> str:

@@ -1,7 +1,6 @@
 """``contextkit workflow load``."""
 
 import json
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +8,7 @@ import typer
 
 from contextkit.cli.common import AsJson, Ref, Root, say, show, show_json
 from contextkit.cli.sources import snapshot_of
-from contextkit.quoting import markdown_code, markdown_text
+from contextkit.quoting import fenced, markdown_code, markdown_text
 from contextkit.text import plural
 
 if TYPE_CHECKING:
@@ -111,7 +110,7 @@ def _tasks(snapshot: "Snapshot", history: bool) -> Iterator[str]:
 
     (scope,) = snapshot.scopes
     assert scope.store
-    yield _fenced("Board", "text", "\n".join(board_lines(scope, scope.store, scope.tasks)))
+    yield "## Board\n\n" + fenced("\n".join(board_lines(scope, scope.store, scope.tasks)))
     told = [task.id for task in scope.tasks if history or task.status not in CLOSED]
     if untold := len(scope.tasks) - len(told):
         yield f"Add `--history` for the moves and evidence of {plural(untold, 'closed task')}."
@@ -121,9 +120,4 @@ def _tasks(snapshot: "Snapshot", history: bool) -> Iterator[str]:
 
 
 def _json_section(title: str, value: object) -> str:
-    return _fenced(title, "json", json.dumps(value, indent=2, ensure_ascii=False))
-
-
-def _fenced(title: str, language: str, text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"## {title}\n\n{fence}{language}\n{text}\n{fence}"
+    return f"## {title}\n\n" + fenced(json.dumps(value, indent=2, ensure_ascii=False), "json")

@@ -11,6 +11,7 @@ from contextkit.migration.files import Sources
 from contextkit.migration.formats import KNOWN_STATUSES, OldMove, OldTask, as_json, to_status, to_time
 from contextkit.models.base import Status, trim
 from contextkit.models.tasks import PRIORITIES
+from contextkit.quoting import fenced
 
 Kind = Literal["plan", "list", "card"]
 
@@ -49,12 +50,6 @@ class Draft:
     def file(self) -> str:
         """The file that holds the record."""
         return self.source if self.kind == "card" else self.source.rpartition("#")[0]
-
-
-def fenced(text: str, language: str = "text") -> str:
-    """A Markdown code block that ``text`` cannot end."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def from_card(sources: Sources, path: str, lane: str, home: str | None) -> Draft:

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from contextkit.migration.drafts import Draft, fenced
+from contextkit.migration.drafts import Draft
 from contextkit.migration.formats import OldMove, Sidecar, as_json, to_status
 from contextkit.models.base import CLOSED, Status, trim
 from contextkit.models.tasks import LEGAL_MOVES
 from contextkit.models.times import format_instant
+from contextkit.quoting import fenced
 
 _SAME_COMMAND = timedelta(minutes=1)
 
