@@ -6,8 +6,8 @@ import typer
 
 from contextkit import history
 from contextkit.cli.common import AsJson, Ref, Root, show, show_json
+from contextkit.cli.sources import snapshot_of
 from contextkit.evidence import Judge
-from contextkit.loading import load_snapshot
 from contextkit.stories import tell
 
 commands = typer.Typer()
@@ -25,7 +25,7 @@ def show_task(
 
     contextkit task show T-001 --scope WF-0003
     """
-    snapshot = load_snapshot(root, scope=scope) if ref is None else history.load_at(root, ref, scope=scope)
+    snapshot = snapshot_of(root, ref, scope)
     (found,) = snapshot.scopes
     (story,) = tell(Judge(snapshot.layout), found, [task], history.commits(snapshot, found.id, task))
     if as_json:

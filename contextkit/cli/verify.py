@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from contextkit.cli.common import AsJson, Ref, Root, fail_with, show, show_json
+from contextkit.cli.sources import snapshot_of
 
 if TYPE_CHECKING:
     from contextkit.evidence.signoff import Verification
@@ -26,14 +27,8 @@ def verify(
     contextkit verify WF-0003
     """
     from contextkit.evidence import Judge, signoff
-    from contextkit.loading import load_snapshot
 
-    if ref is None:
-        snapshot = load_snapshot(root, scope=scope)
-    else:
-        from contextkit.history import load_at
-
-        snapshot = load_at(root, ref, scope=scope)
+    snapshot = snapshot_of(root, ref, scope)
     judge, results = Judge(snapshot.layout), {}
     # A scope that could not be found may be one that was signed off.
     problems: list[object] = [f for f in snapshot.findings if f.path in snapshot.unreadable and not f.scope]
