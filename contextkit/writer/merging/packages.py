@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from contextkit import git
 from contextkit.loading.discovery import find_places, owner_folders
 from contextkit.loading.parsing import parse_json
 from contextkit.loading.reader import Reader
@@ -69,6 +70,10 @@ class Package:
     def is_contested(self) -> bool:
         """Whether the two sides changed it differently."""
         return Three(*(copy and (copy.folder, copy.files) for copy in self.copies)).winner() is None
+
+    def entries(self, name: str) -> list[git.TreeEntry | None]:
+        """Each version of a file that git may have put in its folders, its rivals' included."""
+        return [copy.files.get(name) for package in (self, *self.rivals) for copy in package.copies if copy]
 
     def renaming(self, copy: Copy | None) -> Renaming | None:
         """What gives one of its copies the id that it ends up with."""

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from contextkit import git
 from contextkit.loading.reader import Reader
 from contextkit.loading.scope_checks import check_package
 from contextkit.models.findings import InvalidAuthority
@@ -48,7 +47,7 @@ class Placing:
         if own is None or (base and not (first and second) and not self._outlives_deletion(own)):
             for name, paths in self._spots.items():
                 for path in paths:
-                    if self._merge.is_gits(path, self._entries(name)):
+                    if self._merge.is_gits(path, self._package.entries(name)):
                         self._edits.remove(path)
             return None
         is_merged = bool(first and second) or self._package.renaming(own) is not None
@@ -136,12 +135,9 @@ class Placing:
         renaming = self._package.renaming(copy)
         return replace(version, files=renaming.in_files(version.files, is_own=True)) if renaming else version
 
-    def _entries(self, name: str) -> list[git.TreeEntry | None]:
-        packages = (self._package, *self._package.rivals)
-        return [copy.files.get(name) for package in packages for copy in package.copies if copy]
-
     def _by_hand(self, name: str) -> str | None:
-        return next((p for p in self._spots[name] if not self._merge.is_gits(p, self._entries(name))), None)
+        known = self._package.entries(name)
+        return next((p for p in self._spots[name] if not self._merge.is_gits(p, known)), None)
 
     def _kept(self, by_hand: dict[str, str], versions: Three[ScopeVersion]) -> dict[str, bytes]:
         """The authorities that stay as they are in the working tree. What an earlier run wrote is redone."""

@@ -24,7 +24,7 @@ def place_plain_file(
         is_tracked = any(versions) or spots[0] in merge.trees.first
         edits.move(spots[0], target, stage=is_tracked and spots[0] != target)
         return
-    known = [c.files.get(name) for each in (package, *package.rivals) for c in each.copies if c]
+    known = package.entries(name)
     own = [path for path in spots if not merge.is_gits(path, known)]
     if own and not has_markers(merge.read(own[0])) and len({merge.read(path) for path in own}) == 1:
         edits.move(own[0], target, stage=any(versions))
