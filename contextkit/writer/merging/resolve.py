@@ -128,7 +128,7 @@ def _merge(merge: Merge, answers: dict[str, str], moment: datetime, wait: float)
     first, second = merge.commits
     choices = Choices(answers, (first, second), is_replay=merge.is_replay)
     edits = Edits(merge, choices)
-    targets: dict[str, tuple[Package, str]] = {}
+    targets: dict[str, Package] = {}
     merged: list[str] = []
     with ExitStack() as locks:
 
@@ -142,7 +142,7 @@ def _merge(merge: Merge, answers: dict[str, str], moment: datetime, wait: float)
 
         choices.notes += commit(layout, project_lock(layout), plan, wait).warnings
     # What follows is derived from the merged files, so it is planned once they are in place.
-    for package, folder in targets.values():
+    for folder, package in targets.items():
         _follow_renumbering(edits, package, folder, wait)
     late, indexes = Edits(merge, choices), project_files.index_paths(merge)
     commit(layout, project_lock(layout), partial(project_files.plan_indexes, late, indexes, moment), wait)
@@ -187,15 +187,13 @@ def _locks(merge: Merge, packages: list[Package]) -> list[Path]:
     return [lock for lock in sorted(locks) if lock.parent.is_dir()]
 
 
-def _plan(
-    edits: Edits, packages: list[Package], targets: dict[str, tuple[Package, str]], now: datetime
-) -> list[str]:
+def _plan(edits: Edits, packages: list[Package], targets: dict[str, Package], now: datetime) -> list[str]:
     """Plan everything, so that a person hears of every question at once. Returns what is merged."""
     merge, choices, merged = edits.merge, edits.choices, []
     for package in packages:
         with _asking_to_mend(choices, package.id):
             if folder := Placing(edits, package).plan():
-                targets[folder] = package, folder
+                targets[folder] = package
                 merged.append(package.id)
     preferences, owners = project_files.preference_paths(merge), project_files.owner_files(merge)
     if project_files.is_contested(merge, *preferences):
