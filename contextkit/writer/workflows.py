@@ -217,9 +217,10 @@ def done_move(
         state_rules.require_done(current.state)
         return ScopeChange()
 
-    layout, request = find_layout(root), state_request(rule, None, lambda _: False)
+    request = state_request(rule, None, lambda _: False)
     if apply:
         return change_scope(root, workflow, request, now, wait)
+    layout = find_layout(root)
     return describe(layout, plan(layout, find_scope(layout, workflow), request, now, {}))
 
 
