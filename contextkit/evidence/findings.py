@@ -41,8 +41,7 @@ def scope_findings(judge: "Judge", scope: Scope, now: datetime) -> Iterator[Find
         if id(amendment) not in applied:
             message = "records a change that was cut off before it was stored. Repeat it, or delete the file"
             yield Finding("warning", "unapplied-amendment", path, message, scope=scope.id)
-    if records.waivers:
-        yield from _idle_waivers(judge, scope, now)
+    yield from idle_waivers(judge, scope, now)
 
 
 def unseen(judge: "Judge", scopes: Iterable[Scope]) -> list[Finding]:
@@ -80,10 +79,13 @@ def cited_reports(scope: Scope) -> Iterator[tuple[str | None, str]]:
         yield None, scope.state.last_report_ref
 
 
-def _idle_waivers(judge: "Judge", scope: Scope, now: datetime) -> Iterator[Finding]:
+def idle_waivers(judge: "Judge", scope: Scope, now: datetime) -> Iterator[Finding]:
+    """The waivers that accept nothing. That cannot be told where a file of the scope is unreadable."""
+    if scope.unreadable or not (filed := judge.records(scope).waivers):
+        return
     from contextkit.evidence.waivers import waiver_states
 
-    filed, obstacles = judge.records(scope).waivers, judge.obstacles(scope, now)
+    obstacles = judge.obstacles(scope, now)
     standing = {(obstacle.reason, obstacle.task_id) for obstacle in obstacles if not obstacle.waiver}
     for (path, waiver), state in zip(
         filed, waiver_states([f.record for f in filed], obstacles, now), strict=True

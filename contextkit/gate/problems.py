@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import GRADE_REASONS, Obstacle
-from contextkit.evidence.findings import scope_findings
+from contextkit.evidence.findings import idle_waivers
 from contextkit.loading import Scope, Snapshot
 from contextkit.loading.leftovers import left_behind
 from contextkit.models.findings import Finding
@@ -101,9 +101,7 @@ class Inspection:
 
     def warnings(self) -> list[Problem]:
         """Waivers that do nothing, evidence that another checkout will lack, and files left behind."""
-        with_waivers = (scope for scope in self.scopes if self.judge.records(scope).waivers)
-        findings = (found for scope in with_waivers for found in scope_findings(self.judge, scope, self.now))
-        idle = [found for found in findings if found.code.endswith("-waiver")]
+        idle = [found for scope in self.scopes for found in idle_waivers(self.judge, scope, self.now)]
         found = (*idle, *self.judge.unseen(self.scopes))
         return [
             *(Problem(rule=f.code, scope=f.scope, detail=f.message, path=f.path) for f in found),
