@@ -34,8 +34,9 @@ def as_text(result: GateResult) -> str:
     """What the branch did, what is only worth knowing, each failure with its remedy, and then the count."""
     lines = [result.comparison.summary] if result.comparison else []
     lines += [f"waived: {problem} {waiver_words(problem)}" for problem in result.waived]
-    lines += [f"warning: {problem}" for problem in _some_of_each_rule(result.warnings)]
-    if hidden := len(result.warnings) - len(_some_of_each_rule(result.warnings)):
+    shown = _some_of_each_rule(result.warnings)
+    lines += [f"warning: {problem}" for problem in shown]
+    if hidden := len(result.warnings) - len(shown):
         lines.append(f"and {plural(hidden, 'more warning')}, which --json lists")
     for check in result.checks:
         if check.problems:
