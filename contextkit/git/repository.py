@@ -11,7 +11,6 @@ from contextkit.git.objects import Objects, TreeEntry
 from contextkit.git.program import GitError, fields, joined, literal, run
 
 _IN_CI = "(GitHub Actions: `fetch-depth: 0`; GitLab: `GIT_DEPTH: 0`)"
-FETCH_ALL = f"`git fetch --unshallow` {_IN_CI}"
 FETCH_BRANCHES = f'`git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"` {_IN_CI}'
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S{1,40}\noid sha256:([0-9a-f]{64})\n")
 
