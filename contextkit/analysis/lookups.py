@@ -40,8 +40,7 @@ def find(project: "Project", words: str) -> pd.DataFrame:
     """
     if not isinstance(words, str):
         raise UsageError(f"words should be text, not {words!r}")
-    scopes = [project.selection.apply(scope) for scope in project.whole_scopes]
-    fits = c.flag([mentions(task, history, words) for _, task, history in each_history(scopes)])
+    fits = c.flag([mentions(task, history, words) for _, task, history in each_history(project._in_view)])
     table: pd.DataFrame = project.tasks.loc[fits, list(_FOUND)]
     return table.reset_index(drop=True)
 
@@ -92,9 +91,9 @@ def task_results(project: "Project") -> pd.DataFrame:
         >>> checkout = project.where(scope="WF-0001").task_results()
     """
     rows = []
-    for scope in project.whole_scopes:
+    for scope, shown in zip(project.whole_scopes, project._in_view, strict=True):
         judged = project.judge.tasks(scope)
-        for task in project.selection.apply(scope).tasks:
+        for task in shown.tasks:
             found = judged[task.id]
             rows.append((found.grade, tuple(map(_line, found.references))))
     return project.tasks.assign(**c.arrays(c.pick(_RESULTS, "grade evidence"), rows))[list(_RESULTS)]

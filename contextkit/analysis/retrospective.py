@@ -132,8 +132,8 @@ def escapes_by_grade(project: "Project") -> pd.DataFrame:
             _grade_then(project.judge, scope, task, history, moves),
             moves < len(history) and history[moves].is_escape,
         )
-        for scope in project.whole_scopes
-        for _, task, history in each_history([project.selection.apply(scope)])
+        for scope, shown in zip(project.whole_scopes, project._in_view, strict=True)
+        for _, task, history in each_history([shown])
         for moves, event in enumerate(history, 1)
         if event.to_status == "done"
     )
