@@ -110,20 +110,13 @@ def old_debts(project: "Project") -> pd.DataFrame:
     Example:
         >>> problems = int(project.old_debts()["problems"].sum())
     """
-    rows = [
-        (
-            *(
-                scope.id,
-                scope_title(scope, project.owner_titles),
-                tuple(sorted({o.reason for o in old})),
-                len(old),
-            ),
-            *(scope.state and scope.state.completed_at, command_line("check", scope=scope.id)),
-        )
-        for verdict, _, old in _problems(project)
-        for scope in [verdict.scope]
-        if old
-    ]
+    rows = []
+    for verdict, _, old in _problems(project):
+        if old:
+            scope, reasons = verdict.scope, tuple(sorted({o.reason for o in old}))
+            title, command = scope_title(scope, project.owner_titles), command_line("check", scope=scope.id)
+            completed_at = scope.state and scope.state.completed_at
+            rows.append((scope.id, title, reasons, len(old), completed_at, command))
     return c.frame(_DEBTS, rows)
 
 
