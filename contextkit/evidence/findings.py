@@ -32,15 +32,12 @@ def scope_findings(judge: "Judge", scope: Scope, now: datetime) -> Iterator[Find
     for task_id, ref in cited_reports(scope):
         if judge.report_file(scope, ref) is None:
             yield _warning("missing-report", scope, task_id, f"cites the report {ref!r}: no such file")
-    records = judge.records(scope)
-    yield from records.problems
+    yield from judge.records(scope).problems
     if scope.unreadable:
         return
-    applied = {id(each) for made in judge.applied(scope).values() for each in made}
-    for path, amendment in records.amendments:
-        if id(amendment) not in applied:
-            message = "records a change that was cut off before it was stored. Repeat it, or delete the file"
-            yield Finding("warning", "unapplied-amendment", path, message, scope=scope.id)
+    for path in judge.unapplied(scope):
+        message = "records a change that was cut off before it was stored. Repeat it, or delete the file"
+        yield Finding("warning", "unapplied-amendment", path, message, scope=scope.id)
     yield from idle_waivers(judge, scope, now)
 
 

@@ -111,6 +111,11 @@ class Judge:
         """The amendments that took effect on a task, or with None on the workflow's QA, oldest first."""
         return self.applied(scope).get(task_id, []) if self._made(scope, task_id) else []
 
+    def unapplied(self, scope: Scope) -> list[str]:
+        """The paths of the amendment records that a cut-off write left behind, oldest first."""
+        applied = {id(each) for made in self.applied(scope).values() for each in made}
+        return [path for path, record in self.records(scope).amendments if id(record) not in applied]
+
     def applied(self, scope: Scope) -> dict[str | None, list["Amendment"]]:
         """`amendments` for everything in a scope that has any."""
         if not self._all_records(scope).amendments:

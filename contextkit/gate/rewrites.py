@@ -123,8 +123,7 @@ class HistoryAudit:
     def _of_records(self, pair: ScopePair, old: Scope, new: Scope) -> Iterator[Problem]:
         kept = {self._essence(record, lambda task: task) for _, record in _lasting_records(self._new, new)}
         # An amendment that a cut-off write left behind is no history, and may be deleted.
-        applied = {id(each) for made in self._old.judge.applied(old).values() for each in made}
-        idle = {path for path, record in self._old.judge.records(old).amendments if id(record) not in applied}
+        idle = set(self._old.judge.unapplied(old))
         for path, record in _lasting_records(self._old, old):
             if path in idle:
                 continue

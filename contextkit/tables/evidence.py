@@ -123,7 +123,7 @@ def amendments_table(judge: Judge, scopes: Sequence[Scope]) -> pd.DataFrame:
     """One row per amendment. ``scopes`` must have all their tasks."""
     rows = []
     for scope in scopes:
-        applied = {id(each) for made in judge.applied(scope).values() for each in made}
+        unapplied = set(judge.unapplied(scope))
         rows += [
             (
                 scope.id,
@@ -134,7 +134,7 @@ def amendments_table(judge: Judge, scopes: Sequence[Scope]) -> pd.DataFrame:
                 r.added,
                 r.removed,
                 r.report,
-                id(r) in applied,
+                path not in unapplied,
                 path,
             )
             for path, r in judge.records(scope).amendments
