@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from contextkit.display import blocks, frames
 from contextkit.display.blocks import Block, Cell
+from contextkit.display.conclusion import NOTHING
 from contextkit.display.notices import NOTHING_KNOWN
 from contextkit.rendering.jobs import Address
 from contextkit.rendering.overview import Overview
@@ -41,7 +42,7 @@ def checked(found: Overview, made_at: str, notice: Block | None, failed: Mapping
     elif notice or failed:
         banner = None
     elif not found.has_work:
-        banner = blocks.banner("none", "There is nothing to measure yet.")
+        banner = blocks.banner("none", f"{NOTHING}.")
     elif found.is_past:
         banner = blocks.banner("none", NOTHING_KNOWN)
     else:
