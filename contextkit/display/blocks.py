@@ -20,7 +20,7 @@ FIGURES = "application/vnd.contextkit.figures+json"
 ATTACHMENTS = "application/vnd.contextkit.attachments+json"
 MARKDOWN = "application/vnd.contextkit.markdown+json"
 PAGE_NAME = "CONTEXTKIT_PAGE"
-"""The variable through which ``contextkit report`` tells a kernel the name of the page that it is making."""
+"""The variable through which ``contextkit report`` tells a kernel that it is making a page."""
 
 LONG_TABLE = 20
 _LONGEST_TEXT = 2000
