@@ -167,10 +167,20 @@ def _afresh(layout: Layout, place: Place, request: ScopeRequest, now: datetime |
     if scope is None or scope.place != place:
         raise FolderGone(f"{layout.show(folder)}: is no longer there. Try again")
     writes = plan(layout, scope, request, now, sources)
-    for swept in (folder, store.parent, folder / "reports", folder / "reports" / "records"):
+    for swept in _written_folders(place):
         if not swept.is_symlink():
             disk.sweep(swept)
     return writes
+
+
+def has_leftovers(place: Place) -> bool:
+    """Whether a scope holds temporary files, which only the holder of its lock may delete."""
+    return any(map(disk.leftovers, _written_folders(place)))
+
+
+def _written_folders(place: Place) -> tuple[Path, ...]:
+    reports = Path(place.folder, "reports")
+    return reports.parent, lock_path(place).parent, reports, reports / "records"
 
 
 def _is_made(current: Current, request: ScopeRequest) -> bool:

@@ -96,3 +96,12 @@ def test_the_fixed_paragraphs_are_kept_or_borrowed_and_else_our_own(bench, corpu
     writer.sync(bench.root)
     assert [has_node_prose(folder / PROMPT) for folder in (lender, third, bench.folder)] == [True] * 3
     bench.assert_sound()
+
+
+@pytest.mark.parametrize("folder", [".", "pipeline", "reports"])
+def test_sync_clears_what_a_killed_writer_left_although_every_projection_is_current(history, folder):
+    history.workflow("Shop")
+    package = history.root / "contextkit/memory/workflows/WF-0001-shop"
+    (leftover := package / folder / f".index.md{disk._TEMPORARY}{'0' * 16}").write_text("Half")
+    assert writer.sync(history.root).written == ()
+    assert not leftover.exists()

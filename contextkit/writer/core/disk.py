@@ -162,16 +162,22 @@ def discard(path: Path) -> None:
         _delete(temporary)
 
 
-def sweep(folder: Path, name: str | None = None) -> None:
-    """Delete the temporary files that killed writers left for ``name``, or for every name."""
+def leftovers(folder: Path, name: str | None = None) -> list[str]:
+    """The temporary files in a folder, for ``name`` or for every name."""
     start = f".{name[:40]}{_TEMPORARY}" if name else "."
     with suppress(OSError):
-        for entry in os.listdir(folder):
-            if entry.startswith(start) and entry[:-16].endswith(_TEMPORARY):
-                # It may be a waiter's prepared lock, which must never be seen half emptied.
-                temporary = folder / f"{entry[:-16]}{secrets.token_hex(8)}"
-                os.rename(folder / entry, temporary)
-                _delete(temporary)
+        return [e for e in os.listdir(folder) if e.startswith(start) and e[:-16].endswith(_TEMPORARY)]
+    return []
+
+
+def sweep(folder: Path, name: str | None = None) -> None:
+    """Delete the temporary files that killed writers left for ``name``, or for every name."""
+    with suppress(OSError):
+        for entry in leftovers(folder, name):
+            # It may be a waiter's prepared lock, which must never be seen half emptied.
+            temporary = folder / f"{entry[:-16]}{secrets.token_hex(8)}"
+            os.rename(folder / entry, temporary)
+            _delete(temporary)
 
 
 @contextmanager
