@@ -111,6 +111,16 @@ def test_a_closeout_opens_its_own_stories_and_a_chart_is_one_stop(browser, demo)
         expect(page.locator("#task-T-001")).to_have_attribute("open", "")
 
 
+def test_a_tap_on_a_mark_starts_one_navigation(browser, demo):
+    with opened(browser, demo / "evidence-coverage.html", PHONE) as page:
+        page.evaluate("window.gone = []; contextkit.go = address => gone.push(address); null")
+        chart = page.locator(LINKED_CHART).first
+        chart.evaluate("plot => plot.scrollIntoView({block: 'center'})")
+        page.touchscreen.tap(*chart.evaluate(A_MARK))
+        page.wait_for_timeout(700)
+        assert page.evaluate("gone.length") == 1
+
+
 def test_a_swipe_on_a_chart_scrolls_the_page(browser, demo):
     with opened(browser, demo / "flow.html", PHONE) as page:
         chart = page.locator(".js-plotly-plot").first

@@ -33,7 +33,13 @@ for (const holder of window.Plotly ? document.querySelectorAll(".ck-chart:has(> 
   Plotly.newPlot(plot, figure);
   narrow.addEventListener("change", () => Plotly.react(plot, fitted()));
   const linkAt = (event) => event.points.map((point) => linkOf(point.data, point.customdata)).find(Boolean);
-  plot.on("plotly_click", (event) => linkAt(event) && contextkit.go(linkAt(event)));
+  // plotly reports a tap twice, as a touch and as a click. A second navigation would abort the first.
+  let last = {};
+  plot.on("plotly_click", (event) => {
+    const link = linkAt(event), at = performance.now();
+    if (link && !(link === last.link && at - last.at < 500)) contextkit.go(link);
+    last = { link, at };
+  });
   plot.on("plotly_hover", (event) => plot.classList.toggle("ck-pointing", Boolean(linkAt(event))));
   plot.on("plotly_unhover", () => plot.classList.remove("ck-pointing"));
 
