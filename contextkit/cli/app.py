@@ -3,49 +3,69 @@
 import io
 import sys
 from collections.abc import Sequence
-from copy import copy
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer.core import TyperGroup
-from typer.main import get_group
+from typer.main import get_command, get_group
 
+from contextkit import __version__
 from contextkit.cli.common import say, show
 from contextkit.errors import ContextKitError
 
-# The module of each command, in the order of --help. A call imports only its own, so that it starts quickly.
-_MODULES = {
-    "demo": "reports",
-    "report": "reports",
-    "lab": "reports",
-    "summary": "summary",
-    "digest": "digest",
-    "export": "export",
-    "validate": "validate",
-    "check": "check",
-    "waive": "waive",
-    "signoff": "waive",
-    "verify": "verify",
-    "task": "tasks",
-    "task list": "boards",
-    "task show": "story",
-    "workflow": "workflows",
-    "workflow status": "boards",
-    "workflow load": "bundle",
-    "workflow renumber": "merges",
-    "resolve": "merges",
-    "sync": "repairs",
-    "unlock": "repairs",
-    "business": "owners",
-    "operation": "owners",
-    "batch": "owners",
-    "init": "preferences",
-    "prefs": "preferences",
-    "intake": "intake",
-    "migrate": "migrate",
+# Each command's function, in the order of --help. A call imports only its own, so that it starts quickly.
+_COMMANDS = {
+    "demo": "reports.demo",
+    "report": "reports.report",
+    "lab": "reports.lab",
+    "summary": "summary.summary",
+    "digest": "digest.digest",
+    "export": "export.export",
+    "validate": "validate.validate",
+    "check": "check.check",
+    "waive": "waive.waive",
+    "signoff": "waive.signoff",
+    "verify": "verify.verify",
+    "task add": "tasks.add",
+    "task update": "tasks.update",
+    "task move": "tasks.move",
+    "task evidence": "tasks.amend",
+    "task reject": "tasks.reject",
+    "task list": "boards.list_tasks",
+    "task show": "story.show_task",
+    "workflow create": "workflows.create",
+    "workflow advance": "workflows.advance",
+    "workflow complete": "workflows.complete",
+    "workflow reopen": "workflows.reopen",
+    "workflow evidence": "workflows.amend",
+    "workflow block": "workflows.block",
+    "workflow unblock": "workflows.unblock",
+    "workflow cancel": "workflows.cancel",
+    "workflow done-move": "workflows.done_move",
+    "workflow status": "boards.status",
+    "workflow load": "bundle.load",
+    "workflow renumber": "merges.renumber",
+    "resolve": "merges.resolve",
+    "sync": "repairs.sync",
+    "unlock": "repairs.unlock",
+    "business create": "owners.create_business",
+    "operation create": "owners.create_operation",
+    "operation link": "owners.link",
+    "operation unlink": "owners.unlink",
+    "batch create": "owners.create_batch",
+    "init": "preferences.init",
+    "prefs": "preferences.prefs",
+    "intake": "intake.intake",
+    "migrate": "migrate.migrate",
 }
-_WHOLE_MODULES = ("task", "workflow")
+_GROUPS = {
+    "task": "List and change the tasks of a workflow or batch.",
+    "workflow": "Create workflows and take them through their lifecycle.",
+    "business": "Create a business: a lasting source of value.",
+    "operation": "Create an operation, and link it to a business.",
+    "batch": "Create a batch: tasks without a workflow.",
+}
 
 
 def build(arguments: Sequence[str] = ()) -> TyperGroup:
@@ -53,16 +73,24 @@ def build(arguments: Sequence[str] = ()) -> TyperGroup:
     top = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
     top.callback()(_options)
     root = get_group(top)
-    for path in _needed(arguments):
-        source = import_module(f"contextkit.cli.{_MODULES[path]}").commands
-        source.rich_markup_mode = None
-        if path in _WHOLE_MODULES and (called := _commands(path, arguments[1:2])):
-            source = copy(source)
-            source.registered_commands = called  # Building the group's other commands would take time.
-        module, (group, _, name) = get_group(source), path.rpartition(" ")
-        parent = root.commands.setdefault(group, TyperGroup(name=group)) if group else root
+    called = [path for path in _COMMANDS if path.split() == list(arguments[:2])]
+    of_its_group = [path for path in _COMMANDS if path.split()[:1] == list(arguments[:1])]
+    for path in called or of_its_group or _COMMANDS:
+        group, _, name = path.rpartition(" ")
+        module, _, function = _COMMANDS[path].partition(".")
+        command = getattr(import_module(f"contextkit.cli.{module}"), function)
+        app = typer.Typer(add_completion=False, rich_markup_mode=None)
+        if isinstance(command, typer.Typer):
+            app = command
+        else:
+            app.command(name)(command)
+        if group and group not in root.commands:
+            root.add_command(
+                TyperGroup(name=group, help=_GROUPS[group], no_args_is_help=True, rich_markup_mode=None)
+            )
+        parent = root.commands.get(group, root)
         assert isinstance(parent, TyperGroup)
-        parent.add_command(module if path in _WHOLE_MODULES else module.commands[name], name)
+        parent.add_command(get_command(app), name)
     return root
 
 
@@ -80,26 +108,8 @@ def main() -> None:
         sys.exit(error.exit_code if isinstance(error, ContextKitError) else 1)
 
 
-def _needed(arguments: Sequence[str]) -> list[str]:
-    if (both := " ".join(arguments[:2])) in _MODULES and len(arguments) > 1:
-        return [both]
-    if not arguments or arguments[0] not in _MODULES or " " in arguments[0]:
-        return list(_MODULES)
-    first = arguments[0]
-    if first in _WHOLE_MODULES and not _commands(first, arguments[1:2]):
-        return [path for path in _MODULES if path.partition(" ")[0] == first]
-    return [first]
-
-
-def _commands(group: str, words: Sequence[str]) -> list[Any]:
-    source = import_module(f"contextkit.cli.{_MODULES[group]}").commands
-    return [each for each in source.registered_commands if [each.name or each.callback.__name__] == words]
-
-
 def _show_version(asked: bool) -> None:
     if asked:
-        from contextkit import __version__
-
         show(f"contextkit {__version__}")
         raise typer.Exit
 

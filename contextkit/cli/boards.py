@@ -25,11 +25,9 @@ from contextkit.models.tasks import Task, TaskStore
 from contextkit.models.times import format_instant
 from contextkit.text import plural
 
-commands = typer.Typer()
 _TASK_KEYS = {field.name: to_camel(field.name) for field in fields(Task)}
 
 
-@commands.command("list")
 def list_tasks(
     scope: ScopeName = None,
     statuses: Annotated[
@@ -75,7 +73,6 @@ def list_tasks(
         fail_with(errors)
 
 
-@commands.command()
 def status(
     workflow: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="The workflow's id, slug or folder. Default: all.")

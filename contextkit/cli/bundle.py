@@ -15,11 +15,9 @@ if TYPE_CHECKING:
     from contextkit.bundle import Bundle
     from contextkit.loading import Snapshot
 
-commands = typer.Typer()
 _MARK = {True: " (historical)", False: ""}
 
 
-@commands.command()
 def load(
     workflow: Annotated[str, typer.Argument(metavar="ID", help="The workflow's id, slug or folder.")],
     history: Annotated[

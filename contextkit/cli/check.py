@@ -9,10 +9,7 @@ import typer
 from contextkit.cli.common import AsJson, Ref, Root, Scope, say, show, show_json
 from contextkit.errors import UsageError
 
-commands = typer.Typer()
 
-
-@commands.command()
 def check(
     scope: Scope = None,
     base: Annotated[

@@ -7,10 +7,7 @@ import typer
 from contextkit.cli.common import AsJson, AsOf, Owner, Priority, Ref, Root, Scope, fail_with, show, show_json
 from contextkit.parameters import Parameters
 
-commands = typer.Typer()
 
-
-@commands.command()
 def digest(
     since: Annotated[
         str, typer.Option(metavar="7d|TIME", help="A length such as 7d or 24h, or when the period begins.")

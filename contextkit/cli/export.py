@@ -20,10 +20,7 @@ from contextkit.errors import UsageError
 from contextkit.parameters import Parameters
 from contextkit.text import plural
 
-commands = typer.Typer()
 
-
-@commands.command()
 def export(
     table: Annotated[
         str, typer.Argument(help="A table or list, such as tasks, events, worklist, stuck or changes.")

@@ -6,10 +6,7 @@ import typer
 
 from contextkit.cli.common import AsJson, Root, show, show_json
 
-commands = typer.Typer()
 
-
-@commands.command()
 def intake(
     text: Annotated[str, typer.Argument(help="The request, in English or Brazilian Portuguese.")],
     root: Root = None,

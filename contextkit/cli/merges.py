@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
+from contextkit import writer
 from contextkit.cli.common import AsJson, Root, say, show, show_json
 from contextkit.cli.options import WAIT, Wait, result_json, warn
 from contextkit.text import name_some
 
-commands = typer.Typer()
 _NEXT = {"rebase": "git rebase --continue", "cherry-pick": "git cherry-pick --continue", "stash": None}
 
 
@@ -17,7 +17,6 @@ def _answer(words: str) -> Any:
     return typer.Option(metavar="NAME", help=f"Settle the question of that name {words}. Repeat for more.")
 
 
-@commands.command()
 def resolve(
     ours: Annotated[list[str] | None, _answer("as git's `ours` has it")] = None,
     theirs: Annotated[list[str] | None, _answer("as git's `theirs` has it")] = None,
@@ -32,8 +31,6 @@ def resolve(
 
     contextkit resolve --theirs WF-0003/T-002
     """
-    from contextkit import writer
-
     try:
         done = writer.resolve(root, ours=ours or (), theirs=theirs or (), both=both or (), wait=wait)
     except writer.ChoiceNeeded as refusal:
@@ -56,7 +53,6 @@ def resolve(
         say(f"Go on with `{step}`.")
 
 
-@commands.command()
 def renumber(
     workflow: Annotated[
         str,
@@ -76,8 +72,6 @@ def renumber(
 
     contextkit workflow renumber gift-cards
     """
-    from contextkit import writer
-
     result = writer.renumber_workflow(root, workflow, to=to, wait=wait)
     warn(result.warnings)
     if as_json:

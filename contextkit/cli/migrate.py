@@ -8,10 +8,7 @@ from contextkit.cli.common import AsJson, Root, say, show, show_json
 from contextkit.cli.options import WAIT, Wait
 from contextkit.errors import UsageError
 
-commands = typer.Typer()
 
-
-@commands.command()
 def migrate(
     apply: Annotated[
         bool, typer.Option("--apply", help="Carry the plan out, or finish an interrupted run.")

@@ -1,22 +1,12 @@
 """``contextkit business``, ``operation`` and ``batch``."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from contextkit import writer
 from contextkit.cli.common import AsJson, Root, show, show_json
 from contextkit.cli.options import WAIT, Wait
-
-if TYPE_CHECKING:
-    from contextkit.writer import Result
-
-commands = typer.Typer()
-business = typer.Typer(help="Create a business: a lasting source of value.", no_args_is_help=True)
-operation = typer.Typer(help="Create an operation, and link it to a business.", no_args_is_help=True)
-batch = typer.Typer(help="Create a batch: tasks without a workflow.", no_args_is_help=True)
-commands.add_typer(business, name="business")
-commands.add_typer(operation, name="operation")
-commands.add_typer(batch, name="batch")
 
 Title = Annotated[str, typer.Argument(metavar="TITLE")]
 OperationName = Annotated[str, typer.Argument(metavar="OPERATION", help="The operation's id or slug.")]
@@ -32,7 +22,6 @@ Intents = Annotated[
 ]
 
 
-@business.command("create")
 def create_business(
     title: Title,
     kind: Annotated[str, typer.Option(help="TRANSFORMATION, INITIATIVE, PROGRAMME, FEATURE or ENABLER.")],
@@ -47,15 +36,12 @@ def create_business(
 
     contextkit business create "Seed library" --kind INITIATIVE
     """
-    from contextkit import writer
-
     made = writer.create_business(
         root, title, kind=kind, value_intents=intents or ["CREATE"], id=id, slug=slug, wait=wait
     )
     _show_created(made, as_json)
 
 
-@operation.command("create")
 def create_operation(
     title: Title,
     kind: Annotated[str, typer.Option(help="Any word, such as FIX.")] = "MAINTENANCE",
@@ -73,8 +59,6 @@ def create_operation(
 
     contextkit operation create "Keep the pumps running" --mode batch
     """
-    from contextkit import writer
-
     made = writer.create_operation(
         root,
         title,
@@ -90,7 +74,6 @@ def create_operation(
     _show_created(made, as_json)
 
 
-@operation.command()
 def link(
     name: OperationName,
     owner: Annotated[str, typer.Argument(metavar="BUSINESS", help="The business's id or slug.")],
@@ -102,23 +85,17 @@ def link(
 
     contextkit operation link OP-0001 BIZ-0001
     """
-    from contextkit import writer
-
     _show_link(writer.confirm_business_link(root, name, owner, wait=wait), as_json)
 
 
-@operation.command()
 def unlink(name: OperationName, wait: Wait = WAIT, root: Root = None, as_json: AsJson = False) -> None:
     """Remove an operation's link to a business, or dismiss a suggested one.
 
     contextkit operation unlink OP-0001
     """
-    from contextkit import writer
-
     _show_link(writer.remove_business_link(root, name, wait=wait), as_json)
 
 
-@batch.command("create")
 def create_batch(
     title: Annotated[str | None, typer.Argument(metavar="[TITLE]", help="For a neutral batch.")] = None,
     owner: Annotated[str | None, typer.Option(help="The id or slug of a business or an operation.")] = None,
@@ -132,19 +109,17 @@ def create_batch(
 
     contextkit batch create "Spring cleaning"
     """
-    from contextkit import writer
-
     _show_created(writer.create_batch(root, title, owner=owner, id=id, slug=slug, wait=wait), as_json)
 
 
-def _show_created(made: "Result", as_json: bool) -> None:
+def _show_created(made: "writer.Result", as_json: bool) -> None:
     if as_json:
         show_json({"id": made.id, "path": made.path})
     else:
         show(f"{made.id}  {made.path}")
 
 
-def _show_link(result: "Result", as_json: bool) -> None:
+def _show_link(result: "writer.Result", as_json: bool) -> None:
     if as_json:
         show_json({"operation": result.id, "business": result.owner, "changed": result.changed})
     else:

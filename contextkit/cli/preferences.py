@@ -1,20 +1,16 @@
 """``contextkit init`` and ``contextkit prefs``."""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from contextkit import writer
 from contextkit.cli.common import AsJson, Root, say, show, show_json
 from contextkit.cli.options import WAIT, Wait, warn
 from contextkit.errors import UsageError
 
-if TYPE_CHECKING:
-    from contextkit.writer import Result
-
-commands = typer.Typer()
-prefs = typer.Typer()
-commands.add_typer(prefs, name="prefs")
+prefs = typer.Typer(add_completion=False, rich_markup_mode=None)
 
 Key = Annotated[str, typer.Argument(metavar="KEY", help="For example qa.depth.")]
 Revision = Annotated[
@@ -23,7 +19,6 @@ Revision = Annotated[
 Actor = Annotated[str, typer.Option(help="owner, human or, for an inferred value, system.")]
 
 
-@commands.command()
 def init(
     force: Annotated[
         bool, typer.Option("--force", help="Rewrite the managed block in any case, and drop repeats of it.")
@@ -38,8 +33,6 @@ def init(
 
     contextkit init
     """
-    from contextkit import writer
-
     seeded = writer.init_project(root, force=force, wait=wait)
     updated = [path for path in seeded.written if path not in seeded.created]
     if as_json:
@@ -117,8 +110,6 @@ def set_preference(
 
     contextkit prefs set qa.depth thorough --expect-revision 0
     """
-    from contextkit import writer
-
     change = writer.set_preference(
         root,
         key,
@@ -147,8 +138,6 @@ def confirm(
 
     contextkit prefs confirm qa.depth --expect-revision 1
     """
-    from contextkit import writer
-
     change = writer.confirm_preference(root, key, expected_revision=revision, actor=actor, wait=wait)
     _show_change(change, as_json)
 
@@ -161,8 +150,6 @@ def reset(
 
     contextkit prefs reset --expect-revision 2
     """
-    from contextkit import writer
-
     _show_change(writer.reset_preferences(root, expected_revision=revision, actor=actor, wait=wait), as_json)
 
 
@@ -178,7 +165,7 @@ def _typed(text: str, kind: str) -> bool | int | float:
     return value
 
 
-def _show_change(change: "Result", as_json: bool) -> None:
+def _show_change(change: "writer.Result", as_json: bool) -> None:
     if as_json:
         show_json({"revision": change.revision, "changed": change.changed, "warnings": change.warnings})
         return

@@ -4,13 +4,11 @@ from typing import Annotated
 
 import typer
 
+from contextkit import writer
 from contextkit.cli.common import AsJson, Root, show, show_json
 from contextkit.cli.options import WAIT, Wait, warn
 
-commands = typer.Typer()
 
-
-@commands.command()
 def sync(
     scope: Annotated[
         str | None, typer.Option(metavar="ID", help="One workflow or batch. Default: all, and the indexes.")
@@ -23,8 +21,6 @@ def sync(
 
     contextkit sync --scope WF-0003
     """
-    from contextkit import writer
-
     incomplete = None
     try:
         done: writer.Result | writer.SyncIncomplete = writer.sync(root, scope, wait=wait)
@@ -43,7 +39,6 @@ def sync(
         raise incomplete
 
 
-@commands.command()
 def unlock(
     scope: Annotated[
         str | None, typer.Option(metavar="ID", help="A workflow or batch. Default: the project's own locks.")
@@ -55,8 +50,6 @@ def unlock(
 
     contextkit unlock --scope WF-0003
     """
-    from contextkit import writer
-
     removed = writer.break_lock(root, scope)
     nothing = f"{scope} is not locked." if scope else "The project holds no lock. For a scope's, add --scope."
     if as_json:

@@ -10,15 +10,12 @@ from contextkit.errors import UsageError
 from contextkit.rendering.run import Order, render
 from contextkit.text import plural
 
-commands = typer.Typer()
-
 
 def _out(words: str) -> typer.models.OptionInfo:
     option: typer.models.OptionInfo = typer.Option("--out", metavar="DIR", help=words)
     return option
 
 
-@commands.command()
 def report(
     names: Annotated[
         list[str] | None,
@@ -83,7 +80,6 @@ def report(
             keep_out_of_git(folder, is_new=is_new)
 
 
-@commands.command()
 def demo(
     out: Annotated[Path, _out("Where the pages go. The sample goes in sample/ there.")] = Path(
         "reports/demo"
@@ -98,9 +94,10 @@ def demo(
     _render(Order(sample.ensure(out / "sample"), out, given={"now": sample.NOW.isoformat()}))
 
 
-@commands.command(context_settings={"allow_extra_args": True})
 def lab(
-    context: typer.Context,
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="-- ARGUMENT", help="For JupyterLab.")
+    ] = None,
     out: Annotated[Path | None, _out("Where the notebooks go. Default: contextkit-notebooks/.")] = None,
     root: Root = None,
 ) -> None:
@@ -122,10 +119,10 @@ def lab(
     for name in workbench.copy_notebooks(folder):
         say(f"{folder / name} is out of date and was kept. Rename or delete it to get the current notebook.")
     if layout:
-        workbench.start(folder, context.args, layout.root)
+        workbench.start(folder, arguments or [], layout.root)
     else:
         say("There is no project here, so the notebooks show a sample.")
-        workbench.start(folder, context.args, sample.ensure(folder / "sample"), sample.NOW)
+        workbench.start(folder, arguments or [], sample.ensure(folder / "sample"), sample.NOW)
 
 
 def _render(order: Order) -> None:

@@ -10,10 +10,7 @@ from contextkit.cli.sources import snapshot_of
 from contextkit.evidence import Judge
 from contextkit.stories import tell
 
-commands = typer.Typer()
 
-
-@commands.command("show")
 def show_task(
     task: Annotated[str, typer.Argument(metavar="TASK", help="The task's id, such as T-001.")],
     scope: Annotated[str, typer.Option(metavar="ID", help="Its workflow or batch: id, slug or folder.")],

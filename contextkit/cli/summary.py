@@ -1,7 +1,5 @@
 """The ``summary`` command."""
 
-import typer
-
 from contextkit.cli.common import (
     AsJson,
     AsOf,
@@ -18,10 +16,7 @@ from contextkit.cli.common import (
 )
 from contextkit.parameters import Parameters
 
-commands = typer.Typer()
 
-
-@commands.command()
 def summary(
     scope: Scope = None,
     as_of: AsOf = None,

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 import typer
 
+from contextkit import writer
 from contextkit.cli.common import AsJson, Root
 from contextkit.cli.options import (
     WAIT,
@@ -19,8 +20,6 @@ from contextkit.cli.options import (
     report,
 )
 from contextkit.errors import UsageError
-
-commands = typer.Typer(help="List and change the tasks of a workflow or batch.", no_args_is_help=True)
 
 # Spelled out, because importing the models would slow the start of every command.
 Status = Literal["backlog", "working", "blocked", "testing", "done", "cancelled"]
@@ -49,7 +48,6 @@ _EMPTY: dict[str, tuple[str, object]] = {
 }
 
 
-@commands.command()
 def add(
     title: Annotated[str, typer.Argument(metavar="TITLE", help="What is to be done.")],
     scope: ScopeId,
@@ -72,8 +70,6 @@ def add(
 
     contextkit task add "Take cards" --scope WF-0003 --expect-revision 7
     """
-    from contextkit import writer
-
     result = writer.add_task(
         root,
         scope,
@@ -92,7 +88,6 @@ def add(
     report(result, f"Added {result.task_id} to {result.scope}.", as_json)
 
 
-@commands.command()
 def update(
     task: TaskId,
     scope: ScopeId,
@@ -117,8 +112,6 @@ def update(
 
     contextkit task update T-002 --priority P0 --scope WF-0003 --expect-revision 8
     """
-    from contextkit import writer
-
     given = {"title": title, "priority": priority, "batch_id": batch_id}
     lists = {"depends_on": depends_on, "acceptance": acceptance, "touch_hints": touch}
     changes: dict[str, Any] = {name: value for name, value in (given | lists).items() if value is not None}
@@ -133,7 +126,6 @@ def update(
     report(result, f"Updated {result.task_id} of {result.scope}.", as_json)
 
 
-@commands.command()
 def move(
     task: TaskId,
     status: Annotated[
@@ -155,8 +147,6 @@ def move(
 
     contextkit task move T-002 done --attach junit.xml --scope WF-0003 --expect-revision 9
     """
-    from contextkit import writer
-
     result = writer.move_task(
         root,
         scope,
@@ -174,7 +164,6 @@ def move(
     report(result, f"{result.task_id} of {result.scope} is in {result.status}.", as_json)
 
 
-@commands.command("evidence")
 def amend(
     task: TaskId,
     scope: ScopeId,
@@ -193,8 +182,6 @@ def amend(
     contextkit task evidence T-002 --remove reports/run.xml --attach junit.xml --reason "Never committed"
     --actor lead --scope WF-0003 --expect-revision 10
     """
-    from contextkit import writer
-
     if not (add or remove or attach):
         raise UsageError("name something to change with --add, --remove or --attach")
     result = writer.amend_task_evidence(
@@ -212,7 +199,6 @@ def amend(
     report(result, f"Amended the evidence of {result.task_id} of {result.scope}.", as_json)
 
 
-@commands.command()
 def reject(
     task: TaskId,
     feedback: Annotated[str, typer.Argument(metavar="FEEDBACK", help="What is wrong.")],
@@ -228,8 +214,6 @@ def reject(
 
     contextkit task reject T-002 "Fails on an empty cart" --scope WF-0003 --expect-revision 10
     """
-    from contextkit import writer
-
     result = writer.reject_task(
         root, scope, task, feedback, expected_revision=expected, actor=actor, event_id=event_id, wait=wait
     )

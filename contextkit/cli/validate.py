@@ -11,10 +11,7 @@ from contextkit.cli.common import (
 )
 from contextkit.text import plural
 
-commands = typer.Typer()
 
-
-@commands.command()
 def validate(ref: Ref = None, root: Root = None, as_json: AsJson = False) -> None:
     """List every error and warning in the project. Exits with 1 on any error.
 

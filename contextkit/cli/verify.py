@@ -10,12 +10,10 @@ from contextkit.cli.sources import snapshot_of
 if TYPE_CHECKING:
     from contextkit.evidence.signoff import Verification
 
-commands = typer.Typer()
 
 _NAMING = "A workflow's or batch's id, slug or folder. Default: all that are signed off."
 
 
-@commands.command()
 def verify(
     scope: Annotated[str | None, typer.Argument(metavar="[ID]", help=_NAMING)] = None,
     ref: Ref = None,

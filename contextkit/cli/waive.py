@@ -4,13 +4,11 @@ from typing import Annotated
 
 import typer
 
+from contextkit import writer
 from contextkit.cli.common import AsJson, Root
 from contextkit.cli.options import WAIT, Actor, Reason, ScopeId, Wait, report
 
-commands = typer.Typer()
 
-
-@commands.command()
 def waive(
     scope: ScopeId,
     rule: Annotated[str, typer.Option(metavar="REASON", help="A closeout reason, such as broken-evidence.")],
@@ -29,14 +27,11 @@ def waive(
     contextkit waive --scope WF-0003 --task T-002 --rule broken-evidence --reason "The log was lost"
     --actor lead
     """
-    from contextkit import writer
-
     result = writer.waive(root, scope, rule, reason=reason, actor=actor, task_id=task, until=until, wait=wait)
     where = f"{task} of {result.scope}" if task else result.scope
     report(result, f"Waived {rule} for {where}{f' until {until}' if until else ''}.", as_json)
 
 
-@commands.command()
 def signoff(
     scope: Annotated[
         str, typer.Argument(metavar="ID", help="The id, slug or folder of a workflow or batch.")
@@ -50,7 +45,5 @@ def signoff(
 
     contextkit signoff WF-0003 --actor lead
     """
-    from contextkit import writer
-
     result = writer.sign_off(root, scope, actor=actor, wait=wait)
     report(result, f"{result.scope} is signed off by {actor}.", as_json)

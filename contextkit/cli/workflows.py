@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from contextkit import writer
 from contextkit.cli.common import AsJson, Root, show, show_json
 from contextkit.cli.options import (
     WAIT,
@@ -20,15 +21,12 @@ from contextkit.cli.options import (
 )
 from contextkit.errors import UsageError
 
-commands = typer.Typer(help="Create workflows and take them through their lifecycle.", no_args_is_help=True)
-
 _NAMING = "The workflow's id, slug or folder."
 Workflow = Annotated[str, typer.Argument(metavar="ID", help=_NAMING)]
 _EXPECTED = typer.Option("--expect-revision", metavar="N", min=0, help="The state's revision, from `status`.")
 _REPORT = typer.Option("--report", metavar="PATH", help="An existing file such as reports/final.md.")
 
 
-@commands.command()
 def create(
     slug: Annotated[str, typer.Argument(metavar="SLUG", help="A short name of a-z, 0-9 and hyphens.")],
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="Default: the slug.")] = None,
@@ -52,8 +50,6 @@ def create(
 
     contextkit workflow create checkout --title "New checkout" --owner BIZ-0001
     """
-    from contextkit import writer
-
     result = writer.create_workflow(
         root,
         slug,
@@ -71,7 +67,6 @@ def create(
     report(result, f"Created {result.scope} in {result.path}.", as_json, shows_files=False)
 
 
-@commands.command()
 def advance(
     workflow: Workflow,
     expected: Annotated[int | None, _EXPECTED] = None,
@@ -84,15 +79,12 @@ def advance(
 
     contextkit workflow advance WF-0003 --expect-revision 2
     """
-    from contextkit import writer
-
     result = writer.advance_workflow(
         root, workflow, expected_revision=expected, report_ref=report_ref, wait=wait
     )
     report(result, f"{result.scope} is in phase {result.phase}.", as_json)
 
 
-@commands.command()
 def complete(
     workflow: Workflow,
     qa: Annotated[Literal["passed", "skipped"], typer.Option(help="How QA ended. A pass needs evidence.")],
@@ -109,8 +101,6 @@ def complete(
     contextkit workflow complete WF-0003 --qa passed --attach junit.xml --report reports/final.md
     --expect-revision 8
     """
-    from contextkit import writer
-
     result = writer.complete_workflow(
         root,
         workflow,
@@ -124,7 +114,6 @@ def complete(
     report(result, f"{result.scope} is done.", as_json)
 
 
-@commands.command()
 def reopen(
     workflow: Workflow,
     expected: Annotated[int | None, _EXPECTED] = None,
@@ -136,13 +125,10 @@ def reopen(
 
     contextkit workflow reopen WF-0003
     """
-    from contextkit import writer
-
     result = writer.reopen_workflow(root, workflow, expected_revision=expected, wait=wait)
     report(result, f"{result.scope} is {result.status}, in phase {result.phase}.", as_json)
 
 
-@commands.command("evidence")
 def amend(
     workflow: Workflow,
     reason: Reason,
@@ -161,8 +147,6 @@ def amend(
     contextkit workflow evidence WF-0003 --remove ci:900 --attach junit.xml --reason "The link expired"
     --actor qa
     """
-    from contextkit import writer
-
     if not (add or remove or attach or report_ref):
         raise UsageError("name something to change with --add, --remove, --attach or --report")
     result = writer.amend_qa_evidence(
@@ -180,7 +164,6 @@ def amend(
     report(result, f"Amended the QA evidence of {result.scope}.", as_json)
 
 
-@commands.command()
 def block(
     workflow: Workflow,
     reason: Reason,
@@ -194,13 +177,10 @@ def block(
 
     contextkit workflow block WF-0003 --reason "Waiting for legal"
     """
-    from contextkit import writer
-
     result = writer.block_workflow(root, workflow, reason, actor=actor, expected_revision=expected, wait=wait)
     report(result, f"{result.scope} is {result.status}.", as_json)
 
 
-@commands.command()
 def unblock(
     workflow: Workflow,
     reason: Reason,
@@ -217,8 +197,6 @@ def unblock(
 
     contextkit workflow unblock WF-0003 --reason "Legal agreed"
     """
-    from contextkit import writer
-
     result = writer.unblock_workflow(
         root, workflow, reason, blockers=blocker or (), actor=actor, expected_revision=expected, wait=wait
     )
@@ -229,7 +207,6 @@ def unblock(
     )
 
 
-@commands.command()
 def cancel(
     workflow: Workflow,
     reason: Reason,
@@ -243,15 +220,12 @@ def cancel(
 
     contextkit workflow cancel WF-0003 --reason "Replaced by WF-0007"
     """
-    from contextkit import writer
-
     result = writer.cancel_workflow(
         root, workflow, reason, actor=actor, expected_revision=expected, wait=wait
     )
     report(result, f"{result.scope} is {result.status}.", as_json)
 
 
-@commands.command("done-move")
 def done_move(
     workflow: Workflow,
     apply: Annotated[
@@ -265,8 +239,6 @@ def done_move(
 
     contextkit workflow done-move WF-0003 --apply
     """
-    from contextkit import writer
-
     result = writer.done_move(root, workflow, apply=apply, wait=wait)
     action = "noop" if not result.moved else "applied" if apply else "dry-run"
     if as_json:
