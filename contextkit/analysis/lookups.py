@@ -16,7 +16,7 @@ from contextkit.tables.tasks import TASKS
 from contextkit.tables.timeline import each_history
 
 if TYPE_CHECKING:
-    from contextkit.history import TaskCommit
+    from contextkit.history.task_commits import TaskCommit
     from contextkit.project import Project
 
 _FOUND = c.pick(TASKS, "scope id title status priority")
@@ -107,7 +107,7 @@ def _commits(project: "Project") -> dict[str, list["TaskCommit"]]:
     """The commits of each scope. Git is asked once for a view."""
 
     def ask() -> dict[str, list["TaskCommit"]]:
-        from contextkit.history import commits
+        from contextkit.history.task_commits import commits
 
         by_scope = defaultdict(list)
         for commit in commits(project.snapshot):

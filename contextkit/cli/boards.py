@@ -12,8 +12,8 @@ from pydantic.alias_generators import to_camel
 
 from contextkit.cli.common import AsJson, Ref, Root, fail_with, show, show_json
 from contextkit.cli.common import Scope as ScopeName
-from contextkit.cli.sources import snapshot_of
 from contextkit.errors import UsageError
+from contextkit.history.sources import snapshot_of
 from contextkit.loading.layout import find_layout
 from contextkit.loading.lookup import find_scope
 from contextkit.loading.reader import Reader

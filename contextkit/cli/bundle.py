@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from contextkit.cli.common import AsJson, Ref, Root, say, show, show_json
-from contextkit.cli.sources import snapshot_of
+from contextkit.history.sources import snapshot_of
 from contextkit.quoting import fenced, markdown_code, markdown_text
 from contextkit.text import plural
 

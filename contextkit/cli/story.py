@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from contextkit import history
 from contextkit.cli.common import AsJson, Ref, Root, show, show_json
-from contextkit.cli.sources import snapshot_of
 from contextkit.evidence import Judge
+from contextkit.history.sources import snapshot_of
+from contextkit.history.task_commits import commits
 from contextkit.stories import tell
 
 
@@ -24,7 +24,7 @@ def show_task(
     """
     snapshot = snapshot_of(root, ref, scope)
     (found,) = snapshot.scopes
-    (story,) = tell(Judge(snapshot.layout), found, [task], history.commits(snapshot, found.id, task))
+    (story,) = tell(Judge(snapshot.layout), found, [task], commits(snapshot, found.id, task))
     if as_json:
         show_json(story.to_json())
     else:

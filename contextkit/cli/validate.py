@@ -17,7 +17,7 @@ def validate(ref: Ref = None, root: Root = None, as_json: AsJson = False) -> Non
 
     contextkit validate --json
     """
-    from contextkit.cli.sources import snapshot_of
+    from contextkit.history.sources import snapshot_of
     from contextkit.models.findings import InvalidAuthority
     from contextkit.validation import validate as findings_of
 

@@ -9,7 +9,7 @@ from contextkit.gate.pairing import ScopePair, pair_scopes
 from contextkit.gate.problems import Inspection
 from contextkit.gate.untouched import with_the_same_evidence, with_the_same_files
 from contextkit.git.repository import FETCH_BRANCHES
-from contextkit.history import NoProjectThen, layout_at
+from contextkit.history.past import NoProjectThen, layout_at
 from contextkit.loading import Scope, Snapshot, load_snapshot
 from contextkit.models.findings import InvalidAuthority
 

@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 from contextkit.evidence import Judge
 from contextkit.gate.problems import Inspection
-from contextkit.loading import Scope, load_snapshot
+from contextkit.history.sources import snapshot_of
+from contextkit.loading import Scope
 from contextkit.loading.layout import StrPath
 from contextkit.models.findings import InvalidAuthority
 
@@ -15,9 +16,8 @@ def changed_scopes(root: StrPath | None, base: str, *, ref: str | None = None) -
     A scope differs when an authority or a report file does, or when a reference now reads otherwise.
     """
     from contextkit.gate.base import merge_base
-    from contextkit.history import load_at
 
-    snapshot = load_snapshot(root) if ref is None else load_at(root, ref)
+    snapshot = snapshot_of(root, ref)
     present = Inspection(snapshot, datetime.now(UTC))
     with merge_base(present, base) as then:
         earlier = Judge(then.snapshot.layout)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from contextkit.gate.lines import with_lines
 from contextkit.gate.problems import AUTHORITIES, PROJECTIONS, Inspection, Problem, invalid_authorities
-from contextkit.loading import Scope, Snapshot, load_snapshot
+from contextkit.history.sources import snapshot_of
+from contextkit.loading import Scope
 from contextkit.loading.layout import StrPath
 from contextkit.loading.lookup import pick_scope
 from contextkit.loading.snapshot import paused_gc
@@ -69,7 +70,7 @@ def check_project(
     started, now = time.perf_counter(), now or datetime.now(UTC)
     with paused_gc():
         try:
-            snapshot = _load(root, ref, now)
+            snapshot = snapshot_of(root, ref, now=now)
         except InvalidAuthority as problem:
             invalid = tuple(invalid_authorities(problem.findings))
             result = GateResult((Check(AUTHORITIES, "the project cannot be read", invalid),))
@@ -78,14 +79,6 @@ def check_project(
             least = {"coverage": min_coverage, "verified": min_verified}
             result = _inspect(Inspection(snapshot, now, named), base, least)
     return replace(result, seconds=time.perf_counter() - started)
-
-
-def _load(root: StrPath | None, ref: str | None, now: datetime) -> Snapshot:
-    if ref is None:
-        return load_snapshot(root, now=now)
-    from contextkit.history import load_at
-
-    return load_at(root, ref, now=now)
 
 
 def _inspect(present: Inspection, base: str | None, least: dict[str, float | None]) -> GateResult:

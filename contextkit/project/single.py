@@ -29,7 +29,8 @@ from contextkit.analysis.narrowing import Names, narrow
 from contextkit.analysis.past import at_one_moment, not_known, wind_back
 from contextkit.analysis.stats import Grouping
 from contextkit.errors import UsageError
-from contextkit.loading import Scope, load_snapshot
+from contextkit.history.sources import snapshot_of
+from contextkit.loading import Scope
 from contextkit.loading.layout import StrPath
 from contextkit.loading.lookup import pick_scope
 from contextkit.project.workflow import Workflow
@@ -306,11 +307,5 @@ def load(
         >>> project = contextkit.load(root)
         >>> blocked = project.tasks.query("status == 'blocked'")
     """
-    moment = None if now is None else parse_moment(now, "now")
-    if ref is None:
-        snapshot = load_snapshot(root, scope=scope, now=moment)
-    else:
-        from contextkit.history import load_at
-
-        snapshot = load_at(root, ref, scope=scope, now=moment)
+    snapshot = snapshot_of(root, ref, scope, None if now is None else parse_moment(now, "now"))
     return Project(at_one_moment(snapshot, is_given=now is not None))

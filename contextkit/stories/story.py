@@ -14,7 +14,7 @@ from contextkit.stories.cycles import Cycle, cycles_of
 if TYPE_CHECKING:
     from contextkit.evidence import Judge
     from contextkit.evidence.kinds import Reference
-    from contextkit.history import TaskCommit
+    from contextkit.history.task_commits import TaskCommit
     from contextkit.loading import Scope
     from contextkit.models.records import Amendment, Waiver
 

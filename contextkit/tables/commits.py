@@ -23,7 +23,7 @@ COMMITS: c.Schema = {
 
 def commits_table(snapshot: Snapshot, in_view: Iterable[Scope]) -> pd.DataFrame:
     """One row per commit and task that its message names, oldest first. Empty outside git."""
-    from contextkit.history import commits
+    from contextkit.history.task_commits import commits
 
     shown = {(scope.id, task.id) for scope in in_view for task in scope.tasks}
     found = (link for link in commits(snapshot) if (link.scope, link.task_id) in shown)

@@ -2,7 +2,7 @@ import pytest
 from repositories import Git
 from support import editing, find, put, store
 
-from contextkit.history import commits
+from contextkit.history.task_commits import commits
 from contextkit.loading import load_snapshot
 
 

@@ -9,7 +9,7 @@ from repositories import Git
 from support import files, find, put
 
 from contextkit import ContextKitError, load, writer
-from contextkit.history import load_at
+from contextkit.history.past import load_at
 from contextkit.loading import load_snapshot
 from contextkit.loading.layout import MARKER
 
