@@ -2,10 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from contextkit.loading.layout import MEMORY, Layout
-from contextkit.models.tasks import TaskStore
 from contextkit.writer import inputs
 from contextkit.writer.core.refusals import Refused
 
@@ -39,18 +38,17 @@ def allocate(layout: Layout, prefix: str, wanted: str | None, known: Iterable[st
     return wanted or _after(prefix, taken)
 
 
-def event_id(store: TaskStore, task_id: str, wanted: str | None) -> str:
-    """The id of a store's next event: ``wanted``, unless it could be taken for a generated one."""
-    if wanted is not None:
-        if re.fullmatch(rf"{re.escape(store.scope_ref)}:.*:r[0-9]+", wanted, re.DOTALL):
-            raise Refused(
-                "invalid_input", f"the event id {wanted!r} has the form of a generated one. Choose another"
-            )
-        return wanted
-    name, taken = f"{store.scope_ref}:{task_id}:r{store.revision + 1}", {e.id for e in store.events}
+def event_id(scope_ref: str, task_id: str, revision: int, taken: Container[str]) -> str:
+    """The generated id of an event."""
+    name = f"{scope_ref}:{task_id}:r{revision}"
     while name in taken:  # The Node program lets a caller take such an id ahead of time.
         name += "+"
     return name
+
+
+def looks_generated(scope_ref: str, event_id: str) -> bool:
+    """Whether an event id has the form that `event_id` gives."""
+    return bool(re.fullmatch(rf"{re.escape(scope_ref)}:.*:r[0-9]+", event_id, re.DOTALL))
 
 
 def slug_for(title: str, fallback: str, given: str | None = None) -> str:

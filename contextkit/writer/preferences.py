@@ -1,7 +1,6 @@
 """Changes the owner's preferences: under a lock, at an expected revision, and always on record."""
 
 import codecs
-import json
 import os
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -21,7 +20,7 @@ from contextkit.writer.core.commit import Writes, commit, resumes
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.result import Result
 from contextkit.writer.rules import preferences as rules
-from contextkit.writer.serialise import Document, dump, dump_valid
+from contextkit.writer.serialise import Document, dump, dump_lines, dump_valid
 
 EMPTY_STORE = dump({"schemaVersion": 1, "revision": 0, "preferences": [], "audit": []})
 _AUTHORITY = {"authority": "recommendation-only"}
@@ -176,7 +175,7 @@ def _change(
             store |= {"revision": expected + 1, "preferences": change[0]}
             store["audit"] = [*store.get("audit", []), unlogged[-1]]
             files[file] = dump_valid(store, PreferenceStore, path)[0]
-        files[log] = _appended(stream, unlogged)
+        files[log] = stream + (b"\n" if stream and not stream.endswith(b"\n") else b"") + dump_lines(unlogged)
         odd = [str(f) for f in reader.findings if f.code != "audit-mismatch" or "ahead" in f.message]
         return Writes(Result(revision=expected + 1, warnings=tuple(odd)), files=files, unchanged=sources)
 
@@ -192,8 +191,3 @@ def _unlogged(audit: list[Document], stream: bytes, path: str) -> list[Document]
 
 def _identity(event: Document) -> tuple[Any, ...]:
     return tuple(event.get(key) for key in ("revision", "action", "key", "valueFingerprint"))
-
-
-def _appended(stream: bytes, events: list[Document]) -> bytes:
-    lines = "".join(json.dumps(event, separators=(",", ":")) + "\n" for event in events)
-    return stream + (b"\n" if stream and not stream.endswith(b"\n") else b"") + lines.encode()

@@ -8,7 +8,7 @@ from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope
 from contextkit.projections import package
 from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose, lift_prose
-from contextkit.writer.core.commit import Writes, as_text, fingerprinted, present_bytes, still_to_create
+from contextkit.writer.core.commit import Writes, as_text, edited_copy, present_bytes, still_to_create
 
 Lender = Callable[[], Prose]
 
@@ -80,7 +80,7 @@ def refresh(layout: Layout, before: Scope, writes: Writes, fresh: dict[Path, byt
 def keep_copy(layout: Layout, path: Path, writes: Writes) -> None:
     """Save a generated file beside itself before it is replaced, and say where it ends up."""
     data = present_bytes(layout, path)
-    copy = fingerprinted(path.with_stem(f"{path.stem}.edited"), data)
+    copy = edited_copy(path, data)
     writes.new_files |= still_to_create(layout, {copy: data})
     moved = (new / copy.relative_to(old) for old, new in writes.moves.items() if copy.is_relative_to(old))
     where = layout.show(next(moved, copy))

@@ -1,8 +1,9 @@
 """JSON as the Node program writes it."""
 
+import json
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from json.encoder import encode_basestring
 from typing import Any
 
@@ -19,6 +20,11 @@ def dump(value: Any, *, sort_keys: bool = False) -> bytes:
     """The bytes of ``JSON.stringify(value, null, 2)`` and a line feed. Package files sort their keys."""
     # A lone surrogate is the only thing that UTF-8 cannot hold, and JavaScript escapes it just so.
     return (_text(value, "\n", sort_keys) + "\n").encode(errors="backslashreplace")
+
+
+def dump_lines(events: Iterable[Document]) -> bytes:
+    """The lines of an audit stream."""
+    return "".join(json.dumps(event, separators=(",", ":")) + "\n" for event in events).encode()
 
 
 def dump_valid(value: Any, model: type[M], path: str, *, sort_keys: bool = False) -> tuple[bytes, M]:

@@ -131,6 +131,11 @@ def fingerprinted(path: Path, data: bytes) -> Path:
     return path.with_stem(f"{path.stem}-{hashlib.sha256(_plain(data)).hexdigest()[:8]}")
 
 
+def edited_copy(path: Path, data: bytes) -> Path:
+    """Where what a person wrote in a generated file is kept, such as ``index.edited-5be07a41.md``."""
+    return fingerprinted(path.with_stem(f"{path.stem}.edited"), data)
+
+
 def _plain(data: bytes) -> bytes:
     return normalise_newlines(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 

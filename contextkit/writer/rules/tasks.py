@@ -106,10 +106,14 @@ def move(document: Document, store: TaskStore, request: Move, now: datetime) -> 
         raise Refused("illegal_transition", message)
     if request.to == "done" and not (task.evidence_refs or request.evidence_refs):
         raise Refused("evidence_required", f"task {task.id} needs fresh evidence to be done. {HOW_TO_PROVE}")
+    if request.event_id and ids.looks_generated(store.scope_ref, request.event_id):
+        message = f"the event id {request.event_id!r} has the form of a generated one. Choose another"
+        raise Refused("invalid_input", message)
     stored, at = document["tasks"][position], _stamp(task, now)
+    taken = {event.id for event in store.events}
     kept = [] if clears_evidence(task.status, request.to) else stored["evidenceRefs"]
     event = {
-        "id": ids.event_id(store, request.task_id, request.event_id),
+        "id": request.event_id or ids.event_id(store.scope_ref, task.id, store.revision + 1, taken),
         "type": "task.transitioned",
         "taskId": stored["id"],
         "from": task.status,
