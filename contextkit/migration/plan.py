@@ -15,7 +15,7 @@ from contextkit.models.base import CLOSED
 from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.models.tasks import MIGRATED_REPORTS
 from contextkit.projections import package
-from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose
+from contextkit.projections.prose import OWN_PROSE, Prose, borrow_prose
 from contextkit.writer.rules.batches import batch_card, store_files
 from contextkit.writer.rules.packages import machine_files
 
@@ -54,7 +54,7 @@ def make_plan(layout: Layout, run: int) -> Plan | None:
     targets = place(found)
     folders = {target: _carried(found, target) for target in targets}
     copies = {old: f"{t.folder}/{name}" for t, f in folders.items() for name, old in f.origins.items()}
-    prose = {**OWN_PROSE, **borrow_prose(layout, package.PROMPT, PROMPT_BLOCKS)}
+    prose = {**OWN_PROSE, **borrow_prose(layout, package.PROMPT, package.INDEX)}
     scopes = tuple(_complete(sources, target, folder, copies, prose) for target, folder in folders.items())
     files = {f"{t.folder}/{name}": data for t, f in folders.items() for name, data in f.files.items()}
     manifest = Manifest(

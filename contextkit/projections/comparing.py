@@ -14,7 +14,7 @@ from contextkit.models.base import STATUSES, Status
 from contextkit.models.tasks import Event, Task, TaskStore, altered, clears_evidence, wound_back
 from contextkit.projections import package
 from contextkit.projections.essence import essence, rows_and_rest
-from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, prose_shown
+from contextkit.projections.prose import BLOCKS, OWN_PROSE, PROMPT_BLOCKS, Prose, prose_shown
 from contextkit.text import normalise_newlines
 
 State = Literal["current", "stale", "edited", "missing", "unknown"]
@@ -41,8 +41,24 @@ def is_same(text: str, expected: str) -> bool:
     return text == expected or essence(text) == essence(normalise_newlines(expected))
 
 
-def compare_tasks(scope: Scope, text: str) -> Comparison | None:
-    """``tasks.md``. None if the store is unreadable."""
+def compare_projection(
+    scope: Scope, name: str, text: str, borrowed: Callable[[], Prose] = dict
+) -> Comparison | None:
+    """Judge one of a scope's three files. None if its sources are unreadable.
+
+    ``borrowed`` gives the fixed paragraphs that other packages have.
+    """
+    compare = {package.INDEX: _compare_index, package.PROMPT: _compare_prompt}.get(name, _compare_tasks)
+    found = compare(scope, text)
+    if found and found.state == "edited":
+        # The diff should show the edit, and not the whole paragraph against our own wording of it.
+        for block in BLOCKS.get(name, ()):
+            if (own := OWN_PROSE[block]) in found.expected and essence(own) not in essence(text):
+                found = found._replace(expected=found.expected.replace(own, borrowed().get(block, own)))
+    return found
+
+
+def _compare_tasks(scope: Scope, text: str) -> Comparison | None:
     if not (store := scope.store):
         return None
     shown = _BOARD_REVISION.search(text)
@@ -53,13 +69,13 @@ def compare_tasks(scope: Scope, text: str) -> Comparison | None:
     return _judged(fits, expected, _behind("task", revision, store.revision))
 
 
-def compare_index(scope: Scope, text: str) -> Comparison | None:
+def _compare_index(scope: Scope, text: str) -> Comparison | None:
     """``index.md``. It names no task revision, so its counts may be those of any earlier one."""
     definition, state, store = scope.definition, scope.state, scope.store
     if not (definition and state and store):
         return None
-    counts = package.status_counts(store.tasks)
-    if text == package.render_index(definition, state, counts):
+    counts, prose = package.status_counts(store.tasks), prose_shown(text, BLOCKS[package.INDEX])
+    if text == package.render_index(definition, state, counts, prose):
         return Comparison("current")
     shown = _facts(text)
     revision = _revision(shown.get("Revision"), state.revision)
@@ -69,12 +85,11 @@ def compare_index(scope: Scope, text: str) -> Comparison | None:
     tally = Counter({status: int(n) for status, n in _COUNT.findall(essence(tasks_line))})
     if tally != counts and tally in _earlier_counts(store, tally.total()):
         counts, detail = tally, detail or f"shows earlier task counts than those of revision {store.revision}"
-    expected = package.render_index(definition, state, counts, earlier)
+    expected = package.render_index(definition, state, counts, prose, earlier)
     return _judged(is_same(text, expected), expected, detail)
 
 
-def compare_prompt(borrowed: Callable[[], Prose], scope: Scope, text: str) -> Comparison | None:
-    """``CONTINUATION-PROMPT.md``. ``borrowed`` gives the fixed paragraphs that other packages have."""
+def _compare_prompt(scope: Scope, text: str) -> Comparison | None:
     definition, state, manifest, store = scope.definition, scope.state, scope.manifest, scope.store
     if not (definition and state and manifest and store):
         return None
@@ -97,12 +112,9 @@ def compare_prompt(borrowed: Callable[[], Prose], scope: Scope, text: str) -> Co
     if fits:
         return _judged(True, expected, detail or _behind("task", revision, store.revision))
     packed = essence(text)
-    lacking = [name for name in PROMPT_BLOCKS if essence(prose[name]) not in packed]
-    # The diff should show the edit, and not the whole paragraph against our own wording of it.
-    for name in lacking:
-        expected = expected.replace(OWN_PROSE[name], borrowed().get(name, OWN_PROSE[name]))
+    is_intact = all(essence(prose[name]) in packed for name in PROMPT_BLOCKS)
     return Comparison(
-        "edited", "one of its fixed paragraphs was changed" if lacking else EITHER_SIDE, expected
+        "edited", EITHER_SIDE if is_intact else "one of its fixed paragraphs was changed", expected
     )
 
 

@@ -11,9 +11,9 @@ from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope, read_scope
 from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.projections import package
-from contextkit.projections.comparing import Comparison, State, compare_index, compare_prompt, compare_tasks
+from contextkit.projections.comparing import Comparison, State, compare_projection
 from contextkit.projections.essence import line_essence
-from contextkit.projections.prose import PROMPT_BLOCKS, Prose, borrow_prose
+from contextkit.projections.prose import Prose, borrow_prose
 from contextkit.text import normalise_newlines
 
 _DIFF_LINES = 60
@@ -33,7 +33,7 @@ class Drift:
 
 def scope_drift(layout: Layout, *scopes: Scope) -> list[Drift]:
     """The state of each projection of these scopes."""
-    borrowed = cache(partial(borrow_prose, layout, package.PROMPT, PROMPT_BLOCKS))
+    borrowed = cache(partial(borrow_prose, layout, package.PROMPT, package.INDEX))
     return [drift for scope in scopes for drift in _settled(layout, scope, borrowed)]
 
 
@@ -75,19 +75,15 @@ def compare_file(
 
 def _compare_scope(layout: Layout, scope: Scope, label: Scope, borrowed: Callable[[], Prose]) -> list[Drift]:
     folder, board = scope.folder(), scope.store_file.replace(".json", ".md")
-    checks: dict[str, Callable[[Scope, str], Comparison | None]] = {board: compare_tasks}
-    if scope.kind == "workflow":
-        checks |= {package.INDEX: compare_index, package.PROMPT: partial(compare_prompt, borrowed)}
+    names = [board, package.INDEX, package.PROMPT] if scope.kind == "workflow" else [board]
     if scope.store is None and os.path.islink(os.path.dirname(f"{folder}/{board}")):
-        del checks[board]
-    if (
-        scope.manifest
-        and scope.manifest.schema_version == 1
-        and not os.path.lexists(f"{folder}/{package.PROMPT}")
-    ):
-        del checks[package.PROMPT]  # It was optional before 4.0.3.
+        names.remove(board)
+    is_optional = scope.manifest and scope.manifest.schema_version == 1  # As it was before 4.0.3.
+    if is_optional and not os.path.lexists(f"{folder}/{package.PROMPT}"):
+        names.remove(package.PROMPT)
+    checks = {name: partial(compare_projection, scope, name, borrowed=borrowed) for name in names}
     return [
-        compare_file(layout, f"{folder}/{name}", f"{label.path}/{name}", label.id, partial(check, scope))
+        compare_file(layout, f"{folder}/{name}", f"{label.path}/{name}", label.id, check)
         for name, check in checks.items()
     ]
 

@@ -7,7 +7,7 @@ it; where none does, this module's own wording takes its place, and drift checks
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import NamedTuple
 
 from contextkit.loading.discovery import find_places, owner_folders
@@ -75,6 +75,11 @@ _PARAGRAPHS = {
         (208, "16c4790d7cd518c14991cc4fa5fe8f3f461bb3e29ba8374a478b985777581eb0"),
         "Read the files that `context-manifest.json` lists.\n",
     ),
+    "index-banner": Paragraph(
+        (104, "ea1dda09c7b559f0f01630bbd8028de69cbd2593e51fd5455028671f91385834"),
+        (89, "daacb6a61ded1e6993b62c60b953a824f04837c556384a32df1c923083afab59"),
+        "> This summary is rebuilt from the JSON files of its package, so any edit here is lost.\n",
+    ),
     "decisions-note": Paragraph(
         (62, "95ee52e35dd204a2ae7b15d74489aea5e0db19b0eee7e4b9f6c081f09951f3af"),
         (53, "3a2114cd287f9af2ea83351d96c791b90341874f676c502ecb9d9b52d767640e"),
@@ -113,6 +118,12 @@ PROMPT_BLOCKS = (
     "stop-conditions",
     "prohibitions",
 )
+BLOCKS: Mapping[str, Sequence[str]] = {
+    "CONTINUATION-PROMPT.md": PROMPT_BLOCKS,
+    "index.md": ("index-banner",),
+    "decisions.md": ("decisions-note",),
+}
+"""The paragraphs of each file of a package that has any."""
 
 
 def lift_prose(text: str, names: Iterable[str]) -> dict[str, str]:
@@ -152,15 +163,12 @@ def prose_shown(text: str, names: Sequence[str]) -> Prose:
     return {**OWN_PROSE, **found}
 
 
-def borrow_prose(layout: Layout, file_name: str, names: Iterable[str]) -> dict[str, str]:
-    """Those of the Node program's paragraphs that any package has in its file of that name."""
+def borrow_prose(layout: Layout, *file_names: str) -> dict[str, str]:
+    """Those of the Node program's paragraphs that any package has in its files of these names."""
     found: dict[str, str] = {}
-    reader, wanted = Reader(layout), set(names)
-    for place in find_places(reader, owner_folders(reader)):
-        if not wanted:
-            break
-        with suppress(InvalidAuthority):
-            text = layout.read_text(f"{place.folder}/{file_name}", strict=False)
-            found |= lift_prose(text, wanted)
-            wanted -= found.keys()
+    reader = Reader(layout)
+    for place, file_name in product(find_places(reader, owner_folders(reader)), file_names):
+        if wanted := set(BLOCKS[file_name]) - found.keys():
+            with suppress(InvalidAuthority):
+                found |= lift_prose(layout.read_text(f"{place.folder}/{file_name}", strict=False), wanted)
     return found

@@ -101,7 +101,7 @@ def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | N
     prose = {
         **OWN_PROSE,
         **projections.lender(layout)(),
-        **borrow_prose(layout, "decisions.md", ["decisions-note"]),
+        **borrow_prose(layout, "decisions.md"),
     }
     try:
         chosen = fields | {"id": name, "owner": owner_field(owner)}

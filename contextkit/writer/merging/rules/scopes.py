@@ -13,8 +13,8 @@ from contextkit.models.base import CLOSED
 from contextkit.models.tasks import TaskStore
 from contextkit.models.workflows import Batch, ContextManifest, WorkflowDefinition, WorkflowState
 from contextkit.projections import package
-from contextkit.projections.comparing import compare_index, compare_prompt, compare_tasks
-from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, lift_prose
+from contextkit.projections.comparing import compare_projection
+from contextkit.projections.prose import BLOCKS, OWN_PROSE, lift_prose
 from contextkit.quoting import command_line
 from contextkit.text import name_some
 from contextkit.writer import projections
@@ -98,11 +98,7 @@ class ScopeVersion:
 
     def would_not_give(self, name: str, data: bytes) -> bool:
         """Whether a projection says something that neither these authorities nor their past explain."""
-        text = as_text(data)
-        if name == package.PROMPT:
-            found = compare_prompt(dict, self.scope, text)
-        else:
-            found = (compare_index if name == package.INDEX else compare_tasks)(self.scope, text)
+        found = compare_projection(self.scope, name, as_text(data))
         return found is None or found.state == "edited"
 
 
@@ -149,7 +145,8 @@ def with_projections(merged: ScopeVersion, *sources: ScopeVersion) -> ScopeVersi
     """A scope with its projections rendered, in the Node program's wording where a source has that."""
     prose = dict(OWN_PROSE)
     for source in sources:
-        prose |= lift_prose(as_text(source.files.get(package.PROMPT, b"")), PROMPT_BLOCKS)
+        for name in (package.PROMPT, package.INDEX):
+            prose |= lift_prose(as_text(source.files.get(name, b"")), BLOCKS[name])
     return replace(merged, files={**merged.files, **projections.render(merged.scope, prose)})
 
 
