@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from contextkit import writer
 from contextkit.analysis.moments import When
-from contextkit.writer.amendments import amending, checked_mending
+from contextkit.writer.amendments import amending
 from contextkit.writer.core.disk import unflushed
 from contextkit.writer.moves import moving
-from contextkit.writer.rules.tasks import checked_move
+from contextkit.writer.rules.tasks import Move
 
 if TYPE_CHECKING:
     from contextkit.testing.scopes import ScopeBuilder
@@ -62,7 +62,7 @@ class TaskBuilder:
             self.move(status, actor=actor)
         scope, to = self.scope, statuses[-1]
         refs = listed(evidence) or ([f"suite:run-{scope.revision}"] if to == "done" else [])
-        move = checked_move(self.id, to, actor, note, refs, (), self._event())
+        move = Move(self.id, to, actor, note, refs, (), self._event())
         scope.revision = scope._change(moving(move, scope.revision, judged=False), at)
         return self
 
@@ -136,8 +136,10 @@ class TaskBuilder:
             >>> task = History("shop").workflow("Checkout").task("Take cards")
             >>> task = task.finish(evidence="TODO").amend("Ran at last", add="12 passed", remove="TODO")
         """
-        mending = checked_mending(self.id, listed(add), listed(remove), (), reason, actor)
-        self.scope.revision = self.scope._change(amending(mending, self.scope.revision, judged=False), at)
+        request = amending(
+            self.id, self.scope.revision, reason, actor, listed(add), listed(remove), judged=False
+        )
+        self.scope.revision = self.scope._change(request, at)
         return self
 
     def _event(self) -> str:

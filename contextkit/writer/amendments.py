@@ -1,33 +1,19 @@
 """Mends evidence without rewriting history: one revision, no event, and a record of who, when and why."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
-from pathlib import Path
-from typing import NamedTuple
 
 from contextkit.evidence import Judge
 from contextkit.loading.layout import StrPath
 from contextkit.models.base import trim
 from contextkit.models.records import Amendment, record_file
-from contextkit.writer import attachments, inputs, proof, reports
+from contextkit.writer import inputs, proof, reports
+from contextkit.writer.attachments import Offer
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
-from contextkit.writer.rules import state as state_rules
-from contextkit.writer.rules import tasks as task_rules
-from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
-
-
-class Mending(NamedTuple):
-    """A request to amend the evidence of a task, or with no ``task_id`` of the workflow's QA."""
-
-    task_id: str | None
-    add: Sequence[str]
-    remove: Sequence[str]
-    attach: Sequence[Path]
-    reason: str
-    actor: str
-    report: str | None = None
+from contextkit.writer.rules import state, tasks
+from contextkit.writer.scopes import Authority, Current, ScopeChange, ScopeRequest, change_scope
 
 
 def amend_task_evidence(
@@ -74,8 +60,9 @@ def amend_task_evidence(
         ... ).created
         ('reports/records/amendment-....json',)
     """
-    mending = checked_mending(inputs.text("task_id", task_id), add, remove, attach, reason, actor)
-    return change_scope(root, scope, amending(mending, inputs.revision(expected_revision)), now, wait)
+    task_id, expected = inputs.text("task_id", task_id), inputs.revision(expected_revision)
+    request = amending(task_id, expected, reason, actor, add, remove, attach)
+    return change_scope(root, scope, request, now, wait)
 
 
 def amend_qa_evidence(
@@ -115,116 +102,76 @@ def amend_qa_evidence(
         >>> writer.amend_qa_evidence(root, made.id, add=["12 passed"], reason="Rerun", actor="qa").revision
         1
     """
-    report = None if report_ref is None else inputs.text("report_ref", report_ref)
-    mending = checked_mending(None, add, remove, attach, reason, actor, report)
-    return change_scope(root, workflow, amending(mending, inputs.any_revision(expected_revision)), now, wait)
+    report, expected = inputs.optional("report_ref", report_ref), inputs.any_revision(expected_revision)
+    request = amending(None, expected, reason, actor, add, remove, attach, report)
+    return change_scope(root, workflow, request, now, wait)
 
 
-def checked_mending(
+def amending(
     task_id: str | None,
-    add: object,
-    remove: object,
-    attach: object,
+    expected: int | None,
     reason: str,
     actor: str,
+    add: Iterable[str],
+    remove: Iterable[str],
+    attach: Iterable[StrPath] = (),
     report: str | None = None,
-) -> Mending:
-    """A caller's values as a request. QA references go into the prompt, so each is one line."""
-    mending = Mending(
-        task_id,
-        inputs.distinct("add", add, inputs.text if task_id else inputs.line),
-        inputs.distinct("remove", remove),
-        inputs.paths("attach", attach),
-        trim(inputs.text("reason", reason)),
-        trim(inputs.line("actor", actor)),
-        report,
-    )
-    if not (mending.add or mending.remove or mending.attach or report):
+    *,
+    judged: bool = True,
+) -> ScopeRequest:
+    """The request to amend a task, or else QA. Unless ``judged``, its evidence is stored unread."""
+    # QA references go into the prompt, so each is one line.
+    add = inputs.distinct("add", add, inputs.text if task_id else inputs.line)
+    remove, attach = inputs.distinct("remove", remove), inputs.paths("attach", attach)
+    reason, actor = inputs.trimmed("reason", reason), trim(inputs.line("actor", actor))
+    if not (add or remove or attach or report):
         inputs.invalid("evidence", "name something to add, remove or attach")
-    return mending
+    authority: Authority = "store" if task_id else "state"
 
+    def offered(current: Current) -> tuple[Offer, tuple[str, ...]]:
+        """What is added, and what is listed so far."""
+        offer = Offer(current, add, attach, task_id, judged=judged)
+        return offer, (offer.task or current.state.qa).evidence_refs
 
-def amending(mending: Mending, expected: int | None, *, judged: bool = True) -> ScopeRequest:
-    """The request for an amendment. Unless ``judged``, its evidence is stored unread."""
-    task_id = mending.task_id
-
-    def offered(current: Current) -> attachments.Offer:
-        if not judged:
-            return attachments.Offer(tuple(mending.add))
-        return attachments.offer(current, mending.add, mending.attach, task_id)
+    def stored(current: Current, added: tuple[str, ...], revision: int) -> Amendment | None:
+        """The record that an earlier attempt at this very amendment has left, before the authority."""
+        asked = (task_id, revision, added, {*remove, *added}, report, actor, reason)
+        for _, r in Judge(current.layout).records(current.scope).amendments:
+            if asked == (r.task_id, r.revision, r.added, {*r.removed, *r.added}, r.report, r.actor, r.reason):
+                return r
+        return None
 
     def rule(current: Current) -> ScopeChange:
-        offer, listed = offered(current), _listed(current, task_id)
-        for ref in mending.remove:
+        offer, listed = offered(current)
+        for ref in remove:
             if ref not in listed:
                 cited = ", ".join(map(repr, listed)) or "nothing"
-                raise Refused(
-                    "unknown_reference", f"{task_id or 'its QA'} does not cite {ref!r}. It cites {cited}"
-                )
-        reports.require_reports(current, [mending.report] if mending.report else [])
-        removed = tuple(ref for ref in listed if ref in mending.remove or ref in offer.refs)
+                message = f"{task_id or 'its QA'} does not cite {ref!r}. It cites {cited}"
+                raise Refused("unknown_reference", message)
+        reports.require_reports(current, report)
+        removed = tuple(ref for ref in listed if ref in remove or ref in offer.refs)
         refs = [*(ref for ref in listed if ref not in removed), *offer.refs]
-        revision = _revision(current, task_id) + 1
-        record = _stored(current, mending, offer.refs, revision) or Amendment(
+        revision = current.revision(authority) + 1
+        record = stored(current, offer.refs, revision) or Amendment(
             schema_version=1,
             task_id=task_id,
-            moves=len(current.store.histories()[task_id]) if task_id else None,
+            moves=len(offer.history) if task_id else None,
             revision=revision,
             added=offer.refs,
             removed=removed,
-            report=mending.report,
-            previous_report=current.state.last_report_ref if mending.report else None,
-            actor=mending.actor,
-            reason=mending.reason,
+            report=report,
+            previous_report=current.state.last_report_ref if report else None,
+            actor=actor,
+            reason=reason,
             at=current.now,
         )
-        change = ScopeChange(reports=dict([*offer.copies.items(), record_file(record)]))
-        if task_id:
-            change = change._replace(
-                store=task_rules.amend(current.document("store"), current.store, task_id, refs)
-            )
-        else:
-            state = state_rules.amend(
-                current.document("state"), current.state, refs, mending.report, current.now
-            )
-            change = change._replace(state=state)
-        if not judged:
-            return change
-        with offer.as_given():
-            return change._replace(warnings=proof.check_amendment(current, change, task_id, offer.refs))
+        change = tasks.amend(current, task_id, refs) if task_id else state.amend(current, refs, report)
+        change.reports = dict([record_file(record)])
+        return offer.add_to(change, proof.check_amendment if task_id else proof.check_qa)
 
     def shows(current: Current) -> bool:
-        added, listed = offered(current).refs, set(_listed(current, task_id))
-        took_effect = listed >= set(added) and listed.isdisjoint(set(mending.remove) - set(added))
-        return took_effect and _stored(current, mending, added, _revision(current, task_id)) is not None
+        offer, listed = offered(current)
+        took_effect = set(listed) & {*remove, *offer.refs} == set(offer.refs)
+        return took_effect and stored(current, offer.refs, current.revision(authority)) is not None
 
-    return ScopeRequest(rule, "store" if task_id else "state", expected, shows, task_id=task_id)
-
-
-def _listed(current: Current, task_id: str | None) -> tuple[str, ...]:
-    return (
-        task_rules.find_task(current.store, task_id)[1].evidence_refs
-        if task_id
-        else current.state.qa.evidence_refs
-    )
-
-
-def _revision(current: Current, task_id: str | None) -> int:
-    return current.store.revision if task_id else current.state.revision
-
-
-def _stored(current: Current, mending: Mending, added: tuple[str, ...], revision: int) -> Amendment | None:
-    """The record that an earlier attempt at this very amendment has left, before the authority."""
-    asked = (
-        mending.task_id,
-        revision,
-        added,
-        {*mending.remove, *added},
-        mending.report,
-        mending.actor,
-        mending.reason,
-    )
-    for _, r in Judge(current.layout).records(current.scope).amendments:
-        if asked == (r.task_id, r.revision, r.added, {*r.removed, *r.added}, r.report, r.actor, r.reason):
-            return r
-    return None
+    return ScopeRequest(rule, authority, expected, shows, task_id=task_id)

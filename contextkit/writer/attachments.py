@@ -6,10 +6,10 @@ for the task is never copied: that one is cited, and every reader then finds it 
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 from contextkit.evidence import Judge
 from contextkit.evidence.files import copy_mark, digest
@@ -20,64 +20,68 @@ from contextkit.models.findings import InvalidAuthority
 from contextkit.models.tasks import altered
 from contextkit.writer import inputs
 from contextkit.writer.core.refusals import Refused
-from contextkit.writer.rules.tasks import find_task
-from contextkit.writer.scopes import Current
+from contextkit.writer.scopes import Current, ScopeChange
+
+Check = Callable[["Offer", ScopeChange], list[str]]
+"""Refuses a change for its evidence, or returns the warnings about it."""
 
 
-class Offer(NamedTuple):
-    """References as they are to be stored, and the copies that they name, by path from the scope's folder."""
+class Offer:
+    """Evidence as it is to be stored, for a task or else for the workflow's QA.
 
-    refs: tuple[str, ...]
-    copies: Mapping[str, bytes] = {}
-    sources: Mapping[str, str] = {}
-    """The name that the caller gave for each copy."""
+    The files of ``attach`` are copied, and so are those that ``refs`` name and that would not last where they
+    lie. Unless ``judged``, the references are taken unread.
+    """
 
-    @contextmanager
-    def as_given(self) -> Iterator[None]:
-        """Have a refusal speak of the caller's files, since their copies are then never written."""
+    def __init__(
+        self,
+        current: Current,
+        refs: Sequence[str],
+        attach: Sequence[Path],
+        task_id: str | None = None,
+        *,
+        judged: bool = True,
+    ) -> None:
+        self.current, self.task_id = current, task_id
+        self._judge, self._judged = Judge(current.layout), judged
+        self.task = current.task(task_id) if task_id else None
+        self.history = current.store.histories()[task_id] if task_id else []
+        self._copies: dict[str, bytes] = {}
+        self._given_names: dict[str, str] = {}
+        cited = chain(map(self._cite, refs), map(self._attach, attach))
+        self.refs = tuple(dict.fromkeys(cited) if judged else refs)
+
+    def add_to(self, change: ScopeChange, check: Check | None) -> ScopeChange:
+        """Give a change its copies, and put it to a check."""
+        change.reports = self._copies | change.reports
         try:
-            yield
+            change.warnings += check(self, change) if check and self._judged else []
         except Refused as refusal:
-            message = refusal.message
-            for copy, source in self.sources.items():
-                message = message.replace(copy, source)
+            message = refusal.message  # No copy is written then, so it should speak of the caller's files.
+            for copy, given in self._given_names.items():
+                message = message.replace(copy, given)
             raise Refused(refusal.reason, message) from None
+        return change
 
-
-def offer(current: Current, refs: Sequence[str], attach: Sequence[Path], task_id: str | None = None) -> Offer:
-    """Attach the given files, and those that ``refs`` name and that would not last where they lie."""
-    copier = _Copier(current, task_id)
-    cited = [*map(copier.cite, refs), *map(copier.attach, attach)]
-    return Offer(tuple(dict.fromkeys(cited)), copier.copies, copier.sources)
-
-
-class _Copier:
-    def __init__(self, current: Current, task_id: str | None) -> None:
-        self._current, self._judge = current, Judge(current.layout)
-        self._task = find_task(current.store, task_id)[1] if task_id else None
-        self._history = current.store.histories()[task_id] if task_id else []
-        self.copies: dict[str, bytes] = {}
-        self.sources: dict[str, str] = {}
-
-    def cite(self, ref: str) -> str:
+    def _cite(self, ref: str) -> str:
         """A reference in which only paths have changed, to those of copies.
 
         The next run would overwrite a runner's file outside the scope, and a squash merge would erase the
         commit that shows a file of the scope to be rewritten.
         """
         whole = self._as_offered(ref)
-        for named in self._judge.named_files(self._current.scope, ref):
+        for named in self._judge.named_files(self.current.scope, ref):
             file = Path(named.file or "")
             is_rewritten = whole.rewritten and whole.file == named.file
-            if is_rewritten if file.is_relative_to(self._current.folder) else named.is_runner_file:
+            if is_rewritten if file.is_relative_to(self.current.folder) else named.is_runner_file:
                 with suppress(InvalidAuthority):  # One that cannot be read is judged where it lies.
                     data = self._judge.files.read(str(file))
                     ref = self._copied(ref, named.written or "", file, data)
         return ref
 
-    def attach(self, given: Path) -> str:
+    def _attach(self, given: Path) -> str:
         """The reference to a copy of a file."""
-        layout = self._current.layout
+        layout = self.current.layout
         file = Path(os.path.abspath(given if os.path.lexists(given) else layout.root / given))
         if not os.path.isfile(file):
             inputs.invalid("attach", f"{given} is not a file")
@@ -86,14 +90,14 @@ class _Copier:
         inside = next((layout.root / file.relative_to(top) for top in tops), file)
         if layout.holds(str(inside)):
             try:
-                found = self._judge.reference(self._current.scope, layout.locate(inside))
+                found = self._judge.reference(self.current.scope, layout.locate(inside))
             except InvalidAuthority as problem:
                 advice = "If you mean the file that it leads to, give that file's own path"
                 inputs.invalid("attach", f"{given} {problem.findings[0].message}. {advice}")
             if found.file and found.kind == "empty" and not found.is_runner_file:
                 return self._path(found.file)  # Under another name, a seeded document would look written.
         data = _read(file, given)
-        if inside.is_relative_to(self._current.folder) and copy_mark(str(inside)) == digest([data])[:8]:
+        if inside.is_relative_to(self.current.folder) and copy_mark(str(inside)) == digest([data])[:8]:
             return self._path(str(inside))
         return self._copied(given.as_posix(), given.as_posix(), file, data)
 
@@ -107,40 +111,36 @@ class _Copier:
         if suffix in ("log", "out") and self._is_ignored(name):
             name = f"{name.removesuffix(suffix)}txt"  # It is read the same way, and CI will see it.
         if (cited := respelled(ref, written, name)) != ref:
-            self.copies[name], self.sources[name] = data, written
+            self._copies[name], self._given_names[name] = data, written
         return cited
 
     def _offered_with(self, content: str) -> Iterator[str]:
         """The files that a rejected task was ever offered, and that have this digest."""
-        if self._task is None or not any(event.is_rejection for event in self._history):
+        if self.task is None or not any(event.is_rejection for event in self.history):
             return
-        scope, judge = self._current.scope, self._judge
-        refs = [ref for event in self._history for ref in event.evidence_refs]
-        refs += [ref for each in judge.amendments(scope, self._task.id) for ref in each.added]
+        scope, judge = self.current.scope, self._judge
+        refs = [ref for event in self.history for ref in event.evidence_refs]
+        refs += [ref for each in judge.amendments(scope, self.task.id) for ref in each.added]
         for found in (judge.reference(scope, ref) for ref in dict.fromkeys(refs)):
-            with suppress(InvalidAuthority):
-                # To fail again in the same way is news.
-                if (
-                    found.file
-                    and found.kind != "failed"
-                    and digest(judge.files.chunks(found.file)) == content
-                ):
-                    yield found.file
+            if found.file and found.kind != "failed":  # To fail again in the same way is news.
+                with suppress(InvalidAuthority):
+                    if digest(judge.files.chunks(found.file)) == content:
+                        yield found.file
 
     def _as_offered(self, ref: str) -> Reference:
-        if self._task is None:
-            return self._judge.reference(self._current.scope, ref)
-        task = altered(self._task, evidence_refs=(ref,))
-        return self._judge.task(self._current.scope, task, self._history).references[0]
+        if self.task is None:
+            return self._judge.reference(self.current.scope, ref)
+        task = altered(self.task, evidence_refs=(ref,))
+        return self._judge.task(self.current.scope, task, self.history).references[0]
 
     def _is_ignored(self, name: str) -> bool:
-        repository = self._current.layout.repository
-        return bool(repository and repository.ignored([f"{self._current.scope.path}/{name}"]))
+        repository = self.current.layout.repository
+        return bool(repository and repository.ignored([f"{self.current.scope.path}/{name}"]))
 
     def _path(self, file: str) -> str:
-        folder = self._current.folder
+        folder = self.current.folder
         is_own = Path(file).is_relative_to(folder)
-        return Path(file).relative_to(folder).as_posix() if is_own else self._current.layout.show(file)
+        return Path(file).relative_to(folder).as_posix() if is_own else self.current.layout.show(file)
 
 
 def _read(file: Path, given: Path) -> bytes:

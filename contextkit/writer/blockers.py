@@ -1,19 +1,16 @@
-"""Blocks, unblocks and cancels workflows. The state has no history, so a report file says who and why."""
+"""Blocks, unblocks and cancels workflows. Each leaves a report file that says who and why."""
 
 from collections.abc import Iterable
 from datetime import datetime
-from pathlib import Path
+from functools import partial
 
 from contextkit.loading.layout import StrPath
 from contextkit.models.base import trim
-from contextkit.models.times import format_instant
-from contextkit.models.workflows import WorkflowState
 from contextkit.writer import inputs
-from contextkit.writer.core.commit import fingerprinted
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.result import Result
 from contextkit.writer.rules import state as rules
-from contextkit.writer.scopes import Current, ScopeChange, change_scope, state_request
+from contextkit.writer.scopes import Current, change_scope, state_request
 
 
 def block_workflow(
@@ -47,16 +44,11 @@ def block_workflow(
     """
     reason, actor = trim(inputs.line("reason", reason)), inputs.line("actor", actor)
 
-    def shows(state: WorkflowState) -> bool:
-        return state.status == "blocked" and reason in state.blockers
+    def shows(current: Current) -> bool:
+        return current.state.status == "blocked" and reason in current.state.blockers
 
-    def rule(current: Current) -> ScopeChange:
-        if shows(current.state):
-            return ScopeChange()
-        state = rules.block(current.document("state"), current.state, reason, current.now)
-        return ScopeChange(state=state, reports=_note(current, "blocked", actor, reason))
-
-    return change_scope(root, workflow, state_request(rule, expected_revision, shows), now, wait)
+    request = state_request(partial(rules.block, reason=reason, actor=actor), expected_revision, shows)
+    return change_scope(root, workflow, request._replace(is_idempotent=True), now, wait)
 
 
 def unblock_workflow(
@@ -94,21 +86,14 @@ def unblock_workflow(
     reason, actor = inputs.text("reason", reason), inputs.line("actor", actor)
     named = inputs.distinct("blockers", blockers)
 
-    def shows(state: WorkflowState) -> bool:
-        return (
-            set(named).isdisjoint(state.blockers)
-            if named
-            else not (state.blockers or state.status == "blocked")
-        )
+    def shows(current: Current) -> bool:
+        if named:
+            return set(named).isdisjoint(current.state.blockers)
+        return not current.state.blockers and current.state.status != "blocked"
 
-    def rule(current: Current) -> ScopeChange:
-        if not named and shows(current.state):
-            return ScopeChange()
-        cleared = named or current.state.blockers
-        state = rules.unblock(current.document("state"), current.state, cleared, current.now)
-        return ScopeChange(state=state, reports=_note(current, "unblocked", actor, reason, cleared))
-
-    return change_scope(root, workflow, state_request(rule, expected_revision, shows), now, wait)
+    rule = partial(rules.unblock, named=named, reason=reason, actor=actor)
+    request = state_request(rule, expected_revision, shows)
+    return change_scope(root, workflow, request._replace(is_idempotent=not named), now, wait)
 
 
 def cancel_workflow(
@@ -140,24 +125,6 @@ def cancel_workflow(
         >>> writer.cancel_workflow(root, made.id, "Nobody asked for them").status
         'cancelled'
     """
-    reason, actor = inputs.text("reason", reason), inputs.line("actor", actor)
-
-    def shows(state: WorkflowState) -> bool:
-        return state.status == "cancelled"
-
-    def rule(current: Current) -> ScopeChange:
-        if shows(current.state):
-            return ScopeChange()
-        state = rules.cancel(current.document("state"), current.state, current.now)
-        return ScopeChange(state=state, reports=_note(current, "cancelled", actor, reason))
-
-    return change_scope(root, workflow, state_request(rule, expected_revision, shows), now, wait)
-
-
-def _note(
-    current: Current, verb: str, actor: str, reason: str, cleared: Iterable[str] = ()
-) -> dict[str, bytes]:
-    facts = [("When", format_instant(current.now)), ("By", actor), *(("Cleared", each) for each in cleared)]
-    listed = "".join(f"- **{name}:** {value}\n" for name, value in facts)
-    data = f"# The workflow was {verb}\n\n{listed}\n{trim(reason)}\n".encode()
-    return {f"reports/{fingerprinted(Path(f'{verb}.md'), data)}": data}
+    rule = partial(rules.cancel, reason=inputs.text("reason", reason), actor=inputs.line("actor", actor))
+    request = state_request(rule, expected_revision, lambda current: current.state.status == "cancelled")
+    return change_scope(root, workflow, request._replace(is_idempotent=True), now, wait)

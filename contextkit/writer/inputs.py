@@ -39,6 +39,16 @@ def line(field: str, value: object) -> str:
     return checked
 
 
+def trimmed(field: str, value: object) -> str:
+    """Text without the white space around it."""
+    return trim(text(field, value))
+
+
+def optional(field: str, value: object, check: Callable[[str, object], str] = text) -> str | None:
+    """Text that may be left out."""
+    return None if value is None else check(field, value)
+
+
 def entries(field: str, values: object, check: Callable[[str, object], str] = text) -> list[str]:
     """A list of text."""
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):

@@ -12,9 +12,8 @@ from contextkit.writer import inputs, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
-from contextkit.writer.rules import state as state_rules
 from contextkit.writer.rules import tasks as rules
-from contextkit.writer.rules.tasks import Move
+from contextkit.writer.rules.state import reopen
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
 
 if TYPE_CHECKING:
@@ -66,7 +65,7 @@ def move_task(
         >>> writer.move_task(root, made.id, task.id, "working", expected_revision=task.revision).status
         'working'
     """
-    move = rules.checked_move(task_id, to, actor, note, evidence_refs, report_refs, event_id)
+    move = rules.Move(task_id, to, actor, note, evidence_refs, report_refs, event_id)
     request = moving(move, expected_revision, inputs.paths("attach", attach))
     return change_scope(root, scope, request, now, wait)
 
@@ -109,65 +108,63 @@ def reject_task(
         >>> writer.reject_task(root, made.id, task.id, "Totals are wrong", expected_revision=3).status
         'backlog'
     """
-    move = rules.checked_move(task_id, "backlog", actor, inputs.text("feedback", feedback), (), (), event_id)
+    move = rules.Move(task_id, "backlog", actor, inputs.text("feedback", feedback), event_id=event_id)
 
     def rule(current: Current) -> ScopeChange:
-        task = rules.find_task(current.store, task_id)[1]
-        if not is_rejection(task.status, move.to, move.actor):
-            message = f"task {task_id} is {task.status}. Only one in testing or done can be rejected"
+        status = current.task(task_id).status
+        if not is_rejection(status, move.to, move.actor):
+            message = f"task {task_id} is {status}. Only one in testing or done can be rejected"
             raise Refused("illegal_transition", message)
-        document = rules.move(current.document("store"), current.store, move, current.now)
-        if current.scope.status != "done":
-            return ScopeChange(document)
-        state = state_rules.reopen(current.document("state"), current.state, current.now)
-        return ScopeChange(document, state, reports.saved_receipt(current))
+        change = rules.move(current, move)
+        if current.scope.status == "done":
+            change.state, change.reports = reopen(current).state, reports.saved_receipt(current)
+        return change
 
     request = moving(move, expected_revision)._replace(rule=rule, whole_package=True, places=True)
     return change_scope(root, scope, request, now, wait)
 
 
-def moving(move: Move, expected: int, attach: Sequence[Path] = (), *, judged: bool = True) -> ScopeRequest:
+def moving(
+    move: rules.Move, expected: int, attach: Sequence[Path] = (), *, judged: bool = True
+) -> ScopeRequest:
     """The request for a move. Unless ``judged``, its evidence is stored unread, as the Node program does."""
     judged = judged and bool(move.evidence_refs or attach or move.to == "done")
 
-    def offered(current: Current) -> tuple[Move, "Offer | None"]:
-        if not judged:
-            return move, None
-        from contextkit.writer import attachments  # Most moves carry no evidence, and should start fast.
-
-        offer = attachments.offer(current, move.evidence_refs, attach, move.task_id)
-        return move._replace(evidence_refs=offer.refs), offer
-
     def rule(current: Current) -> ScopeChange:
-        task = rules.find_task(current.store, move.task_id)[1]
-        final, offer = offered(current)
-        document = rules.move(current.document("store"), current.store, final, current.now)
+        task = current.task(move.task_id)
+        offer = _offer(current, move, attach) if judged else None
+        change = rules.move(current, move, offer.refs if offer else move.evidence_refs)
         if current.scope.status == "done" and task.status == "done":
             raise Refused("wrong_status", f"the workflow is done. Reject {task.id} instead, which reopens it")
-        reports.require_reports(current, (ref for ref in move.report_refs if ref not in task.report_refs))
-        change, warnings = ScopeChange(document, reports=offer.copies if offer else {}), []
-        if offer and move.to in ("testing", "done"):
-            from contextkit.writer import proof
+        reports.require_reports(current, *(ref for ref in move.report_refs if ref not in task.report_refs))
+        if offer:
+            from contextkit.writer.proof import check_move
 
-            with offer.as_given():
-                warnings += proof.check_move(current, change, task.id, final.evidence_refs)
+            offer.add_to(change, check_move if move.to in ("testing", "done") else None)
         if move.to in ("working", "done") and (waiting := rules.open_dependencies(current.store, task)):
-            warnings.append(f"{task.id} depends on tasks that are still open: {name_some(waiting)}")
+            change.warnings.append(f"{task.id} depends on tasks that are still open: {name_some(waiting)}")
         if current.scope.status == "cancelled" and move.to != "cancelled":
-            warnings.append("the workflow is cancelled. To go on with it, use `contextkit workflow reopen`")
-        return change._replace(warnings=warnings)
+            change.warnings.append(
+                "the workflow is cancelled. To go on with it, use `contextkit workflow reopen`"
+            )
+        return change
 
     def shows(current: Current) -> bool:
-        if (event := rules.recorded_as(current.store, move)) is None:
+        if (event := move.recorded_as(current.store)) is None:
             return False
-        if not (attach or move.differences(event)):
-            return True
-        differences = ", ".join(offered(current)[0].differences(event))  # It may name copies that we made.
+        differences = move.differences(event, move.evidence_refs)
+        if judged and (attach or differences):  # The event may name copies that we made.
+            differences = move.differences(event, _offer(current, move, attach).refs)
         if differences and move.event_id is not None:
-            message = f"the event id {event.id!r} records a move that differs in: {differences}"
+            message = f"the event id {event.id!r} records a move that differs in: {', '.join(differences)}"
             raise Refused("event_conflict", message)
         return not differences
 
-    return ScopeRequest(
-        rule, "store", inputs.revision(expected), shows, move.event_id is not None, move.task_id
-    )
+    is_named = move.event_id is not None
+    return ScopeRequest(rule, "store", inputs.revision(expected), shows, is_named, move.task_id)
+
+
+def _offer(current: Current, move: rules.Move, attach: Sequence[Path]) -> "Offer":
+    from contextkit.writer.attachments import Offer  # Most moves carry no evidence, and should start fast.
+
+    return Offer(current, move.evidence_refs, attach, move.task_id)

@@ -10,120 +10,113 @@ from contextkit.evidence import Judge
 from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.kinds import Reference
 from contextkit.loading.scopes import Scope
+from contextkit.writer.attachments import Offer
 from contextkit.writer.core.refusals import Refused
-from contextkit.writer.rules.tasks import HOW_TO_PROVE, find_task
+from contextkit.writer.rules.tasks import HOW_TO_PROVE
 from contextkit.writer.scopes import Current, ScopeChange, changed_scope
 
+_HOW_TO_COMPLETE = "Complete it with other --evidence or --report"
 _HOW_TO_RETEST = (
     "Run the tests again into a new file, and give that with --attach. If it comes out the same, "
     "give the run's closing line with --evidence, or with --add in an amendment"
 )
 
 
-def foresee(current: Current, change: ScopeChange) -> tuple[Judge, Scope]:
-    """The scope after a change, and a judge that sees the report files that the change adds."""
-    planned = {current.folder / name: data for name, data in change.reports.items()}
-    return Judge(current.layout, planned=planned), changed_scope(current, change)[0]
-
-
-def check_move(current: Current, change: ScopeChange, task_id: str, given: Sequence[str]) -> list[str]:
+def check_move(offer: Offer, change: ScopeChange) -> list[str]:
     """Refuse a move to done that the gate would fail, and warn of evidence that proves nothing."""
-    evidence = _task_evidence(current, change, task_id)
-    _require_proof(task_id, evidence)
-    return doubts(
-        current, [each for each in evidence.references if each.ref in given or _breaks(each, evidence)]
-    )
+    evidence = _graded(offer, change)
+    _require_proof(offer.task_id, evidence)
+    relevant = [each for each in evidence.references if each.ref in offer.refs or _breaks(each, evidence)]
+    return _doubts(offer.current, relevant)
 
 
-def check_amendment(
-    current: Current, change: ScopeChange, task_id: str | None, added: Sequence[str]
-) -> list[str]:
-    """Refuse an amendment of finished work that cites a failure, or leaves it without fresh evidence."""
-    if task_id is None:
-        judge, after = foresee(current, change)
-        return _check_qa(current, judge.qa(after), added)
-    before, graded = (_task_evidence(current, each, task_id) for each in (ScopeChange(), change))
-    given = tuple(each for each in graded.references if each.ref in added)
+def check_amendment(offer: Offer, change: ScopeChange) -> list[str]:
+    """Refuse an amendment of a done task that cites a failure, or leaves it without fresh evidence."""
+    before, graded = _graded(offer, ScopeChange()), _graded(offer, change)
+    given = [each for each in graded.references if each.ref in offer.refs]
     # A task with several faults can be mended one step at a time.
     was_sound = before.grade in ("verified", "asserted")
     mends_nothing = given and graded.grade in ("reused", "unproven")
     if was_sound or mends_nothing or any(each.kind == "failed" and each.breaks for each in given):
-        _require_proof(task_id, graded)
-    warnings = doubts(current, given)
+        _require_proof(offer.task_id, graded)
+    warnings = _doubts(offer.current, given)
     if graded.grade in ("broken", "reused", "unproven"):
-        warnings.append(f"{task_id} is graded {graded.grade}, which fails the gate")
+        warnings.append(f"{offer.task_id} is graded {graded.grade}, which fails the gate")
     return warnings
 
 
-def _check_qa(current: Current, references: Sequence[Reference], added: Sequence[str]) -> list[str]:
-    given = [each for each in references if each.ref in added]
-    if current.state.qa.status == "passed":
+def check_qa(offer: Offer, change: ScopeChange) -> list[str]:
+    """The same for an amendment of QA that passed."""
+    judge, after = _foresee(offer.current, change)
+    references = judge.qa(after)
+    given = [each for each in references if each.ref in offer.refs]
+    if offer.current.state.qa.status == "passed":
         if failures := [each for each in given if each.kind == "failed"]:
             raise Refused("failed_evidence", f"QA that passed cannot cite a failure. {_causes(failures)}")
         if all(each.kind == "empty" or each.old for each in references):
             causes = f"{_causes(references)}. " if references else ""
             message = f"QA that passed needs evidence. {causes}Give some with --attach or --add"
             raise Refused("evidence_required", message)
-    return doubts(current, given)
+    return _doubts(offer.current, given)
 
 
-def _task_evidence(current: Current, change: ScopeChange, task_id: str) -> TaskEvidence:
-    """A task's references and grade after a change."""
-    judge, after = foresee(current, change)
-    store = after.store or current.store
-    return judge.task(after, find_task(store, task_id)[1], store.histories()[task_id])
-
-
-def _require_proof(task_id: str, evidence: TaskEvidence) -> None:
-    """Refuse a done task's evidence if it shows a failure or nothing fresh. A path may yet come to exist."""
-    if failures := [
-        each for each in evidence.references if each.kind == "failed" and _breaks(each, evidence)
-    ]:
-        message = f"task {task_id} cannot be done on a failure. {_causes(failures)}"
-        raise Refused("failed_evidence", f"{message}. Fix it and cite a passing run, or reject the task")
-    if evidence.grade in ("reused", "unproven", "migrated"):
-        causes = _causes(evidence.references)
-        advice = HOW_TO_PROVE
-        if any(
-            each.old and each.file and not (each.outcome and each.outcome.started)
-            for each in evidence.references
-        ):
-            advice = _HOW_TO_RETEST
-        raise Refused(
-            "evidence_required", f"task {task_id} needs fresh evidence to be done. {causes}. {advice}"
-        )
-
-
-def check_closeout(current: Current, change: ScopeChange) -> list[str]:
-    """Refuse a completion while the closeout has a reason, and name each with its remedy."""
-    judge, after = foresee(current, change)
-    verdict, warnings = judge.verdict(after, current.now), doubts(current, judge.qa(after))
+def check_closeout(offer: Offer, change: ScopeChange) -> list[str]:
+    """Refuse a completion while the closeout has a reason. Warn of what does not forbid it."""
+    current = offer.current
+    judge, after = _foresee(current, change)
+    verdict, warnings = judge.verdict(after, current.now), _doubts(current, judge.qa(after))
+    is_skipped = after.state is not None and after.state.qa.status == "skipped"
     # With no task and QA skipped, completing claims nothing. The Node program does the same.
-    claims_nothing = after.state is not None and after.state.qa.status == "skipped"
-    if standing := [o for o in verdict.obstacles if not (o.reason == "no-tasks" and claims_nothing)]:
+    if standing := [o for o in verdict.obstacles if not (o.reason == "no-tasks" and is_skipped)]:
         # A remedy must name the revision that the scope has now. QA and the report are the caller's to give.
         remedies = {
             (o.reason, o.task_id, o.subject): o.remedy
             for o in judge.obstacles(current.scope, current.now)
             if o.task_id or o.reason in ("unreadable", "no-tasks", "blockers")
         }
-        lines = [
-            f"  {o}\n    "
-            + remedies.get((o.reason, o.task_id, o.subject), "Complete it with other --evidence or --report")
-            for o in standing
-        ]
-        lines.append("To accept a known problem instead, see `contextkit waive --help`.")
-        raise Refused(
-            standing[0].reason.replace("-", "_"), "\n".join(["the workflow is not ready to close:", *lines])
-        )
+        message = "the workflow is not ready to close:\n"
+        for o in standing:
+            remedy = remedies.get((o.reason, o.task_id, o.subject), _HOW_TO_COMPLETE)
+            message += f"  {o}\n    {remedy}\n"
+        message += "To accept a known problem instead, see `contextkit waive --help`."
+        raise Refused(standing[0].reason.replace("-", "_"), message)
     if verdict.obstacles:
         warnings.append(
             "the workflow has no tasks, which fails the gate unless `contextkit waive` accepts no-tasks"
         )
-    return [*warnings, *(f"waived: {o}" for o in verdict.waived)]
+    warnings += [f"waived: {o}" for o in verdict.waived]
+    warnings += ["QA was skipped"] if is_skipped else []
+    empty = [name for name in ("prd.md", "spec.md") if judge.reference(after, name).kind == "empty"]
+    return warnings + [f"{name} was never filled in" for name in empty]
 
 
-def doubts(current: Current, references: Sequence[Reference]) -> list[str]:
+def _foresee(current: Current, change: ScopeChange) -> tuple[Judge, Scope]:
+    """The scope after a change, and a judge that sees the report files that the change adds."""
+    planned = {current.folder / name: data for name, data in change.reports.items()}
+    return Judge(current.layout, planned=planned), changed_scope(current, change)[0]
+
+
+def _graded(offer: Offer, change: ScopeChange) -> TaskEvidence:
+    """The task's references and grade after a change."""
+    judge, after = _foresee(offer.current, change)
+    task = next(task for task in after.tasks if task.id == offer.task_id)
+    return judge.task(after, task, (after.store or offer.current.store).histories()[task.id])
+
+
+def _require_proof(task_id: str | None, evidence: TaskEvidence) -> None:
+    """Refuse a done task's evidence if it shows a failure or nothing fresh. A path may yet come to exist."""
+    references = evidence.references
+    if failures := [each for each in references if each.kind == "failed" and _breaks(each, evidence)]:
+        message = f"task {task_id} cannot be done on a failure. {_causes(failures)}"
+        raise Refused("failed_evidence", f"{message}. Fix it and cite a passing run, or reject the task")
+    if evidence.grade in ("reused", "unproven", "migrated"):
+        untimed = [each for each in references if each.file and not (each.outcome and each.outcome.started)]
+        advice = _HOW_TO_RETEST if any(each.old for each in untimed) else HOW_TO_PROVE
+        message = f"task {task_id} needs fresh evidence to be done. {_causes(references)}. {advice}"
+        raise Refused("evidence_required", message)
+
+
+def _doubts(current: Current, references: Sequence[Reference]) -> list[str]:
     """A warning for each reference that proves nothing, or that CI will not see."""
     paths = [each.path for each in references if each.path]
     ignored = current.layout.repository.ignored(paths) if paths and current.layout.repository else set()

@@ -15,7 +15,6 @@ from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
-from contextkit.writer.rules.tasks import find_task
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
 
 
@@ -54,14 +53,11 @@ def waive(
         >>> writer.waive(root, made.id, "no-tasks", reason="Bought, not built", actor="lead").created
         ('reports/records/waiver-....json',)
     """
-    reason, actor, last_day = (
-        trim(inputs.text("reason", reason)),
-        trim(inputs.line("actor", actor)),
-        inputs.day("until", until),
-    )
+    reason, actor = inputs.trimmed("reason", reason), trim(inputs.line("actor", actor))
+    last_day = inputs.day("until", until)
 
     def accept(current: Current) -> ScopeChange:
-        created = None if task_id is None else find_task(current.store, task_id)[1].created_at
+        created = None if task_id is None else current.task(task_id).created_at
         obstacles = Judge(current.layout).obstacles(current.scope, current.now)
         with _as_refusal("nothing_to_waive"):
             waiver = make_waiver(

@@ -18,7 +18,7 @@ from contextkit.writer import inputs, projections
 from contextkit.writer.core.commit import Writes, as_text, commit, present_bytes
 from contextkit.writer.core.locks import WAIT_SECONDS, force_open, is_clear, project_lock
 from contextkit.writer.core.result import Result
-from contextkit.writer.scopes import ScopeRequest, change_found, has_leftovers, lock_path, plan
+from contextkit.writer.scopes import ScopeRequest, change_found, is_tidy, lock_path, plan
 
 
 class SyncIncomplete(ContextKitError):
@@ -79,8 +79,7 @@ def sync(
             return Result()
         # Most scopes need nothing, and looking needs no lock. What stops the look is met again under it.
         with suppress(ContextKitError, OSError):
-            is_tidy = is_clear(lock_path(found.place)) and not has_leftovers(found.place)
-            if is_tidy and plan(layout, found, request, moment, {}).is_empty:
+            if is_tidy(found.place) and plan(layout, found, request, moment, {}).is_empty:
                 return Result()
         return change_found(layout, found, request, now, wait)
 

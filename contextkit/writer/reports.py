@@ -2,9 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
 from datetime import datetime
-from itertools import count
 
 from contextkit.loading.layout import StrPath
 from contextkit.writer import inputs
@@ -49,15 +47,13 @@ def add_report(
     reference = "reports/" + inputs.line("name", name).removeprefix("reports/")
     if any(_UNPORTABLE.search(part) or len(part.encode()) > 255 for part in reference.split("/")):
         inputs.invalid("name", f"{name!r} is not a portable path inside reports/, such as qa/run-2.md")
-    data = inputs.text("text", text).encode()
-    return change_scope(
-        root, scope, ScopeRequest(lambda _: ScopeChange(reports={reference: data})), now, wait
-    )
+    change = ScopeChange(reports={reference: inputs.text("text", text).encode()})
+    return change_scope(root, scope, ScopeRequest(lambda _: change), now, wait)
 
 
-def require_reports(current: Current, references: Iterable[str]) -> None:
-    """Refuse any reference but the plain path of a regular file inside the scope's ``reports/``."""
-    for reference in references:
+def require_reports(current: Current, *references: str | None) -> None:
+    """Refuse any reference but the plain path of a regular file inside the scope's ``reports/``, or None."""
+    for reference in filter(None, references):
         parts = reference.split("/")
         if parts[0] != "reports" or _NO_REPORT & set(parts) or re.search(r"[:\\\0\r\n]", reference):
             raise Refused("bad_report", f"the report {reference!r} should be a path such as reports/final.md")
@@ -68,14 +64,16 @@ def require_reports(current: Current, references: Iterable[str]) -> None:
 
 
 def saved_receipt(current: Current) -> dict[str, bytes]:
-    """The report that keeps what reopening erases."""
+    """The report that keeps what reopening erases, if the workflow was completed."""
+    if current.scope.status != "done":
+        return {}
     document, revision = current.document("state"), current.state.revision
     facts = {key: document[key] for key in ("completedAt", "qa", "lastReportRef", "blockers")}
     heading = f"# QA receipt of {current.scope.id} at revision {revision}\n\n"
     note = "The workflow was reopened afterwards, so this proves nothing about later work.\n\n"
     data = f"{heading}{note}```json\n".encode() + dump(facts) + b"```\n"
-    paths = (
-        current.folder / f"reports/qa-receipt-r{revision}{f'-{n}' if n > 1 else ''}.md" for n in count(1)
-    )
-    path = next(path for path in paths if not os.path.lexists(path) or holds(current.layout, path, data))
-    return {f"reports/{path.name}": data}
+    name, number = f"reports/qa-receipt-r{revision}.md", 1
+    while os.path.lexists(current.folder / name) and not holds(current.layout, current.folder / name, data):
+        number += 1
+        name = f"reports/qa-receipt-r{revision}-{number}.md"
+    return {name: data}

@@ -1,9 +1,9 @@
 """Changes one scope: reads it under its lock, applies a rule, validates, and lists the writes."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -16,16 +16,17 @@ from contextkit.loading.lookup import find_scope
 from contextkit.loading.parsing import parse_json
 from contextkit.loading.scopes import Scope, read_scope
 from contextkit.models.findings import InvalidAuthority
-from contextkit.models.tasks import TaskStore
+from contextkit.models.tasks import Task, TaskStore
 from contextkit.models.workflows import WorkflowState
 from contextkit.writer import inputs, projections
 from contextkit.writer.core import disk
 from contextkit.writer.core.commit import Writes, commit, resumes, still_to_create
-from contextkit.writer.core.locks import FolderGone
+from contextkit.writer.core.locks import FolderGone, is_clear
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
 from contextkit.writer.serialise import Document, dump_valid
 
+Authority = Literal["store", "state"]
 STATE_FILE = "workflow-state.json"
 _MOST_MOVES = 20
 
@@ -51,27 +52,43 @@ class Current(NamedTuple):
             raise UsageError(f"{self.scope.id} is a batch, not a workflow")
         return self.scope.state
 
-    def document(self, authority: Literal["store", "state"]) -> Document:
+    def task(self, task_id: str) -> Task:
+        """The task with this id."""
+        for task in self.store.tasks:
+            if task.id == task_id:
+                return task
+        raise Refused("unknown_task", f"there is no task {task_id!r}")
+
+    def file(self, authority: Authority) -> str:
+        """An authority's path from the scope's folder."""
+        return self.scope.store_file if authority == "store" else STATE_FILE
+
+    def revision(self, authority: Authority) -> int:
+        """An authority's revision."""
+        return (self.store if authority == "store" else self.state).revision
+
+    def document(self, authority: Authority) -> Document:
         """An authority as plain values in their stored order, unknown keys included."""
-        name = self.scope.store_file if authority == "store" else STATE_FILE
+        name = self.file(authority)
         return dict(parse_json(self.sources[self.folder / name], f"{self.scope.path}/{name}"))
 
 
-class ScopeChange(NamedTuple):
+@dataclass
+class ScopeChange:
     """What a rule decided. An empty one only finishes what is pending."""
 
     store: Document | None = None
     state: Document | None = None
-    reports: Mapping[str, bytes] = {}
+    reports: dict[str, bytes] = field(default_factory=dict)
     """Report files to add, by their paths from the scope's folder."""
-    warnings: Sequence[str] = ()
+    warnings: list[str] = field(default_factory=list)
 
 
 class ScopeRequest(NamedTuple):
     """One operation on a scope."""
 
     rule: Callable[[Current], ScopeChange] = lambda _: ScopeChange()
-    authority: Literal["store", "state"] = "store"
+    authority: Authority = "store"
     """The file whose revision is expected, and reported."""
     expected: int | None = None
     shows: Callable[[Current], bool] = lambda _: False
@@ -85,14 +102,15 @@ class ScopeRequest(NamedTuple):
     places: bool = False
     """Whether the package is put in the root that its status calls for."""
     lend: projections.Lender | None = None
+    is_idempotent: bool = False
+    """Whether there is nothing to do if it already shows at the expected revision."""
 
 
 def state_request(
-    rule: Callable[[Current], ScopeChange], expected: int | None, shows: Callable[[WorkflowState], bool]
+    rule: Callable[[Current], ScopeChange], expected: int | None, shows: Callable[[Current], bool]
 ) -> ScopeRequest:
     """A request that changes a workflow's state."""
-    expected = inputs.any_revision(expected)
-    return ScopeRequest(rule, "state", expected, lambda c: shows(c.state), whole_package=True, places=True)
+    return ScopeRequest(rule, "state", inputs.any_revision(expected), shows, whole_package=True, places=True)
 
 
 def change_scope(
@@ -173,9 +191,9 @@ def _afresh(layout: Layout, place: Place, request: ScopeRequest, now: datetime |
     return writes
 
 
-def has_leftovers(place: Place) -> bool:
-    """Whether a scope holds temporary files, which only the holder of its lock may delete."""
-    return any(map(disk.leftovers, _written_folders(place)))
+def is_tidy(place: Place) -> bool:
+    """Whether a scope is free of locks and of temporary files, which only the lock's holder may delete."""
+    return is_clear(lock_path(place)) and not any(map(disk.leftovers, _written_folders(place)))
 
 
 def _written_folders(place: Place) -> tuple[Path, ...]:
@@ -186,16 +204,15 @@ def _written_folders(place: Place) -> tuple[Path, ...]:
 def _is_made(current: Current, request: ScopeRequest) -> bool:
     if request.is_named and request.shows(current):
         return True
-    scope, of_state = current.scope, request.authority == "state"
+    scope, authority = current.scope, request.authority
 
     def is_unfinished() -> bool:
-        lags = projections.lags(current.layout, scope, of_state=of_state)
+        lags = projections.lags(current.layout, scope, of_state=authority == "state")
         return (lags or (request.places and scope.misplaced)) and request.shows(current)
 
-    name, revision = (
-        (STATE_FILE, current.state.revision) if of_state else (scope.store_file, current.store.revision)
-    )
-    return resumes(f"{scope.path}/{name}", revision, request.expected, is_unfinished)
+    path = f"{scope.path}/{current.file(authority)}"
+    is_resumed = resumes(path, current.revision(authority), request.expected, is_unfinished)
+    return is_resumed or (request.is_idempotent and request.shows(current))
 
 
 def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Writes:

@@ -5,19 +5,18 @@ from datetime import datetime
 from functools import partial
 
 from contextkit.loading.layout import StrPath
-from contextkit.models.base import trim
 from contextkit.models.tasks import PRIORITIES
-from contextkit.writer import ids, inputs, reports
+from contextkit.writer import inputs, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.result import Result
-from contextkit.writer.rules import state as state_rules
-from contextkit.writer.rules import tasks as task_rules
+from contextkit.writer.rules import tasks as rules
+from contextkit.writer.rules.state import require_open
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
 from contextkit.writer.serialise import Document
 
 _DESCRIPTIVE: dict[str, tuple[str, Callable[[str, object], object]]] = {
-    "batch_id": ("batchId", lambda name, value: None if value is None else inputs.text(name, value)),
-    "title": ("title", lambda name, value: trim(inputs.text(name, value))),
+    "batch_id": ("batchId", inputs.optional),
+    "title": ("title", inputs.trimmed),
     "priority": ("priority", partial(inputs.one_of, allowed=PRIORITIES)),
     "depends_on": ("dependsOn", inputs.distinct),
     "acceptance": ("acceptance", inputs.distinct),
@@ -79,15 +78,12 @@ def add_task(
     )
     fields["evidenceRefs"] = inputs.distinct("evidence_refs", evidence_refs)
     fields["reportRefs"] = inputs.distinct("report_refs", report_refs)
-    task_id = None if id is None else inputs.line("id", trim(inputs.text("id", id)))
+    task_id = None if id is None else inputs.line("id", inputs.trimmed("id", id))
 
     def rule(current: Current) -> ScopeChange:
-        state_rules.require_open(current.scope.state, "adding a task")
-        reports.require_reports(current, fields["reportRefs"])
-        name = task_id or ids.next_id("T", (task.id for task in current.store.tasks))
-        return ScopeChange(
-            task_rules.add(current.document("store"), current.store, name, fields, current.now)
-        )
+        require_open(current, "adding a task")
+        reports.require_reports(current, *fields["reportRefs"])
+        return rules.add(current, task_id, fields)
 
     def shows(current: Current) -> bool:
         return any(
@@ -140,12 +136,11 @@ def update_task(
         from contextkit.evidence import Judge
 
         judge = Judge(current.layout)
-        listed = task_rules.find_task(current.store, task_id)[1].report_refs
+        listed = current.task(task_id).report_refs
         return fields | {"reportRefs": [entry for entry in listed if judge.report_file(current.scope, entry)]}
 
     def rule(current: Current) -> ScopeChange:
-        document = current.document("store")
-        return ScopeChange(task_rules.update(document, current.store, task_id, wanted(current), current.now))
+        return rules.update(current, task_id, wanted(current))
 
     def shows(current: Current) -> bool:
         return any(t.id == task_id and _shows(current, t.id, wanted(current)) for t in current.store.tasks)
@@ -161,6 +156,6 @@ def _described(**values: object) -> Document:
 
 def _shows(current: Current, task_id: str, fields: Document) -> bool:
     """Whether the last write was no move, and left the task with these fields."""
-    stored = current.document("store")["tasks"][task_rules.find_task(current.store, task_id)[0]]
+    stored = rules.stored_task(current, current.document("store"), task_id)
     was_move = any(event.revision == current.store.revision for event in current.store.events)
     return not was_move and fields.items() <= stored.items()

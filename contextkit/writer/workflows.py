@@ -6,14 +6,14 @@ from pathlib import Path
 
 from contextkit.loading.layout import StrPath, find_layout
 from contextkit.loading.lookup import find_scope
-from contextkit.models.base import CLOSED, trim
-from contextkit.models.workflows import QaStatus, WorkflowState
+from contextkit.models.base import CLOSED
+from contextkit.models.workflows import QaStatus
 from contextkit.writer import inputs, reports
 from contextkit.writer.core.commit import describe
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
-from contextkit.writer.rules import state as state_rules
+from contextkit.writer.rules import state as rules
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope, plan, state_request
 
 CLOSING_QA: tuple[QaStatus, ...] = ("passed", "skipped")
@@ -46,15 +46,15 @@ def advance_workflow(
         >>> writer.advance_workflow(root, made.id, expected_revision=0).phase
         'prd'
     """
-    report = None if report_ref is None else inputs.text("report_ref", report_ref)
+    report = inputs.optional("report_ref", report_ref)
 
     def rule(current: Current) -> ScopeChange:
-        document = state_rules.advance(current.document("state"), current.state, report, current.now)
-        reports.require_reports(current, [report] if report else [])
-        return ScopeChange(state=document)
+        change = rules.advance(current, report)
+        reports.require_reports(current, report)
+        return change
 
-    def shows(state: WorkflowState) -> bool:
-        return state.status != "done" and report in (None, state.last_report_ref)
+    def shows(current: Current) -> bool:
+        return current.state.status != "done" and report in (None, current.state.last_report_ref)
 
     return change_scope(root, workflow, state_request(rule, expected_revision, shows), now, wait)
 
@@ -99,8 +99,8 @@ def complete_workflow(
         >>> writer.complete_workflow(root, made.id, qa_status="skipped", report_ref="reports/final.md").status
         'done'
     """
-    evidence = map(trim, inputs.entries("qa_evidence_refs", qa_evidence_refs))
-    receipt = state_rules.Completion(
+    evidence = inputs.entries("qa_evidence_refs", qa_evidence_refs, inputs.trimmed)
+    receipt = rules.Completion(
         inputs.one_of("qa_status", qa_status, CLOSING_QA),
         tuple(inputs.entries("qa_evidence_refs", dict.fromkeys(evidence), inputs.line)),
         inputs.text("report_ref", report_ref),
@@ -110,38 +110,29 @@ def complete_workflow(
 
 
 def completing(
-    receipt: state_rules.Completion, expected: int | None, attach: Sequence[Path] = (), *, judged: bool = True
+    receipt: rules.Completion, expected: int | None, attach: Sequence[Path] = (), *, judged: bool = True
 ) -> ScopeRequest:
     """The request for a completion. Unless ``judged``, the closeout is not looked at."""
-    from contextkit.writer import attachments, proof  # The other workflow commands should start fast.
+    from contextkit.writer.attachments import Offer  # The other workflow commands should start fast.
+    from contextkit.writer.proof import check_closeout
 
     if receipt.status == "passed" and not (receipt.evidence_refs or attach):
-        raise Refused(
-            "evidence_required", "QA that passed needs evidence. Give it with --attach or --evidence"
-        )
+        message = "QA that passed needs evidence. Give it with --attach or --evidence"
+        raise Refused("evidence_required", message)
 
-    def offered(current: Current) -> tuple[state_rules.Completion, attachments.Offer]:
-        if not judged or (receipt.completed(current.state) and not attach):
-            return receipt, attachments.Offer(receipt.evidence_refs)
-        offer = attachments.offer(current, receipt.evidence_refs, attach)
+    def offered(current: Current) -> tuple[rules.Completion, Offer]:
+        is_stored = receipt.completed(current.state) and not attach
+        offer = Offer(current, receipt.evidence_refs, attach, judged=judged and not is_stored)
         return receipt._replace(evidence_refs=offer.refs), offer
 
     def rule(current: Current) -> ScopeChange:
         final, offer = offered(current)
         if final.completed(current.state):
             return ScopeChange()
-        reports.require_reports(current, [final.report_ref])
-        state = state_rules.complete(current.document("state"), current.state, final, current.now)
-        change = ScopeChange(state=state, reports=offer.copies)
-        if not judged:
-            return change
-        with offer.as_given():
-            return change._replace(
-                warnings=proof.check_closeout(current, change) + _thin_spots(current, final)
-            )
+        reports.require_reports(current, final.report_ref)
+        return offer.add_to(rules.complete(current, final), check_closeout)
 
-    request = state_request(rule, expected, receipt.completed)
-    return request._replace(shows=lambda current: offered(current)[0].completed(current.state))
+    return state_request(rule, expected, lambda current: offered(current)[0].completed(current.state))
 
 
 def reopen_workflow(
@@ -176,14 +167,11 @@ def reopen_workflow(
 
     def rule(current: Current) -> ScopeChange:
         state = current.state
-        if state_rules.looks_reopened(state) or (state.status not in CLOSED and current.scope.place.in_done):
+        if rules.looks_reopened(state) or (state.status not in CLOSED and current.scope.place.in_done):
             return ScopeChange()
-        document = state_rules.reopen(current.document("state"), state, current.now)
-        return ScopeChange(
-            state=document, reports=reports.saved_receipt(current) if state.status == "done" else {}
-        )
+        return ScopeChange(state=rules.reopen(current).state, reports=reports.saved_receipt(current))
 
-    request = state_request(rule, expected_revision, lambda state: state.status not in CLOSED)
+    request = state_request(rule, expected_revision, lambda current: current.state.status not in CLOSED)
     return change_scope(root, workflow, request, now, wait)
 
 
@@ -212,22 +200,8 @@ def done_move(
         >>> "/done/" in writer.done_move(root, done).path
         True
     """
-
-    def rule(current: Current) -> ScopeChange:
-        state_rules.require_done(current.state)
-        return ScopeChange()
-
-    request = state_request(rule, None, lambda _: False)
+    request = state_request(rules.require_done, None, lambda _: False)
     if apply:
         return change_scope(root, workflow, request, now, wait)
     layout = find_layout(root)
     return describe(layout, plan(layout, find_scope(layout, workflow), request, now, {}))
-
-
-def _thin_spots(current: Current, receipt: state_rules.Completion) -> list[str]:
-    """What does not forbid completion, but should be known."""
-    from contextkit.evidence import Judge
-
-    judge, warnings = Judge(current.layout), ["QA was skipped"] if receipt.status == "skipped" else []
-    empty = (name for name in ("prd.md", "spec.md") if judge.reference(current.scope, name).kind == "empty")
-    return warnings + [f"{name} was never filled in" for name in empty]

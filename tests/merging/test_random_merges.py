@@ -10,6 +10,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from branches import Team
@@ -20,12 +21,12 @@ from contextkit.loading import load_snapshot
 from contextkit.loading.cycles import find_cycles
 from contextkit.models.tasks import LEGAL_MOVES
 from contextkit.testing import History
-from contextkit.writer.ids import next_id
 from contextkit.writer.merging.rules.choices import Choices, Three
 from contextkit.writer.merging.rules.renaming import AUTHORITIES, STATE, serialised
 from contextkit.writer.merging.rules.scopes import ScopeVersion, merge_scope
 from contextkit.writer.rules import state as state_rules
 from contextkit.writer.rules import tasks as task_rules
+from contextkit.writer.scopes import Current
 
 STORE = "pipeline/tasks.json"
 
@@ -79,44 +80,45 @@ def assert_sound(scope):
 
 
 def pure_step(version, rng, now):
-    store, state, name = version.scope.store, version.scope.state, f"{now:%j-%H%M}"
-    tasks, lifecycle = version.document(STORE), version.document(STATE)
+    scope, name = version.scope, f"{now:%j-%H%M}"
+    store, state = scope.store, scope.state
+    sources = {Path(scope.place.folder, file): data for file, data in version.files.items()}
+    current = Current(None, scope, store, sources, now)
     task, kind = rng.choice(store.tasks or [None]), rng.random()
     if state.status == "done":
-        return STATE, state_rules.reopen(lifecycle, state, now)
+        return state_rules.reopen(current)
     if state.phase == "conclusion" and not state.blockers and kind < 0.5 and is_closed(version.scope):
         receipt = state_rules.Completion("passed", (f"run {name}",), "reports/final.md")
-        return STATE, state_rules.complete(lifecycle, state, receipt, now)
+        return state_rules.complete(current, receipt)
     if kind < 0.3 or task is None:
         lists = dict.fromkeys(("acceptance", "touchHints", "evidenceRefs", "reportRefs"), ())
         fields = {"title": name, "priority": "P2", "dependsOn": [task.id] if task and kind < 0.15 else []}
-        return STORE, task_rules.add(
-            tasks, store, next_id("T", (t.id for t in store.tasks)), fields | lists, now
-        )
+        return task_rules.add(current, None, fields | lists)
     if kind < 0.65:
         to, own = (
             rng.choice(LEGAL_MOVES[task.status] or ["done"]),
             rng.choice([None, f"own-{store.revision}"]),
         )
-        move = task_rules.Move(task.id, to, "agent-1", evidence_refs=(f"run {name}",), event_id=own)
-        return STORE, task_rules.move(tasks, store, move, now)
+        move = task_rules.Move(task.id, to, "agent-1", event_id=own)
+        return task_rules.move(current, move, [f"run {name}"])
     if kind < 0.8:
         change = rng.choice(
             [{"priority": f"P{rng.randrange(5)}"}, {"dependsOn": [rng.choice(store.tasks).id]}]
         )
-        return STORE, task_rules.update(tasks, store, task.id, change, now)
+        return task_rules.update(current, task.id, change)
     if kind < 0.9:
-        return STATE, state_rules.advance(lifecycle, state, None, now)
+        return state_rules.advance(current, None)
     if state.blockers:
-        return STATE, state_rules.unblock(lifecycle, state, state.blockers[:1], now)
-    return STATE, state_rules.block(lifecycle, state, name, now)
+        return state_rules.unblock(current, state.blockers[:1], "Settled", "lead")
+    return state_rules.block(current, name, "lead")
 
 
 def pure_work(version, rng, day, steps):
     for step in range(steps):
         with suppress(writer.Refused):
             now = datetime(2026, 3, 1, tzinfo=UTC) + timedelta(days=day, minutes=step)
-            name, document = pure_step(version, rng, now)
+            change = pure_step(version, rng, now)
+            name, document = (STORE, change.store) if change.store else (STATE, change.state)
             version = replace(version, files={**version.files, name: serialised(name, document)})
     return version
 

@@ -1,14 +1,15 @@
-"""What may happen to a workflow's state. Pure functions: each returns a new document or raises `Refused`."""
+"""What may happen to a workflow's state. Pure functions: each returns its change or raises `Refused`."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
 
-from contextkit.models.base import CLOSED, Status
+from contextkit.models.base import CLOSED, Status, trim
 from contextkit.models.times import format_instant
 from contextkit.models.workflows import PHASES, QaStatus, WorkflowState
+from contextkit.writer.core.commit import fingerprinted
 from contextkit.writer.core.refusals import Refused
-from contextkit.writer.serialise import Document
+from contextkit.writer.scopes import Current, ScopeChange
 
 
 class Completion(NamedTuple):
@@ -20,96 +21,100 @@ class Completion(NamedTuple):
 
     def completed(self, state: WorkflowState) -> bool:
         """Whether the workflow is done with this very receipt."""
-        stored = Completion(state.qa.status, state.qa.evidence_refs, state.last_report_ref or "")
-        return state.status == "done" and stored == self
+        stored = (state.qa.status, state.qa.evidence_refs, state.last_report_ref)
+        return state.status == "done" and self == stored
 
 
-def advance(document: Document, state: WorkflowState, report_ref: str | None, now: datetime) -> Document:
+def advance(current: Current, report: str | None) -> ScopeChange:
     """One phase on. The first advance starts the workflow."""
+    state, stored = current.state, current.document("state")
     if state.phase == "conclusion":
         raise Refused("wrong_phase", "the workflow is in its last phase, conclusion")
-    require_open(state, "advancing it")
-    return _next(document, state, now) | {
-        "status": "working" if state.status == "backlog" else state.status,
-        "phase": PHASES[PHASES.index(state.phase) + 1],
-        "lastReportRef": report_ref or document["lastReportRef"],
-        "startedAt": document["startedAt"] or format_instant(now),
-    }
+    require_open(current, "advancing it")
+    return _next(
+        current,
+        status="working" if state.status == "backlog" else state.status,
+        phase=PHASES[PHASES.index(state.phase) + 1],
+        lastReportRef=report or stored["lastReportRef"],
+        startedAt=stored["startedAt"] or format_instant(current.now),
+    )
 
 
-def complete(document: Document, state: WorkflowState, receipt: Completion, now: datetime) -> Document:
+def complete(current: Current, receipt: Completion) -> ScopeChange:
     """Done, once the last phase is reached. Whether the work is ready to close is judged apart."""
+    state, stored, at = current.state, current.document("state"), format_instant(current.now)
     if state.status == "done":
         raise Refused("receipt_conflict", "the workflow is already done, with another QA receipt or report")
     if state.status == "cancelled":
         raise Refused("wrong_status", "the workflow is cancelled, and cannot be completed")
     if state.phase != "conclusion":
         raise Refused("wrong_phase", f"the workflow is in phase {state.phase}. Advance it to conclusion")
-    return _next(document, state, now) | {
-        "status": "done",
-        "activeTaskIds": [],
-        "qa": document["qa"] | {"status": receipt.status, "evidenceRefs": list(receipt.evidence_refs)},
-        "lastReportRef": receipt.report_ref,
-        "startedAt": document["startedAt"] or format_instant(now),
-        "completedAt": format_instant(now),
-    }
+    return _next(
+        current,
+        status="done",
+        activeTaskIds=[],
+        qa=stored["qa"] | {"status": receipt.status, "evidenceRefs": list(receipt.evidence_refs)},
+        lastReportRef=receipt.report_ref,
+        startedAt=stored["startedAt"] or at,
+        completedAt=at,
+    )
 
 
-def reopen(document: Document, state: WorkflowState, now: datetime) -> Document:
+def reopen(current: Current) -> ScopeChange:
     """Back to work: in phase ship with QA pending again, or if it was cancelled, where it stood."""
-    if state.status == "cancelled":
-        return _next(document, state, now) | {"status": _going_on(state, state.blockers)}
-    require_done(state)
-    return _next(document, state, now) | {
-        "status": "working",
-        "phase": "ship",
-        "activeTaskIds": [],
-        "blockers": [],
-        "qa": document["qa"] | {"status": "pending", "evidenceRefs": []},
-        "completedAt": None,
-    }
+    if current.state.status == "cancelled":
+        return _next(current, status=_going_on(current.state, current.state.blockers))
+    require_done(current)
+    qa = current.document("state")["qa"] | {"status": "pending", "evidenceRefs": []}
+    return _next(
+        current, status="working", phase="ship", activeTaskIds=[], blockers=[], qa=qa, completedAt=None
+    )
 
 
-def block(document: Document, state: WorkflowState, blocker: str, now: datetime) -> Document:
+def block(current: Current, reason: str, actor: str) -> ScopeChange:
     """One more blocker."""
-    require_open(state, "blocking it")
-    return _next(document, state, now) | {
-        "status": "blocked",
-        "blockers": list(dict.fromkeys([*state.blockers, blocker])),
-    }
+    require_open(current, "blocking it")
+    blockers = list(dict.fromkeys([*current.state.blockers, reason]))
+    return _next(current, _note(current, "blocked", actor, reason), status="blocked", blockers=blockers)
 
 
-def unblock(document: Document, state: WorkflowState, cleared: Sequence[str], now: datetime) -> Document:
-    """Without these blockers. The status changes only if it is ``blocked``."""
-    for blocker in cleared:
+def unblock(current: Current, named: Sequence[str], reason: str, actor: str) -> ScopeChange:
+    """Without the named blockers, or else without any. The status changes only if it is ``blocked``."""
+    state, cleared = current.state, named or current.state.blockers
+    for blocker in named:
         if blocker not in state.blockers:
             listed = ", ".join(map(repr, state.blockers)) or "none"
-            raise Refused(
-                "unknown_blocker", f"the workflow does not list the blocker {blocker!r}. It lists {listed}"
-            )
+            message = f"the workflow does not list the blocker {blocker!r}. It lists {listed}"
+            raise Refused("unknown_blocker", message)
     left = [blocker for blocker in state.blockers if blocker not in cleared]
     status = _going_on(state, left) if state.status == "blocked" else state.status
-    return _next(document, state, now) | {"status": status, "blockers": left}
+    return _next(current, _note(current, "unblocked", actor, reason, cleared), status=status, blockers=left)
 
 
-def cancel(document: Document, state: WorkflowState, now: datetime) -> Document:
+def cancel(current: Current, reason: str, actor: str) -> ScopeChange:
     """Given up, in whatever phase it is."""
-    require_open(state, "cancelling it")
-    return _next(document, state, now) | {"status": "cancelled", "activeTaskIds": []}
+    require_open(current, "cancelling it")
+    return _next(current, _note(current, "cancelled", actor, reason), status="cancelled", activeTaskIds=[])
 
 
-def amend(
-    document: Document, state: WorkflowState, references: list[str], report: str | None, now: datetime
-) -> Document:
+def amend(current: Current, references: list[str], report: str | None) -> ScopeChange:
     """Other QA references, or another last report."""
-    qa = document["qa"] | {"evidenceRefs": references}
-    return _next(document, state, now) | {"qa": qa, "lastReportRef": report or document["lastReportRef"]}
+    stored = current.document("state")
+    qa = stored["qa"] | {"evidenceRefs": references}
+    return _next(current, qa=qa, lastReportRef=report or stored["lastReportRef"])
 
 
-def require_open(state: WorkflowState | None, doing: str) -> None:
+def require_open(current: Current, doing: str) -> None:
     """Refuse a workflow that is done or cancelled."""
-    if state and state.status in CLOSED:
-        raise Refused("wrong_status", f"the workflow is {state.status}. Reopen it before {doing}")
+    if current.scope.status in CLOSED:
+        raise Refused("wrong_status", f"the workflow is {current.scope.status}. Reopen it before {doing}")
+
+
+def require_done(current: Current) -> ScopeChange:
+    """Refuse a workflow that is not completed. Used as a rule, it changes nothing."""
+    if current.state.status != "done":
+        raise Refused("wrong_status", f"the workflow is {current.state.status}, not done")
+    return ScopeChange()
 
 
 def looks_reopened(state: WorkflowState) -> bool:
@@ -118,21 +123,23 @@ def looks_reopened(state: WorkflowState) -> bool:
     return facts == ("working", "ship", "pending", None)
 
 
-def require_done(state: WorkflowState) -> None:
-    """Refuse a workflow that is not completed."""
-    if state.status != "done":
-        raise Refused("wrong_status", f"the workflow is {state.status}, not done")
-
-
 def _going_on(state: WorkflowState, blockers: Sequence[str]) -> Status:
-    return (
-        "blocked"
-        if blockers
-        else "backlog"
-        if state.phase == "intake" and not state.started_at
-        else "working"
-    )
+    if blockers:
+        return "blocked"
+    return "backlog" if state.phase == "intake" and not state.started_at else "working"
 
 
-def _next(document: Document, state: WorkflowState, now: datetime) -> Document:
-    return document | {"revision": state.revision + 1, "updatedAt": format_instant(now)}
+def _note(
+    current: Current, verb: str, actor: str, reason: str, cleared: Sequence[str] = ()
+) -> dict[str, bytes]:
+    """The state has no history, so a report file says who and why."""
+    facts = [("When", format_instant(current.now)), ("By", actor), *(("Cleared", each) for each in cleared)]
+    listed = "".join(f"- **{name}:** {value}\n" for name, value in facts)
+    data = f"# The workflow was {verb}\n\n{listed}\n{trim(reason)}\n".encode()
+    return {f"reports/{fingerprinted(Path(f'{verb}.md'), data)}": data}
+
+
+def _next(current: Current, reports: dict[str, bytes] | None = None, **fields: object) -> ScopeChange:
+    """The state's next revision. ``fields`` go by their stored keys."""
+    stamp = {"revision": current.state.revision + 1, "updatedAt": format_instant(current.now)}
+    return ScopeChange(state=current.document("state") | stamp | fields, reports=reports or {})

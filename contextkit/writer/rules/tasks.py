@@ -1,153 +1,134 @@
-"""What may happen to a task. Pure functions: each returns a new document or raises `Refused`.
+"""What may happen to a task. Pure functions: each returns its change or raises `Refused`.
 
 They change the stored JSON and not the model, so that key order and times stay exactly as they were.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
 
-from contextkit.models.base import CLOSED, STATUSES, Status, trim
-from contextkit.models.tasks import (
-    LEGAL_MOVES,
-    Event,
-    Task,
-    TaskStore,
-    clears_evidence,
-)
+from contextkit.models.base import CLOSED, STATUSES
+from contextkit.models.tasks import LEGAL_MOVES, Event, Task, TaskStore, clears_evidence
 from contextkit.models.times import format_instant
 from contextkit.writer import ids, inputs
 from contextkit.writer.core.refusals import Refused
+from contextkit.writer.scopes import Current, ScopeChange
 from contextkit.writer.serialise import Document
 
 HOW_TO_PROVE = "Give a new test result with --attach, or a receipt, file or URL with --evidence"
 
 
-class Move(NamedTuple):
-    """A request to change a task's status."""
+class Move:
+    """A request to change a task's status, made from a caller's values."""
 
-    task_id: str
-    to: Status
-    actor: str
-    note: str | None = None
-    evidence_refs: tuple[str, ...] = ()
-    report_refs: tuple[str, ...] = ()
-    event_id: str | None = None
+    def __init__(
+        self,
+        task_id: str,
+        to: str,
+        actor: str,
+        note: str | None = None,
+        evidence_refs: Iterable[str] = (),
+        report_refs: Iterable[str] = (),
+        event_id: str | None = None,
+    ) -> None:
+        self.task_id = inputs.text("task_id", task_id)
+        self.to = inputs.one_of("to", to, STATUSES)
+        self.actor = inputs.trimmed("actor", actor)
+        self.note = inputs.optional("note", note, inputs.trimmed)
+        self.evidence_refs = inputs.distinct("evidence_refs", evidence_refs)
+        self.report_refs = inputs.distinct("report_refs", report_refs)
+        self.event_id = inputs.optional("event_id", event_id)
 
-    def differences(self, event: Event) -> list[str]:
-        """The parts of this request that a stored event does not record."""
+    def recorded_as(self, store: TaskStore) -> Event | None:
+        """The event that could be this move: the one with its id, or else that of the last write."""
+        if self.event_id is None:
+            return next((event for event in store.events if event.revision == store.revision), None)
+        return next((event for event in store.events if event.id == self.event_id), None)
+
+    def differences(self, event: Event, evidence: Iterable[str]) -> list[str]:
+        """The parts of this request that an event does not record, if ``evidence`` is what it stores."""
         pairs = {
             "task": (self.task_id, event.task_id),
             "status": (self.to, event.to_status),
             "actor": (self.actor, event.actor),
             "note": (self.note, event.note),
-            "evidence": (set(self.evidence_refs), set(event.evidence_refs)),
+            "evidence": (set(evidence), set(event.evidence_refs)),
             "reports": (set(self.report_refs), set(event.report_refs)),
         }
         return [name for name, (asked, stored) in pairs.items() if asked != stored]
 
 
-def checked_move(
-    task_id: str,
-    to: str,
-    actor: str,
-    note: str | None,
-    evidence_refs: object,
-    report_refs: object,
-    event_id: str | None,
-) -> Move:
-    """A caller's values as a request."""
-    return Move(
-        inputs.text("task_id", task_id),
-        inputs.one_of("to", to, STATUSES),
-        trim(inputs.text("actor", actor)),
-        None if note is None else trim(inputs.text("note", note)),
-        tuple(inputs.distinct("evidence_refs", evidence_refs)),
-        tuple(inputs.distinct("report_refs", report_refs)),
-        None if event_id is None else inputs.text("event_id", event_id),
-    )
-
-
-def find_task(store: TaskStore, task_id: str) -> tuple[int, Task]:
-    """A task and its position."""
-    for position, task in enumerate(store.tasks):
-        if task.id == task_id:
-            return position, task
-    raise Refused("unknown_task", f"there is no task {task_id!r}")
-
-
-def add(document: Document, store: TaskStore, task_id: str, fields: Document, now: datetime) -> Document:
+def add(current: Current, task_id: str | None, fields: Document) -> ScopeChange:
     """Append a task to the backlog. ``fields`` has every descriptive key and both reference lists."""
-    if any(task.id == task_id for task in store.tasks):
+    taken = [task.id for task in current.store.tasks]
+    if task_id in taken:
         raise Refused("duplicate", f"the task id {task_id!r} is taken")
-    _check_dependencies(store, task_id, fields["dependsOn"])
-    at = format_instant(now)
+    task_id, at, document = task_id or ids.next_id("T", taken), format_instant(current.now), _next(current)
+    _check_dependencies(current.store, task_id, fields["dependsOn"])
     head = {"id": task_id, "batchId": None, "title": None, "status": "backlog"}
-    task = head | fields | {"createdAt": at, "updatedAt": at}
-    return document | {"revision": store.revision + 1, "tasks": [*document["tasks"], task]}
+    document["tasks"].append(head | fields | {"createdAt": at, "updatedAt": at})
+    return ScopeChange(document)
 
 
-def update(document: Document, store: TaskStore, task_id: str, fields: Document, now: datetime) -> Document:
+def update(current: Current, task_id: str, fields: Document) -> ScopeChange:
     """Replace some fields of a task. No event records this."""
-    position, task = find_task(store, task_id)
+    task, document = current.task(task_id), _next(current)
     kept = set(task.depends_on)
-    _check_dependencies(store, task_id, [other for other in fields.get("dependsOn", ()) if other not in kept])
-    return _with_task(document, store, position, fields | {"updatedAt": _stamp(task, now)})
+    added = [other for other in fields.get("dependsOn", ()) if other not in kept]
+    _check_dependencies(current.store, task_id, added)
+    stored_task(current, document, task_id).update(fields, updatedAt=_stamp(task, current.now))
+    return ScopeChange(document)
 
 
-def move(document: Document, store: TaskStore, request: Move, now: datetime) -> Document:
-    """Change a task's status and append the event that records it."""
-    position, task = find_task(store, request.task_id)
+def move(current: Current, request: Move, evidence: Sequence[str] = ()) -> ScopeChange:
+    """Change a task's status and append the event that records it, with the ``evidence`` to store."""
+    task, store, document = current.task(request.task_id), current.store, _next(current)
     if request.to not in LEGAL_MOVES[task.status]:
         legal = " or ".join(LEGAL_MOVES[task.status])
         options = f"It can go to {legal}" if legal else "That is final"
         message = f"task {task.id} cannot go from {task.status} to {request.to}. {options}"
         raise Refused("illegal_transition", message)
-    if request.to == "done" and not (task.evidence_refs or request.evidence_refs):
+    if request.to == "done" and not (task.evidence_refs or evidence):
         raise Refused("evidence_required", f"task {task.id} needs fresh evidence to be done. {HOW_TO_PROVE}")
     if request.event_id and ids.looks_generated(store.scope_ref, request.event_id):
         message = f"the event id {request.event_id!r} has the form of a generated one. Choose another"
         raise Refused("invalid_input", message)
-    stored, at = document["tasks"][position], _stamp(task, now)
+    stored, at = stored_task(current, document, task.id), _stamp(task, current.now)
     taken = {event.id for event in store.events}
-    kept = [] if clears_evidence(task.status, request.to) else stored["evidenceRefs"]
     event = {
-        "id": request.event_id or ids.event_id(store.scope_ref, task.id, store.revision + 1, taken),
+        "id": request.event_id or ids.event_id(store.scope_ref, task.id, document["revision"], taken),
         "type": "task.transitioned",
         "taskId": stored["id"],
         "from": task.status,
         "to": request.to,
         "actor": request.actor,
         "at": at,
-        "revision": store.revision + 1,
-        "evidenceRefs": list(request.evidence_refs),
-        "reportRefs": list(request.report_refs),
-    } | ({"note": request.note} if request.note else {})
-    fields = {
-        "status": request.to,
-        "evidenceRefs": list(dict.fromkeys([*kept, *request.evidence_refs])),
-        "reportRefs": list(dict.fromkeys([*stored["reportRefs"], *request.report_refs])),
-        "updatedAt": at,
+        "revision": document["revision"],
+        "evidenceRefs": list(evidence),
+        "reportRefs": request.report_refs,
     }
-    return _with_task(document, store, position, fields) | {"events": [*document["events"], event]}
+    document["events"].append(event | ({"note": request.note} if request.note else {}))
+    kept = [] if clears_evidence(task.status, request.to) else stored["evidenceRefs"]
+    stored["status"], stored["updatedAt"] = request.to, at
+    stored["evidenceRefs"] = list(dict.fromkeys([*kept, *evidence]))
+    stored["reportRefs"] = list(dict.fromkeys([*stored["reportRefs"], *request.report_refs]))
+    return ScopeChange(document)
 
 
-def amend(document: Document, store: TaskStore, task_id: str, references: list[str]) -> Document:
+def amend(current: Current, task_id: str, references: list[str]) -> ScopeChange:
     """Replace a task's evidence. Even ``updatedAt`` stays, since some figures are measured from it."""
-    position, task = find_task(store, task_id)
-    if task.status == "done" and not references:
-        raise Refused(
-            "evidence_required", f"task {task_id} is done, and must cite something. Add or attach it"
-        )
-    return _with_task(document, store, position, {"evidenceRefs": references})
+    if current.task(task_id).status == "done" and not references:
+        message = f"task {task_id} is done, and must cite something. Add or attach it"
+        raise Refused("evidence_required", message)
+    document = _next(current)
+    stored_task(current, document, task_id)["evidenceRefs"] = references
+    return ScopeChange(document)
 
 
-def recorded_as(store: TaskStore, request: Move) -> Event | None:
-    """The event that could be this move: the one with its id, or else that of the last write."""
-    if request.event_id is None:
-        return next((event for event in store.events if event.revision == store.revision), None)
-    return next((event for event in store.events if event.id == request.event_id), None)
+def stored_task(current: Current, document: Document, task_id: str) -> Document:
+    """A task's own object in the store's document."""
+    stored: list[Document] = document["tasks"]
+    return stored[[task.id for task in current.store.tasks].index(task_id)]
 
 
 def open_dependencies(store: TaskStore, task: Task) -> list[str]:
@@ -189,7 +170,6 @@ def _stamp(task: Task, now: datetime) -> str:
     return format_instant(now)
 
 
-def _with_task(document: Document, store: TaskStore, position: int, fields: Document) -> Document:
-    tasks = list(document["tasks"])
-    tasks[position] = tasks[position] | fields
-    return document | {"revision": store.revision + 1, "tasks": tasks}
+def _next(current: Current) -> Document:
+    """The store at its next revision, as a copy to change."""
+    return current.document("store") | {"revision": current.store.revision + 1}
