@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from contextkit.evidence import Judge
+from contextkit.evidence.findings import evidence_findings
 from contextkit.loading import Scope, Snapshot
 from contextkit.loading.snapshot import paused_gc
 from contextkit.models.findings import Finding
@@ -30,7 +31,7 @@ def validate(
             *(found for found in snapshot.findings if found.severity == "error" or found.scope in shown),
             *drift_warnings(drifts or ()),
             *(_misplaced(snapshot, scope) for scope in scopes if is_present and scope.misplaced),
-            *(judge or Judge(layout, snapshot.as_of)).findings(scopes, snapshot.now),
+            *evidence_findings(judge or Judge(layout, snapshot.as_of), scopes, snapshot.now),
             *(found for scope in scopes for found in _clock_skew(scope)),
         ]
     return sorted(findings, key=lambda finding: (finding.severity, finding.path))

@@ -4,6 +4,7 @@ from contextkit.analysis.stats import records
 from contextkit.display import blocks
 from contextkit.display.blocks import Section
 from contextkit.display.conclusion import NOTHING, Conclusion
+from contextkit.evidence import findings
 from contextkit.project import Project
 from contextkit.text import percent, plural, plural_with_verb
 
@@ -83,7 +84,7 @@ def unseen(project: Project) -> Section:
     Example:
         >>> warnings = conclusions.unseen(project)
     """
-    found = [] if project.snapshot.as_of else project.judge.unseen(project.whole_scopes)
+    found = [] if project.snapshot.as_of else findings.unseen(project.judge, project.whole_scopes)
     items = [blocks.mark(f.scope or "") + ": " + blocks.with_code(f.message) for f in found[:_MOST_UNSEEN]]
     if len(found) > _MOST_UNSEEN:
         items.append(blocks.with_code(f"and {len(found) - _MOST_UNSEEN:,} more: see `contextkit validate`"))

@@ -9,16 +9,33 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from contextkit.loading.reader import Filed
+from contextkit.loading.scopes import Scope
 from contextkit.models.tasks import Event, Task, clears_evidence
 from contextkit.models.workflows import WorkflowState
 
 if TYPE_CHECKING:
     from contextkit.models.records import Amendment
 
+ByTask = dict[str | None, list["Amendment"]]
+"""Amendments by the id of their task, and those of the workflow's QA under None."""
 
-def in_order(amendments: Iterable["Amendment"]) -> list["Amendment"]:
-    """The order in which they were made, whatever the clocks said."""
-    return sorted(amendments, key=lambda each: (each.moves or 0, each.revision, each.at))
+
+def by_task(filed: Iterable[Filed["Amendment"]]) -> ByTask:
+    """Amendments in the order in which they were made, whatever the clocks said."""
+    found: ByTask = {}
+    for _, each in sorted(filed, key=lambda f: (f.record.moves or 0, f.record.revision, f.record.at)):
+        found.setdefault(each.task_id, []).append(each)
+    return found
+
+
+def applied_in(scope: Scope, made: ByTask) -> ByTask:
+    """Those of a scope's amendments that took effect."""
+    histories = scope.store.histories() if made and scope.store else {}
+    found: ByTask = {
+        t.id: applied_to_task(made[t.id], t, histories[t.id]) for t in scope.tasks if t.id in made
+    }
+    return found | {None: _applied_to_qa(made[None], scope.state)} if None in made else found
 
 
 def applied_to_task(
@@ -35,19 +52,17 @@ def applied_to_task(
     return applied[::-1]
 
 
-def applied_to_qa(amendments: Sequence["Amendment"], state: WorkflowState | None) -> list["Amendment"]:
+def _applied_to_qa(amendments: list["Amendment"], state: WorkflowState | None) -> list["Amendment"]:
     """The same for a workflow's QA. Other writes replace the list, so only the newest can be told."""
     if state is None:
-        return list(amendments)
-    listed, revision, applied = set(state.qa.evidence_refs), state.revision, []
-    for each in reversed(amendments):
-        has_report = each.report in (None, state.last_report_ref)
-        if each.revision < revision or (
-            each.revision == revision and has_report and _shows(each, listed, set())
-        ):
-            applied.append(each)
+        return amendments
     # Of two attempts at one revision, only the later can have been stored.
-    return list({each.revision: each for each in reversed(applied)}.values())
+    listed, by_revision = set(state.qa.evidence_refs), {}
+    for each in amendments:
+        is_shown = each.report in (None, state.last_report_ref) and _shows(each, listed, set())
+        if each.revision < state.revision or (each.revision == state.revision and is_shown):
+            by_revision[each.revision] = each
+    return list(by_revision.values())
 
 
 def cited_at(

@@ -1,7 +1,7 @@
 """Whether a scope is ready to close: what stands in the way, and how to mend each thing."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,6 @@ from contextkit.evidence import remedies
 from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.kinds import Reference
 from contextkit.loading.scopes import Scope
-from contextkit.models.base import CLOSED
 from contextkit.models.tasks import Task
 from contextkit.models.workflows import WorkflowState
 
@@ -30,7 +29,12 @@ REASONS = {
     "missing-report": "A cited report is missing",
 }
 GRADE_REASONS = ("broken-evidence", "reused-evidence", "unproven-evidence")
-_ORDER = {reason: position for position, reason in enumerate(REASONS)}
+_WHERE = {
+    "backlog": "in the backlog",
+    "working": "in progress",
+    "testing": "in testing",
+    "blocked": "blocked",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,80 +103,63 @@ class Verdict:
 
 def find_obstacles(judge: "Judge", scope: Scope, now: datetime) -> list[Obstacle]:
     """All that is wrong in a scope, gravest reason first."""
-    found = [*_unreadable(judge, scope)]
-    if scope.store and not scope.tasks:
-        found.append(
-            Obstacle("no-tasks", None, None, "", "the task store is empty", *remedies.no_tasks(scope))
-        )
-    evidence = judge.tasks(scope)
+    found, evidence = [*_of_files(judge, scope)], judge.tasks(scope)
     for task in scope.tasks:
-        found += _of_task(judge, scope, task, evidence[task.id])
+        found += _of_task(scope, task, evidence[task.id])
     if scope.state:
         cycle = 1 + sum(each.cycle - 1 for each in evidence.values())
         found += _of_workflow(judge, scope, scope.state, cycle)
     if waivers := judge.records(scope).waivers:
-        from contextkit.evidence.waivers import waiver_finder
+        from contextkit.evidence.waivers import with_waivers
 
-        waiver_for = waiver_finder([filed.record for filed in waivers], now)
-        found = [replace(obstacle, waiver=waiver_for(obstacle)) for obstacle in found]
-    return sorted(found, key=lambda obstacle: _ORDER[obstacle.reason])
+        found = with_waivers(found, waivers, now)
+    order = list(REASONS)
+    return sorted(found, key=lambda obstacle: order.index(obstacle.reason))
 
 
-def _unreadable(judge: "Judge", scope: Scope) -> Iterator[Obstacle]:
+def _of_files(judge: "Judge", scope: Scope) -> Iterator[Obstacle]:
     problems = [f for f in scope.findings if f.severity == "error" and f.path in scope.unreadable]
     # A sign-off follows from the verdict and is no part of it.
     problems += [f for f in judge.records(scope).problems if "/records/signoff-" not in f.path]
     for finding in problems:
         yield Obstacle("unreadable", None, None, finding.path, str(finding), *remedies.unreadable(finding))
+    if scope.store and not scope.tasks:
+        yield Obstacle("no-tasks", None, None, "", "the task store is empty", *remedies.no_tasks(scope))
+    for task_id, ref, file in judge.reports(scope):
+        if file is None:
+            cycle = judge.tasks(scope)[task_id].cycle if task_id else None
+            remedy = remedies.mend_report(scope, task_id)
+            yield Obstacle("missing-report", task_id, cycle, ref, f"{ref}: no such file", *remedy)
 
 
-def _of_task(judge: "Judge", scope: Scope, task: Task, evidence: TaskEvidence) -> Iterator[Obstacle]:
+def _of_task(scope: Scope, task: Task, evidence: TaskEvidence) -> Iterator[Obstacle]:
     grade, references, cycle = evidence
-    if task.status not in CLOSED:
-        where = {"backlog": "is in the backlog", "working": "is in progress", "testing": "is in testing"}
-        detail = where.get(task.status, "is blocked")
-        yield Obstacle("open-tasks", task.id, cycle, "", detail, *remedies.open_task(scope, task))
+    if where := _WHERE.get(task.status):
+        yield Obstacle("open-tasks", task.id, cycle, "", f"is {where}", *remedies.open_task(scope, task))
     elif grade in ("broken", "reused"):
         bad = [each for each in references if (each.breaks if grade == "broken" else each.old)]
         for each, remedy in remedies.replacements(scope, task.id, bad):
             yield Obstacle(f"{grade}-evidence", task.id, cycle, each.ref, described(each), *remedy)
     elif grade == "unproven":
         detail = "; ".join(map(described, references)) or "it cites nothing"
-        yield Obstacle(
-            "unproven-evidence", task.id, cycle, "", detail, *remedies.add_evidence(scope, task.id)
-        )
-    for ref in task.report_refs:
-        if judge.report_file(scope, ref) is None:
-            remedy = remedies.drop_reports(scope, task.id)
-            yield Obstacle("missing-report", task.id, cycle, ref, f"{ref}: no such file", *remedy)
+        yield Obstacle("unproven-evidence", task.id, cycle, "", detail, *remedies.add_proof(scope, task.id))
 
 
 def _of_workflow(judge: "Judge", scope: Scope, state: WorkflowState, cycle: int) -> Iterator[Obstacle]:
     for blocker in state.blockers:
         yield Obstacle("blockers", None, None, blocker, blocker, *remedies.unblock(scope))
     if state.qa.status == "failed":
-        yield Obstacle(
-            "qa-failed",
-            None,
-            cycle,
-            "qa.status",
-            "the workflow's QA status is failed",
-            *remedies.redo_qa(scope),
-        )
-    if ref := state.last_report_ref:
-        if judge.report_file(scope, ref) is None:
-            yield Obstacle(
-                "missing-report", None, None, ref, f"{ref}: no such file", *remedies.new_report(scope)
-            )
-        elif (report := judge.reference(scope, ref)).kind == "failed":
-            yield Obstacle("qa-failed", None, cycle, ref, described(report), *remedies.new_report(scope))
-    references = judge.qa(scope)
+        detail = "the workflow's QA status is failed"
+        yield Obstacle("qa-failed", None, cycle, "qa.status", detail, *remedies.redo_qa(scope))
+    ref, references = state.last_report_ref, judge.qa(scope)
+    if ref and judge.report_file(scope, ref) and (report := judge.reference(scope, ref)).kind == "failed":
+        yield Obstacle("qa-failed", None, cycle, ref, described(report), *remedies.mend_report(scope, None))
     if state.status == "done" and state.qa.status == "pending":
         detail = "the workflow is marked done, but its QA is pending"
         yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.redo_qa(scope))
     elif state.qa.status == "passed" and all(each.kind == "empty" or each.old for each in references):
         detail = "QA is marked passed, but " + ("; ".join(map(described, references)) or "cites nothing")
-        yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.add_evidence(scope, None))
+        yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.add_proof(scope, None))
     for each, remedy in remedies.replacements(scope, None, [each for each in references if each.breaks]):
         yield Obstacle("broken-evidence", None, cycle, each.ref, f"QA cites {described(each)}", *remedy)
 

@@ -2,26 +2,28 @@
 
 import copy
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from contextkit.evidence import amendments
+from contextkit.evidence.amendments import ByTask, applied_in, applied_to_task, by_task, cited_at
 from contextkit.evidence.files import Files
 from contextkit.evidence.freshness import Rewrites, against_rework
 from contextkit.evidence.grading import Offers, TaskEvidence
 from contextkit.evidence.kinds import Classifier, Reference
-from contextkit.evidence.records import Records, read_records, records_until
+from contextkit.evidence.records import Records, read_records
 from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope
-from contextkit.models.findings import Finding, InvalidAuthority
-from contextkit.models.tasks import Event, Task, TaskStore, altered
+from contextkit.models.findings import InvalidAuthority
+from contextkit.models.tasks import Event, Task, altered
 from contextkit.text import normalise_newlines
 
 if TYPE_CHECKING:
     from contextkit.evidence.closeout import Obstacle, Verdict
     from contextkit.models.records import Amendment
+
+T = TypeVar("T")
 
 
 class Judge:
@@ -38,17 +40,21 @@ class Judge:
         self.files = Files(layout, planned or {})
         self._classifier, self._rewrites = Classifier(self.files), Rewrites(self.files)
         self._records: dict[str, Records] = {}
-        self._by_task: dict[str, dict[str | None, list[Amendment]]] = {}
-        self._tasks: dict[int, tuple[TaskStore, dict[str, TaskEvidence]]] = {}
-        self._applied: dict[int, tuple[Scope, dict[str | None, list[Amendment]]]] = {}
+        self._answers: dict[Hashable, tuple[object, object]] = {}
 
     def at(self, moment: datetime | None) -> "Judge":
         """A judge for a view of the past, which shares what this one has read."""
         if moment == self.as_of:
             return self
         earlier = copy.copy(self)
-        earlier.as_of, earlier._tasks, earlier._applied = moment, {}, {}
+        earlier.as_of, earlier._answers = moment, {}
         return earlier
+
+    def once(self, about: object, question: Hashable, answer: Callable[[], T]) -> T:
+        """The answer to a question about a scope or a store, worked out the first time that it is asked."""
+        if (key := (id(about), question)) not in self._answers:
+            self._answers[key] = about, answer()  # The object is kept, so that no other can take its id.
+        return cast(T, self._answers[key][1])
 
     def reference(self, scope: Scope, text: str) -> Reference:
         """What one reference is, apart from any task."""
@@ -62,27 +68,30 @@ class Judge:
         self, scope: Scope, task: Task, history: Sequence[Event], until: datetime | None = None
     ) -> TaskEvidence:
         """A task's references and grade. Amendments after ``history`` or after ``until`` are left out."""
-        made = self._made(scope, task.id, until)
-        applied = amendments.applied_to_task(made, task, history) if made else ()
+        made = [each for each in self._made(scope).get(task.id, ()) if until is None or each.at <= until]
+        applied = applied_to_task(made, task, history) if made else ()
         return Offers(self._classifier, self._rewrites, scope, task, history, applied).judge()
 
     def tasks(self, scope: Scope) -> dict[str, TaskEvidence]:
         """`task` for each of a scope's tasks, by id."""
-        if (store := scope.store) is None:
-            return {}
-        if (key := id(store)) not in self._tasks:
-            histories = store.histories()
-            # The store is kept, so that no other can take its id.
-            self._tasks[key] = (
-                store,
-                {task.id: self.task(scope, task, histories[task.id]) for task in store.tasks},
-            )
-        return self._tasks[key][1]
+
+        def judged() -> dict[str, TaskEvidence]:
+            histories = scope.store.histories() if scope.store else {}
+            return {task.id: self.task(scope, task, histories[task.id]) for task in scope.tasks}
+
+        return self.once(scope.store, "tasks", judged)
 
     def qa(self, scope: Scope) -> tuple[Reference, ...]:
         """The references of a workflow's own QA receipt. All of them count."""
         refs = scope.state.qa.evidence_refs if scope.state else ()
         return tuple(against_rework(self.reference(scope, ref), scope) for ref in refs)
+
+    def reports(self, scope: Scope) -> list[tuple[str | None, str, str | None]]:
+        """Each cited report's task, reference and `report_file`. The workflow's last report has no task."""
+        cited: list[tuple[str | None, str]] = [(task.id, r) for task in scope.tasks for r in task.report_refs]
+        if scope.state and scope.state.last_report_ref:
+            cited.append((None, scope.state.last_report_ref))
+        return [(task_id, ref, self.report_file(scope, ref)) for task_id, ref in cited]
 
     def report_file(self, scope: Scope, ref: str) -> str | None:
         """The absolute path of the file that a report reference names under the scope's folder."""
@@ -100,39 +109,22 @@ class Judge:
 
     def records(self, scope: Scope) -> Records:
         """A scope's amendments, waivers and sign-offs."""
-        found = self._all_records(scope)
-        if found.waivers:
-            from contextkit.evidence.waivers import with_present_ids
-
-            found = found._replace(waivers=tuple(with_present_ids(found.waivers, scope.tasks)))
-        return found if self.as_of is None else records_until(found, self.as_of)
+        if (folder := scope.place.folder) not in self._records:
+            self._records[folder] = read_records(self.files, scope)
+        return self.once(scope, "records", lambda: self._records[folder].for_view(scope.tasks, self.as_of))
 
     def amendments(self, scope: Scope, task_id: str | None) -> list["Amendment"]:
         """The amendments that took effect on a task, or with None on the workflow's QA, oldest first."""
-        return self.applied(scope).get(task_id, []) if self._made(scope, task_id) else []
+        return self.applied(scope).get(task_id, [])
 
     def unapplied(self, scope: Scope) -> list[str]:
         """The paths of the amendment records that a cut-off write left behind, oldest first."""
         applied = {id(each) for made in self.applied(scope).values() for each in made}
         return [path for path, record in self.records(scope).amendments if id(record) not in applied]
 
-    def applied(self, scope: Scope) -> dict[str | None, list["Amendment"]]:
+    def applied(self, scope: Scope) -> ByTask:
         """`amendments` for everything in a scope that has any."""
-        if not self._all_records(scope).amendments:
-            return {}
-        key = id(scope)
-        if key not in self._applied:
-            histories = scope.store.histories() if scope.store else {}
-            found: dict[str | None, list[Amendment]] = {
-                task.id: amendments.applied_to_task(made, task, histories[task.id])
-                for task in scope.tasks
-                if (made := self._made(scope, task.id))
-            }
-            self._applied[key] = (
-                scope,
-                found | {None: amendments.applied_to_qa(self._made(scope, None), scope.state)},
-            )
-        return self._applied[key][1]
+        return self.once(scope, "applied", lambda: applied_in(scope, self._made(scope)))
 
     def wound_back(self, scope: Scope, then: Scope, moment: datetime) -> Scope:
         """``then``, which is ``scope`` wound back by its events, with the evidence as amendments had it."""
@@ -142,7 +134,7 @@ class Judge:
         whole, kept = scope.store.histories(), then.store.histories()
 
         def earlier(task: Task) -> Task:
-            refs = amendments.cited_at(moment, applied[task.id], whole[task.id], task, len(kept[task.id]))
+            refs = cited_at(moment, applied[task.id], whole[task.id], task, len(kept[task.id]))
             return altered(task, evidence_refs=refs)
 
         tasks = tuple(earlier(task) if applied.get(task.id) else task for task in then.tasks)
@@ -152,7 +144,7 @@ class Judge:
         """All that is wrong in a scope, even a cancelled one. What is waived at ``now`` has its waiver."""
         from contextkit.evidence.closeout import find_obstacles
 
-        return find_obstacles(self, scope, now)
+        return self.once(scope, ("obstacles", now), lambda: find_obstacles(self, scope, now))
 
     def verdict(self, scope: Scope, now: datetime) -> "Verdict":
         """Whether a scope is ready to close, and if not, why."""
@@ -161,32 +153,5 @@ class Judge:
         found = [] if scope.status == "cancelled" else self.obstacles(scope, now)
         return Verdict(scope, tuple(o for o in found if not o.waiver), tuple(o for o in found if o.waiver))
 
-    def findings(self, scopes: Iterable[Scope], now: datetime) -> list[Finding]:
-        """What `validate` has to say about the evidence, reports and records of some scopes."""
-        from contextkit.evidence.findings import scope_findings
-
-        scopes = list(scopes)
-        return [
-            *(found for scope in scopes for found in scope_findings(self, scope, now)),
-            *self.unseen(scopes),
-        ]
-
-    def unseen(self, scopes: Iterable[Scope]) -> list[Finding]:
-        """A warning for each cited file that CI will not see. One git process answers for all scopes."""
-        from contextkit.evidence.findings import unseen
-
-        return unseen(self, scopes)
-
-    def _all_records(self, scope: Scope) -> Records:
-        folder = scope.place.folder
-        if folder not in self._records:
-            self._records[folder], self._by_task[folder] = read_records(self.files, scope), {}
-            for each in amendments.in_order(filed.record for filed in self._records[folder].amendments):
-                self._by_task[folder].setdefault(each.task_id, []).append(each)
-        return self._records[folder]
-
-    def _made(self, scope: Scope, task_id: str | None, until: datetime | None = None) -> list["Amendment"]:
-        if not self._all_records(scope).amendments:
-            return []
-        made, until = self._by_task[scope.place.folder].get(task_id, []), until or self.as_of
-        return [each for each in made if until is None or each.at <= until]
+    def _made(self, scope: Scope) -> ByTask:
+        return self.once(scope, "made", lambda: by_task(self.records(scope).amendments))

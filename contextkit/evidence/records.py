@@ -1,5 +1,6 @@
 """Reads a scope's amendments, waivers and sign-offs. A record that cannot be read is a finding."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,6 +10,7 @@ from contextkit.loading.parsing import parse_json, parse_model, refuse
 from contextkit.loading.reader import Filed
 from contextkit.loading.scopes import Scope
 from contextkit.models.findings import Finding, InvalidAuthority
+from contextkit.models.tasks import Task
 
 if TYPE_CHECKING:
     from contextkit.models.records import Amendment, ScopeRecord, Signoff, Waiver
@@ -21,6 +23,19 @@ class Records(NamedTuple):
     waivers: "tuple[Filed[Waiver], ...]" = ()
     signoffs: "tuple[Filed[Signoff], ...]" = ()
     problems: tuple[Finding, ...] = ()
+
+    def for_view(self, tasks: Sequence[Task], moment: datetime | None) -> "Records":
+        """The records that had been written by a moment, with each waiver under its task's present id."""
+        waivers = self.waivers
+        if waivers:
+            from contextkit.evidence.waivers import with_present_ids
+
+            waivers = tuple(with_present_ids(waivers, tasks))
+
+        def written(filed: Sequence[Filed[Any]]) -> tuple[Filed[Any], ...]:
+            return tuple(each for each in filed if moment is None or each.record.at <= moment)
+
+        return Records(written(self.amendments), written(waivers), written(self.signoffs), self.problems)
 
 
 def read_records(files: Files, scope: Scope) -> Records:
@@ -51,30 +66,18 @@ def read_records(files: Files, scope: Scope) -> Records:
     return Records(tuple(found["amendment"]), tuple(found["waiver"]), tuple(found["signoff"]), labelled)
 
 
-def records_until(records: Records, moment: datetime) -> Records:
-    """The records that had been written by then."""
-    return Records(
-        tuple(filed for filed in records.amendments if filed.record.at <= moment),
-        tuple(filed for filed in records.waivers if filed.record.at <= moment),
-        tuple(filed for filed in records.signoffs if filed.record.at <= moment),
-        records.problems,
-    )
-
-
 def _parse(data: bytes, model: "type[ScopeRecord]", path: str) -> "ScopeRecord":
     try:
         return parse_model(data, model, path)
     except InvalidAuthority:
-        if _is_later(parse_json(data, path)):
+        if isinstance(content := parse_json(data, path), dict) and _is_later(content):
             refuse("later-version", path, "was written by a later version of contextkit; upgrade to read it")
         raise
 
 
-def _is_later(content: object) -> bool:
+def _is_later(content: dict[str, object]) -> bool:
     from contextkit.models.records import PREDICATE_TYPE
 
-    if not isinstance(content, dict):
-        return False
     version, predicate = content.get("schemaVersion"), str(content.get("predicateType"))
     is_later_signoff = predicate != PREDICATE_TYPE and predicate.startswith(PREDICATE_TYPE.rstrip("1"))
     return is_later_signoff or (isinstance(version, int | float) and version > 1)

@@ -67,18 +67,15 @@ def _replace(scope: Scope, task_id: str | None, bad: Sequence[Reference]) -> Rem
     return advice, _amend(scope, task_id, remove=refs, attach="FILE")
 
 
-def add_evidence(scope: Scope, task_id: str | None) -> Remedy:
+def add_proof(scope: Scope, task_id: str | None) -> Remedy:
     """For a task or a QA receipt with nothing that counts."""
     return "Run the tests and cite their result", _amend(scope, task_id, attach="FILE")
 
 
-def drop_reports(scope: Scope, task_id: str) -> Remedy:
-    """For a task's report that is gone."""
-    return "Restore the file, or forget it", _task(scope, "update", task_id, drop_missing_reports=True)
-
-
-def new_report(scope: Scope) -> Remedy:
-    """For a workflow's last report that is gone, or records a failure."""
+def mend_report(scope: Scope, task_id: str | None) -> Remedy:
+    """For a task's report that is gone, or a workflow's last report that is gone or records a failure."""
+    if task_id:
+        return "Restore the file, or forget it", _task(scope, "update", task_id, drop_missing_reports=True)
     return "Write a new report under reports/ and name it", _amend(scope, None, report="REPORT")
 
 
@@ -92,18 +89,16 @@ def redo_qa(scope: Scope) -> Remedy:
     if scope.status == "done":
         return "Reopen the workflow, then complete it with a QA result", _workflow(scope, "reopen")
     if scope.state and scope.state.phase != "conclusion":
-        return "Once QA passes, advance the workflow to its last phase and complete it", _workflow(
-            scope, "advance"
-        )
-    receipt = {"qa": "passed", "attach": "FILE", "report": "REPORT"}
-    return "Once QA passes, complete the workflow", _workflow(scope, "complete", **receipt)
+        advice = "Once QA passes, advance the workflow to its last phase and complete it"
+        return advice, _workflow(scope, "advance")
+    command = _workflow(scope, "complete", qa="passed", attach="FILE", report="REPORT")
+    return "Once QA passes, complete the workflow", command
 
 
 def _amend(scope: Scope, task_id: str | None, **options: object) -> str:
-    options |= {"reason": "WHY", "actor": "NAME"}
-    return (
-        _task(scope, "evidence", task_id, **options) if task_id else _workflow(scope, "evidence", **options)
-    )
+    if task_id:
+        return _task(scope, "evidence", task_id, **options, reason="WHY", actor="NAME")
+    return _workflow(scope, "evidence", **options, reason="WHY", actor="NAME")
 
 
 def _task(scope: Scope, verb: str, *arguments: str, **options: object) -> str:

@@ -16,11 +16,11 @@ from contextkit.errors import ContextKitError
 from contextkit.evidence.files import Entry, digest
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS
-from contextkit.loading.parsing import parse_json
+from contextkit.loading.parsing import parse_json, refuse
 from contextkit.loading.scopes import Scope
 from contextkit.models import records
 from contextkit.models.findings import Finding, InvalidAuthority
-from contextkit.models.records import Signoff
+from contextkit.models.records import SignedCloseout, SignedQa, Signoff
 from contextkit.text import name_some
 
 _REDIRECTED = "<generationRoot>/memory/"
@@ -48,9 +48,10 @@ def make_signoff(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signo
         listed = "".join(f"\n- {obstacle}\n  {obstacle.remedy}" for obstacle in verdict.obstacles[:20])
         more = f"\nand {len(verdict.obstacles) - 20:,} more" if len(verdict.obstacles) > 20 else ""
         raise ContextKitError(f"it cannot be signed off, since it is not ready:{listed}{more}")
-    repository, state = judge.layout.repository, scope.state
+    repository = judge.layout.repository
+    qa = scope.state.qa if scope.state and scope.state.status == "done" else None
     grades = Counter(str(each.grade) for each in judge.tasks(scope).values() if each.grade)
-    closeout = records.SignedCloseout(
+    closeout = SignedCloseout(
         scope=scope.id,
         actor=actor,
         at=now,
@@ -58,16 +59,11 @@ def make_signoff(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signo
         contextkit_version=__version__,
         verdict="ready",
         grades=dict(sorted(grades.items())),
-        qa=records.SignedQa(status=state.qa.status, evidence_refs=state.qa.evidence_refs)
-        if state and state.status == "done"
-        else None,
+        qa=SignedQa(status=qa.status, evidence_refs=qa.evidence_refs) if qa else None,
         waivers=tuple({id(o.waiver): o.waiver for o in verdict.waived if o.waiver}.values()),
     )
     names = dict.fromkeys([*_authorities(scope), *_of_tasks(judge, scope), *_of_workflow(judge, scope)])
-    subjects = tuple(
-        records.Subject(name=name, digest=records.SubjectDigest(sha256=_digest(judge, scope, name)))
-        for name in names
-    )
+    subjects = tuple({"name": name, "digest": {"sha256": _digest(judge, scope, name)}} for name in names)
     head = {"_type": records.STATEMENT_TYPE, "predicateType": records.PREDICATE_TYPE}
     return Signoff.model_validate(head | {"subject": subjects, "predicate": closeout})
 
@@ -77,8 +73,8 @@ def verify(judge: Judge, scope: Scope, now: datetime) -> Verification | None:
     if not (signoffs := judge.records(scope).signoffs):
         return None
     path, signoff = signoffs[-1]
-    changes = [*_changed_subjects(judge, scope, signoff), *_changed_verdict(judge, scope, signoff, now)]
-    return Verification(signoff, path, (*changes, *map(str, unreadable_signoffs(judge, scope))))
+    changes = judge.once(scope, ("changes", now), lambda: tuple(_changes(judge, scope, signoff, now)))
+    return Verification(signoff, path, changes)
 
 
 def unreadable_signoffs(judge: Judge, scope: Scope) -> list[Finding]:
@@ -87,7 +83,7 @@ def unreadable_signoffs(judge: Judge, scope: Scope) -> list[Finding]:
     return [f for f in problems if "/records/signoff-" in f.path or f.code == "unreadable-folder"]
 
 
-def _changed_subjects(judge: Judge, scope: Scope, signoff: Signoff) -> Iterator[str]:
+def _changes(judge: Judge, scope: Scope, signoff: Signoff, now: datetime) -> Iterator[str]:
     for subject in signoff.subject:
         shown = subject.name.removeprefix("./")
         try:
@@ -100,18 +96,16 @@ def _changed_subjects(judge: Judge, scope: Scope, signoff: Signoff) -> Iterator[
     for name in dict.fromkeys(_of_tasks(judge, scope)):
         if _either_place(judge, scope, name) not in signed:
             yield f"{name.removeprefix('./')} is now evidence, and was not signed"
-
-
-def _changed_verdict(judge: Judge, scope: Scope, signoff: Signoff, now: datetime) -> Iterator[str]:
-    signed, state, verdict = signoff.predicate.qa, scope.state, judge.verdict(scope, now)
+    qa, state, verdict = signoff.predicate.qa, scope.state, judge.verdict(scope, now)
     if verdict.cancelled:
         yield "the workflow is cancelled"
-    elif signed and state and signed.status != state.qa.status:
-        yield f"the workflow's QA was {signed.status}, and is now {state.qa.status}"
-    elif signed and state and set(signed.evidence_refs) != set(state.qa.evidence_refs):
+    elif qa and state and qa.status != state.qa.status:
+        yield f"the workflow's QA was {qa.status}, and is now {state.qa.status}"
+    elif qa and state and set(qa.evidence_refs) != set(state.qa.evidence_refs):
         yield "the workflow's QA cites other evidence"
     if verdict.obstacles:
         yield f"it is no longer ready: {', '.join(verdict.reasons)}"
+    yield from map(str, unreadable_signoffs(judge, scope))
 
 
 def _tasks_touched(judge: Judge, scope: Scope, since: datetime) -> str:
@@ -125,20 +119,17 @@ def _authorities(scope: Scope) -> list[str]:
     return [*card, f"./{scope.store_file}"]
 
 
-def _of_tasks(judge: Judge, scope: Scope) -> Iterator[str]:
-    for found in judge.tasks(scope).values():
-        if found.grade:
-            yield from (
-                _name(judge, scope, each.file) for each in found.references if each.file and each.counts
-            )
-    reports = (judge.report_file(scope, ref) for task in scope.tasks for ref in task.report_refs)
-    yield from (_name(judge, scope, file) for file in reports if file)
+def _of_tasks(judge: Judge, scope: Scope) -> list[str]:
+    done = [found for found in judge.tasks(scope).values() if found.grade]
+    files = [each.file for found in done for each in found.references if each.counts]
+    files += [file for task_id, _, file in judge.reports(scope) if task_id]
+    return [_name(judge, scope, file) for file in files if file]
 
 
-def _of_workflow(judge: Judge, scope: Scope) -> Iterator[str]:
-    last = scope.state.last_report_ref if scope.state else None
-    files = [*(each.file for each in judge.qa(scope)), judge.report_file(scope, last) if last else None]
-    return (_name(judge, scope, file) for file in files if file)
+def _of_workflow(judge: Judge, scope: Scope) -> list[str]:
+    files = [each.file for each in judge.qa(scope)]
+    files += [file for task_id, _, file in judge.reports(scope) if not task_id]
+    return [_name(judge, scope, file) for file in files if file]
 
 
 def _name(judge: Judge, scope: Scope, file: str) -> str:
@@ -162,9 +153,7 @@ def _either_place(judge: Judge, scope: Scope, name: str) -> str:
 def _digest(judge: Judge, scope: Scope, name: str) -> str:
     entry = _find(judge, scope, name)
     if entry is None or entry.refusal:
-        raise InvalidAuthority(
-            [Finding("error", "missing-file", name, entry.refusal if entry else "is gone")]
-        )
+        refuse("missing-file", name, entry.refusal if entry else "is gone")
     if entry.kind == "folder":
         inside = sorted(judge.files.under(entry.path, skip=RECORDS))
         listed = "".join(f"{digest(judge.files.chunks(each.path))}  {path}\n" for path, each in inside)

@@ -1,11 +1,13 @@
 """Waivers: making one for a known problem, and telling which problems each still accepts."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date, datetime
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Literal, get_args
 
 from contextkit.errors import ContextKitError, UsageError
 from contextkit.loading.reader import Filed
+from contextkit.loading.scopes import Scope
 from contextkit.models.records import WAIVABLE_RULES, Waiver
 from contextkit.models.tasks import Task
 from contextkit.models.times import format_instant
@@ -13,6 +15,7 @@ from contextkit.text import name_some
 
 if TYPE_CHECKING:
     from contextkit.evidence.closeout import Obstacle
+    from contextkit.evidence.judge import Judge
 
 WaiverState = Literal["active", "expired", "earlier-cycle", "unused"]
 WAIVER_STATES: tuple[WaiverState, ...] = get_args(WaiverState)
@@ -40,20 +43,12 @@ def make_waiver(
     if not (found := [obstacle for obstacle in under_rule if obstacle.task_id == task_id]):
         raise ContextKitError(_nothing_to_waive(rule, task_id, under_rule))
     covers = tuple(dict.fromkeys(obstacle.subject for obstacle in found if obstacle.subject))
-    fields: dict[str, object] = {
-        "rule": rule,
-        "task_id": task_id,
-        "cycle": found[0].cycle,
-        "covers": covers,
-        "until": until,
-    }
+    born = None
     if task_created_at and 1970 <= task_created_at.year <= 9000:
-        fields["task_created_at"] = task_created_at.replace(
-            microsecond=task_created_at.microsecond // 1000 * 1000
-        )
-    waiver = Waiver.model_validate(
-        fields | {"schema_version": 1, "actor": actor, "reason": reason, "at": now}
-    )
+        born = task_created_at - timedelta(microseconds=task_created_at.microsecond % 1000)
+    problem = {"rule": rule, "task_id": task_id, "task_created_at": born, "cycle": found[0].cycle}
+    terms = {"covers": covers, "until": until, "actor": actor, "reason": reason, "at": now}
+    waiver = Waiver.model_validate({"schema_version": 1, **problem, **terms})
     if waiver.has_expired(now):
         raise ContextKitError(f"the end date {until} has passed, so this waiver would do nothing")
     return waiver
@@ -74,34 +69,33 @@ def with_present_ids(waivers: Iterable[Filed[Waiver]], tasks: Sequence[Task]) ->
         yield Filed(path, waiver)
 
 
-def waiver_finder(waivers: Iterable[Waiver], now: datetime) -> Callable[["Obstacle"], Waiver | None]:
-    """A function that gives the newest waiver in force for an obstacle."""
-    in_force = {
+def with_waivers(
+    found: list["Obstacle"], waivers: Iterable[Filed[Waiver]], now: datetime
+) -> list["Obstacle"]:
+    """Obstacles, each with the newest waiver in force for it."""
+    in_force: dict[tuple[object, ...], Waiver] = {
         (waiver.rule, waiver.task_id, waiver.cycle, subject): waiver
-        for waiver in waivers
+        for _, waiver in waivers
         if not waiver.has_expired(now)
         for subject in ("", *waiver.covers)
     }
-    return lambda found: in_force.get((found.reason, found.task_id, found.cycle, found.subject))  # type: ignore[arg-type]
+    return [replace(o, waiver=in_force.get((o.reason, o.task_id, o.cycle, o.subject))) for o in found]
 
 
-def waiver_states(
-    waivers: Sequence[Waiver], obstacles: Iterable["Obstacle"], now: datetime
-) -> list[WaiverState]:
-    """Whether each waiver accepts a problem, and if not, why not."""
+def waiver_states(judge: "Judge", scope: Scope, now: datetime) -> Iterator[tuple[str, Waiver, WaiverState]]:
+    """Each of a scope's waivers with its path, and whether it accepts a problem or else why not."""
+    waivers = judge.records(scope).waivers
     by_place: dict[tuple[str, str | None], list[Obstacle]] = {}
-    for obstacle in obstacles:
+    for obstacle in judge.obstacles(scope, now) if waivers else ():
         by_place.setdefault((obstacle.reason, obstacle.task_id), []).append(obstacle)
-
-    def state(waiver: Waiver) -> WaiverState:
+    for path, waiver in waivers:
         found = by_place.get((waiver.rule, waiver.task_id), [])
         if found and all(obstacle.cycle != waiver.cycle for obstacle in found):
-            return "earlier-cycle"
-        if {"", *waiver.covers}.isdisjoint(obstacle.subject for obstacle in found):
-            return "unused"
-        return "expired" if waiver.has_expired(now) else "active"
-
-    return [state(waiver) for waiver in waivers]
+            yield path, waiver, "earlier-cycle"
+        elif {"", *waiver.covers}.isdisjoint(obstacle.subject for obstacle in found):
+            yield path, waiver, "unused"
+        else:
+            yield path, waiver, "expired" if waiver.has_expired(now) else "active"
 
 
 def _nothing_to_waive(rule: str, task_id: str | None, under_rule: Sequence["Obstacle"]) -> str:

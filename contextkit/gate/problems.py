@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import GRADE_REASONS, Obstacle
-from contextkit.evidence.findings import idle_waivers
+from contextkit.evidence.findings import idle_waivers, unseen
 from contextkit.loading import Scope, Snapshot
 from contextkit.loading.leftovers import left_behind
 from contextkit.models.findings import Finding
@@ -102,7 +102,7 @@ class Inspection:
     def warnings(self) -> list[Problem]:
         """Waivers that do nothing, evidence that another checkout will lack, and files left behind."""
         idle = [found for scope in self.scopes for found in idle_waivers(self.judge, scope, self.now)]
-        found = (*idle, *self.judge.unseen(self.scopes))
+        found = (*idle, *unseen(self.judge, self.scopes))
         return [
             *(Problem(rule=f.code, scope=f.scope, detail=f.message, path=f.path) for f in found),
             *(problem for problem in self._leftovers if not problem.check),

@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 
 from contextkit.evidence import Judge
-from contextkit.evidence.findings import cited_reports
 from contextkit.evidence.grading import GRADES
 from contextkit.evidence.kinds import KINDS, RECORDS, Reference
 from contextkit.evidence.waivers import WAIVER_STATES, waiver_states
@@ -144,26 +143,11 @@ def amendments_table(judge: Judge, scopes: Sequence[Scope]) -> pd.DataFrame:
 
 def waivers_table(judge: Judge, scopes: Sequence[Scope], now: datetime) -> pd.DataFrame:
     """One row per waiver. ``scopes`` must have all their tasks."""
-    rows = []
-    for scope in scopes:
-        if filed := judge.records(scope).waivers:
-            states = waiver_states([each.record for each in filed], judge.obstacles(scope, now), now)
-            rows += [
-                (
-                    scope.id,
-                    r.task_id,
-                    r.rule,
-                    r.cycle,
-                    state,
-                    r.at,
-                    r.until,
-                    r.actor,
-                    r.reason,
-                    r.covers,
-                    path,
-                )
-                for (path, r), state in zip(filed, states, strict=True)
-            ]
+    rows = (
+        (scope.id, r.task_id, r.rule, r.cycle, state, r.at, r.until, r.actor, r.reason, r.covers, path)
+        for scope in scopes
+        for path, r, state in waiver_states(judge, scope, now)
+    )
     return c.frame(WAIVERS, rows)
 
 
@@ -185,7 +169,7 @@ def signoffs_table(judge: Judge, scopes: Sequence[Scope], now: datetime) -> pd.D
 
 def _reports(judge: Judge, scope: Scope) -> Iterator[tuple[Any, ...]]:
     cited: dict[str, list[str | None]] = defaultdict(list)
-    for task_id, ref in cited_reports(scope):
+    for task_id, ref, _ in judge.reports(scope):
         cited[ref.replace("\\", "/")].append(task_id)
     top = judge.files.find(scope.place.folder, "reports")
     is_own = top and top.kind == "folder" and top.path == os.path.join(scope.place.folder, "reports")

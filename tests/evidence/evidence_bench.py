@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from support import editing, put
 
 from contextkit.evidence import Judge
+from contextkit.evidence.findings import evidence_findings
 from contextkit.loading import load_snapshot
 from contextkit.models.records import Amendment, record_file
 from contextkit.models.times import format_instant
@@ -128,7 +129,7 @@ class Bench:
 
     def findings(self, now=NOW):
         judge, scope = self.load()
-        return judge.findings([scope], now)
+        return evidence_findings(judge, [scope], now)
 
     def codes(self, now=NOW):
         return [finding.code for finding in self.findings(now)]
