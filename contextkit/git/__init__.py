@@ -4,14 +4,13 @@ from contextkit.git.commits import Commit, log, touching, with_files
 from contextkit.git.merges import Sides, Stages, auto_merged, conflicts, sides, stage, still_to_replay
 from contextkit.git.objects import TreeEntry
 from contextkit.git.program import GitError
-from contextkit.git.rejections import Rejections, Remembered
+from contextkit.git.rejections import Rejections
 from contextkit.git.repository import Repository, find_repository, open_repository
 
 __all__ = [
     "Commit",
     "GitError",
     "Rejections",
-    "Remembered",
     "Repository",
     "Sides",
     "Stages",

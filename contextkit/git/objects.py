@@ -69,12 +69,11 @@ class Objects:
     def __reduce__(self) -> tuple[type["Objects"], tuple[Path]]:
         return Objects, (self._root,)
 
-    def read(self, ids: Iterable[str]) -> Iterator[bytes]:
-        """The content of each object, in order. One that the clone lacks raises `GitError`."""
+    def read(self, object_id: str) -> bytes:
+        """An object's content. One that the clone lacks raises `GitError`."""
         found: list[bytes] = []
-        for object_id in ids:
-            self.stream([object_id], lambda _, pieces: found.append(b"".join(pieces)))
-            yield found.pop()
+        self.stream([object_id], lambda _, pieces: found.extend(pieces))
+        return b"".join(found)
 
     def stream(self, ids: Sequence[str], take: Callable[[int, Iterator[bytes]], None]) -> None:
         """Hand each object's position and pieces to ``take``, so that no large one is held whole."""
@@ -100,7 +99,7 @@ class Objects:
         """A commit's header, or None if it lies beyond the end of a shallow clone."""
         if commit not in self._headers:
             try:
-                self._headers[commit] = _header(next(self.read([commit])).partition(b"\n\n")[0])
+                self._headers[commit] = _header(self.read(commit).partition(b"\n\n")[0])
             except MissingObject:
                 self._headers[commit] = None
         return self._headers[commit]

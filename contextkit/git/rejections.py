@@ -106,7 +106,7 @@ class Rejections:
         if self._parsed_for != (name := _lasting_name(version.folder)):
             self._parsed, self._parsed_for = {}, name
         if version.blob not in self._parsed:
-            self._parsed[version.blob] = _moves(next(self._repository.blobs([version.blob])))
+            self._parsed[version.blob] = _moves(self._repository.objects.read(version.blob))
         stored = self._parsed[version.blob]
         # A merge can give a task another id, and a person can give it another title.
         names = (f"{task.id} {task.title}", task.title, task.id)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from contextkit.git.program import GitError, fields, joined, literal, run
 
 _IN_CI = "(GitHub Actions: `fetch-depth: 0`; GitLab: `GIT_DEPTH: 0`)"
 FETCH_BRANCHES = f'`git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"` {_IN_CI}'
+_BLOB = re.compile(r"(?<![^\0])([0-7]+) blob (\w+)\t([^\0]+)")
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S{1,40}\noid sha256:([0-9a-f]{64})\n")
 
 
@@ -28,10 +29,6 @@ class Repository:
     objects: Objects
     pinned: str | None = None
     """The commit that stands in for ``HEAD`` in a view of the past."""
-
-    def at(self, commit: str) -> "Repository":
-        """This repository as if ``commit`` were the newest."""
-        return replace(self, pinned=commit)
 
     def head(self) -> str | None:
         """The id of the commit that is checked out, or None before the first one."""
@@ -67,11 +64,7 @@ class Repository:
     def entry(self, commit: str, path: str) -> TreeEntry | None:
         """What a commit has at a path; the empty path is the project's root. Links are not followed."""
         header = self.objects.header(commit)
-        return self.entry_in(header.tree, path) if header else None
-
-    def entry_in(self, tree: str, path: str) -> TreeEntry | None:
-        """`entry` for a tree that stands for the whole repository."""
-        found: TreeEntry | None = TreeEntry("40000", tree)
+        found = TreeEntry("40000", header.tree) if header else None
         for name in filter(None, f"{self.prefix}{path}".split("/")):
             found = self.objects.tree(found.id).get(name) if found and found.is_folder else None
         return found
@@ -83,28 +76,19 @@ class Repository:
 
     def files_in(self, tree: str, folder: str) -> dict[str, TreeEntry]:
         """`files` for a tree that stands for the whole repository."""
-        found = self.entry_in(tree, folder)
-        if not (found and found.is_folder):
-            return {}
-        listed = fields(run(self.root, "ls-tree", "-r", "-z", "--full-tree", found.id))
-        start = f"{folder}/" if folder else ""
-        return {
-            start + name: TreeEntry(mode, object_id)
-            for facts, _, name in (line.partition("\t") for line in listed)
-            for mode, kind, object_id in [facts.split()]
-            if kind == "blob"
-        }
+        listed = os.fsdecode(run(self.root, "ls-tree", "-r", "-z", tree, "--", f"{literal(folder)}/"))
+        return {path: TreeEntry(mode, blob) for mode, blob, path in _BLOB.findall(listed)}
 
     def blobs(self, ids: Iterable[str]) -> Iterator[bytes]:
         """The content of each blob as it is stored: with LF line ends, if git converts them."""
-        return self.objects.read(ids)
+        return map(self.objects.read, ids)
 
     def read(self, commit: str, path: str) -> bytes | None:
         """A regular file as a commit has it, or None."""
         found = self.entry(commit, path)
         if not (found and found.is_file):
             return None
-        content = next(self.blobs([found.id]))
+        content = self.objects.read(found.id)
         return file.read_bytes() if (file := self.large_file(content)) else content
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
@@ -155,10 +139,6 @@ class Repository:
         shared = self.git_dir.parents[1] if (self.git_dir / "commondir").exists() else self.git_dir
         file = shared / "lfs" / "objects" / digest[:2] / digest[2:4] / digest
         return file if file.is_file() else None
-
-    def close(self) -> None:
-        """End the process that reads objects, if one was started."""
-        self.objects.close()
 
 
 def open_repository(root: str | os.PathLike[str]) -> Repository:

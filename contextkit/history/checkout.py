@@ -9,7 +9,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from contextkit.git import Repository, find_repository
@@ -30,7 +30,7 @@ class Checkout:
     def __init__(self, repository: Repository, commit: str, tree: str, room: int = 0) -> None:
         self.held: dict[str, bytes] = {}
         self._room, self._blank = room, ""
-        self.repository = repository.at(commit)
+        self.repository = replace(repository, pinned=commit)
         self.root = os.path.realpath(tempfile.mkdtemp(prefix="contextkit-commit-"))
         self.close = weakref.finalize(self, _remove, self.root, os.getpid())
         self._trees = {self.root: tree}
@@ -110,7 +110,7 @@ class Checkout:
                 continue
             try:
                 if entry.is_link:
-                    target = os.fsdecode(next(objects.read([entry.id])))
+                    target = os.fsdecode(objects.read(entry.id))
                     os.symlink(self.rebased(target), path)
                 elif not entry.is_file:
                     os.mkdir(path)

@@ -161,6 +161,6 @@ class _Tasks:
 
     def _read_titles(self, blob: str) -> dict[str, str]:
         with suppress(ValueError, KeyError, TypeError, RecursionError):
-            tasks = json.loads(next(self._repository.blobs([blob])))["tasks"]
+            tasks = json.loads(self._repository.objects.read(blob))["tasks"]
             return {task["id"]: str(task["title"]) for task in tasks}
         return {}
