@@ -4,29 +4,23 @@ from datetime import UTC, datetime
 
 from contextkit.evidence import Judge
 from contextkit.gate.problems import Inspection
-from contextkit.history.sources import snapshot_of
-from contextkit.loading import Scope
+from contextkit.loading import Scope, load_snapshot
 from contextkit.loading.layout import StrPath
 from contextkit.models.findings import InvalidAuthority
 
 
-def changed_scopes(root: StrPath | None, base: str, *, ref: str | None = None) -> list[str]:
-    """The ids of the scopes that differ from the merge base with ``base``, in the working tree or at ``ref``.
+def changed_scopes(root: StrPath | None, base: str) -> list[str]:
+    """The ids of the scopes that differ from the merge base with ``base``.
 
     A scope differs when an authority or a report file does, or when a reference now reads otherwise.
     """
     from contextkit.gate.base import merge_base
 
-    snapshot = snapshot_of(root, ref)
-    present = Inspection(snapshot, datetime.now(UTC))
-    with merge_base(present, base) as then:
-        earlier = Judge(then.snapshot.layout)
-        same = then.untouched | {
-            pair.new.id
-            for pair in then.pairs(snapshot)
-            if pair.old and pair.new and _substance(earlier, pair.old) == _substance(present.judge, pair.new)
-        }
-    return [scope.id for scope in snapshot.scopes if scope.id not in same]
+    present = Inspection(load_snapshot(root), datetime.now(UTC))
+    with merge_base(present, base) as branch:
+        then, now = branch.past.judge, present.judge
+        same = {new.id for old, new in branch.kept if _substance(then, old) == _substance(now, new)}
+    return [scope.id for scope in present.scopes if scope.id not in same and scope.id not in branch.untouched]
 
 
 def _substance(judge: Judge, scope: Scope) -> object:

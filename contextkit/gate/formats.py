@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from contextkit.gate.checks import Check, GateResult
 from contextkit.gate.problems import Problem
@@ -23,19 +25,11 @@ def verdict(result: GateResult) -> str:
     return f"Failed {failed:,} of {made}{since}." if failed else f"Passed all {made}{since}."
 
 
-def waiver_words(problem: Problem) -> str:
-    """Who accepted a problem, for how long and why, if anyone has."""
-    if (waiver := problem.waiver) is None:
-        return ""
-    return f"(waived by {waiver.actor}{f' until {waiver.until}' if waiver.until else ''}: {waiver.reason})"
-
-
 def as_text(result: GateResult) -> str:
     """What the branch did, what is only worth knowing, each failure with its remedy, and then the count."""
     lines = [result.comparison.summary] if result.comparison else []
-    lines += [f"waived: {problem} {waiver_words(problem)}" for problem in result.waived]
     shown = _some_of_each_rule(result.warnings)
-    lines += [f"warning: {problem}" for problem in shown]
+    lines += _notes(result.waived, shown)
     if hidden := len(result.warnings) - len(shown):
         lines.append(f"and {plural(hidden, 'more warning')}, which --json lists")
     for check in result.checks:
@@ -57,7 +51,7 @@ def as_json(result: GateResult) -> dict[str, object]:
     return {
         "passed": result.passed,
         "checks": checks,
-        "problems": [_plain(problem) for check in result.checks for problem in check.problems],
+        "problems": list(map(_plain, result.problems)),
         "waived": list(map(_plain, result.waived)),
         "warnings": list(map(_plain, result.warnings)),
         "base": base
@@ -93,11 +87,7 @@ def as_junit(result: GateResult) -> str:
             ElementTree.SubElement(case, "failure", message=message).text = "\n".join(_failure_lines(check))
         elif check.skipped:
             ElementTree.SubElement(case, "skipped", message=check.skipped)
-    notes = [
-        *(f"waived: {p} {waiver_words(p)}" for p in result.waived),
-        *(f"warning: {p}" for p in result.warnings),
-    ]
-    if notes:
+    if notes := _notes(result.waived, result.warnings):
         ElementTree.SubElement(suite, "system-out").text = "\n".join(notes)
     ElementTree.indent(top)
     xml = ElementTree.tostring(top, encoding="unicode")
@@ -106,25 +96,25 @@ def as_junit(result: GateResult) -> str:
 
 def as_annotations(result: GateResult) -> Iterator[str]:
     """GitHub Actions' workflow commands, which mark each problem at its file and line."""
-    failures = [problem for check in result.checks for problem in check.problems]
-    for level, problems in (("error", failures), ("warning", result.warnings), ("notice", result.waived)):
+    levels = {"error": result.problems, "warning": result.warnings, "notice": result.waived}
+    for level, problems in levels.items():
         for problem in problems[:_MOST_ANNOTATIONS]:
-            file = problem.path and result.prefix + problem.path
-            known = {
-                "file": file,
-                "line": file and (problem.line or 1),
-                "title": f"contextkit: {problem.rule}",
-            }
-            facts = ",".join(f"{key}={_encoded(str(value), ':,')}" for key, value in known.items() if value)
-            message = "\n".join(filter(None, (str(problem), waiver_words(problem) or problem.remedy)))
-            yield f"::{level} {facts}::{_encoded(truncate(message, 4000))}"
+            file = problem.path and _encoded(result.prefix + problem.path, ":,")
+            place = f"file={file},line={problem.line or 1}," if file else ""
+            title = _encoded(f"contextkit: {problem.rule}", ":,")
+            message = "\n".join(filter(None, (str(problem), problem.acceptance or problem.remedy)))
+            yield f"::{level} {place}title={title}::{_encoded(truncate(message, 4000))}"
+
+
+def _notes(waived: Sequence[Problem], warnings: Sequence[Problem]) -> list[str]:
+    return [*(f"waived: {p} {p.acceptance}" for p in waived), *(f"warning: {p}" for p in warnings)]
 
 
 def _failure_lines(check: Check) -> Iterator[str]:
-    for problem, following in zip(check.problems, (*check.problems[1:], None), strict=True):
-        yield f"- {problem}"
-        if problem.remedy and not (following and following.remedy == problem.remedy):
-            yield f"  {problem.remedy}"
+    for remedy, problems in groupby(check.problems, attrgetter("remedy")):
+        yield from (f"- {problem}" for problem in problems)
+        if remedy:
+            yield f"  {remedy}"
 
 
 def _some_of_each_rule(warnings: Sequence[Problem]) -> list[Problem]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from contextkit.gate.checks import GateResult
-from contextkit.gate.formats import NOT_XML, verdict, waiver_words
+from contextkit.gate.formats import NOT_XML, verdict
 from contextkit.gate.problems import Problem
 from contextkit.quoting import markdown_code, markdown_text
 from contextkit.text import plural, truncate
@@ -51,7 +51,7 @@ def _lines(result: GateResult) -> Iterator[str]:
 
 def _item(problem: Problem) -> str:
     place = f"**{_text(problem.place)}** " if problem.place else ""
-    return f"- {place}({problem.rule}) {_text(problem.detail)} {_text(waiver_words(problem))}".rstrip()
+    return f"- {place}({problem.rule}) {_text(problem.detail)} {_text(problem.acceptance)}".rstrip()
 
 
 def _text(text: str) -> str:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from contextkit.evidence.closeout import GRADE_REASONS, Obstacle
 from contextkit.evidence.findings import idle_waivers, unseen
 from contextkit.loading import Scope, Snapshot
 from contextkit.loading.leftovers import left_behind
-from contextkit.models.findings import Finding
+from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.projections.drift import Drift, scope_drift
 from contextkit.projections.indexes import index_drift
 
@@ -21,16 +22,18 @@ if TYPE_CHECKING:
 
 AUTHORITIES = "authorities"
 PROJECTIONS = "projections"
+HISTORY = "history"
 EDITED = "edited-projection"
 _STATE_KEYS = {"blockers": "blockers", "missing-report": "lastReportRef"}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Problem:
     """One thing that the gate has to say, whether it fails, is old, is waived or only warns."""
 
     rule: str
     detail: str
+    _: KW_ONLY
     check: str = ""
     """The name of the check that it fails."""
     scope: str | None = None
@@ -53,6 +56,11 @@ class Problem:
     def place(self) -> str:
         """The scope and the task."""
         return " ".join(filter(None, (self.scope, self.task)))
+
+    @property
+    def acceptance(self) -> str:
+        """Who accepted it, for how long and why, if anyone has."""
+        return f"({self.waiver})" if self.waiver else ""
 
     @property
     def remedy(self) -> str:
@@ -78,6 +86,15 @@ class Inspection:
         """The scopes that are asked about."""
         return [scope for scope in self.snapshot.scopes if self.named is None or scope.id in self.named]
 
+    @cached_property
+    def unreadable(self) -> dict[str, int]:
+        """A hash of what each unreadable file holds, where it can be opened."""
+        layout, hashes = self.snapshot.layout, {}
+        for path in self.snapshot.unreadable:
+            with suppress(InvalidAuthority):
+                hashes[path] = hash(layout.read_text(layout.root / path, strict=False))
+        return hashes
+
     def must_close(self, scope: Scope) -> bool:
         """Whether every closeout reason fails a scope, and not only its done tasks' evidence."""
         return scope.status == "done" or (self.named is not None and scope.status != "cancelled")
@@ -86,6 +103,7 @@ class Inspection:
         """The name of a scope's own check."""
         return f"closeout of {scope.id}" if self.must_close(scope) else f"evidence in {scope.id}"
 
+    @cached_property
     def problems(self) -> list[Problem]:
         """All that would fail, with what is waived. Authorities are checked in the whole project."""
         snapshot, judge = self.snapshot, self.judge
@@ -99,12 +117,17 @@ class Inspection:
             *(problem for scope in self.scopes for problem in self._of_scope(scope)),
         ]
 
+    @property
+    def failures(self) -> list[Problem]:
+        """The problems that are not waived."""
+        return [problem for problem in self.problems if not problem.waiver]
+
     def warnings(self) -> list[Problem]:
         """Waivers that do nothing, evidence that another checkout will lack, and files left behind."""
         idle = [found for scope in self.scopes for found in idle_waivers(self.judge, scope, self.now)]
         found = (*idle, *unseen(self.judge, self.scopes))
         return [
-            *(Problem(rule=f.code, scope=f.scope, detail=f.message, path=f.path) for f in found),
+            *(Problem(f.code, f.message, scope=f.scope, path=f.path) for f in found),
             *(problem for problem in self._leftovers if not problem.check),
         ]
 

@@ -4,194 +4,157 @@ import json
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from contextkit.gate.pairing import ScopePair, id_blind
-from contextkit.gate.problems import Inspection, Problem
-from contextkit.loading import Scope, Snapshot
+from pydantic import BaseModel
+from pydantic.alias_generators import to_camel
+
+from contextkit.gate.pairing import Branch, ScopePair, TaskPair
+from contextkit.gate.problems import HISTORY, Problem
+from contextkit.loading import Scope
 from contextkit.loading.preferences import STORE
-from contextkit.models.tasks import Event, Task
+from contextkit.models.tasks import Event
 
-if TYPE_CHECKING:
-    from contextkit.models.records import Amendment, Signoff
-
-HISTORY = "history"
 _STATE = "workflow-state.json"
 _GENERATED_ID = re.compile(r":r[0-9]+$")
-_EVENT_FIELDS = {
-    "from_status": "from",
-    "to_status": "to",
-    "actor": "actor",
-    "at": "at",
-    "note": "note",
-    "evidence_refs": "evidenceRefs",
-    "report_refs": "reportRefs",
-}
+_EVENT_FIELDS = ("from_status", "to_status", "actor", "at", "note", "evidence_refs", "report_refs")
 _INSTEAD = {
-    "scope-deleted": "and cancel what is not wanted",
-    "task-deleted": "and cancel the task if it is not wanted",
-    "task-changed": "and add a new task if one is needed",
-    "event-removed": "and take a step back by moving or rejecting the task",
-    "event-changed": "and mend evidence with `contextkit task evidence`",
-    "status-without-event": "and use `contextkit task move`",
-    "status-without-revision": "and use a `contextkit workflow` command",
-    "revision-lowered": "and merge with `contextkit resolve`",
-    "record-altered": "and add a new record instead",
+    "scope-deleted": "cancel what is not wanted",
+    "task-deleted": "cancel the task if it is not wanted",
+    "task-changed": "add a new task if one is needed",
+    "event-removed": "take a step back by moving or rejecting the task",
+    "event-changed": "mend evidence with `contextkit task evidence`",
+    "status-without-event": "use `contextkit task move`",
+    "status-without-revision": "use a `contextkit workflow` command",
+    "revision-lowered": "merge with `contextkit resolve`",
+    "record-altered": "add a new record instead",
 }
 
 
-class HistoryAudit:
-    """Compares the base with the present. ``commit`` is the base's, from which a file can be restored."""
+def rewrites(branch: Branch) -> Iterator[Problem]:
+    """Every rewrite, in the whole project."""
+    for pair in branch.pairs:
+        old, new = pair.old, pair.new
+        if new:
+            for found in _of_scope(branch, pair, new):
+                file = found.path or new.store_file
+                paths = f"{(old or new).path}/{file}", f"{new.path}/{file}"
+                yield _with_remedy(branch, replace(found, scope=new.id), *paths)
+        elif old and not any(found.code == "legacy-layout" for found in old.findings):
+            gone = Problem("scope-deleted", f"{old.path} is gone", scope=old.id)
+            yield _with_remedy(branch, gone, old.path, old.path)
+    yield from _of_preferences(branch)
 
-    def __init__(self, old: Inspection, new: Inspection, pairs: Sequence[ScopePair], commit: str) -> None:
-        self._old, self._new, self._pairs, self._commit = old, new, pairs, commit
-        self._blind = id_blind(pairs)
-        self._old_paths = {pair.new.path: pair.old.path for pair in pairs if pair.old and pair.new}
 
-    def find(self) -> Iterator[Problem]:
-        """Every rewrite, in the whole project."""
-        for pair in self._pairs:
-            old, new = pair.old, pair.new
-            if old and new:
-                yield from self._of_state(old, new)
-                yield from self._of_records(pair, old, new)
-            elif old and not any(found.code == "legacy-layout" for found in old.findings):
-                yield self._problem("scope-deleted", old, None, f"{old.path} is gone")
-            if new and pair.is_comparable and not pair.is_untouched:
-                yield from self._of_store(pair, new)
-        yield from self._of_preferences(self._old.snapshot, self._new.snapshot)
+def _with_remedy(branch: Branch, problem: Problem, earlier: str, path: str, instead: str = "") -> Problem:
+    """``earlier`` is the path that the file had at the base, from which it can be restored."""
+    commit, instead = branch.commit[:12], instead or _INSTEAD[problem.rule]
+    if problem.rule in ("scope-deleted", "record-altered") and earlier == path:
+        advice, words = f"Restore it, and {instead}", ["restore", f"--source={commit}", "--", path]
+    else:
+        advice = f"Undo this change, and {instead}. This shows it"
+        words = ["diff", "--find-renames", commit, "--", *dict.fromkeys([earlier, path])]
+    git = "git --literal-pathspecs" if re.search(r"[*?\[]", path) else "git"
+    return replace(problem, check=HISTORY, path=path, advice=advice, command=f"{git} {shlex.join(words)}")
 
-    def _of_state(self, old: Scope, new: Scope) -> Iterator[Problem]:
-        if not (old.state and new.state):
-            return
-        if new.state.revision < old.state.revision:
-            detail = f"the workflow's revision went back from {old.state.revision} to {new.state.revision}"
-            yield self._problem("revision-lowered", new, _STATE, detail, key="revision")
-        elif new.state.revision == old.state.revision and new.status != old.status:
-            detail = f"the workflow went from {old.status} to {new.status} with no new revision"
-            yield self._problem("status-without-revision", new, _STATE, detail, key="status")
 
-    def _of_store(self, pair: ScopePair, scope: Scope) -> Iterator[Problem]:
-        file, earlier = scope.store_file, pair.old.store if pair.old else None
-        if earlier and scope.store and scope.store.revision < earlier.revision:
-            detail = f"the task store's revision went back from {earlier.revision} to {scope.store.revision}"
-            yield self._problem("revision-lowered", scope, file, detail, key="revision")
-        event_ids = {event.id for event in scope.events}
-        for old, new in pair.tasks:
-            before = pair.histories[0][old.id] if old else []
-            if new is None:
-                if old:
-                    detail = f"the task {old.title!r} is gone"
-                    yield self._problem("task-deleted", scope, file, detail, task=old.id, key="tasks")
-            elif fault := self._of_task(old, new, before, pair.histories[1][new.id], event_ids):
-                yield self._problem(fault[0], scope, file, fault[1], task=new.id)
+def _lowered(whose: str, old: int, new: int, file: str | None = None) -> Problem:
+    detail = f"the {whose} revision went back from {old} to {new}"
+    return Problem("revision-lowered", detail, path=file, key="revision")
 
-    def _of_task(
-        self, old: Task | None, new: Task, before: list[Event], after: list[Event], event_ids: set[str]
-    ) -> tuple[str, str] | None:
-        for position, event in enumerate(before):
-            changed = self._differences(event, after[position], event_ids) if position < len(after) else None
-            name = f"its move from {event.from_status} to {event.to_status} ({event.id})"
-            if changed is None or (changed and len(after) < len(before)):
-                return "event-removed", f"{name} is gone"
-            if changed:
-                return "event-changed", f"{name} has another {', '.join(changed)}"
-        if old and old.created_at != new.created_at:
-            return "task-changed", "it has another createdAt"
-        # A task can be added in any status, so a new one starts where its first event does.
-        status = old.status if old else after[0].from_status if after else new.status
-        for start, end in (*((e.from_status, e.to_status) for e in after[len(before) :]), (new.status,) * 2):
-            if start != status:
-                return "status-without-event", f"it went from {status} to {start} with no event"
-            status = end
-        return None
 
-    def _differences(self, old: Event, new: Event, event_ids: set[str]) -> list[str]:
-        """A merge may renumber a revision or a generated id, and rename one of two events with one id."""
-        names = [
-            key
-            for field, key in _EVENT_FIELDS.items()
-            if self._differ(getattr(old, field), getattr(new, field))
-        ]
-        keeps_id = old.id in event_ids or _GENERATED_ID.search(old.id) or not self._differ(old.id, new.id)
-        return names if keeps_id else [*names, "id"]
+def _of_scope(branch: Branch, pair: ScopePair, new: Scope) -> Iterator[Problem]:
+    """Each has its path from the scope's folder, or none if it lies in the task store."""
+    if old := pair.old:
+        if old.state and new.state:
+            if new.state.revision < old.state.revision:
+                yield _lowered("workflow's", old.state.revision, new.state.revision, _STATE)
+            elif new.state.revision == old.state.revision and new.status != old.status:
+                detail = f"the workflow went from {old.status} to {new.status} with no new revision"
+                yield Problem("status-without-revision", detail, path=_STATE, key="status")
+        yield from _of_records(branch, pair, old, new)
+        if old.store and new.store and new.store.revision < old.store.revision:
+            yield _lowered("task store's", old.store.revision, new.store.revision)
+    event_ids = {event.id for event in new.events}
+    yield from filter(None, (_of_task(branch, task, event_ids) for task in pair.changed_tasks))
 
-    def _differ(self, old: object, new: object) -> bool:
-        return old != new and self._blind(repr(old)) != self._blind(repr(new))
 
-    def _of_records(self, pair: ScopePair, old: Scope, new: Scope) -> Iterator[Problem]:
-        kept = {self._essence(record, lambda task: task) for _, record in _lasting_records(self._new, new)}
-        # An amendment that a cut-off write left behind is no history, and may be deleted.
-        idle = set(self._old.judge.unapplied(old))
-        for path, record in _lasting_records(self._old, old):
-            if path in idle:
-                continue
-            name = path.removeprefix(f"{old.path}/")
-            if self._essence(record, lambda task: pair.task_ids.get(task, task)) not in kept:
-                what = "was changed" if self._new.judge.report_file(new, name) else "is gone"
-                yield self._problem("record-altered", new, name, f"{name} {what}")
-
-    def _essence(self, record: "Amendment | Signoff", present_id: Callable[[str], str]) -> str:
-        """A record less what a merge renumbers."""
-        content = record.model_dump(mode="json")
-        content.pop("revision", None)
-        for part in (content, *content.get("predicate", {}).get("waivers", ())):
-            if part.get("task_id"):
-                part["task_id"] = present_id(part["task_id"])
-        return self._blind(json.dumps(content, sort_keys=True))
-
-    def _of_preferences(self, old: Snapshot, new: Snapshot) -> Iterator[Problem]:
-        before, after = old.preferences.store, new.preferences.store
-        path = new.layout.show(new.layout.preferences / STORE)
-        if before is None or path in new.unreadable:
-            return
-        revision = after.revision if after else 0
-        audits = [
-            Counter(event.model_dump_json(exclude={"revision"}) for event in (store.audit if store else ()))
-            for store in (before, after)
-        ]
-        if revision < before.revision:
-            detail = f"the preferences' revision went back from {before.revision} to {revision}"
-            yield self._problem("revision-lowered", None, path, detail, key="revision")
-        elif audits[0] - audits[1]:
-            detail = "an event of the preferences' audit was changed or removed"
-            instead = "and use `contextkit prefs`"
-            yield self._problem("event-changed", None, path, detail, key="audit", instead=instead)
-
-    def _problem(
-        self,
-        rule: str,
-        scope: Scope | None,
-        file: str | None,
-        detail: str,
-        *,
-        task: str | None = None,
-        key: str | None = None,
-        instead: str | None = None,
-    ) -> Problem:
-        path = "/".join(filter(None, (scope.path if scope else None, file)))
-        earlier = path.replace(scope.path, self._old_paths.get(scope.path, scope.path), 1) if scope else path
-        commit, instead = self._commit[:12], instead or _INSTEAD[rule]
-        if rule in ("scope-deleted", "record-altered") and earlier == path:
-            advice, words = f"Restore it, {instead}", ["restore", f"--source={commit}", "--", path]
-        else:
-            advice = f"Undo this change, {instead}. This shows it"
-            words = ["diff", "--find-renames", commit, "--", *dict.fromkeys([earlier, path])]
-        return Problem(
-            rule=rule,
-            check=HISTORY,
-            scope=scope.id if scope else None,
-            task=task,
-            detail=detail,
-            advice=advice,
-            command=shlex.join(["git", *["--literal-pathspecs"] * bool(re.search(r"[*?\[]", path)), *words]),
-            path=path,
-            key=key,
+def _of_task(branch: Branch, pair: TaskPair, event_ids: set[str]) -> Problem | None:
+    old, new, before, after = pair
+    if new is None:
+        return (
+            Problem("task-deleted", f"the task {old.title!r} is gone", task=old.id, key="tasks")
+            if old
+            else None
         )
+    for position, event in enumerate(before):
+        changed = _differences(branch, event, after[position], event_ids) if position < len(after) else None
+        name = f"its move from {event.from_status} to {event.to_status} ({event.id})"
+        if changed is None or (changed and len(after) < len(before)):
+            return Problem("event-removed", f"{name} is gone", task=new.id)
+        if changed:
+            return Problem("event-changed", f"{name} has another {', '.join(changed)}", task=new.id)
+    if old and old.created_at != new.created_at:
+        return Problem("task-changed", "it has another createdAt", task=new.id)
+    # A task can be added in any status, so a new one starts where its first event does.
+    status = old.status if old else after[0].from_status if after else new.status
+    for start, end in (*((e.from_status, e.to_status) for e in after[len(before) :]), (new.status,) * 2):
+        if start != status:
+            detail = f"it went from {status} to {start} with no event"
+            return Problem("status-without-event", detail, task=new.id)
+        status = end
+    return None
 
 
-def _lasting_records(side: Inspection, scope: Scope) -> "list[tuple[str, Amendment | Signoff]]":
-    """The records that may never change, with their paths. A waiver may be withdrawn."""
-    records = side.judge.records(scope)
-    return [*records.amendments, *records.signoffs]
+def _differences(branch: Branch, old: Event, new: Event, event_ids: set[str]) -> list[str]:
+    """A merge may renumber a revision or a generated id, and rename one of two events with one id."""
+
+    def differs(field: str) -> bool:
+        before, after = getattr(old, field), getattr(new, field)
+        return before != after and branch.blind(repr(before)) != branch.blind(repr(after))
+
+    fields = _EVENT_FIELDS if old.id in event_ids or _GENERATED_ID.search(old.id) else (*_EVENT_FIELDS, "id")
+    return [to_camel(field.removesuffix("_status")) for field in fields if differs(field)]
+
+
+def _of_records(branch: Branch, pair: ScopePair, old: Scope, new: Scope) -> Iterator[Problem]:
+    """Amendments and sign-offs may never change. A waiver may be withdrawn."""
+    before, after = branch.past.judge.records(old), branch.present.judge.records(new)
+    kept = {_essence(branch, record, {}) for _, record in after.amendments + after.signoffs}
+    # An amendment that a cut-off write left behind is no history, and may be deleted.
+    idle = set(branch.past.judge.unapplied(old))
+    for path, record in before.amendments + before.signoffs:
+        if path not in idle and _essence(branch, record, pair.task_ids) not in kept:
+            name = path.removeprefix(f"{old.path}/")
+            what = "was changed" if branch.present.judge.report_file(new, name) else "is gone"
+            yield Problem("record-altered", f"{name} {what}", path=name)
+
+
+def _essence(branch: Branch, record: BaseModel, present_ids: Mapping[str, str]) -> str:
+    """A record less what a merge renumbers."""
+    content = record.model_dump(mode="json", exclude={"revision"})
+    for part in (content, *content.get("predicate", {}).get("waivers", ())):
+        if task := part.get("task_id"):
+            part["task_id"] = present_ids.get(task, task)
+    return branch.blind(json.dumps(content, sort_keys=True))
+
+
+def _of_preferences(branch: Branch) -> Iterator[Problem]:
+    present = branch.present.snapshot
+    before, after = branch.base.preferences.store, present.preferences.store
+    path = present.layout.show(present.layout.preferences / STORE)
+    if before is None or path in present.unreadable:
+        return
+    revision = after.revision if after else 0
+    earlier, audit = (
+        Counter(event.model_dump_json(exclude={"revision"}) for event in (store.audit if store else ()))
+        for store in (before, after)
+    )
+    if revision < before.revision:
+        yield _with_remedy(branch, _lowered("preferences'", before.revision, revision), path, path)
+    elif earlier - audit:
+        found = Problem(
+            "event-changed", "an event of the preferences' audit was changed or removed", key="audit"
+        )
+        yield _with_remedy(branch, found, path, path, instead="use `contextkit prefs`")

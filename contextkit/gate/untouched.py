@@ -19,20 +19,18 @@ from contextkit.loading.leftovers import left_behind
 _REGISTRY = f"{MEMORY}/work-context-registry.json"
 
 
-def with_the_same_files(present: Inspection, repository: Repository, commit: str) -> list[Scope]:
-    """The valid scopes whose folders are as ``commit`` has them."""
-    snapshot, head = present.snapshot, repository.head()
+def with_the_same_files(present: Inspection, repository: Repository, commit: str, head: str) -> list[Scope]:
+    """The valid scopes whose folders are as ``commit`` has them, both in ``head`` and on disk."""
+    snapshot = present.snapshot
     errors = [found for found in snapshot.findings if found.severity == "error"]
     committed = [
         scope
         for scope in snapshot.scopes
-        if head
-        and (folder := repository.entry(commit, scope.path))
-        and folder == repository.entry(head, scope.path)
+        if (folder := repository.entry(commit, scope.path)) and folder == repository.entry(head, scope.path)
     ]
     stored = repository.files(commit, MEMORY) if committed else {}
     if (
-        not (stored and head)
+        not stored
         or _REGISTRY in stored
         or any(entry.is_link for entry in stored.values())
         or any(repository.entry(side, MARKER) for side in (commit, head))
@@ -45,9 +43,8 @@ def with_the_same_files(present: Inspection, repository: Repository, commit: str
     return [
         scope
         for scope in committed
-        if not (
-            scope.path in in_doubt or present.judge.records(scope).problems or present.since_signoff(scope)
-        )
+        if scope.path not in in_doubt
+        and not (present.judge.records(scope).problems or present.since_signoff(scope))
     ]
 
 

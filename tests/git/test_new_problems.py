@@ -89,7 +89,7 @@ def test_a_problem_stays_old_when_its_package_moves_and_its_wording_changes(bran
     shutil.move(board.parent, board.parents[1] / "done")
     put(find(branch.root, "WF-0001-*"), "reports/cards.md", "Verdict: FAIL")
     result = branch.check()
-    assert result.passed and result.comparison.old_count == 3
+    assert result.passed and result.comparison.summary.endswith("; 3 old problems unchanged.")
 
 
 def test_another_edited_projection_is_new(branch):
