@@ -8,10 +8,10 @@ from typing import Any
 from contextkit.errors import UsageError
 from contextkit.loading import Scope, Snapshot, load_snapshot
 from contextkit.loading.decisions import read_decisions
-from contextkit.loading.discovery import find_places, owner_folders
+from contextkit.loading.discovery import find_places
 from contextkit.loading.governance import Governance
 from contextkit.loading.layout import StrPath
-from contextkit.loading.owners import read_owners
+from contextkit.loading.owners import folders_of, read_owners
 from contextkit.loading.parsing import parse_json
 from contextkit.loading.preferences import GUIDANCE, read_preferences
 from contextkit.loading.reader import Filed, Reader
@@ -19,7 +19,6 @@ from contextkit.loading.scopes import read_scope
 from contextkit.models.base import CLOSED
 from contextkit.models.decisions import Decision, Standing
 from contextkit.models.findings import Finding, InvalidAuthority
-from contextkit.models.ids import owner_id
 from contextkit.models.owners import Business, Operation
 from contextkit.models.tasks import MIGRATED_REPORTS
 from contextkit.projections.drift import scope_drift
@@ -211,7 +210,7 @@ def _owners(reader: Reader, snapshot: Snapshot) -> list[Filed[Business] | Filed[
     """The owner, and then the business that it is confirmed for."""
     owners: list[Filed[Business] | Filed[Operation]] = [*snapshot.operations[:1], *snapshot.businesses[:1]]
     if snapshot.operations and (linked := snapshot.operations[0].record.confirmed_business):
-        folders = [entry for entry in owner_folders(Reader(reader.layout)) if owner_id(entry.name) == linked]
+        folders = folders_of(reader.layout, linked)
         owners += read_owners(reader, folders)[0][:1]
         if not folders:
             message = f"is confirmed for the unknown business {linked}"
@@ -261,11 +260,9 @@ def _decision_json(filed: Filed[Decision], standing: Standing) -> Json:
 
 def _dependencies(reader: Reader, ids: Sequence[str]) -> list[Json]:
     """The workflows that this one waits for."""
-    listing = Reader(reader.layout)
-    owners = owner_folders(listing) if ids else []
-    found = []
+    listing, found = Reader(reader.layout), []
     for wanted in ids:
-        named = [p for p in find_places(listing, owners, wanted) if p.name.startswith(f"{wanted}-")]
+        named = [p for p in find_places(listing, wanted) if p.name.startswith(f"{wanted}-")]
         for place in named:
             reader.layout.prepare(os.path.join(place.folder, "pipeline"))
         scopes = [read_scope(reader.layout, place) for place in named]

@@ -42,7 +42,6 @@ def _check_overlaps(reader: Reader, claims: list[Filed[Claim]]) -> None:
         for end in range(1, len(steps) + 1):
             other = holders.get("/".join(steps[:end]), filed)
             if other is not filed:
-                reader.warn(
-                    "claim-overlap", filed.path, f"{path} is also claimed by {other.record.session_id}"
-                )
+                message = f"{path} is also claimed by {other.record.session_id}"
+                reader.warn("claim-overlap", filed.path, message)
                 break

@@ -1,7 +1,7 @@
 """Finds the folders that hold task stores, even while a writer is moving one."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from contextkit.loading.reader import Reader
@@ -26,28 +26,17 @@ class Place:
 
     def moved(self) -> "Place":
         """This package in its other root."""
-        return Place(
-            self.kind, self.name, self.twin or self.folder, self.owner, self.folder, not self.in_done
-        )
+        return replace(self, folder=self.twin or self.folder, twin=self.folder, in_done=not self.in_done)
 
 
-def owner_folders(reader: Reader) -> list[os.DirEntry[str]]:
-    """Every folder under ``business/`` and ``operations/``."""
-    return [
-        entry for area in ("business", "operations") for entry in reader.folders(reader.layout.memory / area)
-    ]
-
-
-def find_places(reader: Reader, owners: list[os.DirEntry[str]], named: str = "") -> list[Place]:
+def find_places(reader: Reader, named: str = "") -> list[Place]:
     """All packages, active and done, and all batches, with ``named`` in their names. No file is opened."""
-    memory = reader.layout.memory
+    memory, owners = reader.layout.memory, reader.owner_folders
     places = _packages(reader, str(memory / "workflows"), str(memory / "workflows" / "done"), None, named)
     for entry in owners:
-        owner = owner_id(entry.name)
-        places += _packages(
-            reader, os.path.join(entry, "workflows"), os.path.join(entry, "done"), owner, named
-        )
-        if named in entry.name and os.path.lexists(batch := os.path.join(entry, "batch")):
+        owner, home = owner_id(entry.name), entry.path + os.sep
+        places += _packages(reader, f"{home}workflows", f"{home}done", owner, named)
+        if named in entry.name and os.path.lexists(batch := f"{home}batch"):
             places.append(Place("batch", entry.name, batch, owner))
     places += [Place("batch", entry.name, entry.path) for entry in reader.folders(memory / "batches", named)]
     return places

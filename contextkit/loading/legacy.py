@@ -18,7 +18,7 @@ def is_legacy_package(name: str, entries: set[str]) -> bool:
     return is_numbered and "index.md" in entries and not entries & {"pipeline", "context-manifest.json"}
 
 
-def check_legacy(reader: Reader, owners: list[os.DirEntry[str]]) -> None:
+def check_legacy(reader: Reader) -> None:
     """Report card lanes and owner task lists, unless the marker says that they were migrated."""
     layout = reader.layout
     if os.path.lexists(layout.root / MARKER):
@@ -27,6 +27,6 @@ def check_legacy(reader: Reader, owners: list[os.DirEntry[str]]) -> None:
         folder = layout.root / "contextkit" / "pipeline" / lane
         if any(e.name.endswith(".md") and e.name != "README.md" for e in reader.entries(folder)):
             reader.give_up("legacy-layout", layout.show(folder), MIGRATE_FIRST)
-    for owner in owners:
+    for owner in reader.owner_folders:
         if os.path.lexists(task_list := os.path.join(owner, "tasks.json")):
             reader.give_up("legacy-layout", layout.show(task_list), MIGRATE_FIRST)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from contextkit.errors import UsageError
-from contextkit.loading.discovery import Place, find_places, owner_folders
+from contextkit.loading.discovery import Place, find_places
 from contextkit.loading.layout import Layout, StrPath
 from contextkit.loading.reader import Reader
 from contextkit.loading.scopes import Scope, read_scope, read_scopes
@@ -23,10 +23,9 @@ class AmbiguousScope(UsageError):
 def find_scope(layout: Layout, reference: StrPath) -> Scope:
     """Read the one scope that ``reference`` names, and no other as long as folders bear their ids."""
     reader, text = Reader(layout), os.fspath(reference)
-    owners = owner_folders(reader)
     with suppress(UnknownScope):
-        return pick_scope(layout, _read_all(layout, find_places(reader, owners, text)), text)
-    places, folders = find_places(reader, owners), _folders_named(layout, text)
+        return pick_scope(layout, _read_all(layout, find_places(reader, text)), text)
+    places, folders = find_places(reader), _folders_named(layout, text)
     with suppress(UnknownScope):
         return pick_scope(layout, _read_all(layout, [p for p in places if _is_at(p, folders)]), text)
     try:

@@ -7,7 +7,7 @@ from contextkit.loading.reader import Filed, Reader
 from contextkit.loading.scopes import Scope
 from contextkit.models.decisions import Decision
 from contextkit.models.findings import Finding
-from contextkit.models.ids import OWNER_KINDS, owner_kind
+from contextkit.models.ids import OWNER_KINDS, cited_decisions, owner_kind
 from contextkit.models.owners import Business, Operation, Owner
 from contextkit.text import name_some
 
@@ -17,9 +17,7 @@ def check_owners_exist(reader: Reader, scopes: Iterable[Scope], owner_ids: set[s
     for scope in scopes:
         if scope.definition and scope.owner and scope.owner not in owner_ids:
             path, message = f"{scope.path}/workflow.json", f"names the unknown owner {scope.owner}"
-            reader.findings.append(
-                Finding("error", "unknown-owner", path, message, None, "owner.id", scope.id)
-            )
+            reader.findings += [Finding("error", "unknown-owner", path, message, None, "owner.id", scope.id)]
 
 
 def check_workflow_dependencies(reader: Reader, scopes: Sequence[Scope]) -> None:
@@ -49,41 +47,32 @@ def check_links(
     """Operations name businesses that exist, owners cite decisions that exist, and the reverse."""
     decision_ids = {filed.record.id for filed in decisions}
     business_ids = {found for found in owner_ids if owner_kind(found) == "business"}
-    for business in businesses:
-        _check_citations(reader, f"{business.path}/business.json", business.record, decision_ids)
-    for operation in operations:
-        path = f"{operation.path}/operation.json"
-        _check_citations(reader, path, operation.record, decision_ids)
-        _check_business_link(reader, path, operation.record, business_ids)
-    for decision in decisions:
-        context = decision.record.front_matter.primary_context if decision.record.front_matter else None
+    for folder, business in businesses:
+        _check_citations(reader, f"{folder}/business.json", business, decision_ids)
+    for folder, operation in operations:
+        _check_citations(reader, f"{folder}/operation.json", operation, decision_ids)
+        _check_business_link(reader, f"{folder}/operation.json", operation, business_ids)
+    for path, decision in decisions:
+        context = decision.front_matter.primary_context if decision.front_matter else None
         if not context or context.type not in OWNER_KINDS.values():
             continue
         if context.id not in owner_ids or owner_kind(context.id) != context.type:
-            reader.warn(
-                "unknown-owner", decision.path, f"names no {context.type}: {context.id}", "primaryContext.id"
-            )
+            reader.warn("unknown-owner", path, f"names no {context.type}: {context.id}", "primaryContext.id")
 
 
 def _check_citations(reader: Reader, path: str, owner: Owner, decision_ids: set[str]) -> None:
-    governing = owner.decisions.governing if isinstance(owner.decisions.governing, list) else []
-    cited = {
-        entry
-        for entry in (*owner.decision_ids, owner.decisions.primary, *governing)
-        if isinstance(entry, str)
-    }
+    cited = {*owner.decision_ids, *cited_decisions(dict(owner.decisions))}
     if unknown := sorted(cited - decision_ids):
         reader.warn("unknown-decision", path, f"cites a decision that was not found: {name_some(unknown)}")
 
 
-def _check_business_link(reader: Reader, path: str, operation: Operation, business_ids: set[str]) -> None:
+def _check_business_link(reader: Reader, path: str, operation: Operation, known: set[str]) -> None:
     link = operation.business
-    if link.status == "confirmed" and operation.confirmed_business not in business_ids:
+    if link.status == "confirmed" and operation.confirmed_business not in known:
         message = f"is confirmed for the unknown business {operation.confirmed_business}"
         reader.error("unknown-owner", path, message, "business.id")
     elif link.status == "confirmed" and link.id and link.confirmed and link.id != link.confirmed:
         reader.warn("business-link", path, f"names both {link.id} and {link.confirmed}", "business")
-    elif link.status == "suggested" and link.suggested not in business_ids:
-        reader.warn(
-            "business-link", path, f"suggests the unknown business {link.suggested}", "business.suggested"
-        )
+    elif link.status == "suggested" and link.suggested not in known:
+        message = f"suggests the unknown business {link.suggested}"
+        reader.warn("business-link", path, message, "business.suggested")

@@ -1,8 +1,11 @@
 """Reads files and keeps the findings, so that the caller can go on past a bad one."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
 
 from contextkit.loading.layout import Layout, StrPath
@@ -12,6 +15,7 @@ from contextkit.models.ids import canonical_id
 from contextkit.quoting import command_line
 
 T = TypeVar("T")
+_BY_NAME = attrgetter("name")
 
 
 class Filed(NamedTuple, Generic[T]):
@@ -46,6 +50,18 @@ class Reader:
         self.findings += problem.findings
         self.unreadable.append(problem.findings[0].path)
 
+    @contextmanager
+    def going_on(self) -> Iterator[None]:
+        """Leave the block at a file that cannot be loaded, and note why."""
+        try:
+            yield
+        except InvalidAuthority as problem:
+            self.record(problem)
+
+    def cannot_list(self, folder: StrPath, error: OSError) -> None:
+        """Note that a folder could not be listed."""
+        self.give_up("unreadable-folder", self.layout.show(folder), f"cannot be listed: {error.strerror}")
+
     def check_duplicates(self, places: Iterable[tuple[str, str]]) -> None:
         """Note each id that is claimed in two places. Takes pairs of id and path."""
         claims: dict[str, tuple[str, str]] = {}
@@ -72,15 +88,13 @@ class Reader:
         try:
             self.layout.locate(folder)
             with os.scandir(folder) as listing:
-                return sorted(
-                    (e for e in listing if named in e.name and e.name[0] != "."), key=lambda e: e.name
-                )
+                return sorted((e for e in listing if named in e.name and e.name[0] != "."), key=_BY_NAME)
         except InvalidAuthority as problem:
             self.record(problem)
         except FileNotFoundError:
             pass
         except OSError as error:
-            self.give_up("unreadable-folder", self.layout.show(folder), f"cannot be listed: {error.strerror}")
+            self.cannot_list(folder, error)
         return []
 
     def folders(self, parent: StrPath, named: str = "") -> list[os.DirEntry[str]]:
@@ -92,3 +106,8 @@ class Reader:
             elif entry.is_dir() and entry.name != "_TEMPLATE":
                 found.append(entry)
         return found
+
+    @cached_property
+    def owner_folders(self) -> list[os.DirEntry[str]]:
+        """Every folder under ``business/`` and ``operations/``, listed once in a pass."""
+        return self.folders(self.layout.memory / "business") + self.folders(self.layout.memory / "operations")

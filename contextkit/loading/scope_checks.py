@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from operator import attrgetter, lt
+from typing import TYPE_CHECKING
 
 from contextkit.loading.cycles import find_cycles
 from contextkit.loading.discovery import Place
@@ -12,14 +13,11 @@ from contextkit.loading.legacy import LANES
 from contextkit.loading.reader import Reader
 from contextkit.models.base import CLOSED
 from contextkit.models.tasks import Event, TaskStore
-from contextkit.models.workflows import (
-    OPTIONAL_CONTEXT,
-    REQUIRED_CONTEXT,
-    ContextManifest,
-    WorkflowDefinition,
-    WorkflowState,
-)
+from contextkit.models.workflows import OPTIONAL_CONTEXT, REQUIRED_CONTEXT, WorkflowDefinition, WorkflowState
 from contextkit.text import name_some
+
+if TYPE_CHECKING:
+    from contextkit.loading.scopes import Scope
 
 _OLD_LOCK_SECONDS = 60
 _USUAL_MANIFEST = (2, REQUIRED_CONTEXT, OPTIONAL_CONTEXT)
@@ -27,14 +25,10 @@ _USUAL_MANIFEST = (2, REQUIRED_CONTEXT, OPTIONAL_CONTEXT)
 
 def check_entries(reader: Reader, path: str, entries: set[str], pipeline: set[str]) -> None:
     """No second authority, and the authored documents are there."""
-    rivals = [
-        *entries & {"workflow-plan.json", "tasks.json"},
-        *(f"pipeline/{n}" for n in LANES if n in pipeline),
-    ]
-    for name in sorted(rivals):
-        reader.error(
-            "duplicate-authority", f"{path}/{name}", "is a second, 3.x task authority in a 4.0 package"
-        )
+    lanes = {f"pipeline/{lane}" for lane in LANES if lane in pipeline}
+    for name in sorted(lanes | (entries & {"workflow-plan.json", "tasks.json"})):
+        message = "is a second, 3.x task authority in a 4.0 package"
+        reader.error("duplicate-authority", f"{path}/{name}", message)
     for name in ("prd.md", "spec.md", "decisions.md"):
         if name not in entries:
             reader.warn("missing-document", f"{path}/{name}", "is missing")
@@ -46,17 +40,16 @@ def check_entries(reader: Reader, path: str, entries: set[str], pipeline: set[st
         reader.warn("missing-reports-folder", f"{path}/reports", message)
 
 
-def check_store(reader: Reader, path: str, store: TaskStore | None, lock: str | None) -> None:
-    """Statuses against events, dependency cycles, and a lock that nobody released."""
-    if lock:
-        with suppress(OSError):
-            if (age := time.time() - os.stat(lock).st_mtime) > _OLD_LOCK_SECONDS:
-                message = (
-                    f"has been held for {age / 60:.0f} minutes. If no writer runs, see `contextkit unlock`"
-                )
-                reader.warn("old-lock", f"{path}.lock", message)
-    if store is None:
-        return
+def check_lock(reader: Reader, lock: str) -> None:
+    """A lock that nobody released."""
+    with suppress(OSError):
+        if (age := time.time() - os.stat(lock).st_mtime) > _OLD_LOCK_SECONDS:
+            message = f"has been held for {age / 60:.0f} minutes. If no writer runs, see `contextkit unlock`"
+            reader.warn("old-lock", reader.layout.show(lock), message)
+
+
+def check_store(reader: Reader, path: str, store: TaskStore) -> None:
+    """Statuses against events, and dependency cycles."""
     events: Sequence[Event] = store.events
     revisions = [event.revision for event in events]
     if not all(map(lt, revisions, revisions[1:])):
@@ -85,18 +78,12 @@ def _report_shared_revisions(reader: Reader, path: str, events: Sequence[Event])
     reader.warn("shared-revision", path, message, f"events[{position}].revision")
 
 
-def check_package(
-    reader: Reader,
-    place: Place,
-    path: str,
-    definition: WorkflowDefinition | None,
-    state: WorkflowState | None,
-    manifest: ContextManifest | None,
-    store: TaskStore | None,
-) -> None:
+def check_package(reader: Reader, scope: "Scope") -> None:
     """The four JSON files of a package agree with each other and with their folder."""
+    path, store = scope.path, scope.store
+    definition, state, manifest = scope.definition, scope.state, scope.manifest
     if definition:
-        _check_definition(reader, place, f"{path}/workflow.json", definition)
+        _check_definition(reader, scope.place, f"{path}/workflow.json", definition)
         for name, key, claimed in (
             ("workflow-state.json", "workflowId", state and state.workflow_id),
             ("context-manifest.json", "workflowId", manifest and manifest.workflow_id),
@@ -137,6 +124,5 @@ def _check_state(reader: Reader, path: str, state: WorkflowState, store: TaskSto
         message = f"is done, but in phase {state.phase} with QA {state.qa.status}"
         reader.warn("done-without-closeout", path, message, "status")
     if store and (still_open := [task.id for task in store.tasks if task.status not in CLOSED]):
-        reader.warn(
-            "done-with-open-tasks", path, f"is done, but has open tasks: {name_some(still_open)}", "status"
-        )
+        message = f"is done, but has open tasks: {name_some(still_open)}"
+        reader.warn("done-with-open-tasks", path, message, "status")

@@ -6,11 +6,12 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from contextkit.loading.discovery import Place, find_places, holds_no_file, owner_folders
+from contextkit.loading.discovery import Place, find_places, holds_no_file
 from contextkit.loading.layout import Layout
 from contextkit.loading.legacy import MIGRATE_FIRST, check_legacy, is_legacy_package
+from contextkit.loading.parsing import M
 from contextkit.loading.reader import Reader
-from contextkit.loading.scope_checks import check_entries, check_package, check_store
+from contextkit.loading.scope_checks import check_entries, check_lock, check_package, check_store
 from contextkit.models.base import Status
 from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.models.tasks import Event, Task, TaskStore
@@ -97,10 +98,9 @@ def read_scopes(reader: Reader) -> list[Scope]:
     """Every scope, sorted by id. Their findings go to the reader. A project that is all 3.x is refused."""
     from contextkit.loading.strays import check_strays
 
-    owners = owner_folders(reader)
-    check_legacy(reader, owners)
+    check_legacy(reader)
     scopes, hollow = [], []
-    for place in find_places(reader, owners):
+    for place in find_places(reader):
         if scope := read_scope(reader.layout, place):
             scopes.append(scope)
         elif _SCOPE_ID.match(place.name) and not holds_no_file(place.folder):
@@ -168,7 +168,7 @@ def _read(layout: Layout, place: Place) -> Scope | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        reader.give_up("unreadable-folder", path, f"cannot be listed: {error.strerror}")
+        reader.cannot_list(place.folder, error)
         scope = Scope(name, place, path, None)
     if scope is None or not reader.findings:
         return scope
@@ -185,19 +185,22 @@ def _read_package(reader: Reader, place: Place, name: str, path: str) -> Scope |
         return Scope(name, place, path, None)
     if not (entries & _PACKAGE_FILES or (pipeline and "tasks.json" in pipeline)):
         return None
-    definition = reader.model(f"{folder}/workflow.json", WorkflowDefinition, f"{path}/workflow.json")
-    state = reader.model(f"{folder}/workflow-state.json", WorkflowState, f"{path}/workflow-state.json")
-    manifest = reader.model(
-        f"{folder}/context-manifest.json", ContextManifest, f"{path}/context-manifest.json"
-    )
-    store = (
-        None if pipeline is None else _read_store(reader, f"{folder}/pipeline", f"{path}/pipeline", pipeline)
-    )
-    check_entries(reader, path, entries, pipeline or set())
-    check_package(reader, place, path, definition, state, manifest, store)
+
+    def part(file: str, model: type[M]) -> M | None:
+        return reader.model(f"{folder}/{file}", model, f"{path}/{file}")
+
+    definition = part("workflow.json", WorkflowDefinition)
+    state = part("workflow-state.json", WorkflowState)
+    manifest = part("context-manifest.json", ContextManifest)
+    store = None
+    if pipeline is not None:
+        store = _read_store(reader, f"{folder}/pipeline", f"{path}/pipeline", pipeline)
     extras = tuple(entries - _USUAL_IN_PACKAGE)
     scope_id, status = definition.id if definition else name, state.status if state else None
-    return Scope(scope_id, place, path, store, definition, state, manifest, status=status, extras=extras)
+    scope = Scope(scope_id, place, path, store, definition, state, manifest, status=status, extras=extras)
+    check_entries(reader, path, entries, pipeline or set())
+    check_package(reader, scope)
+    return scope
 
 
 def _read_batch(reader: Reader, place: Place, name: str, path: str) -> Scope | None:
@@ -208,9 +211,8 @@ def _read_batch(reader: Reader, place: Place, name: str, path: str) -> Scope | N
         return None
     batch = reader.model(f"{place.folder}/batch.json", Batch) if "batch.json" in entries else None
     if "batch.json" not in entries and not place.owner:
-        reader.warn(
-            "missing-batch-card", f"{path}/batch.json", "is missing, so the Node program skips this batch"
-        )
+        message = "is missing, so the Node program skips this batch"
+        reader.warn("missing-batch-card", f"{path}/batch.json", message)
     store = _read_store(reader, place.folder, path, entries)
     scope_id = batch.id if batch and not place.owner else name
     return Scope(scope_id, place, path, store, batch=batch, extras=tuple(entries - _BATCH_FILES))
@@ -225,10 +227,8 @@ def _store_folder(reader: Reader, folder: str) -> set[str] | None:
 
 def _read_store(reader: Reader, folder: str, path: str, entries: set[str]) -> TaskStore | None:
     store = reader.model(f"{folder}/tasks.json", TaskStore, f"{path}/tasks.json")
-    check_store(
-        reader,
-        f"{path}/tasks.json",
-        store,
-        f"{folder}/tasks.json.lock" if "tasks.json.lock" in entries else None,
-    )
+    if "tasks.json.lock" in entries:
+        check_lock(reader, f"{folder}/tasks.json.lock")
+    if store:
+        check_store(reader, f"{path}/tasks.json", store)
     return store

@@ -3,17 +3,16 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from contextkit.loading import project_checks
 from contextkit.loading.activity import read_claims, read_runs
 from contextkit.loading.decisions import read_decisions
-from contextkit.loading.discovery import owner_folders
 from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.lookup import find_scope
 from contextkit.loading.notes import read_deliberations, read_sessions
-from contextkit.loading.owners import read_owners
+from contextkit.loading.owners import folders_of, read_owners
 from contextkit.loading.preferences import Preferences, read_preferences
 from contextkit.loading.reader import Filed, Reader
 from contextkit.loading.scopes import Scope, read_scopes
@@ -67,9 +66,10 @@ def load_snapshot(
     reader = Reader(root if isinstance(root, Layout) else find_layout(root))
     now = now or datetime.now(UTC)
     with paused_gc():
-        if scope is not None:
-            return _load_one(reader.layout, now, find_scope(reader.layout, scope))
-        return _load_all(reader, now)
+        snapshot = _load_all(reader, now) if scope is None else _load_one(reader, now, scope)
+    return replace(
+        snapshot, findings=tuple(reader.findings), unreadable=tuple(sorted(set(reader.unreadable)))
+    )
 
 
 @contextmanager
@@ -89,32 +89,23 @@ def paused_gc() -> Iterator[None]:
             gc.enable()
 
 
-def _load_one(layout: Layout, now: datetime, scope: Scope) -> Snapshot:
-    reader = Reader(layout, list(scope.findings), list(scope.unreadable))
-    owners = owner_folders(Reader(layout)) if scope.owner else []
-    own = [folder for folder in owners if owner_id(folder.name) == scope.owner]
+def _load_one(reader: Reader, now: datetime, reference: StrPath) -> Snapshot:
+    scope = find_scope(reader.layout, reference)
+    reader.findings += scope.findings
+    reader.unreadable += scope.unreadable
+    own = folders_of(reader.layout, scope.owner) if scope.owner else []
     businesses, operations = read_owners(reader, own)
     project_checks.check_owners_exist(reader, [scope], {owner_id(folder.name) or "" for folder in own})
-    return Snapshot(
-        layout,
-        now,
-        (scope,),
-        tuple(businesses),
-        tuple(operations),
-        findings=tuple(reader.findings),
-        unreadable=tuple(sorted(reader.unreadable)),
-        whole=False,
-    )
+    return Snapshot(reader.layout, now, (scope,), businesses, operations, whole=False)
 
 
 def _load_all(reader: Reader, now: datetime) -> Snapshot:
-    scopes, owners = read_scopes(reader), owner_folders(Reader(reader.layout))
-    businesses, operations = read_owners(reader, owners)
+    scopes = read_scopes(reader)
+    businesses, operations = read_owners(reader, reader.owner_folders)
     decisions = read_decisions(reader)
-    owner_ids = {found for folder in owners if (found := owner_id(folder.name))}
-    reader.check_duplicates((f.record.id, f.path) for f in businesses)
-    reader.check_duplicates((f.record.id, f.path) for f in operations)
-    reader.check_duplicates((f.record.id, f.path) for f in decisions)
+    owner_ids = {found for folder in reader.owner_folders if (found := owner_id(folder.name))}
+    for records in (businesses, operations, decisions):
+        reader.check_duplicates((filed.record.id, filed.path) for filed in records)
     project_checks.check_owners_exist(reader, scopes, owner_ids)
     project_checks.check_workflow_dependencies(reader, scopes)
     project_checks.check_links(reader, businesses, operations, decisions, owner_ids)
@@ -122,14 +113,12 @@ def _load_all(reader: Reader, now: datetime) -> Snapshot:
         reader.layout,
         now,
         tuple(scopes),
-        tuple(businesses),
-        tuple(operations),
+        businesses,
+        operations,
         tuple(decisions),
         tuple(read_sessions(reader)),
         tuple(read_deliberations(reader)),
         tuple(read_runs(reader)),
         tuple(read_claims(reader, now)),
         read_preferences(reader),
-        findings=tuple(reader.findings),
-        unreadable=tuple(sorted(set(reader.unreadable))),
     )

@@ -135,8 +135,8 @@ def _walk(reader: Reader, top: str, skipped: Container[str] = ()) -> Iterator[os
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError as error:
-            if (shown := reader.layout.show(folder)) not in reader.unreadable:
-                reader.give_up("unreadable-folder", shown, f"cannot be listed: {error.strerror}")
+            if reader.layout.show(folder) not in reader.unreadable:
+                reader.cannot_list(folder, error)
             continue
         pending += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
         yield from entries

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from contextkit.loading.discovery import Place, find_places, owner_folders
+from contextkit.loading.discovery import Place, find_places
 from contextkit.loading.layout import MEMORY, Layout
 from contextkit.loading.legacy import LANES
 from contextkit.loading.reader import Reader
@@ -49,11 +49,10 @@ class Survey:
 def survey(layout: Layout) -> Survey:
     """Read the 3.x records. What is wrong with any of them is noted in ``sources.reader``."""
     found = Survey(sources := Sources(reader := Reader(layout)))
-    owners = owner_folders(reader)
-    for place in sorted(find_places(reader, owners), key=lambda place: layout.show(place.folder)):
+    for place in sorted(find_places(reader), key=lambda place: layout.show(place.folder)):
         with sources.noting_problems():
             _read_place(found, place)
-    for entry in owners:
+    for entry in reader.owner_folders:
         folder = layout.show(entry.path)
         found.owners.setdefault(owner_id(entry.name) or folder, folder)
         with sources.noting_problems():

@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import accumulate, product
 from typing import NamedTuple
 
-from contextkit.loading.discovery import find_places, owner_folders
+from contextkit.loading.discovery import find_places
 from contextkit.loading.layout import Layout
 from contextkit.loading.reader import Reader
 from contextkit.models.findings import InvalidAuthority
@@ -167,7 +167,7 @@ def borrow_prose(layout: Layout, *file_names: str) -> dict[str, str]:
     """Those of the Node program's paragraphs that any package has in its files of these names."""
     found: dict[str, str] = {}
     reader = Reader(layout)
-    for place, file_name in product(find_places(reader, owner_folders(reader)), file_names):
+    for place, file_name in product(find_places(reader), file_names):
         if wanted := set(BLOCKS[file_name]) - found.keys():
             with suppress(InvalidAuthority):
                 found |= lift_prose(layout.read_text(f"{place.folder}/{file_name}", strict=False), wanted)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from contextkit.loading.decisions import PLAIN_NAME, decision_files
-from contextkit.loading.discovery import owner_folders
 from contextkit.loading.frontmatter import parse_front_matter
 from contextkit.loading.layout import Layout
 from contextkit.loading.markdown import first_heading, meta_bullet
@@ -23,7 +22,7 @@ Registry = dict[str, Any]
 def work_registry(layout: Layout) -> Registry:
     """The content of ``work-context-registry.json``."""
     rows = []
-    for folder in owner_folders(Reader(layout)):
+    for folder in Reader(layout).owner_folders:
         path = Path(folder).relative_to(layout.memory).as_posix()
         if not (match := re.match(r"business/(BIZ-[0-9]{4})-|operations/(OP-[0-9]{4})-", path)):
             continue

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import partial
 
 from contextkit.loading.cycles import find_cycles
-from contextkit.loading.discovery import Place, find_places, owner_folders
+from contextkit.loading.discovery import Place, find_places
 from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.parsing import parse_model
 from contextkit.loading.reader import Reader
@@ -87,7 +87,7 @@ def create_workflow(
 
 def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | None) -> Writes:
     reader = Reader(layout)
-    places = [place for place in find_places(reader, owner_folders(reader)) if place.kind == "workflow"]
+    places = [place for place in find_places(reader) if place.kind == "workflow"]
     known = {place: _definition(layout, place) for place in places}
     links = {other.id: other.dependencies for other in known.values() if other}
     name = ids.allocate(layout, "WF", fields["id"], links)  # A walk may miss a package that is moving.
@@ -135,6 +135,6 @@ def _rivals(layout: Layout, created: Result) -> list[str]:
     reader, own_name = Reader(layout), created.path.rpartition("/")[2]
     return [
         f"another program gave the id {created.scope} to {layout.show(place.folder)} at the same time"
-        for place in find_places(reader, owner_folders(reader))
+        for place in find_places(reader)
         if place.name.startswith(f"{created.scope}-") and place.name != own_name
     ]

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import get_args
 
 from contextkit.errors import UsageError
-from contextkit.loading.discovery import owner_folders
 from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.parsing import parse_json, parse_model
 from contextkit.loading.reader import Reader
@@ -223,7 +222,7 @@ def remove_business_link(
 def find_owner(layout: Layout, reference: str, *prefixes: str) -> tuple[str, Path]:
     """The id and folder of the valid owner with that id, slug or folder name."""
     wanted, matches = inputs.text("owner", reference).strip().lower(), []
-    for entry in owner_folders(Reader(layout)):
+    for entry in Reader(layout).owner_folders:
         id, name = owner_id(entry.name) or "", entry.name.lower()
         prefix = id.partition("-")[0]
         is_named = prefix in prefixes and wanted in (id.lower(), name, name[len(id) + 1 :])

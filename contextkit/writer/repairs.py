@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from contextkit.errors import ContextKitError
-from contextkit.loading.discovery import find_places, owner_folders
+from contextkit.loading.discovery import find_places
 from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.lookup import find_scope
 from contextkit.loading.reader import Reader
@@ -86,7 +86,7 @@ def sync(
     if scope is not None:
         return _joined([rebuild(find_scope(layout, scope))])
     reader = Reader(layout)
-    places = find_places(reader, owner_folders(reader))
+    places = find_places(reader)
     results: list[Result] = []
     problems: list[ContextKitError] = [InvalidAuthority([finding]) for finding in reader.findings]
     for place in places:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from contextkit import git
-from contextkit.loading.discovery import find_places, owner_folders
+from contextkit.loading.discovery import find_places
 from contextkit.loading.parsing import parse_json
 from contextkit.loading.reader import Reader
 from contextkit.models.findings import InvalidAuthority
@@ -183,7 +183,7 @@ def _paired(copies: Three[list[Copy]]) -> list[Three[Copy | None]]:
 def _find_present(merge: Merge, packages: list[Package], known: set[str]) -> None:
     """A person, or an earlier run, may have renumbered a package since git stopped."""
     reader, born = Reader(merge.layout), {p.any.birth: p for p in packages if p.any.birth}
-    for place in find_places(reader, owner_folders(reader)) if born else ():
+    for place in find_places(reader) if born else ():
         folder = real_path(merge.layout, Path(place.folder))
         if folder not in known and twin(merge.memory, folder) not in known:
             copy = _copy(merge, folder, None)

@@ -88,9 +88,7 @@ class Placing:
         kept = self._kept(by_hand, versions) if by_hand else {}
         merged = merge_scope(self._package.id, versions, kept, self._choices)
         scope, reader = merged.scope, Reader(self._merge.layout)
-        check_package(
-            reader, scope.place, scope.path, scope.definition, scope.state, scope.manifest, scope.store
-        )
+        check_package(reader, scope)
         if errors := [finding for finding in reader.findings if finding.severity == "error"]:
             raise InvalidAuthority(errors)
         target, files = self._target(stored, merged), dict(merged.files)

@@ -10,7 +10,6 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from contextkit.loading.discovery import owner_folders
 from contextkit.loading.parsing import parse_json, parse_model
 from contextkit.loading.preferences import LOG, STORE
 from contextkit.loading.reader import Reader
@@ -82,7 +81,7 @@ def plan_owner(edits: Edits, path: str) -> str:
 def check_owner_ids(edits: Edits) -> None:
     """Two owners that took one id cause no conflict in git, and make the project invalid."""
     merge, folders = edits.merge, defaultdict(list)
-    for entry in owner_folders(Reader(merge.layout)):
+    for entry in Reader(merge.layout).owner_folders:
         if file := next(
             (n for n in ("business.json", "operation.json") if os.path.exists(f"{entry.path}/{n}")), None
         ):
