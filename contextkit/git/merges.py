@@ -85,11 +85,11 @@ def conflicts(repository: Repository) -> dict[str, Stages]:
     return {path: Stages(*blobs) for path, blobs in found.items()}
 
 
-def auto_merged(repository: Repository, folder: str) -> dict[str, TreeEntry] | None:
-    """The files under a folder as git's merge wrote them, markers included, if git has noted that."""
+def auto_merged(repository: Repository, *folders: str) -> dict[str, TreeEntry] | None:
+    """The files under some folders as git's merge wrote them, markers included, if git has noted that."""
     asked = ("rev-parse", "--quiet", "--verify", "AUTO_MERGE^{tree}")
     tree = run(repository.root, *asked, accept=(0, 1)).decode().strip()
-    return repository.files_in(tree, folder) if tree else None
+    return {p: e for f in folders for p, e in repository.files_in(tree, f).items()} if tree else None
 
 
 def stage(repository: Repository, paths: Iterable[str]) -> None:

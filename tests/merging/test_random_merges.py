@@ -22,8 +22,8 @@ from contextkit.loading.cycles import find_cycles
 from contextkit.models.tasks import LEGAL_MOVES
 from contextkit.testing import History
 from contextkit.writer.merging.rules.choices import Choices, Three
-from contextkit.writer.merging.rules.renaming import AUTHORITIES, STATE, serialised
-from contextkit.writer.merging.rules.scopes import ScopeVersion, merge_scope
+from contextkit.writer.merging.rules.scopes import merge_scope
+from contextkit.writer.merging.rules.versions import AUTHORITIES, STATE, ScopeVersion, serialised
 from contextkit.writer.rules import state as state_rules
 from contextkit.writer.rules import tasks as task_rules
 from contextkit.writer.scopes import Current

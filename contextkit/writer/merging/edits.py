@@ -2,12 +2,30 @@
 
 import os
 import posixpath
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from contextkit.writer.core.commit import Writes, fingerprinted, holds, still_to_create
+from contextkit.loading.layout import Layout
+from contextkit.writer.core.commit import Writes, commit, edited_copy, holds, still_to_create
+from contextkit.writer.core.locks import Lock, locked, project_lock
+from contextkit.writer.core.result import Result
+from contextkit.writer.merging.packages import Package
 from contextkit.writer.merging.rules.choices import BOTH, Choices
 from contextkit.writer.merging.sides import Merge, has_markers
+
+Locker = Callable[[Path], Lock]
+
+
+def commit_across(layout: Layout, plan: Callable[[Locker], Writes], wait: float) -> Result:
+    """`commit` under the project's lock. ``plan`` gets a function that takes more locks, until the end."""
+    with ExitStack() as locks:
+
+        def lock(path: Path) -> Lock:
+            return locks.enter_context(locked(layout, path, wait))
+
+        return commit(layout, project_lock(layout), lambda: plan(lock), wait)
 
 
 @dataclass
@@ -18,15 +36,15 @@ class Edits:
     choices: Choices
     writes: Writes = field(default_factory=Writes)
     staged: set[str] = field(default_factory=set)
-
-    def file(self, path: str) -> Path:
-        """A path on this machine."""
-        return self.merge.layout.root / path
+    merged: list[str] = field(default_factory=list)
+    """The ids of the scopes and owners that are merged, and `prefs`."""
+    placed: dict[str, Package] = field(default_factory=dict)
+    """The merged scopes, by the folders that they end up in."""
 
     def put(self, path: str, data: bytes) -> None:
         """Make a file hold this. One that does already keeps the line ends that git gave it."""
         self.staged.add(path)
-        if not holds(self.merge.layout, file := self.file(path), data):
+        if not holds(self.merge.layout, file := self.merge.file(path), data):
             self.writes.files[file] = data
             if file.is_file():
                 self.writes.unchanged[file] = self.merge.read(path)
@@ -34,21 +52,20 @@ class Edits:
     def move(self, source: str, target: str, *, stage: bool = True) -> None:
         """Carry a file over as it is. Whatever git left at the target is replaced."""
         self.staged |= {source, target} if stage else set()
-        if source != target and os.path.lexists(self.file(target)):
-            self.writes.files[self.file(target)] = self.merge.read(source)
+        if source != target and os.path.lexists(self.merge.file(target)):
+            self.writes.files[self.merge.file(target)] = self.merge.read(source)
             self.remove(source)
         elif source != target:
-            self.writes.moves[self.file(source)] = self.file(target)
+            self.writes.moves[self.merge.file(source)] = self.merge.file(target)
 
     def remove(self, path: str) -> None:
         """Take a file or folder away."""
         self.staged.add(path)
-        self.writes.removals.append(self.file(path))
+        self.writes.removals.append(self.merge.file(path))
 
     def keep_copy(self, path: str, data: bytes, *, stage: bool = True) -> None:
         """Save what a person wrote in a file beside it, before the file is replaced."""
-        file = self.file(path)
-        copy = fingerprinted(file.with_stem(f"{file.stem}.edited"), data)
+        copy = edited_copy(file := self.merge.file(path), data)
         where = posixpath.join(posixpath.dirname(path), copy.name)
         self.staged |= {where} if stage else set()
         if copy not in self.writes.new_files and (new := still_to_create(self.merge.layout, {copy: data})):

@@ -14,11 +14,13 @@ from contextkit.writer.core.locks import project_lock
 from contextkit.writer.merging.sides import files_under, real_path
 
 
-def carry_leftovers(snapshot: Snapshot, wait: float) -> tuple[list[str], list[str]]:
+def carry_leftovers(
+    snapshot: Snapshot, repository: git.Repository, wait: float
+) -> tuple[list[str], list[str]]:
     """Move and stage them. Returns the scopes that got files, and what a person should know."""
     layout, scopes, notes = snapshot.layout, [], []
     for folder, scope in left_behind(snapshot):
-        writes, home, clashes = Writes(), Path(scope.place.folder), []
+        writes, home, shown, clashes = Writes(), Path(scope.place.folder), layout.show(folder), []
         for name in sorted(files_under(folder, ".")):
             if not os.path.lexists(home / name):
                 writes.moves[folder / name] = home / name
@@ -28,7 +30,7 @@ def carry_leftovers(snapshot: Snapshot, wait: float) -> tuple[list[str], list[st
                 clashes.append(name)
         if clashes:
             notes.append(
-                f"{scope.path} has other files named {name_some(clashes)}, so those in {layout.show(folder)} "
+                f"{scope.path} has other files named {name_some(clashes)}, so those in {shown} "
                 "stay there. Give them other names, and run this again"
             )
         else:
@@ -36,9 +38,7 @@ def carry_leftovers(snapshot: Snapshot, wait: float) -> tuple[list[str], list[st
         if not writes.is_empty:
             commit(layout, project_lock(layout), partial(replace, writes), wait)
             paths = (*writes.moves, *writes.moves.values(), *writes.removals)
-            git.stage(git.open_repository(layout.root), (real_path(layout, path) for path in paths))
+            git.stage(repository, (real_path(layout, path) for path in paths))
             scopes.append(scope.id)
-            notes.append(
-                f"{scope.id}: the files that were left in {layout.show(folder)} are now in its folder"
-            )
+            notes.append(f"{scope.id}: the files that were left in {shown} are now in its folder")
     return scopes, notes

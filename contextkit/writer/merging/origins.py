@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 
 from contextkit import git
 from contextkit.git.objects import Header
@@ -11,46 +10,41 @@ from contextkit.loading.parsing import parse_json
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.pairing import in_either_place
 from contextkit.writer.core.commit import as_text
-from contextkit.writer.merging.rules.renaming import CARD, DEFINITION
+from contextkit.writer.merging.rules.versions import CARD, DEFINITION
 from contextkit.writer.merging.sides import Tree, trunks
 
 _MOST_COMMITS = 5000
 _ONE_REBASE_SECONDS = 60
+Blobs = Callable[[git.TreeEntry], bytes]
 
 
-@dataclass(frozen=True)
 class Origins:
-    """The memory as it was while only the renumbered workflow had the id, and while only the other did."""
+    """The memory as it was while only the renumbered workflow had the id, and while only the other did.
 
-    mine: Tree
-    other: Tree
-    blob: Callable[[git.TreeEntry], bytes]
-    later: str | None = None
-    """``mine`` or ``other``, if that tree was built on top of the other one, as by a rebase."""
-    _read: dict[git.TreeEntry, Collection[str]] = field(default_factory=dict)
+    ``later`` is ``mine`` or ``other``, if that tree was built on top of the other one, as by a rebase.
+    """
+
+    def __init__(self, mine: Tree, other: Tree, blob: Blobs, later: str | None = None) -> None:
+        self._trees = [{in_either_place(path): e for path, e in tree.items()} for tree in (mine, other)]
+        self._blob, self._later, self._mentions = blob, later, cache(self._read_mentions)
 
     def means_mine(self, path: str, mention: str) -> bool | None:
         """None if both sides say so, or neither."""
-        in_mine, in_other = (
-            mention in self._mentions(tree.get(in_either_place(path)), path) for tree in self._trees
-        )
-        if in_mine and in_other and self.later:
-            return self.later == "other"
+        in_mine, in_other = (mention in found for found in self._mentions(path))
+        if in_mine and in_other and self._later:
+            return self._later == "other"
         return in_mine if in_mine != in_other else None
 
-    @cached_property
-    def _trees(self) -> list[Tree]:
-        return [
-            {in_either_place(path): entry for path, entry in tree.items()} for tree in (self.mine, self.other)
-        ]
+    def _read_mentions(self, path: str) -> list[Collection[str]]:
+        entries = (tree.get(in_either_place(path)) for tree in self._trees)
+        return [_mentions_in(self._blob(entry), path) if entry else () for entry in entries]
 
-    def _mentions(self, entry: git.TreeEntry | None, path: str) -> Collection[str]:
-        if entry and entry not in self._read:
-            self._read[entry] = set(map(as_mention, as_text(data := self.blob(entry)).split("\n")))
-            if path.endswith(f"/{DEFINITION}"):
-                with suppress(InvalidAuthority, KeyError, TypeError):
-                    self._read[entry] = list(parse_json(data, path)["dependencies"])
-        return self._read[entry] if entry else ()
+
+def _mentions_in(data: bytes, path: str) -> Collection[str]:
+    if path.endswith(f"/{DEFINITION}"):
+        with suppress(InvalidAuthority, KeyError, TypeError):
+            return list(parse_json(data, path)["dependencies"])
+    return set(map(as_mention, as_text(data).split("\n")))
 
 
 def as_mention(line: str) -> str:
@@ -63,22 +57,19 @@ def find_origins(
 ) -> Origins:
     """Look for where the two met: a merge, or a commit that added one. Each goes by its folders."""
 
-    def has(commit: str) -> tuple[bool, bool]:
-        a, b = (
-            any(repository.entry(commit, f"{f}/{name}") for f in folders for name in (DEFINITION, CARD))
-            for folders in (mine, other)
-        )
-        return a, b
+    def has(commit: str, folders: Collection[str]) -> bool:
+        return any(repository.entry(commit, f"{f}/{name}") for f in folders for name in (DEFINITION, CARD))
 
     sides, head = git.sides(repository), repository.head()
     walked: list[tuple[str, Header]] = []
     parents: Collection[str] = (sides.ours, sides.theirs) if sides else (head,) if head else ()
-    while len(walked) < _MOST_COMMITS and (commit := next((p for p in parents if all(has(p))), None)):
-        if not (header := repository.objects.header(commit)):
+    while len(walked) < _MOST_COMMITS:
+        commit = next((p for p in parents if has(p, mine) and has(p, other)), None)
+        if not (commit and (header := repository.objects.header(commit))):
             break
         walked.append((commit, header))
         parents = header.parents
-    alone = {has(parent): parent for parent in parents}
+    alone = {(has(parent, mine), has(parent, other)): parent for parent in parents}
     commits, later = {"mine": alone.get((True, False)), "other": alone.get((False, True))}, None
     if walked and sum(commit is None for commit in commits.values()) == 1:
         later, joined = "mine" if commits["mine"] is None else "other", walked[-1][1].committed

@@ -6,9 +6,10 @@ Git pairs files by likeness, and packages are much alike, so its guesses at rena
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 
 from contextkit import git
@@ -19,10 +20,9 @@ from contextkit.models.findings import InvalidAuthority
 from contextkit.models.ids import canonical_id, owner_id
 from contextkit.models.pairing import pair
 from contextkit.writer import ids
-from contextkit.writer.merging.rules.choices import FIRST, Three
-from contextkit.writer.merging.rules.records import is_record
-from contextkit.writer.merging.rules.renaming import AUTHORITIES, CARD, DEFINITION, Renaming
-from contextkit.writer.merging.rules.scopes import PROJECTIONS
+from contextkit.writer.merging.rules.choices import FIRST, Pairs, Three, line_up
+from contextkit.writer.merging.rules.renaming import Renaming
+from contextkit.writer.merging.rules.versions import AUTHORITIES, CARD, DEFINITION, Kind, is_managed
 from contextkit.writer.merging.sides import Merge, Tree, files_under, real_path
 
 _OWNER = r"(?:business|operations)/[^/]+"
@@ -36,7 +36,7 @@ class Copy:
     """A scope as one side, or the working tree, has it."""
 
     folder: str
-    kind: str
+    kind: Kind
     files: Tree
     id: str
     birth: Hashable
@@ -48,10 +48,11 @@ class Copy:
         return posixpath.basename(self.folder)
 
 
-@dataclass
+@dataclass(eq=False)
 class Package:
     """One scope across the merge."""
 
+    merge: Merge
     copies: Three[Copy | None]
     present: Copy | None = None
     """Where it is now, if that is nowhere that a side has it."""
@@ -71,18 +72,37 @@ class Package:
         """Whether the two sides changed it differently."""
         return Three(*(copy and (copy.folder, copy.files) for copy in self.copies)).winner() is None
 
-    def entries(self, name: str) -> list[git.TreeEntry | None]:
-        """Each version of a file that git may have put in its folders, its rivals' included."""
-        return [copy.files.get(name) for package in (self, *self.rivals) for copy in package.copies if copy]
+    @property
+    def has_moved(self) -> bool:
+        """Whether its copies lie in different folders."""
+        return len({copy.folder for copy in self.copies if copy}) > 1
+
+    @property
+    def to_merge(self) -> Three[Copy | None]:
+        """Its copies. One that only one side has stands for both, with no base."""
+        return self.copies if all(self.copies[1:]) else Three(None, self.any, self.any)
+
+    @cached_property
+    def spots(self) -> dict[str, list[str]]:
+        """The working files that go by each name. Ask only once its folders are locked."""
+        found = defaultdict(list)
+        for folder in self.folders:
+            for name in files_under(self.merge.layout.root, folder):
+                found[name].append(f"{folder}/{name}")
+        return found
+
+    def entries(self, name: str) -> Three[git.TreeEntry | None]:
+        """The versions of a file that are to be merged."""
+        return self.to_merge.map(lambda copy: copy.files.get(name) if copy else None)
+
+    def by_hand(self, name: str) -> list[str]:
+        """The working files of that name that are a person's, and no version of its own or of a rival."""
+        known = [copy.files.get(name) for package in (self, *self.rivals) for copy in package.copies if copy]
+        return [path for path in self.spots[name] if not self.merge.is_gits(path, known)]
 
     def renaming(self, copy: Copy | None) -> Renaming | None:
         """What gives one of its copies the id that it ends up with."""
         return Renaming(copy.id, self.id, copy.name) if copy and copy.id != self.id else None
-
-
-def is_managed(name: str) -> bool:
-    """Whether a scope's file is one that is merged by its meaning, or generated."""
-    return name in AUTHORITIES or name in PROJECTIONS or is_record(name)
 
 
 def scope_folder(memory: str, path: str) -> str | None:
@@ -106,14 +126,12 @@ def find_packages(merge: Merge) -> list[Package]:
     if merge.operation == "stash":
         _adopt_working_files(merge)
     by_folder = merge.trees.map(lambda tree: _by_folder(merge.memory, tree))
-    still = {
-        f for f, files in by_folder.base.items() if files == by_folder.first.get(f) == by_folder.second.get(f)
-    }
-    copies = by_folder.map(
-        lambda side: [_copy(merge, f, files) for f, files in side.items() if f not in still]
-    )
-    packages = [Package(row) for row in _paired(copies)]
-    _find_present(merge, packages, {folder for side in by_folder for folder in side})
+    base, first, second = by_folder
+    still = {folder for folder, files in base.items() if files == first.get(folder) == second.get(folder)}
+    copies = ([_copy(merge, f, files) for f, files in side.items() if f not in still] for side in by_folder)
+    rows = line_up(Three(*copies), partial(_match, more=[_renamed_by_hand]), _match)
+    packages = [Package(merge, row) for row in rows]
+    _find_present(merge, packages, {*base, *first, *second})
     _give_ids(merge, packages, still)
     _share_out_folders(merge, packages, still)
     unmerged = {scope_folder(merge.memory, path) for path in merge.conflicts}
@@ -126,8 +144,7 @@ def find_packages(merge: Merge) -> list[Package]:
         if package.is_contested
         or package.rivals
         or unmerged.intersection(package.folders)
-        or (any(map(package.renaming, package.copies[1:])) and package.copies.base is None)
-        or (package.copies.base is None and (has_moves or _was_displaced(merge, package)))
+        or (package.copies.base is None and (has_moves or _is_out_of_place(package)))
     ]
 
 
@@ -139,45 +156,30 @@ def _by_folder(memory: str, tree: Tree) -> dict[str, Tree]:
     return {folder: files for folder, files in found.items() if not files.keys().isdisjoint(AUTHORITIES)}
 
 
-def _copy(merge: Merge, folder: str, files: Tree | None) -> Copy:
+def _copy(merge: Merge, folder: str, files: Tree) -> Copy:
     """With no ``files``, the copy in the working tree."""
     parent, name = posixpath.split(folder)
     if name == "batch":
         owner = posixpath.basename(parent)
-        return Copy(folder, "batch", files or {}, owner_id(owner) or owner, owner)
-    kind, file, label = (
-        ("batch", CARD, "title") if parent.endswith("/batches") else ("workflow", DEFINITION, "slug")
-    )
+        return Copy(folder, "batch", files, owner_id(owner) or owner, owner)
+    kind: Kind = "batch" if parent.endswith("/batches") else "workflow"
+    file, label = (CARD, "title") if kind == "batch" else (DEFINITION, "slug")
     with suppress(InvalidAuthority, KeyError, TypeError):
-        card = parse_json(merge.read(f"{folder}/{file}") if files is None else merge.blob(files[file]), file)
-        return Copy(
-            folder, kind, files or {}, str(card["id"]), (str(card[label]), str(card.get("createdAt")))
-        )
-    return Copy(folder, kind, files or {}, "-".join(name.split("-")[:2]), None)
+        card = parse_json(merge.blob(files[file]) if files else merge.read(f"{folder}/{file}"), file)
+        return Copy(folder, kind, files, str(card["id"]), (str(card[label]), str(card.get("createdAt"))))
+    return Copy(folder, kind, files, "-".join(name.split("-")[:2]), None)
 
 
-def _paired(copies: Three[list[Copy]]) -> list[Three[Copy | None]]:
-    def renamed_by_hand(copy: Copy) -> Hashable:
-        return (copy.id, copy.birth[1]) if isinstance(copy.birth, tuple) else copy.id
+def _match(
+    old: Sequence[Copy], new: Sequence[Copy], more: Iterable[Callable[[Copy], Hashable]] = ()
+) -> Pairs[Copy]:
+    unreadable = {copy.name for copy in (*old, *new) if copy.birth is None}
+    keys = (lambda copy: (copy.id, copy.birth), lambda copy: copy.birth, *more)
+    return pair(old, new, *keys, lambda copy: copy.name if copy.name in unreadable else None)
 
-    def match(
-        old: list[Copy], new: list[Copy], *more: Callable[[Copy], Hashable]
-    ) -> list[tuple[Copy | None, Copy | None]]:
-        unreadable = {copy.name for copy in (*old, *new) if copy.birth is None}
-        keys = (
-            lambda c: (c.id, c.birth),
-            lambda c: c.birth,
-            *more,
-            lambda c: c.name if c.name in unreadable else None,
-        )
-        return pair(old, new, *keys)
 
-    first, second = (match(copies.base, side, renamed_by_hand) for side in copies[1:])
-    known = len(copies.base)
-    old = [Three(base, a, b) for (base, a), (_, b) in zip(first[:known], second[:known], strict=True)]
-    added = [[copy for _, copy in side[known:] if copy] for side in (first, second)]
-    new = match(added[0], added[1])
-    return [*old, *(Three(None, a, b) for a, b in new)]
+def _renamed_by_hand(copy: Copy) -> Hashable:
+    return (copy.id, copy.birth[1]) if isinstance(copy.birth, tuple) else copy.id
 
 
 def _find_present(merge: Merge, packages: list[Package], known: set[str]) -> None:
@@ -186,7 +188,7 @@ def _find_present(merge: Merge, packages: list[Package], known: set[str]) -> Non
     for place in find_places(reader) if born else ():
         folder = real_path(merge.layout, Path(place.folder))
         if folder not in known and twin(merge.memory, folder) not in known:
-            copy = _copy(merge, folder, None)
+            copy = _copy(merge, folder, {})
             if copy.birth in born:
                 born[copy.birth].present = copy
 
@@ -219,14 +221,14 @@ def _share_out_folders(merge: Merge, packages: list[Package], still: set[str]) -
         owner = owners.setdefault(folder, package)
         if owner is package and folder not in package.folders:
             package.folders.append(folder)
-        elif owner is not package and not any(rival is package for rival in owner.rivals):
+        elif owner is not package and package not in owner.rivals:
             owner.rivals.append(package)
             package.rivals.append(owner)
 
 
-def _was_displaced(merge: Merge, package: Package) -> bool:
-    """When an owner's last workflow moves to ``done/``, git sends the other side's new ones after it."""
-    return not any(files_under(merge.layout.root, package.any.folder))
+def _is_out_of_place(new: Package) -> bool:
+    """Whether a new scope needs another id, or git sent it after its owner's last workflow to ``done/``."""
+    return any(map(new.renaming, new.copies)) or not any(files_under(new.merge.layout.root, new.any.folder))
 
 
 def _adopt_working_files(merge: Merge) -> None:

@@ -25,6 +25,7 @@ from contextkit.writer.merging.rules.values import merge_document
 from contextkit.writer.merging.sides import Merge, real_path
 from contextkit.writer.serialise import Document, dump_valid
 
+_OWNERS = {"business.json": Business, "operation.json": Operation}
 _OWNER_FILE = re.compile(r"business/[^/]+/business\.json|operations/[^/]+/operation\.json")
 
 
@@ -32,14 +33,6 @@ def preference_paths(merge: Merge) -> tuple[str, str]:
     """The store and its audit stream."""
     folder = real_path(merge.layout, merge.layout.preferences)
     return f"{folder}/{STORE}", f"{folder}/{LOG}"
-
-
-def is_contested(merge: Merge, *paths: str) -> bool:
-    """Whether git stopped at one of these files, or merged their text."""
-    if any(path in merge.conflicts for path in paths):
-        return True
-    versions = merge.trees.map(lambda tree: [tree.get(path) for path in paths])
-    return merge.operation != "committed" and versions.winner() is None
 
 
 def plan_preferences(edits: Edits) -> None:
@@ -53,39 +46,33 @@ def plan_preferences(edits: Edits) -> None:
 
     streams = _parsed(edits, log, events, [])
     stream = merge_stream(merged.get("audit", []), streams)
-    if _is_by_hand(edits, log) and _logged(data := merge.read(log)) - _logged(stream):
+    if merge.is_by_hand(log) and _logged(data := merge.read(log)) - _logged(stream):
         edits.keep_copy(log, data, stage=False)
-    if stream or os.path.lexists(edits.file(log)):
+    if stream or os.path.lexists(merge.file(log)):
         edits.put(log, stream)
 
 
 def owner_files(merge: Merge) -> list[str]:
     """The businesses and operations that both sides have, and at whose files git stopped."""
-    return [
-        path
-        for path in merge.conflicts
-        if _OWNER_FILE.fullmatch(path.removeprefix(f"{merge.memory}/"))
-        and all(path in t for t in merge.trees[1:])
-    ]
+    owners = (
+        path for path in merge.conflicts if _OWNER_FILE.fullmatch(path.removeprefix(f"{merge.memory}/"))
+    )
+    return [path for path in owners if all(merge.entries(path)[1:])]
 
 
-def plan_owner(edits: Edits, path: str) -> str:
-    """Merge an owner's file key by key, and return its id."""
+def plan_owner(edits: Edits, path: str) -> None:
+    """Merge an owner's file key by key."""
     folder, file = posixpath.split(path)
     name = owner_id(posixpath.basename(folder)) or posixpath.basename(folder)
-    model = Business if file == "business.json" else Operation
-    _plan_authority(edits, name, path, model, partial(merge_document, f"{name}/{file}"))
-    return name
+    _plan_authority(edits, name, path, _OWNERS[file], partial(merge_document, f"{name}/{file}"))
 
 
 def check_owner_ids(edits: Edits) -> None:
     """Two owners that took one id cause no conflict in git, and make the project invalid."""
     merge, folders = edits.merge, defaultdict(list)
     for entry in Reader(merge.layout).owner_folders:
-        if file := next(
-            (n for n in ("business.json", "operation.json") if os.path.exists(f"{entry.path}/{n}")), None
-        ):
-            folders[owner_id(entry.name)].append(real_path(merge.layout, edits.file(entry.path)) + f"/{file}")
+        if file := next((name for name in _OWNERS if os.path.exists(f"{entry.path}/{name}")), None):
+            folders[owner_id(entry.name)].append(f"{real_path(merge.layout, merge.file(entry.path))}/{file}")
     for name, paths in folders.items():
         if name and len(paths) > 1 and not any(all(path in tree for path in paths) for tree in merge.trees):
             places = " and ".join(map(posixpath.dirname, paths))
@@ -98,7 +85,7 @@ def check_owner_ids(edits: Edits) -> None:
 
 def index_paths(merge: Merge) -> list[str]:
     """The indexes that need rebuilding."""
-    return [path for name in NAMES if is_contested(merge, path := f"{merge.memory}/{name}")]
+    return [path for name in NAMES if merge.is_contested(path := f"{merge.memory}/{name}")]
 
 
 def plan_indexes(edits: Edits, paths: Iterable[str], now: datetime) -> Writes:
@@ -107,23 +94,15 @@ def plan_indexes(edits: Edits, paths: Iterable[str], now: datetime) -> Writes:
     for index in existing_indexes(merge.layout, now) if names else ():
         if not (path := names.get(os.path.basename(index.file))):
             continue
-        if index.unreadable:
-            edits.choices.stop(
-                path, f"cannot be rebuilt until these can be read: {', '.join(index.unreadable)}"
-            )
+        if unreadable := ", ".join(index.unreadable):
+            edits.choices.stop(path, f"cannot be rebuilt until these can be read: {unreadable}")
             continue
-        entries = [tree.get(path) for tree in merge.trees]
-        texts = [merge.blob(entry) for entry in entries[1:] if entry]
-        for data in (*texts, *([] if merge.is_gits(path, entries) else [merge.read(path)])):
+        texts = [merge.blob(entry) for entry in merge.entries(path)[1:] if entry]
+        for data in [*texts, merge.read(path)] if merge.is_by_hand(path) else texts:
             if index.compare(as_text(data)).state == "edited":
                 edits.keep_copy(path, data)
         edits.put(path, index.render(as_text(texts[0]) if texts else "").encode(errors="replace"))
     return edits.writes
-
-
-def _is_by_hand(edits: Edits, path: str) -> bool:
-    versions = (tree.get(path) for tree in edits.merge.trees)
-    return os.path.lexists(edits.file(path)) and not edits.merge.is_gits(path, versions)
 
 
 def _logged(stream: bytes) -> set[str]:
@@ -132,13 +111,8 @@ def _logged(stream: bytes) -> set[str]:
 
 
 def _parsed(edits: Edits, path: str, parse: Callable[[bytes, str], Any], absent: Any) -> Three[Any]:
-    merge, labels = edits.merge, ("the base", *edits.choices.sides)
-    return Three(
-        *(
-            parse(merge.blob(tree[path]), f"{label}:{path}") if path in tree else absent
-            for tree, label in zip(merge.trees, labels, strict=True)
-        )
-    )
+    found = zip(edits.merge.entries(path), edits.choices.labels, strict=True)
+    return Three(*(parse(edits.merge.blob(e), f"{label}:{path}") if e else absent for e, label in found))
 
 
 def _plan_authority(
@@ -148,10 +122,11 @@ def _plan_authority(
         parse_model(data, model, label)
         return dict(parse_json(data, label))
 
-    merge, trial = edits.merge, Choices(edits.choices.answers, edits.choices.sides)
+    edits.merged.append(name)
+    merge, trial = edits.merge, Choices(edits.choices.answers, edits.choices.labels)
     merged = rule(_parsed(edits, path, valid, {}), trial)
     data = dump_valid(merged, model, path)[0]
-    differs = _is_by_hand(edits, path) and (trial.open or as_text(merge.read(path)) != as_text(data))
+    differs = merge.is_by_hand(path) and (trial.open or as_text(merge.read(path)) != as_text(data))
     if differs and edits.stays(f"{name}/{posixpath.basename(path)}", path, path):
         return valid(merge.read(path), path)
     edits.choices.open += trial.open

@@ -6,9 +6,8 @@ would pass for new proof.
 
 import os
 import posixpath
-import re
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,16 +16,24 @@ from contextkit.loading.parsing import decode
 from contextkit.loading.reader import Reader
 from contextkit.loading.scopes import Scope, read_scopes
 from contextkit.models.findings import InvalidAuthority
+from contextkit.models.records import FOLDER
 from contextkit.models.workflows import Batch, WorkflowDefinition
 from contextkit.projections.indexes import NAMES
 from contextkit.text import name_some
 from contextkit.writer import projections
 from contextkit.writer.core.commit import Writes, present_bytes
-from contextkit.writer.core.locks import locked
+from contextkit.writer.merging.edits import Locker
 from contextkit.writer.merging.origins import Origins, as_mention
 from contextkit.writer.merging.rules.records import is_record
-from contextkit.writer.merging.rules.renaming import AUTHORITIES, DEFINITION, Renaming, serialised
-from contextkit.writer.merging.rules.scopes import PROJECTIONS, ScopeVersion, signoff_hint
+from contextkit.writer.merging.rules.renaming import Renaming
+from contextkit.writer.merging.rules.scopes import signoff_hint
+from contextkit.writer.merging.rules.versions import (
+    AUTHORITIES,
+    DEFINITION,
+    PROJECTIONS,
+    ScopeVersion,
+    serialised,
+)
 from contextkit.writer.merging.sides import files_under, real_path
 from contextkit.writer.scopes import lock_path
 
@@ -40,8 +47,7 @@ class References:
     folder: Path
     """Where the renumbered scope is now."""
     origins: Origins | None
-    locks: ExitStack
-    wait: float
+    lock: Locker
     is_name_shared: bool = False
     """Whether the other scope's folder has the same name, so that a path does not tell them apart."""
     is_id_shared: bool = True
@@ -56,81 +62,55 @@ class References:
         self._in_documents(scopes, writes)
         if self._unsure:
             old, new = self.renaming.old_id, self.renaming.new_id
-            places = name_some(list(dict.fromkeys(self._unsure)), 20)
-            writes.warn(
-                f"these still say {old}. Where they mean what is now {new}, change them by hand: {places}"
-            )
+            places = name_some(dict.fromkeys(self._unsure), 20)
+            advice = f"Where they mean what is now {new}, change them by hand"
+            writes.warn(f"these still say {old}. {advice}: {places}")
         return writes
 
     def _in_scope(self, scope: Scope, writes: Writes) -> None:
-        before, old = read_version(self.layout, scope), self.renaming.old_id
+        before, old, new = read_version(self.layout, scope), self.renaming.old_id, self.renaming.new_id
         is_named = not self.is_name_shared and any(old.encode() in data for data in before.files.values())
-        files = self.renaming.in_files(before.files, is_own=False) if is_named else dict(before.files)
+        after = self.renaming.in_scope(before, is_own=False) if is_named else before
         if scope.definition and old in scope.definition.dependencies:
             # No workflow waits for itself, so the one that keeps the id means the other.
             path = Path(scope.place.folder, DEFINITION)
             if scope.definition.id == old or self._means_mine(path, old, self.layout.show(path)):
                 definition = before.document(DEFINITION)
-                needs = dict.fromkeys(
-                    self.renaming.new_id if n == old else n for n in definition["dependencies"]
-                )
-                files[DEFINITION] = serialised(DEFINITION, definition | {"dependencies": list(needs)})
-        if files != before.files:
-            self.locks.enter_context(locked(self.layout, lock_path(scope.place), self.wait))
-            plan_scope(self.layout, scope, [before], replace(before, files=files), writes)
+                needs = dict.fromkeys(new if need == old else need for need in definition["dependencies"])
+                definition["dependencies"] = list(needs)
+                after = after.with_files({DEFINITION: serialised(DEFINITION, definition)})
+        if after != before:
+            self.lock(lock_path(scope.place))
+            plan_scope(self.layout, scope, [before], after, writes)
 
     def _in_documents(self, scopes: Sequence[Scope], writes: Writes) -> None:
-        cited = "\n".join(
-            ref
-            for s in scopes
-            for refs in (
-                *(task.evidence_refs for task in s.tasks),
-                s.state.qa.evidence_refs if s.state else (),
-            )
-            for ref in refs
-        )
-        old = self.renaming.old_id
+        refs = [ref for scope in scopes for task in scope.tasks for ref in task.evidence_refs]
+        refs += [ref for scope in scopes if scope.state for ref in scope.state.qa.evidence_refs]
+        cited, old = "\n".join(refs), self.renaming.old_id
         rivals = tuple(s.place.folder + os.sep for s in scopes if (card := scope_card(s)) and card.id == old)
-        for name in sorted(files_under(self.layout.memory, ".")):
-            file, base = self.layout.memory / name, posixpath.basename(name)
-            is_generated = (
-                name in NAMES or base in PROJECTIONS or ".edited-" in base or name.startswith("project-map/")
-            )
-            if (
-                not name.endswith((".md", ".json"))
-                or is_generated
-                or base in AUTHORITIES
-                or "/reports/" in name
-            ):
-                continue
-            is_own = file.is_relative_to(self.folder)
+        for name in sorted(filter(_is_document, files_under(self.layout.memory, "."))):
+            file = self.layout.memory / name
             with suppress(InvalidAuthority):
-                if not file.is_symlink() and self.renaming.old_id.encode() in (
-                    data := self.layout.read_bytes(file)
-                ):
-                    decode(data, name)
-                    is_rivals = not is_own and str(file).startswith(rivals)
-                    text = self._rewritten(
-                        file, data.decode(), True if is_own else False if is_rivals else None
-                    )
-                    if text.encode() != data and base in cited:
-                        self._unsure.append(f"{self.layout.show(file)} (it is cited as evidence)")
-                    elif text.encode() != data:
-                        writes.files[file], writes.unchanged[file] = text.encode(), data
+                if file.is_symlink() or old.encode() not in (data := self.layout.read_bytes(file)):
+                    continue
+                decode(data, name)
+                is_own = file.is_relative_to(self.folder)
+                usual = is_own if is_own or str(file).startswith(rivals) else None
+                changed = self._rewritten(file, data.decode(), usual).encode()
+                if changed != data and file.name in cited:
+                    self._unsure.append(f"{self.layout.show(file)} (it is cited as evidence)")
+                elif changed != data:
+                    writes.files[file], writes.unchanged[file] = changed, data
 
     def _rewritten(self, file: Path, text: str, usual: bool | None) -> str:
         """``usual`` is what the id means in this file unless git shows otherwise."""
-        lines = re.split("(?<=\n)", text)
-        for number, line in enumerate(lines):
-            sure = line if self.is_name_shared else self.renaming.in_paths(line)
-            whole, where = (
-                self.renaming.in_words(self.renaming.in_paths(line)),
-                f"{self.layout.show(file)}:{number + 1}",
-            )
-            lines[number] = (
-                whole if whole != sure and self._means_mine(file, as_mention(line), where, usual) else sure
-            )
-        return "".join(lines)
+        lines, shown = [], self.layout.show(file)
+        for number, line in enumerate(text.split("\n"), 1):
+            moved = self.renaming.in_paths(line)
+            sure, whole = line if self.is_name_shared else moved, self.renaming.in_words(moved)
+            is_mine = whole != sure and self._means_mine(file, as_mention(line), f"{shown}:{number}", usual)
+            lines.append(whole if is_mine else sure)
+        return "\n".join(lines)
 
     def _means_mine(self, file: Path, mention: str, where: str, usual: bool | None = None) -> bool:
         if not self.is_id_shared:
@@ -141,6 +121,14 @@ class References:
         return bool(usual if known is None else known)
 
 
+def _is_document(name: str) -> bool:
+    """Whether a file of the memory is text that a person wrote, and no report."""
+    base = posixpath.basename(name)
+    is_generated = name in NAMES or base in PROJECTIONS or name.startswith("project-map/")
+    is_kept = ".edited-" in base or base in AUTHORITIES or "/reports/" in name
+    return name.endswith((".md", ".json")) and not (is_generated or is_kept)
+
+
 def scope_card(scope: Scope) -> WorkflowDefinition | Batch | None:
     """The record that states a scope's own id. An owner's batch has none."""
     return scope.definition or (None if scope.owner else scope.batch)
@@ -149,7 +137,7 @@ def scope_card(scope: Scope) -> WorkflowDefinition | Batch | None:
 def read_version(layout: Layout, scope: Scope) -> ScopeVersion:
     """A scope's authorities and records as the working tree has them."""
     folder = Path(scope.place.folder)
-    records = (f"reports/records/{name}" for name in files_under(folder, "reports/records"))
+    records = (f"{FOLDER}/{name}" for name in files_under(folder, FOLDER))
     names = [*(name for name in AUTHORITIES if (folder / name).is_file()), *filter(is_record, records)]
     return ScopeVersion(scope.kind, scope.path, {name: layout.read_bytes(folder / name) for name in names})
 
@@ -163,10 +151,8 @@ def plan_scope(
     """
     folder, before = Path(scope.place.folder), earlier[0].files
     # A record changes in place and is then renamed, so that no interruption leaves it there twice.
-    gone, new = (
-        [name for name in a if name not in b] for a, b in ((before, after.files), (after.files, before))
-    )
-    places = dict(zip(new, gone, strict=False))
+    gone = [name for name in before if name not in after.files]
+    places = dict(zip((name for name in after.files if name not in before), gone, strict=False))
     for name, data in after.files.items():
         if data != before[old := places.get(name, name)]:
             writes.files[folder / old], writes.unchanged[folder / old] = data, before[old]
@@ -176,6 +162,5 @@ def plan_scope(
         if (found := present_bytes(layout, path)) and all(v.would_not_give(name, found) for v in earlier):
             projections.keep_copy(layout, path, writes)
     if any(record.kind == "signoff" for record in after.records):
-        writes.warn(
-            signoff_hint(card.id if (card := scope_card(after.scope)) and scope_card(scope) else scope.id)
-        )
+        card = scope_card(scope) and scope_card(after.scope)
+        writes.warn(signoff_hint(card.id if card else scope.id))

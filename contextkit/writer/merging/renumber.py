@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,11 +14,12 @@ from contextkit.loading.scopes import Scope, read_scopes
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.ids import canonical_id
 from contextkit.writer import ids
-from contextkit.writer.core.commit import Writes, commit
-from contextkit.writer.core.locks import WAIT_SECONDS, locked, project_lock
+from contextkit.writer.core.commit import Writes
+from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
-from contextkit.writer.merging.origins import Origins, find_origins
+from contextkit.writer.merging.edits import Locker, commit_across
+from contextkit.writer.merging.origins import find_origins
 from contextkit.writer.merging.references import References, plan_scope, read_version, scope_card
 from contextkit.writer.merging.rules.renaming import Renaming
 from contextkit.writer.merging.sides import real_path, trunks
@@ -51,56 +51,42 @@ def renumber_workflow(
         'WF-0900'
     """
     layout = find_layout(root)
-    with ExitStack() as locks:
-        return commit(layout, project_lock(layout), lambda: _plan(layout, workflow, to, locks, wait), wait)
+    return commit_across(layout, lambda lock: _plan(layout, workflow, to, lock), wait)
 
 
-def _plan(layout: Layout, reference: StrPath, to: str | None, locks: ExitStack, wait: float) -> Writes:
+def _plan(layout: Layout, reference: StrPath, to: str | None, lock: Locker) -> Writes:
     scopes = read_scopes(Reader(layout))
     scope = _pick(layout, scopes, reference)
     if scope.store is None or scope.unreadable:
         raise InvalidAuthority(finding for finding in scope.findings if finding.severity == "error")
     if (card := scope_card(scope)) is None:
         raise UsageError(f"{scope.id} is a batch with no id of its own")
+    revision, phase = (scope.state or scope.store).revision, scope.state.phase if scope.state else None
+    result = Result(card.id, scope.path, revision, status=scope.status, phase=phase, owner=scope.owner)
+    prefix, name, folder = "WF" if scope.definition else "BATCH", scope.place.name, Path(scope.place.folder)
     old = new = card.id
-    revision, phase = (
-        (scope.state.revision, scope.state.phase) if scope.state else (scope.store.revision, None)
-    )
-    result = Result(old, scope.path, revision, status=scope.status, phase=phase, owner=scope.owner)
-    prefix = "WF" if scope.definition else "BATCH"
-    named = re.match(f"{prefix}-[0-9]+", scope.place.name)
+    named, is_shared = re.match(f"{prefix}-[0-9]+", name), bool(_sharing(scopes, scope, old))
     # The definition is written first and the folder moves last, so a run that was cut off leaves this.
-    if (
-        named
-        and named[0] != old
-        and not _sharing(scopes, scope, old)
-        and (to == old or _sharing(scopes, scope, named[0]))
-    ):
+    if named and named[0] != old and not is_shared and (to == old or _sharing(scopes, scope, named[0])):
         old = named[0]
-    elif to == old or not (to or _sharing(scopes, scope, old)):
+    elif to == old or not (to or is_shared):
         return Writes(replace(result, changed=False))
     else:
         new = ids.allocate(layout, prefix, to, (other.id for other in map(scope_card, scopes) if other))
-    renaming, rivals, folder = (
-        Renaming(old, new, scope.place.name),
-        _sharing(scopes, scope, old),
-        Path(scope.place.folder),
-    )
-    writes = Writes(replace(result, scope=new))
-    lock = locks.enter_context(locked(layout, lock_path(scope.place), wait))
+    renaming, rivals = Renaming(old, new, name), _sharing(scopes, scope, old)
+    writes, held = Writes(replace(result, scope=new)), lock(lock_path(scope.place))
     if (target := folder.with_name(renaming.new_name)) != folder:
         if os.path.lexists(target):
             raise Refused("collision", f"cannot move to {layout.show(target)}, which already exists")
         writes.moves[folder] = target
-        lock.may_travel(folder, target)
+        held.may_travel(folder, target)
     before, back = read_version(layout, scope), Renaming(new, old, renaming.new_name)
-    after, original = (replace(before, files=r.in_files(before.files, is_own=True)) for r in (renaming, back))
-    plan_scope(layout, scope, [before, original], after, writes)
-    is_name_shared = any(rival.place.name == scope.place.name for rival in rivals)
-    origins = _origins(layout, scope, rivals) if rivals and not is_name_shared else None
-    return References(layout, renaming, folder, origins, locks, wait, is_name_shared, bool(rivals)).plan(
-        writes
-    )
+    plan_scope(layout, scope, [before, back.in_scope(before)], renaming.in_scope(before), writes)
+    is_name_shared, origins = any(rival.place.name == name for rival in rivals), None
+    if rivals and not is_name_shared and (repository := _repository(layout)):
+        mine, other = _folders(layout, [scope]), _folders(layout, rivals)
+        origins = find_origins(repository, real_path(layout, layout.memory), mine, other)
+    return References(layout, renaming, folder, origins, lock, is_name_shared, bool(rivals)).plan(writes)
 
 
 def _pick(layout: Layout, scopes: list[Scope], reference: StrPath) -> Scope:
@@ -125,16 +111,8 @@ def _is_on_trunk(layout: Layout, scope: Scope) -> bool:
 
 def _sharing(scopes: list[Scope], scope: Scope, workflow_id: str) -> list[Scope]:
     number = canonical_id(workflow_id)
-    return [
-        s for s in scopes if s is not scope and (card := scope_card(s)) and canonical_id(card.id) == number
-    ]
-
-
-def _origins(layout: Layout, scope: Scope, rivals: list[Scope]) -> Origins | None:
-    if (repository := _repository(layout)) is None:
-        return None
-    memory = real_path(layout, layout.memory)
-    return find_origins(repository, memory, _folders(layout, [scope]), _folders(layout, rivals))
+    others = (other for other in scopes if other is not scope)
+    return [other for other in others if (card := scope_card(other)) and canonical_id(card.id) == number]
 
 
 def _repository(layout: Layout) -> Repository | None:

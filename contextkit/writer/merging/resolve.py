@@ -2,35 +2,34 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
-from pathlib import Path
 
 from contextkit import git
 from contextkit.errors import UsageError
 from contextkit.loading import load_snapshot
-from contextkit.loading.layout import Layout, StrPath, find_layout
+from contextkit.loading.layout import StrPath, find_layout
 from contextkit.loading.preferences import STORE
 from contextkit.models.findings import InvalidAuthority
 from contextkit.quoting import command_line
 from contextkit.text import plural
 from contextkit.writer import inputs
-from contextkit.writer.core.commit import Writes, commit
-from contextkit.writer.core.locks import WAIT_SECONDS, locked, project_lock
+from contextkit.writer.core.commit import Writes
+from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.merging import project_files
-from contextkit.writer.merging.edits import Edits
+from contextkit.writer.merging.edits import Edits, Locker, commit_across
 from contextkit.writer.merging.leftovers import carry_leftovers
 from contextkit.writer.merging.origins import Origins
 from contextkit.writer.merging.packages import Package, find_packages, scope_folder
-from contextkit.writer.merging.placing import Placing
+from contextkit.writer.merging.placing import place
 from contextkit.writer.merging.references import References
 from contextkit.writer.merging.replays import hold_back_new_ids, outdated_messages
-from contextkit.writer.merging.rules.choices import FIRST, SECOND, Choices, Question
-from contextkit.writer.merging.rules.renaming import STORES
-from contextkit.writer.merging.sides import Merge, find_merge, real_path
+from contextkit.writer.merging.rules.choices import OTHER, SIDES, Choices, Question
+from contextkit.writer.merging.rules.versions import STORES
+from contextkit.writer.merging.sides import Merge, committed_merge, real_path, stopped_merge
 
 _SIDES = {
     "rebase": ("what you are rebasing onto", "your commit that is being replayed"),
@@ -76,10 +75,9 @@ class ChoiceNeeded(Refused):
     """
 
     def __init__(self, questions: tuple[Question, ...], legend: str = "") -> None:
-        head = (
-            f"{plural(len(questions), 'conflict needs', 'conflicts need')} a person, so nothing was changed."
-        )
-        super().__init__("choice_needed", "\n\n".join(filter(None, (head, *map(str, questions), legend))))
+        needs = plural(len(questions), "conflict needs", "conflicts need")
+        parts = (f"{needs} a person, so nothing was changed.", *map(str, questions), legend)
+        super().__init__("choice_needed", "\n\n".join(filter(None, parts)))
         self.args, self.questions = (questions, legend), questions
 
 
@@ -114,56 +112,39 @@ def resolve(
         ... except contextkit.ContextKitError as problem:
         ...     done = None
     """
-    layout, moment, answers = (
-        find_layout(root),
-        inputs.moment(now),
-        _answers(ours=ours, theirs=theirs, both=both),
-    )
-    merge = find_merge(layout, _unreadable(layout))
-    return _finished(layout, _merge(merge, answers, moment, wait) if merge else Resolution(), wait)
-
-
-def _merge(merge: Merge, answers: dict[str, str], moment: datetime, wait: float) -> Resolution:
-    layout = merge.layout
-    first, second = merge.commits
-    choices = Choices(answers, (first, second), is_replay=merge.is_replay)
-    edits = Edits(merge, choices)
-    targets: dict[str, Package] = {}
-    merged: list[str] = []
-    with ExitStack() as locks:
-
-        def plan() -> Writes:
-            packages = find_packages(merge)
-            hold_back_new_ids(merge, packages, choices)
-            for lock in _locks(merge, packages):
-                locks.enter_context(locked(layout, lock, wait))
-            merged.extend(_plan(edits, packages, targets, moment))
-            return edits.writes
-
-        choices.notes += commit(layout, project_lock(layout), plan, wait).warnings
-    # What follows is derived from the merged files, so it is planned once they are in place.
-    for folder, package in targets.items():
-        _follow_renumbering(edits, package, folder, wait)
-    late, indexes = Edits(merge, choices), project_files.index_paths(merge)
-    commit(layout, project_lock(layout), partial(project_files.plan_indexes, late, indexes, moment), wait)
-    git.stage(merge.repository, edits.staged | late.staged | merge.conflicts.keys())
-    changed = bool(merge.conflicts or edits.writes.files or edits.writes.removals or late.writes.files)
-    notes = (*choices.notes, *outdated_messages(merge, choices)) if changed else ()
-    return Resolution(merge.operation, (*merged, *map(os.path.basename, indexes)), changed, notes)
-
-
-def _finished(layout: Layout, done: Resolution, wait: float) -> Resolution:
-    """Mend what git has got wrong without stopping, now or earlier, and say what is still wrong."""
-    snapshot = load_snapshot(layout)
-    scopes, notes = carry_leftovers(snapshot, wait)
+    layout, moment = find_layout(root), inputs.moment(now)
+    answers, repository = _answers(ours=ours, theirs=theirs, both=both), git.open_repository(layout.root)
+    done = Resolution()
+    if not (merge := stopped_merge(layout, repository)):
+        snapshot = load_snapshot(layout)
+        merge = committed_merge(snapshot, repository)
+    if merge:
+        done, snapshot = _merge(merge, answers, moment, wait), load_snapshot(layout)
+    # Mend what git has got wrong without stopping, now or earlier, and say what is still wrong.
+    scopes, notes = carry_leftovers(snapshot, repository, wait)
     errors = [f"the project is not valid yet: {f}" for f in snapshot.findings if f.severity == "error"]
     return Resolution(
         done.operation,
         tuple(dict.fromkeys([*done.merged, *scopes])),
         done.changed or bool(scopes),
         tuple(dict.fromkeys([*done.warnings, *notes, *errors])),
-        tuple(git.conflicts(git.open_repository(layout.root))),
+        tuple(git.conflicts(repository)),
     )
+
+
+def _merge(merge: Merge, answers: dict[str, str], now: datetime, wait: float) -> Resolution:
+    choices = Choices(answers, ("the base", *merge.commits), merge.is_replay)
+    edits, late, indexes = Edits(merge, choices), Edits(merge, choices), project_files.index_paths(merge)
+    choices.notes += commit_across(merge.layout, partial(_plan, edits, now), wait).warnings
+    # What follows is derived from the merged files, so it is planned once they are in place.
+    for folder, package in edits.placed.items():
+        for side in SIDES:
+            _follow_renumbering(edits, package, side, folder, wait)
+    commit_across(merge.layout, lambda _: project_files.plan_indexes(late, indexes, now), wait)
+    git.stage(merge.repository, edits.staged | late.staged | merge.conflicts.keys())
+    changed = bool(merge.conflicts or edits.writes.files or edits.writes.removals or late.writes.files)
+    notes = (*choices.notes, *outdated_messages(merge, choices)) if changed else ()
+    return Resolution(merge.operation, (*edits.merged, *map(os.path.basename, indexes)), changed, notes)
 
 
 def _answers(**given: Iterable[str]) -> dict[str, str]:
@@ -175,34 +156,25 @@ def _answers(**given: Iterable[str]) -> dict[str, str]:
     return answers
 
 
-def _unreadable(layout: Layout) -> Iterator[str]:
-    yield from (real_path(layout, layout.root / path) for path in load_snapshot(layout).unreadable)
-
-
-def _locks(merge: Merge, packages: list[Package]) -> list[Path]:
-    root = merge.layout.root
-    locks = [root / f"{f}/{STORES[p.any.kind == 'batch']}.lock" for p in packages for f in p.folders]
-    if project_files.is_contested(merge, *project_files.preference_paths(merge)):
+def _plan(edits: Edits, now: datetime, lock: Locker) -> Writes:
+    """Plan everything, so that a person hears of every question at once."""
+    merge, choices, packages = edits.merge, edits.choices, find_packages(edits.merge)
+    hold_back_new_ids(merge, packages, choices)
+    preferences, owners = project_files.preference_paths(merge), project_files.owner_files(merge)
+    locks = [merge.file(f"{f}/{STORES[p.any.kind]}.lock") for p in packages for f in p.folders]
+    if has_preferences := merge.is_contested(*preferences):
         locks.append(merge.layout.preferences / f"{STORE}.lock")
-    return [lock for lock in sorted(locks) if lock.parent.is_dir()]
-
-
-def _plan(edits: Edits, packages: list[Package], targets: dict[str, Package], now: datetime) -> list[str]:
-    """Plan everything, so that a person hears of every question at once. Returns what is merged."""
-    merge, choices, merged = edits.merge, edits.choices, []
+    for file in sorted(file for file in locks if file.parent.is_dir()):
+        lock(file)
     for package in packages:
         with _asking_to_mend(choices, package.id):
-            if folder := Placing(edits, package).plan():
-                targets[folder] = package
-                merged.append(package.id)
-    preferences, owners = project_files.preference_paths(merge), project_files.owner_files(merge)
-    if project_files.is_contested(merge, *preferences):
+            place(edits, package)
+    if has_preferences:
         with _asking_to_mend(choices, "prefs"):
             project_files.plan_preferences(edits)
-            merged.append("prefs")
     for path in owners:
         with _asking_to_mend(choices, path):
-            merged.append(project_files.plan_owner(edits, path))
+            project_files.plan_owner(edits, path)
     project_files.check_owner_ids(edits)
     indexes, folders = project_files.index_paths(merge), {f for package in packages for f in package.folders}
     project_files.plan_indexes(Edits(merge, replace(choices, notes=[])), indexes, now)
@@ -211,7 +183,7 @@ def _plan(edits: Edits, packages: list[Package], targets: dict[str, Package], no
             choices.stop(path, "git could not merge this file. Make it say what it should, and `git add` it")
     if choices.open:
         raise ChoiceNeeded(tuple(choices.open), _legend(merge, choices.open))
-    return list(dict.fromkeys(merged))
+    return edits.writes
 
 
 @contextmanager
@@ -237,22 +209,16 @@ def _legend(merge: Merge, questions: list[Question]) -> str:
     return f"Here {ours}, and {theirs}.\nAnswer every question in one call, as in: {example}"
 
 
-def _follow_renumbering(edits: Edits, package: Package, folder: str, wait: float) -> None:
+def _follow_renumbering(edits: Edits, package: Package, side: int, folder: str, wait: float) -> None:
     """Whatever one side says of an id that the other gave to something else must say the new id."""
-    merge, layout = edits.merge, edits.merge.layout
-    place = layout.memory / folder.removeprefix(f"{merge.memory}/")
-    for side in (FIRST, SECOND):
-        if renaming := package.renaming(package.copies[side]):
-            trees = merge.trees[side], merge.trees[FIRST + SECOND - side]
-            origins = Origins(*trees, merge.blob)
-            is_shared = any(c and c.name == renaming.old_name for r in package.rivals for c in r.copies)
-            with ExitStack() as locks:
-                references = References(layout, renaming, place, origins, locks, wait, is_shared)
-                done = commit(
-                    layout, project_lock(layout), partial(references.plan, writes := Writes()), wait
-                )
-            edits.staged |= {
-                real_path(layout, p) for p in (*writes.new_files, *writes.files, *writes.removals)
-            }
-            note = f"{renaming.old_name} of {edits.choices.sides[side - 1]} is now {renaming.new_name}"
-            edits.choices.notes += [note, *done.warnings]
+    if not (renaming := package.renaming(package.copies[side])):
+        return
+    merge, layout, writes = edits.merge, edits.merge.layout, Writes()
+    home = layout.memory / folder.removeprefix(f"{merge.memory}/")
+    origins = Origins(merge.trees[side], merge.trees[OTHER[side]], merge.blob)
+    is_shared = any(c and c.name == renaming.old_name for rival in package.rivals for c in rival.copies)
+    references = partial(References, layout, renaming, home, origins, is_name_shared=is_shared)
+    done = commit_across(layout, lambda lock: references(lock).plan(writes), wait)
+    edits.staged |= {real_path(layout, path) for path in (*writes.new_files, *writes.files, *writes.removals)}
+    note = f"{renaming.old_name} of {edits.choices.labels[side]} is now {renaming.new_name}"
+    edits.choices.notes += [note, *done.warnings]

@@ -4,11 +4,13 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from os.path import realpath
 from pathlib import Path
 
 from contextkit import git
+from contextkit.loading import Snapshot
 from contextkit.loading.layout import Layout
 from contextkit.writer.core.commit import as_text
 from contextkit.writer.core.refusals import Refused
@@ -16,6 +18,7 @@ from contextkit.writer.merging.rules.choices import Three
 
 Tree = dict[str, git.TreeEntry]
 """Files by their paths from the project's root, or from a scope's folder."""
+Conflicts = dict[str, git.Stages]
 _MARKER = re.compile(r"^(?:<{7,}|>{7,}|\|{7,})(?: .*)?$|^={7,}$", re.MULTILINE)
 _START = re.compile(rb"^<{7,}(?: |\r?$)", re.MULTILINE)
 _TRUNKS = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
@@ -32,7 +35,7 @@ class Merge:
     trees: Three[Tree]
     commits: dict[str, str]
     """The commits of ``ours`` and ``theirs``, the first side's first. Empty text for uncommitted work."""
-    conflicts: dict[str, git.Stages]
+    conflicts: Conflicts
     """The unmerged files in the memory."""
     written: Tree | None = None
     """What git itself put in the working tree. Releases before 2.34, and `git am`, do not say."""
@@ -58,14 +61,32 @@ class Merge:
         """A version's content."""
         if entry.id not in self._blobs:
             data = next(self.repository.blobs([entry.id]))
-            self._blobs[entry.id] = (
-                large.read_bytes() if (large := self.repository.large_file(data)) else data
-            )
+            large = self.repository.large_file(data)
+            self._blobs[entry.id] = large.read_bytes() if large else data
         return self._blobs[entry.id]
+
+    def file(self, path: str) -> Path:
+        """A path on this machine."""
+        return self.layout.root / path
 
     def read(self, path: str) -> bytes:
         """A file of the working tree."""
-        return self.layout.read_bytes(self.layout.root / path)
+        return self.layout.read_bytes(self.file(path))
+
+    def entries(self, path: str) -> Three[git.TreeEntry | None]:
+        """Each version of a file."""
+        return self.trees.map(lambda tree: tree.get(path))
+
+    def is_contested(self, *paths: str) -> bool:
+        """Whether git stopped at one of these files, or merged their text."""
+        if any(path in self.conflicts for path in paths):
+            return True
+        versions = self.trees.map(lambda tree: [tree.get(path) for path in paths])
+        return self.operation != "committed" and versions.winner() is None
+
+    def is_by_hand(self, path: str) -> bool:
+        """Whether a person has changed a file that belongs to no scope since git stopped."""
+        return os.path.lexists(self.file(path)) and not self.is_gits(path, self.entries(path))
 
     def adopt(self, path: str) -> None:
         """Count a file of the working tree as the second side's, which no commit holds."""
@@ -83,53 +104,42 @@ class Merge:
             return entry is not None and _readings(text) == _readings(as_text(self.blob(entry)))
         known = [as_text(self.blob(entry)) for entry in versions if entry]
         if has_markers(data):
-            return set(_MARKER.sub("", text).split("\n")) <= {
-                line for each in known for line in each.split("\n")
-            }
+            return set(_MARKER.sub("", text).split("\n")) <= set("\n".join(known).split("\n"))
         return text in known and not self.both_changed(path)
 
 
-def find_merge(layout: Layout, unreadable: Iterable[str]) -> Merge | None:
-    """The merge that has stopped, or else the one that left markers in an ``unreadable`` file."""
-    repository = git.open_repository(layout.root)
-    folders = {real_path(layout, folder) for folder in (layout.memory, layout.preferences.parent)}
-    conflicts = {
-        p: s for p, s in git.conflicts(repository).items() if p.startswith(tuple(f"{f}/" for f in folders))
-    }
-    sides, written_by = git.sides(repository), None
+def stopped_merge(layout: Layout, repository: git.Repository) -> Merge | None:
+    """The merge that git has not finished, if there is one."""
+    folders = _folders(layout)
+    inside = tuple(f"{folder}/" for folder in folders)
+    conflicts = {path: s for path, s in git.conflicts(repository).items() if path.startswith(inside)}
+    if sides := git.sides(repository):
+        if sides.operation == "revert":
+            advice = "To keep the memory as it is, run `git checkout HEAD -- contextkit/memory`"
+            message = f"a revert would take events out of history. {advice}; undo a move with another"
+            raise Refused("revert", message)
+        return _between(layout, repository, sides, conflicts, git.auto_merged(repository, *folders))
+    if not conflicts:
+        return None
+    head = repository.head()  # As after `git stash pop`: only the index knows the sides.
+    clean = {path: e for path, e in _tree(layout, repository, head).items() if path not in conflicts}
+    trees = Three(dict(clean), dict(clean), dict(clean))
+    for path, stages in conflicts.items():
+        for files, blob in zip(trees, stages, strict=True):
+            files |= {path: git.TreeEntry("100644", blob)} if blob else {}
+    return Merge(layout, repository, "stash", trees, {"ours": head or "", "theirs": ""}, conflicts)
 
-    def tree(commit: str | None) -> Tree:
-        return {p: e for f in folders for p, e in repository.files(commit, f).items()} if commit else {}
 
-    if sides is None and not conflicts:
-        if not (marked := [path for path in unreadable if _is_marked(layout, path)]):
-            return None
-        conflicts = dict.fromkeys(marked, git.Stages(None, None, None))
-        sides, written_by = _committed(repository, marked[0])
-    if sides is None:  # As after `git stash pop`: only the index knows the sides.
-        head = repository.head()
-        trees = Three(tree(head), tree(head), tree(head))
-        for path, stages in conflicts.items():
-            for files, blob in zip(trees, stages, strict=True):
-                files.pop(path, None)
-                files.update({path: git.TreeEntry("100644", blob)} if blob else {})
-        return Merge(layout, repository, "stash", trees, {"ours": head or "", "theirs": ""}, conflicts)
-    if sides.operation == "revert":
-        advice = "To keep the memory as it is, run `git checkout HEAD -- contextkit/memory`"
-        raise Refused(
-            "revert", f"a revert would take events out of history. {advice}; undo a move with another"
-        )
-    commits = {"ours": sides.ours, "theirs": sides.theirs}
-    if sides.operation in ("merge", "squash") and _is_trunk(repository, sides):
-        commits = dict(reversed(commits.items()))
-    noted = [git.auto_merged(repository, folder) for folder in folders]
-    written = (
-        None if None in noted else {path: entry for files in noted for path, entry in (files or {}).items()}
-    )
-    trees = Three(tree(sides.base), *map(tree, commits.values()))
-    if written_by:
-        return Merge(layout, repository, "committed", trees, commits, conflicts, tree(written_by))
-    return Merge(layout, repository, sides.operation, trees, commits, conflicts, written)
+def committed_merge(snapshot: Snapshot, repository: git.Repository) -> Merge | None:
+    """The merge that left its markers in a file that cannot be read, if there is one."""
+    layout = snapshot.layout
+    unreadable = (real_path(layout, layout.root / path) for path in snapshot.unreadable)
+    if not (marked := [path for path in unreadable if _is_marked(layout, path)]):
+        return None
+    sides, commit = _committed(repository, marked[0])
+    conflicts = dict.fromkeys(marked, git.Stages(None, None, None))
+    merge = _between(layout, repository, sides, conflicts, _tree(layout, repository, commit))
+    return replace(merge, operation="committed")
 
 
 def trunks(repository: git.Repository) -> Iterator[str]:
@@ -139,8 +149,7 @@ def trunks(repository: git.Repository) -> Iterator[str]:
 
 def real_path(layout: Layout, path: Path) -> str:
     """A path from the project's root as git knows it, where the memory folder is a link."""
-    found = Path(os.path.realpath(path.parent if path != layout.memory else path))
-    found = found if path == layout.memory else found / path.name
+    found = Path(realpath(path)) if path == layout.memory else Path(realpath(path.parent), path.name)
     if not found.is_relative_to(layout.root):
         raise git.GitError("the memory lies outside the project, so git does not merge it")
     return found.relative_to(layout.root).as_posix()
@@ -152,14 +161,31 @@ def files_under(root: Path, folder: str) -> Iterator[str]:
         folders[:] = [name for name in folders if not re.search(r"\.json\.lock(\.tmp-ck\w+)?$", name)]
         start = Path(parent).relative_to(root / folder).as_posix()
         links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
-        yield from (
-            posixpath.normpath(f"{start}/{name}") for name in (*files, *links) if ".tmp-ck" not in name
-        )
+        kept = (name for name in (*files, *links) if ".tmp-ck" not in name)
+        yield from (posixpath.normpath(f"{start}/{name}") for name in kept)
 
 
 def has_markers(data: bytes) -> bool:
     """Whether a file holds both sides of a conflict."""
     return _START.search(data) is not None
+
+
+def _folders(layout: Layout) -> set[str]:
+    return {real_path(layout, folder) for folder in (layout.memory, layout.preferences.parent)}
+
+
+def _tree(layout: Layout, repository: git.Repository, commit: str | None) -> Tree:
+    return {p: e for f in _folders(layout) for p, e in repository.files(commit, f).items()} if commit else {}
+
+
+def _between(
+    layout: Layout, repository: git.Repository, sides: git.Sides, conflicts: Conflicts, written: Tree | None
+) -> Merge:
+    commits = {"ours": sides.ours, "theirs": sides.theirs}
+    if sides.operation in ("merge", "squash") and _is_trunk(repository, sides):
+        commits = dict(reversed(commits.items()))
+    trees = Three(*(_tree(layout, repository, commit) for commit in (sides.base, *commits.values())))
+    return Merge(layout, repository, sides.operation, trees, commits, conflicts, written)
 
 
 def _is_marked(layout: Layout, path: str) -> bool:

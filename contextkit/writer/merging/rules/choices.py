@@ -1,7 +1,7 @@
 """The three versions of a thing, and the questions that only a person can answer."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
@@ -11,6 +11,10 @@ T = TypeVar("T")
 U = TypeVar("U")
 FIRST, SECOND, BOTH = 1, 2, 3
 """The answers. The first two are also positions in `Three`."""
+SIDES = FIRST, SECOND
+OTHER = {FIRST: SECOND, SECOND: FIRST}
+Pairs = list[tuple[T | None, T | None]]
+Matcher = Callable[[Sequence[T], Sequence[T]], Pairs[T]]
 
 
 class Three(NamedTuple, Generic[T]):
@@ -29,6 +33,15 @@ class Three(NamedTuple, Generic[T]):
         if self.second in (self.base, self.first):
             return FIRST
         return SECOND if self.first == self.base else None
+
+
+def line_up(things: Three[Sequence[T]], match: Matcher[T], match_new: Matcher[T]) -> list[Three[T | None]]:
+    """The versions of each thing. ``match`` pairs the base with a side, and ``match_new`` what they added."""
+    known = len(things.base)
+    first, second = (match(things.base, side) for side in things[1:])
+    old = [Three(base, a, b) for (base, a), (_, b) in zip(first[:known], second[:known], strict=True)]
+    added = ([new for _, new in side[known:] if new] for side in (first, second))
+    return [*old, *(Three(None, a, b) for a, b in match_new(*added))]
 
 
 @dataclass(frozen=True)
@@ -51,8 +64,8 @@ class Question:
     options: Mapping[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        options = (f"\n  --{answer}: {words}" for answer, words in sorted(self.options.items(), key=_place))
-        return f"{self.name}: {self.problem}{''.join(options)}"
+        answers = (answer for answer in ("ours", "theirs", "both") if answer in self.options)
+        return f"{self.name}: {self.problem}" + "".join(f"\n  --{a}: {self.options[a]}" for a in answers)
 
 
 @dataclass
@@ -61,8 +74,8 @@ class Choices:
 
     answers: Mapping[str, str] = field(default_factory=dict)
     """``ours``, ``theirs`` or ``both``, by a question's name or by the scope that it starts with."""
-    sides: tuple[str, str] = ("ours", "theirs")
-    """Git's names for the first and the second side."""
+    labels: tuple[str, ...] = ("the base", "ours", "theirs")
+    """What to call each version. The sides go by git's names."""
     is_replay: bool = False
     """Whether one commit is applied to the first side, which may never have had all that the base has."""
     open: list[Question] = field(default_factory=list)
@@ -73,7 +86,7 @@ class Choices:
 
     def ask(self, name: str, problem: str, options: Mapping[int, str]) -> int:
         """One of the options: the person's answer, or else the first while the question stays open."""
-        words = {FIRST: self.sides[0], SECOND: self.sides[1], BOTH: "both"}
+        words = (*self.labels, "both")
         answer = self.answers.get(name) or self.answers.get(name.partition("/")[0])
         for option in options:
             if words[option] == answer:
@@ -93,7 +106,3 @@ class Choices:
 def shown(value: object) -> str:
     """A stored value, short enough for a question."""
     return truncate(json.dumps(value, ensure_ascii=False, default=lambda _: None), 200)
-
-
-def _place(option: tuple[str, str]) -> int:
-    return ("ours", "theirs", "both").index(option[0])

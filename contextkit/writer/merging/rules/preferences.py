@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from contextkit.models.preferences import fingerprint
 from contextkit.writer.merging.rules.choices import FIRST, SECOND, Choices, Three, shown
-from contextkit.writer.merging.rules.values import instant, merge_document, with_values
-from contextkit.writer.serialise import Document
+from contextkit.writer.merging.rules.values import instant, merge_document, revisions_of, with_values
+from contextkit.writer.serialise import Document, dump_lines
 
 NAME = "prefs"
 
@@ -20,12 +20,11 @@ def merge_preferences(stores: Three[Document], choices: Choices) -> Document:
     merged = [entry for entry in found if entry]
     audits = stores.map(lambda store: store.get("audit", []))
     own = _beyond(_beyond(audits.second, audits.base), _beyond(audits.first, audits.base))
-    last = int(stores.first.get("revision", 0))
+    _, last, second_last = revisions_of(stores)
     audit = [*audits.first, *(event | {"revision": last + n} for n, event in enumerate(own, 1))]
     if own:
         audit = _explaining(audit, merged, audits)
-    revision = max(last + len(own), int(stores.second.get("revision", 0)))
-    settled = {"revision": revision, "preferences": merged, "audit": audit}
+    settled = {"revision": max(last + len(own), second_last), "preferences": merged, "audit": audit}
     return merge_document(f"{NAME}/other", with_values(stores, settled), choices)
 
 
@@ -33,7 +32,7 @@ def merge_stream(audit: Sequence[Document], streams: Three[list[Document]]) -> b
     """The audit's second copy. An event that only a stream has is kept, at its end."""
     extra = _beyond(streams.first, audit)
     extra += _beyond(_beyond(streams.second, [*audit, *extra]), streams.base)
-    return "".join(json.dumps(event, separators=(",", ":")) + "\n" for event in (*audit, *extra)).encode()
+    return dump_lines([*audit, *extra])
 
 
 def _entry(key: str, versions: Three[Document | None], choices: Choices) -> Document | None:

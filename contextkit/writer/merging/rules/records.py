@@ -10,7 +10,7 @@ from typing import NamedTuple
 from contextkit.loading.parsing import parse_json, parse_model
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.records import FILE_NAME, FOLDER, MODELS, record_file
-from contextkit.writer.merging.rules.choices import FIRST, SECOND, Three
+from contextkit.writer.merging.rules.choices import SECOND, SIDES, Three
 from contextkit.writer.serialise import Document, dump
 
 
@@ -92,7 +92,7 @@ def merge_records(
     keyed = Three(*map(_with_ids, records, ids))
     merged = []
     for key in {**keyed.first, **keyed.second}:
-        task_id, sides = key[0], [side for side in (FIRST, SECOND) if key in keyed[side]]
+        task_id, sides = key[0], [side for side in SIDES if key in keyed[side]]
         record = keyed[sides[0]][key]
         if task_id == "" or (key in keyed.base and len(sides) == 1 and task_id not in losers):
             continue
@@ -113,10 +113,8 @@ def _with_ids(records: Iterable[Filing], ids: Mapping[str, str]) -> dict[tuple[s
     for record in records:
         document = follow(record.document)
         if record.kind == "signoff":
-            closeout = document["predicate"]
-            document = document | {
-                "predicate": closeout | {"waivers": list(map(follow, closeout["waivers"]))}
-            }
+            waivers = list(map(follow, document["predicate"]["waivers"]))
+            document = document | {"predicate": document["predicate"] | {"waivers": waivers}}
         task_id = record.task_id and ids.get(record.task_id, record.task_id)
         found[task_id, record.essence] = record.rewritten(document)
     return found

@@ -1,15 +1,25 @@
 """Which task of one side is which of the other, the id that each ends up with, and merging one task."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from contextkit.models.pairing import pair, pair_tasks
 from contextkit.models.tasks import Task
 from contextkit.text import name_some
 from contextkit.writer.ids import next_id
-from contextkit.writer.merging.rules.choices import BOTH, FIRST, SECOND, Choices, Three, shown
-from contextkit.writer.merging.rules.values import clashing, combine, merge_list, of_key, with_values
+from contextkit.writer.merging.rules.choices import (
+    BOTH,
+    FIRST,
+    OTHER,
+    SECOND,
+    SIDES,
+    Choices,
+    Pairs,
+    Three,
+    line_up,
+    shown,
+)
+from contextkit.writer.merging.rules.values import combine, kept_by, merge_list, with_values
 from contextkit.writer.serialise import Document
 
 _MOVE = ("from", "to", "actor", "at", "note", "evidenceRefs", "reportRefs")
@@ -20,23 +30,16 @@ class Progress(NamedTuple):
 
     status: str
     evidence: list[str]
-    moves: list[tuple[object, ...]]
-    amendments: frozenset[str]
+    moves: list[Document]
+    amendments: set[str]
 
 
-@dataclass(frozen=True)
-class TaskVersion:
+class TaskVersion(NamedTuple):
     """A task as one side has it, with the ids of the merged store."""
 
     document: Document
     events: list[Document]
-    amendments: frozenset[str]
-
-    @property
-    def progress(self) -> Progress:
-        """What of it moves and amendments change."""
-        moves = [tuple(map(event.get, _MOVE)) for event in self.events]
-        return Progress(self.document["status"], self.document["evidenceRefs"], moves, self.amendments)
+    progress: Progress
 
 
 class MergedTask(NamedTuple):
@@ -47,31 +50,33 @@ class MergedTask(NamedTuple):
     loser: int | None = None
 
 
-def match_tasks(tasks: Three[tuple[Task, ...]]) -> dict[str, Three[Task | None]]:
+def task_version(task: Document, events: list[Document], amendments: set[str]) -> TaskVersion:
+    """A task with what its moves and amendments have made of it."""
+    moves = [{key: event.get(key) for key in _MOVE} for event in events]
+    return TaskVersion(task, events, Progress(task["status"], task["evidenceRefs"], moves, amendments))
+
+
+def match_tasks(tasks: Three[Sequence[Task]]) -> dict[str, Three[Task | None]]:
     """Each task of either side by its id after the merge, the first side's first.
 
     A task is not known by its id alone, since an earlier merge may have given it another on one side.
     """
-    origins = [
-        {new.id: old for old, new in pair_tasks(tasks.base, side) if old and new} for side in tasks[1:]
-    ]
-
-    def origin(side: int, task: Task) -> Task | None:
-        return origins[side - 1].get(task.id)
-
-    def known(entry: tuple[int, Task]) -> object:
-        old = origin(*entry)
-        return old.id if old else (entry[1].created_at, entry[1].title, entry[1].id)
-
-    def cherry_picked(entry: tuple[int, Task]) -> object:
-        return None if origin(*entry) or not entry[1].created_at else (entry[1].created_at, entry[1].title)
-
-    entries = [[(side, task) for task in tasks[side]] for side in (FIRST, SECOND)]
-    rows = [
-        Three((a and origin(*a)) or (b and origin(*b)), a and a[1], b and b[1])
-        for a, b in pair(entries[0], entries[1], known, cherry_picked)
-    ]
-    return _with_ids(rows, tasks)
+    rows = line_up(tasks, pair_tasks, _pair_new)
+    firsts = {row.first.id: row for row in rows if row.first}
+    seconds = {row.second.id: row for row in rows if row.second}
+    found, free = {}, next_id("T", (task.id for side in tasks for task in side))
+    for task in tasks.first:
+        base, _, second = row = firsts[task.id]
+        is_renamed = base and base.id == task.id and task.id not in seconds
+        found[second.id if second and is_renamed and second.id not in firsts else task.id] = row
+    for task in tasks.second:
+        if (row := seconds[task.id]).first:
+            continue
+        if task.id in firsts:
+            found[free], free = row, next_id("T", [free])
+        else:
+            found[task.id] = row
+    return found
 
 
 def merge_task(name: str, versions: Three[TaskVersion | None], choices: Choices) -> MergedTask | None:
@@ -79,24 +84,20 @@ def merge_task(name: str, versions: Three[TaskVersion | None], choices: Choices)
     base, first, second = versions
     if first is None or second is None:
         return _one_sided(name, versions, choices)
-    documents = Three(base.document if base else {}, first.document, second.document)
-    reports = of_key(documents, "reportRefs").map(lambda refs: refs if isinstance(refs, list) else [])
-    settled = {"status": "", "evidenceRefs": [], "reportRefs": merge_list(reports)}
+    old, progress = base.progress if base else None, {FIRST: first.progress, SECOND: second.progress}
+    documents = versions.map(lambda version: version.document if version else {})
+    settled = {"status": "", "evidenceRefs": [], "reportRefs": merge_list(documents, "reportRefs")}
     fields = with_values(documents, settled)
-    source, clashes = _further(base, first, second, choices), combine(fields)[1]
+    source, clashes = _further(old, progress, choices), combine(fields)[1]
     title, prefer, loser = f"({shown(first.document['title'])})", FIRST, None
     if source is None or clashes:
-        options = {
-            side: "; ".join([*([] if source else [_story(base, own)]), *clashing(clashes, side)])
-            for side, own in ((FIRST, first), (SECOND, second))
-        }
-        what = ", ".join([*([] if source else ["its moves or evidence"]), *clashes])
+        options = {s: kept_by(s, clashes, "" if source else _story(old, progress[s])) for s in SIDES}
+        what = ", ".join(clashes if source else ["its moves or evidence", *clashes])
         prefer = choices.ask(name, f"the two sides differ in {what} {title}", options)
-        source, loser = source or prefer, None if source else FIRST + SECOND - prefer
+        source, loser = source or prefer, None if source else OTHER[prefer]
     merged = combine(fields, prefer)[0] | {key: documents[source][key] for key in ("status", "evidenceRefs")}
     criteria = documents[source]["acceptance"]
-    moves = (first if source == FIRST else second).progress.moves
-    is_newly_done = merged["status"] == "done" and (base is None or base.progress.moves != moves)
+    is_newly_done = merged["status"] == "done" and (old is None or old.moves != progress[source].moves)
     if is_newly_done and not clashes and (unseen := [c for c in merged["acceptance"] if c not in criteria]):
         problem = f"one side finished it, and the other gave it new criteria {title}"
         options = {
@@ -108,54 +109,32 @@ def merge_task(name: str, versions: Three[TaskVersion | None], choices: Choices)
     return MergedTask(merged, source, loser)
 
 
-def _with_ids(
-    rows: list[Three[Task | None]], tasks: Three[tuple[Task, ...]]
-) -> dict[str, Three[Task | None]]:
-    firsts, seconds = ({task.id for task in side} for side in tasks[1:])
-    newest = next_id("T", (task.id for side in tasks for task in side))
-    found: dict[str, Three[Task | None]] = {}
-    for row in rows:
-        base, first, second = row
-        if first:
-            is_renamed = base and second and base.id == first.id and first.id not in seconds
-            found[second.id if second and is_renamed and second.id not in firsts else first.id] = row
-        elif second and second.id in firsts:
-            found[newest], newest = row, next_id("T", [newest])
-        elif second:
-            found[second.id] = row
-    return found
+def _pair_new(first: Sequence[Task], second: Sequence[Task]) -> Pairs[Task]:
+    """Both sides have a new task after a cherry-pick, which may have given it another id."""
+    keys = (lambda t: (t.created_at, t.title, t.id), lambda t: t.created_at and (t.created_at, t.title))
+    return pair(first, second, *keys)
 
 
 def _one_sided(name: str, versions: Three[TaskVersion | None], choices: Choices) -> MergedTask | None:
-    side, lacking = (FIRST, SECOND) if versions.first else (SECOND, FIRST)
-    if (own := versions[side]) is None:
+    side = FIRST if versions.first else SECOND
+    base, own = versions.base, versions[side]
+    if own is None or (own == base and not choices.lost_on_purpose(OTHER[side])):
         return None
-    if base := versions.base:
-        if own == base and not choices.lost_on_purpose(lacking):
-            return None
-        options = {
-            side: f"keep it: {_story(base, own)}",
-            lacking: "leave it out, with its events and records",
-        }
+    if base:
+        story = _story(base.progress, own.progress)
+        options = {side: f"keep it: {story}", OTHER[side]: "leave it out, with its events and records"}
         if choices.ask(name, f"one side lacks this task ({shown(own.document['title'])})", options) != side:
             return None
     return MergedTask(own.document, side)
 
 
-def _further(
-    base: TaskVersion | None, first: TaskVersion, second: TaskVersion, choices: Choices
-) -> int | None:
+def _further(base: Progress | None, sides: dict[int, Progress], choices: Choices) -> int | None:
     """The side whose progress includes all of the other's, if one does."""
-    old, sides = base.progress if base else None, {FIRST: first.progress, SECOND: second.progress}
-    if side := Three(old, *sides.values()).winner():
-        drops_events = old and sides[side].moves[: len(old.moves)] != old.moves
-        if not (drops_events and sides[FIRST] != sides[SECOND] and choices.lost_on_purpose(side)):
-            return side
-        return None
-    for side, other in ((FIRST, SECOND), (SECOND, FIRST)):
-        if _continues(sides[side], sides[other], old):
-            return side
-    return None
+    if side := Three(base, *sides.values()).winner():
+        drops_events = base and sides[side].moves[: len(base.moves)] != base.moves
+        is_disputed = drops_events and sides[FIRST] != sides[SECOND] and choices.lost_on_purpose(side)
+        return None if is_disputed else side
+    return next((side for side in SIDES if _continues(sides[side], sides[OTHER[side]], base)), None)
 
 
 def _continues(ahead: Progress, behind: Progress, base: Progress | None) -> bool:
@@ -165,24 +144,17 @@ def _continues(ahead: Progress, behind: Progress, base: Progress | None) -> bool
         return False
     if not (rest or behind.amendments < ahead.amendments):
         return False
-    carried = {ref for move in shared for ref in move[_MOVE.index("evidenceRefs")]}  # type: ignore[attr-defined]
+    carried = {ref for move in shared for ref in move["evidenceRefs"]}
     by_hand = set(behind.evidence) - carried - set(ahead.evidence) - set(base.evidence if base else ())
-    return behind.status == (rest[0][0] if rest else ahead.status) and not (by_hand and not behind.amendments)
+    is_explained = bool(behind.amendments) or not by_hand
+    return is_explained and behind.status == (rest[0]["from"] if rest else ahead.status)
 
 
-def _story(base: TaskVersion | None, own: TaskVersion) -> str:
+def _story(base: Progress | None, own: Progress) -> str:
     """What a side has done to a task since the base."""
-    earlier = base.progress if base else Progress("", [], [], frozenset())
-    new = [
-        event for event, move in zip(own.events, own.progress.moves, strict=True) if move not in earlier.moves
-    ]
-    steps = [f"{event['to']} by {event['actor']} at {event['at']}" for event in new[-4:]]
-    story = own.progress.status + (f" (moved to {', then '.join(steps)})" if steps else "")
-    if own.document["evidenceRefs"] != earlier.evidence:
-        story += f", evidence {shown(own.document['evidenceRefs'])}"
-    return story + (", amended" if own.amendments - earlier.amendments else "")
-
-
-def renamed(task: Document, ids: Mapping[str, str]) -> Document:
-    """A task with the ids of the merged store, for itself and for what it depends on."""
-    return task | {"id": ids[task["id"]], "dependsOn": [ids[other] for other in task["dependsOn"]]}
+    base = base or Progress("", [], [], set())
+    steps = [f"{m['to']} by {m['actor']} at {m['at']}" for m in own.moves if m not in base.moves]
+    story = own.status + (f" (moved to {', then '.join(steps[-4:])})" if steps else "")
+    if own.evidence != base.evidence:
+        story += f", evidence {shown(own.evidence)}"
+    return story + (", amended" if own.amendments - base.amendments else "")

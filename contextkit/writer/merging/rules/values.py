@@ -1,13 +1,12 @@
 """Merges plain JSON key by key, so that a key we know nothing of is kept like any other."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from contextkit.models.times import Timestamp
-from contextkit.writer.merging.rules.choices import FIRST, SECOND, Choices, Three, shown
+from contextkit.writer.merging.rules.choices import FIRST, SIDES, Choices, Three, shown
 from contextkit.writer.serialise import Document
 
 ABSENT: Any = object()
@@ -22,7 +21,8 @@ def combine(versions: Three[Document], prefer: int = FIRST, within: str = "") ->
     clashes: Clashes = {}
     for key in {**versions.first, **versions.second}:
         values = of_key(versions, key)
-        if side := _typed(values).winner():
+        # Python takes `true` for 1.
+        if side := values.map(lambda each: (each, isinstance(each, bool))).winner():
             value = values[side]
         elif key == "updatedAt" and all(isinstance(each, str) for each in values[1:]):
             value = max(values[1:], key=instant)
@@ -42,13 +42,14 @@ def merge_document(name: str, versions: Three[Document], choices: Choices) -> Do
     merged, clashes = combine(versions)
     if not clashes:
         return merged
-    options = {side: "; ".join(clashing(clashes, side)) for side in (FIRST, SECOND)}
+    options = {side: kept_by(side, clashes) for side in SIDES}
     return combine(versions, choices.ask(name, f"both sides changed {', '.join(clashes)}", options))[0]
 
 
-def clashing(clashes: Clashes, side: int) -> Iterator[str]:
-    """What one side has for each key that clashes."""
-    return (f"no {key}" if v[side] is ABSENT else f"{key} {shown(v[side])}" for key, v in clashes.items())
+def kept_by(side: int, clashes: Clashes, story: str = "") -> str:
+    """What choosing a side keeps: its story, if any, and what it has for each key that clashes."""
+    values = (f"no {key}" if v[side] is ABSENT else f"{key} {shown(v[side])}" for key, v in clashes.items())
+    return "; ".join(filter(None, (story, *values)))
 
 
 def of_key(versions: Three[Document], key: str) -> Three[Any]:
@@ -61,10 +62,16 @@ def with_values(versions: Three[Document], values: Document) -> Three[Document]:
     return versions.map(lambda document: document | values)
 
 
-def merge_list(versions: Three[list[str]]) -> list[str]:
+def merge_list(documents: Three[Document], key: str) -> list[str]:
     """A list of distinct texts with what either side added, and without what either took away."""
-    gone = set(versions.base) - (set(versions.first) & set(versions.second))
-    return [entry for entry in dict.fromkeys([*versions.first, *versions.second]) if entry not in gone]
+    base, first, second = (document.get(key, ()) for document in documents)
+    gone = set(base) - (set(first) & set(second))
+    return [entry for entry in dict.fromkeys([*first, *second]) if entry not in gone]
+
+
+def revisions_of(documents: Three[Document]) -> Three[int]:
+    """Each version's revision; 0 for one that is absent."""
+    return documents.map(lambda document: int(document.get("revision", 0)))
 
 
 def merged_revision(revisions: Three[int]) -> int:
@@ -79,8 +86,3 @@ def instant(text: str) -> datetime:
     except ValueError:
         moment = None
     return moment or datetime.min.replace(tzinfo=UTC)
-
-
-def _typed(values: Three[Any]) -> Three[Any]:
-    """Python takes ``true`` for ``1``."""
-    return values.map(lambda value: (value, isinstance(value, bool)))
