@@ -13,7 +13,7 @@ from contextkit.loading.parsing import parse_model
 from contextkit.loading.reader import Reader
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.workflows import WorkflowDefinition
-from contextkit.projections.prose import OWN_PROSE, borrow_prose
+from contextkit.projections.prose import BLOCKS, OWN_PROSE, PROMPT_BLOCKS, borrow_prose
 from contextkit.writer import ids, inputs, projections
 from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import WAIT_SECONDS, project_lock
@@ -96,13 +96,9 @@ def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | N
             raise Refused("duplicate", f"the slug {fields['slug']} is taken by {layout.show(place.folder)}")
     active, done = layout.memory / "workflows", layout.memory / "workflows" / "done"
     if owner is not None:
-        owner, home = find_owner(layout, owner, "BIZ", "OP")
+        owner, home = find_owner(layout, owner, "business", "operation")
         active, done = home / "workflows", home / "done"
-    prose = {
-        **OWN_PROSE,
-        **projections.lender(layout)(),
-        **borrow_prose(layout, "decisions.md"),
-    }
+    prose = {**OWN_PROSE, **borrow_prose(layout, *BLOCKS)}
     try:
         chosen = fields | {"id": name, "owner": owner_field(owner)}
         definition, files = package_files(chosen, inputs.moment(now), prose)
@@ -113,14 +109,14 @@ def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | N
     if cycles := find_cycles({wave.id: wave.depends_on for wave in definition.structure.waves}):
         raise Refused("bad_dependency", f"waves: {', '.join(cycles[0])} would wait for each other in a cycle")
     folder = active / f"{name}-{definition.slug}"
-    warnings = [
-        f"the dependency {d!r} is not the id of a workflow" for d in definition.dependencies if d not in links
-    ]
-    warnings += [projections.render_hint(name)] if projections.has_own_wording(prose) else []
-    result = Result(
-        name, layout.show(folder), 0, True, "backlog", "intake", owner=owner, warnings=tuple(warnings)
-    )
-    return Writes(result, folders=[active, done], new_folders={folder: files})
+    result = Result(name, layout.show(folder), status="backlog", phase="intake", owner=owner)
+    writes = Writes(result, folders=[active, done], new_folders={folder: files})
+    for needed in definition.dependencies:
+        if needed not in links:
+            writes.warn(f"the dependency {needed!r} is not the id of a workflow")
+    if any(prose[block] == OWN_PROSE[block] for block in PROMPT_BLOCKS):
+        writes.warn(projections.render_hint(name))
+    return writes
 
 
 def _definition(layout: Layout, place: Place) -> WorkflowDefinition | None:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -12,7 +13,7 @@ from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.parsing import parse_json, parse_model
 from contextkit.loading.reader import Reader
 from contextkit.models.base import trim
-from contextkit.models.ids import owner_id
+from contextkit.models.ids import OwnerKind, owner_id, owner_kind
 from contextkit.models.owners import Business, BusinessKind, ExecutionMode, Operation, ValueIntent
 from contextkit.models.times import format_instant
 from contextkit.writer import inputs
@@ -25,10 +26,8 @@ from contextkit.writer.rules import owners as rules
 from contextkit.writer.rules.batches import batch_card, empty_store
 from contextkit.writer.serialise import dump_valid
 
-_FILES: dict[str, tuple[str, type[Business] | type[Operation]]] = {
-    "BIZ": ("business.json", Business),
-    "OP": ("operation.json", Operation),
-}
+_Files = Callable[[str], dict[str, bytes]]
+"""The files of a new folder, given its id."""
 
 
 def create_business(
@@ -63,13 +62,8 @@ def create_business(
     """
     layout, today, title = find_layout(root), inputs.moment(now).date(), trim(inputs.line("title", title))
     kind = inputs.one_of("kind", inputs.text("kind", kind).upper(), get_args(BusinessKind))
-    intents = _intents(value_intents)
-    name = slug_for(title, "business", slug)
-
-    def files(new_id: str) -> dict[str, bytes]:
-        data, _ = dump_valid(rules.business(new_id, title, name, kind, intents), Business, "business.json")
-        return {"business.json": data, **rules.business_pages(new_id, title, today)}
-
+    intents, name = _intents(value_intents), slug_for(title, "business", slug)
+    files = partial(rules.business, title=title, slug=name, kind=kind, intents=intents, today=today)
     return _create(layout, "BIZ", id, name, files, wait)
 
 
@@ -110,19 +104,14 @@ def create_operation(
         'OP-...'
     """
     layout, today, title = find_layout(root), inputs.moment(now).date(), trim(inputs.line("title", title))
-    kind, intents = inputs.line("kind", kind), _intents(value_intents)
-    mode = inputs.one_of("execution_mode", execution_mode, get_args(ExecutionMode))
-    weight = inputs.text("urgency", urgency), inputs.text("severity", severity)
-    name = slug_for(title, "operation", slug)
-
-    def files(new_id: str) -> dict[str, bytes]:
-        record = rules.operation(new_id, title, name, kind, intents, mode, *weight)
-        return {
-            "operation.json": dump_valid(record, Operation, "operation.json")[0],
-            "reason.md": rules.reason_page(new_id, title, kind, intents, mode, today),
-            **{f"batch/{file}": data for file, data in empty_store(new_id).items() if mode == "batch"},
-        }
-
+    facts = {
+        "kind": inputs.line("kind", kind),
+        "executionMode": inputs.one_of("execution_mode", execution_mode, get_args(ExecutionMode)),
+        "urgency": inputs.text("urgency", urgency),
+        "severity": inputs.text("severity", severity),
+    }
+    intents, name = _intents(value_intents), slug_for(title, "operation", slug)
+    files = partial(rules.operation, title=title, slug=name, facts=facts, intents=intents, today=today)
     return _create(layout, "OP", id, name, files, wait)
 
 
@@ -219,33 +208,27 @@ def remove_business_link(
     return _relink(find_layout(root), operation, None, now, wait)
 
 
-def find_owner(layout: Layout, reference: str, *prefixes: str) -> tuple[str, Path]:
+def find_owner(layout: Layout, reference: str, *kinds: OwnerKind) -> tuple[str, Path]:
     """The id and folder of the valid owner with that id, slug or folder name."""
     wanted, matches = inputs.text("owner", reference).strip().lower(), []
     for entry in Reader(layout).owner_folders:
         id, name = owner_id(entry.name) or "", entry.name.lower()
-        prefix = id.partition("-")[0]
-        is_named = prefix in prefixes and wanted in (id.lower(), name, name[len(id) + 1 :])
-        if is_named and os.path.lexists(file := Path(entry, _FILES[prefix][0])):
-            parse_model(layout.read_bytes(file), _FILES[prefix][1], layout.show(file))
+        kind = owner_kind(id)
+        is_named = kind in kinds and wanted in (id.lower(), name, name[len(id) + 1 :])
+        if is_named and os.path.lexists(file := Path(entry, f"{kind}.json")):
+            model = Business if kind == "business" else Operation
+            parse_model(layout.read_bytes(file), model, layout.show(file))
             matches.append((id, file.parent))
     if not matches:
-        kinds = " or ".join(_FILES[prefix][0].removesuffix(".json") for prefix in prefixes)
-        raise UsageError(f"unknown {kinds} {reference!r}: give the id or slug of one that exists")
+        what = " or ".join(kinds)
+        raise UsageError(f"unknown {what} {reference!r}: give the id or slug of one that exists")
     if len(matches) > 1:
         paths = " and ".join(layout.show(folder) for _, folder in matches)
         raise UsageError(f"{reference!r} names several owners: {paths}. Give the folder name of one")
     return matches[0]
 
 
-def _create(
-    layout: Layout,
-    prefix: str,
-    id: str | None,
-    slug: str,
-    files: Callable[[str], dict[str, bytes]],
-    wait: float,
-) -> Result:
+def _create(layout: Layout, prefix: str, id: str | None, slug: str, files: _Files, wait: float) -> Result:
     def plan() -> Writes:
         new_id = allocate(layout, prefix, id)
         folder = layout.memory / AREAS[prefix] / f"{new_id}-{slug}"
@@ -255,7 +238,7 @@ def _create(
 
 
 def _owned_batch(layout: Layout, owner: str) -> Writes:
-    id, home = find_owner(layout, owner, "BIZ", "OP")
+    id, home = find_owner(layout, owner, "business", "operation")
     # The Node program names an operation's store by the id, and a business's by the path.
     scope_ref = id if id.startswith("OP-") else f"memory/{home.parent.name}/{home.name}/batch"
     files = {home / "batch" / name: data for name, data in empty_store(scope_ref).items()}
@@ -271,8 +254,8 @@ def _relink(
     today = inputs.moment(now).date()
 
     def plan() -> Writes:
-        id, folder = find_owner(layout, operation, "OP")
-        business_id = find_owner(layout, business, "BIZ")[0] if business else None
+        id, folder = find_owner(layout, operation, "operation")
+        business_id = find_owner(layout, business, "business")[0] if business else None
         file = folder / "operation.json"
         data, path = layout.read_bytes(file), layout.show(file)
         current, record = parse_model(data, Operation, path), parse_json(data, path)
@@ -292,6 +275,5 @@ def _relink(
 def _intents(given: Sequence[str]) -> list[str]:
     if not (words := inputs.entries("value_intents", given)):
         inputs.invalid("value_intents", "should hold at least one")
-    return list(
-        dict.fromkeys(inputs.one_of("value_intents", w.upper(), get_args(ValueIntent)) for w in words)
-    )
+    intents = [inputs.one_of("value_intents", word.upper(), get_args(ValueIntent)) for word in words]
+    return list(dict.fromkeys(intents))

@@ -1,7 +1,6 @@
 """Changes the owner's preferences: under a lock, at an expected revision, and always on record."""
 
 import codecs
-import os
 from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
@@ -10,13 +9,12 @@ from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.parsing import parse_json
 from contextkit.loading.preferences import LOG, STORE, read_preferences
 from contextkit.loading.reader import Reader
-from contextkit.models.base import trim
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.preferences import PreferenceStore, Value, fingerprint
 from contextkit.models.times import format_instant
 from contextkit.writer import inputs
 from contextkit.writer.core import disk
-from contextkit.writer.core.commit import Writes, commit, resumes
+from contextkit.writer.core.commit import Writes, commit, read_existing, resumes
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.result import Result
 from contextkit.writer.rules import preferences as rules
@@ -64,7 +62,7 @@ def set_preference(
         1
     """
     entry = rules.new_entry(key, value, scope, source, confidence, evidence_refs)
-    head, mark = _head("edit", entry["key"], source, actor), fingerprint(entry["value"])
+    head, mark = rules.event_head("edit", entry["key"], actor, source), fingerprint(entry["value"])
     return _change(root, head, lambda old, at: rules.edit(old, entry, at), expected_revision, now, wait, mark)
 
 
@@ -98,8 +96,8 @@ def confirm_preference(
         >>> writer.confirm_preference("garden", "qa.rounds", expected_revision=guess.revision).revision
         2
     """
-    key = trim(inputs.text("key", key))
-    head = _head("confirm", key, "explicit", actor)
+    key = inputs.trimmed("key", key)
+    head = rules.event_head("confirm", key, actor)
     return _change(root, head, lambda old, at: rules.confirm(old, key, at), expected_revision, now, wait)
 
 
@@ -128,7 +126,7 @@ def reset_preferences(
         >>> writer.reset_preferences("garden", expected_revision=0).revision
         1
     """
-    return _change(root, _head("reset", None, "explicit", actor), rules.reset, expected_revision, now, wait)
+    return _change(root, rules.event_head("reset", None, actor), rules.reset, expected_revision, now, wait)
 
 
 def commit_preferences(layout: Layout, plan: Callable[[], Writes], wait: float) -> Result:
@@ -137,11 +135,6 @@ def commit_preferences(layout: Layout, plan: Callable[[], Writes], wait: float) 
         plan()  # The lock needs its folder, which a refusal must not leave behind.
         disk.make_folders(layout, layout.preferences)
     return commit(layout, layout.preferences / f"{STORE}.lock", plan, wait)
-
-
-def _head(action: str, key: str | None, source: str, actor: str) -> Document:
-    actor = rules.check_actor(actor, speaks_for_owner=source == "explicit")
-    return {"schemaVersion": 1, "action": action, "key": key, "source": source, "actor": actor}
 
 
 def _change(
@@ -159,7 +152,7 @@ def _change(
 
     def plan() -> Writes:
         # The Node program takes no lock for these files, so they must still be as they were read.
-        sources = {path: layout.read_bytes(path) for path in (file, log) if os.path.lexists(path)}
+        sources = read_existing(layout, file, log)
         reader, path, at = Reader(layout), layout.show(file), format_instant(inputs.moment(now))
         read_preferences(reader)
         if reader.unreadable:

@@ -7,7 +7,7 @@ from pathlib import Path
 from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope
 from contextkit.projections import package
-from contextkit.projections.prose import BLOCKS, OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose, lift_prose
+from contextkit.projections.prose import BLOCKS, OWN_PROSE, Prose, borrow_prose, lift_prose
 from contextkit.writer.core.commit import Writes, as_text, edited_copy, present_bytes, still_to_create
 
 Lender = Callable[[], Prose]
@@ -91,11 +91,6 @@ def keep_copy(layout: Layout, path: Path, writes: Writes) -> None:
     writes.warn(f"{path.name} did not match its sources, and was rebuilt. What it held is kept in {where}")
 
 
-def has_own_wording(prose: Prose) -> bool:
-    """Whether a prompt with these paragraphs has any in our own wording."""
-    return any(prose[name] == OWN_PROSE[name] for name in PROMPT_BLOCKS)
-
-
 def render_hint(workflow_id: str, file_name: str = package.PROMPT) -> str:
     """What to tell a user whose file we wrote in our own wording."""
     return (
@@ -104,12 +99,11 @@ def render_hint(workflow_id: str, file_name: str = package.PROMPT) -> str:
     )
 
 
-def lags(layout: Layout, scope: Scope, *, of_state: bool) -> bool:
+def lags(layout: Layout, scope: Scope, revision: int, *, of_state: bool) -> bool:
     """Whether the last write of the state, or else of the store, was cut off before its projections.
 
     For the store only the board tells: the Node program leaves the other two stale after a task write.
     """
-    revision = scope.state.revision if scope.state and of_state else scope.store and scope.store.revision
     labels = {package.INDEX: "**Revision:**"} if of_state else {board_file(scope): "\nRevision:"}
     if of_state and _has_prompt(scope):
         labels[package.PROMPT] = "**Workflow revision:**"

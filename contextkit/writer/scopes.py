@@ -20,7 +20,7 @@ from contextkit.models.tasks import Task, TaskStore
 from contextkit.models.workflows import WorkflowState
 from contextkit.writer import inputs, projections
 from contextkit.writer.core import disk
-from contextkit.writer.core.commit import Writes, commit, resumes, still_to_create
+from contextkit.writer.core.commit import Writes, commit, read_existing, resumes, still_to_create
 from contextkit.writer.core.locks import FolderGone, is_clear
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
@@ -178,9 +178,7 @@ def refuse_links(current: Current, reference: str) -> None:
 def _afresh(layout: Layout, place: Place, request: ScopeRequest, now: datetime | None) -> Writes:
     folder, store = Path(place.folder), lock_path(place).with_suffix("")
     # The bytes come first, so that the check before writing also notices a change since the models were read.
-    sources = {
-        path: layout.read_bytes(path) for path in (store, folder / STATE_FILE) if os.path.lexists(path)
-    }
+    sources = read_existing(layout, store, folder / STATE_FILE)
     scope = read_scope(layout, place)
     if scope is None or scope.place != place:
         raise FolderGone(f"{layout.show(folder)}: is no longer there. Try again")
@@ -204,14 +202,13 @@ def _written_folders(place: Place) -> tuple[Path, ...]:
 def _is_made(current: Current, request: ScopeRequest) -> bool:
     if request.is_named and request.shows(current):
         return True
-    scope, authority = current.scope, request.authority
+    scope, authority, revision = current.scope, request.authority, current.revision(request.authority)
 
     def is_unfinished() -> bool:
-        lags = projections.lags(current.layout, scope, of_state=authority == "state")
+        lags = projections.lags(current.layout, scope, revision, of_state=authority == "state")
         return (lags or (request.places and scope.misplaced)) and request.shows(current)
 
-    path = f"{scope.path}/{current.file(authority)}"
-    is_resumed = resumes(path, current.revision(authority), request.expected, is_unfinished)
+    is_resumed = resumes(f"{scope.path}/{current.file(authority)}", revision, request.expected, is_unfinished)
     return is_resumed or (request.is_idempotent and request.shows(current))
 
 

@@ -124,6 +124,6 @@ def test_the_sentence_of_the_index_is_kept_or_borrowed_and_else_our_own(bench, c
 def test_sync_clears_what_a_killed_writer_left_although_every_projection_is_current(history, folder):
     history.workflow("Shop")
     package = history.root / "contextkit/memory/workflows/WF-0001-shop"
-    (leftover := package / folder / f".index.md{disk._TEMPORARY}{'0' * 16}").write_text("Half")
+    (leftover := package / folder / f".index.md{disk.TEMPORARY}{'0' * 16}").write_text("Half")
     assert writer.sync(history.root).written == ()
     assert not leftover.exists()

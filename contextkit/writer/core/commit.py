@@ -98,6 +98,11 @@ def resumes(path: str, revision: int, expected: int | None, is_unfinished: Calla
     raise RevisionConflict(f"{path}: is at revision {revision}, not {expected}. Read it again, then retry")
 
 
+def read_existing(layout: Layout, *paths: Path) -> dict[Path, bytes]:
+    """The bytes of those authorities that exist, to decide on and to list as `Writes.unchanged`."""
+    return {path: layout.read_bytes(path) for path in paths if os.path.lexists(path)}
+
+
 def still_to_create(layout: Layout, files: Mapping[Path, bytes]) -> dict[Path, bytes]:
     """Of files that are never overwritten, those that an earlier attempt has not written."""
     for path, data in files.items():

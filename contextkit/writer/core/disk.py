@@ -20,7 +20,7 @@ from contextkit.retries import patiently
 from contextkit.writer.core.refusals import Refused, WriteFailed
 from contextkit.writer.core.renames import rename_exclusively
 
-_TEMPORARY = ".tmp-ck"
+TEMPORARY = ".tmp-ck"
 """Unlike the Node program's temporary names, whose files may be in use while we hold a lock."""
 _flushes = ContextVar("flushes", default=True)
 
@@ -164,9 +164,9 @@ def discard(path: Path) -> None:
 
 def leftovers(folder: Path, name: str | None = None) -> list[str]:
     """The temporary files in a folder, for ``name`` or for every name."""
-    start = f".{name[:40]}{_TEMPORARY}" if name else "."
+    start = f".{name[:40]}{TEMPORARY}" if name else "."
     with suppress(OSError):
-        return [e for e in os.listdir(folder) if e.startswith(start) and e[:-16].endswith(_TEMPORARY)]
+        return [e for e in os.listdir(folder) if e.startswith(start) and e[:-16].endswith(TEMPORARY)]
     return []
 
 
@@ -194,7 +194,7 @@ def failing_clearly(layout: Layout, path: Path) -> Iterator[None]:
 
 
 def _temporary(path: Path) -> Path:
-    return path.with_name(f".{path.name[:40]}{_TEMPORARY}{secrets.token_hex(8)}")
+    return path.with_name(f".{path.name[:40]}{TEMPORARY}{secrets.token_hex(8)}")
 
 
 def _write(path: Path, data: bytes, mode: int | None = None) -> None:

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any
+
+from contextkit.models.owners import Business, Operation
+from contextkit.writer.rules.batches import empty_store
+from contextkit.writer.serialise import Document, dump_valid
 
 _LIFECYCLE = (
     "draft",
@@ -33,14 +36,11 @@ _REASON_SECTIONS = {
 }
 
 
-def business(id: str, title: str, slug: str, kind: str, intents: Sequence[str]) -> dict[str, Any]:
-    """The content of a new ``business.json``."""
-    return {
-        "schemaVersion": 1,
-        "uid": None,
-        "id": id,
-        "title": title,
-        "slug": slug,
+def business(
+    id: str, title: str, slug: str, kind: str, intents: Sequence[str], today: date
+) -> dict[str, bytes]:
+    """The files of a new business: its record, and the pages that its owner fills in."""
+    record = _heading(id, title, slug) | {
         "status": "draft",
         "kind": kind,
         "strategicFacet": "TO_BE_CONFIRMED",
@@ -63,30 +63,22 @@ def business(id: str, title: str, slug: str, kind: str, intents: Sequence[str]) 
         "relations": [],
         "lifecycle": _LIFECYCLE,
     }
-
-
-def business_pages(id: str, title: str, created: date) -> dict[str, bytes]:
-    """The pages that the owner of a new business fills in."""
-    return {
-        name: f"# {heading}: {id} — {title}\n\n- **Created:** {created}\n\n_{hint}_\n".encode()
-        for name, (heading, hint) in _BUSINESS_PAGES.items()
-    }
+    files = {"business.json": dump_valid(record, Business, "business.json")[0]}
+    for name, (heading, hint) in _BUSINESS_PAGES.items():
+        files[name] = f"# {heading}: {id} — {title}\n\n- **Created:** {today}\n\n_{hint}_\n".encode()
+    return files
 
 
 def operation(
-    id: str, title: str, slug: str, kind: str, intents: Sequence[str], mode: str, urgency: str, severity: str
-) -> dict[str, Any]:
-    """The content of a new ``operation.json``. It has no status until work starts, and no business."""
-    return {
-        "schemaVersion": 1,
-        "uid": None,
-        "id": id,
-        "title": title,
-        "slug": slug,
-        "kind": kind,
-        "executionMode": mode,
-        "urgency": urgency,
-        "severity": severity,
+    id: str, title: str, slug: str, facts: dict[str, str], intents: Sequence[str], today: date
+) -> dict[str, bytes]:
+    """The files of a new operation. It has no status until work starts, and no business.
+
+    ``facts`` holds its kind, execution mode, urgency and severity, by their stored keys.
+    """
+    record = {
+        **_heading(id, title, slug),
+        **facts,
         "valueIntents": {"primary": intents[0], "secondary": intents[1:]},
         "business": {"suggested": None, "confirmed": None, "score": 0, "status": "unlinked"},
         "decisions": {
@@ -98,29 +90,27 @@ def operation(
         },
         "relations": [],
     }
-
-
-def reason_page(id: str, title: str, kind: str, intents: Sequence[str], mode: str, created: date) -> bytes:
-    """``reason.md``, the only record of when an operation was created."""
-    facts = {
-        "Kind": kind,
-        "Execution mode": mode,
-        "Value intents": ", ".join(intents),
-        "Created": str(created),
-    }
-    return (
-        f"# {id} — {title}\n\n"
-        + "".join(f"- **{name}:** {value}\n" for name, value in facts.items())
+    files = {"operation.json": dump_valid(record, Operation, "operation.json")[0]}
+    files["reason.md"] = (  # The only record of when the operation was created.
+        f"# {id} — {title}\n\n- **Kind:** {facts['kind']}\n- **Execution mode:** {facts['executionMode']}\n"
+        f"- **Value intents:** {', '.join(intents)}\n- **Created:** {today}\n"
         + "".join(f"\n## {heading}\n\n_{hint}_\n" for heading, hint in _REASON_SECTIONS.items())
     ).encode()
+    if facts["executionMode"] == "batch":
+        files |= {f"batch/{name}": data for name, data in empty_store(id).items()}
+    return files
 
 
-def confirmed(link: dict[str, Any], business_id: str, today: date) -> dict[str, Any]:
+def confirmed(link: Document, business_id: str, today: date) -> Document:
     """A link after a person confirmed it. An older id in ``confirmed`` must not contradict the new one."""
     stale = {"confirmed": None} if link.get("confirmed") not in (None, business_id) else {}
     return {**link, **stale, "status": "confirmed", "id": business_id, "confirmedAt": str(today)}
 
 
-def removed(link: dict[str, Any], today: date) -> dict[str, Any]:
+def removed(link: Document, today: date) -> Document:
     """A link or suggestion after its removal. The ids stay as history: only ``status`` counts."""
     return {**link, "status": "unlinked", "unlinkedAt": str(today)}
+
+
+def _heading(id: str, title: str, slug: str) -> Document:
+    return {"schemaVersion": 1, "uid": None, "id": id, "title": title, "slug": slug}

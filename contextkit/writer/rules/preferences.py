@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable
 
 from contextkit.errors import UsageError
+from contextkit.loading.preferences import GUIDANCE
 from contextkit.models.base import trim
 from contextkit.models.preferences import KEY_PATTERN, NAMESPACES, Value, fingerprint
 from contextkit.writer import inputs
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.serialise import Document
 
 PreferenceChange = tuple[list[Document], Document]
@@ -25,11 +25,11 @@ _SENSITIVE_VALUES = {
 }
 
 
-def check_actor(actor: str, *, speaks_for_owner: bool) -> str:
-    """A program may offer a guess. Only a person states, confirms or clears a preference."""
-    if inputs.one_of("actor", actor, ("owner", "human", "system")) == "system" and speaks_for_owner:
-        raise Refused("invalid_input", "actor: system may only set an inferred preference")
-    return actor
+def event_head(action: str, key: str | None, actor: str, source: str = "explicit") -> Document:
+    """The caller's fields of an audit event. Only a person states, confirms or clears a preference."""
+    if inputs.one_of("actor", actor, ("owner", "human", "system")) == "system" and source == "explicit":
+        inputs.invalid("actor", "system may only set an inferred preference")
+    return {"schemaVersion": 1, "action": action, "key": key, "source": source, "actor": actor}
 
 
 def new_entry(
@@ -81,7 +81,7 @@ def reset(entries: list[Document], _at: str) -> PreferenceChange:
 
 
 def _key(given: str) -> str:
-    key = trim(inputs.text("key", given))
+    key = inputs.trimmed("key", given)
     if not re.fullmatch(KEY_PATTERN, key):
         areas = ", ".join(NAMESPACES)
         inputs.invalid("key", f"should look like qa.depth and start with one of {areas}, not {key!r:.60}")
@@ -94,9 +94,7 @@ def _value(value: Value) -> Value:
     """A refusal never repeats the value, which may be a secret."""
     if isinstance(value, str):
         if _length(inputs.text("value", value)) > 160:
-            inputs.invalid(
-                "value", "is longer than 160 characters. Put longer guidance in personalization.md"
-            )
+            inputs.invalid("value", f"is longer than 160 characters. Put longer guidance in {GUIDANCE}")
         for kind, pattern in _SENSITIVE_VALUES.items():
             if re.search(pattern, value, re.ASCII):
                 inputs.invalid("value", f"looks like {kind}, and preferences are not private")
