@@ -9,12 +9,12 @@ from contextkit.analysis.weeks import up_to_now
 from contextkit.loading import Scope
 from contextkit.models.base import CLOSED
 from contextkit.tables import columns as c
-from contextkit.tables.tasks import TASKS
+from contextkit.tables.tasks import KEY, TASKS
+from contextkit.tables.view import once
 
 if TYPE_CHECKING:
     from contextkit.project import Project
 
-KEY = ["scope", "id"]
 AGE_BANDS = ("within p50", "past p50", "past p85", "past p95")
 AGEING: c.Schema = {
     **c.pick(TASKS, "scope id title status priority"),
@@ -52,16 +52,13 @@ def usual_cycle_times(project: "Project") -> dict[int, pd.Timedelta]:
 
 
 @c.returns(AGEING)
+@once
 def ageing(project: "Project") -> pd.DataFrame:
     """The tasks that have started and are not closed, oldest first. Cancelled workflows are left out.
 
     Example:
         >>> oldest = project.ageing()[["scope", "id", "age", "band"]].head()
     """
-    return project._once("ageing", lambda: _ageing(project)).copy(deep=False)
-
-
-def _ageing(project: "Project") -> pd.DataFrame:
     tasks, events = project.tasks, project.events[["scope", "task_id", "at", "note"]]
     tasks = tasks[is_open(project) & (tasks["started_at"].notna() | (tasks["status"] != "backlog"))]
     events = events[events["scope"].isin(tasks["scope"].unique())].rename(columns={"task_id": "id"})
@@ -98,14 +95,11 @@ def closing_times(project: "Project") -> "pd.Series[Any]":
     return current["entered_at"].where(is_known & current["status"].isin(CLOSED))
 
 
+@once
 def stay_rows(project: "Project") -> Any:
     """For each stay, the row of its task."""
-
-    def find() -> Any:
-        keys = pd.MultiIndex.from_frame(project.tasks[KEY])
-        return keys.get_indexer(pd.MultiIndex.from_frame(project.stays[["scope", "task_id"]]))
-
-    return project._once("stay rows", find)
+    keys = pd.MultiIndex.from_frame(project.tasks[KEY])
+    return keys.get_indexer(pd.MultiIndex.from_frame(project.stays[["scope", "task_id"]]))
 
 
 def current_stays(project: "Project") -> pd.DataFrame:

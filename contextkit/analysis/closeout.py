@@ -9,6 +9,7 @@ from contextkit.evidence.closeout import REASONS, Verdict
 from contextkit.loading import Scope
 from contextkit.loading.layout import StrPath
 from contextkit.tables import columns as c
+from contextkit.tables.view import once
 
 if TYPE_CHECKING:
     from contextkit.project import Project
@@ -26,6 +27,7 @@ OBSTACLES: c.Schema = {
 }
 
 
+@once
 def verdicts(project: "Project") -> list[Verdict]:
     """Whether each scope in view is ready to close. A verdict always rests on all of a scope's tasks.
 
@@ -35,8 +37,7 @@ def verdicts(project: "Project") -> list[Verdict]:
     Example:
         >>> waiting = {each.scope.id: each.reasons for each in project.verdicts() if each.ready is False}
     """
-    judge, scopes = project.judge, project.whole_scopes
-    return list(project._once("verdicts", lambda: [judge.verdict(scope, project.now) for scope in scopes]))
+    return [project.judge.verdict(scope, project.now) for scope in project.whole_scopes]
 
 
 def verdict(project: "Project", scope: StrPath | None = None) -> Verdict:

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from contextkit.analysis.ageing import KEY, closing_times, stay_rows
+from contextkit.analysis.ageing import closing_times, stay_rows
 from contextkit.analysis.stats import Total, in_units, percentiles, share, total
 from contextkit.analysis.weeks import WEEK, day_ends, in_window, local_days, per_week, window, zone_of
 from contextkit.models.base import STATUSES
 from contextkit.tables import columns as c
-from contextkit.tables.tasks import NAMED, TASKS
+from contextkit.tables.tasks import KEY, NAMED, TASKS
 
 if TYPE_CHECKING:
     from contextkit.project import Project

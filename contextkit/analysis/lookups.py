@@ -1,6 +1,5 @@
 """Single tasks: finding them by words, their stories, and each one's result."""
 
-from collections import defaultdict
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -12,8 +11,10 @@ from contextkit.models.search import mentions
 from contextkit.stories import Story, tell
 from contextkit.tables import columns as c
 from contextkit.tables import evidence
+from contextkit.tables.commits import task_commits
 from contextkit.tables.tasks import TASKS
 from contextkit.tables.timeline import each_history
+from contextkit.tables.view import once
 
 if TYPE_CHECKING:
     from contextkit.history.task_commits import TaskCommit
@@ -60,7 +61,7 @@ def story(project: "Project", scope: str, task: str) -> Story:
         >>> notes = [move.note for move in project.story("WF-0001", "T-001").moves]
     """
     found = project.scope(scope)
-    return tell(project.judge, found, [task], _commits(project)[found.id])[0]
+    return tell(project.judge, found, [task], _commits(project).get(found.id, ()))[0]
 
 
 def stories(project: "Project", scope: str | None = None) -> list[Story]:
@@ -79,7 +80,7 @@ def stories(project: "Project", scope: str | None = None) -> list[Story]:
     commits, told = _commits(project), []
     for found in project.whole_scopes if scope is None else [project.scope(scope)]:
         shown = [task.id for task in project.selection.apply(found).tasks]
-        told += tell(project.judge, found, shown, commits[found.id]) if shown else []
+        told += tell(project.judge, found, shown, commits.get(found.id, ())) if shown else []
     return told
 
 
@@ -96,22 +97,13 @@ def task_results(project: "Project") -> pd.DataFrame:
         for task in shown.tasks:
             found = judged[task.id]
             rows.append((found.grade, tuple(map(_line, found.references))))
-    return project.tasks.assign(**c.arrays(c.pick(_RESULTS, "grade evidence"), rows))[list(_RESULTS)]
+    return project.tasks.join(c.frame(c.pick(_RESULTS, "grade evidence"), rows))[list(_RESULTS)]
 
 
 def _line(reference: Reference) -> str:
     return described(reference) if reference.cause else f"{reference.ref} ({reference.kind})"
 
 
+@once
 def _commits(project: "Project") -> dict[str, list["TaskCommit"]]:
-    """The commits of each scope. Git is asked once for a view."""
-
-    def ask() -> dict[str, list["TaskCommit"]]:
-        from contextkit.history.task_commits import commits
-
-        by_scope = defaultdict(list)
-        for commit in commits(project.snapshot):
-            by_scope[commit.scope].append(commit)
-        return by_scope
-
-    return project._once("commits by scope", ask)
+    return c.grouped((commit.scope, commit) for commit in task_commits(project))

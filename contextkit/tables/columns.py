@@ -19,6 +19,8 @@ Column = Callable[[Sequence[Any]], Any]
 Schema = Mapping[str, tuple[Column, str]]
 """Each column's name, with its type and its meaning. Docstrings and docs/tables.md are made from these."""
 F = TypeVar("F", bound=Callable[..., Any])
+K = TypeVar("K")
+V = TypeVar("V")
 
 _TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
@@ -102,13 +104,22 @@ def repeated(values: Sequence[str | None], counts: Sequence[int]) -> Any:
 
 def frame(schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
     """A table from rows in the schema's order."""
-    return pd.DataFrame(arrays(schema, rows), copy=False)
-
-
-def arrays(schema: Schema, rows: Iterable[Sequence[Any]]) -> dict[str, Any]:
-    """The typed columns of rows in the schema's order."""
     columns = list(zip(*rows, strict=True)) or [()] * len(schema)
-    return {name: kind(values) for (name, (kind, _)), values in zip(schema.items(), columns, strict=True)}
+    typed = {name: kind(values) for (name, (kind, _)), values in zip(schema.items(), columns, strict=True)}
+    return pd.DataFrame(typed, copy=False)
+
+
+def row(schema: Schema, record: object, /, **cells: Any) -> list[Any]:
+    """A row with these cells. Each other column has the record's attribute of that name."""
+    return [cells[name] if name in cells else getattr(record, name) for name in schema]
+
+
+def grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
+    """The values of each key, all in the order in which they came."""
+    groups: dict[K, list[V]] = {}
+    for key, value in pairs:
+        groups.setdefault(key, []).append(value)
+    return groups
 
 
 def pick(schema: Schema, names: str) -> Schema:

@@ -1,11 +1,12 @@
 """The ``commits`` table."""
 
-from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from contextkit.loading import Scope, Snapshot
 from contextkit.tables import columns as c
+from contextkit.tables.view import Rows, View, once, table
+
+if TYPE_CHECKING:
+    from contextkit.history.task_commits import TaskCommit
 
 COMMITS: c.Schema = {
     "scope": c.SCOPE,
@@ -21,10 +22,20 @@ COMMITS: c.Schema = {
 }
 
 
-def commits_table(snapshot: Snapshot, in_view: Iterable[Scope]) -> pd.DataFrame:
-    """One row per commit and task that its message names, oldest first. Empty outside git."""
+@once
+def task_commits(view: View) -> list["TaskCommit"]:
+    """Each commit and task that its message names, oldest first. Git is asked once for a view."""
     from contextkit.history.task_commits import commits
 
-    shown = {(scope.id, task.id) for scope in in_view for task in scope.tasks}
-    found = (link for link in commits(snapshot) if (link.scope, link.task_id) in shown)
-    return c.frame(COMMITS, ([getattr(link, name) for name in COMMITS] for link in found))
+    return commits(view.snapshot)
+
+
+@table(COMMITS)
+def commits_table(view: View) -> Rows:
+    """One row per git commit and task that its message names. Outside git it has no rows.
+
+    Example:
+        >>> per_task = project.commits.groupby(["scope", "task_id"]).size()
+    """
+    shown = {(scope.id, task.id) for scope in view._in_view for task in scope.tasks}
+    return (c.row(COMMITS, link) for link in task_commits(view) if (link.scope, link.task_id) in shown)

@@ -1,14 +1,12 @@
 """The ``projections`` and ``findings`` tables."""
 
-from collections.abc import Iterable
-from dataclasses import astuple
-
-import pandas as pd
-
+from contextkit import validation
 from contextkit.models.findings import Finding
 from contextkit.projections.comparing import STATES
-from contextkit.projections.drift import Drift
+from contextkit.projections.drift import Drift, scope_drift
+from contextkit.projections.indexes import index_drift
 from contextkit.tables import columns as c
+from contextkit.tables.view import Rows, View, once, table
 
 PROJECTIONS: c.Schema = {
     "scope": (c.text, "The id of the workflow or batch; null for a project-wide index."),
@@ -29,12 +27,45 @@ FINDINGS: c.Schema = {
 }
 
 
-def projections_table(drifts: Iterable[Drift]) -> pd.DataFrame:
-    """One row per generated file. The project-wide indexes have no ``scope``."""
-    rows = ((d.scope, d.path.rpartition("/")[2], d.state, d.detail or None, d.diff, d.path) for d in drifts)
-    return c.frame(PROJECTIONS, rows)
+@table(PROJECTIONS)
+def projections_table(view: View) -> Rows:
+    """One row per generated file; none in a view of the past, since files keep no history.
+
+    Example:
+        >>> edited = project.projections.query("state == 'edited'")
+    """
+    for drift in _drifts(view):
+        yield c.row(PROJECTIONS, drift, file=drift.path.rpartition("/")[2], detail=drift.detail or None)
 
 
-def findings_table(findings: Iterable[Finding]) -> pd.DataFrame:
-    """One row per finding, errors first."""
-    return c.frame(FINDINGS, map(astuple, findings))
+@table(FINDINGS)
+def findings_table(view: View) -> Rows:
+    """One row per error or warning.
+
+    Example:
+        >>> counts = project.findings.groupby("code").size()
+    """
+    return (c.row(FINDINGS, finding) for finding in validate(view))
+
+
+def validate(view: View) -> list[Finding]:
+    """Check the project as ``contextkit validate`` does: its files, their drift, and their references.
+
+    Returns:
+        A list of findings, errors first. The ``findings`` table has the same as rows.
+
+    Example:
+        >>> [finding for finding in project.validate() if finding.severity == "error"]
+        []
+    """
+    return validation.validate(view.snapshot, view.judge, view.whole_scopes, _drifts(view))
+
+
+@once
+def _drifts(view: View) -> list[Drift]:
+    snapshot = view.snapshot
+    if snapshot.as_of:
+        return []
+    found = scope_drift(snapshot.layout, *view.whole_scopes)
+    has_indexes = snapshot.whole and view.selection.scopes is None
+    return found + (index_drift(snapshot.layout, view.now) if has_indexes else [])

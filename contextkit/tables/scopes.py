@@ -1,15 +1,13 @@
 """The ``scopes``, ``workflows`` and ``dependencies`` tables."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
-
-import pandas as pd
 
 from contextkit.loading import Scope
 from contextkit.models.base import CLOSED
 from contextkit.models.workflows import PHASES, QA_STATUSES
 from contextkit.tables import columns as c
 from contextkit.tables.tasks import TASKS
+from contextkit.tables.view import Rows, View, table
 
 SCOPES: c.Schema = {
     "id": c.SCOPE,
@@ -55,23 +53,55 @@ DEPENDENCIES: c.Schema = {
 }
 
 
-def scopes_table(scopes: Sequence[Scope], owner_titles: dict[str, str], present: bool) -> pd.DataFrame:
-    """One row per task store: workflows and batches alike."""
-    rows = (
-        (
-            *(
-                scope.id,
-                scope.kind,
-                scope_title(scope, owner_titles),
-                scope.owner,
-                scope.status,
-                scope.active,
-            ),
-            *(*_store_cells(scope, present), not scope.unreadable, scope.path),
-        )
-        for scope in scopes
-    )
-    return c.frame(SCOPES, rows)
+@table(SCOPES)
+def scopes_table(view: View) -> Rows:
+    """One row per task store: workflows and batches.
+
+    Example:
+        >>> busy = project.scopes.query("open_tasks > 0")
+    """
+    for scope in view._in_view:
+        title = scope_title(scope, view.owner_titles)
+        yield c.row(SCOPES, scope, title=title, readable=not scope.unreadable, **_store_cells(view, scope))
+
+
+@table(WORKFLOWS)
+def workflows_table(view: View) -> Rows:
+    """One row per workflow package.
+
+    Example:
+        >>> running = project.workflows.query("status == 'working'")
+    """
+    for scope in view._in_view:
+        if scope.kind != "workflow":
+            continue
+        card, state = scope.definition, scope.state
+        cells = _store_cells(view, scope) | {
+            **_attributes(card, "slug title objective acceptance created_at"),
+            **_attributes(state, "phase blockers last_report_ref started_at completed_at revision"),
+            "qa_status": state.qa.status if state else None,
+            "misplaced": scope.misplaced if state and not view.snapshot.as_of else None,
+            "waves": tuple(wave.id for wave in card.structure.waves) if card else None,
+        }
+        yield c.row(WORKFLOWS, scope, **cells)
+
+
+@table(DEPENDENCIES)
+def dependencies_table(view: View) -> Rows:
+    """One row per link from a task or workflow to one that it waits for.
+
+    Example:
+        >>> waiting = project.dependencies.query("not settled")
+    """
+    whole = {scope.id: scope for scope in view.snapshot.scopes}  # What is in view may wait for what is not.
+    for scope in view._in_view:
+        for other in scope.definition.dependencies if scope.definition else ():
+            status = whole[other].status if other in whole else None
+            yield scope.id, None, other, scope.status, status, status in CLOSED
+        statuses = {task.id: task.status for task in whole[scope.id].tasks}
+        for task in scope.tasks:
+            for other in task.depends_on:
+                yield scope.id, task.id, other, task.status, statuses[other], statuses[other] in CLOSED
 
 
 def scope_title(scope: Scope, owner_titles: dict[str, str]) -> str | None:
@@ -80,49 +110,14 @@ def scope_title(scope: Scope, owner_titles: dict[str, str]) -> str | None:
     return card.title if card else owner_titles.get(scope.owner or "") if scope.kind == "batch" else None
 
 
-def workflows_table(scopes: Sequence[Scope], present: bool) -> pd.DataFrame:
-    """One row per package. What an unreadable file would have said is null."""
-    return c.frame(WORKFLOWS, (_workflow(scope, present) for scope in scopes if scope.kind == "workflow"))
+def _store_cells(view: View, scope: Scope) -> dict[str, Any]:
+    return {
+        "tasks": len(scope.tasks) if scope.store else None,
+        "open_tasks": sum(task.status not in CLOSED for task in scope.tasks) if scope.store else None,
+        "task_revision": scope.store.revision if scope.store and not view.snapshot.as_of else None,
+    }
 
 
-def dependencies_table(scopes: Sequence[Scope], whole: Sequence[Scope]) -> pd.DataFrame:
-    """One row per link between two tasks, or between two workflows (these have no ``task_id``).
-
-    ``whole`` holds every task, since one in view may wait for one that is not.
-    """
-    return c.frame(DEPENDENCIES, _dependencies(scopes, {scope.id: scope for scope in whole}))
-
-
-def _store_cells(scope: Scope, present: bool) -> tuple[int | None, int | None, int | None]:
-    if scope.store is None:
-        return None, None, None
-    still_open = sum(task.status not in CLOSED for task in scope.tasks)
-    return len(scope.tasks), still_open, scope.store.revision if present else None
-
-
-def _workflow(scope: Scope, present: bool) -> tuple[Any, ...]:
-    d, s = scope.definition, scope.state
-    return (
-        scope.id,
-        *((d.slug, d.title, scope.owner, d.objective, d.acceptance, d.created_at) if d else ()),
-        *(() if d else (None, None, scope.owner, None, None, None)),
-        scope.status,
-        *((s.phase, s.qa.status, s.blockers, s.last_report_ref) if s else [None] * 4),
-        *((s.started_at, s.completed_at, s.revision) if s else [None] * 3),
-        *_store_cells(scope, present),
-        scope.active,
-        scope.misplaced if present and s else None,
-        scope.path,
-        tuple(wave.id for wave in d.structure.waves) if d else None,
-    )
-
-
-def _dependencies(scopes: Sequence[Scope], whole: dict[str, Scope]) -> Iterator[tuple[Any, ...]]:
-    for scope in scopes:
-        for other in scope.definition.dependencies if scope.definition else ():
-            status = whole[other].status if other in whole else None
-            yield scope.id, None, other, scope.status, status, status in CLOSED
-        statuses = {task.id: task.status for task in whole[scope.id].tasks}
-        for task in scope.tasks:
-            for other in task.depends_on:
-                yield scope.id, task.id, other, task.status, statuses[other], statuses[other] in CLOSED
+def _attributes(record: object | None, names: str) -> dict[str, Any]:
+    """What an unreadable file would have said is null."""
+    return {name: getattr(record, name) if record else None for name in names.split()}

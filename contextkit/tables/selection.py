@@ -23,18 +23,9 @@ class Selection:
     timezone: str = field(default="UTC", compare=False)
     """The zone of days, weeks and bare dates. It narrows nothing."""
 
-    @property
-    def filters_tasks(self) -> bool:
-        """Whether a scope in view may lack some of its tasks."""
-        return self.priorities is not None or bool(self.since or self.until)
-
-    def shows(self, scope: Scope) -> bool:
-        """Whether a scope is in view."""
-        return self.scopes is None or scope.id in self.scopes
-
     def apply(self, scope: Scope) -> Scope:
         """The scope with only the tasks in view, and their events."""
-        if scope.store is None or not self.filters_tasks:
+        if scope.store is None or (self.priorities is None and not self.since and not self.until):
             return scope
         histories = scope.store.histories()
         tasks = tuple(task for task in scope.tasks if self._keeps(task, histories[task.id]))

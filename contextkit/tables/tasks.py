@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,10 @@ import pyarrow.compute as pc
 from contextkit.loading import Scope
 from contextkit.models.base import STATUSES
 from contextkit.tables import columns as c
+from contextkit.tables.view import View, table
+
+if TYPE_CHECKING:
+    from contextkit.tables import Tables
 
 _WORKING, _DONE = STATUSES.index("working"), STATUSES.index("done")
 _flags_of = attrgetter("is_rejection", "is_escape", "is_rework")
@@ -47,6 +51,7 @@ TASKS: c.Schema = {
     "evidence_refs": (c.texts, "The task's current evidence references."),
     "report_refs": (c.texts, "The report files that the task cites."),
 }
+KEY = ["scope", "id"]
 NAMED = c.pick(TASKS, "scope id title")
 """The columns with which every list of tasks begins."""
 EVENTS: c.Schema = {
@@ -67,8 +72,14 @@ EVENTS: c.Schema = {
 }
 
 
-def events_table(scopes: Sequence[Scope]) -> pd.DataFrame:
-    """One row per move, by scope and then by revision."""
+@table(EVENTS)
+def events_table(view: View) -> pd.DataFrame:
+    """One row per move of a task.
+
+    Example:
+        >>> moves_by_actor = project.events.groupby("actor").size()
+    """
+    scopes = view._in_view  # The rows are by scope, and then by revision.
     events = list(chain.from_iterable(scope.events for scope in scopes))
     sizes, revisions = [len(scope.events) for scope in scopes], c.count([event.revision for event in events])
     source = c.status([event.from_status for event in events])
@@ -76,7 +87,7 @@ def events_table(scopes: Sequence[Scope]) -> pd.DataFrame:
     # Only a move to an earlier status can be one of these three, so only those events are asked.
     flags, backwards = np.zeros((3, len(events)), dtype=bool), np.flatnonzero(target.codes < source.codes)
     flags.T[backwards] = np.reshape([_flags_of(events[row]) for row in backwards.tolist()], (-1, 3))
-    table = {
+    cells = {
         "scope": c.repeated([scope.id for scope in scopes], sizes),
         "id": c.text([event.id for event in events]),
         "task_id": c.text([event.task_id for event in events]),
@@ -90,18 +101,24 @@ def events_table(scopes: Sequence[Scope]) -> pd.DataFrame:
         "evidence_refs": c.texts([event.evidence_refs for event in events]),
         "report_refs": c.texts([event.report_refs for event in events]),
     }
-    stored, order = pd.DataFrame(table, copy=False), np.lexsort((revisions, _scope_rows(sizes)))
+    stored, order = pd.DataFrame(cells, copy=False), np.lexsort((revisions, _scope_rows(sizes)))
     return stored if np.all(order[:-1] < order[1:]) else stored.take(order).reset_index(drop=True)
 
 
-def tasks_table(scopes: Sequence[Scope], events: pd.DataFrame) -> pd.DataFrame:
-    """One row per task, in stored order, with what its events say about it."""
+@table(TASKS)
+def tasks_table(view: "Tables") -> pd.DataFrame:
+    """One row per task. Its key is (scope, id).
+
+    Example:
+        >>> blocked = project.tasks.query("status == 'blocked'")
+    """
+    scopes, events = view._in_view, view.events
     tasks = [task for scope in scopes for task in scope.tasks]
     sizes = [len(scope.tasks) for scope in scopes]
     ids = c.text([task.id for task in tasks])
     status = c.status([task.status for task in tasks])
     created = c.time([task.created_at for task in tasks])
-    table = {
+    cells = {
         "scope": c.repeated([scope.id for scope in scopes], sizes),
         "id": ids,
         "title": c.text([task.title for task in tasks]),
@@ -118,7 +135,7 @@ def tasks_table(scopes: Sequence[Scope], events: pd.DataFrame) -> pd.DataFrame:
         "evidence_refs": c.texts([task.evidence_refs for task in tasks]),
         "report_refs": c.texts([task.report_refs for task in tasks]),
     }
-    return pd.DataFrame(table, copy=False)
+    return pd.DataFrame(cells, copy=False)
 
 
 def _scope_rows(sizes: Sequence[int]) -> Any:
@@ -131,9 +148,8 @@ def _task_rows(scopes: Sequence[Scope], ids: Any, events: pd.DataFrame) -> Any:
     codes, names = ids.factorize()
     moved = pc.index_in(pa.array(events["task_id"].array), pa.array(names)).to_numpy()
     keys = _scope_rows([len(scope.tasks) for scope in scopes]) * len(names) + codes
-    return pd.Index(keys).get_indexer(
-        _scope_rows([len(scope.events) for scope in scopes]) * len(names) + moved
-    )
+    event_keys = _scope_rows([len(scope.events) for scope in scopes]) * len(names) + moved
+    return pd.Index(keys).get_indexer(event_keys)
 
 
 def _history_columns(rows: Any, events: pd.DataFrame, status: Any, created: Any) -> dict[str, Any]:

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-import pandas as pd
-
 from contextkit.loading import Scope
 from contextkit.models.tasks import Event, Task, existed_from
 from contextkit.stories.cycles import OUTCOMES, cycles_of
 from contextkit.tables import columns as c
+from contextkit.tables.view import Rows, View, table
 
 CYCLES: c.Schema = {
     "scope": c.SCOPE,
@@ -42,19 +41,26 @@ def each_history(scopes: Sequence[Scope]) -> Iterator[tuple[Scope, Task, list[Ev
             yield scope, task, histories[task.id]
 
 
-def cycles_table(scopes: Sequence[Scope]) -> pd.DataFrame:
-    """One row per attempt at a task. A rejection ends one and starts the next."""
-    rows = (
-        (scope.id, task.id, *cycle[:-1])
-        for scope, task, history in each_history(scopes)
-        for cycle in cycles_of(task, history)
-    )
-    return c.frame(CYCLES, rows)
+@table(CYCLES)
+def cycles_table(view: View) -> Rows:
+    """One row per QA cycle of a task.
+
+    Example:
+        >>> retries = project.cycles.query("cycle > 1")
+    """
+    for scope, task, history in each_history(view._in_view):
+        for cycle in cycles_of(task, history):
+            yield scope.id, task.id, *cycle[:-1]
 
 
-def stays_table(scopes: Sequence[Scope], now: datetime) -> pd.DataFrame:
-    """One row per unbroken stay in a status. A task's stays cover its whole age, up to ``now``."""
-    return c.frame(STAYS, (row for item in each_history(scopes) for row in _stays(*item, now)))
+@table(STAYS)
+def stays_table(view: View) -> Rows:
+    """One row per unbroken stay of a task in a status.
+
+    Example:
+        >>> usual = project.stays.groupby("status")["duration"].median()
+    """
+    return (row for item in each_history(view._in_view) for row in _stays(*item, view.now))
 
 
 def _stays(scope: Scope, task: Task, history: list[Event], now: datetime) -> list[tuple[Any, ...]]:

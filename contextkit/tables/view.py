@@ -1,12 +1,14 @@
 """What all tables rest on: a snapshot, the part of it that is in view, and what has been worked out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from datetime import datetime
 from functools import cached_property, wraps
-from typing import Any, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import pandas as pd
 
+from contextkit.errors import UsageError
 from contextkit.evidence import Judge
 from contextkit.loading import Scope, Snapshot
 from contextkit.loading.snapshot import paused_gc
@@ -16,18 +18,39 @@ from contextkit.tables.selection import Selection
 
 V = TypeVar("V")
 T = TypeVar("T", bound="View")
-_Build = Callable[[T], pd.DataFrame]
+Rows = Iterator[Sequence[Any]]
 
 
-def table(schema: columns.Schema) -> Callable[[_Build[T]], _Build[T]]:
-    """Declare a table that is built once. Callers get a lazy copy, so changing it never changes a figure."""
+class Table(Protocol):
+    """A property whose value is a DataFrame."""
 
-    def declare(build: _Build[T]) -> _Build[T]:
-        @wraps(build)
-        def get(self: T) -> pd.DataFrame:
-            return self._once(build.__name__, lambda: build(self)).copy(deep=False)
+    def __get__(self, view: Any, owner: type | None = None, /) -> pd.DataFrame: ...
 
-        return columns.returns(schema)(get)
+
+def once(build: Callable[[T], V]) -> Callable[[T], V]:
+    """Work a value out once for each view. Callers get a lazy copy, so changing it never changes a figure."""
+
+    @wraps(build)
+    def get(view: T, /) -> V:
+        if build.__name__ not in view._built:
+            with paused_gc():
+                view._built[build.__name__] = build(view)
+        value: V = copy(view._built[build.__name__])
+        return value
+
+    return get
+
+
+def table(schema: columns.Schema) -> Callable[[Callable[[T], Rows | pd.DataFrame]], Table]:
+    """Make a property of a function that yields a table's rows, or returns it whole. It is called `once`."""
+
+    def declare(build: Callable[[T], Rows | pd.DataFrame]) -> Table:
+        def get(view: T) -> pd.DataFrame:
+            built = build(view)
+            return built if isinstance(built, pd.DataFrame) else columns.frame(schema, built)
+
+        get.__name__, get.__doc__ = build.__name__, build.__doc__
+        return property(columns.returns(schema)(once(get)))
 
     return declare
 
@@ -41,15 +64,7 @@ class View:
         self.snapshot = snapshot
         self.selection = selection or Selection()
         self.judge = judge.at(snapshot.as_of) if judge else Judge(snapshot.layout, snapshot.as_of)
-        self._built: dict[object, Any] = {}
-
-    def _once(self, key: object, build: Callable[[], V]) -> V:
-        """A value that depends on this view alone, worked out when it is first needed."""
-        if key not in self._built:
-            with paused_gc():
-                self._built[key] = build()
-        value: V = self._built[key]
-        return value
+        self._built: dict[str, Any] = {}
 
     def _view(self, snapshot: Snapshot, selection: Selection) -> Self:
         """Another view of what was loaded. Evidence files that one view has read are not read again."""
@@ -112,7 +127,8 @@ class View:
             >>> [scope.id for scope in project.where(scope="WF-0001").whole_scopes]
             ['WF-0001']
         """
-        return tuple(filter(self.selection.shows, self.snapshot.scopes))
+        chosen = self.selection.scopes
+        return tuple(scope for scope in self.snapshot.scopes if chosen is None or scope.id in chosen)
 
     @property
     def unnarrowed(self) -> Self:
@@ -122,10 +138,18 @@ class View:
             >>> len(project.where(priority="P0").unnarrowed.tasks) == len(project.tasks)
             True
         """
-        everything = Selection(timezone=self.timezone)
-        if self.selection == everything:
-            return self
-        return self._once("unnarrowed", lambda: self._view(self.snapshot, everything))
+        return self if self.selection == Selection() else self._everything
+
+    @cached_property
+    def _everything(self) -> Self:
+        return self._view(self.snapshot, Selection(timezone=self.timezone))
+
+    @property
+    def _whole_project(self) -> Snapshot:
+        """The snapshot, for a table of what belongs to no scope."""
+        if not self.snapshot.whole:
+            raise UsageError("only one scope was read; for this table use load(root).where(scope=...)")
+        return self.snapshot
 
     @cached_property
     def _in_view(self) -> tuple[Scope, ...]:

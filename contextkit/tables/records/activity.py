@@ -1,15 +1,15 @@
 """The tables of notes, runs, claims and preferences."""
 
+from collections.abc import Iterable
 from typing import Any
 
-import pandas as pd
-
-from contextkit.loading import Snapshot
 from contextkit.loading.activity import is_active
+from contextkit.loading.reader import Filed
 from contextkit.models.activity import RUN_STATUSES
 from contextkit.models.preferences import json_text
 from contextkit.tables import columns as c
 from contextkit.tables.records.times import day, is_later, then
+from contextkit.tables.view import Rows, View, table
 
 _SOURCE = (c.category(("explicit", "inferred")), "Whether the owner said so, or it was inferred.")
 _NOTE: c.Schema = {
@@ -77,85 +77,94 @@ PREFERENCE_AUDIT: c.Schema = {
 }
 
 
-def sessions_table(snapshot: Snapshot) -> pd.DataFrame:
-    """One row per session note, by number."""
-    rows = [(n.id, n.number, day(n.date), n.title, n.branch, n.adrs, path) for path, n in snapshot.sessions]
-    return _notes(snapshot, SESSIONS, rows)
+@table(SESSIONS)
+def sessions_table(view: View) -> Rows:
+    """One row per session note.
+
+    Example:
+        >>> latest = project.sessions.tail(5)
+    """
+    return _notes(view, SESSIONS, view._whole_project.sessions)
 
 
-def deliberations_table(snapshot: Snapshot) -> pd.DataFrame:
-    """One row per deliberation, by number."""
-    rows = [
-        (
-            n.id,
-            n.number,
-            day(n.date),
-            n.title,
-            *((None, None) if snapshot.as_of else (n.status, n.feeds)),
-            path,
-        )
-        for path, n in snapshot.deliberations
-    ]
-    return _notes(snapshot, DELIBERATIONS, rows)
+@table(DELIBERATIONS)
+def deliberations_table(view: View) -> Rows:
+    """One row per deliberation.
+
+    Example:
+        >>> counts = project.deliberations["status"].value_counts()
+    """
+    unknown = {"status": None, "feeds": None} if view.snapshot.as_of else {}
+    return _notes(view, DELIBERATIONS, view._whole_project.deliberations, **unknown)
 
 
-def runs_table(snapshot: Snapshot) -> pd.DataFrame:
-    """One row per pipeline run."""
-    rows = []
-    for path, run in snapshot.runs:
-        step = run.step.current if run.step else None
-        state = (run.status, step, run.last_heartbeat, run.ended_at, len(run.events))
-        if not is_later(snapshot, run.started_at):
-            rows.append((run.id, run.started_at, *then(snapshot, run.last_heartbeat, *state), path))
-    return c.frame(RUNS, rows)
+@table(RUNS)
+def runs_table(view: View) -> Rows:
+    """One row per pipeline run.
+
+    Example:
+        >>> unfinished = project.runs.query("ended_at.isna()")
+    """
+    for path, run in view._whole_project.runs:
+        if not is_later(view, run.started_at):
+            step = run.step.current if run.step else None
+            state = (run.status, step, run.last_heartbeat, run.ended_at, len(run.events))
+            yield run.id, run.started_at, *then(view, run.last_heartbeat, *state), path
 
 
-def claims_table(snapshot: Snapshot) -> pd.DataFrame:
-    """One row per session that has a workspace record."""
-    rows = []
-    for path, claim in snapshot.claims:
-        state = (
-            claim.last_heartbeat,
-            is_active(claim, snapshot.now),
-            tuple(item.path for item in claim.claims),
-            tuple(task.id for task in claim.tasks),
-            tuple(task.tasks_file or "" for task in claim.tasks),
-        )
-        if not is_later(snapshot, claim.started_at):
+@table(CLAIMS)
+def claims_table(view: View) -> Rows:
+    """One row per session with a workspace record.
+
+    Example:
+        >>> claimed = project.claims.explode("paths")
+    """
+    for path, claim in view._whole_project.claims:
+        if not is_later(view, claim.started_at):
             who = (claim.session_id, claim.user, claim.branch, claim.started_at)
-            rows.append((*who, *then(snapshot, claim.last_heartbeat, *state), path))
-    return c.frame(CLAIMS, rows)
+            paths, tasks = tuple(item.path for item in claim.claims), tuple(task.id for task in claim.tasks)
+            files = tuple(task.tasks_file or "" for task in claim.tasks)
+            state = (claim.last_heartbeat, is_active(claim, view.now), paths, tasks, files)
+            yield *who, *then(view, claim.last_heartbeat, *state), path
 
 
-def preferences_table(snapshot: Snapshot) -> pd.DataFrame:
-    """One row per preference. Values of all types are shown as text, beside their type."""
-    store = snapshot.preferences.store
+@table(PREFERENCES)
+def preferences_table(view: View) -> Rows:
+    """One row per preference.
+
+    Example:
+        >>> values = project.preferences.set_index("key")["value"]
+    """
+    store = view._whole_project.preferences.store
     changed = {event.key: event.at for event in store.audit} if store else {}
-    rows = []
     for p in store.preferences if store else ():
-        kind = {str: "text", bool: "boolean"}.get(type(p.value), "number")
-        value = p.value if isinstance(p.value, str) else json_text(p.value)
-        state = (value, kind, p.scope, p.source, p.confidence, p.evidence_refs, p.last_confirmed_at)
-        if not is_later(snapshot, p.first_seen_at):
-            rows.append((p.key, p.first_seen_at, *then(snapshot, changed.get(p.key), *state)))
-    return c.frame(PREFERENCES, rows)
+        if not is_later(view, p.first_seen_at):
+            kind = {str: "text", bool: "boolean"}.get(type(p.value), "number")
+            value = p.value if isinstance(p.value, str) else json_text(p.value)
+            state = (value, kind, p.scope, p.source, p.confidence, p.evidence_refs, p.last_confirmed_at)
+            yield p.key, p.first_seen_at, *then(view, changed.get(p.key), *state)
 
 
-def preference_audit_table(snapshot: Snapshot) -> pd.DataFrame:
-    """One row per change, saying which of the two copies of the history hold it."""
-    store, log = snapshot.preferences.store, snapshot.preferences.log
+@table(PREFERENCE_AUDIT)
+def preference_audit_table(view: View) -> Rows:
+    """One row per change of the preferences.
+
+    Example:
+        >>> latest = project.preference_audit.tail(5)
+    """
+    store, log = view._whole_project.preferences.store, view._whole_project.preferences.log
     stored, logged = (
         dict.fromkeys(
             (e.revision, e.at, e.action, e.key, e.source, e.actor, e.value_fingerprint, e.cleared_count)
             for e in events
-            if not is_later(snapshot, e.at)
+            if not is_later(view, e.at)
         )
         for events in (store.audit if store else (), log)
     )
-    rows = [(*row, row in stored, row in logged) for row in stored | logged]
-    return c.frame(PREFERENCE_AUDIT, sorted(rows, key=lambda row: row[0]))
+    return ((*row, row in stored, row in logged) for row in sorted(stored | logged, key=lambda row: row[0]))
 
 
-def _notes(snapshot: Snapshot, schema: c.Schema, rows: list[Any]) -> pd.DataFrame:
-    earlier = [row for row in rows if not is_later(snapshot, row[2])]
-    return c.frame(schema, sorted(earlier, key=lambda row: (row[1], row[0])))
+def _notes(view: View, schema: c.Schema, notes: Iterable[Filed[Any]], **cells: None) -> Rows:
+    for path, note in sorted(notes, key=lambda filed: (filed.record.number, filed.record.id)):
+        if not is_later(view, date := day(note.date)):
+            yield c.row(schema, note, date=date, path=path, **cells)

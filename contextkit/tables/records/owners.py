@@ -1,16 +1,13 @@
 """The tables of businesses, operations, decisions and waves."""
 
-from collections.abc import Sequence
 from typing import Any
 
-import pandas as pd
-
-from contextkit.loading import Scope, Snapshot
 from contextkit.loading.governance import Governance
 from contextkit.models.decisions import DECISION_STATUSES, STANDINGS
-from contextkit.models.owners import Business
+from contextkit.models.owners import Business, Operation
 from contextkit.tables import columns as c
 from contextkit.tables.records.times import day, instant, is_later, then
+from contextkit.tables.view import Rows, View, table
 
 _CITED = (c.texts, "The ids of the ADRs that it cites.")
 _OWNER: c.Schema = {
@@ -80,81 +77,95 @@ DECISIONS: c.Schema = {
 }
 
 
-def businesses_table(snapshot: Snapshot) -> pd.DataFrame:
-    """One row per business, with the operations that are confirmed or only suggested for it."""
-    operations = [filed.record for filed in snapshot.operations]
-    rows = []
-    for path, b in snapshot.businesses:
-        approved = instant(b.approval.approved_at)
-        approval = then(snapshot, approved, _word(b.approval.actor), approved, _word(b.approval.decision))
-        rows.append(
-            (
-                *(b.id, b.title, None if snapshot.as_of else b.status, b.kind, b.value_intents.primary),
-                tuple(op.id for op in operations if op.confirmed_business == b.id),
-                tuple(op.id for op in operations if op.suggested_business == b.id),
-                *(b.decision_ids, *approval, len(_changes(snapshot, b)), path),
-            )
-        )
-    return c.frame(BUSINESSES, rows)
+@table(BUSINESSES)
+def businesses_table(view: View) -> Rows:
+    """One row per business.
+
+    Example:
+        >>> titles = project.businesses.set_index("id")["title"]
+    """
+    operations = [filed.record for filed in view._whole_project.operations]
+    for path, b in view._whole_project.businesses:
+        if _is_in_view(view, b):
+            confirmed = tuple(op.id for op in operations if op.confirmed_business == b.id)
+            suggested = tuple(op.id for op in operations if op.suggested_business == b.id)
+            approved = instant(b.approval.approved_at)
+            approval = then(view, approved, _word(b.approval.actor), approved, _word(b.approval.decision))
+            changes = len(_changes(view, b))
+            yield *_owner_cells(view, b), confirmed, suggested, b.decision_ids, *approval, changes, path
 
 
-def business_changes_table(snapshot: Snapshot) -> pd.DataFrame:
-    """One row per recorded change of a business's status."""
-    return c.frame(BUSINESS_CHANGES, (row for _, b in snapshot.businesses for row in _changes(snapshot, b)))
+@table(BUSINESS_CHANGES)
+def business_changes_table(view: View) -> Rows:
+    """One row per recorded change of a business's status.
+
+    Example:
+        >>> approvals = project.business_changes.query("action == 'approve'")
+    """
+    for _, business in view._whole_project.businesses:
+        if _is_in_view(view, business):
+            yield from _changes(view, business)
 
 
-def operations_table(snapshot: Snapshot) -> pd.DataFrame:
-    """One row per operation. A suggested business never appears as the confirmed one."""
-    rows = [
-        (
-            *(op.id, op.title, None if snapshot.as_of else op.status, op.kind, op.value_intents.primary),
-            *(op.execution_mode, _word(op.urgency), _word(op.severity)),
-            *(op.business.status, op.confirmed_business, op.suggested_business, op.decision_ids, path),
-        )
-        for path, op in snapshot.operations
-    ]
-    return c.frame(OPERATIONS, rows)
+@table(OPERATIONS)
+def operations_table(view: View) -> Rows:
+    """One row per operation.
+
+    Example:
+        >>> unlinked = project.operations.query("confirmed_business.isna()")
+    """
+    for path, op in view._whole_project.operations:
+        if _is_in_view(view, op):
+            work = (op.execution_mode, _word(op.urgency), _word(op.severity))
+            business = (op.business.status, op.confirmed_business, op.suggested_business)
+            yield *_owner_cells(view, op), *work, *business, op.decision_ids, path
 
 
-def waves_table(scopes: Sequence[Scope]) -> pd.DataFrame:
-    """One row per wave, in stored order."""
-    rows = (
-        (
-            scope.id,
-            wave.id,
-            _word(getattr(wave, "title", None)),
-            wave.depends_on,
-            _word(getattr(wave, "gate", None)),
-        )
-        for scope in scopes
-        for wave in (scope.definition.structure.waves if scope.definition else ())
-    )
-    return c.frame(WAVES, rows)
+@table(WAVES)
+def waves_table(view: View) -> Rows:
+    """One row per planned stage of a workflow.
+
+    Example:
+        >>> stages = project.waves.groupby("scope").size()
+    """
+    for scope in view._in_view:
+        for wave in scope.definition.structure.waves if scope.definition else ():
+            title, gate = _word(getattr(wave, "title", None)), _word(getattr(wave, "gate", None))
+            yield scope.id, wave.id, title, wave.depends_on, gate
 
 
-def decisions_table(snapshot: Snapshot) -> pd.DataFrame:
-    """One row per ADR of either form."""
-    governance, rows = Governance([filed.record for filed in snapshot.decisions]), []
-    for path, d in snapshot.decisions:
+@table(DECISIONS)
+def decisions_table(view: View) -> Rows:
+    """One row per ADR.
+
+    Example:
+        >>> accepted = project.decisions.query("status == 'accepted'")
+    """
+    governance = Governance([filed.record for filed in view._whole_project.decisions])
+    for path, d in view._whole_project.decisions:
         front = d.front_matter
         created, updated = (day(front.created_at), day(front.updated_at)) if front else (None, None)
         # A proposed record already holds an acceptance date: the day of its creation.
         accepted = day(front.accepted_at) if front and d.status in ("accepted", "superseded") else None
-        if not is_later(snapshot, created):
-            status, governing, successor = then(snapshot, updated, d.status, d.governing, d.superseded_by)
-            standing = None if snapshot.as_of else governance.standing(d)
-            kind = front.decision_kind if front else None
-            rows.append(
-                (
-                    *(d.id, d.title, status, governing, standing, d.format, d.legacy_status, kind),
-                    *(d.primary_context, d.governs, d.supersedes, successor, created),
-                    *(*then(snapshot, accepted, accepted), path),
-                )
-            )
-    return c.frame(DECISIONS, rows)
+        if not is_later(view, created):
+            status, governing, successor = then(view, updated, d.status, d.governing, d.superseded_by)
+            standing = None if view.snapshot.as_of else governance.standing(d)
+            form = (d.format, d.legacy_status, front.decision_kind if front else None)
+            links = (d.primary_context, d.governs, d.supersedes, successor)
+            dates = (created, None if is_later(view, accepted) else accepted)
+            yield d.id, d.title, status, governing, standing, *form, *links, *dates, path
 
 
-def _changes(snapshot: Snapshot, business: Business) -> list[tuple[Any, ...]]:
+def _is_in_view(view: View, owner: Business | Operation) -> bool:
+    return view.selection.owners is None or owner.id in view.selection.owners
+
+
+def _owner_cells(view: View, owner: Business | Operation) -> tuple[str | None, ...]:
+    status = None if view.snapshot.as_of else owner.status
+    return owner.id, owner.title, status, owner.kind, owner.value_intents.primary
+
+
+def _changes(view: View, business: Business) -> list[tuple[Any, ...]]:
     """The Node program checks nothing in ``revisions``, so any value may stand anywhere."""
     keys = ("action", "fromStatus", "toStatus", "actor", "note")
     rows: list[tuple[Any, ...]] = [
@@ -162,7 +173,7 @@ def _changes(snapshot: Snapshot, business: Business) -> list[tuple[Any, ...]]:
         for entry in (business.revisions if isinstance(business.revisions, list) else ())
         if isinstance(entry, dict)
     ]
-    return [row for row in rows if not is_later(snapshot, row[1])]
+    return [row for row in rows if not is_later(view, row[1])]
 
 
 def _word(value: object) -> str | None:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from contextkit.loading import Snapshot
+from contextkit.tables.view import View
 
 
 def instant(value: object) -> datetime | None:
@@ -20,11 +20,11 @@ def day(text: str) -> datetime | None:
     return instant(text[:10])
 
 
-def is_later(snapshot: Snapshot, moment: datetime | None) -> bool:
+def is_later(view: View, moment: datetime | None) -> bool:
     """Whether a moment lies after this view of the past."""
-    return bool(snapshot.as_of and moment and moment > snapshot.as_of)
+    return bool(view.snapshot.as_of and moment and moment > view.snapshot.as_of)
 
 
-def then(snapshot: Snapshot, last_change: datetime | None, *cells: Any) -> tuple[Any, ...]:
+def then(view: View, last_change: datetime | None, *cells: Any) -> tuple[Any, ...]:
     """These cells, or nulls if they were changed after this view of the past."""
-    return (None,) * len(cells) if is_later(snapshot, last_change) else cells
+    return (None,) * len(cells) if is_later(view, last_change) else cells
