@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -23,12 +23,8 @@ if TYPE_CHECKING:
 
 RECENT = timedelta(days=14)
 KINDS = ("unreadable", "blocked", "evidence", "stuck", "closeout", "signoff", "ready")
-_KIND_OF = {
-    "unreadable": "unreadable",
-    "blockers": "blocked",
-    "open-tasks": "closeout",
-    "no-tasks": "closeout",
-}
+_ROUTINE = ("open-tasks", "no-tasks")
+_KIND_OF = {"unreadable": "unreadable", "blockers": "blocked"} | dict.fromkeys(_ROUTINE, "closeout")
 _FIRST, _RUNNING, _JUST_FINISHED, _CLOSING, _OLDER = range(5)
 _USUAL_PRIORITY = "P2"
 
@@ -57,26 +53,8 @@ _DEBTS: c.Schema = {
     "completed_at": (c.time, "When the workflow was marked done; null for a batch."),
     "command": (c.text, "The command that lists each problem with its remedy."),
 }
-
-
-class _Need(NamedTuple):
-    """A row of the attention table, and the tier that it ranks in."""
-
-    scope: str | None
-    task: str | None
-    title: str | None
-    priority: str | None
-    kind: str
-    why: str
-    age: timedelta | None
-    action: str
-    command: str | None
-    tier: int
-
-    @property
-    def rank(self) -> tuple[Any, ...]:
-        age = self.age or timedelta(0)
-        return self.tier, self.priority or _USUAL_PRIORITY, KINDS.index(self.kind), -age
+_Needs = Iterator[tuple[Any, ...]]
+"""Rows of the attention table, each after the tier that it ranks in."""
 
 
 @c.returns(ATTENTION)
@@ -93,14 +71,14 @@ def attention(project: "Project") -> pd.DataFrame:
         >>> monday = project.attention()[["scope", "task", "why", "action"]].head(10)
     """
     needs = [*_invalid(project), *_stuck(project)]
-    for verdict, current, _ in _problems(project):
-        needs += _obstacles(project, verdict.scope, current)
-        needs += _ended_signoff(project, verdict)
-        if verdict.ready and verdict.scope.state and is_running(verdict.scope):
-            needs.append(_ready(project, verdict.scope))
-    table = c.frame(ATTENTION, (need[:-1] for need in sorted(needs, key=lambda need: need.rank)))
-    is_past = project.snapshot.as_of or project.ref
-    return table.assign(command=c.text([None] * len(table))) if is_past else table
+    for verdict in project.verdicts():
+        needs += [*_obstacles(project, verdict), *_ended_signoff(project, verdict), *_ready(project, verdict)]
+    table = c.frame({"tier": (c.count, ""), **ATTENTION}, needs)
+    if project.snapshot.as_of or project.ref:
+        table["command"] = c.text([None] * len(table))
+    ranks = table.fillna({"priority": _USUAL_PRIORITY, "age": pd.Timedelta(0)})
+    order = ranks.sort_values(["tier", "priority", "kind", "age"], ascending=[True, True, True, False]).index
+    return table.loc[order][list(ATTENTION)].reset_index(drop=True)
 
 
 @c.returns(_DEBTS)
@@ -111,8 +89,8 @@ def old_debts(project: "Project") -> pd.DataFrame:
         >>> problems = int(project.old_debts()["problems"].sum())
     """
     rows = []
-    for verdict, _, old in _problems(project):
-        if old:
+    for verdict in project.verdicts():
+        if old := [obstacle for obstacle, _ in _problems(project, verdict, old=True)]:
             scope, reasons = verdict.scope, tuple(sorted({o.reason for o in old}))
             title, command = scope_title(scope, project.owner_titles), command_line("check", scope=scope.id)
             completed_at = scope.state and scope.state.completed_at
@@ -120,132 +98,123 @@ def old_debts(project: "Project") -> pd.DataFrame:
     return c.frame(_DEBTS, rows)
 
 
-def _problems(project: "Project") -> Iterator[tuple[Verdict, list[Obstacle], list[Obstacle]]]:
-    """Each verdict, with its obstacles in view as those for now and old debts. Running work is no problem."""
-    for verdict in project.verdicts():
-        scope = verdict.scope
-        current: list[Obstacle] = []
-        old: list[Obstacle] = []
-        tasks = {task.id: task for task in project.selection.apply(scope).tasks} if verdict.obstacles else {}
-        for obstacle in verdict.obstacles:
-            is_routine = obstacle.reason in ("open-tasks", "no-tasks") and scope.status != "done"
-            if is_routine or (obstacle.task_id and obstacle.task_id not in tasks):
-                continue
-            age = _age(project, scope, tasks.get(obstacle.task_id or ""))
-            is_recent = scope.active and age is not None and age <= RECENT
-            is_current = is_recent or is_running(scope) or obstacle.reason == "unreadable"
-            (current if is_current else old).append(obstacle)
-        yield verdict, current, old
+def _problems(project: "Project", verdict: Verdict, *, old: bool) -> Iterator[tuple[Obstacle, Task | None]]:
+    """The obstacles in view that are old debts, or else those for now. Running work is no problem."""
+    scope = verdict.scope
+    tasks = {task.id: task for task in project.selection.apply(scope).tasks} if verdict.obstacles else {}
+    for obstacle in verdict.obstacles:
+        task = tasks.get(obstacle.task_id or "")
+        if (obstacle.reason in _ROUTINE and scope.status != "done") or (obstacle.task_id and not task):
+            continue
+        age = _age(project, scope, task)
+        is_recent = scope.active and age is not None and age <= RECENT
+        is_old = not (is_recent or is_running(scope) or obstacle.reason == "unreadable")
+        if is_old == old:
+            yield obstacle, task
 
 
-def _obstacles(project: "Project", scope: Scope, obstacles: list[Obstacle]) -> Iterator[_Need]:
+def _obstacles(project: "Project", verdict: Verdict) -> _Needs:
     """One row for each task and reason, however many references are behind it."""
-    tasks = {task.id: task for task in scope.tasks} if obstacles else {}
-    groups: dict[tuple[str | None, str], list[Obstacle]] = {}
-    for obstacle in obstacles:
-        groups.setdefault((obstacle.task_id, obstacle.reason), []).append(obstacle)
-    for (task_id, reason), (first, *others) in groups.items():
-        task, kind = tasks.get(task_id or ""), _KIND_OF.get(reason, "evidence")
-        age = None if kind == "unreadable" else _age(project, scope, task)
+    scope = verdict.scope
+    groups = c.grouped(((task, o.reason), o) for o, task in _problems(project, verdict, old=False))
+    for (task, reason), (first, *others) in groups.items():
+        kind, age = _KIND_OF.get(reason, "evidence"), _age(project, scope, task)
+        named = (scope.id, task.id, task.title, task.priority) if task else _named(project, scope)
+        why, action = f"{REASONS[reason]}: {first.detail}", first.advice
+        if kind == "blocked":
+            urgent = min((each.priority for each in scope.tasks if each.status not in CLOSED), default=None)
+            named, action = _named(project, scope, urgent), "Clear the blocker, then lift it"
+            why = f"The workflow is blocked: {first.detail}"
+        elif kind == "closeout":
+            why = f"The workflow is marked done, but {'this task ' if task else ''}{first.detail}"
+        if kind == "unreadable":
+            tier, age = _FIRST, None
+        elif scope.status == "done":
+            tier = _JUST_FINISHED
+        elif kind == "blocked" or (age is not None and age <= RECENT):
+            tier = _RUNNING
+        else:
+            tier = _OLDER
+            why = why if age is None else f"An old problem still keeps its workflow from closing. {why}"
         more = f" (and {len(others):,} more)" if others else ""
-        urgent = (
-            min((each.priority for each in scope.tasks if each.status not in CLOSED), default=None)
-            if kind == "blocked"
-            else None
-        )
-        lead = {"blocked": "The workflow is blocked", "closeout": "The workflow is marked done"}.get(kind)
-        detail = f"this task {first.detail}" if reason == "open-tasks" else first.detail
-        is_live = kind == "blocked" or (age is not None and age <= RECENT)
-        tier = _JUST_FINISHED if scope.status == "done" else _RUNNING if is_live else _OLDER
-        old = "An old problem still keeps its workflow from closing. " * (tier == _OLDER and age is not None)
-        yield _Need(
-            *(scope.id, task_id, task.title if task else scope_title(scope, project.owner_titles)),
-            task.priority if task else urgent,
-            kind,
-            f"{old}{lead or REASONS[reason]}{', but' if kind == 'closeout' else ':'} {detail}{more}",
-            age,
-            "Clear the blocker, then lift it" if kind == "blocked" else first.advice,
-            first.command,
-            _FIRST if kind == "unreadable" else tier,
-        )
+        yield tier, *named, kind, why + more, age, action, first.command
 
 
-def _invalid(project: "Project") -> Iterator[_Need]:
+def _invalid(project: "Project") -> _Needs:
     """The first error of each file that no verdict speaks of, such as an owner's record or a duplicate id."""
     judged = {path for scope in project.whole_scopes for path in scope.unreadable}
     unread, in_view = set(project.unreadable), {None, *(scope.id for scope in project.whole_scopes)}
     for path, error in {error.path: error for error in reversed(project.errors)}.items():
         if path not in judged and error.scope in in_view:
             why = f"A file {'could not be read' if path in unread else 'is invalid'}: {error}"
-            yield _Need(
-                error.scope, None, path, None, "unreadable", why, None, *remedies.unreadable(error), _FIRST
-            )
+            yield _FIRST, error.scope, None, path, None, "unreadable", why, None, *remedies.unreadable(error)
 
 
-def _stuck(project: "Project") -> Iterator[_Need]:
+def _stuck(project: "Project") -> _Needs:
     scopes, usual = {scope.id: scope for scope in project.whole_scopes}, usual_cycle_times(project)
-    table = project.stuck()[["scope", "id", "status", "age", "in_status", "note"]]
+    table = project.stuck()[["scope", "id", "age", "in_status", "note"]]
     tasks = {(name, task.id): task for name in set(table["scope"]) for task in scopes[name].tasks}
-    for name, task_id, status, age, in_status, note in (
-        table.astype(object).where(table.notna(), None).to_numpy()
-    ):
+    for name, task_id, age, in_status, note in table.astype(object).where(table.notna(), None).to_numpy():
         scope, task = scopes[name], tasks[name, task_id]
         if not scope.active:
             continue
-        named = (scope.id, task.id, task.title, task.priority)
         action, command = remedies.open_task(scope, task)
-        if status == "blocked":
-            why = f"Blocked: {note}" if note else "Blocked, and no note says why"
-            since = age if in_status is None else in_status
-            yield _Need(*named, "blocked", why, since, action, command, _RUNNING)
-            continue
-        where = "the backlog again" if status == "backlog" else status.replace("working", "progress")
-        why = f"Stuck in {where}: 85% of tasks finish within {format_duration(usual[85])} of starting"
-        if status == "working":
+        if task.status == "blocked":
+            kind, why = "blocked", f"Blocked: {note}" if note else "Blocked, and no note says why"
+            age = age if in_status is None else in_status
+        else:
+            where = {"backlog": "the backlog again", "working": "progress"}.get(task.status, task.status)
+            limit = format_duration(usual[85])
+            kind, why = "stuck", f"Stuck in {where}: 85% of tasks finish within {limit} of starting"
+        if task.status == "working":
             action = "Ask what holds it up, then split or cancel it"
             command = command_line("task show", task.id, scope=scope.id)
-        action = "Restart it, or cancel it" if status == "backlog" else action
-        yield _Need(*named, "stuck", why, age, action, command, _RUNNING)
+        elif task.status == "backlog":
+            action = "Restart it, or cancel it"
+        yield _RUNNING, scope.id, task.id, task.title, task.priority, kind, why, age, action, command
 
 
-def _ended_signoff(project: "Project", verdict: Verdict) -> Iterator[_Need]:
+def _ended_signoff(project: "Project", verdict: Verdict) -> _Needs:
     """A sign-off that no longer holds. Where work has been taken up again, that is expected."""
     scope = verdict.scope
     is_closed = scope.active and (verdict.ready or scope.status == "done")
-    if project.snapshot.as_of or not is_closed or not (found := verify(project.judge, scope, project.now)):
-        return
-    if not found.holds:
+    found = verify(project.judge, scope, project.now) if is_closed and not project.snapshot.as_of else None
+    if found and not found.holds:
         why = f"Its sign-off no longer holds: {name_some(found.changes, 3)}"
-        action, command = (
-            "See what has changed, mend it, and sign it off again",
-            command_line("verify", scope.id),
-        )
+        action = "See what has changed, mend it, and sign it off again"
+        command = command_line("verify", scope.id)
         if verdict.ready:
             action = "If the change is right, sign it off again"
             command = command_line("signoff", scope.id, actor="NAME")
-        title = scope_title(scope, project.owner_titles)
-        yield _Need(scope.id, None, title, None, "signoff", why, None, action, command, _JUST_FINISHED)
+        yield _JUST_FINISHED, *_named(project, scope), "signoff", why, None, action, command
 
 
-def _ready(project: "Project", scope: Scope) -> _Need:
-    assert scope.state
+def _ready(project: "Project", verdict: Verdict) -> _Needs:
+    scope = verdict.scope
+    if not (verdict.ready and scope.state and is_running(scope)):
+        return
     done = sum(task.status == "done" for task in scope.tasks)
     action, command = "Write its closeout report under reports/, then complete it", remedies.redo_qa(scope)[1]
     if scope.state.phase != "conclusion":
         action = f"Advance it from phase {scope.state.phase} to conclusion, then complete it"
         command = command_line("workflow advance", scope.id, expect_revision=scope.state.revision)
-    last = max((task.updated_at for task in scope.tasks if task.updated_at), default=None)
+    age = _since(project, [task.updated_at for task in scope.tasks])
     why = f"Ready to close: {plural_with_verb(done, 'task', 'is', 'are')} done, and nothing stands in the way"
-    title = scope_title(scope, project.owner_titles)
-    return _Need(scope.id, None, title, None, "ready", why, _since(project, last), action, command, _CLOSING)
+    yield _CLOSING, *_named(project, scope), "ready", why, age, action, command
+
+
+def _named(project: "Project", scope: Scope, priority: str | None = None) -> tuple[str | None, ...]:
+    """The first four cells of a row on a scope itself."""
+    return scope.id, None, scope_title(scope, project.owner_titles), priority
 
 
 def _age(project: "Project", scope: Scope, task: Task | None) -> timedelta | None:
     """The time since a task last changed, or else its workflow. Completing a workflow renews its problems."""
     completed, updated = (scope.state.completed_at, scope.state.updated_at) if scope.state else (None, None)
-    moments = [task.updated_at, completed] if task else [updated]
-    return _since(project, max(filter(None, moments), default=None))
+    return _since(project, [task.updated_at, completed] if task else [updated])
 
 
-def _since(project: "Project", moment: datetime | None) -> timedelta | None:
-    return None if moment is None else max(project.now - moment, timedelta(0))
+def _since(project: "Project", moments: list[datetime | None]) -> timedelta | None:
+    """The time since the latest of these that is known."""
+    last = max(filter(None, moments), default=None)
+    return None if last is None else max(project.now - last, timedelta(0))

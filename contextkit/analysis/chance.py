@@ -1,5 +1,6 @@
 """How sure a share is, and whether chance explains a difference between groups."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,10 +57,8 @@ def interval(parts: "pd.Series[int]", wholes: "pd.Series[int]") -> dict[str, Any
     n = wholes.where(wholes > 0)
     centre = (parts + _Z**2 / 2) / (n + _Z**2)
     margin = _Z * np.sqrt(parts * (n - parts) / n + _Z**2 / 4) / (n + _Z**2)
-    return {
-        "low": (centre - margin).where(parts > 0, 0 * n),
-        "high": (centre + margin).where(parts < n, n / n),
-    }
+    low, high = (centre - margin).where(parts > 0, 0.0 * n), (centre + margin).where(parts < n, n / n)
+    return {"low": low, "high": high}
 
 
 def stands_out(failed: "pd.Series[int]", tried: "pd.Series[int]", all_failed: int, all_tried: int) -> Any:
@@ -69,21 +68,16 @@ def stands_out(failed: "pd.Series[int]", tried: "pd.Series[int]", all_failed: in
     """
     logs, limit = _log_factorials(all_tried), _FALSE_ALARMS / 2 / max(1, int((tried > 0).sum()))
 
+    @cache
     def judge(seen: int, size: int) -> str | None:
         k = np.arange(max(0, size + all_failed - all_tried), min(size, all_failed) + 1)
         ways = _log_choose(logs, all_failed, k) + _log_choose(logs, all_tried - all_failed, size - k)
         chances = np.exp(ways - _log_choose(logs, all_tried, size))
-        return (
-            "worse"
-            if chances[k >= seen].sum() < limit
-            else "better"
-            if chances[k <= seen].sum() < limit
-            else None
-        )
+        if chances[k >= seen].sum() < limit:
+            return "worse"
+        return "better" if chances[k <= seen].sum() < limit else None
 
-    groups = list(zip(failed.tolist(), tried.tolist(), strict=True))
-    found = {group: judge(*group) for group in set(groups)}
-    return _STANDS_OUT([found[group] for group in groups])
+    return _STANDS_OUT(list(map(judge, failed.tolist(), tried.tolist())))
 
 
 def leads(first: int, second: int) -> bool:

@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING, NamedTuple
 import pandas as pd
 
 from contextkit.analysis.moments import When, is_bare_date, parse_moment, parse_since
-from contextkit.analysis.stats import tally
+from contextkit.analysis.stats import tally, with_task
 from contextkit.analysis.weeks import up_to_now
 from contextkit.errors import UsageError
 from contextkit.tables import columns as c
-from contextkit.tables.tasks import EVENTS, NAMED
+from contextkit.tables.tasks import EVENTS, KEY, NAMED
 
 if TYPE_CHECKING:
     from contextkit.project import Project
 
-_KEY = ["scope", "id"]
 _KINDS = c.category(("added", "finished", "rejected", "blocked", "cancelled"))
 _NET_KINDS = c.category(("added", "finished", "rejected", "newly blocked"))
 ACTIVITY: c.Schema = {
@@ -85,13 +84,11 @@ def happenings(project: "Project", period: Period) -> pd.DataFrame:
     def within(table: pd.DataFrame) -> pd.DataFrame:
         return table[up_to_now(project, table["at"]).between(period.after, period.end, inclusive="right")]
 
-    tasks = project.tasks[[*NAMED, "created_at"]].rename(columns={"created_at": "at"})
-    events = within(project.events).drop(columns="id").rename(columns={"task_id": "id"})
-    kinds = (
-        events["to_status"].astype("str").replace("done", "finished").mask(events["rejection"], "rejected")
-    )
-    moves = events.assign(change=kinds)[kinds.isin(_KINDS([]).categories)].merge(tasks[list(NAMED)], on=_KEY)
-    table = pd.concat([within(tasks).assign(change="added", escape=False), moves], ignore_index=True)
+    added = within(project.tasks[list(NAMED)].assign(at=project.tasks["created_at"]))
+    moves = with_task(within(project.events), project.tasks, "title")
+    kinds = moves["to_status"].astype("str").replace("done", "finished").mask(moves["rejection"], "rejected")
+    moves = moves.assign(change=kinds)[kinds.isin(_KINDS([]).categories)]
+    table = pd.concat([added.assign(change="added", escape=False), moves], ignore_index=True)
     table["change"] = _KINDS(table["change"].tolist())
     return table[list(ACTIVITY)].sort_values("at", kind="stable", ignore_index=True)
 
@@ -133,14 +130,13 @@ def changes(project: "Project", since: When | None = None, until: When | None = 
     """
     period = period_of(project, since, until)
     view = project if period.end == project.now else project.as_of(period.end)
-    table, events = happenings(view, period), view.events.drop(columns="id").rename(columns={"task_id": "id"})
-    first_moves = events.loc[events["at"] > period.after, [*_KEY, "from_status"]].drop_duplicates(_KEY)
-    state = table[_KEY].merge(view.tasks[[*_KEY, "status", "finished_at"]], how="left")
+    table, events = happenings(view, period), view.events.assign(id=view.events["task_id"])
+    first_moves = events.loc[events["at"] > period.after, [*KEY, "from_status"]].drop_duplicates(KEY)
+    state = table[KEY].merge(view.tasks[[*KEY, "status", "finished_at"]], how="left")
     state, kind = state.merge(first_moves, how="left"), table["change"]
     holds = (kind == "finished") & (state["finished_at"] == table["at"])
     holds |= (kind == "blocked") & (state["status"] == "blocked") & (state["from_status"] != "blocked")
-    table = table[
-        kind.isin(["added", "rejected"]) | (holds & ~table.duplicated([*_KEY, "change"], keep="last"))
-    ]
+    holds &= ~table.duplicated([*KEY, "change"], keep="last")
+    table = table[kind.isin(["added", "rejected"]) | holds]
     names = table["change"].astype("str").replace("blocked", "newly blocked").tolist()
     return table.assign(change=_NET_KINDS(names))[list(_CHANGES)].reset_index(drop=True)

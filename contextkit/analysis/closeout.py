@@ -69,9 +69,8 @@ def obstacles(project: "Project") -> pd.DataFrame:
         found = (*each.obstacles, *each.waived)
         titles = {task.id: task.title for task in each.scope.tasks} if found else {}
         for o in found:
-            waived = (True, str(o.waiver)) if o.waiver else (False, None)
-            title = titles.get(o.task_id or "")
-            rows.append((each.scope.id, o.reason, o.task_id, title, o.detail, o.advice, o.command, *waived))
+            named = (each.scope.id, o.reason, o.task_id, titles.get(o.task_id or ""))
+            rows.append((*named, o.detail, o.advice, o.command, bool(o.waiver), o.waiver and str(o.waiver)))
     return c.frame(OBSTACLES, rows)
 
 

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from contextkit.analysis.closeout import verdicts
 from contextkit.analysis.stats import Grouping, group_keys, rounded, share, tally
 from contextkit.evidence.closeout import GRADE_REASONS
 from contextkit.evidence.grading import GRADES
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
     from contextkit.project import Project
 
 _TASK = c.pick(TASKS, "scope id title priority")
-_GRADE = (grade, "The task's grade.")
 COVERAGE_BY: c.Schema = {
     "coverage": (c.number, "The share of done tasks that are verified or asserted."),
     "done": (c.count, "How many tasks are done."),
@@ -42,12 +40,6 @@ SHARED_RESULTS: c.Schema = {
 }
 
 
-def coverage(project: "Project") -> float | None:
-    """(verified + asserted) / done tasks, unrounded."""
-    counts = tally(project.grades["grade"])
-    return share(counts["verified"] + counts["asserted"], sum(counts.values()))
-
-
 def evidence_figures(project: "Project") -> dict[str, Any]:
     """How many done tasks have each grade, and the coverage.
 
@@ -59,7 +51,9 @@ def evidence_figures(project: "Project") -> dict[str, Any]:
         >>> list(project.evidence_figures())
         ['verified', 'asserted', 'migrated', 'reused', 'unproven', 'broken', 'coverage']
     """
-    return {**tally(project.grades["grade"]), "coverage": rounded(coverage(project), 4)}
+    counts = tally(project.grades["grade"])
+    coverage = share(counts["verified"] + counts["asserted"], sum(counts.values()))
+    return {**counts, "coverage": rounded(coverage, 4)}
 
 
 @c.returns(COVERAGE_BY)
@@ -79,9 +73,9 @@ def coverage_by(project: "Project", by: Grouping = "owner") -> pd.DataFrame:
     grades = project.grades
     marks = pd.DataFrame({name: grades["grade"] == name for name in GRADES})
     table = marks.groupby(group_keys(grades, by), observed=True).sum().astype("int64")
-    table.insert(0, "done", table.sum(axis="columns").astype("int64"))
-    table.insert(0, "coverage", (table["verified"] + table["asserted"]) / table["done"])
-    return table.reset_index().sort_values(["coverage", by], ignore_index=True)
+    done = table.sum(axis="columns").astype("int64")
+    table = table.assign(done=done, coverage=(table["verified"] + table["asserted"]) / done)
+    return table[list(COVERAGE_BY)].reset_index().sort_values(["coverage", by], ignore_index=True)
 
 
 @c.returns(WORKLIST)
@@ -91,15 +85,11 @@ def worklist(project: "Project") -> pd.DataFrame:
     Example:
         >>> to_mend = project.evidence_worklist().query("not waived")
     """
-    rows, judge = [], project.judge
-    whole = {each.scope.id: each for each in verdicts(project)}
-    for scope in project._in_view:
-        verdict, tasks = whole[scope.id], {task.id: task for task in scope.tasks}
-        found = (
-            judge.obstacles(verdict.scope, project.now)
-            if verdict.cancelled
-            else (*verdict.obstacles, *verdict.waived)
-        )
+    rows = []
+    for verdict, scope in zip(project.verdicts(), project._in_view, strict=True):
+        found, tasks = [*verdict.obstacles, *verdict.waived], {task.id: task for task in scope.tasks}
+        if verdict.cancelled:
+            found = project.judge.obstacles(verdict.scope, project.now)
         for o in found:
             if o.reason in GRADE_REASONS and ((task := tasks.get(o.task_id or "")) or o.task_id is None):
                 named = (task.id, task.title, task.priority) if task else (None, "The workflow's QA", None)
@@ -119,14 +109,14 @@ def shared_results(project: "Project") -> pd.DataFrame:
     """
     evidence = project.evidence
     shared = evidence[(evidence["shared_by"] > 1) & evidence["fresh"] & evidence["task_id"].notna()]
-    found: dict[str, tuple[int, dict[str, None], str, str]] = {}
-    for path, tasks, scope, kind, cause in shared[["path", "shared_by", "scope", "kind", "cause"]].to_numpy():
-        found.setdefault(path, (tasks, {}, kind, cause))[1][scope] = None
-    rows = ((path, tasks, tuple(scopes), kind, cause) for path, (tasks, scopes, kind, cause) in found.items())
-    return c.frame(SHARED_RESULTS, sorted(rows, key=lambda row: (-row[1], row[0])))
+    scopes: dict[str, list[str]] = c.grouped(shared[["path", "scope"]].drop_duplicates().to_numpy())
+    table = shared.drop_duplicates("path").rename(columns={"shared_by": "tasks"})
+    table["scopes"] = c.texts([tuple(each) for each in scopes.values()])
+    table = table.sort_values(["tasks", "path"], ascending=[False, True], ignore_index=True)
+    return table[list(SHARED_RESULTS)]
 
 
-@c.returns({**_TASK, "grade": _GRADE})
+@c.returns({**_TASK, "grade": (grade, "The task's grade.")})
 def without_acceptance(project: "Project") -> pd.DataFrame:
     """The done tasks that never said what done means: they have no acceptance criteria.
 
@@ -134,5 +124,4 @@ def without_acceptance(project: "Project") -> pd.DataFrame:
         >>> titles = project.without_acceptance()["title"]
     """
     grades = project.grades
-    bare = grades[grades["acceptance"].map(len) == 0]
-    return bare[[*_TASK, "grade"]].reset_index(drop=True)
+    return grades[[*_TASK, "grade"]][grades["acceptance"].map(len) == 0].reset_index(drop=True)

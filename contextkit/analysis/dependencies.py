@@ -6,7 +6,7 @@ import pandas as pd
 
 from contextkit.analysis.ageing import cancelled_scopes, is_open
 from contextkit.models.base import CLOSED
-from contextkit.tables import columns
+from contextkit.tables import columns as c
 from contextkit.tables.scopes import DEPENDENCIES
 from contextkit.tables.tasks import TASKS
 
@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from contextkit.project import Project
 
 Key = tuple[str, str]
-_SHOWN = columns.pick(TASKS, "scope id title status priority")
-_AWAITED = columns.pick(DEPENDENCIES, "scope depends_on dependency_status")
-_READY = columns.pick(TASKS, "scope id title priority created_at")
-_PATH: columns.Schema = {"step": (columns.count, "The task's place in the chain, counted from 1."), **_SHOWN}
-_BOTTLENECKS: columns.Schema = {
+_SHOWN = c.pick(TASKS, "scope id title status priority")
+_AWAITED = c.pick(DEPENDENCIES, "scope depends_on dependency_status")
+_READY = c.pick(TASKS, "scope id title priority created_at")
+_PATH: c.Schema = {"step": (c.count, "The task's place in the chain, counted from 1."), **_SHOWN}
+_BOTTLENECKS: c.Schema = {
     **_SHOWN,
-    "holds_up": (columns.count, "How many open tasks wait for it, directly or through others."),
-    "directly": (columns.count, "How many open tasks name it as a dependency."),
+    "holds_up": (c.count, "How many open tasks wait for it, directly or through others."),
+    "directly": (c.count, "How many open tasks name it as a dependency."),
 }
 
 
@@ -60,7 +60,7 @@ def dependency_graph(project: "Project", *, open_only: bool = True) -> "nx.DiGra
     return graph
 
 
-@columns.returns(_AWAITED)
+@c.returns(_AWAITED)
 def awaited_workflows(project: "Project") -> pd.DataFrame:
     """The workflows that those in view still wait for. One whose status is not known counts as unfinished.
 
@@ -70,11 +70,10 @@ def awaited_workflows(project: "Project") -> pd.DataFrame:
     links = project.dependencies
     is_workflow = links["task_id"].isna() & links["depends_on"].str.fullmatch("WF-[0-9]+")
     waits = is_workflow & ~links["settled"] & ~links["scope"].isin(cancelled_scopes(project))
-    table: pd.DataFrame = links.loc[waits, list(_AWAITED)]
-    return table.reset_index(drop=True)
+    return links[list(_AWAITED)][waits].reset_index(drop=True)
 
 
-@columns.returns(_READY)
+@c.returns(_READY)
 def ready(project: "Project") -> pd.DataFrame:
     """The backlog tasks that can start now, highest priority first.
 
@@ -84,16 +83,16 @@ def ready(project: "Project") -> pd.DataFrame:
         >>> next_up = project.ready().head(3)
     """
     tasks, links = project.tasks, project.dependencies
-    waiting = links[~links["settled"]]
-    held = set(zip(waiting["scope"], waiting["task_id"], strict=True))
-    held_scopes = set(awaited_workflows(project)["scope"])
-    backlog = tasks[is_open(project) & (tasks["status"] == "backlog") & ~tasks["scope"].isin(held_scopes)]
-    free = columns.flag([key not in held for key in zip(backlog["scope"], backlog["id"], strict=True)])
-    table: pd.DataFrame = backlog.loc[free, list(_READY)]
+    held = set(links[["scope", "task_id"]][~links["settled"]].itertuples(index=False, name=None))
+    may_start = is_open(project) & ~tasks["scope"].isin(awaited_workflows(project)["scope"])
+    backlog = tasks[list(_READY)][may_start & (tasks["status"] == "backlog")]
+    table: pd.DataFrame = backlog[
+        c.flag([key not in held for key in zip(backlog["scope"], backlog["id"], strict=True)])
+    ]
     return table.sort_values(["priority", "created_at"], kind="stable", ignore_index=True)
 
 
-@columns.returns(_PATH)
+@c.returns(_PATH)
 def critical_path(project: "Project") -> pd.DataFrame:
     """The longest chain of open tasks, first step first. Tasks that wait for each other share a step.
 
@@ -104,19 +103,14 @@ def critical_path(project: "Project") -> pd.DataFrame:
 
     graph = dependency_graph(project)
     groups = nx.condensation(graph)
-    chain = nx.dag_longest_path(groups) if graph.number_of_edges() else []
-    chain = (
-        chain if groups.number_of_edges() else [g for g in groups if len(groups.nodes[g]["members"]) > 1][:1]
-    )
-    steps = [
-        (step, key) for step, group in enumerate(chain, 1) for key in sorted(groups.nodes[group]["members"])
-    ]
-    table = _describe(graph, [key for _, key in steps])
-    table.insert(0, "step", columns.count([step for step, _ in steps]))
-    return table
+    members = {group: sorted(groups.nodes[group]["members"]) for group in groups}
+    loops = [group for group in groups if len(members[group]) > 1]
+    chain = nx.dag_longest_path(groups) if groups.number_of_edges() else loops[:1]
+    steps = [(step, key) for step, group in enumerate(chain, 1) for key in members[group]]
+    return c.frame(_PATH, [(step, *key, *graph.nodes[key].values()) for step, key in steps])
 
 
-@columns.returns(_BOTTLENECKS)
+@c.returns(_BOTTLENECKS)
 def bottlenecks(project: "Project") -> pd.DataFrame:
     """The open tasks that others wait for. The one that holds up most comes first.
 
@@ -140,12 +134,5 @@ def bottlenecks(project: "Project") -> pd.DataFrame:
         behind[group] = bits
         holds_up |= dict.fromkeys(members, bits.bit_count() - 1)
     keys = sorted((key for key in holds_up if holds_up[key]), key=lambda key: (-holds_up[key], key))
-    return _describe(graph, keys).assign(
-        holds_up=columns.count([holds_up[key] for key in keys]),
-        directly=columns.count([len(graph[key]) for key in keys]),
-    )
-
-
-def _describe(graph: "nx.DiGraph[Key]", keys: list[Key]) -> pd.DataFrame:
-    rows = [(*key, *(graph.nodes[key][name] for name in ("title", "status", "priority"))) for key in keys]
-    return columns.frame(_SHOWN, rows)
+    rows = [(*key, *graph.nodes[key].values(), holds_up[key], len(graph[key])) for key in keys]
+    return c.frame(_BOTTLENECKS, rows)

@@ -13,6 +13,7 @@ from contextkit.analysis.narrowing import not_there
 from contextkit.analysis.stats import HOUR, in_units, records
 from contextkit.models.times import format_instant
 from contextkit.quoting import markdown_text
+from contextkit.tables.tasks import KEY
 from contextkit.text import format_duration, name_some, plural, truncate
 
 if TYPE_CHECKING:
@@ -160,16 +161,11 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
         is_partial = digest.unreadable or digest.not_known
         yield f"Nothing needs attention{' in what is known' if is_partial else ''}."
     yield from _listed(f"Needs attention: {len(digest.attention):,}", digest.attention, _need, _MOST_NEEDS)
-    yield from _listed(
-        f"At risk: {plural(len(digest.at_risk), 'task')}", digest.at_risk, lambda row: _line(row, row["why"])
-    )
-    for heading, moves in (
-        ("Finished", digest.finished),
-        ("Rejected", digest.rejected),
-        ("Blocked", digest.blocked),
-    ):
-        times = moves.groupby(["scope", "id"])["id"].transform("size")
-        latest = moves.assign(task=moves["id"], times=times)[::-1].drop_duplicates(["scope", "id"])
+    yield from _listed(f"At risk: {plural(len(digest.at_risk), 'task')}", digest.at_risk, _risk)
+    lists = {"Finished": digest.finished, "Rejected": digest.rejected, "Blocked": digest.blocked}
+    for heading, moves in lists.items():
+        times = moves.groupby(KEY)["id"].transform("size")
+        latest = moves.assign(task=moves["id"], times=times)[::-1].drop_duplicates(KEY)
         yield from _listed(f"{heading}: {plural(len(latest), 'task')}", latest, _move)
     if len(debts := digest.old_debts):
         problems = plural(int(debts["problems"].sum()), "old problem")
@@ -178,13 +174,15 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
         yield f"Not known: {' '.join(map(markdown_text, digest.not_known))}"
 
 
-def _listed(
-    heading: str, table: pd.DataFrame, line: Callable[[Any], str], most: int = _MOST_ROWS
-) -> list[str]:
+def _listed(title: str, table: pd.DataFrame, line: Callable[[Any], str], most: int = _MOST_ROWS) -> list[str]:
     shown = table.head(most)
     lines = [f"- {line(row)}" for row in shown.astype(object).where(shown.notna(), None).to_dict("records")]
     lines += [f"- and {len(table) - most:,} more"] if len(table) > most else []
-    return [f"## {heading}", "\n".join(lines)] if lines else []
+    return [f"## {title}", "\n".join(lines)] if lines else []
+
+
+def _risk(row: dict[str, Any]) -> str:
+    return _line(row, row["why"])
 
 
 def _move(row: dict[str, Any]) -> str:

@@ -31,23 +31,17 @@ def drift_figures(project: "Project") -> dict[str, Any]:
         >>> list(project.drift_figures()["drift"])
         ['stale', 'edited', 'missing', 'misplaced']
     """
-    if project.snapshot.as_of:
-        return {
-            "drift": dict.fromkeys((*_NOT_CURRENT, "misplaced")),
-            "indexes": dict.fromkeys(("current", *_NOT_CURRENT)),
-            "drift_unknown": None,
-        }
-    table = project.projections
-    is_index = table["scope"].isna()
+    table, is_past = project.projections, project.snapshot.as_of is not None
+    own, indexes = table[table["scope"].notna()], table[table["scope"].isna()]
 
-    def paths(rows: Any, states: tuple[str, ...]) -> dict[str, list[str]]:
-        return {state: sorted(table.loc[rows & (table["state"] == state), "path"]) for state in states}
+    def paths(rows: pd.DataFrame, state: str) -> list[str] | None:
+        return None if is_past else sorted(rows.loc[rows["state"] == state, "path"])
 
-    misplaced = sorted(scope.id for scope in project.whole_scopes if scope.misplaced)
+    misplaced = None if is_past else sorted(scope.id for scope in project.whole_scopes if scope.misplaced)
     return {
-        "drift": {**paths(~is_index, _NOT_CURRENT), "misplaced": misplaced},
-        "indexes": paths(is_index, ("current", *_NOT_CURRENT)),
-        "drift_unknown": sorted(table.loc[table["state"] == "unknown", "path"]),
+        "drift": {state: paths(own, state) for state in _NOT_CURRENT} | {"misplaced": misplaced},
+        "indexes": {state: paths(indexes, state) for state in ("current", *_NOT_CURRENT)},
+        "drift_unknown": paths(table, "unknown"),
     }
 
 
@@ -71,12 +65,11 @@ def misplaced(project: "Project") -> pd.DataFrame:
     Example:
         >>> commands = project.misplaced()["command"].tolist()
     """
-    workflows = project.workflows
-    table: pd.DataFrame = workflows.loc[workflows["misplaced"].fillna(False), list(_MISPLACED)[:-1]]
+    table = project.workflows[project.workflows["misplaced"].fillna(False)]
     commands = [
         command_line("workflow done-move", name, apply=True)
-        if is_done
+        if done
         else command_line("workflow reopen", name)
-        for name, is_done in zip(table["id"], table["status"] == "done", strict=True)
+        for name, done in zip(table["id"], table["status"] == "done", strict=True)
     ]
-    return table.assign(command=c.text(commands)).reset_index(drop=True)
+    return table.assign(command=c.text(commands))[list(_MISPLACED)].reset_index(drop=True)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from contextkit.analysis.ageing import closing_times, stay_rows
 from contextkit.analysis.stats import Total, in_units, percentiles, share, total
-from contextkit.analysis.weeks import WEEK, day_ends, in_window, local_days, per_week, window, zone_of
+from contextkit.analysis.weeks import WEEK, Calendar
 from contextkit.models.base import STATUSES
 from contextkit.tables import columns as c
 from contextkit.tables.tasks import KEY, NAMED, TASKS
@@ -69,8 +69,9 @@ def cumulative_flow(project: "Project", timezone: str | None = None) -> pd.DataF
     Example:
         >>> blocked = project.cumulative_flow().set_index("day")["blocked"]
     """
-    stays, ends = project.stays, day_ends(project, timezone)
-    table = {"day": local_days(project, timezone), "at": ends}
+    stays, calendar = project.stays, Calendar(project, timezone)
+    ends = calendar.day_ends()
+    table = {"day": calendar.days, "at": ends}
     for status in STATUSES:
         own = stays[stays["status"] == status]
         entered, left = (own[name].dropna().sort_values().array for name in ("entered_at", "left_at"))
@@ -85,10 +86,8 @@ def cycle_times(project: "Project") -> pd.DataFrame:
     Example:
         >>> slowest = project.cycle_times().nlargest(5, "cycle_time")
     """
-    tasks = project.tasks
-    table = tasks.loc[
-        tasks["cycle_time"].notna() & in_window(project, tasks["finished_at"]), list(_CYCLE_TIMES)
-    ]
+    tasks = project.tasks[list(_CYCLE_TIMES)]
+    table = tasks[tasks["cycle_time"].notna() & Calendar(project).covers(tasks["finished_at"])]
     return table.sort_values("finished_at", kind="stable", ignore_index=True)
 
 
@@ -115,18 +114,14 @@ def throughput(project: "Project", timezone: str | None = None) -> pd.DataFrame:
     Example:
         >>> whole_weeks = project.throughput("America/New_York").query("complete")
     """
-    tasks = project.tasks
+    tasks, calendar = project.tasks, Calendar(project, timezone)
     cancelled = closing_times(project)[tasks["status"] == "cancelled"]
     moments = {"added": tasks["created_at"], "finished": tasks["finished_at"], "cancelled": cancelled}
-    table = pd.DataFrame({name: per_week(project, at, timezone) for name, at in moments.items()})
+    table = pd.DataFrame({name: calendar.per_week(at) for name, at in moments.items()})
     table["net_flow"] = table["added"] - table["finished"] - table["cancelled"]
-    days = local_days(project, timezone)
-    span = window(project)
-    is_whole_day = (
-        span is not None and span[1].astimezone(zone_of(project, timezone)).strftime("%H%M%S") == "235959"
-    )
-    last_whole = days.max() - pd.Timedelta(days=0 if is_whole_day else 1)
-    table["complete"] = (table.index >= days.min()) & (table.index <= last_whole - pd.Timedelta(days=6))
+    ends_at_midnight = calendar.end.astimezone(calendar.zone).strftime("%H%M%S") == "235959"
+    whole_days = calendar.days if ends_at_midnight else calendar.days[:-1]
+    table["complete"] = table.index.isin(whole_days[:-6])  # The Monday, and six more days after it.
     return table.reset_index()
 
 

@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 
 from contextkit.analysis.ageing import is_open
-from contextkit.analysis.moments import When, parse_moment
+from contextkit.analysis.moments import When, parse_moment, parse_zone
 from contextkit.analysis.stats import DAY, LEVELS, nearest_rank
 from contextkit.analysis.survival import Floats, Waits
-from contextkit.analysis.weeks import up_to_now, zone_of
+from contextkit.analysis.weeks import up_to_now
 from contextkit.errors import UsageError
-from contextkit.loading.lookup import pick_scope
-from contextkit.tables import columns
+from contextkit.tables import columns as c
 from contextkit.text import plural
 
 if TYPE_CHECKING:
@@ -25,14 +24,14 @@ RECENT_DAYS = 84
 LEAST_DAYS = 14
 LEAST_FINISHED = 10
 HORIZON_DAYS = 1820
-_FINISH: columns.Schema = {
-    "confidence": (columns.count, "How likely it is, in percent, that the answer holds."),
-    "date": (columns.time, "When the tasks will be closed; null if not within five years."),
-    "days": (columns.number, "How many days from now that is."),
+_FINISH: c.Schema = {
+    "confidence": (c.count, "How likely it is, in percent, that the answer holds."),
+    "date": (c.time, "When the tasks will be closed; null if not within five years."),
+    "days": (c.number, "How many days from now that is."),
 }
-_COUNT: columns.Schema = {
+_COUNT: c.Schema = {
     "confidence": _FINISH["confidence"],
-    "tasks": (columns.count, "How many tasks will be finished at least."),
+    "tasks": (c.count, "How many tasks will be finished at least."),
 }
 
 
@@ -114,18 +113,21 @@ def forecast_finish(project: "Project", scope: str | None = None, *, seed: int =
         >>> project.forecast_finish("WF-0001").question.endswith("if no new work is added?")
         True
     """
-    if scope is not None:
-        scope = pick_scope(project.snapshot.layout, project.whole_scopes, scope).id
-    elif project.selection.scopes is not None and len(project.whole_scopes) == 1:
-        scope = project.whole_scopes[0].id
-    return Forecaster(project, seed).finish(scope)
+    chosen = _only_scope(project) if scope is None else project.scope(scope).id
+    return Forecaster(project, seed).finish(chosen)
+
+
+def _only_scope(project: "Project") -> str | None:
+    """The scope of a view that was narrowed to one."""
+    is_one = project.selection.scopes is not None and len(project.whole_scopes) == 1
+    return project.whole_scopes[0].id if is_one else None
 
 
 class Forecaster:
     """Finish dates for any number of a project's scopes, from one reading of its history."""
 
     def __init__(self, project: "Project", seed: int) -> None:
-        if project.selection.scopes is not None and len(project.whole_scopes) == 1:
+        if _only_scope(project):
             project = project._view(project.snapshot, replace(project.selection, scopes=None, owners=None))
         _generator(seed)
         self._project, self._seed, self._tasks = project, seed, project.tasks[["scope", "id"]]
@@ -159,7 +161,7 @@ class Forecaster:
         ]
         return Forecast(
             f"When will {tasks}{where} be closed, if no new work is added?",
-            columns.frame(_FINISH, bands),
+            c.frame(_FINISH, bands),
             basis,
             "This covers only the tasks that are open now. Work that is added later will move the date.",
             days,
@@ -199,7 +201,7 @@ def forecast_count(project: "Project", by: When | int, *, seed: int = 0) -> Fore
         days = (parse_moment(days, "by", end_of_day=True, timezone=project.timezone) - project.now).days
     if not 1 <= days <= HORIZON_DAYS:
         raise UsageError(f"a forecast reaches 1 to {HORIZON_DAYS} days ahead, not {days}")
-    end = (project.now + timedelta(days)).astimezone(zone_of(project, None))
+    end = (project.now + timedelta(days)).astimezone(parse_zone(project.timezone))
     daily, basis = _recent_throughput(project)
     totals = np.empty(0)
     if daily is not None:
@@ -208,7 +210,7 @@ def forecast_count(project: "Project", by: When | int, *, seed: int = 0) -> Fore
         totals = np.sort(weeks.sum(axis=1)[picks[:, :-1]].sum(axis=1) + last_days.sum(axis=1))[::-1]
     return Forecast(
         f"How many tasks will be finished by {end:%Y-%m-%d}, if new work keeps arriving?",
-        columns.frame(_COUNT, [(level, nearest_rank(totals, level)) for level in LEVELS if len(totals)]),
+        c.frame(_COUNT, [(level, nearest_rank(totals, level)) for level in LEVELS if len(totals)]),
         basis,
         "This counts tasks that do not exist yet, so it can be more than are open now.",
         totals.astype(float),

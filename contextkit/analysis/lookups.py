@@ -41,9 +41,8 @@ def find(project: "Project", words: str) -> pd.DataFrame:
     """
     if not isinstance(words, str):
         raise UsageError(f"words should be text, not {words!r}")
-    fits = c.flag([mentions(task, history, words) for _, task, history in each_history(project._in_view)])
-    table: pd.DataFrame = project.tasks.loc[fits, list(_FOUND)]
-    return table.reset_index(drop=True)
+    fits = [mentions(task, history, words) for _, task, history in each_history(project._in_view)]
+    return project.tasks[list(_FOUND)][pd.Series(fits, dtype=bool)].reset_index(drop=True)
 
 
 def story(project: "Project", scope: str, task: str) -> Story:

@@ -1,4 +1,4 @@
-"""Turns what a user asks to see into a selection."""
+"""Narrows a project to what a user asks to see."""
 
 import os
 from collections.abc import Iterable
@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from contextkit.analysis.moments import When, parse_moment, parse_since, parse_span, parse_zone
+from contextkit.analysis.past import wind_back
 from contextkit.errors import UsageError
 from contextkit.loading import Snapshot
 from contextkit.loading.lookup import UnknownScope, pick_scope, refuse_unread
 from contextkit.models.tasks import PRIORITIES
 from contextkit.models.times import format_instant
-from contextkit.tables import Selection
 from contextkit.text import name_some
 
 if TYPE_CHECKING:
@@ -20,40 +20,57 @@ Names = str | Iterable[str] | None
 NEUTRAL = "neutral"
 
 
-def narrow(
+def where(
     project: "Project",
-    scope: Names,
-    owner: Names,
-    priority: Names,
-    since: When | None,
-    until: When | None,
-    timezone: str | None,
-) -> Selection:
-    """The project's selection, narrowed further."""
+    *,
+    scope: Names = None,
+    owner: Names = None,
+    priority: Names = None,
+    since: When | None = None,
+    until: When | None = None,
+    timezone: str | None = None,
+) -> "Project":
+    """The part of the project that fits all the filters given.
+
+    Args:
+        scope: A workflow or batch by id, slug or path; or a list of them.
+        owner: A business or operation id in any letter case, or ``neutral`` for work without an owner;
+            or a list of them.
+        priority: ``P0`` to ``P4``, or a list of them.
+        since: Keep the tasks that were open at some moment from then on, with their whole history. Give
+            a date, a time, or a length such as ``30d``.
+        until: Show things as they stood then. A date includes its whole day.
+        timezone: The zone of the new view's days and weeks, and of ``since`` and ``until`` without an
+            offset.
+
+    Returns:
+        A `Project`.
+
+    Example:
+        >>> urgent = project.where(owner="op-0001", priority=["P0", "P1"], since="30d")
+        >>> urgent.filters
+        ['owner OP-0001', 'priority P0, P1', 'open in the last 30d']
+    """
     selection, scopes, words = project.selection, project.whole_scopes, []
     timezone = parse_zone(timezone or selection.timezone).key
     if scope is not None:
-        picked = {_scope_id(project.snapshot, name) for name in _names(scope)}
+        named = [os.fspath(scope)] if isinstance(scope, str | os.PathLike) else scope
+        picked = {_scope_id(project.snapshot, name) for name in named}
         scopes = tuple(item for item in scopes if item.id in picked)
         owners = frozenset(item.owner for item in scopes)
         selection = replace(selection, scopes=frozenset(item.id for item in scopes), owners=owners)
         words.append(f"scope {', '.join(sorted(picked))}")
     if owner is not None:
-        known = {
-            NEUTRAL,
-            "none",
-            *project.owner_titles,
-            *(s.owner for s in project.snapshot.scopes if s.owner),
-        }
-        names = _checked("owner", _listed(owner), known, f"a business or operation id, or {NEUTRAL!r}")
+        known = {NEUTRAL, "none", *project.owner_titles}
+        known |= {item.owner for item in project.snapshot.scopes if item.owner}
+        names = _checked("owner", owner, known, f"a business or operation id, or {NEUTRAL!r}")
         owners = frozenset(None if name in (NEUTRAL, "none") else name for name in names)
         owners &= owners if selection.owners is None else selection.owners
-        selection = replace(
-            selection, scopes=frozenset(s.id for s in scopes if s.owner in owners), owners=owners
-        )
+        owned = frozenset(item.id for item in scopes if item.owner in owners)
+        selection = replace(selection, scopes=owned, owners=owners)
         words.append(f"owner {', '.join(names)}")
     if priority is not None:
-        names = _checked("priority", _listed(priority), set(PRIORITIES), "P0 to P4")
+        names = _checked("priority", priority, set(PRIORITIES), "P0 to P4")
         allowed = PRIORITIES if selection.priorities is None else selection.priorities
         selection = replace(selection, priorities=frozenset(names).intersection(allowed))
         words.append(f"priority {', '.join(names)}")
@@ -69,7 +86,10 @@ def narrow(
     words += [] if until is None else [f"until {until}"]
     if selection.since and selection.until and selection.since > selection.until:
         raise UsageError("the period ends before it starts")
-    return replace(selection, labels=(*selection.labels, *words), timezone=timezone)
+    selection = replace(selection, labels=(*selection.labels, *words), timezone=timezone)
+    if selection.until and selection.until < project.now:
+        return project._view(wind_back(project.snapshot, selection.until, project.judge), selection)
+    return project._view(project.snapshot, selection)
 
 
 def not_there(project: "Project") -> list[str]:
@@ -88,20 +108,9 @@ def _scope_id(snapshot: Snapshot, name: str) -> str:
         raise UnknownScope(f"{error} that existed at {format_instant(snapshot.as_of)}") from None
 
 
-def _names(names: str | Iterable[str]) -> list[str]:
-    return [os.fspath(names)] if isinstance(names, str | os.PathLike) else list(names)
-
-
-def _listed(names: str | Iterable[str]) -> list[str]:
-    return (
-        [name.strip() for name in names.split(",")]
-        if isinstance(names, str)
-        else [str(name).strip() for name in names]
-    )
-
-
-def _checked(what: str, names: list[str], known: set[str], hint: str) -> list[str]:
+def _checked(what: str, given: str | Iterable[str], known: set[str], hint: str) -> list[str]:
     """The names as the project spells them, whatever their letter case."""
+    names = [str(name).strip() for name in (given.split(",") if isinstance(given, str) else given)]
     spelled = {name.casefold(): name for name in known}
     for name in names:
         if name.casefold() not in spelled:

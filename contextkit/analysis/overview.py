@@ -1,64 +1,46 @@
 """A project or a workflow in a few labelled lines, for the terminal and for a notebook cell."""
 
-import re
+from collections.abc import Iterator
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from contextkit.analysis.closeout import verdicts
+from contextkit.analysis.moments import parse_zone
 from contextkit.analysis.narrowing import not_there
-from contextkit.analysis.stats import percentiles, tally
-from contextkit.analysis.weeks import zone_of
+from contextkit.analysis.stats import percentiles
 from contextkit.text import UNKNOWN, format_duration, name_some, percent, plural
 
 if TYPE_CHECKING:
     from contextkit.project import Project
 Lines = list[tuple[str, str]]
-_OVER_A_LIFE = ("First pass", "Lead time", "Cycle time", "Evidence")
-_NOTHING = "nothing to measure yet"
 
 
-def project_lines(project: "Project", figures: dict[str, Any]) -> Lines:
+def project_lines(project: "Project") -> Lines:
     """The summary in words."""
-    qa, evidence, drift = figures["qa"], figures["evidence"], figures["drift"]
-    done = figures["tasks"]["done"]
-    grades = {name: number for name, number in evidence.items() if name != "coverage"}
+    figures = project.summary()
+    qa, grades, tasks = figures["qa"], figures["evidence"], figures["tasks"]
+    covered = f"{percent(grades.pop('coverage'))} of {tasks['done']:,} done: {_counts(grades)}"
     first_pass = (
         f"{percent(qa['first_pass_yield'])} ({qa['first_pass']:,} of {qa['judged']:,} judged); "
         f"{plural(qa['rejections'], 'rejection')}, {plural(qa['escapes'], 'escape')}, "
         f"{plural(qa['reworks'], 'rework')}"
     )
-    left_out = {
-        name.replace("_", " "): v if isinstance(v, int) else len(v) for name, v in figures["left_out"].items()
-    }
+    left_out = _sizes(figures["left_out"])
     workflows = figures["workflows"] | {"of unknown status": left_out.pop("workflows of unknown status")}
-    life = " in their whole life" if figures["period"] else ""
+    drift = _counts(_sizes(figures["drift"] | {"unknown": figures["drift_unknown"]}))
+    none = "none that could be read" if project.unreadable else "none"
+    nothing = none if project.unreadable else "nothing to measure yet"
+    life, in_life = (", whole life", " in their whole life") if figures["period"] else ("", "")
     lines = [
-        *_caveats(project),
-        *_period(figures["period"]),
-        ("Workflows", _counts(workflows)),
-        ("Tasks", f"{_counts(figures['tasks'])}; {plural(figures['events'], 'event')}{life}"),
-        ("First pass", first_pass if qa["judged"] else _NOTHING),
-        ("Lead time", _spread(project, "lead_time")),
-        ("Cycle time", _spread(project, "cycle_time")),
-        (
-            "Evidence",
-            f"{percent(evidence['coverage'])} of {done:,} done: {_counts(grades)}" if done else _NOTHING,
-        ),
-        (
-            "Drift",
-            "not known for the past"
-            if figures["as_of"]
-            else _counts({k: len(v) for k, v in (drift | {"unknown": figures["drift_unknown"]}).items()}),
-        ),
-        ("Closeout", _closeouts(list(figures["closeout"].values()))),
+        *_caveats(project, figures["period"]),
+        ("Workflows", _counts(workflows) or none),
+        ("Tasks", f"{_counts(tasks) or none}; {plural(figures['events'], 'event')}{in_life}"),
+        (f"First pass{life}", first_pass if qa["judged"] else nothing),
+        (f"Lead time{life}", _spread(project, "lead_time") or nothing),
+        (f"Cycle time{life}", _spread(project, "cycle_time") or nothing),
+        (f"Evidence{life}", covered if tasks["done"] else nothing),
+        ("Drift", "not known for the past" if figures["as_of"] else drift or "none"),
+        ("Closeout", _closeouts(list(figures["closeout"].values())) if figures["closeout"] else nothing),
     ]
-    if figures["period"]:
-        lines = [(f"{k}, whole life" if k in _OVER_A_LIFE else k, v) for k, v in lines]
-    if project.unreadable:
-        lines = [
-            (k, re.sub(f"^(none|{_NOTHING})", "none that could be read", v) if k != "Drift" else v)
-            for k, v in lines
-        ]
     if any(left_out.values()):
         lines.append(("Left out of times", "; ".join(f"{name}: {n:,}" for name, n in left_out.items() if n)))
     return lines + [("Not known", note) for note in figures["not_known"]]
@@ -66,8 +48,9 @@ def project_lines(project: "Project", figures: dict[str, Any]) -> Lines:
 
 def workflow_lines(project: "Project") -> Lines:
     """The one scope of a narrowed project in words."""
-    (verdict,) = verdicts(project)
+    (verdict,) = project.verdicts()
     scope, state = verdict.scope, verdict.scope.state
+    status = f"{state.status}, phase {state.phase}, QA {state.qa.status}" if state else scope.status
     readiness = {
         True: "ready",
         False: f"not ready: {', '.join(verdict.reasons)}",
@@ -77,13 +60,8 @@ def workflow_lines(project: "Project") -> Lines:
         *([("Incomplete", f"could not read {name_some(scope.unreadable)}")] if scope.unreadable else []),
         ("Objective", scope.definition.objective if scope.definition else UNKNOWN),
         ("Owner", f"{scope.owner} {project.owner_titles.get(scope.owner, '')}" if scope.owner else "neutral"),
-        (
-            "Status",
-            f"{state.status}, phase {state.phase}, QA {state.qa.status}"
-            if state
-            else scope.status or UNKNOWN,
-        ),
-        ("Tasks", _counts(tally(project.tasks["status"])) if scope.store else UNKNOWN),
+        ("Status", status or UNKNOWN),
+        ("Tasks", (_counts(project.task_counts()) or "none") if scope.store else UNKNOWN),
         ("Closeout", readiness[verdict.ready]),
         ("Folder", scope.path),
     ]
@@ -104,49 +82,40 @@ def as_html(title: str, lines: Lines) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(title)}</b><table>{rows}</table></div>'
 
 
-def _caveats(project: "Project") -> Lines:
-    lines = []
+def _caveats(project: "Project", period: dict[str, Any] | None) -> Iterator[tuple[str, str]]:
     if project.unreadable:
-        lines.append(("INCOMPLETE", f"could not read {name_some(project.unreadable, 3)}"))
+        yield "INCOMPLETE", f"could not read {name_some(project.unreadable, 3)}"
     elif project.errors:
-        lines.append(("INVALID", f"{plural(len(project.errors), 'error')}; see `contextkit validate`"))
+        yield "INVALID", f"{plural(len(project.errors), 'error')}; see `contextkit validate`"
     if project.ref:
-        lines.append(("Commit", project.ref[:12]))
+        yield "Commit", project.ref[:12]
     if as_of := project.snapshot.as_of:
-        lines.append(
-            ("As of", f"{as_of.astimezone(zone_of(project, None)):%Y-%m-%d %H:%M} {project.timezone}")
-        )
+        yield "As of", f"{as_of.astimezone(parse_zone(project.timezone)):%Y-%m-%d %H:%M} {project.timezone}"
     if project.filters:
-        lines.append(("Narrowed to", "; ".join(project.filters)))
-    return lines + [("Not there", sentence) for sentence in not_there(project)]
-
-
-def _period(n: dict[str, Any] | None) -> Lines:
-    if n is None:
-        return []
-    back = f"{plural(n['rejections'], 'rejection')}, {plural(n['escapes'], 'escape')}"
-    return [
-        (
-            "In the period",
-            f"{n['added']:,} added, {n['finished']:,} finished, {back}, {n['blocked']:,} blocked",
-        )
-    ]
+        yield "Narrowed to", "; ".join(project.filters)
+    for sentence in not_there(project):
+        yield "Not there", sentence
+    if period:
+        onward = f"{period['added']:,} added, {period['finished']:,} finished"
+        back = f"{plural(period['rejections'], 'rejection')}, {plural(period['escapes'], 'escape')}"
+        yield "In the period", f"{onward}, {back}, {period['blocked']:,} blocked"
 
 
 def _closeouts(reasons: list[list[str] | None]) -> str:
-    if not reasons:
-        return _NOTHING
-    unknown = f"; {n:,} not known for that time" if (n := reasons.count(None)) else ""
-    return (
-        f"{sum(map(bool, reasons)):,} of {plural(len(reasons), 'scope')} with a reason not to close{unknown}"
-    )
+    held = f"{sum(map(bool, reasons)):,} of {plural(len(reasons), 'scope')} with a reason not to close"
+    return f"{held}; {reasons.count(None):,} not known for that time" if None in reasons else held
+
+
+def _sizes(figures: dict[str, Any]) -> dict[str, int]:
+    """Each count, or the length of each list, by its name in words."""
+    return {name.replace("_", " "): len(v) if isinstance(v, list) else v for name, v in figures.items()}
 
 
 def _counts(counts: dict[str, int]) -> str:
-    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number) or "none"
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
 
 
 def _spread(project: "Project", column: str) -> str:
     durations = project.tasks[column]
     found = ", ".join(f"p{level} {format_duration(value)}" for level, value in percentiles(durations).items())
-    return f"{found} ({plural(int(durations.count()), 'task')})" if found else _NOTHING
+    return found and f"{found} ({plural(int(durations.count()), 'task')})"

@@ -48,11 +48,8 @@ def wind_back(snapshot: Snapshot, moment: datetime, judge: Judge | None = None) 
         raise UsageError(f"this view ends at {format_instant(snapshot.as_of)}; start from the loaded project")
     judge = judge or Judge(snapshot.layout, snapshot.as_of)
     with paused_gc():
-        scopes = tuple(
-            judge.wound_back(scope, earlier, moment)
-            for scope in snapshot.scopes
-            if (earlier := _scope_at(scope, moment))
-        )
+        earlier = [(scope, _scope_at(scope, moment)) for scope in snapshot.scopes]
+        scopes = tuple(judge.wound_back(scope, then, moment) for scope, then in earlier if then)
     errors = tuple(finding for finding in snapshot.findings if finding.severity == "error")
     return replace(snapshot, scopes=scopes, findings=errors, now=min(moment, snapshot.now), as_of=moment)
 
@@ -135,10 +132,7 @@ def _store_at(store: TaskStore, moment: datetime) -> TaskStore:
         tasks.append(task)
         events += kept
     known = {task.id for task in tasks}
-    tasks = [
-        task
-        if known.issuperset(task.depends_on)
-        else altered(task, depends_on=tuple(filter(known.__contains__, task.depends_on)))
-        for task in tasks
-    ]
+    for row, task in enumerate(tasks):
+        if not known.issuperset(task.depends_on):
+            tasks[row] = altered(task, depends_on=tuple(other for other in task.depends_on if other in known))
     return store.model_copy(update={"tasks": tuple(tasks), "events": tuple(events)})

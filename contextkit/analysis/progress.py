@@ -1,17 +1,20 @@
 """How far the running workflows have come, when they will finish, and what is about to go wrong."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from contextkit.analysis.ageing import AGE_BANDS, is_running, usual_cycle_times
+from contextkit.analysis.dependencies import Key
 from contextkit.analysis.forecast import Forecaster
 from contextkit.analysis.stats import share
+from contextkit.loading import Scope
 from contextkit.models.base import CLOSED
 from contextkit.tables import columns as c
 from contextkit.tables.scopes import WORKFLOWS
-from contextkit.tables.tasks import TASKS
+from contextkit.tables.tasks import KEY, TASKS
 from contextkit.text import format_duration, name_some, plural
 
 if TYPE_CHECKING:
@@ -53,21 +56,23 @@ def progress(project: "Project", *, seed: int = 0) -> pd.DataFrame:
         n = Counter(task.status for task in scope.tasks)
         still_open = len(scope.tasks) - n["done"] - n["cancelled"]
         counts = (n["done"], still_open, n["cancelled"], stuck[scope.id]) if scope.store else (None,) * 4
-        dates, note = [None, None], "Nothing is open." if scope.tasks else "It has no tasks yet."
-        if not scope.store:
-            note = "Its tasks could not be read."
-        elif still_open and not (forecast := forecaster.finish(scope.id)).available:
-            note = forecast.basis
-        elif still_open:
-            dates = [date if pd.notna(date) else None for date in forecast.bands["date"].tolist()[:2]]
-            note = f"Leaves out {plural(len(forecast.left_out), 'idle task')}." if forecast.left_out else ""
-            note = note if all(dates) else "It may take more than five years."
         about = (scope.definition and scope.definition.title, scope.owner, scope.status)
-        done = share(n["done"], n["done"] + still_open)
-        rows.append(
-            (scope.id, *about, scope.state and scope.state.phase, *counts, done, *dates, note or None)
-        )
+        phase, done = scope.state and scope.state.phase, share(n["done"], n["done"] + still_open)
+        rows.append((scope.id, *about, phase, *counts, done, *_outlook(forecaster, scope, still_open)))
     return c.frame(_PROGRESS, rows)
+
+
+def _outlook(forecaster: Forecaster, scope: Scope, still_open: int) -> tuple[Any, Any, str | None]:
+    """The columns ``p50``, ``p85`` and ``note``."""
+    if not scope.store:
+        return None, None, "Its tasks could not be read."
+    if not still_open:
+        return None, None, "Nothing is open." if scope.tasks else "It has no tasks yet."
+    if not (forecast := forecaster.finish(scope.id)).available:
+        return None, None, forecast.basis
+    p50, p85, _ = (date if pd.notna(date) else None for date in forecast.bands["date"])
+    note = f"Leaves out {plural(len(forecast.left_out), 'idle task')}." if forecast.left_out else None
+    return p50, p85, note if p85 else "It may take more than five years."
 
 
 @c.returns(_AT_RISK)
@@ -80,30 +85,27 @@ def at_risk(project: "Project") -> pd.DataFrame:
     Example:
         >>> urgent = project.at_risk().query("priority <= 'P1'")
     """
-    stuck = set(project.unnarrowed.stuck()[["scope", "id"]].itertuples(index=False, name=None))
-    links = project.dependencies.dropna(subset="task_id")
-    links = links[~links["settled"] & ~links["status"].isin(CLOSED)]
-    awaited: dict[tuple[str, str], list[str]] = {}
-    for scope, task, other in links[["scope", "task_id", "depends_on"]].to_numpy():
-        if (scope, other) in stuck:
-            awaited.setdefault((scope, task), []).append(other)
-    causes = {
-        key: [f"waits for {name_some(others, 3)}, which {'is' if len(others) == 1 else 'are'} stuck"]
-        for key, others in awaited.items()
-    }
-    started, usual = project.ageing()[["scope", "id", "age", "band", "cycles"]], usual_cycle_times(project)
-    for scope, task, age, band, cycles in started.to_numpy():
-        if cycles > _OFTEN_REJECTED:
-            causes.setdefault((scope, task), []).append(f"was rejected {cycles - 1} times")
-        if band == AGE_BANDS[1]:
-            late = f"is {format_duration(age)} old, and counts as stuck at {format_duration(usual[85])}"
-            causes.setdefault((scope, task), []).append(late)
+    stuck = set(project.unnarrowed.stuck()[KEY].itertuples(index=False, name=None))
     active = {scope.id for scope in project.whole_scopes if scope.active}
     rows = [
-        (*key, f"It {'; it '.join(found)}")
-        for key, found in causes.items()
+        (*key, f"It {'; it '.join(causes)}")
+        for key, causes in c.grouped(_risks(project, stuck)).items()
         if key not in stuck and key[0] in active
     ]
     table = c.frame(c.pick(_AT_RISK, "scope task why"), rows)
-    table = table.merge(project.tasks[["scope", "id", "title", "priority"]].rename(columns={"id": "task"}))
+    table = table.merge(project.tasks[[*KEY, "title", "priority"]].rename(columns={"id": "task"}))
     return table[list(_AT_RISK)].sort_values("priority", kind="stable", ignore_index=True)
+
+
+def _risks(project: "Project", stuck: set[Key]) -> Iterator[tuple[Key, str]]:
+    links, usual = project.dependencies.dropna(subset="task_id"), usual_cycle_times(project)
+    waits = links[~links["settled"] & ~links["status"].isin(CLOSED)][["scope", "task_id", "depends_on"]]
+    held = (((scope, task), other) for scope, task, other in waits.to_numpy() if (scope, other) in stuck)
+    for key, others in c.grouped(held).items():
+        yield key, f"waits for {name_some(others, 3)}, which {'is' if len(others) == 1 else 'are'} stuck"
+    for scope, task, age, band, cycles in project.ageing()[[*KEY, "age", "band", "cycles"]].to_numpy():
+        if cycles > _OFTEN_REJECTED:
+            yield (scope, task), f"was rejected {cycles - 1} times"
+        if band == AGE_BANDS[1]:
+            limit = format_duration(usual[85])
+            yield (scope, task), f"is {format_duration(age)} old, and counts as stuck at {limit}"

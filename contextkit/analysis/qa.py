@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from contextkit.analysis.stats import Total, rounded, share, total
-from contextkit.analysis.weeks import WEEK, per_week
+from contextkit.analysis.stats import Total, rounded, share, total, with_task
+from contextkit.analysis.weeks import WEEK, Calendar
 from contextkit.tables import columns as c
-from contextkit.tables.tasks import EVENTS, NAMED, TASKS
+from contextkit.tables.tasks import EVENTS, KEY, NAMED, TASKS
 from contextkit.tables.timeline import CYCLES
 
 if TYPE_CHECKING:
@@ -63,23 +63,19 @@ def yield_by_week(project: "Project", timezone: str | None = None) -> pd.DataFra
     Example:
         >>> busy_weeks = project.yield_by_week().query("judged >= 5")
     """
-    events = project.events
-    verdicts = events[events["rejection"] | (events["to_status"] == "done")].drop_duplicates(
-        ["scope", "task_id"]
-    )
-    tasks = project.tasks[["scope", "id", "first_pass"]].rename(columns={"id": "task_id"})
-    verdicts = verdicts.merge(tasks, on=["scope", "task_id"])
-    judged = per_week(project, verdicts["at"], timezone)
-    passed = per_week(project, verdicts.loc[verdicts["first_pass"], "at"], timezone)
-    table = {"judged": judged, "first_pass": passed, "first_pass_yield": passed / judged.where(judged > 0)}
+    events, calendar = project.events, Calendar(project, timezone)
+    verdicts = events[events["rejection"] | (events["to_status"] == "done")]
+    first = with_task(verdicts.drop_duplicates(["scope", "task_id"]), project.tasks, "first_pass")
+    judged, passed = calendar.per_week(first["at"]), calendar.per_week(first.loc[first["first_pass"], "at"])
+    table = {"judged": judged, "first_pass": passed, "first_pass_yield": passed / judged}
     return pd.DataFrame(table).reset_index()
 
 
-def rejected_cycles(project: "Project") -> pd.DataFrame:
-    """The cycles that QA ended, with their task's title."""
-    cycles = project.cycles
-    titles = project.tasks[["scope", "id", "title"]].rename(columns={"id": "task_id"})
-    return cycles[cycles["outcome"].isin(["rejected", "escaped"])].merge(titles, on=["scope", "task_id"])
+def _rejected_cycles(project: "Project") -> pd.DataFrame:
+    """The rows of `rejections`, by task and then oldest first."""
+    cycles = project.cycles.rename(columns={"length": "time_lost"})
+    table = with_task(cycles[cycles["outcome"].isin(["rejected", "escaped"])], project.tasks, "title")
+    return table.assign(escape=table["outcome"] == "escaped")[list(_REJECTIONS)]
 
 
 @c.returns(_REJECTIONS)
@@ -89,8 +85,7 @@ def rejections(project: "Project") -> pd.DataFrame:
     Example:
         >>> latest = project.rejections()[["scope", "id", "feedback"]].head()
     """
-    table = rejected_cycles(project).rename(columns={"task_id": "id", "length": "time_lost"})
-    table = table.assign(escape=table["outcome"] == "escaped")[list(_REJECTIONS)]
+    table = _rejected_cycles(project)
     return table.sort_values("rejected_at", ascending=False, kind="stable", ignore_index=True)
 
 
@@ -115,7 +110,7 @@ def time_lost(project: "Project") -> Total:
         >>> lost.measured + lost.unknown == len(project.rejections())
         True
     """
-    return total(rejected_cycles(project)["length"], none_is_zero=bool(project.tasks["judged"].any()))
+    return total(_rejected_cycles(project)["time_lost"], none_is_zero=bool(project.tasks["judged"].any()))
 
 
 @c.returns(_WORST)
@@ -125,15 +120,9 @@ def worst_tasks(project: "Project") -> pd.DataFrame:
     Example:
         >>> top = project.worst_tasks().head(3)
     """
-    rejected = rejected_cycles(project).rename(columns={"task_id": "id"})
-    feedback: dict[tuple[str, str], list[str]] = {}
-    for scope, task_id, note in rejected[["scope", "id", "feedback"]].fillna(NO_FEEDBACK).to_numpy():
-        feedback.setdefault((scope, task_id), []).append(note)
-    lost = (
-        rejected.groupby(["scope", "id"], sort=False)["length"].sum(min_count=1).reset_index(name="time_lost")
-    )
-    lost["feedback"] = pd.Series(map(tuple, feedback.values()), dtype=object)
-    table = project.tasks[["scope", "id", "title", "status", "cycles", "escapes"]].merge(
-        lost, on=["scope", "id"]
-    )
+    rejected = _rejected_cycles(project).fillna({"feedback": NO_FEEDBACK})
+    notes = c.grouped(((scope, task), note) for scope, task, note in rejected[[*KEY, "feedback"]].to_numpy())
+    lost = rejected.groupby(KEY, sort=False)["time_lost"].sum(min_count=1).reset_index()
+    lost["feedback"] = c.texts([tuple(each) for each in notes.values()])
+    table = project.tasks[list(_WORST)[:-2]].merge(lost, on=KEY)
     return table.sort_values(["cycles", "time_lost"], ascending=False, kind="stable", ignore_index=True)

@@ -87,13 +87,9 @@ def qa_by(project: "Project", by: QaGrouping = "owner") -> pd.DataFrame:
         rows = tasks[COUNTS].assign(**{by: group_keys(tasks, by)})
     table = rows.groupby(by, observed=True)[COUNTS].sum().astype("int64").reset_index()
     judged, passed, all_judged = table["judged"], table["first_pass"], int(tasks["judged"].sum())
-    table = table.assign(
-        first_pass_yield=passed / judged.where(judged > 0),
-        **chance.interval(passed, judged),
-        stands_out=chance.stands_out(
-            judged - passed, judged, all_judged - int(tasks["first_pass"].sum()), all_judged
-        ),
-    )[[by, *QA_BY]]
+    all_failed = all_judged - int(tasks["first_pass"].sum())
+    table["stands_out"] = chance.stands_out(judged - passed, judged, all_failed, all_judged)
+    table = table.assign(first_pass_yield=passed / judged, **chance.interval(passed, judged))[[by, *QA_BY]]
     if by in ("scope", "owner"):
         titles = project.owner_titles if by == "owner" else project.scopes.set_index("id")["title"]
         table.insert(1, "title", table[by].map(titles).astype("str"))
@@ -127,26 +123,20 @@ def escapes_by_grade(project: "Project") -> pd.DataFrame:
     Example:
         >>> rates = project.escapes_by_grade().set_index("grade")["escape_rate"]
     """
-    counts = Counter(
-        (
-            _grade_then(project.judge, scope, task, history, moves),
-            moves < len(history) and history[moves].is_escape,
-        )
-        for scope, shown in zip(project.whole_scopes, project._in_view, strict=True)
-        for _, task, history in each_history([shown])
-        for moves, event in enumerate(history, 1)
-        if event.to_status == "done"
-    )
-    rows = [
-        (name, n, counts[name, True]) for name in GRADES if (n := counts[name, True] + counts[name, False])
-    ]
+    finished: Counter[str | None] = Counter()
+    escaped: Counter[str | None] = Counter()
+    for scope, shown in zip(project.whole_scopes, project._in_view, strict=True):
+        for _, task, history in each_history([shown]):
+            for moves, event in enumerate(history, 1):
+                if event.to_status == "done":
+                    grade = _grade_then(project.judge, scope, task, history, moves)
+                    finished[grade] += 1
+                    escaped[grade] += moves < len(history) and history[moves].is_escape
+    rows = [(name, finished[name], escaped[name]) for name in GRADES if finished[name]]
     table = c.frame(c.pick(_BY_GRADE, "grade finished escapes"), rows)
-    escapes, finished = table["escapes"], table["finished"]
-    return table.assign(
-        escape_rate=escapes / finished,
-        **chance.interval(escapes, finished),
-        stands_out=chance.stands_out(escapes, finished, int(escapes.sum()), int(finished.sum())),
-    )
+    part, whole = table["escapes"], table["finished"]
+    stands_out = chance.stands_out(part, whole, int(part.sum()), int(whole.sum()))
+    return table.assign(escape_rate=part / whole, **chance.interval(part, whole), stands_out=stands_out)
 
 
 def _grade_then(judge: Judge, scope: Scope, task: Task, history: list[Event], moves: int) -> str | None:
@@ -193,9 +183,7 @@ def _by_reason(project: "Project") -> pd.DataFrame:
     rejected = rejections(project).fillna({"feedback": NO_FEEDBACK})
     counts = rejected["feedback"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
     reasons = like_feedback(rejected["feedback"])
-    wordings: dict[str, list[str]] = {}
-    for note in counts.index:
-        wordings.setdefault(reasons[note], []).append(note)
+    wordings = c.grouped((reasons[note], note) for note in counts.index)
     rejected["reason"] = c.text([reasons[note] for note in rejected["feedback"]])
     groups = rejected.assign(is_first=~rejected.duplicated(["reason", "scope", "id"])).groupby("reason")
     table = groups.agg(rejections=("id", "size"), escapes=("escape", "sum"), tasks=("is_first", "sum"))

@@ -10,6 +10,7 @@ import pandas as pd
 from contextkit.analysis.narrowing import NEUTRAL
 from contextkit.errors import UsageError
 from contextkit.tables.formats import to_json
+from contextkit.tables.tasks import KEY
 
 LEVELS = (50, 85, 95)
 HOUR = pd.Timedelta(hours=1)
@@ -94,6 +95,11 @@ def group_keys(tasks: pd.DataFrame, by: str) -> "pd.Series[Any]":
     if by not in ("scope", "owner", "priority"):
         raise UsageError(f"cannot group by {by!r}: give scope, owner or priority")
     return tasks[by].fillna(NEUTRAL) if by == "owner" else tasks[by]
+
+
+def with_task(rows: pd.DataFrame, tasks: pd.DataFrame, *names: str) -> pd.DataFrame:
+    """Events or cycles, each with the ``id`` of its task and these columns of it."""
+    return rows.assign(id=rows["task_id"]).merge(tasks[[*KEY, *names]], on=KEY)
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:

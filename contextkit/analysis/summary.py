@@ -4,11 +4,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from contextkit.analysis.changes import count_of, happenings, period_of
-from contextkit.analysis.closeout import verdicts
-from contextkit.analysis.coverage import evidence_figures
-from contextkit.analysis.drift import drift_figures
-from contextkit.analysis.past import assumed_statuses, not_known
-from contextkit.analysis.qa import qa_figures
+from contextkit.analysis.past import assumed_statuses
 from contextkit.analysis.stats import hour_percentiles, rounded, tally
 from contextkit.models.base import STATUSES
 from contextkit.models.times import format_instant
@@ -32,29 +28,26 @@ def summary(project: "Project") -> dict[str, Any]:
     """
     tasks, snapshot = project.tasks, project.snapshot
     workflows = Counter(scope.status for scope in project.whole_scopes if scope.kind == "workflow")
+    verdicts = project.verdicts()
+    closeout = {v.scope.id: None if v.ready is None and not v.cancelled else v.reasons for v in verdicts}
     return {
         "workflows": {status: workflows[status] for status in STATUSES},
         "tasks": task_counts(project),
         "events": len(project.events),
         "period": _period(project),
         "unreadable": project.unreadable,
-        "qa": qa_figures(project),
+        "qa": project.qa_figures(),
         "lead_hours": hour_percentiles(tasks["lead_time"]),
         "cycle_hours": hour_percentiles(tasks["cycle_time"]),
-        "evidence": evidence_figures(project),
-        **drift_figures(project),
-        "closeout": {
-            v.scope.id: None if v.ready is None and not v.cancelled else v.reasons for v in verdicts(project)
-        },
-        "measured": {
-            "lead_times": int(tasks["lead_time"].count()),
-            "cycle_times": int(tasks["cycle_time"].count()),
-        },
+        "evidence": project.evidence_figures(),
+        **project.drift_figures(),
+        "closeout": closeout,
+        "measured": {f"{name}s": int(tasks[name].count()) for name in ("lead_time", "cycle_time")},
         "left_out": {**left_out(project), "workflows_of_unknown_status": workflows[None]},
         "errors": len(project.errors),
         "as_of": format_instant(snapshot.as_of) if snapshot.as_of else None,
         "assumed_statuses": assumed_statuses(snapshot) if snapshot.as_of else 0,
-        "not_known": not_known(snapshot),
+        "not_known": project.not_known,
     }
 
 

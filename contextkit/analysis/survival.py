@@ -1,6 +1,5 @@
 """How much longer an open task will take, judged by the tasks that were once in its status."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -19,28 +18,21 @@ _DORMANT, _LEAST_DORMANT_DAYS = 2, 30
 """A task is dormant once it has waited twice as long as any task that closed, and a month at least."""
 
 
-@dataclass(frozen=True)
 class _Curve:
     """The share of tasks still open at each number of days after which one closed."""
 
-    days: Floats
-    surviving: Floats
-
-    @cached_property
-    def _ascending(self) -> Floats:
-        return -self.surviving
+    def __init__(self, lasted: Floats, has_closed: Any) -> None:
+        """Kaplan-Meier, with one more task at risk than was seen, so some chance lies past the record."""
+        order = np.argsort(lasted, kind="stable")
+        closed = has_closed[order]
+        self.days = lasted[order][closed]
+        self.surviving = np.cumprod(1 - closed / np.arange(len(order) + 1, 1, -1))[closed]
+        self._ascending = -self.surviving
 
     @cached_property
     def _tail(self) -> float:
         slowest = self.days[len(self.days) * 4 // 5 :]
         return float((slowest - slowest[0]).mean())
-
-    @classmethod
-    def fit(cls, lasted: Floats, has_closed: Any) -> "_Curve":
-        """Kaplan-Meier, with one more task at risk than was seen, so some chance lies past the record."""
-        order = np.argsort(lasted, kind="stable")
-        closed = has_closed[order]
-        return cls(lasted[order][closed], np.cumprod(1 - closed / np.arange(len(order) + 1, 1, -1))[closed])
 
     def remaining(self, elapsed: float, draws: Floats) -> Floats:
         """Days still to go for uniform draws. Past the record, waits thin out as the slowest fifth did."""
@@ -60,9 +52,8 @@ class Waits:
         stays, rows = project.stays, stay_rows(project)
         closed_at = closing_times(project).array.take(rows)
         has_closed = ~pd.isna(closed_at)
-        is_usable = (has_closed | is_open(project).to_numpy()[rows]) & ~stays["status"].isin(
-            CLOSED
-        ).to_numpy()
+        is_waiting = ~stays["status"].isin(CLOSED).to_numpy()
+        is_usable = is_waiting & (has_closed | is_open(project).to_numpy()[rows])
         lasted = in_units(pd.Series(closed_at).fillna(project.now) - stays["entered_at"]).to_numpy()
         self._limit = max(_DORMANT * lasted[is_usable & has_closed].max(initial=0), _LEAST_DORMANT_DAYS)
         self._waited = in_units(project.now - current_stays(project)["entered_at"]).fillna(0).to_numpy()
@@ -70,10 +61,9 @@ class Waits:
         self._curves = {}
         for code in np.unique(self._statuses):
             alike = is_usable & (stays["status"].cat.codes.to_numpy() == code)
-            alike = (alike if (alike & has_closed).sum() >= _LEAST_ALIKE else is_usable) & (
-                lasted <= self._limit
-            )
-            self._curves[code] = _Curve.fit(lasted[alike], has_closed[alike])
+            alike = alike if (alike & has_closed).sum() >= _LEAST_ALIKE else is_usable
+            used = alike & (lasted <= self._limit)
+            self._curves[code] = _Curve(lasted[used], has_closed[used])
 
     def is_dormant(self, rows: Any) -> Any:
         """For these rows of the tasks table, whether each has waited too long for history to tell."""

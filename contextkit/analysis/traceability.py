@@ -5,47 +5,47 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from contextkit.analysis.coverage import coverage_by
 from contextkit.analysis.narrowing import NEUTRAL
 from contextkit.analysis.qa import FIRST_PASSES
 from contextkit.loading.governance import Governance
 from contextkit.models.base import CLOSED
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.owners import Business, Operation
-from contextkit.tables import columns, evidence
+from contextkit.tables import columns as c
+from contextkit.tables import evidence
 from contextkit.tables.tasks import TASKS
 
 if TYPE_CHECKING:
     from contextkit.project import Project
-_OWNERS: columns.Schema = {
-    "owner": (columns.text, "The id of the business or operation, or `neutral`."),
-    "kind": (columns.category(("business", "operation", NEUTRAL)), "What kind of owner it is."),
-    "title": (columns.text, "The owner's title."),
-    "status": (columns.text, "The owner's recorded status."),
-    "business": (columns.text, "The owner itself if it is a business, or else the one confirmed for it."),
-    "suggested_business": (columns.text, "A business that is only suggested for it, and so owns nothing."),
+_OWNERS: c.Schema = {
+    "owner": (c.text, "The id of the business or operation, or `neutral`."),
+    "kind": (c.category(("business", "operation", NEUTRAL)), "What kind of owner it is."),
+    "title": (c.text, "The owner's title."),
+    "status": (c.text, "The owner's recorded status."),
+    "business": (c.text, "The owner itself if it is a business, or else the one confirmed for it."),
+    "suggested_business": (c.text, "A business that is only suggested for it, and so owns nothing."),
 }
-_PORTFOLIO: columns.Schema = {
+_PORTFOLIO: c.Schema = {
     **_OWNERS,
-    "scopes": (columns.optional_count, "How many workflows and batches it owns."),
-    "tasks": (columns.optional_count, "How many tasks it owns; null if some could not be read."),
-    "open": (columns.optional_count, "How many of those are neither done nor cancelled."),
-    "done": (columns.optional_count, "How many of those are done."),
-    "with_operations": (columns.optional_count, "A business's tasks and those of its confirmed operations."),
+    "scopes": (c.optional_count, "How many workflows and batches it owns."),
+    "tasks": (c.optional_count, "How many tasks it owns; null if some could not be read."),
+    "open": (c.optional_count, "How many of those are neither done nor cancelled."),
+    "done": (c.optional_count, "How many of those are done."),
+    "with_operations": (c.optional_count, "A business's tasks and those of its confirmed operations."),
     "first_pass_yield": FIRST_PASSES["first_pass_yield"],
-    "coverage": (columns.number, "The share of its done tasks that are verified or asserted."),
+    "coverage": (c.number, "The share of its done tasks that are verified or asserted."),
 }
-_TRACEABILITY: columns.Schema = {
+_TRACEABILITY: c.Schema = {
     "business": _OWNERS["business"],
-    **columns.pick(TASKS, "owner scope"),
-    "scope_title": (columns.text, "The title of the workflow or batch."),
-    **columns.pick(TASKS, "id title status acceptance evidence_refs"),
+    **c.pick(TASKS, "owner scope"),
+    "scope_title": (c.text, "The title of the workflow or batch."),
+    **c.pick(TASKS, "id title status acceptance evidence_refs"),
     "grade": (evidence.grade, "The grade of the task's evidence; null unless it is done."),
-    "decisions": (columns.texts, "The ids of the ADRs that govern the scope."),
+    "decisions": (c.texts, "The ids of the ADRs that govern the scope."),
 }
 
 
-@columns.returns(_TRACEABILITY)
+@c.returns(_TRACEABILITY)
 def traceability(project: "Project") -> pd.DataFrame:
     """One row per task, from its business down to its evidence and the ADRs that govern it.
 
@@ -56,21 +56,15 @@ def traceability(project: "Project") -> pd.DataFrame:
         >>> tasks_by_adr = project.traceability().explode("decisions").groupby("decisions").size()
     """
     tasks, businesses, adrs = project.tasks, _businesses(project), _governing(project)
-    scopes = project.scopes.set_index("id")
-    owners, scope_ids = tasks["owner"].tolist(), tasks["scope"].tolist()
-    table = {
-        "business": columns.text([businesses.get(owner) for owner in owners]),
-        "owner": tasks["owner"],
-        "scope": tasks["scope"],
-        "scope_title": scopes["title"].reindex(scope_ids).array,
-        **{name: tasks[name] for name in ("id", "title", "status", "acceptance", "evidence_refs")},
-        "grade": project.grades["grade"].reindex(tasks.index),
-        "decisions": columns.texts([adrs[scope] for scope in scope_ids]),
-    }
-    return pd.DataFrame(table)
+    return tasks.assign(
+        business=c.text([businesses.get(owner) for owner in tasks["owner"].tolist()]),
+        scope_title=project.scopes.set_index("id")["title"].reindex(tasks["scope"]).array,
+        grade=project.grades["grade"],
+        decisions=c.texts([adrs[scope] for scope in tasks["scope"].tolist()]),
+    )[list(_TRACEABILITY)]
 
 
-@columns.returns(_PORTFOLIO)
+@c.returns(_PORTFOLIO)
 def portfolio(project: "Project") -> pd.DataFrame:
     """One row per business and operation, and one for neutral work.
 
@@ -80,21 +74,16 @@ def portfolio(project: "Project") -> pd.DataFrame:
     """
     tasks, businesses = project.tasks, _businesses(project)
     rows: list[tuple[object, ...]] = []
-    rows += [(b.id, "business", b.title, b.status, b.id, None) for b in project.businesses.itertuples()]
-    rows += [
-        (op.id, "operation", op.title, op.status, op.confirmed_business, op.suggested_business)
-        for op in project.operations.itertuples()
-    ]
-    undefined = {scope.owner for scope in project.whole_scopes if scope.owner} - set(project.owner_titles)
-    rows += [
-        (i, "business" if i.startswith("BIZ") else "operation", None, None, businesses.get(i), None)
-        for i in sorted(undefined)
-    ]
+    for b in project.businesses.itertuples():
+        rows.append((b.id, "business", b.title, b.status, b.id, None))
+    for op in project.operations.itertuples():
+        rows.append((op.id, "operation", op.title, op.status, op.confirmed_business, op.suggested_business))
+    for name in sorted({s.owner for s in project.whole_scopes if s.owner} - set(project.owner_titles)):
+        kind = "business" if name.startswith("BIZ") else "operation"
+        rows.append((name, kind, None, None, businesses.get(name), None))
     if project.selection.owners is None or None in project.selection.owners:
         rows.append((NEUTRAL, NEUTRAL, "Work that needs no owner", None, None, None))
-    table = columns.frame(
-        _OWNERS, [[cell if isinstance(cell, str) else None for cell in row] for row in rows]
-    )
+    table = c.frame(_OWNERS, [[cell if isinstance(cell, str) else None for cell in row] for row in rows])
     owner = tasks["owner"].fillna(NEUTRAL)
     keys_by_column = {
         "scopes": project.scopes["owner"].fillna(NEUTRAL),
@@ -110,16 +99,14 @@ def portfolio(project: "Project") -> pd.DataFrame:
         table[name] = counts.mask(counts.index.isin(unknown)).array
     table["with_operations"] = table["with_operations"].where(table["kind"] == "business")
     table = table.merge(project.qa_by("owner")[["owner", "first_pass_yield"]], on="owner", how="left")
-    return table.merge(coverage_by(project, "owner")[["owner", "coverage"]], on="owner", how="left")
+    return table.merge(project.coverage_by("owner")[["owner", "coverage"]], on="owner", how="left")
 
 
 def _businesses(project: "Project") -> dict[str | None, str]:
     """The business above each owner: itself, or the one confirmed for an operation."""
-    own = {s.owner: s.owner for s in project.whole_scopes if s.owner and s.owner.startswith("BIZ-")}
-    confirmed = {
-        op.id: op.confirmed_business for _, op in project.snapshot.operations if op.confirmed_business
-    }
-    return dict((*own.items(), *confirmed.items()))
+    own = [(s.owner, s.owner) for s in project.whole_scopes if s.owner and s.owner.startswith("BIZ-")]
+    links = [(op.id, op.confirmed_business) for _, op in project.snapshot.operations if op.confirmed_business]
+    return dict([*own, *links])
 
 
 def _governing(project: "Project") -> dict[str, tuple[str, ...]]:

@@ -17,6 +17,7 @@ from contextkit.analysis import (
     flow,
     forecast,
     lookups,
+    narrowing,
     overview,
     progress,
     qa,
@@ -25,7 +26,6 @@ from contextkit.analysis import (
     traceability,
 )
 from contextkit.analysis.moments import When, parse_moment
-from contextkit.analysis.narrowing import Names, narrow
 from contextkit.analysis.past import at_one_moment, not_known, wind_back
 from contextkit.analysis.stats import Grouping
 from contextkit.errors import UsageError
@@ -121,41 +121,7 @@ class Project(Tables):
     portfolio = traceability.portfolio
     traceability = traceability.traceability
 
-    def where(
-        self,
-        *,
-        scope: Names = None,
-        owner: Names = None,
-        priority: Names = None,
-        since: When | None = None,
-        until: When | None = None,
-        timezone: str | None = None,
-    ) -> "Project":
-        """The part of the project that fits all the filters given.
-
-        Args:
-            scope: A workflow or batch by id, slug or path; or a list of them.
-            owner: A business or operation id in any letter case, or ``neutral`` for work without an owner;
-                or a list of them.
-            priority: ``P0`` to ``P4``, or a list of them.
-            since: Keep the tasks that were open at some moment from then on, with their whole history. Give
-                a date, a time, or a length such as ``30d``.
-            until: Show things as they stood then. A date includes its whole day.
-            timezone: The zone of the new view's days and weeks, and of ``since`` and ``until`` without an
-                offset.
-
-        Returns:
-            A `Project`.
-
-        Example:
-            >>> urgent = project.where(owner="op-0001", priority=["P0", "P1"], since="30d")
-            >>> urgent.filters
-            ['owner OP-0001', 'priority P0, P1', 'open in the last 30d']
-        """
-        selection = narrow(self, scope, owner, priority, since, until, timezone)
-        if selection.until and selection.until < self.now:
-            return self._view(wind_back(self.snapshot, selection.until, self.judge), selection)
-        return self._view(self.snapshot, selection)
+    where = narrowing.where
 
     def as_of(self, moment: When) -> "Project":
         """The project at an earlier time, worked out from its events.
@@ -259,7 +225,7 @@ class Project(Tables):
 
     @cached_property
     def _lines(self) -> overview.Lines:
-        return overview.project_lines(self, self.summary())
+        return overview.project_lines(self)
 
     def __repr__(self) -> str:
         return overview.as_text(self._lines)
