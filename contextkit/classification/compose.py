@@ -1,15 +1,15 @@
 """Run the steps of intake and gather their verdicts in one envelope."""
 
 from contextkit.classification.business import match_business
-from contextkit.classification.decided import Decided, because
+from contextkit.classification.decided import Decided, T, because
 from contextkit.classification.decisions import match_decision
-from contextkit.classification.envelope import Evidence, IntakeEnvelope, Interaction
+from contextkit.classification.envelope import IntakeEnvelope, Interaction
 from contextkit.classification.existing import find_existing_work
 from contextkit.classification.interaction import read_interaction
 from contextkit.classification.nature import read_nature
 from contextkit.classification.profile import read_decision_need, read_domain, read_tier, read_value_intent
 from contextkit.classification.questions import ask_about_change, ask_about_work
-from contextkit.classification.records import KnownWork, read_records, require_project
+from contextkit.classification.records import read_records, require_project
 from contextkit.classification.request import ParsedText
 from contextkit.classification.shape import read_shape
 from contextkit.errors import UsageError
@@ -41,64 +41,41 @@ def intake(text: str, root: StrPath | None = None, *, known_mutation: bool = Fal
     if len(text) > MAX_CHARACTERS:
         raise UsageError(f"the request has {len(text):,} characters, and the limit is {MAX_CHARACTERS:,}")
     require_project(root)
-    request = ParsedText.read(text)
-    interaction: Decided[Interaction] = (
-        because("mutation", "the caller knows that this is a mutation")
-        if known_mutation
-        else read_interaction(request.words, request.clauses)
-    )
-    if interaction.value == "mutation":
-        return _classify_work(request, interaction, read_records(root))
-    reasons, evidence = _explain({"interaction": interaction})
-    question = ask_about_change(request.words) if interaction.value == "unclassified" else None
-    return IntakeEnvelope(
-        interaction=interaction.value, reasons=reasons, evidence=evidence, question=question
-    )
+    request = ParsedText(text)
+    words, reasons, evidence = request.words, [], {}
 
+    def noted(field: str, verdict: Decided[T]) -> T:
+        reasons.append(f"{field.replace('_', ' ')}: {verdict.reason}")
+        evidence[field] = verdict.evidence
+        return verdict.value
 
-def _classify_work(
-    request: ParsedText, interaction: Decided[Interaction], records: KnownWork
-) -> IntakeEnvelope:
-    words = request.words
-    work = find_existing_work(request, records)
-    nature = read_nature(words, request.ids)
-    shape = read_shape(words, request.clauses)
-    tier, domain = read_tier(words), read_domain(words)
-    intent = read_value_intent(words, nature.value)
-    need = read_decision_need(request, tier.value, domain.value, nature.value)
-    decision = match_decision(request, records, need.value)
-    business = match_business(request, records, nature.value, intent.value)
-    reasons, evidence = _explain(
-        {
-            "interaction": interaction,
-            "existing_work": work,
-            "nature": nature,
-            "execution_mode": shape,
-            "tier": tier,
-            "domain": domain,
-            "value_intent": intent,
-            "decision_need": need,
-            "decision_match": decision,
-            "business_match": business,
-        }
-    )
+    known: Decided[Interaction] = because("mutation", "the caller knows that this is a mutation")
+    interaction = noted("interaction", known if known_mutation else read_interaction(words, request.clauses))
+    if interaction != "mutation":
+        question = ask_about_change(words) if interaction == "unclassified" else None
+        return IntakeEnvelope(
+            interaction=interaction, reasons=tuple(reasons), evidence=evidence, question=question
+        )
+    records = read_records(root)
+    work = noted("existing_work", find_existing_work(request, records))
+    nature = noted("nature", read_nature(words, request.ids))
+    shape = noted("execution_mode", read_shape(words, request.clauses))
+    tier = noted("tier", read_tier(words))
+    domain = noted("domain", read_domain(words))
+    intent = noted("value_intent", read_value_intent(words, nature))
+    need = noted("decision_need", read_decision_need(request, tier, domain, nature))
     return IntakeEnvelope(
-        interaction=interaction.value,
-        existing_work=work.value,
-        nature=nature.value,
-        execution_mode=shape.value,
-        tier=tier.value,
-        domain=domain.value,
-        value_intent=intent.value,
-        decision_need=need.value,
-        decision_match=decision.value,
-        business_match=business.value,
-        reasons=reasons,
+        interaction=interaction,
+        existing_work=work,
+        nature=nature,
+        execution_mode=shape,
+        tier=tier,
+        domain=domain,
+        value_intent=intent,
+        decision_need=need,
+        decision_match=noted("decision_match", match_decision(request, records, need)),
+        business_match=noted("business_match", match_business(request, records, nature, intent)),
+        reasons=tuple(reasons),
         evidence=evidence,
-        question=ask_about_work(words, nature.value, work.value),
+        question=ask_about_work(words, nature, work),
     )
-
-
-def _explain(verdicts: dict[str, Decided[object]]) -> tuple[tuple[str, ...], dict[str, Evidence]]:
-    reasons = tuple(f"{name.replace('_', ' ')}: {verdict.reason}" for name, verdict in verdicts.items())
-    return reasons, {name: verdict.evidence for name, verdict in verdicts.items()}

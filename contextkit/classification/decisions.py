@@ -21,26 +21,20 @@ def match_decision(
     """Return the coverage of a request, or None if no decision is needed and none is related."""
     if records.gap and not records.decisions:
         return because(None, records.gap)
-    verdict = _match(request, records.decisions, need)
-    return (
-        Decided(verdict.value, f"{verdict.reason}; {records.gap}", verdict.evidence)
-        if records.gap
-        else verdict
-    )
+    return records.qualify(_match(request, records.decisions, need))
 
 
 def _match(
     request: ParsedText, decisions: tuple[Decision, ...], need: DecisionNeed
 ) -> Decided[DecisionMatch | None]:
     coverage = _coverage(decisions)
-    if cited := [id for id in request.ids if id.startswith("ADR-")]:
+    if cited := request.decision_ids:
         worst = min(cited, key=lambda id: _WORST_FIRST.index(coverage.get(id, "NEEDS_DECISION")))
         if worst not in coverage:
             return because(DecisionMatch("NEEDS_DECISION"), f"{worst} not found", *cited)
         successors = tuple(d.id for d in decisions if d.governing and worst in d.supersedes)
-        return because(
-            DecisionMatch(coverage[worst], worst, successors), f"the request cites {worst}", *cited
-        )
+        match = DecisionMatch(coverage[worst], worst, successors)
+        return because(match, f"the request cites {worst}", *cited)
 
     related = [d for d in decisions if d.title and request.shares_subject(d.title)]
     standing = [d for d in related if coverage[d.id] != "SUPERSEDED_NOT_GOVERNING"]

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from pydantic.alias_generators import to_camel
+
 Interaction = Literal["conversation", "exploration", "mutation", "unclassified"]
 WorkState = Literal["explicit", "inferred", "ambiguous", "new", "none"]
 Nature = Literal["business", "operation", "none", "unclassified"]
@@ -124,15 +126,10 @@ class IntakeEnvelope:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the envelope as plain JSON data, with camelCase keys."""
-        return {_camel(name): _plain(value) for name, value in asdict(self).items()}
+        return {to_camel(name): _plain(value) for name, value in asdict(self).items()}
 
 
 def _plain(value: object) -> object:
     if isinstance(value, dict):
-        return {key if key.isupper() else _camel(key): _plain(item) for key, item in value.items()}
+        return {key if key.isupper() else to_camel(key): _plain(item) for key, item in value.items()}
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
-
-
-def _camel(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(word.title() for word in rest)

@@ -16,13 +16,9 @@ _MOST_SHOWN = 5
 def find_existing_work(request: ParsedText, records: KnownWork) -> Decided[ExistingWork]:
     """Return the state of existing work. An incomplete lookup is marked and never allows new work."""
     if not records.found:
-        return because(ExistingWork("none"), records.gap or "")
+        return because(ExistingWork("none"), records.gap)
     verdict = _by_id(request, records) or _by_title(request, records) or _nothing(request, records)
-    if records.gap:
-        return Decided(
-            replace(verdict.value, degraded=True), f"{verdict.reason}; {records.gap}", verdict.evidence
-        )
-    return verdict
+    return records.qualify(verdict._replace(value=replace(verdict.value, degraded=bool(records.gap))))
 
 
 def label(item: WorkItem) -> str:
@@ -35,11 +31,8 @@ def _by_id(request: ParsedText, records: KnownWork) -> Decided[ExistingWork] | N
     if not ids:
         return None
     scopes = {id for id in ids if not id.startswith("T-")}
-    cited = [
-        item
-        for item in records.items
-        if item.id in ids and (not item.scope or not scopes or item.scope in scopes)
-    ]
+    named = (item for item in records.items if item.id in ids)
+    cited = [item for item in named if not item.scope or not scopes or item.scope in scopes]
     known = {item.id for item in cited}
     unknown = tuple(id for id in ids if id not in known)
     if not cited:
@@ -88,7 +81,6 @@ def _similarity(topic: frozenset[str], title: str) -> float:
 
 def _nothing(request: ParsedText, records: KnownWork) -> Decided[ExistingWork]:
     if request.orders("new_work") and not records.gap:
-        return because(
-            ExistingWork("new", can_create=True), "something new is ordered and no title is similar"
-        )
+        work = ExistingWork("new", can_create=True)
+        return because(work, "something new is ordered and no title is similar")
     return because(ExistingWork("none"), "no id is cited and no title that was read is similar")

@@ -4,9 +4,8 @@ from contextkit.classification.clauses import Clause
 from contextkit.classification.decided import Decided, because
 from contextkit.classification.envelope import Interaction
 from contextkit.classification.orders import Form, content
-from contextkit.classification.phrases import MARKS, Words
+from contextkit.classification.phrases import MARKS, Words, find, find_all, is_in, skip, starts
 from contextkit.classification.text import is_portuguese
-from contextkit.classification.vocabulary import phrases
 
 
 def read_interaction(words: Words, clauses: list[Clause]) -> Decided[Interaction]:
@@ -32,7 +31,7 @@ def read_interaction(words: Words, clauses: list[Clause]) -> Decided[Interaction
 def _ban(words: Words, clauses: list[Clause]) -> str | None:
     """Find a ban on all changes. "Move the file without changing it" only limits an order."""
     ordered = any(clause.form is Form.CHANGE for clause in clauses)
-    for ban in phrases("ban").all(words):
+    for ban in find_all(words, "ban"):
         limit = ban.startswith(("without", "sem")) or not {"it", "this", "them"}.isdisjoint(ban.split())
         limit = (limit or "the code" in ban) and not ban.endswith("yet")
         if not (ordered and limit):
@@ -48,49 +47,44 @@ def _target_is_given(clauses: list[Clause]) -> bool:
     if clauses[-1].form is Form.QUESTION and len(orders[0].words) == 1:
         return False
     others = tuple(word for clause in clauses if clause.form is not Form.TARGETLESS for word in clause.words)
-    named = [
-        word for word in content(others) if word not in phrases("filler") and word not in phrases("social")
-    ]
-    return len(named) >= 2 or (len(named) == 1 and phrases("fault").first(others) is not None)
+    named = [word for word in content(others) if not is_in(word, "filler", "social")]
+    return len(named) >= 2 or (len(named) == 1 and find(others, "fault") is not None)
 
 
 def _read_order(words: Words, clauses: list[Clause], signal: str) -> Decided[Interaction]:
     vague = len(content(words)) <= 2 and _ends_in_pronoun(clauses[0].words)
     if len(clauses) == 1 and (vague or all(word in MARKS for word in content(words))):
         return because("unclassified", "the order names no target", signal)
-    general = phrases("abstract").first(words) or (
-        phrases("general").first(words)
-        and not (phrases("local").first(words) or phrases("definite").first(words))
-    )
-    if general and not phrases("project").first(words):
+    general = find(words, "general") and not find(words, "local", "definite")
+    if (general or find(words, "abstract")) and not find(words, "project"):
         return because("conversation", "general knowledge is asked for", signal)
     return because("exploration", "a look at the project is ordered", signal)
 
 
 def _ends_in_pronoun(words: Words) -> bool:
-    return words[-1] in phrases("pronoun") and not content(words[2:][-2:])
+    return is_in(words[-1], "pronoun") and not content(words[2:][-2:])
 
 
 def _question(words: Words, signal: str) -> Decided[Interaction]:
     plain = tuple(word for word in words if word not in MARKS)
-    named = content(plain[phrases("elliptical").skip(plain, 0) :])
-    if phrases("elliptical").starts(plain, 0) and len(named) <= 3 and not phrases("social").first(words):
+    named = content(plain[skip(plain, 0, "elliptical") :])
+    if starts(plain, 0, "elliptical") and len(named) <= 3 and not find(words, "social"):
         return because("unclassified", "the question is a fragment", signal)
-    if found := phrases("abstract").first(words):
+    if found := find(words, "abstract"):
         return because("conversation", "general knowledge is asked for", found)
-    if found := phrases("project").first(words):
+    if found := find(words, "project"):
         return because("exploration", "the question is about the project", found)
-    fault = phrases("fault").first(words)
+    fault = find(words, "fault")
     definite = _has_definite_article(words)
-    local = phrases("local").first(words)
-    if (found := phrases("general").first(words)) and not (fault and definite and local):
+    local = find(words, "local")
+    if (found := find(words, "general")) and not (fault and definite and local):
         return because("conversation", "general knowledge is asked for", found)
-    if not content(plain) and not phrases("question").starts(plain, 0):
+    if not content(plain) and not starts(plain, 0, "question"):
         return because("unclassified", "the question is a fragment", signal)
     if local and len(content(plain)) >= 2:
         return because("exploration", "the question is about the project", local)
-    failing = fault and phrases("software").first(words) and not phrases("technology").first(words)
-    if failing or (definite and (fault or not phrases("technology").first(words))):
+    failing = fault and find(words, "software") and not find(words, "technology")
+    if failing or (definite and (fault or not find(words, "technology"))):
         return because("exploration", "the question is about one particular thing", signal)
     return because("conversation", "the question does not point at the project", signal)
 
@@ -98,27 +92,20 @@ def _question(words: Words, signal: str) -> Decided[Interaction]:
 def _has_definite_article(words: Words) -> bool:
     """The "o" of "o que" is no article, and "a" is a definite one only in Portuguese."""
     rest = tuple(word for at, word in enumerate(words) if words[at : at + 2] != ("o", "que"))
-    return phrases("definite").first(rest) is not None or (
-        is_portuguese(words) and not {"a", "as"}.isdisjoint(rest)
-    )
+    return find(rest, "definite") is not None or (is_portuguese(words) and not {"a", "as"}.isdisjoint(rest))
 
 
 def _remark(words: Words) -> Decided[Interaction]:
-    social = phrases("social").first(words)
-    fault = phrases("fault").first(words)
-    settled = not fault or phrases("settled").first(words)
-    if social and settled and not phrases("hedge").first(words):
+    social = find(words, "social")
+    fault = find(words, "fault")
+    settled = not fault or find(words, "settled")
+    if social and settled and not find(words, "hedge"):
         return because("conversation", "small talk or news", social)
-    if all(word in MARKS or word in phrases("greeting") for word in words):
+    if all(word in MARKS or is_in(word, "greeting") for word in words):
         return because("conversation", "a greeting or an acknowledgement", words[0])
     if fault:
         return because("unclassified", "a fault is reported and nothing is asked for", fault)
-    personal = phrases("personal").first(words)
-    if (
-        personal
-        and len(words) >= 3
-        and not phrases("software").first(words)
-        and not phrases("hedge").first(words)
-    ):
+    personal = find(words, "personal")
+    if personal and len(words) >= 3 and not find(words, "software", "hedge"):
         return because("conversation", "a remark about something other than the software", personal)
     return because("unclassified", "no order and no question")

@@ -2,13 +2,12 @@
 
 from contextkit.classification.decided import Decided, because
 from contextkit.classification.envelope import Evidence, Nature
-from contextkit.classification.phrases import MARKS, Words
-from contextkit.classification.vocabulary import phrases
+from contextkit.classification.phrases import MARKS, Words, ends, find, is_in, spans
+from contextkit.models.ids import OWNER_KINDS
 
 _WEIGHTS = {"decisive": 8, "strong": 4, "weak": 2}
 _ENOUGH = 8
 _MARGIN = 3
-_OWNERS: dict[str, Nature] = {"BIZ": "business", "OP": "operation"}
 
 
 def read_nature(words: Words, ids: list[str]) -> Decided[Nature]:
@@ -17,12 +16,12 @@ def read_nature(words: Words, ids: list[str]) -> Decided[Nature]:
     operation |= _emergency(words)
     b, o = sum(business.values()), sum(operation.values())
     cited = _cited_owner(words, ids)
-    if cited and (cited.value != "business" or o < _ENOUGH or phrases("placed").first(words)):
+    if cited and (cited.value != "business" or o < _ENOUGH or find(words, "placed")):
         return cited
     evidence = Evidence((*business, *operation), {"business": b, "operation": o})
-    if wording := phrases("wording").first(words):
+    if wording := find(words, "wording"):
         return Decided("none", f"a correction of text ({wording}) needs no owner", evidence)
-    if min(b, o) > 0 and max(b, o) >= _WEIGHTS["strong"] and phrases("doubt").first(words):
+    if min(b, o) > 0 and max(b, o) >= _WEIGHTS["strong"] and find(words, "doubt"):
         return Decided("unclassified", "the request doubts between strategic and operational work", evidence)
     if b >= _ENOUGH and b >= o + _MARGIN:
         return Decided("business", "lasting strategic value", evidence)
@@ -35,23 +34,20 @@ def read_nature(words: Words, ids: list[str]) -> Decided[Nature]:
 
 def _cited_owner(words: Words, ids: list[str]) -> Decided[Nature] | None:
     """Find the owner that the work is placed under. An operation may serve a business, so it comes first."""
-    if any(
-        word == "_id" and phrases("not_owner").first(words[max(at - 3, 0) : at])
-        for at, word in enumerate(words)
-    ):
+    if any(word == "_id" and find(words[max(at - 3, 0) : at], "not_owner") for at, word in enumerate(words)):
         return None
     owners = {id.partition("-")[0]: id for id in reversed(ids)}
-    if _OWNERS.keys() <= owners.keys() and (phrases("doubt").first(words) or {"or", "ou"} & set(words)):
+    if OWNER_KINDS.keys() <= owners.keys() and (find(words, "doubt") or {"or", "ou"} & set(words)):
         return because("unclassified", "two owners are offered", owners["BIZ"], owners["OP"])
     for prefix in ("OP", "BIZ"):
         if prefix in owners:
-            return because(_OWNERS[prefix], f"the request cites {owners[prefix]}", owners[prefix])
+            return because(OWNER_KINDS[prefix], f"the request cites {owners[prefix]}", owners[prefix])
     return None
 
 
 def _emergency(words: Words) -> dict[str, int]:
     """Find a failure together with its reach: neither "production" nor "failing" is an incident alone."""
-    reach, failure = phrases("reach").first(words), phrases("failure").first(words)
+    reach, failure = find(words, "reach"), find(words, "failure")
     return {f"{failure} + {reach}": _WEIGHTS["decisive"]} if reach and failure else {}
 
 
@@ -60,7 +56,7 @@ def _signals(words: Words, side: str) -> dict[str, int]:
     found: dict[str, int] = {}
     used: set[int] = set()
     for level, weight in _WEIGHTS.items():
-        for start, end in phrases(f"{side}_{level}").spans(words):
+        for start, end in spans(words, f"{side}_{level}"):
             if used.isdisjoint(range(start, end)) and not _names_an_artefact(words, start, end):
                 found.setdefault(" ".join(words[start:end]), weight)
             used.update(range(start, end))
@@ -71,8 +67,8 @@ def _names_an_artefact(words: Words, start: int, end: int) -> bool:
     """Tell "the incident page" and "a tela de incidente" from an incident."""
     after = words[end : end + 2]
     joined = not any(
-        word in MARKS or word in phrases("not_before_order") for word in (words[end - 1], *after[:1])
+        word in MARKS or is_in(word, "not_before_order") for word in (words[end - 1], *after[:1])
     )
-    if joined and any(word in phrases("artefact") for word in after):
+    if joined and any(is_in(word, "artefact") for word in after):
         return True
-    return any(start in phrases("artefact_before").ends(words, at) for at in range(max(start - 2, 0), start))
+    return any(start in ends(words, at, "artefact_before") for at in range(max(start - 2, 0), start))

@@ -2,9 +2,8 @@
 
 from contextkit.classification.decided import Decided, because
 from contextkit.classification.envelope import DecisionNeed, Evidence, Nature, Tier, ValueIntent
-from contextkit.classification.phrases import Words
+from contextkit.classification.phrases import Words, find, find_all
 from contextkit.classification.request import ParsedText
-from contextkit.classification.vocabulary import phrases
 
 _DOMAINS = ("lgpd", "fintech", "healthcare")
 _INTENTS = ("CREATE", "PROTECT", "RECOVER", "ENABLE", "IMPROVE", "LEARN", "COMPLY", "SERVE_MISSION")
@@ -38,19 +37,19 @@ _STRUCTURAL = (
 
 def read_tier(words: Words) -> Decided[Tier]:
     """Return the tier from what is done, not from what it is done to."""
-    structural = [found for name in _STRUCTURAL if (found := phrases(name).first(words))]
-    if structural and not phrases("wording").first(words):
+    structural = [found for name in _STRUCTURAL if (found := find(words, name))]
+    if structural and not find(words, "wording"):
         return because("architectural", "the structure of the system changes", *structural)
-    if found := phrases("addition").first(words):
+    if found := find(words, "addition"):
         return because("feature", "something visible is added", found)
-    if found := phrases("trivial").first(words):
+    if found := find(words, "trivial"):
         return because("trivial", "only text, names or formatting change", found)
     return because("feature", "no sign of a trivial or a structural change")
 
 
 def read_domain(words: Words) -> Decided[str]:
     """Return the regulated domain with most hits, or ``general``."""
-    hits = {name: phrases(f"domain_{name}").all(words) for name in _DOMAINS}
+    hits = {name: find_all(words, f"domain_{name}") for name in _DOMAINS}
     best = max(hits, key=lambda name: len(hits[name]))
     if not hits[best]:
         return because("general", "no regulated subject")
@@ -59,7 +58,7 @@ def read_domain(words: Words) -> Decided[str]:
 
 def read_value_intent(words: Words, nature: Nature) -> Decided[ValueIntent]:
     """Return what the work is for. A verb as general as "add" weighs less than a stated purpose."""
-    hits = {name: phrases(f"intent_{name.lower()}").all(words) for name in _INTENTS}
+    hits = {name: find_all(words, f"intent_{name.lower()}") for name in _INTENTS}
     scores = {name: len(found) * (2 if name == "CREATE" else 3) for name, found in hits.items() if found}
     if not scores:
         default = "CREATE" if nature == "business" else "IMPROVE"
@@ -74,9 +73,9 @@ def read_decision_need(request: ParsedText, tier: Tier, domain: str, nature: Nat
     """Return whether the change should rest on a recorded decision. Ordinary work needs none."""
     if tier == "trivial":
         return because("none", "a trivial change decides nothing")
-    if cited := [id for id in request.ids if id.startswith("ADR-")]:
-        return because("required", "the request rests on a decision that it cites", *cited)
-    hits = {name: found for name in _MATERIALITY if (found := phrases(name).first(request.words))}
+    if request.decision_ids:
+        return because("required", "the request rests on a decision that it cites", *request.decision_ids)
+    hits = {name: found for name in _MATERIALITY if (found := find(request.words, name))}
     materiality = sum(_MATERIALITY[name] for name in hits)
     evidence = Evidence(tuple(hits.values()), {"materiality": materiality})
     if hits.keys() & {"data_migration", "costly_reversal"}:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from contextkit.classification.decided import Decided, T
 from contextkit.classification.envelope import WorkItem
 from contextkit.errors import UsageError
 from contextkit.loading import Snapshot, find_layout, load_snapshot
@@ -11,6 +12,7 @@ from contextkit.loading.layout import StrPath
 from contextkit.models.decisions import Decision
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.owners import Business
+from contextkit.text import name_some
 
 _FINISHED = frozenset({"done", "cancelled", "closed", "rejected"})
 
@@ -23,7 +25,11 @@ class KnownWork:
     businesses: tuple[Business, ...] = ()
     decisions: tuple[Decision, ...] = ()
     found: bool = True
-    gap: str | None = None
+    gap: str = ""
+
+    def qualify(self, verdict: Decided[T]) -> Decided[T]:
+        """Add the gap, if there is one, to the reason of a verdict."""
+        return verdict._replace(reason=f"{verdict.reason}; {self.gap}") if self.gap else verdict
 
 
 def require_project(root: StrPath | None) -> None:
@@ -34,19 +40,15 @@ def require_project(root: StrPath | None) -> None:
 
 
 def read_records(root: StrPath | None) -> KnownWork:
-    """Read the project at ``root``, or the nearest one."""
+    """Read the project at ``root``, which has passed `require_project`, or the nearest one."""
     try:
         snapshot = load_snapshot(root)
     except UsageError:
-        if root is not None:
-            raise
         return KnownWork(found=False, gap="no project was found, so nothing was looked up")
     except InvalidAuthority as problem:
         return KnownWork(gap=f"the project cannot be read, so nothing was looked up: {problem.findings[0]}")
-    gap = None
-    if unreadable := snapshot.unreadable:
-        more = f" and {len(unreadable) - 1} more" if len(unreadable) > 1 else ""
-        gap = f"{unreadable[0]}{more} could not be read, so the lookup is incomplete"
+    unreadable = name_some(snapshot.unreadable, 1)
+    gap = f"{unreadable} could not be read, so the lookup is incomplete" if unreadable else ""
     businesses = tuple(filed.record for filed in snapshot.businesses)
     decisions = tuple(filed.record for filed in snapshot.decisions)
     return KnownWork(tuple(_items(snapshot)), businesses, decisions, gap=gap)

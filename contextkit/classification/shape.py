@@ -1,11 +1,13 @@
 """Decide how a change is coordinated: directly, as a batch of tasks, or as a workflow."""
 
+from itertools import takewhile
+
 from contextkit.classification.clauses import Clause
 from contextkit.classification.decided import Decided, because
 from contextkit.classification.envelope import ExecutionMode
 from contextkit.classification.orders import Form, is_listed_verb, is_number
-from contextkit.classification.phrases import MARKS, Words
-from contextkit.classification.vocabulary import pairs, phrases
+from contextkit.classification.phrases import MARKS, Words, find, find_all, is_in, spans, split, starts
+from contextkit.classification.vocabulary import pairs
 
 _BATCH_FROM = 4
 _LARGEST_COUNT = 99  # Anything larger is an amount of data, a status code or a year.
@@ -14,7 +16,7 @@ _LONGEST_ITEM = 6
 
 def read_shape(words: Words, clauses: list[Clause]) -> Decided[ExecutionMode]:
     """Return the execution shape. Only coordination counts; the subject of the work does not."""
-    if not phrases("wording").first(words) and (workflow := _coordination(words)):
+    if not find(words, "wording") and (workflow := _coordination(words)):
         return workflow
     orders = sum(_orders(clause.words) for clause in clauses if clause.form is Form.CHANGE)
     counts = {"counted": _stated_count(words), "listed": max(words.count("_item"), _listed(words), orders)}
@@ -26,37 +28,33 @@ def read_shape(words: Words, clauses: list[Clause]) -> Decided[ExecutionMode]:
 
 def _orders(words: Words) -> int:
     """Count the orders of a clause that has no commas: "fix the logo add a footer drop the banner"."""
-    return max(
-        1,
-        sum(
-            phrases("change").starts(words, at)
-            and words[at + 1] in phrases("determiner")
-            and (at <= 1 or words[at - 1] not in phrases("not_before_order"))
-            for at in range(len(words) - 1)
-        ),
+    count = sum(
+        starts(words, at, "change")
+        and is_in(words[at + 1], "determiner")
+        and (at <= 1 or not is_in(words[at - 1], "not_before_order"))
+        for at in range(len(words) - 1)
     )
+    return max(count, 1)
 
 
 def _coordination(words: Words) -> Decided[ExecutionMode] | None:
-    def find(name: str) -> str | None:
-        return phrases(name).first(words)
-
-    if (found := find("explicit_workflow")) and not find("automation"):
+    if (found := find(words, "explicit_workflow")) and not find(words, "automation"):
         return because("workflow", "a workflow is asked for", found)
-    if found := find("multiple_waves"):
+    if found := find(words, "multiple_waves"):
         return because("workflow", "the work comes in several waves", found)
-    if len(stages := phrases("numbered_stage").all(words)) >= 2:
+    if len(stages := find_all(words, "numbered_stage")) >= 2:
         return because("workflow", "the work comes in several waves", *stages)
-    if found := find("multiple_sessions"):
+    if found := find(words, "multiple_sessions"):
         return because("workflow", "the work spans several sessions", found)
-    if (cutover := find("cutover")) and (rollback := find("rollback")) and not _is_topic(words):
+    cutover, rollback = find(words, "cutover"), find(words, "rollback")
+    if cutover and rollback and not _is_topic(words):
         return because("workflow", "a cutover needs a way back", cutover, rollback)
-    if find("unordered"):
+    if find(words, "unordered"):
         return None
-    if found := find("dependent_groups"):
+    if found := find(words, "dependent_groups"):
         return because("workflow", "parts of the work depend on each other", found)
-    steps = [" ".join(words[start:end]) for start, end in phrases("sequence").spans(words)]
-    opening, order = find("opening_step"), find("required_order")
+    steps = [" ".join(words[start:end]) for start, end in spans(words, "sequence")]
+    opening, order = find(words, "opening_step"), find(words, "required_order")
     if (order and (steps or words.count(",") + words.count("_item") >= 2)) or len(steps) >= 2:
         return because("workflow", "the steps have a required order", *([order] if order else []), *steps)
     if steps and opening and words.count(",") >= 2:
@@ -66,8 +64,8 @@ def _coordination(words: Words) -> Decided[ExecutionMode] | None:
 
 def _is_topic(words: Words) -> bool:
     """Tell "the cutover checklist" from a cutover."""
-    ends = [end for name in ("cutover", "rollback") for _, end in phrases(name).spans(words)]
-    return any(phrases("document").starts(words, end) for end in ends)
+    ends = [end for name in ("cutover", "rollback") for _, end in spans(words, name)]
+    return any(starts(words, end, "document") for end in ends)
 
 
 def _stated_count(words: Words) -> int:
@@ -78,72 +76,55 @@ def _stated_count(words: Words) -> int:
             continue
         count = int(pairs("numbers").get(word, (word,))[0])
         before, after = words[at - 1] if at else ".", words[at + 1 : at + 5]
-        if count > _LARGEST_COUNT or not after or after[0] in phrases("unit") or before.isdecimal():
+        if count > _LARGEST_COUNT or not after or is_in(after[0], "unit") or before.isdecimal():
             continue
-        noun = after[
-            : next((i for i, w in enumerate(after) if w in MARKS or w in phrases("unit")), len(after))
-        ]
-        plural = any(word.endswith("s") for word in noun) or before in (
-            "these",
-            "all",
-            "those",
-            "esses",
-            "essas",
-        )
-        if any(word in phrases("task_noun") for word in noun) or (plural and not _is_measure(words, at)):
+        noun = list(takewhile(lambda word: word not in MARKS and not is_in(word, "unit"), after))
+        plural = before in ("these", "all", "those", "esses", "essas") or any(w.endswith("s") for w in noun)
+        if any(is_in(word, "task_noun") for word in noun) or (plural and not _is_measure(words, at)):
             counts.append(count)
     return max(counts)
 
 
 def _is_measure(words: Words, at: int) -> bool:
     """Tell "limit it to 5 uploads" from "add type hints to 5 modules"."""
-    if phrases("after_measure").starts(words, at + 2):
+    if starts(words, at + 2, "after_measure"):
         return True
-    if not at or words[at - 1] not in phrases("before_measure"):
+    if not at or not is_in(words[at - 1], "before_measure"):
         return False
-    if words[at - 1] not in ("to", "from", "para", "pra") or phrases("setting").first(
-        words[max(at - 6, 0) : at]
-    ):
+    if words[at - 1] not in ("to", "from", "para", "pra") or find(words[max(at - 6, 0) : at], "setting"):
         return True
-    return not phrases("place").first(words[at + 1 : at + 3])
+    return not find(words[at + 1 : at + 3], "place")
 
 
 def _listed(words: Words) -> int:
     """Return the number of items in the longest list of one sentence."""
-    longest, start = 0, 0
-    for at, word in enumerate((*words, ".")):
-        if word in (".", "?", ":"):
-            longest = max(longest, _items(words[start:at], introduced=start > 0 and words[start - 1] == ":"))
-            start = at + 1
+    longest, before = 0, ""
+    for sentence, mark in split(words, (".", "?", ":")):
+        longest, before = max(longest, _items(sentence, introduced=before == ":")), mark
     return longest
 
 
 def _items(sentence: Words, *, introduced: bool) -> int:
-    pieces: list[list[str]] = [[]]
-    for word in sentence:
-        if word == ",":
-            pieces.append([])
-        else:
-            pieces[-1].append(word)
-    pieces = [piece for piece in pieces if not all(word in phrases("aside") for word in piece)]
     longest, count = 0, 0
-    for at, piece in enumerate(pieces):
-        if at and count and ({"and", "e"} & set(piece[: _LONGEST_ITEM + 1])):
+    for piece, _ in split(sentence, (",",)):
+        if all(is_in(word, "aside") for word in piece):
+            continue
+        if count and ({"and", "e"} & set(piece[: _LONGEST_ITEM + 1])):
             longest, count = max(longest, count + (1 if piece[0] in ("and", "e") else 2)), 0
         elif count and (len(piece) <= _LONGEST_ITEM or introduced) and not _is_remark(piece):
             count += 1
+        elif _describes(piece):
+            break
         else:
-            if _describes(piece):
-                break
-            opens = introduced or any(is_listed_verb(tuple(piece), i) for i in range(len(piece)))
+            opens = introduced or any(is_listed_verb(piece, i) for i in range(len(piece)))
             longest, count = max(longest, count), int(opens)
     return max(longest, count)
 
 
-def _is_remark(piece: list[str]) -> bool:
-    return any(word in phrases("finite") for word in piece[:3])
+def _is_remark(piece: Words) -> bool:
+    return any(is_in(word, "finite") for word in piece[:3])
 
 
-def _describes(piece: list[str]) -> bool:
+def _describes(piece: Words) -> bool:
     """Tell whether a list gives the parts of one thing: "a form with name, email, phone and city"."""
-    return any(word in phrases("attributes") for word in piece[-4:-1])
+    return any(is_in(word, "attributes") for word in piece[-4:-1])

@@ -8,8 +8,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from contextkit.classification.phrases import Words
-from contextkit.classification.vocabulary import pairs, phrases
+from contextkit.classification.phrases import Words, is_in
+from contextkit.classification.vocabulary import pairs
 
 _QUOTED = re.compile(r"\"[^\"\n]{1,200}\"|(?<!\w)'[^'\n]{1,120}'(?!\w)")
 _INLINE_CODE = re.compile(r"`[^`\n]{1,200}`")
@@ -49,12 +49,12 @@ def cited_ids(text: str) -> list[str]:
 def topic_words(text: str) -> frozenset[str]:
     """Return the stems of the words that say what a request or a title is about."""
     words = _WORD.findall(_fold(_ID.sub(" ", text)).replace("'", ""))
-    return frozenset(_stem(word) for word in words if len(word) > 1 and word not in phrases("no_topic"))
+    return frozenset(_stem(word) for word in words if len(word) > 1 and not is_in(word, "no_topic"))
 
 
 def is_portuguese(words: Words) -> bool:
     """Tell whether common Portuguese words outnumber English ones."""
-    return sum((word in phrases("portuguese")) - (word in phrases("english")) for word in words) > 0
+    return sum((is_in(word, "portuguese")) - (is_in(word, "english")) for word in words) > 0
 
 
 def _read_chunk(chunk: str) -> Iterator[str]:
@@ -73,7 +73,7 @@ def _read_chunk(chunk: str) -> Iterator[str]:
         yield from pairs("spelling")[plain]
     elif core.lower() == "é":  # Without its accent, "is" would read as "and".
         yield "eh"
-    elif _CODE.search(core) and plain.removesuffix(".js") not in phrases("technology"):
+    elif _CODE.search(core) and not is_in(plain.removesuffix(".js"), "technology"):
         yield "_code"
     else:
         yield from _WORD.findall(_STRETCHED.sub(r"\1", plain.removesuffix(".js")))

@@ -9,8 +9,6 @@ from collections import defaultdict
 from functools import cache
 from importlib.resources import files
 
-from contextkit.classification.phrases import Phrases, Words
-
 
 @cache
 def sources() -> dict[str, list[str]]:
@@ -24,13 +22,7 @@ def sources() -> dict[str, list[str]]:
 
 
 @cache
-def phrases(name: str) -> Phrases:
-    """Return one list, ready for matching."""
-    return Phrases(sources()[name], phrases)
-
-
-@cache
-def pairs(name: str) -> dict[str, Words]:
+def pairs(name: str) -> dict[str, tuple[str, ...]]:
     """Return a list of ``word|word = replacement`` entries as a mapping."""
     entries = (entry.partition("=") for entry in sources()[name])
     return {word: tuple(new.split()) for old, _, new in entries for word in old.strip().split("|")}

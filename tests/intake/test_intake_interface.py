@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from contextkit import intake
 from contextkit.classification import MAX_CHARACTERS
-from contextkit.classification.vocabulary import phrases, sources
+from contextkit.classification.phrases import first_words
+from contextkit.classification.vocabulary import sources
 from contextkit.errors import UsageError
 
 VERDICTS = [
@@ -60,7 +61,7 @@ def test_bytes_are_refused(root):
         intake(b"add a clock", root)
 
 
-WORDS = sorted({word for name in sources() for word in phrases(name).first_words[:6]})
+WORDS = sorted({word for name in sources() for word in first_words(name)[:6]})
 PIECES = st.sampled_from([*WORDS, *',.?:\n"', "4", "OP-0001", "a.py", "and", "e", "please"])
 
 
