@@ -8,8 +8,9 @@ import plotly.graph_objects as go
 
 from contextkit import palette
 from contextkit.analysis.ageing import AGE_BANDS
+from contextkit.analysis.moments import parse_zone
 from contextkit.analysis.stats import DAY, HOUR, in_units, percentiles, share
-from contextkit.charts import style
+from contextkit.charts import style, traces
 from contextkit.project import Project
 from contextkit.text import format_duration, percent, plural
 
@@ -36,43 +37,26 @@ def cycle_time_scatter(project: Project, timezone: str | None = None) -> go.Figu
     table = project.cycle_times()
     if table.empty:
         return style.nothing(_NONE_FINISHED)
-    levels, (unit, unit_name) = percentiles(table["cycle_time"]), _unit(table["cycle_time"])
+    levels, (unit, unit_name) = percentiles(table["cycle_time"]), _unit(table["cycle_time"].max())
     step = -(-len(table) // _MOST_POINTS)
     shown = table.iloc[::step]
-    traces = [
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": name,
-            "hoverinfo": "text",
-            "x": style.clock(part["finished_at"], timezone),
-            "y": style.numbers(in_units(part["cycle_time"], unit)),
-            "hovertext": _hover(part, "cycle_time"),
-            **style.links(part["scope"], part["id"]),
-            "marker": {
-                "color": colour,
-                "symbol": symbol,
-                "size": 6 if len(shown) > 50 else 10,
-                "opacity": 0.7,
-            },
-        }
-        for name, colour, symbol, part in (
-            ("passed first time", palette.BLUE, "circle", shown[shown["cycles"] == 1]),
-            ("rejected at least once", palette.ORANGE, "diamond", shown[shown["cycles"] > 1]),
-        )
-        if len(part)
-    ]
-    days = sorted({moment[:10] for moment in style.clock(shown["finished_at"], timezone)})
-    return style.figure(
-        f"85% of tasks finish within {format_duration(levels[85])} of starting",
-        f"Cycle time of {plural(len(table), 'finished task')}"
-        + (f"; one in {step} is drawn" if step > 1 else ""),
-        traces,
-        x=style.date_axis(f"Finished ({timezone})", days),
-        y={"title": {"text": f"Cycle time ({unit_name})"}, "rangemode": "tozero"},
-        height=460,
-        shapes=_percentile_lines("y", levels, unit),
-    )
+    local = shown["finished_at"].dt.tz_convert(parse_zone(timezone))  # A date axis knows no zones.
+    shown = shown.assign(at=local.dt.strftime("%Y-%m-%d %H:%M:%S").fillna(""))
+    dots = []
+    for name, colour, symbol, part in (
+        ("passed first time", palette.BLUE, "circle", shown[shown["cycles"] == 1]),
+        ("rejected at least once", palette.ORANGE, "diamond", shown[shown["cycles"] > 1]),
+    ):
+        if len(part):
+            marker = {"color": colour, "symbol": symbol, "size": 6 if len(shown) > 50 else 10, "opacity": 0.7}
+            times, tasks = in_units(part["cycle_time"], unit), _tasks(part, "cycle_time")
+            dots.append(traces.points(list(part["at"]), times, name=name, marker=marker, **tasks))
+    title = f"85% of tasks finish within {format_duration(levels[85])} of starting"
+    cut = f"; one in {step} is drawn" if step > 1 else ""
+    subtitle = f"Cycle time of {plural(len(table), 'finished task')}{cut}"
+    x = style.date_axis(f"Finished ({timezone})", sorted({moment[:10] for moment in shown["at"]}))
+    y = style.axis(f"Cycle time ({unit_name})", rangemode="tozero")
+    return style.figure(title, subtitle, dots, x, y, 460, shapes=_percentile_lines("y", levels, unit))
 
 
 def cycle_time_histogram(project: Project) -> go.Figure:
@@ -90,39 +74,21 @@ def cycle_time_histogram(project: Project) -> go.Figure:
     durations = project.cycle_times()["cycle_time"]
     if durations.empty:
         return style.nothing(_NONE_FINISHED)
-    levels, (unit, unit_name) = percentiles(durations), _unit(durations)
+    levels, (unit, unit_name) = percentiles(durations), _unit(durations.max())
     values = in_units(durations, unit).to_numpy()
     width = max(1, int(np.ceil(values.max() / 50)))
-    counts = np.bincount((values // width).astype(int))
-    starts = [width * position for position in range(len(counts))]
-    bars = {
-        "type": "bar",
-        "x": starts,
-        "y": counts.tolist(),
-        "offset": 0,
-        "width": width * 0.94,
-        "hovertext": [
-            f"{start} to {start + width} {unit_name}: {n:,}" for start, n in zip(starts, counts, strict=True)
-        ],
-        "hoverinfo": "text",
-        "marker": {"color": palette.SKY},
-        "showlegend": False,
-    }
-    return style.figure(
-        f"Half of the tasks take {format_duration(levels[50])} or less; "
-        f"the longest took {format_duration(durations.max())}",
-        f"Cycle time of {plural(len(durations), 'finished task')}",
-        [bars],
-        x={
-            "title": {"text": f"Cycle time ({unit_name})"},
-            "range": [0, width * (len(counts) + 1)],
-            "showgrid": False,
-        },
-        y=style.count_axis("Tasks", int(counts.max())),
-        height=360,
-        showlegend=True,
-        shapes=_percentile_lines("x", levels, unit),
+    counts = np.bincount((values // width).astype(int)).tolist()
+    starts = range(0, width * len(counts), width)
+    notes = [f"{low} to {low + width} {unit_name}: {n:,}" for low, n in zip(starts, counts, strict=True)]
+    bars = traces.bars(
+        starts, counts, palette.SKY, offset=0, width=width * 0.94, hovertext=notes, showlegend=False
     )
+    median, longest = format_duration(levels[50]), format_duration(durations.max())
+    title = f"Half of the tasks take {median} or less; the longest took {longest}"
+    subtitle = f"Cycle time of {plural(len(durations), 'finished task')}"
+    x = style.axis(f"Cycle time ({unit_name})", range=[0, starts.stop + width], showgrid=False)
+    y, lines = style.count_axis("Tasks", max(counts)), _percentile_lines("x", levels, unit)
+    return style.figure(title, subtitle, [bars], x, y, 360, showlegend=True, shapes=lines)
 
 
 def ageing(project: Project) -> go.Figure:
@@ -141,48 +107,25 @@ def ageing(project: Project) -> go.Figure:
     if table.empty:
         return style.nothing("No task is under way.")
     levels, shown = project.unnarrowed.cycle_time_percentiles(), table.head(_MOST_ROWS).reset_index(drop=True)
-    unit, unit_name = _unit(
-        pd.concat([shown["age"], pd.Series(list(levels.values()), dtype="timedelta64[us]")])
-    )
-    traces = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": status,
-            "hoverinfo": "text",
-            "width": 0.7,
-            "y": part.index.tolist(),
-            "x": style.numbers(in_units(part["age"], unit)),
-            "hovertext": _hover(part, "age"),
-            **style.links(part["scope"], part["id"]),
-            "marker": {"color": palette.COLOURS[str(status)]},
-        }
-        for status, part in shown.groupby("status", observed=True)
-    ]
+    unit, unit_name = _unit(max([shown["age"].max(), *levels.values()]))
+    bars = []
+    for status, part in shown.groupby("status", observed=True):
+        ages, colour = in_units(part["age"], unit), palette.COLOURS[str(status)]
+        bars.append(traces.rows(ages, part.index, colour, name=status, width=0.7, **_tasks(part, "age")))
     names = [
         style.label(scope, task_id, title) + ("*" if estimate else "")
         for scope, task_id, title, estimate in shown[["scope", "id", "title", "estimate"]].to_numpy()
     ]
     old, under_way = int(table["band"].isin(AGE_BANDS[2:]).sum()), plural(len(table), "started task")
-    notes = [
-        "Age since work began",
-        *([f"the oldest {len(shown)} are drawn"] if len(shown) < len(table) else []),
-    ]
-    notes += ["* is an estimate from creation"] if shown["estimate"].any() else []
-    notes += ["the lines are the whole project's cycle times"] if levels else []
-    return style.figure(
-        f"{old:,} of {under_way} {'is' if old == 1 else 'are'} older than 85% of finished work"
-        if levels
-        else f"{under_way}, with no finished work to compare with",
-        "; ".join(notes),
-        traces,
-        x={"title": {"text": f"Age ({unit_name})"}, "rangemode": "tozero"},
-        y=style.row_axis(names),
-        height=style.rows_height(len(shown)),
-        barmode="overlay",
-        showlegend=True,
-        shapes=_percentile_lines("x", levels, unit),
-    )
+    title, note = f"{under_way}, with no finished work to compare with", "Age since work began"
+    note += f"; the oldest {len(shown)} are drawn" if len(shown) < len(table) else ""
+    note += "; * is an estimate from creation" if shown["estimate"].any() else ""
+    if levels:
+        title = f"{old:,} of {under_way} {'is' if old == 1 else 'are'} older than 85% of finished work"
+        note += "; the lines are the whole project's cycle times"
+    x, y = style.axis(f"Age ({unit_name})", rangemode="tozero"), style.row_axis(names)
+    height, lines = style.rows_height(len(shown)), _percentile_lines("x", levels, unit)
+    return style.figure(title, note, bars, x, y, height, barmode="overlay", showlegend=True, shapes=lines)
 
 
 def time_in_status(project: Project) -> go.Figure:
@@ -201,32 +144,19 @@ def time_in_status(project: Project) -> go.Figure:
     if table.empty:
         return style.nothing(_NONE_FINISHED)
     means: pd.Series[Any] = pd.Series({status: in_units(table[status]).mean() * DAY for status in _OPEN})
-    unit, unit_name = _unit(means)
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": style.numbers(in_units(means, unit)),
-        "y": list(range(len(_OPEN))),
-        "text": [format_duration(mean) for mean in means],
-        "textposition": "outside",
-        "cliponaxis": False,
-        "hoverinfo": "skip",
-        "marker": {"color": [palette.COLOURS[status] for status in _OPEN]},
-    }
+    unit, unit_name = _unit(means.max())
+    colours, labels = [palette.COLOURS[status] for status in _OPEN], map(format_duration, means)
+    bars = traces.rows(in_units(means, unit), range(len(_OPEN)), colours, **traces.labelled(labels))
     part = percent(share(in_units(means).max(), in_units(means).sum()))
-    return style.figure(
-        f"Most time is spent in {means.idxmax()}: {part} of a task's open time",
-        f"Mean time in each status, over {plural(len(table), 'finished task')}",
-        [bars],
-        x={"title": {"text": f"Mean time ({unit_name})"}, "range": [0, 1.3 * means.max() / unit or 1]},
-        y=style.row_axis(_OPEN),
-        height=250,
-    )
+    title = f"Most time is spent in {means.idxmax()}: {part} of a task's open time"
+    subtitle = f"Mean time in each status, over {plural(len(table), 'finished task')}"
+    x = style.axis(f"Mean time ({unit_name})", range=[0, 1.3 * means.max() / unit or 1])
+    return style.figure(title, subtitle, [bars], x, style.row_axis(_OPEN), 250)
 
 
-def _unit(durations: "pd.Series[Any]") -> tuple[pd.Timedelta, str]:
+def _unit(longest: pd.Timedelta) -> tuple[pd.Timedelta, str]:
     units = ((DAY, "days"), (HOUR, "hours"), (HOUR / 60, "minutes"))
-    return next((each for each in units if durations.max() > 2 * each[0]), (HOUR / 3600, "seconds"))
+    return next((each for each in units if longest > 2 * each[0]), (HOUR / 3600, "seconds"))
 
 
 def _percentile_lines(axis: str, levels: dict[int, pd.Timedelta], unit: pd.Timedelta) -> list[dict[str, Any]]:
@@ -236,9 +166,8 @@ def _percentile_lines(axis: str, levels: dict[int, pd.Timedelta], unit: pd.Timed
     ]
 
 
-def _hover(table: pd.DataFrame, column: str) -> list[str]:
+def _tasks(table: pd.DataFrame, column: str) -> traces.Trace:
+    """What makes each mark name its task and a duration, and lead to that task."""
     rows = table[["scope", "id", "title", column]].to_numpy()
-    return [
-        f"{style.label(scope, task_id, title, most=80)}<br>{format_duration(time)}"
-        for scope, task_id, title, time in rows
-    ]
+    notes = [f"{style.label(*task, most=80)}<br>{format_duration(time)}" for *task, time in rows]
+    return {"hovertext": notes, **traces.links(table["scope"], table["id"])}

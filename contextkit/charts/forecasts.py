@@ -1,12 +1,15 @@
 """The chance of each outcome of a forecast."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from contextkit import palette
 from contextkit.analysis.forecast import Forecast
 from contextkit.analysis.stats import DAY, nearest_rank
-from contextkit.charts import style
+from contextkit.charts import style, traces
 
 
 def forecast(result: Forecast) -> go.Figure:
@@ -28,44 +31,30 @@ def forecast(result: Forecast) -> go.Figure:
         return style.nothing(f"At the recent pace this takes more than five years. {result.basis}")
     levels = [level for level in range(1, 97) if level <= bands["confidence"].max() + 1]
     values = np.array([nearest_rank(result.trials, level) for level in levels])
-    values = values if is_count else np.minimum(values, 1.2 * bands["days"].max())
-
-    def place(value: float) -> int | str:
-        return (
-            int(value)
-            if is_count
-            else f"{bands['date'].iloc[0] + (value - bands['days'].iloc[0]) * DAY:%Y-%m-%d}"
-        )
-
-    curve = {
-        "type": "scatter",
-        "mode": "lines",
-        "x": list(map(place, values)),
-        "y": [level / 100 for level in levels],
-        "line": {"color": palette.BLUE},
-        "showlegend": False,
-        "hoverinfo": "x+y",
-    }
-    marks = {
-        "type": "scatter",
-        "mode": "markers+text",
-        "showlegend": False,
-        "hoverinfo": "skip",
-        "cliponaxis": False,
-        "x": list(map(place, bands["tasks" if is_count else "days"])),
-        "y": style.numbers(bands["confidence"] / 100),
-        "text": [f" {level}%: {answers[level]} " for level in bands["confidence"]],
-        "textposition": "top right" if is_count else "top left",
-        "marker": {"color": palette.INK, "size": 8},
-    }
-    days = sorted({str(place(value)) for value in values})
-    return style.figure(
-        f"{result.question} 85% likely {answers[85]}",
-        result.basis,
-        [curve, marks],
-        x=style.count_axis("Tasks finished", values.max() - values.min()) | {"rangemode": "normal"}
-        if is_count
-        else style.date_axis("", days),
-        y={"title": {"text": "Chance"}, "range": [0, 1.08], "tickformat": ".0%"},
-        height=320,
+    if is_count:
+        places, marked = values.astype(int).tolist(), bands["tasks"].astype(int).tolist()
+        x = style.count_axis("Tasks finished", values.max() - values.min()) | {"rangemode": "normal"}
+    else:
+        places = _dates(bands, np.minimum(values, 1.2 * bands["days"].max()))
+        marked, x = _dates(bands, bands["days"]), style.date_axis("", sorted(set(places)))
+    chances, line = [level / 100 for level in levels], {"color": palette.BLUE}
+    curve = traces.points(places, chances, "lines", line=line, showlegend=False, hoverinfo="x+y")
+    marks = traces.points(
+        marked,
+        bands["confidence"] / 100,
+        "markers+text",
+        showlegend=False,
+        hoverinfo="skip",
+        cliponaxis=False,
+        text=[f" {level}%: {answers[level]} " for level in bands["confidence"]],
+        textposition="top right" if is_count else "top left",
+        marker={"color": palette.INK, "size": 8},
     )
+    title = f"{result.question} 85% likely {answers[85]}"
+    return style.figure(title, result.basis, [curve, marks], x, style.share_axis("Chance", 1.08), 320)
+
+
+def _dates(bands: pd.DataFrame, days: traces.Values) -> list[Any]:
+    """The date that lies each number of days ahead."""
+    date, ahead = bands["date"].iloc[0], bands["days"].iloc[0]
+    return [f"{date + (number - ahead) * DAY:%Y-%m-%d}" for number in days]

@@ -6,7 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from contextkit import palette
-from contextkit.charts import style
+from contextkit.charts import style, traces
 from contextkit.errors import UsageError
 from contextkit.project import Project
 from contextkit.text import percent, plural
@@ -42,17 +42,13 @@ def yield_by(
         first = f"{worse[by].iloc[0]}: {percent(worse['first_pass_yield'].iloc[0])} passed first time"
         title = f"Work comes back more than chance would explain for {first}"
     cut = f"; {len(shown)} of {len(table):,} are drawn" if len(shown) < len(table) else ""
-    points = _intervals(shown, "first_pass_yield", "first_pass", "judged")
-    return style.figure(
-        title,
-        f"First-pass yield by {by}, with 95% intervals and judged tasks in brackets{cut}. "
-        f"The line is the overall {percent(overall)}",
-        [points | (style.links(shown[by]) if by == "scope" else {})],
-        x={"title": {"text": "First-pass yield"}, **style.SHARE_AXIS},
-        y=style.named_rows(project, shown[by], shown["judged"]),
-        height=style.rows_height(len(shown)) - 20,
-        shapes=[style.guide("x", overall, "") | {"showlegend": False}],
-    )
+    subtitle = f"First-pass yield by {by}, with 95% intervals and judged tasks in brackets{cut}"
+    subtitle += f". The line is the overall {percent(overall)}"
+    dots = _intervals(shown, "first_pass_yield", "first_pass", "judged")
+    dots |= traces.links(shown[by]) if by == "scope" else {}
+    x, y = style.share_axis("First-pass yield"), style.named_rows(project, shown[by], shown["judged"])
+    height = style.rows_height(len(shown)) - 20
+    return style.figure(title, subtitle, [dots], x, y, height, shapes=[style.guide("x", overall)])
 
 
 def escapes_by_grade(project: Project) -> go.Figure:
@@ -70,17 +66,14 @@ def escapes_by_grade(project: Project) -> go.Figure:
     table = project.escapes_by_grade().dropna(subset="escape_rate")
     if table.empty:
         return style.nothing("No task has been moved to done.")
-    worse = ", ".join(map(str, table.loc[table["stands_out"] == "worse", "grade"]))
-    return style.figure(
-        f"Work finished on {worse} evidence comes back more than chance would explain"
-        if worse
-        else "No grade of evidence lets more faults through than chance would explain",
-        "Escape rate with 95% intervals, and moves to done in brackets",
-        [_intervals(table, "escape_rate", "escapes", "finished")],
-        x={"title": {"text": "Rejected after done"}, "rangemode": "tozero", "tickformat": ".0%"},
-        y=style.named_rows(project, map(str, table["grade"]), table["finished"]),
-        height=style.rows_height(len(table)) - 20,
-    )
+    title = "No grade of evidence lets more faults through than chance would explain"
+    if worse := ", ".join(table.loc[table["stands_out"] == "worse", "grade"]):
+        title = f"Work finished on {worse} evidence comes back more than chance would explain"
+    subtitle = "Escape rate with 95% intervals, and moves to done in brackets"
+    dots = _intervals(table, "escape_rate", "escapes", "finished")
+    x = style.axis("Rejected after done", rangemode="tozero", tickformat=".0%")
+    y = style.named_rows(project, table["grade"], table["finished"])
+    return style.figure(title, subtitle, [dots], x, y, style.rows_height(len(table)) - 20)
 
 
 def yield_by_week(project: Project, timezone: str | None = None) -> go.Figure:
@@ -102,43 +95,31 @@ def yield_by_week(project: Project, timezone: str | None = None) -> go.Figure:
     if judged.empty:
         return style.nothing(_NONE_JUDGED)
     table = table.loc[judged[0] : judged[-1]]
-    sums = table[["first_pass", "judged"]].rolling(4, min_periods=1).sum()
-    trend, weeks = sums["first_pass"] / sums["judged"].where(sums["judged"] > 0), style.dates(table["week"])
-    points = {
-        "type": "scatter",
-        "mode": "markers",
-        "name": "one week (larger dot, more tasks)",
-        "x": weeks,
-        "y": style.numbers(table["first_pass_yield"]),
-        "hoverinfo": "x+text",
-        "cliponaxis": False,
-        "hovertext": [
-            f"{passed:,} of {total:,}" for passed, total in table[["first_pass", "judged"]].to_numpy()
-        ],
-        "marker": {
-            "color": palette.SKY,
-            "size": style.numbers(5 + 11 * (table["judged"] / table["judged"].max()) ** 0.5),
-        },
-    }
-    line = {
-        "type": "scatter",
-        "mode": "lines",
-        "name": "last four weeks",
-        "x": weeks,
-        "y": style.numbers(trend),
-    }
-    overall = percent(table["first_pass"].sum() / table["judged"].sum())
-    lately = f"The latest four weeks passed {percent(trend.iloc[-1])} first time, against {overall} overall"
-    return style.figure(
-        lately if len(table) > 4 else f"{overall} passed first time; too few weeks to show a trend",
-        f"First-pass yield of {plural(int(table['judged'].sum()), 'task')}, by week of first verdict",
-        [points, line | {"line": {"color": palette.BLUE}, "hoverinfo": "skip"}]
-        if len(table) > 4
-        else [points],
-        x=style.date_axis(f"Week starting Monday ({timezone})", weeks, 7),
-        y={"title": {"text": "First-pass yield"}, **style.SHARE_AXIS},
-        height=360,
+    weeks, counts = style.dates(table["week"]), table[["first_pass", "judged"]]
+    sizes = traces.plain(5 + 11 * (table["judged"] / table["judged"].max()) ** 0.5)
+    dots = traces.points(
+        weeks,
+        table["first_pass_yield"],
+        name="one week (larger dot, more tasks)",
+        hovertext=[f"{passed:,} of {total:,}" for passed, total in counts.to_numpy()],
+        hoverinfo="x+text",
+        cliponaxis=False,
+        marker={"color": palette.SKY, "size": sizes},
     )
+    overall = percent(table["first_pass"].sum() / table["judged"].sum())
+    title, marks = f"{overall} passed first time; too few weeks to show a trend", [dots]
+    if len(table) > 4:
+        sums, line = counts.rolling(4, min_periods=1).sum(), {"color": palette.BLUE}
+        trend = sums["first_pass"] / sums["judged"].where(sums["judged"] > 0)
+        marks.append(
+            traces.points(weeks, trend, "lines", name="last four weeks", line=line, hoverinfo="skip")
+        )
+        title = (
+            f"The latest four weeks passed {percent(trend.iloc[-1])} first time, against {overall} overall"
+        )
+    subtitle = f"First-pass yield of {plural(int(table['judged'].sum()), 'task')}, by week of first verdict"
+    x, y = style.week_axis(weeks, timezone), style.share_axis("First-pass yield")
+    return style.figure(title, subtitle, marks, x, y, 360)
 
 
 def cycles_per_task(project: Project) -> go.Figure:
@@ -157,57 +138,26 @@ def cycles_per_task(project: Project) -> go.Figure:
     counts = tasks.loc[tasks["judged"], "cycles"].value_counts().sort_index()
     if counts.empty:
         return style.nothing(_NONE_JUDGED)
-    repeated = int(counts[counts.index > 1].sum())
-    bars = {
-        "type": "bar",
-        "x": counts.index.tolist(),
-        "y": counts.tolist(),
-        "text": [f"{n:,}" for n in counts],
-        "textposition": "outside",
-        "cliponaxis": False,
-        "hoverinfo": "skip",
-        "width": 0.7,
-        "marker": {"color": [palette.BLUE if cycles == 1 else palette.ORANGE for cycles in counts.index]},
-    }
-    most = int(counts.index.max())
-    return style.figure(
-        f"{plural(repeated, 'task')} needed more than one cycle, and none more than {most}"
-        if repeated
-        else "No task has needed a second cycle",
-        f"QA cycles of {plural(int(counts.sum()), 'judged task')}",
-        [bars],
-        x={
-            "title": {"text": "Cycles"},
-            "showgrid": False,
-            "range": [0.4, max(most, 3) + 0.6],
-            "dtick": 1 + most // 25,
-        },
-        y=style.count_axis("Tasks", counts.max()),
-        height=300,
-    )
+    colours = [palette.BLUE if cycles == 1 else palette.ORANGE for cycles in counts.index]
+    bars = traces.bars(counts.index, counts, colours, width=0.7, **traces.labelled(f"{n:,}" for n in counts))
+    title, most = "No task has needed a second cycle", int(counts.index.max())
+    if repeated := int(counts[counts.index > 1].sum()):
+        title = f"{plural(repeated, 'task')} needed more than one cycle, and none more than {most}"
+    subtitle = f"QA cycles of {plural(int(counts.sum()), 'judged task')}"
+    x = style.axis("Cycles", showgrid=False, range=[0.4, max(most, 3) + 0.6], dtick=1 + most // 25)
+    return style.figure(title, subtitle, [bars], x, style.count_axis("Tasks", counts.max()), 300)
 
 
-def _intervals(table: pd.DataFrame, rate: str, part: str, whole: str) -> style.Trace:
+def _intervals(table: pd.DataFrame, rate: str, part: str, whole: str) -> traces.Trace:
     """A dot for each row's rate, on a line from its ``low`` to its ``high``."""
     colours = {"worse": palette.RED, "better": palette.GREEN}
-    rows = table[[rate, part, whole, "low", "high"]].itertuples(index=False)
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": style.numbers(table[rate]),
-        "y": list(range(len(table))),
-        "error_x": {
-            "array": style.numbers(table["high"] - table[rate]),
-            "arrayminus": style.numbers(table[rate] - table["low"]),
-            "color": palette.GREY,
-            "width": 0,
-            "thickness": 3,
-        },
-        "hovertext": [
-            f"{percent(share)}: {some:,} of {total:,} ({percent(low)} to {percent(high)})"
-            for share, some, total, low, high in rows
-        ],
-        "hoverinfo": "text",
-        "cliponaxis": False,
-        "marker": {"color": [colours.get(word, palette.BLUE) for word in table["stands_out"]], "size": 11},
-    }
+    marker = {"color": [colours.get(word, palette.BLUE) for word in table["stands_out"]], "size": 11}
+    above, below = traces.plain(table["high"] - table[rate]), traces.plain(table[rate] - table["low"])
+    line = {"array": above, "arrayminus": below, "color": palette.GREY, "width": 0, "thickness": 3}
+    notes = [
+        f"{percent(share)}: {some:,} of {total:,} ({percent(low)} to {percent(high)})"
+        for share, some, total, low, high in table[[rate, part, whole, "low", "high"]].itertuples(index=False)
+    ]
+    return traces.points(
+        table[rate], range(len(table)), marker=marker, error_x=line, hovertext=notes, cliponaxis=False
+    )

@@ -1,12 +1,10 @@
 """Charts over days and weeks."""
 
-from typing import Any
-
 import pandas as pd
 import plotly.graph_objects as go
 
 from contextkit import palette
-from contextkit.charts import style
+from contextkit.charts import style, traces
 from contextkit.models.base import CLOSED
 from contextkit.project import Project
 from contextkit.text import plural, plural_with_verb
@@ -36,34 +34,30 @@ def cumulative_flow(project: Project, timezone: str | None = None) -> go.Figure:
     step = -(-len(table) // _MOST_DAYS)
     table = table.iloc[(len(table) - 1) % step :: step]
     last, days = table.iloc[-1], style.dates(table["day"])
-    traces, most_open = [], table[list(_STACK[:4])].sum(axis="columns").max()
+    bands, most_open = [], table[list(_STACK[:4])].sum(axis="columns").max()
     for status in _STACK:
-        colour = palette.COLOURS[status]
-        area = {"type": "scatter", "mode": "lines", "stackgroup": "all", "fillcolor": colour}
-        area["line"] = {"width": 0, "color": colour}  # type: ignore[assignment]
-        # Without a width, the bar of a single day is a millisecond wide.
-        look = area if len(days) > 7 else {"type": "bar", "width": 70_000_000, "marker": {"color": colour}}
+        colour, counts = palette.COLOURS[status], table[status]
+        if len(days) > 7:
+            edge = {"width": 0, "color": colour}
+            band = traces.points(days, counts, "lines", stackgroup="all", fillcolor=colour, line=edge)
+        else:  # Without a width, the bar of a single day is a millisecond wide.
+            band = traces.bars(days, counts, colour, width=70_000_000)
         # After a few months, closed work would flatten the bands that matter.
-        shown = "legendonly" if status in CLOSED and most_open else True
-        traces.append({**look, "name": status, "x": days, "y": table[status].tolist(), "visible": shown})
+        bands.append(
+            band | {"name": status, "visible": "legendonly" if status in CLOSED and most_open else True}
+        )
     total = int(sum(last[status] for status in _STACK))
     cancelled = f"; {last['cancelled']:,} more cancelled" if last["cancelled"] else ""
     given_up = [scope.id for scope in project.whole_scopes if scope.status == "cancelled"]
     left = int((project.tasks["scope"].isin(given_up) & ~project.tasks["status"].isin(CLOSED)).sum())
     under_way = int(last["working"] + last["blocked"] + last["testing"])
-    return style.figure(
-        f"{last['done']:,} of {plural(total - int(last['cancelled']), 'task')} done, "
-        f"{under_way:,} working, blocked or testing, {last['backlog']:,} in the backlog{cancelled}",
-        f"Open work at the end of {'each day' if step == 1 else f'one day in {step}'} ({timezone})"
-        + f", with {plural(left, 'task')} of cancelled workflows" * bool(left)
-        + ". Click done in the legend to add finished work" * bool(most_open),
-        traces,
-        x=style.date_axis("", days),
-        y=style.count_axis("Tasks", most_open or total),
-        height=420,
-        barmode="stack",
-        hovermode="x unified",
-    )
+    title = f"{last['done']:,} of {plural(total - int(last['cancelled']), 'task')} done, "
+    title += f"{under_way:,} working, blocked or testing, {last['backlog']:,} in the backlog{cancelled}"
+    subtitle = f"Open work at the end of {'each day' if step == 1 else f'one day in {step}'} ({timezone})"
+    subtitle += f", with {plural(left, 'task')} of cancelled workflows" if left else ""
+    subtitle += ". Click done in the legend to add finished work" if most_open else ""
+    x, y = style.date_axis("", days), style.count_axis("Tasks", most_open or total)
+    return style.figure(title, subtitle, bands, x, y, 420, barmode="stack", hovermode="x unified")
 
 
 def throughput(project: Project, timezone: str | None = None) -> go.Figure:
@@ -85,17 +79,12 @@ def throughput(project: Project, timezone: str | None = None) -> go.Figure:
     if not total:
         return style.nothing("No task was finished in this period.")
     whole = table.loc[table["complete"], "finished"]
-    typical = round(whole.median()) if len(whole) > 1 else 0
-    return _weekly(
-        table,
-        f"A typical week finishes {plural(typical, 'task')}"
-        if typical
-        else f"{plural_with_verb(total, 'task', 'was', 'were')} finished",
-        f"Throughput: {plural(total, 'task')} over {plural(len(table), 'week')}",
-        {"y": table["finished"].tolist(), "marker": {"color": palette.GREEN}},
-        style.count_axis("Tasks finished", table["finished"].max()),
-        timezone,
-    )
+    title = f"{plural_with_verb(total, 'task', 'was', 'were')} finished"
+    if len(whole) > 1 and (typical := round(whole.median())):
+        title = f"A typical week finishes {plural(typical, 'task')}"
+    subtitle = f"Throughput: {plural(total, 'task')} over {plural(len(table), 'week')}"
+    y = style.count_axis("Tasks finished", table["finished"].max())
+    return _weekly(title, subtitle, table, "finished", palette.GREEN, y, timezone)
 
 
 def net_flow(project: Project, timezone: str | None = None) -> go.Figure:
@@ -116,31 +105,21 @@ def net_flow(project: Project, timezone: str | None = None) -> go.Figure:
     if not table[["added", "finished", "cancelled"]].to_numpy().any():
         return style.nothing(_NO_TASKS)
     recent = table["net_flow"].tail(4)
-    change = int(recent.sum())
-    trend = (
-        f"{'grew' if change > 0 else 'shrank'} by {plural(abs(change), 'task')}" if change else "held level"
-    )
+    trend = "held level"
+    if change := int(recent.sum()):
+        trend = f"{'grew' if change > 0 else 'shrank'} by {plural(abs(change), 'task')}"
+    title = f"Open work {trend} in the last {'week' if len(recent) == 1 else plural(len(recent), 'week')}"
+    subtitle = "Net flow: added less finished and cancelled"
     colours = [palette.ORANGE if value > 0 else palette.BLUE for value in table["net_flow"]]
-    return _weekly(
-        table,
-        f"Open work {trend} in the last {'week' if len(recent) == 1 else plural(len(recent), 'week')}",
-        "Net flow: added less finished and cancelled",
-        {"y": table["net_flow"].tolist(), "marker": {"color": colours}},
-        style.count_axis("Change in open tasks", table["net_flow"].abs().max()) | {"zeroline": True},
-        timezone,
-    )
+    y = style.count_axis("Change in open tasks", table["net_flow"].abs().max()) | {"zeroline": True}
+    return _weekly(title, subtitle, table, "net_flow", colours, y, timezone)
 
 
 def _weekly(
-    table: pd.DataFrame, title: str, subtitle: str, bars: style.Trace, axis: dict[str, Any], timezone: str
+    title: str, note: str, table: pd.DataFrame, column: str, colour: str | list[str], y: style.Axis, zone: str
 ) -> go.Figure:
     weeks = style.dates(table["week"])
+    bars = traces.bars(weeks, table[column], colour, width=6 * 86_400_000, name="")
     bars["marker"]["opacity"] = [1 if complete else 0.5 for complete in table["complete"]]
-    return style.figure(
-        title,
-        subtitle + ("" if table["complete"].all() else ". Pale bars are part weeks"),
-        [{"type": "bar", "x": weeks, "width": 6 * 86_400_000, "name": "", **bars}],
-        x=style.date_axis(f"Week starting Monday ({timezone})", weeks, 7),
-        y=axis,
-        height=320,
-    )
+    note += "" if table["complete"].all() else ". Pale bars are part weeks"
+    return style.figure(title, note, [bars], style.week_axis(weeks, zone), y, 320)

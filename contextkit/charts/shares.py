@@ -1,6 +1,5 @@
 """Charts of how evidence grades and projection states are shared out."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,7 +7,7 @@ import plotly.graph_objects as go
 
 from contextkit import palette
 from contextkit.analysis.stats import Grouping
-from contextkit.charts import style
+from contextkit.charts import style, traces
 from contextkit.evidence.grading import GRADES
 from contextkit.project import Project
 from contextkit.projections.comparing import STATES
@@ -31,28 +30,22 @@ def grades(project: Project, by: Grouping | None = None) -> go.Figure:
     if project.grades.empty:
         return style.nothing("No task is done.")
     done, counts = plural(len(project.grades), "done task"), project.evidence_figures()
-    overall, axis = percent(counts["coverage"]), "Share of done tasks"
+    overall, subtitle = percent(counts["coverage"]), f"Evidence grade of {done}"
     if by is None:
         title = f"{counts['verified']:,} verified and {counts['asserted']:,} asserted: coverage is {overall}"
         return _shares(
-            title, f"Evidence grade of {done}", pd.DataFrame([counts]), GRADES, style.row_axis([""]), axis
+            title, subtitle, pd.DataFrame([counts])[list(GRADES)], "done tasks", style.row_axis([""])
         )
     table = project.coverage_by(by)
-    gaps = int((table["coverage"] < 1).sum())
     shown = table.sort_values(by) if by == "priority" else table.head(style.MOST_GROUPS)
+    title = f"Coverage is {overall} for every {by}"
+    if gaps := int((table["coverage"] < 1).sum()):
+        groups = plural(len(table), by, "priorities" if by == "priority" else None)
+        title = f"{gaps:,} of {groups} {'has' if gaps == 1 else 'have'} done tasks that no evidence covers"
     cut = f"; the lowest {len(shown)} of {len(table):,} are drawn" if len(shown) < len(table) else ""
-    groups = plural(len(table), by, "priorities" if by == "priority" else None)
-    return _shares(
-        f"{gaps:,} of {groups} {'has' if gaps == 1 else 'have'} done tasks that no evidence covers"
-        if gaps
-        else f"Coverage is {overall} for every {by}",
-        f"Evidence grade of {done}, by {by}{cut}",
-        shown,
-        GRADES,
-        style.named_rows(project, shown[by], shown["done"]),
-        axis,
-        style.links(shown[by]) if by == "scope" else {},
-    )
+    y = style.named_rows(project, shown[by], shown["done"])
+    links = traces.links(shown[by]) if by == "scope" else {}
+    return _shares(title, f"{subtitle}, by {by}{cut}", shown[list(GRADES)], "done tasks", y, **links)
 
 
 def projection_states(project: Project) -> go.Figure:
@@ -75,44 +68,21 @@ def projection_states(project: Project) -> go.Figure:
     files = table["file"].where(table["scope"].notna(), "project-wide indexes")
     counts = pd.DataFrame({state: table["state"] == state for state in STATES}).groupby(files).sum()
     current = int(counts["current"].sum())
-    return _shares(
-        f"{current:,} of {plural(len(table), 'generated file')} {'is' if current == 1 else 'are'} current",
-        "Each file against a fresh rendering",
-        counts,
-        [state for state in STATES if state != "unknown" or counts[state].any()],
-        style.row_axis([f"{name} ({total:,})" for name, total in counts.sum(axis="columns").items()]),
-        "Share of files",
-    )
+    title = f"{current:,} of {plural(len(table), 'generated file')} {'is' if current == 1 else 'are'} current"
+    y = style.row_axis([f"{name} ({total:,})" for name, total in counts.sum(axis="columns").items()])
+    shown = counts if counts["unknown"].any() else counts.drop(columns="unknown")
+    return _shares(title, "Each file against a fresh rendering", shown, "files", y)
 
 
 def _shares(
-    title: str,
-    subtitle: str,
-    counts: pd.DataFrame,
-    parts: Sequence[str],
-    rows: dict[str, Any],
-    axis: str,
-    links: style.Trace | None = None,
+    title: str, subtitle: str, counts: pd.DataFrame, of: str, y: style.Axis, **look: Any
 ) -> go.Figure:
-    totals = counts[list(parts)].sum(axis="columns")
-    traces = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": part,
-            "marker": {"color": palette.COLOURS[part]},
-            "x": style.numbers(counts[part] / totals),
-            "y": list(range(len(counts))),
-            "hoverinfo": "name+text",
-            "text": [f"{number:,}" if number else "" for number in counts[part]],
-            "textposition": "inside",
-            "insidetextanchor": "middle",
-            "textangle": 0,
-            **(links or {}),
-        }
-        for part in parts
-    ]
-    x, y = {"title": {"text": axis}, **style.SHARE_AXIS}, rows
-    return style.figure(
-        title, subtitle, traces, x=x, y=y, height=style.rows_height(len(counts), 26), barmode="stack"
-    )
+    """A full-width bar for each row of ``counts``, with a part for each column."""
+    look |= {"hoverinfo": "name+text", "textposition": "inside", "insidetextanchor": "middle", "textangle": 0}
+    totals, places, bars = counts.sum(axis="columns"), range(len(counts)), []
+    for part in counts.columns:
+        texts = [f"{number:,}" if number else "" for number in counts[part]]
+        shares, colour = counts[part] / totals, palette.COLOURS[part]
+        bars.append(traces.rows(shares, places, colour, name=part, text=texts, **look))
+    x, height = style.share_axis(f"Share of {of}"), style.rows_height(len(counts), 26)
+    return style.figure(title, subtitle, bars, x, y, height, barmode="stack")

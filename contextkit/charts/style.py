@@ -2,20 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
-from itertools import repeat
 from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 
-from contextkit.analysis.moments import parse_zone
+from contextkit.charts.traces import Trace
 from contextkit.palette import DARK, GREY, INK, RULE
 from contextkit.project import Project
 from contextkit.text import truncate
 
-Trace = dict[str, Any]
+Axis = dict[str, Any]
 MOST_GROUPS = 15
-SHARE_AXIS = {"range": [0, 1.02], "tickformat": ".0%"}
 
 _AXIS = {
     "gridcolor": RULE,
@@ -28,14 +26,7 @@ _AXIS = {
 
 
 def figure(
-    title: str,
-    subtitle: str,
-    traces: Sequence[Trace],
-    *,
-    x: dict[str, Any],
-    y: dict[str, Any],
-    height: int = 380,
-    **layout: Any,
+    title: str, subtitle: str, traces: Sequence[Trace], x: Axis, y: Axis, height: int, **layout: Any
 ) -> go.Figure:
     """A chart whose title states a finding and whose subtitle says what was measured."""
     entries = sum(part.get("showlegend", True) for part in (*traces, *layout.get("shapes", ())))
@@ -66,15 +57,10 @@ def figure(
     return go.Figure(list(traces), layout)
 
 
-def links(scopes: Iterable[str], task_ids: Iterable[str] = repeat("")) -> Trace:
-    """What makes each mark of a trace a link on a page: its scope and, if it stands for one, its task."""
-    return {"customdata": list(map(list, zip(scopes, task_ids, strict=False))), "meta": {"links": True}}
-
-
 def nothing(reason: str) -> go.Figure:
     """What stands in for a chart without data."""
     hidden = {"visible": False}
-    return figure("Nothing to measure yet", reason, [], x=hidden, y=hidden, height=90)
+    return figure("Nothing to measure yet", reason, [], hidden, hidden, height=90)
 
 
 def safe(text: str) -> str:
@@ -87,44 +73,49 @@ def label(*parts: str, most: int = 44) -> str:
     return safe(truncate(" ".join(" ".join(part[: 4 * most] for part in parts).split()), most))
 
 
-def clock(moments: "pd.Series[Any]", timezone: str) -> list[str]:
-    """Times for a date axis, which knows no zones."""
-    return list(moments.dt.tz_convert(parse_zone(timezone)).dt.strftime("%Y-%m-%d %H:%M:%S").fillna(""))
-
-
 def dates(days: "pd.Series[Any]") -> list[str]:
     """Dates for a date axis."""
     return list(days.dt.strftime("%Y-%m-%d"))
 
 
-def numbers(values: "pd.Series[Any]") -> list[float | None]:
-    """Plain rounded numbers, which keep a notebook's stored output readable and stable."""
-    return [None if value != value else round(value, 4) for value in values.tolist()]
+def axis(title: str, **look: Any) -> Axis:
+    """An axis with a title. ``look`` holds any other of plotly's properties."""
+    return {"title": {"text": title}, **look}
 
 
-def count_axis(title: str, largest: float) -> dict[str, Any]:
+def share_axis(title: str, top: float = 1.02) -> Axis:
+    """An axis from 0% to a little over 100%."""
+    return axis(title, range=[0, top], tickformat=".0%")
+
+
+def count_axis(title: str, largest: float) -> Axis:
     """An axis from zero with no fractional ticks."""
-    return {"title": {"text": title}, "rangemode": "tozero", **({"dtick": 1} if largest < 6 else {})}
+    return axis(title, rangemode="tozero") | ({"dtick": 1} if largest < 6 else {})
 
 
-def date_axis(title: str, values: Sequence[str], step_days: int = 1) -> dict[str, Any]:
+def date_axis(title: str, values: Sequence[str], step_days: int = 1) -> Axis:
     """A date axis that ticks at the values themselves when they are few, or are weeks."""
-    ticks = list(values[:: -(-len(values) // 8) or 1])
-    few = {"tickvals": ticks, "tickformat": "%d %b %Y"} if len(values) <= 8 or step_days > 1 else {}
-    axis = {"type": "date", "title": {"text": title}, "showgrid": False, **few}
+    look: Axis = {"type": "date", "showgrid": False}
+    if len(values) <= 8 or step_days > 1:
+        look |= {"tickvals": list(values[:: -(-len(values) // 8) or 1]), "tickformat": "%d %b %Y"}
     if len(values) == 1 and values[0][4] == "-" and "1000" < values[0] < "9999":
         middle, margin = pd.Timestamp(values[0]), pd.Timedelta(days=2 * step_days)
-        axis["range"] = [str(middle - margin), str(middle + margin)]
-    return axis
+        look["range"] = [str(middle - margin), str(middle + margin)]
+    return axis(title, **look)
 
 
-def row_axis(labels: Sequence[str]) -> dict[str, Any]:
+def week_axis(weeks: Sequence[str], timezone: str) -> Axis:
+    """A `date_axis` of Mondays."""
+    return date_axis(f"Week starting Monday ({timezone})", weeks, 7)
+
+
+def row_axis(labels: Sequence[str]) -> Axis:
     """An axis with one named row per position, first on top. Equal names stay apart."""
     ticks = {"tickvals": list(range(len(labels))), "ticktext": list(labels), "ticklabelstandoff": 6}
     return {**ticks, "range": [len(labels) - 0.4, -0.6], "showgrid": False}
 
 
-def named_rows(project: Project, keys: Iterable[str], sizes: Iterable[int]) -> dict[str, Any]:
+def named_rows(project: Project, keys: Iterable[str], sizes: Iterable[int]) -> Axis:
     """A `row_axis` of groups, each with its size and, for a scope or owner, its title."""
     scopes = project.scopes.dropna(subset="title")
     titles = dict(zip(scopes["id"], scopes["title"], strict=True)) | project.owner_titles
@@ -137,20 +128,10 @@ def rows_height(rows: int, each: int = 24) -> int:
     return 162 + each * max(rows, 2)
 
 
-def guide(axis: str, position: float, name: str, dash: str = "dash") -> dict[str, Any]:
-    """A line across the chart at a value of ``x`` or ``y``, as a layout shape that the legend names."""
-    across = "x" if axis == "y" else "y"
-    ends = {
-        f"{axis}0": position,
-        f"{axis}1": position,
-        f"{across}0": 0,
-        f"{across}1": 1,
-        f"{across}ref": "paper",
-    }
-    return {
-        "type": "line",
-        **ends,
-        "line": {"color": INK, "dash": dash, "width": 1.2},
-        "name": name,
-        "showlegend": True,
-    }
+def guide(along: str, position: float, name: str = "", dash: str = "dash") -> dict[str, Any]:
+    """A line across the chart at a value of ``x`` or ``y``, as a layout shape. The legend shows its name."""
+    other = "x" if along == "y" else "y"
+    at = {f"{along}0": position, f"{along}1": position}
+    across = {f"{other}0": 0, f"{other}1": 1, f"{other}ref": "paper"}
+    line = {"color": INK, "dash": dash, "width": 1.2}
+    return {"type": "line", **at, **across, "line": line, "name": name, "showlegend": bool(name)}

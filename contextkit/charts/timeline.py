@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from contextkit import palette
 from contextkit.analysis.moments import parse_zone
-from contextkit.charts import style
+from contextkit.charts import style, traces
 from contextkit.models.base import CLOSED, STATUSES
 from contextkit.project import Project
 from contextkit.text import format_duration, plural
@@ -63,23 +63,17 @@ def timeline(project: Project, timezone: str | None = None) -> go.Figure:
     for key, is_rejection, at in _rows(project.events, "rejection", "at"):
         if is_rejection and key in row_of and at == at:
             signs["rejected"].append((row_of[key], str(local(at))))
-    rejections = (
-        plural(int(shown["rejections"].sum()), "rejection") if shown["rejections"].any() else "no rejection"
-    )
+    rejections = int(shown["rejections"].sum())
+    title = f"{plural(len(shown), 'task')} over {format_duration(end - start)}, with "
+    title += plural(rejections, "rejection") if rejections else "no rejection"
     cut = f"; the newest {len(shown)} of {len(tasks):,} are drawn" if len(shown) < len(tasks) else ""
-    keys, traces = list(row_of), [_bars(s, bars[s]) for s in STATUSES if s in bars]
-    traces += [_signs(s, signs[s]) for s in _SIGNS if s in signs]
-    return style.figure(
-        f"{plural(len(shown), 'task')} over {format_duration(end - start)}, with {rejections}",
-        f"Time in each status, up to {'now' if is_open else 'the last change'}{cut}",
-        [trace | style.links(*zip(*(keys[row] for row in trace["y"]), strict=True)) for trace in traces],
-        x={"type": "date", "title": {"text": timezone}},
-        y=style.row_axis(
-            [style.label(task_id, title) for task_id, title in shown[["id", "title"]].to_numpy()]
-        ),
-        height=style.rows_height(len(shown), 22),
-        barmode="overlay",
-    )
+    subtitle = f"Time in each status, up to {'now' if is_open else 'the last change'}{cut}"
+    keys, marks = list(row_of), [_bars(s, bars[s]) for s in STATUSES if s in bars]
+    marks += [_signs(s, signs[s]) for s in _SIGNS if s in signs]
+    marks = [trace | traces.links(*zip(*(keys[row] for row in trace["y"]), strict=True)) for trace in marks]
+    x = style.axis(timezone, type="date")
+    y = style.row_axis([style.label(*task) for task in shown[["id", "title"]].to_numpy()])
+    return style.figure(title, subtitle, marks, x, y, style.rows_height(len(shown), 22), barmode="overlay")
 
 
 def _rows(table: Any, *names: str) -> list[tuple[Any, ...]]:
@@ -87,32 +81,14 @@ def _rows(table: Any, *names: str) -> list[tuple[Any, ...]]:
     return list(zip(keys, *(table[name].tolist() for name in names), strict=True))
 
 
-def _bars(status: str, spans: list[tuple[int, str, int, str]]) -> style.Trace:
+def _bars(status: str, spans: list[tuple[int, str, int, str]]) -> traces.Trace:
     rows, starts, widths, notes = map(list, zip(*spans, strict=True))
-    return {
-        "type": "bar",
-        "orientation": "h",
-        "y": rows,
-        "base": starts,
-        "x": widths,
-        "width": 0.6,
-        "name": "done, later rejected" if status == "done" else status,
-        "hovertext": notes,
-        "hoverinfo": "text",
-        "marker": {"color": palette.COLOURS[status]},
-    }
+    name, colour = "done, later rejected" if status == "done" else status, palette.COLOURS[status]
+    return traces.rows(widths, rows, colour, base=starts, width=0.6, name=name, hovertext=notes)
 
 
-def _signs(name: str, points: list[tuple[int, str]]) -> style.Trace:
-    rows, moments = map(list, zip(*points, strict=True))
+def _signs(name: str, points: list[tuple[int, str]]) -> traces.Trace:
+    rows, moments = zip(*points, strict=True)
     symbol, colour = _SIGNS[name]
     marker = {"symbol": symbol, "color": colour, "size": 10, "line": {"color": "white", "width": 1}}
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "name": name,
-        "x": moments,
-        "y": rows,
-        "marker": marker,
-        "hoverinfo": "x+name",
-    }
+    return traces.points(moments, rows, name=name, marker=marker, hoverinfo="x+name")
