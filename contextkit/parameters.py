@@ -44,8 +44,6 @@ NAMES = tuple(field.name for field in fields(Parameters))
 
 
 def _checked(name: str, value: object) -> object:
-    if name not in NAMES:
-        raise UsageError(f"unknown parameter {name!r}: give one of {', '.join(NAMES)}")
     if allowed := _WHOLE_NUMBERS.get(name):
         if type(value) is not int or value not in allowed:
             most = f" to {allowed[-1]}" if name == "days" else " up"
