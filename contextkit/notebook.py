@@ -76,9 +76,9 @@ def open_project(
     """
     narrowing = {"scope": scope, "owner": owner, "priority": priority, "since": since, "until": until}
     reading = {"root": root, "as_of": as_of, "ref": ref, "now": now, "timezone": timezone}
-    shell.opened.project = None  # Frees the last project before the next is read.
-    shell.opened.project = opening.open_project(Parameters.checked(narrowing | reading), frugal=frugal)
-    return shell.opened.project
+    shell.opened = None  # Frees the last project before the next is read.
+    shell.opened = opening.open_project(Parameters.checked(narrowing | reading), frugal=frugal)
+    return shell.opened
 
 
 def table(

@@ -1,18 +1,22 @@
 """Whether one workflow or batch is ready to close."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from contextkit.conclusions.closeout_markdown import paragraphs
 from contextkit.conclusions.signoff import signoff_state
 from contextkit.display import blocks
 from contextkit.display.blocks import Tone
-from contextkit.display.conclusion import NOTHING, Conclusion, Tile
+from contextkit.display.conclusion import NOTHING, Conclusion, Tile, points_of
 from contextkit.errors import UsageError
 from contextkit.evidence.closeout import REASONS, Verdict
 from contextkit.loading import Scope
 from contextkit.project import Project
 from contextkit.tables.scopes import scope_title
-from contextkit.text import UNKNOWN, name_some, percent, plural, plural_with_verb, truncate
+from contextkit.text import UNKNOWN, name_some, percent, plural, truncate
+
+_NOTHING_YET = "nothing to measure yet"
 
 
 def closeout(project: Project) -> Conclusion:
@@ -30,27 +34,24 @@ def closeout(project: Project) -> Conclusion:
         >>> conclusions.closeout(project.where(scope="WF-0001")).figures["scope"]
         'WF-0001'
     """
+    conclude = partial(Conclusion, project, "Closeout")
     if not (verdict := only_verdict(project)):
         headline = f"{NOTHING}: there is no workflow or batch to close."
         none: dict[str, Any] = {"scope": None, "ready": None, "reasons": []}
-        return Conclusion(project, "Closeout", "Is it ready to close?", "none", headline, figures=none)
+        return conclude("Is it ready to close?", "none", headline, figures=none)
     scope = verdict.scope
     word, tone, headline, points = _judged(verdict)
     signoff = signoff_state(project, scope)
-    if verdict.waived:
-        points.append(f"{plural_with_verb(len(verdict.waived), 'problem', 'is', 'are')} waived")
+    points += points_of((len(verdict.waived), "problem", "is", "are", "waived"))
     if signoff.word != "none":
         points.append(signoff.sentence + (f": {name_some(signoff.changes, 3)}" if signoff.changes else ""))
         tone = "warn" if signoff.changes and tone == "good" else tone
-    counts = {
-        "tasks": project.task_counts(),
-        "evidence": project.evidence_figures(),
-        "qa": project.qa_figures(),
-    }
-    figures: dict[str, Any] = {
+    tasks, evidence, qa = project.task_counts(), project.evidence_figures(), project.qa_figures()
+    counts, name = {"tasks": tasks, "evidence": evidence, "qa": qa}, scope_title(scope, project.owner_titles)
+    figures = {
         "scope": scope.id,
         "kind": scope.kind,
-        "title": scope_title(scope, project.owner_titles),
+        "title": name,
         "owner": scope.owner,
         "status": scope.status,
         "qa_status": scope.state.qa.status if scope.state else None,
@@ -64,37 +65,34 @@ def closeout(project: Project) -> Conclusion:
         "revisions": revisions(project, scope),
     }
     waived = [f"{len(verdict.waived):,} waived"] if verdict.waived else []
+    row = {
+        "title": name,
+        "verdict": word,
+        "marked done": scope.status and ("yes" if scope.status == "done" else "no"),
+        "reasons": ", ".join([*verdict.reasons, *waived]).replace("-", " "),
+        "tasks done": _progress(tasks) if scope.store else None,
+        "coverage": evidence["coverage"],
+        "sign-off": "" if signoff.word == "none" else signoff.word,
+    }
+    # The index lists faults first, then what is due to be closed, then work under way, then the rest.
     is_due = verdict.ready and scope.status != "done"
+    rank = 0 if word == "not ready" or signoff.changes else 2 if word == "in progress" else 1 if is_due else 3
     phase = f", in phase {scope.state.phase}" if scope.state else ""
-    title, tiles = (
-        f"{scope.id} {figures['title'] or ''}".strip(),
-        _tiles(verdict, **counts) if scope.tasks else [],
-    )
-    return Conclusion(
-        project,
-        "Closeout",
+    extent = "Batch" if scope.kind == "batch" else f"Workflow with status {scope.status or 'unknown'}{phase}"
+    title = f"{scope.id} {name or ''}".strip()
+    tiles = list(_tiles(verdict, tasks, evidence, qa)) if scope.tasks else []
+    markdown = "\n\n".join(paragraphs(project, verdict, title, headline, tiles, signoff)) + "\n"
+    return conclude(
         title,
         tone,
         headline,
         points,
         tiles=tiles,
-        markdown="\n\n".join(paragraphs(project, verdict, title, headline, tiles, signoff)) + "\n",
+        markdown=markdown,
         figures=figures,
-        row={
-            "title": figures["title"],
-            "verdict": word,
-            "marked done": scope.status and ("yes" if scope.status == "done" else "no"),
-            "reasons": ", ".join([*verdict.reasons, *waived]).replace("-", " "),
-            "tasks done": progress(counts["tasks"]) if scope.store else None,
-            "coverage": counts["evidence"]["coverage"],
-            "sign-off": "" if signoff.word == "none" else signoff.word,
-        },
-        rank=0
-        if word == "not ready" or signoff.changes
-        else {"in progress": 2}.get(word, 1 if is_due else 3),
-        extent="Batch"
-        if scope.kind == "batch"
-        else f"Workflow with status {scope.status or 'unknown'}{phase}",
+        row=row,
+        rank=rank,
+        extent=extent,
     )
 
 
@@ -113,7 +111,7 @@ def revisions(project: Project, scope: Scope) -> dict[str, int | None]:
     }
 
 
-def progress(tasks: dict[str, int]) -> str:
+def _progress(tasks: dict[str, int]) -> str:
     """``4 of 4 (2 cancelled)``: a cancelled task is not work that is left."""
     cancelled = f" ({tasks['cancelled']:,} cancelled)" if tasks["cancelled"] else ""
     return f"{tasks['done']:,} of {sum(tasks.values()) - tasks['cancelled']:,}{cancelled}"
@@ -128,22 +126,18 @@ def _judged(verdict: Verdict) -> tuple[str, Tone, str, list[str]]:
     if verdict.cancelled:
         return "cancelled", "none", "The workflow was cancelled, so there is no verdict.", []
     if verdict.ready is None:
-        return (
-            "unknown",
-            "warn",
-            "Nothing known stood in the way, but the workflow's state then is not known.",
-            [],
-        )
+        lead = "Nothing known stood in the way, but the workflow's state then is not known."
+        return "unknown", "warn", lead, []
     if verdict.ready:
         qa = verdict.scope.state.qa.status if verdict.scope.state else "passed"
         lead = "Ready to close, and marked done." if is_done else "Ready to close."
         return "ready", "good", lead, [] if qa == "passed" else [f"QA is {qa}, which is not a pass"]
-    word = "not ready" if is_done or set(reasons) - {"open-tasks", "no-tasks"} else "in progress"
-    if "no-tasks" in reasons:
-        tone: Tone = "bad" if word == "not ready" else "none"
-        return word, tone, f"Not ready to close. {NOTHING}: there are no tasks.", points
     lead = "Marked done, but not ready to close." if is_done else "Not ready to close."
-    return word, "bad" if word == "not ready" else "warn", lead, points
+    if "no-tasks" in reasons:
+        lead = f"Not ready to close. {NOTHING}: there are no tasks."
+    if is_done or reasons.keys() - {"open-tasks", "no-tasks"}:
+        return "not ready", "bad", lead, points
+    return "in progress", "none" if "no-tasks" in reasons else "warn", lead, points
 
 
 def _point(verdict: Verdict, reason: str) -> str:
@@ -157,27 +151,19 @@ def _point(verdict: Verdict, reason: str) -> str:
 
 def _tiles(
     verdict: Verdict, tasks: dict[str, int], evidence: dict[str, Any], qa: dict[str, Any]
-) -> list[Tile]:
+) -> Iterator[Tile]:
     done, due = tasks["done"], sum(tasks.values()) - tasks["cancelled"]
     cancelled = f"; {tasks['cancelled']:,} more cancelled" if tasks["cancelled"] else ""
+    yield "Tasks done", f"{done:,} of {due:,}", f"{due - done:,} open{cancelled}"
     proven = f"{evidence['verified']:,} verified + {evidence['asserted']:,} asserted of {done:,}"
+    yield "Evidence coverage", percent(evidence["coverage"]), proven if done else _NOTHING_YET
     judged = f"{qa['first_pass']:,} of {qa['judged']:,} judged; {plural(qa['rejections'], 'rejection')}"
-    tiles = [
-        ("Tasks done", f"{done:,} of {due:,}", f"{due - done:,} open{cancelled}"),
-        ("Evidence coverage", percent(evidence["coverage"]), proven if done else "nothing to measure yet"),
-        (
-            "First-pass yield",
-            percent(qa["first_pass_yield"]),
-            judged if qa["judged"] else "nothing to measure yet",
-        ),
-    ]
+    yield "First-pass yield", percent(qa["first_pass_yield"]), judged if qa["judged"] else _NOTHING_YET
     if verdict.scope.kind == "workflow":
-        status = verdict.scope.state.qa.status if verdict.scope.state else UNKNOWN
         own = {o.reason for o in (*verdict.obstacles, *verdict.waived) if o.task_id is None}
-        if status == "passed" and own & {"qa-failed", "qa-unproven", "broken-evidence"}:
-            tiles.append(("Workflow QA", "in doubt", "recorded as passed, but its evidence is no pass"))
+        if not (state := verdict.scope.state):
+            yield "Workflow QA", UNKNOWN, "not known"
+        elif state.qa.status == "passed" and own & {"qa-failed", "qa-unproven", "broken-evidence"}:
+            yield "Workflow QA", "in doubt", "recorded as passed, but its evidence is no pass"
         else:
-            tiles.append(
-                ("Workflow QA", status, "as its state records it" if verdict.scope.state else "not known")
-            )
-    return tiles
+            yield "Workflow QA", state.qa.status, "as its state records it"

@@ -26,7 +26,7 @@ def paragraphs(
     yield f"## Closeout: {_short(title, _LONGEST_TITLE)}"
     if project.unreadable:
         yield f"**Incomplete:** could not read {name_some(list(map(_short, project.unreadable)), 3)}."
-    view = [label for label in view_labels(project) if label != f"scope {scope.id}"]
+    view = view_labels(project, scope.id)
     yield f"**{headline}**" + (f" ({_short('; '.join(view))})" if view else "")
     figures = [f"{label}: {value} ({note})" for label, value, note in tiles]
     yield "\n".join(f"- {line}" for line in [*figures, _short(signoff.sentence)])

@@ -1,7 +1,7 @@
 """The parts of a closeout that are neither a table nor a chart."""
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from itertools import groupby, zip_longest
 from pathlib import Path
 
 from markupsafe import Markup
@@ -41,10 +41,8 @@ def obstacles(project: Project) -> Section:
     for heading, found in (("What stands in the way", verdict.obstacles), ("Waived", verdict.waived)):
         parts += [blocks.heading(heading, 2)] if found else []
         for reason, group in groupby(found, key=lambda obstacle: obstacle.reason):
-            parts += [
-                blocks.heading(f"{REASONS[reason]} ({reason})"),
-                _listed(project, verdict.scope, [*group]),
-            ]
+            items = _explained(project, verdict.scope, list(group))
+            parts += [blocks.heading(f"{REASONS[reason]} ({reason})"), blocks.bullets(list(items))]
     return Section(*parts, *unseen(project).parts)
 
 
@@ -57,31 +55,27 @@ def _cancellation(project: Project, scope: Scope) -> list[Block]:
     return [blocks.heading("Why it was cancelled", 2), *shown] if shown else []
 
 
-def _listed(project: Project, scope: Scope, found: Sequence[Obstacle]) -> Block:
-    tasks, items = {task.id: task for task in scope.tasks}, []
-    is_present = not (project.snapshot.as_of or project.ref)
+def _explained(project: Project, scope: Scope, found: Sequence[Obstacle]) -> Iterator[Markup]:
+    """Each obstacle with its task, and its waiver or its remedy."""
+    tasks, is_present = {task.id: task for task in scope.tasks}, not (project.snapshot.as_of or project.ref)
     notes = {event.task_id: event.note for event in scope.events if event.to_status == "blocked"}
-    for obstacle, following in zip(found, [*found[1:], None], strict=True):
-        task, is_open = tasks.get(obstacle.task_id or ""), obstacle.reason == "open-tasks"
-        name = blocks.mark(scope.id, task.id) + f" {truncate(task.title, 200)}" if task else Markup()
-        note = (
-            f": {notes[task.id]}"
-            if task and is_open and task.status == "blocked" and notes.get(task.id)
-            else ""
-        )
-        name = name or (Markup("The workflow's QA") if obstacle.reason == "broken-evidence" else name)
-        item = (name + " – " if name else name) + blocks.text(obstacle.detail + note)
+    for obstacle, following in zip_longest(found, found[1:]):
+        lead, detail, is_open = Markup(), obstacle.detail, obstacle.reason == "open-tasks"
+        if task := tasks.get(obstacle.task_id or ""):
+            lead = blocks.mark(scope.id, task.id) + f" {truncate(task.title, 200)} – "
+            if is_open and task.status == "blocked" and notes.get(task.id):
+                detail += f": {notes[task.id]}"
+        elif obstacle.reason == "broken-evidence":
+            lead = Markup("The workflow's QA – ")
+        item = lead + blocks.text(detail)
+        # Work under way needs no remedy, and one command mends all the references of a task.
+        is_last = following is None or following.command != obstacle.command
         if obstacle.waiver:
             words = shown.waiver(obstacle.waiver, project.timezone)
             item += blocks.note(words[0].upper() + words[1:]).html
-        # Work under way needs no remedy, and one command mends all the references of a task.
-        elif is_present and (scope.status == "done" or not is_open):
-            is_last = following is None or following.command != obstacle.command
-            item += (
-                blocks.note(f"{obstacle.advice}: " + blocks.code(obstacle.command)).html if is_last else ""
-            )
-        items.append(item)
-    return blocks.bullets(items)
+        elif is_present and is_last and (scope.status == "done" or not is_open):
+            item += blocks.note(f"{obstacle.advice}: " + blocks.code(obstacle.command)).html
+        yield item
 
 
 def purpose(project: Project) -> Section:
@@ -134,13 +128,10 @@ def stories(project: Project) -> Section:
     if not (verdict := only_verdict(project)):
         return _NO_SCOPE
     if not verdict.scope.tasks:
-        return Section(
-            blocks.paragraph("There are no tasks." if verdict.scope.store else "The tasks could not be read.")
-        )
+        return Section("There are no tasks." if verdict.scope.store else "The tasks could not be read.")
     shared = project.shared_results()
-    references = ReferenceDisplay(
-        project.judge, verdict.scope, dict(zip(shared["path"], shared["tasks"], strict=True))
-    )
+    citing = dict(zip(shared["path"], shared["tasks"], strict=True))
+    references = ReferenceDisplay(project.judge, verdict.scope, citing)
     return Section(*(shown.story(story, references, project.timezone) for story in project.stories()))
 
 
@@ -161,9 +152,8 @@ def receipt(project: Project) -> Section:
         return _NO_SCOPE
     scope, judge = verdict.scope, project.judge
     if not (state := scope.state):
-        is_batch = scope.kind == "batch"
         return Section(
-            blocks.paragraph("A batch keeps none." if is_batch else "The workflow's state is not known.")
+            "A batch keeps none." if scope.kind == "batch" else "The workflow's state is not known."
         )
     references, last = ReferenceDisplay(judge, scope), state.last_report_ref
     file = judge.report_file(scope, last) if last else None

@@ -1,14 +1,15 @@
 """Whether generated files still match their sources, and what repairs them."""
 
+from functools import partial
+
 import pandas as pd
 
 from contextkit.display import blocks
 from contextkit.display.blocks import Block, Section, Tone
-from contextkit.display.conclusion import NOTHING, Conclusion, none_found
+from contextkit.display.conclusion import NOTHING, Conclusion, none_found, points_of
 from contextkit.project import Project
-from contextkit.text import plural, plural_with_verb
+from contextkit.text import plural
 
-_ABOUT = ("Projection drift", "Do the generated files match their sources?")
 _MOST_DIFFS = 50
 _PAST = "Files keep no history, so drift is not known for an earlier time."
 
@@ -27,18 +28,17 @@ def drift(project: Project) -> Conclusion:
         True
     """
     scopes = plural(len(project.whole_scopes), "scope")
+    conclude = partial(Conclusion, project, "Projection drift", "Do the generated files match their sources?")
     if project.snapshot.as_of:
-        figures = {"states": None, **project.drift_figures()}
-        return Conclusion(project, *_ABOUT, "none", _PAST, figures=figures, extent=scopes)
+        return conclude("none", _PAST, figures={"states": None, **project.drift_figures()}, extent=scopes)
     states, misplaced, files = project.projection_counts(), len(project.misplaced()), len(project.projections)
     total, compared = plural(files, "generated file"), files - states["unknown"] - states["missing"]
-    found = (
-        (states["missing"], "file", "missing"),
-        (misplaced, "package", "in the wrong folder for the status"),
-        (states["unknown"], "file", "not judged, because a source is unreadable"),
-        (states["stale"], "file", "stale, which is routine after a task has moved"),
+    points = points_of(
+        (states["missing"], "file", "is", "are", "missing"),
+        (misplaced, "package", "is", "are", "in the wrong folder for the status"),
+        (states["unknown"], "file", "is", "are", "not judged, because a source is unreadable"),
+        (states["stale"], "file", "is", "are", "stale, which is routine after a task has moved"),
     )
-    points = [f"{plural_with_verb(n, noun, 'is', 'are')} {rest}" for n, noun, rest in found if n]
     tone: Tone = "warn" if compared < files or misplaced else "good"
     headline = f"No edit was found in {plural(compared, 'generated file')}."
     if states["edited"]:
@@ -46,7 +46,7 @@ def drift(project: Project) -> Conclusion:
         tone, headline = "bad", f"{states['edited']:,} of {total} {verb} sources through an edit."
     elif not project.whole_scopes and states["current"] == files:
         tone, headline = "none", f"{NOTHING}: there is no workflow or batch."
-        points = [f"{plural_with_verb(files, 'project-wide file', 'is', 'are')} current"] if files else []
+        points = points_of((files, "project-wide file", "is", "are", "current"))
     elif not compared:
         headline = "No generated file could be compared."
     tiles = [
@@ -56,9 +56,7 @@ def drift(project: Project) -> Conclusion:
         ("Current", f"{states['current']:,}", f"of {plural(files, 'file')}"),
     ]
     figures = {"states": states, **project.drift_figures()}
-    return Conclusion(
-        project, *_ABOUT, tone, headline, points, tiles=tiles, figures=figures, extent=f"{total}, {scopes}"
-    )
+    return conclude(tone, headline, points, tiles=tiles, figures=figures, extent=f"{total}, {scopes}")
 
 
 def repairs(project: Project) -> Section:
@@ -74,7 +72,7 @@ def repairs(project: Project) -> Section:
         >>> steps = conclusions.repairs(project)
     """
     if project.snapshot.as_of:
-        return Section(blocks.paragraph(_PAST))
+        return Section(_PAST)
     states = project.projection_counts()
     steps = {
         "Read the differences below first: either the generated file or its JSON source was changed by hand. "
@@ -101,7 +99,7 @@ def edits(project: Project) -> Section:
         >>> diffs = conclusions.edits(project)
     """
     if project.snapshot.as_of:
-        return Section(blocks.paragraph(_PAST))
+        return Section(_PAST)
     edited = project.projections.query("state == 'edited'")
     parts: list[Block] = []
     for scope, path, detail, diff in edited[["scope", "path", "detail", "diff"]].head(_MOST_DIFFS).to_numpy():
@@ -109,11 +107,9 @@ def edits(project: Project) -> Section:
         parts += [blocks.heading(name, 4), blocks.note(f"{detail[0].upper()}{detail[1:]}.")]
         parts += [blocks.diff(diff)] if isinstance(diff, str) else []
     if len(edited) > _MOST_DIFFS:
-        rest = (
-            f"The first {_MOST_DIFFS} of {len(edited):,}. `contextkit export projections` gives every diff."
-        )
-        parts.append(blocks.note(blocks.with_code(rest)))
-    return Section(*parts or [none_found(project, "No file has been edited.")])
+        rest = blocks.with_code("`contextkit export projections` gives every diff.")
+        parts.append(blocks.note(f"The first {_MOST_DIFFS} of {len(edited):,}. " + rest))
+    return Section(*parts) if parts else Section(none_found(project, "No file has been edited."))
 
 
 def files(project: Project, table: pd.DataFrame) -> pd.DataFrame | Section:
@@ -130,4 +126,4 @@ def files(project: Project, table: pd.DataFrame) -> pd.DataFrame | Section:
         >>> conclusions.files(project.as_of("2026-09-01"), project.misplaced())
         Files keep no history, so drift is not known for an earlier time.
     """
-    return Section(blocks.paragraph(_PAST)) if project.snapshot.as_of else table
+    return Section(_PAST) if project.snapshot.as_of else table

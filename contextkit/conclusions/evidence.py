@@ -1,20 +1,16 @@
 """Whether finished work is backed by evidence."""
 
+from functools import partial
+
 from contextkit.analysis.stats import records
 from contextkit.display import blocks
-from contextkit.display.blocks import Section
-from contextkit.display.conclusion import NOTHING, Conclusion
+from contextkit.display.blocks import Section, Tone
+from contextkit.display.conclusion import NOTHING, Conclusion, points_of
 from contextkit.evidence import findings
 from contextkit.project import Project
-from contextkit.text import percent, plural, plural_with_verb
+from contextkit.text import percent, plural
 
-_ABOUT = ("Evidence coverage", "Is finished work backed by evidence?")
 _MOST_UNSEEN = 50
-_BAD = {
-    "broken": ("cites", "cite", "evidence that is missing or shows a failure"),
-    "reused": ("rests", "rest", "only on old evidence"),
-    "unproven": ("has", "have", "nothing that counts as evidence"),
-}
 
 
 def evidence(project: Project) -> Conclusion:
@@ -39,20 +35,20 @@ def evidence(project: Project) -> Conclusion:
         **{f"by_{by}": records(project.coverage_by(by)) for by in ("scope", "owner", "priority")},
         "worklist": records(worklist),
     }
+    title = "Is finished work backed by evidence?"
+    conclude = partial(Conclusion, project, "Evidence coverage", title, figures=figures)
     if not done:
-        return Conclusion(project, *_ABOUT, "none", f"{NOTHING}: no task is done.", figures=figures)
-    bad = {grade: grades[grade] for grade in _BAD if grades[grade]}
-    points = [f"{plural_with_verb(n, 'task', *_BAD[grade][:2])} {_BAD[grade][2]}" for grade, n in bad.items()]
-    if own := int(worklist["id"].isna().sum()):
-        points.append(f"{plural_with_verb(own, 'reference', 'is', 'are')} broken in a workflow's own QA")
-    if waived := int(worklist["waived"].sum()):
-        points.append(
-            f"{plural_with_verb(waived, 'problem', 'is', 'are')} waived, which never counts as coverage"
-        )
-    if grades["migrated"]:
-        points.append(
-            f"{plural_with_verb(grades['migrated'], 'task', 'has', 'have')} only a migration marker"
-        )
+        return conclude("none", f"{NOTHING}: no task is done.")
+    bad = {grade: grades[grade] for grade in ("broken", "reused", "unproven") if grades[grade]}
+    waived = int(worklist["waived"].sum())
+    points = points_of(
+        (grades["broken"], "task", "cites", "cite", "evidence that is missing or shows a failure"),
+        (grades["reused"], "task", "rests", "rest", "only on old evidence"),
+        (grades["unproven"], "task", "has", "have", "nothing that counts as evidence"),
+        (int(worklist["id"].isna().sum()), "reference", "is", "are", "broken in a workflow's own QA"),
+        (waived, "problem", "is", "are", "waived, which never counts as coverage"),
+        (grades["migrated"], "task", "has", "have", "only a migration marker"),
+    )
     verified, asserted, tasks = grades["verified"], grades["asserted"], plural(done, "done task")
     tiles = [
         ("Coverage", percent(grades["coverage"]), f"of {tasks}"),
@@ -60,16 +56,9 @@ def evidence(project: Project) -> Conclusion:
         ("Asserted", f"{asserted:,}", "on a file, a link or someone's word"),
         ("Bad evidence", f"{sum(bad.values()):,}", ", ".join(f"{n:,} {g}" for g, n in bad.items()) or "none"),
     ]
-    return Conclusion(
-        project,
-        *_ABOUT,
-        "bad" if waived < len(worklist) else "warn" if waived or grades["migrated"] else "good",
-        f"Evidence covers {verified + asserted:,} of {tasks} ({percent(grades['coverage'])}): "
-        f"{verified:,} verified, {asserted:,} asserted.",
-        points,
-        tiles=tiles,
-        figures=figures,
-    )
+    tone: Tone = "bad" if waived < len(worklist) else "warn" if waived or grades["migrated"] else "good"
+    covers = f"Evidence covers {verified + asserted:,} of {tasks} ({percent(grades['coverage'])})"
+    return conclude(tone, f"{covers}: {verified:,} verified, {asserted:,} asserted.", points, tiles=tiles)
 
 
 def unseen(project: Project) -> Section:

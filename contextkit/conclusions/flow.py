@@ -1,17 +1,15 @@
 """How work moves, what is stuck, and when it will be done."""
 
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from contextkit.analysis.forecast import Forecast
 from contextkit.analysis.stats import records
-from contextkit.display import blocks
 from contextkit.display.blocks import Section, Tone
-from contextkit.display.conclusion import NOTHING, Conclusion, clock, count
+from contextkit.display.conclusion import NOTHING, Conclusion, clock_and_zone, count, points_of
 from contextkit.project import Project
-from contextkit.text import UNKNOWN, format_duration, percent, plural, plural_with_verb
-
-_ABOUT = ("Flow", "How does work move?")
+from contextkit.text import UNKNOWN, format_duration, percent, plural
 
 
 def flow(project: Project, finish: Forecast | None = None, more: Forecast | None = None) -> Conclusion:
@@ -36,15 +34,16 @@ def flow(project: Project, finish: Forecast | None = None, more: Forecast | None
         "forecast_finish": records(finish.bands) or None,
         "forecast_count": records(more.bands) or None,
     }
+    conclude = partial(Conclusion, project, "Flow", "How does work move?", figures=figures)
     levels, started, stuck = project.cycle_time_percentiles(), figures["under_way"], figures["stuck"]
     if not (levels or started):
-        headline = f"{NOTHING}: no task is under way, and none has a known cycle time."
-        return Conclusion(project, *_ABOUT, "none", headline, figures=figures)
+        return conclude("none", f"{NOTHING}: no task is under way, and none has a known cycle time.")
     blocked = int((project.stuck()["status"] == "blocked").sum())
-    points = [f"{plural_with_verb(blocked, 'task', 'is', 'are')} blocked"] if blocked else []
-    if stuck > blocked:
-        old = plural_with_verb(stuck - blocked, "other task" if blocked else "task", "is", "are")
-        points.append(f"{old} older than 85% of the project's finished work")
+    other = "other task" if blocked else "task"
+    points = points_of(
+        (blocked, "task", "is", "are", "blocked"),
+        (stuck - blocked, other, "is", "are", "older than 85% of the project's finished work"),
+    )
     if finish.available:
         points.append(f"{finish.question} 85% likely {finish.answers()[85]}")
     tone: Tone = "warn" if stuck else "good"
@@ -53,40 +52,21 @@ def flow(project: Project, finish: Forecast | None = None, more: Forecast | None
         state = "Nothing is under way."
     elif project.ageing()["band"].isna().all():
         tone, state = "warn", f"There is nothing to judge the age of {plural(started, 'started task')} by."
-    time = (
-        f"85% of tasks finish within {format_duration(levels[85])}."
-        if levels
-        else "No cycle time is known yet."
-    )
-    pace = project.weekly_pace()
+    time = "No cycle time is known yet."
+    if levels:
+        time = f"85% of tasks finish within {format_duration(levels[85])}."
+    pace, efficiency = project.weekly_pace(), percent(project.overall_flow_efficiency())
+    finished = plural(figures["cycle_times"], "finished task")
+    weeks = f"mean of the last {plural(pace.weeks, 'whole week')}" if pace.weeks else "no whole week yet"
     tiles = [
-        (
-            "Median cycle time",
-            format_duration(levels.get(50)),
-            f"of {plural(figures['cycle_times'], 'finished task')}",
-        ),
-        (
-            "Finished a week",
-            UNKNOWN if pace.finished is None else f"{pace.finished:,.1f}",
-            f"mean of the last {plural(pace.weeks, 'whole week')}" if pace.weeks else "no whole week yet",
-        ),
+        ("Median cycle time", format_duration(levels.get(50)), f"of {finished}"),
+        ("Finished a week", UNKNOWN if pace.finished is None else f"{pace.finished:,.1f}", weeks),
         ("Started, not closed", f"{started:,}", f"{stuck:,} blocked or old"),
-        (
-            "Flow efficiency",
-            percent(project.overall_flow_efficiency()),
-            "of cycle time is working or testing",
-        ),
+        ("Flow efficiency", efficiency, "of cycle time is working or testing"),
     ]
-    extent = f"{count(project)}, measured at {clock(project.now, project.timezone)} {project.timezone}"
-    return Conclusion(
-        project,
-        *_ABOUT,
-        tone,
-        f"{time} {state}",
-        points,
-        tiles=tiles,
-        figures=figures,
-        extent=None if project.snapshot.as_of else extent,
+    extent = f"{count(project)}, measured at {clock_and_zone(project.now, project.timezone)}"
+    return conclude(
+        tone, f"{time} {state}", points, tiles=tiles, extent=None if project.snapshot.as_of else extent
     )
 
 
@@ -107,4 +87,4 @@ def blocked_time(project: Project) -> Section:
     blocked = int((finished["blocked"] > timedelta(0)).sum())
     words = f"{blocked:,} of {plural(len(finished), 'finished task')} had been blocked"
     words += f", for {format_duration(total)} in all." if blocked else "."
-    return Section(blocks.paragraph(words) if len(finished) else None)
+    return Section(words if len(finished) else None)

@@ -1,14 +1,15 @@
 """How often work comes back from QA, and what that costs."""
 
+from functools import partial
+
 from contextkit.analysis.retrospective import QaGrouping
 from contextkit.analysis.stats import HOUR, records, rounded
 from contextkit.display import blocks
 from contextkit.display.blocks import Section
-from contextkit.display.conclusion import NOTHING, Conclusion, none_found
+from contextkit.display.conclusion import NOTHING, Conclusion, none_found, points_of
 from contextkit.project import Project
-from contextkit.text import format_duration, percent, plural, plural_with_verb, truncate
+from contextkit.text import format_duration, percent, plural, truncate
 
-_ABOUT = ("QA cycles", "How often does work come back from QA?")
 _MOST_FINDINGS = 3
 
 
@@ -35,43 +36,29 @@ def qa(project: Project) -> Conclusion:
         "by_owner": records(project.qa_by("owner")),
         "by_week": records(project.yield_by_week().query("judged > 0")),
     }
+    title = "How often does work come back from QA?"
+    conclude = partial(Conclusion, project, "QA cycles", title, figures=figures)
     if not counts["judged"]:
-        headline = f"{NOTHING}: no task has been passed or rejected by QA."
-        return Conclusion(project, *_ABOUT, "none", headline, figures=figures)
-    points: list[str] = []
-    if counts["escapes"]:
-        escapes = plural_with_verb(counts["escapes"], "rejection", "came", "came")
-        points.append(f"{escapes} after the task had been marked done")
+        return conclude("none", f"{NOTHING}: no task has been passed or rejected by QA.")
+    points = points_of(
+        (counts["escapes"], "rejection", "came", "came", "after the task had been marked done")
+    )
     if counts["most_cycles"] > 2:
         worst = project.worst_tasks().iloc[0]
         task = blocks.mark(worst["scope"], worst["id"], f"{worst['scope']} {worst['id']}")
         points.append(task + f" has had {worst['cycles']} cycles, and no task has had more")
     judged, share = plural(counts["judged"], "judged task"), percent(counts["first_pass_yield"])
     unknown = f"; {lost.unknown:,} unknown" if lost.unknown else ""
+    rejections = counts["rejections"]
+    cycles = f"in {plural(lost.measured, 'rejected cycle')}{unknown}"
     tiles = [
         ("First-pass yield", share, f"of {judged}"),
-        (
-            "Rejections",
-            f"{counts['rejections']:,}",
-            f"and {plural(counts['reworks'], 'rework')} within a cycle",
-        ),
+        ("Rejections", f"{rejections:,}", f"and {plural(counts['reworks'], 'rework')} within a cycle"),
         ("Escapes", f"{counts['escapes']:,}", "rejected after being done"),
-        (
-            "Time lost",
-            format_duration(lost.duration) if counts["rejections"] else "none",
-            f"in {plural(lost.measured, 'rejected cycle')}{unknown}",
-        ),
+        ("Time lost", format_duration(lost.duration) if rejections else "none", cycles),
     ]
     headline = f"{counts['first_pass']:,} of {judged} passed QA first time ({share})."
-    return Conclusion(
-        project,
-        *_ABOUT,
-        "warn" if counts["rejections"] else "good",
-        headline,
-        points,
-        tiles=tiles,
-        figures=figures,
-    )
+    return conclude("warn" if rejections else "good", headline, points, tiles=tiles)
 
 
 def retrospective(project: Project) -> Section:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from contextkit.display.conclusion import clock
+from contextkit.evidence.signoff import unreadable_signoffs, verify
 from contextkit.loading import Scope
 from contextkit.project import Project
 
@@ -18,17 +19,10 @@ class SignoffState(NamedTuple):
 def signoff_state(project: Project, scope: Scope) -> SignoffState:
     """The state of the scope's latest sign-off."""
     records = project.judge.records(scope)
-    if not (records.signoffs or records.problems):
-        return SignoffState("none", "Not signed off")
-    from contextkit.evidence.signoff import unreadable_signoffs, verify
-
     if not records.signoffs:
-        lost = tuple(map(str, unreadable_signoffs(project.judge, scope)))
-        return (
-            SignoffState("unreadable", "A sign-off could not be read", lost)
-            if lost
-            else SignoffState("none", "Not signed off")
-        )
+        if lost := tuple(map(str, unreadable_signoffs(project.judge, scope))):
+            return SignoffState("unreadable", "A sign-off could not be read", lost)
+        return SignoffState("none", "Not signed off")
     signed = records.signoffs[-1].record.predicate
     commit = f" at commit {signed.commit[:10]}" if signed.commit else ""
     sentence = f"Signed off by {signed.actor} on {clock(signed.at, project.timezone)}{commit}"

@@ -36,7 +36,7 @@ class Block:
     html: Markup
     text: str
     data: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """What travels with it to the files beside the page, by media type. Only a page's kernel sends it."""
+    """What travels with it to the files beside the page, by media type."""
 
 
 @dataclass(frozen=True)
@@ -49,14 +49,21 @@ class Cell:
 
 
 class Section:
-    """Blocks that show one after another as a cell's result. None stands for a block that is left out."""
+    """Blocks that show one after another as a cell's result. Text is a paragraph, and None is left out."""
 
-    def __init__(self, *parts: Block | None) -> None:
-        self.parts = [part for part in parts if part is not None]
+    def __init__(self, *parts: Block | str | None) -> None:
+        self.parts = [paragraph(part) if isinstance(part, str) else part for part in parts if part]
 
-    def bundles(self) -> list[Bundle]:
-        """The cell's outputs: one, or none if there is no block."""
-        return [_joined(self.parts)] if self.parts else []
+    def bundles(self, *, for_page: bool = False) -> list[Bundle]:
+        """The cell's outputs: one, or none if there is no block. Only those for a page carry the data."""
+        html = "\n".join(block.html for block in self.parts)
+        # The two classes keep JupyterLab from reading dollar signs in a title as mathematics.
+        bundle: Bundle = {"text/html": f'<div class="ck tex2jax_ignore mathjax_ignore">{html}</div>'}
+        bundle["text/plain"] = repr(self)
+        for block in self.parts if for_page or PAGE_NAME in os.environ else ():
+            for kind, values in block.data.items():
+                bundle.setdefault(kind, {}).update(values)
+        return [bundle] if self.parts else []
 
     def _ipython_display_(self) -> None:
         from IPython.display import publish_display_data
@@ -65,7 +72,7 @@ class Section:
             publish_display_data(bundle)
 
     def __repr__(self) -> str:
-        return "\n".join(bundle["text/plain"] for bundle in self.bundles())
+        return "\n".join(block.text for block in self.parts)
 
 
 def text(value: str) -> Markup:
@@ -119,9 +126,14 @@ def plain(value: str) -> str:
     return value.striptags() if isinstance(value, Markup) else value
 
 
+def entries(items: Iterable[str], tag: str = "li") -> Markup:
+    """Each text in an element of its own."""
+    return Markup("".join(f"<{tag}>{text(item)}</{tag}>" for item in items))
+
+
 def lines(items: Iterable[str]) -> Markup:
     """Several texts in one cell."""
-    return Markup().join(Markup("<div>{}</div>").format(text(item)) for item in items)
+    return entries(items, "div")
 
 
 def title(kind: str, name: str, basis: str) -> Block:
@@ -152,11 +164,9 @@ def bullets(items: Sequence[str]) -> Block:
 
 def banner(tone: Tone, lead: str, details: Sequence[str] = ()) -> Block:
     """A conclusion or a warning. Its tone shows in a sign as well as a colour."""
-    html = Markup(
-        '<blockquote class="ck-banner ck-{}"><div><i>{}</i> <strong>{}</strong>{}</div></blockquote>'
-    )
-    shown = "\n- ".join(map(plain, [lead, *details]))
-    return Block(html.format(tone, _SIGNS[tone], text(lead), _list(details)), shown)
+    said = f"<i>{_SIGNS[tone]}</i> <strong>{text(lead)}</strong>{_list(details)}"
+    html = Markup(f'<blockquote class="ck-banner ck-{tone}"><div>{said}</div></blockquote>')
+    return Block(html, "\n- ".join(map(plain, [lead, *details])))
 
 
 def tiles(*items: tuple[str, str, str]) -> Block:
@@ -168,14 +178,8 @@ def tiles(*items: tuple[str, str, str]) -> Block:
 
 def facts(*items: tuple[str, str]) -> Block:
     """Labelled values."""
-    rows = Markup().join(Markup("<dt>{}</dt><dd>{}</dd>").format(k, text(v)) for k, v in items)
-    shown = (f"{k}: {plain(v)}" for k, v in items)
-    return Block(Markup("<dl>{}</dl>").format(rows), "\n".join(shown))
-
-
-def verbatim(content: str) -> Block:
-    """A file's text as it is."""
-    return Block(Markup("<pre>\n{}</pre>").format(content), content)
+    rows = "".join(f"<dt>{escape(label)}</dt><dd>{text(value)}</dd>" for label, value in items)
+    return Block(Markup(f"<dl>{rows}</dl>"), "\n".join(f"{label}: {plain(value)}" for label, value in items))
 
 
 def diff(content: str) -> Block:
@@ -208,18 +212,4 @@ def _cell(cell: Cell) -> str:
 
 
 def _list(items: Sequence[str]) -> Markup:
-    entries = Markup().join(Markup("<li>{}</li>").format(text(item)) for item in items)
-    return Markup("<ul>{}</ul>").format(entries) if items else Markup()
-
-
-def _joined(blocks: list[Block]) -> Bundle:
-    html = "\n".join(block.html for block in blocks)
-    # The two classes keep JupyterLab from reading dollar signs in a title as mathematics.
-    bundle: Bundle = {
-        "text/html": f'<div class="ck tex2jax_ignore mathjax_ignore">{html}</div>',
-        "text/plain": "\n".join(block.text for block in blocks),
-    }
-    for block in blocks if PAGE_NAME in os.environ else ():
-        for kind, values in block.data.items():
-            bundle.setdefault(kind, {}).update(values)
-    return bundle
+    return Markup("<ul>{}</ul>").format(entries(items)) if items else Markup()

@@ -7,10 +7,10 @@ from typing import Any
 
 from contextkit.analysis.moments import parse_zone
 from contextkit.display import blocks
-from contextkit.display.blocks import Block, Section, Tone
+from contextkit.display.blocks import Section, Tone
 from contextkit.display.notices import notice
 from contextkit.project import Project
-from contextkit.text import name_some, plural
+from contextkit.text import name_some, plural, plural_with_verb
 
 NOTHING = "There is nothing to measure yet"
 Tile = tuple[str, str, str]
@@ -68,7 +68,7 @@ class Conclusion(Section):
         self.tone, self.headline, self.markdown = tone, blocks.plain(headline), markdown
         self.points = tuple(map(blocks.plain, points))
         self.figures = {**(figures or {}), "unreadable": project.unreadable}
-        view = [label for label in view_labels(project) if label != f"scope {self.figures.get('scope')}"]
+        view = view_labels(project, self.figures.get("scope"))
         about = {
             "kind": kind,
             "title": title,
@@ -89,19 +89,24 @@ class Conclusion(Section):
         )
 
 
+def points_of(*counts: tuple[int, str, str, str, str]) -> list[str]:
+    """``2 files are missing``, for each count above zero with its noun, its verb's two forms and the rest."""
+    return [f"{plural_with_verb(n, noun, one, many)} {rest}" for n, noun, one, many, rest in counts if n]
+
+
 def count(project: Project) -> str:
     """How many tasks and scopes are in view."""
     return f"{plural(len(project.tasks), 'task')} in {plural(len(project.whole_scopes), 'scope')}"
 
 
-def view_labels(project: Project) -> list[str]:
-    """Each way in which the project was narrowed or wound back, in words."""
-    as_of, commit = project.snapshot.as_of, project.snapshot.layout.commit
-    return [
-        *project.filters,
-        *([f"at commit {commit[:12]}"] if commit else []),
-        *([f"as of {clock(as_of, project.timezone)} {project.timezone}"] if as_of else []),
-    ]
+def view_labels(project: Project, own_scope: str | None = None) -> list[str]:
+    """Each way in which the project was narrowed or wound back, in words, but for the page's own scope."""
+    labels = [label for label in project.filters if label != f"scope {own_scope}"]
+    if commit := project.snapshot.layout.commit:
+        labels.append(f"at commit {commit[:12]}")
+    if as_of := project.snapshot.as_of:
+        labels.append(f"as of {clock_and_zone(as_of, project.timezone)}")
+    return labels
 
 
 def clock(moment: datetime | None, timezone: str) -> str:
@@ -112,12 +117,17 @@ def clock(moment: datetime | None, timezone: str) -> str:
     return local.isoformat(" ", "minutes")[:16]
 
 
-def none_found(project: Project | None, words: str) -> Block:
+def clock_and_zone(moment: datetime, timezone: str) -> str:
+    """``2026-09-15 12:00 UTC``."""
+    return f"{clock(moment, timezone)} {timezone}"
+
+
+def none_found(project: Project | None, words: str) -> str:
     """A statement that there is none of something, which unreadable files could make false."""
-    if project is not None and (absent := _absent(project)):
-        return blocks.paragraph(absent)
-    is_partial = project is not None and project.unreadable
-    return blocks.paragraph(f"{words.removesuffix('.')}, in what could be read." if is_partial else words)
+    if project is None:
+        return words
+    hedged = f"{words.removesuffix('.')}, in what could be read."
+    return _absent(project) or (hedged if project.unreadable else words)
 
 
 def _absent(project: Project) -> str | None:
@@ -125,5 +135,4 @@ def _absent(project: Project) -> str | None:
     names, as_of = project.selection.scopes, project.snapshot.as_of
     if not names or not as_of or project.whole_scopes:
         return None
-    moment = f"{clock(as_of, project.timezone)} {project.timezone}"
-    return f"{name_some(sorted(names))} did not exist yet at {moment}."
+    return f"{name_some(sorted(names))} did not exist yet at {clock_and_zone(as_of, project.timezone)}."

@@ -33,9 +33,8 @@ def linked(words: str) -> Markup:
     address = match[0].rstrip(".,;:") if (match := _WEB.match(words)) else ""
     if not 0 < len(address) <= _LONGEST_ADDRESS:
         return blocks.text(words)
-    return Markup('<a href="{0}" rel="noreferrer noopener">{0}</a>').format(address) + blocks.text(
-        words[len(address) :]
-    )
+    link = Markup('<a href="{0}" rel="noreferrer noopener">{0}</a>').format(address)
+    return link + blocks.text(words.removeprefix(address))
 
 
 def _disarm(tokens: Sequence["Token"]) -> None:
@@ -45,10 +44,10 @@ def _disarm(tokens: Sequence["Token"]) -> None:
             token.type, token.content = "text", f"[picture: {token.content or token.attrs['src']}]"
         elif token.type == "link_open":
             address = str(token.attrs["href"])
-            tag = token.tag = "a" if _WEB.fullmatch(address) else "span"
-            token.attrs = (
-                {"href": address, "rel": "noreferrer noopener"} if tag == "a" else {"title": address}
-            )
+            token.attrs = {"href": address, "rel": "noreferrer noopener"}
+            if not _WEB.fullmatch(address):
+                token.tag, token.attrs = "span", {"title": address}
+            tag = token.tag
         elif token.type == "link_close":
             token.tag = tag
 

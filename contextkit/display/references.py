@@ -43,16 +43,14 @@ class ReferenceDisplay:
         html += blocks.lines([said] if said else [])
         if not (reference.outcome and reference.is_runner_file):
             return html + self._folded(reference.file)
-        failing = reference.outcome.failing
-        if all(name in (reference.cause or "") for name in failing):
-            return html
-        return html + blocks.lines([f"Failing: {name_some(failing, _MOST_FAILING)}"])
+        if any(name not in (reference.cause or "") for name in reference.outcome.failing):
+            html += blocks.lines([f"Failing: {name_some(reference.outcome.failing, _MOST_FAILING)}"])
+        return html
 
     def report(self, ref: str) -> Markup:
         """A report reference, with its file's content folded under it."""
-        if file := self._judge.report_file(self._scope, ref):
-            return blocks.text(ref) + self._folded(file)
-        return blocks.text(ref) + blocks.chips("missing")
+        file = self._judge.report_file(self._scope, ref)
+        return blocks.text(ref) + (self._folded(file) if file else blocks.chips("missing"))
 
     def content(self, file: str | None) -> Markup:
         """What a report file holds. Any other file gives nothing."""
@@ -84,12 +82,9 @@ class ReferenceDisplay:
         text = normalise_newlines(data.decode(errors="replace"))
         if not text.strip():
             return blocks.note("The file is blank.").html
-        if file.lower().endswith((".md", ".markdown")):
-            end, html = (
-                "first",
-                Markup('<div class="ck-markdown">{}</div>').format(markdown.to_html(text[:LONGEST_FILE])),
-            )
+        if is_markdown := file.lower().endswith((".md", ".markdown")):
+            html = Markup('<div class="ck-markdown">{}</div>').format(markdown.to_html(text[:LONGEST_FILE]))
         else:  # A log closes with its summary.
-            end, html = "last", blocks.verbatim(_COLOUR_CODE.sub("", text[-LONGEST_FILE:])).html
-        cut = blocks.note(f"The {end} {LONGEST_FILE:,} of {len(text):,} characters.").html
-        return html + cut if len(text) > LONGEST_FILE else html
+            html = Markup("<pre>\n{}</pre>").format(_COLOUR_CODE.sub("", text[-LONGEST_FILE:]))
+        cut = f"The {'first' if is_markdown else 'last'} {LONGEST_FILE:,} of {len(text):,} characters."
+        return html + blocks.note(cut).html if len(text) > LONGEST_FILE else html

@@ -1,7 +1,6 @@
 """Teaches a notebook's kernel to show DataFrames, charts and mistakes as the reports do."""
 
 import os
-from dataclasses import dataclass
 from html import unescape
 from traceback import walk_tb
 from types import TracebackType
@@ -17,15 +16,8 @@ from contextkit.display.conclusion import none_found
 from contextkit.errors import ContextKitError
 from contextkit.project import Project
 
-
-@dataclass
-class Opened:
-    """The project that was opened last. A DataFrame knows no time zone and no unreadable file."""
-
-    project: Project | None = None
-
-
-opened = Opened()
+opened: Project | None = None
+"""The project that was opened last. A DataFrame knows no time zone and no unreadable file."""
 
 
 def install(shell: Any) -> None:
@@ -44,8 +36,8 @@ def table(
 ) -> Section:
     """A DataFrame as a table, or as a sentence if it has no rows."""
     if frame.empty:
-        return Section(none_found(opened.project, empty))
-    zone, scopes = (opened.project.timezone, opened.project.whole_scopes) if opened.project else ("UTC", ())
+        return Section(none_found(opened, empty))
+    zone, scopes = (opened.timezone, opened.whole_scopes) if opened else ("UTC", ())
     return Section(frames.table(frame, timezone=timezone or zone, scopes=scopes))
 
 
@@ -54,16 +46,14 @@ def _show_chart(figure: Any) -> None:
     spec = figure.to_plotly_json()
     title = spec["layout"].get("title", {})
     if not spec["data"] and (reason := title.get("subtitle", {}).get("text")):
-        publish_display_data(Section(none_found(opened.project, unescape(reason))).bundles()[0])
+        publish_display_data(Section(none_found(opened, unescape(reason))).bundles()[0])
         return
     from plotly.io.json import from_json_plotly, to_json_plotly
 
-    spec = from_json_plotly(to_json_plotly(spec)) | {
-        "config": {"displaylogo": False, "showSendToCloud": False}
-    }
-    publish_display_data(
-        {blocks.PLOTLY: spec, "text/plain": Markup(title.get("text", "A chart")).striptags()}
-    )
+    spec = from_json_plotly(to_json_plotly(spec))
+    spec["config"] = {"displaylogo": False, "showSendToCloud": False}
+    words = Markup(title.get("text", "A chart")).striptags()
+    publish_display_data({blocks.PLOTLY: spec, "text/plain": words})
 
 
 def _show_mistake(

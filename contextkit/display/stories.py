@@ -21,12 +21,10 @@ def story(told: Story, references: ReferenceDisplay, timezone: str) -> Block:
     """Criteria, each move by cycle, evidence, report files, amendments, waivers and commits."""
     body = [blocks.facts(*_facts(told, timezone)).html]
     for heading, items, opening in _sections(told, references, timezone):
-        if entries := "".join(f"<li>{blocks.text(item)}</li>" for item in items):
+        if entries := blocks.entries(items):
             body.append(Markup(f"{blocks.heading(heading, 4).html}<{opening}>{entries}</{opening[:2]}>"))
-    chips = blocks.chips(told.status, told.grade)
-    html = _STORY.format(
-        blocks.anchor(told.id), told.id, truncate(told.title, 200), chips, Markup().join(body)
-    )
+    title, chips = truncate(told.title, 200), blocks.chips(told.status, told.grade)
+    html = _STORY.format(blocks.anchor(told.id), told.id, title, chips, Markup().join(body))
     return Block(html, f"{told.id} {told.title}: {told.status}, {plural(len(told.moves), 'move')}")
 
 
@@ -39,11 +37,8 @@ def _facts(told: Story, timezone: str) -> Iterator[tuple[str, str]]:
         yield "Touches", ", ".join(told.touch_hints)
     if not told.moves:
         yield "Moves", "None are recorded"
-    elif told.moves[-1].to_status != told.status:
-        yield (
-            "Disagreement",
-            f"The status is {told.status}, but the last move ends in {told.moves[-1].to_status}",
-        )
+    elif (last := told.moves[-1].to_status) != told.status:
+        yield "Disagreement", f"The status is {told.status}, but the last move ends in {last}"
 
 
 def _sections(
@@ -56,11 +51,7 @@ def _sections(
     yield f"Evidence: {told.grade}" if told.grade else "Evidence", evidence, 'ul class="ck-refs"'
     yield "Report files", map(references.report, told.report_refs), 'ul class="ck-refs"'
     yield "Amendments", (amendment(each, timezone) for each in told.amendments), "ul"
-    yield (
-        "Waivers",
-        (f"{each.rule} in cycle {each.cycle}: {waiver(each, timezone)}" for each in told.waivers),
-        "ul",
-    )
+    yield "Waivers", (f"{w.rule} in cycle {w.cycle}: {waiver(w, timezone)}" for w in told.waivers), "ul"
     commits = (
         blocks.code(each.commit[:10])
         + f" {clock(each.at, timezone)}, {truncate(each.author, 100)}: "
@@ -74,9 +65,8 @@ def _sections(
 def amendment(made: Amendment, timezone: str) -> Markup:
     """Who changed the evidence, when, why and how."""
     line = blocks.text(f"{clock(made.at, timezone)} by {made.actor}: {made.reason}")
-    return (
-        line + _small("Removed", made.removed) + _small("Added", [*made.added, *filter(None, [made.report])])
-    )
+    added = [*made.added, *filter(None, [made.report])]
+    return line + _small("Removed", made.removed) + _small("Added", added)
 
 
 def waiver(made: Waiver, timezone: str) -> str:

@@ -9,7 +9,7 @@ import nbformat
 from papermill.translators import PythonTranslator
 
 from contextkit.display import assets
-from contextkit.display.blocks import Section
+from contextkit.display.blocks import Bundle, Section
 from contextkit.rendering.execution import preparation
 from contextkit.rendering.folder import stamp
 from contextkit.rendering.jobs import Job
@@ -18,17 +18,15 @@ from contextkit.rendering.sources import PREPARED
 _WHY = "# Added by `contextkit report`, so that this notebook runs again where it lies.\n"
 
 
-def as_cell(section: Section, name: str) -> nbformat.NotebookNode:
+def as_cell(section: Section, name: str) -> Any:
     """A cell without code that shows a section."""
-    outputs: list[Any] = [
-        {"output_type": "display_data", "data": data, "metadata": {}} for data in section.bundles()
-    ]
-    for block in section.parts:  # Only in a kernel do the outputs carry these by themselves.
-        for kind, values in block.data.items():
-            outputs[0]["data"].setdefault(kind, {}).update(values)
+    outputs = list(map(_output, section.bundles(for_page=True)))
     cell = {"cell_type": "code", "id": name, "metadata": {}, "source": "", "execution_count": 0}
-    made: nbformat.NotebookNode = nbformat.from_dict(cell | {"outputs": outputs})
-    return made
+    return nbformat.from_dict(cell | {"outputs": outputs})
+
+
+def _output(data: Bundle) -> dict[str, Any]:
+    return {"output_type": "display_data", "data": data, "metadata": {}}
 
 
 def saved_form(notebook: Any, job: Job, root: str | None, out: Path, now: str) -> str:
@@ -40,8 +38,7 @@ def saved_form(notebook: Any, job: Job, root: str | None, out: Path, now: str) -
     first, parameters = notebook.cells[0], job.parameters | {"root": root}
     first.source = _WHY + preparation(root, now, modules)
     first.metadata["tags"] = [PREPARED, "nbval-ignore-output"]
-    style = {"text/html": f"<style>{assets.style()}</style>"}
-    first.outputs.append({"output_type": "display_data", "data": style, "metadata": {}})
+    first.outputs.append(_output({"text/html": f"<style>{assets.style()}</style>"}))
     for cell in notebook.cells:
         cell.metadata.pop("papermill", None)
         if "injected-parameters" in cell.metadata.get("tags", ()):

@@ -15,7 +15,7 @@ from contextkit.display import blocks, frames, shell
 
 @pytest.fixture(autouse=True)
 def nothing_opened(monkeypatch):
-    monkeypatch.setattr(shell.opened, "project", None)
+    monkeypatch.setattr(shell, "opened", None)
 
 
 def html(section):
