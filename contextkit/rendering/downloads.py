@@ -24,10 +24,8 @@ class Downloads:
         self.files: dict[str, bytes] = {}
         self._tables: dict[str, tuple[str, bytes]] = {}
         for position, cell in enumerate(notebook.cells):
-            label = cell.get("id", "")
-            label = (
-                label if re.fullmatch(r"[a-z][a-z_-]*", label) else f"table-{position}"
-            )  # Not a random id.
+            is_named = re.fullmatch(r"[a-z][a-z_-]*", cell.get("id", ""))  # Not a random id.
+            label = cell.id if is_named else f"table-{position}"
             for number, (key, text) in enumerate(take(ATTACHMENTS, cell).items(), 1):
                 file = f"{name}.{label}{f'-{number}' * (number > 1)}.csv"
                 self._tables.setdefault(key, (file, text.encode(errors="replace")))

@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 from functools import lru_cache
 from queue import Empty
-from typing import Any
+from typing import Any, NamedTuple
 
 import nbformat
 import papermill
@@ -13,13 +13,13 @@ from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 
 from contextkit.display.blocks import PAGE_NAME
-from contextkit.errors import ContextKitError
 from contextkit.parameters import NOW_VARIABLE, ROOT_VARIABLE
 from contextkit.rendering.jobs import Job
 from contextkit.rendering.kernel import Kernel
 from contextkit.rendering.sources import Source
 from contextkit.text import truncate
 
+_IMPORTS = "import os\nimport sys\n\nfrom contextkit import notebook\n\n"
 # Freezing what a reset leaves spares the next one a walk through it.
 _RESET = f"""
 os.environ[{PAGE_NAME!r}] = "1"
@@ -28,12 +28,12 @@ __import__("gc").freeze()
 """
 
 
-class NotebookFailed(ContextKitError):
+class Failure(NamedTuple):
     """A notebook did not run to its end. ``cause`` names the error without its text, which may hold paths."""
 
-    def __init__(self, message: str, cause: str, *, is_fatal: bool = False) -> None:
-        super().__init__(message)
-        self.cause, self.is_fatal = cause, is_fatal
+    message: str
+    cause: str
+    is_fatal: bool = False
 
 
 class _Client(PapermillNotebookClient):  # type: ignore[misc]
@@ -89,19 +89,12 @@ logging.getLogger("papermill").addHandler(logging.NullHandler())
 def preparation(root: str | None, now: str, modules: str | None) -> str:
     """The code that runs before a notebook: its project, its moment, and the folder of its own modules."""
     variables = ", ".join(f"{k}={v!r}" for k, v in {ROOT_VARIABLE: root, NOW_VARIABLE: now}.items() if v)
-    lines = [
-        "import os",
-        "import sys",
-        "",
-        "from contextkit import notebook",
-        "",
-        f"os.environ.update({variables})",
-    ]
-    return "\n".join([*lines, *([f"sys.path.append({modules!r})"] if modules else []), "notebook.setup()"])
+    path = f"sys.path.append({modules!r})\n" if modules else ""
+    return f"{_IMPORTS}os.environ.update({variables})\n{path}notebook.setup()"
 
 
-def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode:
-    """The executed notebook, or `NotebookFailed`."""
+def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Failure:
+    """The executed notebook, or why there is none."""
     source = job.source
     modules = None if source.is_bundled else str(source.path.parent)
     kernel.send(preparation(".", now, modules) + _RESET)
@@ -121,18 +114,14 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode:
     except papermill.PapermillExecutionError as error:
         line = truncate(error.source.strip().partition("\n")[0], 60)
         what = truncate(f"{error.ename}: {error.evalue}", 400)
-        raise NotebookFailed(f"{job.name} failed in the cell `{line}`: {what}", error.ename) from None
+        return Failure(f"{job.name} failed in the cell `{line}`: {what}", error.ename)
     except DeadKernelError:
-        raise NotebookFailed(
-            f"{job.name} failed: its kernel died", "the kernel died", is_fatal=True
-        ) from None
+        return Failure(f"{job.name} failed: its kernel died", "the kernel died", is_fatal=True)
     except nbformat.ValidationError as error:
-        cause = truncate(error.message, 200)
-        raise NotebookFailed(f"{job.name} is not a valid notebook: {cause}", "not a notebook") from None
+        what = truncate(error.message, 200)
+        return Failure(f"{job.name} is not a valid notebook: {what}", "not a notebook")
     if executed.metadata.papermill["exception"]:  # papermill takes sys.exit(0) for success.
-        raise NotebookFailed(
-            f"{job.name} failed: it exited before its last cell", "SystemExit", is_fatal=True
-        )
+        return Failure(f"{job.name} failed: it exited before its last cell", "SystemExit", is_fatal=True)
     return executed
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -64,11 +64,11 @@ def digests(files: Mapping[str, bytes]) -> dict[str, str]:
     return {name: _digest(content) for name, content in files.items()}
 
 
-class Folder:
+class Folder(output.Destination):
     """The pages in one folder. ``saved`` holds the figures of each, by its name."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._destination = path, output.Destination(path)
+        super().__init__(path)
         self._shared: set[str] = set()
         self.saved: dict[str, dict[str, Any]] = {}
 
@@ -82,22 +82,21 @@ class Folder:
             say(f"Another run is writing to {self.path}. Waiting for it to end.")
             lock.acquire()
         try:
-            names = self.names()
-            for name in sorted(name.removesuffix(".json") for name in names if name.endswith(".json")):
-                if f"{name}.html" in names and (figures := _figures(self.path / f"{name}.json")):
+            for name in sorted(page.removesuffix(".html") for page in self.names(end=".html")):
+                if figures := _figures(self.path / f"{name}.json"):
                     self.saved[name] = figures
             yield
         finally:
             lock.release()
 
-    def names(self) -> set[str]:
-        """The names of the files that are there now."""
-        return set(os.listdir(self.path))
+    def names(self, start: str = "", end: str = "") -> set[str]:
+        """The names of the files that are there now, or of those that start and end so."""
+        return {name for name in os.listdir(self.path) if name.startswith(start) and name.endswith(end)}
 
-    def refuse_overwrites(self, jobs: Sequence[Job], indexes: Iterable[str]) -> None:
+    def refuse_overwrites(self, jobs: Sequence[Job], overview: str) -> None:
         """Raise unless each file that the run would replace is absent, or was made by an earlier run."""
         sources = {source.path.resolve() for source in {job.source for job in jobs}}
-        files = [*(f"{name}.html" for name in indexes), *(job.name + k for job in jobs for k in _KINDS)]
+        files = [f"{INDEX}.html", f"{overview}.html", *(job.name + k for job in jobs for k in _KINDS)]
         for path in (self.path / file for file in files):
             if path.exists() and (path.resolve() in sources or not _is_ours(path)):
                 _refuse(path)
@@ -114,7 +113,7 @@ class Folder:
             if path.suffix not in _KINDS and path.exists():
                 _refuse(path)
         gone = (file for file in (*(name + kind for kind in _KINDS), *attached) if file not in files)
-        self._destination.put({**dict.fromkeys(gone), **files})
+        self.put({**dict.fromkeys(gone), **files})
         self.saved.pop(name, None)
         if figures:
             self.saved[name] = figures
@@ -122,7 +121,7 @@ class Folder:
     def replace_index(self, name: str, page: str, tables: Mapping[str, bytes]) -> None:
         """Write an index and its long tables. The tables that are ours are those that its page links to."""
         earlier = self.page(f"{name}.html")
-        beside = {file for file in self.names() if file.startswith(f"{name}.") and file.endswith(".csv")}
+        beside = self.names(f"{name}.", ".csv")
         ours = {file for file in beside if f'href="{quote(file)}"' in earlier}
         for file in tables.keys() & (beside - ours):
             _refuse(self.path / file)
@@ -134,16 +133,12 @@ class Folder:
         if name not in self._shared:
             if (self.path / name).exists() and not _is_ours(self.path / name):
                 _refuse(self.path / name)
-            self._destination.put({name: _SHARED_MARK + text().encode()})
+            self.put({name: _SHARED_MARK + text().encode()})
             self._shared.add(name)
 
     def page(self, file: str) -> str:
         """A page that we made, or nothing."""
         return (self.path / file).read_bytes().decode(errors="replace") if _is_ours(self.path / file) else ""
-
-    def put(self, files: Mapping[str, bytes | None]) -> None:
-        """Write files that belong to no report."""
-        self._destination.put(files)
 
     def _attached(self, name: str) -> dict[str, str | None]:
         """The other files that an earlier run made for a report, with their digests if it kept them."""

@@ -13,8 +13,6 @@ from pydantic import ValidationError
 
 from contextkit.display import blocks, frames
 from contextkit.display.blocks import Block, Cell
-from contextkit.display.conclusion import NOTHING
-from contextkit.display.notices import NOTHING_KNOWN
 from contextkit.rendering.jobs import Address
 from contextkit.rendering.overview import Overview
 from contextkit.text import UNKNOWN, plural, truncate
@@ -37,22 +35,9 @@ def address_of(figures: Mapping[str, Any]) -> Address | None:
 
 def checked(found: Overview, made_at: str, notice: Block | None, failed: Mapping[str, str]) -> Parts:
     """The top of the index after a look at the project. Only this can give an all-clear."""
-    if found.needs:
-        banner = blocks.banner("warn", found.needs)
-    elif notice or failed:
-        banner = None
-    elif not found.has_work:
-        banner = blocks.banner("none", f"{NOTHING}.")
-    elif found.is_past:
-        banner = blocks.banner("none", NOTHING_KNOWN)
-    else:
-        banner = blocks.banner("none" if found.debts else "good", "No running work needs you.")
-    return {
-        "top": [_title(f"{found.basis} · checked {made_at}"), notice, _failures(failed), banner],
-        "start": [_raw(_START.format(made_at))],
-        **found.parts,
-        "end": [_raw(_END)],
-    }
+    banner = found.banner if found.has_needs or not (notice or failed) else None
+    top = [_title(f"{found.basis} · checked {made_at}"), notice, _failures(failed), banner]
+    return {"top": top, "start": [_raw(_START.format(made_at))], **found.parts, "end": [_raw(_END)]}
 
 
 def unchecked(earlier_index: str, notice: Block | None, failed: Mapping[str, str]) -> Parts:

@@ -32,11 +32,10 @@ class Address(BaseModel, frozen=True):
     @property
     def name(self) -> str:
         """The stem of the page's files, such as ``flow--owner-OP-0001``."""
-        own = (
-            self.notebook if self.scope is None else f"{self.notebook}-{_in_a_name(self.scope)}{self.suffix}"
-        )
+        scope = "" if self.scope is None else f"-{_in_a_name(self.scope)}{self.suffix}"
         view = "--".join(f"{name.replace('_', '-')}-{value}" for name, value in self.view.items())
-        return f"{own}--{_in_a_name(view.replace(':', '').replace(',', '_'))}" if view else own
+        view = view and f"--{_in_a_name(view.replace(':', '').replace(',', '_'))}"
+        return self.notebook + scope + view
 
 
 @dataclass(frozen=True)
@@ -55,11 +54,7 @@ def checked_parameters(sources: Sequence[Source], given: Mapping[str, str]) -> P
         raise UsageError("give the project's root with --root")
     for name in sorted(given.keys() - {"now"}):
         # A notebook that runs for each scope takes an owner by running for that owner's scopes.
-        lacking = [
-            source
-            for source in sources
-            if name not in source.declared and not (source.settings.each and name == "owner")
-        ]
+        lacking = [s for s in sources if name not in s.declared and not (s.settings.each and name == "owner")]
         # A notebook with our metadata omits what does not apply to it. Another would only look narrowed.
         plain = [source for source in lacking if name in NAMES and not source.settings.version]
         if plain or len(lacking) == len(sources):

@@ -35,14 +35,10 @@ class Links:
         current = Markup(' aria-current="page"')
         pages = self._seen_from(here)[0]
         labels = [page.label for page in pages]
-        entries = (
-            entry.format(
-                quote(page.name),
-                current * (page == here),
-                page.label if labels.count(page.label) == 1 else page.notebook,
-            )
-            for page in pages
-        )
+        entries = []
+        for page in pages:
+            words = page.label if labels.count(page.label) == 1 else page.notebook
+            entries.append(entry.format(quote(page.name), current * (page == here), words))
         return Markup('<nav class="ck-pages" aria-label="Reports">{}</nav>').format(_SEPARATOR.join(entries))
 
     def resolve(self, html: str, here: Address) -> str:

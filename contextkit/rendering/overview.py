@@ -3,16 +3,15 @@
 import json
 import zlib
 from base64 import b64encode
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from markupsafe import Markup
 
 from contextkit.display import blocks, frames
 from contextkit.display.blocks import Block, Cell
-from contextkit.display.conclusion import count, view_labels
-from contextkit.display.notices import to_do
+from contextkit.display.conclusion import NOTHING, count, view_labels
+from contextkit.display.notices import NOTHING_KNOWN, to_do
 from contextkit.models.search import searched_text
 from contextkit.project import Project
 from contextkit.rendering.links import hidden_marks
@@ -23,16 +22,12 @@ _LARGEST_SEARCH = 7_000_000
 _PACE = "Half of the simulated futures finish by the 50% date, and 85% by the other. They assume no new work."
 
 
-@dataclass(frozen=True)
-class Overview:
+class Overview(NamedTuple):
     """What one look at a whole project, or at a view of it, found."""
 
     basis: str
-    needs: str | None
-    """What needs the lead, in a sentence."""
-    debts: int
-    has_work: bool
-    is_past: bool
+    banner: Block
+    has_needs: bool
     parts: dict[str, list[Block | None]]
     """The blocks of each part, by the name under which its table downloads."""
 
@@ -45,9 +40,15 @@ def overview(project: Project) -> Overview:
         "attention": [_attention(attention), _debts(debts)],
         "progress": _progress(progress, project.timezone),
     }
-    needs = to_do(attention) if len(attention) else None
-    basis = " · ".join([count(project), *view_labels(project)])
-    return Overview(basis, needs, len(debts), len(project.tasks) > 0, bool(project.snapshot.as_of), parts)
+    if len(attention):
+        banner = blocks.banner("warn", to_do(attention))
+    elif project.tasks.empty:
+        banner = blocks.banner("none", f"{NOTHING}.")
+    elif project.snapshot.as_of:
+        banner = blocks.banner("none", NOTHING_KNOWN)
+    else:
+        banner = blocks.banner("none" if len(debts) else "good", "No running work needs you.")
+    return Overview(" · ".join([count(project), *view_labels(project)]), banner, len(attention) > 0, parts)
 
 
 def _attention(ranked: pd.DataFrame) -> Block | None:

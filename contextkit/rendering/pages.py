@@ -30,10 +30,8 @@ class Pages:
         self._made_at, self._share = made_at, share
         self._markdown = cache(_authored)  # The same cells come back for each scope.
         filters = {"authored": self._authored, "computed": _computed, "caption": _caption, "marks": _marks}
-        self._exporter = TemplateExporter(
-            raw_template=Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8"),
-            filters={"text": escape, **filters},
-        )
+        template = Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8")
+        self._exporter = TemplateExporter(raw_template=template, filters={"text": escape, **filters})
 
     def draft(self, notebook: nbformat.NotebookNode, **parts: str) -> str:
         """The page without style and scripts. ``parts`` are the template's ``resources``."""
@@ -47,17 +45,14 @@ class Pages:
         """The whole page, and the shared files that it needs."""
         has_charts, has_search = '<figure class="ck-chart">' in draft, 'class="ck-find"' in draft
         shared = [STYLE] * ("<a data-page" in draft) + [CHARTS] * (has_charts and self._share)
-        style = f"<style>{assets.style()}</style>" + f'<link rel="stylesheet" href="{STYLE}">' * (
-            STYLE in shared
-        )
+        link = f'<link rel="stylesheet" href="{STYLE}">' if STYLE in shared else ""
+        page = draft.replace("</head>", f"<style>{assets.style()}</style>{link}\n</head>", 1)
         own = "".join(map(assets.script, ["page", "tables", *["find"] * has_search]))
-        scripts = [f"<script>{own}</script>"]
+        scripts = f"<script>{own}</script>\n"
         if has_charts:
             library = f' src="{CHARTS}">' if self._share else f">{assets.chart_library()}"
-            scripts += [f"<script{library}</script>", f"<script>{assets.script('charts')}</script>"]
-        return "\n".join(
-            [draft.replace("</head>", f"{style}\n</head>", 1), *scripts, "</body>\n</html>\n"]
-        ), shared
+            scripts += f"<script{library}</script>\n<script>{assets.script('charts')}</script>\n"
+        return f"{page}\n{scripts}</body>\n</html>\n", shared
 
     def _authored(self, source: str, attachments: dict[str, Any] | None, folder: str) -> str:
         return _authored(source, folder, attachments) if attachments else self._markdown(source, folder)

@@ -1,15 +1,16 @@
 """Reads the project once, to settle a run's moment, its scopes and its pages."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from contextkit.display.conclusion import clock
+from contextkit.display.conclusion import clock_and_zone
 from contextkit.errors import UsageError
+from contextkit.models.findings import Finding
 from contextkit.opening import narrowed, open_project
 from contextkit.parameters import Parameters
 from contextkit.project import Project
 from contextkit.rendering.jobs import VIEW, Job, checked_parameters, make_jobs
-from contextkit.rendering.publishing import Basis
 from contextkit.rendering.sources import find_sources
 
 if TYPE_CHECKING:
@@ -17,17 +18,19 @@ if TYPE_CHECKING:
 
 
 class RunPlan(NamedTuple):
-    """A run that has passed its checks."""
+    """A run that has passed its checks, and what all its pages rest on."""
 
     jobs: list[Job]
-    basis: Basis
     view: dict[str, str] | None
     """The view that gets an overview. None if the run reads too little of the project for one."""
-    project: Project
+    now: str
+    made_at: str
+    errors: Sequence[Finding]
+    unreadable: Sequence[str]
 
 
-def plan(order: "Order") -> RunPlan:
-    """Check the call against the project. An unknown name, parameter, scope or owner is refused."""
+def plan(order: "Order") -> tuple[RunPlan, Project]:
+    """The run, and the project for its overview. An unknown name, parameter, scope or owner is refused."""
     sources = find_sources(order.names)
     if order.base and not order.names:
         sources = [source for source in sources if source.settings.each]
@@ -56,12 +59,11 @@ def plan(order: "Order") -> RunPlan:
         scope_ids = [scope_id for scope_id in scope_ids if scope_id in changed]
     if not scope_ids and (order.base or asked.owner or asked.priority or asked.since):
         sources = [source for source in sources if not source.settings.each]
-    now = loaded.now.isoformat()
-    commit = loaded.snapshot.layout.commit  # A branch may move while the pages are made.
-    jobs = make_jobs(
-        sources, {**order.given, "now": now, **({"ref": commit} if commit else {})}, view, scope_ids
-    )
-    made_at = f"{clock(loaded.now, asked.timezone)} {asked.timezone}"
-    basis = Basis(order.root, now, made_at, loaded.errors, loaded.unreadable)
+    now, made_at = loaded.now.isoformat(), clock_and_zone(loaded.now, asked.timezone)
+    pinned = {**order.given, "now": now}
+    if commit := loaded.snapshot.layout.commit:  # A branch may move while the pages are made.
+        pinned["ref"] = commit
+    jobs = make_jobs(sources, pinned, view, scope_ids)
     has_overview = not (asked.scope or order.base or (view and len(jobs) == 1))
-    return RunPlan(jobs, basis, view if has_overview else None, picked.where(until=asked.until))
+    run = RunPlan(jobs, view if has_overview else None, now, made_at, loaded.errors, loaded.unreadable)
+    return run, picked.where(until=asked.until)

@@ -3,12 +3,12 @@
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, Self
 
-from contextkit.rendering.execution import NotebookFailed, execute
+from contextkit.rendering.execution import Failure, execute
 from contextkit.rendering.jobs import Job
 from contextkit.rendering.kernel import Kernel
 from contextkit.rendering.sources import Source
@@ -17,24 +17,24 @@ _MOST_KERNELS = 8  # With more, this process cannot make pages as fast as the ke
 _JOBS_PER_KERNEL = 4  # With fewer, starting a kernel costs more than it saves.
 
 
-def kernels_for(jobs: int) -> int:
+def _kernels_for(jobs: int) -> int:
     """How many kernels are worth starting on the cores that this process may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(1, min(cores, _MOST_KERNELS, jobs // _JOBS_PER_KERNEL))
 
 
 class Pool:
-    """Yields each job, as it ends, with its executed notebook or its `NotebookFailed`.
+    """Yields each job, as it ends, with its executed notebook or its `Failure`.
 
     However the ``with`` block is left, no kernel outlives it.
     """
 
-    def __init__(self, jobs: Sequence[Job], first: Kernel, size: int, now: str) -> None:
-        self._waiting, self._count, self._now = deque(jobs), len(jobs), now
+    def __init__(self, jobs: Sequence[Job], first: Kernel, size: int | None, now: str) -> None:
+        self._count, self._now, self._kernels = len(jobs), now, [first]
         self._ended: SimpleQueue[tuple[Job, Any] | BaseException] = SimpleQueue()
-        self._kernels, self._cwd = [first], first.cwd
-        firsts = [first, *[None] * (min(size, len(jobs)) - 1)]
+        firsts = [first, *[None] * (min(size or _kernels_for(len(jobs)), len(jobs)) - 1)]
         self._threads = [Thread(target=self._work, args=[kernel], daemon=True) for kernel in firsts]
+        self._waiting = deque([*jobs, *[None] * len(firsts)])  # Each None ends a thread.
 
     def __enter__(self) -> Self:
         for thread in self._threads:
@@ -50,7 +50,7 @@ class Pool:
                 yield ended
 
     def __exit__(self, *_: object) -> None:
-        self._waiting.clear()
+        self._waiting.extendleft([None] * len(self._threads))
         for thread in self._threads:
             while thread.is_alive():
                 for kernel in self._kernels if self._count else ():
@@ -60,29 +60,17 @@ class Pool:
     def _work(self, kernel: Kernel | None) -> None:
         try:
             if kernel is None:
-                self._kernels.append(kernel := Kernel(self._cwd))
-            last: Job | None = None
-            result: Any = None
-            while job := self._next():
-                has_died = isinstance(result, NotebookFailed) and result.is_fatal
-                if has_died or (last and not _may_follow(last.source, job.source)):
-                    kernel.restart()
-                try:
+                self._kernels.append(kernel := Kernel(self._kernels[0].cwd))
+            with closing(kernel):
+                last, has_died = None, False
+                while job := self._waiting.popleft():
+                    if has_died or (last and not _may_follow(last, job.source)):
+                        kernel.restart()
                     result = execute(job, kernel, self._now)
-                except NotebookFailed as failure:
-                    result = failure
-                self._ended.put((last := job, result))
+                    self._ended.put((job, result))
+                    last, has_died = job.source, isinstance(result, Failure) and result.is_fatal
         except BaseException as error:
             self._ended.put(error)
-        finally:
-            if kernel:
-                kernel.close()
-
-    def _next(self) -> Job | None:
-        try:
-            return self._waiting.popleft()
-        except IndexError:
-            return None
 
 
 def _may_follow(last: Source, following: Source) -> bool:

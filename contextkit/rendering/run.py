@@ -1,10 +1,11 @@
 """One call of ``contextkit report``, from its names to its pages."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from contextkit.rendering.kernel import Kernel
@@ -36,49 +37,35 @@ def render(order: Order, say: Callable[[str], None]) -> Made:
     """Run the notebooks on the project, and write their pages."""
     from contextkit.rendering.kernel import SKIP_SLOW_IMPORT, Kernel
 
-    kernel = Kernel(order.root)
-    try:
+    with closing(Kernel(order.root)) as kernel:
         sys.modules.setdefault(SKIP_SLOW_IMPORT, None)  # type: ignore[arg-type]
         return _render(order, kernel, say)
-    finally:
-        kernel.close()
 
 
 def _render(order: Order, kernel: "Kernel", say: Callable[[str], None]) -> Made:
     from contextkit.loading.snapshot import paused_gc
 
     with paused_gc():  # These imports make many objects and no garbage.
-        from tqdm import tqdm
-
-        from contextkit.rendering.execution import NotebookFailed
+        from contextkit.rendering.execution import Failure
         from contextkit.rendering.folder import Folder
         from contextkit.rendering.overview import overview
         from contextkit.rendering.planning import plan
-        from contextkit.rendering.pool import Pool, kernels_for
-        from contextkit.rendering.publishing import Publisher, index_address
+        from contextkit.rendering.pool import Pool
+        from contextkit.rendering.publishing import Publisher
 
-    jobs, basis, view, project = plan(order)
-    out, index = Folder(order.out), index_address(view or {}).name
-    failed: dict[str, NotebookFailed] = {}
+    run, project = plan(order)
+    out = Folder(order.out)
+    failed: dict[str, Failure] = {}
     with out.held(say):
-        out.refuse_overwrites(jobs, {index, index_address({}).name})
-        publisher = Publisher(out, jobs, basis, view)
+        publisher = Publisher(out, run, order.root)
+        index = publisher.overview.name
+        out.refuse_overwrites(run.jobs, index)
         try:
-            with Pool(jobs, kernel, order.kernels or kernels_for(len(jobs)), basis.now) as pool:
-                found = None if view is None else overview(project)
+            with Pool(run.jobs, kernel, order.kernels, run.now) as pool:
+                found = None if run.view is None else overview(project)
                 del project
-                pace = 0.1 if sys.stderr.isatty() else 5  # In a CI log, a line now and then is enough.
-                for job, result in tqdm(
-                    pool,
-                    "Reports",
-                    len(jobs),
-                    False,
-                    unit="page",
-                    disable=len(jobs) < 2,
-                    mininterval=pace,
-                    delay=pace,
-                ):
-                    if isinstance(result, NotebookFailed):
+                for job, result in _with_progress(pool, len(run.jobs)):
+                    if isinstance(result, Failure):
                         out.replace_report(job.name, None, {})
                         failed[job.name] = result
                     else:
@@ -90,11 +77,15 @@ def _render(order: Order, kernel: "Kernel", say: Callable[[str], None]) -> Made:
             raise
         finally:
             publisher.drop_dead_links()
-    pages = [job.name for job in jobs if job.name in publisher.made]
-    problems = [*map(str, basis.errors), *(str(failed[job.name]) for job in jobs if job.name in failed)]
-    late = [
-        f"{name} found errors in the project; its page lists them"
-        for name in pages
-        if publisher.made[name]["errors"]
-    ]
-    return Made(pages, order.out / f"{pages[0] if len(pages) == 1 else index}.html", problems or late)
+    pages = [job.name for job in run.jobs if job.name in publisher.made]
+    problems = [*map(str, run.errors), *(failed[job.name].message for job in run.jobs if job.name in failed)]
+    faulty = (name for name in pages if publisher.made[name]["report"]["errors"])
+    problems = problems or [f"{name} found errors in the project; its page lists them" for name in faulty]
+    return Made(pages, order.out / f"{pages[0] if len(pages) == 1 else index}.html", problems)
+
+
+def _with_progress(ended: Iterable[Any], count: int) -> Iterable[Any]:
+    from tqdm import tqdm
+
+    pace = 0.1 if sys.stderr.isatty() else 5  # In a CI log, a line now and then is enough.
+    return tqdm(ended, "Reports", count, False, unit="page", disable=count < 2, mininterval=pace, delay=pace)
