@@ -34,25 +34,19 @@ class Cycle(NamedTuple):
 def cycles_of(task: Task, history: Sequence[Event]) -> list[Cycle]:
     """A task's cycles. One that was never moved has one, which is open."""
     cycles: list[Cycle] = []
-    moves: list[Event] = []
-    resumed = None
-    for event in history:
-        moves.append(event)
+    start, resumed = 0, None
+    for end, event in enumerate(history, 1):
         if event.is_rejection:
-            cycles.append(
-                _cycle(len(cycles) + 1, "escaped" if event.is_escape else "rejected", moves, event, resumed)
-            )
-            moves = []
+            outcome = "escaped" if event.is_escape else "rejected"
+            cycles.append(_cycle(len(cycles) + 1, outcome, history[start:end], event, resumed))
             # Older versions rejected straight to working, which starts the next cycle's work at once.
-            resumed = event.at if event.to_status == "working" else None
-    return [
-        *cycles,
-        _cycle(len(cycles) + 1, task.status if task.status in OUTCOMES else "open", moves, None, resumed),
-    ]
+            start, resumed = end, event.at if event.to_status == "working" else None
+    outcome = task.status if task.status in OUTCOMES else "open"
+    return [*cycles, _cycle(len(cycles) + 1, outcome, history[start:], None, resumed)]
 
 
 def _cycle(
-    number: int, outcome: str, moves: list[Event], rejection: Event | None, resumed: datetime | None
+    number: int, outcome: str, moves: Sequence[Event], rejection: Event | None, resumed: datetime | None
 ) -> Cycle:
     started = resumed or next((e.at for e in moves if e.to_status == "working" and e is not rejection), None)
     ended = next((event.at for event in moves if event.to_status == "done"), None)

@@ -1,7 +1,7 @@
 """A story as Markdown and as JSON."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
 from contextkit.models.tasks import Event
@@ -11,6 +11,8 @@ from contextkit.text import format_duration, name_some
 
 if TYPE_CHECKING:
     from contextkit.evidence.kinds import Reference
+    from contextkit.history.task_commits import TaskCommit
+    from contextkit.models.records import Amendment, Waiver
     from contextkit.stories.story import Story
 
 TASK_FIELDS = (
@@ -40,38 +42,27 @@ def _sections(story: "Story") -> Iterator[tuple[str, list[str]]]:
         length = "" if cycle.length is None else f", {format_duration(cycle.length)} of work"
         yield f"Cycle {cycle.number}: {cycle.outcome}{length}", list(map(_move, cycle.moves))
     yield f"Evidence: {story.grade}" if story.grade else "Evidence", list(map(_reference, story.references))
-    yield (
-        "Report files",
-        [text(ref) + (": no such file" if ref in story.missing_reports else "") for ref in story.report_refs],
-    )
-    yield (
-        "Amendments",
-        [
-            f"{_clock(each.at)} by {text(each.actor)}: {text(each.reason)}"
-            + "".join(
-                f"; {verb} {_listed(refs)}"
-                for verb, refs in (("removed", each.removed), ("added", each.added))
-                if refs
-            )
-            for each in story.amendments
-        ],
-    )
-    yield (
-        "Waivers",
-        [
-            f"{_clock(each.at)} by {text(each.actor)}, for {each.rule} in cycle {each.cycle}"
-            f"{f' until {each.until}' if each.until else ''}: {text(each.reason)}"
-            for each in story.waivers
-        ],
-    )
-    yield (
-        "Commits",
-        [
-            f"{each.commit[:10]} {_clock(each.at)} by {text(each.author)}: {text(each.subject)}"
-            + (f" ({name_some(list(map(text, each.files)))})" if each.files else "")
-            for each in story.commits
-        ],
-    )
+    gone = dict.fromkeys(story.missing_reports, ": no such file")
+    yield "Report files", [text(ref) + gone.get(ref, "") for ref in story.report_refs]
+    yield "Amendments", list(map(_amendment, story.amendments))
+    yield "Waivers", list(map(_waiver, story.waivers))
+    yield "Commits", list(map(_commit, story.commits))
+
+
+def _amendment(made: "Amendment") -> str:
+    removed = f"; removed {_listed(made.removed)}" if made.removed else ""
+    added = f"; added {_listed(made.added)}" if made.added else ""
+    return f"{_clock(made.at)} by {text(made.actor)}: {text(made.reason)}{removed}{added}"
+
+
+def _waiver(made: "Waiver") -> str:
+    terms = f"for {made.rule} in cycle {made.cycle}" + (f" until {made.until}" if made.until else "")
+    return f"{_clock(made.at)} by {text(made.actor)}, {terms}: {text(made.reason)}"
+
+
+def _commit(made: "TaskCommit") -> str:
+    files = f" ({name_some(list(map(text, made.files)))})" if made.files else ""
+    return f"{made.commit[:10]} {_clock(made.at)} by {text(made.author)}: {text(made.subject)}{files}"
 
 
 def _move(event: Event) -> str:
@@ -100,6 +91,7 @@ def _clock(moment: datetime | None) -> str:
 
 def as_json(story: "Story") -> dict[str, Any]:
     """Every attribute as plain values. No path of this machine is among them."""
+    signed = ("at", "actor", "reason")
     return {
         **_fields(story, "scope", "scope_title", "revision", *TASK_FIELDS, "missing_reports", "grade"),
         "moves": [
@@ -127,14 +119,8 @@ def as_json(story: "Story") -> dict[str, Any]:
             }
             for each in story.references
         ],
-        "amendments": [
-            _fields(each, "at", "actor", "reason", "added", "removed") for each in story.amendments
-        ],
-        "waivers": [
-            _fields(each, "at", "actor", "reason", "rule", "cycle")
-            | {"until": each.until and str(each.until)}
-            for each in story.waivers
-        ],
+        "amendments": [_fields(each, *signed, "added", "removed") for each in story.amendments],
+        "waivers": [_fields(each, *signed, "rule", "cycle", "until") for each in story.waivers],
         "commits": [_fields(each, "commit", "at", "author", "subject", "files") for each in story.commits],
     }
 
@@ -144,6 +130,6 @@ def _fields(record: object, *names: str) -> dict[str, Any]:
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, datetime):
-        return format_instant(value) if value.tzinfo else value.isoformat()
+    if isinstance(value, date):
+        return format_instant(value) if isinstance(value, datetime) and value.tzinfo else value.isoformat()
     return list(value) if isinstance(value, tuple) else value
