@@ -8,7 +8,7 @@ from typing import NamedTuple
 from contextkit.evidence.receipts.forms import ReceiptClause, Says, clauses
 from contextkit.evidence.receipts.signs import SignRow, to_signs
 
-__all__ = ["Receipt", "read_receipt", "read_summary", "read_verdict", "strip_colours"]
+__all__ = ["Receipt", "read_receipt", "read_summary", "strip_colours", "verdict_fails"]
 
 _EACH_END = 4000
 _QUOTED = 80
@@ -81,14 +81,12 @@ def read_summary(line: str) -> Receipt:
     return _read(line, strict=True)
 
 
-def read_verdict(text: str) -> Receipt:
+def verdict_fails(text: str) -> bool:
     """Read what follows ``Verdict:``. Its first word decides if it can, and the rest is then a comment."""
     opening = re.sub(r"^[\W_]+", "", text[:200]).lower()
-    if match := re.match(_VERDICT_NO, opening):
-        return Receipt("fail", match[0])
-    if match := re.match(_VERDICT_YES, opening):
-        return Receipt("pass", match[0])
-    return read_receipt(text)
+    if re.match(_VERDICT_NO, opening):
+        return True
+    return not re.match(_VERDICT_YES, opening) and read_receipt(text).says == "fail"
 
 
 def strip_colours(text: str) -> str:
@@ -127,9 +125,8 @@ def _since_last_rerun(found: list[ReceiptClause], row: SignRow) -> list[ReceiptC
 def _sums_up(clause: ReceiptClause, row: SignRow) -> bool:
     """Whether a clause has a count, an exit code or a run as its subject, or is a verdict alone."""
     opens = row.signs.startswith((f",{clause.form},", f",{clause.form}i"))
-    return not set(clause.form).isdisjoint("01TX") or (
-        opens and clause.words[:1].isalpha() and clause.form[0] not in "Ew"
-    )
+    is_verdict = opens and clause.words[:1].isalpha() and clause.form[0] not in "Ew"
+    return is_verdict or not set(clause.form).isdisjoint("01TX")
 
 
 def _some_ran(found: list[ReceiptClause], row: SignRow) -> bool:

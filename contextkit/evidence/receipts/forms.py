@@ -99,13 +99,12 @@ def clauses(row: SignRow) -> Iterator[ReceiptClause]:
             taken = says != "empty" and start in counted and match[0][0] != "X"
             if taken or _is_prose(signs, match):
                 continue
-            if match[0] in "RP" and signs[end] == "w" and not _is_label(row.words(start, end)):
-                continue
-            if match[0] == "P" and signs[end] == "w" and row.words(start, end) == "OK":
+            form, words = match[0], row.words(start, end)
+            if form in "RP" and signs[end] == "w" and (words == "OK" or not _is_label(words)):
                 continue  # "OK button"
-            if match[0] == "E" and signs[start - 1] == "," and not _is_label(row.words(start, end)):
+            if form == "E" and signs[start - 1] == "," and not _is_label(words):
                 continue  # One item of a list: "covers timeouts and failures".
-            if match[0] == "R" and signs[end] == "1" and "0E" in signs[end : end + _REACH]:
+            if form == "R" and signs[end] == "1" and "0E" in signs[end : end + _REACH]:
                 continue  # ESLint puts its cross before a count of warnings too.
             start -= signs[start - 1] in "Tiw"
             yield ReceiptClause(says, signs[start:end], row.words(start, end), end)
@@ -144,9 +143,9 @@ def _is_prose(signs: str, match: re.Match[str]) -> bool:
     """Whether the clause describes what was tested, or what used to be."""
     start, end = match.span()
     before = signs[max(start - _REACH, 0) : start]
-    before = re.split(
-        "[,:>N]", before.removesuffix(",") if match[0] == "R" and before.endswith("P,") else before
-    )[-1]
+    if match[0] == "R" and before.endswith("P,"):
+        before = before[:-1]
+    before = re.split("[,:>N]", before)[-1]
     if before.endswith("T") and match[0].startswith("1F"):
         return False
     if "P" in match[0] and "n" not in match[0]:

@@ -47,9 +47,8 @@ def _format(document: dict[str, Any]) -> str | None:
         return "jest-json"
     if {"passes", "failures"} <= inside("stats"):
         return "mocha-json"
-    if "suites" in keys and (inside("config") & {"rootDir", "projects"} or "unexpected" in inside("stats")):
-        return "playwright-json"
-    if {"config", "suites", "errors"} <= keys:
+    is_playwright = inside("config") & {"rootDir", "projects"} or "unexpected" in inside("stats")
+    if "suites" in keys and (is_playwright or {"config", "errors"} <= keys):
         return "playwright-json"
     if document.get("reportFormat") == "CTRF" or len(inside("results") & {"tool", "summary", "tests"}) > 1:
         return "ctrf"
@@ -62,7 +61,8 @@ def _unreadable(text: str, error: Exception, named: bool) -> Outcome | None:
     cut, cause = False, "malformed: nested too deeply, or holds a number that is too long"
     if isinstance(error, json.JSONDecodeError):
         at_end = error.pos >= len(text) - _LONGEST_TOKEN or error.msg.startswith("Unterminated")
-        cut = at_end and text[0] == "{" and error.msg != "Extra data" and not _is_closed(text)
+        is_closed = text.endswith("}") and text.count("{") == text.count("}")
+        cut = at_end and text[0] == "{" and error.msg != "Extra data" and not is_closed
         cause = "cut short" if cut else f"malformed at line {error.lineno}: {error.msg.removesuffix(' at')}"
         if error.msg == "Extra data" and not named:
             return None  # A log with one JSON object on each line.
@@ -70,7 +70,3 @@ def _unreadable(text: str, error: Exception, named: bool) -> Outcome | None:
         if re.search(mark, text):
             return Outcome("failed", format, cause=cause)
     return Outcome("failed", "json", cause=cause) if cut and named else None
-
-
-def _is_closed(text: str) -> bool:
-    return text.endswith("}") and text.count("{") == text.count("}")

@@ -1,6 +1,6 @@
 """The fields that we read from each runner's JSON, and what they add up to."""
 
-from abc import abstractmethod
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
@@ -16,12 +16,6 @@ class _JsonPart(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
 
 
-class _JsonRun(_JsonPart):
-    @abstractmethod
-    def outcome(self) -> Outcome:
-        """What the file records."""
-
-
 class _JestTest(_JsonPart):
     status: Literal["passed", "failed", "pending", "skipped", "todo", "disabled", "focused"]
     full_name: str = ""
@@ -35,7 +29,7 @@ class _JestFile(_JsonPart):
     assertion_results: list[_JestTest] = []
 
 
-class _JestRun(_JsonRun):
+class _JestRun(_JsonPart):
     """Jest, and Vitest, which writes the same fields."""
 
     num_total_tests: NonNegativeInt = 0
@@ -82,7 +76,7 @@ class _MochaTest(_JsonPart):
     err: dict[str, Any] | None = None
 
 
-class _MochaRun(_JsonRun):
+class _MochaRun(_JsonPart):
     stats: _MochaStats
     tests: list[_MochaTest] = []
     passes: list[_MochaTest] = []
@@ -133,37 +127,34 @@ class _PlaywrightError(_JsonPart):
     message: str = ""
 
 
-class _PlaywrightRun(_JsonRun):
+class _PlaywrightRun(_JsonPart):
     suites: list[_PlaywrightSuite]
     errors: list[_PlaywrightError] = []
     stats: _PlaywrightStats | None = None
 
     def outcome(self) -> Outcome:
         tally = CaseTally("playwright-json")
-        waiting = self.suites[::-1]
-        while waiting:
-            suite = waiting.pop()
-            waiting += reversed(suite.suites)
-            for spec in suite.specs:
-                for test in spec.tests:
-                    tally.add(
-                        spec.title, failed=test.status == "unexpected", skipped=test.status == "skipped"
-                    )
-                    tally.times.update(attempt.start_time for attempt in test.results)
-                    if any(attempt.status == "interrupted" for attempt in test.results):
-                        tally.fault = "the run was interrupted"
+        for title, test in _playwright_tests(self.suites):
+            tally.add(title, failed=test.status == "unexpected", skipped=test.status == "skipped")
+            tally.times.update(attempt.start_time for attempt in test.results)
+            if any(attempt.status == "interrupted" for attempt in test.results):
+                tally.fault = "the run was interrupted"
         if stats := self.stats:
             tally.times.add(stats.start_time)
             total = stats.expected + stats.unexpected + stats.flaky + stats.skipped
             tally.add_header(total, stats.unexpected, stats.skipped)
-        errors = [
-            error.message for error in self.errors if not error.message.startswith(_NO_PLAYWRIGHT_TESTS)
-        ]
+        errors = [each.message for each in self.errors if not each.message.startswith(_NO_PLAYWRIGHT_TESTS)]
         if errors and not tally.failed:
             from contextkit.evidence.receipts import strip_colours
 
             tally.fault = f"the run failed outside its tests: {one_line(strip_colours(errors[0]))}"
         return tally.outcome()
+
+
+def _playwright_tests(suites: list[_PlaywrightSuite]) -> Iterator[tuple[str, _PlaywrightTest]]:
+    for suite in suites:
+        yield from ((spec.title, test) for spec in suite.specs for test in spec.tests)
+        yield from _playwright_tests(suite.suites)
 
 
 class _CtrfTest(_JsonPart):
@@ -185,7 +176,7 @@ class _CtrfResults(_JsonPart):
     tests: list[_CtrfTest] = []
 
 
-class _CtrfRun(_JsonRun):
+class _CtrfRun(_JsonPart):
     results: _CtrfResults
 
     def outcome(self) -> Outcome:
@@ -201,7 +192,7 @@ class _CtrfRun(_JsonRun):
         return tally.outcome()
 
 
-class _CompactRun(_JsonRun):
+class _CompactRun(_JsonPart):
     """The ``summary.json`` of ContextDevKit's compact runner. ``matched``: it found counts in the output."""
 
     exit_code: int | None
@@ -232,7 +223,7 @@ class _CompactRun(_JsonRun):
         return run._replace(cause="exit code 0" + (f", {passed:,} passed" if passed else ""))
 
 
-SHAPES: dict[str, type[_JsonRun]] = {
+SHAPES: dict[str, type[_JestRun | _MochaRun | _PlaywrightRun | _CtrfRun | _CompactRun]] = {
     "jest-json": _JestRun,
     "mocha-json": _MochaRun,
     "playwright-json": _PlaywrightRun,

@@ -21,7 +21,11 @@ class JunitReader:
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         """Take in an opening tag."""
         if tag in SUITES:
-            self._open_suite(attributes)
+            failed = header_count(attributes, "failures", "errors", "failed")
+            skipped = header_count(attributes, "skipped", "skips", "skip", "disabled", "ignored")
+            self._headers.append((header_count(attributes, "tests"), failed, skipped))
+            self._sums.append([0, 0, 0])
+            self.tally.times.add(attributes.get("timestamp"))
         elif tag == "testcase":
             marks = {attributes.get("status", "").lower(), attributes.get("result", "").lower()}
             self._cases.append((attributes.get("name", ""), marks))
@@ -50,10 +54,3 @@ class JunitReader:
         explained = self._excused if total <= self.tally.total + self._excused else 0
         self.tally.add_header(total, max(failed - explained, 0), skipped)
         return self.tally.outcome()
-
-    def _open_suite(self, attributes: dict[str, str]) -> None:
-        failed = header_count(attributes, "failures", "errors", "failed")
-        skipped = header_count(attributes, "skipped", "skips", "skip", "disabled", "ignored")
-        self._headers.append((header_count(attributes, "tests"), failed, skipped))
-        self._sums.append([0, 0, 0])
-        self.tally.times.add(attributes.get("timestamp"))

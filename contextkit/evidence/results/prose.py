@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from contextkit.evidence.receipts import read_receipt, read_summary, read_verdict, strip_colours
+from contextkit.evidence.receipts import read_receipt, read_summary, strip_colours, verdict_fails
 from contextkit.evidence.results.outcome import Outcome, one_line
 
 _COMMENT = re.compile(r"<!--(?:(?!<!--|-->).){0,4000}+-->", re.DOTALL)
@@ -38,9 +38,7 @@ def read_markdown(text: str) -> Outcome | None:
     lines = list(_LABELLED.finditer(_COMMENT.sub("", text)))
     if verdicts := [line["value"] for line in lines if line["verdict"]]:
         cause = f"its verdict is {_plain(verdicts[-1]) or 'blank'}"
-        return Outcome(
-            "failed" if read_verdict(verdicts[-1]).says == "fail" else "file", "markdown", cause=cause
-        )
+        return Outcome("failed" if verdict_fails(verdicts[-1]) else "file", "markdown", cause=cause)
     for line in lines:
         if read_receipt(line["value"].strip("_* ")).says == "fail":
             return Outcome("failed", "markdown", cause=f"it has the result {_plain(line['value'])}")
