@@ -47,7 +47,7 @@ class Files:
         """What a path with ``/`` names from a folder, or in the other place of the package that it enters."""
         found = self._find(base, path, any_case)
         # A package in done/ lies one folder deeper, and a path that climbs out of it must still arrive.
-        if found is None and path.startswith("../") and (other := self.other_place(base)):
+        if found is None and path.startswith("../") and (other := self._other_place(base)):
             return self._find(other, path, any_case)
         return found
 
@@ -60,24 +60,21 @@ class Files:
             path = whole[len(base) :].replace(os.sep, "/")
         found = self._walk(base, path, any_case)
         if found is None and ("workflows/" in path or "done/" in path):
-            other = self.other_place(os.path.normpath(os.path.join(base, path)))
+            other = self._other_place(os.path.normpath(os.path.join(base, path)))
             if other:
                 return self._walk(self.memory, other[len(self.memory) :].replace(os.sep, "/"), any_case)
         return found
 
-    def bases(self, folder: str, path: str) -> list[str]:
+    def bases(self, folder: str, path: str, *, any_case: bool) -> list[str]:
         """Of a scope's folder, the root and the memory folder, those in which a path may name something.
 
         Most words name nothing, and this tells so at the cost of three look-ups.
         """
+        if not path.strip("./"):
+            return []
         first, every = path.partition("/")[0], [folder, self.root, self.memory]
-        if (
-            first in ("", ".", "..")
-            or ".." in path
-            or not first.isascii()
-            or first[1:] == ":"
-            or self.unlisted
-        ):
+        is_name = first not in ("", ".") and ".." not in path and first.isascii() and first[1:] != ":"
+        if any_case or self.unlisted or not is_name:
             return every
         return [base for base in every if first in self._listing(base)]
 
@@ -135,7 +132,7 @@ class Files:
         start = os.path.join(self.root, "")
         return path[len(start) :].replace(os.sep, "/") if path.startswith(start) else None
 
-    def other_place(self, path: str) -> str | None:
+    def _other_place(self, path: str) -> str | None:
         """A path in a package, as it is once that package has moved to ``done/`` or back."""
         if not path.startswith(self.memory + os.sep):
             return None
@@ -160,7 +157,7 @@ class Files:
     def _places(self, path: str) -> Iterator[str]:
         """A path, and then both its places in turn, since a writer may be moving its package."""
         yield path
-        if other := self.other_place(path):
+        if other := self._other_place(path):
             yield from (other, path) * (_MOVE_ATTEMPTS // 2)
 
     def _walk(self, folder: str, path: str, any_case: bool) -> Entry | None:

@@ -59,10 +59,10 @@ def before_the_rejection(
 def against_rework(reference: Reference, scope: Scope) -> Reference:
     """A reference of a workflow's QA. A pass is old if it started before a task now done was rejected."""
     started = reference.outcome.started if reference.outcome and reference.kind == "result" else None
-    if started is None or scope.store is None:
+    if started is None:
         return reference
     done = {task.id for task in scope.tasks if task.status == "done"}
-    times = (e.at for e in scope.store.events if e.is_rejection and e.at and e.task_id in done)
+    times = (e.at for e in scope.events if e.is_rejection and e.at and e.task_id in done)
     last = max(times, default=None)
     why = last and _is_decisive(started, last) and _earlier("ran on", _aware(started), last)
     return reference._replace(old=True, cause=why) if why else reference
@@ -94,10 +94,9 @@ class Rewrites:
             return ""
         from contextkit.git import GitError
 
-        is_folder, words = os.path.isdir(named), ""
-        for file in (
-            [each.path for _, each in self._files.under(named, skip=RECORDS)] if is_folder else [named]
-        ):
+        inside = (each.path for _, each in self._files.under(named, skip=RECORDS))
+        words = ""
+        for file in inside if os.path.isdir(named) else [named]:
             if (path := self._files.from_root(file)) is None:
                 continue
             try:
@@ -128,10 +127,8 @@ def _stamp(text: str) -> tuple[datetime, bool] | None:
     """The latest time that follows an ``@``, and whether it is a bare date."""
     found = []
     for day, time in re.findall(_STAMP, text) if "@" in text else ():
-        try:
+        with suppress(ValueError, OverflowError):
             found.append((_aware(datetime.fromisoformat((day + time).upper())).astimezone(UTC), not time))
-        except (ValueError, OverflowError):
-            continue
     return max(found, default=None)
 
 

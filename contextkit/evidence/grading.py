@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
-from contextkit.evidence.freshness import Rewrites, before_the_rejection, before_the_task, rejection_words
-from contextkit.evidence.kinds import Classifier, Reference
+from contextkit.evidence.freshness import before_the_rejection, before_the_task, rejection_words
+from contextkit.evidence.kinds import Reference
 from contextkit.loading.scopes import Scope
 from contextkit.models.tasks import Event, Task
 
 if TYPE_CHECKING:
+    from contextkit.evidence.judge import Judge
     from contextkit.models.records import Amendment
 
 Grade = Literal["verified", "asserted", "migrated", "reused", "unproven", "broken"]
 GRADES: tuple[Grade, ...] = get_args(Grade)
-_BY_KIND: tuple[tuple[Grade, frozenset[str]], ...] = (
-    ("broken", frozenset({"failed", "missing"})),
-    ("verified", frozenset({"result"})),
-    ("asserted", frozenset({"file", "url", "statement"})),
-    ("migrated", frozenset({"migrated"})),
-)
+_BY_KIND: dict[Grade, set[str]] = {
+    "broken": {"failed", "missing"},
+    "verified": {"result"},
+    "asserted": {"file", "url", "statement"},
+    "migrated": {"migrated"},
+}
 
 
 class TaskEvidence(NamedTuple):
@@ -33,7 +34,7 @@ class TaskEvidence(NamedTuple):
 def grade(references: Sequence[Reference]) -> Grade:
     """The first grade that fits."""
     fresh = {reference.kind for reference in references if reference.fresh}
-    for name, kinds in _BY_KIND:
+    for name, kinds in _BY_KIND.items():
         if not kinds.isdisjoint(fresh):
             return name
     return "reused" if any(reference.old for reference in references) else "unproven"
@@ -43,35 +44,28 @@ class Offers:
     """When each of a task's references was offered. ``evidenceRefs`` is the authority on what they are."""
 
     def __init__(
-        self,
-        classifier: Classifier,
-        rewrites: Rewrites,
-        scope: Scope,
-        task: Task,
-        history: Sequence[Event],
-        amendments: Sequence["Amendment"],
+        self, judge: "Judge", scope: Scope, task: Task, history: Sequence[Event], made: Sequence["Amendment"]
     ) -> None:
-        self._classifier, self._rewrites = classifier, rewrites
-        self._scope, self._task, self._history, self._amendments = scope, task, history, amendments
+        self._classifier, self._rewrites = judge.classifier, judge.rewrites
+        self._scope, self._task, self._history, self._amendments = scope, task, history, made
         self._cycle, self._start = 1, 0
         self._rewritten: set[str] = set()
-        self._at_done: tuple[str, ...] = ()
-        self._at_testing: tuple[str, ...] = ()
+        at_done: Sequence[str] = ()
+        at_testing: Sequence[str] = ()
         for position, event in enumerate(history, 1):
             if event.to_status == "done":
-                self._at_done = event.evidence_refs
+                at_done = event.evidence_refs
             elif event.to_status == "testing":
-                self._at_testing = event.evidence_refs
+                at_testing = event.evidence_refs
             elif event.is_rejection:
-                self._cycle, self._start, self._at_done, self._at_testing = self._cycle + 1, position, (), ()
-        recent = [amendment for amendment in amendments if (amendment.moves or 0) >= self._start]
-        self._added = {ref for amendment in recent for ref in amendment.added}
-        self._removed = {ref for amendment in recent for ref in amendment.removed}
+                self._cycle, self._start, at_done, at_testing = self._cycle + 1, position, (), ()
+        self._at_done, self._at_testing = set(at_done), set(at_testing)
+        self._recent = [amendment for amendment in made if (amendment.moves or 0) >= self._start]
+        self._added = {ref for amendment in self._recent for ref in amendment.added}
 
     def judge(self) -> TaskEvidence:
         """Read each reference, and grade the task."""
-        closing = {*self._at_done, *self._at_testing, *self._added}
-        references = []
+        closing, references = self._at_done | self._at_testing | self._added, []
         for ref in self._task.evidence_refs:
             found = self._classifier.classify(self._scope.place.folder, ref)
             if why := self._why_old(found):
@@ -99,7 +93,7 @@ class Offers:
 
     def _why_old(self, reference: Reference) -> str | None:
         why = before_the_task(reference, self._task)
-        if why or not self._start or (reference.kind == "failed" and reference.ref in self._done_refs):
+        if why or not self._start or (reference.kind == "failed" and reference.ref in self._at_done):
             return why
         return before_the_rejection(reference, self._history[self._start - 1].at, self._offered_again)
 
@@ -117,34 +111,23 @@ class Offers:
 
     def _less_mended(self, references: list[Reference]) -> list[Reference]:
         """Fail, fix, pass is how work goes: what the move to done shows outweighs a failure in testing."""
-        tested = set(self._at_testing) - self._done_refs - self._added
+        tested = self._at_testing - self._at_done - self._added
         # Repointing what the move to done carried must not bring back a failure that it had outweighed.
-        was_repointed = not self._done_refs.issubset(self._task.evidence_refs)
+        was_repointed = not self._at_done.issubset(self._task.evidence_refs)
         # Old proof may outweigh it only where that leaves the task reused, which fails the gate as well.
         leans_on_old = grade([each for each in references if not each.breaks]) == "reused"
-        later = [
-            reference
-            for reference in references
-            if (reference.fresh or (leans_on_old and reference.counts))
-            and (reference.ref in self._done_refs or (was_repointed and reference.ref not in tested))
-        ]
-        has_result = any(reference.kind == "result" for reference in later)
+        usable = [each for each in references if each.fresh or (leans_on_old and each.counts)]
+        later = [e for e in usable if e.ref in self._at_done or (was_repointed and e.ref not in tested)]
+        has_result = any(each.kind == "result" for each in later)
         has_proof = has_result or any(
-            reference.kind in ("file", "url") or (reference.kind == "statement" and reference.says_pass)
-            for reference in later
+            each.kind in ("file", "url") or (each.kind == "statement" and each.says_pass) for each in later
         )
         return [
-            reference._replace(counts=False, cause=f"{reference.cause}; later evidence took its place")
-            if reference.breaks
-            and reference.ref in tested
-            and (has_result if reference.is_runner_file else has_proof)
-            else reference
-            for reference in references
+            each._replace(counts=False, cause=f"{each.cause}; later evidence took its place")
+            if each.breaks and each.ref in tested and (has_result if each.is_runner_file else has_proof)
+            else each
+            for each in references
         ]
-
-    @cached_property
-    def _done_refs(self) -> set[str]:
-        return set(self._at_done)
 
     @cached_property
     def _carried(self) -> dict[str, int]:
@@ -161,7 +144,8 @@ class Offers:
 
     @cached_property
     def _was_replaced_by_hand(self) -> bool:
-        return bool({*self._at_done, *self._at_testing} - self._removed - set(self._task.evidence_refs))
+        removed = {ref for amendment in self._recent for ref in amendment.removed}
+        return bool((self._at_done | self._at_testing) - removed - set(self._task.evidence_refs))
 
     @property
     def _rejection(self) -> str:

@@ -38,7 +38,7 @@ class Judge:
     ) -> None:
         self.layout, self.as_of = layout, as_of
         self.files = Files(layout, planned or {})
-        self._classifier, self._rewrites = Classifier(self.files), Rewrites(self.files)
+        self.classifier, self.rewrites = Classifier(self.files), Rewrites(self.files)
         self._records: dict[str, Records] = {}
         self._answers: dict[Hashable, tuple[object, object]] = {}
 
@@ -58,11 +58,11 @@ class Judge:
 
     def reference(self, scope: Scope, text: str) -> Reference:
         """What one reference is, apart from any task."""
-        return self._classifier.classify(scope.place.folder, text)
+        return self.classifier.classify(scope.place.folder, text)
 
     def named_files(self, scope: Scope, text: str) -> list[Reference]:
         """Each file that any word of a reference names."""
-        return self._classifier.named_files(scope.place.folder, text)
+        return self.classifier.named_files(scope.place.folder, text)
 
     def task(
         self, scope: Scope, task: Task, history: Sequence[Event], until: datetime | None = None
@@ -70,7 +70,7 @@ class Judge:
         """A task's references and grade. Amendments after ``history`` or after ``until`` are left out."""
         made = [each for each in self._made(scope).get(task.id, ()) if until is None or each.at <= until]
         applied = applied_to_task(made, task, history) if made else ()
-        return Offers(self._classifier, self._rewrites, scope, task, history, applied).judge()
+        return Offers(self, scope, task, history, applied).judge()
 
     def tasks(self, scope: Scope) -> dict[str, TaskEvidence]:
         """`task` for each of a scope's tasks, by id."""

@@ -3,6 +3,7 @@
 import codecs
 import os
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from contextkit.evidence import spelling
@@ -19,9 +20,7 @@ Kind = Literal["result", "file", "url", "statement", "migrated", "empty", "missi
 KINDS: tuple[Kind, ...] = get_args(Kind)
 RECORDS = os.path.join("", "reports", "records")
 
-_NOT_A_RUNNERS = ("markdown", "log", "unread")
 _URLS = ("http://", "https://")
-_NO_PATH = (MIGRATION_MARKER, *_URLS)
 _WORDS_IN_A_PATH = 12
 _STAND_IN = "a/b.c"
 
@@ -67,21 +66,11 @@ class Reference(NamedTuple):
     @property
     def is_runner_file(self) -> bool:
         """Whether it names a test runner's own file, whatever that records."""
-        return self.outcome is not None and self.outcome.format not in _NOT_A_RUNNERS
+        return self.outcome is not None and self.outcome.format not in ("markdown", "log", "unread")
 
 
-class _Content(NamedTuple):
-    kind: Kind
-    cause: str | None
-    outcome: "Outcome | None" = None
-
-
-class _Named(NamedTuple):
-    """What a reference starts with: its path as written, and the words after that."""
-
-    entry: Entry | None
-    written: str | None
-    rest: list[str]
+_Content = tuple[Kind, str | None, "Outcome | None"]
+"""The kind, cause and outcome of a file or folder."""
 
 
 class Classifier:
@@ -102,18 +91,16 @@ class Classifier:
             return Reference(ref, "url")
         entry, written, rest = self._named(folder, text)
         found = self._at(ref, entry, written) if entry else self._absent(folder, ref, written)
-        if found.kind == "failed":
-            return found
-        for other in self._in_words(folder, ref, rest):
-            if other.kind == "failed":
-                return other
+        for each in chain([found], self._in_words(folder, ref, rest)):
+            if each.kind == "failed":
+                return each
         if entry and not rest and _is_more_than_a_word(written):
             return found
         return _with_receipt(found, text, rest)
 
     def named_files(self, folder: str, ref: str) -> list[Reference]:
         """Each file that any word of a reference names, judged by itself."""
-        if (text := trim(ref)).startswith(_NO_PATH):
+        if (text := trim(ref)).startswith((MIGRATION_MARKER, *_URLS)):
             return []
         entry, written, rest = self._named(folder, text)
         named = [*([self._at(ref, entry, written)] if entry else []), *self._in_words(folder, ref, rest)]
@@ -124,26 +111,27 @@ class Classifier:
         entry, written, _ = self._named(folder, text := trim(ref))
         return entry.path if entry else written or text
 
-    def _named(self, folder: str, text: str) -> _Named:
+    def _named(self, folder: str, text: str) -> tuple[Entry | None, str | None, list[str]]:
+        """What a reference starts with, that path as it is written, and the words after it."""
         if entry := self._find(folder, text):
             # Signs such as "#" may be part of the name.
             is_literal = text.endswith(os.path.basename(entry.path)) and not text.startswith("file:")
-            return _Named(entry, spelling.plain(text) if is_literal else spelling.bare(text), [])
+            return entry, spelling.plain(text) if is_literal else spelling.bare(text), []
         words = spelling.split_words(text) or [text]
         for end in range(min(len(words) - 1, _WORDS_IN_A_PATH), 1, -1):
             if "." in words[end - 1][:-1] and (entry := self._find(folder, start := " ".join(words[:end]))):
-                return _Named(entry, spelling.bare(start), words[end:])
+                return entry, spelling.bare(start), words[end:]
         first = spelling.bare(words[0])
         is_alone = len(words) == 1 or (text.startswith(("[", "![")) and text.endswith(")") and "](" in text)
         entry = None if words[0] == text else self._find(folder, words[0])
         # In "build passed", the first word is no path just because a folder has that name.
         if entry and (is_alone or entry.kind == "file" or not first.isalpha()):
-            return _Named(entry, first, words[1:])
+            return entry, first, words[1:]
         if spelling.is_written_as_path(first, is_alone=is_alone):
             whole = spelling.bare(text)
             is_spaced = not spelling.has_extension(first) and spelling.has_extension(whole)
-            return _Named(None, whole if is_spaced else first, words[1:])
-        return _Named(None, None, words)
+            return None, whole if is_spaced else first, words[1:]
+        return None, None, words
 
     def _in_words(self, folder: str, ref: str, words: list[str]) -> Iterator[Reference]:
         for word in words:
@@ -163,14 +151,10 @@ class Classifier:
 
     def _find(self, folder: str, text: str, *, any_case: bool = False) -> Entry | None:
         """The scope's folder is tried first, then the project's root, then the memory folder."""
-        files, refused = self._files, None
-        if len(text) > spelling.LONGEST_PATH:
-            return None
-        for path in spelling.spellings(text):
-            if not path.strip("./"):
-                continue
-            for base in (folder, files.root, files.memory) if any_case else files.bases(folder, path):
-                if entry := files.find(base, path, any_case=any_case):
+        refused = None
+        for path in spelling.spellings(text) if len(text) <= spelling.LONGEST_PATH else ():
+            for base in self._files.bases(folder, path, any_case=any_case):
+                if entry := self._files.find(base, path, any_case=any_case):
                     if entry.kind != "refused":
                         return entry
                     refused = refused or entry
@@ -178,7 +162,7 @@ class Classifier:
 
     def _at(self, ref: str, entry: Entry, written: str | None) -> Reference:
         kind, cause, outcome = self._content(entry)
-        if entry.kind == "refused" or kind == "missing":
+        if kind == "missing":
             return Reference(ref, kind, cause, written=written)
         return Reference(ref, kind, cause, self._files.layout.show(entry.path), entry.path, outcome, written)
 
@@ -197,13 +181,13 @@ class Classifier:
 
     def _content(self, entry: Entry) -> _Content:
         if entry.kind == "refused":
-            return _Content("missing", entry.refusal)
-        if (content := self._contents.get(entry.path)) is None:
+            return "missing", entry.refusal, None
+        if entry.path not in self._contents:
             kind, cause, outcome = (self._file if entry.kind == "file" else self._folder)(entry.path)
             name = os.path.basename(entry.path).encode(errors="replace").decode()
             joint = ": " if entry.kind == "file" or kind != "failed" else "/"
-            content = self._contents[entry.path] = _Content(kind, cause and name + joint + cause, outcome)
-        return content
+            self._contents[entry.path] = kind, cause and name + joint + cause, outcome
+        return self._contents[entry.path]
 
     def _file(self, path: str) -> _Content:
         from contextkit.evidence.results import MAX_BYTES, read_result
@@ -212,33 +196,29 @@ class Classifier:
             data = self._files.read(path, MAX_BYTES)
         except InvalidAuthority as problem:
             if problem.findings[0].code != "too-large":
-                return _Content("missing", problem.findings[0].message)
+                return "missing", problem.findings[0].message, None
             data = bytes(MAX_BYTES + 1)  # Its name alone decides.
         if not data.removeprefix(codecs.BOM_UTF8).strip():
-            return _Content("empty", "the file is blank")
-        if self._is_seed(path, data):
-            return _Content("empty", "nothing was written in it since the package was created")
-        outcome = read_result(path, data)
-        return _Content(outcome.kind, outcome.cause or None, outcome) if outcome else _Content("file", None)
-
-    def _is_seed(self, path: str, data: bytes) -> bool:
+            return "empty", "the file is blank", None
         folder, name = os.path.split(path)
-        if name not in ("prd.md", "spec.md", "decisions.md") or not self._files.find(folder, "workflow.json"):
-            return False
-        from contextkit.evidence.seeds import is_seed
+        if name in ("prd.md", "spec.md", "decisions.md") and self._files.find(folder, "workflow.json"):
+            from contextkit.evidence.seeds import is_seed
 
-        return is_seed(name, normalise_newlines(data.decode(errors="replace")))
+            if is_seed(name, normalise_newlines(data.decode(errors="replace"))):
+                return "empty", "nothing was written in it since the package was created", None
+        outcome = read_result(path, data)
+        return (outcome.kind, outcome.cause or None, outcome) if outcome else ("file", None, None)
 
     def _folder(self, path: str) -> _Content:
-        for _, entry in self._files.children(path):
-            kind, cause, outcome = self._content(entry) if entry.kind == "file" else ("file", None, None)
-            if kind == "failed" and outcome and outcome.format not in _NOT_A_RUNNERS:
-                return _Content("failed", cause, outcome)
+        for name, entry in self._files.children(path):
+            found = self._at(name, entry, None) if entry.kind == "file" else None
+            if found and found.kind == "failed" and found.is_runner_file:
+                return "failed", found.cause, found.outcome
         if any(self._files.under(path, skip=RECORDS)):
-            return _Content("file", None)
+            return "file", None, None
         if path in self._files.unlisted:
-            return _Content("missing", "the folder cannot be listed")
-        return _Content("empty", "the folder is empty")
+            return "missing", "the folder cannot be listed", None
+        return "empty", "the folder is empty", None
 
 
 def _is_more_than_a_word(written: str | None) -> bool:
@@ -256,7 +236,6 @@ def _with_receipt(found: Reference, text: str, rest: list[str]) -> Reference:
     if receipt.says == "fail":
         return found._replace(kind="failed", cause=f"the receipt says '{words}'")
     if receipt.says == "empty" and found.kind != "result":
-        return found._replace(
-            kind="empty", cause=f"'{words or truncate(text, 80)}' says that nothing was tested"
-        )
+        cause = f"'{words or truncate(text, 80)}' says that nothing was tested"
+        return found._replace(kind="empty", cause=cause)
     return found._replace(says_pass=True) if receipt.says == "pass" else found
