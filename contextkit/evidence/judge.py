@@ -52,9 +52,11 @@ class Judge:
 
     def once(self, about: object, question: Hashable, answer: Callable[[], T]) -> T:
         """The answer to a question about a scope or a store, worked out the first time that it is asked."""
-        if (key := (id(about), question)) not in self._answers:
-            self._answers[key] = about, answer()  # The object is kept, so that no other can take its id.
-        return cast(T, self._answers[key][1])
+        kept = self._answers.get(key := (id(about), question))
+        # In a judge that was pickled or copied, an id may have passed to another object.
+        if kept is None or kept[0] is not about:
+            kept = self._answers[key] = about, answer()
+        return cast(T, kept[1])
 
     def reference(self, scope: Scope, text: str) -> Reference:
         """What one reference is, apart from any task."""

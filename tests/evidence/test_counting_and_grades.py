@@ -148,3 +148,11 @@ def test_an_old_reference_makes_a_task_reused_even_if_it_does_not_count(bench):
 
 def test_only_a_done_task_has_a_grade(bench):
     assert bench.add().move("working").move("testing", "2 failed").grade is None
+
+
+def test_a_store_never_gets_the_grades_of_one_whose_id_it_took(bench, monkeypatch):
+    """A project that was pickled still holds the ids that its stores had before."""
+    judge, sound = bench.add().finish("reports/pass.xml").load()
+    _, broken = bench.reject().finish("reports/fail.xml").load()
+    monkeypatch.setattr("contextkit.evidence.judge.id", lambda _: 1, raising=False)
+    assert [judge.tasks(scope)["T-001"].grade for scope in (sound, broken)] == ["verified", "broken"]
