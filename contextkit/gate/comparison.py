@@ -9,6 +9,7 @@ from contextkit.gate.pairing import Branch
 from contextkit.gate.problems import AUTHORITIES, EDITED, Inspection, Problem, is_bad_evidence
 from contextkit.gate.review import is_migrated, notes
 from contextkit.gate.rewrites import rewrites
+from contextkit.gate.submodules import known_failures
 from contextkit.gate.summary import summarise
 from contextkit.models.pairing import in_either_place
 
@@ -24,14 +25,15 @@ class Comparison(NamedTuple):
     mended: list[Problem]
     notes: list[Problem]
     grades: list[str]
-    """The grades of the done tasks at the base."""
+    """The grades of the done tasks at the base, or none if they are not known."""
 
 
 def compare(branch: Branch) -> Comparison:
     """Sort the present problems into new and old, and add the rewrites of history to the new."""
     then, now = partial(_identity, branch, branch.past), partial(_identity, branch, branch.present)
     problems, failures = branch.present.problems, branch.present.failures
-    inherited = list(_inherited(branch)) if branch.is_read else []
+    earlier, doubts = known_failures(branch)
+    inherited = list(_inherited(branch, earlier))
     unjudged = [problem for problem in problems if problem.scope in branch.untouched]
     unjudged += _came_with_migration(branch, problems) if branch.is_migration else []
     known = {*map(then, inherited), *map(now, unjudged)}
@@ -41,9 +43,9 @@ def compare(branch: Branch) -> Comparison:
     mended = _mended(branch, [problem for problem in inherited if then(problem)[:-1] not in remaining])
     # One problem may have several entries.
     summary = summarise(branch, old=len(set(map(now, old))), mended=len(set(map(then, mended))))
-    grades = branch.past.grades() + branch.present.grades(branch.untouched)
+    grades = [] if doubts else branch.past.grades() + branch.present.grades(branch.untouched)
     new += rewrites(branch)
-    return Comparison(branch.ref, branch.commit, summary, new, old, mended, list(notes(branch)), grades)
+    return Comparison(branch.ref, branch.commit, summary, new, old, mended, [*notes(branch), *doubts], grades)
 
 
 def _identity(branch: Branch, side: Inspection, problem: Problem) -> tuple[Hashable, ...]:
@@ -60,10 +62,10 @@ def _identity(branch: Branch, side: Inspection, problem: Problem) -> tuple[Hasha
     return problem.rule, problem.scope, problem.task, problem.cycle, file, content
 
 
-def _inherited(branch: Branch) -> Iterator[Problem]:
+def _inherited(branch: Branch, failures: Sequence[Problem]) -> Iterator[Problem]:
     """The base's failures under today's ids, less those of what was deleted."""
     pairs = {pair.old.id: pair for pair in branch.pairs if pair.old}
-    for problem in branch.past.failures:
+    for problem in failures:
         if (pair := pairs.get(problem.scope or "")) is None:
             yield problem
         elif pair.old and pair.new and (problem.task is None or problem.task in pair.task_ids):

@@ -11,7 +11,8 @@ from dataclasses import replace
 from contextkit.evidence import Judge
 from contextkit.gate.problems import Inspection
 from contextkit.git import Repository
-from contextkit.loading import Layout, Scope
+from contextkit.history.checkout import CommitLayout
+from contextkit.loading import Scope
 from contextkit.loading.layout import MARKER, MEMORY
 from contextkit.loading.leftovers import left_behind
 
@@ -48,7 +49,7 @@ def with_the_same_files(present: Inspection, repository: Repository, commit: str
     ]
 
 
-def with_the_same_evidence(present: Inspection, scopes: Iterable[Scope], copy: Layout) -> list[Scope]:
+def with_the_same_evidence(present: Inspection, scopes: Iterable[Scope], copy: CommitLayout) -> list[Scope]:
     """Those whose references to other places read the same in ``copy``, where their folders are empty."""
     earlier = Judge(copy)
 
@@ -70,6 +71,8 @@ def with_the_same_evidence(present: Inspection, scopes: Iterable[Scope], copy: L
         return True
 
     same = list(filter(reads_the_same, scopes))
+    if copy.checkout.missed:  # What a submodule held is not known.
+        return []
     # A folder that a reference has looked into is no longer empty, and will be loaded.
     return [scope for scope in same if not os.listdir(copy.root / scope.path)]
 

@@ -35,7 +35,9 @@ class Checkout:
         self.close = weakref.finalize(self, _remove, self.root, os.getpid())
         self._trees = {self.root: tree}
         self._submodules: dict[str, str] = {}
-        """The commit of each submodule that has not been looked into."""
+        """The commit of each submodule that has not been opened."""
+        self.missed: list[tuple[str, str]] = []
+        """The path and commit of a submodule, each time that one is looked into and cannot be opened."""
         self._stores = {self.root: repository.objects}
         """The objects of the repository, and of each submodule that has."""
         self._subfolders: dict[str, list[str]] = {}
@@ -98,7 +100,7 @@ class Checkout:
 
     def _list(self, folder: str, new: list[tuple[str, str]] | None = None) -> None:
         """Make a folder's entries. Its files are left empty, or else left to the caller in ``new``."""
-        if commit := self._submodules.pop(folder, None):
+        if commit := self._submodules.get(folder):
             self._open_submodule(folder, commit)
         if folder in self._subfolders or folder not in self._trees:
             return
@@ -117,7 +119,7 @@ class Checkout:
                     if entry.is_folder:
                         self._trees[path] = entry.id
                         self._subfolders[folder].append(path)
-                    elif new is None:
+                    else:
                         self._submodules[path] = entry.id
                 elif new is None:
                     os.close(os.open(path, _NEW_FILE))
@@ -131,10 +133,16 @@ class Checkout:
 
     def _open_submodule(self, folder: str, commit: str) -> None:
         """One that is not checked out here, or lacks that commit, stays empty as in a plain clone."""
-        real = self.repository.root / os.path.relpath(folder, self.root)
-        found = find_repository(real) if os.path.lexists(real / ".git") else None
+        path = os.path.relpath(folder, self.root)
+        missed, real = (path.replace(os.sep, "/"), commit), self.repository.root / path
+        found = (
+            find_repository(real) if missed not in self.missed and os.path.lexists(real / ".git") else None
+        )
         if found and (header := found.objects.header(commit)):
             self._trees[folder], self._stores[folder] = header.tree, found.objects
+            del self._submodules[folder]
+        else:
+            self.missed.append(missed)
 
     def _store(self, path: str) -> Objects:
         tops = (top for top in self._stores if f"{path}{os.sep}".startswith(top + os.sep))
