@@ -1,12 +1,13 @@
 """Tells a branch's own problems from those that it inherited."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from contextkit.gate.pairing import Branch
 from contextkit.gate.problems import AUTHORITIES, EDITED, Inspection, Problem, is_bad_evidence
+from contextkit.gate.repairs import stand_ins
 from contextkit.gate.review import is_migrated, notes
 from contextkit.gate.rewrites import rewrites
 from contextkit.gate.submodules import known_failures
@@ -28,38 +29,68 @@ class Comparison(NamedTuple):
     """The grades of the done tasks at the base, or none if they are not known."""
 
 
+class _Identity(NamedTuple):
+    """Knows a problem, and never by its wording or its place."""
+
+    rule: str
+    scope: str | None
+    task: str | None
+    cycle: int | None
+    file: str | None
+    content: int | None
+    """What an unreadable file holds, as no change there is judged."""
+
+
+class _Debts(NamedTuple):
+    """A base's failures, all that it makes old, and a warning for each part that it does not show."""
+
+    inherited: list[Problem]
+    known: set[_Identity]
+    doubts: list[Problem]
+
+
 def compare(branch: Branch) -> Comparison:
     """Sort the present problems into new and old, and add the rewrites of history to the new."""
     then, now = partial(_identity, branch, branch.past), partial(_identity, branch, branch.present)
-    problems, failures = branch.present.problems, branch.present.failures
-    earlier, doubts = known_failures(branch)
-    inherited = list(_inherited(branch, earlier))
-    unjudged = [problem for problem in problems if problem.scope in branch.untouched]
-    unjudged += _came_with_migration(branch, problems) if branch.is_migration else []
-    known = {*map(then, inherited), *map(now, unjudged)}
+    inherited, known, doubts = _debts(branch)
+    grades, is_sure = branch.past.grades() + branch.present.grades(branch.untouched), not doubts
+    for ids, earlier, patched in stand_ins(branch):
+        last = _debts(earlier)
+        known |= {each for each in last.known & _debts(patched).known if each.scope in ids}
+        unread = {new.id for old, new in branch.kept if new.id in ids and old.store is None}
+        grades += earlier.grades(unread)
+        is_sure &= not last.doubts and sorted(patched.grades(unread)) == sorted(branch.present.grades(unread))
+    failures = branch.present.failures
     old = [problem for problem in failures if now(problem) in known]
-    new = [problem for problem in failures if now(problem) not in known]
-    remaining = {now(problem)[:-1] for problem in problems}
+    new = [*(problem for problem in failures if now(problem) not in known), *rewrites(branch)]
+    remaining = {now(problem)[:-1] for problem in branch.present.problems}
     mended = _mended(branch, [problem for problem in inherited if then(problem)[:-1] not in remaining])
     # One problem may have several entries.
     summary = summarise(branch, old=len(set(map(now, old))), mended=len(set(map(then, mended))))
-    grades = [] if doubts else branch.past.grades() + branch.present.grades(branch.untouched)
-    new += rewrites(branch)
-    return Comparison(branch.ref, branch.commit, summary, new, old, mended, [*notes(branch), *doubts], grades)
+    warnings = [*notes(branch), *doubts]
+    return Comparison(
+        branch.ref, branch.commit, summary, new, old, mended, warnings, grades if is_sure else []
+    )
 
 
-def _identity(branch: Branch, side: Inspection, problem: Problem) -> tuple[Hashable, ...]:
-    """Knows a problem by its rule, scope, task and cycle, and never by its wording or its place.
+def _debts(branch: Branch) -> _Debts:
+    failures, doubts = known_failures(branch)
+    inherited, problems = list(_inherited(branch, failures)), branch.present.problems
+    unjudged = [problem for problem in problems if problem.scope in branch.untouched]
+    unjudged += _came_with_migration(branch, problems) if branch.is_migration else []
+    known = {_identity(branch, branch.past, problem) for problem in inherited}
+    known |= {_identity(branch, branch.present, problem) for problem in unjudged}
+    return _Debts(inherited, known, doubts)
 
-    It ends in what an unreadable file holds, as no change there is judged.
-    """
+
+def _identity(branch: Branch, side: Inspection, problem: Problem) -> _Identity:
     path, file, content = problem.path or "", None, None
     if problem.check == AUTHORITIES:
         file = path.rpartition("/")[2] if problem.scope else branch.blind(in_either_place(path))
         content = side.unreadable.get(path)
     elif problem.rule == EDITED:
         file = path.rpartition("/")[2]
-    return problem.rule, problem.scope, problem.task, problem.cycle, file, content
+    return _Identity(problem.rule, problem.scope, problem.task, problem.cycle, file, content)
 
 
 def _inherited(branch: Branch, failures: Sequence[Problem]) -> Iterator[Problem]:

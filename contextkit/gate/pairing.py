@@ -1,7 +1,7 @@
 """Which scope and task of the base is which now, though packages move and merges hand out new ids."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -87,6 +87,11 @@ class Branch:
         """The base, asked about the same scopes as the present."""
         named = self.present.named and {old.id for old, new in self.kept if new.id in self.present.named}
         return Inspection(self.base, self.present.now, named)
+
+    def grades(self, ids: Collection[str]) -> list[str]:
+        """The grades of the done tasks at the base, in the scopes that have these ids today."""
+        earlier = self.past.grades({old.id for old, new in self.kept if new.id in ids})
+        return earlier + self.present.grades(self.untouched.intersection(ids))
 
     @property
     def is_migration(self) -> bool:

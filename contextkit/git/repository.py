@@ -61,6 +61,11 @@ class Repository:
         """The newest ancestor that the first commit shares with the others, if the clone has one."""
         return run(self.root, "merge-base", *commits, accept=(0, 1)).decode().strip() or None
 
+    def before_changes(self, commit: str, paths: Iterable[str], most: int) -> list[str]:
+        """Back from a commit along first parents, the commit before each change to any of the paths."""
+        options = ("--first-parent", "--format=%P", f"--max-count={most}", commit, "--", *map(literal, paths))
+        return re.findall(r"(?m)^\w+", run(self.root, "log", *options).decode())
+
     def entry(self, commit: str, path: str) -> TreeEntry | None:
         """What a commit has at a path; the empty path is the project's root. Links are not followed."""
         header = self.objects.header(commit)

@@ -3,9 +3,9 @@
 import shlex
 
 import pytest
-from debts import FAILING, PASSING, Branch, move, places
+from debts import FAILING, PASSING, Branch, move, places, rebuild
 from repositories import Git
-from support import put
+from support import editing, find, put, store
 
 LOCAL = ("-c", "protocol.file.allow=always")
 FAILURE = ["broken-evidence WF-0002 T-002"]
@@ -72,3 +72,59 @@ def test_a_submodule_among_the_reports_is_read_at_the_base(branch, tmp_path):
     folder = "contextkit/memory/workflows/WF-0002-search/reports/runs"
     with_submodule(branch, tmp_path, PASSING, FAILING, "reports/runs/run.xml", folder)
     assert branch.failures() == FAILURE and not branch.check().warnings
+
+
+def spoil(branch, file):
+    """Make a file unreadable at the base, over two commits, and sound again on the branch."""
+    sound = file.read_text()
+    for ending in (",", ",,"):
+        file.write_text(sound + ending)
+        branch.settle()
+    file.write_text(sound)
+
+
+@pytest.mark.parametrize("file", ["WF-0002-*/pipeline/tasks.json", "WF-0001-*/pipeline/tasks.json"])
+def test_mending_a_store_brings_back_only_old_debts(branch, file):
+    spoil(branch, find(branch.root, file))
+    result = branch.check(min_coverage=0.9, min_verified=0.9)
+    assert result.passed and result.comparison.summary.endswith("2 old problems unchanged, 1 mended.")
+
+
+def test_mending_a_state_brings_back_only_old_debts(branch):
+    with editing(state := find(branch.root, "WF-0001-*/workflow-state.json")) as content:
+        content["blockers"] = ["No licence"]
+    rebuild(branch.root)
+    branch.settle()
+    spoil(branch, state)
+    assert branch.failures() == []
+
+
+def test_a_failure_that_comes_with_the_repair_is_new(branch):
+    spoil(branch, store(branch.root, "WF-0002"))
+    move(branch.root, "WF-0002", "T-002", "done", "exit 1")
+    put(find(branch.root, "WF-0002-*"), "reports/junit.xml", FAILING)
+    assert branch.failures() == ["broken-evidence WF-0002 T-001", *FAILURE]
+
+
+def test_a_share_that_falls_with_the_repair_fails(branch):
+    spoil(branch, store(branch.root, "WF-0002"))
+    move(branch.root, "WF-0002", "T-002", "done", "Tried by hand")
+    assert branch.failures(min_verified=0.9) == ["min-verified"]
+
+
+def test_a_debt_that_was_paid_while_the_store_was_unreadable_is_new_again(branch):
+    spoil(branch, file := store(branch.root, "WF-0001"))
+    report = put(find(branch.root, "WF-0001-*"), "reports/cards.md", "Seen to work")
+    branch.git("add", report)
+    branch.git("commit", "-m", "Bring the report back")
+    branch.git("branch", "-f", "main")
+    assert file.read_text().endswith("}\n") and branch.failures() == []
+    report.unlink()
+    assert branch.failures() == ["broken-evidence WF-0001 T-001"]
+
+
+def test_a_debt_is_new_where_the_clone_has_no_readable_version(branch, tmp_path):
+    spoil(branch, store(branch.root, "WF-0002"))
+    branch.git.commit()
+    git = branch.git.clone(tmp_path / "clone", "--depth=2", "--no-single-branch")
+    assert Branch(git.folder, git, "origin/main").failures() == ["broken-evidence WF-0002 T-004"]
