@@ -1,6 +1,8 @@
 """A loaded project: its tables, and the questions that can be asked of it."""
 
+from collections.abc import Callable
 from functools import cached_property
+from operator import attrgetter, methodcaller
 from typing import get_args
 
 import pandas as pd
@@ -211,17 +213,9 @@ class Project(Tables):
             >>> project.table("stuck").equals(project.stuck())
             True
         """
-        plain = "evidence_worklist" if name == "worklist" else name.replace("-", "_")
-        method, _, group = plain.partition("_by_")
-        if plain in TABLE_NAMES:
-            table: pd.DataFrame = getattr(self, plain)
-        elif plain in VIEW_NAMES:
-            table = getattr(self, plain)()
-        elif group in _GROUPINGS.get(method, ()):
-            table = getattr(self, f"{method}_by")(group)
-        else:
+        if not (export := _EXPORTS.get(name.replace("-", "_"))):
             raise UsageError(f"unknown table {name!r}: give one of {', '.join(EXPORT_NAMES)}")
-        return table
+        return export(self)
 
     @cached_property
     def _lines(self) -> overview.Lines:
@@ -234,17 +228,18 @@ class Project(Tables):
         return overview.as_html("Project", self._lines)
 
 
-_GROUPINGS = {"qa": retrospective.QA_GROUPINGS, "coverage": get_args(Grouping)}
 VIEW_NAMES = tuple(
     sorted(name for name, member in vars(Project).items() if hasattr(member, "schema") and name != "find")
 )
 """The methods that return a DataFrame and need no argument."""
-EXPORT_NAMES = (
-    *TABLE_NAMES,
-    "worklist",
-    *(name for name in VIEW_NAMES if not name.endswith("_by")),
-    *(f"{method}_by_{group}" for method, groups in _GROUPINGS.items() for group in groups),
-)
+_EXPORTS: dict[str, Callable[[Project], pd.DataFrame]] = {
+    **{name: attrgetter(name) for name in TABLE_NAMES},
+    "worklist": Project.evidence_worklist,
+    **{name: methodcaller(name) for name in VIEW_NAMES},
+    **{f"qa_by_{group}": methodcaller("qa_by", group) for group in retrospective.QA_GROUPINGS},
+    **{f"coverage_by_{group}": methodcaller("coverage_by", group) for group in get_args(Grouping)},
+}
+EXPORT_NAMES = tuple(name for name in _EXPORTS if not name.endswith("_by"))
 """The names that `Project.table` takes."""
 
 
