@@ -12,10 +12,12 @@ from contextkit.analysis.weeks import up_to_now
 from contextkit.errors import UsageError
 from contextkit.tables import columns as c
 from contextkit.tables.tasks import EVENTS, KEY, NAMED
+from contextkit.text import plural
 
 if TYPE_CHECKING:
     from contextkit.project import Project
 
+MOVED_TO = {"finished": "done", "blocked": "blocked"}
 _KINDS = c.category(("added", "finished", "rejected", "blocked", "cancelled"))
 _NET_KINDS = c.category(("added", "finished", "rejected", "newly blocked"))
 ACTIVITY: c.Schema = {
@@ -97,6 +99,17 @@ def count_of(table: pd.DataFrame) -> PeriodCounts:
     """The counts of an `activity` table."""
     n = tally(table["change"])
     return PeriodCounts(n["added"], n["finished"], n["rejected"], int(table["escape"].sum()), n["blocked"])
+
+
+def repeated_in(*tables: pd.DataFrame) -> frozenset[str]:
+    """Which of ``finished`` and ``blocked`` happened to one task more than once, in any `activity` table."""
+    again = {kind for table in tables for kind in table["change"][table.duplicated(["change", *KEY])]}
+    return frozenset(again.intersection(MOVED_TO))
+
+
+def moves_in_words(kind: str, number: int, repeated: frozenset[str]) -> str:
+    """``3 finished``, which reads as tasks; so ``3 moves to done`` where a task is counted twice."""
+    return f"{plural(number, 'move')} to {MOVED_TO[kind]}" if kind in repeated else f"{number:,} {kind}"
 
 
 @c.returns(ACTIVITY)

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from contextkit.analysis.changes import PeriodCounts, count_of, happenings, period_of
+from contextkit.analysis.changes import (
+    PeriodCounts,
+    count_of,
+    happenings,
+    moves_in_words,
+    period_of,
+    repeated_in,
+)
 from contextkit.analysis.moments import When, parse_zone
 from contextkit.analysis.narrowing import not_there
 from contextkit.analysis.stats import HOUR, in_units, records
@@ -41,6 +48,8 @@ class Digest:
         not_known: What a digest of the past cannot tell, as sentences.
         filters: The ways in which the project was narrowed.
         timezone: The zone in which the Markdown gives its times.
+        repeated: Those of the counts ``finished`` and ``blocked`` that have one task more than once, in
+            either period. The Markdown calls them moves.
 
     Example:
         >>> week = project.digest()
@@ -62,6 +71,7 @@ class Digest:
     not_known: tuple[str, ...]
     filters: tuple[str, ...]
     timezone: str
+    repeated: frozenset[str] = frozenset()
 
     def to_json(self) -> dict[str, Any]:
         """The digest as ``contextkit digest --json`` prints it.
@@ -122,7 +132,7 @@ def digest(project: "Project", since: When | None = None) -> Digest:
         14
     """
     period = period_of(project, since)
-    table = happenings(project, period)
+    table, earlier = happenings(project, period), happenings(project, period.previous)
     finished, rejected, blocked = (
         table[table["change"] == kind].reset_index(drop=True) for kind in ("finished", "rejected", "blocked")
     )
@@ -130,7 +140,7 @@ def digest(project: "Project", since: When | None = None) -> Digest:
         period.start,
         period.end,
         count_of(table),
-        count_of(happenings(project, period.previous)),
+        count_of(earlier),
         finished,
         rejected,
         blocked,
@@ -141,6 +151,7 @@ def digest(project: "Project", since: When | None = None) -> Digest:
         not_known=(*not_there(project), *project.not_known),
         filters=tuple(project.filters),
         timezone=project.timezone,
+        repeated=repeated_in(table, earlier),
     )
 
 
@@ -152,10 +163,12 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
         yield f"**Incomplete:** could not read {name_some(list(map(markdown_text, digest.unreadable)), 3)}."
     if digest.filters:
         yield f"Narrowed to {_short('; '.join(digest.filters))}."
+    finished = moves_in_words("finished", now.finished, digest.repeated)
+    blocked = moves_in_words("blocked", now.blocked, digest.repeated)
     yield (
-        f"{now.finished:,} finished ({before.finished:,} in the period before), {now.added:,} added "
+        f"{finished} ({before.finished:,} in the period before), {now.added:,} added "
         f"({before.added:,}), {plural(now.rejections, 'rejection')} ({before.rejections:,}) with "
-        f"{plural(now.escapes, 'escape')} ({before.escapes:,}), {now.blocked:,} blocked ({before.blocked:,})."
+        f"{plural(now.escapes, 'escape')} ({before.escapes:,}), {blocked} ({before.blocked:,})."
     )
     if digest.attention.empty:
         is_partial = digest.unreadable or digest.not_known

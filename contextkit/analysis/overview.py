@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from contextkit.analysis.changes import count_of, happenings, moves_in_words, period_of, repeated_in
 from contextkit.analysis.moments import parse_zone
 from contextkit.analysis.narrowing import not_there
 from contextkit.analysis.stats import percentiles
@@ -31,7 +32,7 @@ def project_lines(project: "Project") -> Lines:
     nothing = none if project.unreadable else "nothing to measure yet"
     life, in_life = (", whole life", " in their whole life") if figures["period"] else ("", "")
     lines = [
-        *_caveats(project, figures["period"]),
+        *_caveats(project),
         ("Workflows", _counts(workflows) or none),
         ("Tasks", f"{_counts(tasks) or none}; {plural(figures['events'], 'event')}{in_life}"),
         (f"First pass{life}", first_pass if qa["judged"] else nothing),
@@ -82,7 +83,7 @@ def as_html(title: str, lines: Lines) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(title)}</b><table>{rows}</table></div>'
 
 
-def _caveats(project: "Project", period: dict[str, Any] | None) -> Iterator[tuple[str, str]]:
+def _caveats(project: "Project") -> Iterator[tuple[str, str]]:
     if project.unreadable:
         yield "INCOMPLETE", f"could not read {name_some(project.unreadable, 3)}"
     elif project.errors:
@@ -95,10 +96,12 @@ def _caveats(project: "Project", period: dict[str, Any] | None) -> Iterator[tupl
         yield "Narrowed to", "; ".join(project.filters)
     for sentence in not_there(project):
         yield "Not there", sentence
-    if period:
-        onward = f"{period['added']:,} added, {period['finished']:,} finished"
-        back = f"{plural(period['rejections'], 'rejection')}, {plural(period['escapes'], 'escape')}"
-        yield "In the period", f"{onward}, {back}, {period['blocked']:,} blocked"
+    if project.selection.since:
+        table = happenings(project, period_of(project, None))
+        n, repeated = count_of(table), repeated_in(table)
+        onward = f"{n.added:,} added, {moves_in_words('finished', n.finished, repeated)}"
+        back = f"{plural(n.rejections, 'rejection')}, {plural(n.escapes, 'escape')}"
+        yield "In the period", f"{onward}, {back}, {moves_in_words('blocked', n.blocked, repeated)}"
 
 
 def _closeouts(reasons: list[list[str] | None]) -> str:

@@ -1,11 +1,13 @@
 """What happened in a period, and what needs the lead at its end."""
 
+from contextkit.analysis.changes import MOVED_TO
 from contextkit.analysis.digest import Digest
 from contextkit.display import blocks
 from contextkit.display.blocks import Tone
 from contextkit.display.conclusion import NOTHING, Conclusion, clock
 from contextkit.display.notices import NOTHING_KNOWN, to_do
 from contextkit.project import Project
+from contextkit.tables.tasks import KEY
 from contextkit.text import plural, truncate
 
 _MOST_POINTS = 3
@@ -34,8 +36,12 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
     """
     period = period or project.digest()
     now, before, needs = period.counts, period.previous, period.attention
-    finished, rejections = plural(now.finished, "task"), plural(now.rejections, "rejection")
-    happened = f"{finished} finished, {rejections}, {now.blocked:,} newly blocked."
+    finished, blocked = (len(rows.drop_duplicates(KEY)) for rows in (period.finished, period.blocked))
+    happened = (
+        f"{plural(finished, 'task')} finished{_moves(now.finished, finished, 'done')}, "
+        f"{plural(now.rejections, 'rejection')}, "
+        f"{blocked:,} newly blocked{_moves(now.blocked, blocked, 'blocked')}."
+    )
     tone: Tone = "warn" if len(needs) or len(period.at_risk) or project.snapshot.as_of else "good"
     clear = NOTHING_KNOWN if project.snapshot.as_of else "Nothing needs attention."
     headline = f"{happened} {to_do(needs) if len(needs) else clear}"
@@ -47,9 +53,10 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
         + f" {truncate(title, 100)} – {truncate(why, 200)}"
         for scope, task, title, why in urgent
     ]
+    labels = _TILES | {name: f"Moves to {MOVED_TO[name]}" for name in period.repeated}
     tiles = [
         (label, f"{getattr(now, name):,}", f"{getattr(before, name):,} in the period before")
-        for name, label in _TILES.items()
+        for name, label in labels.items()
     ]
     since, until = (clock(moment, project.timezone) for moment in (period.since, period.until))
     return Conclusion(
@@ -64,3 +71,8 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
         extent=f"{since} to {until} {project.timezone}",
         markdown=period.to_markdown() + "\n",
     )
+
+
+def _moves(moves: int, tasks: int, status: str) -> str:
+    """The count of moves, which the figures give, where it is not that of the tasks."""
+    return f" ({moves:,} moves to {status})" if moves > tasks else ""

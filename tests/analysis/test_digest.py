@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from support import HOSTILE, editing, store
 
 import contextkit
+from contextkit import conclusions
 
 
 def plain_count(content, after, end):
@@ -71,6 +72,24 @@ def test_a_date_includes_its_first_moment_and_a_time_does_not(twice_rejected):
 def test_the_markdown_names_a_task_once_however_often_it_moved(twice_rejected):
     text = twice_rejected.load().digest("30d").to_markdown()
     assert "2 rejections" in text and "## Rejected: 1 task\n\n- WF-0001 T-001 One (2 times) – Within" in text
+
+
+def test_a_task_that_moved_twice_is_not_called_two_tasks(twice_rejected):
+    twice_rejected.workflow("Late").task("Two").move("working", "blocked", "working", "blocked")
+    project = twice_rejected.load().where(since="30d")
+    page, markdown = repr(conclusions.digest(project)), project.digest().to_markdown()
+    assert "1 task finished (2 moves to done), 2 rejections, 1 newly blocked (2 moves to blocked)." in page
+    assert "Moves to done: 2 (0 in" in page and "Moves to blocked: 2 (0 in" in page
+    assert "2 moves to done (0 in the period before)" in markdown and "2 moves to blocked (0)" in markdown
+    assert "2 added, 2 moves to done, 2 rejections, 1 escape, 2 moves to blocked" in repr(project)
+    assert (project.digest().counts.finished, project.digest().counts.blocked) == (2, 2)
+
+
+def test_moves_are_named_as_such_if_only_the_period_before_repeats_a_task(twice_rejected):
+    project = twice_rejected.load().where(since="2026-03-13")
+    page = repr(conclusions.digest(project))
+    assert "0 tasks finished, 0 rejections, 0 newly blocked." in page and "Moves to done: 0 (2 in" in page
+    assert "0 moves to done (2 in the period before)" in project.digest().to_markdown()
 
 
 def test_a_views_own_period_does_not_hide_the_period_before(twice_rejected):
