@@ -36,6 +36,8 @@ class _Curve:
 
     def remaining(self, elapsed: float, draws: Floats) -> Floats:
         """Days still to go for uniform draws. Past the record, waits thin out as the slowest fifth did."""
+        if not len(self.days):  # Each task that closed was recorded after the fact, and shows no wait.
+            return np.zeros_like(draws)
         passed = int(np.searchsorted(self.days, elapsed, side="right"))
         shares = (1 - draws) * (self.surviving[passed - 1] if passed else 1.0)
         picks = np.searchsorted(self._ascending, -shares)

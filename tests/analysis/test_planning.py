@@ -29,6 +29,20 @@ def test_a_forecast_is_seeded_and_its_bands_are_ordered(sample_root):
     assert project.forecast_count("2026-11-01").bands["tasks"].is_monotonic_decreasing
 
 
+def test_the_pace_alone_gives_the_date_when_no_closed_task_ever_waited(history):
+    scope = history.workflow("Recorded afterwards", at="2026-03-01")
+    for day in range(1, 16):
+        at = f"2026-03-{day:02}T12:00Z"
+        task = scope.task("Done already", at=at)
+        for status in ("working", "testing", "done"):
+            task.move(status, at=at)
+    for _ in range(3):
+        scope.task("Open", at="2026-03-15T13:00Z")
+    project = history.load(now="2026-03-15T18:00Z")
+    assert project.forecast_finish().bands["days"].tolist() == [3, 3, 3]
+    assert project.progress()["p85"].tolist() == [project.now + timedelta(days=3)]
+
+
 def test_too_little_history_says_so(small_original):
     forecast = contextkit.load(small_original).forecast_finish()
     assert not forecast.available and "Too little history" in repr(forecast)
