@@ -3,17 +3,13 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from contextkit.loading.layout import Layout
 from contextkit.loading.parsing import M, decode, parse_model, refuse
 from contextkit.loading.reader import Reader
-from contextkit.models.findings import InvalidAuthority
 from contextkit.text import normalise_newlines
-
-LINK = "link"
 
 
 def digest(data: bytes) -> str:
@@ -43,14 +39,13 @@ def walk(layout: Layout, top: str) -> Iterator[tuple[str, bytes | None]]:
 
 def checksums(files: Mapping[str, bytes | None]) -> dict[str, str]:
     """The checksum of each file."""
-    return {path: LINK if data is None else digest(data) for path, data in files.items()}
+    return {path: "link" if data is None else digest(data) for path, data in files.items()}
 
 
 @dataclass
-class Sources:
+class Sources(Reader):
     """Everything that leaves its place for the backup. Paths are relative to the project root."""
 
-    reader: Reader
     roots: dict[str, list[str]] = field(default_factory=dict)
     """The files under each folder or file that moves as one."""
     files: dict[str, bytes | None] = field(default_factory=dict)
@@ -58,7 +53,7 @@ class Sources:
 
     def take(self, top: str) -> list[str]:
         """Read a file or folder that is to be moved to the backup, and list its files."""
-        found = dict(walk(self.reader.layout, top))
+        found = dict(walk(self.layout, top))
         self.files |= found
         self.roots[top] = list(found)
         return self.roots[top]
@@ -73,7 +68,7 @@ class Sources:
         """A Markdown file with LF line ends."""
         return normalise_newlines(decode(self.data(path), path))
 
-    def model(self, path: str, model: type[M]) -> M:
+    def parsed(self, path: str, model: type[M]) -> M:
         """A JSON file as a model."""
         return parse_model(self.data(path), model, path)
 
@@ -81,13 +76,5 @@ class Sources:
         """The time of a record that states none. Version 4 needs one, so the user is told what stands in."""
         if path not in self._undated:
             self._undated.add(path)
-            self.reader.warn("undated", path, "gives no date for its work, so its modification time is used")
-        return datetime.fromtimestamp(os.lstat(self.reader.layout.root / path).st_mtime, UTC)
-
-    @contextmanager
-    def noting_problems(self) -> Iterator[None]:
-        """Go on past a bad record, so that one run names them all."""
-        try:
-            yield
-        except InvalidAuthority as problem:
-            self.reader.record(problem)
+            self.warn("undated", path, "gives no date for its work, so its modification time is used")
+        return datetime.fromtimestamp(os.lstat(self.layout.root / path).st_mtime, UTC)

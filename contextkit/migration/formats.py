@@ -24,9 +24,9 @@ _FIRST_MILLISECOND, _LAST_MILLISECOND = (
 KNOWN_STATUSES = "use backlog, working, blocked, testing, done or cancelled"
 
 
-def to_status(word: str) -> Status | None:
+def to_status(word: str | None) -> Status | None:
     """The 4.0 status for a 3.x status or lane, if there is one."""
-    return _STATUSES.get(trim(word).lower().replace("_", "-").replace(" ", "-"))
+    return _STATUSES.get(trim(word or "").lower().replace("_", "-").replace(" ", "-"))
 
 
 def to_time(value: object) -> datetime | None:
@@ -77,7 +77,10 @@ class OldProgress(Model):
     @property
     def known(self) -> Status | None:
         """The status in 4.0 words, or None if none is given."""
-        return to_status(self.status or self.state or "")
+        return to_status(self.status or self.state)
+
+
+TaskState = Annotated[OldProgress, BeforeValidator(_state_as_object)]
 
 
 class Ownership(Model):
@@ -145,9 +148,7 @@ class OldState(Model):
     overall_status: Word = None
     journey_phase: str | None = None
     phase: str | None = None
-    task_states: dict[str, Annotated[OldProgress, BeforeValidator(_state_as_object)]] = Field(
-        default_factory=dict
-    )
+    task_states: dict[str, TaskState] = Field(default_factory=dict)
     open_blockers: tuple[Any, ...] = ()
     blockers: tuple[Any, ...] = ()
     events: tuple[dict[str, Any], ...] = ()

@@ -44,8 +44,8 @@ def store_events(scope_ref: str, drafts: Sequence[Draft]) -> list[dict[str, Any]
             "id": f"{scope_ref}:{task_id}:r{revision}",
             "type": "task.transitioned",
             "taskId": task_id,
-            "from": to_status(move.source or ""),
-            "to": to_status(move.to or ""),
+            "from": to_status(move.source),
+            "to": to_status(move.to),
             "actor": trim(move.actor or "") or "unknown",
             "at": at,
             "revision": revision,
@@ -62,16 +62,16 @@ def _with_feedback(move: OldMove, feedback: Mapping[datetime, str]) -> OldMove:
     if move.note != "qa-feedback on card" or not (at := move.at):
         return move
     near = min(feedback, key=lambda time: abs(time - at), default=None)
-    return (
-        move.model_copy(update={"note": feedback[near]}) if near and abs(near - at) < _SAME_COMMAND else move
-    )
+    if near and abs(near - at) < _SAME_COMMAND:
+        return move.model_copy(update={"note": feedback[near]})
+    return move
 
 
 def _fault(moves: Sequence[OldMove], status: Status) -> str | None:
     """Why moves are not a chain of legal steps that ends at ``status``."""
     reached: Status | None = None
     for move in moves:
-        source, target = to_status(move.source or ""), to_status(move.to or "")
+        source, target = to_status(move.source), to_status(move.to)
         if not (source and target and target in LEGAL_MOVES[source]):
             return f"{move.source or 'no lane'} to {move.to or 'no lane'} is not a legal move"
         if reached and source != reached:

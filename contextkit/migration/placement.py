@@ -1,6 +1,7 @@
 """Decides where each workflow and task goes, and under which id."""
 
 import os
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,10 +11,9 @@ from itertools import count
 from contextkit.loading.layout import MEMORY
 from contextkit.migration.drafts import Draft
 from contextkit.migration.survey import Survey
-from contextkit.migration.workflows import OldWorkflow
+from contextkit.migration.workflows import OldWorkflow, number_in
 from contextkit.writer.ids import allocate, slug_for
 
-_NUMBER = re.compile(r"(?:WF-|BATCH-)?([0-9]{1,18})(?:-.*)?", re.IGNORECASE)
 _AUTHORITIES = ("workflow.json", "workflow-state.json", "tasks.json", "tasks.md", "batch.json", "pipeline")
 
 
@@ -27,26 +27,38 @@ class Target:
     workflow: OldWorkflow | None = None
     slug: str = ""
     drafts: list[Draft] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    """By their paths inside the folder."""
+    _taken: set[str] = field(default_factory=set)
+
+    def add(self, name: str, data: bytes) -> str:
+        """Add a file, under a numbered name if another has that one in any letter case."""
+        stem, suffix = posixpath.splitext(name)
+        copy = 1
+        while name.casefold() in self._taken:
+            copy += 1
+            name = f"{stem}.{copy}{suffix}"
+        self._taken.add(name.casefold())
+        self.files[name] = data
+        return name
 
 
 def place(found: Survey) -> list[Target]:
     """Every new scope, with its tasks under their new ids."""
     packages = _packages(found)
     named: dict[str | int, set[Target]] = defaultdict(set)
-    for target in packages:
-        assert target.workflow
-        for name in (target.workflow.folder, target.workflow.place.name, _old_slug(target.workflow)):
-            named[name.lower()].add(target)
-        named[target.workflow.folder].add(target)
-        if (number := _old_number(target.workflow)) is not None:
-            named[number].add(target)
-    root = found.sources.reader.layout.root
+    for target, workflow in zip(packages, found.workflows, strict=True):
+        names = (workflow.folder, workflow.place.name, workflow.slug)
+        for name in (workflow.folder, workflow.number, *map(str.lower, names)):
+            if name is not None:
+                named[name].add(target)
+    root = found.layout.root
     batches = {
         folder: Target(owner, f"{folder}/batch", owner)
         for owner, folder in found.owners.items()
         if owner != folder and not any(os.path.lexists(root / folder / "batch" / n) for n in _AUTHORITIES)
     }
-    batch_id = allocate(found.sources.reader.layout, "BATCH", None)
+    batch_id = allocate(found.layout, "BATCH", None)
     neutral = Target(batch_id, f"{MEMORY}/batches/{batch_id}-v3-ownerless")
     for draft in found.drafts:
         (_home(draft, found.owners, named, batches) or neutral).drafts.append(draft)
@@ -66,56 +78,35 @@ def task_id(old_id: str) -> str:
     return f"T-{name.zfill(3) if name.isdigit() or not name else name}"
 
 
-def _number(text: str) -> int | None:
-    return int(match[1]) if (match := _NUMBER.fullmatch(text)) else None
-
-
-def _old_number(workflow: OldWorkflow) -> int | None:
-    names = ((workflow.plan and workflow.plan.workflow_id) or "", workflow.index.word("number"))
-    return next((n for n in map(_number, (*names, workflow.place.name)) if n is not None), None)
-
-
-def _old_slug(workflow: OldWorkflow) -> str:
-    stated = (workflow.plan and workflow.plan.slug) or workflow.index.word("slug")
-    return stated or re.sub(r"^(WF-)?[0-9]+-", "", workflow.place.name)
-
-
-def _taken(found: Survey) -> set[int]:
-    """The numbers of the 4.0 packages. Git and editors leave empty folders behind."""
-    places = (place for place in found.current if place.kind == "workflow" and _has_authority(place.folder))
-    return {number for place in places if (number := _number(place.name)) is not None}
-
-
 def _has_authority(folder: str) -> bool:
+    """Whether a 4.0 package is here. Git and editors leave empty folders behind."""
     return any(os.path.isfile(os.path.join(folder, n)) for n in (*_AUTHORITIES, "pipeline/tasks.json"))
 
 
 def _packages(found: Survey) -> list[Target]:
     """The first workflow by path keeps a number. Those with a taken one or none get the next free ones."""
-    taken, warn = _taken(found), found.sources.reader.warn
-    known = [f"WF-{number:04}" for number in filter(None, map(_old_number, found.workflows))]
+    taken = {number_in(p.name) for p in found.current if p.kind == "workflow" and _has_authority(p.folder)}
+    known = [f"WF-{workflow.number:04}" for workflow in found.workflows if workflow.number]
     targets = []
     for workflow in found.workflows:
-        number = _old_number(workflow)
+        number = workflow.number
         if number is None or number in taken:
             cause = (
                 "has no number" if number is None else f"shares the number {number:04} with another workflow"
             )
-            known.append(allocate(found.sources.reader.layout, "WF", None, known))
+            known.append(allocate(found.layout, "WF", None, known))
             number = int(known[-1].removeprefix("WF-"))
-            warn("renumbered", workflow.folder, f"{cause}, and becomes WF-{number:04}")
+            found.warn("renumbered", workflow.folder, f"{cause}, and becomes WF-{number:04}")
         taken.add(number)
-        plan = workflow.plan
-        named = ((plan and plan.owner and plan.owner.id) or workflow.index.word("owner")).upper()
+        named = ((workflow.plan.owner and workflow.plan.owner.id) or workflow.index.word("owner")).upper()
         owner = named if named in found.owners else workflow.place.owner
         if named not in ("", "NONE", "NULL", owner):
             message = f"names the unknown owner {named}, and goes to {owner or 'neutral work'}"
-            warn("unknown-owner", workflow.source, message, "owner")
-        is_done = workflow.status == "done"
+            found.warn("unknown-owner", workflow.source, message, "owner")
         parent = f"{found.owners[owner]}/workflows" if owner else f"{MEMORY}/workflows"
-        if is_done:
+        if workflow.status == "done":
             parent = f"{found.owners[owner]}/done" if owner else f"{parent}/done"
-        slug = slug_for(_old_slug(workflow), "workflow")
+        slug = slug_for(workflow.slug, "workflow")
         targets.append(Target(f"WF-{number:04}", f"{parent}/WF-{number:04}-{slug}", owner, workflow, slug))
     return targets
 
@@ -127,7 +118,7 @@ def _home(
     for kind, name in draft.owners:
         if kind == "workflow":
             cited = re.search(r"WF-[0-9]+", name, re.IGNORECASE)
-            number = _number(cited[0] if cited else name if name.isdigit() else "")
+            number = number_in(cited[0] if cited else name if name.isdigit() else "")
             matches = named[name.lower()] or named["" if number is None else number]
             cause = "names several workflows" if matches else "is not a 3.x workflow of this project"
         else:

@@ -127,12 +127,9 @@ def _finish(layout: Layout, manifest: Manifest, action: Literal["applied", "resu
     if workflows := [scope.id for scope in manifest.scopes if scope.id.startswith("WF-")]:
         message += " Then let it write the continuation prompts in its own words, as its validator demands:"
         message += "".join(f"\n  node cdx.mjs workflow render {name}" for name in workflows)
-    return Migration(action, message, manifest, (*manifest.warnings, *_remaining_errors(layout)))
-
-
-def _remaining_errors(layout: Layout) -> list[Finding]:
-    """What ``validate`` will hold against files that the migration did not make."""
-    return [finding for finding in load_snapshot(layout.root).findings if finding.severity == "error"]
+    # What ``validate`` will hold against files that the migration did not make.
+    errors = (finding for finding in load_snapshot(layout.root).findings if finding.severity == "error")
+    return Migration(action, message, manifest, (*manifest.warnings, *errors))
 
 
 def _find(root: StrPath | None) -> Layout:

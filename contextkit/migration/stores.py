@@ -1,9 +1,7 @@
 """Builds the task store of a new scope, with one report for each task."""
 
-import posixpath
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import Any
 
 from contextkit.migration.drafts import Draft
@@ -15,37 +13,12 @@ from contextkit.models.tasks import MIGRATED_REPORTS, MIGRATION_MARKER
 from contextkit.models.times import format_instant
 
 
-@dataclass
-class NewFolder:
-    """The files of a new scope, by their paths inside it."""
-
-    files: dict[str, bytes] = field(default_factory=dict)
-    origins: dict[str, str] = field(default_factory=dict)
-    """For each file that is a copy, the 3.x file."""
-    _taken: set[str] = field(default_factory=set)
-
-    def add(self, name: str, data: bytes, origin: str | None = None) -> str:
-        """Add a file, under a numbered name if another has that one in any letter case."""
-        stem, suffix = posixpath.splitext(name)
-        copy = 1
-        while name.casefold() in self._taken:
-            copy += 1
-            name = f"{stem}.{copy}{suffix}"
-        self._taken.add(name.casefold())
-        self.files[name] = data
-        if origin:
-            self.origins[name] = origin
-        return name
-
-
-def build_store(
-    sources: Sources, target: Target, folder: NewFolder, copies: Mapping[str, str]
-) -> dict[str, Any]:
+def build_store(sources: Sources, target: Target, copies: Mapping[str, str]) -> dict[str, Any]:
     """The content of ``tasks.json``. ``copies`` says where each copied 3.x file is from now on."""
     is_owners_batch = target.owner and not target.workflow
     scope_ref = target.folder.removeprefix("contextkit/") if is_owners_batch else target.id
     events = store_events(scope_ref, target.drafts)
-    authored = {name for name in folder.files if name.startswith("reports/") and ":" not in name}
+    authored = {name for name in target.files if name.startswith("reports/") and ":" not in name}
     tasks = []
     for draft in sorted(target.drafts, key=lambda draft: draft.id):
         cited = [_moved(ref, copies).removeprefix(f"{target.folder}/") for ref in draft.reports]
@@ -53,7 +26,7 @@ def build_store(
         if len(reports) < len(cited):
             draft.notes.append("cites a report that is not in its scope. That is recorded in its report only")
         name = re.sub("[^A-Z0-9-]", "_", draft.id)[:80]
-        reports.append(folder.add(f"{MIGRATED_REPORTS}{name}.md", _report(draft).encode()))
+        reports.append(target.add(f"{MIGRATED_REPORTS}{name}.md", _report(draft).encode()))
         parts = (draft, *draft.merged)
         markers = [MIGRATION_MARKER + part.source.removeprefix("contextkit/") for part in parts]
         times = [*draft.times, *filter(None, (part.created for part in parts))]

@@ -8,19 +8,12 @@ from dataclasses import dataclass, field
 from contextkit.loading.discovery import Place, find_places
 from contextkit.loading.layout import MEMORY, Layout
 from contextkit.loading.legacy import LANES
-from contextkit.loading.reader import Reader
 from contextkit.migration.cards import parse_card
 from contextkit.migration.drafts import Draft, from_card, from_record
 from contextkit.migration.files import Sources
 from contextkit.migration.formats import Sidecar, TaskList
 from contextkit.migration.history import attach_sidecar
-from contextkit.migration.workflows import (
-    TASK_LIST,
-    OldWorkflow,
-    is_old_workflow,
-    read_workflow,
-    workflow_drafts,
-)
+from contextkit.migration.workflows import TASK_LIST, OldWorkflow, is_old_workflow, workflow_drafts
 from contextkit.models.ids import owner_id
 
 PIPELINE = "contextkit/pipeline"
@@ -31,10 +24,9 @@ _EXPENDABLE = re.compile(
 
 
 @dataclass
-class Survey:
+class Survey(Sources):
     """The 3.x records of a project, and what they have to fit in with."""
 
-    sources: Sources
     owners: dict[str, str] = field(default_factory=dict)
     """The folder of each business and operation, by id."""
     current: list[Place] = field(default_factory=list)
@@ -47,22 +39,22 @@ class Survey:
 
 
 def survey(layout: Layout) -> Survey:
-    """Read the 3.x records. What is wrong with any of them is noted in ``sources.reader``."""
-    found = Survey(sources := Sources(reader := Reader(layout)))
-    for place in sorted(find_places(reader), key=lambda place: layout.show(place.folder)):
-        with sources.noting_problems():
+    """Read the 3.x records. What is wrong with any of them is noted in its findings."""
+    found = Survey(layout)
+    for place in sorted(find_places(found), key=lambda place: layout.show(place.folder)):
+        with found.going_on():
             _read_place(found, place)
-    for entry in reader.owner_folders:
+    for entry in found.owner_folders:
         folder = layout.show(entry.path)
         found.owners.setdefault(owner_id(entry.name) or folder, folder)
-        with sources.noting_problems():
+        with found.going_on():
             _read_owner(found, folder)
-    with sources.noting_problems():
-        others = _read_pipeline(found, PIPELINE, sources.take(PIPELINE), None)
-        if not (found.drafts or reader.unreadable or len(sources.roots) > 1):
-            return Survey(Sources(reader))
+    with found.going_on():
+        others = _read_pipeline(found, PIPELINE, found.take(PIPELINE), None)
+        if not (found.drafts or found.unreadable or len(found.roots) > 1):
+            return Survey(layout)
         _leave(found, others)
-        sources.take(_CHECKSUMS)
+        found.take(_CHECKSUMS)
     _attach_sidecars(found)
     return found
 
@@ -71,67 +63,61 @@ def _read_place(found: Survey, place: Place) -> None:
     if not is_old_workflow(place):
         found.current.append(place)
         return
-    workflow = read_workflow(found.sources, place)
-    if workflow.plan and "{{" in (workflow.plan.workflow_id or ""):
-        found.sources.reader.warn(
-            "template", workflow.folder, "is an unfilled template, and goes to the backup"
-        )
+    workflow = OldWorkflow(found, place)
+    if "{{" in (workflow.plan.workflow_id or ""):
+        found.warn("template", workflow.folder, "is an unfilled template, and goes to the backup")
         return
     found.workflows.append(workflow)
-    found.drafts += workflow_drafts(found.sources, workflow)
-    _read_pipeline(
-        found, f"{workflow.folder}/pipeline", found.sources.roots[workflow.folder], workflow.folder
-    )
+    found.drafts += workflow_drafts(found, workflow)
+    _read_pipeline(found, f"{workflow.folder}/pipeline", found.roots[workflow.folder], workflow.folder)
 
 
 def _read_owner(found: Survey, folder: str) -> None:
-    sources, path = found.sources, f"{folder}/{TASK_LIST}"
-    root = sources.reader.layout.root
+    root, path = found.layout.root, f"{folder}/{TASK_LIST}"
     if any(os.path.lexists(root / folder / "pipeline" / lane) for lane in LANES):
-        _leave(found, _read_pipeline(found, f"{folder}/pipeline", sources.take(f"{folder}/pipeline"), folder))
+        _leave(found, _read_pipeline(found, f"{folder}/pipeline", found.take(f"{folder}/pipeline"), folder))
     if not os.path.lexists(root / path):
         return
-    sources.take(path)
-    listed = sources.model(path, TaskList)
+    found.take(path)
+    listed = found.parsed(path, TaskList)
     named = listed.owner.id if listed.owner else None
     owners = [("folder", folder)]
     if named and found.owners.get(named.upper()) != folder:
         owners.insert(0, ("owner" if owner_id(named.upper()) else "workflow", named))
     for i, task in enumerate(listed.tasks):
-        status = task.known or "backlog"
-        found.drafts.append(from_record("list", f"{path}#tasks/{i}", task, status, owners))
+        found.drafts.append(from_record("list", f"{path}#tasks/{i}", task, task.known or "backlog", owners))
 
 
 def _read_pipeline(found: Survey, top: str, paths: list[str], home: str | None) -> list[str]:
     """Read the cards and sidecars below ``top``, and list the other files."""
-    sources, others = found.sources, []
+    others = []
     for path in (path for path in paths if f"{path}/".startswith(f"{top}/")):
         *folders, name = path[len(top) + 1 :].split("/")
-        with sources.noting_problems():
+        with found.going_on():
             if _EXPENDABLE.fullmatch(name):
                 continue
-            sources.data(path)  # A link could stand for a whole lane, so it stops the run.
+            found.data(path)  # A link could stand for a whole lane, so it stops the run.
             if folders and name == "state.json":
-                found.sidecars.append((path, sources.model(path, Sidecar)))
-            elif _is_card(sources, path, folders):
-                found.drafts.append(from_card(sources, path, folders[0] if folders else "pipeline", home))
+                found.sidecars.append((path, found.parsed(path, Sidecar)))
+            elif _is_card(found, path, folders):
+                found.drafts.append(from_card(found, path, folders[0] if folders else "pipeline", home))
                 found.converted.add(path)
             else:
                 others.append(path)
     return others
 
 
-def _is_card(sources: Sources, path: str, folders: list[str]) -> bool:
+def _is_card(found: Survey, path: str, folders: list[str]) -> bool:
     if not path.lower().endswith(".md") or path.lower().endswith(".scratch.md"):
         return False
     if len(folders) == 1 and folders[0].lower() in LANES:
         return True
-    return {"id", "title"} <= parse_card(sources.text(path), path).fields.keys()
+    return {"id", "title"} <= parse_card(found.text(path), path).fields.keys()
 
 
 def _leave(found: Survey, paths: list[str]) -> None:
     for path in paths:
-        found.sources.reader.warn("not-a-card", path, "is not a card, and is kept in the backup only")
+        found.warn("not-a-card", path, "is not a card, and is kept in the backup only")
 
 
 def _attach_sidecars(found: Survey) -> None:
@@ -144,9 +130,7 @@ def _attach_sidecars(found: Survey) -> None:
         old_id = sidecar.task_id or sidecar.id or path.split("/")[-2]
         drafts = by_id[True, old_id] or by_id[True, old_id.zfill(3)] or by_id[False, old_id]
         if sidecar.kind != "task" or not drafts:
-            found.sources.reader.warn(
-                "lone-sidecar", path, "belongs to no task, and is kept in the backup only"
-            )
+            found.warn("lone-sidecar", path, "belongs to no task, and is kept in the backup only")
             continue
         for draft in drafts:
             attach_sidecar(draft, path, sidecar, is_certain=len(drafts) == 1 and draft not in seen)

@@ -53,11 +53,11 @@ def stage(layout: Layout, plan: Plan) -> None:
     """Build the new scopes aside, have the loader check them, and open the journal."""
     staged = layout.root / _STAGED
     disk.replace(layout, layout.root / BACKUP / ".gitignore", b"*\n")
-    for scope in plan.manifest.scopes:
-        files = {path.removeprefix(f"{scope.path}/"): plan.files[path] for path in scope.files}
-        disk.create_folder(layout, staged / scope.path, files)
-    for copy, original in plan.origins.items():
-        disk.copy_mode(layout, layout.root / original, staged / copy)
+    for target in plan.targets:
+        disk.create_folder(layout, staged / target.folder, target.files)
+    for path, original in plan.manifest.originals.items():
+        if original.copy_path:
+            disk.copy_mode(layout, layout.root / path, staged / original.copy_path)
     # Owners are not staged, so only what the loader says about the scopes themselves counts.
     loaded = load_snapshot(staged).scopes if plan.manifest.scopes else ()
     if errors := [finding for scope in loaded for finding in scope.findings if finding.severity == "error"]:

@@ -1,46 +1,54 @@
 """Reads a 3.x workflow folder, planned or phase-only."""
 
 import os
-from dataclasses import dataclass
-from datetime import datetime
+import re
 
 from contextkit.loading.discovery import Place
-from contextkit.migration.cards import Card, parse_card
-from contextkit.migration.drafts import Draft, from_record
+from contextkit.migration.cards import parse_card
+from contextkit.migration.drafts import Draft, Kind, from_record
 from contextkit.migration.files import Sources
 from contextkit.migration.formats import OldPlan, OldState, OldTask, TaskList, to_status, to_time
 from contextkit.models.base import Status
 
 PLAN, STATE, INDEX, TASK_LIST = "workflow-plan.json", "workflow-state.json", "index.md", "tasks.json"
+_NUMBER = re.compile(r"(?:WF-|BATCH-)?([0-9]{1,18})(?:-.*)?", re.IGNORECASE)
+_NO_PLAN = OldPlan.model_validate({"schemaVersion": 1, "waves": ()})
+_NO_STATE = OldState.model_validate({"schemaVersion": 1})
 
 
-@dataclass(frozen=True, eq=False)
 class OldWorkflow:
-    """The files that define a 3.x workflow."""
+    """The files that define a 3.x workflow. One that is absent states nothing."""
 
-    place: Place
-    folder: str
-    plan: OldPlan | None
-    state: OldState | None
-    index: Card
-
-    @property
-    def source(self) -> str:
+    def __init__(self, sources: Sources, place: Place) -> None:
+        """Take the workflow's folder, and read them."""
+        self.place = place
+        self.folder = sources.layout.show(place.folder)
+        files = sources.take(self.folder)
+        plan, state, index = (f"{self.folder}/{name}" for name in (PLAN, STATE, INDEX))
+        self.source = plan if plan in files else index
         """The file that makes the folder a workflow."""
-        return f"{self.folder}/{PLAN if self.plan else INDEX}"
-
-    @property
-    def started(self) -> datetime | None:
-        """When the workflow was opened."""
-        return to_time(self.index.word("started"))
+        self.plan = sources.parsed(plan, OldPlan) if plan in files else _NO_PLAN
+        self.state = sources.parsed(state, OldState) if state in files else _NO_STATE
+        self.index = parse_card(sources.text(index) if index in files else "", index)
+        self.started = to_time(self.index.word("started"))
+        named = self.plan.slug or self.index.word("slug")
+        self.slug = named or re.sub(r"^(WF-)?[0-9]+-", "", place.name)
+        numbers = map(number_in, (self.plan.workflow_id or "", self.index.word("number"), place.name))
+        self.number = next((number for number in numbers if number is not None), None)
 
     @property
     def status(self) -> Status:
         """The status by the rules of 3.x, where a ``done`` folder counted."""
-        if self.place.in_done or (not self.plan and to_status(self.index.word("conclusion")) == "done"):
+        is_phase_only = self.plan is _NO_PLAN
+        if self.place.in_done or (is_phase_only and to_status(self.index.word("conclusion")) == "done"):
             return "done"
-        stated = to_status(self.state.overall_status or "") if self.state else None
-        return stated or ("working" if not self.plan and self.index.word("started") else "backlog")
+        stated = to_status(self.state.overall_status)
+        return stated or ("working" if is_phase_only and self.index.word("started") else "backlog")
+
+
+def number_in(name: str) -> int | None:
+    """The number in a workflow's id or folder name."""
+    return int(match[1]) if (match := _NUMBER.fullmatch(name)) else None
 
 
 def is_old_workflow(place: Place) -> bool:
@@ -53,43 +61,27 @@ def is_old_workflow(place: Place) -> bool:
     return place.kind == "workflow" and not has("workflow.json") and (has(PLAN) or is_phase_only)
 
 
-def read_workflow(sources: Sources, place: Place) -> OldWorkflow:
-    """Take a workflow's folder, and read what defines it."""
-    folder = sources.reader.layout.show(place.folder)
-    files = set(sources.take(folder))
-    plan, state, index = (f"{folder}/{name}" for name in (PLAN, STATE, INDEX))
-    return OldWorkflow(
-        place,
-        folder,
-        sources.model(plan, OldPlan) if plan in files else None,
-        sources.model(state, OldState) if state in files else None,
-        parse_card(sources.text(index) if index in files else "", index),
-    )
-
-
 def workflow_drafts(sources: Sources, workflow: OldWorkflow) -> list[Draft]:
     """The tasks of the plan, and those of the task list that was copied from it."""
-    folder, states = workflow.folder, workflow.state.task_states if workflow.state else {}
-    planned = [
-        (f"{folder}/{PLAN}#waves/{i}/tasks/{j}", task)
-        for i, wave in enumerate(workflow.plan.waves if workflow.plan else ())
+    folder, states = workflow.folder, workflow.state.task_states
+    records: list[tuple[Kind, str, OldTask]] = [
+        ("plan", f"{folder}/{PLAN}#waves/{i}/tasks/{j}", task)
+        for i, wave in enumerate(workflow.plan.waves)
         for j, task in enumerate(wave.tasks)
     ]
-    path = f"{folder}/{TASK_LIST}"
-    tasks = sources.model(path, TaskList).tasks if path in sources.files else ()
-    listed = [(f"{path}#tasks/{i}", task) for i, task in enumerate(tasks)]
-
-    def status(task: OldTask) -> Status:
-        recorded = states[task.id].known if task.id in states else None
-        return recorded or task.known or ("done" if workflow.place.in_done else "backlog")
-
-    drafts = [from_record("plan", at, task, status(task), [("folder", folder)]) for at, task in planned]
-    drafts += [from_record("list", at, task, status(task), [("folder", folder)]) for at, task in listed]
-    for draft in drafts:
+    if (path := f"{folder}/{TASK_LIST}") in sources.files:
+        listed = sources.parsed(path, TaskList).tasks
+        records += [("list", f"{path}#tasks/{i}", task) for i, task in enumerate(listed)]
+    drafts = []
+    for kind, source, task in records:
+        state = states.get(task.id)
+        status = (state and state.known) or task.known or ("done" if workflow.place.in_done else "backlog")
+        draft = from_record(kind, source, task, status, [("folder", folder)])
         draft.created = draft.created or workflow.started
-        if workflow.state and draft.old_id in states:
-            draft.times += filter(None, [to_time(workflow.state.last_update)])
+        if state and (updated := to_time(workflow.state.last_update)):
+            draft.times.append(updated)
+        drafts.append(draft)
     for unknown in sorted(states.keys() - {draft.old_id for draft in drafts}):
         message = f"has a status for {unknown!r}, which the plan does not hold. No task is made for it"
-        sources.reader.warn("unplanned-task", f"{folder}/{STATE}", message, "taskStates")
+        sources.warn("unplanned-task", f"{folder}/{STATE}", message, "taskStates")
     return drafts
