@@ -8,6 +8,7 @@ command opens the project.
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import PurePosixPath
 
 from contextkit.errors import RevisionConflict
 from contextkit.loading import Layout, load_snapshot
@@ -65,6 +66,9 @@ def stage(layout: Layout, plan: Plan) -> None:
     if {s.path: len(s.tasks) for s in loaded} != {s.path: s.tasks for s in plan.manifest.scopes}:
         raise Refused("invalid_store", "the loader does not find the planned tasks. Nothing was migrated")
     disk.create(layout, layout.root / JOURNAL, dump_valid(plan.manifest.to_json(), Manifest, JOURNAL)[0])
+    for folder in _containers(plan.manifest):
+        if _exists(layout, folder):
+            disk.make_folders(layout, layout.root / _kept(plan.manifest, folder))
 
 
 def forward(layout: Layout, manifest: Manifest) -> None:
@@ -119,6 +123,9 @@ def _restore(layout: Layout, manifest: Manifest) -> None:
     for top, kept in _backups(manifest).items():
         if _exists(layout, kept):
             _move(layout, kept, top)
+    for folder in _containers(manifest):
+        if not _exists(layout, _kept(manifest, folder)):
+            disk.prune(layout, layout.root / folder)
     _remove_if_empty(layout, f"{BACKUP}/{manifest.run}")
     disk.remove(layout, layout.root / JOURNAL)
 
@@ -151,8 +158,20 @@ def _refuse_occupied(layout: Layout, manifest: Manifest, leaving: set[str]) -> N
 
 def _backups(manifest: Manifest) -> dict[str, str]:
     """Where each retired file or folder is kept."""
-    originals = f"{BACKUP}/{manifest.run}/originals"
-    return {top: f"{originals}/{top.removeprefix('contextkit/')}" for top in manifest.retired}
+    return {top: _kept(manifest, top) for top in manifest.retired}
+
+
+def _kept(manifest: Manifest, path: str) -> str:
+    return f"{BACKUP}/{manifest.run}/originals/{path.removeprefix('contextkit/')}"
+
+
+def _containers(manifest: Manifest) -> list[str]:
+    """The folders that a run may have to make around its scopes, innermost first.
+
+    The backup has a folder for each that was there before, which is how an undo tells them apart.
+    """
+    parents = {parent for scope in manifest.scopes for parent in PurePosixPath(scope.path).parents}
+    return sorted((str(p) for p in parents if p.name in ("batches", "workflows", "done")), reverse=True)
 
 
 def _files(layout: Layout, top: str, lying_at: str | None = None) -> dict[str, str]:

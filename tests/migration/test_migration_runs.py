@@ -277,6 +277,29 @@ def test_work_done_while_undoing_is_kept(old):
     assert note.read_text() == "Just now" and load_snapshot(old.root).unreadable == ()
 
 
+@pytest.mark.parametrize("empty", [None, "batches", "workflows", "workflows/done"])
+def test_undo_takes_away_the_folders_that_the_run_made_and_no_others(old, empty):
+    old.card("001")
+    owner = old.operation()
+    old.workflow(f"{owner}/workflows/0001-seeds", state={"overallStatus": "done"})
+    old.workflow("memory/business/notes/workflows/0002-roots", state={"overallStatus": "done"})
+    if empty:
+        (old.platform / "memory" / empty).mkdir(parents=True)
+    before = set(old.root.rglob("*"))
+    migrate(old.root, apply=True)
+    assert (old.platform / owner / "done").is_dir() and (old.platform / "memory/workflows/done").is_dir()
+    undo(old.root)
+    assert set(old.root.rglob("*")) == before
+
+
+def test_undo_keeps_a_folder_that_the_run_made_if_later_work_is_in_it(old):
+    old.card("001")
+    old.migrated()
+    later = writer.create_batch(old.root, "Later").id
+    undo(old.root)
+    assert [scope.id for scope in load_snapshot(old.root).scopes] == [later]
+
+
 def test_undo_leaves_other_later_work_in_place(old):
     before = old.typical().files()
     old.migrated()

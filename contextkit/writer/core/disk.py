@@ -138,6 +138,14 @@ def remove(layout: Layout, path: Path) -> None:
         _flush_folder(path.parent)
 
 
+def prune(layout: Layout, folder: Path) -> None:
+    """Take away a folder if it is empty."""
+    with suppress(OSError, Refused):
+        check_path(layout, folder)
+        os.rmdir(folder)
+        _flush_folder(folder.parent)
+
+
 def claim(folder: Path, name: str, data: bytes) -> None:
     """Make a lock folder that holds one file, or raise `FileExistsError`."""
     temporary = _temporary(folder)
