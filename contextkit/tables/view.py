@@ -30,12 +30,14 @@ class Table(Protocol):
 def once(build: Callable[[T], V]) -> Callable[[T], V]:
     """Work a value out once for each view. Callers get a lazy copy, so changing it never changes a figure."""
 
+    key = f"{build.__module__}.{build.__name__}"
+
     @wraps(build)
     def get(view: T, /) -> V:
-        if build.__name__ not in view._built:
+        if key not in view._built:
             with paused_gc():
-                view._built[build.__name__] = build(view)
-        value: V = copy(view._built[build.__name__])
+                view._built[key] = build(view)
+        value: V = copy(view._built[key])
         return value
 
     return get
