@@ -43,10 +43,10 @@ def resolve(
         return
     if done.changed:
         show(f"Merged and staged {name_some(done.merged, 20) or 'the memory'}.")
+    elif done.operation:
+        show("The memory has nothing to resolve.")
     else:
-        show(
-            "The memory has nothing to resolve." if done.operation else "No merge has stopped in the memory."
-        )
+        show("No merge has stopped in the memory.")
     if done.remaining:
         say(f"Outside the memory, these still have conflicts: {name_some(done.remaining, 20)}")
     elif done.changed and (step := _NEXT.get(done.operation or "", "git commit")):

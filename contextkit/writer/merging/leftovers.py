@@ -14,9 +14,7 @@ from contextkit.writer.core.locks import project_lock
 from contextkit.writer.merging.sides import files_under, real_path
 
 
-def carry_leftovers(
-    snapshot: Snapshot, repository: git.Repository, wait: float
-) -> tuple[list[str], list[str]]:
+def carry_leftovers(snapshot: Snapshot, wait: float) -> tuple[list[str], list[str]]:
     """Move and stage them. Returns the scopes that got files, and what a person should know."""
     layout, scopes, notes = snapshot.layout, [], []
     for folder, scope in left_behind(snapshot):
@@ -38,7 +36,7 @@ def carry_leftovers(
         if not writes.is_empty:
             commit(layout, project_lock(layout), partial(replace, writes), wait)
             paths = (*writes.moves, *writes.moves.values(), *writes.removals)
-            git.stage(repository, (real_path(layout, path) for path in paths))
+            git.stage(git.open_repository(layout.root), (real_path(layout, path) for path in paths))
             scopes.append(scope.id)
             notes.append(f"{scope.id}: the files that were left in {shown} are now in its folder")
     return scopes, notes

@@ -26,9 +26,8 @@ from contextkit.writer.merging.rules.versions import AUTHORITIES, CARD, DEFINITI
 from contextkit.writer.merging.sides import Merge, Tree, files_under, real_path
 
 _OWNER = r"(?:business|operations)/[^/]+"
-_FOLDER = re.compile(
-    rf"(?:(workflows/done|workflows|{_OWNER}/(?:workflows|done))/[^/]+|{_OWNER}/batch|batches/[^/]+)(?=/)"
-)
+_PACKAGE = rf"(?:workflows/done|workflows|{_OWNER}/(?:workflows|done))/[^/]+"
+_FOLDER = re.compile(rf"(?:{_PACKAGE}|{_OWNER}/batch|batches/[^/]+)(?=/)")
 
 
 @dataclass(frozen=True)

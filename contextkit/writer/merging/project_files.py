@@ -54,10 +54,8 @@ def plan_preferences(edits: Edits) -> None:
 
 def owner_files(merge: Merge) -> list[str]:
     """The businesses and operations that both sides have, and at whose files git stopped."""
-    owners = (
-        path for path in merge.conflicts if _OWNER_FILE.fullmatch(path.removeprefix(f"{merge.memory}/"))
-    )
-    return [path for path in owners if all(merge.entries(path)[1:])]
+    shared = (path for path in merge.conflicts if all(merge.entries(path)[1:]))
+    return [path for path in shared if _OWNER_FILE.fullmatch(path.removeprefix(f"{merge.memory}/"))]
 
 
 def plan_owner(edits: Edits, path: str) -> None:

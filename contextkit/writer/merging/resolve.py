@@ -121,7 +121,7 @@ def resolve(
     if merge:
         done, snapshot = _merge(merge, answers, moment, wait), load_snapshot(layout)
     # Mend what git has got wrong without stopping, now or earlier, and say what is still wrong.
-    scopes, notes = carry_leftovers(snapshot, repository, wait)
+    scopes, notes = carry_leftovers(snapshot, wait)
     errors = [f"the project is not valid yet: {f}" for f in snapshot.findings if f.severity == "error"]
     return Resolution(
         done.operation,

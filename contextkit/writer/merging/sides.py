@@ -13,6 +13,7 @@ from contextkit import git
 from contextkit.loading import Snapshot
 from contextkit.loading.layout import Layout
 from contextkit.writer.core.commit import as_text
+from contextkit.writer.core.disk import TEMPORARY
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.merging.rules.choices import Three
 
@@ -21,6 +22,7 @@ Tree = dict[str, git.TreeEntry]
 Conflicts = dict[str, git.Stages]
 _MARKER = re.compile(r"^(?:<{7,}|>{7,}|\|{7,})(?: .*)?$|^={7,}$", re.MULTILINE)
 _START = re.compile(rb"^<{7,}(?: |\r?$)", re.MULTILINE)
+_LOCK = re.compile(rf"\.json\.lock({re.escape(TEMPORARY)}\w+)?$")
 _TRUNKS = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 _MOST_COMMITS = 1000
 
@@ -104,21 +106,21 @@ class Merge:
             return entry is not None and _readings(text) == _readings(as_text(self.blob(entry)))
         known = [as_text(self.blob(entry)) for entry in versions if entry]
         if has_markers(data):
-            return set(_MARKER.sub("", text).split("\n")) <= set("\n".join(known).split("\n"))
+            lines = {line for each in known for line in each.split("\n")}
+            return lines.issuperset(_MARKER.sub("", text).split("\n"))
         return text in known and not self.both_changed(path)
 
 
 def stopped_merge(layout: Layout, repository: git.Repository) -> Merge | None:
     """The merge that git has not finished, if there is one."""
-    folders = _folders(layout)
-    inside = tuple(f"{folder}/" for folder in folders)
+    inside = tuple(f"{folder}/" for folder in _folders(layout))
     conflicts = {path: s for path, s in git.conflicts(repository).items() if path.startswith(inside)}
     if sides := git.sides(repository):
         if sides.operation == "revert":
             advice = "To keep the memory as it is, run `git checkout HEAD -- contextkit/memory`"
             message = f"a revert would take events out of history. {advice}; undo a move with another"
             raise Refused("revert", message)
-        return _between(layout, repository, sides, conflicts, git.auto_merged(repository, *folders))
+        return _between(layout, repository, sides, conflicts, git.auto_merged(repository, *_folders(layout)))
     if not conflicts:
         return None
     head = repository.head()  # As after `git stash pop`: only the index knows the sides.
@@ -158,10 +160,10 @@ def real_path(layout: Layout, path: Path) -> str:
 def files_under(root: Path, folder: str) -> Iterator[str]:
     """The files and links in a working folder, from that folder, less locks and what writers left behind."""
     for parent, folders, files in os.walk(root / folder):
-        folders[:] = [name for name in folders if not re.search(r"\.json\.lock(\.tmp-ck\w+)?$", name)]
+        folders[:] = [name for name in folders if not _LOCK.search(name)]
         start = Path(parent).relative_to(root / folder).as_posix()
         links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
-        kept = (name for name in (*files, *links) if ".tmp-ck" not in name)
+        kept = (name for name in (*files, *links) if TEMPORARY not in name)
         yield from (posixpath.normpath(f"{start}/{name}") for name in kept)
 
 

@@ -76,16 +76,15 @@ def _reconciled(states: Three[Document]) -> Document:
     lead = max(
         states[1:], key=lambda s: (s["status"] == "done", PHASES.index(s["phase"]), instant(s["updatedAt"]))
     )
+    is_one_completion = lead["status"] == "done" and first["status"] != second["status"]
     for key in ("phase", "lastReportRef"):
-        is_one_completion = lead["status"] == "done" and first["status"] != second["status"]
         if is_one_completion or (of_key(states, key).winner() is None and lead["status"] != "done"):
             values[key] = lead[key]
     statuses = of_key(states, "status")
-    going = [status for status in statuses[1:] if status in _STAGES]
-    if "blocked" in statuses[1:] and values["blockers"] and not set(statuses[1:]) & set(CLOSED):
+    going, closed = ([status for status in statuses[1:] if status in kind] for kind in (_STAGES, CLOSED))
+    if "blocked" in statuses[1:] and values["blockers"] and not closed:
         values["status"] = "blocked"
     elif statuses.winner() is None and going:
-        closed = [status for status in statuses[1:] if status in CLOSED]
         values["status"] = closed[0] if closed else max(going, key=_STAGES.index)
     elif set(statuses[1:]) == {"blocked"} and first["blockers"] and second["blockers"]:
         # Each side cleared what the other left.

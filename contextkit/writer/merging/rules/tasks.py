@@ -140,9 +140,8 @@ def _further(base: Progress | None, sides: dict[int, Progress], choices: Choices
 def _continues(ahead: Progress, behind: Progress, base: Progress | None) -> bool:
     """Whether one side has all that the other did and more, as after a cherry-pick or a squash."""
     shared, rest = ahead.moves[: len(behind.moves)], ahead.moves[len(behind.moves) :]
-    if shared != behind.moves or not behind.amendments <= ahead.amendments:
-        return False
-    if not (rest or behind.amendments < ahead.amendments):
+    has_all = shared == behind.moves and behind.amendments <= ahead.amendments
+    if not (has_all and (rest or behind.amendments < ahead.amendments)):
         return False
     carried = {ref for move in shared for ref in move["evidenceRefs"]}
     by_hand = set(behind.evidence) - carried - set(ahead.evidence) - set(base.evidence if base else ())
