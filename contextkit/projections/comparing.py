@@ -6,6 +6,7 @@ A file is stale only if all of it is what an earlier revision would have given. 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import Literal, NamedTuple, get_args
 
@@ -26,6 +27,7 @@ _COUNT = re.compile(rf"({'|'.join(STATUSES)}):([0-9]{{1,16}})")
 _STATUS_CELL = re.compile(rf"\|({'|'.join(STATUSES)})\|P[0-4]\|")
 _PROMPT_FACTS = re.compile(r"git status --short[\s`~]+## Identity and lifecycle")
 _READY = re.compile(r"(?<=\A__Dependency-readybacklogcandidates:__).*?(?=Requiredcontext)")
+_Render = Callable[[Sequence[Task]], str]
 
 
 class Comparison(NamedTuple):
@@ -63,9 +65,7 @@ def _compare_tasks(scope: Scope, text: str) -> Comparison | None:
         return None
     shown = _BOARD_REVISION.search(text)
     revision = min(int(shown[1]), store.revision) if shown else store.revision
-    fits, expected = _fits(
-        text, store, revision, lambda t: package.render_tasks(store.scope_ref, revision, t)
-    )
+    fits, expected = _fits(text, store, revision, partial(package.render_tasks, store.scope_ref, revision))
     return _judged(fits, expected, _behind("task", revision, store.revision))
 
 
@@ -112,10 +112,9 @@ def _compare_prompt(scope: Scope, text: str) -> Comparison | None:
     if fits:
         return _judged(True, expected, detail or _behind("task", revision, store.revision))
     packed = essence(text)
-    is_intact = all(essence(prose[name]) in packed for name in PROMPT_BLOCKS)
-    return Comparison(
-        "edited", EITHER_SIDE if is_intact else "one of its fixed paragraphs was changed", expected
-    )
+    if all(essence(prose[name]) in packed for name in PROMPT_BLOCKS):
+        return Comparison("edited", EITHER_SIDE, expected)
+    return Comparison("edited", "one of its fixed paragraphs was changed", expected)
 
 
 def _judged(fits: bool, expected: str, behind: str) -> Comparison:
@@ -138,12 +137,7 @@ def _revision(shown: str | None, present: int) -> int:
 
 
 def _fits(
-    text: str,
-    store: TaskStore,
-    revision: int,
-    render: Callable[[Sequence[Task]], str],
-    *,
-    is_ledger: bool = False,
+    text: str, store: TaskStore, revision: int, render: _Render, *, is_ledger: bool = False
 ) -> tuple[bool, str]:
     """Whether a text is the rendering of the tasks as they were at a revision, and that rendering.
 
@@ -161,26 +155,22 @@ def _fits(
     while count < len(tasks) and essence(f"|{tasks[count].id}|").strip() in packed:
         count += 1
     expected = render(tasks[:count])
-    rows, rest = rows_and_rest(packed)
-    due_rows, due_rest = rows_and_rest(essence(normalise_newlines(expected)))
-    keys, due_keys = (
-        [(row.split("|")[1:2], _STATUS_CELL.findall(row)) for row in r] for r in (rows, due_rows)
-    )
-    if is_ledger:
-        keys, due_keys, rest, due_rest = (
-            sorted(keys),
-            sorted(due_keys),
-            _unordered(rest),
-            _unordered(due_rest),
-        )
+    rows, frame = _rows_and_frame(packed, is_ledger)
+    due_rows, due_frame = _rows_and_frame(essence(normalise_newlines(expected)), is_ledger)
     changed = (Counter(rows) - Counter(due_rows)).total()
     allowed = silent - (len(tasks) - count)
     is_in_order = is_ledger or changed > 0 or rows == due_rows
-    return rest == due_rest and keys == due_keys and changed <= allowed and is_in_order, expected
+    return frame == due_frame and changed <= allowed and is_in_order, expected
 
 
-def _unordered(stretches: list[str]) -> list[str]:
-    return [_READY.sub(lambda ready: ",".join(sorted(ready[0].split(","))), part) for part in stretches]
+def _rows_and_frame(packed: str, is_ledger: bool) -> tuple[list[str], object]:
+    """The rows of an essence, and what no amendment changes: their keys and statuses, and all other text."""
+    rows, rest = rows_and_rest(packed)
+    keys = [(row.split("|")[1:2], _STATUS_CELL.findall(row)) for row in rows]
+    if is_ledger:
+        keys.sort()
+        rest = [_READY.sub(lambda ready: ",".join(sorted(ready[0].split(","))), part) for part in rest]
+    return rows, (keys, rest)
 
 
 def _statuses_before(store: TaskStore, undone: Sequence[Event]) -> Sequence[Task]:

@@ -1,11 +1,12 @@
 """Reads generated files and says how each stands against its sources."""
 
-import difflib
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from difflib import unified_diff
 from functools import cache, partial
+from itertools import zip_longest
 
 from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope, read_scope
@@ -18,6 +19,7 @@ from contextkit.text import normalise_newlines
 
 _DIFF_LINES = 60
 _RECHECKS = 5
+_UNKNOWN = Comparison("unknown", "cannot be compared: its sources are unreadable")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,9 +69,7 @@ def compare_file(
     except InvalidAuthority as problem:
         cause = problem.findings[0]
         return Drift(path, scope, "missing" if cause.code == "missing-file" else "edited", cause.message)
-    state, detail, due = compare(text) or Comparison(
-        "unknown", "cannot be compared: its sources are unreadable"
-    )
+    state, detail, due = compare(text) or _UNKNOWN
     return Drift(path, scope, state, detail, _diff(due, text) if state == "edited" else None)
 
 
@@ -96,14 +96,14 @@ def _diff(due: str, found: str) -> str:
     spelling[""] = next((line for line in expected if line.startswith("| ---")), "")
     actual = [line if line in exact else spelling.get(line_essence(line), line) for line in lines]
     # difflib is quadratic at worst, so it sees only a window from the first difference on.
-    same = next((n for n, pair in enumerate(zip(expected, actual, strict=False)) if pair[0] != pair[1]), None)
-    start = max(0, (min(len(expected), len(actual)) if same is None else same) - 2)
+    differing = (n for n, (one, other) in enumerate(zip_longest(expected, actual)) if one != other)
+    start = max(0, next(differing, len(expected)) - 2)
     window = slice(start, start + 1000)
-    lines = list(
-        difflib.unified_diff(expected[window], actual[window], "expected", "on disk", n=1, lineterm="")
-    )
-    lines = [
-        re.sub(r"(?<=[-+])[0-9]+", lambda m: str(int(m[0]) + start), x) if x[:2] == "@@" else x for x in lines
-    ]
-    is_cut = len(lines) > _DIFF_LINES or max(len(expected), len(actual)) > window.stop
-    return "\n".join([*(line[:500] for line in lines[:_DIFF_LINES]), *(["… (cut here)"] if is_cut else [])])
+    diff = list(unified_diff(expected[window], actual[window], "expected", "on disk", n=1, lineterm=""))
+    shown = [_shifted(line, start) if line[:2] == "@@" else line[:500] for line in diff[:_DIFF_LINES]]
+    is_cut = len(diff) > _DIFF_LINES or max(len(expected), len(actual)) > window.stop
+    return "\n".join([*shown, "… (cut here)"] if is_cut else shown)
+
+
+def _shifted(hunk_head: str, lines: int) -> str:
+    return re.sub(r"(?<=[-+])[0-9]+", lambda number: str(int(number[0]) + lines), hunk_head)

@@ -1,8 +1,10 @@
 """``SESSIONS.md`` and ``DELIBERATIONS.md``."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from contextkit.loading.notes import read_deliberations, read_sessions
+from contextkit.loading.reader import Filed, Reader
 from contextkit.models.notes import Deliberation, Note
 from contextkit.projections.comparing import EITHER_SIDE, Comparison, is_same
 from contextkit.projections.essence import line_essence
@@ -27,6 +29,7 @@ class NoteIndex:
     hint: str
     verb: str
     columns: tuple[str, ...]
+    read: Callable[[Reader], Sequence[Filed[Note]]]
 
     def render(self, notes: Sequence[Note], existing: str) -> str:
         """The file as the Node program would write it."""
@@ -38,25 +41,21 @@ class NoteIndex:
         lines, rows, behind = set(map(line_essence, text.split("\n"))), [], 0
         for note in _newest_first(notes):
             badges = [_badge(note), *_BADGES.values(), _NO_BADGE]
-            forms = (
-                (b, self._row(note, title, b)) for b in badges for title in (note.index_title, note.title)
-            )
+            titles = (note.index_title, note.title)
+            forms = ((badge, self._row(note, title, badge)) for badge in badges for title in titles)
             badge, row = next((form for form in forms if line_essence(form[1]) in lines), (None, ""))
             rows += [row] if row else []
             behind += badge != _badge(note)
         if not is_same(text, self._page(rows, prose_shown(text, [f"{self.folder}-note"]))):
             return Comparison("edited", EITHER_SIDE, self.render(notes, text))
-        return (
-            Comparison("stale", f"is behind on {behind} of {len(notes)} notes")
-            if behind
-            else Comparison("current")
-        )
+        if behind:
+            return Comparison("stale", f"is behind on {behind} of {len(notes)} notes")
+        return Comparison("current")
 
     def _row(self, note: Note, title: str, badge: str) -> str:
         status = [badge] if "Status" in self.columns else []
-        return table_row(
-            f"{note.number:02d}", note.date, *status, title, f"[{note.id}.md]({self.folder}/{note.id}.md)"
-        )
+        link = f"[{note.id}.md]({self.folder}/{note.id}.md)"
+        return table_row(f"{note.number:02d}", note.date, *status, title, link)
 
     def _page(self, rows: list[str], prose: Prose) -> str:
         head = f"{index_head(self.heading, prose[f'{self.folder}-note'])}{self.hint}\n\n"
@@ -66,20 +65,23 @@ class NoteIndex:
         return head + total + table_head(*self.columns) + "".join(rows)
 
 
-SESSIONS = NoteIndex(
+_SESSIONS = NoteIndex(
     "sessions",
     "Session History",
     "Register a new session with `/log-session`.",
     "registered",
     ("#", "Date", "Title", "File"),
+    read_sessions,
 )
-DELIBERATIONS = NoteIndex(
+_DELIBERATIONS = NoteIndex(
     "deliberations",
     "Deliberation History",
     "Open a new deliberation with `/debate <question>`.",
     "recorded",
     ("#", "Date", "Status", "Question", "File"),
+    read_deliberations,
 )
+NOTE_INDEXES = {"SESSIONS.md": _SESSIONS, "DELIBERATIONS.md": _DELIBERATIONS}
 
 
 def _newest_first(notes: Sequence[Note]) -> list[Note]:

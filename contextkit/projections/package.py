@@ -14,42 +14,18 @@ PROMPT = "CONTINUATION-PROMPT.md"
 # The lines of each that come from ``workflow-state.json``.
 INDEX_STATE = ("Status", "Phase", "Revision", "Blockers", "Last report")
 PROMPT_STATE = ("Status / phase", "Workflow revision", "Active tasks", "Blockers", "QA", "Last report")
+_LIST_COLUMNS = ("Dependencies", "Acceptance", "Evidence", "Last report")
 
 
 def render_tasks(scope_ref: str, revision: int, tasks: Sequence[Task]) -> str:
     """``tasks.md``, beside every store."""
-    rows = [
-        table_row(
-            "[x]" if task.status == "done" else "[ ]",
-            _br(task.id),
-            _br(task.title),
-            task.status,
-            task.priority,
-            *(
-                _br("<br>".join(entries)) or "-"
-                for entries in (task.depends_on, task.acceptance, task.evidence_refs)
-            ),
-            _br(task.report_refs[-1]) if task.report_refs else "-",
-        )
-        for task in tasks
-    ]
     return (
         "# Tasks\n\n"
         "> Generated projection. Do not edit; `pipeline/tasks.json` is authoritative.\n\n"
         f"Scope: {scope_ref}\n\n"
         f"Revision: {revision}\n\n"
-        + table_head(
-            "Done",
-            "ID",
-            "Title",
-            "Status",
-            "Priority",
-            "Dependencies",
-            "Acceptance",
-            "Evidence",
-            "Last report",
-        )
-        + ("".join(rows) or table_row("-", "-", "_No tasks_", *"------"))
+        + table_head("Done", "ID", "Title", "Status", "Priority", *_LIST_COLUMNS)
+        + ("".join(map(_task_row, tasks)) or table_row("-", "-", "_No tasks_", *"------"))
     )
 
 
@@ -140,16 +116,21 @@ def table_row(*cells: str) -> str:
     return f"| {' | '.join(cells)} |\n"
 
 
+def _task_row(task: Task) -> str:
+    mark = "[x]" if task.status == "done" else "[ ]"
+    lists = (task.depends_on, task.acceptance, task.evidence_refs, task.report_refs[-1:])
+    cells = [_br("<br>".join(entries)) or "-" for entries in lists]
+    return table_row(mark, _br(task.id), _br(task.title), task.status, task.priority, *cells)
+
+
 def _ledger(tasks: Sequence[Task]) -> str:
     ordered = sorted(tasks, key=lambda task: collation_key(task.id))
     done = {task.id for task in tasks if task.status == "done"}
     ready = [task.id for task in ordered if task.status == "backlog" and done.issuperset(task.depends_on)]
-    rows = [
-        table_row(
-            _flat(t.id), t.status, t.priority, "<br>".join(map(_flat, t.depends_on)) or "—", _flat(t.title)
-        )
-        for t in ordered
-    ]
+    rows = []
+    for task in ordered:
+        needs = "<br>".join(map(_flat, task.depends_on)) or "—"
+        rows.append(table_row(_flat(task.id), task.status, task.priority, needs, _flat(task.title)))
     return (
         "> Task status and evidence are authoritative only in `pipeline/tasks.json`.\n\n"
         + table_head("ID", "Status", "Priority", "Depends on", "Title")

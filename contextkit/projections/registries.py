@@ -29,10 +29,8 @@ def work_registry(layout: Layout) -> Registry:
         kind, owner = "business" if match[1] else "operation", {}
         with suppress(InvalidAuthority):
             owner = _map(parse_json(layout.read_bytes(f"{folder.path}/{kind}.json"), path, repeats=True))
-        status, title = owner.get("status"), owner.get("title")
-        rows.append(
-            {"id": match[1] or match[2], "path": path, "status": status, "title": title, "type": kind}
-        )
+        row = {"id": match[1] or match[2], "path": path, "type": kind}
+        rows.append(row | {"status": owner.get("status"), "title": owner.get("title")})
     rows.sort(key=lambda row: str(row["id"]))
     return {"contexts": rows, "generator": "registry/work-context.mjs", "schemaVersion": 1}
 
@@ -55,12 +53,13 @@ def decision_registry(layout: Layout) -> Registry:
     return {"decisions": rows, "generator": "registry/decision.mjs", "schemaVersion": 1}
 
 
-def render_registry(registry: Registry) -> str:
-    """A registry's text."""
-    return (
-        json.dumps(registry, indent=2, ensure_ascii=False, sort_keys=True).encode(errors="replace").decode()
-        + "\n"
-    )
+REGISTRIES = {"work-context-registry.json": work_registry, "decision-registry.json": decision_registry}
+
+
+def render_registry(registry: Registry, existing: str = "") -> str:
+    """A registry's text. It has no fixed paragraph to keep from the ``existing`` one."""
+    text = json.dumps(registry, indent=2, ensure_ascii=False, sort_keys=True)
+    return text.encode(errors="replace").decode() + "\n"
 
 
 def compare_registry(registry: Registry, text: str) -> Comparison:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import product
+from itertools import compress, product
 
 from contextkit.loading.activity import is_active
 from contextkit.models.activity import Claim
@@ -23,9 +23,8 @@ _PARAGRAPHS = ("workspace-note", "workspace-footer")
 
 def render_workspace(claims: Sequence[Claim], now: datetime, existing: str) -> str:
     """The file as the Node program would write it at ``now``."""
-    active = [claim for claim in claims if is_active(claim, now)]
-    stale = [claim for claim in claims if not is_active(claim, now)]
-    return _page(active, stale, now, prose_for(existing.rstrip("\r\n"), _PARAGRAPHS))
+    is_stale = [not is_active(claim, now) for claim in claims]
+    return _page(claims, is_stale, now, prose_for(existing.rstrip("\r\n"), _PARAGRAPHS))
 
 
 def compare_workspace(claims: Sequence[Claim], now: datetime, text: str) -> Comparison:
@@ -33,10 +32,7 @@ def compare_workspace(claims: Sequence[Claim], now: datetime, text: str) -> Comp
     shown, prose = _timeless(text), prose_shown(text.rstrip("\n"), _PARAGRAPHS)
     stale_part = shown.partition(essence(_STALE))[2]
     is_stale = [_timeless(_stale_row(claim, now)) in stale_part for claim in claims]
-    active = [claim for claim, stale in zip(claims, is_stale, strict=True) if not stale]
-    expected = _page(
-        active, [claim for claim, stale in zip(claims, is_stale, strict=True) if stale], now, prose
-    )
+    expected = _page(claims, is_stale, now, prose)
     if shown == _timeless(expected):
         return Comparison("current")
     # Claims come and go, but a session's user and branch are fixed, and so is everything around the rows.
@@ -45,23 +41,22 @@ def compare_workspace(claims: Sequence[Claim], now: datetime, text: str) -> Comp
     heads = [rows_and_rest(_timeless(frame)) for frame in (_page([], [], now, prose), *frames)]
     known = {essence(table_row(*_identity(claim))).strip() for claim in claims}
     sessions = {identity.split("|")[1] for identity in known}
-    is_intact = any(rest == around for _, around in heads) and all(
-        row in heads[-1][0]
-        or (
-            any(identity in row for identity in known)
-            if sessions.intersection(row.split("|")[1:3])
-            else "|…|" in row or "|?|" in row
-        )
-        for row in rows
-    )
-    if is_intact:
+
+    def is_explained(row: str) -> bool:
+        if sessions.intersection(row.split("|")[1:3]):
+            return any(identity in row for identity in known)
+        return "|…|" in row or "|?|" in row
+
+    titles = heads[-1][0]
+    if any(rest == around for _, around in heads) and all(row in titles or is_explained(row) for row in rows):
         return Comparison("stale", "does not show the present claims")
     return Comparison("edited", EITHER_SIDE, expected)
 
 
-def _page(active: Sequence[Claim], stale: Sequence[Claim], now: datetime, prose: Prose) -> str:
-    if not active and not stale:
+def _page(claims: Sequence[Claim], is_stale: Sequence[bool], now: datetime, prose: Prose) -> str:
+    if not claims:
         return f"{_head(prose)}_(No active sessions. The workspace is idle.)_\n"
+    active = [claim for claim, stale in zip(claims, is_stale, strict=True) if not stale]
     bindings = [(claim, task) for claim in active for task in claim.tasks]
     uses = Counter(task.id for _, task in bindings)
     task_rows = [
@@ -82,7 +77,8 @@ def _page(active: Sequence[Claim], stale: Sequence[Claim], now: datetime, prose:
         )
         for claim in active
     ]
-    return _sections(task_rows, active_rows, [_stale_row(claim, now) for claim in stale], prose)
+    stale_rows = [_stale_row(claim, now) for claim in compress(claims, is_stale)]
+    return _sections(task_rows, active_rows, stale_rows, prose)
 
 
 def _sections(tasks: list[str], active: list[str], stale: list[str], prose: Prose) -> str:
