@@ -55,11 +55,8 @@ class TaskBinding(Model):
     def tasks_file(self) -> str | None:
         """The store, relative to the project. The recorded path belongs to another machine."""
         _, memory, rest = (self.tasks_target or "").replace("\\", "/").rpartition("contextkit/memory/")
-        if not memory:
-            return None
-        return memory + (
-            rest if rest.lower().endswith("tasks.json") else f"{rest.rstrip('/')}/pipeline/tasks.json"
-        )
+        store = rest if rest.lower().endswith("tasks.json") else f"{rest.rstrip('/')}/pipeline/tasks.json"
+        return memory + store if memory else None
 
 
 class Claim(Model):

@@ -29,8 +29,5 @@ def cited_decisions(refs: object) -> tuple[str, ...]:
     if isinstance(refs, dict):
         governing = refs.get("governing")
         refs = [refs.get("primary"), *(governing if isinstance(governing, list) else ())]
-    return (
-        tuple(dict.fromkeys(entry for entry in refs if isinstance(entry, str)))
-        if isinstance(refs, list)
-        else ()
-    )
+    entries = refs if isinstance(refs, list) else []
+    return tuple(dict.fromkeys(entry for entry in entries if isinstance(entry, str)))

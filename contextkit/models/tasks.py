@@ -181,20 +181,19 @@ def _check_tasks(tasks: Sequence[Task], task_ids: set[str]) -> None:
         lists = (task.depends_on, task.acceptance, task.touch_hints, task.evidence_refs, task.report_refs)
         for entries in lists:
             if len(entries) > 1 and len(set(entries)) < len(entries):
-                key = _LISTS[lists.index(entries)]
-                raise broken_rule(f"tasks[{position}].{key}", f"task {task.id} repeats an entry")
+                raise _task_fault(position, task, _LISTS[lists.index(entries)], "repeats an entry")
         if task.created_at and task.updated_at and task.updated_at < task.created_at:
-            raise broken_rule(
-                f"tasks[{position}].updatedAt", f"task {task.id} is updated before its creation"
-            )
+            raise _task_fault(position, task, "updatedAt", "is updated before its creation")
         if task.status == "done" and not task.evidence_refs:
-            raise broken_rule(
-                f"tasks[{position}].evidenceRefs", f"task {task.id} is done but has no evidence"
-            )
+            raise _task_fault(position, task, "evidenceRefs", "is done but has no evidence")
         for other in task.depends_on:
             if other == task.id or other not in task_ids:
                 target = "itself" if other == task.id else f"the unknown task {other!r}"
-                raise broken_rule(f"tasks[{position}].dependsOn", f"task {task.id} depends on {target}")
+                raise _task_fault(position, task, "dependsOn", f"depends on {target}")
+
+
+def _task_fault(position: int, task: Task, key: str, fault: str) -> ValueError:
+    return broken_rule(f"tasks[{position}].{key}", f"task {task.id} {fault}")
 
 
 def _check_events(events: Sequence[Event], task_ids: set[str], revision: int) -> None:
@@ -202,9 +201,8 @@ def _check_events(events: Sequence[Event], task_ids: set[str], revision: int) ->
         if event.task_id not in task_ids:
             raise broken_rule(f"events[{position}].taskId", f"names the unknown task {event.task_id!r}")
         if event.to_status not in LEGAL_MOVES[event.from_status]:
-            raise broken_rule(
-                f"events[{position}].to", f"{event.from_status} to {event.to_status} is not a legal move"
-            )
+            message = f"{event.from_status} to {event.to_status} is not a legal move"
+            raise broken_rule(f"events[{position}].to", message)
         if event.revision > revision:
             raise broken_rule(f"events[{position}].revision", f"is ahead of the store's revision {revision}")
         if len(event.evidence_refs) > 1 and first_repeat(event.evidence_refs):

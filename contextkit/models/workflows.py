@@ -50,10 +50,16 @@ def _inside_package(references: tuple[str, ...]) -> tuple[str, ...]:
     return references
 
 
-def _refuse_keys(model: Model, *keys: str) -> None:
-    for key in model.model_extra or ():
-        if key in keys:
-            raise broken_rule(key, "does not belong here: another file is the authority for it")
+def _refusing(*keys: str) -> object:
+    """A validator for a model that may have unknown keys, but none of these."""
+
+    def check(model: Model) -> Model:
+        for key in model.model_extra or ():
+            if key in keys:
+                raise broken_rule(key, "does not belong here: another file is the authority for it")
+        return model
+
+    return model_validator(mode="after")(check)
 
 
 class OwnerRef(Model):
@@ -94,10 +100,7 @@ class Wave(Model):
     id: Text
     depends_on: TextList = ()
 
-    @model_validator(mode="after")
-    def _check_keys(self) -> Self:
-        _refuse_keys(self, "tasks", "status")
-        return self
+    _check_keys = _refusing("tasks", "status")
 
 
 class Structure(Model):
@@ -141,10 +144,7 @@ class WorkflowDefinition(Model):
         """The ADRs that the Node program's ``decision link`` has tied to this workflow."""
         return cited_decisions((self.model_extra or {}).get("decisionRefs"))
 
-    @model_validator(mode="after")
-    def _check_keys(self) -> Self:
-        _refuse_keys(self, "status", "phase", "revision", "taskStates", "tasks")
-        return self
+    _check_keys = _refusing("status", "phase", "revision", "taskStates", "tasks")
 
 
 class QaReceipt(Model):
@@ -170,12 +170,9 @@ class WorkflowState(Model):
     updated_at: Timestamp
     completed_at: Timestamp | None
 
-    @model_validator(mode="after")
-    def _check_keys(self) -> Self:
-        _refuse_keys(
-            self, "taskStates", "waveStates", "runs", "events", "gateResults", "planHash", "waves", "tasks"
-        )
-        return self
+    _check_keys = _refusing(
+        "taskStates", "waveStates", "runs", "events", "gateResults", "planHash", "waves", "tasks"
+    )
 
 
 class ContextManifest(Model):
