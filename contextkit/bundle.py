@@ -17,7 +17,6 @@ from contextkit.loading.preferences import GUIDANCE, read_preferences
 from contextkit.loading.reader import Filed, Reader
 from contextkit.loading.scopes import read_scope
 from contextkit.models.base import CLOSED
-from contextkit.models.decisions import Decision, Standing
 from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.models.owners import Business, Operation
 from contextkit.models.tasks import MIGRATED_REPORTS
@@ -25,6 +24,7 @@ from contextkit.projections.drift import scope_drift
 from contextkit.projections.package import PROMPT
 
 Json = dict[str, Any]
+_Owner = Filed[Business | Operation]
 
 _AUTHORITIES = ("workflow.json", "workflow-state.json", "pipeline/tasks.json", "context-manifest.json")
 _DOCUMENTS = {"prd.md": "prd", "spec.md": "spec", "decisions.md": "decisions", PROMPT: "continuation"}
@@ -202,13 +202,13 @@ def _files(reader: Reader, package: str, folder: str) -> Iterator[str]:
         if is_folder:
             entries = reversed(reader.entries(os.path.join(package, ref)))
             pending += [(f"{ref}/{entry.name}", entry.is_dir(follow_symlinks=False)) for entry in entries]
-        elif not ref.endswith("/.gitkeep"):
+        else:
             yield ref
 
 
-def _owners(reader: Reader, snapshot: Snapshot) -> list[Filed[Business] | Filed[Operation]]:
+def _owners(reader: Reader, snapshot: Snapshot) -> list[_Owner]:
     """The owner, and then the business that it is confirmed for."""
-    owners: list[Filed[Business] | Filed[Operation]] = [*snapshot.operations[:1], *snapshot.businesses[:1]]
+    owners: list[_Owner] = [*snapshot.operations[:1], *snapshot.businesses[:1]]
     if snapshot.operations and (linked := snapshot.operations[0].record.confirmed_business):
         folders = folders_of(reader.layout, linked)
         owners += read_owners(reader, folders)[0][:1]
@@ -218,7 +218,7 @@ def _owners(reader: Reader, snapshot: Snapshot) -> list[Filed[Business] | Filed[
     return owners
 
 
-def _owner_json(filed: Filed[Business] | Filed[Operation]) -> Json:
+def _owner_json(filed: _Owner) -> Json:
     return {
         "id": filed.record.id,
         "kind": "business" if isinstance(filed.record, Business) else "operation",
@@ -228,9 +228,7 @@ def _owner_json(filed: Filed[Business] | Filed[Operation]) -> Json:
     }
 
 
-def _decisions(
-    reader: Reader, scope: Scope, owners: Sequence[Filed[Business] | Filed[Operation]], register: str
-) -> list[Json]:
+def _decisions(reader: Reader, scope: Scope, owners: Sequence[_Owner], register: str) -> list[Json]:
     """The ADRs that belong to the work, govern it or are cited by it, and those that replace them."""
     own = Reader(reader.layout)
     records = read_decisions(own)
@@ -242,20 +240,13 @@ def _decisions(
     reader.unreadable += own.unreadable
     for missing in sorted(wanted - {filed.record.id for filed in chosen}):
         reader.warn("unknown-decision", scope.path, f"relies on {missing}, which was not found")
-    return [_decision_json(filed, governance.standing(filed.record)) for filed in chosen]
-
-
-def _decision_json(filed: Filed[Decision], standing: Standing) -> Json:
-    record = filed.record
-    return {
-        "id": record.id,
-        "title": record.title,
-        "status": record.status,
-        "standing": standing,
-        "historical": standing == "historical",
-        "path": filed.path,
-        "content": None if standing == "open" else record.text,
-    }
+    found = []
+    for path, record in chosen:
+        standing = governance.standing(record)
+        summary = {"id": record.id, "title": record.title, "status": record.status, "standing": standing}
+        content = None if standing == "open" else record.text
+        found.append({**summary, "historical": standing == "historical", "path": path, "content": content})
+    return found
 
 
 def _dependencies(reader: Reader, ids: Sequence[str]) -> list[Json]:
@@ -281,15 +272,10 @@ def _preferences(reader: Reader) -> Json:
     layout, before = reader.layout, len(reader.unreadable)
     store = read_preferences(reader).store
     entries = store.model_dump(mode="json", by_alias=True)["preferences"] if store else []
-    is_unknown = store is None and len(reader.unreadable) > before
+    if store is None and len(reader.unreadable) > before:
+        entries = None  # Unknown, which is not the same as none.
     guidance, path = None, layout.preferences / GUIDANCE
-    try:
-        if os.path.lexists(path):
+    if os.path.lexists(path):
+        with reader.noting_problems():
             guidance = layout.read_text(path)
-    except InvalidAuthority as problem:
-        reader.record(problem)
-    return {
-        "authority": "recommendation-only",
-        "entries": None if is_unknown else entries,
-        "guidance": guidance,
-    }
+    return {"authority": "recommendation-only", "entries": entries, "guidance": guidance}

@@ -24,9 +24,8 @@ def validate(
     shown = {None, *(scope.id for scope in scopes)}
     with paused_gc():
         if drifts is None and is_present:
-            drifts = scope_drift(layout, *scopes) + (
-                index_drift(layout, snapshot.now) if snapshot.whole else []
-            )
+            indexes = index_drift(layout, snapshot.now) if snapshot.whole else []
+            drifts = scope_drift(layout, *scopes) + indexes
         findings = [
             *(found for found in snapshot.findings if found.severity == "error" or found.scope in shown),
             *drift_warnings(drifts or ()),
@@ -55,6 +54,5 @@ def _clock_skew(scope: Scope) -> Iterator[Finding]:
         started = next((event.at for event in history if event.to_status == "working"), None)
         if any(start and end < start for start in (task.created_at, started)):
             message = f"task {task.id} ends before it starts, so that duration is left out"
-            yield Finding(
-                "warning", "clock-skew", f"{scope.path}/{scope.store_file}", message, scope=scope.id
-            )
+            path = f"{scope.path}/{scope.store_file}"
+            yield Finding("warning", "clock-skew", path, message, scope=scope.id)

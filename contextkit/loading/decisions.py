@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from pydantic import ValidationError
 
 from contextkit.loading.cycles import find_cycles
 from contextkit.loading.frontmatter import parse_front_matter
-from contextkit.loading.markdown import evened
+from contextkit.loading.markdown import evened, may_be_record
 from contextkit.loading.parsing import field_findings, refuse, refuse_conflict, refuse_repeat
 from contextkit.loading.plain_decisions import decision_id, plain_decision
 from contextkit.loading.reader import Filed, Reader
@@ -37,12 +38,8 @@ _HEADINGS = (
 
 def decision_files(reader: Reader) -> list[os.DirEntry[str]]:
     """The Markdown files of the four decision folders, without READMEs and templates."""
-    return [
-        entry
-        for folder in ("", "business", "operations", "legacy")
-        for entry in reader.entries(reader.layout.memory / "decisions" / folder)
-        if entry.name.endswith(".md") and entry.name not in ("README.md", "_TEMPLATE.md")
-    ]
+    folders = [reader.layout.memory / "decisions" / name for name in ("", "business", "operations", "legacy")]
+    return [entry for folder in folders for entry in reader.entries(folder) if may_be_record(entry.name)]
 
 
 def read_decisions(reader: Reader) -> list[Filed[Decision]]:
@@ -50,16 +47,12 @@ def read_decisions(reader: Reader) -> list[Filed[Decision]]:
     found = []
     for entry in decision_files(reader):
         path = reader.layout.show(entry.path)
-        try:
+        with reader.noting_problems():
             text = evened(reader.layout.read_text(entry.path, located=True))
             if decision := _read(reader, entry.name, path, text):
                 found.append(Filed(path, decision))
-        except InvalidAuthority as problem:
-            reader.record(problem)
     # Tools seed an ADR 0 about the practice itself, so a project that has used two tools has two.
-    zeros = [
-        n for n, filed in enumerate(found) if filed.record.id == "ADR-0000" and not filed.record.front_matter
-    ]
+    zeros = [n for n, (_, record) in enumerate(found) if record.id == "ADR-0000" and not record.front_matter]
     for position in zeros[1:]:
         path, record = found[position]
         found[position] = Filed(path, record.model_copy(update={"id": path.rpartition("/")[2][:-3]}))
@@ -145,40 +138,30 @@ def _check_body(reader: Reader, path: str, text: str) -> None:
 
 def _check_supersession(reader: Reader, decisions: list[Filed[Decision]]) -> None:
     """Plain records are free text, and are held to no rule."""
-    by_id = {filed.record.id: filed for filed in decisions}
+    records = {record.id: record for _, record in decisions}
+    paths = {record.id: path for path, record in decisions}
     checked = [filed for filed in decisions if filed.record.front_matter]
-    replaces = {filed.record.id: set(filed.record.supersedes) for filed in checked}
-    for filed in checked:
-        record = filed.record
-        for key, message in _supersession_faults(
-            record, {i: by_id[i].record for i in _linked(record) if i in by_id}
-        ):
-            reader.warn("supersession", filed.path, message, key)
+    replaces = {record.id: set(record.supersedes) for _, record in checked}
+    for path, record in checked:
+        for key, message in _supersession_faults(record, records):
+            reader.warn("supersession", path, message, key)
         if record.superseded_by in replaces:
             replaces[record.superseded_by].add(record.id)
     for cycle in find_cycles(replaces):
-        reader.error("supersession-cycle", by_id[cycle[0]].path, f"{name_some(cycle)} supersede each other")
+        reader.error("supersession-cycle", paths[cycle[0]], f"{name_some(cycle)} supersede each other")
 
 
-def _linked(record: Decision) -> tuple[str, ...]:
-    return (*record.supersedes, record.superseded_by or "")
-
-
-def _supersession_faults(record: Decision, linked: dict[str, Decision]) -> list[tuple[str, str]]:
-    faults = []
+def _supersession_faults(record: Decision, records: dict[str, Decision]) -> Iterator[tuple[str, str]]:
     for old_id in record.supersedes:
-        old = linked.get(old_id)
+        old = records.get(old_id)
         if old is None:
-            faults.append(("supersedes", f"{record.id} supersedes {old_id}, which does not exist"))
+            yield "supersedes", f"{record.id} supersedes {old_id}, which does not exist"
         elif record.governing and old.format == "new" and (old.governing or old.superseded_by != record.id):
-            faults.append(
-                ("supersedes", f"{record.id} supersedes {old_id}, which is not marked superseded by it")
-            )
+            yield "supersedes", f"{record.id} supersedes {old_id}, which is not marked superseded by it"
     successor = record.superseded_by
-    if successor and successor not in linked:
-        faults.append(("supersededBy", f"{record.id} is superseded by {successor}, which does not exist"))
-    elif successor and linked[successor].front_matter and record.id not in linked[successor].supersedes:
-        faults.append(("supersededBy", f"{successor} does not say that it supersedes {record.id}"))
+    if successor and successor not in records:
+        yield "supersededBy", f"{record.id} is superseded by {successor}, which does not exist"
+    elif successor and records[successor].front_matter and record.id not in records[successor].supersedes:
+        yield "supersededBy", f"{successor} does not say that it supersedes {record.id}"
     if bool(successor) != (record.status == "superseded"):
-        faults.append(("supersededBy", f"{record.id} is {record.status}, with {successor or 'no'} successor"))
-    return faults
+        yield "supersededBy", f"{record.id} is {record.status}, with {successor or 'no'} successor"

@@ -1,6 +1,7 @@
 """The front matter of an ADR. It looks like YAML but is not: ``title: Use X: a #1 choice`` is legal."""
 
 import re
+from collections import deque
 from typing import Any
 
 from contextkit.loading.parsing import MAX_NESTING, refuse
@@ -19,14 +20,16 @@ def parse_front_matter(text: str, path: str) -> tuple[dict[str, Any] | None, Rep
     fences = (number for number, line in enumerate(lines) if line.rstrip() == "---")
     if lines[0].rstrip() != "---" or (end := next((n for n in fences if n), None)) is None:
         return None, None
-    parser = _Parser({n: line for n, line in enumerate(lines[1:end], 2) if trim(line)}, path)
+    parser = _Parser(lines[1:end], path)
     return parser.mapping(0, 0), parser.repeat
 
 
 class _Parser:
-    def __init__(self, lines: dict[int, str], path: str) -> None:
-        self.rows = [(len(line) - len(line.lstrip(" ")), trim(line)) for line in lines.values()]
-        self.numbers, self.path, self.next = list(lines), path, 0
+    def __init__(self, lines: list[str], path: str) -> None:
+        indented = ((len(line) - len(line.lstrip(" ")), trim(line), n) for n, line in enumerate(lines, 2))
+        self.rows = deque(row for row in indented if row[1])
+        """The indent, words and number of each line that is still to be read."""
+        self.path = path
         self.repeat: Repeat | None = None
 
     def mapping(self, indent: int, depth: int) -> dict[str, Any]:
@@ -34,44 +37,36 @@ class _Parser:
             refuse("too-deep", self.path, f"is nested more than {MAX_NESTING} levels deep")
         result = {}
         places: dict[str, int] = {}
-        while self.next < len(self.rows):
-            own_indent, line = self.rows[self.next]
-            if own_indent < indent and not line.startswith("#"):
-                break
-            self.next += 1
-            key, colon, value = line.partition(":")
+        while self.rows and (self.rows[0][0] >= indent or self.rows[0][1].startswith("#")):
+            own_indent, line, number = self.rows.popleft()
+            key, colon, value = map(trim, line.partition(":"))
             if own_indent == indent and colon and not line.startswith("#"):
-                key, number = trim(key), self.numbers[self.next - 1]
                 if places.setdefault(key, number) != number:
                     self.repeat = self.repeat or Repeat(key, places[key], number)
-                result[key] = _scalar(trim(value)) if trim(value) else self.nested(indent, depth + 1)
+                result[key] = _scalar(value) if value else self.nested(indent, depth + 1)
         return result
 
     def nested(self, indent: int, depth: int) -> Any:
-        if self.next == len(self.rows) or self.rows[self.next][0] <= indent:
+        if not self.rows or self.rows[0][0] <= indent:
             return None
-        own_indent, line = self.rows[self.next]
-        is_list = line == "-" or line.startswith("- ")
-        if is_list or _KEY.match(line):
-            return self.sequence(own_indent, depth) if is_list else self.mapping(own_indent, depth)
-        start = self.next  # A long value that a formatter has folded.
-        while self.next < len(self.rows) and self.rows[self.next][0] > indent:
-            self.next += 1
-        return _scalar(" ".join(words for _, words in self.rows[start : self.next]))
+        own_indent, line, _ = self.rows[0]
+        if line == "-" or line.startswith("- "):
+            return self.sequence(own_indent, depth)
+        if _KEY.match(line):
+            return self.mapping(own_indent, depth)
+        folded = []  # A long value that a formatter has spread over several lines.
+        while self.rows and self.rows[0][0] > indent:
+            folded.append(self.rows.popleft()[1])
+        return _scalar(" ".join(folded))
 
     def sequence(self, indent: int, depth: int) -> list[Any]:
         items = []
-        while self.next < len(self.rows):
-            own_indent, line = self.rows[self.next]
-            if own_indent != indent or not line.startswith("-"):
-                break
+        while self.rows and self.rows[0][0] == indent and self.rows[0][1].startswith("-"):
+            _, line, number = self.rows.popleft()
             item = trim(line[1:])
             if ":" in item:
-                self.rows[self.next] = (indent + 2, item)
-                items.append(self.mapping(indent + 2, depth + 1))
-            else:
-                self.next += 1
-                items.append(_scalar(item))
+                self.rows.appendleft((indent + 2, item, number))
+            items.append(self.mapping(indent + 2, depth + 1) if ":" in item else _scalar(item))
         return items
 
 

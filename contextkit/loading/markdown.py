@@ -6,6 +6,11 @@ from contextkit.models.base import trim
 from contextkit.text import normalise_newlines
 
 
+def may_be_record(file_name: str) -> bool:
+    """Whether a file is Markdown, and not the README or the template that the installer puts beside it."""
+    return file_name.endswith(".md") and file_name not in ("README.md", "_TEMPLATE.md")
+
+
 def evened(text: str) -> str:
     """Text with one kind of line end, and plain spaces for the no-break ones that pasting leaves."""
     return normalise_newlines(text).replace("\u00a0", " ")

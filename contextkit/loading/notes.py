@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from contextkit.loading.markdown import evened, first_heading, meta_bullet
+from contextkit.loading.markdown import evened, first_heading, may_be_record, meta_bullet
 from contextkit.loading.parsing import decode, refuse_conflict
 from contextkit.loading.reader import Filed, Reader
 from contextkit.models.findings import InvalidAuthority
@@ -45,10 +45,9 @@ def _notes(reader: Reader, folder: str) -> Iterator[tuple[str, str, dict[str, An
     for entry in reader.entries(reader.layout.memory / folder):
         path, name = reader.layout.show(entry.path), _NAME.fullmatch(entry.name)
         if not name:
-            if entry.name.endswith(".md") and entry.name not in ("README.md", "_TEMPLATE.md"):
-                reader.warn(
-                    "note-name", path, "is left out: a note is named YYYY-MM-DD-NN-lower-case-slug.md"
-                )
+            if may_be_record(entry.name):
+                message = "is left out: a note is named YYYY-MM-DD-NN-lower-case-slug.md"
+                reader.warn("note-name", path, message)
             continue
         try:
             data = reader.layout.read_bytes(entry.path, located=True)
@@ -68,14 +67,6 @@ def _notes(reader: Reader, folder: str) -> Iterator[tuple[str, str, dict[str, An
             reader.warn("note-name", path, f"{day} is not a date")
         # The Node program's index takes the heading from the text as it was saved.
         indexed = first_heading("\ufeff" + saved if data.startswith(codecs.BOM_UTF8) else saved)
-        yield (
-            path,
-            text,
-            {
-                "id": entry.name.removesuffix(".md"),
-                "number": number,
-                "date": day,
-                "title": first_heading(text, skip_fences=True) or slug,
-                "index_title": slug if indexed is None else indexed,
-            },
-        )
+        fields = {"id": entry.name.removesuffix(".md"), "number": number, "date": day}
+        title = first_heading(text, skip_fences=True) or slug
+        yield path, text, fields | {"title": title, "index_title": slug if indexed is None else indexed}

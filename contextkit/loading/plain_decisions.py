@@ -171,9 +171,7 @@ def _status(lines: list[str]) -> tuple[str | None, Stage | None]:
     for stage in _WORDS:
         if stage in found:
             return found[stage], stage
-    first = (
-        re.match(r"\W*([^\W0-9]+)(?:\s|\Z|[(.,])", lines[0])
-        if lines and not _RELATION.match(lines[0])
-        else None
-    )
-    return first[1] if first and "@" not in lines[0] else None, None
+    if not lines or _RELATION.match(lines[0]) or "@" in lines[0]:
+        return None, None
+    first = re.match(r"\W*([^\W0-9]+)(?:\s|\Z|[(.,])", lines[0])
+    return first[1] if first else None, None

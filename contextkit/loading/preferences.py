@@ -1,7 +1,6 @@
 """Reads the preference store and its audit stream, and compares the two."""
 
 import codecs
-import os
 from dataclasses import dataclass, replace
 
 from contextkit.loading.parsing import parse_model
@@ -29,12 +28,11 @@ def read_preferences(reader: Reader) -> Preferences:
     names = {entry.name for entry in reader.entries(folder)}
     store_path, log_path = reader.layout.show(folder / STORE), reader.layout.show(folder / LOG)
     # The log is written second, so reading it first never shows it ahead of a store being written.
-    log = _read_log(reader, os.fspath(folder / LOG), log_path) if LOG in names else ()
+    log = _read_log(reader, log_path) if LOG in names else ()
     store = reader.model(folder / STORE, PreferenceStore) if STORE in names else None
     if log and STORE not in names:
-        reader.give_up(
-            "missing-file", store_path, f"is missing, though its audit stream has {len(log)} changes"
-        )
+        message = f"is missing, though its audit stream has {len(log)} changes"
+        reader.give_up("missing-file", store_path, message)
     if store:
         _check_history(reader, store_path, store)
         if store.audit != log:
@@ -44,14 +42,12 @@ def read_preferences(reader: Reader) -> Preferences:
     return Preferences(store, log)
 
 
-def _read_log(reader: Reader, file: str, path: str) -> tuple[AuditEvent, ...]:
-    try:
-        lines = reader.layout.read_bytes(file).removeprefix(codecs.BOM_UTF8).splitlines()
-    except InvalidAuthority as problem:
-        reader.record(problem)
-        return ()
+def _read_log(reader: Reader, path: str) -> tuple[AuditEvent, ...]:
+    data = b""
+    with reader.noting_problems():
+        data = reader.layout.read_bytes(reader.layout.preferences / LOG).removeprefix(codecs.BOM_UTF8)
     events, bad_lines = [], 0
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(data.splitlines(), 1):
         if not line.strip():
             continue
         try:
@@ -73,9 +69,8 @@ def _check_history(reader: Reader, path: str, store: PreferenceStore) -> None:
             latest.clear()
         latest[event.key] = event.value_fingerprint
         if event.action == "confirm" and event.actor == "system":
-            reader.warn(
-                "system-confirmed", path, f"{event.key} was confirmed by no person", f"audit[{position}]"
-            )
+            message = f"{event.key} was confirmed by no person"
+            reader.warn("system-confirmed", path, message, f"audit[{position}]")
     for position, entry in enumerate(store.preferences):
         if latest.get(entry.key) != fingerprint(entry.value):
             message = f"the value of {entry.key} is not the one that its last audit event recorded"

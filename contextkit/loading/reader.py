@@ -14,15 +14,15 @@ from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.models.ids import canonical_id
 from contextkit.quoting import command_line
 
-T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 _BY_NAME = attrgetter("name")
 
 
-class Filed(NamedTuple, Generic[T]):
+class Filed(NamedTuple, Generic[T_co]):
     """A record and the project-relative path that it was read from."""
 
     path: str
-    record: T
+    record: T_co
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Reader:
         self.unreadable.append(problem.findings[0].path)
 
     @contextmanager
-    def going_on(self) -> Iterator[None]:
+    def noting_problems(self) -> Iterator[None]:
         """Leave the block at a file that cannot be loaded, and note why."""
         try:
             yield

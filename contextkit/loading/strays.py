@@ -35,18 +35,13 @@ _AUTHORITIES = {
     "tasks.json": _BATCH,
 }
 _PROSE = r"\.(?:md|markdown|mdx|adoc|rst|txt)"
-_NOTES = [
-    (re.compile(pattern, re.IGNORECASE), what, where)
-    for pattern, what, where in (
-        (
-            rf"(?:.*/)?ADR-[0-9][^/]*\.md|decisions/(?:.*/)?(?:ADR.?)?[0-9][^/]*{_PROSE}",
-            "a decision",
-            "decisions/",
-        ),
-        (rf"sessions/(?:.*/)?[0-9]{{4}}-[^/]*{_PROSE}", "a session note", "sessions/"),
-        (rf"deliberations/(?:.*/)?[0-9]{{4}}-[^/]*{_PROSE}", "a deliberation", "deliberations/"),
-    )
-]
+_DECISION = rf"(?:.*/)?ADR-[0-9][^/]*\.md|decisions/(?:.*/)?(?:ADR.?)?[0-9][^/]*{_PROSE}"
+# What a note of each folder is called, and how one is known.
+_NOTES = {
+    "decisions/": ("a decision", _DECISION),
+    "sessions/": ("a session note", rf"sessions/(?:.*/)?[0-9]{{4}}-[^/]*{_PROSE}"),
+    "deliberations/": ("a deliberation", rf"deliberations/(?:.*/)?[0-9]{{4}}-[^/]*{_PROSE}"),
+}
 _OTHERS = re.compile(r"(?:.*/)?owner-preferences\.json|runs/(?:.*/)?state\.json", re.IGNORECASE)
 _ID = re.compile(r"(WF|BIZ|OP|BATCH)-([0-9]{1,90})(?![0-9])", re.IGNORECASE)
 _UNPREFIXED = re.compile(r"([0-9]{4})-(?![0-9])")
@@ -109,8 +104,8 @@ def taken_numbers(memory: Path, prefix: str) -> set[int]:
 
 
 def _other_stray(name: str, path: str) -> str | None:
-    for pattern, what, where in _NOTES:
-        if pattern.fullmatch(name):
+    for where, (what, pattern) in _NOTES.items():
+        if re.fullmatch(pattern, name, re.IGNORECASE):
             return f"looks like {what}, but is not read. Save it as a .md file directly in {where}"
     if _OTHERS.fullmatch(name):
         return "is not read here. Preferences belong in preferences/, and a run's state in runs/ID/"
