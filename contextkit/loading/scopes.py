@@ -9,7 +9,6 @@ from typing import Literal
 from contextkit.loading.discovery import Place, find_places, holds_no_file
 from contextkit.loading.layout import Layout
 from contextkit.loading.legacy import MIGRATE_FIRST, check_legacy, is_legacy_package
-from contextkit.loading.parsing import M
 from contextkit.loading.reader import Reader
 from contextkit.loading.scope_checks import check_entries, check_lock, check_package, check_store
 from contextkit.models.base import Status
@@ -185,13 +184,11 @@ def _read_package(reader: Reader, place: Place, name: str, path: str) -> Scope |
         return Scope(name, place, path, None)
     if not (entries & _PACKAGE_FILES or (pipeline and "tasks.json" in pipeline)):
         return None
-
-    def part(file: str, model: type[M]) -> M | None:
-        return reader.model(f"{folder}/{file}", model, f"{path}/{file}")
-
-    definition = part("workflow.json", WorkflowDefinition)
-    state = part("workflow-state.json", WorkflowState)
-    manifest = part("context-manifest.json", ContextManifest)
+    definition = reader.model(f"{folder}/workflow.json", WorkflowDefinition, f"{path}/workflow.json")
+    state = reader.model(f"{folder}/workflow-state.json", WorkflowState, f"{path}/workflow-state.json")
+    manifest = reader.model(
+        f"{folder}/context-manifest.json", ContextManifest, f"{path}/context-manifest.json"
+    )
     store = None
     if pipeline is not None:
         store = _read_store(reader, f"{folder}/pipeline", f"{path}/pipeline", pipeline)

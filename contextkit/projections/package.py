@@ -119,7 +119,7 @@ def table_row(*cells: str) -> str:
 def _task_row(task: Task) -> str:
     mark = "[x]" if task.status == "done" else "[ ]"
     lists = (task.depends_on, task.acceptance, task.evidence_refs, task.report_refs[-1:])
-    cells = [_br("<br>".join(entries)) or "-" for entries in lists]
+    cells = [_br("<br>".join(entries)) if entries else "-" for entries in lists]
     return table_row(mark, _br(task.id), _br(task.title), task.status, task.priority, *cells)
 
 
@@ -129,7 +129,7 @@ def _ledger(tasks: Sequence[Task]) -> str:
     ready = [task.id for task in ordered if task.status == "backlog" and done.issuperset(task.depends_on)]
     rows = []
     for task in ordered:
-        needs = "<br>".join(map(_flat, task.depends_on)) or "—"
+        needs = "<br>".join(map(_flat, task.depends_on)) if task.depends_on else "—"
         rows.append(table_row(_flat(task.id), task.status, task.priority, needs, _flat(task.title)))
     return (
         "> Task status and evidence are authoritative only in `pipeline/tasks.json`.\n\n"
