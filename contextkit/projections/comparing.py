@@ -50,14 +50,9 @@ def compare_projection(
 
     ``borrowed`` gives the fixed paragraphs that other packages have.
     """
-    compare = {package.INDEX: _compare_index, package.PROMPT: _compare_prompt}.get(name, _compare_tasks)
-    found = compare(scope, text)
-    if found and found.state == "edited":
-        # The diff should show the edit, and not the whole paragraph against our own wording of it.
-        for block in BLOCKS.get(name, ()):
-            if (own := OWN_PROSE[block]) in found.expected and essence(own) not in essence(text):
-                found = found._replace(expected=found.expected.replace(own, borrowed().get(block, own)))
-    return found
+    if name == package.PROMPT:
+        return _compare_prompt(scope, text, borrowed)
+    return _compare_index(scope, text, borrowed) if name == package.INDEX else _compare_tasks(scope, text)
 
 
 def _compare_tasks(scope: Scope, text: str) -> Comparison | None:
@@ -69,7 +64,7 @@ def _compare_tasks(scope: Scope, text: str) -> Comparison | None:
     return _judged(fits, expected, _behind("task", revision, store.revision))
 
 
-def _compare_index(scope: Scope, text: str) -> Comparison | None:
+def _compare_index(scope: Scope, text: str, borrowed: Callable[[], Prose]) -> Comparison | None:
     """``index.md``. It names no task revision, so its counts may be those of any earlier one."""
     definition, state, store = scope.definition, scope.state, scope.store
     if not (definition and state and store):
@@ -86,10 +81,14 @@ def _compare_index(scope: Scope, text: str) -> Comparison | None:
     if tally != counts and tally in _earlier_counts(store, tally.total()):
         counts, detail = tally, detail or f"shows earlier task counts than those of revision {store.revision}"
     expected = package.render_index(definition, state, counts, prose, earlier)
-    return _judged(is_same(text, expected), expected, detail)
+    if is_same(text, expected):
+        return _judged(True, expected, detail)
+    return Comparison(
+        "edited", EITHER_SIDE, _reworded(expected, _lacking(text, prose, package.INDEX), borrowed)
+    )
 
 
-def _compare_prompt(scope: Scope, text: str) -> Comparison | None:
+def _compare_prompt(scope: Scope, text: str, borrowed: Callable[[], Prose]) -> Comparison | None:
     definition, state, manifest, store = scope.definition, scope.state, scope.manifest, scope.store
     if not (definition and state and manifest and store):
         return None
@@ -111,10 +110,21 @@ def _compare_prompt(scope: Scope, text: str) -> Comparison | None:
     fits, expected = _fits(text, store, revision, render, is_ledger=True)
     if fits:
         return _judged(True, expected, detail or _behind("task", revision, store.revision))
+    lacking = _lacking(text, prose, package.PROMPT)
+    cause = "one of its fixed paragraphs was changed" if lacking else EITHER_SIDE
+    return Comparison("edited", cause, _reworded(expected, lacking, borrowed))
+
+
+def _lacking(text: str, prose: Prose, file_name: str) -> list[str]:
     packed = essence(text)
-    if all(essence(prose[name]) in packed for name in PROMPT_BLOCKS):
-        return Comparison("edited", EITHER_SIDE, expected)
-    return Comparison("edited", "one of its fixed paragraphs was changed", expected)
+    return [name for name in BLOCKS[file_name] if essence(prose[name]) not in packed]
+
+
+def _reworded(expected: str, lacking: list[str], borrowed: Callable[[], Prose]) -> str:
+    """A diff should show the edit, and not the whole paragraph against our own wording of it."""
+    for name in lacking:
+        expected = expected.replace(OWN_PROSE[name], borrowed().get(name, OWN_PROSE[name]))
+    return expected
 
 
 def _judged(fits: bool, expected: str, behind: str) -> Comparison:
