@@ -47,7 +47,7 @@ def read_decisions(reader: Reader) -> list[Filed[Decision]]:
     found = []
     for entry in decision_files(reader):
         path = reader.layout.show(entry.path)
-        with reader.noting_problems():
+        with reader.going_on():
             text = evened(reader.layout.read_text(entry.path, located=True))
             if decision := _read(reader, entry.name, path, text):
                 found.append(Filed(path, decision))

@@ -51,7 +51,7 @@ class Reader:
         self.unreadable.append(problem.findings[0].path)
 
     @contextmanager
-    def noting_problems(self) -> Iterator[None]:
+    def going_on(self) -> Iterator[None]:
         """Leave the block at a file that cannot be loaded, and note why."""
         try:
             yield
