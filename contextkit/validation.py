@@ -20,20 +20,26 @@ def validate(
 ) -> list[Finding]:
     """All findings, errors first. ``scopes`` limits the warnings; ``judge`` and ``drifts`` save work."""
     layout, is_present = snapshot.layout, snapshot.as_of is None
-    scopes = snapshot.scopes if scopes is None else scopes
-    shown = {None, *(scope.id for scope in scopes)}
     with paused_gc():
-        if drifts is None and is_present:
-            indexes = index_drift(layout, snapshot.now) if snapshot.whole else []
-            drifts = scope_drift(layout, *scopes) + indexes
+        drifts = find_drift(snapshot, scopes) if drifts is None else drifts
+        scopes = snapshot.scopes if scopes is None else scopes
+        shown = {None, *(scope.id for scope in scopes)}
         findings = [
             *(found for found in snapshot.findings if found.severity == "error" or found.scope in shown),
-            *drift_warnings(drifts or ()),
+            *drift_warnings(drifts),
             *(_misplaced(snapshot, scope) for scope in scopes if is_present and scope.misplaced),
             *evidence_findings(judge or Judge(layout, snapshot.as_of), scopes, snapshot.now),
             *(found for scope in scopes for found in _clock_skew(scope)),
         ]
     return sorted(findings, key=lambda finding: (finding.severity, finding.path))
+
+
+def find_drift(snapshot: Snapshot, scopes: Sequence[Scope] | None = None) -> list[Drift]:
+    """The generated files of some scopes, or else of all and the indexes. The past has none."""
+    if snapshot.as_of:
+        return []
+    indexes = index_drift(snapshot.layout, snapshot.now) if snapshot.whole and scopes is None else []
+    return scope_drift(snapshot.layout, *(snapshot.scopes if scopes is None else scopes)) + indexes
 
 
 def _misplaced(snapshot: Snapshot, scope: Scope) -> Finding:

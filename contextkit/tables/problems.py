@@ -3,8 +3,7 @@
 from contextkit import validation
 from contextkit.models.findings import Finding
 from contextkit.projections.comparing import STATES
-from contextkit.projections.drift import Drift, scope_drift
-from contextkit.projections.indexes import index_drift
+from contextkit.projections.drift import Drift
 from contextkit.tables import columns as c
 from contextkit.tables.view import Rows, View, once, table
 
@@ -63,9 +62,4 @@ def validate(view: View) -> list[Finding]:
 
 @once
 def _drifts(view: View) -> list[Drift]:
-    snapshot = view.snapshot
-    if snapshot.as_of:
-        return []
-    found = scope_drift(snapshot.layout, *view.whole_scopes)
-    has_indexes = snapshot.whole and view.selection.scopes is None
-    return found + (index_drift(snapshot.layout, view.now) if has_indexes else [])
+    return validation.find_drift(view.snapshot, None if view.selection.scopes is None else view.whole_scopes)
