@@ -46,7 +46,7 @@ def make_plan(layout: Layout, run: int) -> Plan | None:
         return None
     targets = place(found)
     copies = {old: new for target in targets for old, new in _carry(found, target).items()}
-    prose = {**OWN_PROSE, **borrow_prose(layout, package.PROMPT, package.INDEX)}
+    prose = {**OWN_PROSE, **borrow_prose(layout, package.PROMPT)}
     scopes = tuple(_complete(found, target, copies, prose) for target in targets)
     manifest = Manifest(
         schema_version=1,

@@ -15,7 +15,7 @@ from contextkit.models.base import STATUSES, Status
 from contextkit.models.tasks import Event, Task, TaskStore, altered, clears_evidence, wound_back
 from contextkit.projections import package
 from contextkit.projections.essence import essence, rows_and_rest
-from contextkit.projections.prose import BLOCKS, OWN_PROSE, PROMPT_BLOCKS, Prose, prose_shown
+from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, prose_shown
 from contextkit.text import normalise_newlines
 
 State = Literal["current", "stale", "edited", "missing", "unknown"]
@@ -52,7 +52,7 @@ def compare_projection(
     """
     if name == package.PROMPT:
         return _compare_prompt(scope, text, borrowed)
-    return _compare_index(scope, text, borrowed) if name == package.INDEX else _compare_tasks(scope, text)
+    return _compare_index(scope, text) if name == package.INDEX else _compare_tasks(scope, text)
 
 
 def _compare_tasks(scope: Scope, text: str) -> Comparison | None:
@@ -64,13 +64,13 @@ def _compare_tasks(scope: Scope, text: str) -> Comparison | None:
     return _judged(fits, expected, _behind("task", revision, store.revision))
 
 
-def _compare_index(scope: Scope, text: str, borrowed: Callable[[], Prose]) -> Comparison | None:
+def _compare_index(scope: Scope, text: str) -> Comparison | None:
     """``index.md``. It names no task revision, so its counts may be those of any earlier one."""
     definition, state, store = scope.definition, scope.state, scope.store
     if not (definition and state and store):
         return None
-    counts, prose = package.status_counts(store.tasks), prose_shown(text, BLOCKS[package.INDEX])
-    if text == package.render_index(definition, state, counts, prose):
+    counts = package.status_counts(store.tasks)
+    if text == package.render_index(definition, state, counts):
         return Comparison("current")
     shown = _facts(text)
     revision = _revision(shown.get("Revision"), state.revision)
@@ -80,12 +80,8 @@ def _compare_index(scope: Scope, text: str, borrowed: Callable[[], Prose]) -> Co
     tally = Counter({status: int(n) for status, n in _COUNT.findall(essence(tasks_line))})
     if tally != counts and tally in _earlier_counts(store, tally.total()):
         counts, detail = tally, detail or f"shows earlier task counts than those of revision {store.revision}"
-    expected = package.render_index(definition, state, counts, prose, earlier)
-    if is_same(text, expected):
-        return _judged(True, expected, detail)
-    return Comparison(
-        "edited", EITHER_SIDE, _reworded(expected, _lacking(text, prose, package.INDEX), borrowed)
-    )
+    expected = package.render_index(definition, state, counts, earlier)
+    return _judged(is_same(text, expected), expected, detail)
 
 
 def _compare_prompt(scope: Scope, text: str, borrowed: Callable[[], Prose]) -> Comparison | None:
@@ -110,21 +106,13 @@ def _compare_prompt(scope: Scope, text: str, borrowed: Callable[[], Prose]) -> C
     fits, expected = _fits(text, store, revision, render, is_ledger=True)
     if fits:
         return _judged(True, expected, detail or _behind("task", revision, store.revision))
-    lacking = _lacking(text, prose, package.PROMPT)
-    cause = "one of its fixed paragraphs was changed" if lacking else EITHER_SIDE
-    return Comparison("edited", cause, _reworded(expected, lacking, borrowed))
-
-
-def _lacking(text: str, prose: Prose, file_name: str) -> list[str]:
     packed = essence(text)
-    return [name for name in BLOCKS[file_name] if essence(prose[name]) not in packed]
-
-
-def _reworded(expected: str, lacking: list[str], borrowed: Callable[[], Prose]) -> str:
-    """A diff should show the edit, and not the whole paragraph against our own wording of it."""
+    lacking = [name for name in PROMPT_BLOCKS if essence(prose[name]) not in packed]
+    # The diff should show the edit, and not the whole paragraph against our own wording of it.
     for name in lacking:
         expected = expected.replace(OWN_PROSE[name], borrowed().get(name, OWN_PROSE[name]))
-    return expected
+    cause = "one of its fixed paragraphs was changed" if lacking else EITHER_SIDE
+    return Comparison("edited", cause, expected)
 
 
 def _judged(fits: bool, expected: str, behind: str) -> Comparison:

@@ -35,7 +35,7 @@ class Drift:
 
 def scope_drift(layout: Layout, *scopes: Scope) -> list[Drift]:
     """The state of each projection of these scopes."""
-    borrowed = cache(partial(borrow_prose, layout, package.PROMPT, package.INDEX))
+    borrowed = cache(partial(borrow_prose, layout, package.PROMPT))
     return [drift for scope in scopes for drift in _settled(layout, scope, borrowed)]
 
 

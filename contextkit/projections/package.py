@@ -38,7 +38,6 @@ def render_index(
     definition: WorkflowDefinition,
     state: WorkflowState,
     counts: Mapping[Status, int],
-    prose: Prose,
     earlier: Mapping[str, str] | None = None,
 ) -> str:
     """A package's ``index.md``. ``earlier`` replaces the values of some of its lines."""
@@ -53,7 +52,11 @@ def render_index(
         "Blockers": "<br>".join(map(_flat, state.blockers)) or "none",
         "Last report": _flat(state.last_report_ref or "none"),
     }
-    return f"# Workflow — {_flat(definition.title)}\n\n{prose['index-banner']}\n{_fact_lines(facts, earlier)}"
+    return (
+        f"# Workflow — {_flat(definition.title)}\n\n"
+        "> Generated projection. Authorities: `workflow.json`, `workflow-state.json`, "
+        f"and `pipeline/tasks.json`.\n\n{_fact_lines(facts, earlier)}"
+    )
 
 
 def render_prompt(

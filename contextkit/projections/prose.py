@@ -75,11 +75,6 @@ _PARAGRAPHS = {
         (208, "16c4790d7cd518c14991cc4fa5fe8f3f461bb3e29ba8374a478b985777581eb0"),
         "Read the files that `context-manifest.json` lists.\n",
     ),
-    "index-banner": Paragraph(
-        (104, "ea1dda09c7b559f0f01630bbd8028de69cbd2593e51fd5455028671f91385834"),
-        (89, "daacb6a61ded1e6993b62c60b953a824f04837c556384a32df1c923083afab59"),
-        "> This summary is rebuilt from the JSON files of its package, so any edit here is lost.\n",
-    ),
     "decisions-note": Paragraph(
         (62, "95ee52e35dd204a2ae7b15d74489aea5e0db19b0eee7e4b9f6c081f09951f3af"),
         (53, "3a2114cd287f9af2ea83351d96c791b90341874f676c502ecb9d9b52d767640e"),
@@ -120,7 +115,6 @@ PROMPT_BLOCKS = (
 )
 BLOCKS: Mapping[str, Sequence[str]] = {
     "CONTINUATION-PROMPT.md": PROMPT_BLOCKS,
-    "index.md": ("index-banner",),
     "decisions.md": ("decisions-note",),
 }
 """The paragraphs of each file of a package that has any."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope
 from contextkit.projections import package
-from contextkit.projections.prose import BLOCKS, OWN_PROSE, Prose, borrow_prose, lift_prose
+from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose, lift_prose
 from contextkit.writer.core.commit import Writes, as_text, edited_copy, present_bytes, still_to_create
 
 Lender = Callable[[], Prose]
@@ -15,7 +15,7 @@ Lender = Callable[[], Prose]
 
 def lender(layout: Layout) -> Lender:
     """Searches the project, at most once, for the Node program's fixed paragraphs."""
-    return cache(lambda: borrow_prose(layout, package.PROMPT, package.INDEX))
+    return cache(lambda: borrow_prose(layout, package.PROMPT))
 
 
 def board_file(scope: Scope) -> str:
@@ -28,9 +28,7 @@ def render(scope: Scope, prose: Prose) -> dict[str, bytes]:
     definition, state, manifest, store = scope.definition, scope.state, scope.manifest, scope.store
     texts = {}
     if definition and state and manifest and store:
-        texts[package.INDEX] = package.render_index(
-            definition, state, package.status_counts(store.tasks), prose
-        )
+        texts[package.INDEX] = package.render_index(definition, state, package.status_counts(store.tasks))
         if _has_prompt(scope):
             texts[package.PROMPT] = package.render_prompt(definition, state, manifest, store, prose)
     if store:
@@ -39,21 +37,19 @@ def render(scope: Scope, prose: Prose) -> dict[str, bytes]:
 
 
 def outdated(layout: Layout, scope: Scope, lend: Lender | None = None) -> dict[Path, bytes]:
-    """The projections to write. Without ``lend``, files with intact paragraphs save the search."""
+    """The projections to write. Without ``lend``, a prompt with intact paragraphs saves the search."""
     folder, prose = Path(scope.place.folder), {**OWN_PROSE, **(lend() if lend else {})}
-    worded = {package.PROMPT: _has_prompt(scope), package.INDEX: scope.manifest is not None}
-    present = {name: present_bytes(layout, folder / name) for name, is_due in worded.items() if is_due}
-    for name, data in present.items():
-        text, blocks = as_text(data), BLOCKS[name]
-        if not all(prose[block] in text for block in blocks):
-            kept = lift_prose(text, blocks)
-            if not (lend or all(block in kept or OWN_PROSE[block] in text for block in blocks)):
-                prose |= borrow_prose(layout, name)
-            prose |= kept
+    prompt = present_bytes(layout, folder / package.PROMPT) if _has_prompt(scope) else None
+    text = as_text(prompt or b"")
+    if prompt is not None and not all(prose[name] in text for name in PROMPT_BLOCKS):
+        kept = lift_prose(text, PROMPT_BLOCKS)
+        if not (lend or all(name in kept or OWN_PROSE[name] in text for name in PROMPT_BLOCKS)):
+            prose |= lender(layout)()
+        prose |= kept
     return {
         folder / name: data
         for name, data in render(scope, prose).items()
-        if data != (present[name] if name in present else present_bytes(layout, folder / name))
+        if data != (prompt if name == package.PROMPT else present_bytes(layout, folder / name))
     }
 
 
@@ -69,16 +65,16 @@ def refresh(layout: Layout, before: Scope, writes: Writes, fresh: dict[Path, byt
 
         states = {drift.path: drift.state for drift in scope_drift(layout, before)}
     for path, data in fresh.items():
-        state, blocks = states.get(layout.show(path)), BLOCKS.get(path.name, ())
-        texts = (present_bytes(layout, path), data) if blocks else (b"", b"")
-        was_own, is_own = ({n for n in blocks if OWN_PROSE[n] in as_text(text)} for text in texts)
+        state, is_prompt = states.get(layout.show(path)), path.name == package.PROMPT
+        texts = (present_bytes(layout, path), data) if is_prompt else (b"", b"")
+        was_own, is_own = ({n for n in PROMPT_BLOCKS if OWN_PROSE[n] in as_text(text)} for text in texts)
         if state == "current" and not changes_authority and not was_own - is_own:
             continue
         writes.files[path] = data
         if state == "edited":
             keep_copy(layout, path, writes)
         if is_own - was_own:
-            writes.warn(render_hint(before.id, path.name))
+            writes.warn(render_hint(before.id))
 
 
 def keep_copy(layout: Layout, path: Path, writes: Writes) -> None:
@@ -91,10 +87,10 @@ def keep_copy(layout: Layout, path: Path, writes: Writes) -> None:
     writes.warn(f"{path.name} did not match its sources, and was rebuilt. What it held is kept in {where}")
 
 
-def render_hint(workflow_id: str, file_name: str = package.PROMPT) -> str:
-    """What to tell a user whose file we wrote in our own wording."""
+def render_hint(workflow_id: str) -> str:
+    """What to tell a user whose prompt we wrote in our own wording."""
     return (
-        f"{file_name} is in our own wording, which the Node program's validator rejects. "
+        f"{package.PROMPT} is in our own wording, which the Node program's validator rejects. "
         f"If you use that program, run `node cdx.mjs workflow render {workflow_id}`"
     )
 

@@ -9,7 +9,7 @@ from contextkit import writer
 from contextkit.loading import load_snapshot
 from contextkit.projections.drift import scope_drift
 from contextkit.projections.indexes import index_drift
-from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, lift_prose
+from contextkit.projections.prose import PROMPT_BLOCKS, lift_prose
 from contextkit.writer.core import disk
 
 PROMPT = "CONTINUATION-PROMPT.md"
@@ -95,28 +95,6 @@ def test_the_fixed_paragraphs_are_kept_or_borrowed_and_else_our_own(bench, corpu
     third = bench.root / writer.create_workflow(bench.root, "third").path
     writer.sync(bench.root)
     assert [has_node_prose(folder / PROMPT) for folder in (lender, third, bench.folder)] == [True] * 3
-    bench.assert_sound()
-
-
-def test_the_sentence_of_the_index_is_kept_or_borrowed_and_else_our_own(bench, corpus):
-    def sentence(folder):
-        return (folder / "index.md").read_text("utf-8").splitlines(keepends=True)[2]
-
-    own, index = OWN_PROSE["index-banner"], bench.folder / "index.md"
-    theirs = sentence(next((corpus / "node-driven").rglob("workflow.json")).parent)
-    assert sentence(bench.folder) == own != theirs
-    index.write_text(index.read_text("utf-8").replace(own, theirs), "utf-8")  # As earlier releases wrote it.
-    bench.assert_sound()
-    writer.add_task(bench.root, bench.folder, "x", expected_revision=0)
-    second = bench.root / writer.create_workflow(bench.root, "second").path
-    assert sentence(bench.folder) == sentence(second) == theirs
-    index.unlink()
-    assert writer.add_task(bench.root, bench.folder, "y", expected_revision=1).warnings == ()
-    assert sentence(bench.folder) == theirs
-    shutil.rmtree(second)
-    index.unlink()
-    (warning,) = writer.add_task(bench.root, bench.folder, "z", expected_revision=2).warnings
-    assert warning.startswith("index.md is in our own wording") and sentence(bench.folder) == own
     bench.assert_sound()
 
 

@@ -12,7 +12,7 @@ from contextkit.errors import LockBusy, UsageError
 from contextkit.loading import find_layout, load_snapshot
 from contextkit.loading.lookup import find_scope
 from contextkit.models.findings import InvalidAuthority
-from contextkit.projections.prose import OWN_PROSE, lift_prose
+from contextkit.projections.prose import OWN_PROSE
 
 GROUPS = (
     "add",
@@ -51,14 +51,9 @@ def write(root, files):
 
 def read(root):
     files = {p.relative_to(root).as_posix(): p.read_bytes().decode() for p in root.rglob("*") if p.is_file()}
-    return {name: masked(text) for name, text in files.items() if not EXTRA.search(name)}
-
-
-def masked(text):
-    """The recordings mask each fixed paragraph but the one of ``index.md``."""
-    for block, words in (*OWN_PROSE.items(), *lift_prose(text, ["index-banner"]).items()):
-        text = text.replace(words, f"<<fixed:{block}>>\n")
-    return text
+    for block, own in OWN_PROSE.items():
+        files = {name: text.replace(own, f"<<fixed:{block}>>\n") for name, text in files.items()}
+    return {name: text for name, text in files.items() if not EXTRA.search(name)}
 
 
 def run(root, step):
@@ -108,7 +103,7 @@ def replay(root, trace):
         for name, text in expected.items():
             is_refreshed = Path(name).name in ("index.md", "CONTINUATION-PROMPT.md")
             if not is_refreshed or (step["op"] in RENDERING and not error):
-                assert found[name] == masked(text), f"{where}: {name}"
+                assert found[name] == text, f"{where}: {name}"
 
 
 @pytest.fixture

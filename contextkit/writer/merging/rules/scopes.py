@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from contextkit.models.base import CLOSED
-from contextkit.projections.package import INDEX, PROMPT
-from contextkit.projections.prose import BLOCKS, OWN_PROSE, lift_prose
+from contextkit.projections.package import PROMPT
+from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, lift_prose
 from contextkit.quoting import command_line
 from contextkit.text import name_some
 from contextkit.writer import projections
@@ -56,8 +56,7 @@ def merge_scope(
     files |= {record.name: record.data for record in merge_records(records, store.ids, revisions, losers)}
     merged, prose = ScopeVersion(kind, name, files), dict(OWN_PROSE)
     for side in versions[1:]:  # The Node program's wording stays where a side has it.
-        for file in (PROMPT, INDEX):
-            prose |= lift_prose(as_text(side.files.get(file, b"")), BLOCKS[file])
+        prose |= lift_prose(as_text(side.files.get(PROMPT, b"")), PROMPT_BLOCKS)
     return merged.with_files(projections.render(merged.scope, prose))
 
 
