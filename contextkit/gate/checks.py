@@ -25,7 +25,7 @@ from contextkit.models.findings import InvalidAuthority
 from contextkit.text import plural, plural_with_verb
 
 if TYPE_CHECKING:
-    from contextkit.gate.comparison import Comparison
+    from contextkit.gate.comparison import BranchComparison
 
 _SHARES = {
     "min-coverage": ("coverage", ("verified", "asserted"), "evidence that counts"),
@@ -50,7 +50,7 @@ class GateResult:
     checks: Sequence[Check]
     waived: Sequence[Problem] = ()
     warnings: Sequence[Problem] = ()
-    comparison: "Comparison | None" = None
+    comparison: "BranchComparison | None" = None
     prefix: str = ""
     seconds: float = 0.0
 

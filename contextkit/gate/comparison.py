@@ -15,7 +15,7 @@ from contextkit.gate.summary import summarise
 from contextkit.models.pairing import in_either_place
 
 
-class Comparison(NamedTuple):
+class BranchComparison(NamedTuple):
     """A branch against its merge base."""
 
     ref: str
@@ -49,7 +49,7 @@ class _Debts(NamedTuple):
     doubts: list[Problem]
 
 
-def compare(branch: Branch) -> Comparison:
+def compare(branch: Branch) -> BranchComparison:
     """Sort the present problems into new and old, and add the rewrites of history to the new."""
     then, now = partial(_identity, branch, branch.past), partial(_identity, branch, branch.present)
     inherited, known, doubts = _debts(branch)
@@ -68,7 +68,7 @@ def compare(branch: Branch) -> Comparison:
     # One problem may have several entries.
     summary = summarise(branch, old=len(set(map(now, old))), mended=len(set(map(then, mended))))
     warnings = [*notes(branch), *doubts]
-    return Comparison(
+    return BranchComparison(
         branch.ref, branch.commit, summary, new, old, mended, warnings, grades if is_sure else []
     )
 
