@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from contextkit.analysis.ageing import closing_times, stay_rows
-from contextkit.analysis.stats import Total, in_units, percentiles, share, total
+from contextkit.analysis.stats import DAY, Total, in_units, percentiles, share, total
 from contextkit.analysis.weeks import WEEK, Calendar
-from contextkit.models.base import STATUSES
+from contextkit.models.base import CLOSED, STATUSES
 from contextkit.tables import columns as c
 from contextkit.tables.tasks import KEY, NAMED, TASKS
 
@@ -142,6 +142,23 @@ def weekly_pace(project: "Project", timezone: str | None = None) -> Pace:
     return Pace(share(int(weeks.sum()), len(weeks)), len(weeks))
 
 
+def median_throughput(project: "Project", timezone: str | None = None) -> float | None:
+    """How many tasks a typical week finishes: the median of the whole weeks in the period.
+
+    Args:
+        timezone: The zone whose days count, such as ``Europe/Lisbon``. The default is the project's.
+
+    Returns:
+        A number of tasks, or None with fewer than two whole weeks.
+
+    Example:
+        >>> project.median_throughput() > 0
+        True
+    """
+    weeks = throughput(project, timezone).query("complete")["finished"]
+    return float(weeks.median()) if len(weeks) > 1 else None
+
+
 @c.returns(_TIME_IN_STATUS)
 def time_in_status(project: "Project") -> pd.DataFrame:
     """Each task's total time in each status.
@@ -159,6 +176,21 @@ def time_in_status(project: "Project") -> pd.DataFrame:
         age=totals.sum(axis=1),
         estimate=tasks["disagrees"] | ((tasks["event_count"] == 0) & (tasks["status"] != "backlog")),
     )
+
+
+def mean_time_in_status(project: "Project") -> dict[str, pd.Timedelta]:
+    """The mean time that the tasks in `cycle_times` spent in each open status.
+
+    Returns:
+        A duration for each of those statuses. Empty if no task has a cycle time.
+
+    Example:
+        >>> list(project.mean_time_in_status())
+        ['backlog', 'working', 'blocked', 'testing']
+    """
+    table = time_in_status(project).merge(cycle_times(project)[KEY])
+    statuses = [status for status in STATUSES if status not in CLOSED and len(table)]
+    return {status: in_units(table[status]).mean() * DAY for status in statuses}
 
 
 @c.returns(_EFFICIENCY)

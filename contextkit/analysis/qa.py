@@ -71,6 +71,21 @@ def yield_by_week(project: "Project", timezone: str | None = None) -> pd.DataFra
     return pd.DataFrame(table).reset_index()
 
 
+@c.returns({"week": WEEK, **FIRST_PASSES})
+def yield_trend(project: "Project", timezone: str | None = None) -> pd.DataFrame:
+    """The same as `yield_by_week`, with each row taken over its week and the three before.
+
+    Args:
+        timezone: The zone whose days count, such as ``Europe/Lisbon``. The default is the project's.
+
+    Example:
+        >>> lately = project.yield_trend()["first_pass_yield"].iloc[-1]
+    """
+    weeks = yield_by_week(project, timezone).set_index("week")
+    sums = weeks[["judged", "first_pass"]].rolling(4, min_periods=1).sum().astype("int64")
+    return sums.assign(first_pass_yield=sums["first_pass"] / sums["judged"]).reset_index()
+
+
 def _rejected_cycles(project: "Project") -> pd.DataFrame:
     """The rows of `rejections`, by task and then oldest first."""
     cycles = project.cycles.rename(columns={"length": "time_lost"})

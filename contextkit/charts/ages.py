@@ -9,14 +9,13 @@ import plotly.graph_objects as go
 from contextkit import palette
 from contextkit.analysis.ageing import AGE_BANDS
 from contextkit.analysis.moments import parse_zone
-from contextkit.analysis.stats import DAY, HOUR, in_units, percentiles, share
+from contextkit.analysis.stats import DAY, HOUR, in_units, share
 from contextkit.charts import style, traces
 from contextkit.project import Project
 from contextkit.text import format_duration, percent, plural
 
 _MOST_POINTS = 2000
 _MOST_ROWS = 25
-_OPEN = ("backlog", "working", "blocked", "testing")
 _NONE_FINISHED = "No task has a known cycle time in this period."
 
 
@@ -37,7 +36,7 @@ def cycle_time_scatter(project: Project, timezone: str | None = None) -> go.Figu
     table = project.cycle_times()
     if table.empty:
         return style.nothing(_NONE_FINISHED)
-    levels, (unit, unit_name) = percentiles(table["cycle_time"]), _unit(table["cycle_time"].max())
+    levels, (unit, unit_name) = project.cycle_time_percentiles(), _unit(table["cycle_time"].max())
     step = -(-len(table) // _MOST_POINTS)
     shown = table.iloc[::step]
     local = shown["finished_at"].dt.tz_convert(parse_zone(timezone))  # A date axis knows no zones.
@@ -74,7 +73,7 @@ def cycle_time_histogram(project: Project) -> go.Figure:
     durations = project.cycle_times()["cycle_time"]
     if durations.empty:
         return style.nothing(_NONE_FINISHED)
-    levels, (unit, unit_name) = percentiles(durations), _unit(durations.max())
+    levels, (unit, unit_name) = project.cycle_time_percentiles(), _unit(durations.max())
     values = in_units(durations, unit).to_numpy()
     width = max(1, int(np.ceil(values.max() / 50)))
     counts = np.bincount((values // width).astype(int)).tolist()
@@ -140,18 +139,17 @@ def time_in_status(project: Project) -> go.Figure:
     Example:
         >>> figure = charts.time_in_status(project)
     """
-    table = project.time_in_status().merge(project.cycle_times()[["scope", "id"]])
-    if table.empty:
+    means: pd.Series[Any] = pd.Series(project.mean_time_in_status())
+    if means.empty:
         return style.nothing(_NONE_FINISHED)
-    means: pd.Series[Any] = pd.Series({status: in_units(table[status]).mean() * DAY for status in _OPEN})
     unit, unit_name = _unit(means.max())
-    colours, labels = [palette.COLOURS[status] for status in _OPEN], map(format_duration, means)
-    bars = traces.rows(in_units(means, unit), range(len(_OPEN)), colours, **traces.labelled(labels))
+    colours, labels = [palette.COLOURS[status] for status in means.index], map(format_duration, means)
+    bars = traces.rows(in_units(means, unit), range(len(means)), colours, **traces.labelled(labels))
     part = percent(share(in_units(means).max(), in_units(means).sum()))
     title = f"Most time is spent in {means.idxmax()}: {part} of a task's open time"
-    subtitle = f"Mean time in each status, over {plural(len(table), 'finished task')}"
+    subtitle = f"Mean time in each status, over {plural(len(project.cycle_times()), 'finished task')}"
     x = style.axis(f"Mean time ({unit_name})", range=[0, 1.3 * means.max() / unit or 1])
-    return style.figure(title, subtitle, [bars], x, style.row_axis(_OPEN), 250)
+    return style.figure(title, subtitle, [bars], x, style.row_axis(list(means.index)), 250)
 
 
 def _unit(longest: pd.Timedelta) -> tuple[pd.Timedelta, str]:

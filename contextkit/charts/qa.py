@@ -109,8 +109,8 @@ def yield_by_week(project: Project, timezone: str | None = None) -> go.Figure:
     overall = percent(table["first_pass"].sum() / table["judged"].sum())
     title, marks = f"{overall} passed first time; too few weeks to show a trend", [dots]
     if len(table) > 4:
-        sums, line = counts.rolling(4, min_periods=1).sum(), {"color": palette.BLUE}
-        trend = sums["first_pass"] / sums["judged"].where(sums["judged"] > 0)
+        trend = project.yield_trend(timezone).loc[table.index, "first_pass_yield"]
+        line = {"color": palette.BLUE}
         marks.append(
             traces.points(weeks, trend, "lines", name="last four weeks", line=line, hoverinfo="skip")
         )

@@ -78,9 +78,8 @@ def throughput(project: Project, timezone: str | None = None) -> go.Figure:
     total = int(table["finished"].sum())
     if not total:
         return style.nothing("No task was finished in this period.")
-    whole = table.loc[table["complete"], "finished"]
     title = f"{plural_with_verb(total, 'task', 'was', 'were')} finished"
-    if len(whole) > 1 and (typical := round(whole.median())):
+    if typical := round(project.median_throughput(timezone) or 0):
         title = f"A typical week finishes {plural(typical, 'task')}"
     subtitle = f"Throughput: {plural(total, 'task')} over {plural(len(table), 'week')}"
     y = style.count_axis("Tasks finished", table["finished"].max())

@@ -1,6 +1,5 @@
 """How work moves, what is stuck, and when it will be done."""
 
-from datetime import timedelta
 from functools import partial
 from typing import Any
 
@@ -83,8 +82,7 @@ def blocked_time(project: Project) -> Section:
         >>> "had been blocked" in repr(conclusions.blocked_time(project))
         True
     """
-    finished, total = project.flow_efficiency(), project.time_blocked().duration
-    blocked = int((finished["blocked"] > timedelta(0)).sum())
+    finished, (total, blocked, _) = project.cycle_times(), project.time_blocked()
     words = f"{blocked:,} of {plural(len(finished), 'finished task')} had been blocked"
     words += f", for {format_duration(total)} in all." if blocked else "."
     return Section(words if len(finished) else None)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from contextkit.analysis.retrospective import QaGrouping
-from contextkit.analysis.stats import HOUR, records, rounded
+from contextkit.analysis.stats import records
 from contextkit.display import blocks
 from contextkit.display.blocks import Section
 from contextkit.display.conclusion import NOTHING, Conclusion, none_found, points_of
@@ -30,7 +30,7 @@ def qa(project: Project) -> Conclusion:
     counts, lost = project.qa_figures(), project.time_lost()
     figures = {
         "qa": counts,
-        "hours_lost": None if lost.duration is None else rounded(lost.duration / HOUR, 2),
+        "hours_lost": lost.hours,
         "rejected_cycles_measured": lost.measured,
         "by_scope": records(project.qa_by("scope")),
         "by_owner": records(project.qa_by("owner")),

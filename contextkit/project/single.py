@@ -92,6 +92,7 @@ class Project(Tables):
     time_lost = qa.time_lost
     worst_tasks = qa.worst_tasks
     yield_by_week = qa.yield_by_week
+    yield_trend = qa.yield_trend
     qa_by = retrospective.qa_by
     self_approval = retrospective.self_approval
     escapes_by_grade = retrospective.escapes_by_grade
@@ -101,7 +102,9 @@ class Project(Tables):
     cycle_time_percentiles = flow.cycle_time_percentiles
     throughput = flow.throughput
     weekly_pace = flow.weekly_pace
+    median_throughput = flow.median_throughput
     time_in_status = flow.time_in_status
+    mean_time_in_status = flow.mean_time_in_status
     time_blocked = flow.time_blocked
     flow_efficiency = flow.flow_efficiency
     overall_flow_efficiency = flow.overall_flow_efficiency

@@ -53,7 +53,7 @@ def plan(order: "Order") -> tuple[RunPlan, Project]:
 
         if asked.ref or not any(source.settings.each for source in sources):
             raise UsageError(
-                "--base picks the scopes that get a closeout: use it with closeout, and not with --ref"
+                "--base picks scopes: use it with a report that has a page for each, and not with --ref"
             )
         changed = set(changed_scopes(order.root, order.base))
         scope_ids = [scope_id for scope_id in scope_ids if scope_id in changed]
