@@ -1,8 +1,8 @@
 """Makes projects of any size: ``python benchmarks/generate.py FOLDER COPIES`` repeats the sample."""
 
+import argparse
 import json
 import shutil
-import sys
 from pathlib import Path
 
 from contextkit import sample
@@ -48,5 +48,8 @@ def cite_own_results(root: Path, cases: int = 200) -> Path:
 
 
 if __name__ == "__main__":
-    destination = Path(sys.argv[1])
-    generate(sample.ensure(destination.with_name("sample")), destination, int(sys.argv[2]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("copies", type=int)
+    asked = parser.parse_args()
+    generate(sample.ensure(asked.folder.with_name("sample")), asked.folder, asked.copies)
