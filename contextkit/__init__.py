@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from contextkit.classification import intake
     from contextkit.project import Project, load, load_many
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 __all__ = ["ContextKitError", "Project", "RevisionConflict", "intake", "load", "load_many"]
 
 # Imported on first use, so that the writer and its commands start without pandas.
