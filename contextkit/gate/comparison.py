@@ -45,7 +45,8 @@ class _Debts(NamedTuple):
     """A base's failures, all that it makes old, and a warning for each part that it does not show."""
 
     inherited: list[Problem]
-    known: set[_Identity]
+    known: dict[_Identity, set[str]]
+    """The references or blockers at fault in each."""
     doubts: list[Problem]
 
 
@@ -56,10 +57,13 @@ def compare(branch: Branch) -> BranchComparison:
     grades, is_sure = branch.past.grades() + branch.present.grades(branch.untouched), not doubts
     for ids, earlier, patched in stand_ins(branch):
         last = _debts(earlier)
-        known |= {each for each in last.known & _debts(patched).known if each.scope in ids}
+        # The mended file is in the patched base, so there a new reference could hide behind an old debt.
+        for each, subjects in _debts(patched).known.items():
+            if each.scope in ids and subjects <= last.known.get(each, set()):
+                known[each] = subjects
         unread = {new.id for old, new in branch.kept if new.id in ids and old.store is None}
         grades += earlier.grades(unread)
-        is_sure &= not last.doubts and sorted(patched.grades(unread)) == sorted(branch.present.grades(unread))
+        is_sure &= not last.doubts and _is_no_worse(branch.present.grades(unread), patched.grades(unread))
     failures = branch.present.failures
     old = [problem for problem in failures if now(problem) in known]
     new = [*(problem for problem in failures if now(problem) not in known), *rewrites(branch)]
@@ -78,9 +82,16 @@ def _debts(branch: Branch) -> _Debts:
     inherited, problems = list(_inherited(branch, failures)), branch.present.problems
     unjudged = [problem for problem in problems if problem.scope in branch.untouched]
     unjudged += _came_with_migration(branch, problems) if branch.is_migration else []
-    known = {_identity(branch, branch.past, problem) for problem in inherited}
-    known |= {_identity(branch, branch.present, problem) for problem in unjudged}
+    known: dict[_Identity, set[str]] = {}
+    for side, found in ((branch.past, inherited), (branch.present, unjudged)):
+        for problem in found:
+            known.setdefault(_identity(branch, side, problem), set()).add(problem.subject)
     return _Debts(inherited, known, doubts)
+
+
+def _is_no_worse(grades: list[str], before: list[str]) -> bool:
+    good = (("verified",), ("verified", "asserted"))
+    return all(sum(map(grades.count, names)) >= sum(map(before.count, names)) for names in good)
 
 
 def _identity(branch: Branch, side: Inspection, problem: Problem) -> _Identity:

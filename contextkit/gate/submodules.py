@@ -29,11 +29,11 @@ def known_failures(branch: Branch) -> tuple[list[Problem], list[Problem]]:
         cited = judge.tasks(scope)[problem.task].references if problem.task else judge.qa(scope)
         # A fresh judge has listed no folder, so the copy sees all that these references lead through.
         judge, start = Judge(base), len(missed)
-        for ref in [problem.subject] if problem.subject else [each.ref for each in cited]:
-            judge.reference(scope, ref)
-        return not hidden.isdisjoint(missed[start:])
+        refs = [problem.subject] if problem.subject else [each.ref for each in cited]
+        kinds = {judge.reference(scope, ref).kind for ref in refs}
+        return kinds != {"failed"} and not hidden.isdisjoint(missed[start:])
 
-    warnings = [_warning(branch, *each) for each in sorted(hidden)]
+    warnings = [_warning(branch, base, *each) for each in sorted(hidden)]
     return [problem for problem in failures if not is_in_doubt(problem)], warnings
 
 
@@ -42,19 +42,25 @@ def _has_changed(branch: Branch, base: CommitLayout, path: str) -> bool:
     repository, present = base.repository, branch.present.snapshot.layout
     if os.path.lexists(present.root / path / ".git"):
         return True
-    head = present.commit or repository.commit("HEAD")
-    # A commit holds only the outermost of nested submodules.
-    top = next(
-        p for p in (path, *map(str, PurePosixPath(path).parents)) if repository.entry(branch.commit, p)
-    )
-    return repository.entry(branch.commit, top) != repository.entry(head, top)
+    head, top = present.commit or repository.commit("HEAD"), _outermost(branch, base, path)
+    is_staged = bool(present.repository and present.repository.uncommitted(top))
+    return is_staged or repository.entry(branch.commit, top) != repository.entry(head, top)
 
 
-def _warning(branch: Branch, path: str, commit: str) -> Problem:
+def _outermost(branch: Branch, base: CommitLayout, path: str) -> str:
+    """A commit holds only the outermost of nested submodules."""
+    folders = (path, *map(str, PurePosixPath(path).parents))
+    return next(folder for folder in folders if base.repository.entry(branch.commit, folder))
+
+
+def _warning(branch: Branch, base: CommitLayout, path: str, commit: str) -> Problem:
+    origin = branch.present.snapshot.layout.origin
     fetch = f"`{shlex.join(['git', '-C', path, 'fetch', 'origin', commit])}`"
-    if not os.path.lexists(branch.present.snapshot.layout.origin / path / ".git"):
+    if not os.path.lexists(origin / path / ".git"):
         fetch = f"`git submodule update --init --recursive` and {fetch}"
+    is_there = (origin / _outermost(branch, base, path)).is_dir()
+    advice = f"Fetch it with {fetch}" if is_there else "The branch has moved or removed the submodule"
     detail = (
         f"this clone lacks the submodule {path} as the base had it, so any problem with evidence there is new"
     )
-    return Problem("history-unknown", f"{detail}. Fetch it with {fetch}")
+    return Problem("history-unknown", f"{detail}. {advice}")

@@ -128,3 +128,34 @@ def test_a_debt_is_new_where_the_clone_has_no_readable_version(branch, tmp_path)
     branch.git.commit()
     git = branch.git.clone(tmp_path / "clone", "--depth=2", "--no-single-branch")
     assert Branch(git.folder, git, "origin/main").failures() == ["broken-evidence WF-0002 T-004"]
+
+
+def test_a_repair_may_not_swap_a_paid_debt_for_another_failure(branch):
+    spoil(branch, file := store(branch.root, "WF-0001"))
+    branch.git("add", put(find(branch.root, "WF-0001-*"), "reports/cards.md", "Seen to work"))
+    branch.git("commit", "-m", "Bring the report back")
+    branch.git("branch", "-f", "main")
+    with editing(file) as content:
+        content["tasks"][0]["evidenceRefs"] = ["npm test exit 1"]
+    rebuild(branch.root)
+    assert branch.failures() == ["broken-evidence WF-0001 T-001"]
+
+
+def test_a_share_that_rises_with_the_repair_passes(branch):
+    spoil(branch, store(branch.root, "WF-0001"))
+    put(find(branch.root, "WF-0001-*"), "reports/cards.md", "Seen to work")
+    assert branch.failures(min_coverage=0.9) == []
+
+
+@pytest.mark.parametrize("change", [("rm", "vendor"), ("mv", "vendor", "lib")])
+def test_taking_a_cited_submodule_away_fails_before_it_is_committed(branch, tmp_path, change):
+    with_submodule(branch, tmp_path, PASSING, PASSING + "\n")
+    branch.settle()
+    branch.git(*change)
+    assert branch.failures() == FAILURE
+    assert not [warning for warning in branch.check().warnings if "fetch" in warning.detail]
+
+
+def test_a_line_that_records_a_failure_is_old_whatever_submodule_it_names(branch, tmp_path):
+    with_submodule(branch, tmp_path, PASSING, PASSING + "\n", "vendor build exit 1")
+    assert cloned(branch, tmp_path).failures() == []
