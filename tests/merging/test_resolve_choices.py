@@ -258,3 +258,16 @@ def test_a_run_that_is_cut_off_is_finished_by_the_next(tmp_path, monkeypatch, fa
     (record,) = team.file("reports/records").iterdir()
     assert json.loads(record.read_bytes())["taskId"] == "T-004" and team.board()["T-004"] == ("Tax", "done")
     assert team.file("reports/notes.md").read_text() == "Worth keeping"
+
+
+@pytest.mark.parametrize("on", ["main", "work"])
+def test_a_card_that_one_side_deleted_stays_deleted(team, on):
+    def work():
+        team.on("chores").task("Dust")
+        team.file("batch.json", "chores").unlink()
+
+    team.history.batch("Chores")
+    team.merge(lambda: team.on("chores").task("Sweep"), work, on=on)
+    writer.resolve(team.root)
+    assert {title for title, _ in team.board("chores").values()} == {"Sweep", "Dust"}
+    assert not team.file("batch.json", "chores").exists() and not team.git("ls-files", "--unmerged")

@@ -50,8 +50,9 @@ def merge_scope(
         losers |= {None: loser} if loser else {}
     for file in (DEFINITION, MANIFEST, CARD):
         found = Three(*(version.document(file) for version in versions))
-        if file not in kept and any(found[1:]):
-            documents[file] = merge_document(f"{name}/{file}", found, choices)
+        # Nothing is left of a file that neither side has, or that one deleted and the other left alone.
+        if file not in kept and (document := merge_document(f"{name}/{file}", found, choices)):
+            documents[file] = document
     files = {file: _bytes(file, document, versions) for file, document in documents.items()} | dict(kept)
     files |= {record.name: record.data for record in merge_records(records, store.ids, revisions, losers)}
     merged, prose = ScopeVersion(kind, name, files), dict(OWN_PROSE)
