@@ -116,8 +116,10 @@ def _problems(project: "Project", verdict: Verdict, *, old: bool) -> Iterator[tu
 def _obstacles(project: "Project", verdict: Verdict) -> _Needs:
     """One row for each task and reason, however many references are behind it."""
     scope = verdict.scope
-    groups = c.grouped(((task, o.reason), o) for o, task in _problems(project, verdict, old=False))
-    for (task, reason), (first, *others) in groups.items():
+    groups = c.grouped(
+        ((o.task_id, o.reason), (o, task)) for o, task in _problems(project, verdict, old=False)
+    )
+    for (_, reason), ((first, task), *others) in groups.items():
         kind, age = _KIND_OF.get(reason, "evidence"), _age(project, scope, task)
         named = (scope.id, task.id, task.title, task.priority) if task else _named(project, scope)
         why, action = f"{REASONS[reason]}: {first.detail}", first.advice
