@@ -95,9 +95,7 @@ def demo(
 
 
 def lab(
-    arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="-- ARGUMENT", help="For JupyterLab.")
-    ] = None,
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="-- ARGUMENT", hidden=True)] = None,
     out: Annotated[Path | None, _out("Where the notebooks go. Default: contextkit-notebooks/.")] = None,
     root: Root = None,
 ) -> None:

@@ -11,7 +11,7 @@ from contextkit.opening import narrowed, open_project
 from contextkit.parameters import Parameters
 from contextkit.project import Project
 from contextkit.rendering.jobs import VIEW, Job, checked_parameters, make_jobs
-from contextkit.rendering.sources import find_sources
+from contextkit.rendering.sources import bundled, find_sources
 
 if TYPE_CHECKING:
     from contextkit.rendering.run import Order
@@ -52,8 +52,9 @@ def plan(order: "Order") -> tuple[RunPlan, Project]:
         from contextkit.gate import changed_scopes
 
         if asked.ref or not any(source.settings.each for source in sources):
+            names = " or ".join(source.name for source in bundled() if source.settings.each)
             raise UsageError(
-                "--base picks scopes: use it with a report that has a page for each, and not with --ref"
+                f"--base picks the scopes that get a page: use it with {names}, and not with --ref"
             )
         changed = set(changed_scopes(order.root, order.base))
         scope_ids = [scope_id for scope_id in scope_ids if scope_id in changed]

@@ -46,7 +46,7 @@ def check_amendment(offer: Offer, change: ScopeChange) -> list[str]:
 
 
 def check_qa(offer: Offer, change: ScopeChange) -> list[str]:
-    """The same for an amendment of QA that passed."""
+    """Refuse an amendment that leaves passed QA with a failure or no proof, and return warnings for any."""
     judge, after = _foresee(offer.current, change)
     references = judge.qa(after)
     given = [each for each in references if each.ref in offer.refs]

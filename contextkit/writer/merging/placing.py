@@ -85,9 +85,9 @@ def _place_merged(edits: Edits, package: Package) -> tuple[str, set[str]]:
     for name in filter(files.__contains__, PROJECTIONS):
         for data in hand_edits(stored, name):
             edits.keep_copy(f"{target}/{name}", data)
-        for data in map(edits.merge.read, package.by_hand(name)[:1]):
-            if data and all(version.would_not_give(name, data) for version in (merged, *stored[1:])):
-                edits.keep_copy(f"{target}/{name}", data)
+        own = edits.merge.read(paths[0]) if (paths := package.by_hand(name)) else None
+        if own and all(version.would_not_give(name, own) for version in (merged, *stored[1:])):
+            edits.keep_copy(f"{target}/{name}", own)
     placed = _settle_records(package, files, stored, has_own_store=STORES[merged.kind] in kept) | files.keys()
     for name in filter(files.__contains__, (*filter(is_record, files), *AUTHORITIES, *PROJECTIONS)):
         edits.put(f"{target}/{name}", files[name])

@@ -94,8 +94,8 @@ class References:
                 if file.is_symlink() or old.encode() not in (data := self.layout.read_bytes(file)):
                     continue
                 decode(data, name)
-                is_own = file.is_relative_to(self.folder)
-                usual = is_own if is_own or str(file).startswith(rivals) else None
+                is_own, is_rivals = file.is_relative_to(self.folder), str(file).startswith(rivals)
+                usual = True if is_own else False if is_rivals else None
                 changed = self._rewritten(file, data.decode(), usual).encode()
                 if changed != data and file.name in cited:
                     self._unsure.append(f"{self.layout.show(file)} (it is cited as evidence)")
