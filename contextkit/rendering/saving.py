@@ -15,6 +15,7 @@ from contextkit.rendering.folder import stamp
 from contextkit.rendering.jobs import Job
 from contextkit.rendering.sources import PREPARED
 
+_UNCOMPARED = "nbval-ignore-output"
 _WHY = "# Added by `contextkit report`, so that this notebook runs again where it lies.\n"
 
 
@@ -37,12 +38,15 @@ def saved_form(notebook: Any, job: Job, root: str | None, out: Path, now: str) -
     modules = None if job.source.is_bundled else way_to(job.source.path.parent, out)
     first, parameters = notebook.cells[0], job.parameters | {"root": root}
     first.source = _WHY + preparation(root, now, modules)
-    first.metadata["tags"] = [PREPARED, "nbval-ignore-output"]
+    first.metadata["tags"] = [PREPARED, _UNCOMPARED]
     first.outputs.append(_output({"text/html": f"<style>{assets.style()}</style>"}))
     for cell in notebook.cells:
         cell.metadata.pop("papermill", None)
         if "injected-parameters" in cell.metadata.get("tags", ()):
             cell.id, cell.source = "injected-parameters", PythonTranslator.codify(parameters)
+        elif cell.cell_type == "code" and "notebook.setup()" in cell.source:
+            # It shows the style sheet, but not in this run, whose page brings its own.
+            cell.metadata["tags"] = list(dict.fromkeys([*cell.metadata.get("tags", ()), _UNCOMPARED]))
     kept = {name: notebook.metadata.papermill.get(name) for name in ("version", "exception")}
     notebook.metadata.papermill = kept | {"input_path": job.source.path.name, "parameters": parameters}
     notebook.metadata.contextkit = notebook.metadata.get("contextkit", {}) | stamp(notebook)

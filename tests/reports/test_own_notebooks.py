@@ -102,7 +102,8 @@ def test_executed_notebooks_run_again_where_they_lie_and_pass_nbval(small, comma
     put(small, "notebooks/helpers.py", "WORD = 'beside'")
     cells = [
         "import helpers\nhelpers.WORD",
-        "from contextkit import notebook\nnotebook.open_project().ageing()",
+        "from contextkit import notebook\nnotebook.setup()",
+        "notebook.open_project().ageing()",
     ]
     mine = write_notebook(small / "notebooks/mine.ipynb", "", *cells)
     assert (
