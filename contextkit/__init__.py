@@ -12,19 +12,27 @@ from contextkit.errors import ContextKitError, RevisionConflict
 
 if TYPE_CHECKING:
     from contextkit.classification import intake
-    from contextkit.project import Project, load, load_many
+    from contextkit.project import Project, Projects, Workflow, load, load_many
 
 __version__ = "0.2.1"
-__all__ = ["ContextKitError", "Project", "RevisionConflict", "intake", "load", "load_many"]
-
-# Imported on first use, so that the writer and its commands start without pandas.
-_HOMES = {"Project": "project", "load": "project", "load_many": "project", "intake": "classification"}
+__all__ = [
+    "ContextKitError",
+    "Project",
+    "Projects",
+    "RevisionConflict",
+    "Workflow",
+    "intake",
+    "load",
+    "load_many",
+]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    """Import on first use, so that the writer and its commands start without pandas."""
+    if name not in __all__:
         raise AttributeError(f"module 'contextkit' has no attribute {name!r}")
-    return getattr(import_module(f"contextkit.{_HOMES[name]}"), name)
+    home = "classification" if name == "intake" else "project"
+    return getattr(import_module(f"contextkit.{home}"), name)
 
 
 def __dir__() -> list[str]:

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import contextkit
 from contextkit import charts, conclusions, migration, notebook, testing, writer
-from contextkit.project import Projects, Workflow
 
 _INTRODUCTION = """# API reference
 
@@ -21,8 +20,8 @@ from contextkit import charts, conclusions, notebook, writer
 _MODULES = (contextkit, charts, conclusions, notebook, writer, testing, migration)
 _WITH_MEMBERS = (
     contextkit.Project,
-    Workflow,
-    Projects,
+    contextkit.Workflow,
+    contextkit.Projects,
     testing.History,
     testing.ScopeBuilder,
     testing.TaskBuilder,
@@ -33,7 +32,6 @@ def public():
     """Each public function, class and member, by its section and name."""
     for module in _MODULES:
         names = {name: getattr(module, name) for name in module.__all__}
-        names |= {"Workflow": Workflow, "Projects": Projects} if module is contextkit else {}
         prefix = module.__name__.rpartition(".")[2]
         yield from ((module.__name__, f"{prefix}.{name}", thing) for name, thing in names.items())
         for owner in (thing for thing in names.values() if thing in _WITH_MEMBERS):

@@ -1,5 +1,6 @@
 """All tables of one project, each built once and only when asked for."""
 
+from contextkit.models.findings import Finding
 from contextkit.tables import problems, timeline
 from contextkit.tables.commits import commits_table
 from contextkit.tables.evidence import evidence_table, grades_table, reports_table
@@ -42,7 +43,17 @@ class Tables(View):
     preferences = activity.preferences_table
     preference_audit = activity.preference_audit_table
 
-    validate = problems.validate
+    def validate(self) -> list[Finding]:
+        """Check the project as ``contextkit validate`` does: its files, their drift, and their references.
+
+        Returns:
+            A list of findings, errors first. The ``findings`` table has the same as rows.
+
+        Example:
+            >>> [finding for finding in project.validate() if finding.severity == "error"]
+            []
+        """
+        return problems.findings(self)
 
 
 TABLE_NAMES = tuple(name for name, member in vars(Tables).items() if isinstance(member, property))

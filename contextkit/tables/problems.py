@@ -44,19 +44,11 @@ def findings_table(view: View) -> Rows:
     Example:
         >>> counts = project.findings.groupby("code").size()
     """
-    return (c.row(FINDINGS, finding) for finding in validate(view))
+    return (c.row(FINDINGS, finding) for finding in findings(view))
 
 
-def validate(view: View) -> list[Finding]:
-    """Check the project as ``contextkit validate`` does: its files, their drift, and their references.
-
-    Returns:
-        A list of findings, errors first. The ``findings`` table has the same as rows.
-
-    Example:
-        >>> [finding for finding in project.validate() if finding.severity == "error"]
-        []
-    """
+def findings(view: View) -> list[Finding]:
+    """Every error and warning in view."""
     return validation.validate(view.snapshot, view.judge, view.whole_scopes, _drifts(view))
 
 
