@@ -17,7 +17,7 @@ from contextkit.loading.preferences import GUIDANCE, read_preferences
 from contextkit.loading.reader import Filed, Reader
 from contextkit.loading.scopes import read_scope
 from contextkit.models.base import CLOSED
-from contextkit.models.findings import Finding, InvalidAuthority
+from contextkit.models.findings import Finding, InvalidAuthority, errors_in
 from contextkit.models.owners import Business, Operation
 from contextkit.models.tasks import MIGRATED_REPORTS
 from contextkit.projections.drift import scope_drift
@@ -102,7 +102,7 @@ def bundle_of(snapshot: Snapshot, *, history: bool, all_reports: bool) -> Bundle
     layout, scope = snapshot.layout, snapshot.scopes[0]
     if scope.kind != "workflow":
         raise UsageError(f"{scope.id} is a batch, and only a workflow has a context bundle")
-    if errors := [finding for finding in snapshot.findings if finding.severity == "error"]:
+    if errors := errors_in(snapshot.findings):
         raise InvalidAuthority(errors)
     assert scope.definition and scope.state
 

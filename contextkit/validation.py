@@ -52,7 +52,7 @@ def _misplaced(snapshot: Snapshot, scope: Scope) -> Finding:
 
 
 def _clock_skew(scope: Scope) -> Iterator[Finding]:
-    histories = scope.store.histories() if scope.store else {}
+    histories = scope.histories()
     for task in scope.tasks:
         history = histories[task.id]
         if not (history and task.status == history[-1].to_status == "done" and (end := history[-1].at)):

@@ -8,6 +8,7 @@ from contextkit.evidence import Judge
 from contextkit.loading import Scope, Snapshot
 from contextkit.loading.snapshot import paused_gc
 from contextkit.models.base import CLOSED, Status
+from contextkit.models.findings import errors_in
 from contextkit.models.tasks import Event, Task, TaskStore, altered, existed_from, wound_back
 from contextkit.models.times import format_instant
 from contextkit.models.workflows import WorkflowState
@@ -33,8 +34,7 @@ def at_one_moment(snapshot: Snapshot, *, is_given: bool) -> Snapshot:
 
 
 def _times_after(scope: Scope, now: datetime) -> list[datetime]:
-    card = scope.definition or scope.batch
-    own = (card.created_at if card else None, scope.state.updated_at if scope.state else None)
+    own = (scope.card.created_at if scope.card else None, scope.state.updated_at if scope.state else None)
     return [
         *[moment for moment in own if moment and moment > now],
         *[task.created_at for task in scope.tasks if task.created_at and task.created_at > now],
@@ -50,7 +50,7 @@ def wind_back(snapshot: Snapshot, moment: datetime, judge: Judge | None = None) 
     with paused_gc():
         earlier = [(scope, _scope_at(scope, moment)) for scope in snapshot.scopes]
         scopes = tuple(judge.wound_back(scope, then, moment) for scope, then in earlier if then)
-    errors = tuple(finding for finding in snapshot.findings if finding.severity == "error")
+    errors = tuple(errors_in(snapshot.findings))
     return replace(snapshot, scopes=scopes, findings=errors, now=min(moment, snapshot.now), as_of=moment)
 
 
@@ -87,7 +87,7 @@ def assumed_statuses(snapshot: Snapshot) -> int:
 
 def _scope_at(scope: Scope, moment: datetime) -> Scope | None:
     store = _store_at(scope.store, moment) if scope.store else None
-    card = scope.definition or scope.batch
+    card = scope.card
     if card and card.created_at and card.created_at > moment and not (store and store.tasks):
         return None
     if not card and store and not store.tasks:

@@ -10,6 +10,7 @@ from contextkit.analysis.qa import FIRST_PASSES
 from contextkit.loading.governance import Governance
 from contextkit.models.base import CLOSED
 from contextkit.models.findings import InvalidAuthority
+from contextkit.models.ids import owner_kind
 from contextkit.models.owners import Business, Operation
 from contextkit.tables import columns as c
 from contextkit.tables import evidence
@@ -79,8 +80,7 @@ def portfolio(project: "Project") -> pd.DataFrame:
     for op in project.operations.itertuples():
         rows.append((op.id, "operation", op.title, op.status, op.confirmed_business, op.suggested_business))
     for name in sorted({s.owner for s in project.whole_scopes if s.owner} - set(project.owner_titles)):
-        kind = "business" if name.startswith("BIZ") else "operation"
-        rows.append((name, kind, None, None, businesses.get(name), None))
+        rows.append((name, owner_kind(name), None, None, businesses.get(name), None))
     if project.selection.owners is None or None in project.selection.owners:
         rows.append((NEUTRAL, NEUTRAL, "Work that needs no owner", None, None, None))
     table = c.frame(_OWNERS, [[cell if isinstance(cell, str) else None for cell in row] for row in rows])

@@ -4,6 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from contextkit import palette
+from contextkit.analysis.ageing import is_open
 from contextkit.charts import style, traces
 from contextkit.models.base import CLOSED
 from contextkit.project import Project
@@ -48,8 +49,7 @@ def cumulative_flow(project: Project, timezone: str | None = None) -> go.Figure:
         )
     total = int(sum(last[status] for status in _STACK))
     cancelled = f"; {last['cancelled']:,} more cancelled" if last["cancelled"] else ""
-    given_up = [scope.id for scope in project.whole_scopes if scope.status == "cancelled"]
-    left = int((project.tasks["scope"].isin(given_up) & ~project.tasks["status"].isin(CLOSED)).sum())
+    left = int((~is_open(project) & ~project.tasks["status"].isin(CLOSED)).sum())
     under_way = int(last["working"] + last["blocked"] + last["testing"])
     title = f"{last['done']:,} of {plural(total - int(last['cancelled']), 'task')} done, "
     title += f"{under_way:,} working, blocked or testing, {last['backlog']:,} in the backlog{cancelled}"

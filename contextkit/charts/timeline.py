@@ -7,6 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from contextkit import palette
+from contextkit.analysis.ageing import is_open
 from contextkit.analysis.moments import parse_zone
 from contextkit.charts import style, traces
 from contextkit.models.base import CLOSED, STATUSES
@@ -42,8 +43,7 @@ def timeline(project: Project, timezone: str | None = None) -> go.Figure:
     if not stays or not shown["event_count"].any():
         return style.nothing("No task has moved yet.")
     start, end = min(stay[2] for stay in stays), max(stay[2] for stay in stays)
-    live = [scope.id for scope in project.whole_scopes if scope.status != "cancelled"]
-    if is_open := (shown["scope"].isin(live) & ~shown["status"].isin(CLOSED)).any():
+    if is_running := is_open(project)[shown.index].any():
         end = max(end, project.now)
 
     def local(moment: datetime) -> datetime:
@@ -67,7 +67,7 @@ def timeline(project: Project, timezone: str | None = None) -> go.Figure:
     title = f"{plural(len(shown), 'task')} over {format_duration(end - start)}, with "
     title += plural(rejections, "rejection") if rejections else "no rejection"
     cut = f"; the newest {len(shown)} of {len(tasks):,} are drawn" if len(shown) < len(tasks) else ""
-    subtitle = f"Time in each status, up to {'now' if is_open else 'the last change'}{cut}"
+    subtitle = f"Time in each status, up to {'now' if is_running else 'the last change'}{cut}"
     keys, marks = list(row_of), [_bars(s, bars[s]) for s in STATUSES if s in bars]
     marks += [_signs(s, signs[s]) for s in _SIGNS if s in signs]
     marks = [trace | traces.links(*zip(*(keys[row] for row in trace["y"]), strict=True)) for trace in marks]

@@ -57,8 +57,7 @@ def read_records(root: StrPath | None) -> KnownWork:
 def _items(snapshot: Snapshot) -> Iterator[WorkItem]:
     for scope in snapshot.scopes:
         if scope.kind == "workflow" or not scope.owner:  # An owner's batch goes by the owner's id.
-            card = scope.definition or scope.batch
-            id, title = (card.id, card.title) if card else (scope.id, None)
+            id, title = (scope.card.id, scope.card.title) if scope.card else (scope.id, None)
             yield WorkItem(scope.kind, id, title or scope.place.name, scope.status, scope.status in _FINISHED)
         for task in scope.tasks:
             yield WorkItem("task", task.id, task.title, task.status, task.status in _FINISHED, scope.id)

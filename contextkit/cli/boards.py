@@ -19,7 +19,7 @@ from contextkit.loading.lookup import find_scope
 from contextkit.loading.reader import Reader
 from contextkit.loading.scopes import Scope, read_scopes
 from contextkit.models.base import CLOSED, STATUSES
-from contextkit.models.findings import Finding, InvalidAuthority
+from contextkit.models.findings import Finding, InvalidAuthority, errors_in
 from contextkit.models.search import mentions
 from contextkit.models.tasks import Task, TaskStore
 from contextkit.models.times import format_instant
@@ -108,7 +108,7 @@ def _read(root: Path | None, ref: str | None, name: str | None) -> tuple[Sequenc
     else:
         scopes = [past.scopes[0] if past else find_scope(reader.layout, name)]
         findings = list(scopes[0].findings)
-    return scopes, [finding for finding in findings if finding.severity == "error"]
+    return scopes, errors_in(findings)
 
 
 def _statuses(given: Sequence[str] | None) -> set[str]:

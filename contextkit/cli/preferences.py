@@ -9,6 +9,7 @@ from contextkit import writer
 from contextkit.cli.common import AsJson, Root, say, show, show_json
 from contextkit.cli.options import WAIT, Wait, warn
 from contextkit.errors import UsageError
+from contextkit.models.findings import errors_in
 
 prefs = typer.Typer(add_completion=False, rich_markup_mode=None)
 
@@ -75,7 +76,7 @@ def list_preferences(root: Root = None, as_json: AsJson = False) -> None:
     reader = Reader(find_layout(root))
     store = read_preferences(reader).store
     if reader.unreadable:
-        raise InvalidAuthority(finding for finding in reader.findings if finding.severity == "error")
+        raise InvalidAuthority(errors_in(reader.findings))
     for finding in reader.findings:
         say(f"warning: {finding}")
     revision, entries = (store.revision, store.preferences) if store else (0, ())

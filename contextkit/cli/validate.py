@@ -9,6 +9,7 @@ from contextkit.cli.common import (
     show,
     show_json,
 )
+from contextkit.models.findings import errors_in
 from contextkit.text import plural
 
 
@@ -25,7 +26,7 @@ def validate(ref: Ref = None, root: Root = None, as_json: AsJson = False) -> Non
         findings = findings_of(snapshot_of(root, ref))
     except InvalidAuthority as problem:
         findings = list(problem.findings)
-    errors = sum(finding.severity == "error" for finding in findings)
+    errors = len(errors_in(findings))
     if as_json:
         show_json([finding.to_json() for finding in findings])
     else:

@@ -31,7 +31,7 @@ def by_task(filed: Iterable[Filed["Amendment"]]) -> ByTask:
 
 def applied_in(scope: Scope, made: ByTask) -> ByTask:
     """Those of a scope's amendments that took effect."""
-    histories = scope.store.histories() if made and scope.store else {}
+    histories = scope.histories() if made else {}
     found: ByTask = {
         t.id: applied_to_task(made[t.id], t, histories[t.id]) for t in scope.tasks if t.id in made
     }

@@ -9,6 +9,7 @@ from contextkit.evidence import remedies
 from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.kinds import Reference
 from contextkit.loading.scopes import Scope
+from contextkit.models.findings import errors_in
 from contextkit.models.tasks import Task
 from contextkit.models.workflows import WorkflowState
 
@@ -118,7 +119,7 @@ def find_obstacles(judge: "Judge", scope: Scope, now: datetime) -> list[Obstacle
 
 
 def _of_files(judge: "Judge", scope: Scope) -> Iterator[Obstacle]:
-    problems = [f for f in scope.findings if f.severity == "error" and f.path in scope.unreadable]
+    problems = [f for f in errors_in(scope.findings) if f.path in scope.unreadable]
     # A sign-off follows from the verdict and is no part of it.
     problems += [f for f in judge.records(scope).problems if "/records/signoff-" not in f.path]
     for finding in problems:

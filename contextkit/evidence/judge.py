@@ -78,7 +78,7 @@ class Judge:
         """`task` for each of a scope's tasks, by id."""
 
         def judged() -> dict[str, TaskEvidence]:
-            histories = scope.store.histories() if scope.store else {}
+            histories = scope.histories()
             return {task.id: self.task(scope, task, histories[task.id]) for task in scope.tasks}
 
         return self.once(scope.store, "tasks", judged)

@@ -32,7 +32,7 @@ class ScopePair:
     def tasks(self) -> list[TaskPair]:
         """Each task before and after."""
         sides = (self.old, self.new)
-        before, after = (scope.store.histories() if scope and scope.store else {} for scope in sides)
+        before, after = (scope.histories() if scope else {} for scope in sides)
         return [
             TaskPair(old, new, before[old.id] if old else [], after[new.id] if new else [])
             for old, new in pair_tasks(*(scope.tasks if scope else () for scope in sides))
@@ -111,8 +111,7 @@ class Branch:
 
 def _stated_id(scope: Scope) -> str:
     """Where two scopes claim one id, ``scope.id`` is the folder's name."""
-    card = scope.definition or (scope.batch if scope.owner is None else None)
-    return card.id if card else scope.id
+    return scope.id_card.id if scope.id_card else scope.id
 
 
 def _birth(scope: Scope) -> Hashable:

@@ -15,6 +15,7 @@ from contextkit.history.checkout import CommitLayout
 from contextkit.loading import Scope
 from contextkit.loading.layout import MARKER, MEMORY
 from contextkit.loading.leftovers import left_behind
+from contextkit.models.findings import errors_in
 
 # This index is made from every package, so it can only be judged with all of them in place.
 _REGISTRY = f"{MEMORY}/work-context-registry.json"
@@ -23,7 +24,7 @@ _REGISTRY = f"{MEMORY}/work-context-registry.json"
 def with_the_same_files(present: Inspection, repository: Repository, commit: str, head: str) -> list[Scope]:
     """The valid scopes whose folders are as ``commit`` has them, both in ``head`` and on disk."""
     snapshot = present.snapshot
-    errors = [found for found in snapshot.findings if found.severity == "error"]
+    errors = errors_in(snapshot.findings)
     committed = [
         scope
         for scope in snapshot.scopes

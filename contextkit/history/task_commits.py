@@ -129,8 +129,7 @@ class _Tasks:
     def _scope_then(self, commit: str, scope_id: str) -> _Placed | None:
         """The scope that had an id in a commit, and its folder there."""
         holder = self._scopes.get(scope_id)
-        folders = (holder.place.folder, holder.place.twin) if holder else ()
-        places = [(holder, self._layout.show(folder)) for folder in folders if holder and folder]
+        places = [(holder, self._layout.show(folder)) for folder in holder.place.folders] if holder else []
         there = (
             p for p in (*places, *self._renumbered.get(scope_id, ())) if self._repository.entry(commit, p[1])
         )
@@ -145,7 +144,7 @@ class _Tasks:
         for folder in dict.fromkeys(posixpath.dirname(path) for commit in changes for path in commit.files):
             name = posixpath.basename(folder)
             if (parts := _PACKAGE.fullmatch(name)) and (scope := by_slug.get(parts[2])):
-                roots = [os.path.dirname(place) for place in (scope.place.folder, scope.place.twin) if place]
+                roots = [os.path.dirname(place) for place in scope.place.folders]
                 is_beside = posixpath.dirname(folder) in map(layout.show, roots)
                 if is_beside and not any(os.path.isdir(os.path.join(root, name)) for root in roots):
                     found[parts[1]].append((scope, folder))

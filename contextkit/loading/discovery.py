@@ -24,6 +24,11 @@ class Place:
     """Where completing or reopening moves a package."""
     in_done: bool = False
 
+    @property
+    def folders(self) -> tuple[str, ...]:
+        """Where it is and, for a package, where completing or reopening would move it."""
+        return (self.folder, self.twin) if self.twin else (self.folder,)
+
     def moved(self) -> "Place":
         """This package in its other root."""
         return replace(self, folder=self.twin or self.folder, twin=self.folder, in_done=not self.in_done)

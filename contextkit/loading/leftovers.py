@@ -20,7 +20,7 @@ def left_behind(snapshot: Snapshot) -> Iterator[tuple[Path, Scope]]:
         return
     homes: dict[str, list[Scope]] = {}
     for scope in snapshot.scopes:
-        for path in map(layout.show, filter(None, (scope.place.folder, scope.place.twin))):
+        for path in map(layout.show, scope.place.folders):
             for key in {path, _without_number(path)}:
                 homes.setdefault(key, []).append(scope)
     for path in sorted(strays):

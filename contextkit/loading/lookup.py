@@ -9,7 +9,7 @@ from contextkit.loading.discovery import Place, find_places
 from contextkit.loading.layout import Layout, StrPath
 from contextkit.loading.reader import Reader
 from contextkit.loading.scopes import Scope, read_scope, read_scopes
-from contextkit.models.findings import Finding, InvalidAuthority
+from contextkit.models.findings import Finding, InvalidAuthority, errors_in
 
 
 class UnknownScope(UsageError):
@@ -39,7 +39,7 @@ def find_scope(layout: Layout, reference: StrPath) -> Scope:
 
 def refuse_unread(findings: Iterable[Finding], name: str) -> None:
     """Raise the errors of a folder that bears this id or name but was not read, if there is one."""
-    errors = [finding for finding in findings if finding.severity == "error" and finding.scope is None]
+    errors = [finding for finding in errors_in(findings) if finding.scope is None]
     if own := [error for error in errors if f"{error.path.rpartition('/')[2]}-".startswith(f"{name}-")]:
         raise InvalidAuthority(own) from None
 

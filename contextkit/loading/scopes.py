@@ -62,10 +62,19 @@ class Scope:
         return self.definition.owner.id if self.definition else self.place.owner
 
     @property
+    def card(self) -> WorkflowDefinition | Batch | None:
+        """The record with its title and time of creation."""
+        return self.definition or self.batch
+
+    @property
+    def id_card(self) -> WorkflowDefinition | Batch | None:
+        """The card, if that states the scope's id. An owner's batch goes by its owner's."""
+        return self.definition or (None if self.owner else self.batch)
+
+    @property
     def active(self) -> bool:
         """False for a scope marked as history."""
-        card = self.definition or self.batch
-        return card.active if card else True
+        return self.card.active if self.card else True
 
     @property
     def misplaced(self) -> bool:
@@ -86,6 +95,15 @@ class Scope:
     def store_file(self) -> str:
         """The store's path from the scope's folder."""
         return "pipeline/tasks.json" if self.kind == "workflow" else "tasks.json"
+
+    @property
+    def board_file(self) -> str:
+        """The path of ``tasks.md`` from the scope's folder."""
+        return self.store_file.replace(".json", ".md")
+
+    def histories(self) -> dict[str, list[Event]]:
+        """The events of each task that could be loaded, ordered by revision."""
+        return self.store.histories() if self.store else {}
 
     def folder(self) -> str:
         """Where the scope is right now: a writer may have moved it since it was read."""
@@ -109,7 +127,7 @@ def read_scopes(reader: Reader) -> list[Scope]:
     for scope in scopes:
         reader.findings += scope.findings
         reader.unreadable += scope.unreadable
-    folders = {folder for scope in scopes for folder in (scope.place.folder, scope.place.twin) if folder}
+    folders = {folder for scope in scopes for folder in scope.place.folders}
     check_strays(reader, folders, [os.path.join(s.place.folder, name) for s in scopes for name in s.extras])
     for path in sorted(set(hollow) - set(reader.unreadable)):
         message = (

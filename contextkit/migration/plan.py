@@ -11,7 +11,7 @@ from contextkit.migration.placement import Target, place
 from contextkit.migration.stores import build_store, distinct
 from contextkit.migration.survey import Survey, survey
 from contextkit.migration.workflows import INDEX, PLAN, STATE, TASK_LIST
-from contextkit.models.findings import Finding, InvalidAuthority
+from contextkit.models.findings import Finding, InvalidAuthority, errors_in
 from contextkit.models.tasks import MIGRATED_REPORTS
 from contextkit.projections import package
 from contextkit.projections.prose import OWN_PROSE, Prose, borrow_prose
@@ -41,7 +41,7 @@ def make_plan(layout: Layout, run: int) -> Plan | None:
     """The plan for a project; None if it holds nothing of 3.x. Raises `Unplaceable`."""
     found = survey(layout)
     if found.unreadable:
-        raise Unplaceable(finding for finding in found.findings if finding.severity == "error")
+        raise Unplaceable(errors_in(found.findings))
     if not any(found.roots.values()):
         return None
     targets = place(found)

@@ -12,7 +12,7 @@ from contextkit.migration import switch
 from contextkit.migration.manifest import Manifest
 from contextkit.migration.plan import make_plan
 from contextkit.migration.survey import PIPELINE
-from contextkit.models.findings import Finding
+from contextkit.models.findings import Finding, errors_in
 from contextkit.text import plural
 from contextkit.writer.core.locks import WAIT_SECONDS
 
@@ -128,7 +128,7 @@ def _finish(layout: Layout, manifest: Manifest, action: Literal["applied", "resu
         message += " Then let it write the continuation prompts in its own words, as its validator demands:"
         message += "".join(f"\n  node cdx.mjs workflow render {name}" for name in workflows)
     # What ``validate`` will hold against files that the migration did not make.
-    errors = (finding for finding in load_snapshot(layout.root).findings if finding.severity == "error")
+    errors = errors_in(load_snapshot(layout.root).findings)
     return Migration(action, message, manifest, (*manifest.warnings, *errors))
 
 

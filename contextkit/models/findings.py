@@ -37,3 +37,8 @@ class InvalidAuthority(ContextKitError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.findings))
+
+
+def errors_in(findings: Iterable[Finding]) -> list[Finding]:
+    """The findings that make a project invalid."""
+    return [finding for finding in findings if finding.severity == "error"]

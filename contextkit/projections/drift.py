@@ -74,7 +74,7 @@ def compare_file(
 
 
 def _compare_scope(layout: Layout, scope: Scope, label: Scope, borrowed: Callable[[], Prose]) -> list[Drift]:
-    folder, board = scope.folder(), scope.store_file.replace(".json", ".md")
+    folder, board = scope.folder(), scope.board_file
     names = [board, package.INDEX, package.PROMPT] if scope.kind == "workflow" else [board]
     if scope.store is None and os.path.islink(os.path.dirname(f"{folder}/{board}")):
         names.remove(board)

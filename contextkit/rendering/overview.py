@@ -15,6 +15,7 @@ from contextkit.display.notices import NOTHING_KNOWN, to_do
 from contextkit.models.search import searched_text
 from contextkit.project import Project
 from contextkit.rendering.links import hidden_marks
+from contextkit.tables.timeline import each_history
 from contextkit.text import format_duration, plural_with_verb
 
 _MOST_DEBTS = 5
@@ -92,13 +93,9 @@ def _progress(running: pd.DataFrame, timezone: str) -> list[Block | None]:
 
 def _search(project: Project) -> Block | None:
     """The box is hidden until its script runs. In a very large project it searches titles only."""
-    in_view = set(zip(project.tasks["scope"], project.tasks["id"], strict=True))
     rows = [
-        [scope.id, task.id, task.title, task.status, searched_text(task, histories.get(task.id, ()))]
-        for scope in project.whole_scopes
-        for histories in [scope.store.histories() if scope.store else {}]
-        for task in scope.tasks
-        if (scope.id, task.id) in in_view
+        [scope.id, task.id, task.title, task.status, searched_text(task, history)]
+        for scope, task, history in each_history(project._in_view)
     ]
     packed, fields = _packed(rows), "title, criteria or notes"
     if len(packed) > _LARGEST_SEARCH:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from contextkit.errors import UsageError
-from contextkit.models.findings import InvalidAuthority
+from contextkit.models.findings import InvalidAuthority, errors_in
 from contextkit.models.tasks import Event
 from contextkit.stories import forms
 from contextkit.stories.cycles import Cycle, cycles_of
@@ -105,8 +105,8 @@ def tell(
 ) -> list[Story]:
     """The stories of a scope's tasks, or of those named, in stored order. ``commits`` are the scope's."""
     if (store := scope.store) is None:
-        raise InvalidAuthority([finding for finding in scope.findings if finding.severity == "error"])
-    histories, card = store.histories(), scope.definition or scope.batch
+        raise InvalidAuthority(errors_in(scope.findings))
+    histories = store.histories()
     wanted = set(histories if task_ids is None else task_ids)
     for unknown in sorted(wanted - set(histories)):
         when = " at that time" if judge.as_of else ""
@@ -122,7 +122,7 @@ def tell(
         evidence = judged.get(task.id) or judge.task(scope, task, history)
         story = Story(
             scope=scope.id,
-            scope_title=card.title if card else None,
+            scope_title=scope.card.title if scope.card else None,
             revision=None if judge.as_of else store.revision,
             **{name: getattr(task, name) for name in forms.TASK_FIELDS},
             moves=tuple(history),

@@ -106,8 +106,9 @@ def dependencies_table(view: View) -> Rows:
 
 def scope_title(scope: Scope, owner_titles: dict[str, str]) -> str | None:
     """A scope's own title; an owner's batch goes by its owner's."""
-    card = scope.definition or scope.batch
-    return card.title if card else owner_titles.get(scope.owner or "") if scope.kind == "batch" else None
+    if scope.card:
+        return scope.card.title
+    return owner_titles.get(scope.owner or "") if scope.kind == "batch" else None
 
 
 def _store_cells(view: View, scope: Scope) -> dict[str, Any]:

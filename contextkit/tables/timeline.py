@@ -36,7 +36,7 @@ STAYS: c.Schema = {
 def each_history(scopes: Sequence[Scope]) -> Iterator[tuple[Scope, Task, list[Event]]]:
     """Every task with its events, in the order of the tasks table."""
     for scope in scopes:
-        histories = scope.store.histories() if scope.store else {}
+        histories = scope.histories()
         for task in scope.tasks:
             yield scope, task, histories[task.id]
 

@@ -12,7 +12,7 @@ from contextkit.errors import UsageError
 from contextkit.evidence import Judge
 from contextkit.loading import Scope, Snapshot
 from contextkit.loading.snapshot import paused_gc
-from contextkit.models.findings import Finding
+from contextkit.models.findings import Finding, errors_in
 from contextkit.tables import columns
 from contextkit.tables.selection import Selection
 
@@ -119,7 +119,7 @@ class View:
             >>> project.errors
             []
         """
-        return [finding for finding in self.snapshot.findings if finding.severity == "error"]
+        return errors_in(self.snapshot.findings)
 
     @cached_property
     def whole_scopes(self) -> tuple[Scope, ...]:

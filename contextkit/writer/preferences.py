@@ -9,7 +9,7 @@ from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.parsing import parse_json
 from contextkit.loading.preferences import LOG, STORE, read_preferences
 from contextkit.loading.reader import Reader
-from contextkit.models.findings import InvalidAuthority
+from contextkit.models.findings import InvalidAuthority, errors_in
 from contextkit.models.preferences import PreferenceStore, Value, fingerprint
 from contextkit.models.times import format_instant
 from contextkit.writer import inputs
@@ -156,7 +156,7 @@ def _change(
         reader, path, at = Reader(layout), layout.show(file), format_instant(inputs.moment(now))
         read_preferences(reader)
         if reader.unreadable:
-            raise InvalidAuthority(finding for finding in reader.findings if finding.severity == "error")
+            raise InvalidAuthority(errors_in(reader.findings))
         store, stream = parse_json(sources.get(file, EMPTY_STORE), path), sources.get(log, b"")
         revision, files = int(store["revision"]), {}
         unlogged = _unlogged(store.get("audit", []), stream, layout.show(log))

@@ -18,11 +18,6 @@ def lender(layout: Layout) -> Lender:
     return cache(lambda: borrow_prose(layout, package.PROMPT))
 
 
-def board_file(scope: Scope) -> str:
-    """The path of ``tasks.md`` from the scope's folder."""
-    return scope.store_file.replace(".json", ".md")
-
-
 def render(scope: Scope, prose: Prose) -> dict[str, bytes]:
     """Each projection by its path in the scope. The board is last, so it is stale while any other is."""
     definition, state, manifest, store = scope.definition, scope.state, scope.manifest, scope.store
@@ -32,7 +27,7 @@ def render(scope: Scope, prose: Prose) -> dict[str, bytes]:
         if _has_prompt(scope):
             texts[package.PROMPT] = package.render_prompt(definition, state, manifest, store, prose)
     if store:
-        texts[board_file(scope)] = package.render_tasks(store.scope_ref, store.revision, store.tasks)
+        texts[scope.board_file] = package.render_tasks(store.scope_ref, store.revision, store.tasks)
     return {name: text.encode() for name, text in texts.items()}
 
 
@@ -100,7 +95,7 @@ def lags(layout: Layout, scope: Scope, revision: int, *, of_state: bool) -> bool
 
     For the store only the board tells: the Node program leaves the other two stale after a task write.
     """
-    labels = {package.INDEX: "**Revision:**"} if of_state else {board_file(scope): "\nRevision:"}
+    labels = {package.INDEX: "**Revision:**"} if of_state else {scope.board_file: "\nRevision:"}
     if of_state and _has_prompt(scope):
         labels[package.PROMPT] = "**Workflow revision:**"
     return any(

@@ -100,7 +100,7 @@ def _graded(offer: Offer, change: ScopeChange) -> TaskEvidence:
     """The task's references and grade after a change."""
     judge, after = _foresee(offer.current, change)
     task = next(task for task in after.tasks if task.id == offer.task_id)
-    return judge.task(after, task, (after.store or offer.current.store).histories()[task.id])
+    return judge.task(after, task, after.histories()[task.id])
 
 
 def _require_proof(task_id: str | None, evidence: TaskEvidence) -> None:

@@ -15,7 +15,7 @@ from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.lookup import find_scope
 from contextkit.loading.parsing import parse_json
 from contextkit.loading.scopes import Scope, read_scope
-from contextkit.models.findings import InvalidAuthority
+from contextkit.models.findings import InvalidAuthority, errors_in
 from contextkit.models.tasks import Task, TaskStore
 from contextkit.models.workflows import WorkflowState
 from contextkit.writer import inputs, projections
@@ -253,7 +253,7 @@ def _destination(layout: Layout, scope: Scope, twin: Path) -> Path:
 
 
 def _usable_store(scope: Scope, *, whole_package: bool) -> TaskStore:
-    errors = [finding for finding in scope.findings if finding.severity == "error"]
+    errors = errors_in(scope.findings)
     if scope.store is None or scope.unreadable or (whole_package and errors):
         raise InvalidAuthority(errors)
     return scope.store

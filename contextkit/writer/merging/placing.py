@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from contextkit.loading.reader import Reader
 from contextkit.loading.scope_checks import check_package
-from contextkit.models.findings import InvalidAuthority
+from contextkit.models.findings import InvalidAuthority, errors_in
 from contextkit.writer.core.commit import as_text
 from contextkit.writer.merging.edits import Edits
 from contextkit.writer.merging.packages import Copy, Package, twin
@@ -77,7 +77,7 @@ def _place_merged(edits: Edits, package: Package) -> tuple[str, set[str]]:
     merged = merge_scope(package.id, versions, kept, choices)
     scope, reader = merged.scope, Reader(edits.merge.layout)
     check_package(reader, scope)
-    if errors := [finding for finding in reader.findings if finding.severity == "error"]:
+    if errors := errors_in(reader.findings):
         raise InvalidAuthority(errors)
     target, files = _target(package, stored, merged), dict(merged.files)
     if any(outdates_signoff(version, stored.base, merged) for version in stored[1:]):

@@ -17,7 +17,6 @@ from contextkit.loading.reader import Reader
 from contextkit.loading.scopes import Scope, read_scopes
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.records import FOLDER
-from contextkit.models.workflows import Batch, WorkflowDefinition
 from contextkit.projections.indexes import NAMES
 from contextkit.text import name_some
 from contextkit.writer import projections
@@ -87,7 +86,7 @@ class References:
         refs = [ref for scope in scopes for task in scope.tasks for ref in task.evidence_refs]
         refs += [ref for scope in scopes if scope.state for ref in scope.state.qa.evidence_refs]
         cited, old = "\n".join(refs), self.renaming.old_id
-        rivals = tuple(s.place.folder + os.sep for s in scopes if (card := scope_card(s)) and card.id == old)
+        rivals = tuple(s.place.folder + os.sep for s in scopes if s.id_card and s.id_card.id == old)
         for name in sorted(filter(_is_document, files_under(self.layout.memory, "."))):
             file = self.layout.memory / name
             with suppress(InvalidAuthority):
@@ -129,11 +128,6 @@ def _is_document(name: str) -> bool:
     return name.endswith((".md", ".json")) and not (is_generated or is_kept)
 
 
-def scope_card(scope: Scope) -> WorkflowDefinition | Batch | None:
-    """The record that states a scope's own id. An owner's batch has none."""
-    return scope.definition or (None if scope.owner else scope.batch)
-
-
 def read_version(layout: Layout, scope: Scope) -> ScopeVersion:
     """A scope's authorities and records as the working tree has them."""
     folder = Path(scope.place.folder)
@@ -162,5 +156,5 @@ def plan_scope(
         if (found := present_bytes(layout, path)) and all(v.would_not_give(name, found) for v in earlier):
             projections.keep_copy(layout, path, writes)
     if any(record.kind == "signoff" for record in after.records):
-        card = scope_card(scope) and scope_card(after.scope)
+        card = scope.id_card and after.scope.id_card
         writes.warn(signoff_hint(card.id if card else scope.id))

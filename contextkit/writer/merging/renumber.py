@@ -11,7 +11,7 @@ from contextkit.loading.layout import Layout, StrPath, find_layout
 from contextkit.loading.lookup import AmbiguousScope, UnknownScope, pick_scope
 from contextkit.loading.reader import Reader
 from contextkit.loading.scopes import Scope, read_scopes
-from contextkit.models.findings import InvalidAuthority
+from contextkit.models.findings import InvalidAuthority, errors_in
 from contextkit.models.ids import canonical_id
 from contextkit.writer import ids
 from contextkit.writer.core.commit import Writes
@@ -20,7 +20,7 @@ from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
 from contextkit.writer.merging.edits import Locker, commit_across
 from contextkit.writer.merging.origins import find_origins
-from contextkit.writer.merging.references import References, plan_scope, read_version, scope_card
+from contextkit.writer.merging.references import References, plan_scope, read_version
 from contextkit.writer.merging.rules.renaming import Renaming
 from contextkit.writer.merging.sides import real_path, trunks
 from contextkit.writer.scopes import lock_path
@@ -58,8 +58,8 @@ def _plan(layout: Layout, reference: StrPath, to: str | None, lock: Locker) -> W
     scopes = read_scopes(Reader(layout))
     scope = _pick(layout, scopes, reference)
     if scope.store is None or scope.unreadable:
-        raise InvalidAuthority(finding for finding in scope.findings if finding.severity == "error")
-    if (card := scope_card(scope)) is None:
+        raise InvalidAuthority(errors_in(scope.findings))
+    if (card := scope.id_card) is None:
         raise UsageError(f"{scope.id} is a batch with no id of its own")
     revision, phase = (scope.state or scope.store).revision, scope.state.phase if scope.state else None
     result = Result(card.id, scope.path, revision, status=scope.status, phase=phase, owner=scope.owner)
@@ -72,7 +72,7 @@ def _plan(layout: Layout, reference: StrPath, to: str | None, lock: Locker) -> W
     elif to == old or not (to or is_shared):
         return Writes(replace(result, changed=False))
     else:
-        new = ids.allocate(layout, prefix, to, (other.id for other in map(scope_card, scopes) if other))
+        new = ids.allocate(layout, prefix, to, (other.id_card.id for other in scopes if other.id_card))
     renaming, rivals = Renaming(old, new, name), _sharing(scopes, scope, old)
     writes, held = Writes(replace(result, scope=new)), lock(lock_path(scope.place))
     if (target := folder.with_name(renaming.new_name)) != folder:
@@ -93,7 +93,7 @@ def _pick(layout: Layout, scopes: list[Scope], reference: StrPath) -> Scope:
     try:
         return pick_scope(layout, scopes, reference)
     except (AmbiguousScope, UnknownScope):
-        claims = [(card.created_at, s) for s in scopes if (card := scope_card(s)) and card.id == reference]
+        claims = [(card.created_at, s) for s in scopes if (card := s.id_card) and card.id == reference]
         claims = [(time, s) for time, s in claims if not _is_on_trunk(layout, s)] or claims
         if not claims:
             raise
@@ -112,7 +112,7 @@ def _is_on_trunk(layout: Layout, scope: Scope) -> bool:
 def _sharing(scopes: list[Scope], scope: Scope, workflow_id: str) -> list[Scope]:
     number = canonical_id(workflow_id)
     others = (other for other in scopes if other is not scope)
-    return [other for other in others if (card := scope_card(other)) and canonical_id(card.id) == number]
+    return [other for other in others if (card := other.id_card) and canonical_id(card.id) == number]
 
 
 def _repository(layout: Layout) -> Repository | None:
@@ -120,4 +120,4 @@ def _repository(layout: Layout) -> Repository | None:
 
 
 def _folders(layout: Layout, scopes: list[Scope]) -> list[str]:
-    return [real_path(layout, Path(f)) for s in scopes for f in (s.place.folder, s.place.twin) if f]
+    return [real_path(layout, Path(f)) for s in scopes for f in s.place.folders]

@@ -12,7 +12,7 @@ from contextkit.errors import UsageError
 from contextkit.loading import load_snapshot
 from contextkit.loading.layout import StrPath, find_layout
 from contextkit.loading.preferences import STORE
-from contextkit.models.findings import InvalidAuthority
+from contextkit.models.findings import InvalidAuthority, errors_in
 from contextkit.quoting import command_line
 from contextkit.text import plural
 from contextkit.writer import inputs
@@ -122,7 +122,7 @@ def resolve(
         done, snapshot = _merge(merge, answers, moment, wait), load_snapshot(layout)
     # Mend what git has got wrong without stopping, now or earlier, and say what is still wrong.
     scopes, notes = carry_leftovers(snapshot, wait)
-    errors = [f"the project is not valid yet: {f}" for f in snapshot.findings if f.severity == "error"]
+    errors = [f"the project is not valid yet: {f}" for f in errors_in(snapshot.findings)]
     return Resolution(
         done.operation,
         tuple(dict.fromkeys([*done.merged, *scopes])),

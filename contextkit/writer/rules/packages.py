@@ -8,6 +8,7 @@ from contextkit.evidence.seeds import decisions_seed, seeds
 from contextkit.loading.discovery import Place
 from contextkit.loading.parsing import M
 from contextkit.loading.scopes import Scope
+from contextkit.models.ids import owner_kind
 from contextkit.models.tasks import TaskStore
 from contextkit.models.times import format_instant
 from contextkit.models.workflows import (
@@ -85,8 +86,7 @@ def machine_files(
 
 def owner_field(owner: str | None) -> Document:
     """``owner`` in ``workflow.json``, for the id of a business or an operation."""
-    kind = "none" if owner is None else "business" if owner.startswith("BIZ-") else "operation"
-    return {"id": owner, "kind": kind}
+    return {"id": owner, "kind": owner_kind(owner) or "none"}
 
 
 def planned_waves(waves: Iterable[str | Mapping[str, object]]) -> list[Document]:
