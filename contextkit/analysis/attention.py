@@ -10,6 +10,7 @@ from contextkit.analysis.ageing import is_running, usual_cycle_times
 from contextkit.evidence import remedies
 from contextkit.evidence.closeout import REASONS, Obstacle, Verdict
 from contextkit.evidence.signoff import verify
+from contextkit.grouping import grouped
 from contextkit.loading import Scope
 from contextkit.models.base import CLOSED
 from contextkit.models.tasks import Task
@@ -116,9 +117,7 @@ def _problems(project: "Project", verdict: Verdict, *, old: bool) -> Iterator[tu
 def _obstacles(project: "Project", verdict: Verdict) -> _Needs:
     """One row for each task and reason, however many references are behind it."""
     scope = verdict.scope
-    groups = c.grouped(
-        ((o.task_id, o.reason), (o, task)) for o, task in _problems(project, verdict, old=False)
-    )
+    groups = grouped(((o.task_id, o.reason), (o, task)) for o, task in _problems(project, verdict, old=False))
     for (_, reason), ((first, task), *others) in groups.items():
         kind, age = _KIND_OF.get(reason, "evidence"), _age(project, scope, task)
         named = (scope.id, task.id, task.title, task.priority) if task else _named(project, scope)

@@ -7,6 +7,7 @@ import pandas as pd
 from contextkit.analysis.stats import Grouping, group_keys, rounded, share, tally
 from contextkit.evidence.closeout import GRADE_REASONS
 from contextkit.evidence.grading import GRADES
+from contextkit.grouping import grouped
 from contextkit.tables import columns as c
 from contextkit.tables.evidence import EVIDENCE, grade
 from contextkit.tables.tasks import TASKS
@@ -109,7 +110,7 @@ def shared_results(project: "Project") -> pd.DataFrame:
     """
     evidence = project.evidence
     shared = evidence[(evidence["shared_by"] > 1) & evidence["fresh"] & evidence["task_id"].notna()]
-    scopes: dict[str, list[str]] = c.grouped(shared[["path", "scope"]].drop_duplicates().to_numpy())
+    scopes: dict[str, list[str]] = grouped(shared[["path", "scope"]].drop_duplicates().to_numpy())
     table = shared.drop_duplicates("path").rename(columns={"shared_by": "tasks"})
     table["scopes"] = c.texts([tuple(each) for each in scopes.values()])
     table = table.sort_values(["tasks", "path"], ascending=[False, True], ignore_index=True)

@@ -7,6 +7,7 @@ import pandas as pd
 from contextkit.errors import UsageError
 from contextkit.evidence.closeout import described
 from contextkit.evidence.kinds import Reference
+from contextkit.grouping import grouped
 from contextkit.models.search import mentions
 from contextkit.stories import Story, tell
 from contextkit.tables import columns as c
@@ -105,4 +106,4 @@ def _line(reference: Reference) -> str:
 
 @once
 def _commits(project: "Project") -> dict[str, list["TaskCommit"]]:
-    return c.grouped((commit.scope, commit) for commit in task_commits(project))
+    return grouped((commit.scope, commit) for commit in task_commits(project))

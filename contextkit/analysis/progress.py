@@ -10,6 +10,7 @@ from contextkit.analysis.ageing import AGE_BANDS, is_running, usual_cycle_times
 from contextkit.analysis.dependencies import Key
 from contextkit.analysis.forecast import Forecaster
 from contextkit.analysis.stats import share
+from contextkit.grouping import grouped
 from contextkit.loading import Scope
 from contextkit.models.base import CLOSED
 from contextkit.tables import columns as c
@@ -89,7 +90,7 @@ def at_risk(project: "Project") -> pd.DataFrame:
     active = {scope.id for scope in project.whole_scopes if scope.active}
     rows = [
         (*key, f"It {'; it '.join(causes)}")
-        for key, causes in c.grouped(_risks(project, stuck)).items()
+        for key, causes in grouped(_risks(project, stuck)).items()
         if key not in stuck and key[0] in active
     ]
     table = c.frame(c.pick(_AT_RISK, "scope task why"), rows)
@@ -101,7 +102,7 @@ def _risks(project: "Project", stuck: set[Key]) -> Iterator[tuple[Key, str]]:
     links, usual = project.dependencies.dropna(subset="task_id"), usual_cycle_times(project)
     waits = links[~links["settled"] & ~links["status"].isin(CLOSED)][["scope", "task_id", "depends_on"]]
     held = (((scope, task), other) for scope, task, other in waits.to_numpy() if (scope, other) in stuck)
-    for key, others in c.grouped(held).items():
+    for key, others in grouped(held).items():
         yield key, f"waits for {name_some(others, 3)}, which {'is' if len(others) == 1 else 'are'} stuck"
     for scope, task, age, band, cycles in project.ageing()[[*KEY, "age", "band", "cycles"]].to_numpy():
         if cycles > _OFTEN_REJECTED:

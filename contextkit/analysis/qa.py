@@ -6,6 +6,7 @@ import pandas as pd
 
 from contextkit.analysis.stats import Total, rounded, share, total, with_task
 from contextkit.analysis.weeks import WEEK, Calendar
+from contextkit.grouping import grouped
 from contextkit.tables import columns as c
 from contextkit.tables.tasks import EVENTS, KEY, NAMED, TASKS
 from contextkit.tables.timeline import CYCLES
@@ -136,7 +137,7 @@ def worst_tasks(project: "Project") -> pd.DataFrame:
         >>> top = project.worst_tasks().head(3)
     """
     rejected = _rejected_cycles(project).fillna({"feedback": NO_FEEDBACK})
-    notes = c.grouped(((scope, task), note) for scope, task, note in rejected[[*KEY, "feedback"]].to_numpy())
+    notes = grouped(((scope, task), note) for scope, task, note in rejected[[*KEY, "feedback"]].to_numpy())
     lost = rejected.groupby(KEY, sort=False)["time_lost"].sum(min_count=1).reset_index()
     lost["feedback"] = c.texts([tuple(each) for each in notes.values()])
     table = project.tasks[list(_WORST)[:-2]].merge(lost, on=KEY)

@@ -14,6 +14,7 @@ from contextkit.errors import UsageError
 from contextkit.evidence import Judge
 from contextkit.evidence.amendments import cited_at
 from contextkit.evidence.grading import GRADES
+from contextkit.grouping import grouped
 from contextkit.loading import Scope
 from contextkit.models.tasks import Event, Task, altered, wound_back
 from contextkit.tables import columns as c
@@ -183,7 +184,7 @@ def _by_reason(project: "Project") -> pd.DataFrame:
     rejected = rejections(project).fillna({"feedback": NO_FEEDBACK})
     counts = rejected["feedback"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
     reasons = like_feedback(rejected["feedback"])
-    wordings = c.grouped((reasons[note], note) for note in counts.index)
+    wordings = grouped((reasons[note], note) for note in counts.index)
     rejected["reason"] = c.text([reasons[note] for note in rejected["feedback"]])
     groups = rejected.assign(is_first=~rejected.duplicated(["reason", "scope", "id"])).groupby("reason")
     table = groups.agg(rejections=("id", "size"), escapes=("escape", "sum"), tasks=("is_first", "sum"))

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from contextkit.grouping import grouped
 from contextkit.loading.reader import Filed
 from contextkit.loading.scopes import Scope
 from contextkit.models.tasks import Event, Task, clears_evidence
@@ -23,10 +24,8 @@ ByTask = dict[str | None, list["Amendment"]]
 
 def by_task(filed: Iterable[Filed["Amendment"]]) -> ByTask:
     """Amendments in the order in which they were made, whatever the clocks said."""
-    found: ByTask = {}
-    for _, each in sorted(filed, key=lambda f: (f.record.moves or 0, f.record.revision, f.record.at)):
-        found.setdefault(each.task_id, []).append(each)
-    return found
+    ordered = sorted(filed, key=lambda f: (f.record.moves or 0, f.record.revision, f.record.at))
+    return grouped((each.task_id, each) for _, each in ordered)
 
 
 def applied_in(scope: Scope, made: ByTask) -> ByTask:

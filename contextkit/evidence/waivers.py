@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Literal, get_args
 
 from contextkit.errors import ContextKitError, UsageError
+from contextkit.grouping import grouped
 from contextkit.loading.reader import Filed
 from contextkit.loading.scopes import Scope
 from contextkit.models.records import WAIVABLE_RULES, Waiver
@@ -56,10 +57,7 @@ def make_waiver(
 
 def with_present_ids(waivers: Iterable[Filed[Waiver]], tasks: Sequence[Task]) -> Iterator[Filed[Waiver]]:
     """Each waiver under the id that its task has now. Git replays a waiver's commit without stopping."""
-    born: dict[str, list[str]] = {}
-    for task in tasks:
-        if task.created_at:
-            born.setdefault(format_instant(task.created_at), []).append(task.id)
+    born = grouped((format_instant(task.created_at), task.id) for task in tasks if task.created_at)
     for path, waiver in waivers:
         if tasks and waiver.task_id and waiver.task_created_at:
             ids = born.get(added := format_instant(waiver.task_created_at), [])
@@ -85,11 +83,9 @@ def with_waivers(
 def waiver_states(judge: "Judge", scope: Scope, now: datetime) -> Iterator[tuple[str, Waiver, WaiverState]]:
     """Each of a scope's waivers with its path, and whether it accepts a problem or else why not."""
     waivers = judge.records(scope).waivers
-    by_place: dict[tuple[str, str | None], list[Obstacle]] = {}
-    for obstacle in judge.obstacles(scope, now) if waivers else ():
-        by_place.setdefault((obstacle.reason, obstacle.task_id), []).append(obstacle)
+    by_place = grouped(((o.reason, o.task_id), o) for o in (judge.obstacles(scope, now) if waivers else ()))
     for path, waiver in waivers:
-        found = by_place.get((waiver.rule, waiver.task_id), [])
+        found = by_place[waiver.rule, waiver.task_id]
         if found and all(obstacle.cycle != waiver.cycle for obstacle in found):
             yield path, waiver, "earlier-cycle"
         elif {"", *waiver.covers}.isdisjoint(obstacle.subject for obstacle in found):

@@ -1,7 +1,6 @@
 """Runs the gate."""
 
 import time
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -16,6 +15,7 @@ from contextkit.gate.problems import (
     Problem,
     invalid_authorities,
 )
+from contextkit.grouping import grouped
 from contextkit.history.sources import snapshot_of
 from contextkit.loading import Scope
 from contextkit.loading.layout import StrPath
@@ -101,9 +101,8 @@ def _inspect(present: Inspection, base: str | None, least: dict[str, float | Non
 
         with merge_base(present, base) as branch:
             comparison = compare(branch)
-    failing: dict[str, list[Problem]] = defaultdict(list)
-    for problem in with_lines(layout, comparison.new if comparison else present.failures):
-        failing[problem.check].append(problem)
+    failures = with_lines(layout, comparison.new if comparison else present.failures)
+    failing = grouped((problem.check, problem) for problem in failures)
 
     def of_files(name: str, noun: str, one: str, several: str) -> Check:
         files = len({problem.path for problem in failing[name]})

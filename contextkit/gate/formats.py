@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from contextkit.gate.checks import Check, GateResult
 from contextkit.gate.problems import Problem
+from contextkit.grouping import grouped
 from contextkit.text import plural, truncate
 
 NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -118,9 +119,7 @@ def _failure_lines(check: Check) -> Iterator[str]:
 
 
 def _some_of_each_rule(warnings: Sequence[Problem]) -> list[Problem]:
-    by_rule: dict[str, list[Problem]] = {}
-    for warning in warnings:
-        by_rule.setdefault(warning.rule, []).append(warning)
+    by_rule = grouped((warning.rule, warning) for warning in warnings)
     return [warning for same in by_rule.values() for warning in same[:_MOST_WARNINGS]]
 
 

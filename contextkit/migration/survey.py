@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections import defaultdict
 from dataclasses import dataclass, field
 
+from contextkit.grouping import grouped
 from contextkit.loading.discovery import Place, find_places
 from contextkit.loading.layout import MEMORY, Layout
 from contextkit.loading.legacy import LANES
@@ -122,9 +122,7 @@ def _leave(found: Survey, paths: list[str]) -> None:
 
 def _attach_sidecars(found: Survey) -> None:
     """Give each sidecar to the task with its id. The newer place, ``state/``, goes first."""
-    by_id: dict[tuple[bool, str], list[Draft]] = defaultdict(list)
-    for draft in found.drafts:
-        by_id[draft.kind == "card", draft.old_id].append(draft)
+    by_id = grouped(((draft.kind == "card", draft.old_id), draft) for draft in found.drafts)
     seen: set[Draft] = set()
     for path, sidecar in sorted(found.sidecars, key=lambda pair: pair[0].split("/")[-3] != "state"):
         old_id = sidecar.task_id or sidecar.id or path.split("/")[-2]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
+from contextkit.grouping import grouped
 from contextkit.models.tasks import Task
 
 T = TypeVar("T")
@@ -36,9 +37,7 @@ def pair(
     partners: dict[int, T] = {}
     left = dict(enumerate(new))
     for key in keys:
-        waiting: dict[Hashable, list[int]] = {}
-        for position in reversed(left):
-            waiting.setdefault(key(left[position]), []).append(position)
+        waiting = grouped((key(left[position]), position) for position in reversed(left))
         waiting.pop(None, None)
         for position, item in enumerate(old if waiting else ()):
             if position not in partners and (candidates := waiting.get(key(item))):

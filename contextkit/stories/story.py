@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from contextkit.errors import UsageError
+from contextkit.grouping import grouped
 from contextkit.models.findings import InvalidAuthority, errors_in
 from contextkit.models.tasks import Event
 from contextkit.stories import forms
@@ -111,9 +112,7 @@ def tell(
     for unknown in sorted(wanted - set(histories)):
         when = " at that time" if judge.as_of else ""
         raise UsageError(f"{scope.id} has no task {unknown!r}{when}. `contextkit task list` shows its tasks")
-    linked: dict[str, list[TaskCommit]] = {}
-    for commit in commits:
-        linked.setdefault(commit.task_id, []).append(commit)
+    linked = grouped((commit.task_id, commit) for commit in commits)
     waivers = [filed.record for filed in judge.records(scope).waivers]
     judged = judge.tasks(scope) if len(wanted) == len(histories) else {}
     stories = []
@@ -132,7 +131,7 @@ def tell(
             missing_reports=tuple(ref for ref in task.report_refs if not judge.report_file(scope, ref)),
             amendments=tuple(judge.amendments(scope, task.id)),
             waivers=tuple(waiver for waiver in waivers if waiver.task_id == task.id),
-            commits=tuple(linked.get(task.id, ())),
+            commits=tuple(linked[task.id]),
         )
         stories.append(story)
     return stories

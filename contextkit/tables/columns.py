@@ -19,8 +19,6 @@ Column = Callable[[Sequence[Any]], Any]
 Schema = Mapping[str, tuple[Column, str]]
 """Each column's name, with its type and its meaning. Docstrings and docs/tables.md are made from these."""
 F = TypeVar("F", bound=Callable[..., Any])
-K = TypeVar("K")
-V = TypeVar("V")
 
 _TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
@@ -112,14 +110,6 @@ def frame(schema: Schema, rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
 def row(schema: Schema, record: object, /, **cells: Any) -> list[Any]:
     """A row with these cells. Each other column has the record's attribute of that name."""
     return [cells[name] if name in cells else getattr(record, name) for name in schema]
-
-
-def grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
-    """The values of each key, all in the order in which they came."""
-    groups: dict[K, list[V]] = {}
-    for key, value in pairs:
-        groups.setdefault(key, []).append(value)
-    return groups
 
 
 def pick(schema: Schema, names: str) -> Schema:

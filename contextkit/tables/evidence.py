@@ -8,6 +8,7 @@ import pandas as pd
 
 from contextkit.evidence.grading import GRADES, Grade
 from contextkit.evidence.kinds import KINDS, RECORDS, Reference
+from contextkit.grouping import grouped
 from contextkit.tables import columns as c
 from contextkit.tables.tasks import TASKS
 from contextkit.tables.view import Rows, View, table
@@ -93,7 +94,7 @@ def reports_table(view: View) -> Rows:
     """
     judge = view.judge
     for scope in view._in_view:
-        cited = c.grouped((ref.replace("\\", "/"), task_id) for task_id, ref, _ in judge.reports(scope))
+        cited = grouped((ref.replace("\\", "/"), task_id) for task_id, ref, _ in judge.reports(scope))
         top = judge.files.find(scope.place.folder, "reports")
         is_own = top and top.kind == "folder" and top.path == os.path.join(scope.place.folder, "reports")
         # Files keep no history, so a view of the past has only those that were cited by then.

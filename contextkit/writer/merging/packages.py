@@ -13,6 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from contextkit import git
+from contextkit.grouping import grouped
 from contextkit.loading.discovery import find_places
 from contextkit.loading.parsing import parse_json
 from contextkit.loading.reader import Reader
@@ -84,11 +85,8 @@ class Package:
     @cached_property
     def spots(self) -> dict[str, list[str]]:
         """The working files that go by each name. Ask only once its folders are locked."""
-        found = defaultdict(list)
-        for folder in self.folders:
-            for name in files_under(self.merge.layout.root, folder):
-                found[name].append(f"{folder}/{name}")
-        return found
+        root = self.merge.layout.root
+        return grouped((name, f"{f}/{name}") for f in self.folders for name in files_under(root, f))
 
     def entries(self, name: str) -> Three[git.TreeEntry | None]:
         """The versions of a file that are to be merged."""

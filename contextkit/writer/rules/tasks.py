@@ -3,10 +3,10 @@
 They change the stored JSON and not the model, so that key order and times stay exactly as they were.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
+from contextkit.grouping import grouped
 from contextkit.models.base import CLOSED, STATUSES
 from contextkit.models.tasks import LEGAL_MOVES, Event, Task, TaskStore, clears_evidence
 from contextkit.models.times import format_instant
@@ -139,10 +139,7 @@ def open_dependencies(store: TaskStore, task: Task) -> list[str]:
 
 def waiting_for(links: Mapping[str, Sequence[str]], goal: str) -> set[str]:
     """``goal``, and all that depends on it through any chain. Depending on one of these closes a cycle."""
-    dependants = defaultdict(list)
-    for name, needs in links.items():
-        for need in needs:
-            dependants[need].append(name)
+    dependants = grouped((need, name) for name, needs in links.items() for need in needs)
     pending, seen = [goal], set()
     while pending:
         if (name := pending.pop()) not in seen:

@@ -1,11 +1,11 @@
 """Merges two task stores as if the second side's writes had been made after the first's."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
+from contextkit.grouping import grouped
 from contextkit.loading.cycles import find_cycles
 from contextkit.models.pairing import pair_tasks
 from contextkit.text import name_some
@@ -99,10 +99,7 @@ def lacking(side: ScopeVersion, merged: ScopeVersion) -> Iterator[str]:
 
 
 def _histories(store: Document) -> dict[str, list[Document]]:
-    histories = defaultdict(list)
-    for event in sorted(store["events"], key=itemgetter("revision")):
-        histories[event["taskId"]].append(event)
-    return histories
+    return grouped((event["taskId"], event) for event in sorted(store["events"], key=itemgetter("revision")))
 
 
 def _tasks(version: ScopeVersion, ids: Mapping[str, str]) -> dict[str, TaskVersion]:
