@@ -15,10 +15,10 @@ from contextkit.analysis.changes import (
     period_of,
     repeated_in,
 )
-from contextkit.analysis.moments import When, parse_zone
+from contextkit.analysis.moments import When
 from contextkit.analysis.narrowing import not_there
 from contextkit.analysis.stats import HOUR, in_units, records
-from contextkit.models.times import format_instant
+from contextkit.models.times import clock, clock_and_zone, format_instant
 from contextkit.quoting import markdown_text
 from contextkit.tables.tasks import KEY
 from contextkit.text import format_duration, name_some, plural, truncate
@@ -156,9 +156,8 @@ def digest(project: "Project", since: When | None = None) -> Digest:
 
 
 def _paragraphs(digest: Digest) -> Iterator[str]:
-    zone, now, before = parse_zone(digest.timezone), digest.counts, digest.previous
-    since, until = (f"{moment.astimezone(zone):%Y-%m-%d %H:%M}" for moment in (digest.since, digest.until))
-    yield f"# Digest, {since} to {until} {digest.timezone}"
+    zone, now, before = digest.timezone, digest.counts, digest.previous
+    yield f"# Digest, {clock(digest.since, zone)} to {clock_and_zone(digest.until, zone)}"
     if digest.unreadable:
         yield f"**Incomplete:** could not read {name_some(list(map(markdown_text, digest.unreadable)), 3)}."
     if digest.filters:

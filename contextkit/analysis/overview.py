@@ -5,9 +5,9 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from contextkit.analysis.changes import count_of, happenings, moves_in_words, period_of, repeated_in
-from contextkit.analysis.moments import parse_zone
 from contextkit.analysis.narrowing import not_there
 from contextkit.analysis.stats import percentiles
+from contextkit.models.times import clock_and_zone
 from contextkit.text import UNKNOWN, format_duration, name_some, percent, plural
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def _caveats(project: "Project") -> Iterator[tuple[str, str]]:
     if project.ref:
         yield "Commit", project.ref[:12]
     if as_of := project.snapshot.as_of:
-        yield "As of", f"{as_of.astimezone(parse_zone(project.timezone)):%Y-%m-%d %H:%M} {project.timezone}"
+        yield "As of", clock_and_zone(as_of, project.timezone)
     if project.filters:
         yield "Narrowed to", "; ".join(project.filters)
     for sentence in not_there(project):

@@ -4,8 +4,9 @@ from contextkit.analysis.changes import MOVED_TO
 from contextkit.analysis.digest import Digest
 from contextkit.display import blocks
 from contextkit.display.blocks import Tone
-from contextkit.display.conclusion import NOTHING, Conclusion, clock
+from contextkit.display.conclusion import NOTHING, Conclusion
 from contextkit.display.notices import NOTHING_KNOWN, to_do
+from contextkit.models.times import clock
 from contextkit.project import Project
 from contextkit.tables.tasks import KEY
 from contextkit.text import plural, truncate

@@ -6,7 +6,8 @@ from typing import Any
 from contextkit.analysis.forecast import Forecast
 from contextkit.analysis.stats import records
 from contextkit.display.blocks import Section, Tone
-from contextkit.display.conclusion import NOTHING, Conclusion, clock_and_zone, count, points_of
+from contextkit.display.conclusion import NOTHING, Conclusion, count, points_of
+from contextkit.models.times import clock_and_zone
 from contextkit.project import Project
 from contextkit.text import UNKNOWN, format_duration, percent, plural
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from contextkit.display.conclusion import clock
 from contextkit.evidence.signoff import unreadable_signoffs, verify
 from contextkit.loading import Scope
+from contextkit.models.times import clock
 from contextkit.project import Project
 
 

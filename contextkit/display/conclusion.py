@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Any
 
-from contextkit.analysis.moments import parse_zone
 from contextkit.display import blocks
 from contextkit.display.blocks import Section, Tone
 from contextkit.display.notices import notice
+from contextkit.models.times import clock_and_zone
 from contextkit.project import Project
 from contextkit.text import name_some, plural, plural_with_verb
 
@@ -107,19 +106,6 @@ def view_labels(project: Project, own_scope: str | None = None) -> list[str]:
     if as_of := project.snapshot.as_of:
         labels.append(f"as of {clock_and_zone(as_of, project.timezone)}")
     return labels
-
-
-def clock(moment: datetime | None, timezone: str) -> str:
-    """A time to the minute. One at either end of the calendar fits in no other zone, and stays in UTC."""
-    if moment is None:
-        return "at an unknown time"
-    local = moment.astimezone(parse_zone(timezone)) if MINYEAR < moment.year < MAXYEAR else moment
-    return local.isoformat(" ", "minutes")[:16]
-
-
-def clock_and_zone(moment: datetime, timezone: str) -> str:
-    """``2026-09-15 12:00 UTC``."""
-    return f"{clock(moment, timezone)} {timezone}"
 
 
 def none_found(project: Project | None, words: str) -> str:

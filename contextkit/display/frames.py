@@ -11,8 +11,8 @@ from markupsafe import Markup
 from contextkit.analysis.moments import parse_zone
 from contextkit.display import blocks, markdown
 from contextkit.display.blocks import Block, Cell
-from contextkit.display.conclusion import clock
 from contextkit.loading import Scope
+from contextkit.models.times import clock
 from contextkit.palette import COLOURS
 from contextkit.tables.formats import to_csv
 from contextkit.text import UNKNOWN, format_duration, percent

@@ -6,10 +6,10 @@ from markupsafe import Markup
 
 from contextkit.display import blocks
 from contextkit.display.blocks import Block
-from contextkit.display.conclusion import clock
 from contextkit.display.references import ReferenceDisplay
 from contextkit.models.records import Amendment, Waiver
 from contextkit.models.tasks import Event
+from contextkit.models.times import clock
 from contextkit.stories import Cycle, Story
 from contextkit.text import format_duration, name_some, plural, truncate
 

@@ -14,6 +14,7 @@ from contextkit.evidence.spelling import is_program
 from contextkit.loading.scopes import Scope
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.tasks import Event, Task
+from contextkit.models.times import aware, to_time
 
 if TYPE_CHECKING:
     from contextkit.git import Rejections
@@ -32,8 +33,8 @@ _MONTHS = "January February March April May June July August September October N
 def before_the_task(reference: Reference, task: Task) -> str | None:
     """Why a passing result is too old for any cycle of a task, if it is."""
     started = reference.outcome.started if reference.outcome and reference.kind == "result" else None
-    if started and task.created_at and task.created_at - _aware(started) > timedelta(days=1):
-        ran, added = _two_times(_aware(started), task.created_at)
+    if started and task.created_at and task.created_at - aware(started) > timedelta(days=1):
+        ran, added = _two_times(aware(started), task.created_at)
         return f"ran on {ran}, before the task was added on {added}"
     return None
 
@@ -44,7 +45,7 @@ def before_the_rejection(
     """Why a reference is from before a rejection, if it is. ``offered_again`` decides where no time does."""
     started = reference.outcome.started if reference.outcome else None
     if started and rejected_at and _is_decisive(started, rejected_at):
-        return _earlier("ran on", _aware(started), rejected_at)
+        return _earlier("ran on", aware(started), rejected_at)
     if rejected_at and (stamp := _stamp(reference.ref)):
         moment, is_day = stamp
         is_that_day = is_day and rejected_at - moment < _DAY_OVER_EVERYWHERE
@@ -64,7 +65,7 @@ def against_rework(reference: Reference, scope: Scope) -> Reference:
     done = {task.id for task in scope.tasks if task.status == "done"}
     times = (e.at for e in scope.events if e.is_rejection and e.at and e.task_id in done)
     last = max(times, default=None)
-    why = last and _is_decisive(started, last) and _earlier("ran on", _aware(started), last)
+    why = last and _is_decisive(started, last) and _earlier("ran on", aware(started), last)
     return reference._replace(old=True, cause=why) if why else reference
 
 
@@ -118,18 +119,17 @@ class Rewrites:
 
 def _is_decisive(started: datetime, rejected_at: datetime) -> bool:
     if started.tzinfo is None:
-        return abs(_aware(started) - rejected_at) > _WIDEST_OFFSET
+        return abs(aware(started) - rejected_at) > _WIDEST_OFFSET
     # Many runners drop the fraction of a second, so within that second either may have come first.
     return bool(started.microsecond) or not timedelta(0) < rejected_at - started < timedelta(seconds=1)
 
 
 def _stamp(text: str) -> tuple[datetime, bool] | None:
     """The latest time that follows an ``@``, and whether it is a bare date."""
-    found = []
-    for day, time in re.findall(_STAMP, text) if "@" in text else ():
-        with suppress(ValueError, OverflowError):
-            found.append((_aware(datetime.fromisoformat((day + time).upper())).astimezone(UTC), not time))
-    return max(found, default=None)
+    stamps = re.findall(_STAMP, text) if "@" in text else ()
+    return max(
+        ((at, not time) for day, time in stamps if (at := to_time((day + time).upper()))), default=None
+    )
 
 
 def _earlier(verb: str, moment: datetime, rejected_at: datetime) -> str | None:
@@ -150,7 +150,3 @@ def _two_times(first: datetime, second: datetime) -> tuple[str, str]:
 
 def _day(moment: datetime) -> str:
     return f"{moment.day} {_MONTHS.split()[moment.month - 1]}"
-
-
-def _aware(moment: datetime) -> datetime:
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -8,9 +8,10 @@ from typing import Literal
 from contextkit.loading.parsing import refuse
 from contextkit.migration.cards import parse_card
 from contextkit.migration.files import Sources
-from contextkit.migration.formats import KNOWN_STATUSES, OldMove, OldTask, as_json, to_status, to_time
+from contextkit.migration.formats import KNOWN_STATUSES, OldMove, OldTask, as_json, to_status
 from contextkit.models.base import Status, trim
 from contextkit.models.tasks import PRIORITIES
+from contextkit.models.times import to_time
 from contextkit.quoting import fenced
 
 Kind = Literal["plan", "list", "card"]

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from contextkit.models.base import Count, Model, Status, Text, Version1, trim
+from contextkit.models.times import to_time
 
 _SPELLINGS: dict[Status, str] = {
     "backlog": "backlog pending todo to-do deferred not-started",
@@ -27,15 +28,6 @@ KNOWN_STATUSES = "use backlog, working, blocked, testing, done or cancelled"
 def to_status(word: str | None) -> Status | None:
     """The 4.0 status for a 3.x status or lane, if there is one."""
     return _STATUSES.get(trim(word or "").lower().replace("_", "-").replace(" ", "-"))
-
-
-def to_time(value: object) -> datetime | None:
-    """An ISO 8601 date or time, in UTC unless it says otherwise."""
-    try:
-        moment = datetime.fromisoformat(trim(str(value)))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
 
 
 def as_json(value: object) -> str:

@@ -3,12 +3,12 @@
 from typing import Any
 
 from contextkit.migration.files import Sources, digest
-from contextkit.migration.formats import as_json, to_time
+from contextkit.migration.formats import as_json
 from contextkit.migration.placement import Target
 from contextkit.migration.stores import distinct
 from contextkit.migration.workflows import OldWorkflow
 from contextkit.models.base import CLOSED, trim
-from contextkit.models.times import format_instant
+from contextkit.models.times import format_instant, to_time
 from contextkit.models.workflows import PHASES
 from contextkit.projections.prose import Prose
 from contextkit.writer.rules.packages import machine_files, owner_field

@@ -7,8 +7,9 @@ from contextkit.loading.discovery import Place
 from contextkit.migration.cards import parse_card
 from contextkit.migration.drafts import Draft, Kind, from_record
 from contextkit.migration.files import Sources
-from contextkit.migration.formats import OldPlan, OldState, OldTask, TaskList, to_status, to_time
+from contextkit.migration.formats import OldPlan, OldState, OldTask, TaskList, to_status
 from contextkit.models.base import Status
+from contextkit.models.times import to_time
 
 PLAN, STATE, INDEX, TASK_LIST = "workflow-plan.json", "workflow-state.json", "index.md", "tasks.json"
 _NUMBER = re.compile(r"(?:WF-|BATCH-)?([0-9]{1,18})(?:-.*)?", re.IGNORECASE)

@@ -1,11 +1,14 @@
 """Timestamps: always UTC once loaded, whatever offset the file uses."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import MAXYEAR, MINYEAR, UTC, datetime, timedelta
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 from pydantic import GetPydanticSchema
 from pydantic_core import core_schema
+
+from contextkit.models.base import trim
 
 _ISO_DATE = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
 # What JavaScript's Date.parse takes beyond ISO 8601: a small number, or a day beside words or slashes.
@@ -20,6 +23,32 @@ def format_instant(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def clock(moment: datetime | None, timezone: str = "UTC") -> str:
+    """A time to the minute. One at either end of the calendar fits in no other zone, and stays in UTC."""
+    if moment is None:
+        return "at an unknown time"
+    local = moment.astimezone(ZoneInfo(timezone)) if MINYEAR < moment.year < MAXYEAR else moment
+    return local.isoformat(" ", "minutes")[:16]
+
+
+def clock_and_zone(moment: datetime, timezone: str) -> str:
+    """``2026-09-15 12:00 UTC``."""
+    return f"{clock(moment, timezone)} {timezone}"
+
+
+def aware(moment: datetime) -> datetime:
+    """A time with a zone, which is UTC if it had none."""
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def to_time(value: object) -> datetime | None:
+    """An ISO 8601 date or time, in UTC unless it says otherwise; None for any other value."""
+    try:
+        return aware(datetime.fromisoformat(trim(str(value)))).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
 def _uncommon(text: str, info: core_schema.ValidationInfo) -> datetime | None:
     """Read any time that is not plain UTC. Doubts go to the list passed as validation context."""
     doubts = info.context if isinstance(info.context, list) else []
@@ -29,7 +58,7 @@ def _uncommon(text: str, info: core_schema.ValidationInfo) -> datetime | None:
             moment = datetime.fromisoformat(text.strip().upper())
             if moment.tzinfo is None and len(text) > date.end():
                 doubts.append((info.field_name, f"{text!r} has no time zone and is read as UTC"))
-            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+            return aware(moment).astimezone(UTC)
         except (ValueError, OverflowError):
             if not (1 <= int(date[2]) <= 12 and 1 <= int(date[3]) <= 31):
                 raise ValueError from None

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from contextkit.display.conclusion import clock_and_zone
 from contextkit.errors import UsageError
 from contextkit.models.findings import Finding
+from contextkit.models.times import clock_and_zone
 from contextkit.opening import narrowed, open_project
 from contextkit.parameters import Parameters
 from contextkit.project import Project

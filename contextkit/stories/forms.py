@@ -5,7 +5,7 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
 from contextkit.models.tasks import Event
-from contextkit.models.times import format_instant
+from contextkit.models.times import clock, format_instant
 from contextkit.quoting import markdown_text as text
 from contextkit.text import format_duration, name_some
 
@@ -23,7 +23,7 @@ TASK_FIELDS = (
 
 def as_markdown(story: "Story", level: int) -> str:
     """A heading, a line of facts, and a short section for each thing that the task has."""
-    facts = [f"Status {story.status}, priority {story.priority}, added {_clock(story.created_at)} UTC."]
+    facts = [f"Status {story.status}, priority {story.priority}, added {clock(story.created_at)} UTC."]
     facts += [f"Depends on {_listed(story.depends_on)}."] if story.depends_on else []
     facts += [f"Touches {_listed(story.touch_hints)}."] if story.touch_hints else []
     facts += [] if story.revision is None else [f"The task store is at revision {story.revision}."]
@@ -52,22 +52,22 @@ def _sections(story: "Story") -> Iterator[tuple[str, list[str]]]:
 def _amendment(made: "Amendment") -> str:
     removed = f"; removed {_listed(made.removed)}" if made.removed else ""
     added = f"; added {_listed(made.added)}" if made.added else ""
-    return f"{_clock(made.at)} by {text(made.actor)}: {text(made.reason)}{removed}{added}"
+    return f"{clock(made.at)} by {text(made.actor)}: {text(made.reason)}{removed}{added}"
 
 
 def _waiver(made: "Waiver") -> str:
     terms = f"for {made.rule} in cycle {made.cycle}" + (f" until {made.until}" if made.until else "")
-    return f"{_clock(made.at)} by {text(made.actor)}, {terms}: {text(made.reason)}"
+    return f"{clock(made.at)} by {text(made.actor)}, {terms}: {text(made.reason)}"
 
 
 def _commit(made: "TaskCommit") -> str:
     files = f" ({name_some(list(map(text, made.files)))})" if made.files else ""
-    return f"{made.commit[:10]} {_clock(made.at)} by {text(made.author)}: {text(made.subject)}{files}"
+    return f"{made.commit[:10]} {clock(made.at)} by {text(made.author)}: {text(made.subject)}{files}"
 
 
 def _move(event: Event) -> str:
     rejected = ", rejected" if event.is_rejection else ""
-    line = f"{_clock(event.at)} {event.from_status} to {event.to_status}{rejected} by {text(event.actor)}"
+    line = f"{clock(event.at)} {event.from_status} to {event.to_status}{rejected} by {text(event.actor)}"
     offered = f" (offered {_listed(event.evidence_refs)})" if event.evidence_refs else ""
     return f"{line}{f': {text(event.note)}' if event.note else ''}{offered}"
 
@@ -83,10 +83,6 @@ def _reference(reference: "Reference") -> str:
 
 def _listed(names: Iterable[str]) -> str:
     return ", ".join(map(text, names))
-
-
-def _clock(moment: datetime | None) -> str:
-    return f"{moment:%Y-%m-%d %H:%M}" if moment else "at an unknown time"
 
 
 def as_json(story: "Story") -> dict[str, Any]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
+from contextkit.models.times import aware
 from contextkit.text import name_some, truncate
 
 _FIRST_YEAR = 2000
@@ -103,7 +104,7 @@ def one_line(text: str) -> str:
 def earliest(written: Iterable[str | float | None]) -> datetime | None:
     """The first of some times, given as text or epoch milliseconds. A time before 2000 is none."""
     times = (time for value in written if value and (time := _time(value)) and time.year >= _FIRST_YEAR)
-    return min(times, key=lambda at: (at.replace(tzinfo=at.tzinfo or UTC), not at.tzinfo), default=None)
+    return min(times, key=lambda at: (aware(at), not at.tzinfo), default=None)
 
 
 def _time(value: str | float) -> datetime | None:

@@ -5,8 +5,9 @@ from typing import Any
 from contextkit.loading.governance import Governance
 from contextkit.models.decisions import DECISION_STATUSES, STANDINGS
 from contextkit.models.owners import Business, Operation
+from contextkit.models.times import to_time
 from contextkit.tables import columns as c
-from contextkit.tables.records.times import day, instant, is_later, then
+from contextkit.tables.records.times import day, is_later, then
 from contextkit.tables.view import Rows, View, table
 
 _CITED = (c.texts, "The ids of the ADRs that it cites.")
@@ -89,7 +90,7 @@ def businesses_table(view: View) -> Rows:
         if _is_in_view(view, b):
             confirmed = tuple(op.id for op in operations if op.confirmed_business == b.id)
             suggested = tuple(op.id for op in operations if op.suggested_business == b.id)
-            approved = instant(b.approval.approved_at)
+            approved = to_time(b.approval.approved_at)
             approval = then(view, approved, _word(b.approval.actor), approved, _word(b.approval.decision))
             changes = len(_changes(view, b))
             yield *_owner_cells(view, b), confirmed, suggested, b.decision_ids, *approval, changes, path
@@ -169,7 +170,7 @@ def _changes(view: View, business: Business) -> list[tuple[Any, ...]]:
     """The Node program checks nothing in ``revisions``, so any value may stand anywhere."""
     keys = ("action", "fromStatus", "toStatus", "actor", "note")
     rows: list[tuple[Any, ...]] = [
-        (business.id, instant(entry.get("at")), *(_word(entry.get(key)) for key in keys))
+        (business.id, to_time(entry.get("at")), *(_word(entry.get(key)) for key in keys))
         for entry in (business.revisions if isinstance(business.revisions, list) else ())
         if isinstance(entry, dict)
     ]

@@ -1,23 +1,15 @@
 """Reads the loose times of these records, and hides what a view of the past cannot know."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
+from contextkit.models.times import to_time
 from contextkit.tables.view import View
-
-
-def instant(value: object) -> datetime | None:
-    """A time, or None if the value is none."""
-    try:
-        moment = datetime.fromisoformat(str(value))
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        return None
 
 
 def day(text: str) -> datetime | None:
     """The start of the day that a text begins with."""
-    return instant(text[:10])
+    return to_time(text[:10])
 
 
 def is_later(view: View, moment: datetime | None) -> bool:
