@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterable, Sequence
 
 # Signs that start a tag, link, emphasis, formula, mention or, at the start of a line, a block.
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~$@#]|\b_|_\b|://|www\.|^[-+=]|^[0-9]+[.)]")
@@ -18,6 +19,16 @@ def markdown_code(text: str) -> str:
     fence = _fence(text, 1)
     padding = " " if "`" in text else ""
     return f"{fence}{padding}{' '.join(text.splitlines())}{padding}{fence}"
+
+
+def markdown_list(lines: Iterable[str]) -> str:
+    """A bullet for each line, which is Markdown already."""
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def markdown_section(heading: str, lines: Sequence[str]) -> list[str]:
+    """The paragraphs of a list under a heading; none if the list is empty."""
+    return [heading, markdown_list(lines)] if lines else []
 
 
 def fenced(text: str, language: str = "text") -> str:

@@ -1,6 +1,6 @@
 """Small helpers for text. Unknown is never shown as zero."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sized
 from datetime import timedelta
 
 UNKNOWN = "–"
@@ -47,6 +47,21 @@ def name_some(names: Collection[str], most: int = 8) -> str:
     return ", ".join(list(names)[:most]) + rest
 
 
+def and_more(entries: Sized, most: int, hint: str = "") -> list[str]:
+    """The entry that ends a list which is cut after ``most``; none if nothing is cut."""
+    return [f"and {len(entries) - most:,} more{hint}"] if len(entries) > most else []
+
+
 def normalise_newlines(text: str) -> str:
     """Text with LF line ends and no byte-order mark, however it was saved."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def as_text(data: bytes) -> str:
+    """Text as if it were saved with LF and no byte-order mark. Bytes that are not UTF-8 give U+FFFD."""
+    return normalise_newlines(data.decode(errors="replace"))
+
+
+def without_crlf(data: bytes) -> bytes:
+    """Bytes as they were before git converted their line ends. A lone CR stays, as it does in git."""
+    return data.replace(b"\r\n", b"\n")

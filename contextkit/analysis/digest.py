@@ -19,9 +19,9 @@ from contextkit.analysis.moments import When
 from contextkit.analysis.narrowing import not_there
 from contextkit.analysis.stats import HOUR, in_units, records
 from contextkit.models.times import clock, clock_and_zone, format_instant
-from contextkit.quoting import markdown_text
+from contextkit.quoting import markdown_section, markdown_text
 from contextkit.tables.tasks import KEY
-from contextkit.text import format_duration, name_some, plural, truncate
+from contextkit.text import and_more, format_duration, name_some, plural, truncate
 
 if TYPE_CHECKING:
     from contextkit.project import Project
@@ -188,9 +188,8 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
 
 def _listed(title: str, table: pd.DataFrame, line: Callable[[Any], str], most: int = _MOST_ROWS) -> list[str]:
     shown = table.head(most)
-    lines = [f"- {line(row)}" for row in shown.astype(object).where(shown.notna(), None).to_dict("records")]
-    lines += [f"- and {len(table) - most:,} more"] if len(table) > most else []
-    return [f"## {title}", "\n".join(lines)] if lines else []
+    rows = shown.astype(object).where(shown.notna(), None).to_dict("records")
+    return markdown_section(f"## {title}", [*map(line, rows), *and_more(table, most)])
 
 
 def _risk(row: dict[str, Any]) -> str:

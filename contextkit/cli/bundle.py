@@ -8,7 +8,7 @@ import typer
 
 from contextkit.cli.common import AsJson, Ref, Root, say, show, show_json
 from contextkit.history.sources import snapshot_of
-from contextkit.quoting import fenced, markdown_code, markdown_text
+from contextkit.quoting import fenced, markdown_code, markdown_section, markdown_text
 from contextkit.text import plural
 
 if TYPE_CHECKING:
@@ -84,9 +84,10 @@ def _markdown(bundle: "Bundle", snapshot: "Snapshot", history: bool) -> Iterator
         if report["content"] is not None:
             yield f"## Report: {markdown_text(report['ref'])}{_MARK[report['historical']]}"
             yield report["content"]
-    if listed := [report for report in bundle.reports if report["content"] is None]:
-        yield "## Other report files"
-        yield "\n".join(f"- {markdown_text(report['ref'])}{_MARK[report['historical']]}" for report in listed)
+    listed = [
+        markdown_text(r["ref"]) + _MARK[r["historical"]] for r in bundle.reports if r["content"] is None
+    ]
+    yield from markdown_section("## Other report files", listed)
     preferences = bundle.preferences
     if preferences["entries"] or preferences["guidance"]:
         yield "## Preferences (they recommend, and never authorise)"

@@ -7,8 +7,8 @@ from contextkit.display.conclusion import Tile, view_labels
 from contextkit.display.stories import waiver
 from contextkit.evidence.closeout import Obstacle, Verdict
 from contextkit.project import Project
-from contextkit.quoting import markdown_text
-from contextkit.text import name_some, truncate
+from contextkit.quoting import markdown_list, markdown_section, markdown_text
+from contextkit.text import and_more, name_some, truncate
 
 _MOST_PROBLEMS, _MOST_DONE, _LONGEST_TITLE, _LONGEST_CAUSE = 10, 25, 100, 200
 
@@ -29,7 +29,7 @@ def paragraphs(
     view = view_labels(project, scope.id)
     yield f"**{headline}**" + (f" ({_short('; '.join(view))})" if view else "")
     figures = [f"{label}: {value} ({note})" for label, value, note in tiles]
-    yield "\n".join(f"- {line}" for line in [*figures, _short(signoff.sentence)])
+    yield markdown_list([*figures, _short(signoff.sentence)])
     titles = {task.id: task.title for task in scope.tasks}
 
     def named(task_id: str | None) -> str:
@@ -47,9 +47,7 @@ def paragraphs(
         ("Changed since the sign-off", list(map(_short, signoff.changes)), _MOST_PROBLEMS),
         ("Done", done, _MOST_DONE),
     ):
-        if lines:
-            rest = [f"and {len(lines) - most:,} more"] if len(lines) > most else []
-            yield f"### {heading}\n\n" + "\n".join(f"- {line}" for line in [*lines[:most], *rest])
+        yield from markdown_section(f"### {heading}", [*lines[:most], *and_more(lines, most)])
 
 
 def _short(words: str, most: int = _LONGEST_CAUSE) -> str:

@@ -8,7 +8,7 @@ from contextkit.display.blocks import Section, Tone
 from contextkit.display.conclusion import NOTHING, Conclusion, points_of
 from contextkit.evidence import findings
 from contextkit.project import Project
-from contextkit.text import percent, plural
+from contextkit.text import and_more, percent, plural
 
 _MOST_UNSEEN = 50
 
@@ -75,6 +75,5 @@ def unseen(project: Project) -> Section:
     """
     found = [] if project.snapshot.as_of else findings.unseen(project.judge, project.whole_scopes)
     items = [blocks.mark(f.scope or "") + ": " + blocks.with_code(f.message) for f in found[:_MOST_UNSEEN]]
-    if len(found) > _MOST_UNSEEN:
-        items.append(blocks.with_code(f"and {len(found) - _MOST_UNSEEN:,} more: see `contextkit validate`"))
+    items += map(blocks.with_code, and_more(found, _MOST_UNSEEN, ": see `contextkit validate`"))
     return Section(blocks.heading("What CI will not see", 2), blocks.bullets(items)) if found else Section()

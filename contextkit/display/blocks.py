@@ -9,7 +9,8 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
-from contextkit.text import truncate
+from contextkit.quoting import markdown_list
+from contextkit.text import and_more, truncate
 
 Tone = Literal["good", "warn", "bad", "none"]
 Bundle = dict[str, Any]
@@ -99,7 +100,7 @@ def mark(scope: str, task: str | None = None, words: str | None = None) -> Marku
 def marks(keys: Sequence[tuple[str, str]], *, with_scope: bool = False, most: int = 8) -> Markup:
     """The first few of some tasks, each given as its scope and id, and how many follow."""
     named = Markup(", ").join(mark(*key, " ".join(key) if with_scope else None) for key in keys[:most])
-    return named + (f" and {len(keys) - most:,} more" if len(keys) > most else "")
+    return Markup(" ").join([named, *and_more(keys, most)])
 
 
 def anchor(task_id: str) -> str:
@@ -159,7 +160,7 @@ def note(words: str) -> Block:
 
 def bullets(items: Sequence[str]) -> Block:
     """A list."""
-    return Block(_list(items), "\n".join(f"- {plain(item)}" for item in items))
+    return Block(_list(items), markdown_list(map(plain, items)))
 
 
 def banner(tone: Tone, lead: str, details: Sequence[str] = ()) -> Block:

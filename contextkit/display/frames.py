@@ -15,7 +15,7 @@ from contextkit.loading import Scope
 from contextkit.models.times import clock
 from contextkit.palette import COLOURS
 from contextkit.tables.formats import to_csv
-from contextkit.text import UNKNOWN, format_duration, percent
+from contextkit.text import UNKNOWN, and_more, format_duration, percent
 
 MOST_ROWS = 1000
 _MOST_ITEMS = 50
@@ -156,10 +156,13 @@ def _cell(name: str, value: object, zone: str) -> Cell:
             )
             return Cell(shown[:10] if name in _DAYS else shown, style="tight")
         case tuple() | list():
-            more = [f"and {len(value) - _MOST_ITEMS:,} more"] if len(value) > _MOST_ITEMS else []
             shown_as: Any = (
                 markdown.linked if name in _REFERENCES else blocks.mark if name == "scopes" else str
             )
-            return Cell(blocks.lines([*(shown_as(str(item)) for item in value[:_MOST_ITEMS]), *more]))
+            return Cell(
+                blocks.lines(
+                    [*(shown_as(str(item)) for item in value[:_MOST_ITEMS]), *and_more(value, _MOST_ITEMS)]
+                )
+            )
         case _:
             return Cell(str(value))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from contextkit.display import blocks
 from contextkit.models.findings import Finding
-from contextkit.text import plural
+from contextkit.text import and_more, plural
 
 NOTHING_KNOWN = "Nothing that is known of that time needed attention."
 """Files keep no history of blockers and QA results, so a view of the past gives no all-clear."""
@@ -38,9 +38,7 @@ def notice(
         lead = f"This report is incomplete: {files} of the project could not be read."
     lost = set(unreadable)
     details = [str(error) for error in sorted(errors, key=lambda error: error.path not in lost)[:_MOST]]
-    if len(errors) > _MOST:
-        details.append(f"and {len(errors) - _MOST:,} more, which contextkit validate lists")
-    return blocks.banner("bad", lead, details)
+    return blocks.banner("bad", lead, details + and_more(errors, _MOST, ", which contextkit validate lists"))
 
 
 def to_do(attention: pd.DataFrame) -> str:

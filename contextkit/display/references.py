@@ -12,7 +12,7 @@ from contextkit.evidence import Judge
 from contextkit.evidence.kinds import Reference
 from contextkit.loading import Scope
 from contextkit.models.findings import InvalidAuthority
-from contextkit.text import name_some, normalise_newlines, plural
+from contextkit.text import as_text, name_some, plural
 
 LONGEST_FILE, LARGEST_PICTURE, PAGE_ROOM = 100_000, 500_000, 4_000_000
 _MOST_FAILING = 50
@@ -79,7 +79,7 @@ class ReferenceDisplay:
             return picture.format(os.path.basename(file), kind, b64encode(data).decode())
         if kind or b"\0" in data[:8000]:
             return blocks.note(f"Not shown: {plural(len(data), 'byte')} that are not text.").html
-        text = normalise_newlines(data.decode(errors="replace"))
+        text = as_text(data)
         if not text.strip():
             return blocks.note("The file is blank.").html
         if is_markdown := file.lower().endswith((".md", ".markdown")):

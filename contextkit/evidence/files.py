@@ -13,6 +13,7 @@ from unicodedata import normalize
 from contextkit.loading.layout import MAX_FILE_BYTES, Layout, StrPath
 from contextkit.loading.parsing import refuse
 from contextkit.models.findings import InvalidAuthority
+from contextkit.text import without_crlf
 
 EntryKind = Literal["file", "folder", "link", "refused"]
 _MOVE_ATTEMPTS = 6
@@ -233,7 +234,7 @@ def digest(chunks: Iterable[bytes]) -> str:
     for chunk in chunks:
         if is_text is None and (is_text := b"\0" not in chunk[:8000]):
             chunk = chunk.removeprefix(codecs.BOM_UTF8)
-        total.update(chunk.replace(b"\r\n", b"\n") if is_text else chunk)
+        total.update(without_crlf(chunk) if is_text else chunk)
     return total.hexdigest()
 
 

@@ -17,7 +17,7 @@ from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.tasks import Event, Task, altered
-from contextkit.text import normalise_newlines
+from contextkit.text import as_text
 
 if TYPE_CHECKING:
     from contextkit.evidence.closeout import Obstacle, Verdict
@@ -105,7 +105,7 @@ class Judge:
         """The text of that file, if there is one and it can be read."""
         try:
             file = self.report_file(scope, ref)
-            return file and normalise_newlines(self.files.read(file).decode(errors="replace"))
+            return file and as_text(self.files.read(file))
         except InvalidAuthority:
             return None
 

@@ -11,7 +11,7 @@ from contextkit.evidence.files import Entry, Files
 from contextkit.models.base import trim
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.tasks import MIGRATION_MARKER
-from contextkit.text import normalise_newlines, truncate
+from contextkit.text import as_text, truncate
 
 if TYPE_CHECKING:
     from contextkit.evidence.results import Outcome
@@ -204,7 +204,7 @@ class Classifier:
         if name in ("prd.md", "spec.md", "decisions.md") and self._files.find(folder, "workflow.json"):
             from contextkit.evidence.seeds import is_seed
 
-            if is_seed(name, normalise_newlines(data.decode(errors="replace"))):
+            if is_seed(name, as_text(data)):
                 return "empty", "nothing was written in it since the package was created", None
         outcome = read_result(path, data)
         return (outcome.kind, outcome.cause or None, outcome) if outcome else ("file", None, None)

@@ -21,7 +21,7 @@ from contextkit.loading.scopes import Scope
 from contextkit.models import records
 from contextkit.models.findings import Finding, InvalidAuthority
 from contextkit.models.records import SignedCloseout, SignedQa, Signoff
-from contextkit.text import name_some
+from contextkit.text import and_more, name_some
 
 _REDIRECTED = "<generationRoot>/memory/"
 
@@ -45,9 +45,9 @@ def make_signoff(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signo
     if verdict.cancelled:
         raise ContextKitError("the workflow is cancelled, so there is no closeout to sign off")
     if not verdict.ready:
-        listed = "".join(f"\n- {obstacle}\n  {obstacle.remedy}" for obstacle in verdict.obstacles[:20])
-        more = f"\nand {len(verdict.obstacles) - 20:,} more" if len(verdict.obstacles) > 20 else ""
-        raise ContextKitError(f"it cannot be signed off, since it is not ready:{listed}{more}")
+        listed = [f"- {obstacle}\n  {obstacle.remedy}" for obstacle in verdict.obstacles[:20]]
+        lead = "it cannot be signed off, since it is not ready:"
+        raise ContextKitError("\n".join([lead, *listed, *and_more(verdict.obstacles, 20)]))
     repository = judge.layout.repository
     qa = scope.state.qa if scope.state and scope.state.status == "done" else None
     grades = Counter(str(each.grade) for each in judge.tasks(scope).values() if each.grade)

@@ -7,6 +7,7 @@ from contextkit.gate.problems import Inspection
 from contextkit.loading import Scope, load_snapshot
 from contextkit.loading.layout import StrPath
 from contextkit.models.findings import InvalidAuthority
+from contextkit.text import without_crlf
 
 
 def changed_scopes(root: StrPath | None, base: str) -> list[str]:
@@ -37,6 +38,6 @@ def _substance(judge: Judge, scope: Scope) -> object:
 
 def _content(judge: Judge, file: str) -> int | None:
     try:
-        return hash(judge.files.read(file).replace(b"\r\n", b"\n"))
+        return hash(without_crlf(judge.files.read(file)))
     except InvalidAuthority:
         return None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from contextkit.errors import UsageError
 from contextkit.loading.parsing import decode, parse_model, refuse
-from contextkit.text import normalise_newlines
+from contextkit.text import as_text, normalise_newlines
 
 if TYPE_CHECKING:
     from contextkit.git import Repository
@@ -149,7 +149,7 @@ class Layout:
     def read_text(self, path: StrPath, *, strict: bool = True, located: bool = False) -> str:
         """A UTF-8 file with LF line ends and no byte-order mark. Unless ``strict``, bad bytes give U+FFFD."""
         data = self.read_bytes(path, located=located)
-        return normalise_newlines(decode(data, self.show(path)) if strict else data.decode(errors="replace"))
+        return normalise_newlines(decode(data, self.show(path))) if strict else as_text(data)
 
 
 def find_layout(root: StrPath | None = None, *, even_half_migrated: bool = False) -> Layout:

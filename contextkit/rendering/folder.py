@@ -15,6 +15,7 @@ from contextkit import output
 from contextkit.errors import UsageError
 from contextkit.rendering.jobs import INDEX, Job
 from contextkit.rendering.sources import bundled, digest_of_cells
+from contextkit.text import without_crlf
 
 GENERATOR = {"generator": "contextkit"}
 """Marks our JSON files, under ``report``."""
@@ -148,7 +149,7 @@ class Folder(output.Destination):
 
 
 def _digest(content: bytes) -> str:
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+    return hashlib.sha256(without_crlf(content)).hexdigest()
 
 
 def _figures(path: Path) -> dict[str, Any] | None:

@@ -16,7 +16,7 @@ from contextkit.models.search import searched_text
 from contextkit.project import Project
 from contextkit.rendering.links import hidden_marks
 from contextkit.tables.timeline import each_history
-from contextkit.text import format_duration, plural_with_verb
+from contextkit.text import and_more, format_duration, plural_with_verb
 
 _MOST_DEBTS = 5
 _LARGEST_SEARCH = 7_000_000
@@ -77,10 +77,10 @@ def _debts(debts: pd.DataFrame) -> Block | None:
     if debts.empty:
         return None
     some = Markup(", ").join(map(blocks.mark, debts["scope"].head(_MOST_DEBTS)))
-    more = f" and {len(debts) - _MOST_DEBTS:,} more" if len(debts) > _MOST_DEBTS else ""
-    words = Markup("Old debts: {} problems in finished work ({}{}). {} lists each with its remedy.")
+    named = Markup(" ").join([some, *and_more(debts, _MOST_DEBTS)])
+    words = Markup("Old debts: {} problems in finished work ({}). {} lists each with its remedy.")
     lead = plural_with_verb(len(debts), "scope", "has", "have")
-    return blocks.paragraph(words.format(lead, some, more, blocks.code("contextkit check")))
+    return blocks.paragraph(words.format(lead, named, blocks.code("contextkit check")))
 
 
 def _progress(running: pd.DataFrame, timezone: str) -> list[Block | None]:

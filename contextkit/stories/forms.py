@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from contextkit.models.tasks import Event
 from contextkit.models.times import clock, format_instant
+from contextkit.quoting import markdown_section
 from contextkit.quoting import markdown_text as text
 from contextkit.text import format_duration, name_some
 
@@ -31,8 +32,7 @@ def as_markdown(story: "Story", level: int) -> str:
         facts.append(f"Its last move ends in {story.moves[-1].to_status}, which disagrees with its status.")
     parts = [f"{'#' * level} {text(story.scope)} {text(story.id)}: {text(story.title)}", " ".join(facts)]
     for heading, lines in _sections(story):
-        if lines:
-            parts += [f"{'#' * (level + 1)} {heading}", "\n".join(f"- {line}" for line in lines)]
+        parts += markdown_section(f"{'#' * (level + 1)} {heading}", lines)
     return "\n\n".join(parts)
 
 

@@ -8,7 +8,8 @@ from contextkit.loading.layout import Layout
 from contextkit.loading.scopes import Scope
 from contextkit.projections import package
 from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose, lift_prose
-from contextkit.writer.core.commit import Writes, as_text, edited_copy, present_bytes, still_to_create
+from contextkit.text import as_text
+from contextkit.writer.core.commit import Writes, edited_copy, present_bytes, still_to_create
 
 Lender = Callable[[], Prose]
 

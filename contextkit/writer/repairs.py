@@ -14,8 +14,9 @@ from contextkit.loading.reader import Reader
 from contextkit.loading.scopes import Scope, read_scope
 from contextkit.models.findings import InvalidAuthority
 from contextkit.projections.indexes import existing_indexes
+from contextkit.text import as_text
 from contextkit.writer import inputs, projections
-from contextkit.writer.core.commit import Writes, as_text, commit, present_bytes
+from contextkit.writer.core.commit import Writes, commit, present_bytes
 from contextkit.writer.core.locks import WAIT_SECONDS, force_open, is_clear, project_lock
 from contextkit.writer.core.result import Result
 from contextkit.writer.scopes import ScopeRequest, change_found, is_tidy, lock_path, plan

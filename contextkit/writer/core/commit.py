@@ -126,11 +126,6 @@ def present_bytes(layout: Layout, path: Path) -> bytes:
         return b""
 
 
-def as_text(data: bytes) -> str:
-    """Text as if it were saved with LF and no byte-order mark."""
-    return normalise_newlines(data.decode(errors="replace"))
-
-
 def fingerprinted(path: Path, data: bytes) -> Path:
     """A name that only this content gets, on any branch: ``junit.xml`` becomes ``junit-3fa9c2d1.xml``."""
     return path.with_stem(f"{path.stem}-{hashlib.sha256(_plain(data)).hexdigest()[:8]}")

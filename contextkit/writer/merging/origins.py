@@ -9,7 +9,7 @@ from contextkit.git.objects import Header
 from contextkit.loading.parsing import parse_json
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.pairing import in_either_place
-from contextkit.writer.core.commit import as_text
+from contextkit.text import as_text
 from contextkit.writer.merging.rules.versions import CARD, DEFINITION
 from contextkit.writer.merging.sides import Tree, trunks
 

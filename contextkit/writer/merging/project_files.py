@@ -17,7 +17,8 @@ from contextkit.models.ids import owner_id
 from contextkit.models.owners import Business, Operation
 from contextkit.models.preferences import AuditEvent, PreferenceStore
 from contextkit.projections.indexes import NAMES, existing_indexes
-from contextkit.writer.core.commit import Writes, as_text
+from contextkit.text import as_text
+from contextkit.writer.core.commit import Writes
 from contextkit.writer.merging.edits import Edits
 from contextkit.writer.merging.rules.choices import Choices, Three
 from contextkit.writer.merging.rules.preferences import NAME, merge_preferences, merge_stream

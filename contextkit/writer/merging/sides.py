@@ -12,7 +12,7 @@ from pathlib import Path
 from contextkit import git
 from contextkit.loading import Snapshot
 from contextkit.loading.layout import Layout
-from contextkit.writer.core.commit import as_text
+from contextkit.text import as_text
 from contextkit.writer.core.disk import TEMPORARY
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.merging.rules.choices import Three

@@ -6,6 +6,7 @@ import re
 
 from contextkit.loading.layout import MEMORY
 from contextkit.loading.preferences import GUIDANCE, STORE
+from contextkit.text import without_crlf
 from contextkit.writer.core.refusals import Refused
 
 START = b"<!-- contextdevkit:personalization:start -->"
@@ -37,7 +38,7 @@ def with_block(data: bytes, path: str, *, force: bool) -> bytes:
     newline = b"\r\n" if 2 * data.count(b"\r\n") > data.count(b"\n") else b"\n"
     block = START + _BODY.encode().replace(b"\n", newline) + END
     if not spans:
-        text = _plain(data.removeprefix(codecs.BOM_UTF8))
+        text = without_crlf(data.removeprefix(codecs.BOM_UTF8))
         gap = 0 if not text or text.endswith(b"\n\n") else 1 if text.endswith(b"\n") else 2
         return data + newline * gap + block + newline
     (start, end), *extra = spans
@@ -45,8 +46,8 @@ def with_block(data: bytes, path: str, *, force: bool) -> bytes:
         if extra:
             advice = "Delete it, or let --force do so"
             raise Refused("invalid_host_file", f"{_at(data, path, extra[0][0])}: is a second block. {advice}")
-        present = _plain(data[start:end])
-        if present == _plain(block) or hashlib.sha256(present).hexdigest() == _NODE_BLOCK:
+        present = without_crlf(data[start:end])
+        if present == without_crlf(block) or hashlib.sha256(present).hexdigest() == _NODE_BLOCK:
             return data
     for first, last in reversed(extra):
         data = data[:first] + data[last:]
@@ -70,7 +71,3 @@ def _spans(data: bytes, path: str) -> list[tuple[int, int]]:
 def _at(data: bytes, path: str, offset: int) -> str:
     line = data.count(b"\n", 0, offset) + 1
     return f"{path}:{line}"
-
-
-def _plain(data: bytes) -> bytes:
-    return data.replace(b"\r\n", b"\n")

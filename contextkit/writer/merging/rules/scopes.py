@@ -6,9 +6,8 @@ from contextkit.models.base import CLOSED
 from contextkit.projections.package import PROMPT
 from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, lift_prose
 from contextkit.quoting import command_line
-from contextkit.text import name_some
+from contextkit.text import as_text, name_some
 from contextkit.writer import projections
-from contextkit.writer.core.commit import as_text
 from contextkit.writer.merging.rules import stores
 from contextkit.writer.merging.rules.choices import SIDES, Choices, Three
 from contextkit.writer.merging.rules.records import merge_records, own_revisions

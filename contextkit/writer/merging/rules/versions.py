@@ -13,7 +13,7 @@ from contextkit.models.tasks import Task, TaskStore
 from contextkit.models.workflows import Batch, ContextManifest, WorkflowDefinition, WorkflowState
 from contextkit.projections import package
 from contextkit.projections.comparing import compare_projection
-from contextkit.writer.core.commit import as_text
+from contextkit.text import as_text
 from contextkit.writer.merging.rules.records import Filing, is_record, read_filings
 from contextkit.writer.serialise import Document, dump
 
