@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from contextkit.cli.common import AsJson, Root, say, show, show_json
-from contextkit.cli.options import WAIT, Wait
+from contextkit.cli.common import AsJson, Root, show, show_json
+from contextkit.cli.options import WAIT, Wait, warn
 from contextkit.errors import UsageError
 
 
@@ -38,6 +38,5 @@ def migrate(
             if record.disposition == "migrated":
                 lines[record.scope].append(f"  {record.id:<10} {record.status:<9} {record.title}")
         show("\n".join(line for group in lines.values() for line in group) + "\n")
-    for warning in outcome.warnings:
-        say(f"warning: {warning}")
+    warn(outcome.warnings)
     show(outcome.message)

@@ -1,5 +1,6 @@
 """Options and output shared by the commands that change a scope."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -42,7 +43,7 @@ def result_json(result: "Result") -> dict[str, object]:
     return {"taskId" if key == "task_id" else key: value for key, value in asdict(result).items()}
 
 
-def warn(warnings: tuple[str, ...]) -> None:
+def warn(warnings: Iterable[object]) -> None:
     """Print warnings on standard error."""
     for warning in warnings:
         say(f"warning: {warning}")

@@ -77,8 +77,7 @@ def list_preferences(root: Root = None, as_json: AsJson = False) -> None:
     store = read_preferences(reader).store
     if reader.unreadable:
         raise InvalidAuthority(errors_in(reader.findings))
-    for finding in reader.findings:
-        say(f"warning: {finding}")
+    warn(reader.findings)
     revision, entries = (store.revision, store.preferences) if store else (0, ())
     if as_json:
         listed = [entry.model_dump(mode="json", by_alias=True) for entry in entries]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from contextkit.evidence import remedies
 from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.kinds import Reference
+from contextkit.evidence.records import SIGNOFF_FILES
 from contextkit.loading.scopes import Scope
 from contextkit.models.findings import errors_in
 from contextkit.models.tasks import Task
@@ -121,7 +122,7 @@ def find_obstacles(judge: "Judge", scope: Scope, now: datetime) -> list[Obstacle
 def _of_files(judge: "Judge", scope: Scope) -> Iterator[Obstacle]:
     problems = [f for f in errors_in(scope.findings) if f.path in scope.unreadable]
     # A sign-off follows from the verdict and is no part of it.
-    problems += [f for f in judge.records(scope).problems if "/records/signoff-" not in f.path]
+    problems += [f for f in judge.records(scope).problems if SIGNOFF_FILES not in f.path]
     for finding in problems:
         yield Obstacle("unreadable", None, None, finding.path, str(finding), *remedies.unreadable(finding))
     if scope.store and not scope.tasks:

@@ -13,6 +13,7 @@ from unicodedata import normalize
 from contextkit.loading.layout import MAX_FILE_BYTES, Layout, StrPath
 from contextkit.loading.parsing import refuse
 from contextkit.models.findings import InvalidAuthority
+from contextkit.models.pairing import other_place
 from contextkit.text import without_crlf
 
 EntryKind = Literal["file", "folder", "link", "refused"]
@@ -137,16 +138,8 @@ class Files:
         """A path in a package, as it is once that package has moved to ``done/`` or back."""
         if not path.startswith(self.memory + os.sep):
             return None
-        match path[len(self.memory) + 1 :].split(os.sep):
-            case ["workflows", "done", package, *rest]:
-                parts = ["workflows", package, *rest]
-            case ["workflows", package, *rest]:
-                parts = ["workflows", "done", package, *rest]
-            case ["business" | "operations" as area, owner, "workflows" | "done" as place, package, *rest]:
-                parts = [area, owner, "done" if place == "workflows" else "workflows", package, *rest]
-            case _:
-                return None
-        return os.path.join(self.memory, *parts)
+        parts = other_place(path[len(self.memory) + 1 :].split(os.sep))
+        return os.path.join(self.memory, *parts) if parts else None
 
     def _absolute(self, path: str) -> str:
         """An absolute path under the root as we know it, which its author may have reached through a link."""

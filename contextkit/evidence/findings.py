@@ -5,6 +5,7 @@ from datetime import datetime
 
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import Reference
+from contextkit.evidence.remedies import for_ignored
 from contextkit.evidence.spelling import is_absolute
 from contextkit.loading.scopes import Scope
 from contextkit.models.base import CLOSED
@@ -50,12 +51,10 @@ def unseen(judge: Judge, scopes: Iterable[Scope]) -> list[Finding]:
             elif each.fresh:
                 named.append((task_id, each.ref, each.file))
         files += [(scope, t, ref, path) for t, ref, file in named if file and (path := from_root(file))]
-    repository = judge.layout.repository if files else None
-    ignored = repository.ignored(path for *_, path in files) if repository else set()
+    ignored = judge.layout.ignored([path for *_, path in files])
     for scope, task_id, ref, path in files:
         if path in ignored:
-            is_own = path.startswith(f"{from_root(scope.place.folder)}/")
-            advice = "Add it with `git add --force`" if is_own else "Cite a copy with --attach"
+            advice = for_ignored(path, from_root(scope.place.folder))
             message = f"cites {ref!r}, which git ignores, so CI will not see it. {advice}"
             found.append(_warning("ignored-evidence", scope, task_id, message))
     return list(dict.fromkeys(found))

@@ -15,6 +15,9 @@ from contextkit.models.tasks import Task
 if TYPE_CHECKING:
     from contextkit.models.records import Amendment, ScopeRecord, Signoff, Waiver
 
+SIGNOFF_FILES = "/records/signoff-"
+"""What the path of a sign-off holds, and that of no other record."""
+
 
 class Records(NamedTuple):
     """A scope's records, oldest first, and why any of them could not be read."""

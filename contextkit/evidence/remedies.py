@@ -72,6 +72,11 @@ def add_proof(scope: Scope, task_id: str | None) -> Remedy:
     return "Run the tests and cite their result", _amend(scope, task_id, attach="FILE")
 
 
+def for_ignored(path: str, folder: str | None) -> str:
+    """How to let CI see a file that git ignores. Both it and the scope's folder are given from the root."""
+    return "Add it with `git add --force`" if path.startswith(f"{folder}/") else "Cite a copy with --attach"
+
+
 def mend_report(scope: Scope, task_id: str | None) -> Remedy:
     """For a task's report that is gone, or a workflow's last report that is gone or records a failure."""
     if task_id:

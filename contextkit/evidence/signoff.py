@@ -16,6 +16,7 @@ from contextkit.errors import ContextKitError
 from contextkit.evidence.files import Entry, digest
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS
+from contextkit.evidence.records import SIGNOFF_FILES
 from contextkit.loading.parsing import parse_json, refuse
 from contextkit.loading.scopes import Scope
 from contextkit.models import records
@@ -80,7 +81,7 @@ def verify(judge: Judge, scope: Scope, now: datetime) -> Verification | None:
 def unreadable_signoffs(judge: Judge, scope: Scope) -> list[Finding]:
     """Why a sign-off could not be read. It may be the latest, so an older one proves nothing."""
     problems = judge.records(scope).problems
-    return [f for f in problems if "/records/signoff-" in f.path or f.code == "unreadable-folder"]
+    return [f for f in problems if SIGNOFF_FILES in f.path or f.code == "unreadable-folder"]
 
 
 def _changes(judge: Judge, scope: Scope, signoff: Signoff, now: datetime) -> Iterator[str]:

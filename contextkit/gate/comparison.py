@@ -142,6 +142,5 @@ def _mended(branch: Branch, gone: Sequence[Problem]) -> list[Problem]:
         if not (scope and scope.unreadable):
             file = judge.reference(scope, problem.subject).file if scope and problem.subject else None
             at_fault.append((problem, file and judge.files.from_root(file)))
-    repository = judge.layout.repository
-    ignored = repository.ignored(path for _, path in at_fault if path) if repository else set()
+    ignored = judge.layout.ignored([path for _, path in at_fault if path])
     return [problem for problem, path in at_fault if path not in ignored]

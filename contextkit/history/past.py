@@ -12,7 +12,7 @@ from contextkit.errors import ContextKitError, UsageError
 from contextkit.git import Repository, open_repository
 from contextkit.history.checkout import Checkout, CommitLayout
 from contextkit.loading import Snapshot, find_layout, load_snapshot
-from contextkit.loading.layout import JOURNAL, MARKER, MEMORY, StrPath
+from contextkit.loading.layout import JOURNAL, MARKER, MEMORY, StrPath, candidate_roots
 from contextkit.loading.parsing import parse_model
 from contextkit.models.marker import AuthorityMarker
 
@@ -92,8 +92,7 @@ def _project_root(root: StrPath | None) -> Path:
     """The working tree may lack the project, or hold a broken one, and the commit still be sound."""
     with suppress(ContextKitError):
         return find_layout(root).root
-    start = Path(root if root is not None else ".").expanduser().resolve()
-    if not start.is_dir():
+    folders = candidate_roots(root)
+    if not folders[0].is_dir():
         raise UsageError(f"{root} is no folder")
-    above = [folder for folder in (start, *start.parents) if (folder / "contextkit").is_dir()]
-    return above[0] if above and root is None else start
+    return next((folder for folder in folders if (folder / "contextkit").is_dir()), folders[0])

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -61,6 +62,10 @@ class Layout:
     def origin(self) -> Path:
         """The root as the user knows it. It differs from ``root`` only in a commit's temporary copy."""
         return self.root
+
+    def ignored(self, paths: Collection[str]) -> set[str]:
+        """Those of the paths from the root that git ignores. Without any, git is not started."""
+        return self.repository.ignored(paths) if paths and self.repository else set()
 
     def rebased(self, path: str) -> str:
         """An absolute path that a user wrote, moved from ``origin`` to ``root``."""
@@ -152,10 +157,15 @@ class Layout:
         return normalise_newlines(decode(data, self.show(path))) if strict else as_text(data)
 
 
+def candidate_roots(root: StrPath | None) -> list[Path]:
+    """Where a project is looked for: at ``root`` alone, or else from the working directory upward."""
+    start = Path(root if root is not None else ".").expanduser().resolve()
+    return [start] if root is not None else [start, *start.parents]
+
+
 def find_layout(root: StrPath | None = None, *, even_half_migrated: bool = False) -> Layout:
     """The project at ``root``, or else the nearest one from the working directory upward."""
-    start = Path(root if root is not None else ".").expanduser().resolve()
-    for folder in [start] if root is not None else [start, *start.parents]:
+    for folder in candidate_roots(root):
         if os.path.isdir(folder / MEMORY) or os.path.lexists(folder / MARKER):
             if os.path.lexists(folder / JOURNAL) and not even_half_migrated:
                 refuse("unfinished-migration", JOURNAL, INTERRUPTED)

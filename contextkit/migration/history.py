@@ -11,6 +11,7 @@ from contextkit.models.base import CLOSED, Status, trim
 from contextkit.models.tasks import LEGAL_MOVES
 from contextkit.models.times import format_instant
 from contextkit.quoting import fenced
+from contextkit.writer.ids import event_id
 
 _SAME_COMMAND = timedelta(minutes=1)
 
@@ -41,7 +42,7 @@ def store_events(scope_ref: str, drafts: Sequence[Draft]) -> list[dict[str, Any]
             chains.append([(format_instant(move.at), draft.id, move) for move in moves if move.at])
     return [
         {
-            "id": f"{scope_ref}:{task_id}:r{revision}",
+            "id": event_id(scope_ref, task_id, revision, ()),
             "type": "task.transitioned",
             "taskId": task_id,
             "from": to_status(move.source),

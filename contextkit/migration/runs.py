@@ -2,12 +2,11 @@
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 from contextkit.errors import ContextKitError
 from contextkit.loading import Layout, find_layout, load_snapshot
-from contextkit.loading.layout import BACKUP, INTERRUPTED, JOURNAL, MARKER, MEMORY, StrPath
+from contextkit.loading.layout import BACKUP, INTERRUPTED, JOURNAL, MARKER, MEMORY, StrPath, candidate_roots
 from contextkit.migration import switch
 from contextkit.migration.manifest import Manifest
 from contextkit.migration.plan import make_plan
@@ -134,8 +133,7 @@ def _finish(layout: Layout, manifest: Manifest, action: Literal["applied", "resu
 
 def _find(root: StrPath | None) -> Layout:
     """Like `find_layout`, but a 3.x project may have cards and no memory folder."""
-    start = Path(root if root is not None else ".").expanduser().resolve()
-    for folder in [start] if root is not None else [start, *start.parents]:
+    for folder in candidate_roots(root):
         if any(os.path.lexists(folder / name) for name in (MEMORY, MARKER, PIPELINE, BACKUP)):
             return Layout(folder, folder / MEMORY)
     return find_layout(root)

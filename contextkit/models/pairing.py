@@ -15,6 +15,18 @@ def in_either_place(path: str) -> str:
     return re.sub(r"/(?:workflows/done|workflows|done)/(?=WF-)", "/", path)
 
 
+def other_place(parts: Sequence[str]) -> list[str] | None:
+    """A path from the memory folder once its package is completed or reopened; None outside a package."""
+    match parts:
+        case ["workflows", "done", package, *rest]:
+            return ["workflows", package, *rest]
+        case ["workflows", package, *rest]:
+            return ["workflows", "done", package, *rest]
+        case ["business" | "operations" as area, owner, "workflows" | "done" as place, package, *rest]:
+            return [area, owner, "done" if place == "workflows" else "workflows", package, *rest]
+    return None
+
+
 def pair_tasks(old: Sequence[Task], new: Sequence[Task]) -> list[tuple[Task | None, Task | None]]:
     """Each task before and after. A merge may change its id, but not its title or its time of creation."""
     taken = {task.id for task in new}

@@ -108,7 +108,7 @@ class Offer:
                 return again
         stem, suffix = (re.sub("[^A-Za-z0-9_]+", "-", part).strip("-") for part in (file.stem, file.suffix))
         name = f"reports/{stem[:60] or 'file'}-{content[:8]}" + (f".{suffix[:10]}" if suffix else "")
-        if suffix in ("log", "out") and self._is_ignored(name):
+        if suffix in ("log", "out") and self.current.layout.ignored([f"{self.current.scope.path}/{name}"]):
             name = f"{name.removesuffix(suffix)}txt"  # It is read the same way, and CI will see it.
         if (cited := respelled(ref, written, name)) != ref:
             self._copies[name], self._given_names[name] = data, written
@@ -132,10 +132,6 @@ class Offer:
             return self._judge.reference(self.current.scope, ref)
         task = altered(self.task, evidence_refs=(ref,))
         return self._judge.task(self.current.scope, task, self.history).references[0]
-
-    def _is_ignored(self, name: str) -> bool:
-        repository = self.current.layout.repository
-        return bool(repository and repository.ignored([f"{self.current.scope.path}/{name}"]))
 
     def _path(self, file: str) -> str:
         folder = self.current.folder

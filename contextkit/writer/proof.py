@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextkit.evidence import Judge
 from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.kinds import Reference
+from contextkit.evidence.remedies import for_ignored
 from contextkit.loading.scopes import Scope
 from contextkit.writer.attachments import Offer
 from contextkit.writer.core.refusals import Refused
@@ -118,8 +119,7 @@ def _require_proof(task_id: str | None, evidence: TaskEvidence) -> None:
 
 def _doubts(current: Current, references: Sequence[Reference]) -> list[str]:
     """A warning for each reference that proves nothing, or that CI will not see."""
-    paths = [each.path for each in references if each.path]
-    ignored = current.layout.repository.ignored(paths) if paths and current.layout.repository else set()
+    ignored = current.layout.ignored([each.path for each in references if each.path])
     warnings = []
     for each in references:
         if each.kind == "missing":
@@ -132,8 +132,7 @@ def _doubts(current: Current, references: Sequence[Reference]) -> list[str]:
                 f"only git shows that {each.path} is new, and a squash merge hides that. Use --attach"
             )
         elif each.path in ignored:
-            is_own = str(each.path).startswith(f"{current.scope.path}/")
-            advice = "Add it with `git add --force`" if is_own else "Cite a copy with --attach"
+            advice = for_ignored(each.path, current.scope.path)
             warnings.append(f"git ignores {each.path}, so CI will not see it. {advice}")
         elif each.path and os.path.isabs(each.written or ""):
             warnings.append(f"CI will not find {each.ref!r}, an absolute path. Cite it as {each.path}")

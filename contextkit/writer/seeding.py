@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from contextkit.errors import UsageError
-from contextkit.loading.layout import MEMORY, Layout, StrPath, find_layout
+from contextkit.loading.layout import MEMORY, Layout, StrPath, candidate_roots, find_layout
 from contextkit.loading.preferences import GUIDANCE, LOG, STORE
 from contextkit.writer.core.commit import Writes
 from contextkit.writer.core.locks import WAIT_SECONDS
@@ -48,7 +48,7 @@ def _layout(root: StrPath | None) -> Layout:
     try:
         return find_layout(root)
     except UsageError:
-        folder = Path("." if root is None else root).expanduser().resolve()
+        folder = candidate_roots(root)[0]
     if not folder.parent.is_dir() or folder.is_file():
         raise UsageError(f"{root}: should be a folder, or a new name in a folder that exists")
     return Layout(folder, folder / MEMORY)

@@ -19,7 +19,7 @@ from contextkit.loading.parsing import parse_json
 from contextkit.loading.reader import Reader
 from contextkit.models.findings import InvalidAuthority
 from contextkit.models.ids import canonical_id, owner_id
-from contextkit.models.pairing import pair
+from contextkit.models.pairing import other_place, pair
 from contextkit.writer import ids
 from contextkit.writer.merging.rules.choices import FIRST, Pairs, Three, line_up
 from contextkit.writer.merging.rules.renaming import Renaming
@@ -110,12 +110,8 @@ def scope_folder(memory: str, path: str) -> str | None:
 
 def twin(memory: str, folder: str) -> str:
     """Where completing or reopening moves a package. A batch stays where it is."""
-    parent, name = posixpath.split(folder)
-    above, last = posixpath.split(parent)
-    if memory in (above, posixpath.dirname(above)):
-        return {"workflows": f"{parent}/done/{name}", "done": f"{above}/{name}"}.get(last, folder)
-    other = {"workflows": "done", "done": "workflows"}.get(last)
-    return f"{above}/{other}/{name}" if other else folder
+    parts = other_place(folder.removeprefix(f"{memory}/").split("/"))
+    return posixpath.join(memory, *parts) if parts else folder
 
 
 def find_packages(merge: Merge) -> list[Package]:

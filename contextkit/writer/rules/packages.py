@@ -30,7 +30,7 @@ _ARTIFACTS = {
     "state": "workflow-state.json",
     "tasks": "pipeline/tasks.json",
 }
-_FIRST_STATE: Document = {
+FIRST_STATE: Document = {
     "revision": 0,
     "status": "backlog",
     "phase": "intake",
@@ -78,7 +78,7 @@ def machine_files(
         folder,
         definition=record,
         store=stored("pipeline/tasks.json", store, TaskStore),
-        state=stored("workflow-state.json", _FIRST_STATE | state | {"workflowId": name}, WorkflowState),
+        state=stored("workflow-state.json", FIRST_STATE | state | {"workflowId": name}, WorkflowState),
         manifest=stored("context-manifest.json", reading, ContextManifest),
     )
     return record, files | projections.render(scope, prose)

@@ -16,6 +16,7 @@ from contextkit.writer.merging.rules.values import (
     revisions_of,
     with_values,
 )
+from contextkit.writer.rules.packages import FIRST_STATE
 from contextkit.writer.serialise import Document
 
 _LIFECYCLE = ("status", "phase", "blockers", "qa", "lastReportRef", "completedAt")
@@ -30,9 +31,7 @@ def merge_states(
     ``unseen`` has, for each side, the tasks that are open after the merge and were not open there.
     """
     if not states.base:  # The workflow reached the two sides by different commits.
-        fresh = {"status": "backlog", "phase": "intake", "blockers": [], "activeTaskIds": [], "revision": 0}
-        empty = {"qa": {"status": "pending", "evidenceRefs": []}, "lastReportRef": None, "completedAt": None}
-        states = states._replace(base=fresh | empty)
+        states = states._replace(base=FIRST_STATE)
     started = [state["startedAt"] for state in states[1:] if state["startedAt"]]
     plain = {
         "revision": states.first["revision"],
