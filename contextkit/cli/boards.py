@@ -10,8 +10,7 @@ from typing import Annotated, Any
 import typer
 from pydantic.alias_generators import to_camel
 
-from contextkit.cli.common import AsJson, Ref, Root, fail_with, show, show_json
-from contextkit.cli.common import Scope as ScopeName
+from contextkit.cli.common import AsJson, Ref, Root, ScopeName, fail_with, show, show_json
 from contextkit.errors import UsageError
 from contextkit.history.sources import snapshot_of
 from contextkit.loading.layout import find_layout

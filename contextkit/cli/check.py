@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from contextkit.cli.common import AsJson, Ref, Root, Scope, say, show, show_json
+from contextkit.cli.common import AsJson, Ref, Root, ScopeName, say, show, show_json
 from contextkit.errors import UsageError
 
 
 def check(
-    scope: Scope = None,
+    scope: ScopeName = None,
     base: Annotated[
         str | None,
         typer.Option(

@@ -23,7 +23,7 @@ def _option(metavar: str, words: str) -> Any:
     return typer.Option(metavar=metavar, help=words)
 
 
-Scope = Annotated[str | None, _option("ID", "Only this workflow or batch: its id, slug or folder.")]
+ScopeName = Annotated[str | None, _option("ID", "Only this workflow or batch: its id, slug or folder.")]
 AsOf = Annotated[str | None, _option("TIME", "As things stood then, such as 2026-09-15T12:00Z.")]
 Ref = Annotated[
     str | None,

@@ -4,7 +4,18 @@ from typing import Annotated
 
 import typer
 
-from contextkit.cli.common import AsJson, AsOf, Owner, Priority, Ref, Root, Scope, fail_with, show, show_json
+from contextkit.cli.common import (
+    AsJson,
+    AsOf,
+    Owner,
+    Priority,
+    Ref,
+    Root,
+    ScopeName,
+    fail_with,
+    show,
+    show_json,
+)
 from contextkit.parameters import Parameters
 
 
@@ -13,7 +24,7 @@ def digest(
         str, typer.Option(metavar="7d|TIME", help="A length such as 7d or 24h, or when the period begins.")
     ] = "7d",
     as_of: AsOf = None,
-    scope: Scope = None,
+    scope: ScopeName = None,
     owner: Owner = None,
     priority: Priority = None,
     timezone: Annotated[

@@ -10,7 +10,7 @@ from contextkit.cli.common import (
     Owner,
     Priority,
     Ref,
-    Scope,
+    ScopeName,
     Since,
     Until,
     fail_with,
@@ -26,7 +26,7 @@ def export(
         str, typer.Argument(help="A table or list, such as tasks, events, worklist, stuck or changes.")
     ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .json, .parquet or .xlsx file.")],
-    scope: Scope = None,
+    scope: ScopeName = None,
     as_of: AsOf = None,
     owner: Owner = None,
     priority: Priority = None,

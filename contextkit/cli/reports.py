@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from contextkit.cli.common import AsOf, Owner, Priority, Ref, Root, Scope, Since, Until, fail_with, say, show
+from contextkit.cli.common import (
+    AsOf,
+    Owner,
+    Priority,
+    Ref,
+    Root,
+    ScopeName,
+    Since,
+    Until,
+    fail_with,
+    say,
+    show,
+)
 from contextkit.errors import UsageError
 from contextkit.rendering.run import Order, render
 from contextkit.text import plural
@@ -25,7 +37,7 @@ def report(
             "path. Default: all six.",
         ),
     ] = None,
-    scope: Scope = None,
+    scope: ScopeName = None,
     as_of: AsOf = None,
     ref: Ref = None,
     base: Annotated[

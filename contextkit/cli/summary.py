@@ -7,7 +7,7 @@ from contextkit.cli.common import (
     Priority,
     Ref,
     Root,
-    Scope,
+    ScopeName,
     Since,
     Until,
     fail_with,
@@ -18,7 +18,7 @@ from contextkit.parameters import Parameters
 
 
 def summary(
-    scope: Scope = None,
+    scope: ScopeName = None,
     as_of: AsOf = None,
     owner: Owner = None,
     priority: Priority = None,

@@ -31,7 +31,7 @@ Expected = Annotated[
 EventId = Annotated[
     str | None, typer.Option(metavar="ID", help="Names the move, so that repeating it is harmless.")
 ]
-Reports = Annotated[
+ReportRefs = Annotated[
     list[str] | None,
     typer.Option("--report", metavar="PATH", help="A file such as reports/run.md. Repeat for more."),
 ]
@@ -61,7 +61,7 @@ def add(
     touch: Touches = None,
     batch_id: BatchId = None,
     evidence: Evidence = None,
-    reports: Reports = None,
+    reports: ReportRefs = None,
     wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
@@ -136,7 +136,7 @@ def move(
     actor: Actor = "human",
     evidence: Evidence = None,
     attach: Attach = None,
-    reports: Reports = None,
+    reports: ReportRefs = None,
     note: Annotated[str | None, typer.Option(metavar="TEXT", help="Kept with the event.")] = None,
     event_id: EventId = None,
     wait: Wait = WAIT,

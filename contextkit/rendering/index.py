@@ -17,7 +17,7 @@ from contextkit.rendering.jobs import Address
 from contextkit.rendering.overview import Overview
 from contextkit.text import UNKNOWN, plural, truncate
 
-Reports = Mapping[str, Mapping[str, Any]]
+FiguresByPage = Mapping[str, Mapping[str, Any]]
 Parts = dict[str, list[Block | None]]
 TITLE = "Project reports"
 _MOST_FAILURES = 5
@@ -49,7 +49,7 @@ def unchecked(earlier_index: str, notice: Block | None, failed: Mapping[str, str
     return {"top": [_title(""), notice, _failures(failed), banner], "kept": [kept and _raw(kept[0])]}
 
 
-def listings(saved: Reports, made: Collection[str], overviews: Collection[str]) -> Parts:
+def listings(saved: FiguresByPage, made: Collection[str], overviews: Collection[str]) -> Parts:
     """A table of this run's pages, and one of the pages that earlier runs left."""
     parts: Parts = {}
     if overviews:
@@ -61,7 +61,7 @@ def listings(saved: Reports, made: Collection[str], overviews: Collection[str]) 
     return parts
 
 
-def _tables(reports: Reports, is_new: bool) -> Iterator[Block]:
+def _tables(reports: FiguresByPage, is_new: bool) -> Iterator[Block]:
     """One table of single pages, and one for each notebook that gives a row for each scope."""
     addresses = {name: address_of(figures) for name, figures in reports.items()}
 
