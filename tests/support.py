@@ -1,10 +1,14 @@
-"""Helpers that change files behind the writer's back, as editors, merges and other programs do."""
+"""Helpers that run the program, look at files, and change them as editors, merges and other programs do."""
 
 import json
+import os
+import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[1]
+PROGRAM = (sys.executable, "-m", "contextkit")
 HOSTILE = '</script><img src=x onerror="window.ran=1"> **b** [l](javascript:ran=1) $x$ {{ 7*7 }} =1+1'
 
 
@@ -27,6 +31,27 @@ def editing(path):
 
 def files(root):
     return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def tree(root):
+    """Every file's bytes and every folder, by path."""
+    paths = sorted(root.rglob("*"))
+    return {p.relative_to(root).as_posix(): p.read_bytes() if p.is_file() else None for p in paths}
+
+
+def modified_times(root):
+    return {path: path.stat().st_mtime_ns for path in root.rglob("*")}
+
+
+def run_program(*arguments, **options):
+    """Run the command line in a process of its own. The `command` fixture runs it in this one."""
+    return subprocess.run([*PROGRAM, *arguments], capture_output=True, encoding="utf-8", **options)
+
+
+def imported_by(*arguments):
+    """The modules that a command imports. It has to succeed."""
+    log = run_program(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, check=True).stderr
+    return {line.rpartition("|")[2].strip() for line in log.splitlines()}
 
 
 def codes(project, severity=None):

@@ -3,14 +3,12 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import pytest
-import typer
-from support import adr, put
-from typer.testing import CliRunner
+from support import adr, modified_times, put
 
 from contextkit.bundle import load_bundle
-from contextkit.cli.bundle import load
 from contextkit.errors import ContextKitError, UsageError
 from contextkit.models.workflows import REQUIRED_CONTEXT
 
@@ -77,16 +75,15 @@ def standings(bundle):
     return {decision["id"]: decision["standing"] for decision in bundle.decisions}
 
 
-def run(root, *arguments):
-    app = typer.Typer()
-    app.command()(load)
-    return CliRunner().invoke(app, ["WF-0001", "--root", str(root), *arguments])
+@pytest.fixture
+def run(root, command):
+    return partial(command, "workflow", "load", "WF-0001", "--root", root)
 
 
-def test_the_bundle_is_the_declared_package_with_its_owner(root):
-    result = run(root, "--json")
-    bundle = json.loads(result.stdout)
-    assert result.exit_code == 0
+def test_the_bundle_is_the_declared_package_with_its_owner(root, run):
+    result = run("--json")
+    bundle = json.loads(result.out)
+    assert result.code == 0
     assert list(bundle)[:8] == [
         *("dir", "definition", "state", "tasks", "manifest", "documents", "reports", "diagnostics")
     ]
@@ -98,8 +95,8 @@ def test_the_bundle_is_the_declared_package_with_its_owner(root):
         "projection-drift",
         "missing-reports-folder",
     }
-    assert str(root) not in result.stdout
-    assert "Text of spec.md" in run(root).stdout
+    assert str(root) not in result.out
+    assert "Text of spec.md" in run().out
 
 
 @pytest.mark.parametrize("name", [*REQUIRED_CONTEXT, "context-manifest.json", "../../operation.json"])
@@ -121,7 +118,7 @@ def test_the_manifest_selects_the_documents(root):
     assert documents["risks.md"] == "Frost"
 
 
-def test_only_accepted_decisions_govern_and_superseded_ones_stay_out(root):
+def test_only_accepted_decisions_govern_and_superseded_ones_stay_out(root, run):
     adr(root, "0001", "superseded", by="ADR-0002")
     adr(root, "0002", "accepted", context="platform", supersedes="ADR-0001")
     adr(root, "0003", "proposed")
@@ -134,7 +131,7 @@ def test_only_accepted_decisions_govern_and_superseded_ones_stay_out(root):
     assert "Reasons of 0001" not in json.dumps(bundle.to_json())
     asked = load_bundle(root, "WF-0001", history=True)
     assert [d["id"] for d in asked.decisions if d["historical"]] == ["ADR-0001", "ADR-0004"]
-    assert "## Decision: ADR-0001 (historical)" in run(root, "--history").stdout
+    assert "## Decision: ADR-0001 (historical)" in run("--history").out
 
 
 def test_a_half_finished_supersession_retires_the_old_decision_once_the_new_is_accepted(root):
@@ -202,12 +199,12 @@ def test_preferences_come_as_recommendations(root):
 
 
 @pytest.mark.parametrize("name", ["preferences/owner-preferences.json", "decisions/ADR-0001-choice.md"])
-def test_an_unreadable_file_makes_the_bundle_incomplete_not_empty(root, name):
+def test_an_unreadable_file_makes_the_bundle_incomplete_not_empty(root, run, name):
     put(root, f"contextkit/memory/{name}", "")
-    result = run(root, "--json")
-    assert result.exit_code == 1
-    assert json.loads(result.stdout)["unreadable"] == [f"contextkit/memory/{name}"]
-    assert name in result.stderr
+    result = run("--json")
+    assert result.code == 1
+    assert json.loads(result.out)["unreadable"] == [f"contextkit/memory/{name}"]
+    assert name in result.err
 
 
 @pytest.mark.parametrize(
@@ -215,15 +212,15 @@ def test_an_unreadable_file_makes_the_bundle_incomplete_not_empty(root, name):
     [f"{PACKAGE}/prd.md", f"{PACKAGE}/reports/a.md", "contextkit/memory/preferences/personalization.md"],
 )
 @pytest.mark.parametrize(("target", "area"), [("../secret.md", "project"), (".env", "memory folder")])
-def test_links_out_of_the_memory_folder_are_never_read(root, name, target, area):
+def test_links_out_of_the_memory_folder_are_never_read(root, run, name, target, area):
     put(root, target, "Hidden words")
     put(root, name, "")
     (root / name).unlink()
     (root / name).symlink_to(root / target)
-    result = run(root, "--all-reports")
-    assert result.exit_code == 1
-    assert f"leads out of the {area}" in f"{result.stderr}{result.exception}"
-    assert "Hidden words" not in result.output
+    result = run("--all-reports")
+    assert result.code == 1
+    assert f"leads out of the {area}" in result.err
+    assert "Hidden words" not in result.out + result.err
 
 
 def test_a_batch_has_no_bundle(root):
@@ -234,13 +231,13 @@ def test_a_batch_has_no_bundle(root):
 
 
 def test_loading_writes_nothing_and_imports_neither_writer_nor_pandas(root):
-    before = {path: path.stat().st_mtime_ns for path in root.rglob("*")}
+    before = modified_times(root)
     code = (
         "import sys, contextkit.bundle as b; b.load_bundle(sys.argv[1], 'WF-0001');"
         "print({'pandas', 'contextkit.writer', 'contextkit.migration'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, root], text=True).strip() == "set()"
-    assert {path: path.stat().st_mtime_ns for path in root.rglob("*")} == before
+    assert modified_times(root) == before
 
 
 def test_a_project_written_by_the_node_program(corpus):

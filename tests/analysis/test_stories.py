@@ -1,12 +1,12 @@
 """A task's story, finding a task, and reading a git commit."""
 
 import json
-import os
 import subprocess
 import sys
 
 import pytest
 from markdown_it import MarkdownIt
+from repositories import Git
 from support import HOSTILE, editing, put, store
 
 import contextkit
@@ -30,13 +30,6 @@ def told(history):
 
 def show(command, root, *more):
     return command("task", "show", "T-001", "--scope", "tax", "--root", root, *more)
-
-
-def commit(root, message):
-    settings = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull}
-    for arguments in (["init"], ["add", "-A"], ["commit", "-m", message]):
-        words = ["git", "-c", "user.name=agent-1", "-c", "user.email=agent-1@example.com", *arguments]
-        subprocess.run(words, cwd=root, env=os.environ | settings, check=True, capture_output=True)
 
 
 def test_the_command_and_the_method_tell_the_same_story(told, command):
@@ -107,9 +100,10 @@ def test_a_task_is_found_by_words(told):
 
 
 def test_a_ref_gives_the_project_as_that_commit_has_it(told, command, tmp_path):
-    commit(told.root, "Start")
+    git = Git.init(told.root)
+    git.commit("Start")
     put(told.root, "shop/tax.py", "RATE = 1\n")
-    commit(told.root, "WF-0001 T-001: round halves up")
+    git.commit("WF-0001 T-001: round halves up")
     with editing(store(told.root)) as content:
         content["tasks"][0]["title"] = "Renamed"
     now, then = contextkit.load(told.root), contextkit.load(told.root, ref="HEAD~1")

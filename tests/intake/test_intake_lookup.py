@@ -1,17 +1,14 @@
 """What intake finds in a project."""
 
-import json
-
 import pytest
+from support import put, tree
 
 from contextkit import intake
 from contextkit.errors import UsageError
 
 
 def write(root, path, content):
-    file = root / "contextkit/memory" / path
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(content if isinstance(content, str) else json.dumps(content), encoding="utf-8")
+    put(root / "contextkit/memory", path, content)
 
 
 def add_business(root, id, title, status="active"):
@@ -199,13 +196,11 @@ def test_only_a_mutation_is_classified_further(root, text, monkeypatch):
 
 
 def test_intake_stores_nothing(root):
-    def contents():
-        return {path: path.is_file() and path.read_bytes() for path in root.rglob("*")}
 
-    before = contents()
+    before = tree(root)
     for text in ("Add a rain gauge", "prod is down, fix the seed subscriptions", "reopen T-002"):
         assert intake(text, root) == intake(text, root)
-    assert contents() == before
+    assert tree(root) == before
 
 
 @pytest.mark.parametrize(

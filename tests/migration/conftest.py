@@ -1,10 +1,8 @@
 import json
-import os
-import subprocess
-import sys
 from itertools import pairwise
 
 import pytest
+from support import files, run_program
 
 from contextkit.loading import load_snapshot
 from contextkit.migration import migrate
@@ -68,8 +66,7 @@ class OldProject:
         return self
 
     def files(self):
-        paths = (path for path in self.root.rglob("*") if path.is_file())
-        return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}
+        return {path.as_posix(): data for path, data in files(self.root).items()}
 
     def migrated(self):
         """Apply, and check what must hold after every migration."""
@@ -88,8 +85,7 @@ class OldProject:
         return (self.root / self.scopes[scope].path / name).read_text(encoding="utf-8")
 
     def run(self, *arguments):
-        command = [sys.executable, "-m", "contextkit", *map(os.fspath, arguments)]
-        return subprocess.run(command, cwd=self.root, capture_output=True, encoding="utf-8")
+        return run_program(*arguments, cwd=self.root)
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from itertools import count
 
 import pytest
+from support import modified_times
 
 from contextkit import writer
 from contextkit.errors import ContextKitError, RevisionConflict
@@ -94,9 +95,9 @@ def test_the_backup_and_manifest_account_for_every_source(old):
 
 def test_a_second_apply_changes_nothing(old):
     old.typical().migrated()
-    before = {path: path.stat().st_mtime_ns for path in old.root.rglob("*")}
+    before = modified_times(old.root)
     assert migrate(old.root, apply=True).action == "none"
-    assert {path: path.stat().st_mtime_ns for path in old.root.rglob("*")} == before
+    assert modified_times(old.root) == before
 
 
 def test_the_migrated_project_can_be_moved_and_undone_there(old, old_project):

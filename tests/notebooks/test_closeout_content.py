@@ -1,10 +1,10 @@
 """What a closeout says: stories, report files, waivers, sign-offs and its Markdown form."""
 
-import subprocess
 from html.parser import HTMLParser
 
 import pytest
 from markdown_it import MarkdownIt
+from repositories import Git
 from support import HOSTILE, editing, find, put, store
 
 from contextkit import conclusions, load, writer
@@ -135,12 +135,8 @@ def test_a_page_stops_embedding_when_it_is_full(history, monkeypatch):
 
 
 def test_a_story_lists_commits_and_the_notebook_reads_a_ref(history, run):
-    def git(*words):
-        identity = ["-c", "user.name=lead", "-c", "user.email=lead@example.com"]
-        subprocess.run(["git", *identity, *words], cwd=history.root, check=True, capture_output=True)
-
     task = history.workflow("Shop").task("One").move("working")
-    git("init")
+    git = Git.init(history.root)
     git("add", ".")
     git("commit", "-m", "Start")
     put(history.root, "cart.py", "")
@@ -154,7 +150,7 @@ def test_a_story_lists_commits_and_the_notebook_reads_a_ref(history, run):
 
 
 def test_a_cited_file_that_git_ignores_gets_a_warning(history):
-    subprocess.run(["git", "init"], cwd=history.root, check=True, capture_output=True)
+    Git.init(history.root)
     put(history.root, "build/junit.xml", junit(3))
     history.workflow("Shop").task("One").finish(evidence=["build/junit.xml"])
     assert page(history, conclusions.obstacles).text == ""

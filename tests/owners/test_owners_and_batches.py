@@ -2,11 +2,11 @@
 
 import json
 import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
+from repositories import Git
 from support import files
 
 from contextkit import writer
@@ -108,13 +108,9 @@ def test_ids_follow_the_highest_and_end_at_9999(pair):
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs Git")
 def test_an_id_taken_in_another_worktree_is_not_given_again(root, tmp_path):
-    git = ["git", "-C", root, "-c", "user.name=A", "-c", "user.email=a@example.org"]
-    for step in (
-        ["init"],
-        ["commit", "--allow-empty", "-m", "Start"],
-        ["worktree", "add", tmp_path / "sítio"],
-    ):
-        subprocess.run([*git, *step], check=True, capture_output=True)
+    git = Git.init(root)
+    git("commit", "--allow-empty", "-m", "Start")
+    git("worktree", "add", tmp_path / "sítio")
     (tmp_path / "sítio/contextkit/memory").mkdir(parents=True)
     assert [writer.create_operation(tree, "Pumps").id for tree in (tmp_path / "sítio", root)] == [
         "OP-0001",

@@ -1,11 +1,10 @@
 """``task list``, ``workflow status`` and ``validate``."""
 
 import json
-import subprocess
-import sys
 
 import pytest
-from support import editing, store
+from repositories import Git
+from support import editing, imported_by, store
 
 import contextkit
 
@@ -50,12 +49,7 @@ def test_an_unreadable_store_is_never_an_empty_result(small, command):
 
 
 def test_ref_reads_the_commit_and_not_the_working_tree(small, command):
-    for arguments in (
-        ["init"],
-        ["add", "."],
-        ["-c", "user.name=a", "-c", "user.email=a@b", "commit", "-m", "x"],
-    ):
-        subprocess.run(["git", *arguments], cwd=small, check=True, capture_output=True)
+    Git.init(small).commit()
     calls = (["task", "list"], ["task", "list", "--scope", "search"], ["workflow", "status"], ["validate"])
     calls += (
         ["workflow", "status", "WF-0002"],
@@ -87,6 +81,5 @@ def test_the_command_and_the_tables_agree_on_findings(small, command):
     ],
 )
 def test_quick_commands_import_nothing_slow(small, arguments, unwanted):
-    call = [sys.executable, "-X", "importtime", "-m", "contextkit", *arguments, "--root", small]
-    imports = subprocess.run(call, capture_output=True, text=True, check=True).stderr.split()
-    assert "pydantic" in imports and not set(unwanted) & set(imports)
+    imports = imported_by(*arguments, "--root", small)
+    assert "pydantic" in imports and not set(unwanted) & imports

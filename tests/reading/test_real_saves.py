@@ -5,12 +5,11 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from datetime import datetime, timedelta, timezone
 
 import pytest
 from pydantic import TypeAdapter
-from support import codes, find, put, store
+from support import PROGRAM, codes, find, put, store
 
 import contextkit
 from contextkit import writer
@@ -110,7 +109,7 @@ def test_leftovers_of_editors_merges_and_killed_writers_are_not_records(small):
 
 
 def test_a_read_only_checkout_under_an_odd_path_in_another_locale_and_zone(small, tmp_path):
-    arguments = [sys.executable, "-m", "contextkit", "summary", "--root"]
+    arguments = [*PROGRAM, "summary", "--root"]
     plain = subprocess.run([*arguments, small, "--json"], capture_output=True, check=True).stdout
     odd = shutil.copytree(small, tmp_path / "my {repo} é [1]")
     for path in (odd, *odd.rglob("*")):

@@ -1,7 +1,7 @@
 import shutil
-import subprocess
 
 import pytest
+from repositories import Git
 from support import adr, editing, find, put
 
 import contextkit
@@ -38,8 +38,7 @@ def full(small_original, tmp_path_factory):
     writer.amend_task_evidence(root, "WF-0001", "T-001", add=["3 passed"], expected_revision=revision, **why)
     writer.waive(root, "BATCH-0001", "broken-evidence", task_id="T-001", **why)
     writer.sign_off(root, "WF-0001", actor="lead")
-    for arguments in ("init", "add .", "-c user.name=a -c user.email=a@b commit -m WF-0001/T-001"):
-        subprocess.run(["git", *arguments.split()], cwd=root, check=True, capture_output=True)
+    Git.init(root).commit("WF-0001/T-001")
     return contextkit.load(root)
 
 

@@ -1,9 +1,8 @@
 import shutil
-import subprocess
-import sys
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from support import run_program
 
 
 @pytest.fixture(scope="module")
@@ -23,9 +22,7 @@ def run():
     """Runs the command line in a process of its own, and expects it to succeed."""
 
     def call(*arguments):
-        done = subprocess.run(
-            [sys.executable, "-m", "contextkit", *arguments], capture_output=True, text=True
-        )
+        done = run_program(*arguments)
         assert done.returncode == 0, done.stderr
 
     return call

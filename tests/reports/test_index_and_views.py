@@ -3,11 +3,11 @@
 import json
 import re
 import shutil
-import subprocess
 from base64 import b64decode
 
 import pytest
 from reading_pages import NOW, WIDE, dead_links, html_of, links_of, text_of
+from repositories import Git
 from support import HOSTILE, editing, files, find, store
 
 import contextkit
@@ -153,9 +153,7 @@ def test_waivers_stale_signoffs_and_the_reason_for_cancelling_are_in_sight(histo
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_base_picks_the_scopes_that_changed_and_ref_shows_a_commit(small, command, out):
-    for arguments in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-qm", "Start"]):
-        identity = ["-c", "user.name=lead", "-c", "user.email=lead@example.com"]
-        subprocess.run(["git", *identity, *arguments], cwd=small, check=True)
+    Git.init(small).commit("Start")
     options = ["--root", small, "--out", out]
     call = command("report", "--base", "main", *options)
     assert call.code == 0 and "No scope has changed" in call.out and (out / "index.html").exists()

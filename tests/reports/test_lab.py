@@ -5,12 +5,11 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 
 import psutil
 import pytest
 from playwright.sync_api import expect
-from support import editing, files, put
+from support import PROGRAM, editing, files, put
 
 from contextkit import workbench
 from contextkit.rendering import sources
@@ -48,7 +47,7 @@ def lab(tmp_path):
     options.append("--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
     options.append("--LabApp.extension_manager=readonly")
     process = subprocess.Popen(
-        [sys.executable, "-m", "contextkit", "lab", "--", *options],
+        [*PROGRAM, "lab", "--", *options],
         cwd=tmp_path,
         env=os.environ | own | {"IPYTHONDIR": str(tmp_path / "ipython")},
         stderr=(log := tmp_path / "log").open("wb"),

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from reading_pages import WIDE, dead_links, text_of
+from repositories import Git
 from support import TOP, editing, files, put, store
 
 from contextkit.migration import migrate
@@ -164,8 +165,5 @@ def test_git_ignores_the_pages_but_not_a_users_evidence_beside_them(small, comma
     command("report", "closeout", "digest")
     command("report", "qa-cycles", "closeout", "--as-of", "2026-01-06")
     put(small, "reports/closeout-notes.md", "Mine")
-    subprocess.run(["git", "init", "-q"], check=True)
-    listed = subprocess.run(
-        ["git", "ls-files", "-o", "--exclude-standard", "reports"], capture_output=True, text=True
-    )
-    assert listed.stdout.split() == ["reports/closeout-notes.md"]
+    listed = Git.init(small)("ls-files", "-o", "--exclude-standard", "reports")
+    assert listed.split() == ["reports/closeout-notes.md"]

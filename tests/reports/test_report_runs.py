@@ -12,15 +12,13 @@ import time
 import psutil
 import pytest
 from reading_pages import NOW, dead_links, html_of, links_of, text_of
-from support import editing, files, write_notebook
+from support import PROGRAM, editing, files, write_notebook
 
 from contextkit.rendering import kernel
 
 
 def started(*arguments, **options):
-    return subprocess.Popen(
-        [sys.executable, "-m", "contextkit", "report", *arguments], stderr=subprocess.PIPE, **options
-    )
+    return subprocess.Popen([*PROGRAM, "report", *arguments], stderr=subprocess.PIPE, **options)
 
 
 def wait_for(path, process):

@@ -3,6 +3,7 @@ import os
 from datetime import UTC, datetime
 
 import pytest
+from support import tree
 
 from contextkit import writer
 from contextkit.evidence import Judge
@@ -89,9 +90,7 @@ class Bench:
         return writer.complete_workflow(self.root, "demo", now=self.now, **receipt | options)
 
     def tree(self):
-        """Every file's bytes and every folder, by path."""
-        paths = sorted(self.root.rglob("*"))
-        return {p.relative_to(self.root).as_posix(): p.read_bytes() if p.is_file() else None for p in paths}
+        return tree(self.root)
 
     def refuses(self, error, match, function, *arguments, **options):
         """The call raises, and changes no byte."""

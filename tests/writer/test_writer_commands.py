@@ -2,11 +2,10 @@
 
 import json
 import shlex
-import subprocess
-import sys
 from typing import get_args
 
 import pytest
+from support import imported_by
 
 from contextkit.cli import options, tasks
 from contextkit.models.base import STATUSES
@@ -97,10 +96,8 @@ def test_the_choices_and_the_wait_are_those_of_the_library():
 
 def test_task_move_imports_no_heavy_library(bench):
     bench.add()
-    command = [sys.executable, "-X", "importtime", "-m", "contextkit", "task", "move", "T-001", "working"]
-    command += ["--scope", "demo", "--expect-revision", "1", "--root", bench.root]
-    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
+    options = ["--scope", "demo", "--expect-revision", "1", "--root", bench.root]
+    imported = {name.partition(".")[0] for name in imported_by("task", "move", "T-001", "working", *options)}
     heavy = {"pandas", "numpy", "plotly", "networkx", "IPython", "ipykernel", "nbformat", "papermill"}
     assert "pydantic" in imported
     assert [name for name in imported if name in heavy or name.startswith("jupyter")] == []

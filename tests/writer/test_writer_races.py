@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from support import PROGRAM
 
 from contextkit import ContextKitError, RevisionConflict, writer
 from contextkit.errors import LockBusy
@@ -94,7 +95,7 @@ def test_of_several_writers_at_one_revision_exactly_one_wins(change, bench):
 
 @pytest.mark.sweep
 def test_the_losers_on_the_command_line_exit_3(bench):
-    command = [sys.executable, "-m", "contextkit", "task", "add", "Mine", "--scope", "demo"]
+    command = [*PROGRAM, "task", "add", "Mine", "--scope", "demo"]
     command += ["--expect-revision", "0", "--root", bench.root]
     running = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(4)]
     assert sorted(process.wait() for process in running) == [0, 3, 3, 3]
