@@ -35,6 +35,18 @@ REQUIRED_CONTEXT = (
     "CONTINUATION-PROMPT.md",
 )
 OPTIONAL_CONTEXT = ("reports/",)
+FIRST_STATE: dict[str, object] = {
+    "revision": 0,
+    "status": "backlog",
+    "phase": "intake",
+    "activeTaskIds": [],
+    "blockers": [],
+    "qa": {"status": "pending", "evidenceRefs": []},
+    "lastReportRef": None,
+    "startedAt": None,
+    "completedAt": None,
+}
+"""What the state file of a new workflow holds, besides its version, id and time."""
 
 
 def leaves_package(reference: str) -> bool:

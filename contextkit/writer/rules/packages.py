@@ -12,6 +12,7 @@ from contextkit.models.ids import owner_kind
 from contextkit.models.tasks import TaskStore
 from contextkit.models.times import format_instant
 from contextkit.models.workflows import (
+    FIRST_STATE,
     OPTIONAL_CONTEXT,
     REQUIRED_CONTEXT,
     ContextManifest,
@@ -29,17 +30,6 @@ _ARTIFACTS = {
     "spec": "spec.md",
     "state": "workflow-state.json",
     "tasks": "pipeline/tasks.json",
-}
-FIRST_STATE: Document = {
-    "revision": 0,
-    "status": "backlog",
-    "phase": "intake",
-    "activeTaskIds": [],
-    "blockers": [],
-    "qa": {"status": "pending", "evidenceRefs": []},
-    "lastReportRef": None,
-    "startedAt": None,
-    "completedAt": None,
 }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from contextkit.models.base import CLOSED
-from contextkit.models.workflows import PHASES
+from contextkit.models.workflows import FIRST_STATE, PHASES
 from contextkit.text import name_some
 from contextkit.writer.merging.rules.choices import FIRST, OTHER, SIDES, Choices, Three, shown
 from contextkit.writer.merging.rules.values import (
@@ -16,7 +16,6 @@ from contextkit.writer.merging.rules.values import (
     revisions_of,
     with_values,
 )
-from contextkit.writer.rules.packages import FIRST_STATE
 from contextkit.writer.serialise import Document
 
 _LIFECYCLE = ("status", "phase", "blockers", "qa", "lastReportRef", "completedAt")
