@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -84,17 +84,15 @@ class Repository:
         listed = os.fsdecode(run(self.root, "ls-tree", "-r", "-z", tree, "--", f"{literal(folder)}/"))
         return {path: TreeEntry(mode, blob) for mode, blob, path in _BLOB.findall(listed)}
 
-    def blobs(self, ids: Iterable[str]) -> Iterator[bytes]:
-        """The content of each blob as it is stored: with LF line ends, if git converts them."""
-        return map(self.objects.read, ids)
+    def content(self, blob: str) -> bytes:
+        """A blob, with LF line ends if git converts them; or the large file that it stands for."""
+        stored = self.objects.read(blob)
+        return file.read_bytes() if (file := self.large_file(stored)) else stored
 
     def read(self, commit: str, path: str) -> bytes | None:
         """A regular file as a commit has it, or None."""
         found = self.entry(commit, path)
-        if not (found and found.is_file):
-            return None
-        content = self.objects.read(found.id)
-        return file.read_bytes() if (file := self.large_file(content)) else content
+        return self.content(found.id) if found and found.is_file else None
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         """Those of the paths that git ignores and does not track. Two processes at most answer for all."""

@@ -92,13 +92,13 @@ def test_a_conflict_has_sides_and_ends_when_staged(root, operation, call):
     git(*call, check=False)
     repository = open_repository(root)
     assert kit.sides(repository) == (operation, base, ours, theirs)
-    assert list(repository.blobs(kit.conflicts(repository)["memory/a.txt"])) == [
+    assert list(map(repository.content, kit.conflicts(repository)["memory/a.txt"])) == [
         b"one\n",
         b"ours\n",
         b"theirs\n",
     ]
 
-    (written,) = repository.blobs([kit.auto_merged(repository, "memory")["memory/a.txt"].id])
+    written = repository.content(kit.auto_merged(repository, "memory")["memory/a.txt"].id)
     assert written == (root / "memory/a.txt").read_bytes()
 
     put(root, "memory/a.txt", "both\n")

@@ -84,4 +84,4 @@ def find_origins(
                 break
             commits[later] = commit
     first, second = (repository.files(commit, memory) if commit else {} for commit in commits.values())
-    return Origins(first, second, lambda entry: next(repository.blobs([entry.id])), later)
+    return Origins(first, second, lambda entry: repository.objects.read(entry.id), later)

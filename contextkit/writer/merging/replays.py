@@ -49,7 +49,7 @@ def outdated_messages(merge: Merge, choices: Choices) -> Iterator[str]:
 def _names(merge: Merge, commit: git.Commit, scope_id: str) -> bool:
     start = f"{merge.repository.prefix}{merge.memory}/"
     return any(
-        scope_id in path or (blob and scope_id.encode() in next(merge.repository.blobs([blob])))
+        scope_id in path or (blob and scope_id.encode() in merge.repository.objects.read(blob))
         for path, blob in commit.files.items()
         if path.startswith(start)
     )

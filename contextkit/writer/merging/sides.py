@@ -62,9 +62,7 @@ class Merge:
     def blob(self, entry: git.TreeEntry) -> bytes:
         """A version's content."""
         if entry.id not in self._blobs:
-            data = next(self.repository.blobs([entry.id]))
-            large = self.repository.large_file(data)
-            self._blobs[entry.id] = large.read_bytes() if large else data
+            self._blobs[entry.id] = self.repository.content(entry.id)
         return self._blobs[entry.id]
 
     def file(self, path: str) -> Path:
