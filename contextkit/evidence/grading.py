@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 Grade = Literal["verified", "asserted", "migrated", "reused", "unproven", "broken"]
 GRADES: tuple[Grade, ...] = get_args(Grade)
+COVERED = ("verified", "asserted")
+"""The grades that count as coverage."""
 _BY_KIND: dict[Grade, set[str]] = {
     "broken": {"failed", "missing"},
     "verified": {"result"},

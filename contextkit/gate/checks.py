@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from contextkit.evidence.grading import COVERED
 from contextkit.gate.lines import with_lines
 from contextkit.gate.problems import (
     AUTHORITIES,
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from contextkit.gate.comparison import BranchComparison
 
 _SHARES = {
-    "min-coverage": ("coverage", ("verified", "asserted"), "evidence that counts"),
+    "min-coverage": ("coverage", COVERED, "evidence that counts"),
     "min-verified": ("the verified share", ("verified",), "a passing test result"),
 }
 

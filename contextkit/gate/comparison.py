@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from contextkit.evidence.grading import COVERED
 from contextkit.gate.pairing import Branch
 from contextkit.gate.problems import AUTHORITIES, EDITED, Inspection, Problem, is_bad_evidence
 from contextkit.gate.repairs import stand_ins
@@ -12,6 +13,7 @@ from contextkit.gate.review import is_migrated, notes
 from contextkit.gate.rewrites import rewrites
 from contextkit.gate.submodules import known_failures
 from contextkit.gate.summary import summarise
+from contextkit.grouping import grouped
 from contextkit.models.pairing import in_either_place
 
 
@@ -45,7 +47,7 @@ class _Debts(NamedTuple):
     """A base's failures, all that it makes old, and a warning for each part that it does not show."""
 
     inherited: list[Problem]
-    known: dict[_Identity, set[str]]
+    known: dict[_Identity, list[str]]
     """The references or blockers at fault in each."""
     doubts: list[Problem]
 
@@ -59,7 +61,7 @@ def compare(branch: Branch) -> BranchComparison:
         last = _debts(earlier)
         # The mended file is in the patched base, so there a new reference could hide behind an old debt.
         for each, subjects in _debts(patched).known.items():
-            if each.scope in ids and subjects <= last.known.get(each, set()):
+            if each.scope in ids and set(subjects).issubset(last.known.get(each, ())):
                 known[each] = subjects
         unread = {new.id for old, new in branch.kept if new.id in ids and old.store is None}
         grades += earlier.grades(unread)
@@ -82,15 +84,13 @@ def _debts(branch: Branch) -> _Debts:
     inherited, problems = list(_inherited(branch, failures)), branch.present.problems
     unjudged = [problem for problem in problems if problem.scope in branch.untouched]
     unjudged += _came_with_migration(branch, problems) if branch.is_migration else []
-    known: dict[_Identity, set[str]] = {}
-    for side, found in ((branch.past, inherited), (branch.present, unjudged)):
-        for problem in found:
-            known.setdefault(_identity(branch, side, problem), set()).add(problem.subject)
+    sides = ((branch.past, inherited), (branch.present, unjudged))
+    known = grouped((_identity(branch, side, p), p.subject) for side, found in sides for p in found)
     return _Debts(inherited, known, doubts)
 
 
 def _is_no_worse(grades: list[str], before: list[str]) -> bool:
-    good = (("verified",), ("verified", "asserted"))
+    good = (("verified",), COVERED)
     return all(sum(map(grades.count, names)) >= sum(map(before.count, names)) for names in good)
 
 

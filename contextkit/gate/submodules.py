@@ -43,8 +43,9 @@ def _has_changed(branch: Branch, base: CommitLayout, path: str) -> bool:
     if os.path.lexists(present.root / path / ".git"):
         return True
     head, top = present.commit or repository.commit("HEAD"), _outermost(branch, base, path)
-    is_staged = bool(present.repository and present.repository.uncommitted(top))
-    return is_staged or repository.entry(branch.commit, top) != repository.entry(head, top)
+    if repository.entry(branch.commit, top) != repository.entry(head, top):
+        return True
+    return bool(present.repository and present.repository.uncommitted(top))
 
 
 def _outermost(branch: Branch, base: CommitLayout, path: str) -> str:

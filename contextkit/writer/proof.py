@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from contextkit.evidence import Judge
-from contextkit.evidence.grading import TaskEvidence
+from contextkit.evidence.grading import COVERED, TaskEvidence
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.remedies import for_ignored
 from contextkit.loading.scopes import Scope
@@ -36,7 +36,7 @@ def check_amendment(offer: Offer, change: ScopeChange) -> list[str]:
     before, graded = _graded(offer, ScopeChange()), _graded(offer, change)
     given = [each for each in graded.references if each.ref in offer.refs]
     # A task with several faults can be mended one step at a time.
-    was_sound = before.grade in ("verified", "asserted")
+    was_sound = before.grade in COVERED
     mends_nothing = given and graded.grade in ("reused", "unproven")
     if was_sound or mends_nothing or any(each.kind == "failed" and each.breaks for each in given):
         _require_proof(offer.task_id, graded)
