@@ -189,8 +189,9 @@ def mean_time_in_status(project: "Project") -> dict[str, pd.Timedelta]:
         ['backlog', 'working', 'blocked', 'testing']
     """
     table = time_in_status(project).merge(cycle_times(project)[KEY])
-    statuses = [status for status in STATUSES if status not in CLOSED and len(table)]
-    return {status: in_units(table[status]).mean() * DAY for status in statuses}
+    if table.empty:
+        return {}
+    return {status: in_units(table[status]).mean() * DAY for status in STATUSES if status not in CLOSED}
 
 
 @c.returns(_EFFICIENCY)

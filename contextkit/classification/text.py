@@ -54,7 +54,7 @@ def topic_words(text: str) -> frozenset[str]:
 
 def is_portuguese(words: Words) -> bool:
     """Tell whether common Portuguese words outnumber English ones."""
-    return sum((is_in(word, "portuguese")) - (is_in(word, "english")) for word in words) > 0
+    return sum(is_in(word, "portuguese") - is_in(word, "english") for word in words) > 0
 
 
 def _read_chunk(chunk: str) -> Iterator[str]:

@@ -101,7 +101,7 @@ def count(project: Project) -> str:
 def view_labels(project: Project, own_scope: str | None = None) -> list[str]:
     """Each way in which the project was narrowed or wound back, in words, but for the page's own scope."""
     labels = [label for label in project.filters if label != f"scope {own_scope}"]
-    if commit := project.snapshot.layout.commit:
+    if commit := project.ref:
         labels.append(f"at commit {commit[:12]}")
     if as_of := project.snapshot.as_of:
         labels.append(f"as of {clock_and_zone(as_of, project.timezone)}")

@@ -159,10 +159,7 @@ def _cell(name: str, value: object, zone: str) -> Cell:
             shown_as: Any = (
                 markdown.linked if name in _REFERENCES else blocks.mark if name == "scopes" else str
             )
-            return Cell(
-                blocks.lines(
-                    [*(shown_as(str(item)) for item in value[:_MOST_ITEMS]), *and_more(value, _MOST_ITEMS)]
-                )
-            )
+            items = [shown_as(str(item)) for item in value[:_MOST_ITEMS]]
+            return Cell(blocks.lines(items + and_more(value, _MOST_ITEMS)))
         case _:
             return Cell(str(value))

@@ -62,7 +62,7 @@ def plan(order: "Order") -> tuple[RunPlan, Project]:
         sources = [source for source in sources if not source.settings.each]
     now, made_at = loaded.now.isoformat(), clock_and_zone(loaded.now, asked.timezone)
     pinned = {**order.given, "now": now}
-    if commit := loaded.snapshot.layout.commit:  # A branch may move while the pages are made.
+    if commit := loaded.ref:  # A branch may move while the pages are made.
         pinned["ref"] = commit
     jobs = make_jobs(sources, pinned, view, scope_ids)
     has_overview = not (asked.scope or order.base or (view and len(jobs) == 1))
