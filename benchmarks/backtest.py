@@ -11,8 +11,8 @@ from datetime import timedelta
 import pandas as pd
 
 import contextkit
-from contextkit.analysis.ageing import closing_times, is_open
-from contextkit.analysis.stats import LEVELS
+from contextkit.analysis.figures.ageing import closing_times, is_open
+from contextkit.analysis.figures.stats import LEVELS
 
 Outcome = tuple[str, int, bool]
 

@@ -5,8 +5,8 @@ import json
 import shutil
 from pathlib import Path
 
-from contextkit import sample
-from contextkit.loading import load_snapshot
+from contextkit.memory.loading import load_snapshot
+from contextkit.testing import sample
 
 
 def generate(seed_project: Path, root: Path, copies: int) -> Path:

@@ -11,8 +11,8 @@ from contextlib import redirect_stdout, suppress
 from functools import partial
 
 from contextkit.__main__ import THRESHOLDS
+from contextkit.analysis.project import load
 from contextkit.cli.app import build
-from contextkit.project import load
 
 ROUNDS = 5
 

@@ -14,8 +14,8 @@ from generate import cite_own_results
 from playwright.sync_api import sync_playwright
 from timing import Bench, in_turns, peak_megabytes, probe, run, task_count
 
-from contextkit import sample
-from contextkit.loading import Scope, load_snapshot
+from contextkit.memory.loading import Scope, load_snapshot
+from contextkit.testing import sample
 
 NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"
 Rows = Iterator[tuple[str, str]]

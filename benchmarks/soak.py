@@ -15,10 +15,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from contextkit import ContextKitError, writer
-from contextkit.errors import LockBusy, RevisionConflict
-from contextkit.loading import Scope, find_layout, load_snapshot
-from contextkit.loading.lookup import UnknownScope, find_scope
-from contextkit.projections.drift import scope_drift
+from contextkit.memory.loading import Scope, find_layout, load_snapshot
+from contextkit.memory.loading.lookup import UnknownScope, find_scope
+from contextkit.memory.projections.drift import scope_drift
+from contextkit.support.errors import LockBusy, RevisionConflict
 
 WRITERS = 2
 ROUNDS_PER_PROJECT = 50

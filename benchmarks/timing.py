@@ -12,7 +12,7 @@ from pathlib import Path
 
 from generate import generate
 
-from contextkit.loading import load_snapshot
+from contextkit.memory.loading import load_snapshot
 
 SMALL = 650
 """About how many tasks the small project has. The others are multiples of it."""

@@ -8,11 +8,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from contextkit.errors import ContextKitError, RevisionConflict
+from contextkit.support.errors import ContextKitError, RevisionConflict
 
 if TYPE_CHECKING:
-    from contextkit.classification import intake
-    from contextkit.project import Project, Projects, Workflow, load, load_many
+    from contextkit.agents.intake import intake
+    from contextkit.analysis.project import Project, Projects, Workflow, load, load_many
 
 __version__ = "0.2.1"
 __all__ = [

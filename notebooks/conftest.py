@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from contextkit import sample
+from contextkit.testing import sample
 
 
 def pytest_collection_finish(session):

@@ -5,7 +5,9 @@ import re
 from functools import cached_property
 
 import contextkit
-from contextkit import charts, conclusions, migration, notebook, testing, writer
+from contextkit import testing, writer
+from contextkit.reporting import charts, conclusions, notebook
+from contextkit.writer import migration
 
 _INTRODUCTION = """# API reference
 
@@ -14,7 +16,8 @@ with `root` naming a copy of the sample, `project = contextkit.load(root)`, and 
 
 ```python
 import contextkit
-from contextkit import charts, conclusions, notebook, writer
+from contextkit.reporting import charts, conclusions, notebook
+from contextkit import writer
 ```
 """
 _MODULES = (contextkit, charts, conclusions, notebook, writer, testing, migration)

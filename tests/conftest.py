@@ -7,9 +7,9 @@ import pytest
 from hypothesis import settings
 from support import HOSTILE, adr, put
 
-from contextkit import sample, writer
+from contextkit import writer
 from contextkit.cli.app import main
-from contextkit.testing import History
+from contextkit.testing import History, sample
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

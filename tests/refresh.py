@@ -12,8 +12,8 @@ import nbformat
 from api_reference import page
 from nbclient import NotebookClient
 
-from contextkit import sample
-from contextkit.models.schemas import schema_files
+from contextkit.memory.models.schemas import schema_files
+from contextkit.testing import sample
 
 TOP = Path(__file__).resolve().parents[1]
 

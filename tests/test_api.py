@@ -12,7 +12,9 @@ from api_reference import page, parameters, public
 from support import TOP
 
 import contextkit
-from contextkit import charts, conclusions, notebook, sample, writer
+from contextkit import writer
+from contextkit.reporting import charts, conclusions, notebook
+from contextkit.testing import sample
 
 PUBLIC = {name: thing for _, name, thing in public()}
 CALLED = {

@@ -8,8 +8,8 @@ from support import TOP, editing, files, find, put, store
 
 import contextkit
 from contextkit import writer
-from contextkit.gate.checks import check_project
-from contextkit.loading import load_snapshot
+from contextkit.evidence.gate.checks import check_project
+from contextkit.memory.loading import load_snapshot
 
 PAGE = (TOP / "docs/contributing/design-rules.md").read_text(encoding="utf-8")
 

@@ -4,8 +4,8 @@ import re
 
 from support import TOP
 
+from contextkit.analysis.parameters import NAMES
 from contextkit.cli.app import build
-from contextkit.parameters import NAMES
 
 PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/**/*.md"))]
 

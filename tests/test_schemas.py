@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 from support import TOP
 
-from contextkit.models.schemas import schema_files
+from contextkit.memory.models.schemas import schema_files
 
 FILES = {
     "tasks": "tasks.json",

@@ -12,7 +12,7 @@ from typer.main import get_command, get_group
 
 from contextkit import __version__
 from contextkit.cli.common import say, show
-from contextkit.errors import ContextKitError
+from contextkit.support.errors import ContextKitError
 
 # Each command's function, in the order of --help. A call imports only its own, so that it starts quickly.
 _COMMANDS = {

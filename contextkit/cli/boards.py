@@ -11,18 +11,18 @@ import typer
 from pydantic.alias_generators import to_camel
 
 from contextkit.cli.common import AsJson, Ref, Root, ScopeName, fail_with, show, show_json
-from contextkit.errors import UsageError
-from contextkit.history.sources import snapshot_of
-from contextkit.loading.layout import find_layout
-from contextkit.loading.lookup import find_scope
-from contextkit.loading.reader import Reader
-from contextkit.loading.scopes import Scope, read_scopes
-from contextkit.models.base import CLOSED, STATUSES
-from contextkit.models.findings import Finding, InvalidAuthority, errors_in
-from contextkit.models.search import mentions
-from contextkit.models.tasks import Task, TaskStore
-from contextkit.models.times import format_instant
-from contextkit.text import plural
+from contextkit.memory.history.sources import snapshot_of
+from contextkit.memory.loading.layout import find_layout
+from contextkit.memory.loading.lookup import find_scope
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.loading.scopes import Scope, read_scopes
+from contextkit.memory.models.base import CLOSED, STATUSES
+from contextkit.memory.models.findings import Finding, InvalidAuthority, errors_in
+from contextkit.memory.models.search import mentions
+from contextkit.memory.models.tasks import Task, TaskStore
+from contextkit.memory.models.times import format_instant
+from contextkit.support.errors import UsageError
+from contextkit.support.text import plural
 
 _TASK_KEYS = {field.name: to_camel(field.name) for field in fields(Task)}
 

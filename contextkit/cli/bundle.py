@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from contextkit.cli.common import AsJson, Ref, Root, say, show, show_json
-from contextkit.history.sources import snapshot_of
-from contextkit.quoting import fenced, markdown_code, markdown_section, markdown_text
-from contextkit.text import plural
+from contextkit.memory.history.sources import snapshot_of
+from contextkit.support.quoting import fenced, markdown_code, markdown_section, markdown_text
+from contextkit.support.text import plural
 
 if TYPE_CHECKING:
-    from contextkit.bundle import Bundle
-    from contextkit.loading import Snapshot
+    from contextkit.agents.bundle import Bundle
+    from contextkit.memory.loading import Snapshot
 
 _MARK = {True: " (historical)", False: ""}
 
@@ -35,7 +35,7 @@ def load(
 
     contextkit workflow load WF-0003 --json
     """
-    from contextkit.bundle import bundle_of
+    from contextkit.agents.bundle import bundle_of
 
     snapshot = snapshot_of(root, ref, workflow)
     bundle = bundle_of(snapshot, history=history, all_reports=all_reports)
@@ -104,8 +104,8 @@ def _tasks(snapshot: "Snapshot", history: bool) -> Iterator[str]:
     """The board, and the story of each open task or with ``history`` of every task."""
     from contextkit.cli.boards import board_lines
     from contextkit.evidence import Judge
-    from contextkit.models.base import CLOSED
-    from contextkit.stories import tell
+    from contextkit.evidence.stories import tell
+    from contextkit.memory.models.base import CLOSED
 
     (scope,) = snapshot.scopes
     assert scope.store

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from contextkit.cli.common import AsJson, Ref, Root, ScopeName, say, show, show_json
-from contextkit.errors import UsageError
+from contextkit.support.errors import UsageError
 
 
 def check(
@@ -40,9 +40,9 @@ def check(
 
     contextkit check --base origin/main --junit check.xml
     """
-    from contextkit import output
-    from contextkit.gate import check_project, formats
-    from contextkit.gate.markdown import as_markdown
+    from contextkit.evidence.gate import check_project, formats
+    from contextkit.evidence.gate.markdown import as_markdown
+    from contextkit.reporting import output
 
     for name, share in (("--min-coverage", min_coverage), ("--min-verified", min_verified)):
         if share is not None and not 0 <= share <= 1:

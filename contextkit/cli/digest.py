@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from contextkit.analysis.parameters import Parameters
 from contextkit.cli.common import (
     AsJson,
     AsOf,
@@ -16,7 +17,6 @@ from contextkit.cli.common import (
     show,
     show_json,
 )
-from contextkit.parameters import Parameters
 
 
 def digest(
@@ -38,7 +38,7 @@ def digest(
 
     contextkit digest --since 7d
     """
-    from contextkit.opening import open_project
+    from contextkit.analysis.opening import open_project
 
     view = Parameters(
         str(root) if root else None, scope, owner, priority, as_of=as_of, timezone=timezone, ref=ref

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from contextkit.analysis.parameters import Parameters
 from contextkit.cli.common import (
     AsOf,
     Owner,
@@ -16,9 +17,8 @@ from contextkit.cli.common import (
     fail_with,
     say,
 )
-from contextkit.errors import UsageError
-from contextkit.parameters import Parameters
-from contextkit.text import plural
+from contextkit.support.errors import UsageError
+from contextkit.support.text import plural
 
 
 def export(
@@ -42,10 +42,10 @@ def export(
 
     contextkit export tasks --out tasks.xlsx
     """
-    from contextkit import output
-    from contextkit.opening import narrowed
-    from contextkit.project import Projects, load, load_many
-    from contextkit.tables.formats import FORMATS
+    from contextkit.analysis.opening import narrowed
+    from contextkit.analysis.project import Projects, load, load_many
+    from contextkit.analysis.tables.formats import FORMATS
+    from contextkit.reporting import output
 
     if not (convert := FORMATS.get(out.suffix.lower())):
         raise UsageError(f"--out should end in {', '.join(FORMATS)}, unlike {out.name!r}")

@@ -8,7 +8,7 @@ import typer
 from contextkit import writer
 from contextkit.cli.common import AsJson, Root, say, show, show_json
 from contextkit.cli.options import WAIT, Wait, result_json, warn
-from contextkit.text import name_some
+from contextkit.support.text import name_some
 
 _NEXT = {"rebase": "git rebase --continue", "cherry-pick": "git cherry-pick --continue", "stash": None}
 

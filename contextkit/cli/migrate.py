@@ -6,7 +6,7 @@ import typer
 
 from contextkit.cli.common import AsJson, Root, show, show_json
 from contextkit.cli.options import WAIT, Wait, warn
-from contextkit.errors import UsageError
+from contextkit.support.errors import UsageError
 
 
 def migrate(
@@ -26,7 +26,7 @@ def migrate(
     """
     if apply and undo:
         raise UsageError("give --apply or --undo, not both")
-    from contextkit import migration
+    from contextkit.writer import migration
 
     outcome = migration.undo(root, wait=wait) if undo else migration.migrate(root, apply=apply, wait=wait)
     if as_json:

@@ -8,8 +8,8 @@ import typer
 from contextkit import writer
 from contextkit.cli.common import AsJson, Root, say, show, show_json
 from contextkit.cli.options import WAIT, Wait, warn
-from contextkit.errors import UsageError
-from contextkit.models.findings import errors_in
+from contextkit.memory.models.findings import errors_in
+from contextkit.support.errors import UsageError
 
 prefs = typer.Typer(add_completion=False, rich_markup_mode=None)
 
@@ -67,11 +67,11 @@ def list_preferences(root: Root = None, as_json: AsJson = False) -> None:
 
     contextkit prefs list --json
     """
-    from contextkit.loading import find_layout
-    from contextkit.loading.preferences import read_preferences
-    from contextkit.loading.reader import Reader
-    from contextkit.models.findings import InvalidAuthority
-    from contextkit.models.preferences import json_text
+    from contextkit.memory.loading import find_layout
+    from contextkit.memory.loading.preferences import read_preferences
+    from contextkit.memory.loading.reader import Reader
+    from contextkit.memory.models.findings import InvalidAuthority
+    from contextkit.memory.models.preferences import json_text
 
     reader = Reader(find_layout(root))
     store = read_preferences(reader).store

@@ -18,9 +18,9 @@ from contextkit.cli.common import (
     say,
     show,
 )
-from contextkit.errors import UsageError
-from contextkit.rendering.run import Order, render
-from contextkit.text import plural
+from contextkit.reporting.rendering.run import Order, render
+from contextkit.support.errors import UsageError
+from contextkit.support.text import plural
 
 
 def _out(words: str) -> typer.models.OptionInfo:
@@ -68,8 +68,8 @@ def report(
 
     contextkit report closeout --scope WF-0003
     """
-    from contextkit import output
-    from contextkit.loading.layout import find_layout
+    from contextkit.memory.loading.layout import find_layout
+    from contextkit.reporting import output
 
     options = {"scope": scope, "as_of": as_of, "owner": owner, "priority": priority}
     options |= {"since": since, "until": until, "timezone": timezone, "ref": ref}
@@ -87,7 +87,7 @@ def report(
         _render(Order(layout.root, folder, names or [], given, base, jobs))
     finally:
         if out is None and folder.is_dir():
-            from contextkit.rendering.folder import keep_out_of_git
+            from contextkit.reporting.rendering.folder import keep_out_of_git
 
             keep_out_of_git(folder, is_new=is_new)
 
@@ -101,7 +101,7 @@ def demo(
 
     contextkit demo
     """
-    from contextkit import sample
+    from contextkit.testing import sample
 
     _render(Order(sample.ensure(out / "sample"), out, given={"now": sample.NOW.isoformat()}))
 
@@ -115,8 +115,10 @@ def lab(
 
     contextkit lab -- --port 8890
     """
-    from contextkit import output, sample, workbench
-    from contextkit.loading.layout import find_layout
+    from contextkit.memory.loading.layout import find_layout
+    from contextkit.reporting import lab as workbench
+    from contextkit.reporting import output
+    from contextkit.testing import sample
 
     try:
         layout = find_layout(root)

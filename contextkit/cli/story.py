@@ -6,9 +6,9 @@ import typer
 
 from contextkit.cli.common import AsJson, Ref, Root, show, show_json
 from contextkit.evidence import Judge
-from contextkit.history.sources import snapshot_of
-from contextkit.history.task_commits import commits
-from contextkit.stories import tell
+from contextkit.evidence.stories import tell
+from contextkit.memory.history.sources import snapshot_of
+from contextkit.memory.history.task_commits import commits
 
 
 def show_task(

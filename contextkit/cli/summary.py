@@ -1,5 +1,6 @@
 """The ``summary`` command."""
 
+from contextkit.analysis.parameters import Parameters
 from contextkit.cli.common import (
     AsJson,
     AsOf,
@@ -14,7 +15,6 @@ from contextkit.cli.common import (
     show,
     show_json,
 )
-from contextkit.parameters import Parameters
 
 
 def summary(
@@ -32,7 +32,7 @@ def summary(
 
     contextkit summary --as-of 2026-09-15T12:00Z --json
     """
-    from contextkit.opening import open_project
+    from contextkit.analysis.opening import open_project
 
     view = Parameters(str(root) if root else None, scope, owner, priority, since, until, as_of, ref=ref)
     project = open_project(view, frugal=True)

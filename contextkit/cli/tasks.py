@@ -19,7 +19,7 @@ from contextkit.cli.options import (
     Wait,
     report,
 )
-from contextkit.errors import UsageError
+from contextkit.support.errors import UsageError
 
 # Spelled out, because importing the models would slow the start of every command.
 Status = Literal["backlog", "working", "blocked", "testing", "done", "cancelled"]

@@ -9,8 +9,8 @@ from contextkit.cli.common import (
     show,
     show_json,
 )
-from contextkit.models.findings import errors_in
-from contextkit.text import plural
+from contextkit.memory.models.findings import errors_in
+from contextkit.support.text import plural
 
 
 def validate(ref: Ref = None, root: Root = None, as_json: AsJson = False) -> None:
@@ -18,9 +18,9 @@ def validate(ref: Ref = None, root: Root = None, as_json: AsJson = False) -> Non
 
     contextkit validate --json
     """
-    from contextkit.history.sources import snapshot_of
-    from contextkit.models.findings import InvalidAuthority
-    from contextkit.validation import validate as findings_of
+    from contextkit.evidence.validation import validate as findings_of
+    from contextkit.memory.history.sources import snapshot_of
+    from contextkit.memory.models.findings import InvalidAuthority
 
     try:
         findings = findings_of(snapshot_of(root, ref))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from contextkit.cli.common import AsJson, Ref, Root, fail_with, show, show_json
-from contextkit.history.sources import snapshot_of
+from contextkit.memory.history.sources import snapshot_of
 
 if TYPE_CHECKING:
     from contextkit.evidence.signoff import Verification

@@ -19,7 +19,7 @@ from contextkit.cli.options import (
     report,
     result_json,
 )
-from contextkit.errors import UsageError
+from contextkit.support.errors import UsageError
 
 _NAMING = "The workflow's id, slug or folder."
 Workflow = Annotated[str, typer.Argument(metavar="ID", help=_NAMING)]

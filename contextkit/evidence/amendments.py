@@ -9,14 +9,14 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from contextkit.grouping import grouped
-from contextkit.loading.reader import Filed
-from contextkit.loading.scopes import Scope
-from contextkit.models.tasks import Event, Task, clears_evidence
-from contextkit.models.workflows import WorkflowState
+from contextkit.memory.loading.reader import Filed
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.tasks import Event, Task, clears_evidence
+from contextkit.memory.models.workflows import WorkflowState
+from contextkit.support.grouping import grouped
 
 if TYPE_CHECKING:
-    from contextkit.models.records import Amendment
+    from contextkit.memory.models.records import Amendment
 
 ByTask = dict[str | None, list["Amendment"]]
 """Amendments by the id of their task, and those of the workflow's QA under None."""

@@ -9,14 +9,14 @@ from contextkit.evidence import remedies
 from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.records import SIGNOFF_FILES
-from contextkit.loading.scopes import Scope
-from contextkit.models.findings import errors_in
-from contextkit.models.tasks import Task
-from contextkit.models.workflows import WorkflowState
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.findings import errors_in
+from contextkit.memory.models.tasks import Task
+from contextkit.memory.models.workflows import WorkflowState
 
 if TYPE_CHECKING:
     from contextkit.evidence.judge import Judge
-    from contextkit.models.records import Waiver
+    from contextkit.memory.models.records import Waiver
 
 REASONS = {
     "unreadable": "A file of this scope could not be read",

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
-from contextkit.loading.layout import MAX_FILE_BYTES, Layout, StrPath
-from contextkit.loading.parsing import refuse
-from contextkit.models.findings import InvalidAuthority
-from contextkit.models.pairing import other_place
-from contextkit.text import without_crlf
+from contextkit.memory.loading.layout import MAX_FILE_BYTES, Layout, StrPath
+from contextkit.memory.loading.parsing import refuse
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.pairing import other_place
+from contextkit.support.text import without_crlf
 
 EntryKind = Literal["file", "folder", "link", "refused"]
 _MOVE_ATTEMPTS = 6

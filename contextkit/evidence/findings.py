@@ -7,9 +7,9 @@ from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.remedies import for_ignored
 from contextkit.evidence.spelling import is_absolute
-from contextkit.loading.scopes import Scope
-from contextkit.models.base import CLOSED
-from contextkit.models.findings import Finding
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.base import CLOSED
+from contextkit.memory.models.findings import Finding
 
 _IDLE = {
     "expired": "ended on {until}, and no longer accepts the problem",

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 from contextkit.evidence.files import Files, copy_mark, digest
 from contextkit.evidence.kinds import RECORDS, Reference
 from contextkit.evidence.spelling import is_program
-from contextkit.loading.scopes import Scope
-from contextkit.models.findings import InvalidAuthority
-from contextkit.models.tasks import Event, Task
-from contextkit.models.times import aware, to_time
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.tasks import Event, Task
+from contextkit.memory.models.times import aware, to_time
 
 if TYPE_CHECKING:
-    from contextkit.git import Rejections
+    from contextkit.memory.git import Rejections
 
 _WIDEST_OFFSET = timedelta(hours=14)
 _DAY_OVER_EVERYWHERE = timedelta(hours=36)
@@ -93,7 +93,7 @@ class Rewrites:
         folder = self._files.from_root(scope.place.folder)
         if self._rejections is None or folder is None:
             return ""
-        from contextkit.git import GitError
+        from contextkit.memory.git import GitError
 
         inside = (each.path for _, each in self._files.under(named, skip=RECORDS))
         words = ""
@@ -111,7 +111,7 @@ class Rewrites:
 
     @cached_property
     def _rejections(self) -> "Rejections | None":
-        from contextkit.git import Rejections
+        from contextkit.memory.git import Rejections
 
         repository, memory = self._files.layout.repository, self._files.from_root(self._files.memory)
         return Rejections(repository, memory) if repository and memory else None

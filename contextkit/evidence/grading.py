@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from contextkit.evidence.freshness import before_the_rejection, before_the_task, rejection_words
 from contextkit.evidence.kinds import Reference
-from contextkit.loading.scopes import Scope
-from contextkit.models.tasks import Event, Task
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.tasks import Event, Task
 
 if TYPE_CHECKING:
     from contextkit.evidence.judge import Judge
-    from contextkit.models.records import Amendment
+    from contextkit.memory.models.records import Amendment
 
 Grade = Literal["verified", "asserted", "migrated", "reused", "unproven", "broken"]
 GRADES: tuple[Grade, ...] = get_args(Grade)

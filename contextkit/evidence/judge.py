@@ -13,15 +13,15 @@ from contextkit.evidence.freshness import Rewrites, against_rework
 from contextkit.evidence.grading import Offers, TaskEvidence
 from contextkit.evidence.kinds import Classifier, Reference
 from contextkit.evidence.records import Records, read_records
-from contextkit.loading.layout import Layout
-from contextkit.loading.scopes import Scope
-from contextkit.models.findings import InvalidAuthority
-from contextkit.models.tasks import Event, Task, altered
-from contextkit.text import as_text
+from contextkit.memory.loading.layout import Layout
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.tasks import Event, Task, altered
+from contextkit.support.text import as_text
 
 if TYPE_CHECKING:
     from contextkit.evidence.closeout import Obstacle, Verdict
-    from contextkit.models.records import Amendment
+    from contextkit.memory.models.records import Amendment
 
 T = TypeVar("T")
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from contextkit.evidence import spelling
 from contextkit.evidence.files import Entry, Files
-from contextkit.models.base import trim
-from contextkit.models.findings import InvalidAuthority
-from contextkit.models.tasks import MIGRATION_MARKER
-from contextkit.text import as_text, truncate
+from contextkit.memory.models.base import trim
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.tasks import MIGRATION_MARKER
+from contextkit.support.text import as_text, truncate
 
 if TYPE_CHECKING:
     from contextkit.evidence.results import Outcome

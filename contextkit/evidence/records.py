@@ -6,14 +6,14 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from contextkit.evidence.files import Files
-from contextkit.loading.parsing import parse_json, parse_model, refuse
-from contextkit.loading.reader import Filed
-from contextkit.loading.scopes import Scope
-from contextkit.models.findings import Finding, InvalidAuthority
-from contextkit.models.tasks import Task
+from contextkit.memory.loading.parsing import parse_json, parse_model, refuse
+from contextkit.memory.loading.reader import Filed
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.findings import Finding, InvalidAuthority
+from contextkit.memory.models.tasks import Task
 
 if TYPE_CHECKING:
-    from contextkit.models.records import Amendment, ScopeRecord, Signoff, Waiver
+    from contextkit.memory.models.records import Amendment, ScopeRecord, Signoff, Waiver
 
 SIGNOFF_FILES = "/records/signoff-"
 """What the path of a sign-off holds, and that of no other record."""
@@ -46,7 +46,7 @@ def read_records(files: Files, scope: Scope) -> Records:
     folder = files.find(scope.place.folder, "reports/records")
     if folder is None or folder.kind == "file":
         return Records()
-    from contextkit.models.records import FILE_NAME, FOLDER, MODELS
+    from contextkit.memory.models.records import FILE_NAME, FOLDER, MODELS
 
     found: dict[str, list[Any]] = {kind: [] for kind in MODELS}
     problems: list[Finding] = []
@@ -79,7 +79,7 @@ def _parse(data: bytes, model: "type[ScopeRecord]", path: str) -> "ScopeRecord":
 
 
 def _is_later(content: dict[str, object]) -> bool:
-    from contextkit.models.records import PREDICATE_TYPE
+    from contextkit.memory.models.records import PREDICATE_TYPE
 
     version, predicate = content.get("schemaVersion"), str(content.get("predicateType"))
     is_later_signoff = predicate != PREDICATE_TYPE and predicate.startswith(PREDICATE_TYPE.rstrip("1"))

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import repeat
 
 from contextkit.evidence.kinds import Reference
-from contextkit.loading.scopes import Scope
-from contextkit.models.findings import Finding
-from contextkit.models.tasks import Task
-from contextkit.quoting import command_line
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.findings import Finding
+from contextkit.memory.models.tasks import Task
+from contextkit.support.quoting import command_line
 
 Remedy = tuple[str, str]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from contextkit.projections.prose import prose_for
+from contextkit.memory.projections.prose import prose_for
 
 _DOCUMENTS = {
     "prd.md": (

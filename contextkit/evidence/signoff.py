@@ -12,17 +12,17 @@ from datetime import datetime
 from typing import NamedTuple
 
 from contextkit import __version__
-from contextkit.errors import ContextKitError
 from contextkit.evidence.files import Entry, digest
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS
 from contextkit.evidence.records import SIGNOFF_FILES
-from contextkit.loading.parsing import parse_json, refuse
-from contextkit.loading.scopes import Scope
-from contextkit.models import records
-from contextkit.models.findings import Finding, InvalidAuthority
-from contextkit.models.records import SignedCloseout, SignedQa, Signoff
-from contextkit.text import and_more, name_some
+from contextkit.memory.loading.parsing import parse_json, refuse
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models import records
+from contextkit.memory.models.findings import Finding, InvalidAuthority
+from contextkit.memory.models.records import SignedCloseout, SignedQa, Signoff
+from contextkit.support.errors import ContextKitError
+from contextkit.support.text import and_more, name_some
 
 _REDIRECTED = "<generationRoot>/memory/"
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Literal, get_args
 
-from contextkit.errors import ContextKitError, UsageError
-from contextkit.grouping import grouped
-from contextkit.loading.reader import Filed
-from contextkit.loading.scopes import Scope
-from contextkit.models.records import WAIVABLE_RULES, Waiver
-from contextkit.models.tasks import Task
-from contextkit.models.times import format_instant
-from contextkit.text import name_some
+from contextkit.memory.loading.reader import Filed
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.records import WAIVABLE_RULES, Waiver
+from contextkit.memory.models.tasks import Task
+from contextkit.memory.models.times import format_instant
+from contextkit.support.errors import ContextKitError, UsageError
+from contextkit.support.grouping import grouped
+from contextkit.support.text import name_some
 
 if TYPE_CHECKING:
     from contextkit.evidence.closeout import Obstacle

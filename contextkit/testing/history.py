@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from contextkit import writer
-from contextkit.analysis.moments import When, parse_moment
-from contextkit.loading.layout import StrPath
+from contextkit.analysis.figures.moments import When, parse_moment
+from contextkit.memory.loading.layout import StrPath
 from contextkit.testing.scopes import ScopeBuilder
 from contextkit.writer.core.disk import unflushed
 from contextkit.writer.ids import slug_for
 
 if TYPE_CHECKING:
-    from contextkit.project import Project
+    from contextkit.analysis.project import Project
 
 
 class History:
@@ -133,7 +133,7 @@ class History:
             >>> history.load().tasks.empty
             True
         """
-        from contextkit.project import load
+        from contextkit.analysis.project import load
 
         return load(self.root, now=now or self.now)
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from contextkit.evidence import Judge
-from contextkit.loading.layout import StrPath
-from contextkit.models.base import trim
-from contextkit.models.records import Amendment, record_file
+from contextkit.memory.loading.layout import StrPath
+from contextkit.memory.models.base import trim
+from contextkit.memory.models.records import Amendment, record_file
 from contextkit.writer import inputs, proof, reports
 from contextkit.writer.attachments import Offer
 from contextkit.writer.core.locks import WAIT_SECONDS

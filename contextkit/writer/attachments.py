@@ -15,9 +15,9 @@ from contextkit.evidence import Judge
 from contextkit.evidence.files import copy_mark, digest
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.spelling import respelled
-from contextkit.loading.layout import MAX_FILE_BYTES
-from contextkit.models.findings import InvalidAuthority
-from contextkit.models.tasks import altered
+from contextkit.memory.loading.layout import MAX_FILE_BYTES
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.tasks import altered
 from contextkit.writer import inputs
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.scopes import Current, ScopeChange

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from functools import partial
 
-from contextkit.loading.layout import StrPath
-from contextkit.models.base import trim
+from contextkit.memory.loading.layout import StrPath
+from contextkit.memory.models.base import trim
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.result import Result

@@ -6,14 +6,14 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
-from contextkit.loading.cycles import find_cycles
-from contextkit.loading.discovery import Place, find_places
-from contextkit.loading.layout import Layout, StrPath, find_layout
-from contextkit.loading.parsing import parse_model
-from contextkit.loading.reader import Reader
-from contextkit.models.findings import InvalidAuthority
-from contextkit.models.workflows import WorkflowDefinition
-from contextkit.projections.prose import BLOCKS, OWN_PROSE, PROMPT_BLOCKS, borrow_prose
+from contextkit.memory.loading.cycles import find_cycles
+from contextkit.memory.loading.discovery import Place, find_places
+from contextkit.memory.loading.layout import Layout, StrPath, find_layout
+from contextkit.memory.loading.parsing import parse_model
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.workflows import WorkflowDefinition
+from contextkit.memory.projections.prose import BLOCKS, OWN_PROSE, PROMPT_BLOCKS, borrow_prose
 from contextkit.writer import ids, inputs, projections
 from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import WAIT_SECONDS, project_lock

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Container, Iterable
 
-from contextkit.loading.layout import MEMORY, Layout
+from contextkit.memory.loading.layout import MEMORY, Layout
 from contextkit.writer import inputs
 from contextkit.writer.core.refusals import Refused
 
@@ -23,7 +23,7 @@ def allocate(layout: Layout, prefix: str, wanted: str | None, known: Iterable[st
 
     An id is taken wherever it lies under the memory folder, in any Git worktree, or if it is in ``known``.
     """
-    from contextkit.loading.strays import taken_numbers
+    from contextkit.memory.loading.strays import taken_numbers
 
     digits = "4,90" if prefix == "WF" else "4"
     if wanted is not None and not re.fullmatch(rf"{prefix}-[0-9]{{{digits}}}", inputs.text("id", wanted)):

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
-from contextkit.models.base import first_repeat, trim
+from contextkit.memory.models.base import first_repeat, trim
 from contextkit.writer.core.refusals import Refused, UnknownChoice
 
 S = TypeVar("S", bound=str)

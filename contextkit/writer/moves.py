@@ -5,9 +5,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from contextkit.loading.layout import StrPath
-from contextkit.models.tasks import is_rejection
-from contextkit.text import name_some
+from contextkit.memory.loading.layout import StrPath
+from contextkit.memory.models.tasks import is_rejection
+from contextkit.support.text import name_some
 from contextkit.writer import inputs, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.refusals import Refused

@@ -8,14 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from contextkit.errors import UsageError
-from contextkit.loading.layout import Layout, StrPath, find_layout
-from contextkit.loading.parsing import parse_json, parse_model
-from contextkit.loading.reader import Reader
-from contextkit.models.base import trim
-from contextkit.models.ids import OwnerKind, owner_id, owner_kind
-from contextkit.models.owners import Business, BusinessKind, ExecutionMode, Operation, ValueIntent
-from contextkit.models.times import format_instant
+from contextkit.memory.loading.layout import Layout, StrPath, find_layout
+from contextkit.memory.loading.parsing import parse_json, parse_model
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.models.base import trim
+from contextkit.memory.models.ids import OwnerKind, owner_id, owner_kind
+from contextkit.memory.models.owners import Business, BusinessKind, ExecutionMode, Operation, ValueIntent
+from contextkit.memory.models.times import format_instant
+from contextkit.support.errors import UsageError
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import Writes, commit, still_to_create
 from contextkit.writer.core.locks import WAIT_SECONDS, project_lock

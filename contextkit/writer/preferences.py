@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
-from contextkit.loading.layout import Layout, StrPath, find_layout
-from contextkit.loading.parsing import parse_json
-from contextkit.loading.preferences import LOG, STORE, read_preferences
-from contextkit.loading.reader import Reader
-from contextkit.models.findings import InvalidAuthority, errors_in
-from contextkit.models.preferences import PreferenceStore, Value, fingerprint
-from contextkit.models.times import format_instant
+from contextkit.memory.loading.layout import Layout, StrPath, find_layout
+from contextkit.memory.loading.parsing import parse_json
+from contextkit.memory.loading.preferences import LOG, STORE, read_preferences
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.models.findings import InvalidAuthority, errors_in
+from contextkit.memory.models.preferences import PreferenceStore, Value, fingerprint
+from contextkit.memory.models.times import format_instant
 from contextkit.writer import inputs
 from contextkit.writer.core import disk
 from contextkit.writer.core.commit import Writes, commit, read_existing, resumes

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from contextkit.loading.layout import Layout
-from contextkit.loading.scopes import Scope
-from contextkit.projections import package
-from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose, lift_prose
-from contextkit.text import as_text
+from contextkit.memory.loading.layout import Layout
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.projections import package
+from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose, lift_prose
+from contextkit.support.text import as_text
 from contextkit.writer.core.commit import Writes, edited_copy, present_bytes, still_to_create
 
 Lender = Callable[[], Prose]
@@ -57,7 +57,7 @@ def refresh(layout: Layout, before: Scope, writes: Writes, fresh: dict[Path, byt
     changes_authority, states = bool(writes.files), {}
     # Most often each file is just as the last write left it, and then none needs a closer look.
     if fresh and (not changes_authority or outdated(layout, before)):
-        from contextkit.projections.drift import scope_drift
+        from contextkit.memory.projections.drift import scope_drift
 
         states = {drift.path: drift.state for drift in scope_drift(layout, before)}
     for path, data in fresh.items():

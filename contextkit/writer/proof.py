@@ -10,7 +10,7 @@ from contextkit.evidence import Judge
 from contextkit.evidence.grading import COVERED, TaskEvidence
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.remedies import for_ignored
-from contextkit.loading.scopes import Scope
+from contextkit.memory.loading.scopes import Scope
 from contextkit.writer.attachments import Offer
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.rules.tasks import HOW_TO_PROVE

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 
-from contextkit.errors import ContextKitError, UsageError
 from contextkit.evidence import Judge
 from contextkit.evidence.signoff import make_signoff, verify
 from contextkit.evidence.waivers import make_waiver
-from contextkit.loading.layout import StrPath
-from contextkit.models.base import trim
-from contextkit.models.records import record_file
+from contextkit.memory.loading.layout import StrPath
+from contextkit.memory.models.base import trim
+from contextkit.memory.models.records import record_file
+from contextkit.support.errors import ContextKitError, UsageError
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.refusals import Refused

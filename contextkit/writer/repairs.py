@@ -6,15 +6,15 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from contextkit.errors import ContextKitError
-from contextkit.loading.discovery import find_places
-from contextkit.loading.layout import Layout, StrPath, find_layout
-from contextkit.loading.lookup import find_scope
-from contextkit.loading.reader import Reader
-from contextkit.loading.scopes import Scope, read_scope
-from contextkit.models.findings import InvalidAuthority
-from contextkit.projections.indexes import existing_indexes
-from contextkit.text import as_text
+from contextkit.memory.loading.discovery import find_places
+from contextkit.memory.loading.layout import Layout, StrPath, find_layout
+from contextkit.memory.loading.lookup import find_scope
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.loading.scopes import Scope, read_scope
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.projections.indexes import existing_indexes
+from contextkit.support.errors import ContextKitError
+from contextkit.support.text import as_text
 from contextkit.writer import inputs, projections
 from contextkit.writer.core.commit import Writes, commit, present_bytes
 from contextkit.writer.core.locks import WAIT_SECONDS, force_open, is_clear, project_lock

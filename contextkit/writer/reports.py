@@ -4,7 +4,7 @@ import os
 import re
 from datetime import datetime
 
-from contextkit.loading.layout import StrPath
+from contextkit.memory.loading.layout import StrPath
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import holds
 from contextkit.writer.core.locks import WAIT_SECONDS

@@ -9,15 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from contextkit.errors import UsageError
-from contextkit.loading.discovery import Place
-from contextkit.loading.layout import Layout, StrPath, find_layout
-from contextkit.loading.lookup import find_scope
-from contextkit.loading.parsing import parse_json
-from contextkit.loading.scopes import Scope, read_scope
-from contextkit.models.findings import InvalidAuthority, errors_in
-from contextkit.models.tasks import Task, TaskStore
-from contextkit.models.workflows import WorkflowState
+from contextkit.memory.loading.discovery import Place
+from contextkit.memory.loading.layout import Layout, StrPath, find_layout
+from contextkit.memory.loading.lookup import find_scope
+from contextkit.memory.loading.parsing import parse_json
+from contextkit.memory.loading.scopes import Scope, read_scope
+from contextkit.memory.models.findings import InvalidAuthority, errors_in
+from contextkit.memory.models.tasks import Task, TaskStore
+from contextkit.memory.models.workflows import WorkflowState
+from contextkit.support.errors import UsageError
 from contextkit.writer import inputs, projections
 from contextkit.writer.core import disk
 from contextkit.writer.core.commit import Writes, commit, read_existing, resumes, still_to_create

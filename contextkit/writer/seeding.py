@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from contextkit.errors import UsageError
-from contextkit.loading.layout import MEMORY, Layout, StrPath, candidate_roots, find_layout
-from contextkit.loading.preferences import GUIDANCE, LOG, STORE
+from contextkit.memory.loading.layout import MEMORY, Layout, StrPath, candidate_roots, find_layout
+from contextkit.memory.loading.preferences import GUIDANCE, LOG, STORE
+from contextkit.support.errors import UsageError
 from contextkit.writer.core.commit import Writes
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.result import Result

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable
 from json.encoder import encode_basestring
 from typing import Any
 
-from contextkit.loading.layout import MAX_FILE_BYTES
-from contextkit.loading.parsing import M, parse_model
+from contextkit.memory.loading.layout import MAX_FILE_BYTES
+from contextkit.memory.loading.parsing import M, parse_model
 from contextkit.writer.core.refusals import Refused
 
 Document = dict[str, Any]
@@ -56,7 +56,7 @@ def _text(value: Any, line: str, sort_keys: bool) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float) and math.isfinite(value):
-        from contextkit.models.preferences import json_text  # No task holds a fraction.
+        from contextkit.memory.models.preferences import json_text  # No task holds a fraction.
 
         return json_text(float(value))  # NumPy's floats print otherwise.
     raise Refused("invalid_input", f"{value!r:.60} cannot be stored as JSON")

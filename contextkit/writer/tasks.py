@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
 
-from contextkit.loading.layout import StrPath
-from contextkit.models.tasks import PRIORITIES
+from contextkit.memory.loading.layout import StrPath
+from contextkit.memory.models.tasks import PRIORITIES
 from contextkit.writer import inputs, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.result import Result

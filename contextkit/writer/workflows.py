@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from contextkit.loading.layout import StrPath, find_layout
-from contextkit.loading.lookup import find_scope
-from contextkit.models.base import CLOSED
-from contextkit.models.workflows import QaStatus
+from contextkit.memory.loading.layout import StrPath, find_layout
+from contextkit.memory.loading.lookup import find_scope
+from contextkit.memory.models.base import CLOSED
+from contextkit.memory.models.workflows import QaStatus
 from contextkit.writer import inputs, reports
 from contextkit.writer.core.commit import describe
 from contextkit.writer.core.locks import WAIT_SECONDS

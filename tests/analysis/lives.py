@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from support import editing, store
 
-from contextkit.models.tasks import LEGAL_MOVES
+from contextkit.memory.models.tasks import LEGAL_MOVES
 
 START = datetime(2026, 3, 5, tzinfo=UTC)  # New York's clocks change three days later.
 MINUTES = st.one_of(st.integers(-600, 3000), st.sampled_from([0, 1440]))  # A negative step is clock skew.

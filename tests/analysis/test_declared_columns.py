@@ -6,7 +6,7 @@ import pytest
 import tables_page
 
 import contextkit
-from contextkit import sample
+from contextkit.testing import sample
 
 DECLARED = {
     name: function.schema

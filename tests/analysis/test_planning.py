@@ -7,7 +7,8 @@ import pytest
 from support import TOP, adr, editing, find, store
 
 import contextkit
-from contextkit import charts, sample
+from contextkit.reporting import charts
+from contextkit.testing import sample
 
 
 def test_a_steady_pace_gives_its_own_forecast(history):

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from support import editing, store
 
-from contextkit.analysis import chance
-from contextkit.analysis.feedback import like_feedback
+from contextkit.analysis.figures import chance
+from contextkit.analysis.figures.feedback import like_feedback
 
 PASSING = '<testsuite tests="1"><testcase name="test_it"/></testsuite>'
 

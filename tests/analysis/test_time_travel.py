@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from lives import LIVES, SHARED_FIXTURE
 
 import contextkit
-from contextkit.models.base import STATUSES
-from contextkit.opening import open_project
-from contextkit.parameters import Parameters
+from contextkit.analysis.opening import open_project
+from contextkit.analysis.parameters import Parameters
+from contextkit.memory.models.base import STATUSES
 
 
 @SHARED_FIXTURE

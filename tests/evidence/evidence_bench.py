@@ -10,9 +10,9 @@ from support import editing, put
 
 from contextkit.evidence import Judge
 from contextkit.evidence.findings import evidence_findings
-from contextkit.loading import load_snapshot
-from contextkit.models.records import Amendment, record_file
-from contextkit.models.times import format_instant
+from contextkit.memory.loading import load_snapshot
+from contextkit.memory.models.records import Amendment, record_file
+from contextkit.memory.models.times import format_instant
 
 CREATED = datetime(2026, 3, 2, 9, tzinfo=UTC)
 REJECTED = datetime(2026, 3, 9, 12, tzinfo=UTC)

@@ -10,7 +10,7 @@ from support import editing
 
 import contextkit
 from contextkit.evidence import Judge
-from contextkit.models.records import Amendment, record_file
+from contextkit.memory.models.records import Amendment, record_file
 
 
 def amendment(**fields):

@@ -8,7 +8,7 @@ from evidence_bench import FAILING, NOW, PACKAGE, PASSING
 from repositories import Git
 
 import contextkit
-from contextkit.loading.layout import Layout
+from contextkit.memory.loading.layout import Layout
 
 
 def test_a_scope_is_ready_with_no_reason_whether_or_not_it_is_marked_done(bench):

@@ -14,7 +14,7 @@ import contextkit
 from contextkit import ContextKitError
 from contextkit.evidence.signoff import make_signoff, verify
 from contextkit.evidence.waivers import make_waiver
-from contextkit.loading.layout import MAX_FILE_BYTES
+from contextkit.memory.loading.layout import MAX_FILE_BYTES
 
 
 def waive(bench, rule, task="T-001", until=None, now=NOW):

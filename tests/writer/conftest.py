@@ -7,9 +7,9 @@ from support import tree
 
 from contextkit import writer
 from contextkit.evidence import Judge
-from contextkit.loading import find_layout, load_snapshot
-from contextkit.loading.lookup import find_scope
-from contextkit.projections.drift import scope_drift
+from contextkit.memory.loading import find_layout, load_snapshot
+from contextkit.memory.loading.lookup import find_scope
+from contextkit.memory.projections.drift import scope_drift
 
 
 class Bench:

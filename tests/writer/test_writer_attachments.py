@@ -9,7 +9,7 @@ from support import put
 
 from contextkit import writer
 from contextkit.evidence import Judge
-from contextkit.loading import load_snapshot
+from contextkit.memory.loading import load_snapshot
 from contextkit.testing import junit
 from contextkit.writer import Refused
 

@@ -8,7 +8,7 @@ import pytest
 from support import editing, put
 
 from contextkit import RevisionConflict, writer
-from contextkit.models.findings import InvalidAuthority
+from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.writer.core import disk
 
 PROMPT = "CONTINUATION-PROMPT.md"

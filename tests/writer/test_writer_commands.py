@@ -8,8 +8,8 @@ import pytest
 from support import imported_by
 
 from contextkit.cli import options, tasks
-from contextkit.models.base import STATUSES
-from contextkit.models.tasks import PRIORITIES
+from contextkit.memory.models.base import STATUSES
+from contextkit.memory.models.tasks import PRIORITIES
 from contextkit.writer.core.locks import WAIT_SECONDS
 
 

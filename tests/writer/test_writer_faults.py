@@ -13,7 +13,7 @@ from contextlib import suppress
 import pytest
 
 from contextkit import RevisionConflict, writer
-from contextkit.loading import find_layout
+from contextkit.memory.loading import find_layout
 from contextkit.testing import junit
 from contextkit.writer.core import disk, holders
 

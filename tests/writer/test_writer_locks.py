@@ -15,8 +15,8 @@ import psutil
 import pytest
 
 from contextkit import ContextKitError, writer
-from contextkit.errors import LockBusy
-from contextkit.loading import find_layout
+from contextkit.memory.loading import find_layout
+from contextkit.support.errors import LockBusy
 from contextkit.writer import Refused
 from contextkit.writer.core import disk, holders, locks
 from contextkit.writer.rules import tasks as task_rules
@@ -25,7 +25,7 @@ posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX mod
 NO_SUCH_PID = 2**31 - 4
 HOLD = """
 import sys, pathlib
-from contextkit.loading import find_layout
+from contextkit.memory.loading import find_layout
 from contextkit.writer.core.locks import locked
 with locked(find_layout(sys.argv[1]), pathlib.Path(sys.argv[2])):
     print(flush=True)

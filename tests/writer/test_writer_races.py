@@ -12,9 +12,9 @@ import pytest
 from support import PROGRAM
 
 from contextkit import ContextKitError, RevisionConflict, writer
-from contextkit.errors import LockBusy
-from contextkit.loading import find_layout, load_snapshot
-from contextkit.loading.lookup import find_scope
+from contextkit.memory.loading import find_layout, load_snapshot
+from contextkit.memory.loading.lookup import find_scope
+from contextkit.support.errors import LockBusy
 from contextkit.writer.core.locks import locked
 
 PROCESSES = 8

@@ -9,7 +9,7 @@ from support import put
 
 import contextkit
 from contextkit import RevisionConflict, writer
-from contextkit.errors import UsageError
+from contextkit.support.errors import UsageError
 from contextkit.testing import junit
 from contextkit.writer import Refused
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from contextkit import writer
-from contextkit.loading import load_snapshot
-from contextkit.projections.drift import scope_drift
-from contextkit.projections.indexes import index_drift
-from contextkit.projections.prose import PROMPT_BLOCKS, lift_prose
+from contextkit.memory.loading import load_snapshot
+from contextkit.memory.projections.drift import scope_drift
+from contextkit.memory.projections.indexes import index_drift
+from contextkit.memory.projections.prose import PROMPT_BLOCKS, lift_prose
 from contextkit.writer.core import disk
 
 PROMPT = "CONTINUATION-PROMPT.md"

@@ -9,7 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from contextkit import retries, writer
+from contextkit import writer
+from contextkit.support import retries
 from contextkit.writer.core import disk
 
 

@@ -8,9 +8,9 @@ import pytest
 from support import editing
 
 from contextkit import RevisionConflict, writer
-from contextkit.errors import UsageError
-from contextkit.models.base import STATUSES
-from contextkit.models.findings import InvalidAuthority
+from contextkit.memory.models.base import STATUSES
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.support.errors import UsageError
 from contextkit.writer import Refused
 
 

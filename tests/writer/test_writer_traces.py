@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from contextkit import ContextKitError, RevisionConflict, writer
-from contextkit.errors import LockBusy, UsageError
-from contextkit.loading import find_layout, load_snapshot
-from contextkit.loading.lookup import find_scope
-from contextkit.models.findings import InvalidAuthority
-from contextkit.projections.prose import OWN_PROSE
+from contextkit.memory.loading import find_layout, load_snapshot
+from contextkit.memory.loading.lookup import find_scope
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.projections.prose import OWN_PROSE
+from contextkit.support.errors import LockBusy, UsageError
 
 GROUPS = (
     "add",

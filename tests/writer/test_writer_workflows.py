@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 from contextkit import RevisionConflict, writer
-from contextkit.errors import UsageError
-from contextkit.loading import load_snapshot
-from contextkit.models.findings import InvalidAuthority
+from contextkit.memory.loading import load_snapshot
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.support.errors import UsageError
 from contextkit.writer import Refused
 from contextkit.writer.core import disk
 

@@ -4,7 +4,7 @@ import json
 import os
 
 from contextkit.evidence.results.outcome import Outcome
-from contextkit.text import normalise_newlines
+from contextkit.support.text import normalise_newlines
 
 __all__ = ["MAX_BYTES", "Outcome", "read_result"]
 

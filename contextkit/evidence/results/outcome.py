@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from contextkit.models.times import aware
-from contextkit.text import name_some, truncate
+from contextkit.memory.models.times import aware
+from contextkit.support.text import name_some, truncate
 
 _FIRST_YEAR = 2000
 _LONGEST_NAME = 100

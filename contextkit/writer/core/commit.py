@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from contextkit.errors import RevisionConflict
-from contextkit.loading.layout import Layout
-from contextkit.models.findings import InvalidAuthority
-from contextkit.text import normalise_newlines
+from contextkit.memory.loading.layout import Layout
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.support.errors import RevisionConflict
+from contextkit.support.text import normalise_newlines
 from contextkit.writer.core import disk
 from contextkit.writer.core.locks import WAIT_SECONDS, locked
 from contextkit.writer.core.refusals import Refused, WriteFailed

@@ -14,9 +14,9 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from contextkit.loading.layout import Layout
-from contextkit.models.findings import InvalidAuthority
-from contextkit.retries import patiently
+from contextkit.memory.loading.layout import Layout
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.support.retries import patiently
 from contextkit.writer.core.refusals import Refused, WriteFailed
 from contextkit.writer.core.renames import rename_exclusively
 

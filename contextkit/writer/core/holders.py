@@ -11,11 +11,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from contextkit.loading.layout import Layout
-from contextkit.loading.parsing import parse_json
-from contextkit.models.findings import InvalidAuthority
-from contextkit.models.times import format_instant
-from contextkit.text import format_duration
+from contextkit.memory.loading.layout import Layout
+from contextkit.memory.loading.parsing import parse_json
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.times import format_instant
+from contextkit.support.text import format_duration
 
 OWNER_FILE = "owner.json"
 _CLOCK_SLACK = 2.0

@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from contextkit.errors import LockBusy, UsageError
-from contextkit.loading.layout import Layout
+from contextkit.memory.loading.layout import Layout
+from contextkit.support.errors import LockBusy, UsageError
 from contextkit.writer.core import disk
 from contextkit.writer.core.holders import OWNER_FILE, Holder, read_holder, signature, tokens_in_use
 from contextkit.writer.core.refusals import Refused

@@ -1,6 +1,6 @@
 """Why a change did not happen."""
 
-from contextkit.errors import ContextKitError, UsageError
+from contextkit.support.errors import ContextKitError, UsageError
 
 
 class Refused(ContextKitError):

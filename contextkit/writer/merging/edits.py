@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from contextkit.loading.layout import Layout
+from contextkit.memory.loading.layout import Layout
 from contextkit.writer.core.commit import Writes, commit, edited_copy, holds, still_to_create
 from contextkit.writer.core.locks import Lock, locked, project_lock
 from contextkit.writer.core.result import Result

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from contextkit import git
-from contextkit.loading import Snapshot
-from contextkit.loading.leftovers import left_behind
-from contextkit.text import name_some
+from contextkit.memory import git
+from contextkit.memory.loading import Snapshot
+from contextkit.memory.loading.leftovers import left_behind
+from contextkit.support.text import name_some
 from contextkit.writer.core.commit import Writes, commit, holds
 from contextkit.writer.core.locks import project_lock
 from contextkit.writer.merging.sides import files_under, real_path

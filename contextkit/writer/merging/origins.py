@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cache
 
-from contextkit import git
-from contextkit.git.objects import Header
-from contextkit.loading.parsing import parse_json
-from contextkit.models.findings import InvalidAuthority
-from contextkit.models.pairing import in_either_place
-from contextkit.text import as_text
+from contextkit.memory import git
+from contextkit.memory.git.objects import Header
+from contextkit.memory.loading.parsing import parse_json
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.pairing import in_either_place
+from contextkit.support.text import as_text
 from contextkit.writer.merging.rules.versions import CARD, DEFINITION
 from contextkit.writer.merging.sides import Tree, trunks
 

@@ -12,14 +12,14 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
-from contextkit import git
-from contextkit.grouping import grouped
-from contextkit.loading.discovery import find_places
-from contextkit.loading.parsing import parse_json
-from contextkit.loading.reader import Reader
-from contextkit.models.findings import InvalidAuthority
-from contextkit.models.ids import canonical_id, owner_id
-from contextkit.models.pairing import other_place, pair
+from contextkit.memory import git
+from contextkit.memory.loading.discovery import find_places
+from contextkit.memory.loading.parsing import parse_json
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.ids import canonical_id, owner_id
+from contextkit.memory.models.pairing import other_place, pair
+from contextkit.support.grouping import grouped
 from contextkit.writer import ids
 from contextkit.writer.merging.rules.choices import FIRST, Pairs, Three, line_up
 from contextkit.writer.merging.rules.renaming import Renaming

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from contextkit.loading.reader import Reader
-from contextkit.loading.scope_checks import check_package
-from contextkit.models.findings import InvalidAuthority, errors_in
-from contextkit.text import as_text
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.loading.scope_checks import check_package
+from contextkit.memory.models.findings import InvalidAuthority, errors_in
+from contextkit.support.text import as_text
 from contextkit.writer.merging.edits import Edits
 from contextkit.writer.merging.packages import Copy, Package, twin
 from contextkit.writer.merging.plain_files import place_plain_file

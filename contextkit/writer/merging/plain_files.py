@@ -2,7 +2,7 @@
 
 import os
 
-from contextkit.text import as_text
+from contextkit.support.text import as_text
 from contextkit.writer.merging.edits import Edits
 from contextkit.writer.merging.packages import Package
 from contextkit.writer.merging.rules.choices import FIRST, SIDES

@@ -10,14 +10,14 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from contextkit.loading.parsing import parse_json, parse_model
-from contextkit.loading.preferences import LOG, STORE
-from contextkit.loading.reader import Reader
-from contextkit.models.ids import owner_id
-from contextkit.models.owners import Business, Operation
-from contextkit.models.preferences import AuditEvent, PreferenceStore
-from contextkit.projections.indexes import NAMES, existing_indexes
-from contextkit.text import as_text
+from contextkit.memory.loading.parsing import parse_json, parse_model
+from contextkit.memory.loading.preferences import LOG, STORE
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.models.ids import owner_id
+from contextkit.memory.models.owners import Business, Operation
+from contextkit.memory.models.preferences import AuditEvent, PreferenceStore
+from contextkit.memory.projections.indexes import NAMES, existing_indexes
+from contextkit.support.text import as_text
 from contextkit.writer.core.commit import Writes
 from contextkit.writer.merging.edits import Edits
 from contextkit.writer.merging.rules.choices import Choices, Three

@@ -11,14 +11,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from contextkit.loading.layout import Layout
-from contextkit.loading.parsing import decode
-from contextkit.loading.reader import Reader
-from contextkit.loading.scopes import Scope, read_scopes
-from contextkit.models.findings import InvalidAuthority
-from contextkit.models.records import FOLDER
-from contextkit.projections.indexes import NAMES
-from contextkit.text import name_some
+from contextkit.memory.loading.layout import Layout
+from contextkit.memory.loading.parsing import decode
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.loading.scopes import Scope, read_scopes
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.records import FOLDER
+from contextkit.memory.projections.indexes import NAMES
+from contextkit.support.text import name_some
 from contextkit.writer import projections
 from contextkit.writer.core.commit import Writes, present_bytes
 from contextkit.writer.merging.edits import Locker

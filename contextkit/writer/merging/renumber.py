@@ -5,14 +5,14 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from contextkit.errors import UsageError
-from contextkit.git import Repository
-from contextkit.loading.layout import Layout, StrPath, find_layout
-from contextkit.loading.lookup import AmbiguousScope, UnknownScope, pick_scope
-from contextkit.loading.reader import Reader
-from contextkit.loading.scopes import Scope, read_scopes
-from contextkit.models.findings import InvalidAuthority, errors_in
-from contextkit.models.ids import canonical_id
+from contextkit.memory.git import Repository
+from contextkit.memory.loading.layout import Layout, StrPath, find_layout
+from contextkit.memory.loading.lookup import AmbiguousScope, UnknownScope, pick_scope
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.loading.scopes import Scope, read_scopes
+from contextkit.memory.models.findings import InvalidAuthority, errors_in
+from contextkit.memory.models.ids import canonical_id
+from contextkit.support.errors import UsageError
 from contextkit.writer import ids
 from contextkit.writer.core.commit import Writes
 from contextkit.writer.core.locks import WAIT_SECONDS

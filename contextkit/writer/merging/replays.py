@@ -6,8 +6,8 @@ Git may apply them without stopping, so a scope gets another id on the way only 
 import re
 from collections.abc import Iterator
 
-from contextkit import git
-from contextkit.text import name_some
+from contextkit.memory import git
+from contextkit.support.text import name_some
 from contextkit.writer.merging.packages import Package
 from contextkit.writer.merging.rules.choices import Choices
 from contextkit.writer.merging.sides import Merge

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
-from contextkit import git
-from contextkit.errors import UsageError
-from contextkit.loading import load_snapshot
-from contextkit.loading.layout import StrPath, find_layout
-from contextkit.loading.preferences import STORE
-from contextkit.models.findings import InvalidAuthority, errors_in
-from contextkit.quoting import command_line
-from contextkit.text import plural
+from contextkit.memory import git
+from contextkit.memory.loading import load_snapshot
+from contextkit.memory.loading.layout import StrPath, find_layout
+from contextkit.memory.loading.preferences import STORE
+from contextkit.memory.models.findings import InvalidAuthority, errors_in
+from contextkit.support.errors import UsageError
+from contextkit.support.quoting import command_line
+from contextkit.support.text import plural
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import Writes
 from contextkit.writer.core.locks import WAIT_SECONDS

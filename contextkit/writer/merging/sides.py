@@ -9,10 +9,10 @@ from functools import cached_property
 from os.path import realpath
 from pathlib import Path
 
-from contextkit import git
-from contextkit.loading import Snapshot
-from contextkit.loading.layout import Layout
-from contextkit.text import as_text
+from contextkit.memory import git
+from contextkit.memory.loading import Snapshot
+from contextkit.memory.loading.layout import Layout
+from contextkit.support.text import as_text
 from contextkit.writer.core.disk import TEMPORARY
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.merging.rules.choices import Three

@@ -1,8 +1,8 @@
 """The files of a new batch. Pure functions; ``folder`` only labels the errors."""
 
-from contextkit.models.tasks import TaskStore
-from contextkit.models.workflows import Batch
-from contextkit.projections.package import render_tasks
+from contextkit.memory.models.tasks import TaskStore
+from contextkit.memory.models.workflows import Batch
+from contextkit.memory.projections.package import render_tasks
 from contextkit.writer.serialise import Document, dump_valid
 
 

@@ -4,9 +4,9 @@ import codecs
 import hashlib
 import re
 
-from contextkit.loading.layout import MEMORY
-from contextkit.loading.preferences import GUIDANCE, STORE
-from contextkit.text import without_crlf
+from contextkit.memory.loading.layout import MEMORY
+from contextkit.memory.loading.preferences import GUIDANCE, STORE
+from contextkit.support.text import without_crlf
 from contextkit.writer.core.refusals import Refused
 
 START = b"<!-- contextdevkit:personalization:start -->"

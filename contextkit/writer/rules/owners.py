@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
-from contextkit.models.owners import Business, Operation
+from contextkit.memory.models.owners import Business, Operation
 from contextkit.writer.rules.batches import empty_store
 from contextkit.writer.serialise import Document, dump_valid
 

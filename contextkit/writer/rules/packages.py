@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from contextkit.evidence.seeds import decisions_seed, seeds
-from contextkit.loading.discovery import Place
-from contextkit.loading.parsing import M
-from contextkit.loading.scopes import Scope
-from contextkit.models.ids import owner_kind
-from contextkit.models.tasks import TaskStore
-from contextkit.models.times import format_instant
-from contextkit.models.workflows import (
+from contextkit.memory.loading.discovery import Place
+from contextkit.memory.loading.parsing import M
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.ids import owner_kind
+from contextkit.memory.models.tasks import TaskStore
+from contextkit.memory.models.times import format_instant
+from contextkit.memory.models.workflows import (
     FIRST_STATE,
     OPTIONAL_CONTEXT,
     REQUIRED_CONTEXT,
@@ -19,7 +19,7 @@ from contextkit.models.workflows import (
     WorkflowDefinition,
     WorkflowState,
 )
-from contextkit.projections.prose import Prose
+from contextkit.memory.projections.prose import Prose
 from contextkit.writer import inputs, projections
 from contextkit.writer.serialise import Document, dump_valid
 

@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Iterable
 
-from contextkit.errors import UsageError
-from contextkit.loading.preferences import GUIDANCE
-from contextkit.models.base import trim
-from contextkit.models.preferences import KEY_PATTERN, NAMESPACES, Value, fingerprint
+from contextkit.memory.loading.preferences import GUIDANCE
+from contextkit.memory.models.base import trim
+from contextkit.memory.models.preferences import KEY_PATTERN, NAMESPACES, Value, fingerprint
+from contextkit.support.errors import UsageError
 from contextkit.writer import inputs
 from contextkit.writer.serialise import Document
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from contextkit.models.base import CLOSED, Status, trim
-from contextkit.models.times import format_instant
-from contextkit.models.workflows import PHASES, QaStatus, WorkflowState
+from contextkit.memory.models.base import CLOSED, Status, trim
+from contextkit.memory.models.times import format_instant
+from contextkit.memory.models.workflows import PHASES, QaStatus, WorkflowState
 from contextkit.writer.core.commit import fingerprinted
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.scopes import Current, ScopeChange

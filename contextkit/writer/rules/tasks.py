@@ -6,10 +6,10 @@ They change the stored JSON and not the model, so that key order and times stay 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
-from contextkit.grouping import grouped
-from contextkit.models.base import CLOSED, STATUSES
-from contextkit.models.tasks import LEGAL_MOVES, Event, Task, TaskStore, clears_evidence
-from contextkit.models.times import format_instant
+from contextkit.memory.models.base import CLOSED, STATUSES
+from contextkit.memory.models.tasks import LEGAL_MOVES, Event, Task, TaskStore, clears_evidence
+from contextkit.memory.models.times import format_instant
+from contextkit.support.grouping import grouped
 from contextkit.writer import ids, inputs
 from contextkit.writer.core.refusals import Refused
 from contextkit.writer.scopes import Current, ScopeChange

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
-from contextkit.text import truncate
+from contextkit.support.text import truncate
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from contextkit.models.preferences import fingerprint
+from contextkit.memory.models.preferences import fingerprint
 from contextkit.writer.merging.rules.choices import FIRST, SECOND, Choices, Three, shown
 from contextkit.writer.merging.rules.values import instant, merge_document, revisions_of, with_values
 from contextkit.writer.serialise import Document, dump_lines

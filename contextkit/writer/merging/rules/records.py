@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from contextkit.loading.parsing import parse_json, parse_model
-from contextkit.models.findings import InvalidAuthority
-from contextkit.models.records import FILE_NAME, FOLDER, MODELS, record_file
+from contextkit.memory.loading.parsing import parse_json, parse_model
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.records import FILE_NAME, FOLDER, MODELS, record_file
 from contextkit.writer.merging.rules.choices import SECOND, SIDES, Three
 from contextkit.writer.serialise import Document, dump
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from contextkit.models.base import CLOSED
-from contextkit.projections.package import PROMPT
-from contextkit.projections.prose import OWN_PROSE, PROMPT_BLOCKS, lift_prose
-from contextkit.quoting import command_line
-from contextkit.text import as_text, name_some
+from contextkit.memory.models.base import CLOSED
+from contextkit.memory.projections.package import PROMPT
+from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, lift_prose
+from contextkit.support.quoting import command_line
+from contextkit.support.text import as_text, name_some
 from contextkit.writer import projections
 from contextkit.writer.merging.rules import stores
 from contextkit.writer.merging.rules.choices import SIDES, Choices, Three

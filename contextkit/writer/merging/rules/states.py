@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Mapping
 
-from contextkit.models.base import CLOSED
-from contextkit.models.workflows import FIRST_STATE, PHASES
-from contextkit.text import name_some
+from contextkit.memory.models.base import CLOSED
+from contextkit.memory.models.workflows import FIRST_STATE, PHASES
+from contextkit.support.text import name_some
 from contextkit.writer.merging.rules.choices import FIRST, OTHER, SIDES, Choices, Three, shown
 from contextkit.writer.merging.rules.values import (
     combine,

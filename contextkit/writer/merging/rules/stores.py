@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from contextkit.grouping import grouped
-from contextkit.loading.cycles import find_cycles
-from contextkit.models.pairing import pair_tasks
-from contextkit.text import name_some
+from contextkit.memory.loading.cycles import find_cycles
+from contextkit.memory.models.pairing import pair_tasks
+from contextkit.support.grouping import grouped
+from contextkit.support.text import name_some
 from contextkit.writer.ids import event_id
 from contextkit.writer.merging.rules.choices import SECOND, SIDES, Choices, Three, shown
 from contextkit.writer.merging.rules.records import amendments_by_task, own_revisions

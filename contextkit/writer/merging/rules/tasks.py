@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from contextkit.models.pairing import pair, pair_tasks
-from contextkit.models.tasks import Task
-from contextkit.text import name_some
+from contextkit.memory.models.pairing import pair, pair_tasks
+from contextkit.memory.models.tasks import Task
+from contextkit.support.text import name_some
 from contextkit.writer.ids import next_id
 from contextkit.writer.merging.rules.choices import (
     BOTH,

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from contextkit.models.times import Timestamp
+from contextkit.memory.models.times import Timestamp
 from contextkit.writer.merging.rules.choices import FIRST, SIDES, Choices, Three, shown
 from contextkit.writer.serialise import Document
 

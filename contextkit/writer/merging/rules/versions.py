@@ -6,14 +6,14 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, Literal, Self
 
-from contextkit.loading.discovery import Place
-from contextkit.loading.parsing import parse_json, parse_model, refuse
-from contextkit.loading.scopes import Scope
-from contextkit.models.tasks import Task, TaskStore
-from contextkit.models.workflows import Batch, ContextManifest, WorkflowDefinition, WorkflowState
-from contextkit.projections import package
-from contextkit.projections.comparing import compare_projection
-from contextkit.text import as_text
+from contextkit.memory.loading.discovery import Place
+from contextkit.memory.loading.parsing import parse_json, parse_model, refuse
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.tasks import Task, TaskStore
+from contextkit.memory.models.workflows import Batch, ContextManifest, WorkflowDefinition, WorkflowState
+from contextkit.memory.projections import package
+from contextkit.memory.projections.comparing import compare_projection
+from contextkit.support.text import as_text
 from contextkit.writer.merging.rules.records import Filing, is_record, read_filings
 from contextkit.writer.serialise import Document, dump
 

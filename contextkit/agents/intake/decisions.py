@@ -1,0 +1,75 @@
+"""Find the recorded decision that governs a request. A decision on another subject is never offered."""
+
+from contextkit.agents.intake.decided import Decided, because
+from contextkit.agents.intake.envelope import Coverage, DecisionMatch, DecisionNeed
+from contextkit.agents.intake.records import KnownWork
+from contextkit.agents.intake.request import ParsedText
+from contextkit.memory.models.decisions import Decision
+
+_WORST_FIRST: tuple[Coverage, ...] = (
+    "SUPERSEDED_NOT_GOVERNING",
+    "NEEDS_DECISION",
+    "LEGACY_GRANDFATHERED",
+    "COVERED_BY_ACCEPTED",
+)
+_MOST_SHOWN = 3
+
+
+def match_decision(
+    request: ParsedText, records: KnownWork, need: DecisionNeed
+) -> Decided[DecisionMatch | None]:
+    """Return the coverage of a request, or None if no decision is needed and none is related."""
+    if records.gap and not records.decisions:
+        return because(None, records.gap)
+    return records.qualify(_match(request, records.decisions, need))
+
+
+def _match(
+    request: ParsedText, decisions: tuple[Decision, ...], need: DecisionNeed
+) -> Decided[DecisionMatch | None]:
+    coverage = _coverage(decisions)
+    if cited := request.decision_ids:
+        worst = min(cited, key=lambda id: _WORST_FIRST.index(coverage.get(id, "NEEDS_DECISION")))
+        if worst not in coverage:
+            return because(DecisionMatch("NEEDS_DECISION"), f"{worst} not found", *cited)
+        successors = tuple(d.id for d in decisions if d.governing and worst in d.supersedes)
+        match = DecisionMatch(coverage[worst], worst, successors)
+        return because(match, f"the request cites {worst}", *cited)
+
+    related = [d for d in decisions if d.title and request.shares_subject(d.title)]
+    standing = [d for d in related if coverage[d.id] != "SUPERSEDED_NOT_GOVERNING"]
+    for decision in standing:
+        title = decision.title or ""
+        if not {decision.primary_context, *decision.governs}.isdisjoint(request.ids):
+            match = DecisionMatch(coverage[decision.id], decision.id)
+            return because(match, f"{decision.id} governs the cited work and has this subject", title)
+        if need == "none" and decision.governing and _is_routine(decision):
+            match = DecisionMatch("ROUTINE_COVERED", decision.id)
+            return because(match, f"{decision.id} is a standing decision for such work", title)
+    if standing:
+        match = DecisionMatch("NEEDS_DECISION", candidates=tuple(d.id for d in standing[:_MOST_SHOWN]))
+        titles = (d.title or "" for d in standing[:_MOST_SHOWN])
+        return because(match, f"{', '.join(match.candidates)} may apply; a person has to confirm it", *titles)
+    if replaced := [d for d in related if d.status not in ("proposed", "rejected")]:
+        match = DecisionMatch("SUPERSEDED_NOT_GOVERNING", replaced[0].id)
+        return because(match, "the decisions on this subject are superseded", replaced[0].title or "")
+    if need == "none":
+        return because(None, "no decision is needed and none has this subject")
+    return because(DecisionMatch("NEEDS_DECISION"), "no governing decision has this subject")
+
+
+def _coverage(decisions: tuple[Decision, ...]) -> dict[str, Coverage]:
+    """A record that an accepted one supersedes does not govern, even if its own file was never updated."""
+    replaced = {old for decision in decisions if decision.governing for old in decision.supersedes}
+    standing: dict[str, Coverage] = {"accepted": "COVERED_BY_ACCEPTED", "legacy": "LEGACY_GRANDFATHERED"}
+    return {
+        d.id: standing[d.status]
+        if d.status in standing and d.id not in replaced and not d.superseded_by
+        else "SUPERSEDED_NOT_GOVERNING"
+        for d in decisions
+    }
+
+
+def _is_routine(decision: Decision) -> bool:
+    head = decision.front_matter
+    return head is not None and head.decision_kind == "ROUTINE_OPERATION_GOVERNANCE"

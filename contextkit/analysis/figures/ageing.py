@@ -1,0 +1,110 @@
+"""Open work: how old it is, and which of it is stuck."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from contextkit.analysis.figures.stats import percentiles
+from contextkit.analysis.figures.weeks import up_to_now
+from contextkit.analysis.tables import columns as c
+from contextkit.analysis.tables.tasks import KEY, TASKS
+from contextkit.analysis.tables.view import once
+from contextkit.memory.loading import Scope
+from contextkit.memory.models.base import CLOSED
+
+if TYPE_CHECKING:
+    from contextkit.analysis.project import Project
+
+AGE_BANDS = ("within p50", "past p50", "past p85", "past p95")
+AGEING: c.Schema = {
+    **c.pick(TASKS, "scope id title status priority"),
+    "age": (c.duration, "The time since the task's first move to working."),
+    "band": (
+        c.category(AGE_BANDS),
+        "The age against the cycle times of all finished work; null without any.",
+    ),
+    "in_status": (c.duration, "The time since the task entered its status; null if no event says when."),
+    "cycles": TASKS["cycles"],
+    "estimate": (c.flag, "Whether the age runs from creation, because no move to working is recorded."),
+    "note": (c.text, "The note on the move into this status, such as the cause of a block."),
+}
+
+
+def is_open(project: "Project") -> "pd.Series[bool]":
+    """For each task, whether anyone still means to do it. Nobody does in a cancelled workflow."""
+    tasks = project.tasks
+    return ~tasks["status"].isin(CLOSED) & ~tasks["scope"].isin(cancelled_scopes(project))
+
+
+def is_running(scope: Scope) -> bool:
+    """Whether a scope is a workflow that is neither done, cancelled nor marked as history."""
+    return scope.kind == "workflow" and scope.active and scope.status not in CLOSED
+
+
+def cancelled_scopes(project: "Project") -> list[str]:
+    """The ids of the cancelled workflows in view."""
+    return [scope.id for scope in project.whole_scopes if scope.status == "cancelled"]
+
+
+def usual_cycle_times(project: "Project") -> dict[int, pd.Timedelta]:
+    """The whole project's percentiles, so that narrowing the view never changes whether a task is stuck."""
+    return percentiles(project.unnarrowed.tasks["cycle_time"])
+
+
+@c.returns(AGEING)
+@once
+def ageing(project: "Project") -> pd.DataFrame:
+    """The tasks that have started and are not closed, oldest first. Cancelled workflows are left out.
+
+    Example:
+        >>> oldest = project.ageing()[["scope", "id", "age", "band"]].head()
+    """
+    tasks, events = project.tasks, project.events[["scope", "task_id", "at", "note"]]
+    tasks = tasks[is_open(project) & (tasks["started_at"].notna() | (tasks["status"] != "backlog"))]
+    events = events[events["scope"].isin(tasks["scope"].unique())].rename(columns={"task_id": "id"})
+    last = tasks[KEY].join(events.drop_duplicates(KEY, keep="last").set_index(KEY), on=KEY)
+    age = project.now - up_to_now(project, tasks["started_at"].fillna(tasks["created_at"]))
+    limits = list(usual_cycle_times(project).values())
+    bands = [AGE_BANDS[sum(a > limit for limit in limits)] if limits and pd.notna(a) else None for a in age]
+    is_recorded = (tasks["event_count"] > 0) & ~tasks["disagrees"]
+    table = tasks.assign(
+        age=age,
+        band=c.category(AGE_BANDS)(bands),
+        in_status=(project.now - up_to_now(project, last["at"])).where(is_recorded),
+        estimate=tasks["started_at"].isna(),
+        note=last["note"].where(is_recorded),
+    )
+    return table[list(AGEING)].sort_values("age", ascending=False, kind="stable", ignore_index=True)
+
+
+@c.returns(AGEING)
+def stuck(project: "Project") -> pd.DataFrame:
+    """The started tasks that are blocked, or older than 85% of finished tasks were when they finished.
+
+    Example:
+        >>> why = project.stuck().query("status == 'blocked'")[["scope", "id", "note"]]
+    """
+    table = ageing(project)
+    return table[(table["status"] == "blocked") | table["band"].isin(AGE_BANDS[2:])].reset_index(drop=True)
+
+
+def closing_times(project: "Project") -> "pd.Series[Any]":
+    """When each task was finished or cancelled, by the row labels of the tasks table."""
+    tasks, current = project.tasks, current_stays(project)
+    is_known = tasks["status"].isin(CLOSED) & (tasks["event_count"] > 0) & ~tasks["disagrees"]
+    return current["entered_at"].where(is_known & current["status"].isin(CLOSED))
+
+
+@once
+def stay_rows(project: "Project") -> Any:
+    """For each stay, the row of its task."""
+    keys = pd.MultiIndex.from_frame(project.tasks[KEY])
+    return keys.get_indexer(pd.MultiIndex.from_frame(project.stays[["scope", "task_id"]]))
+
+
+def current_stays(project: "Project") -> pd.DataFrame:
+    """The stay that each task is in now, by the row labels of the tasks table."""
+    stays = project.stays
+    is_current = stays["left_at"].isna().to_numpy()
+    current = stays.loc[is_current, ["status", "entered_at"]].set_axis(stay_rows(project)[is_current])
+    return current.reindex(project.tasks.index)

@@ -1,0 +1,218 @@
+"""The digest: what happened in a period, what needs the lead now, and what is at risk."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from contextkit.analysis.figures.changes import (
+    PeriodCounts,
+    count_of,
+    happenings,
+    moves_in_words,
+    period_of,
+    repeated_in,
+)
+from contextkit.analysis.figures.moments import When
+from contextkit.analysis.figures.narrowing import not_there
+from contextkit.analysis.figures.stats import HOUR, in_units, records
+from contextkit.analysis.tables.tasks import KEY
+from contextkit.memory.models.times import clock, clock_and_zone, format_instant
+from contextkit.support.quoting import markdown_section, markdown_text
+from contextkit.support.text import and_more, format_duration, name_some, plural, truncate
+
+if TYPE_CHECKING:
+    from contextkit.analysis.project import Project
+
+_MOST_NEEDS, _MOST_ROWS, _LONGEST_TITLE, _LONGEST_CAUSE, _LONGEST_ERROR = 7, 3, 60, 140, 400
+
+
+@dataclass(frozen=True, repr=False)
+class Digest:
+    """What happened in a period, and what needs the lead at its end.
+
+    Attributes:
+        since: The start of the period.
+        until: Its end, which is the project's ``now``.
+        counts: What happened in it, as `PeriodCounts`.
+        previous: The same for the period of equal length before it.
+        finished: The rows of ``activity()`` for the moves to done.
+        rejected: Those for the rejections.
+        blocked: Those for the moves to blocked.
+        attention: The table of ``attention()``.
+        at_risk: The table of ``at_risk()``.
+        old_debts: The table of ``old_debts()``.
+        unreadable: The files that could not be loaded. With any, the digest is incomplete.
+        not_known: What a digest of the past cannot tell, as sentences.
+        filters: The ways in which the project was narrowed.
+        timezone: The zone in which the Markdown gives its times.
+        repeated: Those of the counts ``finished`` and ``blocked`` that have one task more than once, in
+            either period. The Markdown calls them moves.
+
+    Example:
+        >>> week = project.digest()
+        >>> week.counts.finished == len(week.finished)
+        True
+    """
+
+    since: datetime
+    until: datetime
+    counts: PeriodCounts
+    previous: PeriodCounts
+    finished: pd.DataFrame
+    rejected: pd.DataFrame
+    blocked: pd.DataFrame
+    attention: pd.DataFrame
+    at_risk: pd.DataFrame
+    old_debts: pd.DataFrame
+    unreadable: tuple[str, ...]
+    not_known: tuple[str, ...]
+    filters: tuple[str, ...]
+    timezone: str
+    repeated: frozenset[str] = frozenset()
+
+    def to_json(self) -> dict[str, Any]:
+        """The digest as ``contextkit digest --json`` prints it.
+
+        Returns:
+            A dict of plain JSON values: ``since``, ``until``, the counts ``added``, ``finished``,
+            ``rejections``, ``escapes`` and ``blocked``, the same under ``previous``, the whole lists
+            ``attention``, ``at_risk`` and ``old_debts``, ``unreadable`` and ``not_known``.
+
+        Example:
+            >>> list(project.digest().to_json()["previous"])
+            ['added', 'finished', 'rejections', 'escapes', 'blocked']
+        """
+        needs = self.attention.assign(age=in_units(self.attention["age"], HOUR).round(2))
+        return {
+            "since": format_instant(self.since),
+            "until": format_instant(self.until),
+            **self.counts._asdict(),
+            "previous": self.previous._asdict(),
+            "attention": records(needs.rename(columns={"age": "age_hours"})),
+            "at_risk": records(self.at_risk),
+            "old_debts": records(self.old_debts),
+            "unreadable": list(self.unreadable),
+            "not_known": list(self.not_known),
+        }
+
+    def to_markdown(self) -> str:
+        """The digest as ``contextkit digest`` prints it.
+
+        Returns:
+            Markdown that is short enough for a mail or a chat, whatever the project's size. Each list gives
+            its first few entries and says how many more there are.
+
+        Example:
+            >>> project.digest().to_markdown().startswith("# Digest")
+            True
+        """
+        return "\n\n".join(_paragraphs(self))
+
+    def __repr__(self) -> str:
+        return self.to_markdown()
+
+
+def digest(project: "Project", since: When | None = None) -> Digest:
+    """What happened lately, against the period before; what needs attention; and what is at risk.
+
+    Args:
+        since: A length such as ``7d`` or ``24h``, a date, or a time after which the period begins. The
+            default is the start of the view's own period, or else seven days. The period ends now; for an
+            earlier end, use ``as_of`` first.
+
+    Returns:
+        A `Digest`, with ``to_markdown()`` and ``to_json()``.
+
+    Example:
+        >>> fortnight = project.digest("14d")
+        >>> (fortnight.until - fortnight.since).days
+        14
+    """
+    period = period_of(project, since)
+    table, earlier = happenings(project, period), happenings(project, period.previous)
+    finished, rejected, blocked = (
+        table[table["change"] == kind].reset_index(drop=True) for kind in ("finished", "rejected", "blocked")
+    )
+    return Digest(
+        period.start,
+        period.end,
+        count_of(table),
+        count_of(earlier),
+        finished,
+        rejected,
+        blocked,
+        attention=project.attention(),
+        at_risk=project.at_risk(),
+        old_debts=project.old_debts(),
+        unreadable=tuple(project.unreadable),
+        not_known=(*not_there(project), *project.not_known),
+        filters=tuple(project.filters),
+        timezone=project.timezone,
+        repeated=repeated_in(table, earlier),
+    )
+
+
+def _paragraphs(digest: Digest) -> Iterator[str]:
+    zone, now, before = digest.timezone, digest.counts, digest.previous
+    yield f"# Digest, {clock(digest.since, zone)} to {clock_and_zone(digest.until, zone)}"
+    if digest.unreadable:
+        yield f"**Incomplete:** could not read {name_some(list(map(markdown_text, digest.unreadable)), 3)}."
+    if digest.filters:
+        yield f"Narrowed to {_short('; '.join(digest.filters))}."
+    finished = moves_in_words("finished", now.finished, digest.repeated)
+    blocked = moves_in_words("blocked", now.blocked, digest.repeated)
+    yield (
+        f"{finished} ({before.finished:,} in the period before), {now.added:,} added "
+        f"({before.added:,}), {plural(now.rejections, 'rejection')} ({before.rejections:,}) with "
+        f"{plural(now.escapes, 'escape')} ({before.escapes:,}), {blocked} ({before.blocked:,})."
+    )
+    if digest.attention.empty:
+        is_partial = digest.unreadable or digest.not_known
+        yield f"Nothing needs attention{' in what is known' if is_partial else ''}."
+    yield from _listed(f"Needs attention: {len(digest.attention):,}", digest.attention, _need, _MOST_NEEDS)
+    yield from _listed(f"At risk: {plural(len(digest.at_risk), 'task')}", digest.at_risk, _risk)
+    lists = {"Finished": digest.finished, "Rejected": digest.rejected, "Blocked": digest.blocked}
+    for heading, moves in lists.items():
+        times = moves.groupby(KEY)["id"].transform("size")
+        latest = moves.assign(task=moves["id"], times=times)[::-1].drop_duplicates(KEY)
+        yield from _listed(f"{heading}: {plural(len(latest), 'task')}", latest, _move)
+    if len(debts := digest.old_debts):
+        problems = plural(int(debts["problems"].sum()), "old problem")
+        yield f"Finished work has {problems} in {plural(len(debts), 'scope')}. See `contextkit check`."
+    if digest.not_known:
+        yield f"Not known: {' '.join(map(markdown_text, digest.not_known))}"
+
+
+def _listed(title: str, table: pd.DataFrame, line: Callable[[Any], str], most: int = _MOST_ROWS) -> list[str]:
+    shown = table.head(most)
+    rows = shown.astype(object).where(shown.notna(), None).to_dict("records")
+    return markdown_section(f"## {title}", [*map(line, rows), *and_more(table, most)])
+
+
+def _risk(row: dict[str, Any]) -> str:
+    return _line(row, row["why"])
+
+
+def _move(row: dict[str, Any]) -> str:
+    return _line(row, row["note"], f"{row['times']} times" if row["times"] > 1 else "")
+
+
+def _need(row: dict[str, Any]) -> str:
+    facts = ", ".join(filter(None, (row["priority"], row["age"] and format_duration(row["age"]))))
+    room = _LONGEST_CAUSE
+    if row["kind"] == "unreadable":  # The cause starts with the file's path, which may be the title too.
+        row, room = row | {"title": None}, _LONGEST_ERROR
+    return f"{_line(row, row['why'], facts, room)}. {row['action']}."
+
+
+def _line(row: dict[str, Any], cause: str | None, facts: str = "", room: int = _LONGEST_CAUSE) -> str:
+    name = " ".join(_short(row[key], _LONGEST_TITLE) for key in ("scope", "task", "title") if row[key])
+    name += f" ({facts})" if facts else ""
+    return " – ".join(filter(None, (name, cause and _short(cause.removesuffix("."), room))))
+
+
+def _short(text: str, most: int = _LONGEST_CAUSE) -> str:
+    return markdown_text(truncate(text, most))

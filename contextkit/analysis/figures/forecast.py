@@ -1,0 +1,260 @@
+"""Seeded Monte Carlo forecasts. docs/forecasts.md gives the method and how well it has held."""
+
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from contextkit.analysis.figures.ageing import is_open
+from contextkit.analysis.figures.moments import When, parse_moment, parse_zone
+from contextkit.analysis.figures.stats import DAY, LEVELS, nearest_rank
+from contextkit.analysis.figures.survival import Floats, Waits
+from contextkit.analysis.figures.weeks import up_to_now
+from contextkit.analysis.tables import columns as c
+from contextkit.support.errors import UsageError
+from contextkit.support.text import plural
+
+if TYPE_CHECKING:
+    from contextkit.analysis.project import Project
+TRIALS = 2000
+RECENT_DAYS = 84
+LEAST_DAYS = 14
+LEAST_FINISHED = 10
+HORIZON_DAYS = 1820
+_FINISH: c.Schema = {
+    "confidence": (c.count, "How likely it is, in percent, that the answer holds."),
+    "date": (c.time, "When the tasks will be closed; null if not within five years."),
+    "days": (c.number, "How many days from now that is."),
+}
+_COUNT: c.Schema = {
+    "confidence": _FINISH["confidence"],
+    "tasks": (c.count, "How many tasks will be finished at least."),
+}
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """An answer at 50, 85 and 95% confidence, or the reason why there is none.
+
+    Attributes:
+        question: What was asked, with what the answer assumes.
+        bands: A DataFrame with a row for each ``confidence``, and either ``date`` and ``days``, or
+            ``tasks``. It is empty when there is no forecast.
+        basis: What the forecast rests on, or why there is none.
+        assumes: A sentence on the work that is not there yet.
+        trials: The result of each trial, in days or tasks.
+        left_out: The scope and id of each open task that has been idle too long for history to judge.
+        timezone: The zone in which `answers` gives its dates.
+
+    Example:
+        >>> list(project.forecast_finish().bands)
+        ['confidence', 'date', 'days']
+    """
+
+    question: str
+    bands: pd.DataFrame
+    basis: str
+    assumes: str
+    trials: Floats = field(default_factory=lambda: np.empty(0), repr=False)
+    left_out: tuple[tuple[str, str], ...] = ()
+    timezone: str = "UTC"
+
+    @property
+    def available(self) -> bool:
+        """Whether there was something to forecast, and enough history for it.
+
+        Example:
+            >>> project.forecast_count(30).available
+            True
+        """
+        return not self.bands.empty
+
+    def answers(self) -> dict[int, str]:
+        """The forecast in words.
+
+        Returns:
+            Each confidence level with its answer, such as ``by 2026-10-12`` or ``at least 14``.
+
+        Example:
+            >>> list(project.forecast_count(30).answers())
+            [50, 85, 95]
+        """
+        if "tasks" in self.bands:
+            words = [f"at least {tasks:,}" for tasks in self.bands["tasks"]]
+        else:
+            words = [
+                f"by {day.tz_convert(self.timezone):%Y-%m-%d}" if pd.notna(day) else "not within five years"
+                for day in self.bands["date"]
+            ]
+        return dict(zip(self.bands["confidence"].tolist(), words, strict=True))
+
+    def __repr__(self) -> str:
+        lines = [f"  {level}% likely: {answer}" for level, answer in self.answers().items()]
+        return "\n".join([self.question, *lines, self.basis])
+
+
+def forecast_finish(project: "Project", scope: str | None = None, *, seed: int = 0) -> Forecast:
+    """When the tasks that are open now will all be closed, if no new work is added.
+
+    One scope has too little history of its own, so its tasks are forecast at the pace of the rest: that of
+    all in view, or of all that was loaded when the view holds nothing else. Cancelled workflows are left out.
+
+    Args:
+        scope: The id, slug or path of the one workflow or batch to forecast.
+        seed: The same seed and history give the same answer.
+
+    Returns:
+        A `Forecast` whose ``bands`` have ``confidence``, ``date`` and ``days``.
+
+    Example:
+        >>> project.forecast_finish("WF-0001").question.endswith("if no new work is added?")
+        True
+    """
+    chosen = _only_scope(project) if scope is None else project.scope(scope).id
+    return Forecaster(project, seed).finish(chosen)
+
+
+def _only_scope(project: "Project") -> str | None:
+    """The scope of a view that was narrowed to one."""
+    is_one = project.selection.scopes is not None and len(project.whole_scopes) == 1
+    return project.whole_scopes[0].id if is_one else None
+
+
+class Forecaster:
+    """Finish dates for any number of a project's scopes, from one reading of its history."""
+
+    def __init__(self, project: "Project", seed: int) -> None:
+        if _only_scope(project):
+            project = project._view(project.snapshot, replace(project.selection, scopes=None, owners=None))
+        _generator(seed)
+        self._project, self._seed, self._tasks = project, seed, project.tasks[["scope", "id"]]
+        self._daily, self._basis = _recent_throughput(project)
+        self._open = np.flatnonzero(is_open(project))
+        self._open_by_scope = self._tasks.iloc[self._open].groupby("scope").indices
+        self._capacity: dict[int, Floats] = {}
+
+    def finish(self, scope: str | None) -> Forecast:
+        """The forecast for one scope's open tasks, or for all."""
+        project, where = self._project, f" of {scope}" if scope else ""
+        rows = self._open[self._open_by_scope.get(scope, [])] if scope else self._open
+        days, dormant, tasks, basis = np.empty(0), rows[:0], "the open tasks", self._basis
+        if not len(rows):
+            basis = "No open task could be read." if project.unreadable else "Nothing is open."
+        elif self._daily is not None:
+            is_dormant = self._waits.is_dormant(rows)
+            dormant, moving = rows[is_dormant], rows[~is_dormant]
+            tasks = f"the {plural(len(rows), 'open task')}"
+            idle = f"{plural(len(dormant), 'task')} idle for over twice as long as any that ever closed"
+            if not len(moving):
+                basis = f"History cannot tell: {idle}."
+            else:
+                days = self._days(moving)
+                if len(dormant):
+                    tasks, basis = f"{len(moving):,} of {tasks}", f"{basis} Left out: {idle}."
+        ranks = [(level, float(nearest_rank(days, level))) for level in LEVELS if len(days)]
+        bands = [
+            (level, project.now + timedelta(n), n) if n <= HORIZON_DAYS else (level, None, None)
+            for level, n in ranks
+        ]
+        return Forecast(
+            f"When will {tasks}{where} be closed, if no new work is added?",
+            c.frame(_FINISH, bands),
+            basis,
+            "This covers only the tasks that are open now. Work that is added later will move the date.",
+            days,
+            tuple(map(tuple, self._tasks.iloc[dormant].to_numpy())) if len(dormant) else (),
+            project.timezone,
+        )
+
+    @cached_property
+    def _waits(self) -> Waits:
+        return Waits(self._project)
+
+    def _days(self, rows: Any) -> Floats:
+        """Each trial's later of two times: the slowest task's, and that in which the pace clears them all."""
+        random, count = _generator(self._seed), len(rows)
+        slowest = self._waits.slowest(rows, TRIALS, random)
+        if count not in self._capacity:  # As many tasks leave the generator in the same state.
+            self._capacity[count] = _days_to_finish(count, *_simulate(self._daily, HORIZON_DAYS, random))
+        return np.sort(np.ceil(np.maximum(self._capacity[count], slowest)))
+
+
+def forecast_count(project: "Project", by: When | int, *, seed: int = 0) -> Forecast:
+    """How many tasks will be finished by a date, if new work keeps arriving as it has.
+
+    Args:
+        by: A date, or a number of days from now.
+        seed: The same seed and history give the same answer.
+
+    Returns:
+        A `Forecast` whose ``bands`` have ``confidence`` and ``tasks``.
+
+    Example:
+        >>> list(project.forecast_count(by=30).bands)
+        ['confidence', 'tasks']
+    """
+    days = by
+    if not isinstance(days, int):
+        days = (parse_moment(days, "by", end_of_day=True, timezone=project.timezone) - project.now).days
+    if not 1 <= days <= HORIZON_DAYS:
+        raise UsageError(f"a forecast reaches 1 to {HORIZON_DAYS} days ahead, not {days}")
+    end = (project.now + timedelta(days)).astimezone(parse_zone(project.timezone))
+    daily, basis = _recent_throughput(project)
+    totals = np.empty(0)
+    if daily is not None:
+        weeks, picks = _simulate(daily, days, _generator(seed))
+        last_days = weeks[picks[:, -1], : (days - 1) % 7 + 1]
+        totals = np.sort(weeks.sum(axis=1)[picks[:, :-1]].sum(axis=1) + last_days.sum(axis=1))[::-1]
+    return Forecast(
+        f"How many tasks will be finished by {end:%Y-%m-%d}, if new work keeps arriving?",
+        c.frame(_COUNT, [(level, nearest_rank(totals, level)) for level in LEVELS if len(totals)]),
+        basis,
+        "This counts tasks that do not exist yet, so it can be more than are open now.",
+        totals.astype(float),
+    )
+
+
+def _generator(seed: int) -> np.random.Generator:
+    if seed < 0:
+        raise UsageError(f"seed should be 0 or more, not {seed}")
+    return np.random.default_rng(seed)
+
+
+def _recent_throughput(project: "Project") -> tuple[Any, str]:
+    """Tasks finished on each recent day, oldest first, or None with the reason."""
+    tasks = project.tasks
+    first = tasks["started_at"].min()
+    start = max(first, project.selection.since or first) if pd.notna(first) else project.now
+    days = max(0, min(RECENT_DAYS, (project.now - start).days))
+    ago = ((project.now - up_to_now(project, tasks["finished_at"].dropna())) // DAY).to_numpy(dtype=np.int64)
+    daily = np.bincount(ago[ago < days], minlength=days)[::-1]
+    found = f"{plural(int(daily.sum()), 'task')} finished in the last {plural(days, 'day')}"
+    if days < LEAST_DAYS or daily.sum() < LEAST_FINISHED:
+        needs = f"a forecast needs {LEAST_FINISHED} tasks finished over {LEAST_DAYS} days or more"
+        return None, f"Too little history: {needs}" + (f", and has {found}." if days >= LEAST_DAYS else ".")
+    return daily, f"From {TRIALS:,} trials on {found}."
+
+
+def _simulate(daily: Any, days: int, random: np.random.Generator) -> tuple[Any, Any]:
+    """The past's weeks, and which follow each other in each trial. Whole weeks keep busy spells together.
+
+    Each trial first resamples the weeks that it may draw from, since a few weeks only hint at the true pace.
+    """
+    weeks = daily[len(daily) % 7 :].reshape(-1, 7).astype(np.int32)
+    pools = random.integers(len(weeks), size=(TRIALS, len(weeks)))
+    picks = np.take_along_axis(pools, random.integers(len(weeks), size=(TRIALS, -(-days // 7))), axis=1)
+    return weeks, picks
+
+
+def _days_to_finish(count: int, weeks: Any, picks: Any) -> Floats:
+    """In each trial, the day on which so many tasks are finished; infinite if that is past the horizon."""
+    sizes, trials = weeks.sum(axis=1), np.arange(TRIALS)
+    totals = sizes[picks].cumsum(axis=1)
+    week = (totals >= count).argmax(axis=1)
+    before = totals[trials, week] - sizes[picks[trials, week]]
+    day = (before[:, None] + weeks[picks[trials, week]].cumsum(axis=1) >= count).argmax(axis=1)
+    days: Floats = np.where(totals[:, -1] >= count, week * 7 + day + 1.0, np.inf)
+    return days

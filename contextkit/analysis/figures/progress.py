@@ -1,0 +1,112 @@
+"""How far the running workflows have come, when they will finish, and what is about to go wrong."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from contextkit.analysis.figures.ageing import AGE_BANDS, is_running, usual_cycle_times
+from contextkit.analysis.figures.dependencies import Key
+from contextkit.analysis.figures.forecast import Forecaster
+from contextkit.analysis.figures.stats import share
+from contextkit.analysis.tables import columns as c
+from contextkit.analysis.tables.scopes import WORKFLOWS
+from contextkit.analysis.tables.tasks import KEY, TASKS
+from contextkit.memory.loading import Scope
+from contextkit.memory.models.base import CLOSED
+from contextkit.support.grouping import grouped
+from contextkit.support.text import format_duration, name_some, plural
+
+if TYPE_CHECKING:
+    from contextkit.analysis.project import Project
+
+_OFTEN_REJECTED = 2
+_PROGRESS: c.Schema = {
+    "scope": c.SCOPE,
+    **c.pick(WORKFLOWS, "title owner status phase"),
+    "done": (c.optional_count, "How many of its tasks are done. The counts are null if they cannot be read."),
+    "open": (c.optional_count, "How many are neither done nor cancelled."),
+    "cancelled": (c.optional_count, "How many are cancelled."),
+    "stuck": (c.optional_count, "How many are stuck."),
+    "share_done": (c.number, "The done tasks as a share of all that are not cancelled."),
+    "p50": (c.time, "When the open tasks will be closed, with 50% confidence, if no new work is added."),
+    "p85": (c.time, "The same with 85% confidence."),
+    "note": (c.text, "Why there is no date, or which tasks the dates leave out."),
+}
+_AT_RISK: c.Schema = {
+    "scope": c.SCOPE,
+    "task": c.TASK_ID,
+    **c.pick(TASKS, "title priority"),
+    "why": (c.text, "What puts the task at risk."),
+}
+
+
+@c.returns(_PROGRESS)
+def progress(project: "Project", *, seed: int = 0) -> pd.DataFrame:
+    """Each workflow that is not done, cancelled or marked as history, with its tasks and finish dates.
+
+    Args:
+        seed: The seed of the forecasts, which are those of `forecast_finish`.
+
+    Example:
+        >>> dates = project.progress()[["scope", "share_done", "p50", "p85"]]
+    """
+    forecaster, stuck, rows = Forecaster(project, seed), Counter(project.stuck()["scope"]), []
+    for scope in map(project.selection.apply, filter(is_running, project.whole_scopes)):
+        n = Counter(task.status for task in scope.tasks)
+        still_open = len(scope.tasks) - n["done"] - n["cancelled"]
+        counts = (n["done"], still_open, n["cancelled"], stuck[scope.id]) if scope.store else (None,) * 4
+        about = (scope.definition and scope.definition.title, scope.owner, scope.status)
+        phase, done = scope.state and scope.state.phase, share(n["done"], n["done"] + still_open)
+        rows.append((scope.id, *about, phase, *counts, done, *_outlook(forecaster, scope, still_open)))
+    return c.frame(_PROGRESS, rows)
+
+
+def _outlook(forecaster: Forecaster, scope: Scope, still_open: int) -> tuple[Any, Any, str | None]:
+    """The columns ``p50``, ``p85`` and ``note``."""
+    if not scope.store:
+        return None, None, "Its tasks could not be read."
+    if not still_open:
+        return None, None, "Nothing is open." if scope.tasks else "It has no tasks yet."
+    if not (forecast := forecaster.finish(scope.id)).available:
+        return None, None, forecast.basis
+    p50, p85, _ = (date if pd.notna(date) else None for date in forecast.bands["date"])
+    note = f"Leaves out {plural(len(forecast.left_out), 'idle task')}." if forecast.left_out else None
+    return p50, p85, note if p85 else "It may take more than five years."
+
+
+@c.returns(_AT_RISK)
+def at_risk(project: "Project") -> pd.DataFrame:
+    """The open tasks that are not stuck but may well become so, highest priority first.
+
+    Such a task waits for a stuck one, has been rejected twice or more, or is older than half of the finished
+    tasks were when they finished.
+
+    Example:
+        >>> urgent = project.at_risk().query("priority <= 'P1'")
+    """
+    stuck = set(project.unnarrowed.stuck()[KEY].itertuples(index=False, name=None))
+    active = {scope.id for scope in project.whole_scopes if scope.active}
+    rows = [
+        (*key, f"It {'; it '.join(causes)}")
+        for key, causes in grouped(_risks(project, stuck)).items()
+        if key not in stuck and key[0] in active
+    ]
+    table = c.frame(c.pick(_AT_RISK, "scope task why"), rows)
+    table = table.merge(project.tasks[[*KEY, "title", "priority"]].rename(columns={"id": "task"}))
+    return table[list(_AT_RISK)].sort_values("priority", kind="stable", ignore_index=True)
+
+
+def _risks(project: "Project", stuck: set[Key]) -> Iterator[tuple[Key, str]]:
+    links, usual = project.dependencies.dropna(subset="task_id"), usual_cycle_times(project)
+    waits = links[~links["settled"] & ~links["status"].isin(CLOSED)][["scope", "task_id", "depends_on"]]
+    held = (((scope, task), other) for scope, task, other in waits.to_numpy() if (scope, other) in stuck)
+    for key, others in grouped(held).items():
+        yield key, f"waits for {name_some(others, 3)}, which {'is' if len(others) == 1 else 'are'} stuck"
+    for scope, task, age, band, cycles in project.ageing()[[*KEY, "age", "band", "cycles"]].to_numpy():
+        if cycles > _OFTEN_REJECTED:
+            yield (scope, task), f"was rejected {cycles - 1} times"
+        if band == AGE_BANDS[1]:
+            limit = format_duration(usual[85])
+            yield (scope, task), f"is {format_duration(age)} old, and counts as stuck at {limit}"

@@ -1,0 +1,144 @@
+"""QA cycles: how often work comes back, and what that costs."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from contextkit.analysis.figures.stats import Total, rounded, share, total, with_task
+from contextkit.analysis.figures.weeks import WEEK, Calendar
+from contextkit.analysis.tables import columns as c
+from contextkit.analysis.tables.tasks import EVENTS, KEY, NAMED, TASKS
+from contextkit.analysis.tables.timeline import CYCLES
+from contextkit.support.grouping import grouped
+
+if TYPE_CHECKING:
+    from contextkit.analysis.project import Project
+
+COUNTS = ["judged", "first_pass", "rejections", "escapes", "reworks"]
+NO_FEEDBACK = "(no feedback)"
+FIRST_PASSES: c.Schema = {
+    "judged": (c.count, "How many tasks have been rejected or moved to done."),
+    "first_pass": (c.count, "How many of the judged tasks were never rejected."),
+    "first_pass_yield": (c.number, "The share of the judged tasks that were never rejected."),
+}
+_REJECTIONS: c.Schema = {
+    **NAMED,
+    "cycle": CYCLES["cycle"],
+    "escape": EVENTS["escape"],
+    **c.pick(CYCLES, "rejected_at rejected_by feedback"),
+    "time_lost": (c.duration, "The length of the rejected cycle; null if it was never in working."),
+}
+_WORST: c.Schema = {
+    **c.pick(TASKS, "scope id title status cycles escapes"),
+    "time_lost": (c.duration, "The lengths of the task's rejected cycles, added up."),
+    "feedback": (c.texts, "The note of each rejection, oldest first."),
+}
+
+
+def qa_figures(project: "Project") -> dict[str, Any]:
+    """The QA counts over the whole life of the tasks in view, as in ``summary()["qa"]``.
+
+    Returns:
+        A dict of plain JSON values. A figure that cannot be measured is None.
+
+    Example:
+        >>> list(project.qa_figures())
+        ['judged', 'first_pass', 'rejections', 'escapes', 'reworks', 'first_pass_yield', 'most_cycles']
+    """
+    tasks = project.tasks
+    totals = {name: int(tasks[name].sum()) for name in COUNTS}
+    return {
+        **totals,
+        "first_pass_yield": rounded(share(totals["first_pass"], totals["judged"]), 4),
+        "most_cycles": int(tasks["cycles"].max()) if len(tasks) else None,
+    }
+
+
+@c.returns({"week": WEEK, **FIRST_PASSES})
+def yield_by_week(project: "Project", timezone: str | None = None) -> pd.DataFrame:
+    """First-pass yield of the tasks that got their first verdict in each week.
+
+    Args:
+        timezone: The zone whose days count, such as ``Europe/Lisbon``. The default is the project's.
+
+    Example:
+        >>> busy_weeks = project.yield_by_week().query("judged >= 5")
+    """
+    events, calendar = project.events, Calendar(project, timezone)
+    verdicts = events[events["rejection"] | (events["to_status"] == "done")]
+    first = with_task(verdicts.drop_duplicates(["scope", "task_id"]), project.tasks, "first_pass")
+    judged, passed = calendar.per_week(first["at"]), calendar.per_week(first.loc[first["first_pass"], "at"])
+    table = {"judged": judged, "first_pass": passed, "first_pass_yield": passed / judged}
+    return pd.DataFrame(table).reset_index()
+
+
+@c.returns({"week": WEEK, **FIRST_PASSES})
+def yield_trend(project: "Project", timezone: str | None = None) -> pd.DataFrame:
+    """The same as `yield_by_week`, with each row taken over its week and the three before.
+
+    Args:
+        timezone: The zone whose days count, such as ``Europe/Lisbon``. The default is the project's.
+
+    Example:
+        >>> lately = project.yield_trend()["first_pass_yield"].iloc[-1]
+    """
+    weeks = yield_by_week(project, timezone).set_index("week")
+    sums = weeks[["judged", "first_pass"]].rolling(4, min_periods=1).sum().astype("int64")
+    return sums.assign(first_pass_yield=sums["first_pass"] / sums["judged"]).reset_index()
+
+
+def _rejected_cycles(project: "Project") -> pd.DataFrame:
+    """The rows of `rejections`, by task and then oldest first."""
+    cycles = project.cycles.rename(columns={"length": "time_lost"})
+    table = with_task(cycles[cycles["outcome"].isin(["rejected", "escaped"])], project.tasks, "title")
+    return table.assign(escape=table["outcome"] == "escaped")[list(_REJECTIONS)]
+
+
+@c.returns(_REJECTIONS)
+def rejections(project: "Project") -> pd.DataFrame:
+    """Each time that QA sent a task back, newest first.
+
+    Example:
+        >>> latest = project.rejections()[["scope", "id", "feedback"]].head()
+    """
+    table = _rejected_cycles(project)
+    return table.sort_values("rejected_at", ascending=False, kind="stable", ignore_index=True)
+
+
+@c.returns(_REJECTIONS)
+def escapes(project: "Project") -> pd.DataFrame:
+    """The rejections of tasks that had already been marked done, newest first.
+
+    Example:
+        >>> missed = project.escapes()[["scope", "title", "feedback"]]
+    """
+    return rejections(project).query("escape").reset_index(drop=True)
+
+
+def time_lost(project: "Project") -> Total:
+    """The calendar time of all rejected cycles, each from its first move to working until its end.
+
+    Returns:
+        A `Total`: the duration, how many cycles it adds up, and how many more have no known length.
+
+    Example:
+        >>> lost = project.time_lost()
+        >>> lost.measured + lost.unknown == len(project.rejections())
+        True
+    """
+    return total(_rejected_cycles(project)["time_lost"], none_is_zero=bool(project.tasks["judged"].any()))
+
+
+@c.returns(_WORST)
+def worst_tasks(project: "Project") -> pd.DataFrame:
+    """Every rejected task with the time lost on it and the feedback it got, most cycles first.
+
+    Example:
+        >>> top = project.worst_tasks().head(3)
+    """
+    rejected = _rejected_cycles(project).fillna({"feedback": NO_FEEDBACK})
+    notes = grouped(((scope, task), note) for scope, task, note in rejected[[*KEY, "feedback"]].to_numpy())
+    lost = rejected.groupby(KEY, sort=False)["time_lost"].sum(min_count=1).reset_index()
+    lost["feedback"] = c.texts([tuple(each) for each in notes.values()])
+    table = project.tasks[list(_WORST)[:-2]].merge(lost, on=KEY)
+    return table.sort_values(["cycles", "time_lost"], ascending=False, kind="stable", ignore_index=True)

@@ -1,0 +1,201 @@
+"""Where rejections come from: by scope, owner, priority, submitter, code area and reason."""
+
+import re
+from collections import Counter
+from typing import TYPE_CHECKING, Literal, get_args
+
+import pandas as pd
+
+from contextkit.analysis.figures import chance
+from contextkit.analysis.figures.feedback import like_feedback
+from contextkit.analysis.figures.qa import COUNTS, FIRST_PASSES, NO_FEEDBACK, rejections
+from contextkit.analysis.figures.stats import group_keys
+from contextkit.analysis.tables import columns as c
+from contextkit.analysis.tables.tasks import TASKS
+from contextkit.analysis.tables.timeline import each_history
+from contextkit.evidence import Judge
+from contextkit.evidence.amendments import cited_at
+from contextkit.evidence.grading import GRADES
+from contextkit.memory.loading import Scope
+from contextkit.memory.models.tasks import Event, Task, altered, wound_back
+from contextkit.support.errors import UsageError
+from contextkit.support.grouping import grouped
+
+if TYPE_CHECKING:
+    from contextkit.analysis.project import Project
+
+QaGrouping = Literal["scope", "owner", "priority", "submitter", "area", "reason"]
+QA_GROUPINGS: tuple[QaGrouping, ...] = get_args(QaGrouping)
+NO_SUBMITTER, NO_AREA = "(not recorded)", "(no touch hint)"
+_KEY = ["scope", "task_id"]
+_AREA_DEPTH = 2
+
+QA_BY: c.Schema = {
+    **c.pick(FIRST_PASSES, "first_pass_yield judged first_pass"),
+    **c.pick(TASKS, "rejections escapes reworks"),
+    **chance.UNCERTAINTY,
+}
+_BY_GRADE: c.Schema = {
+    "grade": (c.category(GRADES), "The grade of the evidence when the task was marked done."),
+    "finished": (c.count, "How many moves to done had that grade."),
+    "escapes": (c.count, "How many of them were followed by a rejection."),
+    "escape_rate": (c.number, "The escapes as a share of those moves."),
+    **chance.UNCERTAINTY,
+}
+_COMMONEST = c.category(("commonest",))
+QA_BY_REASON: c.Schema = {
+    "reason": (c.text, "The commonest wording in a group of like feedback."),
+    "share": (c.number, "The group's share of all rejections."),
+    **c.pick(TASKS, "rejections escapes"),
+    "tasks": (c.count, "How many tasks got this feedback."),
+    "time_lost": (c.duration, "The lengths of the cycles that it ended, added up."),
+    **chance.INTERVAL,
+    "stands_out": (_COMMONEST, "Set on the first reason if it leads by more than chance explains."),
+    "wordings": (c.texts, "Each wording in the group, commonest first."),
+}
+
+
+@c.returns(QA_BY)
+def qa_by(project: "Project", by: QaGrouping = "owner") -> pd.DataFrame:
+    """First-pass yield and rejections for each group, lowest yield first, with how sure each figure is.
+
+    Args:
+        by: ``scope``, ``owner``, ``priority``, ``submitter``, ``area`` or ``reason``. The submitter is the
+            actor who moved the work to testing. Actors are self-declared, and the Node program records
+            ``human`` unless it is told otherwise. An area is a folder of the task's touch hints.
+
+    Returns:
+        A DataFrame with one row per group. The first column has the name given as ``by``, and scopes and
+        owners have a ``title`` after it. By ``reason``, a row is a group of like feedback, commonest first,
+        with ``share``, ``tasks``, ``time_lost`` and ``wordings`` in place of the yield.
+
+    Example:
+        >>> worse = project.qa_by("submitter").query("stands_out == 'worse'")
+        >>> list(project.qa_by("reason"))[:3]
+        ['reason', 'share', 'rejections']
+    """
+    if by not in QA_GROUPINGS:
+        raise UsageError(f"cannot group by {by!r}: give one of {', '.join(QA_GROUPINGS)}")
+    if by == "reason":
+        return _by_reason(project)
+    tasks = project.tasks
+    if by == "submitter":
+        rows = _submissions(project)
+    elif by == "area":
+        rows = tasks[COUNTS].assign(area=tasks["touch_hints"].map(_areas)).explode("area")
+        rows = rows.astype({"area": "str"})
+    else:
+        rows = tasks[COUNTS].assign(**{by: group_keys(tasks, by)})
+    table = rows.groupby(by, observed=True)[COUNTS].sum().astype("int64").reset_index()
+    judged, passed, all_judged = table["judged"], table["first_pass"], int(tasks["judged"].sum())
+    all_failed = all_judged - int(tasks["first_pass"].sum())
+    table["stands_out"] = chance.stands_out(judged - passed, judged, all_failed, all_judged)
+    table = table.assign(first_pass_yield=passed / judged, **chance.interval(passed, judged))[[by, *QA_BY]]
+    if by in ("scope", "owner"):
+        titles = project.owner_titles if by == "owner" else project.scopes.set_index("id")["title"]
+        table.insert(1, "title", table[by].map(titles).astype("str"))
+    return table.sort_values(["first_pass_yield", by], ignore_index=True)
+
+
+def self_approval(project: "Project") -> chance.Rate:
+    """How often the actor who marked work done is the one who had submitted it for testing.
+
+    Actors are self-declared, and the Node program records ``human`` unless it is told otherwise. Two people
+    who both go by that name count as one.
+
+    Returns:
+        A `Rate` over the moves to done whose submission is recorded.
+
+    Example:
+        >>> part, whole, share, low, high = project.self_approval()
+    """
+    events = _with_submitters(project)
+    approvals = events[(events["to_status"] == "done") & events["submitter"].notna()]
+    return chance.rate(int((approvals["actor"] == approvals["submitter"]).sum()), len(approvals))
+
+
+@c.returns(_BY_GRADE)
+def escapes_by_grade(project: "Project") -> pd.DataFrame:
+    """How often work came back after it was done, by the grade of the evidence that was offered for it.
+
+    If verified work escapes as often as asserted work, the tests are not finding what QA finds. Each move to
+    done is graded on the references that the task had then, with their files as they are now.
+
+    Example:
+        >>> rates = project.escapes_by_grade().set_index("grade")["escape_rate"]
+    """
+    finished: Counter[str | None] = Counter()
+    escaped: Counter[str | None] = Counter()
+    for scope, shown in zip(project.whole_scopes, project._in_view, strict=True):
+        for _, task, history in each_history([shown]):
+            for moves, event in enumerate(history, 1):
+                if event.to_status == "done":
+                    grade = _grade_then(project.judge, scope, task, history, moves)
+                    finished[grade] += 1
+                    escaped[grade] += moves < len(history) and history[moves].is_escape
+    rows = [(name, finished[name], escaped[name]) for name in GRADES if finished[name]]
+    table = c.frame(c.pick(_BY_GRADE, "grade finished escapes"), rows)
+    part, whole = table["escapes"], table["finished"]
+    stands_out = chance.stands_out(part, whole, int(part.sum()), int(whole.sum()))
+    return table.assign(escape_rate=part / whole, **chance.interval(part, whole), stands_out=stands_out)
+
+
+def _grade_then(judge: Judge, scope: Scope, task: Task, history: list[Event], moves: int) -> str | None:
+    """A task's grade just after so many moves, before any later amendment."""
+    amended, at = judge.amendments(scope, task.id), history[moves - 1].at
+    if moves == len(history) and task.status == "done" and not amended:
+        return judge.tasks(scope)[task.id].grade
+    then = wound_back(task, history[:moves], history[moves:])
+    if amended and at:
+        then = altered(then, evidence_refs=cited_at(at, amended, history, then, moves))
+    return judge.task(scope, then, history[:moves], until=at).grade
+
+
+def _with_submitters(project: "Project") -> pd.DataFrame:
+    """The events, each with the actor who had last moved its task to testing."""
+    events = project.events
+    submitted = events[_KEY].assign(submitter=events["actor"].where(events["to_status"] == "testing"))
+    return events.assign(submitter=submitted.groupby(_KEY)["submitter"].ffill())
+
+
+def _submissions(project: "Project") -> pd.DataFrame:
+    """Each verdict and rework, counted for the submitter of that attempt. A task is judged by its first."""
+    events = _with_submitters(project)
+    is_verdict = events["rejection"] | (events["to_status"] == "done")
+    events = events.assign(is_verdict=is_verdict)[is_verdict | events["rework"]]
+    judged = events["is_verdict"] & ~events.duplicated([*_KEY, "is_verdict"])
+    was_rejected = events.groupby(_KEY)["rejection"].transform("any")
+    events = events.rename(columns={"rejection": "rejections", "escape": "escapes", "rework": "reworks"})
+    return events.assign(judged=judged, first_pass=judged & ~was_rejected).fillna({"submitter": NO_SUBMITTER})
+
+
+def _areas(hints: tuple[str, ...]) -> tuple[str, ...]:
+    """The top two folders of each hint. A name with no slash stands for itself."""
+    found = []
+    for hint in hints:
+        parts = [part for part in re.split(r"[\\/]", hint.strip()) if part not in ("", ".")]
+        folders = parts[: next((n for n, part in enumerate(parts) if "*" in part), len(parts))]
+        is_file = len(folders) == len(parts) > 1 and "." in parts[-1][1:] and hint[-1] not in "/\\"
+        found.append("/".join(folders[: -1 if is_file else None][:_AREA_DEPTH]) or hint)
+    return tuple(dict.fromkeys(found)) or (NO_AREA,)
+
+
+def _by_reason(project: "Project") -> pd.DataFrame:
+    rejected = rejections(project).fillna({"feedback": NO_FEEDBACK})
+    counts = rejected["feedback"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    reasons = like_feedback(rejected["feedback"])
+    wordings = grouped((reasons[note], note) for note in counts.index)
+    rejected["reason"] = c.text([reasons[note] for note in rejected["feedback"]])
+    groups = rejected.assign(is_first=~rejected.duplicated(["reason", "scope", "id"])).groupby("reason")
+    table = groups.agg(rejections=("id", "size"), escapes=("escape", "sum"), tasks=("is_first", "sum"))
+    table["time_lost"] = groups["time_lost"].sum(min_count=1)
+    table = table.sort_values("rejections", ascending=False, kind="stable").reset_index()
+    sizes = table["rejections"]
+    first, second = [*sizes, 0, 0][:2]
+    leader = "commonest" if chance.leads(first, second) else None
+    return table.assign(
+        share=sizes / len(rejected),
+        **chance.interval(sizes, sizes * 0 + len(rejected)),
+        stands_out=_COMMONEST([None if row else leader for row in range(len(table))]),
+        wordings=c.texts([tuple(wordings[reason]) for reason in table["reason"]]),
+    )[list(QA_BY_REASON)]

@@ -1,0 +1,109 @@
+"""Shares, percentiles and groups. What cannot be measured is None, never zero."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from contextkit.analysis.figures.narrowing import NEUTRAL
+from contextkit.analysis.tables.formats import to_json
+from contextkit.analysis.tables.tasks import KEY
+from contextkit.support.errors import UsageError
+
+LEVELS = (50, 85, 95)
+HOUR = pd.Timedelta(hours=1)
+DAY = pd.Timedelta(days=1)
+Grouping = Literal["scope", "owner", "priority"]
+
+
+class Total(NamedTuple):
+    """A sum of durations, with what it rests on.
+
+    Attributes:
+        duration: The sum, or None if nothing could be measured.
+        measured: How many durations were added up.
+        unknown: How many more there were, whose length is not known.
+
+    Example:
+        >>> duration, measured, unknown = project.time_lost()
+    """
+
+    duration: pd.Timedelta | None
+    measured: int
+    unknown: int = 0
+
+    @property
+    def hours(self) -> float | None:
+        """The sum in hours to two places, or None.
+
+        Example:
+            >>> hours = project.time_lost().hours
+        """
+        return None if self.duration is None else rounded(self.duration / HOUR, 2)
+
+
+def total(durations: "pd.Series[Any]", *, none_is_zero: bool) -> Total:
+    """Add up durations. ``none_is_zero`` says that an empty list was looked for, and found empty."""
+    measured = int(durations.count())
+    is_known = measured or (none_is_zero and durations.empty)
+    return Total(pd.Timedelta(durations.sum()) if is_known else None, measured, len(durations) - measured)
+
+
+def share(part: float, whole: float) -> float | None:
+    """``part / whole``, or None with nothing to divide by."""
+    return part / whole if whole else None
+
+
+def rounded(value: float | None, places: int) -> float | None:
+    """For JSON: shares go to 4 places and hours to 2."""
+    return None if value is None else round(float(value), places)
+
+
+def in_units(durations: Any, unit: pd.Timedelta = DAY) -> "pd.Series[float]":
+    """A series of durations as numbers of days, or of another unit."""
+    numbers: pd.Series[float] = durations / unit
+    return numbers
+
+
+def nearest_rank(ascending: Sequence[Any] | np.ndarray[Any, Any], level: int) -> Any:
+    """The value at position ceil(level × n / 100)."""
+    return ascending[max(0, -(-level * len(ascending) // 100) - 1)]
+
+
+def percentiles(durations: "pd.Series[Any]") -> dict[int, pd.Timedelta]:
+    """The 50th, 85th and 95th percentile of the known durations; empty if there are none."""
+    ascending = np.sort(durations.dropna().to_numpy())
+    return {level: pd.Timedelta(nearest_rank(ascending, level)) for level in LEVELS if len(ascending)}
+
+
+def hour_percentiles(durations: "pd.Series[Any]") -> dict[str, float | None]:
+    """The same in rounded hours, keyed ``p50`` and so on."""
+    found = percentiles(durations)
+    return {f"p{level}": rounded(found[level] / HOUR, 2) if found else None for level in LEVELS}
+
+
+def tally(column: "pd.Series[Any]") -> dict[str, int]:
+    """How often each name of a category occurs, in the category's order."""
+    names, codes = column.cat.categories, column.cat.codes.to_numpy()
+    return dict(zip(names, np.bincount(codes[codes >= 0], minlength=len(names)).tolist(), strict=True))
+
+
+def group_keys(tasks: pd.DataFrame, by: str) -> "pd.Series[Any]":
+    """The column to group by. Work without an owner is a group like any other."""
+    if by not in ("scope", "owner", "priority"):
+        raise UsageError(f"cannot group by {by!r}: give scope, owner or priority")
+    return tasks[by].fillna(NEUTRAL) if by == "owner" else tasks[by]
+
+
+def with_task(rows: pd.DataFrame, tasks: pd.DataFrame, *names: str) -> pd.DataFrame:
+    """Events or cycles, each with the ``id`` of its task and these columns of it."""
+    return rows.assign(id=rows["task_id"]).merge(tasks[[*KEY, *names]], on=KEY)
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A table's rows as plain JSON values, with shares rounded."""
+    shares = dict.fromkeys(table.select_dtypes("float"), 4)
+    rows: list[dict[str, Any]] = json.loads(to_json(table.round(shares)))
+    return rows

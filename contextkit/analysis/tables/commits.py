@@ -1,0 +1,41 @@
+"""The ``commits`` table."""
+
+from typing import TYPE_CHECKING
+
+from contextkit.analysis.tables import columns as c
+from contextkit.analysis.tables.view import Rows, View, once, table
+
+if TYPE_CHECKING:
+    from contextkit.memory.history.task_commits import TaskCommit
+
+COMMITS: c.Schema = {
+    "scope": c.SCOPE,
+    "task_id": c.TASK_ID,
+    "commit": (c.text, "The commit's full id."),
+    "at": (c.time, "When its author made it. A rebase keeps this time."),
+    "author": (c.text, "The author's name, as git has it."),
+    "subject": (c.text, "The first line of its message."),
+    "files": (
+        c.texts,
+        "The files that it changed, from the project's root. Null at the end of a shallow clone.",
+    ),
+}
+
+
+@once
+def task_commits(view: View) -> list["TaskCommit"]:
+    """Each commit and task that its message names, oldest first. Git is asked once for a view."""
+    from contextkit.memory.history.task_commits import commits
+
+    return commits(view.snapshot)
+
+
+@table(COMMITS)
+def commits_table(view: View) -> Rows:
+    """One row per git commit and task that its message names. Outside git it has no rows.
+
+    Example:
+        >>> per_task = project.commits.groupby(["scope", "task_id"]).size()
+    """
+    shown = {(scope.id, task.id) for scope in view._in_view for task in scope.tasks}
+    return (c.row(COMMITS, link) for link in task_commits(view) if (link.scope, link.task_id) in shown)

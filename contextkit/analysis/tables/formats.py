@@ -1,0 +1,89 @@
+"""A table as the bytes of a CSV, JSON, Parquet or Excel file. Users' text stays text in each."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+# A spreadsheet that separates by semicolons or tabs ignores our quotes, and starts a cell at each of these.
+_FORMULA = re.compile(r"""^(?=[\s"]*[=+\-@＝＋－＠]|[\t\r\n'])|(?<=[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])""")
+
+
+def to_csv(table: pd.DataFrame) -> bytes:
+    """UTF-8 with a byte-order mark, which spreadsheets need to read it as that.
+
+    All text is quoted. An apostrophe goes before whatever a spreadsheet could run, in the headers too, and
+    before text that starts with one.
+    """
+    writer = csv.writer(file := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(_FORMULA.sub("'", str(name)) for name in table)
+    writer.writerows(zip(*(_csv_cells(column) for _, column in table.items()), strict=True))
+    return file.getvalue().encode("utf-8-sig")
+
+
+def _csv_cells(column: "pd.Series[Any]") -> list[Any]:
+    cells = _cells(column)
+    guarded: dict[Any, str] = {cell: _FORMULA.sub("'", cell) for cell in set(cells) if isinstance(cell, str)}
+    return [guarded.get(cell, cell) for cell in cells]
+
+
+def to_json(table: pd.DataFrame) -> bytes:
+    """An array with one object per row."""
+    return _with_text(table, "Mm").to_json(orient="records", force_ascii=False, double_precision=15).encode()
+
+
+def to_parquet(table: pd.DataFrame) -> bytes:
+    """The table with its types. A list column is a list of strings, also when it holds none."""
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    arrow = pa.Table.from_pandas(table, preserve_index=False)
+    for position, name in enumerate(table):
+        if table[name].dtype == object:
+            arrow = arrow.set_column(position, str(name), arrow[name].cast(pa.list_(pa.string())))
+    pyarrow.parquet.write_table(arrow, file := io.BytesIO())
+    return file.getvalue()
+
+
+def to_xlsx(table: pd.DataFrame) -> bytes:
+    """One sheet, with each list as JSON text."""
+    from contextkit.analysis.tables.excel import workbook
+
+    return workbook(_with_text(table, "O"))
+
+
+FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {
+    ".csv": to_csv,
+    ".json": to_json,
+    ".parquet": to_parquet,
+    ".xlsx": to_xlsx,
+}
+
+
+_SPELLINGS: dict[str, Callable[[Any], str]] = {
+    "M": lambda moment: moment.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+    "m": pd.Timedelta.isoformat,
+    "O": lambda value: (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    ),
+}
+
+
+def _cells(column: "pd.Series[Any]") -> list[Any]:
+    """Times and durations in ISO 8601, and lists as JSON. What is unknown is None."""
+    spell: Callable[[Any], Any] = _SPELLINGS.get(column.dtype.kind, lambda number: number)
+    cells = zip(column.tolist(), column.notna(), strict=True)
+    return [spell(cell) if is_known else None for cell, is_known in cells]
+
+
+def _with_text(table: pd.DataFrame, kinds: str) -> pd.DataFrame:
+    """The table with its columns of these NumPy kinds as text."""
+    changed = table.copy(deep=False)
+    for name, dtype in table.dtypes.items():
+        if dtype.kind in kinds and not isinstance(dtype, pd.StringDtype):
+            changed[name] = pd.array(_cells(table[name]), dtype="str")
+    return changed

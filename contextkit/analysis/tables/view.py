@@ -1,0 +1,167 @@
+"""What all tables rest on: a snapshot, the part of it that is in view, and what has been worked out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from datetime import datetime
+from functools import cached_property, wraps
+from typing import Any, Protocol, Self, TypeVar
+
+import pandas as pd
+
+from contextkit.analysis.tables import columns
+from contextkit.analysis.tables.selection import Selection
+from contextkit.evidence import Judge
+from contextkit.memory.loading import Scope, Snapshot
+from contextkit.memory.loading.snapshot import paused_gc
+from contextkit.memory.models.findings import Finding, errors_in
+from contextkit.support.errors import UsageError
+
+V = TypeVar("V")
+T = TypeVar("T", bound="View")
+Rows = Iterator[Sequence[Any]]
+
+
+class Table(Protocol):
+    """A property whose value is a DataFrame."""
+
+    def __get__(self, view: Any, owner: type | None = None, /) -> pd.DataFrame: ...
+
+
+def once(build: Callable[[T], V]) -> Callable[[T], V]:
+    """Work a value out once for each view. Callers get a lazy copy, so changing it never changes a figure."""
+
+    key = f"{build.__module__}.{build.__name__}"
+
+    @wraps(build)
+    def get(view: T, /) -> V:
+        if key not in view._built:
+            with paused_gc():
+                view._built[key] = build(view)
+        value: V = copy(view._built[key])
+        return value
+
+    return get
+
+
+def table(schema: columns.Schema) -> Callable[[Callable[[T], Rows | pd.DataFrame]], Table]:
+    """Make a property of a function that yields a table's rows, or returns it whole. It is called `once`."""
+
+    def declare(build: Callable[[T], Rows | pd.DataFrame]) -> Table:
+        def get(view: T) -> pd.DataFrame:
+            built = build(view)
+            return built if isinstance(built, pd.DataFrame) else columns.frame(schema, built)
+
+        get.__name__, get.__doc__ = build.__name__, build.__doc__
+        return property(columns.returns(schema)(once(get)))
+
+    return declare
+
+
+class View:
+    """A part of a snapshot. It shows the files as they were read; load again to see later changes."""
+
+    def __init__(
+        self, snapshot: Snapshot, selection: Selection | None = None, judge: Judge | None = None
+    ) -> None:
+        self.snapshot = snapshot
+        self.selection = selection or Selection()
+        self.judge = judge.at(snapshot.as_of) if judge else Judge(snapshot.layout, snapshot.as_of)
+        self._built: dict[str, Any] = {}
+
+    def _view(self, snapshot: Snapshot, selection: Selection) -> Self:
+        """Another view of what was loaded. Evidence files that one view has read are not read again."""
+        return type(self)(snapshot, selection, self.judge)
+
+    @property
+    def now(self) -> datetime:
+        """The moment from which ages are measured, in UTC: that of loading, or of a view of the past.
+
+        Example:
+            >>> ages = project.now - project.tasks["created_at"]
+        """
+        return self.snapshot.now
+
+    @property
+    def timezone(self) -> str:
+        """The name of the zone in which days and weeks are counted. It is UTC until `where` sets another.
+
+        Example:
+            >>> project.where(timezone="Europe/Lisbon").timezone
+            'Europe/Lisbon'
+        """
+        return self.selection.timezone
+
+    @property
+    def filters(self) -> list[str]:
+        """Each way in which this view is narrowed, as a list of labels.
+
+        Example:
+            >>> project.where(priority=["P0", "P1"]).filters
+            ['priority P0, P1']
+        """
+        return list(self.selection.labels)
+
+    @property
+    def unreadable(self) -> list[str]:
+        """The paths of the authority files that could not be loaded. With any, every figure is incomplete.
+
+        Example:
+            >>> project.unreadable
+            []
+        """
+        return list(self.snapshot.unreadable)
+
+    @property
+    def errors(self) -> list[Finding]:
+        """The findings that make the project invalid, each with its ``code``, ``path`` and ``message``.
+
+        Example:
+            >>> project.errors
+            []
+        """
+        return errors_in(self.snapshot.findings)
+
+    @cached_property
+    def whole_scopes(self) -> tuple[Scope, ...]:
+        """The typed scopes in view, each with all its tasks. Verdicts and drift rest on these.
+
+        Example:
+            >>> [scope.id for scope in project.where(scope="WF-0001").whole_scopes]
+            ['WF-0001']
+        """
+        chosen = self.selection.scopes
+        return tuple(scope for scope in self.snapshot.scopes if chosen is None or scope.id in chosen)
+
+    @property
+    def unnarrowed(self) -> Self:
+        """All that was loaded, at the same time as this view, as a `Project`.
+
+        Example:
+            >>> len(project.where(priority="P0").unnarrowed.tasks) == len(project.tasks)
+            True
+        """
+        return self if self.selection == Selection() else self._everything
+
+    @cached_property
+    def _everything(self) -> Self:
+        return self._view(self.snapshot, Selection(timezone=self.timezone))
+
+    @property
+    def _whole_project(self) -> Snapshot:
+        """The snapshot, for a table of what belongs to no scope."""
+        if not self.snapshot.whole:
+            raise UsageError("only one scope was read; for this table use load(root).where(scope=...)")
+        return self.snapshot
+
+    @cached_property
+    def _in_view(self) -> tuple[Scope, ...]:
+        return tuple(map(self.selection.apply, self.whole_scopes))
+
+    @cached_property
+    def owner_titles(self) -> dict[str, str]:
+        """The title of each business and operation, by its id.
+
+        Example:
+            >>> titles = project.tasks["owner"].map(project.owner_titles)
+        """
+        return {owner.id: owner.title for owner in self.snapshot.owners}

@@ -1,0 +1,133 @@
+"""The result of the gate, for a terminal, a program, a test viewer and GitHub's annotations."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+
+from contextkit.evidence.gate.checks import Check, GateResult
+from contextkit.evidence.gate.problems import Problem
+from contextkit.support.grouping import grouped
+from contextkit.support.text import plural, truncate
+
+NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_MOST_WARNINGS = 20
+_MOST_ANNOTATIONS = 50
+
+
+def verdict(result: GateResult) -> str:
+    """How many checks failed, in a sentence."""
+    failed = sum(bool(check.problems) for check in result.checks)
+    made = plural(sum(not check.skipped for check in result.checks), "check")
+    since = ""
+    if base := result.comparison:
+        words = " on what is new" if failed else ": nothing new is wrong"
+        since = f"{words} since {base.ref} ({base.commit[:7] or 'no commit yet'})"
+    return f"Failed {failed:,} of {made}{since}." if failed else f"Passed all {made}{since}."
+
+
+def as_text(result: GateResult) -> str:
+    """What the branch did, what is only worth knowing, each failure with its remedy, and then the count."""
+    lines = [result.comparison.summary] if result.comparison else []
+    shown = _some_of_each_rule(result.warnings)
+    lines += _notes(result.waived, shown)
+    if hidden := len(result.warnings) - len(shown):
+        lines.append(f"and {plural(hidden, 'more warning')}, which --json lists")
+    for check in result.checks:
+        if check.problems:
+            lines += [f"FAILED: {check.wrong}", *(f"  {line}" for line in _failure_lines(check))]
+        elif check.skipped:
+            lines.append(f"skipped: {check.name}: {check.skipped}")
+    # Every line starts with our own words, and none holds `##[`: a CI runner obeys both `::` and that.
+    return "\n".join(" ".join(line.splitlines()) for line in [*lines, verdict(result)]).replace("##[", "## [")
+
+
+def as_json(result: GateResult) -> dict[str, object]:
+    """Whether all passed, each check, and the problems by kind."""
+    checks = [
+        {"name": check.name, "failures": list(map(str, check.problems)), "skipped": check.skipped}
+        for check in result.checks
+    ]
+    base = result.comparison
+    return {
+        "passed": result.passed,
+        "checks": checks,
+        "problems": list(map(_plain, result.problems)),
+        "waived": list(map(_plain, result.waived)),
+        "warnings": list(map(_plain, result.warnings)),
+        "base": base
+        and {
+            "ref": base.ref,
+            "commit": base.commit,
+            "summary": base.summary,
+            "old": list(map(_plain, base.old)),
+            "mended": list(map(_plain, base.mended)),
+        },
+    }
+
+
+def as_junit(result: GateResult) -> str:
+    """One test case for each check. The checks are made in one pass, and share its time equally."""
+    from xml.etree import ElementTree
+
+    checks = result.checks
+    totals = {
+        "tests": str(len(checks)),
+        "failures": str(sum(bool(check.problems) for check in checks)),
+        "errors": "0",
+        "skipped": str(sum(bool(check.skipped) for check in checks)),
+        "time": f"{result.seconds:.3f}",
+    }
+    top = ElementTree.Element("testsuites", totals)
+    suite = ElementTree.SubElement(top, "testsuite", totals, name="contextkit check")
+    each = f"{result.seconds / len(checks):.3f}"
+    for check in checks:
+        case = ElementTree.SubElement(suite, "testcase", classname="contextkit", name=check.name, time=each)
+        if check.problems:
+            message = truncate(f"{check.wrong}: {check.problems[0]}", 300)
+            ElementTree.SubElement(case, "failure", message=message).text = "\n".join(_failure_lines(check))
+        elif check.skipped:
+            ElementTree.SubElement(case, "skipped", message=check.skipped)
+    if notes := _notes(result.waived, result.warnings):
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(notes)
+    ElementTree.indent(top)
+    xml = ElementTree.tostring(top, encoding="unicode")
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{NOT_XML.sub("?", xml)}\n'
+
+
+def as_annotations(result: GateResult) -> Iterator[str]:
+    """GitHub Actions' workflow commands, which mark each problem at its file and line."""
+    levels = {"error": result.problems, "warning": result.warnings, "notice": result.waived}
+    for level, problems in levels.items():
+        for problem in problems[:_MOST_ANNOTATIONS]:
+            file = problem.path and _encoded(result.prefix + problem.path, ":,")
+            place = f"file={file},line={problem.line or 1}," if file else ""
+            title = _encoded(f"contextkit: {problem.rule}", ":,")
+            message = "\n".join(filter(None, (str(problem), problem.acceptance or problem.remedy)))
+            yield f"::{level} {place}title={title}::{_encoded(truncate(message, 4000))}"
+
+
+def _notes(waived: Sequence[Problem], warnings: Sequence[Problem]) -> list[str]:
+    return [*(f"waived: {p} {p.acceptance}" for p in waived), *(f"warning: {p}" for p in warnings)]
+
+
+def _failure_lines(check: Check) -> Iterator[str]:
+    for remedy, problems in groupby(check.problems, attrgetter("remedy")):
+        yield from (f"- {problem}" for problem in problems)
+        if remedy:
+            yield f"  {remedy}"
+
+
+def _some_of_each_rule(warnings: Sequence[Problem]) -> list[Problem]:
+    by_rule = grouped((warning.rule, warning) for warning in warnings)
+    return [warning for same in by_rule.values() for warning in same[:_MOST_WARNINGS]]
+
+
+def _plain(problem: Problem) -> dict[str, object]:
+    names = ("rule", "scope", "task", "cycle", "detail", "advice", "command", "path", "line")
+    plain = {name: getattr(problem, name) or None for name in names}
+    return plain | ({"waiver": problem.waiver.model_dump(mode="json")} if problem.waiver else {})
+
+
+def _encoded(text: str, also: str = "") -> str:
+    return re.sub(f"[%\r\n{also}]", lambda match: f"%{ord(match[0]):02X}", text)

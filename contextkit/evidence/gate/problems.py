@@ -1,0 +1,223 @@
+"""What is wrong in one state of a project: the working tree, or a commit."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import KW_ONLY, dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from contextkit.evidence import Judge
+from contextkit.evidence.closeout import GRADE_REASONS, Obstacle
+from contextkit.evidence.findings import idle_waivers, unseen
+from contextkit.memory.loading import Scope, Snapshot
+from contextkit.memory.loading.leftovers import left_behind
+from contextkit.memory.models.findings import Finding, InvalidAuthority
+from contextkit.memory.projections.drift import Drift, scope_drift
+from contextkit.memory.projections.indexes import index_drift
+
+if TYPE_CHECKING:
+    from contextkit.memory.models.records import Waiver
+
+AUTHORITIES = "authorities"
+PROJECTIONS = "projections"
+HISTORY = "history"
+EDITED = "edited-projection"
+_STATE_KEYS = {"blockers": "blockers", "missing-report": "lastReportRef"}
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """One thing that the gate has to say, whether it fails, is old, is waived or only warns."""
+
+    rule: str
+    detail: str
+    _: KW_ONLY
+    check: str = ""
+    """The name of the check that it fails."""
+    scope: str | None = None
+    task: str | None = None
+    cycle: int | None = None
+    subject: str = ""
+    """The reference or blocker at fault."""
+    advice: str = ""
+    command: str = ""
+    path: str | None = None
+    line: int | None = None
+    key: str | None = None
+    """The key of the file whose line stands for the problem, where it has no task and no line."""
+    waiver: "Waiver | None" = None
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.rule, self.place, self.detail)))
+
+    @property
+    def place(self) -> str:
+        """The scope and the task."""
+        return " ".join(filter(None, (self.scope, self.task)))
+
+    @property
+    def acceptance(self) -> str:
+        """Who accepted it, for how long and why, if anyone has."""
+        return f"({self.waiver})" if self.waiver else ""
+
+    @property
+    def remedy(self) -> str:
+        """The advice and the command, as one line."""
+        return ": ".join(filter(None, (self.advice, self.command)))
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """A snapshot under the gate's rules. ``named`` holds the ids asked about, or None for all."""
+
+    snapshot: Snapshot
+    now: datetime
+    named: Collection[str] | None = None
+
+    @cached_property
+    def judge(self) -> Judge:
+        """The judge of its evidence."""
+        return Judge(self.snapshot.layout)
+
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        """The scopes that are asked about."""
+        return [scope for scope in self.snapshot.scopes if self.named is None or scope.id in self.named]
+
+    @cached_property
+    def unreadable(self) -> dict[str, int]:
+        """A hash of what each unreadable file holds, where it can be opened."""
+        layout, hashes = self.snapshot.layout, {}
+        for path in self.snapshot.unreadable:
+            with suppress(InvalidAuthority):
+                hashes[path] = hash(layout.read_text(layout.root / path, strict=False))
+        return hashes
+
+    def must_close(self, scope: Scope) -> bool:
+        """Whether every closeout reason fails a scope, and not only its done tasks' evidence."""
+        return scope.status == "done" or (self.named is not None and scope.status != "cancelled")
+
+    def check_name(self, scope: Scope) -> str:
+        """The name of a scope's own check."""
+        return f"closeout of {scope.id}" if self.must_close(scope) else f"evidence in {scope.id}"
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        """All that would fail, with what is waived. Authorities are checked in the whole project."""
+        snapshot, judge = self.snapshot, self.judge
+        findings = [*snapshot.findings, *(f for s in snapshot.scopes for f in judge.records(s).problems)]
+        drifts = scope_drift(snapshot.layout, *self.scopes)
+        drifts += index_drift(snapshot.layout, self.now) if self.named is None else []
+        return [
+            *invalid_authorities(findings),
+            *(problem for problem in self._leftovers if problem.check),
+            *(_edited(drift) for drift in drifts if drift.state == "edited"),
+            *(problem for scope in self.scopes for problem in self._of_scope(scope)),
+        ]
+
+    @property
+    def failures(self) -> list[Problem]:
+        """The problems that are not waived."""
+        return [problem for problem in self.problems if not problem.waiver]
+
+    def warnings(self) -> list[Problem]:
+        """Waivers that do nothing, evidence that another checkout will lack, and files left behind."""
+        idle = [found for scope in self.scopes for found in idle_waivers(self.judge, scope, self.now)]
+        found = (*idle, *unseen(self.judge, self.scopes))
+        return [
+            *(Problem(f.code, f.message, scope=f.scope, path=f.path) for f in found),
+            *(problem for problem in self._leftovers if not problem.check),
+        ]
+
+    def since_signoff(self, scope: Scope) -> tuple[str, ...]:
+        """What has changed since a scope's latest sign-off. Empty if that holds, or there is none."""
+        if not self.judge.records(scope).signoffs:
+            return ()
+        from contextkit.evidence.signoff import verify
+
+        return found.changes if (found := verify(self.judge, scope, self.now)) else ()
+
+    def grades(self, only: Collection[str] | None = None) -> list[str]:
+        """The grade of each done task, or of those in some scopes."""
+        scopes = (scope for scope in self.scopes if only is None or scope.id in only)
+        return [each.grade for scope in scopes for each in self.judge.tasks(scope).values() if each.grade]
+
+    @cached_property
+    def _leftovers(self) -> list[Problem]:
+        """A record that is left behind fails, as one that cannot be read does. Any other file warns."""
+        return [
+            Problem(
+                rule="left-behind",
+                check=AUTHORITIES if any(folder.glob("reports/records/*-*.json")) else "",
+                scope=scope.id,
+                detail=f"{path}: holds files that did not move with the scope, and are not read. "
+                "`contextkit resolve` carries them over",
+                path=path,
+            )
+            for folder, scope in left_behind(self.snapshot)
+            for path in [self.snapshot.layout.show(folder)]
+        ]
+
+    def _of_scope(self, scope: Scope) -> Iterator[Problem]:
+        must_close, check = self.must_close(scope), self.check_name(scope)
+        for found in self.judge.obstacles(scope, self.now):
+            # An unreadable file has already failed the check of the authorities.
+            if found.reason != "unreadable" and (must_close or is_bad_evidence(found.reason, found.task_id)):
+                yield _from_obstacle(scope, found, check)
+
+
+def is_bad_evidence(rule: str, task: str | None) -> bool:
+    """Whether a problem is the grade of a done task, which fails in any scope."""
+    return task is not None and rule in GRADE_REASONS
+
+
+def invalid_authorities(findings: Sequence[Finding]) -> Iterator[Problem]:
+    """The errors among some findings."""
+    for found in findings:
+        if found.severity == "error":
+            # These messages say what to do where there is more to it than this.
+            advice = "" if "`contextkit " in found.message else "Mend the file, or restore it from git"
+            yield Problem(
+                rule=found.code,
+                check=AUTHORITIES,
+                scope=found.scope,
+                detail=str(found),
+                advice=advice,
+                path=found.path,
+                line=found.line,
+            )
+
+
+def _edited(drift: Drift) -> Problem:
+    # A hunk starts one line before its first difference.
+    hunk = re.search(r"^@@ \S+ \+([0-9]+).*\n( )?", drift.diff or "", re.MULTILINE)
+    return Problem(
+        rule=EDITED,
+        check=PROJECTIONS,
+        scope=drift.scope,
+        detail=f"{drift.path}: {drift.detail}",
+        advice="Put what you meant into its source, then rebuild it",
+        command="contextkit sync",
+        path=drift.path,
+        line=max(1, int(hunk[1]) + bool(hunk[2])) if hunk else None,
+    )
+
+
+def _from_obstacle(scope: Scope, found: Obstacle, check: str) -> Problem:
+    in_store = found.task_id is not None or found.reason == "no-tasks"
+    return Problem(
+        rule=found.reason,
+        check=check,
+        scope=scope.id,
+        task=found.task_id,
+        cycle=found.cycle,
+        subject=found.subject,
+        detail=found.detail,
+        advice=found.advice,
+        command=found.command,
+        path=f"{scope.path}/{scope.store_file if in_store else 'workflow-state.json'}",
+        key="tasks" if in_store else _STATE_KEYS.get(found.reason, "qa"),
+        waiver=found.waiver,
+    )

@@ -1,0 +1,28 @@
+"""The only code that calls the ``git`` program. Everything else works without it."""
+
+from contextkit.memory.git.commits import Commit, log, touching, with_files
+from contextkit.memory.git.merges import Sides, Stages, auto_merged, conflicts, sides, stage, still_to_replay
+from contextkit.memory.git.objects import TreeEntry
+from contextkit.memory.git.program import GitError
+from contextkit.memory.git.rejections import Rejections
+from contextkit.memory.git.repository import Repository, find_repository, open_repository
+
+__all__ = [
+    "Commit",
+    "GitError",
+    "Rejections",
+    "Repository",
+    "Sides",
+    "Stages",
+    "TreeEntry",
+    "auto_merged",
+    "conflicts",
+    "find_repository",
+    "log",
+    "open_repository",
+    "sides",
+    "stage",
+    "still_to_replay",
+    "touching",
+    "with_files",
+]

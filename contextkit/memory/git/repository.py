@@ -1,0 +1,166 @@
+"""The repository that holds a project. Paths are relative to the project's root, with ``/``."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from contextkit.memory.git.objects import Objects, TreeEntry
+from contextkit.memory.git.program import GitError, fields, joined, literal, run
+
+_IN_CI = "(GitHub Actions: `fetch-depth: 0`; GitLab: `GIT_DEPTH: 0`)"
+FETCH_BRANCHES = f'`git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"` {_IN_CI}'
+_BLOB = re.compile(r"(?<![^\0])([0-7]+) blob (\w+)\t([^\0]+)")
+_LFS_POINTER = re.compile(rb"version https://git-lfs\S{1,40}\noid sha256:([0-9a-f]{64})\n")
+
+
+@dataclass(frozen=True)
+class Repository:
+    """A project's place in a repository. A ``commit`` is a full id, which `commit` makes from a ref."""
+
+    root: Path
+    """The project's root."""
+    prefix: str
+    """The root's path from the top of the repository: empty, or ending in ``/``."""
+    git_dir: Path
+    is_shallow: bool
+    objects: Objects
+    pinned: str | None = None
+    """The commit that stands in for ``HEAD`` in a view of the past."""
+
+    def head(self) -> str | None:
+        """The id of the commit that is checked out, or None before the first one."""
+        return self.pinned or self._head
+
+    @cached_property
+    def _head(self) -> str | None:
+        return self.find_commit("HEAD")
+
+    def find_commit(self, ref: str) -> str | None:
+        """The id of the commit that a branch, tag or other revision names, or None."""
+        if not ref or any(character in ref for character in "\0\r\n"):
+            return None
+        # Asked on standard input, a ref is never an option or a range.
+        # A search such as `:/words` takes the rest of the line for its pattern.
+        name = os.fsencode(ref) + (b"\n" if ref.startswith(":/") else b"^{commit}\n")
+        answer = run(self.root, "cat-file", "--batch-check", given=name, accept=(0, 128)).split()
+        return answer[0].decode() if len(answer) == 3 and answer[1] == b"commit" else None
+
+    def commit(self, ref: str) -> str:
+        """`find_commit`, raising `GitError` for a ref that the clone does not have."""
+        if found := self.find_commit(ref):
+            return found
+        advice = "Check the name, or fetch it: a remote branch is `origin/NAME`"
+        if self.is_shallow:
+            advice = f"This clone is shallow: fetch the rest with {FETCH_BRANCHES}"
+        raise GitError(f"git has no commit named {ref!r}. {advice}")
+
+    def merge_base(self, *commits: str) -> str | None:
+        """The newest ancestor that the first commit shares with the others, if the clone has one."""
+        return run(self.root, "merge-base", *commits, accept=(0, 1)).decode().strip() or None
+
+    def before_changes(self, commit: str, paths: Iterable[str], most: int) -> list[str]:
+        """Back from a commit along first parents, the commit before each change to any of the paths."""
+        options = ("--first-parent", "--format=%P", f"--max-count={most}", commit, "--", *map(literal, paths))
+        return re.findall(r"(?m)^\w+", run(self.root, "log", *options).decode())
+
+    def entry(self, commit: str, path: str) -> TreeEntry | None:
+        """What a commit has at a path; the empty path is the project's root. Links are not followed."""
+        header = self.objects.header(commit)
+        found = TreeEntry("40000", header.tree) if header else None
+        for name in filter(None, f"{self.prefix}{path}".split("/")):
+            found = self.objects.tree(found.id).get(name) if found and found.is_folder else None
+        return found
+
+    def files(self, commit: str, folder: str) -> dict[str, TreeEntry]:
+        """Every file and link that a commit has under a folder, by its path from the project's root."""
+        header = self.objects.header(commit)
+        return self.files_in(header.tree, folder) if header else {}
+
+    def files_in(self, tree: str, folder: str) -> dict[str, TreeEntry]:
+        """`files` for a tree that stands for the whole repository."""
+        listed = os.fsdecode(run(self.root, "ls-tree", "-r", "-z", tree, "--", f"{literal(folder)}/"))
+        return {path: TreeEntry(mode, blob) for mode, blob, path in _BLOB.findall(listed)}
+
+    def content(self, blob: str) -> bytes:
+        """A blob, with LF line ends if git converts them; or the large file that it stands for."""
+        stored = self.objects.read(blob)
+        return file.read_bytes() if (file := self.large_file(stored)) else stored
+
+    def read(self, commit: str, path: str) -> bytes | None:
+        """A regular file as a commit has it, or None."""
+        found = self.entry(commit, path)
+        return self.content(found.id) if found and found.is_file else None
+
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        """Those of the paths that git ignores and does not track. Two processes at most answer for all."""
+
+        @cache
+        def is_own(folder: str) -> bool:
+            """Git gives up on a path that leads through a link, and knows nothing of another repository."""
+            parent, name = os.path.split(folder)
+            place = os.path.join(self.root, folder)
+            is_foreign = name in ("", "..") or os.path.islink(place) or os.path.lexists(f"{place}/.git")
+            return not folder or (not is_foreign and is_own(parent))
+
+        asked = [] if self.pinned else sorted(set(paths))
+        if not (given := joined(f"./{path}" for path in asked if is_own(os.path.dirname(path)))):
+            return set()
+        # With the index, git would search all of it for each path.
+        printed = run(
+            self.root, "check-ignore", "--no-index", "-z", "--stdin", given=given, accept=(0, 1, 128)
+        )
+        found = {path.removeprefix("./") for path in fields(printed)}
+        for path in fields(run(self.root, "ls-files", "-z")) if found else ():
+            while path:
+                found.discard(path)
+                path = path.rpartition("/")[0]
+        return found
+
+    def uncommitted(self, folder: str) -> list[str]:
+        """The files under a folder that may differ from the head: changed, new, ignored or not watched."""
+        if self.pinned:
+            return []
+        options = ("--no-renames", "--untracked-files=all", "--ignored", "--ignore-submodules=none")
+        listed = fields(run(self.root, "status", "--porcelain", "-z", *options, "--", literal(folder)))
+        tagged = fields(run(self.root, "ls-files", "-v", "-z", "--", literal(folder)))
+        unwatched = [line[2:] for line in tagged if line[0] != "H"]
+        return [*(line[3:].removeprefix(self.prefix) for line in listed), *unwatched]
+
+    def worktrees(self) -> list[Path]:
+        """The project's root in each checkout of the repository, this one included."""
+        listing = run(self.root, "worktree", "list", "--porcelain")
+        return [Path(os.fsdecode(top), self.prefix) for top in re.findall(rb"(?m)^worktree (.+)$", listing)]
+
+    def large_file(self, content: bytes) -> Path | None:
+        """If a blob is a Git LFS pointer, the file that it stands for, where that has been downloaded."""
+        if not (pointer := _LFS_POINTER.match(content)):
+            return None
+        digest = pointer[1].decode()
+        shared = self.git_dir.parents[1] if (self.git_dir / "commondir").exists() else self.git_dir
+        file = shared / "lfs" / "objects" / digest[:2] / digest[2:4] / digest
+        return file if file.is_file() else None
+
+
+def open_repository(root: str | os.PathLike[str]) -> Repository:
+    """The repository that holds a project's root. Raises `GitError`, saying why, if there is none."""
+    folder = Path(root).resolve()
+    if not any(os.path.lexists(parent / ".git") for parent in (folder, *folder.parents)):
+        raise GitError("this needs git, and the project is not in a git repository")
+    asked = ("--is-inside-work-tree", "--is-shallow-repository", "--show-cdup", "--absolute-git-dir")
+    inside, shallow, *places = os.fsdecode(run(folder, "rev-parse", *asked)).removesuffix("\n").split("\n", 3)
+    if inside != "true":
+        raise GitError("this needs git, and the project is not in a repository's working tree")
+    depth = places[0].count("../")
+    prefix = "".join(f"{name}/" for name in folder.parts[len(folder.parts) - depth :])
+    return Repository(folder, prefix, Path(places[1]), shallow == "true", Objects(folder))
+
+
+def find_repository(root: str | os.PathLike[str]) -> Repository | None:
+    """`open_repository`, or None without git or outside a repository."""
+    try:
+        return open_repository(root)
+    except GitError:
+        return None

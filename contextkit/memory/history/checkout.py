@@ -1,0 +1,229 @@
+"""A temporary copy of a commit's project, so that the ordinary loader and judge can read it.
+
+Git's own checkout would write the whole repository, run its filters and need an index. This one lists a
+folder when someone looks into it and fills a file when someone reads it, so unrelated code costs nothing.
+"""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from contextkit.memory.git import Repository, find_repository
+from contextkit.memory.git.objects import Objects
+from contextkit.memory.loading.layout import MAX_FILE_BYTES, Layout, StrPath
+
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+_MOST_LINKS = 40
+_SMALL = 2**19
+
+
+class Checkout:
+    """The copy. It is deleted by `close`, or when nothing refers to it, or when the program ends.
+
+    Up to ``room`` bytes of small files stay in `held`, with only their names on disk until `fill` is asked.
+    """
+
+    def __init__(self, repository: Repository, commit: str, tree: str, room: int = 0) -> None:
+        self.held: dict[str, bytes] = {}
+        self._room, self._blank = room, ""
+        self.repository = replace(repository, pinned=commit)
+        self.root = os.path.realpath(tempfile.mkdtemp(prefix="contextkit-commit-"))
+        self.close = weakref.finalize(self, _remove, self.root, os.getpid())
+        self._trees = {self.root: tree}
+        self._submodules: dict[str, str] = {}
+        """The commit of each submodule that has not been opened."""
+        self.missed: list[tuple[str, str]] = []
+        """The path and commit of a submodule, each time that one is looked into and cannot be opened."""
+        self._stores = {self.root: repository.objects}
+        """The objects of the repository, and of each submodule that has."""
+        self._subfolders: dict[str, list[str]] = {}
+        self._unfilled: dict[str, str] = {}
+        self._filled: set[str] = set()
+
+    def reach(self, path: str) -> str:
+        """List each folder on the way to a path and the path itself, through links. Returns where it ends."""
+        if path in self._filled or path in self._subfolders:
+            return path
+        links, end = 0, self.root
+        names = os.path.relpath(path, self.root).split(os.sep)[::-1] if self._holds(path) else []
+        self._list(end)
+        while names and self._holds(end):
+            end = os.path.normpath(os.path.join(end, names.pop()))
+            if end not in self._trees and os.path.islink(end) and (links := links + 1) <= _MOST_LINKS:
+                end = os.path.dirname(link := end)
+                names += os.path.relpath(os.path.join(end, os.readlink(link)), end).split(os.sep)[::-1]
+            self._list(end)
+        return end
+
+    def fill(self, path: str) -> None:
+        """Give a file its content, or list a folder."""
+        if (file := self.reach(path)) in self.held:
+            os.unlink(file)
+            Path(file).write_bytes(self.held.pop(file))
+            self._blank = ""
+        elif blob := self._unfilled.pop(file, None):
+            self._write([(file, blob)], os.O_WRONLY | getattr(os, "O_BINARY", 0), self._store(file))
+
+    def fill_all(self, path: str, skip: Callable[[str], bool] = lambda _: False) -> None:
+        """Write everything under a folder in one go, but for sub-folders whose paths ``skip`` accepts."""
+        self.reach(os.path.dirname(path))
+        folders = [self.reach(path) if os.path.islink(path) else path]
+        new: list[tuple[str, str]] = []
+        while folders:
+            self.repository.objects.read_trees(filter(None, map(self._trees.get, folders)))
+            for folder in folders:
+                self._list(folder, new)
+            below = (sub for folder in folders for sub in self._subfolders.get(folder, ()))
+            folders = [sub for sub in below if not skip(sub[len(self.root) + 1 :].replace(os.sep, "/"))]
+        self._write(new, _NEW_FILE, self.repository.objects)
+
+    def rewrite(self, path: str, content: bytes) -> None:
+        """Replace a file that has been filled."""
+        self.fill(path)
+        if (file := self.reach(path)) in self._filled:
+            Path(file).write_bytes(content)
+
+    def rebased(self, path: str) -> str:
+        """An absolute path in the real project as the same path in this copy; any other, unchanged."""
+        origin = os.path.join(self.repository.root, "")
+        for spelling in (os.path.normpath, os.path.realpath) if os.path.isabs(path) else ():
+            if (found := spelling(path) + os.sep).startswith(origin):
+                return os.path.normpath(os.path.join(self.root, found[len(origin) :]))
+        return path
+
+    def _holds(self, path: str) -> bool:
+        return (os.path.normpath(path) + os.sep).startswith(self.root + os.sep)
+
+    def _list(self, folder: str, new: list[tuple[str, str]] | None = None) -> None:
+        """Make a folder's entries. Its files are left empty, or else left to the caller in ``new``."""
+        if commit := self._submodules.get(folder):
+            self._open_submodule(folder, commit)
+        if folder in self._subfolders or folder not in self._trees:
+            return
+        self._subfolders[folder], objects = [], self._store(folder)
+        for name, entry in objects.tree(self._trees[folder]).items():
+            path = f"{folder}{os.sep}{name}"
+            # Git checks out no such name. Nothing is ever made over, or through, what is already there.
+            if name in (".", "..", ".git") or os.path.basename(name) != name:
+                continue
+            try:
+                if entry.is_link:
+                    target = os.fsdecode(objects.read(entry.id))
+                    os.symlink(self.rebased(target), path)
+                elif not entry.is_file:
+                    os.mkdir(path)
+                    if entry.is_folder:
+                        self._trees[path] = entry.id
+                        self._subfolders[folder].append(path)
+                    else:
+                        self._submodules[path] = entry.id
+                elif new is None:
+                    os.close(os.open(path, _NEW_FILE))
+                    self._unfilled[path] = entry.id
+                else:
+                    new.append((path, entry.id))
+            except (OSError, ValueError) as error:
+                # Windows may allow no links, and two names may differ only in letter case.
+                if not (entry.is_link or isinstance(error, FileExistsError)):
+                    raise
+
+    def _open_submodule(self, folder: str, commit: str) -> None:
+        """One that is not checked out here, or lacks that commit, stays empty as in a plain clone."""
+        path = os.path.relpath(folder, self.root)
+        missed, real = (path.replace(os.sep, "/"), commit), self.repository.root / path
+        found = (
+            find_repository(real) if missed not in self.missed and os.path.lexists(real / ".git") else None
+        )
+        if found and (header := found.objects.header(commit)):
+            self._trees[folder], self._stores[folder] = header.tree, found.objects
+            del self._submodules[folder]
+        else:
+            self.missed.append(missed)
+
+    def _store(self, path: str) -> Objects:
+        tops = (top for top in self._stores if f"{path}{os.sep}".startswith(top + os.sep))
+        return self._stores[max(tops, key=len)]
+
+    def _hold(self, path: str, content: bytes) -> None:
+        """One more name for an empty file costs the disk far less than a file does."""
+        try:
+            os.link(self._blank, path)
+        except OSError:  # There is no such file yet, it has too many names, or the disk allows only one.
+            os.close(os.open(path, _NEW_FILE))
+            self._blank = path
+        self.held[path] = content
+        self._room -= len(content)
+        self._filled.add(path)
+
+    def _write(self, files: Sequence[tuple[str, str]], flags: int, objects: Objects) -> None:
+        def save(position: int, pieces: Iterator[bytes]) -> None:
+            first, path = next(pieces, b""), files[position][0]
+            large = self.repository.large_file(first)
+            is_held = flags == _NEW_FILE and not large and len(first) < min(_SMALL, self._room)
+            try:
+                if is_held:
+                    self._hold(path, first)
+                    return
+                descriptor = os.open(path, flags, 0o600)
+            except FileExistsError:
+                return
+            self._filled.add(path)
+            with open(descriptor, "wb") as file:
+                if large:
+                    shutil.copyfile(large, path)
+                else:
+                    file.write(first)
+                    file.writelines(pieces)
+
+        objects.stream([blob for _, blob in files], save)
+
+
+@dataclass(frozen=True)
+class CommitLayout(Layout):
+    """The layout of a `Checkout`, which it keeps alive."""
+
+    checkout: Checkout = field(compare=False)
+
+    @property
+    def repository(self) -> Repository:
+        """The real repository, with this commit as its head."""
+        return self.checkout.repository
+
+    @property
+    def commit(self) -> str | None:
+        """The commit's id."""
+        return self.checkout.repository.pinned
+
+    @property
+    def origin(self) -> Path:
+        """The real project's root."""
+        return self.checkout.repository.root
+
+    def rebased(self, path: str) -> str:
+        """An absolute path in the real project, as the same path in the copy."""
+        return self.checkout.rebased(path)
+
+    def prepare(self, folder: StrPath) -> None:
+        """Give a folder its entries."""
+        self.checkout.reach(os.fspath(folder))
+
+    def locate(self, path: StrPath) -> str:
+        """`Layout.locate`, with the file in place afterwards."""
+        self.checkout.fill(os.fspath(path))
+        return super().locate(path)
+
+    def read_bytes(self, path: StrPath, *, located: bool = False, limit: int = MAX_FILE_BYTES) -> bytes:
+        """`Layout.read_bytes`, fetching the file first."""
+        if (content := self.checkout.held.get(os.fspath(path))) is not None and len(content) <= limit:
+            return content
+        self.checkout.fill(os.fspath(path))
+        return super().read_bytes(path, located=located, limit=limit)
+
+
+def _remove(folder: str, owner: int) -> None:
+    if owner == os.getpid():
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,98 @@
+"""The project as a commit has it. The working tree and the index are neither read nor changed."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from contextkit.memory.git import Repository, open_repository
+from contextkit.memory.history.checkout import Checkout, CommitLayout
+from contextkit.memory.loading import Snapshot, find_layout, load_snapshot
+from contextkit.memory.loading.layout import JOURNAL, MARKER, MEMORY, StrPath, candidate_roots
+from contextkit.memory.loading.parsing import parse_model
+from contextkit.memory.models.marker import AuthorityMarker
+from contextkit.support.errors import ContextKitError, UsageError
+
+_PACKAGE = re.compile(r"WF-[0-9]+-.*")
+
+
+class NoProjectThen(UsageError):
+    """The commit holds no project memory."""
+
+
+def load_at(
+    root: StrPath | None, ref: str, *, scope: StrPath | None = None, now: datetime | None = None
+) -> Snapshot:
+    """`load_snapshot` for a branch, tag or commit. ``now`` defaults to when the commit was made."""
+    repository = open_repository(_project_root(root))
+    commit = repository.commit(ref)
+    if now is None and (header := repository.objects.header(commit)):
+        now = datetime.fromtimestamp(header.committed, UTC)
+    if scope is None:
+        return load_snapshot(layout_at(repository, commit, ref), now=now)
+    text = os.fspath(scope)
+
+    def is_another_package(folder: str) -> bool:
+        name = folder.rpartition("/")[2]
+        return text not in name and _PACKAGE.fullmatch(name) is not None
+
+    layout = layout_at(repository, commit, ref, skip=is_another_package)
+    with suppress(UsageError):
+        return load_snapshot(layout, scope=text, now=now)
+    # The scope goes by a path, or by an id that its folder does not bear.
+    layout = layout_at(repository, commit, ref)
+    text = layout.rebased(os.path.abspath(text)) if os.path.exists(text) else text
+    return load_snapshot(layout, scope=text, now=now)
+
+
+def layout_at(
+    repository: Repository,
+    commit: str,
+    name: str,
+    *,
+    skip: Callable[[str], bool] = lambda _: False,
+    room: int = 0,
+) -> CommitLayout:
+    """A copy of the project at a commit, which messages call ``name``.
+
+    A folder whose path ``skip`` accepts is left empty until it is looked into. ``room`` is how many bytes
+    may stay in memory instead of on disk, where only this process reads the copy.
+    """
+    top, memory, marker = (repository.entry(commit, path) for path in ("", MEMORY, MARKER))
+    if top is None or not (marker or (memory and not memory.is_file)):
+        raise NoProjectThen(f"{name} has no {repository.prefix}{MEMORY}/. Was it committed?")
+    if memory and not (memory.is_folder or memory.is_link or memory.is_file):
+        raise UsageError(f"{MEMORY}/ is a repository of its own, so {name} does not hold its files")
+
+    checkout = Checkout(repository, commit, top.id, room)
+    plain = CommitLayout(root := Path(checkout.root), root / MEMORY, checkout)
+    checkout.fill_all(str(plain.memory), skip)
+    checkout.fill_all(str(plain.workspace))
+    checkout.reach(str(root / JOURNAL))
+    if marker:
+        checkout.fill_all(_generation(plain, name), skip)
+    return replace(plain, memory=find_layout(root).memory)
+
+
+def _generation(plain: CommitLayout, name: str) -> str:
+    """The memory folder that the marker names, with the marker pointed at the copy if it was absolute."""
+    marker = parse_model(plain.read_bytes(plain.root / MARKER), AuthorityMarker, MARKER)
+    folder = os.path.normpath(plain.root / "contextkit" / plain.rebased(marker.generation_root))
+    if not plain.holds(folder):
+        raise UsageError(f"{MARKER} puts the memory outside the project, so {name} does not hold its files")
+    pointed = marker.model_copy(update={"generation_root": folder})
+    plain.checkout.rewrite(str(plain.root / MARKER), pointed.model_dump_json(by_alias=True).encode())
+    return os.path.join(folder, "memory")
+
+
+def _project_root(root: StrPath | None) -> Path:
+    """The working tree may lack the project, or hold a broken one, and the commit still be sound."""
+    with suppress(ContextKitError):
+        return find_layout(root).root
+    folders = candidate_roots(root)
+    if not folders[0].is_dir():
+        raise UsageError(f"{root} is no folder")
+    return next((folder for folder in folders if (folder / "contextkit").is_dir()), folders[0])

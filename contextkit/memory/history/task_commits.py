@@ -1,0 +1,165 @@
+"""Links commits to the tasks that their messages name."""
+
+import json
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache, cached_property, lru_cache
+
+from contextkit.memory import git
+from contextkit.memory.loading import Scope, Snapshot
+from contextkit.memory.loading.layout import MEMORY
+from contextkit.memory.models.tasks import Task
+
+_SCOPE_ID = "(WF|BATCH|OP|BIZ)-[0-9]{4,}"
+_SCOPE = re.compile(rf"(?<![a-z0-9]){_SCOPE_ID}(?![a-z0-9])", re.IGNORECASE)
+# An id such as `12` or `login` is also an ordinary word, so it needs one of these before it.
+_INTRODUCED = r"(?:^[ :/]?|\btask:? #?)"
+_LIKE_A_TASK = re.compile(r"\b(?:t-|task:? #?)\w", re.IGNORECASE)
+_PACKAGE = re.compile(r"(WF-[0-9]+)-(.*)")
+_Placed = tuple[Scope, str]
+
+
+@dataclass(frozen=True, slots=True)
+class TaskCommit:
+    """A commit whose message names a task. ``files`` is None at the end of a shallow clone."""
+
+    scope: str
+    task_id: str
+    commit: str
+    at: datetime
+    author: str
+    subject: str
+    files: tuple[str, ...] | None
+
+
+def commits(snapshot: Snapshot, scope: str | None = None, task_id: str | None = None) -> list[TaskCommit]:
+    """The commits that name any task, or those of one scope or task, oldest first. Empty outside git."""
+    repository = snapshot.layout.repository
+    if repository is None:
+        return []
+    tasks = _Tasks(snapshot, repository)
+    links = [
+        (commit, key)
+        for commit in git.log(repository, naming=_SCOPE_ID)
+        if snapshot.as_of is None or commit.at <= snapshot.as_of
+        for key in tasks.named_by(commit)
+        if scope in (None, key[0]) and task_id in (None, key[1])
+    ]
+    changed = git.with_files(repository, dict.fromkeys(commit.id for commit, _ in links))
+    files = {commit.id: _files(repository, commit) for commit in changed}
+    return [
+        TaskCommit(*key, c.id, c.at, c.author, c.message.partition("\n")[0].strip(), files.get(c.id, ()))
+        for c, key in links
+    ]
+
+
+def _files(repository: git.Repository, commit: git.Commit) -> tuple[str, ...] | None:
+    header = repository.objects.header(commit.id) if repository.is_shallow else None
+    if header and header.parents and repository.objects.header(header.parents[0]) is None:
+        return None
+    # A file name that is not UTF-8 arrives with surrogates, which no table or page can hold.
+    paths = (posixpath.relpath(f"/{path}", f"/{repository.prefix}") for path in commit.files)
+    code_first = sorted(paths, key=lambda path: path.startswith(f"{MEMORY}/"))
+    return tuple(path.encode(errors="replace").decode() for path in code_first)
+
+
+class _Tasks:
+    """Finds a snapshot's tasks in messages. An id means what it meant in its commit: merges renumber."""
+
+    def __init__(self, snapshot: Snapshot, repository: git.Repository) -> None:
+        self._layout, self._repository = snapshot.layout, repository
+        self._scopes = {scope.id.upper(): scope for scope in snapshot.scopes}
+        self._pattern = cache(self._compile)
+        self._titles = lru_cache(64)(self._read_titles)
+
+    def named_by(self, commit: git.Commit) -> list[tuple[str, str]]:
+        """Each scope id and task id, once. A task belongs to the scope that is named beside it."""
+        found: dict[tuple[str, str], None] = {}
+        named = (mention[0].upper() for mention in _SCOPE.finditer(commit.message))
+        if not any(name in self._scopes or name in self._renumbered for name in named):
+            return []
+        for (scope, folder), text in self._passages(commit):
+            pattern, ids = self._pattern(scope.id.upper())
+            for match in pattern.finditer(text):
+                if task := ids.get(match[match.lastindex or 0].lower()):
+                    found[scope.id, self._present_id(commit.id, scope, folder, task)] = None
+        return list(found)
+
+    def _passages(self, commit: git.Commit) -> Iterator[tuple[_Placed, str]]:
+        """Cut a message into the pieces that speak of each scope."""
+        lines = [(line, self._mentions(line)) for line in commit.message.splitlines()]
+        named = {mention[0].upper(): None for _, mentions in lines for mention in mentions}
+        meant = {scope_id: self._scope_then(commit.id, scope_id) for scope_id in named}
+        current = next(iter(meant.values()), None)
+        for line, mentions in lines:
+            scopes = [meant[mention[0].upper()] for mention in mentions] or [current]
+            starts, ends = [0, *(m.end() for m in mentions)], [*(m.start() for m in mentions), len(line)]
+            pieces = [line[start:end] for start, end in zip(starts, ends, strict=True)]
+            # `T-001 of WF-0001, T-002 of WF-0002` names each scope after its task.
+            leads = _LIKE_A_TASK.search(pieces[0]) is not None
+            owners = [*scopes, scopes[-1]] if leads else [scopes[0], *scopes]
+            for position, (scope, piece) in enumerate(zip(owners, pieces, strict=False)):
+                if scope:
+                    yield scope, piece if position and not leads else f"  {piece}"
+            current = scopes[-1]
+
+    def _mentions(self, line: str) -> list[re.Match[str]]:
+        """The scope ids in a line. An owner's id stands for its batch, unless another scope is named."""
+        found = list(_SCOPE.finditer(line))
+        plain = [match for match in found if match[1].upper() in ("WF", "BATCH")]
+        return plain or found
+
+    def _compile(self, scope_id: str) -> tuple[re.Pattern[str], dict[str, Task]]:
+        ids = {task.id.lower(): task for task in self._scopes[scope_id].tasks}
+        longest_first = sorted(ids, key=len, reverse=True)
+        distinct = {name for name in ids if re.search("[a-z]", name) and re.search("[0-9]", name)}
+        plain, bare = (
+            "|".join(re.escape(name) for name in longest_first if (name in distinct) == wanted) or "(?!)"
+            for wanted in (True, False)
+        )
+        pattern = rf"(?:(?<![a-z0-9])({plain})|{_INTRODUCED}({bare}))(?![a-z0-9]|\.[0-9])"
+        return re.compile(pattern, re.IGNORECASE), ids
+
+    def _scope_then(self, commit: str, scope_id: str) -> _Placed | None:
+        """The scope that had an id in a commit, and its folder there."""
+        holder = self._scopes.get(scope_id)
+        places = [(holder, self._layout.show(folder)) for folder in holder.place.folders] if holder else []
+        there = (
+            p for p in (*places, *self._renumbered.get(scope_id, ())) if self._repository.entry(commit, p[1])
+        )
+        return next(there, places[0] if places else None)
+
+    @cached_property
+    def _renumbered(self) -> dict[str, list[_Placed]]:
+        """By an id that it no longer has, each workflow with the folders that bore that id."""
+        layout, found = self._layout, defaultdict(list)
+        by_slug = {scope.definition.slug: scope for scope in self._scopes.values() if scope.definition}
+        changes = git.touching(self._repository, layout.show(layout.memory), "workflow.json")
+        for folder in dict.fromkeys(posixpath.dirname(path) for commit in changes for path in commit.files):
+            name = posixpath.basename(folder)
+            if (parts := _PACKAGE.fullmatch(name)) and (scope := by_slug.get(parts[2])):
+                roots = [os.path.dirname(place) for place in scope.place.folders]
+                is_beside = posixpath.dirname(folder) in map(layout.show, roots)
+                if is_beside and not any(os.path.isdir(os.path.join(root, name)) for root in roots):
+                    found[parts[1]].append((scope, folder))
+        return found
+
+    def _present_id(self, commit: str, scope: Scope, folder: str, task: Task) -> str:
+        """The id that a task has now, given the one that has taken its id since."""
+        store = self._repository.entry(commit, f"{folder}/{scope.store_file}")
+        title = self._titles(store.id).get(task.id) if store and store.is_file else None
+        if title in (None, task.title):
+            return task.id
+        return next((other.id for other in scope.tasks if other.title == title), task.id)
+
+    def _read_titles(self, blob: str) -> dict[str, str]:
+        with suppress(ValueError, KeyError, TypeError, RecursionError):
+            tasks = json.loads(self._repository.objects.read(blob))["tasks"]
+            return {task["id"]: str(task["title"]) for task in tasks}
+        return {}

@@ -1,0 +1,113 @@
+"""Reads files and keeps the findings, so that the caller can go on past a bad one."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
+from typing import Generic, NamedTuple, TypeVar
+
+from contextkit.memory.loading.layout import Layout, StrPath
+from contextkit.memory.loading.parsing import M, parse_model
+from contextkit.memory.models.findings import Finding, InvalidAuthority
+from contextkit.memory.models.ids import canonical_id
+from contextkit.support.quoting import command_line
+
+T_co = TypeVar("T_co", covariant=True)
+_BY_NAME = attrgetter("name")
+
+
+class Filed(NamedTuple, Generic[T_co]):
+    """A record and the project-relative path that it was read from."""
+
+    path: str
+    record: T_co
+
+
+@dataclass
+class Reader:
+    """The findings and the unreadable files of one pass over a project."""
+
+    layout: Layout
+    findings: list[Finding] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+
+    def warn(self, code: str, path: str, message: str, field: str | None = None) -> None:
+        """Note something that does not make the project invalid."""
+        self.findings.append(Finding("warning", code, path, message, field=field))
+
+    def error(self, code: str, path: str, message: str, field: str | None = None) -> None:
+        """Note something that makes the project invalid, though the file was loaded."""
+        self.findings.append(Finding("error", code, path, message, field=field))
+
+    def give_up(self, code: str, path: str, message: str) -> None:
+        """Note that something could not be loaded."""
+        self.record(InvalidAuthority([Finding("error", code, path, message)]))
+
+    def record(self, problem: InvalidAuthority) -> None:
+        """Note why a file could not be loaded."""
+        self.findings += problem.findings
+        self.unreadable.append(problem.findings[0].path)
+
+    @contextmanager
+    def going_on(self) -> Iterator[None]:
+        """Leave the block at a file that cannot be loaded, and note why."""
+        try:
+            yield
+        except InvalidAuthority as problem:
+            self.record(problem)
+
+    def cannot_list(self, folder: StrPath, error: OSError) -> None:
+        """Note that a folder could not be listed."""
+        self.give_up("unreadable-folder", self.layout.show(folder), f"cannot be listed: {error.strerror}")
+
+    def check_duplicates(self, places: Iterable[tuple[str, str]]) -> None:
+        """Note each id that is claimed in two places. Takes pairs of id and path."""
+        claims: dict[str, tuple[str, str]] = {}
+        for record_id, path in places:
+            first_id, first = claims.setdefault(canonical_id(record_id), (record_id, path))
+            if first != path:
+                message = f"duplicate id {record_id}, used by both {first} and {path}"
+                if record_id.startswith(("WF-", "BATCH-")):
+                    name = record_id if record_id == first_id else path
+                    message += f". Give one another id with `{command_line('workflow renumber', name)}`"
+                self.error("duplicate-id", path, message, "id")
+
+    def model(self, path: StrPath, model: type[M], shown: str | None = None) -> M | None:
+        """A JSON file of a folder that was listed, as a model, or None after noting why not."""
+        try:
+            data = self.layout.read_bytes(path, located=True)
+            return parse_model(data, model, shown or self.layout.show(path), self.findings)
+        except InvalidAuthority as problem:
+            self.record(problem)
+            return None
+
+    def entries(self, folder: StrPath, named: str = "") -> list[os.DirEntry[str]]:
+        """A folder's visible entries with ``named`` in their names. No folder counts as an empty one."""
+        try:
+            self.layout.locate(folder)
+            with os.scandir(folder) as listing:
+                return sorted((e for e in listing if named in e.name and e.name[0] != "."), key=_BY_NAME)
+        except InvalidAuthority as problem:
+            self.record(problem)
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            self.cannot_list(folder, error)
+        return []
+
+    def folders(self, parent: StrPath, named: str = "") -> list[os.DirEntry[str]]:
+        """The real folders in ``parent``, without the installer's template."""
+        found = []
+        for entry in self.entries(parent, named):
+            if entry.is_symlink() and entry.is_dir():
+                self.give_up("linked-folder", self.layout.show(entry.path), "is a link, and is not followed")
+            elif entry.is_dir() and entry.name != "_TEMPLATE":
+                found.append(entry)
+        return found
+
+    @cached_property
+    def owner_folders(self) -> list[os.DirEntry[str]]:
+        """Every folder under ``business/`` and ``operations/``, listed once in a pass."""
+        return self.folders(self.layout.memory / "business") + self.folders(self.layout.memory / "operations")

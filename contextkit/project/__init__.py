@@ -1,7 +1,0 @@
-"""The public objects: a loaded project, one of its workflows, and several projects together."""
-
-from contextkit.project.several import Projects, load_many
-from contextkit.project.single import EXPORT_NAMES, VIEW_NAMES, Project, load
-from contextkit.project.workflow import Workflow
-
-__all__ = ["EXPORT_NAMES", "VIEW_NAMES", "Project", "Projects", "Workflow", "load", "load_many"]

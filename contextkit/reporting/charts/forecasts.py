@@ -1,0 +1,60 @@
+"""The chance of each outcome of a forecast."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from contextkit.analysis.figures.forecast import Forecast
+from contextkit.analysis.figures.stats import DAY, nearest_rank
+from contextkit.reporting import palette
+from contextkit.reporting.charts import style, traces
+
+
+def forecast(result: Forecast) -> go.Figure:
+    """A forecast as a curve of confidence, with its 50, 85 and 95% points marked.
+
+    Args:
+        result: What ``forecast_finish`` or ``forecast_count`` returned.
+
+    Returns:
+        The chance of each date or count.
+
+    Example:
+        >>> figure = charts.forecast(project.forecast_finish())
+    """
+    if not result.available:
+        return style.nothing(result.basis)
+    is_count, bands, answers = "tasks" in result.bands, result.bands.dropna(), result.answers()
+    if bands.empty:
+        return style.nothing(f"At the recent pace this takes more than five years. {result.basis}")
+    levels = [level for level in range(1, 97) if level <= bands["confidence"].max() + 1]
+    values = np.array([nearest_rank(result.trials, level) for level in levels])
+    if is_count:
+        places, marked = values.astype(int).tolist(), bands["tasks"].astype(int).tolist()
+        x = style.count_axis("Tasks finished", values.max() - values.min()) | {"rangemode": "normal"}
+    else:
+        places = _dates(bands, np.minimum(values, 1.2 * bands["days"].max()))
+        marked, x = _dates(bands, bands["days"]), style.date_axis("", sorted(set(places)))
+    chances, line = [level / 100 for level in levels], {"color": palette.BLUE}
+    curve = traces.points(places, chances, "lines", line=line, showlegend=False, hoverinfo="x+y")
+    marks = traces.points(
+        marked,
+        bands["confidence"] / 100,
+        "markers+text",
+        showlegend=False,
+        hoverinfo="skip",
+        cliponaxis=False,
+        text=[f" {level}%: {answers[level]} " for level in bands["confidence"]],
+        textposition="top right" if is_count else "top left",
+        marker={"color": palette.INK, "size": 8},
+    )
+    title = f"{result.question} 85% likely {answers[85]}"
+    return style.figure(title, result.basis, [curve, marks], x, style.share_axis("Chance", 1.08), 320)
+
+
+def _dates(bands: pd.DataFrame, days: traces.Values) -> list[Any]:
+    """The date that lies each number of days ahead."""
+    date, ahead = bands["date"].iloc[0], bands["days"].iloc[0]
+    return [f"{date + (number - ahead) * DAY:%Y-%m-%d}" for number in days]

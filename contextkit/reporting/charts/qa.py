@@ -1,0 +1,163 @@
+"""Charts of how often work comes back from QA."""
+
+from typing import Literal
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from contextkit.analysis.project import Project
+from contextkit.reporting import palette
+from contextkit.reporting.charts import style, traces
+from contextkit.support.errors import UsageError
+from contextkit.support.text import percent, plural
+
+_NONE_JUDGED = "No task has been passed or rejected by QA."
+
+
+def yield_by(
+    project: Project, by: Literal["scope", "owner", "priority", "submitter", "area"] = "scope"
+) -> go.Figure:
+    """First-pass yield of each group with its 95% interval, lowest first.
+
+    Args:
+        project: A loaded project, narrowed or not.
+        by: ``"scope"``, ``"owner"``, ``"priority"``, ``"submitter"`` or ``"area"``.
+
+    Returns:
+        A dot and an interval for at most 15 groups. One that chance does not explain is red or green.
+
+    Example:
+        >>> figure = charts.yield_by(project, "submitter")
+    """
+    if str(by) == "reason":
+        raise UsageError("a reason has no yield; see project.qa_by('reason')")
+    table = project.qa_by(by).dropna(subset="first_pass_yield")
+    if table.empty:
+        return style.nothing(_NONE_JUDGED)
+    # A group that really differs is drawn even where luck gave smaller ones a lower figure.
+    shown = table.sort_values("stands_out", key=pd.isna, kind="stable").head(style.MOST_GROUPS).sort_index()
+    overall, worse = project.qa_figures()["first_pass_yield"], table[table["stands_out"] == "worse"]
+    title = f"No {by} is worse than chance would explain; {percent(overall)} passed first time"
+    if len(worse):
+        first = f"{worse[by].iloc[0]}: {percent(worse['first_pass_yield'].iloc[0])} passed first time"
+        title = f"Work comes back more than chance would explain for {first}"
+    cut = f"; {len(shown)} of {len(table):,} are drawn" if len(shown) < len(table) else ""
+    subtitle = f"First-pass yield by {by}, with 95% intervals and judged tasks in brackets{cut}"
+    subtitle += f". The line is the overall {percent(overall)}"
+    dots = _intervals(shown, "first_pass_yield", "first_pass", "judged")
+    dots |= traces.links(shown[by]) if by == "scope" else {}
+    x, y = style.share_axis("First-pass yield"), style.named_rows(project, shown[by], shown["judged"])
+    height = style.rows_height(len(shown)) - 20
+    return style.figure(title, subtitle, [dots], x, y, height, shapes=[style.guide("x", overall)])
+
+
+def escapes_by_grade(project: Project) -> go.Figure:
+    """How often finished work was rejected later, by the grade of the evidence that it was finished on.
+
+    Args:
+        project: A loaded project, narrowed or not.
+
+    Returns:
+        A dot and an interval for each grade.
+
+    Example:
+        >>> figure = charts.escapes_by_grade(project)
+    """
+    table = project.escapes_by_grade().dropna(subset="escape_rate")
+    if table.empty:
+        return style.nothing("No task has been moved to done.")
+    title = "No grade of evidence lets more faults through than chance would explain"
+    if worse := ", ".join(table.loc[table["stands_out"] == "worse", "grade"]):
+        title = f"Work finished on {worse} evidence comes back more than chance would explain"
+    subtitle = "Escape rate with 95% intervals, and moves to done in brackets"
+    dots = _intervals(table, "escape_rate", "escapes", "finished")
+    x = style.axis("Rejected after done", rangemode="tozero", tickformat=".0%")
+    y = style.named_rows(project, table["grade"], table["finished"])
+    return style.figure(title, subtitle, [dots], x, y, style.rows_height(len(table)) - 20)
+
+
+def yield_by_week(project: Project, timezone: str | None = None) -> go.Figure:
+    """First-pass yield over time, by the week of each task's first verdict.
+
+    Args:
+        project: A loaded project, narrowed or not.
+        timezone: The zone of days and weeks, such as ``"Europe/Lisbon"``. None means the project's.
+
+    Returns:
+        A dot for each week, and a four-week trend.
+
+    Example:
+        >>> figure = charts.yield_by_week(project)
+    """
+    timezone = timezone or project.timezone
+    table = project.yield_by_week(timezone)
+    judged = table.index[table["judged"] > 0]
+    if judged.empty:
+        return style.nothing(_NONE_JUDGED)
+    table = table.loc[judged[0] : judged[-1]]
+    weeks, counts = style.dates(table["week"]), table[["first_pass", "judged"]]
+    sizes = traces.plain(5 + 11 * (table["judged"] / table["judged"].max()) ** 0.5)
+    dots = traces.points(
+        weeks,
+        table["first_pass_yield"],
+        name="one week (larger dot, more tasks)",
+        hovertext=[f"{passed:,} of {total:,}" for passed, total in counts.to_numpy()],
+        hoverinfo="x+text",
+        cliponaxis=False,
+        marker={"color": palette.SKY, "size": sizes},
+    )
+    overall = percent(table["first_pass"].sum() / table["judged"].sum())
+    title, marks = f"{overall} passed first time; too few weeks to show a trend", [dots]
+    if len(table) > 4:
+        trend = project.yield_trend(timezone).loc[table.index, "first_pass_yield"]
+        line = {"color": palette.BLUE}
+        marks.append(
+            traces.points(weeks, trend, "lines", name="last four weeks", line=line, hoverinfo="skip")
+        )
+        title = (
+            f"The latest four weeks passed {percent(trend.iloc[-1])} first time, against {overall} overall"
+        )
+    subtitle = f"First-pass yield of {plural(int(table['judged'].sum()), 'task')}, by week of first verdict"
+    x, y = style.week_axis(weeks, timezone), style.share_axis("First-pass yield")
+    return style.figure(title, subtitle, marks, x, y, 360)
+
+
+def cycles_per_task(project: Project) -> go.Figure:
+    """How many QA cycles the judged tasks have had.
+
+    Args:
+        project: A loaded project, narrowed or not.
+
+    Returns:
+        A bar for each number of cycles.
+
+    Example:
+        >>> figure = charts.cycles_per_task(project)
+    """
+    tasks = project.tasks
+    counts = tasks.loc[tasks["judged"], "cycles"].value_counts().sort_index()
+    if counts.empty:
+        return style.nothing(_NONE_JUDGED)
+    colours = [palette.BLUE if cycles == 1 else palette.ORANGE for cycles in counts.index]
+    bars = traces.bars(counts.index, counts, colours, width=0.7, **traces.labelled(f"{n:,}" for n in counts))
+    title, most = "No task has needed a second cycle", int(counts.index.max())
+    if repeated := int(counts[counts.index > 1].sum()):
+        title = f"{plural(repeated, 'task')} needed more than one cycle, and none more than {most}"
+    subtitle = f"QA cycles of {plural(int(counts.sum()), 'judged task')}"
+    x = style.axis("Cycles", showgrid=False, range=[0.4, max(most, 3) + 0.6], dtick=1 + most // 25)
+    return style.figure(title, subtitle, [bars], x, style.count_axis("Tasks", counts.max()), 300)
+
+
+def _intervals(table: pd.DataFrame, rate: str, part: str, whole: str) -> traces.Trace:
+    """A dot for each row's rate, on a line from its ``low`` to its ``high``."""
+    colours = {"worse": palette.RED, "better": palette.GREEN}
+    marker = {"color": [colours.get(word, palette.BLUE) for word in table["stands_out"]], "size": 11}
+    above, below = traces.plain(table["high"] - table[rate]), traces.plain(table[rate] - table["low"])
+    line = {"array": above, "arrayminus": below, "color": palette.GREY, "width": 0, "thickness": 3}
+    notes = [
+        f"{percent(share)}: {some:,} of {total:,} ({percent(low)} to {percent(high)})"
+        for share, some, total, low, high in table[[rate, part, whole, "low", "high"]].itertuples(index=False)
+    ]
+    return traces.points(
+        table[rate], range(len(table)), marker=marker, error_x=line, hovertext=notes, cliponaxis=False
+    )

@@ -1,0 +1,124 @@
+"""Charts over days and weeks."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from contextkit.analysis.figures.ageing import is_open
+from contextkit.analysis.project import Project
+from contextkit.memory.models.base import CLOSED
+from contextkit.reporting import palette
+from contextkit.reporting.charts import style, traces
+from contextkit.support.text import plural, plural_with_verb
+
+_MOST_DAYS = 500
+_STACK = ("testing", "blocked", "working", "backlog", "done", "cancelled")
+_NO_TASKS = "There are no tasks in this period."
+
+
+def cumulative_flow(project: Project, timezone: str | None = None) -> go.Figure:
+    """The open tasks in each status, day by day. A click in the legend adds the closed ones.
+
+    Args:
+        project: A loaded project, narrowed or not.
+        timezone: The zone of days and weeks, such as ``"Europe/Lisbon"``. None means the project's.
+
+    Returns:
+        Stacked bands, or bars for a week or less.
+
+    Example:
+        >>> figure = charts.cumulative_flow(project)
+    """
+    timezone = timezone or project.timezone
+    table = project.cumulative_flow(timezone)
+    if table.empty or not table[list(_STACK)].to_numpy().any():
+        return style.nothing(_NO_TASKS)
+    step = -(-len(table) // _MOST_DAYS)
+    table = table.iloc[(len(table) - 1) % step :: step]
+    last, days = table.iloc[-1], style.dates(table["day"])
+    bands, most_open = [], table[list(_STACK[:4])].sum(axis="columns").max()
+    for status in _STACK:
+        colour, counts = palette.COLOURS[status], table[status]
+        if len(days) > 7:
+            edge = {"width": 0, "color": colour}
+            band = traces.points(days, counts, "lines", stackgroup="all", fillcolor=colour, line=edge)
+        else:  # Without a width, the bar of a single day is a millisecond wide.
+            band = traces.bars(days, counts, colour, width=70_000_000)
+        # After a few months, closed work would flatten the bands that matter.
+        bands.append(
+            band | {"name": status, "visible": "legendonly" if status in CLOSED and most_open else True}
+        )
+    total = int(sum(last[status] for status in _STACK))
+    cancelled = f"; {last['cancelled']:,} more cancelled" if last["cancelled"] else ""
+    left = int((~is_open(project) & ~project.tasks["status"].isin(CLOSED)).sum())
+    under_way = int(last["working"] + last["blocked"] + last["testing"])
+    title = f"{last['done']:,} of {plural(total - int(last['cancelled']), 'task')} done, "
+    title += f"{under_way:,} working, blocked or testing, {last['backlog']:,} in the backlog{cancelled}"
+    subtitle = f"Open work at the end of {'each day' if step == 1 else f'one day in {step}'} ({timezone})"
+    subtitle += f", with {plural(left, 'task')} of cancelled workflows" if left else ""
+    subtitle += ". Click done in the legend to add finished work" if most_open else ""
+    x, y = style.date_axis("", days), style.count_axis("Tasks", most_open or total)
+    return style.figure(title, subtitle, bands, x, y, 420, barmode="stack", hovermode="x unified")
+
+
+def throughput(project: Project, timezone: str | None = None) -> go.Figure:
+    """Tasks finished each week.
+
+    Args:
+        project: A loaded project, narrowed or not.
+        timezone: The zone of days and weeks, such as ``"Europe/Lisbon"``. None means the project's.
+
+    Returns:
+        A bar for each week.
+
+    Example:
+        >>> figure = charts.throughput(project)
+    """
+    timezone = timezone or project.timezone
+    table = project.throughput(timezone)
+    total = int(table["finished"].sum())
+    if not total:
+        return style.nothing("No task was finished in this period.")
+    title = f"{plural_with_verb(total, 'task', 'was', 'were')} finished"
+    if typical := round(project.median_throughput(timezone) or 0):
+        title = f"A typical week finishes {plural(typical, 'task')}"
+    subtitle = f"Throughput: {plural(total, 'task')} over {plural(len(table), 'week')}"
+    y = style.count_axis("Tasks finished", table["finished"].max())
+    return _weekly(title, subtitle, table, "finished", palette.GREEN, y, timezone)
+
+
+def net_flow(project: Project, timezone: str | None = None) -> go.Figure:
+    """Tasks added less tasks closed, each week.
+
+    Args:
+        project: A loaded project, narrowed or not.
+        timezone: The zone of days and weeks, such as ``"Europe/Lisbon"``. None means the project's.
+
+    Returns:
+        A bar for each week, above zero where open work grew.
+
+    Example:
+        >>> figure = charts.net_flow(project)
+    """
+    timezone = timezone or project.timezone
+    table = project.throughput(timezone)
+    if not table[["added", "finished", "cancelled"]].to_numpy().any():
+        return style.nothing(_NO_TASKS)
+    recent = table["net_flow"].tail(4)
+    trend = "held level"
+    if change := int(recent.sum()):
+        trend = f"{'grew' if change > 0 else 'shrank'} by {plural(abs(change), 'task')}"
+    title = f"Open work {trend} in the last {'week' if len(recent) == 1 else plural(len(recent), 'week')}"
+    subtitle = "Net flow: added less finished and cancelled"
+    colours = [palette.ORANGE if value > 0 else palette.BLUE for value in table["net_flow"]]
+    y = style.count_axis("Change in open tasks", table["net_flow"].abs().max()) | {"zeroline": True}
+    return _weekly(title, subtitle, table, "net_flow", colours, y, timezone)
+
+
+def _weekly(
+    title: str, note: str, table: pd.DataFrame, column: str, colour: str | list[str], y: style.Axis, zone: str
+) -> go.Figure:
+    weeks = style.dates(table["week"])
+    bars = traces.bars(weeks, table[column], colour, width=6 * 86_400_000, name="")
+    bars["marker"]["opacity"] = [1 if complete else 0.5 for complete in table["complete"]]
+    note += "" if table["complete"].all() else ". Pale bars are part weeks"
+    return style.figure(title, note, [bars], style.week_axis(weeks, zone), y, 320)

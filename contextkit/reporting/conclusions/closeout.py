@@ -1,0 +1,169 @@
+"""Whether one workflow or batch is ready to close."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from contextkit.analysis.project import Project
+from contextkit.analysis.tables.scopes import scope_title
+from contextkit.evidence.closeout import REASONS, Verdict
+from contextkit.memory.loading import Scope
+from contextkit.reporting.conclusions.closeout_markdown import paragraphs
+from contextkit.reporting.conclusions.signoff import signoff_state
+from contextkit.reporting.display import blocks
+from contextkit.reporting.display.blocks import Tone
+from contextkit.reporting.display.conclusion import NOTHING, Conclusion, Tile, points_of
+from contextkit.support.errors import UsageError
+from contextkit.support.text import UNKNOWN, name_some, percent, plural, truncate
+
+_NOTHING_YET = "nothing to measure yet"
+
+
+def closeout(project: Project) -> Conclusion:
+    """The verdict on one workflow or batch.
+
+    Args:
+        project: A project narrowed to one scope.
+
+    Returns:
+        A conclusion whose figures include ``scope``, ``verdict``, ``ready``, ``reasons``, ``obstacles``,
+        ``waived``, ``signoff``, ``tasks``, ``evidence``, ``qa`` and ``revisions``. Its ``markdown``
+        is short enough for a pull request.
+
+    Example:
+        >>> conclusions.closeout(project.where(scope="WF-0001")).figures["scope"]
+        'WF-0001'
+    """
+    conclude = partial(Conclusion, project, "Closeout")
+    if not (verdict := only_verdict(project)):
+        headline = f"{NOTHING}: there is no workflow or batch to close."
+        none: dict[str, Any] = {"scope": None, "ready": None, "reasons": []}
+        return conclude("Is it ready to close?", "none", headline, figures=none)
+    scope = verdict.scope
+    word, tone, headline, points = _judged(verdict)
+    signoff = signoff_state(project, scope)
+    points += points_of((len(verdict.waived), "problem", "is", "are", "waived"))
+    if signoff.word != "none":
+        points.append(signoff.sentence + (f": {name_some(signoff.changes, 3)}" if signoff.changes else ""))
+        tone = "warn" if signoff.changes and tone == "good" else tone
+    tasks, evidence, qa = project.task_counts(), project.evidence_figures(), project.qa_figures()
+    counts, name = {"tasks": tasks, "evidence": evidence, "qa": qa}, scope_title(scope, project.owner_titles)
+    figures = {
+        "scope": scope.id,
+        "kind": scope.kind,
+        "title": name,
+        "owner": scope.owner,
+        "status": scope.status,
+        "qa_status": scope.state.qa.status if scope.state else None,
+        "verdict": word,
+        "ready": verdict.ready,
+        "reasons": verdict.reasons,
+        "obstacles": [{"reason": o.reason, "task": o.task_id, "detail": o.detail} for o in verdict.obstacles],
+        "waived": [{"reason": o.reason, "task": o.task_id, "detail": o.detail} for o in verdict.waived],
+        "signoff": signoff.word,
+        **(counts if scope.store else dict.fromkeys(counts)),
+        "revisions": revisions(project, scope),
+    }
+    waived = [f"{len(verdict.waived):,} waived"] if verdict.waived else []
+    row = {
+        "title": name,
+        "verdict": word,
+        "marked done": scope.status and ("yes" if scope.status == "done" else "no"),
+        "reasons": ", ".join([*verdict.reasons, *waived]).replace("-", " "),
+        "tasks done": _progress(tasks) if scope.store else None,
+        "coverage": evidence["coverage"],
+        "sign-off": "" if signoff.word == "none" else signoff.word,
+    }
+    # The index lists faults first, then what is due to be closed, then work under way, then the rest.
+    is_due = verdict.ready and scope.status != "done"
+    rank = 0 if word == "not ready" or signoff.changes else 2 if word == "in progress" else 1 if is_due else 3
+    phase = f", in phase {scope.state.phase}" if scope.state else ""
+    extent = "Batch" if scope.kind == "batch" else f"Workflow with status {scope.status or 'unknown'}{phase}"
+    title = f"{scope.id} {name or ''}".strip()
+    tiles = list(_tiles(verdict, tasks, evidence, qa)) if scope.tasks else []
+    markdown = "\n\n".join(paragraphs(project, verdict, title, headline, tiles, signoff)) + "\n"
+    return conclude(
+        title,
+        tone,
+        headline,
+        points,
+        tiles=tiles,
+        markdown=markdown,
+        figures=figures,
+        row=row,
+        rank=rank,
+        extent=extent,
+    )
+
+
+def only_verdict(project: Project) -> Verdict | None:
+    """The verdict on the one scope in view, or None if there is no scope."""
+    if len(project.whole_scopes) > 1:
+        raise UsageError("a closeout is about one workflow or batch: give project.where(scope=...)")
+    return next(iter(project.verdicts()), None)
+
+
+def revisions(project: Project, scope: Scope) -> dict[str, int | None]:
+    """The revisions that were read. A view of the past has no task store's."""
+    return {
+        "tasks": scope.store.revision if scope.store and not project.snapshot.as_of else None,
+        "workflow": scope.state.revision if scope.state else None,
+    }
+
+
+def _progress(tasks: dict[str, int]) -> str:
+    """``4 of 4 (2 cancelled)``: a cancelled task is not work that is left."""
+    cancelled = f" ({tasks['cancelled']:,} cancelled)" if tasks["cancelled"] else ""
+    return f"{tasks['done']:,} of {sum(tasks.values()) - tasks['cancelled']:,}{cancelled}"
+
+
+def _judged(verdict: Verdict) -> tuple[str, Tone, str, list[str]]:
+    """The verdict as a word, a tone, a sentence and points."""
+    is_done, reasons = verdict.scope.status == "done", dict.fromkeys(o.reason for o in verdict.obstacles)
+    points = [_point(verdict, reason) for reason in reasons if reason not in ("no-tasks", "unreadable")]
+    if "unreadable" in reasons:
+        return "not ready", "bad", "Not ready to close: a file of this scope could not be read.", points
+    if verdict.cancelled:
+        return "cancelled", "none", "The workflow was cancelled, so there is no verdict.", []
+    if verdict.ready is None:
+        lead = "Nothing known stood in the way, but the workflow's state then is not known."
+        return "unknown", "warn", lead, []
+    if verdict.ready:
+        qa = verdict.scope.state.qa.status if verdict.scope.state else "passed"
+        lead = "Ready to close, and marked done." if is_done else "Ready to close."
+        return "ready", "good", lead, [] if qa == "passed" else [f"QA is {qa}, which is not a pass"]
+    lead = "Marked done, but not ready to close." if is_done else "Not ready to close."
+    if "no-tasks" in reasons:
+        lead = f"Not ready to close. {NOTHING}: there are no tasks."
+    if is_done or reasons.keys() - {"open-tasks", "no-tasks"}:
+        return "not ready", "bad", lead, points
+    return "in progress", "none" if "no-tasks" in reasons else "warn", lead, points
+
+
+def _point(verdict: Verdict, reason: str) -> str:
+    """A reason with the tasks behind it, or with its first cause if it is about the scope itself."""
+    found = [obstacle for obstacle in verdict.obstacles if obstacle.reason == reason]
+    if not (tasks := list(dict.fromkeys(obstacle.task_id for obstacle in found if obstacle.task_id))):
+        rest = f" (and {len(found) - 1:,} more)" if len(found) > 1 else ""
+        return f"{REASONS[reason]}: {truncate(found[0].detail, 200)}{rest}"
+    return f"{REASONS[reason]}: " + blocks.marks([(verdict.scope.id, task) for task in tasks])
+
+
+def _tiles(
+    verdict: Verdict, tasks: dict[str, int], evidence: dict[str, Any], qa: dict[str, Any]
+) -> Iterator[Tile]:
+    done, due = tasks["done"], sum(tasks.values()) - tasks["cancelled"]
+    cancelled = f"; {tasks['cancelled']:,} more cancelled" if tasks["cancelled"] else ""
+    yield "Tasks done", f"{done:,} of {due:,}", f"{due - done:,} open{cancelled}"
+    proven = f"{evidence['verified']:,} verified + {evidence['asserted']:,} asserted of {done:,}"
+    yield "Evidence coverage", percent(evidence["coverage"]), proven if done else _NOTHING_YET
+    judged = f"{qa['first_pass']:,} of {qa['judged']:,} judged; {plural(qa['rejections'], 'rejection')}"
+    yield "First-pass yield", percent(qa["first_pass_yield"]), judged if qa["judged"] else _NOTHING_YET
+    if verdict.scope.kind == "workflow":
+        own = {o.reason for o in (*verdict.obstacles, *verdict.waived) if o.task_id is None}
+        if not (state := verdict.scope.state):
+            yield "Workflow QA", UNKNOWN, "not known"
+        elif state.qa.status == "passed" and own & {"qa-failed", "qa-unproven", "broken-evidence"}:
+            yield "Workflow QA", "in doubt", "recorded as passed, but its evidence is no pass"
+        else:
+            yield "Workflow QA", state.qa.status, "as its state records it"

@@ -1,0 +1,172 @@
+"""The parts of a closeout that are neither a table nor a chart."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, zip_longest
+from pathlib import Path
+
+from markupsafe import Markup
+
+from contextkit.analysis.project import Project
+from contextkit.evidence.closeout import REASONS, Obstacle
+from contextkit.memory.loading import Scope
+from contextkit.reporting.conclusions.closeout import only_verdict, revisions
+from contextkit.reporting.conclusions.evidence import unseen
+from contextkit.reporting.conclusions.signoff import signoff_state
+from contextkit.reporting.display import blocks
+from contextkit.reporting.display import stories as shown
+from contextkit.reporting.display.blocks import Block, Section
+from contextkit.reporting.display.references import ReferenceDisplay
+from contextkit.support.text import truncate
+
+_NO_SCOPE = Section(blocks.note("There is no workflow or batch to show."))
+
+
+def obstacles(project: Project) -> Section:
+    """Each reason not to close, with the tasks behind it and the remedy; what was waived; and `unseen`.
+
+    Args:
+        project: A project narrowed to one scope.
+
+    Returns:
+        Lists under their own headings, or nothing to show if all is well. A cancelled workflow has the
+        reason for that instead.
+        ``project.obstacles()`` has the same as a DataFrame.
+
+    Example:
+        >>> reasons = conclusions.obstacles(project.where(scope="WF-0001"))
+    """
+    if not (verdict := only_verdict(project)):
+        return Section()
+    parts = _cancellation(project, verdict.scope) if verdict.cancelled else []
+    for heading, found in (("What stands in the way", verdict.obstacles), ("Waived", verdict.waived)):
+        parts += [blocks.heading(heading, 2)] if found else []
+        for reason, group in groupby(found, key=lambda obstacle: obstacle.reason):
+            items = _explained(project, verdict.scope, list(group))
+            parts += [blocks.heading(f"{REASONS[reason]} ({reason})"), blocks.bullets(list(items))]
+    return Section(*parts, *unseen(project).parts)
+
+
+def _cancellation(project: Project, scope: Scope) -> list[Block]:
+    """The notes that ``workflow cancel`` left. Files keep no history, so a view of the past has none."""
+    names = [] if project.snapshot.as_of else sorted(Path(scope.place.folder).glob("reports/cancelled-*.md"))
+    references = ReferenceDisplay(project.judge, scope)
+    notes = [references.content(project.judge.report_file(scope, f"reports/{path.name}")) for path in names]
+    shown = [Block(note, blocks.plain(note)) for note in notes if note]
+    return [blocks.heading("Why it was cancelled", 2), *shown] if shown else []
+
+
+def _explained(project: Project, scope: Scope, found: Sequence[Obstacle]) -> Iterator[Markup]:
+    """Each obstacle with its task, and its waiver or its remedy."""
+    tasks, is_present = {task.id: task for task in scope.tasks}, not (project.snapshot.as_of or project.ref)
+    notes = {event.task_id: event.note for event in scope.events if event.to_status == "blocked"}
+    for obstacle, following in zip_longest(found, found[1:]):
+        lead, detail, is_open = Markup(), obstacle.detail, obstacle.reason == "open-tasks"
+        if task := tasks.get(obstacle.task_id or ""):
+            lead = blocks.mark(scope.id, task.id) + f" {truncate(task.title, 200)} – "
+            if is_open and task.status == "blocked" and notes.get(task.id):
+                detail += f": {notes[task.id]}"
+        elif obstacle.reason == "broken-evidence":
+            lead = Markup("The workflow's QA – ")
+        item = lead + blocks.text(detail)
+        # Work under way needs no remedy, and one command mends all the references of a task.
+        is_last = following is None or following.command != obstacle.command
+        if obstacle.waiver:
+            words = shown.waiver(obstacle.waiver, project.timezone)
+            item += blocks.note(words[0].upper() + words[1:]).html
+        elif is_present and is_last and (scope.status == "done" or not is_open):
+            item += blocks.note(f"{obstacle.advice}: " + blocks.code(obstacle.command)).html
+        yield item
+
+
+def purpose(project: Project) -> Section:
+    """A scope's owner, objective and acceptance criteria, its sign-off, and the files that were read.
+
+    Args:
+        project: A project narrowed to one scope.
+
+    Returns:
+        Labelled values.
+
+    Example:
+        >>> print(conclusions.purpose(project.where(scope="WF-0001")))
+        Owner: ...
+    """
+    if not (verdict := only_verdict(project)):
+        return _NO_SCOPE
+    scope = verdict.scope
+    owner = f"{scope.owner} {project.owner_titles.get(scope.owner or '', '')}"
+    facts = [("Owner", owner if scope.owner else "None: this is neutral work")]
+    if scope.definition:
+        criteria = scope.definition.acceptance
+        facts += [
+            ("Objective", scope.definition.objective),
+            ("Acceptance criteria", blocks.bullets(criteria).html if criteria else "None are recorded"),
+        ]
+    signoff = signoff_state(project, scope)
+    facts.append(("Sign-off", blocks.text(signoff.sentence) + blocks.bullets(signoff.changes).html))
+    files = {"tasks": scope.store_file, "workflow": "workflow-state.json"}
+    read = [
+        f"{files[name]} at revision {n}" for name, n in revisions(project, scope).items() if n is not None
+    ]
+    return Section(blocks.facts(*facts, ("Read from", ", ".join([scope.path, *read]))))
+
+
+def stories(project: Project) -> Section:
+    """The story of each task in view, folded to a line. On a page, every mention of a task leads here.
+
+    Args:
+        project: A project narrowed to one scope.
+
+    Returns:
+        Each task's criteria, moves, cycles, evidence with what was read, report files, amendments, waivers
+        and commits. Only files under the scope's ``reports/`` are embedded.
+
+    Example:
+        >>> print(conclusions.stories(project.where(scope="WF-0001")))
+        T-001 ...
+    """
+    if not (verdict := only_verdict(project)):
+        return _NO_SCOPE
+    if not verdict.scope.tasks:
+        return Section("There are no tasks." if verdict.scope.store else "The tasks could not be read.")
+    shared = project.shared_results()
+    citing = dict(zip(shared["path"], shared["tasks"], strict=True))
+    references = ReferenceDisplay(project.judge, verdict.scope, citing)
+    return Section(*(shown.story(story, references, project.timezone) for story in project.stories()))
+
+
+def receipt(project: Project) -> Section:
+    """A workflow's QA status and evidence, its blockers, and the text of its last report.
+
+    Args:
+        project: A project narrowed to one scope.
+
+    Returns:
+        Labelled values and the report, or a sentence for a batch, which has none of these.
+
+    Example:
+        >>> print(conclusions.receipt(project.where(scope="WF-0001")))
+        QA status: ...
+    """
+    if not (verdict := only_verdict(project)):
+        return _NO_SCOPE
+    scope, judge = verdict.scope, project.judge
+    if not (state := scope.state):
+        return Section(
+            "A batch keeps none." if scope.kind == "batch" else "The workflow's state is not known."
+        )
+    references, last = ReferenceDisplay(judge, scope), state.last_report_ref
+    file = judge.report_file(scope, last) if last else None
+    amendments = blocks.lines(
+        shown.amendment(each, project.timezone) for each in judge.amendments(scope, None)
+    )
+    return Section(
+        blocks.facts(
+            ("QA status", state.qa.status),
+            ("QA evidence", blocks.lines(map(references.evidence, judge.qa(scope))) or "None"),
+            *([("Amendments", amendments)] if amendments else []),
+            ("Blockers", blocks.lines(state.blockers) or "None"),
+            ("Last report", f"{last}{'' if file else ': no such file'}" if last else "None is recorded"),
+        ),
+        Block(references.content(file), ""),
+    )

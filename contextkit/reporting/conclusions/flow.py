@@ -1,0 +1,89 @@
+"""How work moves, what is stuck, and when it will be done."""
+
+from functools import partial
+from typing import Any
+
+from contextkit.analysis.figures.forecast import Forecast
+from contextkit.analysis.figures.stats import records
+from contextkit.analysis.project import Project
+from contextkit.memory.models.times import clock_and_zone
+from contextkit.reporting.display.blocks import Section, Tone
+from contextkit.reporting.display.conclusion import NOTHING, Conclusion, count, points_of
+from contextkit.support.text import UNKNOWN, format_duration, percent, plural
+
+
+def flow(project: Project, finish: Forecast | None = None, more: Forecast | None = None) -> Conclusion:
+    """How long tasks take, how many are stuck, and when the open ones will be closed.
+
+    Args:
+        project: A project, or a part of one.
+        finish: The forecast of the open tasks. Default: ``project.forecast_finish()``.
+        more: The forecast of a count. Default: ``project.forecast_count(30)``.
+
+    Returns:
+        A conclusion whose figures are those of ``project.flow_figures()``, ``throughput``,
+        ``forecast_finish`` and ``forecast_count``.
+
+    Example:
+        >>> conclusions.flow(project).figures["stuck"] == len(project.stuck())
+        True
+    """
+    finish, more = finish or project.forecast_finish(), more or project.forecast_count(30)
+    figures: dict[str, Any] = project.flow_figures() | {
+        "throughput": records(project.throughput()),
+        "forecast_finish": records(finish.bands) or None,
+        "forecast_count": records(more.bands) or None,
+    }
+    conclude = partial(Conclusion, project, "Flow", "How does work move?", figures=figures)
+    levels, started, stuck = project.cycle_time_percentiles(), figures["under_way"], figures["stuck"]
+    if not (levels or started):
+        return conclude("none", f"{NOTHING}: no task is under way, and none has a known cycle time.")
+    blocked = int((project.stuck()["status"] == "blocked").sum())
+    other = "other task" if blocked else "task"
+    points = points_of(
+        (blocked, "task", "is", "are", "blocked"),
+        (stuck - blocked, other, "is", "are", "older than 85% of the project's finished work"),
+    )
+    if finish.available:
+        points.append(f"{finish.question} 85% likely {finish.answers()[85]}")
+    tone: Tone = "warn" if stuck else "good"
+    state = f"{stuck:,} of {plural(started, 'started task')} {'is' if stuck == 1 else 'are'} stuck."
+    if not started:
+        state = "Nothing is under way."
+    elif project.ageing()["band"].isna().all():
+        tone, state = "warn", f"There is nothing to judge the age of {plural(started, 'started task')} by."
+    time = "No cycle time is known yet."
+    if levels:
+        time = f"85% of tasks finish within {format_duration(levels[85])}."
+    pace, efficiency = project.weekly_pace(), percent(project.overall_flow_efficiency())
+    finished = plural(figures["cycle_times"], "finished task")
+    weeks = f"mean of the last {plural(pace.weeks, 'whole week')}" if pace.weeks else "no whole week yet"
+    tiles = [
+        ("Median cycle time", format_duration(levels.get(50)), f"of {finished}"),
+        ("Finished a week", UNKNOWN if pace.finished is None else f"{pace.finished:,.1f}", weeks),
+        ("Started, not closed", f"{started:,}", f"{stuck:,} blocked or old"),
+        ("Flow efficiency", efficiency, "of cycle time is working or testing"),
+    ]
+    extent = f"{count(project)}, measured at {clock_and_zone(project.now, project.timezone)}"
+    return conclude(
+        tone, f"{time} {state}", points, tiles=tiles, extent=None if project.snapshot.as_of else extent
+    )
+
+
+def blocked_time(project: Project) -> Section:
+    """How much of the finished tasks' cycle time was spent blocked.
+
+    Args:
+        project: A project, or a part of one.
+
+    Returns:
+        A sentence, or nothing to show if no task has finished.
+
+    Example:
+        >>> "had been blocked" in repr(conclusions.blocked_time(project))
+        True
+    """
+    finished, (total, blocked, _) = project.cycle_times(), project.time_blocked()
+    words = f"{blocked:,} of {plural(len(finished), 'finished task')} had been blocked"
+    words += f", for {format_duration(total)} in all." if blocked else "."
+    return Section(words if len(finished) else None)

@@ -1,0 +1,111 @@
+"""How often work comes back from QA, and what that costs."""
+
+from functools import partial
+
+from contextkit.analysis.figures.retrospective import QaGrouping
+from contextkit.analysis.figures.stats import records
+from contextkit.analysis.project import Project
+from contextkit.reporting.display import blocks
+from contextkit.reporting.display.blocks import Section
+from contextkit.reporting.display.conclusion import NOTHING, Conclusion, none_found, points_of
+from contextkit.support.text import format_duration, percent, plural, truncate
+
+_MOST_FINDINGS = 3
+
+
+def qa(project: Project) -> Conclusion:
+    """The first-pass yield, with rejections, escapes and the time that they cost.
+
+    Args:
+        project: A project, or a part of one.
+
+    Returns:
+        A conclusion whose figures are ``qa``, ``hours_lost``, ``rejected_cycles_measured``, ``by_scope``,
+        ``by_owner`` and ``by_week``.
+
+    Example:
+        >>> "passed QA first time" in conclusions.qa(project).headline
+        True
+    """
+    counts, lost = project.qa_figures(), project.time_lost()
+    figures = {
+        "qa": counts,
+        "hours_lost": lost.hours,
+        "rejected_cycles_measured": lost.measured,
+        "by_scope": records(project.qa_by("scope")),
+        "by_owner": records(project.qa_by("owner")),
+        "by_week": records(project.yield_by_week().query("judged > 0")),
+    }
+    title = "How often does work come back from QA?"
+    conclude = partial(Conclusion, project, "QA cycles", title, figures=figures)
+    if not counts["judged"]:
+        return conclude("none", f"{NOTHING}: no task has been passed or rejected by QA.")
+    points = points_of(
+        (counts["escapes"], "rejection", "came", "came", "after the task had been marked done")
+    )
+    if counts["most_cycles"] > 2:
+        worst = project.worst_tasks().iloc[0]
+        task = blocks.mark(worst["scope"], worst["id"], f"{worst['scope']} {worst['id']}")
+        points.append(task + f" has had {worst['cycles']} cycles, and no task has had more")
+    judged, share = plural(counts["judged"], "judged task"), percent(counts["first_pass_yield"])
+    unknown = f"; {lost.unknown:,} unknown" if lost.unknown else ""
+    rejections = counts["rejections"]
+    cycles = f"in {plural(lost.measured, 'rejected cycle')}{unknown}"
+    tiles = [
+        ("First-pass yield", share, f"of {judged}"),
+        ("Rejections", f"{rejections:,}", f"and {plural(counts['reworks'], 'rework')} within a cycle"),
+        ("Escapes", f"{counts['escapes']:,}", "rejected after being done"),
+        ("Time lost", format_duration(lost.duration) if rejections else "none", cycles),
+    ]
+    headline = f"{counts['first_pass']:,} of {judged} passed QA first time ({share})."
+    return conclude("warn" if rejections else "good", headline, points, tiles=tiles)
+
+
+def retrospective(project: Project) -> Section:
+    """What stands out by submitter, code area, reason and evidence. It names nothing that chance explains.
+
+    Args:
+        project: A project, or a part of one.
+
+    Returns:
+        A list of findings, with how often the same actor did and approved the work.
+
+    Example:
+        >>> "submitter" in repr(conclusions.retrospective(project))
+        True
+    """
+    if not project.qa_figures()["judged"]:
+        return Section(none_found(project, "No task has been passed or rejected by QA."))
+    findings = [*_by_group(project, "submitter", "submitter"), *_by_group(project, "area", "code area")]
+    if len(reasons := project.qa_by("reason")):
+        first = reasons.iloc[0]
+        share = f"{percent(first['share'])} of rejections {_interval(first['low'], first['high'])}"
+        commonest = f"The commonest reason is “{truncate(first['reason'], 200)}”: {share}."
+        is_clear = first["stands_out"] == "commonest"
+        findings.append(commonest if is_clear else "No reason for rejection is clearly the commonest.")
+    findings += [
+        f"Work that was closed on {row['grade']} evidence does {row['stands_out']} than the rest: "
+        f"{row['escapes']:,} of {row['finished']:,} came back {_interval(row['low'], row['high'])}."
+        for row in project.escapes_by_grade().dropna(subset="stands_out").to_dict("records")
+    ] or ["No grade of evidence has more or fewer escapes than chance explains."]
+    if (own := project.self_approval()).whole:
+        findings.append(
+            f"The same actor submitted and approved the work in {own.part:,} of "
+            f"{plural(own.whole, 'approval')}: {percent(own.share)} {_interval(own.low, own.high)}."
+        )
+    return Section(blocks.bullets(findings))
+
+
+def _by_group(project: Project, by: QaGrouping, noun: str) -> list[str]:
+    table = project.qa_by(by).query("judged > 0")
+    if len(table) < 2:
+        return [f"There is only one {noun}, and so nothing to compare."]
+    return [
+        f"The {noun} {row[by]} does {row['stands_out']} than the rest: {percent(row['first_pass_yield'])} "
+        f"of {plural(row['judged'], 'task')} passed first time {_interval(row['low'], row['high'])}."
+        for row in table.dropna(subset="stands_out").head(_MOST_FINDINGS).to_dict("records")
+    ] or [f"No {noun} differs from the rest by more than chance explains."]
+
+
+def _interval(low: float | None, high: float | None) -> str:
+    return f"(likely {percent(low)} to {percent(high)})"

@@ -1,0 +1,90 @@
+"""Evidence references with what was read from them, and the content of a scope's report files."""
+
+import os
+import re
+from base64 import b64encode
+from collections.abc import Mapping
+
+from markupsafe import Markup
+
+from contextkit.evidence import Judge
+from contextkit.evidence.kinds import Reference
+from contextkit.memory.loading import Scope
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.reporting.display import blocks, markdown
+from contextkit.support.text import as_text, name_some, plural
+
+LONGEST_FILE, LARGEST_PICTURE, PAGE_ROOM = 100_000, 500_000, 4_000_000
+_MOST_FAILING = 50
+_PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif"}
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,20}m")
+_NO_ROOM = "Not shown, because the page is full. Open the file itself."
+
+
+class ReferenceDisplay:
+    """Shows one scope's references. Only files under its ``reports/`` are embedded, up to `PAGE_ROOM` in all.
+
+    ``shared`` says how many tasks cite each result file, by its path from the project's root.
+    """
+
+    def __init__(self, judge: Judge, scope: Scope, shared: Mapping[str, int] | None = None) -> None:
+        self._judge, self._scope, self._shared = judge, scope, shared or {}
+        self._folder = os.path.join(scope.place.folder, "reports", "")
+        self._rendered: dict[str, Markup] = {}
+        self._room = PAGE_ROOM
+
+    def evidence(self, reference: Reference) -> Markup:
+        """A reference, its kind, what was read, and its failing tests or its content."""
+        standing = "old" if reference.old else None if reference.counts else "not counted"
+        tasks = self._shared.get(reference.path or "", 1)
+        cause = (reference.cause or "").removeprefix(f"{os.path.basename(reference.file or '')}: ")
+        said = "; ".join(filter(None, (cause, f"shared by {tasks:,} tasks" if tasks > 1 else "")))
+        html = markdown.linked(reference.ref) + blocks.chips(reference.kind, standing)
+        html += blocks.lines([said] if said else [])
+        if not (reference.outcome and reference.is_runner_file):
+            return html + self._folded(reference.file)
+        if any(name not in (reference.cause or "") for name in reference.outcome.failing):
+            html += blocks.lines([f"Failing: {name_some(reference.outcome.failing, _MOST_FAILING)}"])
+        return html
+
+    def report(self, ref: str) -> Markup:
+        """A report reference, with its file's content folded under it."""
+        file = self._judge.report_file(self._scope, ref)
+        return blocks.text(ref) + (self._folded(file) if file else blocks.chips("missing"))
+
+    def content(self, file: str | None) -> Markup:
+        """What a report file holds. Any other file gives nothing."""
+        if not (file and file.startswith(self._folder) and os.path.isfile(file)):
+            return Markup()
+        if self._room <= 0:
+            return blocks.note(_NO_ROOM).html
+        if file not in self._rendered:
+            self._rendered[file] = self._render(file)
+        self._room -= len(self._rendered[file])
+        return self._rendered[file]
+
+    def _folded(self, file: str | None) -> Markup:
+        content = self.content(file)
+        folded = Markup('<details class="ck-file"><summary>Show {}</summary>{}</details>')
+        return folded.format(os.path.basename(file or ""), content) if content else Markup()
+
+    def _render(self, file: str) -> Markup:
+        try:
+            data = self._judge.files.read(file)
+        except InvalidAuthority as problem:
+            return blocks.note(f"Not shown: {problem.findings[0].message}.").html
+        kind = next((kind for start, kind in _PICTURES.items() if data.startswith(start)), None)
+        if kind and len(data) <= LARGEST_PICTURE:
+            picture = Markup('<img alt="{}" src="data:image/{};base64,{}">')
+            return picture.format(os.path.basename(file), kind, b64encode(data).decode())
+        if kind or b"\0" in data[:8000]:
+            return blocks.note(f"Not shown: {plural(len(data), 'byte')} that are not text.").html
+        text = as_text(data)
+        if not text.strip():
+            return blocks.note("The file is blank.").html
+        if is_markdown := file.lower().endswith((".md", ".markdown")):
+            html = Markup('<div class="ck-markdown">{}</div>').format(markdown.to_html(text[:LONGEST_FILE]))
+        else:  # A log closes with its summary.
+            html = Markup("<pre>\n{}</pre>").format(_COLOUR_CODE.sub("", text[-LONGEST_FILE:]))
+        cut = f"The {'first' if is_markdown else 'last'} {LONGEST_FILE:,} of {len(text):,} characters."
+        return html + blocks.note(cut).html if len(text) > LONGEST_FILE else html

@@ -1,0 +1,112 @@
+"""The top of the index: what needs the lead, the running workflows, and a search for any task."""
+
+import json
+import zlib
+from base64 import b64encode
+from typing import Any, NamedTuple
+
+import pandas as pd
+from markupsafe import Markup
+
+from contextkit.analysis.project import Project
+from contextkit.analysis.tables.timeline import each_history
+from contextkit.memory.models.search import searched_text
+from contextkit.reporting.display import blocks, frames
+from contextkit.reporting.display.blocks import Block, Cell
+from contextkit.reporting.display.conclusion import NOTHING, count, view_labels
+from contextkit.reporting.display.notices import NOTHING_KNOWN, to_do
+from contextkit.reporting.rendering.links import hidden_marks
+from contextkit.support.text import and_more, format_duration, plural_with_verb
+
+_MOST_DEBTS = 5
+_LARGEST_SEARCH = 7_000_000
+_PACE = "Half of the simulated futures finish by the 50% date, and 85% by the other. They assume no new work."
+
+
+class Overview(NamedTuple):
+    """What one look at a whole project, or at a view of it, found."""
+
+    basis: str
+    banner: Block
+    has_needs: bool
+    parts: dict[str, list[Block | None]]
+    """The blocks of each part, by the name under which its table downloads."""
+
+
+def overview(project: Project) -> Overview:
+    """Look at the project."""
+    attention, debts, progress = project.attention(), project.old_debts(), project.progress()
+    parts: dict[str, list[Block | None]] = {
+        "find": [_search(project)],
+        "attention": [_attention(attention), _debts(debts)],
+        "progress": _progress(progress, project.timezone),
+    }
+    if len(attention):
+        banner = blocks.banner("warn", to_do(attention))
+    elif project.tasks.empty:
+        banner = blocks.banner("none", f"{NOTHING}.")
+    elif project.snapshot.as_of:
+        banner = blocks.banner("none", NOTHING_KNOWN)
+    else:
+        banner = blocks.banner("none" if len(debts) else "good", "No running work needs you.")
+    return Overview(" · ".join([count(project), *view_labels(project)]), banner, len(attention) > 0, parts)
+
+
+def _attention(ranked: pd.DataFrame) -> Block | None:
+    if ranked.empty:
+        return None
+    rows = [_need(row) for row in ranked.head(frames.MOST_ROWS).astype(object).itertuples()]
+    return frames.downloadable(blocks.table(["What", "Why", "For", "Next step"], rows), ranked, len(rows))
+
+
+def _need(row: Any) -> list[Cell]:
+    scope, task, age = (None if pd.isna(value) else value for value in (row.scope, row.task, row.age))
+    names = [blocks.mark(scope, each) for each in dict.fromkeys([None, task])] if scope else []
+    urgency = [Markup("<b>{}</b>").format(row.priority)] if isinstance(row.priority, str) else []
+    title = [row.title] if isinstance(row.title, str) else []
+    command = [blocks.code(row.command)] if isinstance(row.command, str) else []
+    return [
+        Cell(blocks.lines([Markup(" ").join([*names, *urgency]), *title]), style="wordy"),
+        Cell(row.why, style="wordy"),
+        Cell(format_duration(age), age.total_seconds() if age else -1, "number"),
+        Cell(blocks.lines([row.action, *command]), style="wordy"),
+    ]
+
+
+def _debts(debts: pd.DataFrame) -> Block | None:
+    if debts.empty:
+        return None
+    some = Markup(", ").join(map(blocks.mark, debts["scope"].head(_MOST_DEBTS)))
+    named = Markup(" ").join([some, *and_more(debts, _MOST_DEBTS)])
+    words = Markup("Old debts: {} problems in finished work ({}). {} lists each with its remedy.")
+    lead = plural_with_verb(len(debts), "scope", "has", "have")
+    return blocks.paragraph(words.format(lead, named, blocks.code("contextkit check")))
+
+
+def _progress(running: pd.DataFrame, timezone: str) -> list[Block | None]:
+    if running.empty:
+        return []
+    shown = running[["scope", "title", "phase", "done", "open", "stuck", "p50", "p85", "note"]]
+    table = frames.table(shown, timezone=timezone)
+    return [blocks.heading("Running workflows", 2), table, blocks.note(_PACE)]
+
+
+def _search(project: Project) -> Block | None:
+    """The box is hidden until its script runs. In a very large project it searches titles only."""
+    rows = [
+        [scope.id, task.id, task.title, task.status, searched_text(task, history)]
+        for scope, task, history in each_history(project._in_view)
+    ]
+    packed, fields = _packed(rows), "title, criteria or notes"
+    if len(packed) > _LARGEST_SEARCH:
+        packed, fields = _packed([row[:-1] for row in rows]), "title"
+    box = Markup(
+        '<div class="ck-find" role="search" data-tasks="{}" hidden>{}<input type="search" autocomplete="off" '
+        'aria-label="Find a task" placeholder="Find a task by its {}">'
+        '<p class="ck-note" aria-live="polite"></p><ul></ul></div>'
+    )
+    return Block(box.format(packed, hidden_marks(row[0] for row in rows), fields), "") if rows else None
+
+
+def _packed(rows: list[list[str]]) -> str:
+    return b64encode(zlib.compress(json.dumps(rows, separators=(",", ":")).encode())).decode()

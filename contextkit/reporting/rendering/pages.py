@@ -1,0 +1,88 @@
+"""Turns an executed notebook into a page, with nbconvert."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from markupsafe import Markup, escape
+from nbconvert import TemplateExporter
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+
+from contextkit.reporting.display import assets
+from contextkit.reporting.rendering.links import hidden_marks, with_contents
+
+CHARTS, STYLE = "contextkit-charts.js", "contextkit-style.css"
+SHARED: dict[str, Callable[[], str]] = {
+    CHARTS: assets.chart_library,
+    # A strict content policy, such as Jenkins', takes a style sheet from a file only. A page that
+    # does not get the last rule knows that it has left its folder.
+    STYLE: lambda: assets.style() + ":root { --ck-folder: 1; }\n",
+}
+"""The files that the pages of a folder share."""
+
+
+class Pages:
+    """Makes a run's pages. They carry plotly.js, or with ``share`` load it from their folder."""
+
+    def __init__(self, made_at: str, *, share: bool) -> None:
+        self._made_at, self._share = made_at, share
+        self._markdown = cache(_authored)  # The same cells come back for each scope.
+        filters = {"authored": self._authored, "computed": _computed, "caption": _caption, "marks": _marks}
+        template = Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8")
+        self._exporter = TemplateExporter(raw_template=template, filters={"text": escape, **filters})
+
+    def draft(self, notebook: nbformat.NotebookNode, **parts: str) -> str:
+        """The page without style and scripts. ``parts`` are the template's ``resources``."""
+        # The exporter's own call would first copy and validate the notebook, which takes longer than this.
+        html = self._exporter.template.render(nb=notebook, resources={"made_at": self._made_at, **parts})
+        # Where no style applies, these still set a table's cells apart.
+        ruled = '<div class="ck-table"><table border="1" cellpadding="4" cellspacing="0"'
+        return with_contents(html.replace('<div class="ck-table"><table', ruled))
+
+    def finish(self, draft: str) -> tuple[str, list[str]]:
+        """The whole page, and the shared files that it needs."""
+        has_charts, has_search = '<figure class="ck-chart">' in draft, 'class="ck-find"' in draft
+        shared = [STYLE] * ("<a data-page" in draft) + [CHARTS] * (has_charts and self._share)
+        link = f'<link rel="stylesheet" href="{STYLE}">' if STYLE in shared else ""
+        page = draft.replace("</head>", f"<style>{assets.style()}</style>{link}\n</head>", 1)
+        own = "".join(map(assets.script, ["page", "tables", *["find"] * has_search]))
+        scripts = f"<script>{own}</script>\n"
+        if has_charts:
+            library = f' src="{CHARTS}">' if self._share else f">{assets.chart_library()}"
+            scripts += f"<script{library}</script>\n<script>{assets.script('charts')}</script>\n"
+        return f"{page}\n{scripts}</body>\n</html>\n", shared
+
+    def _authored(self, source: str, attachments: dict[str, Any] | None, folder: str) -> str:
+        return _authored(source, folder, attachments) if attachments else self._markdown(source, folder)
+
+
+def _caption(figure: dict[str, Any]) -> str:
+    """A chart's title as text of the page, where it wraps and needs no script."""
+    title = figure.get("layout", {}).get("title")
+    if not isinstance(title, dict) or not title.get("text"):
+        return ""
+    texts = (title["text"], title.get("subtitle", {}).get("text", ""))
+    words = (Markup(text.replace("<br>", " ")).striptags() for text in texts)
+    return Markup("<figcaption><b>{}</b> <small>{}</small></figcaption>").format(*words)
+
+
+def _marks(figure: dict[str, Any]) -> str:
+    traces = (t for t in figure.get("data", ()) if isinstance(t.get("meta"), dict) and t["meta"].get("links"))
+    rows = (row for trace in traces for row in trace.get("customdata", ()))
+    return hidden_marks(str(row[0]) for row in rows if isinstance(row, list) and row)
+
+
+def _authored(source: str, folder: str, attachments: dict[str, Any] | None = None) -> str:
+    """A Markdown cell. Its author wrote any HTML in it, and its pictures are found in ``folder``."""
+    renderer = IPythonRenderer(
+        escape=False, embed_images=True, exclude_anchor_links=True, path=folder, attachments=attachments
+    )
+    return MarkdownWithMath(renderer=renderer).render(source)
+
+
+def _computed(source: str) -> str:
+    """Markdown that a cell put out. It may quote a task's title, so HTML in it is shown as text."""
+    renderer = IPythonRenderer(escape=True, allow_harmful_protocols=False, exclude_anchor_links=True)
+    return MarkdownWithMath(renderer=renderer).render(source)

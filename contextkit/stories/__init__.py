@@ -1,6 +1,0 @@
-"""One task from its creation on: what was asked, each move, and what its evidence says. No pandas."""
-
-from contextkit.stories.cycles import Cycle, cycles_of
-from contextkit.stories.story import Story, tell
-
-__all__ = ["Cycle", "Story", "cycles_of", "tell"]

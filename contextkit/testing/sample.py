@@ -1,0 +1,199 @@
+"""A made-up team's quarter, the same each time, for ``contextkit demo``, the lab and our notebooks."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from pathlib import Path
+from random import Random
+
+from contextkit.memory.loading.layout import MEMORY, Layout, find_layout
+from contextkit.support.errors import UsageError
+from contextkit.testing import History, TaskBuilder, junit
+from contextkit.writer.core import disk
+
+START = datetime(2026, 7, 6, 9, tzinfo=UTC)
+NOW = datetime(2026, 9, 30, 17, tzinfo=UTC)
+_SEED = 5
+
+
+@dataclass(frozen=True)
+class _Plan:
+    title: str
+    owner: str | None
+    first_day: int
+    objective: str
+    areas: str
+    tasks: str
+
+
+_PLANS = (
+    _Plan(
+        "Guest checkout", "BIZ-0001", 0, "Let people buy without making an account.", "basket accounts",
+        "Sketch the guest flow; Keep the basket without a login; Ask for an email only; Validate postcodes; "
+        "Send the receipt; Offer an account afterwards; Rate-limit guest orders; Track drop-off; Write the "
+        "help page",
+    ),
+    _Plan(
+        "Faster builds", "OP-0001", 12, "Bring the main build under ten minutes.", "build",
+        "Time each stage; Cache dependencies; Split the slow suite; Run shards in parallel; "
+        "Quarantine flaky tests; Shrink the base image; Publish build times",
+    ),
+    _Plan(
+        "Saved cards", "BIZ-0001", 32, "Let returning customers pay in one step.", "payments accounts",
+        "Choose a token vault; Store card tokens; List saved cards; Remove a card; Handle expired cards; "
+        "Challenge risky payments; Mask cards in logs; Migrate old tokens; Update the privacy notice; "
+        "Load-test payment",
+    ),
+    _Plan(
+        "Accessible forms", None, 52, "Make every form usable with a keyboard and a screen reader.", "forms",
+        "Audit the forms; Label every field; Fix the focus order; Announce errors; Raise the contrast; "
+        "Test with a screen reader; Add a lint rule",
+    ),
+    _Plan(
+        "Order search", "OP-0002", 70, "Let support find any order in seconds.", "orders search",
+        "Pick the fields to index; Build the index; Search by email; Search by postcode; Page the results; "
+        "Hide other tenants' orders; Reindex at night; Export results; Train the support team",
+    ),
+    _Plan(
+        "Self-service refunds", "BIZ-0001", 79, "Let customers get a refund without writing in.", "payments",
+        "Agree the refund rules; Model partial refunds; Build the request form; Call the payment provider; "
+        "Restock returned goods; Email the outcome; Flag repeat refunders; Reconcile with the ledger; "
+        "Show refund status; Write the runbook; Roll out to one region",
+    ),
+)  # fmt: skip
+_CHORES = "Renew the certificate; Update the date library; Fix the footer link; Archive logs; Rotate keys"
+_FEEDBACK = (
+    "Fails when the basket is empty",
+    "The error path has no test",
+    "Totals are off by a cent",
+    "Too slow with 10,000 orders",
+    "Does not meet its acceptance criterion",
+)
+_WAITS = ("Waiting for the platform team", "Needs a decision on the scope", "The test database is down")
+_MAKERS = ("agent-1", "agent-2", "developer")
+# One task for each grade that fails the gate, and one that needs the lead.
+_BROKEN, _REUSED, _UNPROVEN = "Build the index", "Split the slow suite", "Fix the footer link"
+_STILL_BLOCKED = "Page the results"
+Life = Iterator[datetime]
+"""Yields the time of its next step, and takes that step when it is resumed."""
+
+
+def ensure(folder: Path) -> Path:
+    """The sample in ``folder``. It is built unless it is there, and appears whole or not at all."""
+    folder = folder.resolve()
+    if not folder.exists():
+        beside = Layout(Path(folder.anchor), folder.parent)
+        disk.make_folders(beside, folder.parent)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as temporary:
+            disk.move(beside, build(Path(temporary, "sample")), folder)
+    elif not (folder / MEMORY).is_dir():
+        raise UsageError(f"{folder} is in the way of the sample: name another folder with --out")
+    return folder
+
+
+def build(root: Path) -> Path:
+    """Write the sample into a new folder."""
+    history, random = History(root, START), Random(_SEED)
+    history.operation("Build health", business=history.business("Online shop"))
+    history.operation("Support tools")
+    for plan in _PLANS:
+        _workflow(history, plan, random)
+    chores = history.batch("Small fixes", at=START)
+    for week, title in enumerate(_CHORES.split("; ")):
+        added = START + timedelta(weeks=1 + 2.5 * week)
+        _until_now(_life(chores.task(title, priority="P3", at=added), title, added, random))
+    chores.task("Support the old browser", at=START).move("cancelled", note="Nobody uses it now")
+    _edit_a_projection(find_layout(root))
+    return root
+
+
+def _until_now(life: Life) -> datetime:
+    """Take the steps that lie before `NOW`, and return the time of the last one or of the next."""
+    for moment in life:
+        if moment > NOW:
+            break
+    return moment
+
+
+def _workflow(history: History, plan: _Plan, random: Random) -> None:
+    opened = START + timedelta(days=plan.first_day)
+    goals = ["Every task has evidence from its last cycle", "QA has passed the whole feature"]
+    scope = history.workflow(
+        plan.title, owner=plan.owner, objective=plan.objective, acceptance=goals, at=opened
+    )
+    scope.advance("ship")
+    tasks: dict[str, tuple[TaskBuilder, list[str]]] = {}
+    for title in (titles := plan.tasks.split("; ")):
+        waits_for = random.sample(list(tasks)[-3:], min(len(tasks), random.choice((0, 1, 1, 2))))
+        criteria = [f"{title}: shown by a test or a review"] if random.random() < 0.9 else []
+        hints = [f"src/{random.choice(plan.areas.split())}/"]
+        priority = random.choice(("P0", "P1", "P1", "P2", "P2", "P2"))
+        task = scope.task(
+            title, priority=priority, depends_on=waits_for, acceptance=criteria, touch_hints=hints
+        )
+        tasks[task.id] = task, waits_for
+    ended: dict[str, datetime] = {}
+    for place, (task, waits_for) in enumerate(tasks.values()):
+        start = max([opened + timedelta(days=1 + 1.2 * place), *(ended[other] for other in waits_for)])
+        ended[task.id] = _until_now(_life(task, titles[place], start, random))
+    if (end := max(ended.values()) + timedelta(hours=5)) < NOW:
+        scope.complete(
+            "# Closeout\n\nAll tasks are closed, and QA has passed the feature.\n\nOpen risks: none.\n",
+            at=end,
+            evidence=[scope.report("whole-suite.xml", junit(120, at=end - timedelta(hours=1)))],
+        )
+
+
+def _life(task: TaskBuilder, title: str, at: datetime, random: Random) -> Life:
+    def later(hours: float) -> datetime:
+        return at + timedelta(minutes=round(60 * hours * random.lognormvariate(0, 0.6)))
+
+    maker = random.choice(_MAKERS)
+    for cycle in count(1):
+        yield (at := later(8))
+        task.move("working", at=at, actor=maker)
+        if random.random() < 0.2 or title == _STILL_BLOCKED:
+            yield (at := later(10))
+            task.move("blocked", at=at, actor=maker, note=random.choice(_WAITS))
+            yield (at := later(2000 if title == _STILL_BLOCKED else 60))
+            task.move("working", at=at, actor=maker)
+        yield (at := later(26))
+        task.move("testing", at=at, actor=maker)
+        if random.random() < 0.12:
+            yield (at := later(4))
+            task.move("working", at=at, actor=maker, note="A small thing to mend first")
+            yield (at := later(4))
+            task.move("testing", at=at, actor=maker)
+        yield (at := later(10))
+        luck = {_REUSED: 0.25 if cycle == 1 else 1, _BROKEN: 1, _UNPROVEN: 1}.get(title, random.random())
+        if luck > 0.2:
+            approver = maker if random.random() < 0.15 else "qa"
+            task.move("done", at=at, actor=approver, evidence=[_evidence(task, title, cycle, at, random)])
+            if luck > 0.27:
+                return
+            yield (at := later(30))
+        task.reject(random.choice(_FEEDBACK), at=at)
+
+
+def _evidence(task: TaskBuilder, title: str, cycle: int, at: datetime, random: Random) -> str:
+    luck, name, passed = random.random(), f"{task.id}-cycle-{cycle}", random.randint(6, 40)
+    if title == _UNPROVEN:
+        return "TODO"
+    if title == _REUSED and cycle > 1:
+        return f"reports/{task.id}-cycle-1.xml"
+    if luck < 0.8 or title in (_BROKEN, _REUSED):
+        failed = ["test_finds_refunded_orders"] if title == _BROKEN else []
+        return task.scope.report(f"{name}.xml", junit(passed, failed, at - timedelta(minutes=10)))
+    if luck < 0.9:
+        return f"pytest: {passed} passed"
+    return task.scope.report(
+        f"{name}.md", f"# Review of {task.id}\n\nThe criteria hold.\n\nVerdict: **PASS**\n"
+    )
+
+
+def _edit_a_projection(layout: Layout) -> None:
+    """What a person does who takes the board for the source, so that the drift report has a diff to show."""
+    (board,) = layout.memory.glob("batches/*/tasks.md")
+    disk.replace(layout, board, layout.read_bytes(board).replace(b"| P3 |", b"| P1 |", 1))

@@ -1,0 +1,159 @@
+"""Plans, applies, resumes and undoes a migration."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from contextkit.memory.loading import Layout, find_layout, load_snapshot
+from contextkit.memory.loading.layout import (
+    BACKUP,
+    INTERRUPTED,
+    JOURNAL,
+    MARKER,
+    MEMORY,
+    StrPath,
+    candidate_roots,
+)
+from contextkit.memory.models.findings import Finding, errors_in
+from contextkit.support.errors import ContextKitError
+from contextkit.support.text import plural
+from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.migration import switch
+from contextkit.writer.migration.manifest import Manifest
+from contextkit.writer.migration.plan import make_plan
+from contextkit.writer.migration.survey import PIPELINE
+
+
+@dataclass(frozen=True)
+class Migration:
+    """What a call did. ``manifest`` is None when there was nothing to do.
+
+    Example:
+        >>> from contextkit import migration
+        >>> migration.migrate(root).manifest is None
+        True
+    """
+
+    action: Literal["none", "planned", "applied", "resumed", "undone"]
+    message: str
+    manifest: Manifest | None = None
+    warnings: tuple[Finding, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        """What ``migrate --json`` prints."""
+        return {
+            "action": self.action,
+            "message": self.message,
+            "warnings": [warning.to_json() for warning in self.warnings],
+            "manifest": self.manifest and self.manifest.to_json(),
+        }
+
+
+_NOTHING_TO_MIGRATE = Migration("none", "There is nothing of 3.x to migrate. Nothing was changed.")
+_NOTHING_TO_UNDO = Migration("none", f"There is no migration to undo in {BACKUP}/. Nothing was changed.")
+
+
+def migrate(root: StrPath | None = None, *, apply: bool = False, wait: float = WAIT_SECONDS) -> Migration:
+    """Plan the migration of a project and, with ``apply``, carry it out or finish an interrupted one.
+
+    Args:
+        root: The project's root. None means the nearest project.
+        apply: Whether to change the project. Without it, only the plan is made.
+        wait: Seconds to wait for a busy lock.
+
+    Returns:
+        What was done: ``action``, ``message``, ``manifest`` and ``warnings``.
+
+    Raises:
+        Unplaceable: Some records must be mended first. The project stays as it was.
+        RevisionConflict: A 3.x file changed meanwhile. The project stays as it was.
+
+    Example:
+        >>> from contextkit import migration
+        >>> migration.migrate(root).action
+        'none'
+    """
+    layout = _find(root)
+    if os.path.lexists(layout.root / MARKER):
+        return Migration(
+            "none", f"The Node program has migrated this project ({MARKER}). Nothing was changed."
+        )
+    if os.path.lexists(layout.root / JOURNAL):
+        if not apply:
+            raise ContextKitError(f"{JOURNAL}: {INTERRUPTED}")
+    elif not (plan := make_plan(layout, _last_run(layout) + 1)):
+        return _NOTHING_TO_MIGRATE
+    elif not apply:
+        message = f"Would migrate {_tally(plan.manifest)}. Nothing was changed: add --apply to migrate."
+        return Migration("planned", message, plan.manifest, plan.manifest.warnings)
+    with switch.locked(layout, wait):
+        if os.path.lexists(layout.root / JOURNAL):
+            return _finish(layout, switch.read_manifest(layout, JOURNAL), "resumed")
+        # Planned afresh, since only under the lock do the free ids stay free.
+        if not (plan := make_plan(layout, _last_run(layout) + 1)):
+            return _NOTHING_TO_MIGRATE
+        switch.stage(layout, plan)
+        return _finish(layout, plan.manifest, "applied")
+
+
+def undo(root: StrPath | None = None, *, wait: float = WAIT_SECONDS) -> Migration:
+    """Put the 3.x files of the last run, finished or not, back. Refuses if its result has changed since.
+
+    Args:
+        root: The project's root. None means the nearest project.
+        wait: Seconds to wait for a busy lock.
+
+    Returns:
+        What was done, as for `migrate`.
+
+    Example:
+        >>> from contextkit import migration
+        >>> migration.undo(root).action
+        'none'
+    """
+    layout = _find(root)
+    if not os.path.lexists(layout.root / BACKUP):
+        return _NOTHING_TO_UNDO
+    with switch.locked(layout, wait):
+        is_unfinished = os.path.lexists(layout.root / JOURNAL)
+        path = JOURNAL if is_unfinished else switch.manifest_path(_last_run(layout))
+        if not (is_unfinished or _last_run(layout)):
+            return _NOTHING_TO_UNDO
+        manifest = switch.read_manifest(layout, path)
+        switch.backward(layout, manifest)
+    return Migration("undone", f"Put back {plural(len(manifest.originals), 'file')} of 3.x.", manifest)
+
+
+def _finish(layout: Layout, manifest: Manifest, action: Literal["applied", "resumed"]) -> Migration:
+    switch.forward(layout, manifest)
+    message = (
+        f"Migrated {_tally(manifest)}. The originals and the manifest are in {BACKUP}/{manifest.run}/, "
+        "which Git ignores.\nNow update the Node program with its installer, `install.mjs --update`: "
+        "its 3.x engine shows an empty board until then."
+    )
+    if workflows := [scope.id for scope in manifest.scopes if scope.id.startswith("WF-")]:
+        message += " Then let it write the continuation prompts in its own words, as its validator demands:"
+        message += "".join(f"\n  node cdx.mjs workflow render {name}" for name in workflows)
+    # What ``validate`` will hold against files that the migration did not make.
+    errors = errors_in(load_snapshot(layout.root).findings)
+    return Migration(action, message, manifest, (*manifest.warnings, *errors))
+
+
+def _find(root: StrPath | None) -> Layout:
+    """Like `find_layout`, but a 3.x project may have cards and no memory folder."""
+    for folder in candidate_roots(root):
+        if any(os.path.lexists(folder / name) for name in (MEMORY, MARKER, PIPELINE, BACKUP)):
+            return Layout(folder, folder / MEMORY)
+    return find_layout(root)
+
+
+def _last_run(layout: Layout) -> int:
+    layout.locate(layout.root / BACKUP)
+    names = (path.name for path in (layout.root / BACKUP).glob("*"))
+    return max((int(name) for name in names if name.isascii() and name.isdigit()), default=0)
+
+
+def _tally(manifest: Manifest) -> str:
+    tasks, events = sum(s.tasks for s in manifest.scopes), sum(s.events for s in manifest.scopes)
+    scopes = plural(len(manifest.scopes), "scope")
+    return f"{plural(tasks, 'task')} and {plural(events, 'event')} into {scopes}"

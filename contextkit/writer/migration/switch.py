@@ -1,0 +1,212 @@
+"""Swaps the 3.x files for the new ones, and back.
+
+Each step is one rename, and where a folder lies tells whether its step is done. So a run that was cut off
+anywhere can go on in either direction. While it is under way its manifest is the journal, and no other
+command opens the project.
+"""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import PurePosixPath
+
+from contextkit.memory.loading import Layout, load_snapshot
+from contextkit.memory.loading.layout import BACKUP, JOURNAL
+from contextkit.memory.loading.parsing import parse_model
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.support.errors import RevisionConflict
+from contextkit.support.text import name_some
+from contextkit.writer.core import disk, locks
+from contextkit.writer.core.refusals import Refused
+from contextkit.writer.migration.files import checksums, walk
+from contextkit.writer.migration.manifest import Manifest, NewScope
+from contextkit.writer.migration.plan import Plan
+from contextkit.writer.serialise import dump_valid
+
+_STAGED = f"{BACKUP}/staged"
+
+
+def manifest_path(run: int) -> str:
+    """Where the manifest of a finished run is."""
+    return f"{BACKUP}/{run}/manifest.json"
+
+
+def read_manifest(layout: Layout, path: str) -> Manifest:
+    """A manifest or the journal."""
+    layout.locate(layout.root / path)
+    return parse_model(layout.read_bytes(layout.root / path), Manifest, path)
+
+
+@contextmanager
+def locked(layout: Layout, wait: float) -> Iterator[None]:
+    """Hold the lock under which ids are given out, and leave no scaffolding that no run needs."""
+    disk.check_path(layout, layout.root / BACKUP)
+    disk.make_folders(layout, layout.memory)
+    with locks.locked(layout, locks.project_lock(layout), wait):
+        _tidy(layout)
+        try:
+            yield
+        finally:
+            _tidy(layout)
+
+
+def stage(layout: Layout, plan: Plan) -> None:
+    """Build the new scopes aside, have the loader check them, and open the journal."""
+    staged = layout.root / _STAGED
+    disk.replace(layout, layout.root / BACKUP / ".gitignore", b"*\n")
+    for target in plan.targets:
+        disk.create_folder(layout, staged / target.folder, target.files)
+    for path, original in plan.manifest.originals.items():
+        if original.copy_path:
+            disk.copy_mode(layout, layout.root / path, staged / original.copy_path)
+    # Owners are not staged, so only what the loader says about the scopes themselves counts.
+    loaded = load_snapshot(staged).scopes if plan.manifest.scopes else ()
+    if errors := [finding for scope in loaded for finding in scope.findings if finding.severity == "error"]:
+        raise InvalidAuthority(errors)
+    if {s.path: len(s.tasks) for s in loaded} != {s.path: s.tasks for s in plan.manifest.scopes}:
+        raise Refused("invalid_store", "the loader does not find the planned tasks. Nothing was migrated")
+    disk.create(layout, layout.root / JOURNAL, dump_valid(plan.manifest.to_json(), Manifest, JOURNAL)[0])
+    for folder in _containers(plan.manifest):
+        if _exists(layout, folder):
+            disk.make_folders(layout, layout.root / _kept(plan.manifest, folder))
+
+
+def forward(layout: Layout, manifest: Manifest) -> None:
+    """Move the originals to the backup and the new scopes into place, or put everything back."""
+    for top, kept in _backups(manifest).items():
+        if _exists(layout, top) and not _exists(layout, kept):
+            _move(layout, top, kept)
+    # Compared only now, where no 3.x command can reach them any more.
+    if not _installed(layout, manifest):
+        expected = {path: original.checksum for path, original in manifest.originals.items()}
+        changed = _differences(layout, _backups(manifest), expected)
+        for scope in manifest.scopes:
+            changed += _differences(layout, {scope.path: f"{_STAGED}/{scope.path}"}, scope.files)
+            changed += _files(layout, scope.path)
+        if changed:
+            _restore(layout, manifest)
+            raise RevisionConflict(
+                f"{name_some(changed)}: changed during the migration. Everything was put back; run it again"
+            )
+    _install(layout, manifest)
+
+
+def backward(layout: Layout, manifest: Manifest) -> None:
+    """Take the new scopes away and put the originals back, unless that would cost later work."""
+    was_finished = not _exists(layout, JOURNAL)
+    scopes = manifest.scopes if was_finished else _installed(layout, manifest)
+    _refuse_later_work([path for s in scopes for path in _differences(layout, {s.path: s.path}, s.files)])
+    _refuse_occupied(layout, manifest, leaving={scope.path for scope in scopes})
+    if was_finished:
+        kept = {path for top, backup in _backups(manifest).items() for path in _files(layout, top, backup)}
+        if lost := sorted(manifest.originals.keys() - kept):
+            raise Refused("not_found", f"nothing was undone: the backup lacks {name_some(lost)}")
+        _move(layout, manifest_path(manifest.run), JOURNAL)
+    for scope in scopes:
+        _move(layout, scope.path, f"{_STAGED}/{scope.path}")
+    # Someone may have written between the comparison and the move.
+    if late := [p for s in scopes for p in _differences(layout, {s.path: f"{_STAGED}/{s.path}"}, s.files)]:
+        _install(layout, manifest)
+        _refuse_later_work(late)
+    _restore(layout, manifest)
+
+
+def _install(layout: Layout, manifest: Manifest) -> None:
+    for scope in manifest.scopes:
+        if _exists(layout, staged := f"{_STAGED}/{scope.path}") or not _exists(layout, scope.path):
+            _move(layout, staged, scope.path)
+    _move(layout, JOURNAL, manifest_path(manifest.run))
+
+
+def _restore(layout: Layout, manifest: Manifest) -> None:
+    _refuse_occupied(layout, manifest, leaving=set())
+    for top, kept in _backups(manifest).items():
+        if _exists(layout, kept):
+            _move(layout, kept, top)
+    for folder in _containers(manifest):
+        if not _exists(layout, _kept(manifest, folder)):
+            disk.prune(layout, layout.root / folder)
+    _remove_if_empty(layout, f"{BACKUP}/{manifest.run}")
+    disk.remove(layout, layout.root / JOURNAL)
+
+
+def _installed(layout: Layout, manifest: Manifest) -> tuple[NewScope, ...]:
+    """The scopes that are in place. A package may have the very path of its original."""
+    unmoved = {top for top, kept in _backups(manifest).items() if not _exists(layout, kept)}
+    return tuple(
+        scope
+        for scope in manifest.scopes
+        if _exists(layout, scope.path)
+        and not (scope.path in unmoved or _exists(layout, f"{_STAGED}/{scope.path}"))
+    )
+
+
+def _refuse_later_work(paths: list[str]) -> None:
+    if paths:
+        message = (
+            f"nothing was undone, as later work would be lost. Added, changed or gone: {name_some(paths)}"
+        )
+        raise Refused("later_work", message)
+
+
+def _refuse_occupied(layout: Layout, manifest: Manifest, leaving: set[str]) -> None:
+    tops = [top for top, kept in _backups(manifest).items() if top not in leaving and _exists(layout, kept)]
+    if newer := [path for top in tops for path in _files(layout, top)]:
+        message = f"newer files lie where the 3.x originals belong: {name_some(newer)}. Move them aside first"
+        raise Refused("later_work", message)
+
+
+def _backups(manifest: Manifest) -> dict[str, str]:
+    """Where each retired file or folder is kept."""
+    return {top: _kept(manifest, top) for top in manifest.retired}
+
+
+def _kept(manifest: Manifest, path: str) -> str:
+    return f"{BACKUP}/{manifest.run}/originals/{path.removeprefix('contextkit/')}"
+
+
+def _containers(manifest: Manifest) -> list[str]:
+    """The folders that a run may have to make around its scopes, innermost first.
+
+    The backup has a folder for each that was there before, which is how an undo tells them apart.
+    """
+    parents = {parent for scope in manifest.scopes for parent in PurePosixPath(scope.path).parents}
+    return sorted((str(p) for p in parents if p.name in ("batches", "workflows", "done")), reverse=True)
+
+
+def _files(layout: Layout, top: str, lying_at: str | None = None) -> dict[str, str]:
+    """The checksum of each file under ``top``, which for now may lie elsewhere."""
+    place = lying_at or top
+    return {top + path[len(place) :]: mark for path, mark in checksums(dict(walk(layout, place))).items()}
+
+
+def _differences(layout: Layout, places: Mapping[str, str], expected: Mapping[str, str]) -> list[str]:
+    found = {path: mark for top, at in places.items() for path, mark in _files(layout, top, at).items()}
+    return sorted({path for path, _ in found.items() ^ expected.items()})
+
+
+def _move(layout: Layout, source: str, target: str) -> None:
+    _remove_if_empty(layout, target)
+    disk.move(layout, layout.root / source, layout.root / target)
+
+
+def _remove_if_empty(layout: Layout, path: str) -> None:
+    """Git and editors leave folders that hold no file."""
+    if _exists(layout, path) and not any(walk(layout, path)):
+        disk.remove(layout, layout.root / path)
+
+
+def _tidy(layout: Layout) -> None:
+    backup = layout.root / BACKUP
+    disk.sweep(backup.parent, backup.name)
+    disk.sweep(layout.memory)
+    if backup.is_dir() and not _exists(layout, JOURNAL):
+        disk.sweep(backup)
+        if _exists(layout, _STAGED):
+            disk.remove(layout, layout.root / _STAGED)
+        if set(os.listdir(backup)) <= {".gitignore"}:
+            disk.remove(layout, backup)
+
+
+def _exists(layout: Layout, path: str) -> bool:
+    return os.path.lexists(layout.root / path)

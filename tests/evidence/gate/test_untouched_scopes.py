@@ -1,0 +1,98 @@
+"""The base is read only for the scopes that a branch can have affected. That must never change a result."""
+
+import shutil
+from datetime import UTC, datetime
+
+import pytest
+from debts import FAILING, PASSING, move, places
+from support import find, put
+
+from contextkit import writer
+from contextkit.evidence.gate import base, changed_scopes, formats
+from contextkit.evidence.gate.problems import Inspection
+from contextkit.memory.loading import load_snapshot
+from contextkit.testing import History
+
+OTHER = "contextkit/memory/workflows/done/WF-0001-checkout/reports/other.xml"
+CITED = {
+    "a file": ("out/run.xml", "out/run.xml"),
+    "a name with spaces": ("out/my run.xml", "out/my%20run.xml#x"),
+    "a folder": ("out/run.xml", "out/"),
+    "a word of a sentence": ("out/run.xml", "Looked at out/run.xml with care"),
+    "a link": ("out/run.xml", "latest.xml"),
+    "another scope's file": (OTHER, OTHER),
+    "a path that climbs": (OTHER, "../done/WF-0001-checkout/reports/other.xml"),
+}
+CHANGES = [(PASSING, FAILING), (FAILING, PASSING), (PASSING, None), (None, PASSING), (FAILING, FAILING)]
+
+
+def untouched(branch):
+    with base.merge_base(Inspection(load_snapshot(branch.root), datetime.now(UTC)), "main") as then:
+        return then.untouched
+
+
+def results(branch):
+    return formats.as_json(branch.check(min_verified=1)), changed_scopes(branch.root, "main")
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("cited", CITED)
+def test_the_result_is_that_of_reading_the_whole_base(branch, monkeypatch, cited):
+    path, ref = CITED[cited]
+    (branch.root / "latest.xml").symlink_to("out/run.xml")
+    move(branch.root, "WF-0002", "T-002", "done", ref)
+    verdicts = set()
+    for change in CHANGES:
+        for is_base, content in zip((True, False), change, strict=True):
+            file = put(branch.root, path, content or "")
+            if content is None:
+                shutil.rmtree(file.parent) if file.parent.name == "out" else file.unlink()
+            if is_base:
+                branch.settle()
+        quick = results(branch)
+        with monkeypatch.context() as patch:
+            patch.setattr(base, "with_the_same_files", lambda *_: [])
+            assert quick == results(branch), change
+        verdicts.add(quick[0]["passed"])
+    assert verdicts == {True, False}
+
+
+def test_a_change_of_any_kind_touches_its_scope_alone(branch):
+    put(branch.root, "src/code.py", "x")
+    assert untouched(branch) == {"WF-0001", "WF-0002"}
+    file = put(find(branch.root, "WF-0001-*"), "reports/new.md", "x")
+    assert untouched(branch) == {"WF-0002"}
+    branch.git.commit()
+    assert untouched(branch) == {"WF-0002"}
+    file.unlink()
+    writer.add_task(branch.root, "WF-0002", title="More", expected_revision=branch.content()["revision"])
+    assert untouched(branch) == set()
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_a_change_that_git_was_told_to_overlook_is_new(branch, flag):
+    file = find(branch.root, "junit.xml")
+    branch.git("update-index", flag, file)
+    file.write_text(FAILING)
+    assert branch.failures() == ["broken-evidence WF-0002 T-001"]
+
+
+def test_a_failure_that_was_only_mentioned_counts_as_mended(branch):
+    put(branch.root, "out/run.xml", FAILING)
+    move(branch.root, "WF-0002", "T-002", "done", "reports/junit.xml and out/run.xml")
+    branch.settle()
+    put(branch.root, "out/run.xml", PASSING)
+    assert [problem.task for problem in branch.check().comparison.mended] == ["T-002"]
+
+
+def test_the_branch_that_ends_a_sign_off_is_told_and_later_ones_are_not(branch):
+    put(branch.root, "docs/seen.md", "Seen to work")
+    made = History(branch.root, start="2026-03-01T09:00Z").workflow("Help")
+    made.task("Write").finish(evidence="docs/seen.md")
+    writer.sign_off(branch.root, made.id, actor="lead")
+    assert places(branch.check().warnings) == []
+    branch.settle()
+    put(branch.root, "docs/seen.md", "Seen once")
+    assert places(branch.check().warnings) == [f"signoff-ended {made.id}"] and branch.check().passed
+    branch.settle()
+    assert places(branch.check().warnings) == []

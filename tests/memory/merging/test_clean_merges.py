@@ -1,0 +1,65 @@
+"""Git commits some merges without a conflict, and wrongly. The gate says so, and its remedy works."""
+
+import pytest
+from support import put
+
+from contextkit import writer
+from contextkit.evidence.gate import check_project
+
+
+def rules(team, **options):
+    result = check_project(team.root, **options)
+    return [p.rule for check in result.checks for p in check.problems], [p.rule for p in result.warnings]
+
+
+def commit_merge(team, main, work):
+    team.fork(main, work, on="work")
+    team.git("-c", "merge.directoryRenames=false", "merge", "--no-edit", "main")
+
+
+@pytest.mark.parametrize("move", ["complete", "renumber"])
+def test_a_record_that_is_left_in_the_old_folder_fails_until_it_is_carried_over(team, command, move):
+    team.close()
+    moves = {
+        "complete": lambda: team.on().complete(),
+        "renumber": lambda: writer.renumber_workflow(team.root, "shop", to="WF-0009"),
+    }
+    commit_merge(team, moves[move], lambda: writer.sign_off(team.root, "shop", actor="lead"))
+    assert rules(team) == rules(team, base="main") == (["left-behind"], [])
+    assert team.resolve(against=["main"]).changed
+    assert rules(team) == ([], []) and len(list(team.file("reports/records").iterdir())) == 1
+    assert command("verify", "shop", "--root", team.root).code == (move == "renumber")
+    assert not writer.resolve(team.root).changed
+
+
+def test_a_file_that_is_left_behind_warns_and_never_replaces_another(team):
+    def complete():
+        put(team.file("reports"), "new/notes.md", "Of main")
+        team.on().complete()
+
+    team.close()
+    old = team.file("reports/new")
+    commit_merge(team, complete, lambda: [put(old, name, "Of work") for name in ("notes.md", "more.md")])
+    assert rules(team, base="main") == ([], ["left-behind"])
+    assert "Give them other names" in writer.resolve(team.root).warnings[0]
+    (old / "notes.md").rename(old / "mine.md")
+    team.resolve(against=["main"])
+    assert {file.name: file.read_text() for file in team.file("reports/new").iterdir()} == {
+        "notes.md": "Of main",
+        "mine.md": "Of work",
+        "more.md": "Of work",
+    }
+
+
+@pytest.mark.parametrize(("kind", "prefix", "number"), [("workflow", "WF", 2), ("batch", "BATCH", 1)])
+def test_of_two_scopes_with_one_id_the_one_that_main_lacks_is_renumbered(team, kind, prefix, number):
+    create = getattr(team.history, kind)
+    commit_merge(
+        team, lambda: create("Chores").task("Sweep"), lambda: create("Bugs").task("Fix").move("working")
+    )
+    assert rules(team, base="main")[0] == ["duplicate-id"]
+    done = writer.renumber_workflow(team.root, f"{prefix}-000{number}")
+    assert done.scope == f"{prefix}-000{number + 1}" and team.board(done.scope) == {
+        "T-001": ("Fix", "working")
+    }
+    assert rules(team) == rules(team, base="main") == ([], [])
