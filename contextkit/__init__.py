@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from contextkit.support.errors import ContextKitError, RevisionConflict
 
 if TYPE_CHECKING:
-    from contextkit.agents.intake import intake
+    from contextkit.agents.intake.compose import intake
     from contextkit.analysis.project import Project, Projects, Workflow, load, load_many
 
 __version__ = "0.2.1"
@@ -31,7 +31,7 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that the writer and its commands start without pandas."""
     if name not in __all__:
         raise AttributeError(f"module 'contextkit' has no attribute {name!r}")
-    home = "classification" if name == "intake" else "project"
+    home = "classification" if name == "intake" else "analysis.project"
     return getattr(import_module(f"contextkit.{home}"), name)
 
 

@@ -5,9 +5,7 @@ import re
 from functools import cached_property
 
 import contextkit
-from contextkit import testing, writer
-from contextkit.reporting import charts, conclusions, notebook
-from contextkit.writer import migration
+from contextkit import charts, conclusions, migration, notebook, testing, writer
 
 _INTRODUCTION = """# API reference
 
@@ -16,7 +14,7 @@ with `root` naming a copy of the sample, `project = contextkit.load(root)`, and 
 
 ```python
 import contextkit
-from contextkit.reporting import charts, conclusions, notebook
+from contextkit import charts, conclusions, notebook
 from contextkit import writer
 ```
 """

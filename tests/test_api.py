@@ -12,8 +12,7 @@ from api_reference import page, parameters, public
 from support import TOP
 
 import contextkit
-from contextkit import writer
-from contextkit.reporting import charts, conclusions, notebook
+from contextkit import charts, conclusions, notebook, writer
 from contextkit.testing import sample
 
 PUBLIC = {name: thing for _, name, thing in public()}

@@ -1,1 +1,1 @@
-"""Figures computed from the tables. The notebooks, the command line and CI all get them here."""
+"""Tables, the figures computed from them, and `Project`, which binds the two."""

@@ -16,7 +16,7 @@ def intake(
 
     Example: contextkit intake "Add a footer to the home page"
     """
-    from contextkit.agents import intake as classification
+    from contextkit import classification
 
     envelope = classification.intake(text, root)
     if as_json:

@@ -26,7 +26,7 @@ def migrate(
     """
     if apply and undo:
         raise UsageError("give --apply or --undo, not both")
-    from contextkit.writer import migration
+    from contextkit import migration
 
     outcome = migration.undo(root, wait=wait) if undo else migration.migrate(root, apply=apply, wait=wait)
     if as_json:

@@ -116,8 +116,8 @@ def lab(
     contextkit lab -- --port 8890
     """
     from contextkit.memory.loading.layout import find_layout
-    from contextkit.reporting import lab as workbench
     from contextkit.reporting import output
+    from contextkit.reporting.lab import copy_notebooks, start
     from contextkit.testing import sample
 
     try:
@@ -128,13 +128,13 @@ def lab(
         layout = None
     folder = out or (layout.root if layout and not root else Path()) / "contextkit-notebooks"
     output.refuse_inside_memory(folder)
-    for name in workbench.copy_notebooks(folder):
+    for name in copy_notebooks(folder):
         say(f"{folder / name} is out of date and was kept. Rename or delete it to get the current notebook.")
     if layout:
-        workbench.start(folder, arguments or [], layout.root)
+        start(folder, arguments or [], layout.root)
     else:
         say("There is no project here, so the notebooks show a sample.")
-        workbench.start(folder, arguments or [], sample.ensure(folder / "sample"), sample.NOW)
+        start(folder, arguments or [], sample.ensure(folder / "sample"), sample.NOW)
 
 
 def _render(order: Order) -> None:

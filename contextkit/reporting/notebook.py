@@ -1,4 +1,4 @@
-"""What a notebook needs to open a project and to look like the built-in reports."""
+"""The functions that a notebook calls, behind `contextkit.notebook`."""
 
 import json
 from dataclasses import replace
@@ -17,8 +17,6 @@ from contextkit.memory.loading.layout import StrPath
 from contextkit.reporting.display import blocks, shell
 from contextkit.reporting.display.blocks import Section
 from contextkit.support.errors import UsageError
-
-__all__ = ["figures", "open_project", "setup", "table", "tiles"]
 
 
 def setup() -> None:

@@ -3,7 +3,14 @@
 import os
 from pathlib import Path
 
-from contextkit.memory.loading.layout import MEMORY, Layout, StrPath, candidate_roots, find_layout
+from contextkit.memory.loading.layout import (
+    MEMORY,
+    Layout,
+    StrPath,
+    candidate_roots,
+    find_layout,
+    is_package_source,
+)
 from contextkit.memory.loading.preferences import GUIDANCE, LOG, STORE
 from contextkit.support.errors import UsageError
 from contextkit.writer.core.commit import Writes
@@ -51,6 +58,8 @@ def _layout(root: StrPath | None) -> Layout:
         folder = candidate_roots(root)[0]
     if not folder.parent.is_dir() or folder.is_file():
         raise UsageError(f"{root}: should be a folder, or a new name in a folder that exists")
+    if is_package_source(folder):
+        raise UsageError(f"{MEMORY}/ here is contextkit's own source. Start a project in another folder")
     return Layout(folder, folder / MEMORY)
 
 

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from support import HOSTILE, editing, store
 
 import contextkit
-from contextkit.reporting import conclusions
+from contextkit import conclusions
 
 
 def plain_count(content, after, end):

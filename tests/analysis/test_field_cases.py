@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from support import editing, store
 
-from contextkit.reporting import charts
+from contextkit import charts
 
 DAY, HOUR = pd.Timedelta(days=1), pd.Timedelta(hours=1)
 

@@ -7,7 +7,7 @@ import pytest
 from support import TOP, adr, editing, find, store
 
 import contextkit
-from contextkit.reporting import charts
+from contextkit import charts
 from contextkit.testing import sample
 
 

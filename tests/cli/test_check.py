@@ -118,7 +118,7 @@ def test_a_redirected_log_keeps_what_it_held_and_pandas_is_not_loaded(sound, tmp
         done = subprocess.run(call, cwd=sound, stdout=output, stderr=subprocess.PIPE, text=True)
     assert log.read_text().startswith("An earlier step\n## contextkit check")
     assert log.read_text().endswith("Passed all 4 checks.\n")
-    assert "contextkit.gate" in done.stderr and "pandas" not in done.stderr
+    assert "contextkit.evidence.gate" in done.stderr and "pandas" not in done.stderr
 
 
 def test_annotations_keep_out_of_json(small, command, monkeypatch):

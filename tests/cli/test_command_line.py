@@ -1,10 +1,12 @@
 """What holds for every command: arguments, encodings and start-up."""
 
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
+from support import TOP, files
 
 import contextkit
 
@@ -61,3 +63,12 @@ def test_ctrl_c_during_the_imports_leaves_no_traceback():
     hook = "sys.addaudithook(lambda e, a: e == 'import' and a[0] == 'typer' and signal.raise_signal(2))"
     call = run("--version", before=f"import signal; signal.signal(2, signal.default_int_handler); {hook}")
     assert (call.returncode, call.stderr) == (130, b"")
+
+
+@pytest.mark.parametrize("name", ["validate", "check", "init", "migrate"])
+def test_a_clone_of_this_package_is_no_project(command, tmp_path, monkeypatch, name):
+    shutil.copytree(TOP / "contextkit/memory/loading", tmp_path / "contextkit/memory/loading")
+    monkeypatch.chdir(tmp_path)
+    before = files(tmp_path)
+    assert command(name).code == 2
+    assert files(tmp_path) == before

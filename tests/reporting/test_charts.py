@@ -7,7 +7,7 @@ import pytest
 from support import HOSTILE
 
 import contextkit
-from contextkit.reporting import charts
+from contextkit import charts
 from contextkit.testing import sample
 
 OF_A_PROJECT = [name for name in charts.__all__ if name != "forecast"]

@@ -13,10 +13,10 @@ from contextkit.reporting import output
 MAY_WRITE = {
     "writer/core/disk.py",
     "writer/core/renames.py",
-    "output.py",  # Pages and exports, outside a project's memory.
-    "tables/excel.py",  # A zip archive, in memory.
-    "git/program.py",
-    "history/checkout.py",  # A commit's files, in a temporary folder.
+    "reporting/output.py",  # Pages and exports, outside a project's memory.
+    "analysis/tables/excel.py",  # A zip archive, in memory.
+    "memory/git/program.py",
+    "memory/history/checkout.py",  # A commit's files, in a temporary folder.
 }
 METHODS = {
     "write_text",
@@ -83,7 +83,7 @@ def test_only_a_few_modules_can_change_a_file():
         for path in package.rglob("*.py")
         if list(writes(path.read_bytes()))
     }
-    assert {"writer/core/disk.py", "output.py"} <= writing <= MAY_WRITE
+    assert {"writer/core/disk.py", "reporting/output.py"} <= writing <= MAY_WRITE
 
 
 def test_the_one_outside_the_writer_refuses_a_projects_memory(small):

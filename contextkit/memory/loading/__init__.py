@@ -14,7 +14,7 @@ else:
         """Commands that read one scope start sooner without the readers of all other records."""
         if name not in ("Snapshot", "load_snapshot"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("contextkit.loading.snapshot"), name)
+        return getattr(import_module("contextkit.memory.loading.snapshot"), name)
 
 
 __all__ = ["Layout", "Scope", "Snapshot", "find_layout", "load_snapshot"]

@@ -163,10 +163,17 @@ def candidate_roots(root: StrPath | None) -> list[Path]:
     return [start] if root is not None else [start, *start.parents]
 
 
+def is_package_source(folder: Path) -> bool:
+    """Whether ``contextkit/memory`` here is this package's own code, as in a clone, and so no project."""
+    return os.path.exists(folder / MEMORY / "loading" / "layout.py")
+
+
 def find_layout(root: StrPath | None = None, *, even_half_migrated: bool = False) -> Layout:
     """The project at ``root``, or else the nearest one from the working directory upward."""
     for folder in candidate_roots(root):
-        if os.path.isdir(folder / MEMORY) or os.path.lexists(folder / MARKER):
+        if (os.path.isdir(folder / MEMORY) or os.path.lexists(folder / MARKER)) and not is_package_source(
+            folder
+        ):
             if os.path.lexists(folder / JOURNAL) and not even_half_migrated:
                 refuse("unfinished-migration", JOURNAL, INTERRUPTED)
             return _follow_marker(Layout(folder, folder / MEMORY))

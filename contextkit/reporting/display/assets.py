@@ -13,13 +13,13 @@ def style() -> str:
     chips = (
         f'.ck .ck-chip[data-name="{name}"] {{ --chip: {colour}; }}\n' for name, colour in COLOURS.items()
     )
-    return _read("contextkit", "display/static/style.css") + "".join(chips) + _chart_scheme()
+    return _read("contextkit", "reporting/display/static/style.css") + "".join(chips) + _chart_scheme()
 
 
 @cache
 def script(name: str) -> str:
     """One of our own scripts: ``page``, ``tables``, ``charts`` or ``find``."""
-    return _read("contextkit", f"display/static/{name}.js")
+    return _read("contextkit", f"reporting/display/static/{name}.js")
 
 
 @cache

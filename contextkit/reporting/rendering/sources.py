@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from contextkit.support.errors import UsageError
 
-_PACKAGE = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).parents[2]
 # A wheel carries the notebooks inside the package; a checkout has them beside it.
 NOTEBOOKS = (
     _PACKAGE / "_bundled/notebooks" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent / "notebooks"

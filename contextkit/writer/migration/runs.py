@@ -13,6 +13,7 @@ from contextkit.memory.loading.layout import (
     MEMORY,
     StrPath,
     candidate_roots,
+    is_package_source,
 )
 from contextkit.memory.models.findings import Finding, errors_in
 from contextkit.support.errors import ContextKitError
@@ -142,7 +143,8 @@ def _finish(layout: Layout, manifest: Manifest, action: Literal["applied", "resu
 def _find(root: StrPath | None) -> Layout:
     """Like `find_layout`, but a 3.x project may have cards and no memory folder."""
     for folder in candidate_roots(root):
-        if any(os.path.lexists(folder / name) for name in (MEMORY, MARKER, PIPELINE, BACKUP)):
+        found = any(os.path.lexists(folder / name) for name in (MEMORY, MARKER, PIPELINE, BACKUP))
+        if found and not is_package_source(folder):
             return Layout(folder, folder / MEMORY)
     return find_layout(root)
 

@@ -10,7 +10,7 @@ from support import editing, find, put, store
 from contextkit import writer
 from contextkit.evidence.gate import changed_scopes, check_project
 from contextkit.memory.models.records import Waiver
-from contextkit.writer.migration import migrate
+from contextkit.migration import migrate
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
 

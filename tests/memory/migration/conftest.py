@@ -6,7 +6,7 @@ from support import files, run_program
 
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.projections.drift import scope_drift
-from contextkit.writer.migration import migrate
+from contextkit.migration import migrate
 
 MAY_FIRST = 1_777_593_600_000
 

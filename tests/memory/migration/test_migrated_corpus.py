@@ -8,7 +8,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 
-from contextkit.writer.migration import migrate, undo
+from contextkit.migration import migrate, undo
 
 
 @pytest.fixture(params=["bare", "with templates"])

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from contextkit.agents.bundle import load_bundle
-from contextkit.writer.migration import migrate
+from contextkit.migration import migrate
 
 PNG = b"\x89PNG\r\n\x1a\n\xff\x00"
 

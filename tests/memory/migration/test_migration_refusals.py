@@ -7,8 +7,8 @@ import pytest
 
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.loading.layout import MAX_FILE_BYTES
+from contextkit.migration import Unplaceable, migrate, undo
 from contextkit.support.errors import ContextKitError
-from contextkit.writer.migration import Unplaceable, migrate, undo
 
 CARD = "pipeline/backlog/002-bad.md"
 PLAN = "memory/workflows/0002-bad/workflow-plan.json"

@@ -13,9 +13,10 @@ from support import modified_times
 
 from contextkit import writer
 from contextkit.memory.loading import load_snapshot
+from contextkit.migration import migrate, undo
 from contextkit.support.errors import ContextKitError, RevisionConflict
 from contextkit.writer.core import disk
-from contextkit.writer.migration import migrate, switch, undo
+from contextkit.writer.migration import switch
 
 
 @contextmanager

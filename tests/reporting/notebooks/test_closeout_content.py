@@ -7,8 +7,7 @@ from markdown_it import MarkdownIt
 from repositories import Git
 from support import HOSTILE, editing, find, put, store
 
-from contextkit import load, writer
-from contextkit.reporting import conclusions
+from contextkit import conclusions, load, writer
 from contextkit.reporting.display import markdown, references
 from contextkit.support.errors import UsageError
 from contextkit.testing import junit

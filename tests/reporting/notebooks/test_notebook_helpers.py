@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from support import TOP, write_notebook
 
-from contextkit.reporting import notebook
+from contextkit import notebook
 from contextkit.reporting.display import blocks, frames, shell
 
 

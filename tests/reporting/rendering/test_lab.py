@@ -11,32 +11,30 @@ import pytest
 from playwright.sync_api import expect
 from support import PROGRAM, editing, files, put
 
-from contextkit.reporting import lab as workbench
+from contextkit.reporting.lab import copy_notebooks
 from contextkit.reporting.rendering import sources
 
 
 def test_copying_keeps_the_users_edits_and_does_not_call_them_out_of_date(tmp_path):
-    assert workbench.copy_notebooks(tmp_path) == []
+    assert copy_notebooks(tmp_path) == []
     assert not any(c.get("outputs") for c in json.loads((tmp_path / "flow.ipynb").read_bytes())["cells"])
     with editing(tmp_path / "explore.ipynb") as notebook:
         notebook["cells"][-1]["source"] = "my_idea()"
     before = files(tmp_path)
     (tmp_path / "flow.ipynb").unlink()
-    assert workbench.copy_notebooks(tmp_path) == [] and files(tmp_path) == before
+    assert copy_notebooks(tmp_path) == [] and files(tmp_path) == before
 
 
 def test_a_copy_is_out_of_date_once_its_original_has_changed(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "NOTEBOOKS", shutil.copytree(sources.NOTEBOOKS, tmp_path / "package"))
-    workbench.copy_notebooks(mine := tmp_path / "mine")
+    copy_notebooks(mine := tmp_path / "mine")
     with editing(tmp_path / "package/flow.ipynb") as notebook:
         notebook["cells"][-1]["source"] = "something_new()"
     with editing(mine / "closeout.ipynb") as notebook:  # As the first release left its copies.
         del notebook["metadata"]["contextkit"]
         notebook["cells"][-1]["source"] = "report.basis()"
     before = files(mine)
-    assert (
-        sorted(workbench.copy_notebooks(mine)) == ["closeout.ipynb", "flow.ipynb"] and files(mine) == before
-    )
+    assert sorted(copy_notebooks(mine)) == ["closeout.ipynb", "flow.ipynb"] and files(mine) == before
 
 
 @pytest.fixture

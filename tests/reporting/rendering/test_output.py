@@ -22,7 +22,7 @@ def test_appending_keeps_what_the_file_held(tmp_path):
 @pytest.mark.parametrize(("function", "mode"), [("save_as", "wb"), ("append", "ab")])
 def test_a_redirected_log_keeps_its_lines_in_order(tmp_path, function, mode):
     code = (
-        "from pathlib import Path; from contextkit import output; print('before');"
+        "from pathlib import Path; from contextkit.reporting import output; print('before');"
         f"output.{function}(Path('/dev/stdout'), b'ours\\n'); print('after')"
     )
     with (tmp_path / "log").open(mode, buffering=0) as log:

@@ -8,7 +8,7 @@ from reading_pages import WIDE, dead_links, text_of
 from repositories import Git
 from support import TOP, editing, files, put, store
 
-from contextkit.writer.migration import migrate
+from contextkit.migration import migrate
 
 pytestmark = pytest.mark.sweep
 

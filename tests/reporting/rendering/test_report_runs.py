@@ -42,7 +42,7 @@ def test_pages_made_in_parallel_equal_those_made_one_by_one(
 @pytest.mark.sweep
 def test_a_failed_report_spoils_no_other(small_original, small_pages, command, tmp_path, out):
     vandal = write_notebook(
-        tmp_path / "vandal.ipynb", "", "import contextkit.text as t; t._UNITS = ()", "1 / 0"
+        tmp_path / "vandal.ipynb", "", "import contextkit.support.text as t; t._UNITS = ()", "1 / 0"
     )
     call = command(
         "report", vandal, "closeout", "-p", NOW, "--jobs", "1", "--root", small_original, "--out", out

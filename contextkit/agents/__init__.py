@@ -1,0 +1,1 @@
+"""What coding agents read before they work: the context bundle and intake."""

@@ -1,0 +1,32 @@
+"""What each built-in report concludes: plain functions from a project to something that a cell can show."""
+
+from contextkit.reporting.conclusions.basis import basis
+from contextkit.reporting.conclusions.closeout import closeout
+from contextkit.reporting.conclusions.closeout_sections import obstacles, purpose, receipt, stories
+from contextkit.reporting.conclusions.digest import digest
+from contextkit.reporting.conclusions.drift import drift, edits, files, repairs
+from contextkit.reporting.conclusions.evidence import evidence, unseen
+from contextkit.reporting.conclusions.flow import blocked_time, flow
+from contextkit.reporting.conclusions.qa import qa, retrospective
+from contextkit.reporting.display.conclusion import Conclusion
+
+__all__ = [
+    "Conclusion",
+    "basis",
+    "blocked_time",
+    "closeout",
+    "digest",
+    "drift",
+    "edits",
+    "evidence",
+    "files",
+    "flow",
+    "obstacles",
+    "purpose",
+    "qa",
+    "receipt",
+    "repairs",
+    "retrospective",
+    "stories",
+    "unseen",
+]

@@ -1,0 +1,1 @@
+"""Reads the files of a project, in the working tree or in git, into validated models."""

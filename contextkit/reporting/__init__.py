@@ -1,0 +1,1 @@
+"""Charts, conclusions and pages: how figures reach a reader."""
