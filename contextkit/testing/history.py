@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from contextkit import writer
 from contextkit.analysis.figures.moments import When, parse_moment
+from contextkit.memory.ids import slug_for
 from contextkit.memory.loading.layout import StrPath
 from contextkit.testing.scopes import ScopeBuilder
 from contextkit.writer.core.disk import unflushed
-from contextkit.writer.ids import slug_for
 
 if TYPE_CHECKING:
     from contextkit.analysis.project import Project

@@ -11,14 +11,15 @@ Example:
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from contextkit.support.refusals import Refused as Refused
+from contextkit.support.refusals import WriteFailed as WriteFailed
+
 if TYPE_CHECKING:
     from contextkit.writer.amendments import amend_qa_evidence as amend_qa_evidence
     from contextkit.writer.amendments import amend_task_evidence as amend_task_evidence
     from contextkit.writer.blockers import block_workflow as block_workflow
     from contextkit.writer.blockers import cancel_workflow as cancel_workflow
     from contextkit.writer.blockers import unblock_workflow as unblock_workflow
-    from contextkit.writer.core.refusals import Refused as Refused
-    from contextkit.writer.core.refusals import WriteFailed as WriteFailed
     from contextkit.writer.core.result import Result as Result
     from contextkit.writer.creation import create_workflow as create_workflow
     from contextkit.writer.merging.renumber import renumber_workflow as renumber_workflow
@@ -54,7 +55,6 @@ else:
     _HOMES = {
         "amendments": "amend_qa_evidence amend_task_evidence",
         "blockers": "block_workflow cancel_workflow unblock_workflow",
-        "core.refusals": "Refused WriteFailed",
         "core.result": "Result",
         "creation": "create_workflow",
         "merging.renumber": "renumber_workflow",
@@ -70,7 +70,7 @@ else:
         "tasks": "add_task update_task",
         "workflows": "advance_workflow complete_workflow done_move reopen_workflow",
     }
-    __all__ = sorted(" ".join(_HOMES.values()).split())
+    __all__ = sorted(["Refused", "WriteFailed", *" ".join(_HOMES.values()).split()])
 
     def __getattr__(name: str) -> Any:
         for module, names in _HOMES.items():

@@ -7,10 +7,10 @@ from contextkit.evidence import Judge
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.base import trim
 from contextkit.memory.models.records import Amendment, record_file
+from contextkit.support.refusals import Refused
 from contextkit.writer import inputs, proof, reports
 from contextkit.writer.attachments import Offer
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
 from contextkit.writer.rules import state, tasks
 from contextkit.writer.scopes import Authority, Current, ScopeChange, ScopeRequest, change_scope

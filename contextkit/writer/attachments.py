@@ -18,8 +18,8 @@ from contextkit.evidence.spelling import respelled
 from contextkit.memory.loading.layout import MAX_FILE_BYTES
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.tasks import altered
+from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.scopes import Current, ScopeChange
 
 Check = Callable[["Offer", ScopeChange], list[str]]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+from contextkit.memory import ids
 from contextkit.memory.loading.cycles import find_cycles
 from contextkit.memory.loading.discovery import Place, find_places
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
@@ -13,16 +14,17 @@ from contextkit.memory.loading.parsing import parse_model
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.workflows import WorkflowDefinition
+from contextkit.memory.projections import updates as projections
 from contextkit.memory.projections.prose import BLOCKS, OWN_PROSE, PROMPT_BLOCKS, borrow_prose
-from contextkit.writer import ids, inputs, projections
+from contextkit.memory.serialise import Document
+from contextkit.support.refusals import Refused
+from contextkit.writer import inputs
 from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import WAIT_SECONDS, project_lock
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
 from contextkit.writer.owners import find_owner
 from contextkit.writer.rules.packages import owner_field, package_files, planned_waves
 from contextkit.writer.rules.tasks import waiting_for
-from contextkit.writer.serialise import Document
 
 
 def create_workflow(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NoReturn, TypeVar
 
 from contextkit.memory.models.base import first_repeat, trim
-from contextkit.writer.core.refusals import Refused, UnknownChoice
+from contextkit.support.refusals import Refused, UnknownChoice
 
 S = TypeVar("S", bound=str)
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.tasks import is_rejection
+from contextkit.support.refusals import Refused
 from contextkit.support.text import name_some
 from contextkit.writer import inputs, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
 from contextkit.writer.rules import tasks as rules
 from contextkit.writer.rules.state import reopen

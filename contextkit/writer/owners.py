@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
+from contextkit.memory.ids import AREAS, allocate, slug_for
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.parsing import parse_json, parse_model
 from contextkit.memory.loading.reader import Reader
@@ -15,16 +16,15 @@ from contextkit.memory.models.base import trim
 from contextkit.memory.models.ids import OwnerKind, owner_id, owner_kind
 from contextkit.memory.models.owners import Business, BusinessKind, ExecutionMode, Operation, ValueIntent
 from contextkit.memory.models.times import format_instant
+from contextkit.memory.serialise import dump_valid
 from contextkit.support.errors import UsageError
+from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import Writes, commit, still_to_create
 from contextkit.writer.core.locks import WAIT_SECONDS, project_lock
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
-from contextkit.writer.ids import AREAS, allocate, slug_for
 from contextkit.writer.rules import owners as rules
 from contextkit.writer.rules.batches import batch_card, empty_store
-from contextkit.writer.serialise import dump_valid
 
 _Files = Callable[[str], dict[str, bytes]]
 """The files of a new folder, given its id."""

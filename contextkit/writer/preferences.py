@@ -12,13 +12,13 @@ from contextkit.memory.loading.reader import Reader
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.memory.models.preferences import PreferenceStore, Value, fingerprint
 from contextkit.memory.models.times import format_instant
+from contextkit.memory.serialise import Document, dump, dump_lines, dump_valid
 from contextkit.writer import inputs
 from contextkit.writer.core import disk
 from contextkit.writer.core.commit import Writes, commit, read_existing, resumes
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.result import Result
 from contextkit.writer.rules import preferences as rules
-from contextkit.writer.serialise import Document, dump, dump_lines, dump_valid
 
 EMPTY_STORE = dump({"schemaVersion": 1, "revision": 0, "preferences": [], "audit": []})
 _AUTHORITY = {"authority": "recommendation-only"}

@@ -11,8 +11,8 @@ from contextkit.evidence.grading import COVERED, TaskEvidence
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.remedies import for_ignored
 from contextkit.memory.loading.scopes import Scope
+from contextkit.support.refusals import Refused
 from contextkit.writer.attachments import Offer
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.rules.tasks import HOW_TO_PROVE
 from contextkit.writer.scopes import Current, ScopeChange, changed_scope
 

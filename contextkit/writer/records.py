@@ -11,9 +11,9 @@ from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.base import trim
 from contextkit.memory.models.records import record_file
 from contextkit.support.errors import ContextKitError, UsageError
+from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
 

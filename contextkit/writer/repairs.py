@@ -12,10 +12,11 @@ from contextkit.memory.loading.lookup import find_scope
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import Scope, read_scope
 from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.projections import updates as projections
 from contextkit.memory.projections.indexes import existing_indexes
 from contextkit.support.errors import ContextKitError
 from contextkit.support.text import as_text
-from contextkit.writer import inputs, projections
+from contextkit.writer import inputs
 from contextkit.writer.core.commit import Writes, commit, present_bytes
 from contextkit.writer.core.locks import WAIT_SECONDS, force_open, is_clear, project_lock
 from contextkit.writer.core.result import Result

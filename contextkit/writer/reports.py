@@ -5,13 +5,13 @@ import re
 from datetime import datetime
 
 from contextkit.memory.loading.layout import StrPath
+from contextkit.memory.serialise import dump
+from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import holds
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope, refuse_links
-from contextkit.writer.serialise import dump
 
 _NO_REPORT = {"", ".", "..", ".gitkeep"}
 _UNPORTABLE = re.compile(r'[\x00-\x1f<>:"\\|?*]|[. ]$|^\.|^$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.I)

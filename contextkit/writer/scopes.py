@@ -17,14 +17,15 @@ from contextkit.memory.loading.scopes import Scope, read_scope
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.memory.models.tasks import Task, TaskStore
 from contextkit.memory.models.workflows import WorkflowState
+from contextkit.memory.projections import updates as projections
+from contextkit.memory.serialise import Document, dump_valid
 from contextkit.support.errors import UsageError
-from contextkit.writer import inputs, projections
+from contextkit.support.refusals import Refused
+from contextkit.writer import inputs
 from contextkit.writer.core import disk
 from contextkit.writer.core.commit import Writes, commit, read_existing, resumes, still_to_create
 from contextkit.writer.core.locks import FolderGone, is_clear
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
-from contextkit.writer.serialise import Document, dump_valid
 
 Authority = Literal["store", "state"]
 STATE_FILE = "workflow-state.json"

@@ -6,13 +6,13 @@ from functools import partial
 
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.tasks import PRIORITIES
+from contextkit.memory.serialise import Document
 from contextkit.writer import inputs, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.result import Result
 from contextkit.writer.rules import tasks as rules
 from contextkit.writer.rules.state import require_open
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
-from contextkit.writer.serialise import Document
 
 _DESCRIPTIVE: dict[str, tuple[str, Callable[[str, object], object]]] = {
     "batch_id": ("batchId", inputs.optional),

@@ -8,10 +8,10 @@ from contextkit.memory.loading.layout import StrPath, find_layout
 from contextkit.memory.loading.lookup import find_scope
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.workflows import QaStatus
+from contextkit.support.refusals import Refused
 from contextkit.writer import inputs, reports
 from contextkit.writer.core.commit import describe
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
 from contextkit.writer.rules import state as rules
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope, plan, state_request

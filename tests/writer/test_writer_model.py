@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from contextkit import RevisionConflict, writer
-from contextkit.writer.serialise import dump
+from contextkit.memory.serialise import dump
 
 EDGES = {
     "backlog": ["working", "cancelled"],

@@ -10,10 +10,10 @@ from pathlib import Path
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.support.errors import RevisionConflict
+from contextkit.support.refusals import Refused, WriteFailed
 from contextkit.support.text import normalise_newlines
 from contextkit.writer.core import disk
 from contextkit.writer.core.locks import WAIT_SECONDS, locked
-from contextkit.writer.core.refusals import Refused, WriteFailed
 from contextkit.writer.core.result import Result
 
 

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.support.refusals import Refused, WriteFailed
 from contextkit.support.retries import patiently
-from contextkit.writer.core.refusals import Refused, WriteFailed
 from contextkit.writer.core.renames import rename_exclusively
 
 TEMPORARY = ".tmp-ck"

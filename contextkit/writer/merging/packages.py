@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
-from contextkit.memory import git
+from contextkit.memory import git, ids
 from contextkit.memory.loading.discovery import find_places
 from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.loading.reader import Reader
@@ -20,7 +20,6 @@ from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.ids import canonical_id, owner_id
 from contextkit.memory.models.pairing import other_place, pair
 from contextkit.support.grouping import grouped
-from contextkit.writer import ids
 from contextkit.writer.merging.rules.choices import FIRST, Pairs, Three, line_up
 from contextkit.writer.merging.rules.renaming import Renaming
 from contextkit.writer.merging.rules.versions import AUTHORITIES, CARD, DEFINITION, Kind, is_managed

@@ -17,9 +17,9 @@ from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import Scope, read_scopes
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.records import FOLDER
+from contextkit.memory.projections import updates as projections
 from contextkit.memory.projections.indexes import NAMES
 from contextkit.support.text import name_some
-from contextkit.writer import projections
 from contextkit.writer.core.commit import Writes, present_bytes
 from contextkit.writer.merging.edits import Locker
 from contextkit.writer.merging.origins import Origins, as_mention

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from contextkit.memory import ids
 from contextkit.memory.git import Repository
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.lookup import AmbiguousScope, UnknownScope, pick_scope
@@ -13,10 +14,9 @@ from contextkit.memory.loading.scopes import Scope, read_scopes
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.memory.models.ids import canonical_id
 from contextkit.support.errors import UsageError
-from contextkit.writer import ids
+from contextkit.support.refusals import Refused
 from contextkit.writer.core.commit import Writes
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.core.result import Result
 from contextkit.writer.merging.edits import Locker, commit_across
 from contextkit.writer.merging.origins import find_origins

@@ -14,11 +14,11 @@ from contextkit.memory.loading.preferences import STORE
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.support.errors import UsageError
 from contextkit.support.quoting import command_line
+from contextkit.support.refusals import Refused
 from contextkit.support.text import plural
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import Writes
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.refusals import Refused
 from contextkit.writer.merging import project_files
 from contextkit.writer.merging.edits import Edits, Locker, commit_across
 from contextkit.writer.merging.leftovers import carry_leftovers

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
+from contextkit.memory.ids import allocate, slug_for
 from contextkit.memory.loading.layout import MEMORY
-from contextkit.writer.ids import allocate, slug_for
 from contextkit.writer.migration.drafts import Draft
 from contextkit.writer.migration.survey import Survey
 from contextkit.writer.migration.workflows import OldWorkflow, number_in

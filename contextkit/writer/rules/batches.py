@@ -3,7 +3,7 @@
 from contextkit.memory.models.tasks import TaskStore
 from contextkit.memory.models.workflows import Batch
 from contextkit.memory.projections.package import render_tasks
-from contextkit.writer.serialise import Document, dump_valid
+from contextkit.memory.serialise import Document, dump_valid
 
 
 def store_files(document: Document, folder: str) -> dict[str, bytes]:

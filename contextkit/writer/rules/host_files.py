@@ -6,8 +6,8 @@ import re
 
 from contextkit.memory.loading.layout import MEMORY
 from contextkit.memory.loading.preferences import GUIDANCE, STORE
+from contextkit.support.refusals import Refused
 from contextkit.support.text import without_crlf
-from contextkit.writer.core.refusals import Refused
 
 START = b"<!-- contextdevkit:personalization:start -->"
 END = b"<!-- contextdevkit:personalization:end -->"

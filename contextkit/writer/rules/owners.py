@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 
 from contextkit.memory.models.owners import Business, Operation
+from contextkit.memory.serialise import Document, dump_valid
 from contextkit.writer.rules.batches import empty_store
-from contextkit.writer.serialise import Document, dump_valid
 
 _LIFECYCLE = (
     "draft",

@@ -19,9 +19,10 @@ from contextkit.memory.models.workflows import (
     WorkflowDefinition,
     WorkflowState,
 )
+from contextkit.memory.projections import updates as projections
 from contextkit.memory.projections.prose import Prose
-from contextkit.writer import inputs, projections
-from contextkit.writer.serialise import Document, dump_valid
+from contextkit.memory.serialise import Document, dump_valid
+from contextkit.writer import inputs
 
 _ARTIFACTS = {
     "decisions": "decisions.md",

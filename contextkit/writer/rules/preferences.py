@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from contextkit.memory.loading.preferences import GUIDANCE
 from contextkit.memory.models.base import trim
 from contextkit.memory.models.preferences import KEY_PATTERN, NAMESPACES, Value, fingerprint
+from contextkit.memory.serialise import Document
 from contextkit.support.errors import UsageError
 from contextkit.writer import inputs
-from contextkit.writer.serialise import Document
 
 PreferenceChange = tuple[list[Document], Document]
 """The entries after a change, and what is particular to its audit event."""

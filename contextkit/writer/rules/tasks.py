@@ -6,14 +6,15 @@ They change the stored JSON and not the model, so that key order and times stay 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
+from contextkit.memory import ids
 from contextkit.memory.models.base import CLOSED, STATUSES
 from contextkit.memory.models.tasks import LEGAL_MOVES, Event, Task, TaskStore, clears_evidence
 from contextkit.memory.models.times import format_instant
+from contextkit.memory.serialise import Document
 from contextkit.support.grouping import grouped
-from contextkit.writer import ids, inputs
-from contextkit.writer.core.refusals import Refused
+from contextkit.support.refusals import Refused
+from contextkit.writer import inputs
 from contextkit.writer.scopes import Current, ScopeChange
-from contextkit.writer.serialise import Document
 
 HOW_TO_PROVE = "Give a new test result with --attach, or a receipt, file or URL with --evidence"
 

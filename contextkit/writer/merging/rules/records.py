@@ -10,8 +10,8 @@ from typing import NamedTuple
 from contextkit.memory.loading.parsing import parse_json, parse_model
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.records import FILE_NAME, FOLDER, MODELS, record_file
+from contextkit.memory.serialise import Document, dump
 from contextkit.writer.merging.rules.choices import SECOND, SIDES, Three
-from contextkit.writer.serialise import Document, dump
 
 
 class Filing(NamedTuple):

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 from contextkit.memory.models.base import CLOSED
+from contextkit.memory.projections import updates as projections
 from contextkit.memory.projections.package import PROMPT
 from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, lift_prose
+from contextkit.memory.serialise import Document
 from contextkit.support.quoting import command_line
 from contextkit.support.text import as_text, name_some
-from contextkit.writer import projections
 from contextkit.writer.merging.rules import stores
 from contextkit.writer.merging.rules.choices import SIDES, Choices, Three
 from contextkit.writer.merging.rules.records import merge_records, own_revisions
@@ -22,7 +23,6 @@ from contextkit.writer.merging.rules.versions import (
     ScopeVersion,
     serialised,
 )
-from contextkit.writer.serialise import Document
 
 
 def merge_scope(

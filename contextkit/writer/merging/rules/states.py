@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.workflows import FIRST_STATE, PHASES
+from contextkit.memory.serialise import Document
 from contextkit.support.text import name_some
 from contextkit.writer.merging.rules.choices import FIRST, OTHER, SIDES, Choices, Three, shown
 from contextkit.writer.merging.rules.values import (
@@ -16,7 +17,6 @@ from contextkit.writer.merging.rules.values import (
     revisions_of,
     with_values,
 )
-from contextkit.writer.serialise import Document
 
 _LIFECYCLE = ("status", "phase", "blockers", "qa", "lastReportRef", "completedAt")
 _STAGES = ("backlog", "working", "testing")

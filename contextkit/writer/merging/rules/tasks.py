@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from contextkit.memory.ids import next_id
 from contextkit.memory.models.pairing import pair, pair_tasks
 from contextkit.memory.models.tasks import Task
+from contextkit.memory.serialise import Document
 from contextkit.support.text import name_some
-from contextkit.writer.ids import next_id
 from contextkit.writer.merging.rules.choices import (
     BOTH,
     FIRST,
@@ -20,7 +21,6 @@ from contextkit.writer.merging.rules.choices import (
     shown,
 )
 from contextkit.writer.merging.rules.values import combine, kept_by, merge_list, with_values
-from contextkit.writer.serialise import Document
 
 _MOVE = ("from", "to", "actor", "at", "note", "evidenceRefs", "reportRefs")
 

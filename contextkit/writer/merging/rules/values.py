@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from contextkit.memory.models.times import Timestamp
+from contextkit.memory.serialise import Document
 from contextkit.writer.merging.rules.choices import FIRST, SIDES, Choices, Three, shown
-from contextkit.writer.serialise import Document
 
 ABSENT: Any = object()
 Clashes = dict[str, Three[Any]]

@@ -13,9 +13,9 @@ from contextkit.memory.models.tasks import Task, TaskStore
 from contextkit.memory.models.workflows import Batch, ContextManifest, WorkflowDefinition, WorkflowState
 from contextkit.memory.projections import package
 from contextkit.memory.projections.comparing import compare_projection
+from contextkit.memory.serialise import Document, dump
 from contextkit.support.text import as_text
 from contextkit.writer.merging.rules.records import Filing, is_record, read_filings
-from contextkit.writer.serialise import Document, dump
 
 Kind = Literal["workflow", "batch"]
 DEFINITION, STATE, MANIFEST = "workflow.json", "workflow-state.json", "context-manifest.json"

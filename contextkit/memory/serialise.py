@@ -9,7 +9,7 @@ from typing import Any
 
 from contextkit.memory.loading.layout import MAX_FILE_BYTES
 from contextkit.memory.loading.parsing import M, parse_model
-from contextkit.writer.core.refusals import Refused
+from contextkit.support.refusals import Refused
 
 Document = dict[str, Any]
 """A JSON object as it is stored."""

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Container, Iterable
 
 from contextkit.memory.loading.layout import MEMORY, Layout
+from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
-from contextkit.writer.core.refusals import Refused
 
 AREAS = {"BIZ": "business", "OP": "operations", "BATCH": "batches", "WF": "workflows"}
 _LAST = 9999
