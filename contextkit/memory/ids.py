@@ -6,7 +6,6 @@ from collections.abc import Container, Iterable
 
 from contextkit.memory.loading.layout import MEMORY, Layout
 from contextkit.support.refusals import Refused
-from contextkit.writer import inputs
 
 AREAS = {"BIZ": "business", "OP": "operations", "BATCH": "batches", "WF": "workflows"}
 _LAST = 9999
@@ -26,8 +25,8 @@ def allocate(layout: Layout, prefix: str, wanted: str | None, known: Iterable[st
     from contextkit.memory.loading.strays import taken_numbers
 
     digits = "4,90" if prefix == "WF" else "4"
-    if wanted is not None and not re.fullmatch(rf"{prefix}-[0-9]{{{digits}}}", inputs.text("id", wanted)):
-        inputs.invalid("id", f"should look like {prefix}-0001, not {wanted!r:.60}")
+    if wanted is not None and not re.fullmatch(rf"{prefix}-[0-9]{{{digits}}}", str(wanted)):
+        raise Refused("invalid_input", f"id: should look like {prefix}-0001, not {wanted!r:.60}")
     trees = layout.repository.worktrees() if layout.repository else []
     memories = {layout.memory, *(tree / MEMORY for tree in trees)}
     taken = _numbers(prefix, known).union(*(taken_numbers(memory, prefix) for memory in memories))
@@ -51,10 +50,8 @@ def looks_generated(scope_ref: str, event_id: str) -> bool:
     return bool(re.fullmatch(rf"{re.escape(scope_ref)}:.*:r[0-9]+", event_id, re.DOTALL))
 
 
-def slug_for(title: str, fallback: str, given: str | None = None) -> str:
-    """The given slug, else the title's Latin letters and digits cut to fit, else ``fallback``."""
-    if given is not None:
-        return inputs.slug(given)
+def slug_for(title: str, fallback: str) -> str:
+    """The title's Latin letters and digits cut to fit, or else ``fallback``."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", title)).lower()
     return re.sub("[^a-z0-9]+", "-", plain).strip("-")[:61].rstrip("-") or fallback
 

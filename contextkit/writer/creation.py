@@ -14,7 +14,7 @@ from contextkit.memory.loading.parsing import parse_model
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.workflows import WorkflowDefinition
-from contextkit.memory.projections import updates as projections
+from contextkit.memory.projections import updates
 from contextkit.memory.projections.prose import BLOCKS, OWN_PROSE, PROMPT_BLOCKS, borrow_prose
 from contextkit.memory.serialise import Document
 from contextkit.support.refusals import Refused
@@ -117,7 +117,7 @@ def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | N
         if needed not in links:
             writes.warn(f"the dependency {needed!r} is not the id of a workflow")
     if any(prose[block] == OWN_PROSE[block] for block in PROMPT_BLOCKS):
-        writes.warn(projections.render_hint(name))
+        writes.warn(updates.render_hint(name))
     return writes
 
 

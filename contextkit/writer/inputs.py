@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
+from contextkit.memory.ids import slug_for
 from contextkit.memory.models.base import first_repeat, trim
 from contextkit.support.refusals import Refused, UnknownChoice
 
@@ -70,6 +71,11 @@ def one_of(field: str, value: object, allowed: Sequence[S]) -> S:
         if value == word:
             return word
     raise UnknownChoice("invalid_input", f"{field}: should be one of {', '.join(allowed)}, not {value!r:.60}")
+
+
+def slug_or_default(given: str | None, title: str, fallback: str) -> str:
+    """The given slug, or else one made from the title."""
+    return slug_for(title, fallback) if given is None else slug(given)
 
 
 def slug(value: object) -> str:

@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import get_args
 
-from contextkit.memory.ids import AREAS, allocate, slug_for
+from contextkit.memory.changes import still_to_create
+from contextkit.memory.ids import AREAS, allocate
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.parsing import parse_json, parse_model
 from contextkit.memory.loading.reader import Reader
@@ -20,7 +21,7 @@ from contextkit.memory.serialise import dump_valid
 from contextkit.support.errors import UsageError
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
-from contextkit.writer.core.commit import Writes, commit, still_to_create
+from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import WAIT_SECONDS, project_lock
 from contextkit.writer.core.result import Result
 from contextkit.writer.rules import owners as rules
@@ -62,7 +63,7 @@ def create_business(
     """
     layout, today, title = find_layout(root), inputs.moment(now).date(), trim(inputs.line("title", title))
     kind = inputs.one_of("kind", inputs.text("kind", kind).upper(), get_args(BusinessKind))
-    intents, name = _intents(value_intents), slug_for(title, "business", slug)
+    intents, name = _intents(value_intents), inputs.slug_or_default(slug, title, "business")
     files = partial(rules.business, title=title, slug=name, kind=kind, intents=intents, today=today)
     return _create(layout, "BIZ", id, name, files, wait)
 
@@ -110,7 +111,7 @@ def create_operation(
         "urgency": inputs.text("urgency", urgency),
         "severity": inputs.text("severity", severity),
     }
-    intents, name = _intents(value_intents), slug_for(title, "operation", slug)
+    intents, name = _intents(value_intents), inputs.slug_or_default(slug, title, "operation")
     files = partial(rules.operation, title=title, slug=name, facts=facts, intents=intents, today=today)
     return _create(layout, "OP", id, name, files, wait)
 
@@ -151,7 +152,7 @@ def create_batch(
     if title is None:
         raise UsageError("give a title for a neutral batch, or an owner")
     title = trim(inputs.line("title", title))
-    name = slug_for(title, "batch", slug)
+    name = inputs.slug_or_default(slug, title, "batch")
     return _create(
         layout, "BATCH", id, name, lambda new: batch_card(new, title, created, new) | empty_store(new), wait
     )
@@ -245,7 +246,7 @@ def _owned_batch(layout: Layout, owner: str) -> Writes:
     result = Result(id, layout.show(home / "batch"), owner=id)
     if os.path.lexists(home / "batch" / "tasks.md"):
         raise Refused("duplicate", f"{result.path}: {id} already has its batch")
-    return Writes(result, still_to_create(layout, files))
+    return Writes(result, new_files=still_to_create(layout, files))
 
 
 def _relink(

@@ -6,18 +6,19 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from contextkit.memory.changes import present_bytes
 from contextkit.memory.loading.discovery import find_places
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.lookup import find_scope
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import Scope, read_scope
 from contextkit.memory.models.findings import InvalidAuthority
-from contextkit.memory.projections import updates as projections
+from contextkit.memory.projections import updates
 from contextkit.memory.projections.indexes import existing_indexes
 from contextkit.support.errors import ContextKitError
 from contextkit.support.text import as_text
 from contextkit.writer import inputs
-from contextkit.writer.core.commit import Writes, commit, present_bytes
+from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import WAIT_SECONDS, force_open, is_clear, project_lock
 from contextkit.writer.core.result import Result
 from contextkit.writer.scopes import ScopeRequest, change_found, is_tidy, lock_path, plan
@@ -74,7 +75,7 @@ def sync(
         ()
     """
     layout, moment = find_layout(root), inputs.moment(now)
-    request = ScopeRequest(whole_package=True, lend=projections.lender(layout))
+    request = ScopeRequest(whole_package=True, find_prose=updates.prose_finder(layout))
 
     def rebuild(found: Scope | None) -> Result:
         if found is None:
@@ -147,7 +148,7 @@ def _indexes(layout: Layout, now: datetime, problems: list[ContextKitError]) -> 
                 raise ContextKitError(f"{layout.show(path)}: cannot read {', '.join(index.unreadable)}")
             text = as_text(present_bytes(layout, path))
             if (state := index.compare(text)[0]) == "edited":
-                projections.keep_copy(layout, path, writes)
+                updates.keep_copy(layout, path, writes)
             if state != "current":
                 writes.files[path] = index.render(text).encode(errors="replace")
         except ContextKitError as problem:

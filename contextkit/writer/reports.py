@@ -4,11 +4,11 @@ import os
 import re
 from datetime import datetime
 
+from contextkit.memory.changes import has_text
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.serialise import dump
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
-from contextkit.writer.core.commit import holds
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.core.result import Result
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope, refuse_links
@@ -73,7 +73,9 @@ def saved_receipt(current: Current) -> dict[str, bytes]:
     note = "The workflow was reopened afterwards, so this proves nothing about later work.\n\n"
     data = f"{heading}{note}```json\n".encode() + dump(facts) + b"```\n"
     name, number = f"reports/qa-receipt-r{revision}.md", 1
-    while os.path.lexists(current.folder / name) and not holds(current.layout, current.folder / name, data):
+    while os.path.lexists(current.folder / name) and not has_text(
+        current.layout, current.folder / name, data
+    ):
         number += 1
         name = f"reports/qa-receipt-r{revision}-{number}.md"
     return {name: data}

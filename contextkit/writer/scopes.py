@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from contextkit.memory.changes import still_to_create
 from contextkit.memory.loading.discovery import Place
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.lookup import find_scope
@@ -17,13 +18,13 @@ from contextkit.memory.loading.scopes import Scope, read_scope
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.memory.models.tasks import Task, TaskStore
 from contextkit.memory.models.workflows import WorkflowState
-from contextkit.memory.projections import updates as projections
+from contextkit.memory.projections import updates
 from contextkit.memory.serialise import Document, dump_valid
 from contextkit.support.errors import UsageError
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.core import disk
-from contextkit.writer.core.commit import Writes, commit, read_existing, resumes, still_to_create
+from contextkit.writer.core.commit import Writes, commit, read_existing, resumes
 from contextkit.writer.core.locks import FolderGone, is_clear
 from contextkit.writer.core.result import Result
 
@@ -102,7 +103,7 @@ class ScopeRequest(NamedTuple):
     """Whether the package's files must also agree with each other."""
     places: bool = False
     """Whether the package is put in the root that its status calls for."""
-    lend: projections.Lender | None = None
+    find_prose: updates.ProseFinder | None = None
     is_idempotent: bool = False
     """Whether there is nothing to do if it already shows at the expected revision."""
 
@@ -206,7 +207,7 @@ def _is_made(current: Current, request: ScopeRequest) -> bool:
     scope, authority, revision = current.scope, request.authority, current.revision(request.authority)
 
     def is_unfinished() -> bool:
-        lags = projections.lags(current.layout, scope, revision, of_state=authority == "state")
+        lags = updates.lags(current.layout, scope, revision, of_state=authority == "state")
         return (lags or (request.places and scope.misplaced)) and request.shows(current)
 
     is_resumed = resumes(f"{scope.path}/{current.file(authority)}", revision, request.expected, is_unfinished)
@@ -232,12 +233,12 @@ def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Wri
         owner=after.owner,
         warnings=tuple(change.warnings),
     )
-    writes = Writes(result, reports, files, unchanged=current.sources)
+    writes = Writes(result, new_files=reports, files=files, unchanged=current.sources)
     if state and not os.path.lexists(folder / "reports"):
         writes.folders.append(folder / "reports")  # Git drops it when empty; the Node program needs it.
     if request.places and after.misplaced and after.place.twin:
         writes.moves[folder] = _destination(layout, after, Path(after.place.twin))
-    projections.refresh(layout, current.scope, writes, projections.outdated(layout, after, request.lend))
+    updates.refresh(layout, current.scope, writes, updates.outdated(layout, after, request.find_prose))
     return writes
 
 

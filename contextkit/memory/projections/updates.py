@@ -4,17 +4,17 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+from contextkit.memory.changes import FileChanges, edited_copy, present_bytes, still_to_create
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.projections import package
 from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose, lift_prose
 from contextkit.support.text import as_text
-from contextkit.writer.core.commit import Writes, edited_copy, present_bytes, still_to_create
 
-Lender = Callable[[], Prose]
+ProseFinder = Callable[[], Prose]
 
 
-def lender(layout: Layout) -> Lender:
+def prose_finder(layout: Layout) -> ProseFinder:
     """Searches the project, at most once, for the Node program's fixed paragraphs."""
     return cache(lambda: borrow_prose(layout, package.PROMPT))
 
@@ -32,15 +32,15 @@ def render(scope: Scope, prose: Prose) -> dict[str, bytes]:
     return {name: text.encode() for name, text in texts.items()}
 
 
-def outdated(layout: Layout, scope: Scope, lend: Lender | None = None) -> dict[Path, bytes]:
-    """The projections to write. Without ``lend``, a prompt with intact paragraphs saves the search."""
-    folder, prose = Path(scope.place.folder), {**OWN_PROSE, **(lend() if lend else {})}
+def outdated(layout: Layout, scope: Scope, find_prose: ProseFinder | None = None) -> dict[Path, bytes]:
+    """The projections to write. Without ``find_prose``, an intact prompt saves the search."""
+    folder, prose = Path(scope.place.folder), {**OWN_PROSE, **(find_prose() if find_prose else {})}
     prompt = present_bytes(layout, folder / package.PROMPT) if _has_prompt(scope) else None
     text = as_text(prompt or b"")
     if prompt is not None and not all(prose[name] in text for name in PROMPT_BLOCKS):
         kept = lift_prose(text, PROMPT_BLOCKS)
-        if not (lend or all(name in kept or OWN_PROSE[name] in text for name in PROMPT_BLOCKS)):
-            prose |= lender(layout)()
+        if not (find_prose or all(name in kept or OWN_PROSE[name] in text for name in PROMPT_BLOCKS)):
+            prose |= prose_finder(layout)()
         prose |= kept
     return {
         folder / name: data
@@ -49,7 +49,7 @@ def outdated(layout: Layout, scope: Scope, lend: Lender | None = None) -> dict[P
     }
 
 
-def refresh(layout: Layout, before: Scope, writes: Writes, fresh: dict[Path, bytes]) -> None:
+def refresh(layout: Layout, before: Scope, writes: FileChanges, fresh: dict[Path, bytes]) -> None:
     """Add a scope's ``fresh`` projections to the writes, with a copy of each one that was edited.
 
     Unless an authority changes, a current file stays as a formatter or a checkout has saved it.
@@ -73,7 +73,7 @@ def refresh(layout: Layout, before: Scope, writes: Writes, fresh: dict[Path, byt
             writes.warn(render_hint(before.id))
 
 
-def keep_copy(layout: Layout, path: Path, writes: Writes) -> None:
+def keep_copy(layout: Layout, path: Path, writes: FileChanges) -> None:
     """Save a generated file beside itself before it is replaced, and say where it ends up."""
     data = present_bytes(layout, path)
     copy = edited_copy(path, data)

@@ -14,14 +14,13 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
+from contextkit.memory.changes import TEMPORARY
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.support.refusals import Refused, WriteFailed
 from contextkit.support.retries import patiently
 from contextkit.writer.core.renames import rename_exclusively
 
-TEMPORARY = ".tmp-ck"
-"""Unlike the Node program's temporary names, whose files may be in use while we hold a lock."""
 _flushes = ContextVar("flushes", default=True)
 
 

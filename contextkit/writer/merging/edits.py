@@ -7,8 +7,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from contextkit.memory.changes import edited_copy, has_text, still_to_create
 from contextkit.memory.loading.layout import Layout
-from contextkit.writer.core.commit import Writes, commit, edited_copy, holds, still_to_create
+from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import Lock, locked, project_lock
 from contextkit.writer.core.result import Result
 from contextkit.writer.merging.packages import Package
@@ -44,7 +45,7 @@ class Edits:
     def put(self, path: str, data: bytes) -> None:
         """Make a file hold this. One that does already keeps the line ends that git gave it."""
         self.staged.add(path)
-        if not holds(self.merge.layout, file := self.merge.file(path), data):
+        if not has_text(self.merge.layout, file := self.merge.file(path), data):
             self.writes.files[file] = data
             if file.is_file():
                 self.writes.unchanged[file] = self.merge.read(path)

@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from contextkit.memory import git
+from contextkit.memory.changes import has_text
 from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.leftovers import left_behind
 from contextkit.support.text import name_some
-from contextkit.writer.core.commit import Writes, commit, holds
+from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import project_lock
 from contextkit.writer.merging.sides import files_under, real_path
 
@@ -22,7 +23,7 @@ def carry_leftovers(snapshot: Snapshot, wait: float) -> tuple[list[str], list[st
         for name in sorted(files_under(folder, ".")):
             if not os.path.lexists(home / name):
                 writes.moves[folder / name] = home / name
-            elif holds(layout, home / name, layout.read_bytes(folder / name)):
+            elif has_text(layout, home / name, layout.read_bytes(folder / name)):
                 writes.removals.append(folder / name)
             else:
                 clashes.append(name)

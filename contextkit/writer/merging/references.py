@@ -11,16 +11,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from contextkit.memory.changes import present_bytes
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.parsing import decode
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import Scope, read_scopes
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.records import FOLDER
-from contextkit.memory.projections import updates as projections
+from contextkit.memory.projections import updates
 from contextkit.memory.projections.indexes import NAMES
 from contextkit.support.text import name_some
-from contextkit.writer.core.commit import Writes, present_bytes
+from contextkit.writer.core.commit import Writes
 from contextkit.writer.merging.edits import Locker
 from contextkit.writer.merging.origins import Origins, as_mention
 from contextkit.writer.merging.rules.records import is_record
@@ -151,10 +152,10 @@ def plan_scope(
         if data != before[old := places.get(name, name)]:
             writes.files[folder / old], writes.unchanged[folder / old] = data, before[old]
     writes.moves = {folder / old: folder / name for name, old in places.items()} | writes.moves
-    for path, data in projections.outdated(layout, replace(after.scope, place=scope.place)).items():
+    for path, data in updates.outdated(layout, replace(after.scope, place=scope.place)).items():
         name, writes.files[path] = path.relative_to(folder).as_posix(), data
         if (found := present_bytes(layout, path)) and all(v.would_not_give(name, found) for v in earlier):
-            projections.keep_copy(layout, path, writes)
+            updates.keep_copy(layout, path, writes)
     if any(record.kind == "signoff" for record in after.records):
         card = scope.id_card and after.scope.id_card
         writes.warn(signoff_hint(card.id if card else scope.id))

@@ -10,11 +10,11 @@ from os.path import realpath
 from pathlib import Path
 
 from contextkit.memory import git
+from contextkit.memory.changes import TEMPORARY
 from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.layout import Layout
 from contextkit.support.refusals import Refused
 from contextkit.support.text import as_text
-from contextkit.writer.core.disk import TEMPORARY
 from contextkit.writer.merging.rules.choices import Three
 
 Tree = dict[str, git.TreeEntry]

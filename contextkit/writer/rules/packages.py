@@ -19,7 +19,7 @@ from contextkit.memory.models.workflows import (
     WorkflowDefinition,
     WorkflowState,
 )
-from contextkit.memory.projections import updates as projections
+from contextkit.memory.projections import updates
 from contextkit.memory.projections.prose import Prose
 from contextkit.memory.serialise import Document, dump_valid
 from contextkit.writer import inputs
@@ -72,7 +72,7 @@ def machine_files(
         state=stored("workflow-state.json", FIRST_STATE | state | {"workflowId": name}, WorkflowState),
         manifest=stored("context-manifest.json", reading, ContextManifest),
     )
-    return record, files | projections.render(scope, prose)
+    return record, files | updates.render(scope, prose)
 
 
 def owner_field(owner: str | None) -> Document:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from contextkit.memory.changes import fingerprinted
 from contextkit.memory.models.base import CLOSED, Status, trim
 from contextkit.memory.models.times import format_instant
 from contextkit.memory.models.workflows import PHASES, QaStatus, WorkflowState
 from contextkit.support.refusals import Refused
-from contextkit.writer.core.commit import fingerprinted
 from contextkit.writer.scopes import Current, ScopeChange
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from contextkit.memory.models.base import CLOSED
-from contextkit.memory.projections import updates as projections
+from contextkit.memory.projections import updates
 from contextkit.memory.projections.package import PROMPT
 from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, lift_prose
 from contextkit.memory.serialise import Document
@@ -57,7 +57,7 @@ def merge_scope(
     merged, prose = ScopeVersion(kind, name, files), dict(OWN_PROSE)
     for side in versions[1:]:  # The Node program's wording stays where a side has it.
         prose |= lift_prose(as_text(side.files.get(PROMPT, b"")), PROMPT_BLOCKS)
-    return merged.with_files(projections.render(merged.scope, prose))
+    return merged.with_files(updates.render(merged.scope, prose))
 
 
 def hand_edits(versions: Three[ScopeVersion], name: str) -> list[bytes]:

@@ -1,0 +1,83 @@
+"""A planned change to a project's files. Planning only reads; the writer's `commit` carries a plan out."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from contextkit.memory.loading.layout import Layout
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.support.refusals import Refused
+from contextkit.support.text import normalise_newlines
+
+TEMPORARY = ".tmp-ck"
+"""In the names of the writer's temporary files. The Node program's may be in use while we hold a lock."""
+
+
+@dataclass(kw_only=True)
+class FileChanges:
+    """What a change does to the disk, in this order. All of it is known to be valid before any is done."""
+
+    new_files: dict[Path, bytes] = field(default_factory=dict)
+    """Files that must not exist yet."""
+    files: dict[Path, bytes] = field(default_factory=dict)
+    """Files to create or replace: authorities first, then what is derived from them."""
+    folders: list[Path] = field(default_factory=list)
+    """Empty folders to make if they are absent."""
+    new_folders: dict[Path, dict[str, bytes]] = field(default_factory=dict)
+    """Folders that appear with all their files at once. This needs the project lock."""
+    moves: dict[Path, Path] = field(default_factory=dict)
+    removals: list[Path] = field(default_factory=list)
+    """Files or folders to take away."""
+    unchanged: dict[Path, bytes] = field(default_factory=dict)
+    """What the plan read. Programs that take no lock must not have changed it by the time of writing."""
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing to do."""
+        return not any(
+            (self.new_files, self.files, self.folders, self.new_folders, self.moves, self.removals)
+        )
+
+    def warn(self, *warnings: str) -> None:
+        """Add to what the user is told afterwards."""
+        self.warnings += warnings
+
+
+def still_to_create(layout: Layout, files: Mapping[Path, bytes]) -> dict[Path, bytes]:
+    """Of files that are never overwritten, those that an earlier attempt has not written."""
+    for path, data in files.items():
+        if os.path.lexists(path) and not has_text(layout, path, data):
+            raise Refused("collision", f"{layout.show(path)}: already exists, and is never overwritten")
+    return {path: data for path, data in files.items() if not os.path.lexists(path)}
+
+
+def has_text(layout: Layout, path: Path, data: bytes) -> bool:
+    """Whether a file has this text, however an editor or a checkout has saved it."""
+    return path.is_file() and _plain(present_bytes(layout, path)) == _plain(data)
+
+
+def present_bytes(layout: Layout, path: Path) -> bytes:
+    """What a file that may be written holds now; nothing if it is missing. Writing it checks its folders."""
+    try:
+        return layout.read_bytes(path, located=True)
+    except InvalidAuthority:
+        if os.path.lexists(path):
+            raise
+        return b""
+
+
+def fingerprinted(path: Path, data: bytes) -> Path:
+    """A name that only this content gets, on any branch: ``junit.xml`` becomes ``junit-3fa9c2d1.xml``."""
+    return path.with_stem(f"{path.stem}-{hashlib.sha256(_plain(data)).hexdigest()[:8]}")
+
+
+def edited_copy(path: Path, data: bytes) -> Path:
+    """Where what a person wrote in a generated file is kept, such as ``index.edited-5be07a41.md``."""
+    return fingerprinted(path.with_stem(f"{path.stem}.edited"), data)
+
+
+def _plain(data: bytes) -> bytes:
+    return normalise_newlines(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
