@@ -7,22 +7,19 @@ none of what it added is there, and all of what it removed still is.
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from contextkit.memory.loading.reader import Filed
 from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.records import Amendment
 from contextkit.memory.models.tasks import Event, Task, clears_evidence
 from contextkit.memory.models.workflows import WorkflowState
 from contextkit.support.grouping import grouped
 
-if TYPE_CHECKING:
-    from contextkit.memory.models.records import Amendment
-
-ByTask = dict[str | None, list["Amendment"]]
+ByTask = dict[str | None, list[Amendment]]
 """Amendments by the id of their task, and those of the workflow's QA under None."""
 
 
-def by_task(filed: Iterable[Filed["Amendment"]]) -> ByTask:
+def by_task(filed: Iterable[Filed[Amendment]]) -> ByTask:
     """Amendments in the order in which they were made, whatever the clocks said."""
     ordered = sorted(filed, key=lambda f: (f.record.moves or 0, f.record.revision, f.record.at))
     return grouped((each.task_id, each) for _, each in ordered)
@@ -37,9 +34,7 @@ def applied_in(scope: Scope, made: ByTask) -> ByTask:
     return found | {None: _applied_to_qa(made[None], scope.state)} if None in made else found
 
 
-def applied_to_task(
-    amendments: Sequence["Amendment"], task: Task, history: Sequence[Event]
-) -> list["Amendment"]:
+def applied_to_task(amendments: Sequence[Amendment], task: Task, history: Sequence[Event]) -> list[Amendment]:
     """Those of a task's amendments, in order, that reached its store. Earlier cycles are trusted."""
     cleared, listed, applied = _last_cleared(history), set(task.evidence_refs), []
     for each in reversed(amendments):
@@ -51,7 +46,7 @@ def applied_to_task(
     return applied[::-1]
 
 
-def _applied_to_qa(amendments: list["Amendment"], state: WorkflowState | None) -> list["Amendment"]:
+def _applied_to_qa(amendments: list[Amendment], state: WorkflowState | None) -> list[Amendment]:
     """The same for a workflow's QA. Other writes replace the list, so only the newest can be told."""
     if state is None:
         return amendments
@@ -65,7 +60,7 @@ def _applied_to_qa(amendments: list["Amendment"], state: WorkflowState | None) -
 
 
 def cited_at(
-    moment: datetime, applied: Sequence["Amendment"], history: Sequence[Event], then: Task, moves: int
+    moment: datetime, applied: Sequence[Amendment], history: Sequence[Event], then: Task, moves: int
 ) -> tuple[str, ...]:
     """What a task cited at a moment. ``then`` is the task as events alone wind it back, to so many moves."""
     cleared = _last_cleared(history[:moves])
@@ -90,7 +85,7 @@ def cited_at(
     return tuple(listed)
 
 
-def _shows(amendment: "Amendment", listed: set[str], given_later: set[str]) -> bool:
+def _shows(amendment: Amendment, listed: set[str], given_later: set[str]) -> bool:
     new, gone = set(amendment.added) - set(amendment.removed), set(amendment.removed) - set(amendment.added)
     return not (new or gone) or not listed.isdisjoint(new) or not (listed - given_later).issuperset(gone)
 

@@ -3,20 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
+from functools import partial
 
 from contextkit.evidence import remedies
 from contextkit.evidence.grading import TaskEvidence
+from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import Reference
+from contextkit.evidence.problems import Problem
 from contextkit.evidence.records import SIGNOFF_FILES
+from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import errors_in
 from contextkit.memory.models.tasks import Task
 from contextkit.memory.models.workflows import WorkflowState
-
-if TYPE_CHECKING:
-    from contextkit.evidence.judge import Judge
-    from contextkit.memory.models.records import Waiver
 
 REASONS = {
     "unreadable": "A file of this scope could not be read",
@@ -31,45 +30,13 @@ REASONS = {
     "missing-report": "A cited report is missing",
 }
 GRADE_REASONS = ("broken-evidence", "reused-evidence", "unproven-evidence")
+_STATE_KEYS = {"blockers": "blockers", "missing-report": "lastReportRef"}
 _WHERE = {
     "backlog": "in the backlog",
     "working": "in progress",
     "testing": "in testing",
     "blocked": "blocked",
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Obstacle:
-    """One thing that stands in the way of a closeout.
-
-    Attributes:
-        reason: The closeout reason, such as ``broken-evidence``.
-        task_id: The task, or None for the scope itself.
-        cycle: The task's QA cycle. For a workflow's QA, one more than all the rejections of its tasks.
-        subject: The reference or blocker at fault, or an empty text.
-        detail: What is wrong.
-        advice: What to do about it.
-        command: A command that does it. Words in capitals, such as FILE and NAME, are yours to fill in.
-        waiver: The waiver that accepts it, if any.
-    """
-
-    reason: str
-    task_id: str | None
-    cycle: int | None
-    subject: str
-    detail: str
-    advice: str
-    command: str
-    waiver: "Waiver | None" = None
-
-    def __str__(self) -> str:
-        return ": ".join(filter(None, (self.reason, self.task_id, self.detail)))
-
-    @property
-    def remedy(self) -> str:
-        """The advice and the command, as one line."""
-        return f"{self.advice}: {self.command}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,8 +50,8 @@ class Verdict:
     """
 
     scope: Scope
-    obstacles: tuple[Obstacle, ...]
-    waived: tuple[Obstacle, ...] = ()
+    obstacles: tuple[Problem, ...]
+    waived: tuple[Problem, ...] = ()
 
     @property
     def reasons(self) -> list[str]:
@@ -103,8 +70,18 @@ class Verdict:
         return False if self.obstacles else None if is_unknown else True
 
 
-def find_obstacles(judge: "Judge", scope: Scope, now: datetime) -> list[Obstacle]:
-    """All that is wrong in a scope, gravest reason first."""
+def verdict_of(judge: Judge, scope: Scope, now: datetime) -> Verdict:
+    """Whether a scope is ready to close, and if not, why."""
+    found = [] if scope.status == "cancelled" else problems_of(judge, scope, now)
+    return Verdict(scope, tuple(p for p in found if not p.waiver), tuple(p for p in found if p.waiver))
+
+
+def problems_of(judge: Judge, scope: Scope, now: datetime) -> list[Problem]:
+    """All that is wrong in a scope, even a cancelled one, gravest first. What is waived has its waiver."""
+    return judge.once(scope, ("problems", now), lambda: _find_problems(judge, scope, now))
+
+
+def _find_problems(judge: Judge, scope: Scope, now: datetime) -> list[Problem]:
     found, evidence = [*_of_files(judge, scope)], judge.tasks(scope)
     for task in scope.tasks:
         found += _of_task(scope, task, evidence[task.id])
@@ -112,58 +89,83 @@ def find_obstacles(judge: "Judge", scope: Scope, now: datetime) -> list[Obstacle
         cycle = 1 + sum(each.cycle - 1 for each in evidence.values())
         found += _of_workflow(judge, scope, scope.state, cycle)
     if waivers := judge.records(scope).waivers:
-        from contextkit.evidence.waivers import with_waivers
-
         found = with_waivers(found, waivers, now)
     order = list(REASONS)
-    return sorted(found, key=lambda obstacle: order.index(obstacle.reason))
+    return sorted(found, key=lambda problem: order.index(problem.rule))
 
 
-def _of_files(judge: "Judge", scope: Scope) -> Iterator[Obstacle]:
-    problems = [f for f in errors_in(scope.findings) if f.path in scope.unreadable]
+def _problem(
+    scope: Scope,
+    task_id: str | None,
+    cycle: int | None,
+    rule: str,
+    detail: str,
+    remedy: remedies.Remedy,
+    subject: str = "",
+) -> Problem:
+    """A problem, with the file and the key that a reader should look at."""
+    file, key = scope.store_file, "tasks"
+    if task_id is None and rule != "no-tasks":
+        file, key = "workflow-state.json", _STATE_KEYS.get(rule, "qa")
+    path = subject if rule == "unreadable" else f"{scope.path}/{file}"
+    return Problem(
+        rule,
+        detail,
+        *remedy,
+        scope=scope.id,
+        task_id=task_id,
+        cycle=cycle,
+        subject=subject,
+        path=path,
+        key=key,
+    )
+
+
+def _of_files(judge: Judge, scope: Scope) -> Iterator[Problem]:
+    errors = [f for f in errors_in(scope.findings) if f.path in scope.unreadable]
     # A sign-off follows from the verdict and is no part of it.
-    problems += [f for f in judge.records(scope).problems if SIGNOFF_FILES not in f.path]
-    for finding in problems:
-        yield Obstacle("unreadable", None, None, finding.path, str(finding), *remedies.unreadable(finding))
+    errors += [f for f in judge.records(scope).problems if SIGNOFF_FILES not in f.path]
+    for error in errors:
+        yield _problem(scope, None, None, "unreadable", str(error), remedies.unreadable(error), error.path)
     if scope.store and not scope.tasks:
-        yield Obstacle("no-tasks", None, None, "", "the task store is empty", *remedies.no_tasks(scope))
+        yield _problem(scope, None, None, "no-tasks", "the task store is empty", remedies.no_tasks(scope))
     for task_id, ref, file in judge.reports(scope):
         if file is None:
             cycle = judge.tasks(scope)[task_id].cycle if task_id else None
             remedy = remedies.mend_report(scope, task_id)
-            yield Obstacle("missing-report", task_id, cycle, ref, f"{ref}: no such file", *remedy)
+            yield _problem(scope, task_id, cycle, "missing-report", f"{ref}: no such file", remedy, ref)
 
 
-def _of_task(scope: Scope, task: Task, evidence: TaskEvidence) -> Iterator[Obstacle]:
-    grade, references, cycle = evidence
+def _of_task(scope: Scope, task: Task, evidence: TaskEvidence) -> Iterator[Problem]:
+    grade, references = evidence.grade, evidence.references
+    problem = partial(_problem, scope, task.id, evidence.cycle)
     if where := _WHERE.get(task.status):
-        yield Obstacle("open-tasks", task.id, cycle, "", f"is {where}", *remedies.open_task(scope, task))
+        yield problem("open-tasks", f"is {where}", remedies.open_task(scope, task))
     elif grade in ("broken", "reused"):
         bad = [each for each in references if (each.breaks if grade == "broken" else each.old)]
         for each, remedy in remedies.replacements(scope, task.id, bad):
-            yield Obstacle(f"{grade}-evidence", task.id, cycle, each.ref, described(each), *remedy)
+            yield problem(f"{grade}-evidence", described(each), remedy, each.ref)
     elif grade == "unproven":
         detail = "; ".join(map(described, references)) or "it cites nothing"
-        yield Obstacle("unproven-evidence", task.id, cycle, "", detail, *remedies.add_proof(scope, task.id))
+        yield problem("unproven-evidence", detail, remedies.add_proof(scope, task.id))
 
 
-def _of_workflow(judge: "Judge", scope: Scope, state: WorkflowState, cycle: int) -> Iterator[Obstacle]:
+def _of_workflow(judge: Judge, scope: Scope, state: WorkflowState, cycle: int) -> Iterator[Problem]:
     for blocker in state.blockers:
-        yield Obstacle("blockers", None, None, blocker, blocker, *remedies.unblock(scope))
+        yield _problem(scope, None, None, "blockers", blocker, remedies.unblock(scope), blocker)
+    ref, references, problem = state.last_report_ref, judge.qa(scope), partial(_problem, scope, None, cycle)
     if state.qa.status == "failed":
-        detail = "the workflow's QA status is failed"
-        yield Obstacle("qa-failed", None, cycle, "qa.status", detail, *remedies.redo_qa(scope))
-    ref, references = state.last_report_ref, judge.qa(scope)
+        yield problem("qa-failed", "the workflow's QA status is failed", remedies.redo_qa(scope), "qa.status")
     if ref and judge.report_file(scope, ref) and (report := judge.reference(scope, ref)).kind == "failed":
-        yield Obstacle("qa-failed", None, cycle, ref, described(report), *remedies.mend_report(scope, None))
+        yield problem("qa-failed", described(report), remedies.mend_report(scope, None), ref)
     if state.status == "done" and state.qa.status == "pending":
         detail = "the workflow is marked done, but its QA is pending"
-        yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.redo_qa(scope))
+        yield problem("qa-unproven", detail, remedies.redo_qa(scope))
     elif state.qa.status == "passed" and all(each.kind == "empty" or each.old for each in references):
         detail = "QA is marked passed, but " + ("; ".join(map(described, references)) or "cites nothing")
-        yield Obstacle("qa-unproven", None, cycle, "", detail, *remedies.add_proof(scope, None))
+        yield problem("qa-unproven", detail, remedies.add_proof(scope, None))
     for each, remedy in remedies.replacements(scope, None, [each for each in references if each.breaks]):
-        yield Obstacle("broken-evidence", None, cycle, each.ref, f"QA cites {described(each)}", *remedy)
+        yield problem("broken-evidence", f"QA cites {described(each)}", remedy, each.ref)
 
 
 def described(reference: Reference) -> str:

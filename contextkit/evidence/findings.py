@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
+from contextkit.evidence.closeout import problems_of
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.remedies import for_ignored
 from contextkit.evidence.spelling import is_absolute
+from contextkit.evidence.waivers import waiver_states
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.findings import Finding
@@ -64,10 +66,9 @@ def idle_waivers(judge: Judge, scope: Scope, now: datetime) -> Iterator[Finding]
     """The waivers that accept nothing. That cannot be told where a file of the scope is unreadable."""
     if scope.unreadable or not judge.records(scope).waivers:
         return
-    from contextkit.evidence.waivers import waiver_states
-
-    standing = {(each.reason, each.task_id) for each in judge.obstacles(scope, now) if not each.waiver}
-    for path, waiver, state in waiver_states(judge, scope, now):
+    problems = problems_of(judge, scope, now)
+    standing = {(each.reason, each.task_id) for each in problems if not each.waiver}
+    for path, waiver, state in waiver_states(problems, judge.records(scope).waivers, now):
         # One that a newer waiver has renewed is history, and needs nobody's attention.
         if state == "unused" or (state != "active" and (waiver.rule, waiver.task_id) in standing):
             task = f" for task {waiver.task_id}" if waiver.task_id else ""

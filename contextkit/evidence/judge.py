@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from contextkit.evidence.amendments import ByTask, applied_in, applied_to_task, by_task, cited_at
 from contextkit.evidence.files import Files
@@ -16,12 +16,9 @@ from contextkit.evidence.records import Records, read_records
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.records import Amendment
 from contextkit.memory.models.tasks import Event, Task, altered
 from contextkit.support.text import as_text
-
-if TYPE_CHECKING:
-    from contextkit.evidence.closeout import Obstacle, Verdict
-    from contextkit.memory.models.records import Amendment
 
 T = TypeVar("T")
 
@@ -115,7 +112,7 @@ class Judge:
             self._records[folder] = read_records(self.files, scope)
         return self.once(scope, "records", lambda: self._records[folder].for_view(scope.tasks, self.as_of))
 
-    def amendments(self, scope: Scope, task_id: str | None) -> list["Amendment"]:
+    def amendments(self, scope: Scope, task_id: str | None) -> list[Amendment]:
         """The amendments that took effect on a task, or with None on the workflow's QA, oldest first."""
         return self.applied(scope).get(task_id, [])
 
@@ -141,19 +138,6 @@ class Judge:
 
         tasks = tuple(earlier(task) if applied.get(task.id) else task for task in then.tasks)
         return replace(then, store=then.store.model_copy(update={"tasks": tasks}))
-
-    def obstacles(self, scope: Scope, now: datetime) -> list["Obstacle"]:
-        """All that is wrong in a scope, even a cancelled one. What is waived at ``now`` has its waiver."""
-        from contextkit.evidence.closeout import find_obstacles
-
-        return self.once(scope, ("obstacles", now), lambda: find_obstacles(self, scope, now))
-
-    def verdict(self, scope: Scope, now: datetime) -> "Verdict":
-        """Whether a scope is ready to close, and if not, why."""
-        from contextkit.evidence.closeout import Verdict
-
-        found = [] if scope.status == "cancelled" else self.obstacles(scope, now)
-        return Verdict(scope, tuple(o for o in found if not o.waiver), tuple(o for o in found if o.waiver))
 
     def _made(self, scope: Scope) -> ByTask:
         return self.once(scope, "made", lambda: by_task(self.records(scope).amendments))

@@ -1,19 +1,28 @@
 """Reads a scope's amendments, waivers and sign-offs. A record that cannot be read is a finding."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from contextkit.evidence.files import Files
 from contextkit.memory.loading.parsing import parse_json, parse_model, refuse
 from contextkit.memory.loading.reader import Filed
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import Finding, InvalidAuthority
+from contextkit.memory.models.records import (
+    FILE_NAME,
+    FOLDER,
+    MODELS,
+    PREDICATE_TYPE,
+    Amendment,
+    ScopeRecord,
+    Signoff,
+    Waiver,
+)
 from contextkit.memory.models.tasks import Task
-
-if TYPE_CHECKING:
-    from contextkit.memory.models.records import Amendment, ScopeRecord, Signoff, Waiver
+from contextkit.memory.models.times import format_instant
+from contextkit.support.grouping import grouped
 
 SIGNOFF_FILES = "/records/signoff-"
 """What the path of a sign-off holds, and that of no other record."""
@@ -22,18 +31,14 @@ SIGNOFF_FILES = "/records/signoff-"
 class Records(NamedTuple):
     """A scope's records, oldest first, and why any of them could not be read."""
 
-    amendments: "tuple[Filed[Amendment], ...]" = ()
-    waivers: "tuple[Filed[Waiver], ...]" = ()
-    signoffs: "tuple[Filed[Signoff], ...]" = ()
+    amendments: tuple[Filed[Amendment], ...] = ()
+    waivers: tuple[Filed[Waiver], ...] = ()
+    signoffs: tuple[Filed[Signoff], ...] = ()
     problems: tuple[Finding, ...] = ()
 
     def for_view(self, tasks: Sequence[Task], moment: datetime | None) -> "Records":
         """The records that had been written by a moment, with each waiver under its task's present id."""
-        waivers = self.waivers
-        if waivers:
-            from contextkit.evidence.waivers import with_present_ids
-
-            waivers = tuple(with_present_ids(waivers, tasks))
+        waivers = tuple(_with_present_ids(self.waivers, tasks)) if self.waivers else ()
 
         def written(filed: Sequence[Filed[Any]]) -> tuple[Filed[Any], ...]:
             return tuple(each for each in filed if moment is None or each.record.at <= moment)
@@ -46,8 +51,6 @@ def read_records(files: Files, scope: Scope) -> Records:
     folder = files.find(scope.place.folder, "reports/records")
     if folder is None or folder.kind == "file":
         return Records()
-    from contextkit.memory.models.records import FILE_NAME, FOLDER, MODELS
-
     found: dict[str, list[Any]] = {kind: [] for kind in MODELS}
     problems: list[Finding] = []
     entries = files.children(folder.path) if folder.kind == "folder" else []
@@ -69,7 +72,19 @@ def read_records(files: Files, scope: Scope) -> Records:
     return Records(tuple(found["amendment"]), tuple(found["waiver"]), tuple(found["signoff"]), labelled)
 
 
-def _parse(data: bytes, model: "type[ScopeRecord]", path: str) -> "ScopeRecord":
+def _with_present_ids(waivers: Iterable[Filed[Waiver]], tasks: Sequence[Task]) -> Iterator[Filed[Waiver]]:
+    """Each waiver under the id that its task has now. Git replays a waiver's commit without stopping."""
+    born = grouped((format_instant(task.created_at), task.id) for task in tasks if task.created_at)
+    for path, waiver in waivers:
+        if tasks and waiver.task_id and waiver.task_created_at:
+            ids = born.get(added := format_instant(waiver.task_created_at), [])
+            if waiver.task_id not in ids:
+                present = ids[0] if len(ids) == 1 else f"{waiver.task_id} (the one added at {added})"
+                waiver = waiver.model_copy(update={"task_id": present})
+        yield Filed(path, waiver)
+
+
+def _parse(data: bytes, model: type[ScopeRecord], path: str) -> ScopeRecord:
     try:
         return parse_model(data, model, path)
     except InvalidAuthority:
@@ -79,8 +94,6 @@ def _parse(data: bytes, model: "type[ScopeRecord]", path: str) -> "ScopeRecord":
 
 
 def _is_later(content: dict[str, object]) -> bool:
-    from contextkit.memory.models.records import PREDICATE_TYPE
-
     version, predicate = content.get("schemaVersion"), str(content.get("predicateType"))
     is_later_signoff = predicate != PREDICATE_TYPE and predicate.startswith(PREDICATE_TYPE.rstrip("1"))
     return is_later_signoff or (isinstance(version, int | float) and version > 1)

@@ -12,6 +12,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from contextkit import __version__
+from contextkit.evidence.closeout import verdict_of
 from contextkit.evidence.files import Entry, digest
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS
@@ -42,7 +43,7 @@ class Verification(NamedTuple):
 
 def make_signoff(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signoff:
     """The statement that a scope is ready, with digests of what that rests on. Raises if it is not ready."""
-    verdict = judge.verdict(scope, now)
+    verdict = verdict_of(judge, scope, now)
     if verdict.cancelled:
         raise ContextKitError("the workflow is cancelled, so there is no closeout to sign off")
     if not verdict.ready:
@@ -97,7 +98,7 @@ def _changes(judge: Judge, scope: Scope, signoff: Signoff, now: datetime) -> Ite
     for name in dict.fromkeys(_of_tasks(judge, scope)):
         if _either_place(judge, scope, name) not in signed:
             yield f"{name.removeprefix('./')} is now evidence, and was not signed"
-    qa, state, verdict = signoff.predicate.qa, scope.state, judge.verdict(scope, now)
+    qa, state, verdict = signoff.predicate.qa, scope.state, verdict_of(judge, scope, now)
     if verdict.cancelled:
         yield "the workflow is cancelled"
     elif qa and state and qa.status != state.qa.status:

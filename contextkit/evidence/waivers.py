@@ -3,27 +3,21 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
+from contextkit.evidence.problems import Problem
 from contextkit.memory.loading.reader import Filed
-from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.records import WAIVABLE_RULES, Waiver
-from contextkit.memory.models.tasks import Task
-from contextkit.memory.models.times import format_instant
 from contextkit.support.errors import ContextKitError, UsageError
 from contextkit.support.grouping import grouped
 from contextkit.support.text import name_some
-
-if TYPE_CHECKING:
-    from contextkit.evidence.closeout import Obstacle
-    from contextkit.evidence.judge import Judge
 
 WaiverState = Literal["active", "expired", "earlier-cycle", "unused"]
 WAIVER_STATES: tuple[WaiverState, ...] = get_args(WaiverState)
 
 
 def make_waiver(
-    obstacles: Sequence["Obstacle"],
+    obstacles: Sequence[Problem],
     rule: str,
     task_id: str | None,
     *,
@@ -55,21 +49,7 @@ def make_waiver(
     return waiver
 
 
-def with_present_ids(waivers: Iterable[Filed[Waiver]], tasks: Sequence[Task]) -> Iterator[Filed[Waiver]]:
-    """Each waiver under the id that its task has now. Git replays a waiver's commit without stopping."""
-    born = grouped((format_instant(task.created_at), task.id) for task in tasks if task.created_at)
-    for path, waiver in waivers:
-        if tasks and waiver.task_id and waiver.task_created_at:
-            ids = born.get(added := format_instant(waiver.task_created_at), [])
-            if waiver.task_id not in ids:
-                present = ids[0] if len(ids) == 1 else f"{waiver.task_id} (the one added at {added})"
-                waiver = waiver.model_copy(update={"task_id": present})
-        yield Filed(path, waiver)
-
-
-def with_waivers(
-    found: list["Obstacle"], waivers: Iterable[Filed[Waiver]], now: datetime
-) -> list["Obstacle"]:
+def with_waivers(found: list[Problem], waivers: Iterable[Filed[Waiver]], now: datetime) -> list[Problem]:
     """Obstacles, each with the newest waiver in force for it."""
     in_force: dict[tuple[object, ...], Waiver] = {
         (waiver.rule, waiver.task_id, waiver.cycle, subject): waiver
@@ -80,10 +60,11 @@ def with_waivers(
     return [replace(o, waiver=in_force.get((o.reason, o.task_id, o.cycle, o.subject))) for o in found]
 
 
-def waiver_states(judge: "Judge", scope: Scope, now: datetime) -> Iterator[tuple[str, Waiver, WaiverState]]:
+def waiver_states(
+    problems: Sequence[Problem], waivers: Iterable[Filed[Waiver]], now: datetime
+) -> Iterator[tuple[str, Waiver, WaiverState]]:
     """Each of a scope's waivers with its path, and whether it accepts a problem or else why not."""
-    waivers = judge.records(scope).waivers
-    by_place = grouped(((o.reason, o.task_id), o) for o in (judge.obstacles(scope, now) if waivers else ()))
+    by_place = grouped(((p.rule, p.task_id), p) for p in problems)
     for path, waiver in waivers:
         found = by_place[waiver.rule, waiver.task_id]
         if found and all(obstacle.cycle != waiver.cycle for obstacle in found):
@@ -94,7 +75,7 @@ def waiver_states(judge: "Judge", scope: Scope, now: datetime) -> Iterator[tuple
             yield path, waiver, "expired" if waiver.has_expired(now) else "active"
 
 
-def _nothing_to_waive(rule: str, task_id: str | None, under_rule: Sequence["Obstacle"]) -> str:
+def _nothing_to_waive(rule: str, task_id: str | None, under_rule: Sequence[Problem]) -> str:
     tasks = name_some(dict.fromkeys(obstacle.task_id for obstacle in under_rule if obstacle.task_id))
     if task_id is None:
         advice = f". A waiver accepts one problem, so name one of these with --task: {tasks}" if tasks else ""

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Sequence
 
 from contextkit.evidence import Judge
+from contextkit.evidence.closeout import problems_of, verdict_of
 from contextkit.evidence.grading import COVERED, TaskEvidence
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.remedies import for_ignored
@@ -65,14 +66,14 @@ def check_closeout(offer: Offer, change: ScopeChange) -> list[str]:
     """Refuse a completion while the closeout has a reason. Warn of what does not forbid it."""
     current = offer.current
     judge, after = _foresee(current, change)
-    verdict, warnings = judge.verdict(after, current.now), _doubts(current, judge.qa(after))
+    verdict, warnings = verdict_of(judge, after, current.now), _doubts(current, judge.qa(after))
     is_skipped = after.state is not None and after.state.qa.status == "skipped"
     # With no task and QA skipped, completing claims nothing. The Node program does the same.
     if standing := [o for o in verdict.obstacles if not (o.reason == "no-tasks" and is_skipped)]:
         # A remedy must name the revision that the scope has now. QA and the report are the caller's to give.
         remedies = {
             (o.reason, o.task_id, o.subject): o.remedy
-            for o in judge.obstacles(current.scope, current.now)
+            for o in problems_of(judge, current.scope, current.now)
             if o.task_id or o.reason in ("unreadable", "no-tasks", "blockers")
         }
         message = "the workflow is not ready to close:\n"

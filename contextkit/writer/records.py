@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from datetime import date, datetime
 
 from contextkit.evidence import Judge
+from contextkit.evidence.closeout import problems_of
 from contextkit.evidence.signoff import make_signoff, verify
 from contextkit.evidence.waivers import make_waiver
 from contextkit.memory.loading.layout import StrPath
@@ -58,7 +59,7 @@ def waive(
 
     def accept(current: Current) -> ScopeChange:
         created = None if task_id is None else current.task(task_id).created_at
-        obstacles = Judge(current.layout).obstacles(current.scope, current.now)
+        obstacles = problems_of(Judge(current.layout), current.scope, current.now)
         with _as_refusal("nothing_to_waive"):
             waiver = make_waiver(
                 obstacles,

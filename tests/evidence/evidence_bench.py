@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from support import editing, put
 
 from contextkit.evidence import Judge
+from contextkit.evidence.closeout import verdict_of
 from contextkit.evidence.findings import evidence_findings
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.models.records import Amendment, record_file
@@ -125,7 +126,7 @@ class Bench:
 
     def verdict(self, now=NOW):
         judge, scope = self.load()
-        return judge.verdict(scope, now)
+        return verdict_of(judge, scope, now)
 
     def findings(self, now=NOW):
         judge, scope = self.load()

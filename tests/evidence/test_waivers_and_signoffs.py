@@ -12,6 +12,7 @@ from support import editing
 
 import contextkit
 from contextkit import ContextKitError
+from contextkit.evidence.closeout import problems_of
 from contextkit.evidence.signoff import make_signoff, verify
 from contextkit.evidence.waivers import make_waiver
 from contextkit.memory.loading.layout import MAX_FILE_BYTES
@@ -20,7 +21,7 @@ from contextkit.memory.loading.layout import MAX_FILE_BYTES
 def waive(bench, rule, task="T-001", until=None, now=NOW):
     judge, scope = bench.load()
     signed = {"actor": "lead", "reason": "Known", "until": until, "now": now}
-    return bench.record(make_waiver(judge.obstacles(scope, now), rule, task, **signed))
+    return bench.record(make_waiver(problems_of(judge, scope, now), rule, task, **signed))
 
 
 def states(bench, now=NOW):

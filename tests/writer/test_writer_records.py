@@ -9,6 +9,7 @@ from support import put
 
 import contextkit
 from contextkit import RevisionConflict, writer
+from contextkit.evidence.closeout import verdict_of
 from contextkit.support.errors import UsageError
 from contextkit.testing import junit
 from contextkit.writer import Refused
@@ -228,7 +229,7 @@ def test_a_cancelled_workflow_has_no_verdict_takes_no_work_and_can_be_reopened(b
         True,
         False,
     ]
-    assert bench.judge.verdict(bench.scope, bench.now).ready is None
+    assert verdict_of(bench.judge, bench.scope, bench.now).ready is None
     bench.refuses(Refused, "is cancelled", bench.add)
     bench.refuses(Refused, "cancelled", writer.sign_off, bench.root, "demo", actor="lead")
     assert "is cancelled" in bench.move("T-001", "working").warnings[0]

@@ -10,7 +10,8 @@ from contextkit.analysis.figures.ageing import is_running, usual_cycle_times
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import SCOPES, scope_title
 from contextkit.evidence import remedies
-from contextkit.evidence.closeout import REASONS, Obstacle, Verdict
+from contextkit.evidence.closeout import REASONS, Verdict
+from contextkit.evidence.problems import Problem
 from contextkit.evidence.signoff import verify
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED
@@ -99,7 +100,7 @@ def old_debts(project: "Project") -> pd.DataFrame:
     return c.frame(_DEBTS, rows)
 
 
-def _problems(project: "Project", verdict: Verdict, *, old: bool) -> Iterator[tuple[Obstacle, Task | None]]:
+def _problems(project: "Project", verdict: Verdict, *, old: bool) -> Iterator[tuple[Problem, Task | None]]:
     """The obstacles in view that are old debts, or else those for now. Running work is no problem."""
     scope = verdict.scope
     tasks = {task.id: task for task in project.selection.apply(scope).tasks} if verdict.obstacles else {}

@@ -6,7 +6,7 @@ import pandas as pd
 
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.view import once
-from contextkit.evidence.closeout import REASONS, Verdict
+from contextkit.evidence.closeout import REASONS, Verdict, verdict_of
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.layout import StrPath
 from contextkit.support.errors import UsageError
@@ -37,7 +37,7 @@ def verdicts(project: "Project") -> list[Verdict]:
     Example:
         >>> waiting = {each.scope.id: each.reasons for each in project.verdicts() if each.ready is False}
     """
-    return [project.judge.verdict(scope, project.now) for scope in project.whole_scopes]
+    return [verdict_of(project.judge, scope, project.now) for scope in project.whole_scopes]
 
 
 def verdict(project: "Project", scope: StrPath | None = None) -> Verdict:
@@ -54,7 +54,7 @@ def verdict(project: "Project", scope: StrPath | None = None) -> Verdict:
         >>> project.verdict("WF-0001").scope.id
         'WF-0001'
     """
-    return project.judge.verdict(_chosen(project, scope), project.now)
+    return verdict_of(project.judge, _chosen(project, scope), project.now)
 
 
 @c.returns(OBSTACLES)

@@ -8,7 +8,7 @@ from contextkit.analysis.figures.stats import Grouping, group_keys, rounded, sha
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.evidence import EVIDENCE, grade
 from contextkit.analysis.tables.tasks import TASKS
-from contextkit.evidence.closeout import GRADE_REASONS
+from contextkit.evidence.closeout import GRADE_REASONS, problems_of
 from contextkit.evidence.grading import GRADES
 from contextkit.support.grouping import grouped
 
@@ -90,7 +90,7 @@ def worklist(project: "Project") -> pd.DataFrame:
     for verdict, scope in zip(project.verdicts(), project._in_view, strict=True):
         found, tasks = [*verdict.obstacles, *verdict.waived], {task.id: task for task in scope.tasks}
         if verdict.cancelled:
-            found = project.judge.obstacles(verdict.scope, project.now)
+            found = problems_of(project.judge, verdict.scope, project.now)
         for o in found:
             if o.reason in GRADE_REASONS and ((task := tasks.get(o.task_id or "")) or o.task_id is None):
                 named = (task.id, task.title, task.priority) if task else (None, "The workflow's QA", None)

@@ -12,10 +12,10 @@ from contextkit.evidence.gate.problems import (
     HISTORY,
     PROJECTIONS,
     Inspection,
-    Problem,
     invalid_authorities,
 )
 from contextkit.evidence.grading import COVERED
+from contextkit.evidence.problems import Problem
 from contextkit.memory.history.sources import snapshot_of
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.layout import StrPath
@@ -138,7 +138,7 @@ def _scope_checks(present: Inspection, scope: Scope, problems: Sequence[Problem]
     if present.named is not None:
         yield Check(f"closeout of {scope.id}", skipped="it is cancelled, so it has no verdict")
     if any(task.status == "done" for task in scope.tasks):
-        tasks = plural(len({problem.task for problem in problems}), "done task")
+        tasks = plural(len({problem.task_id for problem in problems}), "done task")
         yield Check(name, f"{scope.id} has {tasks} without sound evidence", problems)
 
 

@@ -6,13 +6,14 @@ from functools import partial
 from typing import NamedTuple
 
 from contextkit.evidence.gate.pairing import Branch
-from contextkit.evidence.gate.problems import AUTHORITIES, EDITED, Inspection, Problem, is_bad_evidence
+from contextkit.evidence.gate.problems import AUTHORITIES, EDITED, Inspection, is_bad_evidence
 from contextkit.evidence.gate.repairs import stand_ins
 from contextkit.evidence.gate.review import is_migrated, notes
 from contextkit.evidence.gate.rewrites import rewrites
 from contextkit.evidence.gate.submodules import known_failures
 from contextkit.evidence.gate.summary import summarise
 from contextkit.evidence.grading import COVERED
+from contextkit.evidence.problems import Problem
 from contextkit.memory.models.pairing import in_either_place
 from contextkit.support.grouping import grouped
 
@@ -101,7 +102,7 @@ def _identity(branch: Branch, side: Inspection, problem: Problem) -> _Identity:
         content = side.unreadable.get(path)
     elif problem.rule == EDITED:
         file = path.rpartition("/")[2]
-    return _Identity(problem.rule, problem.scope, problem.task, problem.cycle, file, content)
+    return _Identity(problem.rule, problem.scope, problem.task_id, problem.cycle, file, content)
 
 
 def _inherited(branch: Branch, failures: Sequence[Problem]) -> Iterator[Problem]:
@@ -110,12 +111,12 @@ def _inherited(branch: Branch, failures: Sequence[Problem]) -> Iterator[Problem]
     for problem in failures:
         if (pair := pairs.get(problem.scope or "")) is None:
             yield problem
-        elif pair.old and pair.new and (problem.task is None or problem.task in pair.task_ids):
+        elif pair.old and pair.new and (problem.task_id is None or problem.task_id in pair.task_ids):
             # Open work that `--scope` asked about is no excuse for marking its workflow done.
             is_closed_since = pair.new.status == "done" != pair.old.status
             is_closeout = problem.check.startswith("closeout")
-            if not (is_closed_since and is_closeout) or is_bad_evidence(problem.rule, problem.task):
-                yield replace(problem, scope=pair.new.id, task=pair.task_ids.get(problem.task or ""))
+            if not (is_closed_since and is_closeout) or is_bad_evidence(problem.rule, problem.task_id):
+                yield replace(problem, scope=pair.new.id, task_id=pair.task_ids.get(problem.task_id or ""))
 
 
 def _came_with_migration(branch: Branch, problems: Sequence[Problem]) -> list[Problem]:
@@ -127,7 +128,7 @@ def _came_with_migration(branch: Branch, problems: Sequence[Problem]) -> list[Pr
             tasks |= {(scope.id, t.id) for t in scope.tasks if is_migrated(t) and t.id not in worked_on}
             if scope.definition and "migration" in (scope.definition.model_extra or ()):
                 workflows |= {(scope.id, rule) for rule in ("no-tasks", "blockers", "qa-unproven")}
-    return [p for p in problems if (p.scope, p.task) in tasks or (p.scope, p.rule) in workflows]
+    return [p for p in problems if (p.scope, p.task_id) in tasks or (p.scope, p.rule) in workflows]
 
 
 def _mended(branch: Branch, gone: Sequence[Problem]) -> list[Problem]:

@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from contextkit.evidence.gate.checks import Check, GateResult
-from contextkit.evidence.gate.problems import Problem
+from contextkit.evidence.problems import Problem
 from contextkit.support.grouping import grouped
 from contextkit.support.text import plural, truncate
 
@@ -24,6 +24,11 @@ def verdict(result: GateResult) -> str:
         words = " on what is new" if failed else ": nothing new is wrong"
         since = f"{words} since {base.ref} ({base.commit[:7] or 'no commit yet'})"
     return f"Failed {failed:,} of {made}{since}." if failed else f"Passed all {made}{since}."
+
+
+def acceptance(problem: Problem) -> str:
+    """Who accepted a problem, for how long and why, if anyone has."""
+    return f"({problem.waiver})" if problem.waiver else ""
 
 
 def as_text(result: GateResult) -> str:
@@ -45,23 +50,23 @@ def as_text(result: GateResult) -> str:
 def as_json(result: GateResult) -> dict[str, object]:
     """Whether all passed, each check, and the problems by kind."""
     checks = [
-        {"name": check.name, "failures": list(map(str, check.problems)), "skipped": check.skipped}
+        {"name": check.name, "failures": [p.headline for p in check.problems], "skipped": check.skipped}
         for check in result.checks
     ]
     base = result.comparison
     return {
         "passed": result.passed,
         "checks": checks,
-        "problems": list(map(_plain, result.problems)),
-        "waived": list(map(_plain, result.waived)),
-        "warnings": list(map(_plain, result.warnings)),
+        "problems": list(map(Problem.to_json, result.problems)),
+        "waived": list(map(Problem.to_json, result.waived)),
+        "warnings": list(map(Problem.to_json, result.warnings)),
         "base": base
         and {
             "ref": base.ref,
             "commit": base.commit,
             "summary": base.summary,
-            "old": list(map(_plain, base.old)),
-            "mended": list(map(_plain, base.mended)),
+            "old": list(map(Problem.to_json, base.old)),
+            "mended": list(map(Problem.to_json, base.mended)),
         },
     }
 
@@ -84,7 +89,7 @@ def as_junit(result: GateResult) -> str:
     for check in checks:
         case = ElementTree.SubElement(suite, "testcase", classname="contextkit", name=check.name, time=each)
         if check.problems:
-            message = truncate(f"{check.wrong}: {check.problems[0]}", 300)
+            message = truncate(f"{check.wrong}: {check.problems[0].headline}", 300)
             ElementTree.SubElement(case, "failure", message=message).text = "\n".join(_failure_lines(check))
         elif check.skipped:
             ElementTree.SubElement(case, "skipped", message=check.skipped)
@@ -103,17 +108,20 @@ def as_annotations(result: GateResult) -> Iterator[str]:
             file = problem.path and _encoded(result.prefix + problem.path, ":,")
             place = f"file={file},line={problem.line or 1}," if file else ""
             title = _encoded(f"contextkit: {problem.rule}", ":,")
-            message = "\n".join(filter(None, (str(problem), problem.acceptance or problem.remedy)))
+            message = "\n".join(filter(None, (problem.headline, acceptance(problem) or problem.remedy)))
             yield f"::{level} {place}title={title}::{_encoded(truncate(message, 4000))}"
 
 
 def _notes(waived: Sequence[Problem], warnings: Sequence[Problem]) -> list[str]:
-    return [*(f"waived: {p} {p.acceptance}" for p in waived), *(f"warning: {p}" for p in warnings)]
+    return [
+        *(f"waived: {p.headline} {acceptance(p)}" for p in waived),
+        *(f"warning: {p.headline}" for p in warnings),
+    ]
 
 
 def _failure_lines(check: Check) -> Iterator[str]:
     for remedy, problems in groupby(check.problems, attrgetter("remedy")):
-        yield from (f"- {problem}" for problem in problems)
+        yield from (f"- {problem.headline}" for problem in problems)
         if remedy:
             yield f"  {remedy}"
 
@@ -121,12 +129,6 @@ def _failure_lines(check: Check) -> Iterator[str]:
 def _some_of_each_rule(warnings: Sequence[Problem]) -> list[Problem]:
     by_rule = grouped((warning.rule, warning) for warning in warnings)
     return [warning for same in by_rule.values() for warning in same[:_MOST_WARNINGS]]
-
-
-def _plain(problem: Problem) -> dict[str, object]:
-    names = ("rule", "scope", "task", "cycle", "detail", "advice", "command", "path", "line")
-    plain = {name: getattr(problem, name) or None for name in names}
-    return plain | ({"waiver": problem.waiver.model_dump(mode="json")} if problem.waiver else {})
 
 
 def _encoded(text: str, also: str = "") -> str:

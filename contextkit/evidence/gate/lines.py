@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
-from contextkit.evidence.gate.problems import Problem
+from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Layout
 from contextkit.memory.models.findings import InvalidAuthority
 
@@ -23,7 +23,7 @@ def with_lines(layout: Layout, problems: Iterable[Problem]) -> tuple[Problem, ..
 
 def _in_file(layout: Layout, path: str | None, problems: list[Problem]) -> Iterator[Problem]:
     # A deleted task's id may be another's by now.
-    tasks = {problem.task for problem in problems if problem.task and problem.rule != "task-deleted"}
+    tasks = {problem.task_id for problem in problems if problem.task_id and problem.rule != "task-deleted"}
     keys = {problem.key for problem in problems if problem.key}
     task_lines: dict[str | None, int] = {}
     key_lines: dict[str | None, int] = {}
@@ -35,7 +35,7 @@ def _in_file(layout: Layout, path: str | None, problems: list[Problem]) -> Itera
                 if found := re.search(rf'"{key}"\s*:', text):
                     key_lines[key] = text.count("\n", 0, found.start()) + 1
     for problem in problems:
-        line = task_lines.get(problem.task) or key_lines.get(problem.key)
+        line = task_lines.get(problem.task_id) or key_lines.get(problem.key)
         yield replace(problem, line=line) if line else problem
 
 

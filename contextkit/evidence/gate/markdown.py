@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from contextkit.evidence.gate.checks import GateResult
-from contextkit.evidence.gate.formats import NOT_XML, verdict
-from contextkit.evidence.gate.problems import Problem
+from contextkit.evidence.gate.formats import NOT_XML, acceptance, verdict
+from contextkit.evidence.problems import Problem
 from contextkit.support.quoting import markdown_code, markdown_text
 from contextkit.support.text import plural, truncate
 
@@ -51,7 +51,7 @@ def _lines(result: GateResult) -> Iterator[str]:
 
 def _item(problem: Problem) -> str:
     place = f"**{_text(problem.place)}** " if problem.place else ""
-    return f"- {place}({problem.rule}) {_text(problem.detail)} {_text(problem.acceptance)}".rstrip()
+    return f"- {place}({problem.rule}) {_text(problem.detail)} {_text(acceptance(problem))}".rstrip()
 
 
 def _text(text: str) -> str:

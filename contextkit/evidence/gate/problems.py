@@ -3,69 +3,24 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from contextkit.evidence import Judge
-from contextkit.evidence.closeout import GRADE_REASONS, Obstacle
+from contextkit.evidence.closeout import GRADE_REASONS, problems_of
 from contextkit.evidence.findings import idle_waivers, unseen
+from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.loading.leftovers import left_behind
 from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.projections.drift import Drift, scope_drift
 from contextkit.memory.projections.indexes import index_drift
 
-if TYPE_CHECKING:
-    from contextkit.memory.models.records import Waiver
-
 AUTHORITIES = "authorities"
 PROJECTIONS = "projections"
 HISTORY = "history"
 EDITED = "edited-projection"
-_STATE_KEYS = {"blockers": "blockers", "missing-report": "lastReportRef"}
-
-
-@dataclass(frozen=True, slots=True)
-class Problem:
-    """One thing that the gate has to say, whether it fails, is old, is waived or only warns."""
-
-    rule: str
-    detail: str
-    _: KW_ONLY
-    check: str = ""
-    """The name of the check that it fails."""
-    scope: str | None = None
-    task: str | None = None
-    cycle: int | None = None
-    subject: str = ""
-    """The reference or blocker at fault."""
-    advice: str = ""
-    command: str = ""
-    path: str | None = None
-    line: int | None = None
-    key: str | None = None
-    """The key of the file whose line stands for the problem, where it has no task and no line."""
-    waiver: "Waiver | None" = None
-
-    def __str__(self) -> str:
-        return ": ".join(filter(None, (self.rule, self.place, self.detail)))
-
-    @property
-    def place(self) -> str:
-        """The scope and the task."""
-        return " ".join(filter(None, (self.scope, self.task)))
-
-    @property
-    def acceptance(self) -> str:
-        """Who accepted it, for how long and why, if anyone has."""
-        return f"({self.waiver})" if self.waiver else ""
-
-    @property
-    def remedy(self) -> str:
-        """The advice and the command, as one line."""
-        return ": ".join(filter(None, (self.advice, self.command)))
 
 
 @dataclass(frozen=True)
@@ -162,10 +117,10 @@ class Inspection:
 
     def _of_scope(self, scope: Scope) -> Iterator[Problem]:
         must_close, check = self.must_close(scope), self.check_name(scope)
-        for found in self.judge.obstacles(scope, self.now):
+        for found in problems_of(self.judge, scope, self.now):
             # An unreadable file has already failed the check of the authorities.
             if found.reason != "unreadable" and (must_close or is_bad_evidence(found.reason, found.task_id)):
-                yield _from_obstacle(scope, found, check)
+                yield replace(found, check=check)
 
 
 def is_bad_evidence(rule: str, task: str | None) -> bool:
@@ -202,22 +157,4 @@ def _edited(drift: Drift) -> Problem:
         command="contextkit sync",
         path=drift.path,
         line=max(1, int(hunk[1]) + bool(hunk[2])) if hunk else None,
-    )
-
-
-def _from_obstacle(scope: Scope, found: Obstacle, check: str) -> Problem:
-    in_store = found.task_id is not None or found.reason == "no-tasks"
-    return Problem(
-        rule=found.reason,
-        check=check,
-        scope=scope.id,
-        task=found.task_id,
-        cycle=found.cycle,
-        subject=found.subject,
-        detail=found.detail,
-        advice=found.advice,
-        command=found.command,
-        path=f"{scope.path}/{scope.store_file if in_store else 'workflow-state.json'}",
-        key="tasks" if in_store else _STATE_KEYS.get(found.reason, "qa"),
-        waiver=found.waiver,
     )

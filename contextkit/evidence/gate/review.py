@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from contextkit.evidence.gate.pairing import Branch, ScopePair, TaskPair
-from contextkit.evidence.gate.problems import Problem
+from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.tasks import MIGRATION_MARKER, Task
 from contextkit.support.quoting import command_line
@@ -49,20 +49,20 @@ def _had_ended(branch: Branch, old: Scope, new: Scope) -> bool:
 def _on_task(branch: Branch, scope: Scope, pair: TaskPair) -> Iterator[Problem]:
     old, new, before, after = pair
     if new and not old and new.status != "backlog" and not after and not is_migrated(new):
-        yield Problem("no-history", f"was added as {new.status}, with no event", task=new.id)
+        yield Problem("no-history", f"was added as {new.status}, with no event", task_id=new.id)
     if not (old and new):
         return
     if old.status not in _NOT_STARTED or any(event.to_status != "cancelled" for event in after):
         stage = "rejected" if any(event.is_rejection for event in after) else "started"
         for detail in _goalposts(old.acceptance, new.acceptance):
-            yield Problem("moved-goalpost", f"was {stage}, and {detail}", task=new.id)
+            yield Problem("moved-goalpost", f"was {stage}, and {detail}", task_id=new.id)
     if old.evidence_refs != new.evidence_refs and len(after) == len(before):
         amendments = branch.present.judge.amendments(scope, new.id)
         amended = {branch.blind(ref) for each in amendments for ref in (*each.added, *each.removed)}
         then, now = ({branch.blind(ref): ref for ref in task.evidence_refs} for task in (old, new))
         if refs := sorted((then | now)[ref] for ref in (then.keys() ^ now.keys()) - amended):
             detail = f"its evidence was changed with no event and no amendment: {name_some(refs)}"
-            yield Problem("evidence-edited", detail, task=new.id)
+            yield Problem("evidence-edited", detail, task_id=new.id)
 
 
 def is_migrated(task: Task) -> bool:

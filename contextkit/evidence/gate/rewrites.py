@@ -11,7 +11,8 @@ from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
 from contextkit.evidence.gate.pairing import Branch, ScopePair, TaskPair
-from contextkit.evidence.gate.problems import HISTORY, Problem
+from contextkit.evidence.gate.problems import HISTORY
+from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.preferences import STORE
 from contextkit.memory.models.tasks import Event
@@ -84,7 +85,7 @@ def _of_task(branch: Branch, pair: TaskPair, event_ids: set[str]) -> Problem | N
     old, new, before, after = pair
     if new is None:
         return (
-            Problem("task-deleted", f"the task {old.title!r} is gone", task=old.id, key="tasks")
+            Problem("task-deleted", f"the task {old.title!r} is gone", task_id=old.id, key="tasks")
             if old
             else None
         )
@@ -92,17 +93,17 @@ def _of_task(branch: Branch, pair: TaskPair, event_ids: set[str]) -> Problem | N
         changed = _differences(branch, event, after[position], event_ids) if position < len(after) else None
         name = f"its move from {event.from_status} to {event.to_status} ({event.id})"
         if changed is None or (changed and len(after) < len(before)):
-            return Problem("event-removed", f"{name} is gone", task=new.id)
+            return Problem("event-removed", f"{name} is gone", task_id=new.id)
         if changed:
-            return Problem("event-changed", f"{name} has another {', '.join(changed)}", task=new.id)
+            return Problem("event-changed", f"{name} has another {', '.join(changed)}", task_id=new.id)
     if old and old.created_at != new.created_at:
-        return Problem("task-changed", "it has another createdAt", task=new.id)
+        return Problem("task-changed", "it has another createdAt", task_id=new.id)
     # A task can be added in any status, so a new one starts where its first event does.
     status = old.status if old else after[0].from_status if after else new.status
     for start, end in (*((e.from_status, e.to_status) for e in after[len(before) :]), (new.status,) * 2):
         if start != status:
             detail = f"it went from {status} to {start} with no event"
-            return Problem("status-without-event", detail, task=new.id)
+            return Problem("status-without-event", detail, task_id=new.id)
         status = end
     return None
 

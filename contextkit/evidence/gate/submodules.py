@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import GRADE_REASONS
 from contextkit.evidence.gate.pairing import Branch
-from contextkit.evidence.gate.problems import Problem
+from contextkit.evidence.problems import Problem
 from contextkit.memory.history.checkout import CommitLayout
 
 
@@ -26,7 +26,7 @@ def known_failures(branch: Branch) -> tuple[list[Problem], list[Problem]]:
         if not hidden or problem.rule not in (*GRADE_REASONS, "qa-unproven", "missing-report"):
             return False
         scope, judge = scopes[problem.scope or ""], branch.past.judge
-        cited = judge.tasks(scope)[problem.task].references if problem.task else judge.qa(scope)
+        cited = judge.tasks(scope)[problem.task_id].references if problem.task_id else judge.qa(scope)
         # A fresh judge has listed no folder, so the copy sees all that these references lead through.
         judge, start = Judge(base), len(missed)
         refs = [problem.subject] if problem.subject else [each.ref for each in cited]

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from contextkit.analysis.project import Project
-from contextkit.evidence.closeout import Obstacle, Verdict
+from contextkit.evidence.closeout import Verdict
+from contextkit.evidence.problems import Problem
 from contextkit.reporting.conclusions.signoff import SignoffState
 from contextkit.reporting.display.conclusion import Tile, view_labels
 from contextkit.reporting.display.stories import waiver
@@ -35,7 +36,7 @@ def paragraphs(
     def named(task_id: str | None) -> str:
         return _short(f"{task_id} {titles.get(task_id, '')}" if task_id else scope.id, _LONGEST_TITLE)
 
-    def problem(found: Obstacle) -> str:
+    def problem(found: Problem) -> str:
         accepted = f"; {_short(waiver(found.waiver, project.timezone))}" if found.waiver else ""
         return f"{named(found.task_id)} – {_short(found.detail)} ({found.reason}){accepted}"
 

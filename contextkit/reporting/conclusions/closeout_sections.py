@@ -7,7 +7,8 @@ from pathlib import Path
 from markupsafe import Markup
 
 from contextkit.analysis.project import Project
-from contextkit.evidence.closeout import REASONS, Obstacle
+from contextkit.evidence.closeout import REASONS
+from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
 from contextkit.reporting.conclusions.closeout import only_verdict, revisions
 from contextkit.reporting.conclusions.evidence import unseen
@@ -55,7 +56,7 @@ def _cancellation(project: Project, scope: Scope) -> list[Block]:
     return [blocks.heading("Why it was cancelled", 2), *shown] if shown else []
 
 
-def _explained(project: Project, scope: Scope, found: Sequence[Obstacle]) -> Iterator[Markup]:
+def _explained(project: Project, scope: Scope, found: Sequence[Problem]) -> Iterator[Markup]:
     """Each obstacle with its task, and its waiver or its remedy."""
     tasks, is_present = {task.id: task for task in scope.tasks}, not (project.snapshot.as_of or project.ref)
     notes = {event.task_id: event.note for event in scope.events if event.to_status == "blocked"}

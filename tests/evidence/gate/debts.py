@@ -87,4 +87,4 @@ class Branch:
 
 
 def places(problems):
-    return sorted(" ".join(filter(None, (p.rule, p.scope, p.task))) for p in problems)
+    return sorted(" ".join(filter(None, (p.rule, p.scope, p.task_id))) for p in problems)

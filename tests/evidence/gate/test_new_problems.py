@@ -158,7 +158,7 @@ def test_a_waiver_that_does_nothing_is_reported(branch, changes, warning, fails)
     add_record(branch.root, "WF-0002", waiver(**changes))
     result = check_project(branch.root, now=NOW)
     assert [each.rule for each in result.warnings] == ([warning] if warning else [])
-    assert any(p.task == "T-004" for check in result.checks for p in check.problems) == fails
+    assert any(p.task_id == "T-004" for check in result.checks for p in check.problems) == fails
 
 
 def test_a_waived_task_never_counts_as_coverage(branch):

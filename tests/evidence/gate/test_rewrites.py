@@ -17,7 +17,7 @@ NOW = datetime(2026, 3, 1, tzinfo=UTC)
 def rewrites(branch):
     rebuild(branch.root)
     (history,) = (check for check in branch.check().checks if check.name == "history")
-    return [" ".join(filter(None, (problem.rule, problem.task))) for problem in history.problems]
+    return [" ".join(filter(None, (problem.rule, problem.task_id))) for problem in history.problems]
 
 
 def amend(root):

@@ -10,6 +10,7 @@ from support import files
 
 from contextkit import writer
 from contextkit.evidence import Judge
+from contextkit.evidence.closeout import problems_of
 from contextkit.evidence.gate.checks import check_project
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.projections.drift import scope_drift
@@ -79,7 +80,7 @@ class Team:
         """Each task's grade, and what is waived for it, by title."""
         snapshot = load_snapshot(self.root, scope=name)
         judge, (scope,) = Judge(snapshot.layout), snapshot.scopes
-        waived, graded = [o for o in judge.obstacles(scope, snapshot.now) if o.waiver], judge.tasks(scope)
+        waived, graded = [o for o in problems_of(judge, scope, snapshot.now) if o.waiver], judge.tasks(scope)
         return {
             task.title: (graded[task.id].grade, *(o.reason for o in waived if o.task_id == task.id))
             for task in scope.tasks

@@ -3,6 +3,7 @@
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.evidence import TASK_OR_QA
 from contextkit.analysis.tables.view import Rows, View, table
+from contextkit.evidence.closeout import problems_of
 from contextkit.evidence.waivers import WAIVER_STATES, waiver_states
 
 _ACTOR = (c.text, "Who says that they did it.")
@@ -67,7 +68,9 @@ def waivers_table(view: View) -> Rows:
         >>> by_rule = project.waivers.groupby("rule").size()
     """
     for scope in view.whole_scopes:
-        for path, waiver, state in waiver_states(view.judge, scope, view.now):
+        waivers = view.judge.records(scope).waivers
+        problems = problems_of(view.judge, scope, view.now) if waivers else []
+        for path, waiver, state in waiver_states(problems, waivers, view.now):
             yield c.row(WAIVERS, waiver, scope=scope.id, state=state, path=path)
 
 
