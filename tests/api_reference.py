@@ -1,5 +1,6 @@
 """Makes docs/api.md from the docstrings of the public names."""
 
+import fnmatch
 import inspect
 import re
 from functools import cached_property
@@ -27,6 +28,37 @@ _WITH_MEMBERS = (
     testing.ScopeBuilder,
     testing.TaskBuilder,
 )
+# A pattern without a dot names a member of Project.
+_TOPICS = {
+    "Start here": "contextkit.load tasks events where as_of attention verdict story contextkit.Project",
+    "What needs me": "at_risk progress old_debts digest activity changes summary find stories",
+    "Evidence and closeout": (
+        "evidence grades coverage_by evidence_worklist shared_results task_results without_acceptance "
+        "verdicts obstacles reports last_report amendments waivers signoffs commits"
+    ),
+    "QA": ("cycles rejections escapes escapes_by_grade qa_by yield_* worst_tasks time_lost self_approval"),
+    "Flow and forecasts": (
+        "stuck ageing stays cumulative_flow *throughput weekly_pace cycle_time* *time_in_status time_blocked "
+        "*flow_efficiency forecast_*"
+    ),
+    "Dependencies": "ready critical_path bottlenecks dependencies dependency_graph awaited_workflows waves",
+    "Workflows and owners": (
+        "scopes workflows workflow contextkit.Workflow Workflow.* businesses business_changes operations "
+        "portfolio traceability"
+    ),
+    "Other records": "decisions deliberations sessions runs claims preferences preference_audit",
+    "Validity and drift": "validate errors findings unreadable projections misplaced",
+    "Several projects": "contextkit.load_many contextkit.Projects Projects.*",
+    "Charts": "charts.*",
+    "In a notebook": "notebook.*",
+    "Changing a project": "writer.[a-z]* writer.* contextkit.ContextKitError contextkit.RevisionConflict",
+    "Intake and migration": "contextkit.intake migration.[a-z]* migration.*",
+    "Test histories": "testing.History History.* testing.ScopeBuilder ScopeBuilder.* testing.* TaskBuilder.*",
+    "Parts of the built-in reports": (
+        "conclusions.* *_figures *_counts *_scope scope whole_scopes owner_titles table filters unnarrowed "
+        "left_out not_known now ref timezone"
+    ),
+}
 
 
 def public():
@@ -48,21 +80,29 @@ def parameters(name, thing):
     return found[1:] if name[0].isupper() else found
 
 
+def by_topic():
+    """The public names under each heading. A name goes to the first topic that has a pattern for it."""
+    left, topics = {name: thing for _, name, thing in public()}, {}
+    for topic, patterns in _TOPICS.items():
+        for pattern in patterns.split():
+            names = fnmatch.filter(left, pattern if "." in pattern else f"Project.{pattern}")
+            assert names, f"no public name is left for {pattern}"
+            topics.setdefault(topic, {}).update({name: left.pop(name) for name in names})
+    assert not left, f"give these a topic in tests/api_reference.py: {list(left)}"
+    return topics
+
+
 def page():
-    parts, seen = [], []
-    for section, name, thing in public():
-        if section not in seen:
-            seen.append(section)
-            parts.append(f"## {section}\n")
-        shown = [p.replace(annotation=p.empty) for p in parameters(name, thing)]
-        call = str(inspect.Signature(shown)) if inspect.isfunction(thing) else ""
-        parts += [
-            f"### {name}\n",
-            *([f"`{name}{call}`\n"] if call else []),
-            _markdown(inspect.getdoc(thing) or ""),
-        ]
-    contents = ", ".join(f"[{section}](#{section.lower().replace('.', '')})" for section in seen)
-    return "\n".join([_INTRODUCTION, f"Sections: {contents}.\n", *parts])
+    parts, contents = [], ["| Topic | Names |", "| --- | --- |"]
+    for topic, names in by_topic().items():
+        links = (f"[{name.removeprefix('Project.')}](#{name.lower().replace('.', '')})" for name in names)
+        contents.append(f"| {topic} | {', '.join(links)} |")
+        parts.append(f"## {topic}\n")
+        for name, thing in names.items():
+            shown = [p.replace(annotation=p.empty) for p in parameters(name, thing)]
+            call = [f"`{name}{inspect.Signature(shown)}`\n"] if inspect.isfunction(thing) else []
+            parts += [f"### {name}\n", *call, _markdown(inspect.getdoc(thing) or "")]
+    return "\n".join([_INTRODUCTION, *contents, "", *parts])
 
 
 def _markdown(docstring):

@@ -1,13 +1,17 @@
-"""Regenerates what the tests compare with: ``schemas/``, two pages and the notebooks' stored outputs.
+"""Regenerates what the tests compare with: ``schemas/``, three pages and the notebooks' stored outputs.
 
-Run ``python tests/refresh.py`` after a change that is meant to alter them, and read the diff.
+Run ``python tests/refresh.py`` after a change that is meant to alter them, and read the diff. It runs every
+notebook, or only those that you name, as in ``python tests/refresh.py notebooks/flow.ipynb``.
+``--no-notebooks`` runs none.
 """
 
 import os
 import runpy
+import sys
 import tempfile
 from pathlib import Path
 
+import command_reference
 import nbformat
 from api_reference import page
 from nbclient import NotebookClient
@@ -28,13 +32,19 @@ def refresh(path):
     nbformat.write(notebook, path)
 
 
+def refresh_notebooks(paths):
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["CONTEXTKIT_ROOT"] = str(sample.build(Path(folder, "sample")))
+        os.environ["CONTEXTKIT_NOW"] = sample.NOW.isoformat()
+        for path in paths:
+            refresh(path)
+
+
 if __name__ == "__main__":
     for name, text in schema_files().items():
         (TOP / "schemas" / name).write_text(text, encoding="utf-8", newline="\n")
     (TOP / "docs/api.md").write_text(page(), encoding="utf-8", newline="\n")
+    (TOP / "docs/commands.md").write_text(command_reference.page(), encoding="utf-8", newline="\n")
     runpy.run_path(str(TOP / "tests/analysis/tables_page.py"), run_name="__main__")
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["CONTEXTKIT_ROOT"] = str(sample.build(Path(folder, "sample")))
-        os.environ["CONTEXTKIT_NOW"] = sample.NOW.isoformat()
-        for notebook_path in sorted(TOP.glob("notebooks/*.ipynb")):
-            refresh(notebook_path)
+    if sys.argv[1:] != ["--no-notebooks"]:
+        refresh_notebooks(map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(TOP.glob("notebooks/*.ipynb")))

@@ -1,4 +1,4 @@
-"""Keeps docs/contributing/design-rules.md true, and tests the rules that no other file does."""
+"""Keeps the design rules in docs/contributing.md true, and tests the rules that no other file does."""
 
 import ast
 import re
@@ -11,7 +11,7 @@ from contextkit import writer
 from contextkit.evidence.gate.checks import check_project
 from contextkit.memory.loading import load_snapshot
 
-PAGE = (TOP / "docs/contributing/design-rules.md").read_text(encoding="utf-8")
+PAGE = (TOP / "docs/contributing.md").read_text(encoding="utf-8").split("## Design rules")[1]
 
 
 def faults(page):

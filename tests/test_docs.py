@@ -2,6 +2,7 @@
 
 import re
 
+import command_reference
 from support import TOP
 
 from contextkit.analysis.parameters import NAMES
@@ -14,21 +15,17 @@ def page(name):
     return (TOP / "docs" / name).read_text("utf-8")
 
 
-def commands(group, words=()):
-    for name, command in group.commands.items():
-        yield from (
-            commands(command, (*words, name)) if hasattr(command, "commands") else [((*words, name), command)]
-        )
+def test_the_command_reference_is_current():
+    assert page("commands.md") == command_reference.page(), "run: python tests/refresh.py"
 
 
-def test_every_command_has_help_and_is_in_the_manual():
-    manual = "".join(path.read_text("utf-8") for path in PAGES)
-    for words, command in commands(build()):
-        assert command.help and re.search(rf"(`|contextkit ){' '.join(words)}\b", manual), words
+def test_help_lists_every_command_under_one_topic(command):
+    listed = re.findall(r"(?m)^  ([a-z]+)  +[A-Z]", command("--help").out)
+    assert sorted(listed) == sorted(build().commands)
 
 
 def test_every_option_that_the_manual_shows_exists():
-    known = {" ".join(words): command for words, command in commands(build())}
+    known = dict(command_reference.commands(build()))
     pattern = rf"(?m)(?:contextkit |`)({'|'.join(sorted(known, key=len, reverse=True))})( [^`#|;&\n]*)"
     for path in PAGES:
         for name, rest in re.findall(pattern, path.read_text("utf-8")):
@@ -57,9 +54,9 @@ def anchors(file):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_the_workbench_examples_run(sample_root, tmp_path, monkeypatch):
+def test_the_notebook_pages_examples_run(sample_root, tmp_path, monkeypatch):
     monkeypatch.chdir(sample_root)
-    examples = re.findall(r"(?s)<!-- tested -->\n```python\n(.*?)```", page("workbench.md"))
+    examples = re.findall(r"(?s)<!-- tested -->\n```python\n(.*?)```", page("notebooks.md"))
     names = {"tmp_path": tmp_path}
     for example in examples:
         exec(example, names)

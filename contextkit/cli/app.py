@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
@@ -14,7 +14,14 @@ from contextkit import __version__
 from contextkit.cli.common import say, show
 from contextkit.support.errors import ContextKitError
 
-# Each command's function, in the order of --help. A call imports only its own, so that it starts quickly.
+TOPICS = {
+    "Reports": ("demo", "report", "digest", "summary", "export", "lab"),
+    "Checks": ("check", "validate", "verify", "intake"),
+    "Changes": ("task", "workflow", "waive", "signoff", "business", "operation", "batch", "prefs"),
+    "Maintenance": ("init", "resolve", "sync", "unlock", "migrate"),
+}
+"""The headings of ``--help``, each with its commands."""
+# Each command's function. A call imports only its own, so that it starts quickly.
 _COMMANDS = {
     "demo": "reports.demo",
     "report": "reports.report",
@@ -68,9 +75,17 @@ _GROUPS = {
 }
 
 
+class _ByTopic(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for topic, names in TOPICS.items():
+            rows = [(name, self.commands[name].get_short_help_str(formatter.width - 15)) for name in names]
+            with formatter.section(topic):
+                formatter.write_dl([(name.ljust(9), text) for name, text in rows])
+
+
 def build(arguments: Sequence[str] = ()) -> TyperGroup:
     """The command line, with at least the command that these arguments call. With none, all of it."""
-    top = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+    top = typer.Typer(cls=_ByTopic, no_args_is_help=True, add_completion=False, rich_markup_mode=None)
     top.callback()(_options)
     root = get_group(top)
     called = [path for path in _COMMANDS if path.split() == list(arguments[:2])]

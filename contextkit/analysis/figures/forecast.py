@@ -1,4 +1,4 @@
-"""Seeded Monte Carlo forecasts. docs/forecasts.md gives the method and how well it has held."""
+"""Seeded Monte Carlo forecasts. docs/concepts.md gives the method and how well it has held."""
 
 from dataclasses import dataclass, field, replace
 from datetime import timedelta

@@ -31,7 +31,7 @@ _READERS: dict[str, tuple[Any, str]] = {
 
 
 class Settings(BaseModel, frozen=True):
-    """The ``contextkit`` entry of a notebook's metadata. docs/reports.md describes each field."""
+    """The ``contextkit`` entry of a notebook's metadata. docs/notebooks.md describes each field."""
 
     version: int = 0
     each: Literal["scope"] | None = None

@@ -1,4 +1,4 @@
-"""The recipes of docs/ci.md, run as their services run them, less the installation."""
+"""The recipes of docs/ci-and-git.md, run as their services run them, less the installation."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from repositories import SETTINGS, Git
 from support import TOP
 
 GITHUB, GITLAB = map(
-    yaml.safe_load, re.findall(r"(?s)```yaml\n(.*?)```", (TOP / "docs/ci.md").read_text("utf-8"))
+    yaml.safe_load, re.findall(r"(?s)```yaml\n(.*?)```", (TOP / "docs/ci-and-git.md").read_text("utf-8"))
 )
 TARGET = "release/$(id)"
 

@@ -139,7 +139,7 @@ def test_a_page_gets_every_row_as_csv_and_the_same_html_as_a_notebook(monkeypatc
 
 @pytest.mark.sweep
 def test_the_manuals_own_report_becomes_a_page(small_original, command, tmp_path):
-    manual = (TOP / "docs/add-a-report.md").read_text("utf-8")
+    manual = (TOP / "docs/notebooks.md").read_text("utf-8").partition("## Add a report")[2]
     mine = write_notebook(tmp_path / "mine.ipynb", *re.findall(r"(?s)```python\n(.*?)```", manual))
     call = command("report", mine, "--root", small_original, "--out", tmp_path / "out")
     assert call.code == 0, call.err
