@@ -22,6 +22,8 @@ from contextkit.reporting.rendering.run import Order, render
 from contextkit.support.errors import UsageError
 from contextkit.support.text import plural
 
+_DEMO = Path("reports/demo")
+
 
 def _out(words: str) -> typer.models.OptionInfo:
     option: typer.models.OptionInfo = typer.Option("--out", metavar="DIR", help=words)
@@ -82,20 +84,11 @@ def report(
     layout = find_layout(root)
     folder = out or (Path("reports") if root else layout.root / "reports")
     output.refuse_inside_memory(folder)
-    is_new = not folder.exists()
-    try:
-        _render(Order(layout.root, folder, names or [], given, base, jobs))
-    finally:
-        if out is None and folder.is_dir():
-            from contextkit.reporting.rendering.folder import keep_out_of_git
-
-            keep_out_of_git(folder, is_new=is_new)
+    _render(Order(layout.root, folder, names or [], given, base, jobs, ignore=None if out else ()))
 
 
 def demo(
-    out: Annotated[Path, _out("Where the pages go. The sample goes in sample/ there.")] = Path(
-        "reports/demo"
-    ),
+    out: Annotated[Path, _out("Where the pages go. The sample goes in sample/ there.")] = _DEMO,
 ) -> None:
     """Build a sample history and render every report from it.
 
@@ -103,7 +96,14 @@ def demo(
     """
     from contextkit.testing import sample
 
-    _render(Order(sample.ensure(out / "sample"), out, given={"now": sample.NOW.isoformat()}))
+    _render(
+        Order(
+            sample.ensure(out / "sample"),
+            out,
+            given={"now": sample.NOW.isoformat()},
+            ignore=["sample/"] if out == _DEMO else None,
+        )
+    )
 
 
 def lab(

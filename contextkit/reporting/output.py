@@ -3,13 +3,15 @@
 import os
 import secrets
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from contextkit.memory.loading.layout import MARKER, MEMORY, find_layout
 from contextkit.support.errors import ContextKitError, UsageError
 from contextkit.support.retries import patiently
+
+PARTIAL_FILES = f".{'?' * 16}.partial"
+"""A pattern for the files that are still being written."""
 
 
 def refuse_inside_memory(path: Path) -> None:
@@ -26,30 +28,11 @@ def refuse_inside_memory(path: Path) -> None:
     raise UsageError(f"{path} lies in a project's memory; name a place outside it")
 
 
-class Destination:
-    """A folder outside any project's memory, which is checked once for all the files that go in it."""
-
-    def __init__(self, path: Path) -> None:
-        refuse_inside_memory(path)
-        path.mkdir(parents=True, exist_ok=True)
-        self.path = path
-
-    def put(self, files: Mapping[str, bytes | None]) -> None:
-        """Write each named file whole or not at all, in order. None deletes the file, if it is there."""
-        for name, content in files.items():
-            path = self.path / Path(name).name
-            if content is not None:
-                _replace(path, content)
-            else:
-                with suppress(FileNotFoundError):
-                    patiently(os.unlink, path)
-
-
 def save(path: Path, content: bytes) -> None:
     """Write a file whole or not at all, making its folder if need be."""
     refuse_inside_memory(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    _replace(path, content)
+    replace(path, content)
 
 
 def save_as(path: Path, content: bytes) -> None:
@@ -66,7 +49,14 @@ def append(path: Path, content: bytes) -> None:
     _extend(path, b"\n\n" * is_started + content)
 
 
-def _replace(path: Path, content: bytes) -> None:
+def remove(path: Path) -> None:
+    """Delete a file, if it is there."""
+    with suppress(FileNotFoundError):
+        patiently(os.unlink, path)
+
+
+def replace(path: Path, content: bytes) -> None:
+    """`save` into a folder that is there, and has passed `refuse_inside_memory`."""
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         partial.write_bytes(content)

@@ -1,175 +1,224 @@
-"""The output folder. A run replaces what an earlier run made, and nothing else."""
+"""The output folder. A run replaces or removes a file only if it is still as an earlier run wrote it."""
 
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NoReturn
-from urllib.parse import quote
+from typing import Any
+from urllib.parse import quote, unquote
 
 from filelock import FileLock, Timeout
 
 from contextkit.reporting import output
-from contextkit.reporting.rendering.jobs import INDEX, Job
-from contextkit.reporting.rendering.sources import bundled, digest_of_cells
+from contextkit.reporting.rendering.jobs import INDEX, Address
+from contextkit.reporting.rendering.sources import digest_of_cells
 from contextkit.support.errors import UsageError
-from contextkit.support.text import without_crlf
+from contextkit.support.text import name_some, without_crlf
 
 GENERATOR = {"generator": "contextkit"}
 """Marks our JSON files, under ``report``."""
-_SHARED_MARK = b"/* Put here by contextkit. */\n"
-_PAGE_MARK = b'<meta name="generator" content="contextkit">'
-_IGNORE_MARK = b"# What `contextkit report` makes."
+SHARED_MARK = "/* Put here by contextkit. */\n"
+_LOCK, _MANIFEST, _BACKUP = ".contextkit.lock", ".contextkit.manifest", "contextkit-backup"
+_UNKNOWN = "unknown"
+"""In the manifest, for a file that we wrote without keeping its digest."""
 _KINDS = (".html", ".ipynb", ".json")
-_LOCK = ".contextkit.lock"
+_REPORT_FILE = re.compile(r"(.*)\.(?:html|ipynb|json|md|[^.]+\.csv)", re.DOTALL)
+_IGNORE_MARK = "# What `contextkit report` makes."
+# What version 0.2 put in a .gitignore. These also hid files of the user's.
+_WIDE_PATTERN = re.compile(
+    r"/(demo/|index(\.|--)\*|contextkit-\*\.(js|css)"
+    r"|(digest|flow|evidence-coverage|qa-cycles|projection-drift|closeout)"
+    r"(--?\*|-\*-(\[0-9\]){4}\*)?\.(html|ipynb|json|md|\*\.csv))"
+)
 
 
-def keep_out_of_git(folder: Path, *, is_new: bool) -> None:
-    """Give a new folder a ``.gitignore``, or complete one of ours that lacks the lock and so is older."""
-    file = folder / ".gitignore"
-    held = file.read_bytes().splitlines() if file.is_file() else [_IGNORE_MARK] * is_new
-    if held and held[0].startswith(_IGNORE_MARK) and f"/{_LOCK}".encode() not in held:
-        lines = dict.fromkeys([*held, *(f"/{pattern}".encode() for pattern in _generated())])
-        output.save(file, b"\n".join(lines) + b"\n")
+class Folder:
+    """The files in one folder, and the manifest of those that are ours.
 
+    A file's digest is added to the manifest before the file is written, and the digest of its earlier
+    content leaves only afterwards. So wherever a run is killed, the next one knows each file.
+    """
 
-def _generated() -> list[str]:
-    """Patterns for the files of the package's own reports. A user's files stay under Git."""
-    patterns = [
-        ".gitignore",
-        _LOCK,
-        f"{INDEX}.*",
-        f"{INDEX}--*",
-        "contextkit-*.js",
-        "contextkit-*.css",
-        "demo/",
-    ]
-    for source in (source for source in bundled() if source.settings.report):
-        stems = [source.name, f"{source.name}-*" if source.settings.each else f"{source.name}--*"]
-        patterns += (stem + kind for stem in stems for kind in (*_KINDS, ".*.csv"))
-        # A user's notes may be called closeout-notes.md, so only names that end in a scope's id are ours.
-        scoped = [f"{source.name}-*-{'[0-9]' * 4}*"] if source.settings.each else []
-        patterns += (f"{stem}.md" for stem in (source.name, f"{source.name}--*", *scoped))
-    return patterns
-
-
-def stamp(notebook: Mapping[str, Any]) -> dict[str, str]:
-    """Marks an executed notebook as ours for as long as nobody changes its cells."""
-    return GENERATOR | {"cells": digest_of_cells(notebook)}
-
-
-def digests(files: Mapping[str, bytes]) -> dict[str, str]:
-    """What a report's JSON file keeps of its other files, to tell later whether someone has edited one."""
-    return {name: _digest(content) for name, content in files.items()}
-
-
-class Folder(output.Destination):
-    """The pages in one folder. ``saved`` holds the figures of each, by its name."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self._shared: set[str] = set()
+    def __init__(self, path: Path, say: Callable[[str], None]) -> None:
+        output.refuse_inside_memory(path)
+        path.mkdir(parents=True, exist_ok=True)
+        self.path, self._say = path, say
+        self._digests: dict[str, set[str]] = {}
+        self._files_of: dict[str, set[str]] = defaultdict(set)
+        self._listed: set[str] = set()  # Also the files that are gone, whose lines leave the .gitignore.
+        self._refused: set[str] = set()
+        self._has_backed_up = False
         self.saved: dict[str, dict[str, Any]] = {}
+        """The figures of each page, by its name."""
 
     @contextmanager
-    def held(self, say: Callable[[str], None]) -> Iterator[None]:
-        """Keep other runs out. The system frees the lock when a process ends, however it ends."""
+    def locked(self, ignore: Collection[str] | None = None) -> Iterator[None]:
+        """Keep other runs out. Unless ``ignore`` is None, git ignores our files and those that it names."""
         lock = FileLock(self.path / _LOCK)
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            say(f"Another run is writing to {self.path}. Waiting for it to end.")
+            self._say(f"Another run is writing to {self.path}. Waiting for it to end.")
             lock.acquire()
         try:
-            for name in sorted(page.removesuffix(".html") for page in self.names(end=".html")):
-                if figures := _figures(self.path / f"{name}.json"):
-                    self.saved[name] = figures
-            yield
+            self._read_manifest()
+            is_first_run = not self._digests and not (self.path / _MANIFEST).exists()
+            if ignore is not None and is_first_run and not os.path.lexists(self.path / ".gitignore"):
+                output.replace(self.path / ".gitignore", f"{_IGNORE_MARK}\n".encode())
+            self._save_manifest(ignore or ())
+            try:
+                yield
+            finally:
+                self._save_manifest(ignore or ())
         finally:
             lock.release()
 
-    def names(self, start: str = "", end: str = "") -> set[str]:
-        """The names of the files that are there now, or of those that start and end so."""
-        return {name for name in os.listdir(self.path) if name.startswith(start) and name.endswith(end)}
+    def names(self) -> set[str]:
+        """The names of all files that are there now."""
+        return set(os.listdir(self.path))
 
-    def refuse_overwrites(self, jobs: Sequence[Job], overview: str) -> None:
-        """Raise unless each file that the run would replace is absent, or was made by an earlier run."""
-        sources = {source.path.resolve() for source in {job.source for job in jobs}}
-        files = [f"{INDEX}.html", f"{overview}.html", *(job.name + k for job in jobs for k in _KINDS)]
-        for path in (self.path / file for file in files):
-            if path.exists() and (path.resolve() in sources or not _is_ours(path)):
-                _refuse(path)
-        for job in jobs:
-            for file, digest in self._attached(job.name).items():
-                with suppress(FileNotFoundError):
-                    if digest and _digest((self.path / file).read_bytes()) != digest:
-                        _refuse(self.path / file)
+    def pages(self) -> list[str]:
+        """The names of the pages that we wrote, without ``.html``."""
+        return sorted(file.removesuffix(".html") for file in self._digests if file.endswith(".html"))
+
+    def is_edited(self, file: str) -> bool:
+        """Whether there is a file of this name with content that we did not write."""
+        path, known = self.path / file, self._digests.get(file, ())
+        if not os.path.lexists(path) or _UNKNOWN in known:
+            return False
+        return not (known and path.is_file() and _digest(file, path.read_bytes()) in known)
+
+    def files_of(self, name: str) -> set[str]:
+        """The files of one page that we wrote."""
+        return self._files_of[name] & self._digests.keys()
+
+    def refuse_edited(self, files: Iterable[str]) -> None:
+        """Raise if any of these files is the user's."""
+        if edited := sorted(filter(self.is_edited, files)):
+            self._refused.update(edited)
+            raise overwrite_refused([self.path / file for file in edited])
+
+    def write(self, files: Mapping[str, bytes], remove: Iterable[str] = ()) -> None:
+        """Remove some files and write others, each whole or not at all."""
+        gone = sorted(set(remove) - files.keys())
+        self.refuse_edited([*gone, *files])
+        for file in (*gone, *files):
+            if _UNKNOWN in self._digests.get(file, ()) and (self.path / file).is_file():
+                self._back_up(file)
+        for file in gone:
+            output.remove(self.path / file)
+            self._digests.pop(file, None)
+        digests = {file: _digest(file, content) for file, content in files.items()}
+        with (self.path / _MANIFEST).open("ab") as manifest:
+            manifest.write(_lines(digests.items()))
+        for file, content in files.items():
+            self._record(file, digests[file])
+            output.replace(self.path / file, content)
+            self._digests[file] = {digests[file]}
 
     def replace_report(self, name: str, figures: dict[str, Any] | None, files: Mapping[str, bytes]) -> None:
         """Put a report's files in place of its earlier ones. An old page never stands for a failed run."""
-        attached = self._attached(name)
-        for path in (self.path / file for file in files if file not in attached):
-            if path.suffix not in _KINDS and path.exists():
-                _refuse(path)
-        gone = (file for file in (*(name + kind for kind in _KINDS), *attached) if file not in files)
-        self.put({**dict.fromkeys(gone), **files})
+        self.write(files, remove=self.files_of(name))
         self.saved.pop(name, None)
         if figures:
             self.saved[name] = figures
 
-    def replace_index(self, name: str, page: str, tables: Mapping[str, bytes]) -> None:
-        """Write an index and its long tables. The tables that are ours are those that its page links to."""
-        earlier = self.page(f"{name}.html")
-        beside = self.names(f"{name}.", ".csv")
-        ours = {file for file in beside if f'href="{quote(file)}"' in earlier}
-        for file in tables.keys() & (beside - ours):
-            _refuse(self.path / file)
-        gone = (file for file in ours if f'href="{quote(file)}"' not in page)
-        self.put({**dict.fromkeys(gone), **tables, f"{name}.html": page.encode(errors="replace")})
+    def page(self, name: str) -> str:
+        """A page that is still as we wrote it, or nothing."""
+        path = self.path / f"{name}.html"
+        return "" if self.is_edited(path.name) or not path.exists() else path.read_text("utf-8", "replace")
 
-    def share(self, name: str, text: Callable[[], str]) -> None:
-        """Write a file that pages share, once in a run."""
-        if name not in self._shared:
-            if (self.path / name).exists() and not _is_ours(self.path / name):
-                _refuse(self.path / name)
-            self.put({name: _SHARED_MARK + text().encode()})
-            self._shared.add(name)
+    def _record(self, file: str, digest: str) -> None:
+        self._digests.setdefault(file, set()).add(digest)
+        self._listed.add(file)
+        if match := _REPORT_FILE.fullmatch(file):
+            self._files_of[match[1]].add(file)
 
-    def page(self, file: str) -> str:
-        """A page that we made, or nothing."""
-        return (self.path / file).read_bytes().decode(errors="replace") if _is_ours(self.path / file) else ""
+    def _read_manifest(self) -> None:
+        for left_by_a_kill in self.path.glob(output.PARTIAL_FILES):
+            output.remove(left_by_a_kill)
+        try:
+            lines = (self.path / _MANIFEST).read_text("ascii", "replace").splitlines()
+        except FileNotFoundError:
+            lines = [f"{_UNKNOWN} {quote(file)}" for file in self._marked_files()]
+        present = self.names()
+        for digest, _, file in (line.partition(" ") for line in lines):
+            self._record(unquote(file), digest)
+        self._digests = {file: digests for file, digests in self._digests.items() if file in present}
+        self.saved = {name: found for name in self.pages() if (found := _figures(self.path / f"{name}.json"))}
 
-    def _attached(self, name: str) -> dict[str, str | None]:
-        """The other files that an earlier run made for a report, with their digests if it kept them."""
-        about = (self.saved.get(name) or _figures(self.path / f"{name}.json") or {"report": {}})["report"]
-        files = (Path(file).name for file in about.get("attachments", ()))
-        return {file: about.get("digests", {}).get(file) for file in files if file.startswith(f"{name}.")}
+    def _marked_files(self) -> Iterator[str]:
+        """Our files in a folder without a manifest: version 0.2 wrote none, and a copy may have lost it."""
+        for path in self.path.glob("*.json"):
+            about = (_figures(path) or {}).get("report")
+            if about and getattr(Address.of(about), "name", path.stem) == path.stem:
+                yield from (path.stem + kind for kind in _KINDS)
+                yield from map(str, about.get("attachments") or ())
+        for path in (*self.path.glob(f"{INDEX}.html"), *self.path.glob(f"{INDEX}--*.html")):
+            if '<meta name="generator" content="contextkit">' in (page := _text(path)):
+                yield path.name
+                yield from map(unquote, re.findall(r'<a data-page href="([^"]*\.csv)"', page))
+        yield from (path.name for path in self.path.glob("contextkit-*") if SHARED_MARK in _text(path)[:99])
+
+    def _back_up(self, file: str) -> None:
+        """Keep a file of which we cannot tell whether it was edited. A copy of other content stays too."""
+        content = (self.path / file).read_bytes()
+        copy = self.path / _BACKUP / file
+        if copy.exists() and copy.read_bytes() != content:
+            copy = copy.with_stem(f"{copy.stem}-{hashlib.sha256(content).hexdigest()[:8]}")
+        output.save(copy, content)
+        if not self._has_backed_up:
+            self._say(f"Earlier pages may hold edits of yours, so they were copied to {copy.parent}.")
+        self._has_backed_up = True
+
+    def _save_manifest(self, ignore: Collection[str]) -> None:
+        """Write the manifest anew, and name the same files in a ``.gitignore`` of ours."""
+        first, *lines = _text(self.path / ".gitignore").splitlines() or [""]
+        if first.startswith(_IGNORE_MARK):
+            fixed = [".gitignore", _LOCK, _MANIFEST, output.PARTIAL_FILES, f"{_BACKUP}/", *ignore]
+            ours = [f"/{name}" for name in fixed] + _patterns(self._digests.keys() - self._refused)
+            known = {*ours, *_patterns(self._listed)}
+            theirs = [line for line in lines if line not in known and not _WIDE_PATTERN.fullmatch(line)]
+            text = "\n".join([first, *ours, *theirs, ""])  # Last, so that a "!" line of theirs wins.
+            output.replace(self.path / ".gitignore", text.encode(errors="surrogateescape"))
+        pairs = sorted((file, digest) for file, digests in self._digests.items() for digest in digests)
+        output.replace(self.path / _MANIFEST, _lines(pairs))
 
 
-def _digest(content: bytes) -> str:
+def overwrite_refused(paths: list[Path]) -> UsageError:
+    """The error for files that a run would have to replace, and may not."""
+    what = "is yours or holds your edits: move it" if len(paths) == 1 else "are yours or edited: move them"
+    return UsageError(f"{name_some(list(map(str, paths)))} {what}, or name another folder with --out")
+
+
+def _lines(pairs: Iterable[tuple[str, str]]) -> bytes:
+    return "".join(f"{digest} {quote(file)}\n" for file, digest in pairs).encode()
+
+
+def _patterns(files: Iterable[str]) -> list[str]:
+    """Lines of a ``.gitignore`` that match just these files."""
+    return ["/" + re.sub(r"[\\*?\[]", r"\\\g<0>", file) for file in sorted(files)]
+
+
+def _digest(file: str, content: bytes) -> str:
+    """Line ends do not count. Nor does running a notebook and saving it, which JupyterLab does unasked."""
+    if file.endswith(".ipynb"):
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            return digest_of_cells(json.loads(content))
     return hashlib.sha256(without_crlf(content)).hexdigest()
 
 
+def _text(path: Path) -> str:
+    return path.read_text("utf-8", "surrogateescape") if path.is_file() else ""
+
+
 def _figures(path: Path) -> dict[str, Any] | None:
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         figures: dict[str, Any] = json.loads(path.read_bytes())
         if GENERATOR.items() <= figures["report"].items():
             return figures
     return None
-
-
-def _is_ours(path: Path) -> bool:
-    if path.suffix == ".json":
-        return _figures(path) is not None
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError), path.open("rb") as file:
-        if path.suffix != ".ipynb":
-            return (_PAGE_MARK if path.suffix == ".html" else _SHARED_MARK.strip()) in file.read(500)
-        notebook = json.load(file)
-        return bool(stamp(notebook).items() <= notebook["metadata"]["contextkit"].items())
-    return False
-
-
-def _refuse(path: Path) -> NoReturn:
-    raise UsageError(f"{path} is yours or holds your edits: move it, or name another folder with --out")

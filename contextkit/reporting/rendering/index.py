@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
 from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
 import pandas as pd
 from markupsafe import Markup
-from pydantic import ValidationError
 
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Block, Cell
@@ -24,13 +22,6 @@ _MOST_FAILURES = 5
 # What a later run keeps of the index, if it does not look at the whole project itself.
 _START, _END = "<!--overview {}-->", "<!--end of overview-->"
 _KEPT = re.compile(r"<!--overview (.*?)-->.*<!--end of overview-->", re.DOTALL)
-
-
-def address_of(figures: Mapping[str, Any]) -> Address | None:
-    """The address in a page's JSON file, if it has one."""
-    with suppress(ValidationError):
-        return Address.model_validate(figures["report"].get("page"))
-    return None
 
 
 def checked(found: Overview, made_at: str, notice: Block | None, failed: Mapping[str, str]) -> Parts:
@@ -63,7 +54,7 @@ def listings(saved: FiguresByPage, made: Collection[str], overviews: Collection[
 
 def _tables(reports: FiguresByPage, is_new: bool) -> Iterator[Block]:
     """One table of single pages, and one for each notebook that gives a row for each scope."""
-    addresses = {name: address_of(figures) for name, figures in reports.items()}
+    addresses = {name: Address.of(figures["report"]) for name, figures in reports.items()}
 
     def group(name: str) -> tuple[int, str, str]:
         page = addresses[name]

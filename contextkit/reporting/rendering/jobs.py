@@ -3,9 +3,11 @@
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from contextkit.analysis.parameters import NAMES, Parameters
 from contextkit.reporting.rendering.sources import Source
@@ -28,6 +30,13 @@ class Address(BaseModel, frozen=True):
     view: dict[str, str] = {}
     suffix: str = ""
     """Keeps apart two scopes whose ids differ only in case, as many file systems do not."""
+
+    @classmethod
+    def of(cls, about: Mapping[str, Any]) -> "Address | None":
+        """The address in the ``report`` entry of a page's JSON file, if it has one."""
+        with suppress(ValidationError):
+            return cls.model_validate(about.get("page"))
+        return None
 
     @property
     def name(self) -> str:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 from zlib import crc32
 
 import nbformat
@@ -35,10 +36,23 @@ class Publisher:
         self._elsewhere = notice(run.unreadable, run.errors, elsewhere=True)
         self._signature = f"<!--project {crc32(os.fsencode(str(self._root))):08x}-->\n"
         # Pages of another project may share the folder. They are listed, and never linked to.
-        earlier = (index.address_of(f) for f in out.saved.values() if f["report"].get("root") == self._root)
+        earlier = (
+            Address.of(f["report"]) for f in out.saved.values() if f["report"].get("root") == self._root
+        )
         planned = [_INDEX, self.overview, *(job.address for job in run.jobs)]
         self._links = Links(planned, list(filter(None, earlier)))
+        self._shared: set[str] = set()
         self.made: dict[str, dict[str, Any]] = {}
+
+    def refuse_overwrites(self) -> None:
+        """Raise before any notebook runs, if a file that the run would replace is the user's."""
+        out, jobs = self._out, self._run.jobs
+        files = {f"{job.name}.{kind}" for job in jobs for kind in ("html", "ipynb", "json")}
+        sources = {job.source.path.resolve() for job in jobs}
+        if clashes := [out.path / file for file in files if (out.path / file).resolve() in sources]:
+            raise folder.overwrite_refused(clashes)
+        files |= {f"{INDEX}.html", f"{self.overview.name}.html"}
+        out.refuse_edited(files.union(*(out.files_of(job.name) for job in jobs)))
 
     def publish(self, job: Job, notebook: Any) -> None:
         """Write a report's notebook, figures, other files and page."""
@@ -60,7 +74,6 @@ class Publisher:
             "root": self._root,
             "page": job.address.model_dump(),
             "attachments": list(downloads.files),
-            "digests": folder.digests(downloads.files),
         }
         figures = {"report": about, **figures}
         texts = {
@@ -78,9 +91,9 @@ class Publisher:
         if top and self._run.view:
             self._index(self.overview, top | index.listings(self.made, self.made, ()))
         if not top or self._run.view:
-            earlier = self._out.page(f"{INDEX}.html")
+            earlier = self._out.page(INDEX)
             top = index.unchecked(earlier if self._signature in earlier else "", self._notice, failed)
-        views = [name.removesuffix(".html") for name in self._out.names(f"{INDEX}--", ".html")]
+        views = [name for name in self._out.pages() if name.startswith(f"{INDEX}--")]
         self._index(_INDEX, top | index.listings(self._out.saved, self.made, views))
 
     def drop_dead_links(self) -> None:
@@ -88,17 +101,19 @@ class Publisher:
         if len(self.made) == len(self._run.jobs):
             return
         names = self._out.names()
-        for name in self._out.names(end=".html"):
+        for name in self._out.pages():
             page = self._out.page(name)
             if (mended := without_dead_links(page, names)) != page:
-                self._out.put({name: mended.encode()})
+                self._out.write({f"{name}.html": mended.encode()})
 
     def _index(self, address: Address, parts: index.Parts) -> None:
         cells = [as_cell(Section(*blocks), name) for name, blocks in parts.items()]
         notebook = nbformat.NotebookNode(cells=cells)
         downloads = Downloads(address.name, notebook)
         page = self._page(notebook, address, index.TITLE, downloads, self._out.path) + self._signature
-        self._out.replace_index(address.name, page, downloads.files)
+        # An overview that was carried over from an earlier run still links to its long tables.
+        unused = (file for file in self._out.files_of(address.name) if f'href="{quote(file)}"' not in page)
+        self._out.write(downloads.files | {f"{address.name}.html": page.encode(errors="replace")}, unused)
 
     def _page(self, notebook: Any, address: Address, title: str, downloads: Downloads, pictures: Path) -> str:
         navigation = self._links.navigation(address)
@@ -106,6 +121,7 @@ class Publisher:
             notebook, title=title, folder=str(pictures), navigation=navigation, downloads=downloads.markdown
         )
         page, shared = self._pages.finish(self._links.resolve(downloads.offer_tables(draft), address))
-        for name in shared:
-            self._out.share(name, SHARED[name])
+        if due := set(shared) - self._shared:
+            self._out.write({name: (folder.SHARED_MARK + SHARED[name]()).encode() for name in due})
+            self._shared |= due
         return page

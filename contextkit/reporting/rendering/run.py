@@ -21,6 +21,8 @@ class Order:
     given: Mapping[str, str] = field(default_factory=dict)
     base: str | None = None
     kernels: int | None = None
+    ignore: Sequence[str] | None = None
+    """Unless None, a new folder gets a ``.gitignore`` for our files and for these."""
 
 
 @dataclass(frozen=True)
@@ -54,12 +56,12 @@ def _render(order: Order, kernel: "Kernel", say: Callable[[str], None]) -> Made:
         from contextkit.reporting.rendering.publishing import Publisher
 
     run, project = plan(order)
-    out = Folder(order.out)
+    out = Folder(order.out, say)
     failed: dict[str, Failure] = {}
-    with out.held(say):
+    with out.locked(order.ignore):
         publisher = Publisher(out, run, order.root)
         index = publisher.overview.name
-        out.refuse_overwrites(run.jobs, index)
+        publisher.refuse_overwrites()
         try:
             with Pool(run.jobs, kernel, order.kernels, run.now) as pool:
                 found = None if run.view is None else overview(project)

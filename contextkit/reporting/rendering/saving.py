@@ -11,7 +11,6 @@ from papermill.translators import PythonTranslator
 from contextkit.reporting.display import assets
 from contextkit.reporting.display.blocks import Bundle, Section
 from contextkit.reporting.rendering.execution import preparation
-from contextkit.reporting.rendering.folder import stamp
 from contextkit.reporting.rendering.jobs import Job
 from contextkit.reporting.rendering.sources import PREPARED
 
@@ -49,7 +48,6 @@ def saved_form(notebook: Any, job: Job, root: str | None, out: Path, now: str) -
             cell.metadata["tags"] = list(dict.fromkeys([*cell.metadata.get("tags", ()), _UNCOMPARED]))
     kept = {name: notebook.metadata.papermill.get(name) for name in ("version", "exception")}
     notebook.metadata.papermill = kept | {"input_path": job.source.path.name, "parameters": parameters}
-    notebook.metadata.contextkit = notebook.metadata.get("contextkit", {}) | stamp(notebook)
     return json.dumps(notebook, ensure_ascii=False, sort_keys=True) + "\n"
 
 

@@ -47,11 +47,10 @@ def test_on_simulated_windows_a_page_that_is_open_elsewhere_is_replaced(tmp_path
             raise refusals.pop()
         replace(source, target)
 
-    destination = output.Destination(tmp_path)
     with monkeypatch.context() as patch:
         patch.setattr(os, "replace", busy)
         patch.setattr(sys, "platform", "win32")
-        destination.put({"page.html": b"new"})
+        output.save(tmp_path / "page.html", b"new")
     assert list(files(tmp_path).values()) == [b"new"]
 
 
@@ -60,5 +59,5 @@ def test_nothing_is_added_to_a_projects_memory(small):
     with pytest.raises(ContextKitError, match="memory"):
         output.append(store(small), b"x")
     with pytest.raises(ContextKitError, match="memory"):
-        output.Destination(store(small).parent)
+        output.save(store(small), b"x")
     assert files(small) == before

@@ -4,7 +4,6 @@ import pytest
 from support import editing, write_notebook
 
 from contextkit.reporting.display import blocks
-from contextkit.reporting.rendering.folder import Folder
 from contextkit.reporting.rendering.jobs import Address, make_jobs
 from contextkit.reporting.rendering.links import Links, with_contents, without_dead_links
 from contextkit.reporting.rendering.sources import find_sources, read_source
@@ -80,14 +79,3 @@ def test_contents_show_headings_as_text():
 def test_scopes_that_differ_only_in_case_get_two_files():
     jobs = make_jobs(find_sources(["closeout"]), {}, {}, ["BATCH-a", "BATCH-A"])
     assert len({job.name.casefold() for job in jobs}) == 2
-
-
-def test_the_index_replaces_and_removes_only_its_own_long_tables(out):
-    folder, ours = Folder(out), '<meta name="generator" content="contextkit">'
-    for content in (b"1", b"2"):
-        folder.replace_index("index", ours + '<a href="index.a.csv">', {"index.a.csv": content})
-    (out / "index.b.csv").write_text("mine")
-    with pytest.raises(UsageError, match=r"index\.b\.csv is yours"):
-        folder.replace_index("index", ours, {"index.b.csv": b""})
-    folder.replace_index("index", ours, {})
-    assert folder.names() == {"index.html", "index.b.csv"}

@@ -143,10 +143,12 @@ def test_a_migrated_project_is_valid_and_renders_every_report(copy_of, command, 
     assert sum(sum(figures["tasks"].values()) for figures in closeouts) == 37
 
 
-@pytest.mark.parametrize("file", ["digest.ipynb", "digest.md"])
+@pytest.mark.parametrize("file", ["digest.ipynb", "digest.md", "digest.html", "index.html"])
 def test_a_file_of_ours_with_the_users_edits_is_kept(small_original, small_pages, command, out, file):
     edited = shutil.copytree(small_pages, out) / file
-    edited.write_text(edited.read_text("utf-8").replace("# ", "# My idea "), "utf-8")
+    edited.write_text(
+        edited.read_text("utf-8").replace("# ", "# My idea ").replace("</main>", "My idea</main>"), "utf-8"
+    )
     call = command("report", "digest", "--root", small_original, "--out", out)
     assert call.code == 2 and file in call.err and "My idea" in edited.read_text("utf-8")
 
