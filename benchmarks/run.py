@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import count, cycle, repeat
 from pathlib import Path
@@ -44,6 +44,13 @@ def add_task(root: Path) -> tuple[str, int]:
     return scope.id, scope.store.revision + 1
 
 
+def branch(root: Path) -> None:
+    """Commit a project to ``main`` in a new repository, and start a branch."""
+    git = ["git", "-C", str(root), "-c", "user.name=ci", "-c", "user.email=ci@example.com"]
+    for words in ("init -q -b main", "add -A", "commit -q -m base", "switch -q -c work"):
+        subprocess.run([*git, *words.split()], check=True)
+
+
 def agents(bench: Bench) -> Rows:
     """The commands that agents call all day, against importing pydantic."""
     for times in (1, 10):
@@ -63,10 +70,40 @@ def agents(bench: Bench) -> Rows:
 
 
 def upkeep(bench: Bench) -> Rows:
-    """``validate`` and an idle ``sync``, against the earlier commit."""
-    for call in (("validate", "--root", bench.project(1)), ("sync", "--root", bench.project(10, "sync"))):
-        now, then = in_turns(partial(contextkit, *call), partial(bench.earlier, *call))
-        yield f"`{call[0]}`", ratio(now, then, bench.before)
+    """``validate`` and an idle ``sync``, against ``check``."""
+    root = bench.project(10, "sync")
+    *ours, check = in_turns(
+        *(partial(contextkit, name, "--root", root, fails=True) for name in ("validate", "sync", "check"))
+    )
+    for name, seconds in zip(("`validate`", "`sync` with nothing to do"), ours, strict=True):
+        yield f"{name}, 10x", ratio(seconds, check, "`check`")
+
+
+def changes(bench: Bench) -> Rows:
+    """Each kind of command, against the same command at the commit that ``--before`` names."""
+    root = bench.project(3, "changes")
+    scope, revision = add_task(root)
+    branch(root)
+    moves = zip(cycle(("working", "backlog")), repeat("--expect-revision"), count(revision))
+    calls: dict[str, Callable[[], Iterable[object]]] = {
+        "task list": lambda: ("--scope", scope),
+        "workflow status": lambda: (scope,),
+        "workflow load": lambda: (scope,),
+        "task move": lambda: ("TIMED", *next(moves), "--scope", scope),
+        **dict.fromkeys(("validate", "sync", "check", "summary", "digest"), tuple),
+        "check --base main": tuple,
+        "export events": lambda: ("--out", bench.out / "events.xlsx"),
+        "report closeout": lambda: ("--out", tempfile.mkdtemp(dir=bench.out)),
+        "report flow qa-cycles evidence-coverage": lambda: ("--out", tempfile.mkdtemp(dir=bench.out)),
+    }
+
+    def call(program: Callable[..., object], name: str) -> None:
+        program(*name.split(), *calls[name](), "--root", root, fails=True)
+
+    for name in calls:
+        works = (partial(call, program, name) for program in (bench.current, bench.earlier))
+        now, then = in_turns(*works, rounds=3 if name.startswith("report") else 9)
+        yield f"`{name}`, 3x", ratio(now, then, str(bench.before))
 
 
 def closeouts(bench: Bench) -> Rows:
@@ -124,9 +161,7 @@ def gate(bench: Bench) -> Rows:
     """``check --base`` on a branch that adds a task, against ``check``."""
     for times in (1, 10):
         root = bench.project(times, "git")
-        git = ["git", "-C", str(root), "-c", "user.name=ci", "-c", "user.email=ci@example.com"]
-        for words in ("init -q -b main", "add -A", "commit -q -m base", "switch -q -c work"):
-            subprocess.run([*git, *words.split()], check=True)
+        branch(root)
         add_task(root)
         check = partial(contextkit, "check", "--root", root)
         based, whole = in_turns(partial(check, "--base", "main"), partial(check, fails=True))
@@ -155,14 +190,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("project", nargs="?", type=Path, help="repeated to each size; default: the sample")
     parser.add_argument("--only", nargs="+", choices=WORKS, default=WORKS)
-    parser.add_argument(
-        "--before", default="e8da51c", help="the commit that validate and sync are held against"
-    )
+    parser.add_argument("--before", help="a commit: only time each command against that commit's")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         this_run = Bench(given.project or sample.ensure(scratch / "sample"), scratch, given.before)
         print("| Work | Result |\n| --- | --- |")
-        for chosen in given.only:
-            for label, result in WORKS[chosen](this_run):
+        for work in [changes] if given.before else [WORKS[name] for name in given.only]:
+            for label, result in work(this_run):
                 print(f"| {label} | {result} |", flush=True)

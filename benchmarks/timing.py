@@ -25,7 +25,7 @@ _ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PY
 class Bench:
     """A scratch folder with multiples of one project, and the code of an earlier commit."""
 
-    def __init__(self, seed: Path, out: Path, before: str) -> None:
+    def __init__(self, seed: Path, out: Path, before: str | None) -> None:
         self.seed, self.out, self.before = seed, out, before
         self._unit = max(1, round(SMALL / task_count(seed)))
 
@@ -34,15 +34,19 @@ class Bench:
         root = self.out / f"{purpose}-{times}"
         return root if root.exists() else generate(self.seed, root, times * self._unit)
 
-    def earlier(self, *arguments: object) -> None:
+    def current(self, *arguments: object, fails: bool) -> None:
+        """Run ``contextkit`` from this checkout, started as `earlier` starts it."""
+        run("python", "-P", "-m", "contextkit", *arguments, fails=fails, PYTHONPATH=str(_CHECKOUT))
+
+    def earlier(self, *arguments: object, fails: bool) -> None:
         """Run ``contextkit`` as the earlier commit had it."""
-        run("python", "-P", "-m", "contextkit", *arguments, PYTHONPATH=str(self._earlier_code))
+        run("python", "-P", "-m", "contextkit", *arguments, fails=fails, PYTHONPATH=str(self._earlier_code))
 
     @cached_property
     def _earlier_code(self) -> Path:
         code = self.out / "earlier"
         subprocess.run(["git", "clone", "-q", "--shared", "--no-checkout", _CHECKOUT, code], check=True)
-        subprocess.run(["git", "-C", code, "checkout", "-q", self.before], check=True)
+        subprocess.run(["git", "-C", code, "checkout", "-q", str(self.before)], check=True)
         return code
 
 
