@@ -5,7 +5,7 @@
 >>> migrate("my-project", apply=True)  # doctest: +SKIP
 """
 
-from contextkit.writer.migration.plan import Unplaceable
-from contextkit.writer.migration.runs import Migration, migrate, undo
+from contextkit.memory.migration.plan import Unplaceable
+from contextkit.writer.migration import Migration, migrate, undo
 
 __all__ = ["Migration", "Unplaceable", "migrate", "undo"]

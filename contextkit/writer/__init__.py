@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from contextkit.writer.blockers import block_workflow as block_workflow
     from contextkit.writer.blockers import cancel_workflow as cancel_workflow
     from contextkit.writer.blockers import unblock_workflow as unblock_workflow
-    from contextkit.writer.core.result import Result as Result
     from contextkit.writer.creation import create_workflow as create_workflow
     from contextkit.writer.merging.renumber import renumber_workflow as renumber_workflow
     from contextkit.writer.merging.resolve import ChoiceNeeded as ChoiceNeeded
@@ -43,6 +42,7 @@ if TYPE_CHECKING:
     from contextkit.writer.repairs import break_lock as break_lock
     from contextkit.writer.repairs import sync as sync
     from contextkit.writer.reports import add_report as add_report
+    from contextkit.writer.result import Result as Result
     from contextkit.writer.seeding import init_project as init_project
     from contextkit.writer.tasks import add_task as add_task
     from contextkit.writer.tasks import update_task as update_task
@@ -55,7 +55,7 @@ else:
     _HOMES = {
         "amendments": "amend_qa_evidence amend_task_evidence",
         "blockers": "block_workflow cancel_workflow unblock_workflow",
-        "core.result": "Result",
+        "result": "Result",
         "creation": "create_workflow",
         "merging.renumber": "renumber_workflow",
         "merging.resolve": "ChoiceNeeded Resolution resolve",

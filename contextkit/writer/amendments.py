@@ -11,7 +11,7 @@ from contextkit.support.refusals import Refused
 from contextkit.writer import inputs, proof, reports
 from contextkit.writer.attachments import Offer
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.result import Result
+from contextkit.writer.result import Result
 from contextkit.writer.rules import state, tasks
 from contextkit.writer.scopes import Authority, Current, ScopeChange, ScopeRequest, change_scope
 

@@ -8,7 +8,7 @@ from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.base import trim
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.result import Result
+from contextkit.writer.result import Result
 from contextkit.writer.rules import state as rules
 from contextkit.writer.scopes import Current, change_scope, state_request
 

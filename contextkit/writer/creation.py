@@ -21,8 +21,8 @@ from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import WAIT_SECONDS, project_lock
-from contextkit.writer.core.result import Result
 from contextkit.writer.owners import find_owner
+from contextkit.writer.result import Result
 from contextkit.writer.rules.packages import owner_field, package_files, planned_waves
 from contextkit.writer.rules.tasks import waiting_for
 

@@ -11,7 +11,7 @@ from contextkit.support.refusals import Refused
 from contextkit.support.text import name_some
 from contextkit.writer import inputs, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.result import Result
+from contextkit.writer.result import Result
 from contextkit.writer.rules import tasks as rules
 from contextkit.writer.rules.state import reopen
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope

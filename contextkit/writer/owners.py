@@ -17,15 +17,15 @@ from contextkit.memory.models.base import trim
 from contextkit.memory.models.ids import OwnerKind, owner_id, owner_kind
 from contextkit.memory.models.owners import Business, BusinessKind, ExecutionMode, Operation, ValueIntent
 from contextkit.memory.models.times import format_instant
+from contextkit.memory.new_scopes import batch_card, empty_store
 from contextkit.memory.serialise import dump_valid
 from contextkit.support.errors import UsageError
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import WAIT_SECONDS, project_lock
-from contextkit.writer.core.result import Result
+from contextkit.writer.result import Result
 from contextkit.writer.rules import owners as rules
-from contextkit.writer.rules.batches import batch_card, empty_store
 
 _Files = Callable[[str], dict[str, bytes]]
 """The files of a new folder, given its id."""

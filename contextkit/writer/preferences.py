@@ -17,7 +17,7 @@ from contextkit.writer import inputs
 from contextkit.writer.core import disk
 from contextkit.writer.core.commit import Writes, commit, read_existing, resumes
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.result import Result
+from contextkit.writer.result import Result
 from contextkit.writer.rules import preferences as rules
 
 EMPTY_STORE = dump({"schemaVersion": 1, "revision": 0, "preferences": [], "audit": []})

@@ -15,7 +15,7 @@ from contextkit.support.errors import ContextKitError, UsageError
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.result import Result
+from contextkit.writer.result import Result
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
 
 

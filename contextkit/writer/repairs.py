@@ -20,7 +20,7 @@ from contextkit.support.text import as_text
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import WAIT_SECONDS, force_open, is_clear, project_lock
-from contextkit.writer.core.result import Result
+from contextkit.writer.result import Result
 from contextkit.writer.scopes import ScopeRequest, change_found, is_tidy, lock_path, plan
 
 

@@ -10,7 +10,7 @@ from contextkit.memory.serialise import dump
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.result import Result
+from contextkit.writer.result import Result
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope, refuse_links
 
 _NO_REPORT = {"", ".", "..", ".gitkeep"}

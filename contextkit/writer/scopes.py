@@ -26,7 +26,7 @@ from contextkit.writer import inputs
 from contextkit.writer.core import disk
 from contextkit.writer.core.commit import Writes, commit, read_existing, resumes
 from contextkit.writer.core.locks import FolderGone, is_clear
-from contextkit.writer.core.result import Result
+from contextkit.writer.result import Result
 
 Authority = Literal["store", "state"]
 STATE_FILE = "workflow-state.json"

@@ -9,7 +9,7 @@ from contextkit.memory.models.tasks import PRIORITIES
 from contextkit.memory.serialise import Document
 from contextkit.writer import inputs, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.result import Result
+from contextkit.writer.result import Result
 from contextkit.writer.rules import tasks as rules
 from contextkit.writer.rules.state import require_open
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope

@@ -12,7 +12,7 @@ from contextkit.support.refusals import Refused
 from contextkit.writer import inputs, reports
 from contextkit.writer.core.commit import describe
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.result import Result
+from contextkit.writer.result import Result
 from contextkit.writer.rules import state as rules
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope, plan, state_request
 

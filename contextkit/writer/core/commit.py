@@ -12,7 +12,7 @@ from contextkit.support.errors import RevisionConflict
 from contextkit.support.refusals import WriteFailed
 from contextkit.writer.core import disk
 from contextkit.writer.core.locks import WAIT_SECONDS, locked
-from contextkit.writer.core.result import Result
+from contextkit.writer.result import Result
 
 
 @dataclass

@@ -11,10 +11,10 @@ from contextkit.memory.changes import edited_copy, has_text, still_to_create
 from contextkit.memory.loading.layout import Layout
 from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import Lock, locked, project_lock
-from contextkit.writer.core.result import Result
 from contextkit.writer.merging.packages import Package
 from contextkit.writer.merging.rules.choices import BOTH, Choices
 from contextkit.writer.merging.sides import Merge, has_markers
+from contextkit.writer.result import Result
 
 Locker = Callable[[Path], Lock]
 

@@ -17,12 +17,12 @@ from contextkit.support.errors import UsageError
 from contextkit.support.refusals import Refused
 from contextkit.writer.core.commit import Writes
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.core.result import Result
 from contextkit.writer.merging.edits import Locker, commit_across
 from contextkit.writer.merging.origins import find_origins
 from contextkit.writer.merging.references import References, plan_scope, read_version
 from contextkit.writer.merging.rules.renaming import Renaming
 from contextkit.writer.merging.sides import real_path, trunks
+from contextkit.writer.result import Result
 from contextkit.writer.scopes import lock_path
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 
 from contextkit.memory.models.owners import Business, Operation
+from contextkit.memory.new_scopes import empty_store
 from contextkit.memory.serialise import Document, dump_valid
-from contextkit.writer.rules.batches import empty_store
 
 _LIFECYCLE = (
     "draft",

@@ -5,9 +5,9 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from contextkit.memory.loading import find_layout
+from contextkit.memory.migration.cards import parse_card
+from contextkit.memory.migration.plan import Unplaceable, make_plan
 from contextkit.memory.models.base import trim
-from contextkit.writer.migration.cards import parse_card
-from contextkit.writer.migration.plan import Unplaceable, make_plan
 
 KEYS = "id title status priority workflow operation dependencies evidence report created".split()  # noqa: SIM905
 PIECES = st.sampled_from(

@@ -13,10 +13,10 @@ from support import modified_times
 
 from contextkit import writer
 from contextkit.memory.loading import load_snapshot
+from contextkit.memory.migration import steps as switch
 from contextkit.migration import migrate, undo
 from contextkit.support.errors import ContextKitError, RevisionConflict
 from contextkit.writer.core import disk
-from contextkit.writer.migration import switch
 
 
 @contextmanager

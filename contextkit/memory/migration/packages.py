@@ -2,15 +2,15 @@
 
 from typing import Any
 
+from contextkit.memory.migration.files import Sources, digest
+from contextkit.memory.migration.formats import as_json
+from contextkit.memory.migration.placement import Target
+from contextkit.memory.migration.stores import distinct
+from contextkit.memory.migration.workflows import OldWorkflow
 from contextkit.memory.models.base import CLOSED, trim
 from contextkit.memory.models.times import format_instant, to_time
 from contextkit.memory.models.workflows import PHASES
 from contextkit.memory.projections.prose import Prose
-from contextkit.writer.migration.files import Sources, digest
-from contextkit.writer.migration.formats import as_json
-from contextkit.writer.migration.placement import Target
-from contextkit.writer.migration.stores import distinct
-from contextkit.writer.migration.workflows import OldWorkflow
 from contextkit.writer.rules.packages import machine_files, owner_field
 
 DOCUMENTS = ("prd.md", "spec.md", "decisions.md")

@@ -15,14 +15,14 @@ from contextkit.memory.loading.layout import (
     candidate_roots,
     is_package_source,
 )
+from contextkit.memory.migration import steps as switch
+from contextkit.memory.migration.manifest import Manifest
+from contextkit.memory.migration.plan import make_plan
+from contextkit.memory.migration.survey import PIPELINE
 from contextkit.memory.models.findings import Finding, errors_in
 from contextkit.support.errors import ContextKitError
 from contextkit.support.text import plural
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.migration import switch
-from contextkit.writer.migration.manifest import Manifest
-from contextkit.writer.migration.plan import make_plan
-from contextkit.writer.migration.survey import PIPELINE
 
 
 @dataclass(frozen=True)

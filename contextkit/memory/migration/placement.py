@@ -10,9 +10,9 @@ from itertools import count
 
 from contextkit.memory.ids import allocate, slug_for
 from contextkit.memory.loading.layout import MEMORY
-from contextkit.writer.migration.drafts import Draft
-from contextkit.writer.migration.survey import Survey
-from contextkit.writer.migration.workflows import OldWorkflow, number_in
+from contextkit.memory.migration.drafts import Draft
+from contextkit.memory.migration.survey import Survey
+from contextkit.memory.migration.workflows import OldWorkflow, number_in
 
 _AUTHORITIES = ("workflow.json", "workflow-state.json", "tasks.json", "tasks.md", "batch.json", "pipeline")
 

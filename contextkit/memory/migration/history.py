@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from contextkit.memory.ids import event_id
+from contextkit.memory.migration.drafts import Draft
+from contextkit.memory.migration.formats import OldMove, Sidecar, as_json, to_status
 from contextkit.memory.models.base import CLOSED, Status, trim
 from contextkit.memory.models.tasks import LEGAL_MOVES
 from contextkit.memory.models.times import format_instant
 from contextkit.support.quoting import fenced
-from contextkit.writer.migration.drafts import Draft
-from contextkit.writer.migration.formats import OldMove, Sidecar, as_json, to_status
 
 _SAME_COMMAND = timedelta(minutes=1)
 

@@ -6,13 +6,13 @@ from datetime import datetime
 from typing import Literal
 
 from contextkit.memory.loading.parsing import refuse
+from contextkit.memory.migration.cards import parse_card
+from contextkit.memory.migration.files import Sources
+from contextkit.memory.migration.formats import KNOWN_STATUSES, OldMove, OldTask, as_json, to_status
 from contextkit.memory.models.base import Status, trim
 from contextkit.memory.models.tasks import PRIORITIES
 from contextkit.memory.models.times import to_time
 from contextkit.support.quoting import fenced
-from contextkit.writer.migration.cards import parse_card
-from contextkit.writer.migration.files import Sources
-from contextkit.writer.migration.formats import KNOWN_STATUSES, OldMove, OldTask, as_json, to_status
 
 Kind = Literal["plan", "list", "card"]
 

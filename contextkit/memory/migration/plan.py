@@ -4,18 +4,18 @@ import os
 from typing import NamedTuple
 
 from contextkit.memory.loading.layout import Layout
+from contextkit.memory.migration.files import checksums
+from contextkit.memory.migration.manifest import Manifest, NewScope, Original, Record
+from contextkit.memory.migration.packages import DOCUMENTS, complete_package
+from contextkit.memory.migration.placement import Target, place
+from contextkit.memory.migration.stores import build_store, distinct
+from contextkit.memory.migration.survey import Survey, survey
+from contextkit.memory.migration.workflows import INDEX, PLAN, STATE, TASK_LIST
 from contextkit.memory.models.findings import Finding, InvalidAuthority, errors_in
 from contextkit.memory.models.tasks import MIGRATED_REPORTS
+from contextkit.memory.new_scopes import batch_card, store_files
 from contextkit.memory.projections import package
 from contextkit.memory.projections.prose import OWN_PROSE, Prose, borrow_prose
-from contextkit.writer.migration.files import checksums
-from contextkit.writer.migration.manifest import Manifest, NewScope, Original, Record
-from contextkit.writer.migration.packages import DOCUMENTS, complete_package
-from contextkit.writer.migration.placement import Target, place
-from contextkit.writer.migration.stores import build_store, distinct
-from contextkit.writer.migration.survey import Survey, survey
-from contextkit.writer.migration.workflows import INDEX, PLAN, STATE, TASK_LIST
-from contextkit.writer.rules.batches import batch_card, store_files
 
 _RESERVED = {
     *(PLAN, STATE, TASK_LIST, INDEX, "tasks.md", "pipeline"),

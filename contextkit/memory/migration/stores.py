@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from contextkit.memory.migration.drafts import Draft
+from contextkit.memory.migration.files import Sources
+from contextkit.memory.migration.history import store_events
+from contextkit.memory.migration.placement import Target
 from contextkit.memory.models.base import trim
 from contextkit.memory.models.tasks import MIGRATED_REPORTS, MIGRATION_MARKER
 from contextkit.memory.models.times import format_instant
-from contextkit.writer.migration.drafts import Draft
-from contextkit.writer.migration.files import Sources
-from contextkit.writer.migration.history import store_events
-from contextkit.writer.migration.placement import Target
 
 
 def build_store(sources: Sources, target: Target, copies: Mapping[str, str]) -> dict[str, Any]:

@@ -13,15 +13,15 @@ from pathlib import PurePosixPath
 from contextkit.memory.loading import Layout, load_snapshot
 from contextkit.memory.loading.layout import BACKUP, JOURNAL
 from contextkit.memory.loading.parsing import parse_model
+from contextkit.memory.migration.files import checksums, walk
+from contextkit.memory.migration.manifest import Manifest, NewScope
+from contextkit.memory.migration.plan import Plan
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.serialise import dump_valid
 from contextkit.support.errors import RevisionConflict
 from contextkit.support.refusals import Refused
 from contextkit.support.text import name_some
 from contextkit.writer.core import disk, locks
-from contextkit.writer.migration.files import checksums, walk
-from contextkit.writer.migration.manifest import Manifest, NewScope
-from contextkit.writer.migration.plan import Plan
 
 _STAGED = f"{BACKUP}/staged"
 

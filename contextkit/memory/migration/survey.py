@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from contextkit.memory.loading.discovery import Place, find_places
 from contextkit.memory.loading.layout import MEMORY, Layout
 from contextkit.memory.loading.legacy import LANES
+from contextkit.memory.migration.cards import parse_card
+from contextkit.memory.migration.drafts import Draft, from_card, from_record
+from contextkit.memory.migration.files import Sources
+from contextkit.memory.migration.formats import Sidecar, TaskList
+from contextkit.memory.migration.history import attach_sidecar
+from contextkit.memory.migration.workflows import TASK_LIST, OldWorkflow, is_old_workflow, workflow_drafts
 from contextkit.memory.models.ids import owner_id
 from contextkit.support.grouping import grouped
-from contextkit.writer.migration.cards import parse_card
-from contextkit.writer.migration.drafts import Draft, from_card, from_record
-from contextkit.writer.migration.files import Sources
-from contextkit.writer.migration.formats import Sidecar, TaskList
-from contextkit.writer.migration.history import attach_sidecar
-from contextkit.writer.migration.workflows import TASK_LIST, OldWorkflow, is_old_workflow, workflow_drafts
 
 PIPELINE = "contextkit/pipeline"
 _CHECKSUMS = f"{MEMORY}/workflow-state-checksum-manifest.json"

@@ -4,12 +4,12 @@ import os
 import re
 
 from contextkit.memory.loading.discovery import Place
+from contextkit.memory.migration.cards import parse_card
+from contextkit.memory.migration.drafts import Draft, Kind, from_record
+from contextkit.memory.migration.files import Sources
+from contextkit.memory.migration.formats import OldPlan, OldState, OldTask, TaskList, to_status
 from contextkit.memory.models.base import Status
 from contextkit.memory.models.times import to_time
-from contextkit.writer.migration.cards import parse_card
-from contextkit.writer.migration.drafts import Draft, Kind, from_record
-from contextkit.writer.migration.files import Sources
-from contextkit.writer.migration.formats import OldPlan, OldState, OldTask, TaskList, to_status
 
 PLAN, STATE, INDEX, TASK_LIST = "workflow-plan.json", "workflow-state.json", "index.md", "tasks.json"
 _NUMBER = re.compile(r"(?:WF-|BATCH-)?([0-9]{1,18})(?:-.*)?", re.IGNORECASE)
