@@ -49,17 +49,21 @@ def warn(warnings: Iterable[object]) -> None:
         say(f"warning: {warning}")
 
 
-def report(result: "Result", summary: str, as_json: bool, *, shows_files: bool = True) -> None:
+def report(result: "Result", summary: str, as_json: bool, *, list_files: bool = True) -> None:
     """Print how a change ended, with its warnings."""
     warn(result.warnings)
     if as_json:
         show_json(result_json(result))
         return
     show(f"{summary} Revision {result.revision}.")
-    for name in result.created if shows_files else ():
+    for name in result.created if list_files else ():
         show(f"Saved {result.path}/{name}")
     if result.moved:
         show(f"Moved to {result.path}")
     if not result.changed:
-        rest = "only pending work was finished" if result.written or result.moved else "nothing was done"
-        say(f"That was already the case, so {rest}.")
+        rest = (
+            "Its generated files and folder are now up to date"
+            if result.written or result.moved
+            else "Nothing was written"
+        )
+        say(f"This change had already been made. {rest}.")

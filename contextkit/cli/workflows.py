@@ -64,7 +64,7 @@ def create(
         waves=wave or (),
         wait=wait,
     )
-    report(result, f"Created {result.scope} in {result.path}.", as_json, shows_files=False)
+    report(result, f"Created {result.scope} in {result.path}.", as_json, list_files=False)
 
 
 def advance(

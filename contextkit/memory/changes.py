@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +20,8 @@ TEMPORARY = ".tmp-ck"
 class FileChanges:
     """What a change does to the disk, in this order. All of it is known to be valid before any is done."""
 
+    stale: list[Path] = field(default_factory=list)
+    """The `temporary_files` of killed writers, which are deleted if possible."""
     new_files: dict[Path, bytes] = field(default_factory=dict)
     """Files that must not exist yet."""
     files: dict[Path, bytes] = field(default_factory=dict)
@@ -27,16 +30,20 @@ class FileChanges:
     """Empty folders to make if they are absent."""
     new_folders: dict[Path, dict[str, bytes]] = field(default_factory=dict)
     """Folders that appear with all their files at once. This needs the project lock."""
+    modes: dict[Path, Path] = field(default_factory=dict)
+    """Copies, each with the original whose permissions it gets."""
     moves: dict[Path, Path] = field(default_factory=dict)
     removals: list[Path] = field(default_factory=list)
     """Files or folders to take away."""
+    pruned: list[Path] = field(default_factory=list)
+    """Folders to take away if they are empty."""
     unchanged: dict[Path, bytes] = field(default_factory=dict)
     """What the plan read. Programs that take no lock must not have changed it by the time of writing."""
     warnings: list[str] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:
-        """Whether there is nothing to do."""
+        """Whether there is nothing to write, move or remove."""
         return not any(
             (self.new_files, self.files, self.folders, self.new_folders, self.moves, self.removals)
         )
@@ -44,6 +51,30 @@ class FileChanges:
     def warn(self, *warnings: str) -> None:
         """Add to what the user is told afterwards."""
         self.warnings += warnings
+
+
+def check_writable(layout: Layout, path: Path) -> None:
+    """Refuse a link, and a path that links take to where it would not be read."""
+    try:
+        layout.locate(path)
+    except InvalidAuthority:
+        message = "leads out of the project or of its memory, and is not written"
+        raise Refused("link", f"{layout.show(path)}: {message}") from None
+    if os.path.islink(path) and path != layout.memory:
+        raise Refused("link", f"{layout.show(path)}: is a link, and is not written. Put the real thing there")
+
+
+def read_existing(layout: Layout, *paths: Path) -> dict[Path, bytes]:
+    """The bytes of those authorities that exist, to decide on and to list as `FileChanges.unchanged`."""
+    return {path: layout.read_bytes(path) for path in paths if os.path.lexists(path)}
+
+
+def temporary_files(folder: Path, name: str | None = None) -> list[Path]:
+    """The writer's temporary files in a folder, for ``name`` or for every name."""
+    start = f".{name[:40]}{TEMPORARY}" if name else "."
+    with suppress(OSError):
+        return [folder / e for e in os.listdir(folder) if e.startswith(start) and e[:-16].endswith(TEMPORARY)]
+    return []
 
 
 def still_to_create(layout: Layout, files: Mapping[Path, bytes]) -> dict[Path, bytes]:

@@ -9,7 +9,7 @@ from contextkit.analysis.figures.moments import When, parse_moment
 from contextkit.memory.ids import slug_for
 from contextkit.memory.loading.layout import StrPath
 from contextkit.testing.scopes import ScopeBuilder
-from contextkit.writer.core.disk import unflushed
+from contextkit.writer.core.commit import unflushed
 
 if TYPE_CHECKING:
     from contextkit.analysis.project import Project

@@ -8,10 +8,12 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
+from contextkit.memory.changes import FileChanges
 from contextkit.memory.loading.layout import MEMORY, Layout, find_layout
 from contextkit.support.errors import UsageError
 from contextkit.testing import History, TaskBuilder, junit
-from contextkit.writer.core import disk
+from contextkit.writer.core.commit import commit
+from contextkit.writer.core.locks import project_lock
 
 START = datetime(2026, 7, 6, 9, tzinfo=UTC)
 NOW = datetime(2026, 9, 30, 17, tzinfo=UTC)
@@ -84,10 +86,10 @@ def ensure(folder: Path) -> Path:
     """The sample in ``folder``. It is built unless it is there, and appears whole or not at all."""
     folder = folder.resolve()
     if not folder.exists():
-        beside = Layout(Path(folder.anchor), folder.parent)
-        disk.make_folders(beside, folder.parent)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as temporary:
-            disk.move(beside, build(Path(temporary, "sample")), folder)
+        above = next(parent for parent in folder.parents if parent.exists())
+        with tempfile.TemporaryDirectory(dir=above, prefix=".") as temporary:
+            move = FileChanges(moves={build(Path(temporary, "sample")): folder})
+            commit(Layout(above, above), Path(temporary, "sample.lock"), lambda: move)
     elif not (folder / MEMORY).is_dir():
         raise UsageError(f"{folder} is in the way of the sample: name another folder with --out")
     return folder
@@ -196,4 +198,5 @@ def _evidence(task: TaskBuilder, title: str, cycle: int, at: datetime, random: R
 def _edit_a_projection(layout: Layout) -> None:
     """What a person does who takes the board for the source, so that the drift report has a diff to show."""
     (board,) = layout.memory.glob("batches/*/tasks.md")
-    disk.replace(layout, board, layout.read_bytes(board).replace(b"| P3 |", b"| P1 |", 1))
+    edited = layout.read_bytes(board).replace(b"| P3 |", b"| P1 |", 1)
+    commit(layout, project_lock(layout), lambda: FileChanges(files={board: edited}))

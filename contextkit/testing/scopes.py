@@ -8,11 +8,11 @@ from contextkit import writer
 from contextkit.analysis.figures.moments import When
 from contextkit.testing.tasks import TaskBuilder, listed
 from contextkit.writer import inputs
-from contextkit.writer.core.disk import unflushed
+from contextkit.writer.core.commit import unflushed
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.rules.state import Completion
 from contextkit.writer.scopes import ScopeRequest, change_scope
-from contextkit.writer.workflows import CLOSING_QA, completing
+from contextkit.writer.workflows import CLOSING_QA, completion_request
 
 if TYPE_CHECKING:
     from contextkit.testing.history import History
@@ -129,7 +129,7 @@ class ScopeBuilder:
         self.advance("conclusion", at=at)
         report = self.report(f"closeout-{self.revision}.md", text)
         receipt = Completion(inputs.one_of("qa", qa, CLOSING_QA), listed(evidence) or (report,), report)
-        self._change(completing(receipt, None, judged=False), self.history.now)
+        self._change(completion_request(receipt, None, judged=False), self.history.now)
         return self
 
     @unflushed()

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from contextkit import writer
 from contextkit.analysis.figures.moments import When
-from contextkit.writer.amendments import amending
-from contextkit.writer.core.disk import unflushed
-from contextkit.writer.moves import moving
+from contextkit.writer.amendments import amendment_request
+from contextkit.writer.core.commit import unflushed
 from contextkit.writer.rules.tasks import Move
+from contextkit.writer.tasks import move_request
 
 if TYPE_CHECKING:
     from contextkit.testing.scopes import ScopeBuilder
@@ -63,7 +63,7 @@ class TaskBuilder:
         scope, to = self.scope, statuses[-1]
         refs = listed(evidence) or ([f"suite:run-{scope.revision}"] if to == "done" else [])
         move = Move(self.id, to, actor, note, refs, (), self._event())
-        scope.revision = scope._change(moving(move, scope.revision, judged=False), at)
+        scope.revision = scope._change(move_request(move, scope.revision, judged=False), at)
         return self
 
     def finish(
@@ -136,7 +136,7 @@ class TaskBuilder:
             >>> task = History("shop").workflow("Checkout").task("Take cards")
             >>> task = task.finish(evidence="TODO").amend("Ran at last", add="12 passed", remove="TODO")
         """
-        request = amending(
+        request = amendment_request(
             self.id, self.scope.revision, reason, actor, listed(add), listed(remove), judged=False
         )
         self.scope.revision = self.scope._change(request, at)

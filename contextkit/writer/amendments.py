@@ -1,4 +1,4 @@
-"""Mends evidence without rewriting history: one revision, no event, and a record of who, when and why."""
+"""Corrects evidence without rewriting history: one revision, no event, and a record of who, when and why."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -61,7 +61,7 @@ def amend_task_evidence(
         ('reports/records/amendment-....json',)
     """
     task_id, expected = inputs.text("task_id", task_id), inputs.revision(expected_revision)
-    request = amending(task_id, expected, reason, actor, add, remove, attach)
+    request = amendment_request(task_id, expected, reason, actor, add, remove, attach)
     return change_scope(root, scope, request, now, wait)
 
 
@@ -103,11 +103,11 @@ def amend_qa_evidence(
         1
     """
     report, expected = inputs.optional("report_ref", report_ref), inputs.any_revision(expected_revision)
-    request = amending(None, expected, reason, actor, add, remove, attach, report)
+    request = amendment_request(None, expected, reason, actor, add, remove, attach, report)
     return change_scope(root, workflow, request, now, wait)
 
 
-def amending(
+def amendment_request(
     task_id: str | None,
     expected: int | None,
     reason: str,
@@ -133,7 +133,7 @@ def amending(
         offer = Offer(current, add, attach, task_id, judged=judged)
         return offer, (offer.task or current.state.qa).evidence_refs
 
-    def stored(current: Current, added: tuple[str, ...], revision: int) -> Amendment | None:
+    def earlier_record(current: Current, added: tuple[str, ...], revision: int) -> Amendment | None:
         """The record that an earlier attempt at this very amendment has left, before the authority."""
         asked = (task_id, revision, added, {*remove, *added}, report, actor, reason)
         for _, r in Judge(current.layout).records(current.scope).amendments:
@@ -152,7 +152,7 @@ def amending(
         removed = tuple(ref for ref in listed if ref in remove or ref in offer.refs)
         refs = [*(ref for ref in listed if ref not in removed), *offer.refs]
         revision = current.revision(authority) + 1
-        record = stored(current, offer.refs, revision) or Amendment(
+        record = earlier_record(current, offer.refs, revision) or Amendment(
             schema_version=1,
             task_id=task_id,
             moves=len(offer.history) if task_id else None,
@@ -169,9 +169,9 @@ def amending(
         change.reports = dict([record_file(record)])
         return offer.add_to(change, proof.check_amendment if task_id else proof.check_qa)
 
-    def shows(current: Current) -> bool:
+    def is_stored(current: Current) -> bool:
         offer, listed = offered(current)
         took_effect = set(listed) & {*remove, *offer.refs} == set(offer.refs)
-        return took_effect and stored(current, offer.refs, current.revision(authority)) is not None
+        return took_effect and earlier_record(current, offer.refs, current.revision(authority)) is not None
 
-    return ScopeRequest(rule, authority, expected, shows, task_id=task_id)
+    return ScopeRequest(rule, authority, expected, is_stored, task_id=task_id)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+from contextkit.evidence.seeds import decisions_seed, seeds
 from contextkit.memory import ids
 from contextkit.memory.loading.cycles import find_cycles
 from contextkit.memory.loading.discovery import Place, find_places
@@ -13,17 +14,17 @@ from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.parsing import parse_model
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.times import format_instant
 from contextkit.memory.models.workflows import WorkflowDefinition
+from contextkit.memory.new_scopes import owner_field, package_files
 from contextkit.memory.projections import updates
 from contextkit.memory.projections.prose import BLOCKS, OWN_PROSE, PROMPT_BLOCKS, borrow_prose
 from contextkit.memory.serialise import Document
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
-from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import WAIT_SECONDS, project_lock
 from contextkit.writer.owners import find_owner
-from contextkit.writer.result import Result
-from contextkit.writer.rules.packages import owner_field, package_files, planned_waves
+from contextkit.writer.result import Result, Writes, commit_writes
 from contextkit.writer.rules.tasks import waiting_for
 
 
@@ -80,11 +81,11 @@ def create_workflow(
         },
         "acceptance": inputs.distinct("acceptance", acceptance, inputs.line),
         "dependencies": inputs.distinct("dependencies", dependencies, inputs.line),
-        "structure": {"mode": "workflow", "waves": planned_waves(waves)},
+        "structure": {"mode": "workflow", "waves": _waves(waves)},
     }
     layout = find_layout(root)
-    result = commit(layout, project_lock(layout), partial(_plan, layout, fields, owner, now), wait)
-    return replace(result, warnings=(*result.warnings, *_rivals(layout, result)))
+    result = commit_writes(layout, project_lock(layout), partial(_plan, layout, fields, owner, now), wait)
+    return replace(result, warnings=(*result.warnings, *_id_clashes(layout, result)))
 
 
 def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | None) -> Writes:
@@ -101,15 +102,21 @@ def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | N
         owner, home = find_owner(layout, owner, "business", "operation")
         active, done = home / "workflows", home / "done"
     prose = {**OWN_PROSE, **borrow_prose(layout, *BLOCKS)}
+    at, store = (
+        format_instant(inputs.moment(now)),
+        {"scopeRef": name, "revision": 0, "tasks": [], "events": []},
+    )
     try:
-        chosen = fields | {"id": name, "owner": owner_field(owner)}
-        definition, files = package_files(chosen, inputs.moment(now), prose)
+        chosen = fields | {"id": name, "owner": owner_field(owner), "createdAt": at, "updatedAt": at}
+        definition, files = package_files(chosen, {"updatedAt": at}, store, prose)
     except InvalidAuthority as problem:
         raise Refused("invalid_input", str(problem)) from None
     if waiting_for(links, name).intersection(definition.dependencies):
         raise Refused("bad_dependency", f"dependencies: {name} would wait for itself, in a cycle")
     if cycles := find_cycles({wave.id: wave.depends_on for wave in definition.structure.waves}):
         raise Refused("bad_dependency", f"waves: {', '.join(cycles[0])} would wait for each other in a cycle")
+    files["decisions.md"] = decisions_seed(fields["title"], prose["decisions-note"])
+    files |= seeds(fields["title"]) | {"reports/.gitkeep": b""}
     folder = active / f"{name}-{definition.slug}"
     result = Result(name, layout.show(folder), status="backlog", phase="intake", owner=owner)
     writes = Writes(result, folders=[active, done], new_folders={folder: files})
@@ -128,7 +135,7 @@ def _definition(layout: Layout, place: Place) -> WorkflowDefinition | None:
     return None
 
 
-def _rivals(layout: Layout, created: Result) -> list[str]:
+def _id_clashes(layout: Layout, created: Result) -> list[str]:
     """The Node program creates without a lock, so it may have taken the same id meanwhile."""
     reader, own_name = Reader(layout), created.path.rpartition("/")[2]
     return [
@@ -136,3 +143,17 @@ def _rivals(layout: Layout, created: Result) -> list[str]:
         for place in find_places(reader)
         if place.name.startswith(f"{created.scope}-") and place.name != own_name
     ]
+
+
+def _waves(waves: Iterable[str | Mapping[str, object]]) -> list[Document]:
+    """Waves as they are stored. A bare title becomes a wave that follows the one before."""
+    if isinstance(waves, str | Mapping) or not isinstance(waves, Iterable):
+        inputs.invalid("waves", "should be a list of titles or of objects")
+    planned: list[Document] = []
+    for number, wave in enumerate(waves, 1):
+        if isinstance(wave, Mapping):
+            planned.append(dict(wave))
+        else:
+            title, after = inputs.line(f"waves[{number - 1}]", wave), [w.get("id") for w in planned[-1:]]
+            planned.append({"id": f"W{number}", "title": title, "gate": f"G-W{number}", "dependsOn": after})
+    return planned

@@ -1,28 +1,29 @@
 """Plans, applies, resumes and undoes a migration."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from contextkit.memory.loading import Layout, find_layout, load_snapshot
+from contextkit.memory.changes import check_writable
+from contextkit.memory.loading import Layout, load_snapshot
 from contextkit.memory.loading.layout import (
     BACKUP,
     INTERRUPTED,
     JOURNAL,
     MARKER,
-    MEMORY,
     StrPath,
-    candidate_roots,
-    is_package_source,
 )
-from contextkit.memory.migration import steps as switch
+from contextkit.memory.migration import steps
 from contextkit.memory.migration.manifest import Manifest
 from contextkit.memory.migration.plan import make_plan
-from contextkit.memory.migration.survey import PIPELINE
 from contextkit.memory.models.findings import Finding, errors_in
 from contextkit.support.errors import ContextKitError
 from contextkit.support.text import plural
-from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.core.commit import transaction
+from contextkit.writer.core.locks import WAIT_SECONDS, project_lock
+from contextkit.writer.result import suggest_unlock
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def migrate(root: StrPath | None = None, *, apply: bool = False, wait: float = W
         What was done: ``action``, ``message``, ``manifest`` and ``warnings``.
 
     Raises:
-        Unplaceable: Some records must be mended first. The project stays as it was.
+        Unplaceable: Some records must be fixed first. The project stays as it was.
         RevisionConflict: A 3.x file changed meanwhile. The project stays as it was.
 
     Example:
@@ -74,7 +75,7 @@ def migrate(root: StrPath | None = None, *, apply: bool = False, wait: float = W
         >>> migration.migrate(root).action
         'none'
     """
-    layout = _find(root)
+    layout = steps.find_project(root)
     if os.path.lexists(layout.root / MARKER):
         return Migration(
             "none", f"The Node program has migrated this project ({MARKER}). Nothing was changed."
@@ -82,19 +83,21 @@ def migrate(root: StrPath | None = None, *, apply: bool = False, wait: float = W
     if os.path.lexists(layout.root / JOURNAL):
         if not apply:
             raise ContextKitError(f"{JOURNAL}: {INTERRUPTED}")
-    elif not (plan := make_plan(layout, _last_run(layout) + 1)):
+    elif not (plan := make_plan(layout, steps.last_run(layout) + 1)):
         return _NOTHING_TO_MIGRATE
     elif not apply:
         message = f"Would migrate {_tally(plan.manifest)}. Nothing was changed: add --apply to migrate."
         return Migration("planned", message, plan.manifest, plan.manifest.warnings)
-    with switch.locked(layout, wait):
+    with _transaction(layout, wait) as run:
         if os.path.lexists(layout.root / JOURNAL):
-            return _finish(layout, switch.read_manifest(layout, JOURNAL), "resumed")
+            run(steps.forward(layout, manifest := steps.read_manifest(layout, JOURNAL)))
+            return _outcome(layout, manifest, "resumed")
         # Planned afresh, since only under the lock do the free ids stay free.
-        if not (plan := make_plan(layout, _last_run(layout) + 1)):
+        if not (plan := make_plan(layout, steps.last_run(layout) + 1)):
             return _NOTHING_TO_MIGRATE
-        switch.stage(layout, plan)
-        return _finish(layout, plan.manifest, "applied")
+        run(steps.stage(layout, plan))
+        run(steps.forward(layout, plan.manifest))
+        return _outcome(layout, plan.manifest, "applied")
 
 
 def undo(root: StrPath | None = None, *, wait: float = WAIT_SECONDS) -> Migration:
@@ -112,21 +115,37 @@ def undo(root: StrPath | None = None, *, wait: float = WAIT_SECONDS) -> Migratio
         >>> migration.undo(root).action
         'none'
     """
-    layout = _find(root)
+    layout = steps.find_project(root)
     if not os.path.lexists(layout.root / BACKUP):
         return _NOTHING_TO_UNDO
-    with switch.locked(layout, wait):
+    with _transaction(layout, wait) as run:
         is_unfinished = os.path.lexists(layout.root / JOURNAL)
-        path = JOURNAL if is_unfinished else switch.manifest_path(_last_run(layout))
-        if not (is_unfinished or _last_run(layout)):
+        path = JOURNAL if is_unfinished else steps.manifest_path(steps.last_run(layout))
+        if not (is_unfinished or steps.last_run(layout)):
             return _NOTHING_TO_UNDO
-        manifest = switch.read_manifest(layout, path)
-        switch.backward(layout, manifest)
+        manifest = steps.read_manifest(layout, path)
+        run(steps.backward(layout, manifest))
     return Migration("undone", f"Put back {plural(len(manifest.originals), 'file')} of 3.x.", manifest)
 
 
-def _finish(layout: Layout, manifest: Manifest, action: Literal["applied", "resumed"]) -> Migration:
-    switch.forward(layout, manifest)
+@contextmanager
+def _transaction(layout: Layout, wait: float) -> Iterator[Callable[[steps.Steps], None]]:
+    """Take the lock under which ids are given out, and clean up before and after."""
+    check_writable(layout, layout.root / BACKUP)
+    with suggest_unlock(), transaction(layout, project_lock(layout), wait, make_folder=True) as write:
+
+        def run(some: steps.Steps) -> None:
+            for changes in some:
+                write(changes)
+
+        run(steps.clean_up(layout))
+        try:
+            yield run
+        finally:
+            run(steps.clean_up(layout))
+
+
+def _outcome(layout: Layout, manifest: Manifest, action: Literal["applied", "resumed"]) -> Migration:
     message = (
         f"Migrated {_tally(manifest)}. The originals and the manifest are in {BACKUP}/{manifest.run}/, "
         "which Git ignores.\nNow update the Node program with its installer, `install.mjs --update`: "
@@ -138,21 +157,6 @@ def _finish(layout: Layout, manifest: Manifest, action: Literal["applied", "resu
     # What ``validate`` will hold against files that the migration did not make.
     errors = errors_in(load_snapshot(layout.root).findings)
     return Migration(action, message, manifest, (*manifest.warnings, *errors))
-
-
-def _find(root: StrPath | None) -> Layout:
-    """Like `find_layout`, but a 3.x project may have cards and no memory folder."""
-    for folder in candidate_roots(root):
-        found = any(os.path.lexists(folder / name) for name in (MEMORY, MARKER, PIPELINE, BACKUP))
-        if found and not is_package_source(folder):
-            return Layout(folder, folder / MEMORY)
-    return find_layout(root)
-
-
-def _last_run(layout: Layout) -> int:
-    layout.locate(layout.root / BACKUP)
-    names = (path.name for path in (layout.root / BACKUP).glob("*"))
-    return max((int(name) for name in names if name.isascii() and name.isdigit()), default=0)
 
 
 def _tally(manifest: Manifest) -> str:

@@ -22,9 +22,8 @@ from contextkit.memory.serialise import dump_valid
 from contextkit.support.errors import UsageError
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
-from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import WAIT_SECONDS, project_lock
-from contextkit.writer.result import Result
+from contextkit.writer.result import Result, Writes, commit_writes
 from contextkit.writer.rules import owners as rules
 
 _Files = Callable[[str], dict[str, bytes]]
@@ -148,7 +147,7 @@ def create_batch(
     if owner is not None:
         if (title, id, slug) != (None, None, None):
             raise UsageError("an owner's batch takes its title, id and slug from the owner: give none")
-        return commit(layout, project_lock(layout), lambda: _owned_batch(layout, owner), wait)
+        return commit_writes(layout, project_lock(layout), lambda: _owned_batch(layout, owner), wait)
     if title is None:
         raise UsageError("give a title for a neutral batch, or an owner")
     title = trim(inputs.line("title", title))
@@ -235,7 +234,7 @@ def _create(layout: Layout, prefix: str, id: str | None, slug: str, files: _File
         folder = layout.memory / AREAS[prefix] / f"{new_id}-{slug}"
         return Writes(Result(new_id, layout.show(folder)), new_folders={folder: files(new_id)})
 
-    return commit(layout, project_lock(layout), plan, wait)
+    return commit_writes(layout, project_lock(layout), plan, wait)
 
 
 def _owned_batch(layout: Layout, owner: str) -> Writes:
@@ -270,7 +269,7 @@ def _relink(
         # The file has no revision, and the Node program takes no lock for it.
         return Writes(result, files={file: dump_valid(record, Operation, path)[0]}, unchanged={file: data})
 
-    return commit(layout, project_lock(layout), plan, wait)
+    return commit_writes(layout, project_lock(layout), plan, wait)
 
 
 def _intents(given: Sequence[str]) -> list[str]:

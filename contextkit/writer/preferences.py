@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
+from contextkit.memory.changes import read_existing
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.loading.preferences import LOG, STORE, read_preferences
@@ -14,10 +15,9 @@ from contextkit.memory.models.preferences import PreferenceStore, Value, fingerp
 from contextkit.memory.models.times import format_instant
 from contextkit.memory.serialise import Document, dump, dump_lines, dump_valid
 from contextkit.writer import inputs
-from contextkit.writer.core import disk
-from contextkit.writer.core.commit import Writes, commit, read_existing, resumes
+from contextkit.writer.core.commit import check_revision
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.result import Result
+from contextkit.writer.result import Result, Writes, commit_writes
 from contextkit.writer.rules import preferences as rules
 
 EMPTY_STORE = dump({"schemaVersion": 1, "revision": 0, "preferences": [], "audit": []})
@@ -133,8 +133,7 @@ def commit_preferences(layout: Layout, plan: Callable[[], Writes], wait: float) 
     """The commit path, under the lock of the preferences folder."""
     if not layout.preferences.is_dir():
         plan()  # The lock needs its folder, which a refusal must not leave behind.
-        disk.make_folders(layout, layout.preferences)
-    return commit(layout, layout.preferences / f"{STORE}.lock", plan, wait)
+    return commit_writes(layout, layout.preferences / f"{STORE}.lock", plan, wait, make_folder=True)
 
 
 def _change(
@@ -161,7 +160,9 @@ def _change(
         revision, files = int(store["revision"]), {}
         unlogged = _unlogged(store.get("audit", []), stream, layout.show(log))
         asked = head | {"revision": expected + 1} | ({"valueFingerprint": mark} if mark else {})
-        if not resumes(path, revision, expected, lambda: any(asked.items() <= e.items() for e in unlogged)):
+        if not check_revision(
+            path, revision, expected, lambda: any(asked.items() <= e.items() for e in unlogged)
+        ):
             if not (change := rule(store["preferences"], at)):
                 return Writes(Result(revision=revision, changed=False))
             unlogged.append(head | {"at": at, "revision": expected + 1, **change[1]} | _AUTHORITY)

@@ -18,9 +18,8 @@ from contextkit.memory.projections.indexes import existing_indexes
 from contextkit.support.errors import ContextKitError
 from contextkit.support.text import as_text
 from contextkit.writer import inputs
-from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import WAIT_SECONDS, force_open, is_clear, project_lock
-from contextkit.writer.result import Result
+from contextkit.writer.result import Result, Writes, commit_writes, suggest_unlock
 from contextkit.writer.scopes import ScopeRequest, change_found, is_tidy, lock_path, plan
 
 
@@ -99,7 +98,9 @@ def sync(
             problems.append(problem)
     try:
         if not (_indexes(layout, moment, problems).is_empty and is_clear(project_lock(layout))):
-            results.append(commit(layout, project_lock(layout), partial(_indexes, layout, moment, []), wait))
+            results.append(
+                commit_writes(layout, project_lock(layout), partial(_indexes, layout, moment, []), wait)
+            )
     except ContextKitError as problem:
         problems.append(problem)
     if problems:
@@ -107,6 +108,7 @@ def sync(
     return _joined(results)
 
 
+@suggest_unlock()
 def break_lock(root: StrPath | None = None, scope: StrPath | None = None) -> list[str]:
     """Remove a lock whose holder you know to be gone. One of ours that still runs here is refused.
 

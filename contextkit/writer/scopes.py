@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from contextkit.memory.changes import still_to_create
+from contextkit.memory.changes import check_writable, read_existing, still_to_create, temporary_files
 from contextkit.memory.loading.discovery import Place
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.lookup import find_scope
@@ -23,10 +23,9 @@ from contextkit.memory.serialise import Document, dump_valid
 from contextkit.support.errors import UsageError
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
-from contextkit.writer.core import disk
-from contextkit.writer.core.commit import Writes, commit, read_existing, resumes
+from contextkit.writer.core.commit import check_revision
 from contextkit.writer.core.locks import FolderGone, is_clear
-from contextkit.writer.result import Result
+from contextkit.writer.result import Result, Writes, commit_writes
 
 Authority = Literal["store", "state"]
 STATE_FILE = "workflow-state.json"
@@ -93,26 +92,28 @@ class ScopeRequest(NamedTuple):
     authority: Authority = "store"
     """The file whose revision is expected, and reported."""
     expected: int | None = None
-    shows: Callable[[Current], bool] = lambda _: False
-    """Whether the authority already shows this request."""
-    is_named: bool = False
-    """Whether the request has an id of its own. Once it shows, it may be repeated at any revision."""
+    is_stored: Callable[[Current], bool] = lambda _: False
+    """Whether the authority already has this very change."""
+    has_own_id: bool = False
+    """Whether the request has an id of its own. Once it is stored, it may be repeated at any revision."""
     task_id: str | None = None
     """The task to report on; the empty text stands for the last one."""
     whole_package: bool = False
     """Whether the package's files must also agree with each other."""
-    places: bool = False
+    moves_package: bool = False
     """Whether the package is put in the root that its status calls for."""
     find_prose: updates.ProseFinder | None = None
     is_idempotent: bool = False
-    """Whether there is nothing to do if it already shows at the expected revision."""
+    """Whether there is nothing to do if it is already stored at the expected revision."""
 
 
 def state_request(
-    rule: Callable[[Current], ScopeChange], expected: int | None, shows: Callable[[Current], bool]
+    rule: Callable[[Current], ScopeChange], expected: int | None, is_stored: Callable[[Current], bool]
 ) -> ScopeRequest:
     """A request that changes a workflow's state."""
-    return ScopeRequest(rule, "state", inputs.any_revision(expected), shows, whole_package=True, places=True)
+    return ScopeRequest(
+        rule, "state", inputs.any_revision(expected), is_stored, whole_package=True, moves_package=True
+    )
 
 
 def change_scope(
@@ -131,7 +132,9 @@ def change_found(
     place = scope.place
     for _ in range(_MOST_MOVES):
         with suppress(FolderGone):
-            return commit(layout, lock_path(place), partial(_afresh, layout, place, request, now), wait)
+            return commit_writes(
+                layout, lock_path(place), partial(_plan_under_lock, layout, place, request, now), wait
+            )
         place = place.moved()
     raise FolderGone(f"{scope.path}: is no longer there. Try again")
 
@@ -143,7 +146,7 @@ def plan(
     store = _usable_store(scope, whole_package=request.whole_package)
     current = Current(layout, scope, store, sources, inputs.moment(now))
     try:
-        change = ScopeChange() if _is_made(current, request) else request.rule(current)
+        change = ScopeChange() if _is_repeat(current, request) else request.rule(current)
         return _writes(current, request, change)
     except Refused as refusal:
         if refusal.message.startswith(scope.path):
@@ -174,10 +177,10 @@ def refuse_links(current: Current, reference: str) -> None:
     for part in reference.split("/"):
         if os.path.isfile(path):
             raise Refused("collision", f"{current.layout.show(path)}: is a file, not a folder")
-        disk.check_path(current.layout, path := path / part)
+        check_writable(current.layout, path := path / part)
 
 
-def _afresh(layout: Layout, place: Place, request: ScopeRequest, now: datetime | None) -> Writes:
+def _plan_under_lock(layout: Layout, place: Place, request: ScopeRequest, now: datetime | None) -> Writes:
     folder, store = Path(place.folder), lock_path(place).with_suffix("")
     # The bytes come first, so that the check before writing also notices a change since the models were read.
     sources = read_existing(layout, store, folder / STATE_FILE)
@@ -185,33 +188,34 @@ def _afresh(layout: Layout, place: Place, request: ScopeRequest, now: datetime |
     if scope is None or scope.place != place:
         raise FolderGone(f"{layout.show(folder)}: is no longer there. Try again")
     writes = plan(layout, scope, request, now, sources)
-    for swept in _written_folders(place):
-        if not swept.is_symlink():
-            disk.sweep(swept)
+    writes.stale = _temporary_files(place)
     return writes
 
 
 def is_tidy(place: Place) -> bool:
     """Whether a scope is free of locks and of temporary files, which only the lock's holder may delete."""
-    return is_clear(lock_path(place)) and not any(map(disk.leftovers, _written_folders(place)))
+    return is_clear(lock_path(place)) and not _temporary_files(place)
 
 
-def _written_folders(place: Place) -> tuple[Path, ...]:
+def _temporary_files(place: Place) -> list[Path]:
     reports = Path(place.folder, "reports")
-    return reports.parent, lock_path(place).parent, reports, reports / "records"
+    folders = {reports.parent, lock_path(place).parent, reports, reports / "records"}
+    return [path for folder in folders if not folder.is_symlink() for path in temporary_files(folder)]
 
 
-def _is_made(current: Current, request: ScopeRequest) -> bool:
-    if request.is_named and request.shows(current):
+def _is_repeat(current: Current, request: ScopeRequest) -> bool:
+    if request.has_own_id and request.is_stored(current):
         return True
     scope, authority, revision = current.scope, request.authority, current.revision(request.authority)
 
     def is_unfinished() -> bool:
         lags = updates.lags(current.layout, scope, revision, of_state=authority == "state")
-        return (lags or (request.places and scope.misplaced)) and request.shows(current)
+        return (lags or (request.moves_package and scope.misplaced)) and request.is_stored(current)
 
-    is_resumed = resumes(f"{scope.path}/{current.file(authority)}", revision, request.expected, is_unfinished)
-    return is_resumed or (request.is_idempotent and request.shows(current))
+    is_resumed = check_revision(
+        f"{scope.path}/{current.file(authority)}", revision, request.expected, is_unfinished
+    )
+    return is_resumed or (request.is_idempotent and request.is_stored(current))
 
 
 def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Writes:
@@ -236,7 +240,7 @@ def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Wri
     writes = Writes(result, new_files=reports, files=files, unchanged=current.sources)
     if state and not os.path.lexists(folder / "reports"):
         writes.folders.append(folder / "reports")  # Git drops it when empty; the Node program needs it.
-    if request.places and after.misplaced and after.place.twin:
+    if request.moves_package and after.misplaced and after.place.twin:
         writes.moves[folder] = _destination(layout, after, Path(after.place.twin))
     updates.refresh(layout, current.scope, writes, updates.outdated(layout, after, request.find_prose))
     return writes
@@ -248,7 +252,7 @@ def _destination(layout: Layout, scope: Scope, twin: Path) -> Path:
             f"its owner is {scope.owner or 'none'}, but it lies with {scope.place.owner or 'neutral work'}"
         )
         raise Refused("invalid_package", f"{message}. Put the folder in its owner's root first")
-    disk.check_path(layout, twin.parent)
+    check_writable(layout, twin.parent)
     if os.path.lexists(twin):
         raise Refused("collision", f"cannot move to {layout.show(twin)}, which already exists")
     return twin

@@ -13,10 +13,9 @@ from contextkit.memory.loading.layout import (
 )
 from contextkit.memory.loading.preferences import GUIDANCE, LOG, STORE
 from contextkit.support.errors import UsageError
-from contextkit.writer.core.commit import Writes
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.preferences import EMPTY_STORE, commit_preferences
-from contextkit.writer.result import Result
+from contextkit.writer.result import Result, Writes
 from contextkit.writer.rules.host_files import with_block
 
 HOST_FILES = ("CLAUDE.md", "AGENTS.md", "INSTRUCTIONS.md")

@@ -1,18 +1,25 @@
-"""Adds tasks and changes their descriptions."""
+"""Adds, updates, moves and rejects tasks. A move changes the status and appends its event in one write."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from contextkit.memory.loading.layout import StrPath
-from contextkit.memory.models.tasks import PRIORITIES
+from contextkit.memory.models.tasks import PRIORITIES, is_rejection
 from contextkit.memory.serialise import Document
+from contextkit.support.refusals import Refused
+from contextkit.support.text import name_some
 from contextkit.writer import inputs, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.result import Result
 from contextkit.writer.rules import tasks as rules
-from contextkit.writer.rules.state import require_open
+from contextkit.writer.rules.state import reopen, require_open
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
+
+if TYPE_CHECKING:
+    from contextkit.writer.attachments import Offer
 
 _DESCRIPTIVE: dict[str, tuple[str, Callable[[str, object], object]]] = {
     "batch_id": ("batchId", inputs.optional),
@@ -85,12 +92,12 @@ def add_task(
         reports.require_reports(current, *fields["reportRefs"])
         return rules.add(current, task_id, fields)
 
-    def shows(current: Current) -> bool:
+    def is_stored(current: Current) -> bool:
         return any(
-            task_id in (None, t.id) and _shows(current, t.id, fields) for t in current.store.tasks[-1:]
+            task_id in (None, t.id) and _has_fields(current, t.id, fields) for t in current.store.tasks[-1:]
         )
 
-    return change_scope(root, scope, ScopeRequest(rule, "store", expected, shows, task_id=""), now, wait)
+    return change_scope(root, scope, ScopeRequest(rule, "store", expected, is_stored, task_id=""), now, wait)
 
 
 def update_task(
@@ -142,10 +149,172 @@ def update_task(
     def rule(current: Current) -> ScopeChange:
         return rules.update(current, task_id, wanted(current))
 
-    def shows(current: Current) -> bool:
-        return any(t.id == task_id and _shows(current, t.id, wanted(current)) for t in current.store.tasks)
+    def is_stored(current: Current) -> bool:
+        return any(
+            t.id == task_id and _has_fields(current, t.id, wanted(current)) for t in current.store.tasks
+        )
 
-    return change_scope(root, scope, ScopeRequest(rule, "store", expected, shows, task_id=task_id), now, wait)
+    return change_scope(
+        root, scope, ScopeRequest(rule, "store", expected, is_stored, task_id=task_id), now, wait
+    )
+
+
+def move_task(
+    root: StrPath | None,
+    scope: StrPath,
+    task_id: str,
+    to: str,
+    *,
+    expected_revision: int,
+    actor: str = "human",
+    note: str | None = None,
+    evidence_refs: Iterable[str] = (),
+    attach: Iterable[StrPath] = (),
+    report_refs: Iterable[str] = (),
+    event_id: str | None = None,
+    now: datetime | None = None,
+    wait: float = WAIT_SECONDS,
+) -> Result:
+    """Change a task's status and record the event.
+
+    `done` is refused if the task's evidence would show a failure, or if none of it is fresh. A path that does
+    not exist yet only warns.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        scope: The id, slug or folder of a workflow or batch.
+        task_id: The task's id.
+        to: The new status: `backlog`, `working`, `blocked`, `testing`, `done` or `cancelled`.
+        expected_revision: The task store's revision as you last read it.
+        actor: Who makes the move.
+        note: Kept with the event, such as why the task is blocked.
+        evidence_refs: Test receipts, paths or URLs. A test runner's file outside the scope is attached.
+        attach: Files to copy into the scope's `reports/` and cite as evidence.
+        report_refs: Existing files under the scope's `reports/`.
+        event_id: Names the move, so that repeating it is harmless at any revision.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the task's `status` and the store's new `revision`. `created` names any copies.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> task = writer.add_task(root, made.id, "Sell a card", expected_revision=0)
+        >>> writer.move_task(root, made.id, task.id, "working", expected_revision=task.revision).status
+        'working'
+    """
+    move = rules.Move(task_id, to, actor, note, evidence_refs, report_refs, event_id)
+    request = move_request(move, expected_revision, inputs.paths("attach", attach))
+    return change_scope(root, scope, request, now, wait)
+
+
+def reject_task(
+    root: StrPath | None,
+    scope: StrPath,
+    task_id: str,
+    feedback: str,
+    *,
+    expected_revision: int,
+    actor: str = "qa",
+    event_id: str | None = None,
+    now: datetime | None = None,
+    wait: float = WAIT_SECONDS,
+) -> Result:
+    """Send a task in `testing` or `done` back to the backlog, for a new cycle with new evidence.
+
+    A completed workflow is reopened in the same write, and returns to its active root.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        scope: The id, slug or folder of a workflow or batch.
+        task_id: The task's id.
+        feedback: What is wrong.
+        expected_revision: The task store's revision as you last read it.
+        actor: Who rejects it.
+        event_id: Names the rejection, so that repeating it is harmless at any revision.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the store's new `revision`. `moved` is true if the package left `done/`.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> task = writer.add_task(root, made.id, "Sell a card", expected_revision=0)
+        >>> for revision, status in enumerate(["working", "testing"], 1):
+        ...     moved = writer.move_task(root, made.id, task.id, status, expected_revision=revision)
+        >>> writer.reject_task(root, made.id, task.id, "Totals are wrong", expected_revision=3).status
+        'backlog'
+    """
+    move = rules.Move(task_id, "backlog", actor, inputs.text("feedback", feedback), event_id=event_id)
+
+    def rule(current: Current) -> ScopeChange:
+        status = current.task(task_id).status
+        if not is_rejection(status, move.to, move.actor):
+            message = f"task {task_id} is {status}. Only one in testing or done can be rejected"
+            raise Refused("illegal_transition", message)
+        change = rules.move(current, move)
+        if current.scope.status == "done":
+            change.state, change.reports = reopen(current).state, reports.saved_receipt(current)
+        return change
+
+    request = move_request(move, expected_revision)._replace(
+        rule=rule, whole_package=True, moves_package=True
+    )
+    return change_scope(root, scope, request, now, wait)
+
+
+def move_request(
+    move: rules.Move, expected: int, attach: Sequence[Path] = (), *, judged: bool = True
+) -> ScopeRequest:
+    """The request for a move. Unless ``judged``, its evidence is stored unread, as the Node program does."""
+    judged = judged and bool(move.evidence_refs or attach or move.to == "done")
+
+    def rule(current: Current) -> ScopeChange:
+        task = current.task(move.task_id)
+        offer = _offer(current, move, attach) if judged else None
+        change = rules.move(current, move, offer.refs if offer else move.evidence_refs)
+        if current.scope.status == "done" and task.status == "done":
+            raise Refused("wrong_status", f"the workflow is done. Reject {task.id} instead, which reopens it")
+        reports.require_reports(current, *(ref for ref in move.report_refs if ref not in task.report_refs))
+        if offer:
+            from contextkit.writer.proof import check_move
+
+            offer.add_to(change, check_move if move.to in ("testing", "done") else None)
+        if move.to in ("working", "done") and (waiting := rules.open_dependencies(current.store, task)):
+            change.warnings.append(f"{task.id} depends on tasks that are still open: {name_some(waiting)}")
+        if current.scope.status == "cancelled" and move.to != "cancelled":
+            change.warnings.append(
+                "the workflow is cancelled. To go on with it, use `contextkit workflow reopen`"
+            )
+        return change
+
+    def is_stored(current: Current) -> bool:
+        if (event := move.recorded_as(current.store)) is None:
+            return False
+        differences = move.differences(event, move.evidence_refs)
+        if judged and (attach or differences):  # The event may name copies that we made.
+            differences = move.differences(event, _offer(current, move, attach).refs)
+        if differences and move.event_id is not None:
+            message = f"the event id {event.id!r} records a move that differs in: {', '.join(differences)}"
+            raise Refused("event_conflict", message)
+        return not differences
+
+    return ScopeRequest(
+        rule,
+        "store",
+        inputs.revision(expected),
+        is_stored,
+        has_own_id=move.event_id is not None,
+        task_id=move.task_id,
+    )
+
+
+def _offer(current: Current, move: rules.Move, attach: Sequence[Path]) -> "Offer":
+    from contextkit.writer.attachments import Offer  # Most moves carry no evidence, and should start fast.
+
+    return Offer(current, move.evidence_refs, attach, move.task_id)
 
 
 def _described(**values: object) -> Document:
@@ -154,7 +323,7 @@ def _described(**values: object) -> Document:
     return {key: check(name, values[name]) for name, (key, check) in _DESCRIPTIVE.items() if name in values}
 
 
-def _shows(current: Current, task_id: str, fields: Document) -> bool:
+def _has_fields(current: Current, task_id: str, fields: Document) -> bool:
     """Whether the last write was no move, and left the task with these fields."""
     stored = rules.stored_task(current, current.document("store"), task_id)
     was_move = any(event.revision == current.store.revision for event in current.store.events)

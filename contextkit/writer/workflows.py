@@ -1,18 +1,18 @@
-"""Advance, complete, reopen and place workflows. Revisions here are those of ``workflow-state.json``."""
+"""Changes a workflow's state and moves its package. Revisions here are those of ``workflow-state.json``."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from contextkit.memory.loading.layout import StrPath, find_layout
 from contextkit.memory.loading.lookup import find_scope
-from contextkit.memory.models.base import CLOSED
+from contextkit.memory.models.base import CLOSED, trim
 from contextkit.memory.models.workflows import QaStatus
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs, reports
-from contextkit.writer.core.commit import describe
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.result import Result
+from contextkit.writer.result import Result, describe
 from contextkit.writer.rules import state as rules
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope, plan, state_request
 
@@ -53,10 +53,10 @@ def advance_workflow(
         reports.require_reports(current, report)
         return change
 
-    def shows(current: Current) -> bool:
+    def is_stored(current: Current) -> bool:
         return current.state.status != "done" and report in (None, current.state.last_report_ref)
 
-    return change_scope(root, workflow, state_request(rule, expected_revision, shows), now, wait)
+    return change_scope(root, workflow, state_request(rule, expected_revision, is_stored), now, wait)
 
 
 def complete_workflow(
@@ -105,11 +105,11 @@ def complete_workflow(
         tuple(inputs.entries("qa_evidence_refs", dict.fromkeys(evidence), inputs.line)),
         inputs.text("report_ref", report_ref),
     )
-    request = completing(receipt, expected_revision, inputs.paths("attach", attach))
+    request = completion_request(receipt, expected_revision, inputs.paths("attach", attach))
     return change_scope(root, workflow, request, now, wait)
 
 
-def completing(
+def completion_request(
     receipt: rules.Completion, expected: int | None, attach: Sequence[Path] = (), *, judged: bool = True
 ) -> ScopeRequest:
     """The request for a completion. Unless ``judged``, the closeout is not looked at."""
@@ -121,8 +121,8 @@ def completing(
         raise Refused("evidence_required", message)
 
     def offered(current: Current) -> tuple[rules.Completion, Offer]:
-        is_stored = receipt.completed(current.state) and not attach
-        offer = Offer(current, receipt.evidence_refs, attach, judged=judged and not is_stored)
+        is_repeat = receipt.completed(current.state) and not attach
+        offer = Offer(current, receipt.evidence_refs, attach, judged=judged and not is_repeat)
         return receipt._replace(evidence_refs=offer.refs), offer
 
     def rule(current: Current) -> ScopeChange:
@@ -205,3 +205,120 @@ def done_move(
         return change_scope(root, workflow, request, now, wait)
     layout = find_layout(root)
     return describe(layout, plan(layout, find_scope(layout, workflow), request, now, {}))
+
+
+def block_workflow(
+    root: StrPath | None,
+    workflow: StrPath,
+    reason: str,
+    *,
+    actor: str = "human",
+    expected_revision: int | None = None,
+    now: datetime | None = None,
+    wait: float = WAIT_SECONDS,
+) -> Result:
+    """Add a blocker and mark the workflow `blocked`. It is not ready to close while it lists one.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        workflow: The workflow's id, slug or folder.
+        reason: What blocks it, in one line. This is the blocker's text.
+        actor: Who says so.
+        expected_revision: The state's revision as you last read it. By default, any.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the workflow's `status` and the state's new `revision`.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> writer.block_workflow(root, made.id, "Waiting for legal").status
+        'blocked'
+    """
+    reason, actor = trim(inputs.line("reason", reason)), inputs.line("actor", actor)
+
+    def is_stored(current: Current) -> bool:
+        return current.state.status == "blocked" and reason in current.state.blockers
+
+    request = state_request(partial(rules.block, reason=reason, actor=actor), expected_revision, is_stored)
+    return change_scope(root, workflow, request._replace(is_idempotent=True), now, wait)
+
+
+def unblock_workflow(
+    root: StrPath | None,
+    workflow: StrPath,
+    reason: str,
+    *,
+    blockers: Iterable[str] = (),
+    actor: str = "human",
+    expected_revision: int | None = None,
+    now: datetime | None = None,
+    wait: float = WAIT_SECONDS,
+) -> Result:
+    """Clear a workflow's blockers. With none left, a blocked workflow goes back to work.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        workflow: The workflow's id, slug or folder.
+        reason: Why it is no longer blocked.
+        blockers: The blockers to clear, exactly as they are listed. By default, all of them.
+        actor: Who says so.
+        expected_revision: The state's revision as you last read it. By default, any.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the workflow's `status` and the state's new `revision`.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> blocked = writer.block_workflow(root, made.id, "Waiting for legal")
+        >>> writer.unblock_workflow(root, made.id, "Legal agreed").status
+        'backlog'
+    """
+    reason, actor = inputs.text("reason", reason), inputs.line("actor", actor)
+    named = inputs.distinct("blockers", blockers)
+
+    def is_stored(current: Current) -> bool:
+        if named:
+            return set(named).isdisjoint(current.state.blockers)
+        return not current.state.blockers and current.state.status != "blocked"
+
+    rule = partial(rules.unblock, named=named, reason=reason, actor=actor)
+    request = state_request(rule, expected_revision, is_stored)
+    return change_scope(root, workflow, request._replace(is_idempotent=not named), now, wait)
+
+
+def cancel_workflow(
+    root: StrPath | None,
+    workflow: StrPath,
+    reason: str,
+    *,
+    actor: str = "human",
+    expected_revision: int | None = None,
+    now: datetime | None = None,
+    wait: float = WAIT_SECONDS,
+) -> Result:
+    """Give up a workflow. It then has no verdict. Its tasks stay as they are; `reopen_workflow` undoes it.
+
+    Args:
+        root: The project's folder, or None for the nearest one.
+        workflow: The workflow's id, slug or folder.
+        reason: Why it is given up.
+        actor: Who decides.
+        expected_revision: The state's revision as you last read it. By default, any.
+        now: The time of the change, with a time zone. By default, the present.
+        wait: How many seconds to wait for a busy lock.
+
+    Returns:
+        A `Result` with the workflow's `status` and the state's new `revision`.
+
+    Example:
+        >>> made = writer.create_workflow(root, "gift-cards")
+        >>> writer.cancel_workflow(root, made.id, "Nobody asked for them").status
+        'cancelled'
+    """
+    rule = partial(rules.cancel, reason=inputs.text("reason", reason), actor=inputs.line("actor", actor))
+    request = state_request(rule, expected_revision, lambda current: current.state.status == "cancelled")
+    return change_scope(root, workflow, request._replace(is_idempotent=True), now, wait)

@@ -12,7 +12,6 @@ from contextkit.reporting import output
 
 MAY_WRITE = {
     "writer/core/disk.py",
-    "writer/core/renames.py",
     "reporting/output.py",  # Pages and exports, outside a project's memory.
     "analysis/tables/excel.py",  # A zip archive, in memory.
     "memory/git/program.py",

@@ -224,7 +224,8 @@ def test_a_cut_off_operation_is_whole_and_is_finished_by_repeating_it(
 def test_a_file_and_its_folder_are_flushed_around_the_rename(bench, monkeypatch):
     calls = []
     intercept(monkeypatch, lambda name, call: (calls.append(name), call())[1])
-    disk.replace(find_layout(bench.root), bench.memory / "note", b"new")
+    with disk.staged(find_layout(bench.root), {bench.memory / "note": b"new"}) as place:
+        place(bench.memory / "note", False)
     assert calls == ["write", "fsync", "replace", "fsync"][: 3 if sys.platform == "win32" else 4]
 
 

@@ -10,8 +10,8 @@ from contextkit.memory.migration.workflows import OldWorkflow
 from contextkit.memory.models.base import CLOSED, trim
 from contextkit.memory.models.times import format_instant, to_time
 from contextkit.memory.models.workflows import PHASES
+from contextkit.memory.new_scopes import owner_field, package_files
 from contextkit.memory.projections.prose import Prose
-from contextkit.writer.rules.packages import machine_files, owner_field
 
 DOCUMENTS = ("prd.md", "spec.md", "decisions.md")
 
@@ -56,7 +56,7 @@ def complete_package(
         "completedAt": format_instant(completed) if completed else None,
         "migration": {"archivedDone": workflow.place.in_done, "sourcePath": source_path},
     }
-    target.files |= machine_files(definition, state, store, prose, target.folder)[1]
+    target.files |= package_files(definition, state, store, prose, target.folder)[1]
     for name in DOCUMENTS:
         stub = f"# {name[:-3].upper()}\n\nThe 3.x workflow had no {name}, and none was made up.\n"
         target.files.setdefault(name, stub.encode())

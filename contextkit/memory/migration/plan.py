@@ -27,7 +27,7 @@ class Unplaceable(InvalidAuthority):
     """Some 3.x records cannot be migrated as they are."""
 
     def __str__(self) -> str:
-        return f"nothing was migrated. Mend these, then run again:\n{super().__str__()}"
+        return f"nothing was migrated. Fix these, then run again:\n{super().__str__()}"
 
 
 class Plan(NamedTuple):

@@ -1,4 +1,4 @@
-"""Swaps the 3.x files for the new ones, and back.
+"""The steps that swap the 3.x files for the new ones, and back. The writer commits each as it is yielded.
 
 Each step is one rename, and where a folder lies tells whether its step is done. So a run that was cut off
 anywhere can go on in either direction. While it is under way its manifest is the journal, and no other
@@ -7,23 +7,48 @@ command opens the project.
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import PurePosixPath
 
-from contextkit.memory.loading import Layout, load_snapshot
-from contextkit.memory.loading.layout import BACKUP, JOURNAL
+from contextkit.memory.changes import FileChanges, temporary_files
+from contextkit.memory.loading import Layout, find_layout, load_snapshot
+from contextkit.memory.loading.layout import (
+    BACKUP,
+    JOURNAL,
+    MARKER,
+    MEMORY,
+    StrPath,
+    candidate_roots,
+    is_package_source,
+)
 from contextkit.memory.loading.parsing import parse_model
 from contextkit.memory.migration.files import checksums, walk
 from contextkit.memory.migration.manifest import Manifest, NewScope
 from contextkit.memory.migration.plan import Plan
-from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.migration.survey import PIPELINE
+from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.memory.serialise import dump_valid
 from contextkit.support.errors import RevisionConflict
 from contextkit.support.refusals import Refused
 from contextkit.support.text import name_some
-from contextkit.writer.core import disk, locks
 
 _STAGED = f"{BACKUP}/staged"
+Steps = Iterator[FileChanges]
+
+
+def find_project(root: StrPath | None) -> Layout:
+    """Like `find_layout`, but a 3.x project may have cards and no memory folder."""
+    for folder in candidate_roots(root):
+        found = any(os.path.lexists(folder / name) for name in (MEMORY, MARKER, PIPELINE, BACKUP))
+        if found and not is_package_source(folder):
+            return Layout(folder, folder / MEMORY)
+    return find_layout(root)
+
+
+def last_run(layout: Layout) -> int:
+    """The number of the newest run in the backup, or 0."""
+    layout.locate(layout.root / BACKUP)
+    names = (path.name for path in (layout.root / BACKUP).glob("*"))
+    return max((int(name) for name in names if name.isascii() and name.isdigit()), default=0)
 
 
 def manifest_path(run: int) -> str:
@@ -37,45 +62,33 @@ def read_manifest(layout: Layout, path: str) -> Manifest:
     return parse_model(layout.read_bytes(layout.root / path), Manifest, path)
 
 
-@contextmanager
-def locked(layout: Layout, wait: float) -> Iterator[None]:
-    """Hold the lock under which ids are given out, and leave no scaffolding that no run needs."""
-    disk.check_path(layout, layout.root / BACKUP)
-    disk.make_folders(layout, layout.memory)
-    with locks.locked(layout, locks.project_lock(layout), wait):
-        _tidy(layout)
-        try:
-            yield
-        finally:
-            _tidy(layout)
-
-
-def stage(layout: Layout, plan: Plan) -> None:
+def stage(layout: Layout, plan: Plan) -> Steps:
     """Build the new scopes aside, have the loader check them, and open the journal."""
-    staged = layout.root / _STAGED
-    disk.replace(layout, layout.root / BACKUP / ".gitignore", b"*\n")
-    for target in plan.targets:
-        disk.create_folder(layout, staged / target.folder, target.files)
-    for path, original in plan.manifest.originals.items():
-        if original.copy_path:
-            disk.copy_mode(layout, layout.root / path, staged / original.copy_path)
+    staged, manifest = layout.root / _STAGED, plan.manifest
+    yield FileChanges(
+        files={layout.root / BACKUP / ".gitignore": b"*\n"},
+        new_folders={staged / target.folder: target.files for target in plan.targets},
+        modes={
+            staged / o.copy_path: layout.root / path for path, o in manifest.originals.items() if o.copy_path
+        },
+    )
     # Owners are not staged, so only what the loader says about the scopes themselves counts.
-    loaded = load_snapshot(staged).scopes if plan.manifest.scopes else ()
-    if errors := [finding for scope in loaded for finding in scope.findings if finding.severity == "error"]:
+    loaded = load_snapshot(staged).scopes if manifest.scopes else ()
+    if errors := errors_in([finding for scope in loaded for finding in scope.findings]):
         raise InvalidAuthority(errors)
-    if {s.path: len(s.tasks) for s in loaded} != {s.path: s.tasks for s in plan.manifest.scopes}:
+    if {s.path: len(s.tasks) for s in loaded} != {s.path: s.tasks for s in manifest.scopes}:
         raise Refused("invalid_store", "the loader does not find the planned tasks. Nothing was migrated")
-    disk.create(layout, layout.root / JOURNAL, dump_valid(plan.manifest.to_json(), Manifest, JOURNAL)[0])
-    for folder in _containers(plan.manifest):
-        if _exists(layout, folder):
-            disk.make_folders(layout, layout.root / _kept(plan.manifest, folder))
+    yield FileChanges(
+        new_files={layout.root / JOURNAL: dump_valid(manifest.to_json(), Manifest, JOURNAL)[0]},
+        folders=[layout.root / _kept(manifest, f) for f in _containers(manifest) if _exists(layout, f)],
+    )
 
 
-def forward(layout: Layout, manifest: Manifest) -> None:
+def forward(layout: Layout, manifest: Manifest) -> Steps:
     """Move the originals to the backup and the new scopes into place, or put everything back."""
     for top, kept in _backups(manifest).items():
         if _exists(layout, top) and not _exists(layout, kept):
-            _move(layout, top, kept)
+            yield from _move(layout, top, kept)
     # Compared only now, where no 3.x command can reach them any more.
     if not _installed(layout, manifest):
         expected = {path: original.checksum for path, original in manifest.originals.items()}
@@ -84,14 +97,14 @@ def forward(layout: Layout, manifest: Manifest) -> None:
             changed += _differences(layout, {scope.path: f"{_STAGED}/{scope.path}"}, scope.files)
             changed += _files(layout, scope.path)
         if changed:
-            _restore(layout, manifest)
+            yield from _restore(layout, manifest)
             raise RevisionConflict(
                 f"{name_some(changed)}: changed during the migration. Everything was put back; run it again"
             )
-    _install(layout, manifest)
+    yield from _install(layout, manifest)
 
 
-def backward(layout: Layout, manifest: Manifest) -> None:
+def backward(layout: Layout, manifest: Manifest) -> Steps:
     """Take the new scopes away and put the originals back, unless that would cost later work."""
     was_finished = not _exists(layout, JOURNAL)
     scopes = manifest.scopes if was_finished else _installed(layout, manifest)
@@ -101,33 +114,42 @@ def backward(layout: Layout, manifest: Manifest) -> None:
         kept = {path for top, backup in _backups(manifest).items() for path in _files(layout, top, backup)}
         if lost := sorted(manifest.originals.keys() - kept):
             raise Refused("not_found", f"nothing was undone: the backup lacks {name_some(lost)}")
-        _move(layout, manifest_path(manifest.run), JOURNAL)
+        yield from _move(layout, manifest_path(manifest.run), JOURNAL)
     for scope in scopes:
-        _move(layout, scope.path, f"{_STAGED}/{scope.path}")
+        yield from _move(layout, scope.path, f"{_STAGED}/{scope.path}")
     # Someone may have written between the comparison and the move.
     if late := [p for s in scopes for p in _differences(layout, {s.path: f"{_STAGED}/{s.path}"}, s.files)]:
-        _install(layout, manifest)
+        yield from _install(layout, manifest)
         _refuse_later_work(late)
-    _restore(layout, manifest)
+    yield from _restore(layout, manifest)
 
 
-def _install(layout: Layout, manifest: Manifest) -> None:
+def clean_up(layout: Layout) -> Steps:
+    """Take away what a killed or failed run left, unless the journal still needs it."""
+    backup = layout.root / BACKUP
+    yield FileChanges(stale=temporary_files(backup.parent, backup.name) + temporary_files(layout.memory))
+    if backup.is_dir() and not _exists(layout, JOURNAL):
+        yield FileChanges(stale=temporary_files(backup), removals=[layout.root / _STAGED])
+        if set(os.listdir(backup)) <= {".gitignore"}:
+            yield FileChanges(removals=[backup])
+
+
+def _install(layout: Layout, manifest: Manifest) -> Steps:
     for scope in manifest.scopes:
         if _exists(layout, staged := f"{_STAGED}/{scope.path}") or not _exists(layout, scope.path):
-            _move(layout, staged, scope.path)
-    _move(layout, JOURNAL, manifest_path(manifest.run))
+            yield from _move(layout, staged, scope.path)
+    yield from _move(layout, JOURNAL, manifest_path(manifest.run))
 
 
-def _restore(layout: Layout, manifest: Manifest) -> None:
+def _restore(layout: Layout, manifest: Manifest) -> Steps:
     _refuse_occupied(layout, manifest, leaving=set())
     for top, kept in _backups(manifest).items():
         if _exists(layout, kept):
-            _move(layout, kept, top)
-    for folder in _containers(manifest):
-        if not _exists(layout, _kept(manifest, folder)):
-            disk.prune(layout, layout.root / folder)
-    _remove_if_empty(layout, f"{BACKUP}/{manifest.run}")
-    disk.remove(layout, layout.root / JOURNAL)
+            yield from _move(layout, kept, top)
+    made = [folder for folder in _containers(manifest) if not _exists(layout, _kept(manifest, folder))]
+    yield FileChanges(pruned=[layout.root / folder for folder in made])
+    yield from _remove_if_empty(layout, f"{BACKUP}/{manifest.run}")
+    yield FileChanges(removals=[layout.root / JOURNAL])
 
 
 def _installed(layout: Layout, manifest: Manifest) -> tuple[NewScope, ...]:
@@ -185,27 +207,15 @@ def _differences(layout: Layout, places: Mapping[str, str], expected: Mapping[st
     return sorted({path for path, _ in found.items() ^ expected.items()})
 
 
-def _move(layout: Layout, source: str, target: str) -> None:
-    _remove_if_empty(layout, target)
-    disk.move(layout, layout.root / source, layout.root / target)
+def _move(layout: Layout, source: str, target: str) -> Steps:
+    yield from _remove_if_empty(layout, target)
+    yield FileChanges(moves={layout.root / source: layout.root / target})
 
 
-def _remove_if_empty(layout: Layout, path: str) -> None:
+def _remove_if_empty(layout: Layout, path: str) -> Steps:
     """Git and editors leave folders that hold no file."""
     if _exists(layout, path) and not any(walk(layout, path)):
-        disk.remove(layout, layout.root / path)
-
-
-def _tidy(layout: Layout) -> None:
-    backup = layout.root / BACKUP
-    disk.sweep(backup.parent, backup.name)
-    disk.sweep(layout.memory)
-    if backup.is_dir() and not _exists(layout, JOURNAL):
-        disk.sweep(backup)
-        if _exists(layout, _STAGED):
-            disk.remove(layout, layout.root / _STAGED)
-        if set(os.listdir(backup)) <= {".gitignore"}:
-            disk.remove(layout, backup)
+        yield FileChanges(removals=[layout.root / path])
 
 
 def _exists(layout: Layout, path: str) -> bool:

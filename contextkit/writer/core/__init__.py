@@ -1,1 +1,1 @@
-"""The one way to change a file: take the lock, compare the revision, write, and finish a cut-off write."""
+"""The only code that changes a project: take the lock, compare the revision, write, and read back."""

@@ -1,70 +1,55 @@
-"""The one commit path. A plan reads afresh and returns its writes; `commit` carries them out under a lock."""
+"""The one commit path: a plan reads afresh and returns its changes, and they are made under a lock."""
 
 import json
-import os
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from contextkit.memory.changes import FileChanges
+from contextkit.memory.changes import FileChanges, check_writable
 from contextkit.memory.loading.layout import Layout
 from contextkit.support.errors import RevisionConflict
 from contextkit.support.refusals import WriteFailed
 from contextkit.writer.core import disk
-from contextkit.writer.core.locks import WAIT_SECONDS, locked
-from contextkit.writer.result import Result
+from contextkit.writer.core.disk import unflushed as unflushed
+from contextkit.writer.core.locks import WAIT_SECONDS, Lock, locked
+
+Plan = TypeVar("Plan", bound=FileChanges)
 
 
-@dataclass
-class Writes(FileChanges):
-    """Planned changes, with their result."""
+def commit(
+    layout: Layout,
+    lock: Path,
+    plan: Callable[[], Plan],
+    wait: float = WAIT_SECONDS,
+    *,
+    make_folder: bool = False,
+) -> Plan:
+    """Run ``plan`` under a lock, then carry out and return its changes. If it raises, no byte changes."""
+    with transaction(layout, lock, wait, make_folder=make_folder) as write:
+        write(changes := plan())
+    return changes
 
-    result: Result = field(default_factory=Result)
-    """What to tell the caller. `describe` adds the files, the move and the warnings."""
 
+@contextmanager
+def transaction(
+    layout: Layout, lock: Path, wait: float, *, make_folder: bool = False
+) -> Iterator[Callable[[FileChanges], None]]:
+    """`commit` in several steps under one lock. Yields the function that carries out a step.
 
-def commit(layout: Layout, lock: Path, plan: Callable[[], Writes], wait: float = WAIT_SECONDS) -> Result:
-    """Run ``plan`` under a lock and carry out its writes. If it raises, no byte changes."""
+    ``make_folder`` creates the lock's folder if it is missing.
+    """
+    if make_folder:
+        disk.make_folders(layout, lock.parent)
     with locked(layout, lock, wait) as held:
-        writes = plan()
-        for path in (*writes.folders, *writes.new_folders, *writes.moves.values()):
-            disk.check_path(layout, path)
-        try:
-            _write_files(layout, writes)
-            for folder in writes.folders:
-                disk.make_folders(layout, folder)
-            for folder, content in writes.new_folders.items():
-                disk.create_folder(layout, folder, content)
-            for source, target in writes.moves.items():
-                held.may_travel(source, target)
-                disk.move(layout, source, target)
-            for path in writes.removals:
-                disk.remove(layout, path)
-        except WriteFailed as error:
-            advice = "The change may be partly made. Mend the cause and repeat the same call to finish it"
-            raise WriteFailed(f"{error}\n{advice}") from error.__cause__
-        return describe(layout, writes)
+        yield partial(_write, layout, held)
 
 
-def describe(layout: Layout, writes: Writes) -> Result:
-    """The result of some writes. For a preview, give it a plan's writes instead of committing them."""
-    result, moves = writes.result, {layout.show(old): layout.show(new) for old, new in writes.moves.items()}
+def check_revision(path: str, revision: int, expected: int | None, is_unfinished: Callable[[], bool]) -> bool:
+    """Raise on a stale revision, unless an interrupted write of this very change caused it: then return True.
 
-    def shown(paths: Iterable[Path]) -> tuple[str, ...]:
-        return tuple(layout.show(path).removeprefix(f"{result.path}/") for path in paths)
-
-    created = shown(
-        [*writes.new_files, *(f / name for f, names in writes.new_folders.items() for name in names)]
-    )
-    path, written = moves.get(result.path, result.path), created + shown(writes.files)
-    warnings = (*result.warnings, *writes.warnings)
-    return replace(result, path=path, written=written, created=created, moved=bool(moves), warnings=warnings)
-
-
-def resumes(path: str, revision: int, expected: int | None, is_unfinished: Callable[[], bool]) -> bool:
-    """Compare revisions. False: make the change. True: it was made but cut off, so only finish it.
-
-    ``is_unfinished`` tells whether the authority shows this very change while what follows from it lags.
+    ``is_unfinished`` tells whether the file has this change while what is derived from it is out of date.
     """
     if expected in (None, revision):
         return False
@@ -73,33 +58,52 @@ def resumes(path: str, revision: int, expected: int | None, is_unfinished: Calla
     raise RevisionConflict(f"{path}: is at revision {revision}, not {expected}. Read it again, then retry")
 
 
-def read_existing(layout: Layout, *paths: Path) -> dict[Path, bytes]:
-    """The bytes of those authorities that exist, to decide on and to list as `Writes.unchanged`."""
-    return {path: layout.read_bytes(path) for path in paths if os.path.lexists(path)}
+def _write(layout: Layout, held: Lock, changes: FileChanges) -> None:
+    for path in (*changes.folders, *changes.new_folders, *changes.moves.values()):
+        check_writable(layout, path)
+    disk.sweep(changes.stale)
+    try:
+        _write_files(layout, changes)
+        for folder in changes.folders:
+            disk.make_folders(layout, folder)
+        for folder, content in changes.new_folders.items():
+            disk.create_folder(layout, folder, content)
+        for copy, original in changes.modes.items():
+            disk.copy_mode(layout, original, copy)
+        for source, target in changes.moves.items():
+            held.follow_move(source, target)
+            disk.move(layout, source, target)
+        for path in changes.removals:
+            disk.remove(layout, path)
+        for folder in changes.pruned:
+            disk.prune(layout, folder)
+    except WriteFailed as error:
+        advice = "The change may be partly made. Fix the cause and repeat the same call to finish it"
+        raise WriteFailed(f"{error}\n{advice}") from error.__cause__
 
 
-def _write_files(layout: Layout, writes: Writes) -> None:
+def _write_files(layout: Layout, changes: FileChanges) -> None:
     """The Node program writes some authorities without a lock, so look just before and after ours.
 
     A conflict is raised only when nothing of ours stays.
     """
-    with disk.staged(layout, writes.new_files | writes.files) as place:
-        for path, data in writes.unchanged.items():
+    with disk.staged(layout, changes.new_files | changes.files) as place:
+        for path, data in changes.unchanged.items():
             if layout.read_bytes(path) != data:
                 raise RevisionConflict(f"{layout.show(path)}: another program has just changed it. Try again")
-        for path in writes.new_files:
+        for path in changes.new_files:
             place(path, True)
-        for position, (path, ours) in enumerate(writes.files.items()):
+        for position, (path, ours) in enumerate(changes.files.items()):
             place(path, False)
-            if path not in writes.unchanged or (found := layout.read_bytes(path)) == ours:
+            if path not in changes.unchanged or (found := layout.read_bytes(path)) == ours:
                 continue
-            if position == 0 and _was_overwritten(writes.unchanged[path], ours, found):
-                for new in writes.new_files:
+            if position == 0 and _was_overwritten(changes.unchanged[path], ours, found):
+                for new in changes.new_files:
                     disk.remove(layout, new)
                 raise RevisionConflict(
                     f"{layout.show(path)}: another program wrote over our change. Try again"
                 )
-            writes.warn(
+            changes.warn(
                 f"{layout.show(path)}: another program changed it just after our write. Read it again"
             )
 

@@ -1,26 +1,26 @@
-"""Every change to a project's files is made here.
+"""Every system call that changes a project's files. Only `commit` and the lock import this.
 
 Each function flushes what it changed, refuses links, and fails with `WriteFailed`. Callers hold a lock.
 """
 
+import ctypes
 import errno
 import os
 import secrets
 import shutil
 import stat
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-from contextkit.memory.changes import TEMPORARY
+from contextkit.memory.changes import TEMPORARY, check_writable, temporary_files
 from contextkit.memory.loading.layout import Layout
-from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.support.refusals import Refused, WriteFailed
 from contextkit.support.retries import patiently
-from contextkit.writer.core.renames import rename_exclusively
 
+_AT_FDCWD, _LINUX_NOREPLACE, _MACOS_EXCL = -100, 1, 4
 _flushes = ContextVar("flushes", default=True)
 
 
@@ -34,29 +34,6 @@ def unflushed() -> Iterator[None]:
         _flushes.reset(token)
 
 
-def check_path(layout: Layout, path: Path) -> None:
-    """Refuse a link, and a path that links take to where it would not be read."""
-    try:
-        layout.locate(path)
-    except InvalidAuthority:
-        message = "leads out of the project or of its memory, and is not written"
-        raise Refused("link", f"{layout.show(path)}: {message}") from None
-    if os.path.islink(path) and path != layout.memory:
-        raise Refused("link", f"{layout.show(path)}: is a link, and is not written. Put the real thing there")
-
-
-def replace(layout: Layout, path: Path, data: bytes) -> None:
-    """Create a file, or replace it atomically and keep its mode."""
-    with staged(layout, {path: data}) as place:
-        place(path, False)
-
-
-def create(layout: Layout, path: Path, data: bytes) -> None:
-    """Create a file atomically, never over another."""
-    with staged(layout, {path: data}) as place:
-        place(path, True)
-
-
 @contextmanager
 def staged(layout: Layout, files: Mapping[Path, bytes]) -> Iterator[Callable[[Path, bool], None]]:
     """Write files under temporary names, so that a full disk changes none.
@@ -64,21 +41,21 @@ def staged(layout: Layout, files: Mapping[Path, bytes]) -> Iterator[Callable[[Pa
     Yields ``place(path, is_new)``, which puts one in its place atomically. A new one must not exist.
     """
     for path in files:
-        check_path(layout, path)
+        check_writable(layout, path)
         if os.path.lexists(path) and not os.path.isfile(path):
             raise Refused("collision", f"{layout.show(path)}: is not a regular file")
     temporaries = {path: _temporary(path) for path in files}
 
     def place(path: Path, is_new: bool) -> None:
-        with failing_clearly(layout, path):
+        with translate_errors(layout, path):
             patiently(_rename_new if is_new else os.replace, temporaries[path], path)
             _flush_folder(path.parent)
 
     try:
         for path, temporary in temporaries.items():
             make_folders(layout, path.parent)
-            with failing_clearly(layout, path):
-                sweep(path.parent, path.name)
+            with translate_errors(layout, path):
+                sweep(temporary_files(path.parent, path.name))
                 mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
                 _write(temporary, files[path], mode)
         yield place
@@ -90,21 +67,21 @@ def staged(layout: Layout, files: Mapping[Path, bytes]) -> Iterator[Callable[[Pa
 def make_folders(layout: Layout, folder: Path) -> None:
     """Create a folder and its missing parents."""
     if not folder.is_dir():
-        check_path(layout, folder)
+        check_writable(layout, folder)
         make_folders(layout, folder.parent)
-        with failing_clearly(layout, folder):
+        with translate_errors(layout, folder):
             folder.mkdir(exist_ok=True)
             _flush_folder(folder.parent)
 
 
 def create_folder(layout: Layout, folder: Path, files: Mapping[str, bytes]) -> None:
     """Make a folder appear with all its files at once, never over another. Names use ``/``."""
-    check_path(layout, folder)
+    check_writable(layout, folder)
     # Not beside its target, where the Node program would take a leftover for a record.
     temporary = _temporary(layout.memory / "new-folder")
     try:
-        with failing_clearly(layout, folder):
-            sweep(layout.memory, "new-folder")
+        with translate_errors(layout, folder):
+            sweep(temporary_files(layout.memory, "new-folder"))
             _fill(temporary, files)
         move(layout, temporary, folder)
     finally:
@@ -113,10 +90,10 @@ def create_folder(layout: Layout, folder: Path, files: Mapping[str, bytes]) -> N
 
 def move(layout: Layout, source: Path, target: Path) -> None:
     """Rename a file or folder, never over another. The target's parents are created."""
-    check_path(layout, source.parent)
-    check_path(layout, target)
+    check_writable(layout, source.parent)
+    check_writable(layout, target)
     make_folders(layout, target.parent)
-    with failing_clearly(layout, target):
+    with translate_errors(layout, target):
         patiently(_rename_new, source, target)
         _flush_folder(target.parent)
         _flush_folder(source.parent)
@@ -124,15 +101,15 @@ def move(layout: Layout, source: Path, target: Path) -> None:
 
 def copy_mode(layout: Layout, source: Path, target: Path) -> None:
     """Give a copy the permissions of its original."""
-    check_path(layout, target)
-    with failing_clearly(layout, target):
+    check_writable(layout, target)
+    with translate_errors(layout, target):
         shutil.copymode(source, target)
 
 
 def remove(layout: Layout, path: Path) -> None:
     """Take away a file, link or whole folder in one step, if it is there."""
-    check_path(layout, path.parent)
-    with failing_clearly(layout, path), suppress(FileNotFoundError):
+    check_writable(layout, path.parent)
+    with translate_errors(layout, path), suppress(FileNotFoundError):
         discard(path)
         _flush_folder(path.parent)
 
@@ -140,7 +117,7 @@ def remove(layout: Layout, path: Path) -> None:
 def prune(layout: Layout, folder: Path) -> None:
     """Take away a folder if it is empty."""
     with suppress(OSError, Refused):
-        check_path(layout, folder)
+        check_writable(layout, folder)
         os.rmdir(folder)
         _flush_folder(folder.parent)
 
@@ -169,26 +146,39 @@ def discard(path: Path) -> None:
         _delete(temporary)
 
 
-def leftovers(folder: Path, name: str | None = None) -> list[str]:
-    """The temporary files in a folder, for ``name`` or for every name."""
-    start = f".{name[:40]}{TEMPORARY}" if name else "."
-    with suppress(OSError):
-        return [e for e in os.listdir(folder) if e.startswith(start) and e[:-16].endswith(TEMPORARY)]
-    return []
-
-
-def sweep(folder: Path, name: str | None = None) -> None:
-    """Delete the temporary files that killed writers left for ``name``, or for every name."""
-    with suppress(OSError):
-        for entry in leftovers(folder, name):
+def sweep(stale: Iterable[Path]) -> None:
+    """Delete the temporary files that killed writers left."""
+    for path in stale:
+        with suppress(OSError):
             # It may be a waiter's prepared lock, which must never be seen half emptied.
-            temporary = folder / f"{entry[:-16]}{secrets.token_hex(8)}"
-            os.rename(folder / entry, temporary)
+            temporary = path.with_name(f"{path.name[:-16]}{secrets.token_hex(8)}")
+            os.rename(path, temporary)
             _delete(temporary)
 
 
+def rename_exclusively(source: Path, target: Path) -> bool:
+    """Rename in one step, or raise `FileExistsError`. False if this system or file system cannot.
+
+    POSIX's own rename silently replaces a file or an empty folder.
+    """
+    if sys.platform == "win32":
+        os.rename(source, target)
+        return True
+    library, old, new = ctypes.CDLL(None, use_errno=True), os.fsencode(source), os.fsencode(target)
+    if hasattr(library, "renameat2"):
+        failed = library.renameat2(_AT_FDCWD, old, _AT_FDCWD, new, _LINUX_NOREPLACE)
+    elif hasattr(library, "renamex_np"):
+        failed = library.renamex_np(old, new, _MACOS_EXCL)
+    else:
+        return False
+    code = ctypes.get_errno()
+    if failed and code not in (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP):
+        raise OSError(code, os.strerror(code), os.fspath(target))
+    return not failed
+
+
 @contextmanager
-def failing_clearly(layout: Layout, path: Path) -> Iterator[None]:
+def translate_errors(layout: Layout, path: Path) -> Iterator[None]:
     """Turn the system's error into one that names the file."""
     try:
         yield

@@ -27,14 +27,14 @@ tokens_in_use: set[str] = set()
 class Holder(NamedTuple):
     """What a lock says of its holder. ``foreign`` is every lock that we did not take on this machine."""
 
-    standing: Literal["alive", "dead", "foreign"]
+    status: Literal["alive", "dead", "foreign"]
     age: float
     pid: int | None = None
     token: str | None = None
 
     def __str__(self) -> str:
         who = "an unknown process" if self.pid is None else f"process {self.pid}"
-        where = "of another program or machine" if self.standing == "foreign" else "on this machine"
+        where = "of another program or machine" if self.status == "foreign" else "on this machine"
         return f"held for {format_duration(timedelta(seconds=self.age))} by {who} {where}"
 
 

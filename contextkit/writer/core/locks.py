@@ -4,13 +4,13 @@ import math
 import os
 import random
 import secrets
-import shlex
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from contextkit.memory.changes import check_writable, temporary_files
 from contextkit.memory.loading.layout import Layout
 from contextkit.support.errors import LockBusy, UsageError
 from contextkit.support.refusals import Refused
@@ -27,13 +27,19 @@ class FolderGone(LockBusy):
     """The folder to lock in is not there: its package has moved. No folder is ever made to lock in."""
 
 
+class ForeignLock(LockBusy):
+    """Another program or machine has the lock, so only a person can tell whether its holder is gone."""
+
+    path: Path
+
+
 class Lock(NamedTuple):
     """A lock that is held. It lies at one of ``paths``."""
 
     token: str
     paths: list[Path]
 
-    def may_travel(self, source: Path, target: Path) -> None:
+    def follow_move(self, source: Path, target: Path) -> None:
         """Announce that a folder is about to move, so that a lock inside is released where it ends up."""
         self.paths.extend([target / p.relative_to(source) for p in self.paths if p.is_relative_to(source)])
 
@@ -54,7 +60,7 @@ def locked(layout: Layout, path: Path, wait: float = WAIT_SECONDS) -> Iterator[L
     lock = Lock(secrets.token_hex(16), [path])
     tokens_in_use.add(lock.token)
     try:
-        with disk.failing_clearly(layout, path.parent):
+        with disk.translate_errors(layout, path.parent):
             _acquire(layout, path, lock.token, wait)
             _clear_guard(layout, path)
         yield lock
@@ -77,11 +83,11 @@ def is_clear(path: Path) -> bool:
 
 def force_open(layout: Layout, path: Path) -> Holder | None:
     """Remove a lock on a person's word that its holder is gone, and tell who that was."""
-    disk.check_path(layout, path.parent)
+    check_writable(layout, path.parent)
     holder = read_holder(layout, path)
-    if holder and holder.standing == "alive":
+    if holder and holder.status == "alive":
         raise Refused("locked", f"{layout.show(path)}: is {holder}, which is still running. Stop it first")
-    if holder and holder.standing == "dead":
+    if holder and holder.status == "dead":
         _recover(layout, path, holder, WAIT_SECONDS)
     elif holder:
         disk.remove(layout, path)
@@ -90,7 +96,7 @@ def force_open(layout: Layout, path: Path) -> Holder | None:
 
 def _acquire(layout: Layout, path: Path, token: str, wait: float) -> None:
     if not layout.holds(os.path.realpath(path.parent)):
-        disk.check_path(layout, path.parent)
+        check_writable(layout, path.parent)
     deadline, pause = time.monotonic() + wait, 0.002
     while True:
         holder = read_holder(layout, path)
@@ -100,22 +106,18 @@ def _acquire(layout: Layout, path: Path, token: str, wait: float) -> None:
                 return disk.claim(path, OWNER_FILE, signature(token))
             if not path.parent.is_dir():
                 raise FolderGone(f"{layout.show(path.parent)}: is no longer there. Try again")
-        elif holder.standing == "dead":
+        elif holder.status == "dead":
             _recover(layout, path, holder, max(0.0, deadline - time.monotonic()))
         elif time.monotonic() >= deadline:
-            advice = "Try again" if holder.standing == "alive" else f"If it is gone, run `{_unlock(path)}`"
-            raise LockBusy(f"{layout.show(path)}: is {holder}; waited {wait:.3g} seconds. {advice}")
+            message = f"{layout.show(path)}: is {holder}; waited {wait:.3g} seconds"
+            if holder.status == "alive":
+                raise LockBusy(f"{message}. Try again")
+            error = ForeignLock(message)
+            error.path = path
+            raise error
         else:
             time.sleep(_jitter.uniform(0, pause))
             pause = min(2 * pause, 0.05)
-
-
-def _unlock(path: Path) -> str:
-    """The command that breaks a lock. A scope goes by the name of its folder, or of its owner's."""
-    if path.name != "tasks.json.lock":
-        return "contextkit unlock"
-    folder = path.parent.parent if path.parent.name in ("pipeline", "batch") else path.parent
-    return f"contextkit unlock --scope {shlex.quote(folder.name)}"
 
 
 def _recover(layout: Layout, path: Path, dead: Holder, wait: float) -> None:
@@ -135,16 +137,16 @@ def _clear_guard(layout: Layout, path: Path) -> None:
     """Take away what a recoverer left that was killed after its work."""
     guard = _guard(layout, path)
     holder = read_holder(layout, guard)
-    if holder and holder.standing == "dead":
+    if holder and holder.status == "dead":
         with suppress(LockBusy):
             _recover(layout, guard, holder, 0)
-    disk.sweep(guard.parent, guard.name)
+    disk.sweep(temporary_files(guard.parent, guard.name))
 
 
 def _release(layout: Layout, lock: Lock) -> None:
     for path in lock.paths:
         holder = read_holder(layout, path)
         if holder and holder.token == lock.token:
-            with disk.failing_clearly(layout, path):
-                disk.sweep(path.parent, path.name)
+            with disk.translate_errors(layout, path):
+                disk.sweep(temporary_files(path.parent, path.name))
                 disk.discard(path)

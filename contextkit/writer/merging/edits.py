@@ -9,12 +9,11 @@ from pathlib import Path
 
 from contextkit.memory.changes import edited_copy, has_text, still_to_create
 from contextkit.memory.loading.layout import Layout
-from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import Lock, locked, project_lock
 from contextkit.writer.merging.packages import Package
 from contextkit.writer.merging.rules.choices import BOTH, Choices
 from contextkit.writer.merging.sides import Merge, has_markers
-from contextkit.writer.result import Result
+from contextkit.writer.result import Result, Writes, commit_writes
 
 Locker = Callable[[Path], Lock]
 
@@ -26,7 +25,7 @@ def commit_across(layout: Layout, plan: Callable[[Locker], Writes], wait: float)
         def lock(path: Path) -> Lock:
             return locks.enter_context(locked(layout, path, wait))
 
-        return commit(layout, project_lock(layout), lambda: plan(lock), wait)
+        return commit_writes(layout, project_lock(layout), lambda: plan(lock), wait)
 
 
 @dataclass

@@ -10,9 +10,9 @@ from contextkit.memory.changes import has_text
 from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.leftovers import left_behind
 from contextkit.support.text import name_some
-from contextkit.writer.core.commit import Writes, commit
 from contextkit.writer.core.locks import project_lock
 from contextkit.writer.merging.sides import files_under, real_path
+from contextkit.writer.result import Writes, commit_writes
 
 
 def carry_leftovers(snapshot: Snapshot, wait: float) -> tuple[list[str], list[str]]:
@@ -35,7 +35,7 @@ def carry_leftovers(snapshot: Snapshot, wait: float) -> tuple[list[str], list[st
         else:
             writes.removals = [folder]
         if not writes.is_empty:
-            commit(layout, project_lock(layout), partial(replace, writes), wait)
+            commit_writes(layout, project_lock(layout), partial(replace, writes), wait)
             paths = (*writes.moves, *writes.moves.values(), *writes.removals)
             git.stage(git.open_repository(layout.root), (real_path(layout, path) for path in paths))
             scopes.append(scope.id)

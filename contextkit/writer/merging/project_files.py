@@ -19,12 +19,12 @@ from contextkit.memory.models.preferences import AuditEvent, PreferenceStore
 from contextkit.memory.projections.indexes import NAMES, existing_indexes
 from contextkit.memory.serialise import Document, dump_valid
 from contextkit.support.text import as_text
-from contextkit.writer.core.commit import Writes
 from contextkit.writer.merging.edits import Edits
 from contextkit.writer.merging.rules.choices import Choices, Three
 from contextkit.writer.merging.rules.preferences import NAME, merge_preferences, merge_stream
 from contextkit.writer.merging.rules.values import merge_document
 from contextkit.writer.merging.sides import Merge, real_path
+from contextkit.writer.result import Writes
 
 _OWNERS = {"business.json": Business, "operation.json": Operation}
 _OWNER_FILE = re.compile(r"business/[^/]+/business\.json|operations/[^/]+/operation\.json")

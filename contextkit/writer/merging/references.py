@@ -21,7 +21,6 @@ from contextkit.memory.models.records import FOLDER
 from contextkit.memory.projections import updates
 from contextkit.memory.projections.indexes import NAMES
 from contextkit.support.text import name_some
-from contextkit.writer.core.commit import Writes
 from contextkit.writer.merging.edits import Locker
 from contextkit.writer.merging.origins import Origins, as_mention
 from contextkit.writer.merging.rules.records import is_record
@@ -35,6 +34,7 @@ from contextkit.writer.merging.rules.versions import (
     serialised,
 )
 from contextkit.writer.merging.sides import files_under, real_path
+from contextkit.writer.result import Writes
 from contextkit.writer.scopes import lock_path
 
 

@@ -15,14 +15,13 @@ from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.memory.models.ids import canonical_id
 from contextkit.support.errors import UsageError
 from contextkit.support.refusals import Refused
-from contextkit.writer.core.commit import Writes
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.merging.edits import Locker, commit_across
 from contextkit.writer.merging.origins import find_origins
 from contextkit.writer.merging.references import References, plan_scope, read_version
 from contextkit.writer.merging.rules.renaming import Renaming
 from contextkit.writer.merging.sides import real_path, trunks
-from contextkit.writer.result import Result
+from contextkit.writer.result import Result, Writes
 from contextkit.writer.scopes import lock_path
 
 
@@ -79,7 +78,7 @@ def _plan(layout: Layout, reference: StrPath, to: str | None, lock: Locker) -> W
         if os.path.lexists(target):
             raise Refused("collision", f"cannot move to {layout.show(target)}, which already exists")
         writes.moves[folder] = target
-        held.may_travel(folder, target)
+        held.follow_move(folder, target)
     before, back = read_version(layout, scope), Renaming(new, old, renaming.new_name)
     plan_scope(layout, scope, [before, back.in_scope(before)], renaming.in_scope(before), writes)
     is_name_shared, origins = any(rival.place.name == name for rival in rivals), None

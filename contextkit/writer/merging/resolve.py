@@ -17,7 +17,6 @@ from contextkit.support.quoting import command_line
 from contextkit.support.refusals import Refused
 from contextkit.support.text import plural
 from contextkit.writer import inputs
-from contextkit.writer.core.commit import Writes
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.merging import project_files
 from contextkit.writer.merging.edits import Edits, Locker, commit_across
@@ -30,6 +29,7 @@ from contextkit.writer.merging.replays import hold_back_new_ids, outdated_messag
 from contextkit.writer.merging.rules.choices import OTHER, SIDES, Choices, Question
 from contextkit.writer.merging.rules.versions import STORES
 from contextkit.writer.merging.sides import Merge, committed_merge, real_path, stopped_merge
+from contextkit.writer.result import Writes
 
 _SIDES = {
     "rebase": ("what you are rebasing onto", "your commit that is being replayed"),

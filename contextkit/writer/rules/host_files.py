@@ -63,7 +63,7 @@ def _spans(data: bytes, path: str) -> list[tuple[int, int]]:
         if first[0] == END or not markers or markers[0][0] == START:
             lacks = f"no {START.decode()} before it" if first[0] == END else f"no {END.decode()} after it"
             message = f"{_at(data, path, first.start())}: unbalanced markers: this one has {lacks}"
-            raise Refused("invalid_host_file", f"{message}. Mend that by hand; nothing was changed")
+            raise Refused("invalid_host_file", f"{message}. Fix that by hand; nothing was changed")
         spans.append((first.start(), markers.pop(0).end()))
     return spans
 

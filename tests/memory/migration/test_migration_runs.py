@@ -13,7 +13,7 @@ from support import modified_times
 
 from contextkit import writer
 from contextkit.memory.loading import load_snapshot
-from contextkit.memory.migration import steps as switch
+from contextkit.memory.migration import steps
 from contextkit.migration import migrate, undo
 from contextkit.support.errors import ContextKitError, RevisionConflict
 from contextkit.writer.core import disk
@@ -189,14 +189,14 @@ def test_a_full_disk_while_staging_changes_nothing(old, monkeypatch):
 @pytest.mark.parametrize("step", ["pipeline", "BATCH-0001-v3-ownerless"])
 def test_a_run_whose_staging_area_was_deleted_can_be_undone(old, step):
     before = old.typical().files()
-    real = switch.forward
+    real = steps.forward
 
     def forward(*arguments):
         with before_moving(step, ctrl_c):
-            real(*arguments)
+            yield from real(*arguments)
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(switch, "forward", forward)
+        patch.setattr(steps, "forward", forward)
         migrate(old.root, apply=True)
     shutil.rmtree(old.platform / "migration-3x/staged")
     undo(old.root)
@@ -240,14 +240,14 @@ def test_a_card_written_after_the_run_is_reported_and_migrates_next(old):
 
 def test_a_result_that_the_loader_rejects_is_not_put_in_place(old):
     before = old.typical().files()
-    real = switch.load_snapshot
+    real = steps.load_snapshot
 
     def damaged(root):
         next(root.rglob("workflow-state.json")).write_text("{}")
         return real(root)
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(ContextKitError, match=r"workflow-state\.json"):
-        patch.setattr(switch, "load_snapshot", damaged)
+        patch.setattr(steps, "load_snapshot", damaged)
         migrate(old.root, apply=True)
     assert old.files() == before
 
