@@ -10,7 +10,7 @@ from IPython.display import display
 
 from contextkit.analysis import opening
 from contextkit.analysis.figures.moments import When
-from contextkit.analysis.figures.narrowing import Names
+from contextkit.analysis.narrowing import Names
 from contextkit.analysis.parameters import Parameters
 from contextkit.analysis.project import Project
 from contextkit.memory.loading.layout import StrPath

@@ -16,8 +16,8 @@ from contextkit.analysis.figures.changes import (
     repeated_in,
 )
 from contextkit.analysis.figures.moments import When
-from contextkit.analysis.figures.narrowing import not_there
 from contextkit.analysis.figures.stats import HOUR, in_units, records
+from contextkit.analysis.narrowing import not_there
 from contextkit.analysis.tables.tasks import KEY
 from contextkit.memory.models.times import clock, clock_and_zone, format_instant
 from contextkit.support.quoting import markdown_section, markdown_text

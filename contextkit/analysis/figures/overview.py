@@ -5,8 +5,8 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from contextkit.analysis.figures.changes import count_of, happenings, moves_in_words, period_of, repeated_in
-from contextkit.analysis.figures.narrowing import not_there
 from contextkit.analysis.figures.stats import percentiles
+from contextkit.analysis.narrowing import not_there
 from contextkit.memory.models.times import clock_and_zone
 from contextkit.support.text import UNKNOWN, format_duration, name_some, percent, plural
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from contextkit.analysis.figures.narrowing import NEUTRAL
+from contextkit.analysis.narrowing import NEUTRAL
 from contextkit.analysis.tables.formats import to_json
 from contextkit.analysis.tables.tasks import KEY
 from contextkit.support.errors import UsageError

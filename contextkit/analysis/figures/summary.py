@@ -4,8 +4,8 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from contextkit.analysis.figures.changes import count_of, happenings, period_of
-from contextkit.analysis.figures.past import assumed_statuses
 from contextkit.analysis.figures.stats import hour_percentiles, rounded, tally
+from contextkit.analysis.past import assumed_statuses
 from contextkit.memory.models.base import STATUSES
 from contextkit.memory.models.times import format_instant
 

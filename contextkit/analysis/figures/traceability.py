@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from contextkit.analysis.figures.narrowing import NEUTRAL
 from contextkit.analysis.figures.qa import FIRST_PASSES
+from contextkit.analysis.narrowing import NEUTRAL
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables import evidence
 from contextkit.analysis.tables.tasks import TASKS

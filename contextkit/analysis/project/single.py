@@ -7,6 +7,7 @@ from typing import get_args
 
 import pandas as pd
 
+from contextkit.analysis import narrowing
 from contextkit.analysis.figures import (
     ageing,
     attention,
@@ -19,7 +20,6 @@ from contextkit.analysis.figures import (
     flow,
     forecast,
     lookups,
-    narrowing,
     overview,
     progress,
     qa,
@@ -28,8 +28,8 @@ from contextkit.analysis.figures import (
     traceability,
 )
 from contextkit.analysis.figures.moments import When, parse_moment
-from contextkit.analysis.figures.past import at_one_moment, not_known, wind_back
 from contextkit.analysis.figures.stats import Grouping
+from contextkit.analysis.past import at_one_moment, not_known, wind_back
 from contextkit.analysis.project.workflow import Workflow
 from contextkit.analysis.tables import TABLE_NAMES, Tables
 from contextkit.memory.history.sources import snapshot_of

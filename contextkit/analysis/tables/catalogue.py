@@ -1,9 +1,8 @@
 """All tables of one project, each built once and only when asked for."""
 
-from contextkit.analysis.tables import problems, timeline
+from contextkit.analysis.tables import activity, owners, problems, records, timeline
 from contextkit.analysis.tables.commits import commits_table
 from contextkit.analysis.tables.evidence import evidence_table, grades_table, reports_table
-from contextkit.analysis.tables.records import activity, filed, owners
 from contextkit.analysis.tables.scopes import dependencies_table, scopes_table, workflows_table
 from contextkit.analysis.tables.tasks import events_table, tasks_table
 from contextkit.analysis.tables.view import View
@@ -24,9 +23,9 @@ class Tables(View):
     grades = grades_table
     dependencies = dependencies_table
     reports = reports_table
-    amendments = filed.amendments_table
-    waivers = filed.waivers_table
-    signoffs = filed.signoffs_table
+    amendments = records.amendments_table
+    waivers = records.waivers_table
+    signoffs = records.signoffs_table
     projections = problems.projections_table
     commits = commits_table
     findings = problems.findings_table

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from contextkit.analysis.figures.moments import When, parse_moment, parse_since, parse_span, parse_zone
-from contextkit.analysis.figures.past import wind_back
+from contextkit.analysis.past import wind_back
 from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.lookup import UnknownScope, pick_scope, refuse_unread
 from contextkit.memory.models.tasks import PRIORITIES

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.records.times import day, is_later, then
+from contextkit.analysis.tables.times import day, is_later, then
 from contextkit.analysis.tables.view import Rows, View, table
 from contextkit.memory.loading.activity import is_active
 from contextkit.memory.loading.reader import Filed

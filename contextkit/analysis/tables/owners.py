@@ -3,7 +3,7 @@
 from typing import Any
 
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.records.times import day, is_later, then
+from contextkit.analysis.tables.times import day, is_later, then
 from contextkit.analysis.tables.view import Rows, View, table
 from contextkit.memory.loading.governance import Governance
 from contextkit.memory.models.decisions import DECISION_STATUSES, STANDINGS
