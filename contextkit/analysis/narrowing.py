@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
-from contextkit.analysis.figures.moments import When, parse_moment, parse_since, parse_span, parse_zone
+from contextkit.analysis.parameters import When, parse_moment, parse_since, parse_span, parse_zone
 from contextkit.analysis.past import wind_back
+from contextkit.analysis.tables import Tables
 from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.lookup import UnknownScope, pick_scope, refuse_unread
 from contextkit.memory.models.tasks import PRIORITIES
@@ -14,14 +15,13 @@ from contextkit.memory.models.times import format_instant
 from contextkit.support.errors import UsageError
 from contextkit.support.text import name_some
 
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 Names = str | Iterable[str] | None
+SameProject = TypeVar("SameProject", bound=Tables)
 NEUTRAL = "neutral"
 
 
 def where(
-    project: "Project",
+    project: SameProject,
     *,
     scope: Names = None,
     owner: Names = None,
@@ -29,7 +29,7 @@ def where(
     since: When | None = None,
     until: When | None = None,
     timezone: str | None = None,
-) -> "Project":
+) -> SameProject:
     """The part of the project that fits all the filters given.
 
     Args:
@@ -92,7 +92,29 @@ def where(
     return project._view(project.snapshot, selection)
 
 
-def not_there(project: "Project") -> list[str]:
+def as_of(project: SameProject, moment: When) -> SameProject:
+    """The project at an earlier time, worked out from its events.
+
+    What the files cannot tell about that time is listed in `not_known`. If they are in git,
+    ``load(root, ref=...)`` reads them exactly as they were.
+
+    Args:
+        moment: A time, which is in UTC unless it has an offset. A date means its first moment.
+
+    Returns:
+        A `Project`.
+
+    Example:
+        >>> then = project.as_of("2026-09-15T12:00Z")
+        >>> len(then.events) < len(project.events)
+        True
+    """
+    return project._view(
+        wind_back(project.snapshot, parse_moment(moment, "as_of"), project.judge), project.selection
+    )
+
+
+def not_there(project: Tables) -> list[str]:
     """A sentence on the chosen scopes that a view of the past lacks, if there are any."""
     later = sorted((project.selection.scopes or set()) - {scope.id for scope in project.whole_scopes})
     return [f"{name_some(later)} did not exist yet at that time."] if later else []

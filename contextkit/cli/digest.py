@@ -38,7 +38,7 @@ def digest(
 
     contextkit digest --since 7d
     """
-    from contextkit.analysis.opening import open_project
+    from contextkit.analysis.project import open_project
 
     view = Parameters(
         str(root) if root else None, scope, owner, priority, as_of=as_of, timezone=timezone, ref=ref

@@ -42,8 +42,7 @@ def export(
 
     contextkit export tasks --out tasks.xlsx
     """
-    from contextkit.analysis.opening import narrowed
-    from contextkit.analysis.project import Projects, load, load_many
+    from contextkit.analysis.project import Projects, load, load_many, narrowed
     from contextkit.analysis.tables.formats import FORMATS
     from contextkit.reporting import output
 

@@ -32,7 +32,7 @@ def summary(
 
     contextkit summary --as-of 2026-09-15T12:00Z --json
     """
-    from contextkit.analysis.opening import open_project
+    from contextkit.analysis.project import open_project
 
     view = Parameters(str(root) if root else None, scope, owner, priority, since, until, as_of, ref=ref)
     project = open_project(view, frugal=True)

@@ -8,10 +8,9 @@ import pandas as pd
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-from contextkit.analysis import opening
-from contextkit.analysis.figures.moments import When
+from contextkit.analysis import project as opening
 from contextkit.analysis.narrowing import Names
-from contextkit.analysis.parameters import Parameters
+from contextkit.analysis.parameters import Parameters, When
 from contextkit.analysis.project import Project
 from contextkit.memory.loading.layout import StrPath
 from contextkit.reporting.display import blocks, shell

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from contextkit import writer
-from contextkit.analysis.figures.moments import When, parse_moment
+from contextkit.analysis.parameters import When, parse_moment
 from contextkit.memory.ids import slug_for
 from contextkit.memory.loading.layout import StrPath
 from contextkit.testing.scopes import ScopeBuilder

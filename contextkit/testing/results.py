@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from xml.sax.saxutils import quoteattr
 
-from contextkit.analysis.figures.moments import When, parse_moment
+from contextkit.analysis.parameters import When, parse_moment
 from contextkit.testing.tasks import listed
 
 

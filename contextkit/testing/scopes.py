@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from contextkit import writer
-from contextkit.analysis.figures.moments import When
+from contextkit.analysis.parameters import When
 from contextkit.testing.tasks import TaskBuilder, listed
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import unflushed

@@ -4,7 +4,7 @@ import inspect
 from pathlib import Path
 
 from contextkit.analysis.figures.retrospective import QA_BY_REASON
-from contextkit.analysis.project import VIEW_NAMES, Project
+from contextkit.analysis.project.single import VIEW_NAMES, Project
 from contextkit.analysis.tables import TABLE_NAMES
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/tables.md"

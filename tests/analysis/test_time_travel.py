@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from lives import LIVES, SHARED_FIXTURE
 
 import contextkit
-from contextkit.analysis.opening import open_project
 from contextkit.analysis.parameters import Parameters
+from contextkit.analysis.project import open_project
 from contextkit.memory.models.base import STATUSES
 
 

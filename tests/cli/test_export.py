@@ -11,7 +11,7 @@ from openpyxl.utils.escape import unescape
 from support import editing, files, store
 
 import contextkit
-from contextkit.analysis.project import EXPORT_NAMES
+from contextkit.analysis.project.single import EXPORT_NAMES
 from contextkit.analysis.tables.formats import FORMATS, to_csv, to_xlsx
 
 TITLES = [

@@ -1,19 +1,17 @@
 """Open work: how old it is, and which of it is stuck."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from contextkit.analysis.figures.stats import percentiles
 from contextkit.analysis.figures.weeks import up_to_now
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.tasks import KEY, TASKS
 from contextkit.analysis.tables.view import once
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED
-
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 
 AGE_BANDS = ("within p50", "past p50", "past p85", "past p95")
 AGEING: c.Schema = {
@@ -30,7 +28,7 @@ AGEING: c.Schema = {
 }
 
 
-def is_open(project: "Project") -> "pd.Series[bool]":
+def is_open(project: Tables) -> "pd.Series[bool]":
     """For each task, whether anyone still means to do it. Nobody does in a cancelled workflow."""
     tasks = project.tasks
     return ~tasks["status"].isin(CLOSED) & ~tasks["scope"].isin(cancelled_scopes(project))
@@ -41,19 +39,19 @@ def is_running(scope: Scope) -> bool:
     return scope.kind == "workflow" and scope.active and scope.status not in CLOSED
 
 
-def cancelled_scopes(project: "Project") -> list[str]:
+def cancelled_scopes(project: Tables) -> list[str]:
     """The ids of the cancelled workflows in view."""
     return [scope.id for scope in project.whole_scopes if scope.status == "cancelled"]
 
 
-def usual_cycle_times(project: "Project") -> dict[int, pd.Timedelta]:
+def usual_cycle_times(project: Tables) -> dict[int, pd.Timedelta]:
     """The whole project's percentiles, so that narrowing the view never changes whether a task is stuck."""
     return percentiles(project.unnarrowed.tasks["cycle_time"])
 
 
 @c.returns(AGEING)
 @once
-def ageing(project: "Project") -> pd.DataFrame:
+def ageing(project: Tables) -> pd.DataFrame:
     """The tasks that have started and are not closed, oldest first. Cancelled workflows are left out.
 
     Example:
@@ -78,7 +76,7 @@ def ageing(project: "Project") -> pd.DataFrame:
 
 
 @c.returns(AGEING)
-def stuck(project: "Project") -> pd.DataFrame:
+def stuck(project: Tables) -> pd.DataFrame:
     """The started tasks that are blocked, or older than 85% of finished tasks were when they finished.
 
     Example:
@@ -88,7 +86,7 @@ def stuck(project: "Project") -> pd.DataFrame:
     return table[(table["status"] == "blocked") | table["band"].isin(AGE_BANDS[2:])].reset_index(drop=True)
 
 
-def closing_times(project: "Project") -> "pd.Series[Any]":
+def closing_times(project: Tables) -> "pd.Series[Any]":
     """When each task was finished or cancelled, by the row labels of the tasks table."""
     tasks, current = project.tasks, current_stays(project)
     is_known = tasks["status"].isin(CLOSED) & (tasks["event_count"] > 0) & ~tasks["disagrees"]
@@ -96,13 +94,13 @@ def closing_times(project: "Project") -> "pd.Series[Any]":
 
 
 @once
-def stay_rows(project: "Project") -> Any:
+def stay_rows(project: Tables) -> Any:
     """For each stay, the row of its task."""
     keys = pd.MultiIndex.from_frame(project.tasks[KEY])
     return keys.get_indexer(pd.MultiIndex.from_frame(project.stays[["scope", "task_id"]]))
 
 
-def current_stays(project: "Project") -> pd.DataFrame:
+def current_stays(project: Tables) -> pd.DataFrame:
     """The stay that each task is in now, by the row labels of the tasks table."""
     stays = project.stays
     is_current = stays["left_at"].isna().to_numpy()

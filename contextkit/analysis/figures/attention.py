@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from contextkit.analysis.figures.ageing import is_running, usual_cycle_times
+from contextkit.analysis.figures.ageing import is_running, stuck, usual_cycle_times
+from contextkit.analysis.figures.closeout import verdicts
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import SCOPES, scope_title
 from contextkit.evidence import remedies
@@ -19,9 +21,6 @@ from contextkit.memory.models.tasks import Task
 from contextkit.support.grouping import grouped
 from contextkit.support.quoting import command_line
 from contextkit.support.text import format_duration, name_some, plural_with_verb
-
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 
 RECENT = timedelta(days=14)
 KINDS = ("unreadable", "blocked", "evidence", "stuck", "closeout", "signoff", "ready")
@@ -60,7 +59,7 @@ _Needs = Iterator[tuple[Any, ...]]
 
 
 @c.returns(ATTENTION)
-def attention(project: "Project") -> pd.DataFrame:
+def attention(project: Tables) -> pd.DataFrame:
     """What needs the lead now, most urgent first, each with why, for how long, and the next step.
 
     Unreadable or invalid files come first. Next is running work, by priority: what is blocked, has bad
@@ -73,7 +72,7 @@ def attention(project: "Project") -> pd.DataFrame:
         >>> monday = project.attention()[["scope", "task", "why", "action"]].head(10)
     """
     needs = [*_invalid(project), *_stuck(project)]
-    for verdict in project.verdicts():
+    for verdict in verdicts(project):
         needs += [*_obstacles(project, verdict), *_ended_signoff(project, verdict), *_ready(project, verdict)]
     table = c.frame({"tier": (c.count, ""), **ATTENTION}, needs)
     if project.snapshot.as_of or project.ref:
@@ -84,14 +83,14 @@ def attention(project: "Project") -> pd.DataFrame:
 
 
 @c.returns(_DEBTS)
-def old_debts(project: "Project") -> pd.DataFrame:
+def old_debts(project: Tables) -> pd.DataFrame:
     """The finished workflows, and the batches, that have problems more than 14 days old.
 
     Example:
         >>> problems = int(project.old_debts()["problems"].sum())
     """
     rows = []
-    for verdict in project.verdicts():
+    for verdict in verdicts(project):
         if old := [obstacle for obstacle, _ in _problems(project, verdict, old=True)]:
             scope, reasons = verdict.scope, tuple(sorted({o.reason for o in old}))
             title, command = scope_title(scope, project.owner_titles), command_line("check", scope=scope.id)
@@ -100,7 +99,7 @@ def old_debts(project: "Project") -> pd.DataFrame:
     return c.frame(_DEBTS, rows)
 
 
-def _problems(project: "Project", verdict: Verdict, *, old: bool) -> Iterator[tuple[Problem, Task | None]]:
+def _problems(project: Tables, verdict: Verdict, *, old: bool) -> Iterator[tuple[Problem, Task | None]]:
     """The obstacles in view that are old debts, or else those for now. Running work is no problem."""
     scope = verdict.scope
     tasks = {task.id: task for task in project.selection.apply(scope).tasks} if verdict.obstacles else {}
@@ -115,7 +114,7 @@ def _problems(project: "Project", verdict: Verdict, *, old: bool) -> Iterator[tu
             yield obstacle, task
 
 
-def _obstacles(project: "Project", verdict: Verdict) -> _Needs:
+def _obstacles(project: Tables, verdict: Verdict) -> _Needs:
     """One row for each task and reason, however many references are behind it."""
     scope = verdict.scope
     groups = grouped(((o.task_id, o.reason), (o, task)) for o, task in _problems(project, verdict, old=False))
@@ -142,7 +141,7 @@ def _obstacles(project: "Project", verdict: Verdict) -> _Needs:
         yield tier, *named, kind, why + more, age, action, first.command
 
 
-def _invalid(project: "Project") -> _Needs:
+def _invalid(project: Tables) -> _Needs:
     """The first error of each file that no verdict speaks of, such as an owner's record or a duplicate id."""
     judged = {path for scope in project.whole_scopes for path in scope.unreadable}
     unread, in_view = set(project.unreadable), {None, *(scope.id for scope in project.whole_scopes)}
@@ -152,9 +151,9 @@ def _invalid(project: "Project") -> _Needs:
             yield _FIRST, error.scope, None, path, None, "unreadable", why, None, *remedies.unreadable(error)
 
 
-def _stuck(project: "Project") -> _Needs:
+def _stuck(project: Tables) -> _Needs:
     scopes, usual = {scope.id: scope for scope in project.whole_scopes}, usual_cycle_times(project)
-    table = project.stuck()[["scope", "id", "age", "in_status", "note"]]
+    table = stuck(project)[["scope", "id", "age", "in_status", "note"]]
     tasks = {(name, task.id): task for name in set(table["scope"]) for task in scopes[name].tasks}
     for name, task_id, age, in_status, note in table.astype(object).where(table.notna(), None).to_numpy():
         scope, task = scopes[name], tasks[name, task_id]
@@ -176,7 +175,7 @@ def _stuck(project: "Project") -> _Needs:
         yield _RUNNING, scope.id, task.id, task.title, task.priority, kind, why, age, action, command
 
 
-def _ended_signoff(project: "Project", verdict: Verdict) -> _Needs:
+def _ended_signoff(project: Tables, verdict: Verdict) -> _Needs:
     """A sign-off that no longer holds. Where work has been taken up again, that is expected."""
     scope = verdict.scope
     is_closed = scope.active and (verdict.ready or scope.status == "done")
@@ -191,7 +190,7 @@ def _ended_signoff(project: "Project", verdict: Verdict) -> _Needs:
         yield _JUST_FINISHED, *_named(project, scope), "signoff", why, None, action, command
 
 
-def _ready(project: "Project", verdict: Verdict) -> _Needs:
+def _ready(project: Tables, verdict: Verdict) -> _Needs:
     scope = verdict.scope
     if not (verdict.ready and scope.state and is_running(scope)):
         return
@@ -205,18 +204,18 @@ def _ready(project: "Project", verdict: Verdict) -> _Needs:
     yield _CLOSING, *_named(project, scope), "ready", why, age, action, command
 
 
-def _named(project: "Project", scope: Scope, priority: str | None = None) -> tuple[str | None, ...]:
+def _named(project: Tables, scope: Scope, priority: str | None = None) -> tuple[str | None, ...]:
     """The first four cells of a row on a scope itself."""
     return scope.id, None, scope_title(scope, project.owner_titles), priority
 
 
-def _age(project: "Project", scope: Scope, task: Task | None) -> timedelta | None:
+def _age(project: Tables, scope: Scope, task: Task | None) -> timedelta | None:
     """The time since a task last changed, or else its workflow. Completing a workflow renews its problems."""
     completed, updated = (scope.state.completed_at, scope.state.updated_at) if scope.state else (None, None)
     return _since(project, [task.updated_at, completed] if task else [updated])
 
 
-def _since(project: "Project", moments: list[datetime | None]) -> timedelta | None:
+def _since(project: Tables, moments: list[datetime | None]) -> timedelta | None:
     """The time since the latest of these that is known."""
     last = max(filter(None, moments), default=None)
     return None if last is None else max(project.now - last, timedelta(0))

@@ -2,20 +2,19 @@
 
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
-from contextkit.analysis.figures.moments import When, is_bare_date, parse_moment, parse_since
 from contextkit.analysis.figures.stats import tally, with_task
 from contextkit.analysis.figures.weeks import up_to_now
+from contextkit.analysis.narrowing import as_of
+from contextkit.analysis.parameters import When, is_bare_date, parse_moment, parse_since
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.tasks import EVENTS, KEY, NAMED
 from contextkit.support.errors import UsageError
 from contextkit.support.text import plural
-
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 
 MOVED_TO = {"finished": "done", "blocked": "blocked"}
 _KINDS = c.category(("added", "finished", "rejected", "blocked", "cancelled"))
@@ -65,7 +64,7 @@ class PeriodCounts(NamedTuple):
     blocked: int
 
 
-def period_of(project: "Project", since: When | None, until: When | None = None) -> Period:
+def period_of(project: Tables, since: When | None, until: When | None = None) -> Period:
     """The period that a user names. It defaults to the view's own, and else to the last seven days."""
     zone, tick, end = project.timezone, timedelta.resolution, project.now
     if until is not None:
@@ -78,7 +77,7 @@ def period_of(project: "Project", since: When | None, until: When | None = None)
     return Period(start, start - tick if since is not None and is_bare_date(since) else start, end)
 
 
-def happenings(project: "Project", period: Period) -> pd.DataFrame:
+def happenings(project: Tables, period: Period) -> pd.DataFrame:
     """The rows of `activity`. A view's own period never hides what happened in another."""
     if (since := project.selection.since) and period.start < since:
         project = project._view(project.snapshot, replace(project.selection, since=None))
@@ -113,7 +112,7 @@ def moves_in_words(kind: str, number: int, repeated: frozenset[str]) -> str:
 
 
 @c.returns(ACTIVITY)
-def activity(project: "Project", since: When | None = None, until: When | None = None) -> pd.DataFrame:
+def activity(project: Tables, since: When | None = None, until: When | None = None) -> pd.DataFrame:
     """Each time in a period that a task was added, finished, rejected, blocked or cancelled, oldest first.
 
     Args:
@@ -128,7 +127,7 @@ def activity(project: "Project", since: When | None = None, until: When | None =
 
 
 @c.returns(_CHANGES)
-def changes(project: "Project", since: When | None = None, until: When | None = None) -> pd.DataFrame:
+def changes(project: Tables, since: When | None = None, until: When | None = None) -> pd.DataFrame:
     """How the board differs after a period: the tasks added, finished, rejected and newly blocked.
 
     Unlike in `activity`, a task is finished or newly blocked only if it still is so at the period's end.
@@ -142,7 +141,7 @@ def changes(project: "Project", since: When | None = None, until: When | None = 
         >>> finished = project.changes(since="2w").query("change == 'finished'")
     """
     period = period_of(project, since, until)
-    view = project if period.end == project.now else project.as_of(period.end)
+    view = project if period.end == project.now else as_of(project, period.end)
     table, events = happenings(view, period), view.events.assign(id=view.events["task_id"])
     first_moves = events.loc[events["at"] > period.after, [*KEY, "from_status"]].drop_duplicates(KEY)
     state = table[KEY].merge(view.tasks[[*KEY, "status", "finished_at"]], how="left")

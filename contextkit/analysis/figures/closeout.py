@@ -1,18 +1,14 @@
 """The verdict on each scope in view, and what stands in the way."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.view import once
 from contextkit.evidence.closeout import REASONS, Verdict, verdict_of
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.layout import StrPath
 from contextkit.support.errors import UsageError
-
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 
 OBSTACLES: c.Schema = {
     "scope": c.SCOPE,
@@ -28,7 +24,7 @@ OBSTACLES: c.Schema = {
 
 
 @once
-def verdicts(project: "Project") -> list[Verdict]:
+def verdicts(project: Tables) -> list[Verdict]:
     """Whether each scope in view is ready to close. A verdict always rests on all of a scope's tasks.
 
     Returns:
@@ -40,7 +36,7 @@ def verdicts(project: "Project") -> list[Verdict]:
     return [verdict_of(project.judge, scope, project.now) for scope in project.whole_scopes]
 
 
-def verdict(project: "Project", scope: StrPath | None = None) -> Verdict:
+def verdict(project: Tables, scope: StrPath | None = None) -> Verdict:
     """Whether one scope is ready to close, and if not, why.
 
     Args:
@@ -58,7 +54,7 @@ def verdict(project: "Project", scope: StrPath | None = None) -> Verdict:
 
 
 @c.returns(OBSTACLES)
-def obstacles(project: "Project") -> pd.DataFrame:
+def obstacles(project: Tables) -> pd.DataFrame:
     """What stands in the way of closing each scope in view, with its remedy. Waived problems are listed too.
 
     Example:
@@ -74,7 +70,7 @@ def obstacles(project: "Project") -> pd.DataFrame:
     return c.frame(OBSTACLES, rows)
 
 
-def latest_scope(project: "Project") -> str | None:
+def latest_scope(project: Tables) -> str | None:
     """The scope in view in which a task changed last.
 
     Returns:
@@ -91,7 +87,7 @@ def latest_scope(project: "Project") -> str | None:
     return max(reversed(project.whole_scopes), key=last_change).id if project.whole_scopes else None
 
 
-def last_report(project: "Project", scope: StrPath | None = None) -> str | None:
+def last_report(project: Tables, scope: StrPath | None = None) -> str | None:
     """The text of a workflow's last report.
 
     Args:
@@ -108,7 +104,7 @@ def last_report(project: "Project", scope: StrPath | None = None) -> str | None:
     return project.judge.report_text(found, ref) if ref else None
 
 
-def busiest_scope(project: "Project") -> str | None:
+def busiest_scope(project: Tables) -> str | None:
     """The scope in view with most open tasks. A cancelled workflow has none.
 
     Returns:
@@ -122,7 +118,7 @@ def busiest_scope(project: "Project") -> str | None:
     return str(scopes["id"].iloc[int(waiting.argmax())]) if len(scopes) else None
 
 
-def _chosen(project: "Project", scope: StrPath | None) -> Scope:
+def _chosen(project: Tables, scope: StrPath | None) -> Scope:
     if scope is None and (scope := latest_scope(project)) is None:
         raise UsageError("there is no workflow or batch in view")
     return project.scope(scope)

@@ -1,19 +1,18 @@
 """Evidence coverage: which done tasks have proof."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from contextkit.analysis.figures.closeout import verdicts
 from contextkit.analysis.figures.stats import Grouping, group_keys, rounded, share, tally
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.evidence import EVIDENCE, grade
 from contextkit.analysis.tables.tasks import TASKS
 from contextkit.evidence.closeout import GRADE_REASONS, problems_of
 from contextkit.evidence.grading import GRADES
 from contextkit.support.grouping import grouped
-
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 
 _TASK = c.pick(TASKS, "scope id title priority")
 COVERAGE_BY: c.Schema = {
@@ -41,7 +40,7 @@ SHARED_RESULTS: c.Schema = {
 }
 
 
-def evidence_figures(project: "Project") -> dict[str, Any]:
+def evidence_figures(project: Tables) -> dict[str, Any]:
     """How many done tasks have each grade, and the coverage.
 
     Returns:
@@ -58,7 +57,7 @@ def evidence_figures(project: "Project") -> dict[str, Any]:
 
 
 @c.returns(COVERAGE_BY)
-def coverage_by(project: "Project", by: Grouping = "owner") -> pd.DataFrame:
+def coverage_by(project: Tables, by: Grouping = "owner") -> pd.DataFrame:
     """Grades and coverage for each group of done tasks, lowest coverage first.
 
     Args:
@@ -80,14 +79,14 @@ def coverage_by(project: "Project", by: Grouping = "owner") -> pd.DataFrame:
 
 
 @c.returns(WORKLIST)
-def worklist(project: "Project") -> pd.DataFrame:
+def worklist(project: Tables) -> pd.DataFrame:
     """What makes each done task broken, reused or unproven, and each broken QA reference, by priority.
 
     Example:
         >>> to_mend = project.evidence_worklist().query("not waived")
     """
     rows = []
-    for verdict, scope in zip(project.verdicts(), project._in_view, strict=True):
+    for verdict, scope in zip(verdicts(project), project._in_view, strict=True):
         found, tasks = [*verdict.obstacles, *verdict.waived], {task.id: task for task in scope.tasks}
         if verdict.cancelled:
             found = problems_of(project.judge, verdict.scope, project.now)
@@ -101,7 +100,7 @@ def worklist(project: "Project") -> pd.DataFrame:
 
 
 @c.returns(SHARED_RESULTS)
-def shared_results(project: "Project") -> pd.DataFrame:
+def shared_results(project: Tables) -> pd.DataFrame:
     """The result files that several tasks rest on, most shared first. One run proves less about each of them.
 
     Example:
@@ -118,7 +117,7 @@ def shared_results(project: "Project") -> pd.DataFrame:
 
 
 @c.returns({**_TASK, "grade": (grade, "The task's grade.")})
-def without_acceptance(project: "Project") -> pd.DataFrame:
+def without_acceptance(project: Tables) -> pd.DataFrame:
     """The done tasks that never said what done means: they have no acceptance criteria.
 
     Example:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from contextkit.analysis.figures.ageing import cancelled_scopes, is_open
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import DEPENDENCIES
 from contextkit.analysis.tables.tasks import TASKS
@@ -12,8 +13,6 @@ from contextkit.memory.models.base import CLOSED
 
 if TYPE_CHECKING:
     import networkx as nx
-
-    from contextkit.analysis.project import Project
 
 Key = tuple[str, str]
 _SHOWN = c.pick(TASKS, "scope id title status priority")
@@ -27,7 +26,7 @@ _BOTTLENECKS: c.Schema = {
 }
 
 
-def dependency_graph(project: "Project", *, open_only: bool = True) -> "nx.DiGraph[Key]":
+def dependency_graph(project: Tables, *, open_only: bool = True) -> "nx.DiGraph[Key]":
     """The tasks in view and all that they wait for, as a graph.
 
     Args:
@@ -61,7 +60,7 @@ def dependency_graph(project: "Project", *, open_only: bool = True) -> "nx.DiGra
 
 
 @c.returns(_AWAITED)
-def awaited_workflows(project: "Project") -> pd.DataFrame:
+def awaited_workflows(project: Tables) -> pd.DataFrame:
     """The workflows that those in view still wait for. One whose status is not known counts as unfinished.
 
     Example:
@@ -74,7 +73,7 @@ def awaited_workflows(project: "Project") -> pd.DataFrame:
 
 
 @c.returns(_READY)
-def ready(project: "Project") -> pd.DataFrame:
+def ready(project: Tables) -> pd.DataFrame:
     """The backlog tasks that can start now, highest priority first.
 
     All that such a task and its workflow wait for is done or cancelled, and its workflow is not cancelled.
@@ -93,7 +92,7 @@ def ready(project: "Project") -> pd.DataFrame:
 
 
 @c.returns(_PATH)
-def critical_path(project: "Project") -> pd.DataFrame:
+def critical_path(project: Tables) -> pd.DataFrame:
     """The longest chain of open tasks, first step first. Tasks that wait for each other share a step.
 
     Example:
@@ -111,7 +110,7 @@ def critical_path(project: "Project") -> pd.DataFrame:
 
 
 @c.returns(_BOTTLENECKS)
-def bottlenecks(project: "Project") -> pd.DataFrame:
+def bottlenecks(project: Tables) -> pd.DataFrame:
     """The open tasks that others wait for. The one that holds up most comes first.
 
     Example:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from contextkit.analysis.figures.attention import attention, old_debts
 from contextkit.analysis.figures.changes import (
     PeriodCounts,
     count_of,
@@ -15,16 +16,15 @@ from contextkit.analysis.figures.changes import (
     period_of,
     repeated_in,
 )
-from contextkit.analysis.figures.moments import When
+from contextkit.analysis.figures.progress import at_risk
 from contextkit.analysis.figures.stats import HOUR, in_units, records
 from contextkit.analysis.narrowing import not_there
+from contextkit.analysis.parameters import When
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables.tasks import KEY
 from contextkit.memory.models.times import clock, clock_and_zone, format_instant
 from contextkit.support.quoting import markdown_section, markdown_text
 from contextkit.support.text import and_more, format_duration, name_some, plural, truncate
-
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 
 _MOST_NEEDS, _MOST_ROWS, _LONGEST_TITLE, _LONGEST_CAUSE, _LONGEST_ERROR = 7, 3, 60, 140, 400
 
@@ -115,7 +115,7 @@ class Digest:
         return self.to_markdown()
 
 
-def digest(project: "Project", since: When | None = None) -> Digest:
+def digest(project: Tables, since: When | None = None) -> Digest:
     """What happened lately, against the period before; what needs attention; and what is at risk.
 
     Args:
@@ -144,9 +144,9 @@ def digest(project: "Project", since: When | None = None) -> Digest:
         finished,
         rejected,
         blocked,
-        attention=project.attention(),
-        at_risk=project.at_risk(),
-        old_debts=project.old_debts(),
+        attention=attention(project),
+        at_risk=at_risk(project),
+        old_debts=old_debts(project),
         unreadable=tuple(project.unreadable),
         not_known=(*not_there(project), *project.not_known),
         filters=tuple(project.filters),

@@ -1,16 +1,14 @@
 """Figures on generated files that no longer match their sources, and on packages in the wrong folder."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from contextkit.analysis.figures.stats import tally
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import WORKFLOWS
 from contextkit.support.quoting import command_line
-
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 
 _NOT_CURRENT = ("stale", "edited", "missing")
 _MISPLACED: c.Schema = {
@@ -19,7 +17,7 @@ _MISPLACED: c.Schema = {
 }
 
 
-def drift_figures(project: "Project") -> dict[str, Any]:
+def drift_figures(project: Tables) -> dict[str, Any]:
     """The paths of the generated files, by their state.
 
     Returns:
@@ -45,7 +43,7 @@ def drift_figures(project: "Project") -> dict[str, Any]:
     }
 
 
-def projection_counts(project: "Project") -> dict[str, int]:
+def projection_counts(project: Tables) -> dict[str, int]:
     """How many generated files are in each state.
 
     Returns:
@@ -59,7 +57,7 @@ def projection_counts(project: "Project") -> dict[str, int]:
 
 
 @c.returns(_MISPLACED)
-def misplaced(project: "Project") -> pd.DataFrame:
+def misplaced(project: Tables) -> pd.DataFrame:
     """The workflows whose folder, under or outside ``done/``, disagrees with their status.
 
     Example:

@@ -1,6 +1,6 @@
 """How work has moved: cumulative flow, throughput, cycle times and time in each status."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,10 @@ import pandas as pd
 from contextkit.analysis.figures.ageing import closing_times, stay_rows
 from contextkit.analysis.figures.stats import DAY, Total, in_units, percentiles, share, total
 from contextkit.analysis.figures.weeks import WEEK, Calendar
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.tasks import KEY, NAMED, TASKS
 from contextkit.memory.models.base import CLOSED, STATUSES
-
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 
 _CUMULATIVE: c.Schema = {
     "day": (c.day, "The calendar day."),
@@ -60,7 +58,7 @@ class Pace(NamedTuple):
 
 
 @c.returns(_CUMULATIVE)
-def cumulative_flow(project: "Project", timezone: str | None = None) -> pd.DataFrame:
+def cumulative_flow(project: Tables, timezone: str | None = None) -> pd.DataFrame:
     """How many tasks were in each status at the end of each day.
 
     Args:
@@ -80,7 +78,7 @@ def cumulative_flow(project: "Project", timezone: str | None = None) -> pd.DataF
 
 
 @c.returns(_CYCLE_TIMES)
-def cycle_times(project: "Project") -> pd.DataFrame:
+def cycle_times(project: Tables) -> pd.DataFrame:
     """The tasks finished in the period whose cycle time is known, in order of finishing.
 
     Example:
@@ -91,7 +89,7 @@ def cycle_times(project: "Project") -> pd.DataFrame:
     return table.sort_values("finished_at", kind="stable", ignore_index=True)
 
 
-def cycle_time_percentiles(project: "Project") -> dict[int, pd.Timedelta]:
+def cycle_time_percentiles(project: Tables) -> dict[int, pd.Timedelta]:
     """The cycle times within which 50%, 85% and 95% of the tasks in `cycle_times` finished.
 
     Returns:
@@ -105,7 +103,7 @@ def cycle_time_percentiles(project: "Project") -> dict[int, pd.Timedelta]:
 
 
 @c.returns(_THROUGHPUT)
-def throughput(project: "Project", timezone: str | None = None) -> pd.DataFrame:
+def throughput(project: Tables, timezone: str | None = None) -> pd.DataFrame:
     """How many tasks were added, finished and cancelled in each week.
 
     Args:
@@ -125,7 +123,7 @@ def throughput(project: "Project", timezone: str | None = None) -> pd.DataFrame:
     return table.reset_index()
 
 
-def weekly_pace(project: "Project", timezone: str | None = None) -> Pace:
+def weekly_pace(project: Tables, timezone: str | None = None) -> Pace:
     """How many tasks were finished a week, over the last four whole weeks.
 
     Args:
@@ -142,7 +140,7 @@ def weekly_pace(project: "Project", timezone: str | None = None) -> Pace:
     return Pace(share(int(weeks.sum()), len(weeks)), len(weeks))
 
 
-def median_throughput(project: "Project", timezone: str | None = None) -> float | None:
+def median_throughput(project: Tables, timezone: str | None = None) -> float | None:
     """How many tasks a typical week finishes: the median of the whole weeks in the period.
 
     Args:
@@ -160,7 +158,7 @@ def median_throughput(project: "Project", timezone: str | None = None) -> float 
 
 
 @c.returns(_TIME_IN_STATUS)
-def time_in_status(project: "Project") -> pd.DataFrame:
+def time_in_status(project: Tables) -> pd.DataFrame:
     """Each task's total time in each status.
 
     Example:
@@ -178,7 +176,7 @@ def time_in_status(project: "Project") -> pd.DataFrame:
     )
 
 
-def mean_time_in_status(project: "Project") -> dict[str, pd.Timedelta]:
+def mean_time_in_status(project: Tables) -> dict[str, pd.Timedelta]:
     """The mean time that the tasks in `cycle_times` spent in each open status.
 
     Returns:
@@ -195,7 +193,7 @@ def mean_time_in_status(project: "Project") -> dict[str, pd.Timedelta]:
 
 
 @c.returns(_EFFICIENCY)
-def flow_efficiency(project: "Project") -> pd.DataFrame:
+def flow_efficiency(project: Tables) -> pd.DataFrame:
     """For each finished task, the share of its cycle time spent in ``working`` or ``testing``.
 
     Example:
@@ -214,7 +212,7 @@ def flow_efficiency(project: "Project") -> pd.DataFrame:
     return table
 
 
-def overall_flow_efficiency(project: "Project") -> float | None:
+def overall_flow_efficiency(project: Tables) -> float | None:
     """The share of all finished tasks' cycle time that was spent in ``working`` or ``testing``.
 
     Returns:
@@ -228,7 +226,7 @@ def overall_flow_efficiency(project: "Project") -> float | None:
     return share(float(in_units(table["active"]).sum()), float(in_units(table["cycle_time"]).sum()))
 
 
-def time_blocked(project: "Project") -> Total:
+def time_blocked(project: Tables) -> Total:
     """How long the finished tasks were blocked, added up.
 
     Returns:

@@ -3,22 +3,21 @@
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from contextkit.analysis.figures.ageing import is_open
-from contextkit.analysis.figures.moments import When, parse_moment, parse_zone
 from contextkit.analysis.figures.stats import DAY, LEVELS, nearest_rank
 from contextkit.analysis.figures.survival import Floats, Waits
 from contextkit.analysis.figures.weeks import up_to_now
+from contextkit.analysis.parameters import When, parse_moment, parse_zone
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.support.errors import UsageError
 from contextkit.support.text import plural
 
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 TRIALS = 2000
 RECENT_DAYS = 84
 LEAST_DAYS = 14
@@ -96,7 +95,7 @@ class Forecast:
         return "\n".join([self.question, *lines, self.basis])
 
 
-def forecast_finish(project: "Project", scope: str | None = None, *, seed: int = 0) -> Forecast:
+def forecast_finish(project: Tables, scope: str | None = None, *, seed: int = 0) -> Forecast:
     """When the tasks that are open now will all be closed, if no new work is added.
 
     One scope has too little history of its own, so its tasks are forecast at the pace of the rest: that of
@@ -117,7 +116,7 @@ def forecast_finish(project: "Project", scope: str | None = None, *, seed: int =
     return Forecaster(project, seed).finish(chosen)
 
 
-def _only_scope(project: "Project") -> str | None:
+def _only_scope(project: Tables) -> str | None:
     """The scope of a view that was narrowed to one."""
     is_one = project.selection.scopes is not None and len(project.whole_scopes) == 1
     return project.whole_scopes[0].id if is_one else None
@@ -126,7 +125,7 @@ def _only_scope(project: "Project") -> str | None:
 class Forecaster:
     """Finish dates for any number of a project's scopes, from one reading of its history."""
 
-    def __init__(self, project: "Project", seed: int) -> None:
+    def __init__(self, project: Tables, seed: int) -> None:
         if _only_scope(project):
             project = project._view(project.snapshot, replace(project.selection, scopes=None, owners=None))
         _generator(seed)
@@ -182,7 +181,7 @@ class Forecaster:
         return np.sort(np.ceil(np.maximum(self._capacity[count], slowest)))
 
 
-def forecast_count(project: "Project", by: When | int, *, seed: int = 0) -> Forecast:
+def forecast_count(project: Tables, by: When | int, *, seed: int = 0) -> Forecast:
     """How many tasks will be finished by a date, if new work keeps arriving as it has.
 
     Args:
@@ -223,7 +222,7 @@ def _generator(seed: int) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
-def _recent_throughput(project: "Project") -> tuple[Any, str]:
+def _recent_throughput(project: Tables) -> tuple[Any, str]:
     """Tasks finished on each recent day, oldest first, or None with the reason."""
     tasks = project.tasks
     first = tasks["started_at"].min()

@@ -1,11 +1,9 @@
 """Single tasks: finding them by words, their stories, and each one's result."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
+from contextkit.analysis.tables import Tables, evidence
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables import evidence
 from contextkit.analysis.tables.commits import task_commits
 from contextkit.analysis.tables.tasks import TASKS
 from contextkit.analysis.tables.timeline import each_history
@@ -13,13 +11,10 @@ from contextkit.analysis.tables.view import once
 from contextkit.evidence.closeout import described
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.stories import Story, tell
+from contextkit.memory.history.task_commits import TaskCommit
 from contextkit.memory.models.search import mentions
 from contextkit.support.errors import UsageError
 from contextkit.support.grouping import grouped
-
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
-    from contextkit.memory.history.task_commits import TaskCommit
 
 _FOUND = c.pick(TASKS, "scope id title status priority")
 _RESULTS: c.Schema = {
@@ -30,7 +25,7 @@ _RESULTS: c.Schema = {
 
 
 @c.returns(_FOUND)
-def find(project: "Project", words: str) -> pd.DataFrame:
+def find(project: Tables, words: str) -> pd.DataFrame:
     """The tasks that mention all of some words, as ``contextkit task list --grep`` finds them.
 
     Args:
@@ -46,7 +41,7 @@ def find(project: "Project", words: str) -> pd.DataFrame:
     return project.tasks[list(_FOUND)][pd.Series(fits, dtype=bool)].reset_index(drop=True)
 
 
-def story(project: "Project", scope: str, task: str) -> Story:
+def story(project: Tables, scope: str, task: str) -> Story:
     """One task's story, as ``contextkit task show`` tells it.
 
     Args:
@@ -64,7 +59,7 @@ def story(project: "Project", scope: str, task: str) -> Story:
     return tell(project.judge, found, [task], _commits(project).get(found.id, ()))[0]
 
 
-def stories(project: "Project", scope: str | None = None) -> list[Story]:
+def stories(project: Tables, scope: str | None = None) -> list[Story]:
     """The stories of all tasks in view, in the order of the ``tasks`` table.
 
     Args:
@@ -85,7 +80,7 @@ def stories(project: "Project", scope: str | None = None) -> list[Story]:
 
 
 @c.returns(_RESULTS)
-def task_results(project: "Project") -> pd.DataFrame:
+def task_results(project: Tables) -> pd.DataFrame:
     """Each task with how it went: its cycles, its cycle time and its evidence.
 
     Example:
@@ -105,5 +100,5 @@ def _line(reference: Reference) -> str:
 
 
 @once
-def _commits(project: "Project") -> dict[str, list["TaskCommit"]]:
+def _commits(project: Tables) -> dict[str, list[TaskCommit]]:
     return grouped((commit.scope, commit) for commit in task_commits(project))

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from contextkit.analysis.figures.ageing import AGE_BANDS, is_running, usual_cycle_times
+from contextkit.analysis.figures.ageing import AGE_BANDS, ageing, is_running, stuck, usual_cycle_times
 from contextkit.analysis.figures.dependencies import Key
 from contextkit.analysis.figures.forecast import Forecaster
 from contextkit.analysis.figures.stats import share
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import WORKFLOWS
 from contextkit.analysis.tables.tasks import KEY, TASKS
@@ -17,9 +18,6 @@ from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED
 from contextkit.support.grouping import grouped
 from contextkit.support.text import format_duration, name_some, plural
-
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 
 _OFTEN_REJECTED = 2
 _PROGRESS: c.Schema = {
@@ -43,7 +41,7 @@ _AT_RISK: c.Schema = {
 
 
 @c.returns(_PROGRESS)
-def progress(project: "Project", *, seed: int = 0) -> pd.DataFrame:
+def progress(project: Tables, *, seed: int = 0) -> pd.DataFrame:
     """Each workflow that is not done, cancelled or marked as history, with its tasks and finish dates.
 
     Args:
@@ -52,11 +50,11 @@ def progress(project: "Project", *, seed: int = 0) -> pd.DataFrame:
     Example:
         >>> dates = project.progress()[["scope", "share_done", "p50", "p85"]]
     """
-    forecaster, stuck, rows = Forecaster(project, seed), Counter(project.stuck()["scope"]), []
+    forecaster, stuck_in, rows = Forecaster(project, seed), Counter(stuck(project)["scope"]), []
     for scope in map(project.selection.apply, filter(is_running, project.whole_scopes)):
         n = Counter(task.status for task in scope.tasks)
         still_open = len(scope.tasks) - n["done"] - n["cancelled"]
-        counts = (n["done"], still_open, n["cancelled"], stuck[scope.id]) if scope.store else (None,) * 4
+        counts = (n["done"], still_open, n["cancelled"], stuck_in[scope.id]) if scope.store else (None,) * 4
         about = (scope.definition and scope.definition.title, scope.owner, scope.status)
         phase, done = scope.state and scope.state.phase, share(n["done"], n["done"] + still_open)
         rows.append((scope.id, *about, phase, *counts, done, *_outlook(forecaster, scope, still_open)))
@@ -77,7 +75,7 @@ def _outlook(forecaster: Forecaster, scope: Scope, still_open: int) -> tuple[Any
 
 
 @c.returns(_AT_RISK)
-def at_risk(project: "Project") -> pd.DataFrame:
+def at_risk(project: Tables) -> pd.DataFrame:
     """The open tasks that are not stuck but may well become so, highest priority first.
 
     Such a task waits for a stuck one, has been rejected twice or more, or is older than half of the finished
@@ -86,25 +84,25 @@ def at_risk(project: "Project") -> pd.DataFrame:
     Example:
         >>> urgent = project.at_risk().query("priority <= 'P1'")
     """
-    stuck = set(project.unnarrowed.stuck()[KEY].itertuples(index=False, name=None))
+    stuck_keys = set(stuck(project.unnarrowed)[KEY].itertuples(index=False, name=None))
     active = {scope.id for scope in project.whole_scopes if scope.active}
     rows = [
         (*key, f"It {'; it '.join(causes)}")
-        for key, causes in grouped(_risks(project, stuck)).items()
-        if key not in stuck and key[0] in active
+        for key, causes in grouped(_risks(project, stuck_keys)).items()
+        if key not in stuck_keys and key[0] in active
     ]
     table = c.frame(c.pick(_AT_RISK, "scope task why"), rows)
     table = table.merge(project.tasks[[*KEY, "title", "priority"]].rename(columns={"id": "task"}))
     return table[list(_AT_RISK)].sort_values("priority", kind="stable", ignore_index=True)
 
 
-def _risks(project: "Project", stuck: set[Key]) -> Iterator[tuple[Key, str]]:
+def _risks(project: Tables, stuck: set[Key]) -> Iterator[tuple[Key, str]]:
     links, usual = project.dependencies.dropna(subset="task_id"), usual_cycle_times(project)
     waits = links[~links["settled"] & ~links["status"].isin(CLOSED)][["scope", "task_id", "depends_on"]]
     held = (((scope, task), other) for scope, task, other in waits.to_numpy() if (scope, other) in stuck)
     for key, others in grouped(held).items():
         yield key, f"waits for {name_some(others, 3)}, which {'is' if len(others) == 1 else 'are'} stuck"
-    for scope, task, age, band, cycles in project.ageing()[[*KEY, "age", "band", "cycles"]].to_numpy():
+    for scope, task, age, band, cycles in ageing(project)[[*KEY, "age", "band", "cycles"]].to_numpy():
         if cycles > _OFTEN_REJECTED:
             yield (scope, task), f"was rejected {cycles - 1} times"
         if band == AGE_BANDS[1]:

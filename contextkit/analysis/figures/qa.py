@@ -1,18 +1,16 @@
 """QA cycles: how often work comes back, and what that costs."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from contextkit.analysis.figures.stats import Total, rounded, share, total, with_task
 from contextkit.analysis.figures.weeks import WEEK, Calendar
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.tasks import EVENTS, KEY, NAMED, TASKS
 from contextkit.analysis.tables.timeline import CYCLES
 from contextkit.support.grouping import grouped
-
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 
 COUNTS = ["judged", "first_pass", "rejections", "escapes", "reworks"]
 NO_FEEDBACK = "(no feedback)"
@@ -35,7 +33,7 @@ _WORST: c.Schema = {
 }
 
 
-def qa_figures(project: "Project") -> dict[str, Any]:
+def qa_figures(project: Tables) -> dict[str, Any]:
     """The QA counts over the whole life of the tasks in view, as in ``summary()["qa"]``.
 
     Returns:
@@ -55,7 +53,7 @@ def qa_figures(project: "Project") -> dict[str, Any]:
 
 
 @c.returns({"week": WEEK, **FIRST_PASSES})
-def yield_by_week(project: "Project", timezone: str | None = None) -> pd.DataFrame:
+def yield_by_week(project: Tables, timezone: str | None = None) -> pd.DataFrame:
     """First-pass yield of the tasks that got their first verdict in each week.
 
     Args:
@@ -73,7 +71,7 @@ def yield_by_week(project: "Project", timezone: str | None = None) -> pd.DataFra
 
 
 @c.returns({"week": WEEK, **FIRST_PASSES})
-def yield_trend(project: "Project", timezone: str | None = None) -> pd.DataFrame:
+def yield_trend(project: Tables, timezone: str | None = None) -> pd.DataFrame:
     """The same as `yield_by_week`, with each row taken over its week and the three before.
 
     Args:
@@ -87,7 +85,7 @@ def yield_trend(project: "Project", timezone: str | None = None) -> pd.DataFrame
     return sums.assign(first_pass_yield=sums["first_pass"] / sums["judged"]).reset_index()
 
 
-def _rejected_cycles(project: "Project") -> pd.DataFrame:
+def _rejected_cycles(project: Tables) -> pd.DataFrame:
     """The rows of `rejections`, by task and then oldest first."""
     cycles = project.cycles.rename(columns={"length": "time_lost"})
     table = with_task(cycles[cycles["outcome"].isin(["rejected", "escaped"])], project.tasks, "title")
@@ -95,7 +93,7 @@ def _rejected_cycles(project: "Project") -> pd.DataFrame:
 
 
 @c.returns(_REJECTIONS)
-def rejections(project: "Project") -> pd.DataFrame:
+def rejections(project: Tables) -> pd.DataFrame:
     """Each time that QA sent a task back, newest first.
 
     Example:
@@ -106,7 +104,7 @@ def rejections(project: "Project") -> pd.DataFrame:
 
 
 @c.returns(_REJECTIONS)
-def escapes(project: "Project") -> pd.DataFrame:
+def escapes(project: Tables) -> pd.DataFrame:
     """The rejections of tasks that had already been marked done, newest first.
 
     Example:
@@ -115,7 +113,7 @@ def escapes(project: "Project") -> pd.DataFrame:
     return rejections(project).query("escape").reset_index(drop=True)
 
 
-def time_lost(project: "Project") -> Total:
+def time_lost(project: Tables) -> Total:
     """The calendar time of all rejected cycles, each from its first move to working until its end.
 
     Returns:
@@ -130,7 +128,7 @@ def time_lost(project: "Project") -> Total:
 
 
 @c.returns(_WORST)
-def worst_tasks(project: "Project") -> pd.DataFrame:
+def worst_tasks(project: Tables) -> pd.DataFrame:
     """Every rejected task with the time lost on it and the feedback it got, most cycles first.
 
     Example:

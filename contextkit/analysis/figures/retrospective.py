@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 import pandas as pd
 
@@ -10,6 +10,7 @@ from contextkit.analysis.figures import chance
 from contextkit.analysis.figures.feedback import like_feedback
 from contextkit.analysis.figures.qa import COUNTS, FIRST_PASSES, NO_FEEDBACK, rejections
 from contextkit.analysis.figures.stats import group_keys
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.tasks import TASKS
 from contextkit.analysis.tables.timeline import each_history
@@ -20,9 +21,6 @@ from contextkit.memory.loading import Scope
 from contextkit.memory.models.tasks import Event, Task, altered, wound_back
 from contextkit.support.errors import UsageError
 from contextkit.support.grouping import grouped
-
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 
 QaGrouping = Literal["scope", "owner", "priority", "submitter", "area", "reason"]
 QA_GROUPINGS: tuple[QaGrouping, ...] = get_args(QaGrouping)
@@ -56,7 +54,7 @@ QA_BY_REASON: c.Schema = {
 
 
 @c.returns(QA_BY)
-def qa_by(project: "Project", by: QaGrouping = "owner") -> pd.DataFrame:
+def qa_by(project: Tables, by: QaGrouping = "owner") -> pd.DataFrame:
     """First-pass yield and rejections for each group, lowest yield first, with how sure each figure is.
 
     Args:
@@ -97,7 +95,7 @@ def qa_by(project: "Project", by: QaGrouping = "owner") -> pd.DataFrame:
     return table.sort_values(["first_pass_yield", by], ignore_index=True)
 
 
-def self_approval(project: "Project") -> chance.Rate:
+def self_approval(project: Tables) -> chance.Rate:
     """How often the actor who marked work done is the one who had submitted it for testing.
 
     Actors are self-declared, and the Node program records ``human`` unless it is told otherwise. Two people
@@ -115,7 +113,7 @@ def self_approval(project: "Project") -> chance.Rate:
 
 
 @c.returns(_BY_GRADE)
-def escapes_by_grade(project: "Project") -> pd.DataFrame:
+def escapes_by_grade(project: Tables) -> pd.DataFrame:
     """How often work came back after it was done, by the grade of the evidence that was offered for it.
 
     If verified work escapes as often as asserted work, the tests are not finding what QA finds. Each move to
@@ -151,14 +149,14 @@ def _grade_then(judge: Judge, scope: Scope, task: Task, history: list[Event], mo
     return judge.task(scope, then, history[:moves], until=at).grade
 
 
-def _with_submitters(project: "Project") -> pd.DataFrame:
+def _with_submitters(project: Tables) -> pd.DataFrame:
     """The events, each with the actor who had last moved its task to testing."""
     events = project.events
     submitted = events[_KEY].assign(submitter=events["actor"].where(events["to_status"] == "testing"))
     return events.assign(submitter=submitted.groupby(_KEY)["submitter"].ffill())
 
 
-def _submissions(project: "Project") -> pd.DataFrame:
+def _submissions(project: Tables) -> pd.DataFrame:
     """Each verdict and rework, counted for the submitter of that attempt. A task is judged by its first."""
     events = _with_submitters(project)
     is_verdict = events["rejection"] | (events["to_status"] == "done")
@@ -180,7 +178,7 @@ def _areas(hints: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found)) or (NO_AREA,)
 
 
-def _by_reason(project: "Project") -> pd.DataFrame:
+def _by_reason(project: Tables) -> pd.DataFrame:
     rejected = rejections(project).fillna({"feedback": NO_FEEDBACK})
     counts = rejected["feedback"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
     reasons = like_feedback(rejected["feedback"])

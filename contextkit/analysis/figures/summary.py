@@ -1,19 +1,29 @@
-"""The headline figures of a project, as plain JSON values."""
+"""The headline figures of a project, as plain JSON values and as a few labelled lines of text."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from html import escape
+from typing import Any
 
-from contextkit.analysis.figures.changes import count_of, happenings, period_of
-from contextkit.analysis.figures.stats import hour_percentiles, rounded, tally
+from contextkit.analysis.figures.ageing import ageing, stuck
+from contextkit.analysis.figures.changes import count_of, happenings, moves_in_words, period_of, repeated_in
+from contextkit.analysis.figures.closeout import verdicts
+from contextkit.analysis.figures.coverage import evidence_figures
+from contextkit.analysis.figures.drift import drift_figures
+from contextkit.analysis.figures.flow import cycle_times, overall_flow_efficiency, time_blocked
+from contextkit.analysis.figures.qa import qa_figures
+from contextkit.analysis.figures.stats import hour_percentiles, percentiles, rounded, tally
+from contextkit.analysis.narrowing import not_there
 from contextkit.analysis.past import assumed_statuses
+from contextkit.analysis.tables import Tables
 from contextkit.memory.models.base import STATUSES
-from contextkit.memory.models.times import format_instant
+from contextkit.memory.models.times import clock_and_zone, format_instant
+from contextkit.support.text import UNKNOWN, format_duration, name_some, percent, plural
 
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
+Lines = list[tuple[str, str]]
 
 
-def summary(project: "Project") -> dict[str, Any]:
+def summary(project: Tables) -> dict[str, Any]:
     """The figures that ``contextkit summary --json`` prints.
 
     Returns:
@@ -28,19 +38,20 @@ def summary(project: "Project") -> dict[str, Any]:
     """
     tasks, snapshot = project.tasks, project.snapshot
     workflows = Counter(scope.status for scope in project.whole_scopes if scope.kind == "workflow")
-    verdicts = project.verdicts()
-    closeout = {v.scope.id: None if v.ready is None and not v.cancelled else v.reasons for v in verdicts}
+    closeout = {
+        v.scope.id: None if v.ready is None and not v.cancelled else v.reasons for v in verdicts(project)
+    }
     return {
         "workflows": {status: workflows[status] for status in STATUSES},
         "tasks": task_counts(project),
         "events": len(project.events),
         "period": _period(project),
         "unreadable": project.unreadable,
-        "qa": project.qa_figures(),
+        "qa": qa_figures(project),
         "lead_hours": hour_percentiles(tasks["lead_time"]),
         "cycle_hours": hour_percentiles(tasks["cycle_time"]),
-        "evidence": project.evidence_figures(),
-        **project.drift_figures(),
+        "evidence": evidence_figures(project),
+        **drift_figures(project),
         "closeout": closeout,
         "measured": {f"{name}s": int(tasks[name].count()) for name in ("lead_time", "cycle_time")},
         "left_out": {**left_out(project), "workflows_of_unknown_status": workflows[None]},
@@ -51,7 +62,7 @@ def summary(project: "Project") -> dict[str, Any]:
     }
 
 
-def _period(project: "Project") -> dict[str, Any] | None:
+def _period(project: Tables) -> dict[str, Any] | None:
     if project.selection.since is None:
         return None
     period = period_of(project, None)
@@ -59,7 +70,7 @@ def _period(project: "Project") -> dict[str, Any] | None:
     return {"since": format_instant(period.start), "until": format_instant(period.end), **counts._asdict()}
 
 
-def task_counts(project: "Project") -> dict[str, int]:
+def task_counts(project: Tables) -> dict[str, int]:
     """How many tasks have each status.
 
     Returns:
@@ -72,7 +83,7 @@ def task_counts(project: "Project") -> dict[str, int]:
     return tally(project.tasks["status"])
 
 
-def flow_figures(project: "Project") -> dict[str, Any]:
+def flow_figures(project: Tables) -> dict[str, Any]:
     """The headline figures on flow.
 
     Returns:
@@ -84,20 +95,20 @@ def flow_figures(project: "Project") -> dict[str, Any]:
         >>> project.flow_figures()["stuck"] == len(project.stuck())
         True
     """
-    durations = project.cycle_times()["cycle_time"]
+    durations = cycle_times(project)["cycle_time"]
     return {
         "measured_at": format_instant(project.now),
         "timezone": project.timezone,
         "cycle_times": len(durations),
         "cycle_hours": hour_percentiles(durations),
-        "under_way": len(project.ageing()),
-        "stuck": len(project.stuck()),
-        "flow_efficiency": rounded(project.overall_flow_efficiency(), 4),
-        "blocked_hours": project.time_blocked().hours,
+        "under_way": len(ageing(project)),
+        "stuck": len(stuck(project)),
+        "flow_efficiency": rounded(overall_flow_efficiency(project), 4),
+        "blocked_hours": time_blocked(project).hours,
     }
 
 
-def left_out(project: "Project") -> dict[str, Any]:
+def left_out(project: Tables) -> dict[str, Any]:
     """The tasks that the time figures could not use.
 
     Returns:
@@ -115,3 +126,112 @@ def left_out(project: "Project") -> dict[str, Any]:
         "status_disagrees": sorted(keys[tasks["disagrees"]]),
         "clock_skew": sorted(keys[tasks["clock_skew"]]),
     }
+
+
+def project_lines(project: Tables) -> Lines:
+    """The summary in words."""
+    figures = summary(project)
+    qa, grades, tasks = figures["qa"], figures["evidence"], figures["tasks"]
+    covered = f"{percent(grades.pop('coverage'))} of {tasks['done']:,} done: {_counts(grades)}"
+    first_pass = (
+        f"{percent(qa['first_pass_yield'])} ({qa['first_pass']:,} of {qa['judged']:,} judged); "
+        f"{plural(qa['rejections'], 'rejection')}, {plural(qa['escapes'], 'escape')}, "
+        f"{plural(qa['reworks'], 'rework')}"
+    )
+    skipped = _sizes(figures["left_out"])
+    workflows = figures["workflows"] | {"of unknown status": skipped.pop("workflows of unknown status")}
+    drift = _counts(_sizes(figures["drift"] | {"unknown": figures["drift_unknown"]}))
+    none = "none that could be read" if project.unreadable else "none"
+    nothing = none if project.unreadable else "nothing to measure yet"
+    life, in_life = (", whole life", " in their whole life") if figures["period"] else ("", "")
+    lines = [
+        *_caveats(project),
+        ("Workflows", _counts(workflows) or none),
+        ("Tasks", f"{_counts(tasks) or none}; {plural(figures['events'], 'event')}{in_life}"),
+        (f"First pass{life}", first_pass if qa["judged"] else nothing),
+        (f"Lead time{life}", _spread(project, "lead_time") or nothing),
+        (f"Cycle time{life}", _spread(project, "cycle_time") or nothing),
+        (f"Evidence{life}", covered if tasks["done"] else nothing),
+        ("Drift", "not known for the past" if figures["as_of"] else drift or "none"),
+        ("Closeout", _closeouts(list(figures["closeout"].values())) if figures["closeout"] else nothing),
+    ]
+    if any(skipped.values()):
+        lines.append(("Left out of times", "; ".join(f"{name}: {n:,}" for name, n in skipped.items() if n)))
+    return lines + [("Not known", note) for note in figures["not_known"]]
+
+
+def workflow_lines(project: Tables) -> Lines:
+    """The one scope of a narrowed project in words."""
+    (verdict,) = verdicts(project)
+    scope, state = verdict.scope, verdict.scope.state
+    status = f"{state.status}, phase {state.phase}, QA {state.qa.status}" if state else scope.status
+    readiness = {
+        True: "ready",
+        False: f"not ready: {', '.join(verdict.reasons)}",
+        None: "no verdict, since it is cancelled" if verdict.cancelled else "not known for that time",
+    }
+    return [
+        *([("Incomplete", f"could not read {name_some(scope.unreadable)}")] if scope.unreadable else []),
+        ("Objective", scope.definition.objective if scope.definition else UNKNOWN),
+        ("Owner", f"{scope.owner} {project.owner_titles.get(scope.owner, '')}" if scope.owner else "neutral"),
+        ("Status", status or UNKNOWN),
+        ("Tasks", (_counts(task_counts(project)) or "none") if scope.store else UNKNOWN),
+        ("Closeout", readiness[verdict.ready]),
+        ("Folder", scope.path),
+    ]
+
+
+def as_text(lines: Lines) -> str:
+    """Two aligned columns."""
+    width = max(len(label) for label, _ in lines)
+    return "\n".join(f"{label:<{width}}  {text}" for label, text in lines)
+
+
+def as_html(title: str, lines: Lines) -> str:
+    """A small table in which everything is text."""
+    left = 'style="text-align:left"'
+    rows = "".join(
+        f"<tr><th {left}>{escape(label)}</th><td {left}>{escape(text)}</td></tr>" for label, text in lines
+    )
+    return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(title)}</b><table>{rows}</table></div>'
+
+
+def _caveats(project: Tables) -> Iterator[tuple[str, str]]:
+    if project.unreadable:
+        yield "INCOMPLETE", f"could not read {name_some(project.unreadable, 3)}"
+    elif project.errors:
+        yield "INVALID", f"{plural(len(project.errors), 'error')}; see `contextkit validate`"
+    if project.ref:
+        yield "Commit", project.ref[:12]
+    if as_of := project.snapshot.as_of:
+        yield "As of", clock_and_zone(as_of, project.timezone)
+    if project.filters:
+        yield "Narrowed to", "; ".join(project.filters)
+    for sentence in not_there(project):
+        yield "Not there", sentence
+    if project.selection.since:
+        table = happenings(project, period_of(project, None))
+        n, repeated = count_of(table), repeated_in(table)
+        onward = f"{n.added:,} added, {moves_in_words('finished', n.finished, repeated)}"
+        back = f"{plural(n.rejections, 'rejection')}, {plural(n.escapes, 'escape')}"
+        yield "In the period", f"{onward}, {back}, {moves_in_words('blocked', n.blocked, repeated)}"
+
+
+def _closeouts(reasons: list[list[str] | None]) -> str:
+    held = f"{sum(map(bool, reasons)):,} of {plural(len(reasons), 'scope')} with a reason not to close"
+    return f"{held}; {reasons.count(None):,} not known for that time" if None in reasons else held
+
+
+def _sizes(figures: dict[str, Any]) -> dict[str, int]:
+    """Each count, or the length of each list, by its name in words."""
+    return {name.replace("_", " "): len(v) if isinstance(v, list) else v for name, v in figures.items()}
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
+
+
+def _spread(project: Tables, column: str) -> str:
+    durations = project.tasks[column]
+    found = ", ".join(f"p{level} {format_duration(value)}" for level, value in percentiles(durations).items())
+    return found and f"{found} ({plural(int(durations.count()), 'task')})"

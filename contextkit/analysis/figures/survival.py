@@ -1,17 +1,16 @@
 """How much longer an open task will take, judged by the tasks that were once in its status."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from contextkit.analysis.figures.ageing import closing_times, current_stays, is_open, stay_rows
 from contextkit.analysis.figures.stats import in_units
+from contextkit.analysis.tables import Tables
 from contextkit.memory.models.base import CLOSED
 
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 Floats = np.ndarray[Any, np.dtype[np.float64]]
 _LEAST_ALIKE = 10
 _DORMANT, _LEAST_DORMANT_DAYS = 2, 30
@@ -50,7 +49,7 @@ class _Curve:
 class Waits:
     """What a project's history says about how long its open tasks will still take."""
 
-    def __init__(self, project: "Project") -> None:
+    def __init__(self, project: Tables) -> None:
         stays, rows = project.stays, stay_rows(project)
         closed_at = closing_times(project).array.take(rows)
         has_closed = ~pd.isna(closed_at)

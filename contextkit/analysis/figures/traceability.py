@@ -1,14 +1,15 @@
 """From owners down to evidence, and the portfolio. Only a confirmed link counts as ownership."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from contextkit.analysis.figures.coverage import coverage_by
 from contextkit.analysis.figures.qa import FIRST_PASSES
+from contextkit.analysis.figures.retrospective import qa_by
 from contextkit.analysis.narrowing import NEUTRAL
+from contextkit.analysis.tables import Tables, evidence
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables import evidence
 from contextkit.analysis.tables.tasks import TASKS
 from contextkit.memory.loading.governance import Governance
 from contextkit.memory.models.base import CLOSED
@@ -16,8 +17,6 @@ from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.ids import owner_kind
 from contextkit.memory.models.owners import Business, Operation
 
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 _OWNERS: c.Schema = {
     "owner": (c.text, "The id of the business or operation, or `neutral`."),
     "kind": (c.category(("business", "operation", NEUTRAL)), "What kind of owner it is."),
@@ -47,7 +46,7 @@ _TRACEABILITY: c.Schema = {
 
 
 @c.returns(_TRACEABILITY)
-def traceability(project: "Project") -> pd.DataFrame:
+def traceability(project: Tables) -> pd.DataFrame:
     """One row per task, from its business down to its evidence and the ADRs that govern it.
 
     An ADR governs when it is accepted and belongs to, names or is cited by the workflow, its owner,
@@ -66,7 +65,7 @@ def traceability(project: "Project") -> pd.DataFrame:
 
 
 @c.returns(_PORTFOLIO)
-def portfolio(project: "Project") -> pd.DataFrame:
+def portfolio(project: Tables) -> pd.DataFrame:
     """One row per business and operation, and one for neutral work.
 
     Example:
@@ -98,18 +97,18 @@ def portfolio(project: "Project") -> pd.DataFrame:
         unknown = {"scopes": set(), "with_operations": set(map(businesses.get, unread))}.get(name, unread)
         table[name] = counts.mask(counts.index.isin(unknown)).array
     table["with_operations"] = table["with_operations"].where(table["kind"] == "business")
-    table = table.merge(project.qa_by("owner")[["owner", "first_pass_yield"]], on="owner", how="left")
-    return table.merge(project.coverage_by("owner")[["owner", "coverage"]], on="owner", how="left")
+    table = table.merge(qa_by(project, "owner")[["owner", "first_pass_yield"]], on="owner", how="left")
+    return table.merge(coverage_by(project, "owner")[["owner", "coverage"]], on="owner", how="left")
 
 
-def _businesses(project: "Project") -> dict[str | None, str]:
+def _businesses(project: Tables) -> dict[str | None, str]:
     """The business above each owner: itself, or the one confirmed for an operation."""
     own = [(s.owner, s.owner) for s in project.whole_scopes if s.owner and s.owner.startswith("BIZ-")]
     links = [(op.id, op.confirmed_business) for _, op in project.snapshot.operations if op.confirmed_business]
     return dict([*own, *links])
 
 
-def _governing(project: "Project") -> dict[str, tuple[str, ...]]:
+def _governing(project: Tables) -> dict[str, tuple[str, ...]]:
     """The ADRs in force for each scope. The context bundle chooses its own by the same rule."""
     snapshot, table = project.snapshot, project.decisions
     existing, accepted = set(table["id"]), set(table.loc[table["governing"].fillna(False), "id"])

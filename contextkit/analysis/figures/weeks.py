@@ -1,20 +1,19 @@
 """Days and Monday-based weeks in a chosen time zone."""
 
 from datetime import UTC, datetime, time, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from contextkit.analysis.figures.moments import parse_zone
+from contextkit.analysis.parameters import parse_zone
+from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 
-if TYPE_CHECKING:
-    from contextkit.analysis.project import Project
 WEEK = (c.day, "The Monday on which the week starts.")
 _LONGEST_WINDOW = timedelta(days=20 * 365)
 
 
-def up_to_now(project: "Project", moments: "pd.Series[Any]") -> "pd.Series[Any]":
+def up_to_now(project: Tables, moments: "pd.Series[Any]") -> "pd.Series[Any]":
     """These moments, with those that a wrong clock put in the future moved to now."""
     return moments.mask(moments > project.now, project.now)
 
@@ -25,7 +24,7 @@ class Calendar:
     ``days`` has its calendar days as dates without a zone. They are those of ``timezone``, or of the project.
     """
 
-    def __init__(self, project: "Project", timezone: str | None = None) -> None:
+    def __init__(self, project: Tables, timezone: str | None = None) -> None:
         self._project = project
         self.zone = zone = parse_zone(timezone or project.timezone)
         selection, created = project.selection, project.tasks["created_at"].dropna()

@@ -1,7 +1,6 @@
 """The public objects: a loaded project, one of its workflows, and several projects together."""
 
 from contextkit.analysis.project.several import Projects, load_many
-from contextkit.analysis.project.single import EXPORT_NAMES, VIEW_NAMES, Project, load
-from contextkit.analysis.project.workflow import Workflow
+from contextkit.analysis.project.single import Project, Workflow, load, narrowed, open_project
 
-__all__ = ["EXPORT_NAMES", "VIEW_NAMES", "Project", "Projects", "Workflow", "load", "load_many"]
+__all__ = ["Project", "Projects", "Workflow", "load", "load_many", "narrowed", "open_project"]

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from contextkit.analysis.figures.moments import When
+from contextkit.analysis.parameters import When
 from contextkit.analysis.project.single import Project, load
 from contextkit.analysis.tables import TABLE_NAMES, columns
 from contextkit.memory.loading.layout import StrPath

@@ -1,6 +1,7 @@
 """A loaded project: its tables, and the questions that can be asked of it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter, methodcaller
 from typing import get_args
@@ -20,22 +21,21 @@ from contextkit.analysis.figures import (
     flow,
     forecast,
     lookups,
-    overview,
     progress,
     qa,
     retrospective,
     summary,
     traceability,
 )
-from contextkit.analysis.figures.moments import When, parse_moment
 from contextkit.analysis.figures.stats import Grouping
-from contextkit.analysis.past import at_one_moment, not_known, wind_back
-from contextkit.analysis.project.workflow import Workflow
+from contextkit.analysis.figures.summary import Lines, as_html, as_text, project_lines, workflow_lines
+from contextkit.analysis.parameters import Parameters, When, parse_moment
+from contextkit.analysis.past import at_one_moment
 from contextkit.analysis.tables import TABLE_NAMES, Tables
 from contextkit.memory.history.sources import snapshot_of
-from contextkit.memory.loading import Scope
 from contextkit.memory.loading.layout import StrPath
-from contextkit.memory.loading.lookup import pick_scope
+from contextkit.memory.models.tasks import TaskStore
+from contextkit.memory.models.workflows import ContextManifest, WorkflowDefinition, WorkflowState
 from contextkit.support.errors import UsageError
 
 
@@ -127,63 +127,9 @@ class Project(Tables):
     traceability = traceability.traceability
 
     where = narrowing.where
+    as_of = narrowing.as_of
 
-    def as_of(self, moment: When) -> "Project":
-        """The project at an earlier time, worked out from its events.
-
-        What the files cannot tell about that time is listed in `not_known`. If they are in git,
-        ``load(root, ref=...)`` reads them exactly as they were.
-
-        Args:
-            moment: A time, which is in UTC unless it has an offset. A date means its first moment.
-
-        Returns:
-            A `Project`.
-
-        Example:
-            >>> then = project.as_of("2026-09-15T12:00Z")
-            >>> len(then.events) < len(project.events)
-            True
-        """
-        return self._view(wind_back(self.snapshot, parse_moment(moment, "as_of"), self.judge), self.selection)
-
-    @property
-    def not_known(self) -> list[str]:
-        """What this view of the past cannot tell, as a list of sentences. It is empty for the present.
-
-        Example:
-            >>> project.not_known
-            []
-        """
-        return not_known(self.snapshot)
-
-    @property
-    def ref(self) -> str | None:
-        """The full id of the git commit that was read, or None for the files on disk.
-
-        Example:
-            >>> project.ref is None
-            True
-        """
-        return self.snapshot.layout.commit
-
-    def scope(self, reference: StrPath) -> Scope:
-        """The typed records of one workflow or batch.
-
-        Args:
-            reference: Its id, slug or path.
-
-        Returns:
-            A ``Scope`` with ``id``, ``kind``, ``path``, ``tasks`` and ``events``, and the pydantic models
-            ``definition``, ``state`` and ``store``.
-
-        Example:
-            >>> project.scope("WF-0001").kind
-            'workflow'
-        """
-        return pick_scope(self.snapshot.layout, self.whole_scopes, reference)
-
-    def workflow(self, reference: StrPath) -> Workflow:
+    def workflow(self, reference: StrPath) -> "Workflow":
         """One workflow, with its typed models and its own tables.
 
         Args:
@@ -221,14 +167,72 @@ class Project(Tables):
         return export(self)
 
     @cached_property
-    def _lines(self) -> overview.Lines:
-        return overview.project_lines(self)
+    def _lines(self) -> Lines:
+        return project_lines(self)
 
     def __repr__(self) -> str:
-        return overview.as_text(self._lines)
+        return as_text(self._lines)
 
     def _repr_html_(self) -> str:
-        return overview.as_html("Project", self._lines)
+        return as_html("Project", self._lines)
+
+
+@dataclass(frozen=True, repr=False)
+class Workflow:
+    """A workflow's four authorities. One that could not be loaded, or is not known for that time, is None.
+
+    Attributes:
+        id: The workflow's id.
+        definition: The model of ``workflow.json``.
+        state: The model of ``workflow-state.json``.
+        manifest: The model of ``context-manifest.json``.
+        store: The model of ``tasks.json``, with the typed ``tasks`` and ``events``.
+        project: The `Project` narrowed to this workflow, for its tables and figures.
+
+    Example:
+        >>> stuck = project.workflow("WF-0001").project.stuck()
+    """
+
+    id: str
+    definition: WorkflowDefinition | None
+    state: WorkflowState | None
+    manifest: ContextManifest | None
+    store: TaskStore | None
+    project: Project
+
+    @property
+    def title(self) -> str | None:
+        """The workflow's title, or None if its definition could not be read.
+
+        Example:
+            >>> heading = project.workflow("WF-0001").title
+        """
+        return self.definition.title if self.definition else None
+
+    @property
+    def status(self) -> str | None:
+        """The status in the workflow's state file, or None if that is not known. Its folder never decides it.
+
+        Example:
+            >>> is_finished = project.workflow("WF-0001").status == "done"
+        """
+        return self.project.whole_scopes[0].status
+
+    @property
+    def tasks(self) -> pd.DataFrame:
+        """The workflow's rows of the ``tasks`` table, as a DataFrame. The typed tasks are in ``store``.
+
+        Example:
+            >>> set(project.workflow("WF-0001").tasks["scope"])
+            {'WF-0001'}
+        """
+        return self.project.tasks
+
+    def __repr__(self) -> str:
+        return f"{self.id} {self.title or ''}\n{as_text(workflow_lines(self.project))}"
+
+    def _repr_html_(self) -> str:
+        return as_html(f"{self.id} {self.title or ''}", workflow_lines(self.project))
 
 
 VIEW_NAMES = tuple(
@@ -273,3 +277,20 @@ def load(
     """
     snapshot = snapshot_of(root, ref, scope, None if now is None else parse_moment(now, "now"))
     return Project(at_one_moment(snapshot, is_given=now is not None))
+
+
+def open_project(parameters: Parameters, *, frugal: bool = False) -> Project:
+    """The project as the parameters narrow it. With ``frugal``, a named scope is the only one read."""
+    p = parameters
+    only = p.scope if frugal and isinstance(p.scope, str) and not p.owner else None
+    return narrowed(load(p.root, scope=only, now=p.now, ref=p.ref), p)
+
+
+def narrowed(project: Project, parameters: Parameters) -> Project:
+    """A loaded project, narrowed and wound back to the earliest of ``now``, ``as_of`` and ``until``."""
+    p = parameters
+    project = project.where(scope=p.scope, owner=p.owner, priority=p.priority, timezone=p.timezone)
+    if p.as_of is not None:
+        moment = parse_moment(p.as_of, "as_of")
+        project = project.as_of(min(moment, project.snapshot.as_of or moment))
+    return project.where(since=p.since, until=p.until)

@@ -1,12 +1,8 @@
 """The ``commits`` table."""
 
-from typing import TYPE_CHECKING
-
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.view import Rows, View, once, table
-
-if TYPE_CHECKING:
-    from contextkit.memory.history.task_commits import TaskCommit
+from contextkit.memory.history.task_commits import TaskCommit, commits
 
 COMMITS: c.Schema = {
     "scope": c.SCOPE,
@@ -23,10 +19,8 @@ COMMITS: c.Schema = {
 
 
 @once
-def task_commits(view: View) -> list["TaskCommit"]:
+def task_commits(view: View) -> list[TaskCommit]:
     """Each commit and task that its message names, oldest first. Git is asked once for a view."""
-    from contextkit.memory.history.task_commits import commits
-
     return commits(view.snapshot)
 
 

@@ -2,19 +2,15 @@
 
 import os
 from collections import Counter
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.tasks import TASKS
+from contextkit.analysis.tables.tasks import TASKS, tasks_table
 from contextkit.analysis.tables.view import Rows, View, table
 from contextkit.evidence.grading import GRADES, Grade
 from contextkit.evidence.kinds import KINDS, RECORDS, Reference
 from contextkit.support.grouping import grouped
-
-if TYPE_CHECKING:
-    from contextkit.analysis.tables import Tables
 
 grade = c.category(GRADES)
 
@@ -75,14 +71,14 @@ def evidence_table(view: View) -> Rows:
 
 
 @table(_GRADES)
-def grades_table(view: "Tables") -> pd.DataFrame:
+def grades_table(view: View) -> pd.DataFrame:
     """One row per done task, with the grade of its evidence and the task's own row label.
 
     Example:
         >>> counts = project.grades["grade"].value_counts()
     """
     marks = grade([each.grade for scope in view._in_view for each in view.judge.tasks(scope).values()])
-    return view.tasks.assign(grade=marks)[list(_GRADES)].dropna(subset="grade")
+    return tasks_table(view).assign(grade=marks)[list(_GRADES)].dropna(subset="grade")
 
 
 @table(REPORTS)

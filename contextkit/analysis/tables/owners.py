@@ -3,8 +3,7 @@
 from typing import Any
 
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.times import day, is_later, then
-from contextkit.analysis.tables.view import Rows, View, table
+from contextkit.analysis.tables.view import Rows, View, is_later, start_of_day, table, unless_later
 from contextkit.memory.loading.governance import Governance
 from contextkit.memory.models.decisions import DECISION_STATUSES, STANDINGS
 from contextkit.memory.models.owners import Business, Operation
@@ -91,7 +90,9 @@ def businesses_table(view: View) -> Rows:
             confirmed = tuple(op.id for op in operations if op.confirmed_business == b.id)
             suggested = tuple(op.id for op in operations if op.suggested_business == b.id)
             approved = to_time(b.approval.approved_at)
-            approval = then(view, approved, _word(b.approval.actor), approved, _word(b.approval.decision))
+            approval = unless_later(
+                view, approved, _as_text(b.approval.actor), approved, _as_text(b.approval.decision)
+            )
             changes = len(_changes(view, b))
             yield *_owner_cells(view, b), confirmed, suggested, b.decision_ids, *approval, changes, path
 
@@ -117,7 +118,7 @@ def operations_table(view: View) -> Rows:
     """
     for path, op in view._whole_project.operations:
         if _is_in_view(view, op):
-            work = (op.execution_mode, _word(op.urgency), _word(op.severity))
+            work = (op.execution_mode, _as_text(op.urgency), _as_text(op.severity))
             business = (op.business.status, op.confirmed_business, op.suggested_business)
             yield *_owner_cells(view, op), *work, *business, op.decision_ids, path
 
@@ -131,7 +132,7 @@ def waves_table(view: View) -> Rows:
     """
     for scope in view._in_view:
         for wave in scope.definition.structure.waves if scope.definition else ():
-            title, gate = _word(getattr(wave, "title", None)), _word(getattr(wave, "gate", None))
+            title, gate = _as_text(getattr(wave, "title", None)), _as_text(getattr(wave, "gate", None))
             yield scope.id, wave.id, title, wave.depends_on, gate
 
 
@@ -145,11 +146,15 @@ def decisions_table(view: View) -> Rows:
     governance = Governance([filed.record for filed in view._whole_project.decisions])
     for path, d in view._whole_project.decisions:
         front = d.front_matter
-        created, updated = (day(front.created_at), day(front.updated_at)) if front else (None, None)
+        created, updated = (
+            (start_of_day(front.created_at), start_of_day(front.updated_at)) if front else (None, None)
+        )
         # A proposed record already holds an acceptance date: the day of its creation.
-        accepted = day(front.accepted_at) if front and d.status in ("accepted", "superseded") else None
+        accepted = (
+            start_of_day(front.accepted_at) if front and d.status in ("accepted", "superseded") else None
+        )
         if not is_later(view, created):
-            status, governing, successor = then(view, updated, d.status, d.governing, d.superseded_by)
+            status, governing, successor = unless_later(view, updated, d.status, d.governing, d.superseded_by)
             standing = None if view.snapshot.as_of else governance.standing(d)
             form = (d.format, d.legacy_status, front.decision_kind if front else None)
             links = (d.primary_context, d.governs, d.supersedes, successor)
@@ -170,12 +175,12 @@ def _changes(view: View, business: Business) -> list[tuple[Any, ...]]:
     """The Node program checks nothing in ``revisions``, so any value may stand anywhere."""
     keys = ("action", "fromStatus", "toStatus", "actor", "note")
     rows: list[tuple[Any, ...]] = [
-        (business.id, to_time(entry.get("at")), *(_word(entry.get(key)) for key in keys))
+        (business.id, to_time(entry.get("at")), *(_as_text(entry.get(key)) for key in keys))
         for entry in (business.revisions if isinstance(business.revisions, list) else ())
         if isinstance(entry, dict)
     ]
     return [row for row in rows if not is_later(view, row[1])]
 
 
-def _word(value: object) -> str | None:
+def _as_text(value: object) -> str | None:
     return str(value) if isinstance(value, str | int | float) else None

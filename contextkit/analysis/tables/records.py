@@ -4,6 +4,7 @@ from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.evidence import TASK_OR_QA
 from contextkit.analysis.tables.view import Rows, View, table
 from contextkit.evidence.closeout import problems_of
+from contextkit.evidence.signoff import verify
 from contextkit.evidence.waivers import WAIVER_STATES, waiver_states
 
 _ACTOR = (c.text, "Who says that they did it.")
@@ -81,8 +82,6 @@ def signoffs_table(view: View) -> Rows:
     Example:
         >>> signers = project.signoffs[["scope", "actor"]]
     """
-    from contextkit.evidence.signoff import verify
-
     for scope in view.whole_scopes:
         filed = view.judge.records(scope).signoffs
         for path, signoff in filed:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import chain
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,6 @@ from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.view import View, table
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import STATUSES
-
-if TYPE_CHECKING:
-    from contextkit.analysis.tables import Tables
 
 _WORKING, _DONE = STATUSES.index("working"), STATUSES.index("done")
 _flags_of = attrgetter("is_rejection", "is_escape", "is_rework")
@@ -106,13 +103,13 @@ def events_table(view: View) -> pd.DataFrame:
 
 
 @table(TASKS)
-def tasks_table(view: "Tables") -> pd.DataFrame:
+def tasks_table(view: View) -> pd.DataFrame:
     """One row per task. Its key is (scope, id).
 
     Example:
         >>> blocked = project.tasks.query("status == 'blocked'")
     """
-    scopes, events = view._in_view, view.events
+    scopes, events = view._in_view, events_table(view)
     tasks = [task for scope in scopes for task in scope.tasks]
     sizes = [len(scope.tasks) for scope in scopes]
     ids = c.text([task.id for task in tasks])

@@ -2,18 +2,24 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, wraps
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import pandas as pd
 
+from contextkit.analysis.past import not_known
 from contextkit.analysis.tables import columns
-from contextkit.analysis.tables.selection import Selection
 from contextkit.evidence import Judge
 from contextkit.memory.loading import Scope, Snapshot
+from contextkit.memory.loading.layout import StrPath
+from contextkit.memory.loading.lookup import pick_scope
 from contextkit.memory.loading.snapshot import paused_gc
+from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.findings import Finding, errors_in
+from contextkit.memory.models.tasks import Event, Task
+from contextkit.memory.models.times import to_time
 from contextkit.support.errors import UsageError
 
 V = TypeVar("V")
@@ -21,10 +27,47 @@ T = TypeVar("T", bound="View")
 Rows = Iterator[Sequence[Any]]
 
 
-class Table(Protocol):
-    """A property whose value is a DataFrame."""
+@dataclass(frozen=True)
+class Selection:
+    """A filter on scopes and tasks; None lets all pass. A task that passes keeps its whole history."""
 
-    def __get__(self, view: Any, owner: type | None = None, /) -> pd.DataFrame: ...
+    scopes: frozenset[str] | None = None
+    owners: frozenset[str | None] | None = None
+    priorities: frozenset[str] | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    labels: tuple[str, ...] = ()
+    """Every narrowing so far, in words."""
+    timezone: str = field(default="UTC", compare=False)
+    """The zone of days, weeks and bare dates. It narrows nothing."""
+
+    def apply(self, scope: Scope) -> Scope:
+        """The scope with only the tasks in view, and their events."""
+        if scope.store is None or (self.priorities is None and not self.since and not self.until):
+            return scope
+        histories = scope.store.histories()
+        tasks = tuple(task for task in scope.tasks if self._keeps(task, histories[task.id]))
+        kept = {task.id for task in tasks}
+        events = tuple(event for event in scope.events if event.task_id in kept)
+        return replace(scope, store=scope.store.model_copy(update={"tasks": tasks, "events": events}))
+
+    def _keeps(self, task: Task, history: Sequence[Event]) -> bool:
+        """In a period are the tasks that were open at some moment of it."""
+        if self.priorities is not None and task.priority not in self.priorities:
+            return False
+        if self.until and task.created_at and task.created_at > self.until:
+            return False
+        last_change = max((event.at for event in history if event.at), default=task.updated_at)
+        return not (self.since and task.status in CLOSED and last_change and last_change < self.since)
+
+
+class Table(property):
+    """A table. It is an attribute of `Tables`, and other tables call it with their view."""
+
+    def __get__(self, view: Any, owner: type | None = None, /) -> pd.DataFrame:  # type: ignore[override]
+        return super().__get__(view, owner)  # type: ignore[no-any-return]
+
+    __call__ = __get__
 
 
 def once(build: Callable[[T], V]) -> Callable[[T], V]:
@@ -52,7 +95,7 @@ def table(schema: columns.Schema) -> Callable[[Callable[[T], Rows | pd.DataFrame
             return built if isinstance(built, pd.DataFrame) else columns.frame(schema, built)
 
         get.__name__, get.__doc__ = build.__name__, build.__doc__
-        return property(columns.returns(schema)(once(get)))
+        return Table(columns.returns(schema)(once(get)))
 
     return declare
 
@@ -147,6 +190,42 @@ class View:
         return self._view(self.snapshot, Selection(timezone=self.timezone))
 
     @property
+    def not_known(self) -> list[str]:
+        """What this view of the past cannot tell, as a list of sentences. It is empty for the present.
+
+        Example:
+            >>> project.not_known
+            []
+        """
+        return not_known(self.snapshot)
+
+    @property
+    def ref(self) -> str | None:
+        """The full id of the git commit that was read, or None for the files on disk.
+
+        Example:
+            >>> project.ref is None
+            True
+        """
+        return self.snapshot.layout.commit
+
+    def scope(self, reference: StrPath) -> Scope:
+        """The typed records of one workflow or batch.
+
+        Args:
+            reference: Its id, slug or path.
+
+        Returns:
+            A ``Scope`` with ``id``, ``kind``, ``path``, ``tasks`` and ``events``, and the pydantic models
+            ``definition``, ``state`` and ``store``.
+
+        Example:
+            >>> project.scope("WF-0001").kind
+            'workflow'
+        """
+        return pick_scope(self.snapshot.layout, self.whole_scopes, reference)
+
+    @property
     def _whole_project(self) -> Snapshot:
         """The snapshot, for a table of what belongs to no scope."""
         if not self.snapshot.whole:
@@ -165,3 +244,18 @@ class View:
             >>> titles = project.tasks["owner"].map(project.owner_titles)
         """
         return {owner.id: owner.title for owner in self.snapshot.owners}
+
+
+def start_of_day(text: str) -> datetime | None:
+    """The start of the day that a text begins with."""
+    return to_time(text[:10])
+
+
+def is_later(view: View, moment: datetime | None) -> bool:
+    """Whether a moment lies after this view of the past."""
+    return bool(view.snapshot.as_of and moment and moment > view.snapshot.as_of)
+
+
+def unless_later(view: View, last_change: datetime | None, *cells: Any) -> tuple[Any, ...]:
+    """These cells, or nulls if they were changed after this view of the past."""
+    return (None,) * len(cells) if is_later(view, last_change) else cells

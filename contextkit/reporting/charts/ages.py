@@ -7,8 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from contextkit.analysis.figures.ageing import AGE_BANDS
-from contextkit.analysis.figures.moments import parse_zone
 from contextkit.analysis.figures.stats import DAY, HOUR, in_units, share
+from contextkit.analysis.parameters import parse_zone
 from contextkit.analysis.project import Project
 from contextkit.reporting import palette
 from contextkit.reporting.charts import style, traces

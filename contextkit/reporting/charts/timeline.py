@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from contextkit.analysis.figures.ageing import is_open
-from contextkit.analysis.figures.moments import parse_zone
+from contextkit.analysis.parameters import parse_zone
 from contextkit.analysis.project import Project
 from contextkit.memory.models.base import CLOSED, STATUSES
 from contextkit.reporting import palette

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from contextkit.analysis.figures.moments import parse_zone
+from contextkit.analysis.parameters import parse_zone
 from contextkit.analysis.tables.formats import to_csv
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.times import clock

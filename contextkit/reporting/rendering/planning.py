@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from contextkit.analysis.opening import narrowed, open_project
 from contextkit.analysis.parameters import Parameters
-from contextkit.analysis.project import Project
+from contextkit.analysis.project import Project, narrowed, open_project
 from contextkit.memory.models.findings import Finding
 from contextkit.memory.models.times import clock_and_zone
 from contextkit.reporting.rendering.jobs import VIEW, Job, checked_parameters, make_jobs
