@@ -34,7 +34,7 @@ def test_the_help_names_each_parameter_and_its_example_runs(
 ):
     thing, text = CALLED[name], inspect.getdoc(CALLED[name]) or ""
     assert [p.name for p in parameters(name, thing) if f"{p.name}:" not in text] == []
-    assert not re.search("Tables|View", str(inspect.signature(thing)) if inspect.isfunction(thing) else "")
+    assert not re.search("Tables|View", str(parameters(name, thing)))
     root = shutil.copytree(sample_root, tmp_path / "project") if "root" in text else None
     monkeypatch.chdir(tmp_path)
     names = {

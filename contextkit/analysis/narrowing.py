@@ -114,7 +114,7 @@ def as_of(project: SameProject, moment: When) -> SameProject:
     )
 
 
-def not_there(project: Tables) -> list[str]:
+def missing_scopes_note(project: Tables) -> list[str]:
     """A sentence on the chosen scopes that a view of the past lacks, if there are any."""
     later = sorted((project.selection.scopes or set()) - {scope.id for scope in project.whole_scopes})
     return [f"{name_some(later)} did not exist yet at that time."] if later else []

@@ -18,7 +18,7 @@ _PRESENT = timedelta(hours=1)
 _FAST_CLOCK, _NEARLY_NOW = timedelta(days=1), timedelta(minutes=15)
 
 
-def at_one_moment(snapshot: Snapshot, *, is_given: bool) -> Snapshot:
+def reconcile_now(snapshot: Snapshot, *, is_given: bool) -> Snapshot:
     """The snapshot with its records and its ``now`` in agreement.
 
     In the present nothing is hidden, and ``now`` moves on to what a fast clock has dated a little later.

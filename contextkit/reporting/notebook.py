@@ -8,7 +8,7 @@ import pandas as pd
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-from contextkit.analysis import project as opening
+from contextkit.analysis import project
 from contextkit.analysis.narrowing import Names
 from contextkit.analysis.parameters import Parameters, When
 from contextkit.analysis.project import Project
@@ -74,7 +74,7 @@ def open_project(
     narrowing = {"scope": scope, "owner": owner, "priority": priority, "since": since, "until": until}
     reading = {"root": root, "as_of": as_of, "ref": ref, "now": now, "timezone": timezone}
     shell.opened = None  # Frees the last project before the next is read.
-    shell.opened = opening.open_project(Parameters.checked(narrowing | reading), frugal=frugal)
+    shell.opened = project.open_project(Parameters.checked(narrowing | reading), frugal=frugal)
     return shell.opened
 
 

@@ -8,14 +8,14 @@ from contextkit.analysis.figures.stats import percentiles
 from contextkit.analysis.figures.weeks import up_to_now
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.tasks import KEY, TASKS
-from contextkit.analysis.tables.view import once
+from contextkit.analysis.tables.tasks import KEY, LISTED, TASKS
+from contextkit.analysis.tables.view import cached
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED
 
 AGE_BANDS = ("within p50", "past p50", "past p85", "past p95")
 AGEING: c.Schema = {
-    **c.pick(TASKS, "scope id title status priority"),
+    **LISTED,
     "age": (c.duration, "The time since the task's first move to working."),
     "band": (
         c.category(AGE_BANDS),
@@ -50,12 +50,13 @@ def usual_cycle_times(project: Tables) -> dict[int, pd.Timedelta]:
 
 
 @c.returns(AGEING)
-@once
+@cached
 def ageing(project: Tables) -> pd.DataFrame:
     """The tasks that have started and are not closed, oldest first. Cancelled workflows are left out.
 
     Example:
-        >>> oldest = project.ageing()[["scope", "id", "age", "band"]].head()
+        >>> project.ageing()[["scope", "id", "band"]].iloc[0].tolist()
+        ['WF-0005', 'T-005', 'past p95']
     """
     tasks, events = project.tasks, project.events[["scope", "task_id", "at", "note"]]
     tasks = tasks[is_open(project) & (tasks["started_at"].notna() | (tasks["status"] != "backlog"))]
@@ -80,7 +81,8 @@ def stuck(project: Tables) -> pd.DataFrame:
     """The started tasks that are blocked, or older than 85% of finished tasks were when they finished.
 
     Example:
-        >>> why = project.stuck().query("status == 'blocked'")[["scope", "id", "note"]]
+        >>> project.stuck().query("status == 'blocked'")["note"].tolist()
+        ['Waiting for the platform team']
     """
     table = ageing(project)
     return table[(table["status"] == "blocked") | table["band"].isin(AGE_BANDS[2:])].reset_index(drop=True)
@@ -93,7 +95,7 @@ def closing_times(project: Tables) -> "pd.Series[Any]":
     return current["entered_at"].where(is_known & current["status"].isin(CLOSED))
 
 
-@once
+@cached
 def stay_rows(project: Tables) -> Any:
     """For each stay, the row of its task."""
     keys = pd.MultiIndex.from_frame(project.tasks[KEY])

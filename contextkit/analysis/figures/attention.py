@@ -54,7 +54,7 @@ _DEBTS: c.Schema = {
     "completed_at": (c.time, "When the workflow was marked done; null for a batch."),
     "command": (c.text, "The command that lists each problem with its remedy."),
 }
-_Needs = Iterator[tuple[Any, ...]]
+_Rows = Iterator[tuple[Any, ...]]
 """Rows of the attention table, each after the tier that it ranks in."""
 
 
@@ -69,7 +69,8 @@ def attention(project: Tables) -> pd.DataFrame:
     scope marked ``active: false`` is finished work.
 
     Example:
-        >>> monday = project.attention()[["scope", "task", "why", "action"]].head(10)
+        >>> project.attention()[["scope", "task", "kind"]].iloc[0].tolist()
+        ['WF-0006', 'T-001', 'stuck']
     """
     needs = [*_invalid(project), *_stuck(project)]
     for verdict in verdicts(project):
@@ -87,7 +88,8 @@ def old_debts(project: Tables) -> pd.DataFrame:
     """The finished workflows, and the batches, that have problems more than 14 days old.
 
     Example:
-        >>> problems = int(project.old_debts()["problems"].sum())
+        >>> project.old_debts()["scope"].tolist()
+        ['BATCH-0001', 'WF-0002']
     """
     rows = []
     for verdict in verdicts(project):
@@ -114,7 +116,7 @@ def _problems(project: Tables, verdict: Verdict, *, old: bool) -> Iterator[tuple
             yield obstacle, task
 
 
-def _obstacles(project: Tables, verdict: Verdict) -> _Needs:
+def _obstacles(project: Tables, verdict: Verdict) -> _Rows:
     """One row for each task and reason, however many references are behind it."""
     scope = verdict.scope
     groups = grouped(((o.task_id, o.reason), (o, task)) for o, task in _problems(project, verdict, old=False))
@@ -141,7 +143,7 @@ def _obstacles(project: Tables, verdict: Verdict) -> _Needs:
         yield tier, *named, kind, why + more, age, action, first.command
 
 
-def _invalid(project: Tables) -> _Needs:
+def _invalid(project: Tables) -> _Rows:
     """The first error of each file that no verdict speaks of, such as an owner's record or a duplicate id."""
     judged = {path for scope in project.whole_scopes for path in scope.unreadable}
     unread, in_view = set(project.unreadable), {None, *(scope.id for scope in project.whole_scopes)}
@@ -151,7 +153,7 @@ def _invalid(project: Tables) -> _Needs:
             yield _FIRST, error.scope, None, path, None, "unreadable", why, None, *remedies.unreadable(error)
 
 
-def _stuck(project: Tables) -> _Needs:
+def _stuck(project: Tables) -> _Rows:
     scopes, usual = {scope.id: scope for scope in project.whole_scopes}, usual_cycle_times(project)
     table = stuck(project)[["scope", "id", "age", "in_status", "note"]]
     tasks = {(name, task.id): task for name in set(table["scope"]) for task in scopes[name].tasks}
@@ -175,7 +177,7 @@ def _stuck(project: Tables) -> _Needs:
         yield _RUNNING, scope.id, task.id, task.title, task.priority, kind, why, age, action, command
 
 
-def _ended_signoff(project: Tables, verdict: Verdict) -> _Needs:
+def _ended_signoff(project: Tables, verdict: Verdict) -> _Rows:
     """A sign-off that no longer holds. Where work has been taken up again, that is expected."""
     scope = verdict.scope
     is_closed = scope.active and (verdict.ready or scope.status == "done")
@@ -190,7 +192,7 @@ def _ended_signoff(project: Tables, verdict: Verdict) -> _Needs:
         yield _JUST_FINISHED, *_named(project, scope), "signoff", why, None, action, command
 
 
-def _ready(project: Tables, verdict: Verdict) -> _Needs:
+def _ready(project: Tables, verdict: Verdict) -> _Rows:
     scope = verdict.scope
     if not (verdict.ready and scope.state and is_running(scope)):
         return

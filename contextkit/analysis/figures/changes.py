@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from contextkit.analysis.figures.stats import tally, with_task
+from contextkit.analysis.figures.stats import count_categories, with_task
 from contextkit.analysis.figures.weeks import up_to_now
 from contextkit.analysis.narrowing import as_of
 from contextkit.analysis.parameters import When, is_bare_date, parse_moment, parse_since
@@ -77,7 +77,7 @@ def period_of(project: Tables, since: When | None, until: When | None = None) ->
     return Period(start, start - tick if since is not None and is_bare_date(since) else start, end)
 
 
-def happenings(project: Tables, period: Period) -> pd.DataFrame:
+def activity_in(project: Tables, period: Period) -> pd.DataFrame:
     """The rows of `activity`. A view's own period never hides what happened in another."""
     if (since := project.selection.since) and period.start < since:
         project = project._view(project.snapshot, replace(project.selection, since=None))
@@ -96,7 +96,7 @@ def happenings(project: Tables, period: Period) -> pd.DataFrame:
 
 def count_of(table: pd.DataFrame) -> PeriodCounts:
     """The counts of an `activity` table."""
-    n = tally(table["change"])
+    n = count_categories(table["change"])
     return PeriodCounts(n["added"], n["finished"], n["rejected"], int(table["escape"].sum()), n["blocked"])
 
 
@@ -121,9 +121,10 @@ def activity(project: Tables, since: When | None = None, until: When | None = No
         until: The period's last moment. The default is now.
 
     Example:
-        >>> counts = project.activity("30d")["change"].value_counts()
+        >>> len(project.activity("30d").query("change == 'rejected'"))
+        3
     """
-    return happenings(project, period_of(project, since, until))
+    return activity_in(project, period_of(project, since, until))
 
 
 @c.returns(_CHANGES)
@@ -138,17 +139,18 @@ def changes(project: Tables, since: When | None = None, until: When | None = Non
         until: The period's last moment. The default is now.
 
     Example:
-        >>> finished = project.changes(since="2w").query("change == 'finished'")
+        >>> len(project.changes(since="2w").query("change == 'finished'"))
+        7
     """
     period = period_of(project, since, until)
     view = project if period.end == project.now else as_of(project, period.end)
-    table, events = happenings(view, period), view.events.assign(id=view.events["task_id"])
+    table, events = activity_in(view, period), view.events.assign(id=view.events["task_id"])
     first_moves = events.loc[events["at"] > period.after, [*KEY, "from_status"]].drop_duplicates(KEY)
     state = table[KEY].merge(view.tasks[[*KEY, "status", "finished_at"]], how="left")
     state, kind = state.merge(first_moves, how="left"), table["change"]
-    holds = (kind == "finished") & (state["finished_at"] == table["at"])
-    holds |= (kind == "blocked") & (state["status"] == "blocked") & (state["from_status"] != "blocked")
-    holds &= ~table.duplicated([*KEY, "change"], keep="last")
-    table = table[kind.isin(["added", "rejected"]) | holds]
+    still_true = (kind == "finished") & (state["finished_at"] == table["at"])
+    still_true |= (kind == "blocked") & (state["status"] == "blocked") & (state["from_status"] != "blocked")
+    still_true &= ~table.duplicated([*KEY, "change"], keep="last")
+    table = table[kind.isin(["added", "rejected"]) | still_true]
     names = table["change"].astype("str").replace("blocked", "newly blocked").tolist()
     return table.assign(change=_NET_KINDS(names))[list(_CHANGES)].reset_index(drop=True)

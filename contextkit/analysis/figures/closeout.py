@@ -4,7 +4,7 @@ import pandas as pd
 
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.view import once
+from contextkit.analysis.tables.view import cached
 from contextkit.evidence.closeout import REASONS, Verdict, verdict_of
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.layout import StrPath
@@ -23,7 +23,7 @@ OBSTACLES: c.Schema = {
 }
 
 
-@once
+@cached
 def verdicts(project: Tables) -> list[Verdict]:
     """Whether each scope in view is ready to close. A verdict always rests on all of a scope's tasks.
 
@@ -31,7 +31,8 @@ def verdicts(project: Tables) -> list[Verdict]:
         One verdict for each scope, with ``scope``, ``ready``, ``reasons``, ``obstacles`` and ``waived``.
 
     Example:
-        >>> waiting = {each.scope.id: each.reasons for each in project.verdicts() if each.ready is False}
+        >>> [each.scope.id for each in project.verdicts() if each.ready]
+        ['WF-0001', 'WF-0003', 'WF-0004']
     """
     return [verdict_of(project.judge, scope, project.now) for scope in project.whole_scopes]
 
@@ -58,7 +59,8 @@ def obstacles(project: Tables) -> pd.DataFrame:
     """What stands in the way of closing each scope in view, with its remedy. Waived problems are listed too.
 
     Example:
-        >>> commands = project.obstacles().query("not waived")["command"]
+        >>> set(project.where(scope="WF-0006").obstacles()["reason"])
+        {'open-tasks'}
     """
     rows = []
     for each in verdicts(project):
@@ -97,7 +99,8 @@ def last_report(project: Tables, scope: StrPath | None = None) -> str | None:
         The text, or None if there is no last report or it is not a readable file in the workflow's folder.
 
     Example:
-        >>> text = project.last_report("WF-0001")
+        >>> project.last_report("WF-0001").splitlines()[0]
+        '# Closeout'
     """
     found = _chosen(project, scope)
     ref = found.state.last_report_ref if found.state else None
@@ -111,7 +114,8 @@ def busiest_scope(project: Tables) -> str | None:
         Its id, or None if no scope is in view.
 
     Example:
-        >>> busiest = project.where(scope=project.busiest_scope())
+        >>> project.busiest_scope()
+        'WF-0006'
     """
     scopes = project.scopes
     waiting = scopes["open_tasks"].fillna(0).where(scopes["status"] != "cancelled", -1)

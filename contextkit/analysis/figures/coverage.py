@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from contextkit.analysis.figures.closeout import verdicts
-from contextkit.analysis.figures.stats import Grouping, group_keys, rounded, share, tally
+from contextkit.analysis.figures.stats import Grouping, count_categories, group_keys, rounded, share
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.evidence import EVIDENCE, grade
@@ -51,7 +51,7 @@ def evidence_figures(project: Tables) -> dict[str, Any]:
         >>> list(project.evidence_figures())
         ['verified', 'asserted', 'migrated', 'reused', 'unproven', 'broken', 'coverage']
     """
-    counts = tally(project.grades["grade"])
+    counts = count_categories(project.grades["grade"])
     coverage = share(counts["verified"] + counts["asserted"], sum(counts.values()))
     return {**counts, "coverage": rounded(coverage, 4)}
 
@@ -83,7 +83,8 @@ def worklist(project: Tables) -> pd.DataFrame:
     """What makes each done task broken, reused or unproven, and each broken QA reference, by priority.
 
     Example:
-        >>> to_mend = project.evidence_worklist().query("not waived")
+        >>> sorted(set(project.evidence_worklist().query("not waived")["grade"]))
+        ['broken', 'reused', 'unproven']
     """
     rows = []
     for verdict, scope in zip(verdicts(project), project._in_view, strict=True):
@@ -121,7 +122,8 @@ def without_acceptance(project: Tables) -> pd.DataFrame:
     """The done tasks that never said what done means: they have no acceptance criteria.
 
     Example:
-        >>> titles = project.without_acceptance()["title"]
+        >>> len(project.without_acceptance())
+        9
     """
     grades = project.grades
     return grades[[*_TASK, "grade"]][grades["acceptance"].map(len) == 0].reset_index(drop=True)

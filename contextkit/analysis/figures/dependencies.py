@@ -8,19 +8,18 @@ from contextkit.analysis.figures.ageing import cancelled_scopes, is_open
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import DEPENDENCIES
-from contextkit.analysis.tables.tasks import TASKS
+from contextkit.analysis.tables.tasks import LISTED, TASKS
 from contextkit.memory.models.base import CLOSED
 
 if TYPE_CHECKING:
     import networkx as nx
 
 Key = tuple[str, str]
-_SHOWN = c.pick(TASKS, "scope id title status priority")
 _AWAITED = c.pick(DEPENDENCIES, "scope depends_on dependency_status")
 _READY = c.pick(TASKS, "scope id title priority created_at")
-_PATH: c.Schema = {"step": (c.count, "The task's place in the chain, counted from 1."), **_SHOWN}
+_PATH: c.Schema = {"step": (c.count, "The task's place in the chain, counted from 1."), **LISTED}
 _BOTTLENECKS: c.Schema = {
-    **_SHOWN,
+    **LISTED,
     "holds_up": (c.count, "How many open tasks wait for it, directly or through others."),
     "directly": (c.count, "How many open tasks name it as a dependency."),
 }
@@ -37,7 +36,8 @@ def dependency_graph(project: Tables, *, open_only: bool = True) -> "nx.DiGraph[
         from each task to those that wait for it.
 
     Example:
-        >>> links = list(project.dependency_graph().edges)
+        >>> min(project.dependency_graph().edges)
+        (('WF-0005', 'T-005'), ('WF-0005', 'T-007'))
     """
     import networkx as nx
 
@@ -64,7 +64,8 @@ def awaited_workflows(project: Tables) -> pd.DataFrame:
     """The workflows that those in view still wait for. One whose status is not known counts as unfinished.
 
     Example:
-        >>> held_back = set(project.awaited_workflows()["scope"])
+        >>> project.awaited_workflows()[["scope", "depends_on"]].to_numpy().tolist()
+        []
     """
     links = project.dependencies
     is_workflow = links["task_id"].isna() & links["depends_on"].str.fullmatch("WF-[0-9]+")
@@ -79,7 +80,8 @@ def ready(project: Tables) -> pd.DataFrame:
     All that such a task and its workflow wait for is done or cancelled, and its workflow is not cancelled.
 
     Example:
-        >>> next_up = project.ready().head(3)
+        >>> project.ready()["title"].head(1).tolist()
+        []
     """
     tasks, links = project.tasks, project.dependencies
     held = set(links[["scope", "task_id"]][~links["settled"]].itertuples(index=False, name=None))
@@ -96,7 +98,8 @@ def critical_path(project: Tables) -> pd.DataFrame:
     """The longest chain of open tasks, first step first. Tasks that wait for each other share a step.
 
     Example:
-        >>> chain = project.critical_path()[["step", "id", "title"]]
+        >>> project.critical_path()["id"].tolist()
+        ['T-001', 'T-002', 'T-004', 'T-007', 'T-008', 'T-009', 'T-010', 'T-011']
     """
     import networkx as nx
 
@@ -114,7 +117,8 @@ def bottlenecks(project: Tables) -> pd.DataFrame:
     """The open tasks that others wait for. The one that holds up most comes first.
 
     Example:
-        >>> first = project.bottlenecks().head(1)
+        >>> project.bottlenecks()[["scope", "id"]].iloc[0].tolist()
+        ['WF-0006', 'T-001']
     """
     import networkx as nx
 

@@ -10,15 +10,15 @@ import pandas as pd
 from contextkit.analysis.figures.attention import attention, old_debts
 from contextkit.analysis.figures.changes import (
     PeriodCounts,
+    activity_in,
     count_of,
-    happenings,
     moves_in_words,
     period_of,
     repeated_in,
 )
 from contextkit.analysis.figures.progress import at_risk
 from contextkit.analysis.figures.stats import HOUR, in_units, records
-from contextkit.analysis.narrowing import not_there
+from contextkit.analysis.narrowing import missing_scopes_note
 from contextkit.analysis.parameters import When
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables.tasks import KEY
@@ -132,7 +132,7 @@ def digest(project: Tables, since: When | None = None) -> Digest:
         14
     """
     period = period_of(project, since)
-    table, earlier = happenings(project, period), happenings(project, period.previous)
+    table, earlier = activity_in(project, period), activity_in(project, period.previous)
     finished, rejected, blocked = (
         table[table["change"] == kind].reset_index(drop=True) for kind in ("finished", "rejected", "blocked")
     )
@@ -148,7 +148,7 @@ def digest(project: Tables, since: When | None = None) -> Digest:
         at_risk=at_risk(project),
         old_debts=old_debts(project),
         unreadable=tuple(project.unreadable),
-        not_known=(*not_there(project), *project.not_known),
+        not_known=(*missing_scopes_note(project), *project.not_known),
         filters=tuple(project.filters),
         timezone=project.timezone,
         repeated=repeated_in(table, earlier),

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from contextkit.analysis.figures.stats import tally
+from contextkit.analysis.figures.stats import count_categories
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import WORKFLOWS
@@ -53,7 +53,7 @@ def projection_counts(project: Tables) -> dict[str, int]:
         >>> sum(project.projection_counts().values()) == len(project.projections)
         True
     """
-    return tally(project.projections["state"])
+    return count_categories(project.projections["state"])
 
 
 @c.returns(_MISPLACED)
@@ -61,7 +61,8 @@ def misplaced(project: Tables) -> pd.DataFrame:
     """The workflows whose folder, under or outside ``done/``, disagrees with their status.
 
     Example:
-        >>> commands = project.misplaced()["command"].tolist()
+        >>> project.misplaced()["id"].tolist()
+        []
     """
     table = project.workflows[project.workflows["misplaced"].fillna(False)]
     commands = [

@@ -50,7 +50,8 @@ class Pace(NamedTuple):
         weeks: How many whole weeks the mean rests on.
 
     Example:
-        >>> finished, weeks = project.weekly_pace()
+        >>> project.weekly_pace()
+        Pace(finished=3.5, weeks=4)
     """
 
     finished: float | None
@@ -65,7 +66,8 @@ def cumulative_flow(project: Tables, timezone: str | None = None) -> pd.DataFram
         timezone: The zone whose days count, such as ``Europe/Lisbon``. The default is the project's.
 
     Example:
-        >>> blocked = project.cumulative_flow().set_index("day")["blocked"]
+        >>> project.cumulative_flow()["blocked"].tail(3).tolist()
+        [3, 2, 1]
     """
     stays, calendar = project.stays, Calendar(project, timezone)
     ends = calendar.day_ends()
@@ -82,7 +84,8 @@ def cycle_times(project: Tables) -> pd.DataFrame:
     """The tasks finished in the period whose cycle time is known, in order of finishing.
 
     Example:
-        >>> slowest = project.cycle_times().nlargest(5, "cycle_time")
+        >>> project.cycle_times().nlargest(1, "cycle_time")["title"].item()
+        'Rate-limit guest orders'
     """
     tasks = project.tasks[list(_CYCLE_TIMES)]
     table = tasks[tasks["cycle_time"].notna() & Calendar(project).covers(tasks["finished_at"])]
@@ -110,7 +113,8 @@ def throughput(project: Tables, timezone: str | None = None) -> pd.DataFrame:
         timezone: The zone whose days count, such as ``Europe/Lisbon``. The default is the project's.
 
     Example:
-        >>> whole_weeks = project.throughput("America/New_York").query("complete")
+        >>> project.throughput("America/New_York").query("complete")["finished"].tail(3).tolist()
+        [1, 3, 4]
     """
     tasks, calendar = project.tasks, Calendar(project, timezone)
     cancelled = closing_times(project)[tasks["status"] == "cancelled"]
@@ -162,7 +166,8 @@ def time_in_status(project: Tables) -> pd.DataFrame:
     """Each task's total time in each status.
 
     Example:
-        >>> longest_blocked = project.time_in_status().nlargest(5, "blocked")
+        >>> project.time_in_status().nlargest(1, "blocked")["title"].item()
+        'Page the results'
     """
     tasks, stays = project.tasks, project.stays
     rows, codes = stay_rows(project), stays["status"].cat.codes.to_numpy()
@@ -197,7 +202,8 @@ def flow_efficiency(project: Tables) -> pd.DataFrame:
     """For each finished task, the share of its cycle time spent in ``working`` or ``testing``.
 
     Example:
-        >>> mostly_waiting = project.flow_efficiency().query("efficiency < 0.5")
+        >>> len(project.flow_efficiency().query("efficiency < 0.5"))
+        7
     """
     finished, stays = cycle_times(project), project.stays
     started = project.tasks["started_at"].array.take(stay_rows(project))
@@ -233,7 +239,8 @@ def time_blocked(project: Tables) -> Total:
         A `Total`, whose ``measured`` is the number of finished tasks that had been blocked.
 
     Example:
-        >>> duration, tasks, _ = project.time_blocked()
+        >>> project.time_blocked().measured
+        9
     """
     blocked = flow_efficiency(project)["blocked"]
     return total(blocked[blocked > pd.Timedelta(0)], none_is_zero=len(blocked) > 0)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from contextkit.analysis.figures.ageing import is_open
 from contextkit.analysis.figures.stats import DAY, LEVELS, nearest_rank
-from contextkit.analysis.figures.survival import Floats, Waits
+from contextkit.analysis.figures.survival import Floats, RemainingTimes
 from contextkit.analysis.figures.weeks import up_to_now
 from contextkit.analysis.parameters import When, parse_moment, parse_zone
 from contextkit.analysis.tables import Tables
@@ -143,7 +143,7 @@ class Forecaster:
         if not len(rows):
             basis = "No open task could be read." if project.unreadable else "Nothing is open."
         elif self._daily is not None:
-            is_dormant = self._waits.is_dormant(rows)
+            is_dormant = self._remaining.is_dormant(rows)
             dormant, moving = rows[is_dormant], rows[~is_dormant]
             tasks = f"the {plural(len(rows), 'open task')}"
             idle = f"{plural(len(dormant), 'task')} idle for over twice as long as any that ever closed"
@@ -169,13 +169,13 @@ class Forecaster:
         )
 
     @cached_property
-    def _waits(self) -> Waits:
-        return Waits(self._project)
+    def _remaining(self) -> RemainingTimes:
+        return RemainingTimes(self._project)
 
     def _days(self, rows: Any) -> Floats:
         """Each trial's later of two times: the slowest task's, and that in which the pace clears them all."""
         random, count = _generator(self._seed), len(rows)
-        slowest = self._waits.slowest(rows, TRIALS, random)
+        slowest = self._remaining.slowest(rows, TRIALS, random)
         if count not in self._capacity:  # As many tasks leave the generator in the same state.
             self._capacity[count] = _days_to_finish(count, *_simulate(self._daily, HORIZON_DAYS, random))
         return np.sort(np.ceil(np.maximum(self._capacity[count], slowest)))

@@ -5,9 +5,9 @@ import pandas as pd
 from contextkit.analysis.tables import Tables, evidence
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.commits import task_commits
-from contextkit.analysis.tables.tasks import TASKS
+from contextkit.analysis.tables.tasks import LISTED, TASKS
 from contextkit.analysis.tables.timeline import each_history
-from contextkit.analysis.tables.view import once
+from contextkit.analysis.tables.view import cached
 from contextkit.evidence.closeout import described
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.stories import Story, tell
@@ -16,7 +16,6 @@ from contextkit.memory.models.search import mentions
 from contextkit.support.errors import UsageError
 from contextkit.support.grouping import grouped
 
-_FOUND = c.pick(TASKS, "scope id title status priority")
 _RESULTS: c.Schema = {
     **c.pick(TASKS, "scope id title status priority cycles cycle_time"),
     "grade": (evidence.grade, "The grade of the task's evidence; null unless it is done."),
@@ -24,7 +23,7 @@ _RESULTS: c.Schema = {
 }
 
 
-@c.returns(_FOUND)
+@c.returns(LISTED)
 def find(project: Tables, words: str) -> pd.DataFrame:
     """The tasks that mention all of some words, as ``contextkit task list --grep`` finds them.
 
@@ -33,12 +32,13 @@ def find(project: Tables, words: str) -> pd.DataFrame:
             do not matter, and part of a word is enough.
 
     Example:
-        >>> refunds = project.find("refund test")
+        >>> project.find("refund")["title"].head(2).tolist()
+        ['Agree the refund rules', 'Model partial refunds']
     """
     if not isinstance(words, str):
         raise UsageError(f"words should be text, not {words!r}")
     fits = [mentions(task, history, words) for _, task, history in each_history(project._in_view)]
-    return project.tasks[list(_FOUND)][pd.Series(fits, dtype=bool)].reset_index(drop=True)
+    return project.tasks[list(LISTED)][pd.Series(fits, dtype=bool)].reset_index(drop=True)
 
 
 def story(project: Tables, scope: str, task: str) -> Story:
@@ -53,7 +53,8 @@ def story(project: Tables, scope: str, task: str) -> Story:
         what was read from it, and the commits that name the task.
 
     Example:
-        >>> notes = [move.note for move in project.story("WF-0001", "T-001").moves]
+        >>> [move.actor for move in project.story("WF-0001", "T-001").moves]
+        ['agent-1', 'agent-1', 'qa']
     """
     found = project.scope(scope)
     return tell(project.judge, found, [task], _commits(project).get(found.id, ()))[0]
@@ -84,7 +85,8 @@ def task_results(project: Tables) -> pd.DataFrame:
     """Each task with how it went: its cycles, its cycle time and its evidence.
 
     Example:
-        >>> checkout = project.where(scope="WF-0001").task_results()
+        >>> project.where(scope="WF-0001").task_results()["grade"].head(3).tolist()
+        ['verified', 'verified', 'verified']
     """
     rows = []
     for scope, shown in zip(project.whole_scopes, project._in_view, strict=True):
@@ -99,6 +101,6 @@ def _line(reference: Reference) -> str:
     return described(reference) if reference.cause else f"{reference.ref} ({reference.kind})"
 
 
-@once
+@cached
 def _commits(project: Tables) -> dict[str, list[TaskCommit]]:
     return grouped((commit.scope, commit) for commit in task_commits(project))

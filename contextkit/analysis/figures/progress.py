@@ -48,7 +48,8 @@ def progress(project: Tables, *, seed: int = 0) -> pd.DataFrame:
         seed: The seed of the forecasts, which are those of `forecast_finish`.
 
     Example:
-        >>> dates = project.progress()[["scope", "share_done", "p50", "p85"]]
+        >>> project.progress().set_index("scope")["share_done"].round(2).head(1).to_dict()
+        {'WF-0005': 0.67}
     """
     forecaster, stuck_in, rows = Forecaster(project, seed), Counter(stuck(project)["scope"]), []
     for scope in map(project.selection.apply, filter(is_running, project.whole_scopes)):
@@ -57,11 +58,11 @@ def progress(project: Tables, *, seed: int = 0) -> pd.DataFrame:
         counts = (n["done"], still_open, n["cancelled"], stuck_in[scope.id]) if scope.store else (None,) * 4
         about = (scope.definition and scope.definition.title, scope.owner, scope.status)
         phase, done = scope.state and scope.state.phase, share(n["done"], n["done"] + still_open)
-        rows.append((scope.id, *about, phase, *counts, done, *_outlook(forecaster, scope, still_open)))
+        rows.append((scope.id, *about, phase, *counts, done, *_finish_dates(forecaster, scope, still_open)))
     return c.frame(_PROGRESS, rows)
 
 
-def _outlook(forecaster: Forecaster, scope: Scope, still_open: int) -> tuple[Any, Any, str | None]:
+def _finish_dates(forecaster: Forecaster, scope: Scope, still_open: int) -> tuple[Any, Any, str | None]:
     """The columns ``p50``, ``p85`` and ``note``."""
     if not scope.store:
         return None, None, "Its tasks could not be read."
@@ -82,7 +83,8 @@ def at_risk(project: Tables) -> pd.DataFrame:
     tasks were when they finished.
 
     Example:
-        >>> urgent = project.at_risk().query("priority <= 'P1'")
+        >>> project.at_risk()["why"].iloc[0]
+        'It waits for T-005, which is stuck'
     """
     stuck_keys = set(stuck(project.unnarrowed)[KEY].itertuples(index=False, name=None))
     active = {scope.id for scope in project.whole_scopes if scope.active}

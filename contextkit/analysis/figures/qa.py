@@ -60,7 +60,8 @@ def yield_by_week(project: Tables, timezone: str | None = None) -> pd.DataFrame:
         timezone: The zone whose days count, such as ``Europe/Lisbon``. The default is the project's.
 
     Example:
-        >>> busy_weeks = project.yield_by_week().query("judged >= 5")
+        >>> project.yield_by_week()["judged"].tail(3).tolist()
+        [2, 5, 1]
     """
     events, calendar = project.events, Calendar(project, timezone)
     verdicts = events[events["rejection"] | (events["to_status"] == "done")]
@@ -78,7 +79,8 @@ def yield_trend(project: Tables, timezone: str | None = None) -> pd.DataFrame:
         timezone: The zone whose days count, such as ``Europe/Lisbon``. The default is the project's.
 
     Example:
-        >>> lately = project.yield_trend()["first_pass_yield"].iloc[-1]
+        >>> project.yield_trend()["first_pass_yield"].tail(3).round(2).tolist()
+        [0.85, 0.8, 0.8]
     """
     weeks = yield_by_week(project, timezone).set_index("week")
     sums = weeks[["judged", "first_pass"]].rolling(4, min_periods=1).sum().astype("int64")
@@ -97,7 +99,8 @@ def rejections(project: Tables) -> pd.DataFrame:
     """Each time that QA sent a task back, newest first.
 
     Example:
-        >>> latest = project.rejections()[["scope", "id", "feedback"]].head()
+        >>> project.rejections()["feedback"].iloc[0]
+        'Totals are off by a cent'
     """
     table = _rejected_cycles(project)
     return table.sort_values("rejected_at", ascending=False, kind="stable", ignore_index=True)
@@ -108,7 +111,8 @@ def escapes(project: Tables) -> pd.DataFrame:
     """The rejections of tasks that had already been marked done, newest first.
 
     Example:
-        >>> missed = project.escapes()[["scope", "title", "feedback"]]
+        >>> project.escapes()["feedback"].iloc[0]
+        'Too slow with 10,000 orders'
     """
     return rejections(project).query("escape").reset_index(drop=True)
 
@@ -132,7 +136,8 @@ def worst_tasks(project: Tables) -> pd.DataFrame:
     """Every rejected task with the time lost on it and the feedback it got, most cycles first.
 
     Example:
-        >>> top = project.worst_tasks().head(3)
+        >>> project.worst_tasks()["cycles"].head(3).tolist()
+        [3, 2, 2]
     """
     rejected = _rejected_cycles(project).fillna({"feedback": NO_FEEDBACK})
     notes = grouped(((scope, task), note) for scope, task, note in rejected[[*KEY, "feedback"]].to_numpy())

@@ -105,7 +105,8 @@ def self_approval(project: Tables) -> chance.Rate:
         A `Rate` over the moves to done whose submission is recorded.
 
     Example:
-        >>> part, whole, share, low, high = project.self_approval()
+        >>> project.self_approval()[:2]
+        (11, 50)
     """
     events = _with_submitters(project)
     approvals = events[(events["to_status"] == "done") & events["submitter"].notna()]
@@ -120,7 +121,8 @@ def escapes_by_grade(project: Tables) -> pd.DataFrame:
     done is graded on the references that the task had then, with their files as they are now.
 
     Example:
-        >>> rates = project.escapes_by_grade().set_index("grade")["escape_rate"]
+        >>> project.escapes_by_grade().set_index("grade")["escapes"].head(2).to_dict()
+        {'verified': 5, 'asserted': 1}
     """
     finished: Counter[str | None] = Counter()
     escaped: Counter[str | None] = Counter()

@@ -27,7 +27,8 @@ class Total(NamedTuple):
         unknown: How many more there were, whose length is not known.
 
     Example:
-        >>> duration, measured, unknown = project.time_lost()
+        >>> project.time_lost().unknown
+        0
     """
 
     duration: pd.Timedelta | None
@@ -39,7 +40,8 @@ class Total(NamedTuple):
         """The sum in hours to two places, or None.
 
         Example:
-            >>> hours = project.time_lost().hours
+            >>> project.time_lost().hours
+            674.25
         """
         return None if self.duration is None else rounded(self.duration / HOUR, 2)
 
@@ -84,7 +86,7 @@ def hour_percentiles(durations: "pd.Series[Any]") -> dict[str, float | None]:
     return {f"p{level}": rounded(found[level] / HOUR, 2) if found else None for level in LEVELS}
 
 
-def tally(column: "pd.Series[Any]") -> dict[str, int]:
+def count_categories(column: "pd.Series[Any]") -> dict[str, int]:
     """How often each name of a category occurs, in the category's order."""
     names, codes = column.cat.categories, column.cat.codes.to_numpy()
     return dict(zip(names, np.bincount(codes[codes >= 0], minlength=len(names)).tolist(), strict=True))

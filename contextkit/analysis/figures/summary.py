@@ -6,14 +6,14 @@ from html import escape
 from typing import Any
 
 from contextkit.analysis.figures.ageing import ageing, stuck
-from contextkit.analysis.figures.changes import count_of, happenings, moves_in_words, period_of, repeated_in
+from contextkit.analysis.figures.changes import activity_in, count_of, moves_in_words, period_of, repeated_in
 from contextkit.analysis.figures.closeout import verdicts
 from contextkit.analysis.figures.coverage import evidence_figures
 from contextkit.analysis.figures.drift import drift_figures
 from contextkit.analysis.figures.flow import cycle_times, overall_flow_efficiency, time_blocked
 from contextkit.analysis.figures.qa import qa_figures
-from contextkit.analysis.figures.stats import hour_percentiles, percentiles, rounded, tally
-from contextkit.analysis.narrowing import not_there
+from contextkit.analysis.figures.stats import count_categories, hour_percentiles, percentiles, rounded
+from contextkit.analysis.narrowing import missing_scopes_note
 from contextkit.analysis.past import assumed_statuses
 from contextkit.analysis.tables import Tables
 from contextkit.memory.models.base import STATUSES
@@ -66,7 +66,7 @@ def _period(project: Tables) -> dict[str, Any] | None:
     if project.selection.since is None:
         return None
     period = period_of(project, None)
-    counts = count_of(happenings(project, period))
+    counts = count_of(activity_in(project, period))
     return {"since": format_instant(period.start), "until": format_instant(period.end), **counts._asdict()}
 
 
@@ -80,7 +80,7 @@ def task_counts(project: Tables) -> dict[str, int]:
         >>> list(project.task_counts())
         ['backlog', 'working', 'blocked', 'testing', 'done', 'cancelled']
     """
-    return tally(project.tasks["status"])
+    return count_categories(project.tasks["status"])
 
 
 def flow_figures(project: Tables) -> dict[str, Any]:
@@ -207,10 +207,10 @@ def _caveats(project: Tables) -> Iterator[tuple[str, str]]:
         yield "As of", clock_and_zone(as_of, project.timezone)
     if project.filters:
         yield "Narrowed to", "; ".join(project.filters)
-    for sentence in not_there(project):
+    for sentence in missing_scopes_note(project):
         yield "Not there", sentence
     if project.selection.since:
-        table = happenings(project, period_of(project, None))
+        table = activity_in(project, period_of(project, None))
         n, repeated = count_of(table), repeated_in(table)
         onward = f"{n.added:,} added, {moves_in_words('finished', n.finished, repeated)}"
         back = f"{plural(n.rejections, 'rejection')}, {plural(n.escapes, 'escape')}"

@@ -46,7 +46,7 @@ class _Curve:
         return to_go
 
 
-class Waits:
+class RemainingTimes:
     """What a project's history says about how long its open tasks will still take."""
 
     def __init__(self, project: Tables) -> None:

@@ -53,7 +53,8 @@ def traceability(project: Tables) -> pd.DataFrame:
     or that owner's confirmed business.
 
     Example:
-        >>> tasks_by_adr = project.traceability().explode("decisions").groupby("decisions").size()
+        >>> project.traceability().query("scope == 'WF-0001'")["business"].unique().tolist()
+        ['BIZ-0001']
     """
     tasks, businesses, adrs = project.tasks, _businesses(project), _governing(project)
     return tasks.assign(

@@ -37,7 +37,8 @@ class Projects:
             A DataFrame with a ``project`` column in front of that table's own.
 
         Example:
-            >>> stuck = contextkit.load_many({"shop": root}).table("stuck")
+            >>> list(contextkit.load_many({"shop": root}).table("stuck"))[:3]
+            ['project', 'scope', 'id']
         """
         parts = [project.table(name) for project in self.projects.values()]
         table = pd.concat(parts, ignore_index=True)
@@ -54,7 +55,8 @@ class Projects:
             Another `Projects`.
 
         Example:
-            >>> then = contextkit.load_many({"shop": root}).as_of("2026-09-15").tasks
+            >>> len(contextkit.load_many({"shop": root}).as_of("2026-09-15").tasks)
+            47
         """
         return Projects({name: project.as_of(moment) for name, project in self.projects.items()})
 
@@ -97,7 +99,8 @@ def load_many(
         A `Projects`, whose tables have a ``project`` column in front.
 
     Example:
-        >>> sizes = contextkit.load_many({"shop": root}).tasks.groupby("project").size()
+        >>> contextkit.load_many({"shop": root}).tasks.groupby("project").size().to_dict()
+        {'shop': 59}
     """
     if isinstance(roots, Mapping):
         projects = {name: load(root, now=now, ref=ref) for name, root in roots.items()}

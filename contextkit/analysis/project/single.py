@@ -30,7 +30,7 @@ from contextkit.analysis.figures import (
 from contextkit.analysis.figures.stats import Grouping
 from contextkit.analysis.figures.summary import Lines, as_html, as_text, project_lines, workflow_lines
 from contextkit.analysis.parameters import Parameters, When, parse_moment
-from contextkit.analysis.past import at_one_moment
+from contextkit.analysis.past import reconcile_now
 from contextkit.analysis.tables import TABLE_NAMES, Tables
 from contextkit.memory.history.sources import snapshot_of
 from contextkit.memory.loading.layout import StrPath
@@ -50,8 +50,8 @@ class Project(Tables):
         judge: What reads and grades the evidence. It reads each file once, when that is first needed.
 
     Example:
-        >>> project = contextkit.load(root)
-        >>> urgent = project.where(priority=["P0", "P1"]).stuck()
+        >>> contextkit.load(root).where(priority=["P0", "P1"]).task_counts()["done"]
+        19
     """
 
     # Each question is a function in analysis/. A name that its module shares comes last among its fellows.
@@ -190,7 +190,8 @@ class Workflow:
         project: The `Project` narrowed to this workflow, for its tables and figures.
 
     Example:
-        >>> stuck = project.workflow("WF-0001").project.stuck()
+        >>> project.workflow("WF-0001").project.filters
+        ['scope WF-0001']
     """
 
     id: str
@@ -205,7 +206,8 @@ class Workflow:
         """The workflow's title, or None if its definition could not be read.
 
         Example:
-            >>> heading = project.workflow("WF-0001").title
+            >>> project.workflow("WF-0001").title
+            'Guest checkout'
         """
         return self.definition.title if self.definition else None
 
@@ -214,7 +216,8 @@ class Workflow:
         """The status in the workflow's state file, or None if that is not known. Its folder never decides it.
 
         Example:
-            >>> is_finished = project.workflow("WF-0001").status == "done"
+            >>> project.workflow("WF-0001").status
+            'done'
         """
         return self.project.whole_scopes[0].status
 
@@ -272,11 +275,11 @@ def load(
         A `Project`.
 
     Example:
-        >>> project = contextkit.load(root)
-        >>> blocked = project.tasks.query("status == 'blocked'")
+        >>> len(contextkit.load(root).tasks.query("status == 'blocked'"))
+        1
     """
     snapshot = snapshot_of(root, ref, scope, None if now is None else parse_moment(now, "now"))
-    return Project(at_one_moment(snapshot, is_given=now is not None))
+    return Project(reconcile_now(snapshot, is_given=now is not None))
 
 
 def open_project(parameters: Parameters, *, frugal: bool = False) -> Project:

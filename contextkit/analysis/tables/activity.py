@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.view import Rows, View, is_later, start_of_day, table, unless_later
+from contextkit.analysis.tables.view import Rows, View, is_later, table, to_day, unless_later
 from contextkit.memory.loading.activity import is_active
 from contextkit.memory.loading.reader import Filed
 from contextkit.memory.models.activity import RUN_STATUSES
@@ -81,7 +81,8 @@ def sessions_table(view: View) -> Rows:
     """One row per session note.
 
     Example:
-        >>> latest = project.sessions.tail(5)
+        >>> project.sessions["title"].tail(1).tolist()
+        []
     """
     return _notes(view, SESSIONS, view._whole_project.sessions)
 
@@ -91,7 +92,8 @@ def deliberations_table(view: View) -> Rows:
     """One row per deliberation.
 
     Example:
-        >>> counts = project.deliberations["status"].value_counts()
+        >>> project.deliberations["status"].tolist()
+        []
     """
     unknown = {"status": None, "feeds": None} if view.snapshot.as_of else {}
     return _notes(view, DELIBERATIONS, view._whole_project.deliberations, **unknown)
@@ -102,7 +104,8 @@ def runs_table(view: View) -> Rows:
     """One row per pipeline run.
 
     Example:
-        >>> unfinished = project.runs.query("ended_at.isna()")
+        >>> project.runs.query("ended_at.isna()")["id"].tolist()
+        []
     """
     for path, run in view._whole_project.runs:
         if not is_later(view, run.started_at):
@@ -116,7 +119,8 @@ def claims_table(view: View) -> Rows:
     """One row per session with a workspace record.
 
     Example:
-        >>> claimed = project.claims.explode("paths")
+        >>> project.claims.explode("paths")["paths"].tolist()
+        []
     """
     for path, claim in view._whole_project.claims:
         if not is_later(view, claim.started_at):
@@ -132,7 +136,8 @@ def preferences_table(view: View) -> Rows:
     """One row per preference.
 
     Example:
-        >>> values = project.preferences.set_index("key")["value"]
+        >>> project.preferences.set_index("key")["value"].to_dict()
+        {}
     """
     store = view._whole_project.preferences.store
     changed = {event.key: event.at for event in store.audit} if store else {}
@@ -149,7 +154,8 @@ def preference_audit_table(view: View) -> Rows:
     """One row per change of the preferences.
 
     Example:
-        >>> latest = project.preference_audit.tail(5)
+        >>> project.preference_audit["action"].tolist()
+        []
     """
     store, log = view._whole_project.preferences.store, view._whole_project.preferences.log
     stored, logged = (
@@ -165,5 +171,5 @@ def preference_audit_table(view: View) -> Rows:
 
 def _notes(view: View, schema: c.Schema, notes: Iterable[Filed[Any]], **cells: None) -> Rows:
     for path, note in sorted(notes, key=lambda filed: (filed.record.number, filed.record.id)):
-        if not is_later(view, date := start_of_day(note.date)):
+        if not is_later(view, date := to_day(note.date)):
             yield c.row(schema, note, date=date, path=path, **cells)

@@ -1,7 +1,7 @@
 """The ``commits`` table."""
 
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.view import Rows, View, once, table
+from contextkit.analysis.tables.view import Rows, View, cached, table
 from contextkit.memory.history.task_commits import TaskCommit, commits
 
 COMMITS: c.Schema = {
@@ -18,7 +18,7 @@ COMMITS: c.Schema = {
 }
 
 
-@once
+@cached
 def task_commits(view: View) -> list[TaskCommit]:
     """Each commit and task that its message names, oldest first. Git is asked once for a view."""
     return commits(view.snapshot)
@@ -29,7 +29,8 @@ def commits_table(view: View) -> Rows:
     """One row per git commit and task that its message names. Outside git it has no rows.
 
     Example:
-        >>> per_task = project.commits.groupby(["scope", "task_id"]).size()
+        >>> project.commits.groupby(["scope", "task_id"]).size().to_dict()
+        {}
     """
     shown = {(scope.id, task.id) for scope in view._in_view for task in scope.tasks}
     return (c.row(COMMITS, link) for link in task_commits(view) if (link.scope, link.task_id) in shown)

@@ -50,7 +50,8 @@ def evidence_table(view: View) -> Rows:
     """One row per evidence reference.
 
     Example:
-        >>> failing = project.evidence.query("kind == 'failed'")
+        >>> project.evidence.query("kind == 'failed'")["ref"].tolist()
+        ['reports/T-002-cycle-1.xml']
     """
     cited: list[tuple[str, str | None, str | None, Grade | None, Reference]] = []
     for scope in view._in_view:
@@ -75,7 +76,8 @@ def grades_table(view: View) -> pd.DataFrame:
     """One row per done task, with the grade of its evidence and the task's own row label.
 
     Example:
-        >>> counts = project.grades["grade"].value_counts()
+        >>> project.grades["grade"].value_counts().idxmax()
+        'verified'
     """
     marks = grade([each.grade for scope in view._in_view for each in view.judge.tasks(scope).values()])
     return tasks_table(view).assign(grade=marks)[list(_GRADES)].dropna(subset="grade")
@@ -86,7 +88,8 @@ def reports_table(view: View) -> Rows:
     """One row per report file or report reference; in a view of the past, only those cited by then.
 
     Example:
-        >>> missing = project.reports.query("not exists")
+        >>> project.reports.query("last")["scope"].tolist()
+        ['WF-0001', 'WF-0002', 'WF-0003', 'WF-0004']
     """
     judge = view.judge
     for scope in view._in_view:

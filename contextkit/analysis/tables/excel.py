@@ -1,7 +1,7 @@
 """A table as an Excel workbook.
 
-XlsxWriter makes the workbook and its formats. The cells are added a column at a time, since a Python call
-for each costs four times as much as all the rest of an export.
+XlsxWriter makes the workbook and its formats. The cells are added to its XML a column at a time, since
+its own call for each cell takes five times as long.
 """
 
 import io
@@ -20,7 +20,7 @@ from contextkit.support.errors import ContextKitError
 _MOST_ROWS, _LONGEST_TEXT = 1_048_575, 32_767
 _ROWS_AT_ONCE = 20_000
 _SHEET = "xl/worksheets/sheet1.xml"
-_LOOKS = {"M": "yyyy-mm-dd hh:mm:ss", "m": "[h]:mm:ss"}
+_FORMATS = {"M": "yyyy-mm-dd hh:mm:ss", "m": "[h]:mm:ss"}
 _DAY, _FIRST_DAY = pd.Timedelta(days=1), pd.Timestamp("1899-12-30")
 _ENTITIES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\r", "&#13;"))
 # What XML cannot hold is spelled _xHHHH_, and so is the first sign of a text that looks like that spelling.
@@ -34,9 +34,11 @@ def workbook(table: pd.DataFrame) -> bytes:
         raise ContextKitError(f"Excel holds {_MOST_ROWS:,} rows, not {len(table):,}: use .parquet or .csv")
     with xlsxwriter.Workbook(empty := io.BytesIO(), {"in_memory": True}) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        looks = [book.add_format({"num_format": _LOOKS.get(kind.kind, "General")}) for kind in table.dtypes]
-        for place, (name, look) in enumerate(zip(table, looks, strict=True)):
-            sheet.set_column(place, place, 48 if name == "title" else 19, look)
+        styles = [
+            book.add_format({"num_format": _FORMATS.get(kind.kind, "General")}) for kind in table.dtypes
+        ]
+        for place, (name, style) in enumerate(zip(table, styles, strict=True)):
+            sheet.set_column(place, place, 48 if name == "title" else 19, style)
         sheet.set_row(0, None, bold)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(table), table.shape[1] - 1)
@@ -52,20 +54,20 @@ def workbook(table: pd.DataFrame) -> bytes:
         head = re.sub('(?<=<dimension ref=")[^"]*', xl_range(0, 0, len(table), table.shape[1] - 1), head)
         with target.open(_SHEET, "w") as cells:
             cells.write(f"{head}<sheetData>".encode())
-            cells.writelines(_rows(header, 1, [bold] * len(looks)))
-            cells.writelines(_rows(table, 2, looks))
+            cells.writelines(_rows(header, 1, [bold] * len(styles)))
+            cells.writelines(_rows(table, 2, styles))
             cells.write(f"</sheetData>{tail}".encode())
     return file.getvalue()
 
 
-def _rows(table: pd.DataFrame, first: int, looks: Sequence[Any]) -> Iterator[bytes]:
+def _rows(table: pd.DataFrame, first: int, styles: Sequence[Any]) -> Iterator[bytes]:
     table = table.set_axis(range(first, first + len(table)))
     for start in range(0, len(table), _ROWS_AT_ONCE):
         part = table.iloc[start : start + _ROWS_AT_ONCE]
         numbers = part.index.to_series().astype("str")
         xml = '<row r="' + numbers + '">'
-        for place, ((_, column), look) in enumerate(zip(part.items(), looks, strict=True)):
-            cells = f'<c s="{look.xf_index or 0}" r="{xl_col_to_name(place)}' + numbers + _contents(column)
+        for place, ((_, column), style) in enumerate(zip(part.items(), styles, strict=True)):
+            cells = f'<c s="{style.xf_index or 0}" r="{xl_col_to_name(place)}' + numbers + _contents(column)
             xml += cells.where(column.notna(), "")
         yield "".join((xml + "</row>").tolist()).encode()
 

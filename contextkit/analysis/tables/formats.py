@@ -8,6 +8,10 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
+
+from contextkit.analysis.tables.excel import workbook
 
 # A spreadsheet that separates by semicolons or tabs ignores our quotes, and starts a cell at each of these.
 _FORMULA = re.compile(r"""^(?=[\s"]*[=+\-@＝＋－＠]|[\t\r\n'])|(?<=[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])""")
@@ -38,9 +42,6 @@ def to_json(table: pd.DataFrame) -> bytes:
 
 def to_parquet(table: pd.DataFrame) -> bytes:
     """The table with its types. A list column is a list of strings, also when it holds none."""
-    import pyarrow as pa
-    import pyarrow.parquet
-
     arrow = pa.Table.from_pandas(table, preserve_index=False)
     for position, name in enumerate(table):
         if table[name].dtype == object:
@@ -51,8 +52,6 @@ def to_parquet(table: pd.DataFrame) -> bytes:
 
 def to_xlsx(table: pd.DataFrame) -> bytes:
     """One sheet, with each list as JSON text."""
-    from contextkit.analysis.tables.excel import workbook
-
     return workbook(_with_text(table, "O"))
 
 
@@ -64,7 +63,7 @@ FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {
 }
 
 
-_SPELLINGS: dict[str, Callable[[Any], str]] = {
+_AS_TEXT: dict[str, Callable[[Any], str]] = {
     "M": lambda moment: moment.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
     "m": pd.Timedelta.isoformat,
     "O": lambda value: (
@@ -75,7 +74,7 @@ _SPELLINGS: dict[str, Callable[[Any], str]] = {
 
 def _cells(column: "pd.Series[Any]") -> list[Any]:
     """Times and durations in ISO 8601, and lists as JSON. What is unknown is None."""
-    spell: Callable[[Any], Any] = _SPELLINGS.get(column.dtype.kind, lambda number: number)
+    spell: Callable[[Any], Any] = _AS_TEXT.get(column.dtype.kind, lambda number: number)
     cells = zip(column.tolist(), column.notna(), strict=True)
     return [spell(cell) if is_known else None for cell, is_known in cells]
 

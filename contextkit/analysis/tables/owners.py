@@ -3,7 +3,7 @@
 from typing import Any
 
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.view import Rows, View, is_later, start_of_day, table, unless_later
+from contextkit.analysis.tables.view import Rows, View, is_later, table, to_day, unless_later
 from contextkit.memory.loading.governance import Governance
 from contextkit.memory.models.decisions import DECISION_STATUSES, STANDINGS
 from contextkit.memory.models.owners import Business, Operation
@@ -82,7 +82,8 @@ def businesses_table(view: View) -> Rows:
     """One row per business.
 
     Example:
-        >>> titles = project.businesses.set_index("id")["title"]
+        >>> project.businesses.set_index("id")["title"].to_dict()
+        {'BIZ-0001': 'Online shop'}
     """
     operations = [filed.record for filed in view._whole_project.operations]
     for path, b in view._whole_project.businesses:
@@ -102,7 +103,8 @@ def business_changes_table(view: View) -> Rows:
     """One row per recorded change of a business's status.
 
     Example:
-        >>> approvals = project.business_changes.query("action == 'approve'")
+        >>> project.business_changes["action"].tolist()
+        []
     """
     for _, business in view._whole_project.businesses:
         if _is_in_view(view, business):
@@ -114,7 +116,8 @@ def operations_table(view: View) -> Rows:
     """One row per operation.
 
     Example:
-        >>> unlinked = project.operations.query("confirmed_business.isna()")
+        >>> project.operations.query("confirmed_business.isna()")["id"].tolist()
+        ['OP-0002']
     """
     for path, op in view._whole_project.operations:
         if _is_in_view(view, op):
@@ -128,7 +131,8 @@ def waves_table(view: View) -> Rows:
     """One row per planned stage of a workflow.
 
     Example:
-        >>> stages = project.waves.groupby("scope").size()
+        >>> project.waves.groupby("scope").size().to_dict()
+        {}
     """
     for scope in view._in_view:
         for wave in scope.definition.structure.waves if scope.definition else ():
@@ -141,18 +145,15 @@ def decisions_table(view: View) -> Rows:
     """One row per ADR.
 
     Example:
-        >>> accepted = project.decisions.query("status == 'accepted'")
+        >>> project.decisions.query("status == 'accepted'")["id"].tolist()
+        []
     """
     governance = Governance([filed.record for filed in view._whole_project.decisions])
     for path, d in view._whole_project.decisions:
         front = d.front_matter
-        created, updated = (
-            (start_of_day(front.created_at), start_of_day(front.updated_at)) if front else (None, None)
-        )
+        created, updated = (to_day(front.created_at), to_day(front.updated_at)) if front else (None, None)
         # A proposed record already holds an acceptance date: the day of its creation.
-        accepted = (
-            start_of_day(front.accepted_at) if front and d.status in ("accepted", "superseded") else None
-        )
+        accepted = to_day(front.accepted_at) if front and d.status in ("accepted", "superseded") else None
         if not is_later(view, created):
             status, governing, successor = unless_later(view, updated, d.status, d.governing, d.superseded_by)
             standing = None if view.snapshot.as_of else governance.standing(d)

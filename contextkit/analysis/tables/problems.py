@@ -1,7 +1,7 @@
 """The ``projections`` and ``findings`` tables."""
 
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.view import Rows, View, once, table
+from contextkit.analysis.tables.view import Rows, View, cached, table
 from contextkit.evidence import validation
 from contextkit.memory.models.findings import Finding
 from contextkit.memory.projections.comparing import STATES
@@ -31,7 +31,8 @@ def projections_table(view: View) -> Rows:
     """One row per generated file; none in a view of the past, since files keep no history.
 
     Example:
-        >>> edited = project.projections.query("state == 'edited'")
+        >>> project.projections.query("state == 'edited'")["file"].tolist()
+        ['tasks.md']
     """
     for drift in _drifts(view):
         yield c.row(PROJECTIONS, drift, file=drift.path.rpartition("/")[2], detail=drift.detail or None)
@@ -42,7 +43,8 @@ def findings_table(view: View) -> Rows:
     """One row per error or warning.
 
     Example:
-        >>> counts = project.findings.groupby("code").size()
+        >>> project.findings.query("severity == 'error'")["code"].tolist()
+        []
     """
     return (c.row(FINDINGS, finding) for finding in findings(view))
 
@@ -52,6 +54,6 @@ def findings(view: View) -> list[Finding]:
     return validation.validate(view.snapshot, view.judge, view.whole_scopes, _drifts(view))
 
 
-@once
+@cached
 def _drifts(view: View) -> list[Drift]:
     return validation.find_drift(view.snapshot, None if view.selection.scopes is None else view.whole_scopes)

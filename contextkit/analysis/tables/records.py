@@ -53,7 +53,8 @@ def amendments_table(view: View) -> Rows:
     """One row per change of evidence that was made without a move.
 
     Example:
-        >>> reasons = project.amendments[["scope", "task_id", "reason"]]
+        >>> project.amendments["reason"].tolist()
+        []
     """
     for scope in view.whole_scopes:
         unapplied = set(view.judge.unapplied(scope))
@@ -66,7 +67,8 @@ def waivers_table(view: View) -> Rows:
     """One row per waiver of a known problem.
 
     Example:
-        >>> by_rule = project.waivers.groupby("rule").size()
+        >>> project.waivers["rule"].tolist()
+        []
     """
     for scope in view.whole_scopes:
         waivers = view.judge.records(scope).waivers
@@ -80,7 +82,8 @@ def signoffs_table(view: View) -> Rows:
     """One row per sign-off of a closeout.
 
     Example:
-        >>> signers = project.signoffs[["scope", "actor"]]
+        >>> project.signoffs["scope"].tolist()
+        []
     """
     for scope in view.whole_scopes:
         filed = view.judge.records(scope).signoffs

@@ -58,7 +58,8 @@ def scopes_table(view: View) -> Rows:
     """One row per task store: workflows and batches.
 
     Example:
-        >>> busy = project.scopes.query("open_tasks > 0")
+        >>> project.scopes.query("open_tasks > 0")["id"].tolist()
+        ['WF-0005', 'WF-0006']
     """
     for scope in view._in_view:
         title = scope_title(scope, view.owner_titles)
@@ -70,7 +71,8 @@ def workflows_table(view: View) -> Rows:
     """One row per workflow package.
 
     Example:
-        >>> running = project.workflows.query("status == 'working'")
+        >>> project.workflows.query("status == 'working'")["id"].tolist()
+        ['WF-0005', 'WF-0006']
     """
     for scope in view._in_view:
         if scope.kind != "workflow":
@@ -91,7 +93,8 @@ def dependencies_table(view: View) -> Rows:
     """One row per link from a task or workflow to one that it waits for.
 
     Example:
-        >>> waiting = project.dependencies.query("not settled")
+        >>> len(project.dependencies.query("not settled"))
+        15
     """
     whole = {scope.id: scope for scope in view.snapshot.scopes}  # What is in view may wait for what is not.
     for scope in view._in_view:

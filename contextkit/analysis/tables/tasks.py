@@ -51,6 +51,7 @@ TASKS: c.Schema = {
 KEY = ["scope", "id"]
 NAMED = c.pick(TASKS, "scope id title")
 """The columns with which every list of tasks begins."""
+LISTED = c.pick(TASKS, "scope id title status priority")
 EVENTS: c.Schema = {
     "scope": c.SCOPE,
     "id": (c.text, "The event's id within its scope."),
@@ -74,7 +75,8 @@ def events_table(view: View) -> pd.DataFrame:
     """One row per move of a task.
 
     Example:
-        >>> moves_by_actor = project.events.groupby("actor").size()
+        >>> project.events["actor"].value_counts().head(2).to_dict()
+        {'agent-2': 71, 'developer': 54}
     """
     scopes = view._in_view  # The rows are by scope, and then by revision.
     events = list(chain.from_iterable(scope.events for scope in scopes))
@@ -107,7 +109,8 @@ def tasks_table(view: View) -> pd.DataFrame:
     """One row per task. Its key is (scope, id).
 
     Example:
-        >>> blocked = project.tasks.query("status == 'blocked'")
+        >>> project.tasks.query("status == 'blocked'")["title"].tolist()
+        ['Page the results']
     """
     scopes, events = view._in_view, events_table(view)
     tasks = [task for scope in scopes for task in scope.tasks]

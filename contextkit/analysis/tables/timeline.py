@@ -46,7 +46,8 @@ def cycles_table(view: View) -> Rows:
     """One row per QA cycle of a task.
 
     Example:
-        >>> retries = project.cycles.query("cycle > 1")
+        >>> len(project.cycles.query("cycle > 1"))
+        12
     """
     for scope, task, history in each_history(view._in_view):
         for cycle in cycles_of(task, history):
@@ -58,7 +59,8 @@ def stays_table(view: View) -> Rows:
     """One row per unbroken stay of a task in a status.
 
     Example:
-        >>> usual = project.stays.groupby("status")["duration"].median()
+        >>> project.stays["status"].head(4).tolist()
+        ['backlog', 'working', 'testing', 'done']
     """
     return (row for item in each_history(view._in_view) for row in _stays(*item, view.now))
 

@@ -70,7 +70,7 @@ class Table(property):
     __call__ = __get__
 
 
-def once(build: Callable[[T], V]) -> Callable[[T], V]:
+def cached(build: Callable[[T], V]) -> Callable[[T], V]:
     """Work a value out once for each view. Callers get a lazy copy, so changing it never changes a figure."""
 
     key = f"{build.__module__}.{build.__name__}"
@@ -87,7 +87,7 @@ def once(build: Callable[[T], V]) -> Callable[[T], V]:
 
 
 def table(schema: columns.Schema) -> Callable[[Callable[[T], Rows | pd.DataFrame]], Table]:
-    """Make a property of a function that yields a table's rows, or returns it whole. It is called `once`."""
+    """Make a property of a function that yields a table's rows, or returns it whole. It is `cached`."""
 
     def declare(build: Callable[[T], Rows | pd.DataFrame]) -> Table:
         def get(view: T) -> pd.DataFrame:
@@ -95,7 +95,7 @@ def table(schema: columns.Schema) -> Callable[[Callable[[T], Rows | pd.DataFrame
             return built if isinstance(built, pd.DataFrame) else columns.frame(schema, built)
 
         get.__name__, get.__doc__ = build.__name__, build.__doc__
-        return Table(columns.returns(schema)(once(get)))
+        return Table(columns.returns(schema)(cached(get)))
 
     return declare
 
@@ -120,7 +120,8 @@ class View:
         """The moment from which ages are measured, in UTC: that of loading, or of a view of the past.
 
         Example:
-            >>> ages = project.now - project.tasks["created_at"]
+            >>> project.now.isoformat()
+            '2026-09-30T17:00:00+00:00'
         """
         return self.snapshot.now
 
@@ -241,12 +242,13 @@ class View:
         """The title of each business and operation, by its id.
 
         Example:
-            >>> titles = project.tasks["owner"].map(project.owner_titles)
+            >>> project.owner_titles["BIZ-0001"]
+            'Online shop'
         """
         return {owner.id: owner.title for owner in self.snapshot.owners}
 
 
-def start_of_day(text: str) -> datetime | None:
+def to_day(text: str) -> datetime | None:
     """The start of the day that a text begins with."""
     return to_time(text[:10])
 

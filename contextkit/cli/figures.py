@@ -1,4 +1,7 @@
-"""The ``export`` command."""
+"""The commands that print or save figures: ``summary``, ``digest`` and ``export``.
+
+Each imports the analysis when it runs, since pandas would double the time of ``--help``.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,18 +10,80 @@ import typer
 
 from contextkit.analysis.parameters import Parameters
 from contextkit.cli.common import (
+    AsJson,
     AsOf,
     Owner,
     Priority,
     Ref,
+    Root,
     ScopeName,
     Since,
     Until,
     fail_with,
     say,
+    show,
+    show_json,
 )
 from contextkit.support.errors import UsageError
 from contextkit.support.text import plural
+
+
+def summary(
+    scope: ScopeName = None,
+    as_of: AsOf = None,
+    owner: Owner = None,
+    priority: Priority = None,
+    since: Since = None,
+    until: Until = None,
+    ref: Ref = None,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the project's headline figures.
+
+    contextkit summary --as-of 2026-09-15T12:00Z --json
+    """
+    from contextkit.analysis.project import open_project
+
+    view = Parameters(str(root) if root else None, scope, owner, priority, since, until, as_of, ref=ref)
+    project = open_project(view, frugal=True)
+    if as_json:
+        show_json(project.summary())
+    else:
+        show(repr(project))
+    fail_with(project.errors)
+
+
+def digest(
+    since: Annotated[
+        str, typer.Option(metavar="7d|TIME", help="A length such as 7d or 24h, or when the period begins.")
+    ] = "7d",
+    as_of: AsOf = None,
+    scope: ScopeName = None,
+    owner: Owner = None,
+    priority: Priority = None,
+    timezone: Annotated[
+        str, typer.Option(metavar="ZONE", help="For --since and the heading, such as Europe/Lisbon.")
+    ] = "UTC",
+    ref: Ref = None,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print what happened in a period and what needs you now, as Markdown.
+
+    contextkit digest --since 7d
+    """
+    from contextkit.analysis.project import open_project
+
+    view = Parameters(
+        str(root) if root else None, scope, owner, priority, as_of=as_of, timezone=timezone, ref=ref
+    )
+    project = open_project(view)
+    if as_json:
+        show_json(project.digest(since).to_json())
+    else:
+        show(project.digest(since).to_markdown())
+    fail_with(project.errors)
 
 
 def export(
