@@ -101,8 +101,14 @@ def page():
         for name, thing in names.items():
             shown = [p.replace(annotation=p.empty) for p in parameters(name, thing)]
             call = [f"`{name}{inspect.Signature(shown)}`\n"] if inspect.isfunction(thing) else []
-            parts += [f"### {name}\n", *call, _markdown(inspect.getdoc(thing) or "")]
+            parts += [f"### {name}\n", *call, _markdown(_linking_columns(name, inspect.getdoc(thing) or ""))]
     return "\n".join([_INTRODUCTION, *contents, "", *parts])
+
+
+def _linking_columns(name, docstring):
+    """The docstring with a link to docs/tables.md in place of its list of columns."""
+    link = f" See [its columns](tables.md#{name.removeprefix('Project.')})."
+    return re.sub(r" Its columns are:\n(\n +- .*)+", link, docstring)
 
 
 def _markdown(docstring):
