@@ -231,6 +231,11 @@ def digest(chunks: Iterable[bytes]) -> str:
     return total.hexdigest()
 
 
+def is_lfs_pointer(data: bytes) -> bool:
+    """Whether a file is the few lines that Git LFS leaves in place of one that it has not fetched."""
+    return len(data) < 1024 and data.startswith(b"version https://git-lfs.") and b"\noid sha256:" in data
+
+
 def copy_mark(path: str) -> str:
     """The end of a file's stem. In the name of an attached copy, it is the start of its `digest`."""
     return os.path.splitext(path)[0].rpartition("-")[2]

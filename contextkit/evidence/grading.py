@@ -32,6 +32,13 @@ class TaskEvidence(NamedTuple):
     references: tuple[Reference, ...]
     cycle: int
 
+    @property
+    def grade_without_history(self) -> Grade | None:
+        """The grade once git no longer shows that a file was rewritten, as after a squash merge."""
+        return self.grade and grade(
+            [each._replace(old=each.old or each.rewritten) for each in self.references]
+        )
+
 
 def grade(references: Sequence[Reference]) -> Grade:
     """The first grade that fits."""

@@ -3,11 +3,11 @@
 import codecs
 import os
 from collections.abc import Iterator
-from itertools import chain
+from itertools import islice
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from contextkit.evidence import spelling
-from contextkit.evidence.files import Entry, Files
+from contextkit.evidence.files import Entry, Files, is_lfs_pointer
 from contextkit.memory.models.base import trim
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.tasks import MIGRATION_MARKER
@@ -23,6 +23,7 @@ RECORDS = os.path.join("", "reports", "records")
 _URLS = ("http://", "https://")
 _WORDS_IN_A_PATH = 12
 _STAND_IN = "a/b.c"
+LFS_POINTER = "is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`"
 
 
 class Reference(NamedTuple):
@@ -91,9 +92,13 @@ class Classifier:
             return Reference(ref, "url")
         entry, written, rest = self._named(folder, text)
         found = self._at(ref, entry, written) if entry else self._absent(folder, ref, written)
-        for each in chain([found], self._in_words(folder, ref, rest)):
-            if each.kind == "failed":
-                return each
+        named = [found, *self._in_words(folder, ref, rest)]
+        for each in named:
+            for same in (each, *self.namesakes(folder, each)):
+                if same.kind == "failed":
+                    return same if same is each else same._replace(cause=_also_fits(same))
+        if unread := next((each for each in named if each.cause and LFS_POINTER in each.cause), None):
+            found = unread  # It may stand for a failing run.
         if entry and not rest and _is_more_than_a_word(written):
             return found
         return _with_receipt(found, text, rest)
@@ -105,6 +110,12 @@ class Classifier:
         entry, written, rest = self._named(folder, text)
         named = [*([self._at(ref, entry, written)] if entry else []), *self._in_words(folder, ref, rest)]
         return [each for each in named if each.file and os.path.isfile(each.file)]
+
+    def namesakes(self, folder: str, found: Reference) -> Iterator[Reference]:
+        """What else the path of a reference fits, in the places that are tried after the first."""
+        for entry in self._matches(folder, found.written) if found.file and found.written else ():
+            if entry.kind != "refused" and entry.path != found.file:
+                yield self._at(found.ref, entry, found.written)
 
     def identity(self, folder: str, ref: str) -> str:
         """What two spellings of one reference have in common. No file is read for it."""
@@ -150,15 +161,18 @@ class Classifier:
         return self._words[word]
 
     def _find(self, folder: str, text: str, *, any_case: bool = False) -> Entry | None:
-        """The scope's folder is tried first, then the project's root, then the memory folder."""
-        refused = None
+        matches = self._matches(folder, text, any_case=any_case)
+        return min(matches, key=lambda entry: entry.kind == "refused", default=None)
+
+    def _matches(self, folder: str, text: str, *, any_case: bool = False) -> list[Entry]:
+        """What the most literal spelling that fits names from the scope's folder, the root and the memory."""
+        found: list[Entry] = []
         for path in spelling.spellings(text) if len(text) <= spelling.LONGEST_PATH else ():
-            for base in self._files.bases(folder, path, any_case=any_case):
-                if entry := self._files.find(base, path, any_case=any_case):
-                    if entry.kind != "refused":
-                        return entry
-                    refused = refused or entry
-        return refused
+            bases = self._files.bases(folder, path, any_case=any_case)
+            found += filter(None, (self._files.find(base, path, any_case=any_case) for base in bases))
+            if any(entry.kind != "refused" for entry in found):
+                break
+        return found
 
     def _at(self, ref: str, entry: Entry, written: str | None) -> Reference:
         kind, cause, outcome = self._content(entry)
@@ -200,6 +214,8 @@ class Classifier:
             data = bytes(MAX_BYTES + 1)  # Its name alone decides.
         if not data.removeprefix(codecs.BOM_UTF8).strip():
             return "empty", "the file is blank", None
+        if is_lfs_pointer(data):
+            return "missing", LFS_POINTER, None
         folder, name = os.path.split(path)
         if name in ("prd.md", "spec.md", "decisions.md") and self._files.find(folder, "workflow.json"):
             from contextkit.evidence.seeds import is_seed
@@ -210,15 +226,25 @@ class Classifier:
         return (outcome.kind, outcome.cause or None, outcome) if outcome else ("file", None, None)
 
     def _folder(self, path: str) -> _Content:
-        for name, entry in self._files.children(path):
-            found = self._at(name, entry, None) if entry.kind == "file" else None
-            if found and found.kind == "failed" and found.is_runner_file:
-                return "failed", found.cause, found.outcome
-        if any(self._files.under(path, skip=RECORDS)):
+        own = [
+            self._at(name, entry, None) for name, entry in self._files.children(path) if entry.kind == "file"
+        ]
+        if failed := next((each for each in own if each.kind == "failed" and each.is_runner_file), None):
+            return "failed", failed.cause, failed.outcome
+        first = [
+            self._at(name, entry, None) for name, entry in islice(self._files.under(path, skip=RECORDS), 1)
+        ]
+        if unread := next((each for each in own + first if LFS_POINTER in (each.cause or "")), None):
+            return "missing", unread.cause, None
+        if first:
             return "file", None, None
         if path in self._files.unlisted:
             return "missing", "the folder cannot be listed", None
         return "empty", "the folder is empty", None
+
+
+def _also_fits(other: Reference) -> str:
+    return f"the path also fits {other.path} from the project's root, which fails: {other.short_cause}"
 
 
 def _is_more_than_a_word(written: str | None) -> bool:

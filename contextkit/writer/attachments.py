@@ -12,9 +12,9 @@ from itertools import chain
 from pathlib import Path
 
 from contextkit.evidence import Judge
-from contextkit.evidence.files import copy_mark, digest
-from contextkit.evidence.kinds import Reference
-from contextkit.evidence.spelling import respelled
+from contextkit.evidence.files import copy_mark, digest, is_lfs_pointer
+from contextkit.evidence.kinds import LFS_POINTER, Reference
+from contextkit.evidence.spelling import is_program, respelled
 from contextkit.memory.loading.layout import MAX_FILE_BYTES
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.tasks import altered
@@ -67,17 +67,31 @@ class Offer:
         """A reference in which only paths have changed, to those of copies.
 
         The next run would overwrite a runner's file outside the scope, and a squash merge would erase the
-        commit that shows a file of the scope to be rewritten.
+        commit that shows a file to be rewritten.
         """
         whole = self._as_offered(ref)
         for named in self._judge.named_files(self.current.scope, ref):
             file = Path(named.file or "")
-            is_rewritten = whole.rewritten and whole.file == named.file
-            if is_rewritten if file.is_relative_to(self.current.folder) else named.is_runner_file:
+            is_subject = whole.file == named.file
+            self._refuse_namesakes(named, is_subject=is_subject)
+            is_overwritten = named.is_runner_file and not file.is_relative_to(self.current.folder)
+            if is_overwritten or (is_subject and whole.rewritten):
                 with suppress(InvalidAuthority):  # One that cannot be read is judged where it lies.
                     data = self._judge.files.read(str(file))
-                    ref = self._copied(ref, named.written or "", file, data)
+                    # No compiler or test runner should pick up a copy of source code.
+                    name = Path(f"{file}.txt") if is_program(file.name) else file
+                    ref = self._copied(ref, named.written or "", name, data)
         return ref
+
+    def _refuse_namesakes(self, named: Reference, *, is_subject: bool) -> None:
+        """A name in the middle of a sentence matters only if one of its files records an outcome."""
+        chunks = self._judge.files.chunks
+        for other in self._judge.classifier.namesakes(self.current.scope.place.folder, named):
+            if not (is_subject or named.outcome or other.outcome) or not os.path.isfile(other.file or ""):
+                continue
+            if digest(chunks(named.file or "")) != digest(chunks(other.file or "")):
+                message = f"{named.written!r} fits two different files: {named.path} and {other.path}"
+                raise Refused("ambiguous_evidence", f"{message}. Give the one that you mean with --attach")
 
     def _attach(self, given: Path) -> str:
         """The reference to a copy of a file."""
@@ -147,4 +161,6 @@ def _read(file: Path, given: Path) -> bytes:
         inputs.invalid("attach", f"{given} cannot be read: {error.strerror}")
     if len(data) > MAX_FILE_BYTES:
         inputs.invalid("attach", f"{given} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    if is_lfs_pointer(data):
+        inputs.invalid("attach", f"{given} {LFS_POINTER}")
     return data

@@ -13,6 +13,7 @@ from contextkit.evidence.kinds import Reference
 from contextkit.evidence.remedies import for_ignored
 from contextkit.memory.loading.scopes import Scope
 from contextkit.support.refusals import Refused
+from contextkit.support.text import name_some
 from contextkit.writer.attachments import Offer
 from contextkit.writer.rules.tasks import HOW_TO_PROVE
 from contextkit.writer.scopes import Current, ScopeChange, changed_scope
@@ -116,6 +117,12 @@ def _require_proof(task_id: str | None, evidence: TaskEvidence) -> None:
         advice = _HOW_TO_RETEST if any(each.old for each in untimed) else HOW_TO_PROVE
         message = f"task {task_id} needs fresh evidence to be done. {_causes(references)}. {advice}"
         raise Refused("evidence_required", message)
+    if evidence.grade_without_history != evidence.grade:
+        again = name_some([each.ref for each in references if each.rewritten])
+        message = (
+            f"task {task_id} cites {again} again. Only git shows a change, and a squash merge hides that"
+        )
+        raise Refused("evidence_required", f"{message}. Give the new file with --attach")
 
 
 def _doubts(current: Current, references: Sequence[Reference]) -> list[str]:
@@ -128,10 +135,6 @@ def _doubts(current: Current, references: Sequence[Reference]) -> list[str]:
             warnings.append(f"the evidence {each.ref!r} proves nothing yet: {each.cause}. {advice}")
         elif each.kind in ("failed", "empty") or each.old:
             warnings.append(f"the evidence {each.ref!r} proves nothing: {each.short_cause}")
-        elif each.rewritten:
-            warnings.append(
-                f"only git shows that {each.path} is new, and a squash merge hides that. Use --attach"
-            )
         elif each.path in ignored:
             advice = for_ignored(each.path, current.scope.path)
             warnings.append(f"git ignores {each.path}, so CI will not see it. {advice}")

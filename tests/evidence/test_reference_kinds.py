@@ -304,3 +304,23 @@ def test_any_text_has_a_kind_and_names_nothing_outside(filled, text):
         filled.loaded = filled.load()
     found = filled.loaded[0].reference(filled.loaded[1], text)
     assert found.kind in KINDS and (found.file is None or found.file.startswith(str(filled.root)))
+
+
+@pytest.mark.parametrize("text", ["reports/run.xml", "fine, see reports/run.xml", "reports/"])
+def test_a_failure_counts_in_either_of_two_files_that_a_path_fits(bench, text):
+    bench.put("reports/run.xml", PASSING)
+    bench.put("/reports/run.xml", FAILING)
+    found = bench.read(text)
+    assert (found.kind, "also fits reports" in found.cause) == ("failed", True)
+    assert bench.read(f"{PACKAGE}/reports/run.xml").kind == "result"
+
+
+@pytest.mark.parametrize(
+    "text", ["reports/lfs/run.xml", "3 passed: reports/lfs/run.xml", "reports/lfs", "reports/"]
+)
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_an_lfs_pointer_is_missing_however_it_is_cited(bench, text, end):
+    lines = ["version https://git-lfs.github.com/spec/v1", f"oid sha256:{'0' * 64}", "size 412", ""]
+    bench.put("reports/lfs/run.xml", end.join(lines))
+    found = bench.read(text)
+    assert (found.kind, "`git lfs pull`" in found.cause) == ("missing", True)

@@ -182,3 +182,66 @@ def test_qa_cannot_pass_on_a_run_from_before_the_rework(scope):
         writer.complete_workflow(history.root, scope.id, **receipt)
     put(history.root, "junit.xml", junit(at=history.now - timedelta(minutes=5)))
     assert writer.complete_workflow(history.root, scope.id, **receipt).status == "done"
+
+
+@pytest.mark.parametrize("given", ["reports/junit.xml", "all green, see reports/junit.xml"])
+def test_a_path_that_fits_two_different_files_is_refused(scope, given):
+    scope.report("junit.xml", junit(6))
+    other = put(scope.history.root, "reports/junit.xml", junit(7))
+    scope.task("Sum").move("working", "testing")
+    with pytest.raises(Refused, match=r"two different files: .*demo/reports/junit.xml and reports/junit.xml"):
+        done(scope, given)
+    (copy,) = done(scope, attach=[other]).created
+    assert (folder(scope) / copy).read_text() == other.read_text()
+
+
+def test_the_same_content_in_two_places_and_a_namesake_in_passing_are_accepted(scope):
+    scope.report("junit.xml", junit(6))
+    put(scope.history.root, "reports/junit.xml", junit(6).replace("\n", "\r\n"))
+    put(scope.history.root, "index.md", "The shop's front page.")
+    scope.task("Sum").move("working", "testing")
+    done(scope, "reports/junit.xml", "also proofread index.md")
+    assert seen(scope)[0] == "verified"
+
+
+def test_an_lfs_pointer_cannot_be_attached(scope):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+    scope.task("Sum").move("working", "testing")
+    with pytest.raises(Refused, match="git lfs pull"):
+        done(scope, attach=[put(scope.history.root, "run.xml", pointer)])
+
+
+def rejected_on_a_branch(scope, file, cited):
+    git = Git.init(scope.history.root)
+    task = scope.task("Sum")
+    git.commit(at=scope.history.tick())
+    git("switch", "-qc", "work")
+    put(git.folder, file, "first run\n")
+    task.move("working").move("testing", evidence=cited)
+    git.commit(at=scope.history.tick())
+    task.reject("Wrong")
+    git.commit(at=scope.history.tick())
+    put(git.folder, file, "second run\n")
+    return git, task
+
+
+@pytest.mark.parametrize(("file", "copy"), [("docs/qa.md", "qa-X.md"), ("test_sum.py", "test_sum-py-X.txt")])
+def test_a_file_that_is_cited_again_keeps_its_grade_through_a_squash(scope, file, copy):
+    git, task = rejected_on_a_branch(scope, file, file)
+    task.move("working", "testing")
+    done(scope, file)
+    git.commit(at=scope.history.tick())
+    git("switch", "-q", "main")
+    git("merge", "--squash", "work")
+    git.commit(at=scope.history.tick())
+    assert seen(scope) == ("asserted", [f"reports/{copy}"])
+
+
+@pytest.mark.parametrize("cited", ["docs/qa.md", "docs/"])
+def test_a_task_is_not_closed_on_what_a_squash_would_lose(scope, cited):
+    _, task = rejected_on_a_branch(scope, "docs/qa.md", cited)
+    task.move("working").move("testing", evidence=cited)
+    with pytest.raises(Refused, match=r"squash merge hides that.*--attach"):
+        done(scope, "docs/") if cited == "docs/" else done(scope, "TODO")
+    done(scope, attach=["docs/qa.md"])
+    assert seen(scope)[0] == "asserted"

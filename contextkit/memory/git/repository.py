@@ -94,8 +94,8 @@ class Repository:
         found = self.entry(commit, path)
         return self.content(found.id) if found and found.is_file else None
 
-    def ignored(self, paths: Iterable[str]) -> set[str]:
-        """Those of the paths that git ignores and does not track. Two processes at most answer for all."""
+    def ignored(self, paths: Iterable[str]) -> dict[str, str]:
+        """Those of the paths that git ignores and does not track, each with the line that makes it do so."""
 
         @cache
         def is_own(folder: str) -> bool:
@@ -107,15 +107,18 @@ class Repository:
 
         asked = [] if self.pinned else sorted(set(paths))
         if not (given := joined(f"./{path}" for path in asked if is_own(os.path.dirname(path)))):
-            return set()
+            return {}
         # With the index, git would search all of it for each path.
-        printed = run(
-            self.root, "check-ignore", "--no-index", "-z", "--stdin", given=given, accept=(0, 1, 128)
-        )
-        found = {path.removeprefix("./") for path in fields(printed)}
+        options = ("--no-index", "--verbose", "-z", "--stdin")
+        printed = iter(fields(run(self.root, "check-ignore", *options, given=given, accept=(0, 1, 128))))
+        found = {
+            path.removeprefix("./"): f"`{pattern}` in line {line} of {source}"
+            for source, line, pattern, path in zip(printed, printed, printed, printed, strict=False)
+            if not pattern.startswith("!")
+        }
         for path in fields(run(self.root, "ls-files", "-z")) if found else ():
             while path:
-                found.discard(path)
+                found.pop(path, None)
                 path = path.rpartition("/")[0]
         return found
 

@@ -63,9 +63,9 @@ class Layout:
         """The root as the user knows it. It differs from ``root`` only in a commit's temporary copy."""
         return self.root
 
-    def ignored(self, paths: Collection[str]) -> set[str]:
-        """Those of the paths from the root that git ignores. Without any, git is not started."""
-        return self.repository.ignored(paths) if paths and self.repository else set()
+    def ignored(self, paths: Collection[str]) -> dict[str, str]:
+        """`Repository.ignored` for paths from the root. Without any, git is not started."""
+        return self.repository.ignored(paths) if paths and self.repository else {}
 
     def rebased(self, path: str) -> str:
         """An absolute path that a user wrote, moved from ``origin`` to ``root``."""
