@@ -156,8 +156,10 @@ def _of_workflow(judge: Judge, scope: Scope, state: WorkflowState, cycle: int) -
     ref, references, problem = state.last_report_ref, judge.qa(scope), partial(_problem, scope, None, cycle)
     if state.qa.status == "failed":
         yield problem("qa-failed", "the workflow's QA status is failed", remedies.redo_qa(scope), "qa.status")
-    if ref and judge.report_file(scope, ref) and (report := judge.reference(scope, ref)).kind == "failed":
-        yield problem("qa-failed", described(report), remedies.mend_report(scope, None), ref)
+    if ref and (file := judge.report_file(scope, ref)):
+        report = judge.reference(scope, file)._replace(ref=ref)
+        if rule := {"failed": "qa-failed", "missing": "missing-report"}.get(report.kind):
+            yield problem(rule, described(report), remedies.mend_report(scope, None), ref)
     if state.status == "done" and state.qa.status == "pending":
         detail = "the workflow is marked done, but its QA is pending"
         yield problem("qa-unproven", detail, remedies.redo_qa(scope))

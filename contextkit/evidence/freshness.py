@@ -74,6 +74,26 @@ def rejection_words(rejected_at: datetime | None) -> str:
     return f"the rejection of {_day(rejected_at)}" if rejected_at else "the last rejection"
 
 
+def lost_in_squash(evidence: Iterable[Reference], present: Files, base: Files) -> list[str]:
+    """The rewritten references whose earlier content only a branch's own commits have, and not its base."""
+
+    def has_other_version(file: str) -> bool:
+        earlier = base.find(base.root, present.from_root(file) or "")
+        if earlier is None or earlier.kind != "file":
+            return False
+        return digest(base.chunks(earlier.path)) != digest(present.chunks(file))
+
+    rewritten = [each for each in evidence if each.rewritten and each.counts]
+    return [each.ref for each in rewritten if not any(map(has_other_version, _files_of(present, each.file)))]
+
+
+def _files_of(files: Files, path: str | None) -> list[str]:
+    """A file, or the files in a folder."""
+    if path and os.path.isdir(path):
+        return [each.path for _, each in files.under(path, skip=RECORDS)]
+    return [path] if path else []
+
+
 class Rewrites:
     """Tells whether a file that is offered again has changed since a rejection."""
 
@@ -95,9 +115,8 @@ class Rewrites:
             return ""
         from contextkit.memory.git import GitError
 
-        inside = (each.path for _, each in self._files.under(named, skip=RECORDS))
         words = ""
-        for file in inside if os.path.isdir(named) else [named]:
+        for file in _files_of(self._files, named):
             if (path := self._files.from_root(file)) is None:
                 continue
             try:

@@ -25,6 +25,7 @@ from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import check_revision
 from contextkit.writer.core.locks import FolderGone, is_clear
+from contextkit.writer.ignored import refuse_ignored
 from contextkit.writer.result import Result, Writes, commit_writes
 
 Authority = Literal["store", "state"]
@@ -224,6 +225,7 @@ def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Wri
     for name in change.reports:
         refuse_links(current, name)
     reports = still_to_create(layout, {folder / name: data for name, data in change.reports.items()})
+    refuse_ignored(layout, folder / after.store_file, reports)
     store, state = after.store or current.store, after.state
     task = next((task for task in reversed(store.tasks) if request.task_id in ("", task.id)), None)
     result = Result(

@@ -162,11 +162,11 @@ def test_a_named_move_that_made_a_copy_can_be_repeated(tested, options):
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_a_copy_that_git_ignores_is_warned_of(tested):
+def test_a_copy_that_git_ignores_is_refused(tested):
     Git.init(tested.root)
     put(tested.root, ".gitignore", "*.xml\n")
     put(tested.root, "junit.xml", junit())
-    assert re.match(r"git ignores .*reports/junit-\w+\.xml, so CI", done(tested, "junit.xml").warnings[0])
+    tested.refuses(Refused, r"git would ignore .*reports/junit-\w+\.xml", done, tested, "junit.xml")
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
@@ -179,8 +179,7 @@ def test_a_report_file_that_is_new_only_by_gits_word_is_copied_so_that_a_squash_
     for folder, name in paths:
         put(folder, name, "Second look.")
     result = done(tested, *refs)
-    assert tested.scope.tasks[0].evidence_refs == (*result.created, "docs/qa.md")
-    assert "docs/qa.md is new" in result.warnings[0]
+    assert tested.scope.tasks[0].evidence_refs == result.created and result.warnings == ()
     (tested.root / ".git").rename(tested.root / "no-history")
     assert tested.grade() == "asserted"
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from contextkit.evidence.freshness import lost_in_squash
 from contextkit.evidence.gate.pairing import Branch, ScopePair, TaskPair
 from contextkit.evidence.problems import Problem
+from contextkit.evidence.remedies import add_proof
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.tasks import MIGRATION_MARKER, Task
 from contextkit.support.quoting import command_line
@@ -50,6 +52,8 @@ def _on_task(branch: Branch, scope: Scope, pair: TaskPair) -> Iterator[Problem]:
     old, new, before, after = pair
     if new and not old and new.status != "backlog" and not after and not is_migrated(new):
         yield Problem("no-history", f"was added as {new.status}, with no event", task_id=new.id)
+    if new and sum(e.is_rejection for e in after) > sum(e.is_rejection for e in before):
+        yield from _squash_warning(branch, scope, new)
     if not (old and new):
         return
     if old.status not in _NOT_STARTED or any(event.to_status != "cancelled" for event in after):
@@ -63,6 +67,20 @@ def _on_task(branch: Branch, scope: Scope, pair: TaskPair) -> Iterator[Problem]:
         if refs := sorted((then | now)[ref] for ref in (then.keys() ^ now.keys()) - amended):
             detail = f"its evidence was changed with no event and no amendment: {name_some(refs)}"
             yield Problem("evidence-edited", detail, task_id=new.id)
+
+
+def _squash_warning(branch: Branch, scope: Scope, task: Task) -> Iterator[Problem]:
+    judge = branch.present.judge
+    evidence = judge.tasks(scope)[task.id]
+    if evidence.grade_without_history == evidence.grade:
+        return
+    if lost := lost_in_squash(evidence.references, judge.files, branch.past.judge.files):
+        detail = (
+            f"cites {name_some(lost)} again. Only this branch's commits show a change since the rejection, "
+            f"so a squash merge would leave the task {evidence.grade_without_history}"
+        )
+        _, command = add_proof(scope, task.id)
+        yield Problem("squash-loses-proof", detail, "Attach a copy before merging", command, task_id=task.id)
 
 
 def is_migrated(task: Task) -> bool:
