@@ -3,7 +3,7 @@
 import codecs
 import os
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from contextkit.evidence import spelling
@@ -97,8 +97,9 @@ class Classifier:
             for same in (each, *self.namesakes(folder, each)):
                 if same.kind == "failed":
                     return same if same is each else same._replace(cause=_also_fits(same))
-        if unread := next((each for each in named if each.cause and LFS_POINTER in each.cause), None):
-            found = unread  # It may stand for a failing run.
+        if found.kind != "missing" and rest:
+            unread = (each for each in named if LFS_POINTER in (each.cause or ""))  # It may hide a failure.
+            found = next(chain(unread, self._pointed_to_in_vain(folder, ref, rest)), found)
         if entry and not rest and _is_more_than_a_word(written):
             return found
         return _with_receipt(found, text, rest)
@@ -148,6 +149,18 @@ class Classifier:
         for word in words:
             if entry := self._mentioned(folder, word):
                 yield self._at(ref, entry, spelling.bare(word.rpartition("=")[2]))
+
+    def _pointed_to_in_vain(self, folder: str, ref: str, rest: list[str]) -> Iterator[Reference]:
+        """The files that a sentence sends its reader to, and that are not there."""
+        for word in spelling.pointed_to(trim(ref)):
+            entry, path = self._mentioned(folder, word), spelling.bare(word)
+            if word not in rest or (entry and entry.kind != "refused"):
+                continue
+            end = rest.index(word) + 1  # It may be the end of a name with spaces in it.
+            starts = range(max(end - _WORDS_IN_A_PATH, 0), end - 1)
+            if not any(self._find(folder, " ".join(rest[start:end])) for start in starts):
+                absent = self._at(ref, entry, path) if entry else self._absent(folder, ref, path)
+                yield absent._replace(cause=f"points to {path}: {absent.cause}")
 
     def _mentioned(self, folder: str, word: str) -> Entry | None:
         """What one word of a sentence names. The same few words come up in task after task."""

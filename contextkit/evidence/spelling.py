@@ -1,6 +1,7 @@
 """The ways in which people write a path. Nothing here looks at the disk."""
 
 import re
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 LONGEST_PATH = 4096
@@ -27,6 +28,39 @@ _HOST = (
     r"(?:[a-z][a-z0-9+.-]*://|(?:localhost|[0-9.]{7,15}|[a-z0-9.-]+\.(?:com|org|net|edu|gov|info|biz|dev|app"
     r"|cloud|xyz|site|tech|online|local|internal|corp|lan|example|[a-z]{2}))(?::[0-9]+)?/|www\.|[a-z-]+:[0-9]+/)"
 )
+_TEST_OUTPUT = r"(?i)(?:junit|test[-_]?(?:result|report)).*\.(?:xml|json)$|\.(?:trx|tap)$"
+_SENDS_READER = (
+    r"(?i)(?:(?:^|[,;.:(—–-] ?|also |please )(?:see|cf\.?|attached|ver|veja|vide)"
+    r"(?: also)?(?: the \w+(?: in| at)?)?:?"
+    r"|\b(?:results?|report|log|output|evidence|proof|screenshots?|details|resultados?|relatório|evidências?)"
+    r"(?::|(?: is| are)? (?:in|at|em)))$"
+)
+_ASIDE = r"(?i)(?:[,;:(—–-]|\b(?:in|at|by|per|with|from|and|ok|green|passed|em|e))$"
+_GONE_ON_PURPOSE = r"(?i)\b(?:remov|delet|renam|moved|drop|ignor|no longer|instead|apag|renome|exclu)"
+
+
+def pointed_to(text: str) -> Iterator[str]:
+    """The paths to which a sentence sends its reader, as in ``12 passed, see out/junit.xml``.
+
+    Most names in a sentence are what was changed, run or served, and need not exist. So a path counts only as
+    a link's target, after words such as "see" or "results in", or as a report or a test result in an aside.
+    """
+    if "." not in text or len(text) > LONGEST_PATH:
+        return
+    words = split_words(text)
+    for position, word in enumerate(words[1:], 1):
+        path = bare(word)
+        if re.search(r"[=*{}<>$]", path) or not is_written_as_path(path, is_alone=True):
+            continue
+        is_output = re.search(_TEST_OUTPUT, path)
+        if not (is_output or has_extension(path)) or (is_absolute(path) and not is_output):
+            continue  # An absolute path is most often the address of a page.
+        before = " ".join(words[max(position - 6, 0) : position]) + ("(" if word.startswith("(") else "")
+        is_link = f"]({word}" in text or f"](<{word}" in text
+        is_sent = re.search(_SENDS_READER, before) and ("/" in path or not is_program(path))
+        is_aside = (is_output or path.startswith("reports/")) and re.search(_ASIDE, before)
+        if is_link or is_sent or (is_aside and not re.search(_GONE_ON_PURPOSE, text)):
+            yield word
 
 
 def split_words(text: str) -> list[str]:

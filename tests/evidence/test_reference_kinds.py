@@ -324,3 +324,40 @@ def test_an_lfs_pointer_is_missing_however_it_is_cited(bench, text, end):
     bench.put("reports/lfs/run.xml", end.join(lines))
     found = bench.read(text)
     assert (found.kind, "`git lfs pull`" in found.cause) == ("missing", True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("all green, see reports/gone.xml", "12 passed (reports/gone.xml)", "See docs/gone.md."),
+        *("12 passed; results in out/run.json", "log: build/gone.log", "checked, see [the run](gone.md)"),
+        *("reports/pass.xml and reports/gone.xml", "verified with out/junit.xml", "ok - see `gone.png`"),
+        *("tudo certo, veja docs/qa.md", "8 passed, see /tmp/junit.xml", "see the log in reports/Run.md"),
+    ],
+)
+def test_words_that_point_to_a_file_that_is_not_there_are_missing(filled, text):
+    found = filled.read(text)
+    assert (found.kind, found.cause.startswith("points to ")) == ("missing", True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "removed src/old.py and reports/old.xml",
+            "pytest tests/test_gone.py: 12 passed",
+            "see Next.js docs",
+        ),
+        *("pytest --junitxml=out/junit.xml ok", "pytest --junitxml out/junit.xml ok", "see reports/pass.xml"),
+        *("GET /api/users.json returns 200", "the export writes reports/monthly.csv", "see /help/index.html"),
+        *("guests can see shop/index.html", "bumped the version in core/pom.xml", "see reports/*.xml"),
+        *("see https://ci.example.com/junit.xml", "see example.com/qa.html", "errors go to var/app.log"),
+        *(
+            "fine, see reports/my run.xml",
+            "renamed a.md to docs/b.md",
+            "12 passed in tests/unit/test_gone.py",
+        ),
+    ],
+)
+def test_a_sentence_may_name_a_file_that_is_not_there(filled, text):
+    assert filled.read(text).kind == "statement"
