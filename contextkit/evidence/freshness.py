@@ -40,9 +40,9 @@ def before_the_task(reference: Reference, task: Task) -> str | None:
 
 
 def before_the_rejection(
-    reference: Reference, rejected_at: datetime | None, offered_again: Callable[[Reference], str | None]
+    reference: Reference, rejected_at: datetime | None, why_repeated: Callable[[Reference], str | None]
 ) -> str | None:
-    """Why a reference is from before a rejection, if it is. ``offered_again`` decides where no time does."""
+    """Why a reference is from before a rejection, if it is. ``why_repeated`` decides where no time does."""
     started = reference.outcome.started if reference.outcome else None
     if started and rejected_at and _is_decisive(started, rejected_at):
         return _earlier("ran on", aware(started), rejected_at)
@@ -51,10 +51,10 @@ def before_the_rejection(
         is_that_day = is_day and rejected_at - moment < _DAY_OVER_EVERYWHERE
         return None if is_that_day else _earlier("dated", moment, rejected_at)
     if reference.kind == "url":
-        return None if re.search(_PULL_REQUEST, reference.ref) else offered_again(reference)
+        return None if re.search(_PULL_REQUEST, reference.ref) else why_repeated(reference)
     # In "./gradlew test: 12 passed" the path is what was run, and an honest retest gives the same words.
     is_receipt = reference.says_pass and reference.kind == "file" and is_program(reference.path or "")
-    return offered_again(reference) if reference.written and not is_receipt else None
+    return why_repeated(reference) if reference.written and not is_receipt else None
 
 
 def against_rework(reference: Reference, scope: Scope) -> Reference:
@@ -94,7 +94,7 @@ def _files_of(files: Files, path: str | None) -> list[str]:
     return [path] if path else []
 
 
-class Rewrites:
+class FileHistory:
     """Tells whether a file that is offered again has changed since a rejection."""
 
     def __init__(self, files: Files) -> None:
@@ -108,7 +108,7 @@ class Rewrites:
                 return os.path.basename(copy)
         return None
 
-    def doubt(self, named: str, scope: Scope, task: Task, history: Sequence[Event]) -> str | None:
+    def why_unchanged(self, named: str, scope: Scope, task: Task, history: Sequence[Event]) -> str | None:
         """None if a file, or any in a folder, has changed. Otherwise any words to add to the cause."""
         folder = self._files.from_root(scope.place.folder)
         if self._rejections is None or folder is None:

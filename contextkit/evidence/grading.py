@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
-from contextkit.evidence.freshness import before_the_rejection, before_the_task, rejection_words
-from contextkit.evidence.kinds import Reference
+from contextkit.evidence.freshness import FileHistory, before_the_rejection, before_the_task, rejection_words
+from contextkit.evidence.kinds import Classifier, Reference
 from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.records import Amendment
 from contextkit.memory.models.tasks import Event, Task
-
-if TYPE_CHECKING:
-    from contextkit.evidence.judge import Judge
-    from contextkit.memory.models.records import Amendment
 
 Grade = Literal["verified", "asserted", "migrated", "reused", "unproven", "broken"]
 GRADES: tuple[Grade, ...] = get_args(Grade)
@@ -49,15 +46,21 @@ def grade(references: Sequence[Reference]) -> Grade:
     return "reused" if any(reference.old for reference in references) else "unproven"
 
 
-class Offers:
-    """When each of a task's references was offered. ``evidenceRefs`` is the authority on what they are."""
+class TaskGrader:
+    """Grades one task. ``evidenceRefs`` says what it cites; events and amendments say when each was given."""
 
     def __init__(
-        self, judge: "Judge", scope: Scope, task: Task, history: Sequence[Event], made: Sequence["Amendment"]
+        self,
+        classifier: Classifier,
+        scope: Scope,
+        task: Task,
+        history: Sequence[Event],
+        amendments: Sequence[Amendment],
+        git: FileHistory,
     ) -> None:
-        self._classifier, self._rewrites = judge.classifier, judge.rewrites
-        self._scope, self._task, self._history, self._amendments = scope, task, history, made
-        self._cycle, self._start = 1, 0
+        self._classifier, self._git = classifier, git
+        self._scope, self._task, self._history, self._amendments = scope, task, history, amendments
+        self._cycle, self._cycle_start = 1, 0
         self._rewritten: set[str] = set()
         at_done: Sequence[str] = ()
         at_testing: Sequence[str] = ()
@@ -67,9 +70,9 @@ class Offers:
             elif event.to_status == "testing":
                 at_testing = event.evidence_refs
             elif event.is_rejection:
-                self._cycle, self._start, at_done, at_testing = self._cycle + 1, position, (), ()
+                self._cycle, self._cycle_start, at_done, at_testing = self._cycle + 1, position, (), ()
         self._at_done, self._at_testing = set(at_done), set(at_testing)
-        self._recent = [amendment for amendment in made if (amendment.moves or 0) >= self._start]
+        self._recent = [amendment for amendment in amendments if (amendment.moves or 0) >= self._cycle_start]
         self._added = {ref for amendment in self._recent for ref in amendment.added}
 
     def judge(self) -> TaskEvidence:
@@ -85,13 +88,13 @@ class Offers:
                 found = found._replace(counts=False, cause=found.cause if found.old else why)
             references.append(found)
         if self._at_testing and any(reference.breaks for reference in references):
-            references = self._less_mended(references)
+            references = self._discount_fixed_failures(references)
         mark = grade(references) if self._task.status == "done" else None
         return TaskEvidence(mark, tuple(references), self._cycle)
 
     def _why_not_counted(self, ref: str) -> str | None:
-        if (position := self._carried.get(ref)) is not None:
-            if position <= self._start:
+        if (position := self._given_at.get(ref)) is not None:
+            if position <= self._cycle_start:
                 return f"given before {self._rejection}"
             status = self._history[position - 1].to_status
             return "given before a rework" if status == "testing" else f"given with the move to {status}"
@@ -102,30 +105,35 @@ class Offers:
 
     def _why_old(self, reference: Reference) -> str | None:
         why = before_the_task(reference, self._task)
-        if why or not self._start or (reference.kind == "failed" and reference.ref in self._at_done):
+        if why or not self._cycle_start or (reference.kind == "failed" and reference.ref in self._at_done):
             return why
-        return before_the_rejection(reference, self._history[self._start - 1].at, self._offered_again)
+        return before_the_rejection(reference, self._history[self._cycle_start - 1].at, self._why_repeated)
 
-    def _offered_again(self, reference: Reference) -> str | None:
+    def _why_repeated(self, reference: Reference) -> str | None:
         file = reference.file
-        if self._classifier.identity(self._scope.place.folder, reference.ref) not in self._earlier:
+        if (
+            self._classifier.identity(self._scope.place.folder, reference.ref)
+            not in self._given_before_rejection
+        ):
             # An attached copy stands for its content: its name is nobody's word that there was a new run.
-            copy = file and reference.kind != "failed" and self._rewrites.copy_of(file, self._earlier)
+            copy = (
+                file and reference.kind != "failed" and self._git.copy_of(file, self._given_before_rejection)
+            )
             return f"the same as {copy}, which was given before {self._rejection}" if copy else None
-        doubt = self._rewrites.doubt(file, self._scope, self._task, self._history) if file else ""
-        if doubt is None:
+        detail = self._git.why_unchanged(file, self._scope, self._task, self._history) if file else ""
+        if detail is None:
             self._rewritten.add(reference.ref)
             return None
-        return f"already given before {self._rejection}{doubt}"
+        return f"already given before {self._rejection}{detail}"
 
-    def _less_mended(self, references: list[Reference]) -> list[Reference]:
+    def _discount_fixed_failures(self, references: list[Reference]) -> list[Reference]:
         """Fail, fix, pass is how work goes: what the move to done shows outweighs a failure in testing."""
         tested = self._at_testing - self._at_done - self._added
         # Repointing what the move to done carried must not bring back a failure that it had outweighed.
         was_repointed = not self._at_done.issubset(self._task.evidence_refs)
         # Old proof may outweigh it only where that leaves the task reused, which fails the gate as well.
-        leans_on_old = grade([each for each in references if not each.breaks]) == "reused"
-        usable = [each for each in references if each.fresh or (leans_on_old and each.counts)]
+        has_only_old_proof = grade([each for each in references if not each.breaks]) == "reused"
+        usable = [each for each in references if each.fresh or (has_only_old_proof and each.counts)]
         later = [e for e in usable if e.ref in self._at_done or (was_repointed and e.ref not in tested)]
         has_result = any(each.kind == "result" for each in later)
         has_proof = has_result or any(
@@ -139,16 +147,20 @@ class Offers:
         ]
 
     @cached_property
-    def _carried(self) -> dict[str, int]:
+    def _given_at(self) -> dict[str, int]:
         """Each reference that was ever offered, and how many events the task had then."""
-        amended = {ref: min(each.moves or 0, self._start) for each in self._amendments for ref in each.added}
+        amended = {
+            ref: min(each.moves or 0, self._cycle_start) for each in self._amendments for ref in each.added
+        }
         return amended | {ref: n for n, event in enumerate(self._history, 1) for ref in event.evidence_refs}
 
     @cached_property
-    def _earlier(self) -> set[str]:
+    def _given_before_rejection(self) -> set[str]:
         """What was offered up to the last rejection, however it was spelled."""
-        refs = [ref for event in self._history[: self._start] for ref in event.evidence_refs]
-        refs += [ref for each in self._amendments if (each.moves or 0) < self._start for ref in each.added]
+        refs = [ref for event in self._history[: self._cycle_start] for ref in event.evidence_refs]
+        refs += [
+            ref for each in self._amendments if (each.moves or 0) < self._cycle_start for ref in each.added
+        ]
         return {self._classifier.identity(self._scope.place.folder, ref) for ref in set(refs)}
 
     @cached_property
@@ -158,4 +170,4 @@ class Offers:
 
     @property
     def _rejection(self) -> str:
-        return rejection_words(self._history[self._start - 1].at)
+        return rejection_words(self._history[self._cycle_start - 1].at)

@@ -9,8 +9,8 @@ from typing import Any, TypeVar, cast
 
 from contextkit.evidence.amendments import ByTask, applied_in, applied_to_task, by_task, cited_at
 from contextkit.evidence.files import Files
-from contextkit.evidence.freshness import Rewrites, against_rework
-from contextkit.evidence.grading import Offers, TaskEvidence
+from contextkit.evidence.freshness import FileHistory, against_rework
+from contextkit.evidence.grading import TaskEvidence, TaskGrader
 from contextkit.evidence.kinds import Classifier, Reference
 from contextkit.evidence.records import Records, read_records
 from contextkit.memory.loading.layout import Layout
@@ -35,7 +35,7 @@ class Judge:
     ) -> None:
         self.layout, self.as_of = layout, as_of
         self.files = Files(layout, planned or {})
-        self.classifier, self.rewrites = Classifier(self.files), Rewrites(self.files)
+        self.classifier, self._git = Classifier(self.files), FileHistory(self.files)
         self._records: dict[str, Records] = {}
         self._answers: dict[Hashable, tuple[object, object]] = {}
 
@@ -69,7 +69,7 @@ class Judge:
         """A task's references and grade. Amendments after ``history`` or after ``until`` are left out."""
         made = [each for each in self._made(scope).get(task.id, ()) if until is None or each.at <= until]
         applied = applied_to_task(made, task, history) if made else ()
-        return Offers(self, scope, task, history, applied).judge()
+        return TaskGrader(self.classifier, scope, task, history, applied, self._git).judge()
 
     def tasks(self, scope: Scope) -> dict[str, TaskEvidence]:
         """`task` for each of a scope's tasks, by id."""

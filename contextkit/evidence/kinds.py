@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from contextkit.evidence import spelling
 from contextkit.evidence.files import Entry, Files, is_lfs_pointer
+from contextkit.evidence.seeds import SEEDED, is_seed
 from contextkit.memory.models.base import trim
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.tasks import MIGRATION_MARKER
@@ -22,7 +23,7 @@ RECORDS = os.path.join("", "reports", "records")
 
 _URLS = ("http://", "https://")
 _WORDS_IN_A_PATH = 12
-_STAND_IN = "a/b.c"
+_PLACEHOLDER_PATH = "a/b.c"
 LFS_POINTER = "is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`"
 
 
@@ -99,7 +100,7 @@ class Classifier:
                     return same if same is each else same._replace(cause=_also_fits(same))
         if found.kind != "missing" and rest:
             unread = (each for each in named if LFS_POINTER in (each.cause or ""))  # It may hide a failure.
-            found = next(chain(unread, self._pointed_to_in_vain(folder, ref, rest)), found)
+            found = next(chain(unread, self._absent_in_words(folder, ref, rest)), found)
         if entry and not rest and _is_more_than_a_word(written):
             return found
         return _with_receipt(found, text, rest)
@@ -150,7 +151,7 @@ class Classifier:
             if entry := self._mentioned(folder, word):
                 yield self._at(ref, entry, spelling.bare(word.rpartition("=")[2]))
 
-    def _pointed_to_in_vain(self, folder: str, ref: str, rest: list[str]) -> Iterator[Reference]:
+    def _absent_in_words(self, folder: str, ref: str, rest: list[str]) -> Iterator[Reference]:
         """The files that a sentence sends its reader to, and that are not there."""
         for word in spelling.pointed_to(trim(ref)):
             entry, path = self._mentioned(folder, word), spelling.bare(word)
@@ -217,7 +218,7 @@ class Classifier:
         return self._contents[entry.path]
 
     def _file(self, path: str) -> _Content:
-        from contextkit.evidence.results import MAX_BYTES, read_result
+        from contextkit.evidence.results import MAX_BYTES, read_result  # 5 ms, which most moves save.
 
         try:
             data = self._files.read(path, MAX_BYTES)
@@ -230,11 +231,8 @@ class Classifier:
         if is_lfs_pointer(data):
             return "missing", LFS_POINTER, None
         folder, name = os.path.split(path)
-        if name in ("prd.md", "spec.md", "decisions.md") and self._files.find(folder, "workflow.json"):
-            from contextkit.evidence.seeds import is_seed
-
-            if is_seed(name, as_text(data)):
-                return "empty", "nothing was written in it since the package was created", None
+        if name in SEEDED and self._files.find(folder, "workflow.json") and is_seed(name, as_text(data)):
+            return "empty", "nothing was written in it since the package was created", None
         outcome = read_result(path, data)
         return (outcome.kind, outcome.cause or None, outcome) if outcome else ("file", None, None)
 
@@ -267,11 +265,11 @@ def _is_more_than_a_word(written: str | None) -> bool:
 
 def _with_receipt(found: Reference, text: str, rest: list[str]) -> Reference:
     """Weigh what the text says. The words of a path that exists are no receipt."""
-    from contextkit.evidence.receipts import read_receipt
+    from contextkit.evidence.receipts import read_receipt  # 10 ms, which most moves save.
 
     hides_path = found.path is not None and _is_more_than_a_word(found.written)
-    receipt = read_receipt(" ".join([_STAND_IN, *rest]) if hides_path else text)
-    words = truncate(receipt.words.replace(_STAND_IN, found.written or ""), 80)
+    receipt = read_receipt(" ".join([_PLACEHOLDER_PATH, *rest]) if hides_path else text)
+    words = truncate(receipt.words.replace(_PLACEHOLDER_PATH, found.written or ""), 80)
     if receipt.says == "fail":
         return found._replace(kind="failed", cause=f"the receipt says '{words}'")
     if receipt.says == "empty" and found.kind != "result":

@@ -26,6 +26,7 @@ _DOCUMENTS = {
         "Development sequence",
     ),
 }
+SEEDED = (*_DOCUMENTS, "decisions.md")
 _TABLE = "| Decision | Status | Relevance |\n| --- | --- | --- |\n"
 
 

@@ -30,19 +30,19 @@ def check_move(offer: Offer, change: ScopeChange) -> list[str]:
     evidence = _graded(offer, change)
     _require_proof(offer.task_id, evidence)
     relevant = [each for each in evidence.references if each.ref in offer.refs or _breaks(each, evidence)]
-    return _doubts(offer.current, relevant)
+    return _warnings(offer.current, relevant)
 
 
 def check_amendment(offer: Offer, change: ScopeChange) -> list[str]:
     """Refuse an amendment of a done task that cites a failure, or leaves it without fresh evidence."""
     before, graded = _graded(offer, ScopeChange()), _graded(offer, change)
     given = [each for each in graded.references if each.ref in offer.refs]
-    # A task with several faults can be mended one step at a time.
-    was_sound = before.grade in COVERED
-    mends_nothing = given and graded.grade in ("reused", "unproven")
-    if was_sound or mends_nothing or any(each.kind == "failed" and each.breaks for each in given):
+    # A task with several faults can be fixed one step at a time.
+    was_covered = before.grade in COVERED
+    fixes_nothing = given and graded.grade in ("reused", "unproven")
+    if was_covered or fixes_nothing or any(each.kind == "failed" and each.breaks for each in given):
         _require_proof(offer.task_id, graded)
-    warnings = _doubts(offer.current, given)
+    warnings = _warnings(offer.current, given)
     if graded.grade in ("broken", "reused", "unproven"):
         warnings.append(f"{offer.task_id} is graded {graded.grade}, which fails the gate")
     return warnings
@@ -50,7 +50,7 @@ def check_amendment(offer: Offer, change: ScopeChange) -> list[str]:
 
 def check_qa(offer: Offer, change: ScopeChange) -> list[str]:
     """Refuse an amendment that leaves passed QA with a failure or no proof, and return warnings for any."""
-    judge, after = _foresee(offer.current, change)
+    judge, after = _after(offer.current, change)
     references = judge.qa(after)
     given = [each for each in references if each.ref in offer.refs]
     if offer.current.state.qa.status == "passed":
@@ -60,17 +60,17 @@ def check_qa(offer: Offer, change: ScopeChange) -> list[str]:
             causes = f"{_causes(references)}. " if references else ""
             message = f"QA that passed needs evidence. {causes}Give some with --attach or --add"
             raise Refused("evidence_required", message)
-    return _doubts(offer.current, given)
+    return _warnings(offer.current, given)
 
 
 def check_closeout(offer: Offer, change: ScopeChange) -> list[str]:
     """Refuse a completion while the closeout has a reason. Warn of what does not forbid it."""
     current = offer.current
-    judge, after = _foresee(current, change)
-    verdict, warnings = verdict_of(judge, after, current.now), _doubts(current, judge.qa(after))
+    judge, after = _after(current, change)
+    verdict, warnings = verdict_of(judge, after, current.now), _warnings(current, judge.qa(after))
     is_skipped = after.state is not None and after.state.qa.status == "skipped"
     # With no task and QA skipped, completing claims nothing. The Node program does the same.
-    if standing := [o for o in verdict.obstacles if not (o.reason == "no-tasks" and is_skipped)]:
+    if unwaived := [o for o in verdict.obstacles if not (o.reason == "no-tasks" and is_skipped)]:
         # A remedy must name the revision that the scope has now. QA and the report are the caller's to give.
         remedies = {
             (o.reason, o.task_id, o.subject): o.remedy
@@ -78,11 +78,11 @@ def check_closeout(offer: Offer, change: ScopeChange) -> list[str]:
             if o.task_id or o.reason in ("unreadable", "no-tasks", "blockers")
         }
         message = "the workflow is not ready to close:\n"
-        for o in standing:
+        for o in unwaived:
             remedy = remedies.get((o.reason, o.task_id, o.subject), _HOW_TO_COMPLETE)
             message += f"  {o}\n    {remedy}\n"
         message += "To accept a known problem instead, see `contextkit waive --help`."
-        raise Refused(standing[0].reason.replace("-", "_"), message)
+        raise Refused(unwaived[0].reason.replace("-", "_"), message)
     if verdict.obstacles:
         warnings.append(
             "the workflow has no tasks, which fails the gate unless `contextkit waive` accepts no-tasks"
@@ -93,7 +93,7 @@ def check_closeout(offer: Offer, change: ScopeChange) -> list[str]:
     return warnings + [f"{name} was never filled in" for name in empty]
 
 
-def _foresee(current: Current, change: ScopeChange) -> tuple[Judge, Scope]:
+def _after(current: Current, change: ScopeChange) -> tuple[Judge, Scope]:
     """The scope after a change, and a judge that sees the report files that the change adds."""
     planned = {current.folder / name: data for name, data in change.reports.items()}
     return Judge(current.layout, planned=planned), changed_scope(current, change)[0]
@@ -101,7 +101,7 @@ def _foresee(current: Current, change: ScopeChange) -> tuple[Judge, Scope]:
 
 def _graded(offer: Offer, change: ScopeChange) -> TaskEvidence:
     """The task's references and grade after a change."""
-    judge, after = _foresee(offer.current, change)
+    judge, after = _after(offer.current, change)
     task = next(task for task in after.tasks if task.id == offer.task_id)
     return judge.task(after, task, after.histories()[task.id])
 
@@ -125,7 +125,7 @@ def _require_proof(task_id: str | None, evidence: TaskEvidence) -> None:
         raise Refused("evidence_required", f"{message}. Give the new file with --attach")
 
 
-def _doubts(current: Current, references: Sequence[Reference]) -> list[str]:
+def _warnings(current: Current, references: Sequence[Reference]) -> list[str]:
     """A warning for each reference that proves nothing, or that CI will not see."""
     ignored = current.layout.ignored([each.path for each in references if each.path])
     warnings = []
