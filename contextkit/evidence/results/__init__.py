@@ -1,28 +1,49 @@
-"""Reads what a cited file records. Each format has a reader, which is imported when a file needs it."""
+"""Reads what a cited file records: a run's tests, a page's verdict or a log's ending.
+
+``formats/`` has a reader for each result format, and the table that lists them.
+"""
 
 import json
 import os
 
+from contextkit.evidence.results.cases import OUTCOMES, Test, TestId, TestList, TestOutcome, identify
 from contextkit.evidence.results.outcome import Outcome
+from contextkit.evidence.results.tally import MAX_TESTS, Tally, TooManyTests
 from contextkit.support.text import normalise_newlines
 
-__all__ = ["MAX_BYTES", "Outcome", "read_result"]
+__all__ = [
+    "MAX_BYTES",
+    "MAX_TESTS",
+    "OUTCOMES",
+    "Outcome",
+    "Tally",
+    "Test",
+    "TestId",
+    "TestList",
+    "TestOutcome",
+    "identify",
+    "read_output",
+    "read_result",
+]
 
 MAX_BYTES = 64 * 2**20
 
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _LOGS = (".log", ".txt", ".out")
 _XML = (".xml", ".trx")
-_READ = (*_XML, ".json", ".tap", *_MARKDOWN, *_LOGS)
+_OUTPUT = (".tap", ".json", ".jsonl", ".ndjson", *_LOGS)
+_READ = (*_XML, *_OUTPUT, *_MARKDOWN)
 _HEAD = 65536
 
 
-def read_result(name: str, data: bytes) -> Outcome | None:
+def read_result(name: str, data: bytes, *, exited_ok: bool = False) -> Outcome | None:
     """Read a file as a test result, a Markdown verdict or a log.
 
     Args:
         name: The file's name or path. Results are recognised by content, Markdown and logs by their ending.
         data: Its bytes. Of a larger file, pass the first ``MAX_BYTES + 1``.
+        exited_ok: The run is known to have exited with 0. A test that failed and then passed under one name
+            is then ``flaky``, with no mark of a retry. Otherwise it is ``failed``.
 
     Returns:
         What the file records, or None for a blank file and for one that records nothing. A result that
@@ -36,38 +57,64 @@ def read_result(name: str, data: bytes) -> Outcome | None:
     ending = os.path.splitext(name)[1].lower()
     head = _text(data[:_HEAD])
     if len(data) > MAX_BYTES:
-        if ending in _READ or head.startswith(("<?xml", "<testsuite", "{", "TAP ")):
-            cause = f"over the limit of {MAX_BYTES >> 20} MiB, so it was not read; cite a smaller result"
-            return Outcome("failed", "unread", cause=cause)
-        return None
+        is_result = ending in _READ or head.startswith(("<?xml", "<testsuite", "{", "TAP "))
+        return _unread(f"{MAX_BYTES >> 20} MiB") if is_result else None
     if "\0" in head and not head.startswith(("<", "{", "TAP ")) and ending not in _READ:
         return None
     text = head if len(data) <= _HEAD else _text(data)
-    return _read(text, ending) if text else None
+    try:
+        found = _read(text, ending) if text else None
+    except TooManyTests:
+        return _unread(f"{MAX_TESTS:,} tests")
+    return found.outcome(exited_ok=exited_ok) if isinstance(found, Tally) else found
+
+
+def read_output(data: bytes, *, exited_ok: bool) -> Outcome | None:
+    """Read the result in a command's output, where other lines may surround it. None if it holds none.
+
+    Example:
+        >>> from contextkit.evidence.results import read_output
+        >>> read_output(b'> test\\n<testsuite><testcase name="sums"/></testsuite>\\nDone', exited_ok=True).cause
+        '1 passed'
+    """
+    from contextkit.evidence.results.runner_output import documents
+
+    found = read_result("output.log", data, exited_ok=exited_ok)
+    if found and (found.format == "unread" or found.tests):
+        return found
+    inside = (read_result("", each.encode(), exited_ok=exited_ok) for each in documents(_text(data)))
+    runs = [run for run in inside if run] or ([found] if found and found.format != "log" else [])
+    return max(runs, key=lambda run: (run.kind == "failed", run.total), default=None)
+
+
+def _unread(limit: str) -> Outcome:
+    return Outcome(
+        "failed", "unread", cause=f"over the limit of {limit}, so it was not read; cite a smaller result"
+    )
 
 
 def _text(data: bytes) -> str:
     return normalise_newlines(data.decode(json.detect_encoding(data), "replace")).lstrip()
 
 
-def _read(text: str, ending: str) -> Outcome | None:
+def _read(text: str, ending: str) -> Tally | Outcome | None:
     if text[0] == "<" or ending in _XML:
         from contextkit.evidence.results.xml_files import read_xml
 
-        if outcome := read_xml(text, named=ending in _XML):
-            return outcome
-    if text[0] == "{" or ending == ".json":
-        from contextkit.evidence.results.json_files import read_json
+        if tally := read_xml(text, named=ending in _XML):
+            return tally
+    from contextkit.evidence.results import json_files, prose, runner_output
 
-        if outcome := read_json(text, named=ending == ".json"):
-            return outcome
-
-    from contextkit.evidence.results import prose, tap
-
+    if (text[0] in "{[" or ending == ".json") and (
+        tally := json_files.read_json(text, named=ending == ".json")
+    ):
+        return tally
     # PowerShell's `>>` leaves a NUL after each letter that it adds to a UTF-8 file.
     text = text.replace("\0", "")
     if ending in _MARKDOWN and not text.startswith("TAP version"):
         return prose.read_markdown(text)
-    if ending == ".tap" or tap.is_tap(text, anywhere=ending in _LOGS):
-        return tap.read_tap(text)
+    if tally := runner_output.read_lines(text, anywhere=ending in _OUTPUT):
+        return tally
+    if ending == ".tap":
+        return Tally("tap", fault="has no plan, so it may be cut short")
     return prose.read_log(text) if ending in _LOGS else None

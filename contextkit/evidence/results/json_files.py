@@ -1,72 +1,41 @@
-"""Tells which runner wrote a JSON file, and what is wrong with one that cannot be read."""
+"""Parses a JSON result for its format's reader, and says what is wrong with one that cannot be parsed."""
 
 import json
 import re
-from typing import Any
 
-from contextkit.evidence.results.outcome import Outcome, one_line
+from contextkit.evidence.results.formats import formats_of
+from contextkit.evidence.results.tally import CUT_SHORT, Tally
 
-# Keys that show a runner's file even when it no longer parses.
-_MARKS = {
-    "jest-json": r'"num(?:Total|Failed|Passed)Test(?:Suite)?s"\s*:',
-    "mocha-json": r'"stats"\s*:\s*\{\s*"(?:suites|tests|passes|failures)"',
-    "playwright-json": r'"(?:forbidOnly|expectedStatus|specs)"\s*:',
-    "ctrf": r'"reportFormat"\s*:\s*"CTRF"|"results"\s*:\s*\{\s*"(?:tool|summary|tests)"',
-    "run-summary": r'"exitCode"\s*:',
-}
 _LONGEST_TOKEN = len("false")
 
 
-def read_json(text: str, *, named: bool) -> Outcome | None:
-    """The outcome, or None for other JSON. ``named`` says that the file's name ends in ``.json``."""
+def read_json(text: str, *, named: bool) -> Tally | None:
+    """What the file lists, or None for other JSON. ``named`` says that its name ends in ``.json``."""
+    marked = (each for each in formats_of("json") if re.search(each.mark, text))
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
-        return _unreadable(text.rstrip(), error, named)
-    if not isinstance(document, dict) or not (format := _format(document)):
-        return None
-
-    from pydantic import ValidationError
-
-    from contextkit.evidence.results.json_shapes import SHAPES
-
-    try:
-        return SHAPES[format].model_validate(document).outcome()
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = one_line(".".join(map(str, first["loc"])))
-        return Outcome("failed", format, cause=f"malformed at {place}: {first['msg']}")
-
-
-def _format(document: dict[str, Any]) -> str | None:
-    def inside(key: str) -> set[str]:
-        return set(document[key]) if isinstance(document.get(key), dict) else set()
-
-    keys = document.keys()
-    if keys & {"numTotalTests", "numFailedTests"}:
-        return "jest-json"
-    if {"passes", "failures"} <= inside("stats"):
-        return "mocha-json"
-    is_playwright = inside("config") & {"rootDir", "projects"} or "unexpected" in inside("stats")
-    if "suites" in keys and (is_playwright or {"config", "errors"} <= keys):
-        return "playwright-json"
-    if document.get("reportFormat") == "CTRF" or len(inside("results") & {"tool", "summary", "tests"}) > 1:
-        return "ctrf"
-    if "exitCode" in keys and keys & {"kind", "cmd", "fingerprint"}:
-        return "run-summary"
+        fault = _fault(text.rstrip(), error)
+        if fault.endswith("Extra data") and not named:
+            return None  # A log with one JSON object on each line.
+        if format := next(marked, None):
+            return Tally(format.name, fault=fault)
+        return Tally("json", fault=fault) if fault == CUT_SHORT and named else None
+    for format in marked:
+        if format.read(document, tally := Tally(format.name)) is not None:
+            return tally
     return None
 
 
-def _unreadable(text: str, error: Exception, named: bool) -> Outcome | None:
-    cut, cause = False, "malformed: nested too deeply, or holds a number that is too long"
-    if isinstance(error, json.JSONDecodeError):
-        at_end = error.pos >= len(text) - _LONGEST_TOKEN or error.msg.startswith("Unterminated")
-        is_closed = text.endswith("}") and text.count("{") == text.count("}")
-        cut = at_end and text[0] == "{" and error.msg != "Extra data" and not is_closed
-        cause = "cut short" if cut else f"malformed at line {error.lineno}: {error.msg.removesuffix(' at')}"
-        if error.msg == "Extra data" and not named:
-            return None  # A log with one JSON object on each line.
-    for format, mark in _MARKS.items():
-        if re.search(mark, text):
-            return Outcome("failed", format, cause=cause)
-    return Outcome("failed", "json", cause=cause) if cut and named else None
+def _fault(text: str, error: Exception) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return "malformed: nested too deeply, or holds a number that is too long"
+    at_end = error.pos >= len(text) - _LONGEST_TOKEN or error.msg.startswith("Unterminated")
+    is_closed = (
+        text.endswith(("}", "]"))
+        and text.count("{") == text.count("}")
+        and text.count("[") <= text.count("]")
+    )
+    if at_end and text[0] in "{[" and error.msg != "Extra data" and not is_closed:
+        return CUT_SHORT
+    return f"malformed at line {error.lineno}: {error.msg.removesuffix(' at')}"

@@ -1,56 +1,82 @@
-"""XML results, read as a stream by expat, so that no tree is built and no entity is expanded."""
+"""Parses an XML result for its format's reader, and says what is wrong with one that cannot be parsed."""
 
+import re
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers import expat
 
-from contextkit.evidence.results import dotnet, junit
-from contextkit.evidence.results.outcome import Outcome, UnsoundResult
+from contextkit.evidence.results.formats import formats_of
+from contextkit.evidence.results.tally import CUT_SHORT, MAX_TESTS, Tally, refuse_too_many
 
 _CUT_SHORT = {
     expat.errors.XML_ERROR_NO_ELEMENTS,
     expat.errors.XML_ERROR_UNCLOSED_TOKEN,
     expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
 }
+_FIRST_TAG = re.compile(
+    r"(?:\s++|<\?.*?\?>|<!--.*?-->)*+<(?P<doctype>!DOCTYPE\s+)?(?P<tag>[\w:.-]+)", re.DOTALL
+)
+_DEFINITION = re.compile("<!(?:ENTITY|ATTLIST)")
+# XML forbids control characters, and runners copy them from a test's output all the same.
+_CONTROL = re.compile(r"[\x01-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:x0*1?[0-9a-fA-F]|0*(?:[12]?\d|3[01]));")
+_COLOUR = re.compile(r"(?:\x1b|&#27;|&#x1[bB];)\[[0-9;]*m")
+_TAGS_PER_TEST = 8
+_OPENING = 65536
 
 
-class _OtherXml(Exception):
-    """The root is that of no result."""
+def read_xml(text: str, *, named: bool) -> Tally | None:
+    """What the file lists, or None for other markup. ``named`` says that its name is that of an XML file."""
+    first = _FIRST_TAG.match(text)
+    format = next(
+        (each for each in formats_of("xml") if first and re.fullmatch(each.mark, first["tag"])), None
+    )
+    if not first or not format:
+        return None if first and first["doctype"] else _damaged_result(text, named)
+    if first["doctype"] and _DEFINITION.search(text):
+        return Tally(
+            format.name, fault="uses XML entities or default attributes of its own, which are refused"
+        )
+    if len(text) > MAX_TESTS:
+        refuse_too_many(max(text.count("<testcase"), text.count("<") // _TAGS_PER_TEST))
+    root, fault = _parse(text)
+    if fault and _CONTROL.search(text):
+        root, fault = _parse(_CONTROL.sub(" ", _COLOUR.sub("", text)))
+    tally = Tally(format.name, fault=fault)
+    if root is not None and fault:
+        _drop_last_case(root)
+    is_result = root is not None and format.read(root, tally) is not None
+    return tally if is_result or fault else None
 
 
-def read_xml(text: str, *, named: bool) -> Outcome | None:
-    """The outcome, or None for other markup. ``named`` says that the file's name is that of an XML file."""
-    parser = expat.ParserCreate()
-    reader: junit.JunitReader | dotnet.DotnetReader = junit.JunitReader()
-    is_result = False
-
-    def open_root(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal reader, is_result
-        if tag in dotnet.FORMATS:
-            reader = dotnet.DotnetReader(tag)
-        elif tag not in junit.SUITES:
-            raise _OtherXml
-        is_result, parser.StartElementHandler, parser.EndElementHandler = True, reader.start, reader.end
-        reader.start(tag, attributes)
-
-    parser.StartElementHandler = open_root
-    parser.EntityDeclHandler = parser.AttlistDeclHandler = parser.SkippedEntityHandler = _refuse_declaration
-    try:
-        parser.Parse(text, True)
-    except _OtherXml:
+def _damaged_result(text: str, named: bool) -> Tally | None:
+    """A file that ends before its root, or has other output before it."""
+    format = next((each for each in formats_of("xml") if re.search(f"<(?:{each.mark})[ >]", text)), None)
+    if (not format and not named) or "<!DOCTYPE" in text:
         return None
-    except UnsoundResult as error:
-        if not is_result and "<testsuite" not in text:
-            return None
-        reader.tally.fault = str(error)
-    except expat.ExpatError as error:
-        problem = expat.ErrorString(error.code)
-        cut = problem in _CUT_SHORT
-        if not (is_result or (named and cut) or ((named or cut) and "<testsuite" in text)):
-            return None
-        reader.tally.fault = "cut short" if cut else f"malformed at line {error.lineno}: {problem}"
+    fault = _parse(text[:_OPENING])[1]
+    if fault == CUT_SHORT:
+        is_result = len(text) <= _OPENING
     else:
-        return reader.finish()
-    return reader.tally.outcome()
+        is_result = bool(fault and named and format)
+    return Tally(format.name if format else "xml", fault=fault) if is_result else None
 
 
-def _refuse_declaration(*_: object) -> None:
-    raise UnsoundResult("uses XML entities or default attributes of its own, which are refused")
+def _parse(text: str) -> tuple[Element | None, str]:
+    """As much of the tree as could be read, and why the rest could not."""
+    builder = TreeBuilder()
+    parser = XMLParser(target=builder)
+    try:
+        parser.feed(text)
+        return parser.close(), ""
+    except ParseError as error:
+        problem = expat.ErrorString(error.code)
+        fault = CUT_SHORT if problem in _CUT_SHORT else f"malformed at line {error.position[0]}: {problem}"
+        return builder.close(), fault
+
+
+def _drop_last_case(element: Element) -> None:
+    """The test that was being written may lack its failure."""
+    while len(element):
+        if element[-1].tag == "testcase":
+            del element[-1]
+            return
+        element = element[-1]

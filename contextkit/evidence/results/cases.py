@@ -1,0 +1,100 @@
+"""The single tests of a result: what names one across runs, and a compact list of them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import compress
+from typing import Literal, NamedTuple, get_args
+
+TestOutcome = Literal["passed", "failed", "skipped", "flaky"]
+"""An expected failure is ``skipped``. A test that passed on a retry is ``flaky``."""
+
+OUTCOMES: tuple[TestOutcome, ...] = get_args(TestOutcome)
+SOURCE_FILE = re.compile(r"[^:>]*(?::[\\/][^:>]*)?\.(?:[cm]?[jt]sx?|py|rb|php|dart|feature|bats|sh|t)")
+
+_ABSOLUTE = re.compile(r"[\\/]|[A-Za-z]:[\\/]")
+_VARIES = re.compile(r"\x1b\[[0-9;]*m|(?<= at 0x)[0-9a-fA-F]{6,16}\b|(?<=[\w;]@)[0-9a-f]{6,8}\b(?!\.)")
+
+
+class TestId(NamedTuple):
+    """What makes a test the same in two runs. Make one with ``identify``."""
+
+    suite: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.suite}::{self.name}" if self.suite else self.name
+
+
+@lru_cache(maxsize=2**19)
+def identify(suite: str, name: str) -> TestId:
+    """A test's identity, without what differs between machines. Results share the object, to save memory.
+
+    No result says where its checkout was, so an absolute path keeps only the file's name.
+
+    Example:
+        >>> from contextkit.evidence.results import identify
+        >>> identify("/home/ana/shop/cart.test.js", "sums")
+        TestId(suite='cart.test.js', name='sums')
+    """
+    return TestId(_portable(suite), _portable(name) or "(unnamed)")
+
+
+def _portable(text: str) -> str:
+    text = _VARIES.sub("", text).strip()
+    if ("/" in text or "\\" in text) and SOURCE_FILE.fullmatch(text):
+        path = text.replace("\\", "/").removeprefix("./")
+        text = path.rpartition("/")[2] if _ABSOLUTE.match(path) else path
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+class Test(NamedTuple):
+    """One test in one result.
+
+    Attributes:
+        id: Its suite and name.
+        outcome: How it ended.
+        file: Its file as the runner wrote it, with forward slashes. It may be absolute.
+        message: The first lines of its failure.
+    """
+
+    id: TestId
+    outcome: TestOutcome
+    file: str | None = None
+    message: str = ""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class TestList:
+    """The tests of one result in its order, held as columns. Iterating gives each as a ``Test``.
+
+    An identity that failed stands once. Any other may repeat, as when two tests have one title.
+
+    Attributes:
+        ids: Each test's identity.
+        outcomes: A byte for each test: the place of its outcome in ``OUTCOMES``.
+        files: Each test's file, or nothing at all if the result names none.
+        messages: The first lines of each failure.
+    """
+
+    ids: tuple[TestId, ...] = ()
+    outcomes: bytes = b""
+    files: tuple[str | None, ...] = ()
+    messages: Mapping[TestId, str] = field(default_factory=dict, hash=False)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[Test]:
+        for id, code, file in zip(self.ids, self.outcomes, self.files or [None] * len(self), strict=True):
+            yield Test(id, OUTCOMES[code], file, self.messages.get(id, ""))
+
+    def __repr__(self) -> str:
+        return f"<TestList of {len(self):,}>"
+
+    def having(self, *outcomes: TestOutcome) -> set[TestId]:
+        """The tests with any of these outcomes. The set is large and quick to make, so do not keep many."""
+        wanted = bytes(outcome in outcomes for outcome in OUTCOMES).ljust(256, b"\0")
+        chosen = self.outcomes.translate(wanted)
+        return set(compress(self.ids, chosen)) if 1 in chosen else set()

@@ -1,0 +1,93 @@
+"""JUnit XML, in the dialects that runners write."""
+
+from functools import lru_cache
+from xml.etree.ElementTree import Element
+
+from contextkit.evidence.results.cases import SOURCE_FILE, TestId, TestOutcome, identify
+from contextkit.evidence.results.tally import INTERRUPTED, Tally, header_count
+
+_FAILED = frozenset({"fail", "failed", "failure", "error", "errored"})
+_SKIPPED = frozenset({"skip", "skipped", "disabled", "notrun", "ignored", "pending", "suppressed", "todo"})
+_PASSED_ON_RETRY = ("flakyFailure", "flakyError")
+_PLAIN = frozenset({"classname", "name", "time", "assertions"})
+# CTest writes `notrun` and <skipped> both for a test that asked to be skipped and for one that it could not start.
+_CTEST_SKIPS = ("SKIP_", "Disabled")
+
+
+def read(root: Element, tally: Tally) -> None:
+    """List the cases. A suite's totals are the larger of its header and the sum of the suites inside it."""
+    reader = _JunitReader(
+        tally, is_playwright={"id", "skipped"} <= root.attrib.keys() and not root.get("timestamp")
+    )
+    total, failed, skipped = reader.suite(root, "", None)
+    # Some writers count in the header a to-do test, or the failed attempts of one that passed on a retry.
+    explained = reader.excused if total <= len(tally.ids) + reader.excused else 0
+    tally.totals = total, max(failed - explained, 0), skipped
+
+
+class _JunitReader:
+    def __init__(self, tally: Tally, *, is_playwright: bool) -> None:
+        self._tally = tally
+        self._is_playwright = is_playwright
+        self.excused = 0
+
+    def suite(self, element: Element, outer: str, file: str | None) -> list[int]:
+        """Read a suite or a group of suites, and return its totals."""
+        header, tally = element.attrib, self._tally
+        title = header.get("name", "") if element.tag == "testsuite" else ""
+        path = " > ".join(filter(None, (outer, title)))
+        file = header.get("file") or header.get("filepath") or file
+        # Playwright runs a test once in each browser, and gives the browser as the host.
+        variant = header.get("hostname") if self._is_playwright and SOURCE_FILE.fullmatch(title) else None
+        tally.times.add(header.get("timestamp"))
+        sums, is_quick, add_pass = [0, 0, 0], not file and not variant, tally.ids.append
+        for child in element:
+            if child.tag == "testcase":
+                case = child.attrib
+                if is_quick and not len(child) and _PLAIN.issuperset(case) and "name" in case:
+                    add_pass(_identify(path, case.get("classname", ""), case["name"]))
+                else:
+                    self._case(child, path, file, variant)
+            elif child.tag in _FAILED:
+                tally.add(path, child.get("message", "outside any test"), "failed", file, child.text)
+            elif len(child) or child.tag in ("testsuite", "testsuites"):
+                sums = [a + b for a, b in zip(sums, self.suite(child, path, file), strict=True)]
+        failed = header_count(header, "failures", "errors", "failed")
+        skipped = header_count(header, "skipped", "skips", "skip", "disabled", "ignored")
+        return list(map(max, sums, (header_count(header, "tests"), failed, skipped)))
+
+    def _case(self, case: Element, path: str, file: str | None, variant: str | None) -> None:
+        name, status = case.get("name"), case.get("status", "").lower()
+        marks = {status, case.get("result", "").lower()}
+        message = None
+        for child in case:
+            if child.tag == "testcase":
+                self._case(child, path, file, variant)
+            marks.add("todo" if child.tag == "skipped" and child.get("type") == "todo" else child.tag)
+            self.excused += child.tag in _PASSED_ON_RETRY
+            said = child.get("message", "")
+            if child.tag == "skipped" and status == "notrun" and said and not said.startswith(_CTEST_SKIPS):
+                marks.add("error")
+                message = said
+            elif child.tag in _FAILED or child.tag in _PASSED_ON_RETRY:
+                message = message or f"{said}\n{child.text or child.findtext('stackTrace') or ''}"
+        self.excused += "todo" in marks and "failure" in marks
+
+        outcome: TestOutcome = "flaky" if not marks.isdisjoint(_PASSED_ON_RETRY) else "passed"
+        if not marks.isdisjoint(_FAILED) and "todo" not in marks:
+            outcome = "failed"
+        elif not marks.isdisjoint(_SKIPPED):
+            outcome = "skipped"
+        elif name is None:
+            return self._tally.fail(INTERRUPTED)  # pytest names a case only once it has ended.
+        # CTest names its suite after the machine's system and compiler.
+        suite, name = _identify("" if status else path, case.get("classname", ""), name or "")
+        name = f"{name} [{variant}]" if variant else name
+        return self._tally.add(suite, name, outcome, case.get("file") or file, message)
+
+
+@lru_cache(maxsize=2**19)
+def _identify(path: str, classname: str, name: str) -> TestId:
+    """The class is the suite, unless it is a stand-in: Node writes ``test``, and others repeat the title."""
+    is_stand_in = classname in ("", "test", name) or name.endswith(f" {classname}")
+    return identify(path if is_stand_in and path != "pytest" else classname, name)

@@ -1,0 +1,29 @@
+"""The XML of xUnit.net."""
+
+from xml.etree.ElementTree import Element
+
+from contextkit.evidence.results.cases import TestOutcome
+from contextkit.evidence.results.tally import OtherFormat, Tally, header_count
+
+_OUTCOMES: dict[str, TestOutcome] = {"Pass": "passed", "Fail": "failed"}
+
+
+def read(root: Element, tally: Tally) -> None:
+    """List the tests of each assembly. With no tests to run, the runner writes no totals, or no assembly."""
+    if root.tag == "assembly" and "total" not in root.attrib and root.find(".//test") is None:
+        raise OtherFormat
+    for test in root.iter("test"):
+        suite, outcome = test.get("type", ""), _OUTCOMES.get(test.get("result", ""), "skipped")
+        name = test.get("name", "").removeprefix(f"{suite}.")
+        tally.add(suite, name, outcome, test.get("source-file"), test.findtext("failure/message"))
+    headers = [assembly.attrib for assembly in root.iter("assembly")]
+    tally.times.update(
+        each.get("start-rtf") or f"{each.get('run-date')}T{each.get('run-time')}" for each in headers
+    )
+    tally.totals = (
+        sum(header_count(each, "total") for each in headers),
+        sum(header_count(each, "failed", "errors") for each in headers),
+        sum(header_count(each, "skipped", "not-run") for each in headers),
+    )
+    for error in root.iterfind(".//errors/error"):
+        tally.fail_outside_tests(error.findtext("failure/message"))
