@@ -269,6 +269,7 @@ def test_a_runners_summary_is_a_result_only_of_tests_that_exited_with_zero(bench
             "kind": kind,
             "cmd": "x",
             "exitCode": code,
+            "passed": 4,
             "durationMs": 5,
         }
         bench.put("reports/summary.json", json.dumps(summary | {"summary": {"passed": 3, "failed": 0}}))

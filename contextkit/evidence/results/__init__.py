@@ -74,7 +74,7 @@ def read_output(data: bytes, *, exited_ok: bool) -> Outcome | None:
 
     Example:
         >>> from contextkit.evidence.results import read_output
-        >>> read_output(b'> test\\n<testsuite><testcase name="sums"/></testsuite>\\nDone', exited_ok=True).cause
+        >>> read_output(b'$ a\\n<testsuite><testcase name="b"/></testsuite>\\nDone', exited_ok=True).cause
         '1 passed'
     """
     from contextkit.evidence.results.runner_output import documents

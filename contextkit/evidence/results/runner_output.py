@@ -19,7 +19,10 @@ def read_lines(text: str, *, anywhere: bool) -> Tally | None:
     text = strip_colours(text)
     first = _FIRST_LINE.search(text)
     formats = [each for each in formats_of("lines") if re.search(each.mark, text, re.MULTILINE)]
-    if not formats or not (anywhere or (first and any(re.match(each.mark, first[0]) for each in formats))):
+    if not formats or not (
+        anywhere
+        or (first and any(re.compile(each.mark, re.M).match(text, first.start()) for each in formats))
+    ):
         return None
     lines, tally, ends = text.split("\n"), Tally(""), []
     for format in formats:

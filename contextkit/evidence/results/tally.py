@@ -115,7 +115,7 @@ class Tally:
         return Outcome(kind, self.format, total, failed, skipped, tuple(failing), started, cause, tests)
 
     def _list(self, exited_ok: bool) -> tuple[TestList, int]:
-        """The tests, with each that failed listed once, and how many of those passed in their last listing."""
+        """The tests, with each that failed listed once, and how many of those passed in the end."""
         ids, codes = self.ids, bytearray(len(self.ids))
         for place, outcome in self._outcomes.items():
             codes[place] = OUTCOMES.index(outcome)

@@ -50,13 +50,10 @@ def read_xml(text: str, *, named: bool) -> Tally | None:
 def _damaged_result(text: str, named: bool) -> Tally | None:
     """A file that ends before its root, or has other output before it."""
     format = next((each for each in formats_of("xml") if re.search(f"<(?:{each.mark})[ >]", text)), None)
-    if (not format and not named) or "<!DOCTYPE" in text:
+    if (not format and not named) or _DEFINITION.search(text):
         return None
     fault = _parse(text[:_OPENING])[1]
-    if fault == CUT_SHORT:
-        is_result = len(text) <= _OPENING
-    else:
-        is_result = bool(fault and named and format)
+    is_result = len(text) <= _OPENING if fault == CUT_SHORT else fault and named and format
     return Tally(format.name if format else "xml", fault=fault) if is_result else None
 
 

@@ -17,8 +17,8 @@ def read(text, name="result"):
 def junit(fails):
     return f"""<?xml version="1.0" encoding="utf-8"?>
 <testsuites>
-  <testsuite name="preço" tests="3" failures="{int(fails)}" timestamp="{START.isoformat()}">
-    <testcase name="sums"/>
+  <testsuite name="price" tests="3" failures="{int(fails)}" timestamp="{START.isoformat()}">
+    <testcase name="sums"><system-out>preço</system-out></testcase>
     <testcase name="rounds">{'<failure message="1 != 2"/>' if fails else ""}</testcase>
     <testcase name="later"><skipped/></testcase>
   </testsuite>

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from result_samples import read
 
+RERUN = "a later pass has the same name, so it may be a rerun"
 PASS = '<testcase name="a"/>'
 
 
@@ -26,7 +27,7 @@ def case(inside):
         (suite(PASS, 'tests="2" errors="1"'), "failed", "1 of 2 failed"),
         (suite(suite(PASS, 'failures="1"'), 'failures="0"'), "failed", "1 of 1 failed"),
         (suite(PASS + '<error message="setup"/>'), "failed", "1 of 2 failed: setup"),
-        (suite(case("<failure/>") + case("")), "failed", "1 of 2 failed: b"),
+        (suite(case("<failure/>") + case("")), "failed", f"1 of 1 failed: b; {RERUN}"),
         (suite(case("<failure/><rerunFailure/>")), "failed", "1 of 1 failed: b"),
         (suite(case("<flakyFailure/>")), "result", "1 passed"),
         (suite(case("<flakyError/>"), 'tests="1" errors="1"'), "result", "1 passed"),
@@ -85,4 +86,4 @@ def test_entities_are_refused(declaration):
 
 
 def test_an_entity_cannot_hide_in_an_outside_definition():
-    assert "entities" in read(f'<!DOCTYPE testsuite SYSTEM "other.dtd">{suite(case("&b;"))}').cause
+    assert "undefined entity" in read(f'<!DOCTYPE testsuite SYSTEM "other.dtd">{suite(case("&b;"))}').cause

@@ -11,7 +11,7 @@ from result_samples import read
         ("> shop@1.0.0 test||ok 1 a|1..1", "result", "1 passed"),
         ("1..1|\x1b[31mnot ok\x1b[0m 1 - a", "failed", "1 of 1 failed: a"),
         ("1..2|ok 1|not ok 2 - b # TODO later", "result", "1 passed, 1 skipped"),
-        (r"1..1|not ok 1 - b \# TODO", "failed", r"1 of 1 failed: b \# TODO"),
+        (r"1..1|not ok 1 - b \# TODO", "failed", "1 of 1 failed: b # TODO"),
         ("1..1|ok 1 # skip no database", "empty", "no test ran: 1 skipped"),
         ("1..0 # SKIP no database", "empty", "no test ran"),
         ("1..3|ok 1|ok 2", "failed", "misses its plan: 3 planned, 2 ran"),

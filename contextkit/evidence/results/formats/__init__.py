@@ -58,7 +58,12 @@ FORMATS = (
         "ctrf", "ctrf", "json", r'"reportFormat"\s*:\s*"CTRF"|"results"\s*:\s*\{\s*"(?:tool|summary|tests)"'
     ),
     Format("run-summary", "compact", "json", r'"exitCode"\s*:'),
-    Format("tap", "tap", "lines", r"^(?:TAP version \d+ *$|1\.\.\d+ *(?:#|$)|(?:not )?ok 1(?: - | *$))"),
+    Format(
+        "tap",
+        "tap",
+        "lines",
+        r"^(?:TAP version \d+ *$|1\.\.\d+ *(?:#|$)|(?:not )?ok 1(?: - | *$|(?= .*\n(?:(?:not )?ok |1\.\.))))",
+    ),
 )
 
 

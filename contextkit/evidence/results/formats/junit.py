@@ -10,7 +10,7 @@ _FAILED = frozenset({"fail", "failed", "failure", "error", "errored"})
 _SKIPPED = frozenset({"skip", "skipped", "disabled", "notrun", "ignored", "pending", "suppressed", "todo"})
 _PASSED_ON_RETRY = ("flakyFailure", "flakyError")
 _PLAIN = frozenset({"classname", "name", "time", "assertions"})
-# CTest writes `notrun` and <skipped> both for a test that asked to be skipped and for one that it could not start.
+# CTest writes `notrun` and <skipped> for a test that asked to be skipped, and for one that it cannot start.
 _CTEST_SKIPS = ("SKIP_", "Disabled")
 
 
