@@ -3,12 +3,12 @@
 from contextkit.reporting.conclusions.basis import basis
 from contextkit.reporting.conclusions.closeout import closeout
 from contextkit.reporting.conclusions.closeout_sections import obstacles, purpose, receipt, stories
+from contextkit.reporting.conclusions.conclusion import Conclusion
 from contextkit.reporting.conclusions.digest import digest
-from contextkit.reporting.conclusions.drift import drift, edits, files, repairs
-from contextkit.reporting.conclusions.evidence import evidence, unseen
+from contextkit.reporting.conclusions.evidence_coverage import evidence, unseen
 from contextkit.reporting.conclusions.flow import blocked_time, flow
-from contextkit.reporting.conclusions.qa import qa, retrospective
-from contextkit.reporting.display.conclusion import Conclusion
+from contextkit.reporting.conclusions.projection_drift import drift, edits, files, repairs
+from contextkit.reporting.conclusions.qa_cycles import qa, retrospective
 
 __all__ = [
     "Conclusion",

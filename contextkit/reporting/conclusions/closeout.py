@@ -9,10 +9,10 @@ from contextkit.analysis.tables.scopes import scope_title
 from contextkit.evidence.closeout import REASONS, Verdict
 from contextkit.memory.loading import Scope
 from contextkit.reporting.conclusions.closeout_markdown import paragraphs
+from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, Tile, points_of
 from contextkit.reporting.conclusions.signoff import signoff_state
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Tone
-from contextkit.reporting.display.conclusion import NOTHING, Conclusion, Tile, points_of
 from contextkit.support.errors import UsageError
 from contextkit.support.text import UNKNOWN, name_some, percent, plural, truncate
 

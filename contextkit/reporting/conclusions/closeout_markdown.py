@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextkit.analysis.project import Project
 from contextkit.evidence.closeout import Verdict
 from contextkit.evidence.problems import Problem
+from contextkit.reporting.conclusions.conclusion import Tile, view_labels
 from contextkit.reporting.conclusions.signoff import SignoffState
-from contextkit.reporting.display.conclusion import Tile, view_labels
 from contextkit.reporting.display.stories import waiver
 from contextkit.support.quoting import markdown_list, markdown_section, markdown_text
 from contextkit.support.text import and_more, name_some, truncate

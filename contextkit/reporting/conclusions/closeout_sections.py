@@ -11,7 +11,7 @@ from contextkit.evidence.closeout import REASONS
 from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
 from contextkit.reporting.conclusions.closeout import only_verdict, revisions
-from contextkit.reporting.conclusions.evidence import unseen
+from contextkit.reporting.conclusions.evidence_coverage import unseen
 from contextkit.reporting.conclusions.signoff import signoff_state
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display import stories as shown

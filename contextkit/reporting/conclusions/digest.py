@@ -5,9 +5,9 @@ from contextkit.analysis.figures.digest import Digest
 from contextkit.analysis.project import Project
 from contextkit.analysis.tables.tasks import KEY
 from contextkit.memory.models.times import clock
+from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Tone
-from contextkit.reporting.display.conclusion import NOTHING, Conclusion
 from contextkit.reporting.display.notices import NOTHING_KNOWN, to_do
 from contextkit.support.text import plural, truncate
 

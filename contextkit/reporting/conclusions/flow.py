@@ -7,8 +7,8 @@ from contextkit.analysis.figures.forecast import Forecast
 from contextkit.analysis.figures.stats import records
 from contextkit.analysis.project import Project
 from contextkit.memory.models.times import clock_and_zone
+from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, count, points_of
 from contextkit.reporting.display.blocks import Section, Tone
-from contextkit.reporting.display.conclusion import NOTHING, Conclusion, count, points_of
 from contextkit.support.text import UNKNOWN, format_duration, percent, plural
 
 

@@ -11,9 +11,9 @@ from IPython.display import publish_display_data
 from markupsafe import Markup
 
 from contextkit.analysis.project import Project
+from contextkit.reporting.conclusions.conclusion import none_found
 from contextkit.reporting.display import assets, blocks, frames
 from contextkit.reporting.display.blocks import Section
-from contextkit.reporting.display.conclusion import none_found
 from contextkit.support.errors import ContextKitError
 
 opened: Project | None = None

@@ -9,10 +9,10 @@ from urllib.parse import quote
 import pandas as pd
 from markupsafe import Markup
 
+from contextkit.reporting.conclusions.overview import Overview
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Block, Cell
 from contextkit.reporting.rendering.jobs import Address
-from contextkit.reporting.rendering.overview import Overview
 from contextkit.support.text import UNKNOWN, plural, truncate
 
 FiguresByPage = Mapping[str, Mapping[str, Any]]

@@ -10,13 +10,13 @@ from zlib import crc32
 
 import nbformat
 
+from contextkit.reporting.conclusions.overview import Overview
 from contextkit.reporting.display.blocks import FIGURES, Section
 from contextkit.reporting.display.notices import notice
 from contextkit.reporting.rendering import folder, index
 from contextkit.reporting.rendering.downloads import Downloads, take
 from contextkit.reporting.rendering.jobs import INDEX, Address, Job
 from contextkit.reporting.rendering.links import Links, without_dead_links
-from contextkit.reporting.rendering.overview import Overview
 from contextkit.reporting.rendering.pages import SHARED, Pages
 from contextkit.reporting.rendering.planning import RunPlan
 from contextkit.reporting.rendering.saving import as_cell, saved_form, way_to

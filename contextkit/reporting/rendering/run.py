@@ -48,9 +48,9 @@ def _render(order: Order, kernel: "Kernel", say: Callable[[str], None]) -> Made:
     from contextkit.memory.loading.snapshot import paused_gc
 
     with paused_gc():  # These imports make many objects and no garbage.
+        from contextkit.reporting.conclusions.overview import overview
         from contextkit.reporting.rendering.execution import Failure
         from contextkit.reporting.rendering.folder import Folder
-        from contextkit.reporting.rendering.overview import overview
         from contextkit.reporting.rendering.planning import plan
         from contextkit.reporting.rendering.pool import Pool
         from contextkit.reporting.rendering.publishing import Publisher

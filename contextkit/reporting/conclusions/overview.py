@@ -11,9 +11,9 @@ from markupsafe import Markup
 from contextkit.analysis.project import Project
 from contextkit.analysis.tables.timeline import each_history
 from contextkit.memory.models.search import searched_text
+from contextkit.reporting.conclusions.conclusion import NOTHING, count, view_labels
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Block, Cell
-from contextkit.reporting.display.conclusion import NOTHING, count, view_labels
 from contextkit.reporting.display.notices import NOTHING_KNOWN, to_do
 from contextkit.reporting.rendering.links import hidden_marks
 from contextkit.support.text import and_more, format_duration, plural_with_verb

@@ -5,9 +5,9 @@ from functools import partial
 from contextkit.analysis.figures.stats import records
 from contextkit.analysis.project import Project
 from contextkit.evidence import findings
+from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, points_of
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Section, Tone
-from contextkit.reporting.display.conclusion import NOTHING, Conclusion, points_of
 from contextkit.support.text import and_more, percent, plural
 
 _MOST_UNSEEN = 50

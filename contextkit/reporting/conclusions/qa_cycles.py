@@ -5,9 +5,9 @@ from functools import partial
 from contextkit.analysis.figures.retrospective import QaGrouping
 from contextkit.analysis.figures.stats import records
 from contextkit.analysis.project import Project
+from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, none_found, points_of
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Section
-from contextkit.reporting.display.conclusion import NOTHING, Conclusion, none_found, points_of
 from contextkit.support.text import format_duration, percent, plural, truncate
 
 _MOST_FINDINGS = 3
