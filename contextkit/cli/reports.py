@@ -1,5 +1,7 @@
 """The commands that make pages: ``report``, ``demo`` and ``lab``."""
 
+import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -18,7 +20,7 @@ from contextkit.cli.common import (
     say,
     show,
 )
-from contextkit.reporting.rendering.run import Order, render
+from contextkit.reporting.rendering.request import RenderRequest
 from contextkit.support.errors import UsageError
 from contextkit.support.text import plural
 
@@ -84,7 +86,7 @@ def report(
     layout = find_layout(root)
     folder = out or (Path("reports") if root else layout.root / "reports")
     output.refuse_inside_memory(folder)
-    _render(Order(layout.root, folder, names or [], given, base, jobs, ignore=None if out else ()))
+    _render(RenderRequest(layout.root, folder, given, names or [], base, jobs, ignore=None if out else ()))
 
 
 def demo(
@@ -97,7 +99,7 @@ def demo(
     from contextkit.testing import sample
 
     _render(
-        Order(
+        RenderRequest(
             sample.ensure(out / "sample"),
             out,
             given={"now": sample.NOW.isoformat()},
@@ -137,10 +139,18 @@ def lab(
         start(folder, arguments or [], sample.ensure(folder / "sample"), sample.NOW)
 
 
-def _render(order: Order) -> None:
-    made = render(order, say)
-    if made.pages:
-        show(f"Wrote {plural(len(made.pages), 'page')}. Open {made.start}")
-    elif not made.problems:
-        show(f"No scope has changed since {order.base}." if order.base else "No scope fits the options.")
-    fail_with(made.problems)
+def _render(request: RenderRequest) -> None:
+    from contextkit.memory.loading.snapshot import paused_gc
+    from contextkit.reporting.rendering.kernel import SKIP_SLOW_IMPORT, Kernel
+
+    # The notebook stack takes a second to import and makes no garbage. The kernel starts meanwhile.
+    with closing(Kernel(request.root)) as kernel:
+        sys.modules.setdefault(SKIP_SLOW_IMPORT, None)  # type: ignore[arg-type]
+        with paused_gc():
+            from contextkit.reporting.rendering.publishing import publish
+        result = publish(request, kernel, say)
+    if result.pages:
+        show(f"Wrote {plural(len(result.pages), 'page')}. Open {result.start}")
+    elif not result.problems:
+        show(f"No scope has changed since {request.base}." if request.base else "No scope fits the options.")
+    fail_with(result.problems)

@@ -1,21 +1,30 @@
-"""The functions that a notebook calls, behind `contextkit.notebook`."""
+"""The functions behind `contextkit.notebook`, and how a kernel shows tables, charts and mistakes."""
 
 import json
+import os
 from dataclasses import replace
+from html import unescape
+from traceback import walk_tb
+from types import TracebackType
 from typing import Any
 
 import pandas as pd
 from IPython.core.getipython import get_ipython
-from IPython.display import display
+from IPython.display import display, publish_display_data
+from markupsafe import Markup
 
 from contextkit.analysis import project
 from contextkit.analysis.narrowing import Names
 from contextkit.analysis.parameters import Parameters, When
 from contextkit.analysis.project import Project
 from contextkit.memory.loading.layout import StrPath
-from contextkit.reporting.display import blocks, shell
+from contextkit.reporting.conclusions.conclusion import none_found
+from contextkit.reporting.display import assets, blocks, frames
 from contextkit.reporting.display.blocks import Section
-from contextkit.support.errors import UsageError
+from contextkit.support.errors import ContextKitError, UsageError
+
+_opened: Project | None = None
+"""The project that was opened last. A DataFrame knows no time zone and no unreadable file."""
 
 
 def setup() -> None:
@@ -28,7 +37,14 @@ def setup() -> None:
         >>> notebook.setup()
     """
     if kernel := get_ipython():
-        shell.install(kernel)
+        formats: Any = kernel.display_formatter
+        formats.mimebundle_formatter.for_type(pd.DataFrame, lambda frame: table(frame).bundles()[0])
+        formats.ipython_display_formatter.for_type_by_name("plotly.graph_objs._figure", "Figure", _show_chart)
+        kernel.set_custom_exc((Exception,), _show_mistake)
+        if blocks.PAGE_NAME not in os.environ:  # A page brings its own style.
+            publish_display_data(
+                {"text/html": f"<style>{assets.style()}</style><script>{assets.script('tables')}</script>"}
+            )
 
 
 def open_project(
@@ -67,15 +83,15 @@ def open_project(
         The project, narrowed.
 
     Example:
-        >>> urgent = notebook.open_project(root, priority=["P0", "P1"], timezone="Europe/Lisbon")
-        >>> set(urgent.tasks["priority"]) <= {"P0", "P1"}
-        True
+        >>> sorted(set(notebook.open_project(root, priority=["P0", "P1"]).tasks["priority"]))
+        ['P0', 'P1']
     """
     narrowing = {"scope": scope, "owner": owner, "priority": priority, "since": since, "until": until}
     reading = {"root": root, "as_of": as_of, "ref": ref, "now": now, "timezone": timezone}
-    shell.opened = None  # Frees the last project before the next is read.
-    shell.opened = project.open_project(Parameters.checked(narrowing | reading), frugal=frugal)
-    return shell.opened
+    global _opened
+    _opened = None  # Frees the last project before the next is read.
+    _opened = project.open_project(Parameters.checked(narrowing | reading), frugal=frugal)
+    return _opened
 
 
 def table(
@@ -98,7 +114,10 @@ def table(
         >>> notebook.table(project.tasks.head(0), empty="No task fits.")
         No task fits.
     """
-    return shell.table(frame, timezone, empty)
+    if frame.empty:
+        return Section(none_found(_opened, empty))
+    zone, scopes = (_opened.timezone, _opened.whole_scopes) if _opened else ("UTC", ())
+    return Section(frames.table(frame, timezone=timezone or zone, scopes=scopes))
 
 
 def tiles(*items: tuple[str, str, str]) -> Section:
@@ -135,3 +154,30 @@ def figures(**values: Any) -> None:
         raise UsageError("the name 'report' is kept for the page's own details")
     shown = blocks.facts(*((name, json.dumps(value, ensure_ascii=False)) for name, value in plain.items()))
     display(Section(replace(shown, data={blocks.FIGURES: plain})))
+
+
+def _show_chart(figure: Any) -> None:
+    """A chart with its title as the plain form, or a sentence if it has nothing to draw."""
+    spec = figure.to_plotly_json()
+    title = spec["layout"].get("title", {})
+    if not spec["data"] and (reason := title.get("subtitle", {}).get("text")):
+        publish_display_data(Section(none_found(_opened, unescape(reason))).bundles()[0])
+        return
+    from plotly.io.json import from_json_plotly, to_json_plotly
+
+    spec = from_json_plotly(to_json_plotly(spec))
+    spec["config"] = {"displaylogo": False, "showSendToCloud": False}
+    words = Markup(title.get("text", "A chart")).striptags()
+    publish_display_data({blocks.PLOTLY: spec, "text/plain": words})
+
+
+def _show_mistake(
+    shell: Any, kind: type, error: Any, traceback: TracebackType, tb_offset: int | None = None
+) -> None:
+    """An error that came through this package is one line. Any other keeps its traceback."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_tb(traceback))
+    is_short = any(name.startswith("contextkit.") for name in modules)
+    if isinstance(error, ContextKitError):
+        error._render_traceback_ = lambda: [str(error)]  # type: ignore[attr-defined]
+        is_short = False  # Its message is all that there is to say, so IPython need not offer the traceback.
+    shell.showtraceback((kind, error, traceback), None, tb_offset, is_short, running_compiled_code=True)

@@ -1,23 +1,28 @@
-"""Gathers all that is known of a task."""
+"""All that is known of one task, and its wording."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from datetime import date, datetime
+from typing import Any
 
-from contextkit.evidence.stories import forms
+from contextkit.evidence import Judge
+from contextkit.evidence.kinds import Reference
 from contextkit.evidence.stories.cycles import Cycle, cycles_of
+from contextkit.memory.history.task_commits import TaskCommit
+from contextkit.memory.loading import Scope
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
+from contextkit.memory.models.records import Amendment, Waiver
 from contextkit.memory.models.tasks import Event
+from contextkit.memory.models.times import clock, format_instant
 from contextkit.support.errors import UsageError
 from contextkit.support.grouping import grouped
+from contextkit.support.quoting import markdown_section, markdown_text
+from contextkit.support.text import format_duration, name_some
 
-if TYPE_CHECKING:
-    from contextkit.evidence import Judge
-    from contextkit.evidence.kinds import Reference
-    from contextkit.memory.history.task_commits import TaskCommit
-    from contextkit.memory.loading import Scope
-    from contextkit.memory.models.records import Amendment, Waiver
+_TASK_FIELDS = (
+    *("id", "title", "status", "priority", "created_at"),
+    *("acceptance", "depends_on", "touch_hints", "report_refs"),
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,11 +66,11 @@ class Story:
     moves: tuple[Event, ...]
     cycles: tuple[Cycle, ...]
     grade: str | None
-    references: tuple["Reference", ...]
+    references: tuple[Reference, ...]
     missing_reports: tuple[str, ...]
-    amendments: tuple["Amendment", ...]
-    waivers: tuple["Waiver", ...]
-    commits: tuple["TaskCommit", ...]
+    amendments: tuple[Amendment, ...]
+    waivers: tuple[Waiver, ...]
+    commits: tuple[TaskCommit, ...]
 
     def to_markdown(self, level: int = 1) -> str:
         """The story as ``contextkit task show`` prints it.
@@ -80,7 +85,13 @@ class Story:
             >>> project.story("WF-0001", "T-001").to_markdown().startswith("# WF-0001 T-001: ")
             True
         """
-        return forms.as_markdown(self, level)
+        wording = Wording()
+        title = f"{wording.text(self.scope)} {wording.text(self.id)}: {wording.text(self.title)}"
+        revision = [] if self.revision is None else [f"The task store is at revision {self.revision}."]
+        parts = [f"{'#' * level} {title}", " ".join([*wording.facts(self), *revision])]
+        for heading, lines in wording.sections(self):
+            parts += markdown_section(f"{'#' * (level + 1)} {heading}", lines)
+        return "\n\n".join(parts)
 
     def to_json(self) -> dict[str, Any]:
         """The story as ``contextkit task show --json`` prints it.
@@ -92,17 +103,134 @@ class Story:
             >>> project.story("WF-0001", "T-001").to_json()["moves"][0]["to"]
             'working'
         """
-        return forms.as_json(self)
+        signed = ("at", "actor", "reason")
+        return {
+            **_fields(self, "scope", "scope_title", "revision", *_TASK_FIELDS, "missing_reports", "grade"),
+            "moves": [
+                {
+                    "from": move.from_status,
+                    "to": move.to_status,
+                    **_fields(move, "at", "actor", "note", "evidence_refs", "report_refs"),
+                    "rejection": move.is_rejection,
+                    "cycle": cycle.number,
+                }
+                for cycle in self.cycles
+                for move in cycle.moves
+            ],
+            "cycles": [
+                _fields(cycle, "number", "outcome", "started_at", "ended_at", "reworks", "feedback")
+                | {"hours": None if cycle.length is None else round(cycle.length.total_seconds() / 3600, 2)}
+                for cycle in self.cycles
+            ],
+            "references": [
+                _fields(each, "ref", "kind", "counts", "old", "fresh", "cause", "path")
+                | {
+                    "outcome": _fields(
+                        each.outcome, "format", "total", "failed", "skipped", "failing", "started"
+                    )
+                    if each.outcome and each.is_runner_file
+                    else None
+                }
+                for each in self.references
+            ],
+            "amendments": [_fields(each, *signed, "added", "removed") for each in self.amendments],
+            "waivers": [_fields(each, *signed, "rule", "cycle", "until") for each in self.waivers],
+            "commits": [_fields(each, "commit", "at", "author", "subject", "files") for each in self.commits],
+        }
 
     def __repr__(self) -> str:
         return self.to_markdown()
 
 
+class Wording:
+    """The sentences and sections of a story, as Markdown. A page overrides the methods that quote or link."""
+
+    def __init__(self, timezone: str = "UTC") -> None:
+        self.timezone = timezone
+
+    def facts(self, story: Story) -> Iterator[str]:
+        """The sentences under the title."""
+        added = f"{clock(story.created_at, self.timezone)} {self.timezone}"
+        yield f"Status {story.status}, priority {story.priority}, added {added}."
+        if story.depends_on:
+            yield f"Depends on {', '.join(self.task(story.scope, other) for other in story.depends_on)}."
+        if story.touch_hints:
+            yield f"Touches {self._listed(story.touch_hints)}."
+        if story.moves and (last := story.moves[-1].to_status) != story.status:
+            yield f"Its last move ends in {last}, which disagrees with its status."
+
+    def sections(self, story: Story) -> Iterator[tuple[str, list[str]]]:
+        """Each heading with its lines, of which there may be none."""
+        yield "Acceptance criteria", list(map(self.text, story.acceptance))
+        for cycle in story.cycles:
+            length = "" if cycle.length is None else f", {format_duration(cycle.length)} of work"
+            yield f"Cycle {cycle.number}: {cycle.outcome}{length}", list(map(self._move, cycle.moves))
+        graded = f"Evidence: {story.grade}" if story.grade else "Evidence"
+        yield graded, list(map(self.reference, story.references))
+        yield "Report files", [self.report(ref, ref in story.missing_reports) for ref in story.report_refs]
+        yield "Amendments", list(map(self.amendment, story.amendments))
+        yield "Waivers", list(map(self._waiver, story.waivers))
+        yield "Commits", list(map(self._commit, story.commits))
+
+    def text(self, words: str) -> str:
+        """Users' text, which must stay text."""
+        return markdown_text(words)
+
+    def task(self, scope: str, task_id: str) -> str:
+        """Another task."""
+        return self.text(task_id)
+
+    def reference(self, reference: Reference) -> str:
+        """An evidence reference with what was read from it."""
+        standing = ", old" if reference.old else "" if reference.counts else ", not counted"
+        line = f"{self.text(reference.ref)} ({reference.kind}{standing})"
+        if not reference.cause:
+            return line
+        failing = reference.outcome.failing if reference.outcome else ()
+        unnamed = [self.text(name) for name in failing if name not in reference.cause]
+        also = f"; also failing: {name_some(unnamed)}" if unnamed else ""
+        return f"{line}: {self.text(reference.short_cause or reference.cause)}{also}"
+
+    def report(self, ref: str, is_missing: bool) -> str:
+        """A report file."""
+        return self.text(ref) + ": no such file" * is_missing
+
+    def amendment(self, made: Amendment) -> str:
+        """Who changed the evidence, when, why and how."""
+        removed = f"; removed {self._listed(made.removed)}" if made.removed else ""
+        added = (
+            f"; added {self._listed(refs)}" if (refs := [*made.added, *filter(None, [made.report])]) else ""
+        )
+        return f"{self._by(made.at, made.actor)}: {self.text(made.reason)}{removed}{added}"
+
+    def _waiver(self, made: Waiver) -> str:
+        terms = f"for {self.text(made.rule)} in cycle {made.cycle}" + f" until {made.until}" * bool(
+            made.until
+        )
+        return f"{self._by(made.at, made.actor)}, {terms}: {self.text(made.reason)}"
+
+    def _commit(self, made: TaskCommit) -> str:
+        files = f" ({name_some(list(map(self.text, made.files)))})" if made.files else ""
+        return f"{made.commit[:10]} {self._by(made.at, made.author)}: {self.text(made.subject)}{files}"
+
+    def _move(self, event: Event) -> str:
+        move = f" {event.from_status} to {event.to_status}{', rejected' * event.is_rejection}"
+        note = f": {self.text(event.note)}" if event.note else ""
+        offered = f" (offered {self._listed(event.evidence_refs)})" if event.evidence_refs else ""
+        return self._by(event.at, event.actor, move) + note + offered
+
+    def _by(self, at: datetime | None, actor: str, what: str = "") -> str:
+        return f"{clock(at, self.timezone)}{what} by {self.text(actor)}"
+
+    def _listed(self, names: Iterable[str]) -> str:
+        return ", ".join(map(self.text, names))
+
+
 def tell(
-    judge: "Judge",
-    scope: "Scope",
+    judge: Judge,
+    scope: Scope,
     task_ids: Collection[str] | None = None,
-    commits: Iterable["TaskCommit"] = (),
+    commits: Iterable[TaskCommit] = (),
 ) -> list[Story]:
     """The stories of a scope's tasks, or of those named, in stored order. ``commits`` are the scope's."""
     if (store := scope.store) is None:
@@ -123,7 +251,7 @@ def tell(
             scope=scope.id,
             scope_title=scope.card.title if scope.card else None,
             revision=None if judge.as_of else store.revision,
-            **{name: getattr(task, name) for name in forms.TASK_FIELDS},
+            **{name: getattr(task, name) for name in _TASK_FIELDS},
             moves=tuple(history),
             cycles=tuple(cycles_of(task, history)),
             grade=evidence.grade,
@@ -135,3 +263,13 @@ def tell(
         )
         stories.append(story)
     return stories
+
+
+def _fields(record: object, *names: str) -> dict[str, Any]:
+    return {name: _plain(getattr(record, name)) for name in names}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, date):
+        return format_instant(value) if isinstance(value, datetime) and value.tzinfo else value.isoformat()
+    return list(value) if isinstance(value, tuple) else value

@@ -30,7 +30,8 @@ def cycle_time_scatter(project: Project, timezone: str | None = None) -> go.Figu
         A dot for each task, of at most 2,000.
 
     Example:
-        >>> figure = charts.cycle_time_scatter(project)
+        >>> charts.cycle_time_scatter(project).layout.title.text
+        '<b>85% of tasks finish within 5.3 days of starting</b>'
     """
     timezone = timezone or project.timezone
     table = project.cycle_times()
@@ -68,7 +69,8 @@ def cycle_time_histogram(project: Project) -> go.Figure:
         A histogram with the 50, 85 and 95% lines.
 
     Example:
-        >>> figure = charts.cycle_time_histogram(project)
+        >>> charts.cycle_time_histogram(project).layout.title.text
+        '<b>Half of the tasks take 2.5 days or less; the longest took 13.6 days</b>'
     """
     durations = project.cycle_times()["cycle_time"]
     if durations.empty:
@@ -100,7 +102,8 @@ def ageing(project: Project) -> go.Figure:
         A bar for each of the 25 oldest tasks.
 
     Example:
-        >>> figure = charts.ageing(project)
+        >>> charts.ageing(project).layout.title.text
+        '<b>2 of 3 started tasks are older than 85% of finished work</b>'
     """
     table = project.ageing().dropna(subset="age")
     if table.empty:
@@ -137,7 +140,8 @@ def time_in_status(project: Project) -> go.Figure:
         A bar for each open status, with the mean time in it.
 
     Example:
-        >>> figure = charts.time_in_status(project)
+        >>> charts.time_in_status(project).layout.title.text
+        "<b>Most time is spent in backlog: 70% of a task's open time</b>"
     """
     means: pd.Series[Any] = pd.Series(project.mean_time_in_status())
     if means.empty:

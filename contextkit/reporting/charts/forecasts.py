@@ -22,7 +22,8 @@ def forecast(result: Forecast) -> go.Figure:
         The chance of each date or count.
 
     Example:
-        >>> figure = charts.forecast(project.forecast_finish())
+        >>> charts.forecast(project.forecast_finish()).layout.title.text
+        '<b>When will the 14 open tasks be closed, if no new work is added? 85% likely by 2026-...</b>'
     """
     if not result.available:
         return style.nothing(result.basis)

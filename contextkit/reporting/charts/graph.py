@@ -31,7 +31,8 @@ def dependency_graph(project: Project, *, open_only: bool = True) -> go.Figure:
         A graph of at most 60 tasks, from left to right.
 
     Example:
-        >>> figure = charts.dependency_graph(project)
+        >>> charts.dependency_graph(project).layout.title.text
+        '<b>The longest chain of open work has 8 tasks, in WF-0006</b>'
     """
     graph = project.dependency_graph(open_only=open_only)
     if not graph.number_of_edges():

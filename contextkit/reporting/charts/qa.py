@@ -27,7 +27,8 @@ def yield_by(
         A dot and an interval for at most 15 groups. One that chance does not explain is red or green.
 
     Example:
-        >>> figure = charts.yield_by(project, "submitter")
+        >>> charts.yield_by(project, "submitter").layout.title.text
+        '<b>No submitter is worse than chance would explain; 76% passed first time</b>'
     """
     if str(by) == "reason":
         raise UsageError("a reason has no yield; see project.qa_by('reason')")
@@ -61,7 +62,8 @@ def escapes_by_grade(project: Project) -> go.Figure:
         A dot and an interval for each grade.
 
     Example:
-        >>> figure = charts.escapes_by_grade(project)
+        >>> charts.escapes_by_grade(project).layout.title.text
+        '<b>No grade of evidence lets more faults through than chance would explain</b>'
     """
     table = project.escapes_by_grade().dropna(subset="escape_rate")
     if table.empty:
@@ -87,7 +89,8 @@ def yield_by_week(project: Project, timezone: str | None = None) -> go.Figure:
         A dot for each week, and a four-week trend.
 
     Example:
-        >>> figure = charts.yield_by_week(project)
+        >>> charts.yield_by_week(project).layout.title.text
+        '<b>The latest four weeks passed 80% first time, against 76% overall</b>'
     """
     timezone = timezone or project.timezone
     table = project.yield_by_week(timezone)
@@ -132,7 +135,8 @@ def cycles_per_task(project: Project) -> go.Figure:
         A bar for each number of cycles.
 
     Example:
-        >>> figure = charts.cycles_per_task(project)
+        >>> charts.cycles_per_task(project).layout.title.text
+        '<b>11 tasks needed more than one cycle, and none more than 3</b>'
     """
     tasks = project.tasks
     counts = tasks.loc[tasks["judged"], "cycles"].value_counts().sort_index()

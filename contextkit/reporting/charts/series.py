@@ -26,7 +26,8 @@ def cumulative_flow(project: Project, timezone: str | None = None) -> go.Figure:
         Stacked bands, or bars for a week or less.
 
     Example:
-        >>> figure = charts.cumulative_flow(project)
+        >>> charts.cumulative_flow(project).layout.title.text
+        '<b>44 of 58 tasks done, 3 working, blocked or testing, 11 in the backlog; 1 more cancelled</b>'
     """
     timezone = timezone or project.timezone
     table = project.cumulative_flow(timezone)
@@ -71,7 +72,8 @@ def throughput(project: Project, timezone: str | None = None) -> go.Figure:
         A bar for each week.
 
     Example:
-        >>> figure = charts.throughput(project)
+        >>> charts.throughput(project).layout.title.text
+        '<b>A typical week finishes 3 tasks</b>'
     """
     timezone = timezone or project.timezone
     table = project.throughput(timezone)
@@ -97,7 +99,8 @@ def net_flow(project: Project, timezone: str | None = None) -> go.Figure:
         A bar for each week, above zero where open work grew.
 
     Example:
-        >>> figure = charts.net_flow(project)
+        >>> charts.net_flow(project).layout.title.text
+        '<b>Open work grew by 12 tasks in the last 4 weeks</b>'
     """
     timezone = timezone or project.timezone
     table = project.throughput(timezone)

@@ -25,7 +25,8 @@ def grades(project: Project, by: Grouping | None = None) -> go.Figure:
         A stacked bar for each group, of at most 15.
 
     Example:
-        >>> figure = charts.grades(project, "owner")
+        >>> charts.grades(project, "owner").layout.title.text
+        '<b>3 of 4 owners have done tasks that no evidence covers</b>'
     """
     if project.grades.empty:
         return style.nothing("No task is done.")
@@ -58,7 +59,8 @@ def projection_states(project: Project) -> go.Figure:
         A stacked bar for each kind of file.
 
     Example:
-        >>> figure = charts.projection_states(project)
+        >>> charts.projection_states(project).layout.title.text
+        '<b>18 of 19 generated files are current</b>'
     """
     if project.snapshot.as_of:
         return style.nothing("The state of each file is not known for an earlier time.")

@@ -33,7 +33,8 @@ def timeline(project: Project, timezone: str | None = None) -> go.Figure:
         Bars and signs for the 60 newest tasks.
 
     Example:
-        >>> figure = charts.timeline(project.where(scope="WF-0001"))
+        >>> charts.timeline(project.where(scope="WF-0001")).layout.title.text
+        '<b>9 tasks over 27.8 days, with 3 rejections</b>'
     """
     timezone = timezone or project.timezone
     zone, tasks = parse_zone(timezone), project.tasks

@@ -1,1 +1,1 @@
-"""What each report concludes from a project. `contextkit.conclusions` lists the public functions."""
+"""What each report concludes: a module for each notebook, and ``overview`` for the index."""

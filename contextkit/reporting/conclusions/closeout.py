@@ -1,21 +1,25 @@
-"""Whether one workflow or batch is ready to close."""
+"""Whether one workflow or batch is ready to close: the top of its page, and the same as short Markdown."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 from contextkit.analysis.project import Project
 from contextkit.analysis.tables.scopes import scope_title
 from contextkit.evidence.closeout import REASONS, Verdict
+from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
-from contextkit.reporting.conclusions.closeout_markdown import paragraphs
-from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, Tile, points_of
-from contextkit.reporting.conclusions.signoff import signoff_state
+from contextkit.memory.models.records import Waiver
+from contextkit.memory.models.times import clock
+from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, Tile, points_of, view_labels
+from contextkit.reporting.conclusions.signoff import SignoffState, signoff_state
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Tone
 from contextkit.support.errors import UsageError
-from contextkit.support.text import UNKNOWN, name_some, percent, plural, truncate
+from contextkit.support.quoting import markdown_list, markdown_section, markdown_text
+from contextkit.support.text import UNKNOWN, and_more, name_some, percent, plural, truncate
 
+_MOST_PROBLEMS, _MOST_DONE, _LONGEST_TITLE, _LONGEST_CAUSE = 10, 25, 100, 200
 _NOTHING_YET = "nothing to measure yet"
 
 
@@ -31,8 +35,8 @@ def closeout(project: Project) -> Conclusion:
         is short enough for a pull request.
 
     Example:
-        >>> conclusions.closeout(project.where(scope="WF-0001")).figures["scope"]
-        'WF-0001'
+        >>> conclusions.closeout(project.where(scope="WF-0001")).headline
+        'Ready to close, and marked done.'
     """
     conclude = partial(Conclusion, project, "Closeout")
     if not (verdict := only_verdict(project)):
@@ -81,7 +85,7 @@ def closeout(project: Project) -> Conclusion:
     extent = "Batch" if scope.kind == "batch" else f"Workflow with status {scope.status or 'unknown'}{phase}"
     title = f"{scope.id} {name or ''}".strip()
     tiles = list(_tiles(verdict, tasks, evidence, qa)) if scope.tasks else []
-    markdown = "\n\n".join(paragraphs(project, verdict, title, headline, tiles, signoff)) + "\n"
+    markdown = "\n\n".join(_markdown(project, verdict, title, headline, tiles, signoff)) + "\n"
     return conclude(
         title,
         tone,
@@ -109,6 +113,12 @@ def revisions(project: Project, scope: Scope) -> dict[str, int | None]:
         "tasks": scope.store.revision if scope.store and not project.snapshot.as_of else None,
         "workflow": scope.state.revision if scope.state else None,
     }
+
+
+def waiver_in_words(made: Waiver, timezone: str) -> str:
+    """Who accepted a problem, when, for how long and why."""
+    until = f", until {made.until}" if made.until else ""
+    return f"waived by {made.actor} on {clock(made.at, timezone)[:10]}{until}: {made.reason}"
 
 
 def _progress(tasks: dict[str, int]) -> str:
@@ -167,3 +177,44 @@ def _tiles(
             yield "Workflow QA", "in doubt", "recorded as passed, but its evidence is no pass"
         else:
             yield "Workflow QA", state.qa.status, "as its state records it"
+
+
+def _markdown(
+    project: Project,
+    verdict: Verdict,
+    title: str,
+    headline: str,
+    tiles: Sequence[Tile],
+    signoff: SignoffState,
+) -> Iterator[str]:
+    """The verdict, the figures, the problems, what was waived and the finished tasks."""
+    scope = verdict.scope
+    yield f"## Closeout: {_short(title, _LONGEST_TITLE)}"
+    if project.unreadable:
+        yield f"**Incomplete:** could not read {name_some(list(map(_short, project.unreadable)), 3)}."
+    view = view_labels(project, scope.id)
+    yield f"**{headline}**" + (f" ({_short('; '.join(view))})" if view else "")
+    figures = [f"{label}: {value} ({note})" for label, value, note in tiles]
+    yield markdown_list([*figures, _short(signoff.sentence)])
+    titles = {task.id: task.title for task in scope.tasks}
+
+    def named(task_id: str | None) -> str:
+        return _short(f"{task_id} {titles.get(task_id, '')}" if task_id else scope.id, _LONGEST_TITLE)
+
+    def problem(found: Problem) -> str:
+        accepted = f"; {_short(waiver_in_words(found.waiver, project.timezone))}" if found.waiver else ""
+        return f"{named(found.task_id)} – {_short(found.detail)} ({found.reason}){accepted}"
+
+    gravest = sorted(verdict.obstacles, key=lambda found: found.reason == "open-tasks")
+    done = [f"{named(id_)} ({each.grade})" for id_, each in project.judge.tasks(scope).items() if each.grade]
+    for heading, lines, most in (
+        ("What stands in the way", list(map(problem, gravest)), _MOST_PROBLEMS),
+        ("Waived", list(map(problem, verdict.waived)), _MOST_PROBLEMS),
+        ("Changed since the sign-off", list(map(_short, signoff.changes)), _MOST_PROBLEMS),
+        ("Done", done, _MOST_DONE),
+    ):
+        yield from markdown_section(f"### {heading}", [*lines[:most], *and_more(lines, most)])
+
+
+def _short(words: str, most: int = _LONGEST_CAUSE) -> str:
+    return markdown_text(truncate(words, most))

@@ -10,13 +10,12 @@ from contextkit.analysis.project import Project
 from contextkit.evidence.closeout import REASONS
 from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
-from contextkit.reporting.conclusions.closeout import only_verdict, revisions
+from contextkit.reporting.conclusions.closeout import only_verdict, revisions, waiver_in_words
 from contextkit.reporting.conclusions.evidence_coverage import unseen
 from contextkit.reporting.conclusions.signoff import signoff_state
 from contextkit.reporting.display import blocks
-from contextkit.reporting.display import stories as shown
 from contextkit.reporting.display.blocks import Block, Section
-from contextkit.reporting.display.references import ReferenceDisplay
+from contextkit.reporting.display.stories import PageWording
 from contextkit.support.text import truncate
 
 _NO_SCOPE = Section(blocks.note("There is no workflow or batch to show."))
@@ -34,7 +33,9 @@ def obstacles(project: Project) -> Section:
         ``project.obstacles()`` has the same as a DataFrame.
 
     Example:
-        >>> reasons = conclusions.obstacles(project.where(scope="WF-0001"))
+        >>> conclusions.obstacles(project.where(scope="WF-0006"))
+        What stands in the way
+        Tasks are still open (open-tasks)...
     """
     if not (verdict := only_verdict(project)):
         return Section()
@@ -50,8 +51,8 @@ def obstacles(project: Project) -> Section:
 def _cancellation(project: Project, scope: Scope) -> list[Block]:
     """The notes that ``workflow cancel`` left. Files keep no history, so a view of the past has none."""
     names = [] if project.snapshot.as_of else sorted(Path(scope.place.folder).glob("reports/cancelled-*.md"))
-    references = ReferenceDisplay(project.judge, scope)
-    notes = [references.content(project.judge.report_file(scope, f"reports/{path.name}")) for path in names]
+    wording = PageWording(project.judge, scope, project.timezone)
+    notes = [wording.content(project.judge.report_file(scope, f"reports/{path.name}")) for path in names]
     shown = [Block(note, blocks.plain(note)) for note in notes if note]
     return [blocks.heading("Why it was cancelled", 2), *shown] if shown else []
 
@@ -69,10 +70,10 @@ def _explained(project: Project, scope: Scope, found: Sequence[Problem]) -> Iter
         elif obstacle.reason == "broken-evidence":
             lead = Markup("The workflow's QA – ")
         item = lead + blocks.text(detail)
-        # Work under way needs no remedy, and one command mends all the references of a task.
+        # Work under way needs no remedy, and one command fixes all the references of a task.
         is_last = following is None or following.command != obstacle.command
         if obstacle.waiver:
-            words = shown.waiver(obstacle.waiver, project.timezone)
+            words = waiver_in_words(obstacle.waiver, project.timezone)
             item += blocks.note(words[0].upper() + words[1:]).html
         elif is_present and is_last and (scope.status == "done" or not is_open):
             item += blocks.note(f"{obstacle.advice}: " + blocks.code(obstacle.command)).html
@@ -89,8 +90,8 @@ def purpose(project: Project) -> Section:
         Labelled values.
 
     Example:
-        >>> print(conclusions.purpose(project.where(scope="WF-0001")))
-        Owner: ...
+        >>> conclusions.purpose(project.where(scope="WF-0001"))
+        Owner: BIZ-0001 Online shop...
     """
     if not (verdict := only_verdict(project)):
         return _NO_SCOPE
@@ -123,8 +124,8 @@ def stories(project: Project) -> Section:
         and commits. Only files under the scope's ``reports/`` are embedded.
 
     Example:
-        >>> print(conclusions.stories(project.where(scope="WF-0001")))
-        T-001 ...
+        >>> conclusions.stories(project.where(scope="WF-0001"))
+        T-001 Sketch the guest flow: done, 3 moves...
     """
     if not (verdict := only_verdict(project)):
         return _NO_SCOPE
@@ -132,8 +133,8 @@ def stories(project: Project) -> Section:
         return Section("There are no tasks." if verdict.scope.store else "The tasks could not be read.")
     shared = project.shared_results()
     citing = dict(zip(shared["path"], shared["tasks"], strict=True))
-    references = ReferenceDisplay(project.judge, verdict.scope, citing)
-    return Section(*(shown.story(story, references, project.timezone) for story in project.stories()))
+    wording = PageWording(project.judge, verdict.scope, project.timezone, citing)
+    return Section(*map(wording.story, project.stories()))
 
 
 def receipt(project: Project) -> Section:
@@ -146,8 +147,8 @@ def receipt(project: Project) -> Section:
         Labelled values and the report, or a sentence for a batch, which has none of these.
 
     Example:
-        >>> print(conclusions.receipt(project.where(scope="WF-0001")))
-        QA status: ...
+        >>> conclusions.receipt(project.where(scope="WF-0001"))
+        QA status: passed...
     """
     if not (verdict := only_verdict(project)):
         return _NO_SCOPE
@@ -156,18 +157,16 @@ def receipt(project: Project) -> Section:
         return Section(
             "A batch keeps none." if scope.kind == "batch" else "The workflow's state is not known."
         )
-    references, last = ReferenceDisplay(judge, scope), state.last_report_ref
+    wording, last = PageWording(judge, scope, project.timezone), state.last_report_ref
     file = judge.report_file(scope, last) if last else None
-    amendments = blocks.lines(
-        shown.amendment(each, project.timezone) for each in judge.amendments(scope, None)
-    )
+    amendments = blocks.lines(Markup(wording.amendment(each)) for each in judge.amendments(scope, None))
     return Section(
         blocks.facts(
             ("QA status", state.qa.status),
-            ("QA evidence", blocks.lines(map(references.evidence, judge.qa(scope))) or "None"),
+            ("QA evidence", blocks.lines(map(wording.reference, judge.qa(scope))) or "None"),
             *([("Amendments", amendments)] if amendments else []),
             ("Blockers", blocks.lines(state.blockers) or "None"),
             ("Last report", f"{last}{'' if file else ': no such file'}" if last else "None is recorded"),
         ),
-        Block(references.content(file), ""),
+        Block(wording.content(file), ""),
     )

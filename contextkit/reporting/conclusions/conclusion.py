@@ -1,17 +1,36 @@
-"""The first screen of a page. It never calls a project fine or empty when a file could not be read."""
+"""What every report starts and ends with. It never calls a project fine or empty if a file is unreadable."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from contextkit.analysis.project import Project
+from contextkit.memory.models.findings import Finding
 from contextkit.memory.models.times import clock_and_zone
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Section, Tone
-from contextkit.reporting.display.notices import notice
-from contextkit.support.text import name_some, plural, plural_with_verb
+from contextkit.support.text import and_more, name_some, plural, plural_with_verb
 
 NOTHING = "There is nothing to measure yet"
+NOTHING_KNOWN = "Nothing that is known of that time needed attention."
+"""Files keep no history of blockers and QA results, so a view of the past gives no all-clear."""
+_MOST_ERRORS = 8
+_NEEDS = {
+    "unreadable": "{} to repair",
+    "blocked": "{} blocked",
+    "evidence": "{} with bad evidence",
+    "stuck": "{} stuck",
+    "closeout": "{} left over from closing",
+    "signoff": "{} changed since sign-off",
+    "ready": "{} ready to close",
+}
+_LEFT_OUT = {
+    "status_disagrees": "the last event disagrees with the status",
+    "clock_skew": "the task ends before it starts",
+}
 Tile = tuple[str, str, str]
 
 
@@ -122,3 +141,63 @@ def _absent(project: Project) -> str | None:
     if not names or not as_of or project.whole_scopes:
         return None
     return f"{name_some(sorted(names))} did not exist yet at {clock_and_zone(as_of, project.timezone)}."
+
+
+def notice(
+    unreadable: Sequence[str], errors: Sequence[Finding], *, elsewhere: bool = False
+) -> blocks.Block | None:
+    """A banner with each path and cause, or None for a sound project. ``elsewhere``: the page needs none."""
+    if not errors:
+        return None
+    files = plural(len(unreadable), "file")
+    if not unreadable:
+        lead = f"The project is invalid, with {plural(len(errors), 'error')}. Figures may be wrong."
+    elif elsewhere:
+        lead = f"This scope was read whole, but the project is incomplete: {files} could not be read."
+    else:
+        lead = f"This report is incomplete: {files} of the project could not be read."
+    lost = set(unreadable)
+    details = [
+        str(error) for error in sorted(errors, key=lambda error: error.path not in lost)[:_MOST_ERRORS]
+    ]
+    return blocks.banner(
+        "bad", lead, details + and_more(errors, _MOST_ERRORS, ", which contextkit validate lists")
+    )
+
+
+def to_do(attention: pd.DataFrame) -> str:
+    """The rows of ``project.attention()``, counted by kind in one sentence."""
+    is_file = attention["kind"] == "unreadable"
+    rows = attention.loc[~is_file, ["kind", "scope", "task"]].drop_duplicates()  # A task may have two faults.
+    counts = Counter([("unreadable", "file")] * int(is_file.sum()))
+    for kind, _, task in rows.sort_values("kind", kind="stable").to_numpy():
+        counts[kind, "task" if isinstance(task, str) else "workflow"] += 1
+    needs = (_NEEDS[kind].format(plural(number, noun)) for (kind, noun), number in counts.items())
+    return f"Needs attention: {', '.join(needs)}."
+
+
+def basis(project: Project) -> Section:
+    """The time zone, the tasks that figures of time leave out, and what a view of the past cannot tell.
+
+    Args:
+        project: A project, or a part of one.
+
+    Returns:
+        A list for the end of a report.
+
+    Example:
+        >>> print(conclusions.basis(project))
+        - Times are in UTC, and weeks start on Monday...
+    """
+    unused = project.left_out()
+    notes = [f"Times are in {project.timezone}, and weeks start on Monday."]
+    if silent := unused["done_without_events"]:
+        notes.append(f"Left out of times and QA figures: {plural(silent, 'done task')} without any event.")
+    for name, cause in _LEFT_OUT.items():
+        if keys := [key.partition(":")[::2] for key in unused[name]]:
+            notes.append(f"Left out of times, because {cause}: " + blocks.marks(keys, with_scope=True) + ".")
+    if project.selection.since:
+        notes.append(
+            "Tasks that were open in the period count with their whole history, earlier rejections too."
+        )
+    return Section(blocks.bullets([*notes, *project.not_known]))

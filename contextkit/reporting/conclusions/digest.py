@@ -5,10 +5,9 @@ from contextkit.analysis.figures.digest import Digest
 from contextkit.analysis.project import Project
 from contextkit.analysis.tables.tasks import KEY
 from contextkit.memory.models.times import clock
-from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion
+from contextkit.reporting.conclusions.conclusion import NOTHING, NOTHING_KNOWN, Conclusion, to_do
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Tone
-from contextkit.reporting.display.notices import NOTHING_KNOWN, to_do
 from contextkit.support.text import plural, truncate
 
 _MOST_POINTS = 3
@@ -32,8 +31,8 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
         A conclusion whose figures and Markdown are those that ``contextkit digest`` prints.
 
     Example:
-        >>> conclusions.digest(project).figures["finished"] == project.digest().counts.finished
-        True
+        >>> conclusions.digest(project).headline
+        '3 tasks finished, 1 rejection, 3 newly blocked. Needs attention: 1 task blocked, ...'
     """
     period = period or project.digest()
     now, before, needs = period.counts, period.previous, period.attention

@@ -14,7 +14,7 @@ _MOST_UNSEEN = 50
 
 
 def evidence(project: Project) -> Conclusion:
-    """How many done tasks have proof, and how many need mending.
+    """How many done tasks have proof, and how many need fixing.
 
     Args:
         project: A project, or a part of one.
@@ -24,8 +24,8 @@ def evidence(project: Project) -> Conclusion:
         ``by_owner``, ``by_priority`` and ``worklist``.
 
     Example:
-        >>> conclusions.evidence(project).figures["done"] == len(project.grades)
-        True
+        >>> conclusions.evidence(project).headline
+        'Evidence covers 41 of 44 done tasks (93%): 35 verified, 6 asserted.'
     """
     grades, worklist, done = project.evidence_figures(), project.evidence_worklist(), len(project.grades)
     figures = {
@@ -71,7 +71,8 @@ def unseen(project: Project) -> Section:
         A list under its own heading, or nothing to show if there is no such file.
 
     Example:
-        >>> warnings = conclusions.unseen(project)
+        >>> conclusions.unseen(project).parts
+        []
     """
     found = [] if project.snapshot.as_of else findings.unseen(project.judge, project.whole_scopes)
     items = [blocks.mark(f.scope or "") + ": " + blocks.with_code(f.message) for f in found[:_MOST_UNSEEN]]

@@ -25,8 +25,8 @@ def flow(project: Project, finish: Forecast | None = None, more: Forecast | None
         ``forecast_finish`` and ``forecast_count``.
 
     Example:
-        >>> conclusions.flow(project).figures["stuck"] == len(project.stuck())
-        True
+        >>> conclusions.flow(project).headline
+        '85% of tasks finish within 5.3 days. ... of 3 started tasks ... stuck.'
     """
     finish, more = finish or project.forecast_finish(), more or project.forecast_count(30)
     figures: dict[str, Any] = project.flow_figures() | {
@@ -80,8 +80,8 @@ def blocked_time(project: Project) -> Section:
         A sentence, or nothing to show if no task has finished.
 
     Example:
-        >>> "had been blocked" in repr(conclusions.blocked_time(project))
-        True
+        >>> conclusions.blocked_time(project)
+        9 of 44 finished tasks had been blocked, for 19.6 days in all.
     """
     finished, (total, blocked, _) = project.cycle_times(), project.time_blocked()
     words = f"{blocked:,} of {plural(len(finished), 'finished task')} had been blocked"

@@ -11,11 +11,9 @@ from markupsafe import Markup
 from contextkit.analysis.project import Project
 from contextkit.analysis.tables.timeline import each_history
 from contextkit.memory.models.search import searched_text
-from contextkit.reporting.conclusions.conclusion import NOTHING, count, view_labels
+from contextkit.reporting.conclusions.conclusion import NOTHING, NOTHING_KNOWN, count, to_do, view_labels
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Block, Cell
-from contextkit.reporting.display.notices import NOTHING_KNOWN, to_do
-from contextkit.reporting.rendering.links import hidden_marks
 from contextkit.support.text import and_more, format_duration, plural_with_verb
 
 _MOST_DEBTS = 5
@@ -105,7 +103,9 @@ def _search(project: Project) -> Block | None:
         'aria-label="Find a task" placeholder="Find a task by its {}">'
         '<p class="ck-note" aria-live="polite"></p><ul></ul></div>'
     )
-    return Block(box.format(packed, hidden_marks(row[0] for row in rows), fields), "") if rows else None
+    return (
+        Block(box.format(packed, blocks.hidden_marks(row[0] for row in rows), fields), "") if rows else None
+    )
 
 
 def _packed(rows: list[list[str]]) -> str:

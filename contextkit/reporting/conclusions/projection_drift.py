@@ -24,8 +24,8 @@ def drift(project: Project) -> Conclusion:
         A conclusion whose figures are ``states`` and those of ``project.drift_figures()``.
 
     Example:
-        >>> "edited" in conclusions.drift(project).figures["states"]
-        True
+        >>> conclusions.drift(project).headline
+        '1 of 19 generated files differs from its sources through an edit.'
     """
     scopes = plural(len(project.whole_scopes), "scope")
     conclude = partial(Conclusion, project, "Projection drift", "Do the generated files match their sources?")
@@ -69,7 +69,8 @@ def repairs(project: Project) -> Section:
         A list of steps, or a sentence if nothing needs repair.
 
     Example:
-        >>> steps = conclusions.repairs(project)
+        >>> conclusions.repairs(project.where(scope="WF-0001"))
+        Nothing needs repair.
     """
     if project.snapshot.as_of:
         return Section(_PAST)
@@ -80,7 +81,7 @@ def repairs(project: Project) -> Section:
         "`contextkit sync` rebuilds every edited, stale or missing file, and changes no source. It keeps "
         "a copy of each edited one.": (states["edited"] + states["stale"] + states["missing"]),
         "Each misplaced package is listed below with the command that moves it.": len(project.misplaced()),
-        "`contextkit validate` names the sources to mend before the rest can be judged.": states["unknown"],
+        "`contextkit validate` names the sources to fix before the rest can be judged.": states["unknown"],
     }
     due = [blocks.with_code(step) for step, number in steps.items() if number]
     return Section(blocks.bullets(due) if due else none_found(project, "Nothing needs repair."))
@@ -96,7 +97,8 @@ def edits(project: Project) -> Section:
         A diff for each of the first 50 edited files.
 
     Example:
-        >>> diffs = conclusions.edits(project)
+        >>> conclusions.edits(project)
+        contextkit/memory/batches/BATCH-0001-small-fixes/tasks.md...
     """
     if project.snapshot.as_of:
         return Section(_PAST)

@@ -24,8 +24,8 @@ def qa(project: Project) -> Conclusion:
         ``by_owner`` and ``by_week``.
 
     Example:
-        >>> "passed QA first time" in conclusions.qa(project).headline
-        True
+        >>> conclusions.qa(project).headline
+        '34 of 45 judged tasks passed QA first time (76%).'
     """
     counts, lost = project.qa_figures(), project.time_lost()
     figures = {
@@ -71,8 +71,8 @@ def retrospective(project: Project) -> Section:
         A list of findings, with how often the same actor did and approved the work.
 
     Example:
-        >>> "submitter" in repr(conclusions.retrospective(project))
-        True
+        >>> conclusions.retrospective(project)
+        - No submitter differs from the rest by more than chance explains...
     """
     if not project.qa_figures()["judged"]:
         return Section(none_found(project, "No task has been passed or rejected by QA."))

@@ -28,11 +28,6 @@ def chart_library() -> str:
     return _read("plotly", "package_data/plotly.min.js")
 
 
-def notebook_html() -> str:
-    """What a notebook needs to look like a page."""
-    return f"<style>{style()}</style><script>{script('tables')}</script>"
-
-
 def _chart_scheme() -> str:
     """Rules that repaint a chart's text, lines and background, since a figure holds one scheme only.
 

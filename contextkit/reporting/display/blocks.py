@@ -24,9 +24,11 @@ PAGE_NAME = "CONTEXTKIT_PAGE"
 """The variable through which ``contextkit report`` tells a kernel that it is making a page."""
 
 LONG_TABLE = 20
+WEB_ADDRESS = re.compile(r"https?://[^\s<>]+", re.IGNORECASE)
 _LONGEST_TEXT = 2000
 # The style sheet hides this punctuation, which keeps words apart where there is no style sheet.
 _COLON, _COMMA, _OPENING, _CLOSING = (f'<span class="ck-plain">{s}</span>' for s in (": ", ",", " (", ")"))
+SEPARATOR = Markup('<span class="ck-plain"> · </span>')
 _SIGNS = {"good": "✓", "warn": "!", "bad": "✕", "none": "–"}
 
 
@@ -103,6 +105,12 @@ def marks(keys: Sequence[tuple[str, str]], *, with_scope: bool = False, most: in
     return Markup(" ").join([named, *and_more(keys, most)])
 
 
+def hidden_marks(scopes: Iterable[str]) -> Markup:
+    """Marks that nobody sees, from which a chart or a search learns each scope's address."""
+    marks = (Markup('<span data-scope="{}"></span>').format(scope) for scope in dict.fromkeys(scopes))
+    return Markup("<span hidden>{}</span>").format(Markup().join(marks))
+
+
 def anchor(task_id: str) -> str:
     """The id of a task's story in its scope's closeout."""
     return "task-" + quote(task_id, safe="", errors="replace")
@@ -114,6 +122,15 @@ def code(command: str) -> Markup:
         f"<span>{escape(w)}</span>" if "-" in w and len(w) < 25 else escape(w) for w in command.split(" ")
     )
     return Markup(f"<code>{' '.join(words)}</code>")
+
+
+def linked(words: str) -> Markup:
+    """Text that starts with an ``http(s)`` address, with the address as a link. Other text stays text."""
+    address = match[0].rstrip(".,;:") if (match := WEB_ADDRESS.match(words)) else ""
+    if not 0 < len(address) <= _LONGEST_TEXT:
+        return text(words)
+    link = Markup('<a href="{0}" rel="noreferrer noopener">{0}</a>').format(address)
+    return link + text(words.removeprefix(address))
 
 
 def with_code(words: str) -> Markup:

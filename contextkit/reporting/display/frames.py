@@ -12,7 +12,7 @@ from contextkit.analysis.parameters import parse_zone
 from contextkit.analysis.tables.formats import to_csv
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.times import clock
-from contextkit.reporting.display import blocks, markdown
+from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Block, Cell
 from contextkit.reporting.palette import COLOURS
 from contextkit.support.text import UNKNOWN, and_more, format_duration, percent
@@ -136,7 +136,7 @@ def _cell(name: str, value: object, zone: str) -> Cell:
         case str() if name == "command":
             return Cell(blocks.code(value) if value else "", style="wordy")
         case str() if name in _REFERENCES:
-            return Cell(markdown.linked(value), style="wordy")
+            return Cell(blocks.linked(value), style="wordy")
         case str() if name in _CHIPS and value in COLOURS:
             return Cell(blocks.chip(value))
         case str():
@@ -156,9 +156,7 @@ def _cell(name: str, value: object, zone: str) -> Cell:
             )
             return Cell(shown[:10] if name in _DAYS else shown, style="tight")
         case tuple() | list():
-            shown_as: Any = (
-                markdown.linked if name in _REFERENCES else blocks.mark if name == "scopes" else str
-            )
+            shown_as: Any = blocks.linked if name in _REFERENCES else blocks.mark if name == "scopes" else str
             items = [shown_as(str(item)) for item in value[:_MOST_ITEMS]]
             return Cell(blocks.lines(items + and_more(value, _MOST_ITEMS)))
         case _:

@@ -1,91 +1,147 @@
-"""A task's story on a page: folded to one line, and at an address of its own."""
+"""A task's story on a page, with its evidence and the content of its report files."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+import re
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
 
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup
 
-from contextkit.evidence.stories import Cycle, Story
-from contextkit.memory.models.records import Amendment, Waiver
-from contextkit.memory.models.tasks import Event
-from contextkit.memory.models.times import clock
+from contextkit.evidence import Judge
+from contextkit.evidence.kinds import Reference
+from contextkit.evidence.stories import Story, Wording
+from contextkit.memory.loading import Scope
+from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Block
-from contextkit.reporting.display.references import ReferenceDisplay
-from contextkit.support.text import format_duration, name_some, plural, truncate
+from contextkit.support.text import as_text, name_some, plural, truncate
 
-_OUTCOMES = {"escaped": "rejected after it was done", "open": "under way"}
+LONGEST_FILE, LARGEST_PICTURE, PAGE_ROOM = 100_000, 500_000, 4_000_000
+_MOST_FAILING = 50
+_PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif"}
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _STORY = Markup('<details class="ck-story" id="{}"><summary><b>{}</b> {}{}</summary><div>{}</div></details>')
+_NO_ROOM = "Not shown, because the page is full. Open the file itself."
 
 
-def story(told: Story, references: ReferenceDisplay, timezone: str) -> Block:
-    """Criteria, each move by cycle, evidence, report files, amendments, waivers and commits."""
-    body = [blocks.facts(*_facts(told, timezone)).html]
-    for heading, items, opening in _sections(told, references, timezone):
-        if entries := blocks.entries(items):
-            body.append(Markup(f"{blocks.heading(heading, 4).html}<{opening}>{entries}</{opening[:2]}>"))
-    title, chips = truncate(told.title, 200), blocks.chips(told.status, told.grade)
-    html = _STORY.format(blocks.anchor(told.id), told.id, title, chips, Markup().join(body))
-    return Block(html, f"{told.id} {told.title}: {told.status}, {plural(len(told.moves), 'move')}")
+class PageWording(Wording):
+    """One scope's stories as HTML. Only files under its ``reports/`` are embedded, up to `PAGE_ROOM` in all.
+
+    ``shared`` says how many tasks cite each result file, by its path from the project's root.
+    """
+
+    def __init__(
+        self, judge: Judge, scope: Scope, timezone: str, shared: Mapping[str, int] | None = None
+    ) -> None:
+        super().__init__(timezone)
+        self._judge, self._scope, self._shared = judge, scope, shared or {}
+        self._folder = os.path.join(scope.place.folder, "reports", "")
+        self._rendered: dict[str, Markup] = {}
+        self._room = PAGE_ROOM
+
+    def story(self, story: Story) -> Block:
+        """A story that is folded to one line, at an address of its own."""
+        # Whatever users wrote has been through `text`, so each line is HTML.
+        body = blocks.paragraph(Markup(" ".join(self.facts(story)))).html
+        for heading, lines in self.sections(story):
+            if lines or heading == "Acceptance criteria":
+                body += blocks.heading(heading, 4).html
+                body += Markup(f"<ul>{blocks.entries(map(Markup, lines or ['None are recorded']))}</ul>")
+        title, chips = truncate(story.title, 200), blocks.chips(story.status, story.grade)
+        html = _STORY.format(blocks.anchor(story.id), story.id, title, chips, body)
+        return Block(html, f"{story.id} {story.title}: {story.status}, {plural(len(story.moves), 'move')}")
+
+    def text(self, words: str) -> str:
+        """Escaped, as a plain ``str`` that escapes nothing which is added to it."""
+        return str(blocks.text(words))
+
+    def task(self, scope: str, task_id: str) -> str:
+        """A link to its story."""
+        return blocks.mark(scope, task_id)
+
+    def reference(self, reference: Reference) -> Markup:
+        """A reference, its kind, what was read, and its failing tests or its content."""
+        standing = "old" if reference.old else None if reference.counts else "not counted"
+        tasks = self._shared.get(reference.path or "", 1)
+        cause = (reference.cause or "").removeprefix(f"{os.path.basename(reference.file or '')}: ")
+        said = "; ".join(filter(None, (cause, f"shared by {tasks:,} tasks" if tasks > 1 else "")))
+        html = blocks.linked(reference.ref) + blocks.chips(reference.kind, standing)
+        html += blocks.lines([said] if said else [])
+        if not (reference.outcome and reference.is_runner_file):
+            return html + self._folded(reference.file)
+        if any(name not in (reference.cause or "") for name in reference.outcome.failing):
+            html += blocks.lines([f"Failing: {name_some(reference.outcome.failing, _MOST_FAILING)}"])
+        return html
+
+    def report(self, ref: str, is_missing: bool) -> Markup:
+        """A report reference, with its file's content folded under it."""
+        shown = (
+            blocks.chips("missing") if is_missing else self._folded(self._judge.report_file(self._scope, ref))
+        )
+        return blocks.text(ref) + shown
+
+    def content(self, file: str | None) -> Markup:
+        """What a report file holds. Any other file gives nothing."""
+        if not (file and file.startswith(self._folder) and os.path.isfile(file)):
+            return Markup()
+        if self._room <= 0:
+            return blocks.note(_NO_ROOM).html
+        if file not in self._rendered:
+            self._rendered[file] = self._render(file)
+        self._room -= len(self._rendered[file])
+        return self._rendered[file]
+
+    def _folded(self, file: str | None) -> Markup:
+        content = self.content(file)
+        folded = Markup('<details class="ck-file"><summary>Show {}</summary>{}</details>')
+        return folded.format(os.path.basename(file or ""), content) if content else Markup()
+
+    def _render(self, file: str) -> Markup:
+        try:
+            data = self._judge.files.read(file)
+        except InvalidAuthority as problem:
+            return blocks.note(f"Not shown: {problem.findings[0].message}.").html
+        kind = next((kind for start, kind in _PICTURES.items() if data.startswith(start)), None)
+        if kind and len(data) <= LARGEST_PICTURE:
+            picture = Markup('<img alt="{}" src="data:image/{};base64,{}">')
+            return picture.format(os.path.basename(file), kind, b64encode(data).decode())
+        if kind or b"\0" in data[:8000]:
+            return blocks.note(f"Not shown: {plural(len(data), 'byte')} that are not text.").html
+        text = as_text(data)
+        if not text.strip():
+            return blocks.note("The file is blank.").html
+        if is_markdown := file.lower().endswith((".md", ".markdown")):
+            html = Markup('<div class="ck-markdown">{}</div>').format(markdown_to_html(text[:LONGEST_FILE]))
+        else:  # A log closes with its summary.
+            html = Markup("<pre>\n{}</pre>").format(_COLOUR_CODE.sub("", text[-LONGEST_FILE:]))
+        cut = f"The {'first' if is_markdown else 'last'} {LONGEST_FILE:,} of {len(text):,} characters."
+        return html + blocks.note(cut).html if len(text) > LONGEST_FILE else html
 
 
-def _facts(told: Story, timezone: str) -> Iterator[tuple[str, str]]:
-    added = f", added {clock(told.created_at, timezone)}" if told.created_at else ""
-    yield "Task", blocks.mark(told.scope, told.id, f"{told.scope} {told.id}") + f", {told.priority}{added}"
-    if told.depends_on:
-        yield "Depends on", Markup(", ").join(blocks.mark(told.scope, other) for other in told.depends_on)
-    if told.touch_hints:
-        yield "Touches", ", ".join(told.touch_hints)
-    if not told.moves:
-        yield "Moves", "None are recorded"
-    elif (last := told.moves[-1].to_status) != told.status:
-        yield "Disagreement", f"The status is {told.status}, but the last move ends in {last}"
+def markdown_to_html(source: str) -> Markup:
+    """HTML in the source stays text. Only ``http(s)`` addresses are links; a picture is its description."""
+    # One long link definition, used many times, would make a page grow with the square of the file.
+    parser = MarkdownIt("js-default", {"maxNesting": 20}).disable("reference")
+    tokens = parser.parse(source)
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):  # Below the page's own headings.
+            token.tag = "h5" if token.tag == "h1" else "h6"
+        _disarm(token.children or ())
+    return Markup(parser.renderer.render(tokens, parser.options, {}))
 
 
-def _sections(
-    told: Story, references: ReferenceDisplay, timezone: str
-) -> Iterator[tuple[str, Iterable[str], str]]:
-    yield "Acceptance criteria", told.acceptance or ["None are recorded"], "ul"
-    for cycle in told.cycles:
-        yield _cycle(cycle), (_move(event, timezone) for event in cycle.moves), 'ol class="ck-moves"'
-    evidence = map(references.evidence, told.references)
-    yield f"Evidence: {told.grade}" if told.grade else "Evidence", evidence, 'ul class="ck-refs"'
-    yield "Report files", map(references.report, told.report_refs), 'ul class="ck-refs"'
-    yield "Amendments", (amendment(each, timezone) for each in told.amendments), "ul"
-    yield "Waivers", (f"{w.rule} in cycle {w.cycle}: {waiver(w, timezone)}" for w in told.waivers), "ul"
-    commits = (
-        blocks.code(each.commit[:10])
-        + f" {clock(each.at, timezone)}, {truncate(each.author, 100)}: "
-        + blocks.text(each.subject)
-        + _small("Changed", each.files or ())
-        for each in told.commits
-    )
-    yield "Commits", commits, "ul"
-
-
-def amendment(made: Amendment, timezone: str) -> Markup:
-    """Who changed the evidence, when, why and how."""
-    line = blocks.text(f"{clock(made.at, timezone)} by {made.actor}: {made.reason}")
-    added = [*made.added, *filter(None, [made.report])]
-    return line + _small("Removed", made.removed) + _small("Added", added)
-
-
-def waiver(made: Waiver, timezone: str) -> str:
-    """Who accepted a problem, when, for how long and why."""
-    until = f", until {made.until}" if made.until else ""
-    return f"waived by {made.actor} on {clock(made.at, timezone)[:10]}{until}: {made.reason}"
-
-
-def _cycle(cycle: Cycle) -> str:
-    length = "" if cycle.length is None else f", after {format_duration(cycle.length)} of work"
-    return f"Cycle {cycle.number}: {_OUTCOMES.get(cycle.outcome, cycle.outcome)}{length}"
-
-
-def _move(event: Event, timezone: str) -> Markup:
-    verb = "<b>rejected</b> by" if event.is_rejection else "by"
-    note = f": {blocks.text(event.note)}" if event.note else ""
-    move = f"{clock(event.at, timezone)} {event.from_status} → {event.to_status}"
-    return Markup(f"{move}, {verb} {blocks.text(event.actor)}{note}{_small('Offered', event.evidence_refs)}")
-
-
-def _small(label: str, names: Sequence[str]) -> Markup:
-    return blocks.note(f"{label}: {name_some(names, 20)}").html if names else Markup()
+def _disarm(tokens: Sequence[Token]) -> None:
+    tag = "a"
+    for token in tokens:
+        if token.type == "image":
+            token.type, token.content = "text", f"[picture: {token.content or token.attrs['src']}]"
+        elif token.type == "link_open":
+            address = str(token.attrs["href"])
+            token.attrs = {"href": address, "rel": "noreferrer noopener"}
+            if not blocks.WEB_ADDRESS.fullmatch(address):
+                token.tag, token.attrs = "span", {"title": address}
+            tag = token.tag
+        elif token.type == "link_close":
+            token.tag = tag

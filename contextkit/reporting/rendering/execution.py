@@ -1,24 +1,28 @@
-"""Runs one notebook through papermill, on a kernel that may have run others."""
+"""Runs notebooks through papermill, on several kernels at once. A kernel may serve many notebooks."""
 
 import logging
-from contextlib import suppress
+import os
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from functools import lru_cache
-from queue import Empty
-from typing import Any, NamedTuple
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import Any, NamedTuple, Self
 
 import nbformat
 import papermill
-from nbclient.exceptions import CellExecutionComplete, DeadKernelError
-from papermill.clientwrap import PapermillNotebookClient
 from papermill.engines import Engine, papermill_engines
 
 from contextkit.analysis.parameters import NOW_VARIABLE, ROOT_VARIABLE
 from contextkit.reporting.display.blocks import PAGE_NAME
-from contextkit.reporting.rendering.jobs import Job
-from contextkit.reporting.rendering.kernel import Kernel
+from contextkit.reporting.rendering.kernel import Kernel, KernelDied
+from contextkit.reporting.rendering.planning import Job
 from contextkit.reporting.rendering.sources import Source
 from contextkit.support.text import truncate
 
+_MOST_KERNELS = 8  # With more, this process cannot make pages as fast as the kernels run them.
+_JOBS_PER_KERNEL = 4  # With fewer, starting a kernel costs more than it saves.
 _IMPORTS = "import os\nimport sys\n\nfrom contextkit import notebook\n\n"
 # Freezing what a reset leaves spares the next one a walk through it.
 _RESET = f"""
@@ -29,56 +33,51 @@ __import__("gc").freeze()
 
 
 class Failure(NamedTuple):
-    """A notebook did not run to its end. ``cause`` names the error without its text, which may hold paths."""
+    """A notebook did not run to its end. ``cause`` names the error without its text, which may have paths."""
 
     message: str
     cause: str
     is_fatal: bool = False
 
 
-class _Client(PapermillNotebookClient):  # type: ignore[misc]
-    """Waits for a cell on the socket itself. The event loop of nbclient costs more than most cells do."""
-
-    def __init__(self, nb_man: Any, kernel: Kernel) -> None:
-        super().__init__(nb_man, record_timing=False)
-        self.kc, self._kernel = kernel.client, kernel
-
-    def run(self, *, ahead: bool) -> None:
-        """Run the cells up to the first that fails. With ``ahead``, all are sent at the start."""
-        self.reset_execution_trackers()
-        cells = {
-            index: cell
-            for index, cell in enumerate(self.nb.cells)
-            if cell.cell_type == "code" and self.skip_cells_with_tag not in cell.metadata.tags
-        }
-        requests = (self.kc.execute(cell.source, stop_on_error=False) for cell in cells.values())
-        for (index, cell), request in zip(cells.items(), list(requests) if ahead else requests, strict=True):
-            self.clear_before_next_output = False
-            with suppress(CellExecutionComplete):
-                while True:
-                    self.process_message(self._answer(self.kc.iopub_channel, request), cell, index)
-            if self._answer(self.kc.shell_channel, request)["content"]["status"] != "ok":
-                self.nb_man.cell_exception(cell)
-                return
-
-    def _answer(self, channel: Any, request: str) -> Any:
-        while True:
-            try:
-                message = channel.get_msg(timeout=0.25)
-            except Empty:
-                if not self._kernel.is_alive():
-                    raise DeadKernelError from None
-            else:
-                if message["parent_header"].get("msg_id") == request:
-                    return message
-
-
 class _SharedKernel(Engine):  # type: ignore[misc]
-    """papermill's own engine opens a client for each notebook, and never closes it on a lent kernel."""
+    """Waits for each cell on the kernel's socket. nbclient's event loop costs more than most cells do."""
 
     @classmethod
     def execute_managed_notebook(cls, nb_man: Any, _: str, kernel: Kernel, ahead: bool, **__: Any) -> None:
-        _Client(nb_man, kernel).run(ahead=ahead)
+        """Run the cells up to the first that fails. With ``ahead``, all are sent at the start."""
+        cells = [
+            c for c in nb_man.nb.cells if c.cell_type == "code" and "skip-execution" not in c.metadata.tags
+        ]
+        requests = (kernel.client.execute(cell.source, stop_on_error=False) for cell in cells)
+        displays: dict[str, list[Any]] = {}
+        for cell, request in zip(cells, list(requests) if ahead else requests, strict=True):
+            _collect_outputs(cell, kernel.messages("iopub", request), displays)
+            reply = next(kernel.messages("shell", request))["content"]
+            cell.execution_count = reply.get("execution_count")
+            if reply["status"] != "ok":
+                nb_man.cell_exception(cell)
+                return
+
+
+def _collect_outputs(cell: Any, messages: Iterator[Any], displays: dict[str, list[Any]]) -> None:
+    """Fill a cell as Jupyter's messaging protocol says. ``displays`` are the outputs that may be updated."""
+    clears = False
+    for message in messages:
+        kind, content = message["msg_type"], message["content"]
+        if kind == "status" and content["execution_state"] == "idle":
+            return
+        name = (content.get("transient") or {}).get("display_id")
+        for earlier in displays.get(name or "", ()):
+            earlier.update(nbformat.from_dict({"data": content["data"], "metadata": content["metadata"]}))
+        if kind == "clear_output":
+            clears = content["wait"]
+            cell.outputs = cell.outputs if clears else []
+        elif kind in ("stream", "display_data", "execute_result", "error"):
+            cell.outputs, clears = [] if clears else cell.outputs, False
+            cell.outputs.append(nbformat.v4.output_from_msg(message))
+            if name:
+                displays.setdefault(name, []).append(cell.outputs[-1])
 
 
 papermill_engines.register("contextkit", _SharedKernel)
@@ -115,7 +114,7 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Failu
         line = truncate(error.source.strip().partition("\n")[0], 60)
         what = truncate(f"{error.ename}: {error.evalue}", 400)
         return Failure(f"{job.name} failed in the cell `{line}`: {what}", error.ename)
-    except DeadKernelError:
+    except KernelDied:
         return Failure(f"{job.name} failed: its kernel died", "the kernel died", is_fatal=True)
     except nbformat.ValidationError as error:
         what = truncate(error.message, 200)
@@ -131,3 +130,65 @@ def _checked(source: Source) -> Any:
     notebook = nbformat.from_dict(source.content)
     nbformat.validate(notebook)
     return notebook
+
+
+def _kernels_for(jobs: int) -> int:
+    """How many kernels are worth starting on the cores that this process may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(cores, _MOST_KERNELS, jobs // _JOBS_PER_KERNEL))
+
+
+class Pool:
+    """Yields each job, as it ends, with its executed notebook or its `Failure`.
+
+    Each kernel has a thread, which mostly waits for it. However the ``with`` block is left, no kernel
+    outlives it.
+    """
+
+    def __init__(self, jobs: Sequence[Job], first: Kernel, size: int | None, now: str) -> None:
+        self._count, self._now, self._kernels = len(jobs), now, [first]
+        self._ended: SimpleQueue[tuple[Job, Any] | BaseException] = SimpleQueue()
+        firsts = [first, *[None] * (min(size or _kernels_for(len(jobs)), len(jobs)) - 1)]
+        self._threads = [Thread(target=self._work, args=[kernel], daemon=True) for kernel in firsts]
+        self._waiting = deque([*jobs, *[None] * len(firsts)])  # Each None ends a thread.
+
+    def __enter__(self) -> Self:
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __iter__(self) -> Iterator[tuple[Job, Any]]:
+        while self._count:
+            with suppress(Empty):  # On Windows, a wait without a limit does not notice Ctrl-C.
+                if isinstance(ended := self._ended.get(timeout=0.5), BaseException):
+                    raise ended
+                self._count -= 1
+                yield ended
+
+    def __exit__(self, *_: object) -> None:
+        self._waiting.extendleft([None] * len(self._threads))
+        for thread in self._threads:
+            while thread.is_alive():
+                for kernel in self._kernels if self._count else ():
+                    kernel.kill()
+                thread.join(0.1)
+
+    def _work(self, kernel: Kernel | None) -> None:
+        try:
+            if kernel is None:
+                self._kernels.append(kernel := Kernel(self._kernels[0].cwd))
+            with closing(kernel):
+                last, has_died = None, False
+                while job := self._waiting.popleft():
+                    if has_died or (last and not _may_follow(last, job.source)):
+                        kernel.restart()
+                    result = execute(job, kernel, self._now)
+                    self._ended.put((job, result))
+                    last, has_died = job.source, isinstance(result, Failure) and result.is_fatal
+        except BaseException as error:
+            self._ended.put(error)
+
+
+def _may_follow(last: Source, following: Source) -> bool:
+    """A user's notebook may leave anything behind, such as pandas options. No other notebook inherits it."""
+    return last.settings.shares_kernel and (last.is_bundled or last is following)

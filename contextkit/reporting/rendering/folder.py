@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote
 from filelock import FileLock, Timeout
 
 from contextkit.reporting import output
-from contextkit.reporting.rendering.jobs import INDEX, Address
+from contextkit.reporting.rendering.links import INDEX, Address
 from contextkit.reporting.rendering.sources import digest_of_cells
 from contextkit.support.errors import UsageError
 from contextkit.support.text import name_some, without_crlf

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from contextkit.reporting.conclusions.overview import Overview
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Block, Cell
-from contextkit.reporting.rendering.jobs import Address
+from contextkit.reporting.rendering.links import Address
 from contextkit.support.text import UNKNOWN, plural, truncate
 
 FiguresByPage = Mapping[str, Mapping[str, Any]]

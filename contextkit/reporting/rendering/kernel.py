@@ -5,9 +5,11 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from queue import Empty
+from typing import Any, Literal
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
@@ -34,6 +36,10 @@ _OPTIONS = (
     "--IPythonKernel._execute_sleep=0",  # We wait for the end of a cell's output, so the kernel need not.
 )
 _LONGEST_SOCKET_PATH = 100
+
+
+class KernelDied(Exception):
+    """The kernel's process ended while a cell ran."""
 
 
 class Kernel:
@@ -87,9 +93,17 @@ class Kernel:
                 raise ContextKitError(f"the notebook kernel did not start: {error}") from None
         self.client.execute(code, silent=True)
 
-    def is_alive(self) -> bool:
-        """Whether the kernel's process still runs."""
-        return self.manager.is_alive()
+    def messages(self, channel: Literal["iopub", "shell"], request: str) -> Iterator[Any]:
+        """The kernel's answers to one request, as they come."""
+        while True:
+            try:
+                message = getattr(self.client, f"{channel}_channel").get_msg(timeout=0.25)
+            except Empty:
+                if not self.manager.is_alive():
+                    raise KernelDied from None
+            else:
+                if message["parent_header"].get("msg_id") == request:
+                    yield message
 
     def kill(self) -> None:
         """End the kernel's process. Any thread may call this; the one that uses the kernel then closes it."""

@@ -1,25 +1,61 @@
-"""Joins pages into a whole: the navigation, a page's contents, and a link on each scope and task."""
+"""The names of pages and the links between them: the navigation, and a link on each scope and task."""
 
+import hashlib
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from html import unescape
+from typing import Any
 from urllib.parse import quote, unquote
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
+from pydantic import BaseModel, ValidationError
 
 from contextkit.reporting.display import blocks
-from contextkit.reporting.rendering.jobs import INDEX, Address
 
+INDEX = "index"
+_LONGEST_PART = 100
 _MARK = re.compile(r'<span data-scope="([^"]*)"(?: data-task="([^"]*)")?>([^<]*)</span>')
 _LINK = re.compile(r'<a data-page href="([^"#]*)[^"]*"')
-_HEADING = re.compile(r'<h2(?: id="([^"]*)")?>([^\n]*?)</h2>')
-_SEPARATOR = Markup('<span class="ck-plain"> · </span>')
 _MOMENT = ("as_of", "ref", "now")
-_FEWEST_HEADINGS = 3
+
+
+class Address(BaseModel, frozen=True):
+    """Which page this is. Its JSON file keeps this, so that later runs can list the page and link to it."""
+
+    notebook: str
+    label: str
+    order: int
+    scope: str | None = None
+    """Set when the notebook runs once for each scope."""
+    view: dict[str, str] = {}
+    suffix: str = ""
+    """Keeps apart two scopes whose ids differ only in case, as many file systems do not."""
+
+    @classmethod
+    def of(cls, about: Mapping[str, Any]) -> "Address | None":
+        """The address in the ``report`` entry of a page's JSON file, if it has one."""
+        with suppress(ValidationError):
+            return cls.model_validate(about.get("page"))
+        return None
+
+    @property
+    def name(self) -> str:
+        """The stem of the page's files, such as ``flow--owner-OP-0001``."""
+        scope = "" if self.scope is None else f"-{_in_a_name(self.scope)}{self.suffix}"
+        view = "--".join(f"{name.replace('_', '-')}-{value}" for name, value in self.view.items())
+        view = view and f"--{_in_a_name(view.replace(':', '').replace(',', '_'))}"
+        return self.notebook + scope + view
+
+
+def _in_a_name(text: str) -> str:
+    """Text that any file system takes. Where that loses something, a digest keeps two texts apart."""
+    safe = re.sub(r"[^A-Za-z0-9_+-]+", "-", text)[-_LONGEST_PART:]
+    return text if safe == text else f"{safe}-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:6]}"
 
 
 class Links:
-    """Where pages lead. ``planned`` are this run's pages, and ``earlier`` those that the folder holds."""
+    """Where pages lead. ``planned`` are this run's pages, and ``earlier`` those in the folder."""
 
     def __init__(self, planned: Collection[Address], earlier: Collection[Address]) -> None:
         self._planned, self._earlier = planned, earlier
@@ -39,7 +75,9 @@ class Links:
         for page in pages:
             words = page.label if labels.count(page.label) == 1 else page.notebook
             entries.append(entry.format(quote(page.name), current * (page == here), words))
-        return Markup('<nav class="ck-pages" aria-label="Reports">{}</nav>').format(_SEPARATOR.join(entries))
+        return Markup('<nav class="ck-pages" aria-label="Reports">{}</nav>').format(
+            blocks.SEPARATOR.join(entries)
+        )
 
     def resolve(self, html: str, here: Address) -> str:
         """The page with a link on each scope and task that has a page to go to."""
@@ -73,28 +111,6 @@ class Links:
             scopes = {page.scope: f"{quote(page.name)}.html" for page in pages if page.scope is not None}
             self._by_view[key] = sorted(wide.values(), key=lambda page: (page.order, page.notebook)), scopes
         return self._by_view[key]
-
-
-def hidden_marks(scopes: Iterable[str]) -> Markup:
-    """Marks that nobody sees, from which a chart or a search learns each scope's address."""
-    marks = (Markup('<span data-scope="{}"></span>').format(scope) for scope in dict.fromkeys(scopes))
-    return Markup("<span hidden>{}</span>").format(Markup().join(marks))
-
-
-def with_contents(html: str) -> str:
-    """A page of several sections gets a list of them, ahead of the first."""
-    if len(headings := list(_HEADING.finditer(html))) < _FEWEST_HEADINGS:
-        return html
-    entries, parts, end = [], [], headings[0].start()
-    for number, heading in enumerate(headings, 1):
-        anchor = heading[1] or f"section-{number}"
-        entries.append(Markup(f'<a href="#{anchor}">{escape(Markup(heading[2]).striptags())}</a>'))
-        parts += [html[end : heading.start()], f'<h2 id="{anchor}">{heading[2]}</h2>']
-        end = heading.end()
-    contents = (
-        f'<nav class="ck-contents" aria-label="Contents">On this page: {_SEPARATOR.join(entries)}</nav>\n'
-    )
-    return "".join([html[: headings[0].start()], contents, *parts, html[end:]])
 
 
 def without_dead_links(html: str, files: Collection[str]) -> str:

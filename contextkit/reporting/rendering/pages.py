@@ -1,18 +1,25 @@
-"""Turns an executed notebook into a page, with nbconvert."""
+"""Turns an executed notebook into a page with nbconvert, and its tables and Markdown into downloads."""
 
+import re
+from base64 import b64encode
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import nbformat
 from markupsafe import Markup, escape
 from nbconvert import TemplateExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
-from contextkit.reporting.display import assets
-from contextkit.reporting.rendering.links import hidden_marks, with_contents
+from contextkit.reporting.display import assets, blocks
+from contextkit.reporting.display.blocks import ATTACHMENTS, MARKDOWN
 
+_HEADING = re.compile(r'<h2(?: id="([^"]*)")?>([^\n]*?)</h2>')
+_FEWEST_HEADINGS = 3
+_PLACE = re.compile(r'<span data-csv="([0-9a-f]+)"( data-cut)?></span>')
+_LARGEST_INSIDE = 1_000_000
 CHARTS, STYLE = "contextkit-charts.js", "contextkit-style.css"
 SHARED: dict[str, Callable[[], str]] = {
     CHARTS: assets.chart_library,
@@ -58,6 +65,21 @@ class Pages:
         return _authored(source, folder, attachments) if attachments else self._markdown(source, folder)
 
 
+def with_contents(html: str) -> str:
+    """A page of several sections gets a list of them, ahead of the first."""
+    if len(headings := list(_HEADING.finditer(html))) < _FEWEST_HEADINGS:
+        return html
+    entries, parts, end = [], [], headings[0].start()
+    for number, heading in enumerate(headings, 1):
+        anchor = heading[1] or f"section-{number}"
+        entries.append(Markup(f'<a href="#{anchor}">{escape(Markup(heading[2]).striptags())}</a>'))
+        parts += [html[end : heading.start()], f'<h2 id="{anchor}">{heading[2]}</h2>']
+        end = heading.end()
+    listed = blocks.SEPARATOR.join(entries)
+    contents = f'<nav class="ck-contents" aria-label="Contents">On this page: {listed}</nav>\n'
+    return "".join([html[: headings[0].start()], contents, *parts, html[end:]])
+
+
 def _caption(figure: dict[str, Any]) -> str:
     """A chart's title as text of the page, where it wraps and needs no script."""
     title = figure.get("layout", {}).get("title")
@@ -71,7 +93,7 @@ def _caption(figure: dict[str, Any]) -> str:
 def _marks(figure: dict[str, Any]) -> str:
     traces = (t for t in figure.get("data", ()) if isinstance(t.get("meta"), dict) and t["meta"].get("links"))
     rows = (row for trace in traces for row in trace.get("customdata", ()))
-    return hidden_marks(str(row[0]) for row in rows if isinstance(row, list) and row)
+    return blocks.hidden_marks(str(row[0]) for row in rows if isinstance(row, list) and row)
 
 
 def _authored(source: str, folder: str, attachments: dict[str, Any] | None = None) -> str:
@@ -86,3 +108,52 @@ def _computed(source: str) -> str:
     """Markdown that a cell put out. It may quote a task's title, so HTML in it is shown as text."""
     renderer = IPythonRenderer(escape=True, allow_harmful_protocols=False, exclude_anchor_links=True)
     return MarkdownWithMath(renderer=renderer).render(source)
+
+
+class Downloads:
+    """Takes the tables and the Markdown out of a notebook's outputs, and offers them on its page.
+
+    A download travels inside the page, so that it works wherever the page is sent. ``files`` are those
+    that go beside the page: the Markdown, and each table that the page cuts short or that is very large.
+    """
+
+    def __init__(self, name: str, notebook: Any) -> None:
+        self.files: dict[str, bytes] = {}
+        self._tables: dict[str, tuple[str, bytes]] = {}
+        for position, cell in enumerate(notebook.cells):
+            is_named = re.fullmatch(r"[a-z][a-z_-]*", cell.get("id", ""))  # Not a random id.
+            label = cell.id if is_named else f"table-{position}"
+            for number, (key, text) in enumerate(take(ATTACHMENTS, cell).items(), 1):
+                file = f"{name}.{label}{f'-{number}' * (number > 1)}.csv"
+                self._tables.setdefault(key, (file, text.encode(errors="replace")))
+        self.markdown = Markup()
+        if text := take(MARKDOWN, *notebook.cells).get("text"):
+            self.files[f"{name}.md"] = content = text.encode(errors="replace")
+            self.markdown = _inside(f"{name}.md", "markdown", content, "Download as Markdown")
+
+    def offer_tables(self, html: str) -> str:
+        """The page with a link under each table."""
+        return _PLACE.sub(self._link, html)
+
+    def _link(self, place: re.Match[str]) -> str:
+        if place[1] not in self._tables:
+            return ""
+        file, content = self._tables[place[1]]
+        if not place[2] and len(content) <= _LARGEST_INSIDE:
+            return _inside(file, "csv", content, "Download CSV")
+        self.files[file] = content
+        return Markup('All rows are in <a data-page href="{}" download>{}</a>.').format(quote(file), file)
+
+
+def take(kind: str, *cells: Any) -> dict[str, Any]:
+    """Remove what the cells' outputs carry under one media type, and return it merged."""
+    taken: dict[str, Any] = {}
+    for cell in cells:
+        for shown in cell.get("outputs", ()):
+            taken |= shown.get("data", {}).pop(kind, {})
+    return taken
+
+
+def _inside(file: str, kind: str, content: bytes, words: str) -> Markup:
+    link = Markup('<a class="ck-download" download="{}" href="data:text/{};charset=utf-8;base64,{}">{}</a>')
+    return link.format(file, kind, b64encode(content).decode(), words)

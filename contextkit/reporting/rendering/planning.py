@@ -1,19 +1,31 @@
-"""Reads the project once, to settle a run's moment, its scopes and its pages."""
+"""Settles a run's moment, scopes and pages. All is checked before any notebook runs."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from contextkit.analysis.parameters import Parameters
+from contextkit.analysis.parameters import NAMES, Parameters
 from contextkit.analysis.project import Project, narrowed, open_project
+from contextkit.evidence.gate import changed_scopes
 from contextkit.memory.models.findings import Finding
 from contextkit.memory.models.times import clock_and_zone
-from contextkit.reporting.rendering.jobs import VIEW, Job, checked_parameters, make_jobs
-from contextkit.reporting.rendering.sources import bundled, find_sources
+from contextkit.reporting.rendering.links import INDEX, Address
+from contextkit.reporting.rendering.request import RenderRequest
+from contextkit.reporting.rendering.sources import Source, bundled, find_sources
 from contextkit.support.errors import UsageError
 
-if TYPE_CHECKING:
-    from contextkit.reporting.rendering.run import Order
+VIEW = ("scope", "owner", "priority", "since", "until", "as_of", "ref")
+"""The parameters that narrow a page or move it into the past, and so give it a file of its own."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of a notebook. ``name`` is the stem of the files that it makes."""
+
+    name: str
+    address: Address
+    source: Source
+    parameters: dict[str, object]
 
 
 class RunPlan(NamedTuple):
@@ -28,16 +40,16 @@ class RunPlan(NamedTuple):
     unreadable: Sequence[str]
 
 
-def plan(order: "Order") -> tuple[RunPlan, Project]:
+def plan(request: RenderRequest) -> tuple[RunPlan, Project]:
     """The run, and the project for its overview. An unknown name, parameter, scope or owner is refused."""
-    sources = find_sources(order.names)
-    if order.base and not order.names:
+    sources = find_sources(request.names)
+    if request.base and not request.names:
         sources = [source for source in sources if source.settings.each]
-    asked = checked_parameters(sources, order.given)
+    asked = _checked_parameters(sources, request.given)
     is_frugal = not asked.owner and all(s.settings.reads or "scope" not in s.declared for s in sources)
-    reading = Parameters(str(order.root), asked.scope if is_frugal else None, now=asked.now, ref=asked.ref)
+    reading = Parameters(str(request.root), asked.scope if is_frugal else None, now=asked.now, ref=asked.ref)
     loaded = open_project(reading, frugal=True)
-    view = {name: order.given[name] for name in VIEW if name in order.given}
+    view = {name: request.given[name] for name in VIEW if name in request.given}
     if loaded.snapshot.as_of:  # A clock that is set before the last change shows the past.
         view["now"] = str(asked.now)
     if "scope" in view:
@@ -47,23 +59,70 @@ def plan(order: "Order") -> tuple[RunPlan, Project]:
     picked = narrowed(loaded, replace(asked, until=None))
     if "scope" not in view:
         scope_ids = [scope.id for scope in picked.whole_scopes]
-    if order.base:
-        from contextkit.evidence.gate import changed_scopes
-
+    if request.base:
         if asked.ref or not any(source.settings.each for source in sources):
             names = " or ".join(source.name for source in bundled() if source.settings.each)
             raise UsageError(
                 f"--base picks the scopes that get a page: use it with {names}, and not with --ref"
             )
-        changed = set(changed_scopes(order.root, order.base))
+        changed = set(changed_scopes(request.root, request.base))
         scope_ids = [scope_id for scope_id in scope_ids if scope_id in changed]
-    if not scope_ids and (order.base or asked.owner or asked.priority or asked.since):
+    if not scope_ids and (request.base or asked.owner or asked.priority or asked.since):
         sources = [source for source in sources if not source.settings.each]
     now, made_at = loaded.now.isoformat(), clock_and_zone(loaded.now, asked.timezone)
-    pinned = {**order.given, "now": now}
+    pinned = {**request.given, "now": now}
     if commit := loaded.ref:  # A branch may move while the pages are made.
         pinned["ref"] = commit
     jobs = make_jobs(sources, pinned, view, scope_ids)
-    has_overview = not (asked.scope or order.base or (view and len(jobs) == 1))
+    has_overview = not (asked.scope or request.base or (view and len(jobs) == 1))
     run = RunPlan(jobs, view if has_overview else None, now, made_at, loaded.errors, loaded.unreadable)
     return run, picked.where(until=asked.until)
+
+
+def _checked_parameters(sources: Sequence[Source], given: Mapping[str, str]) -> Parameters:
+    """The values that select a part of the project. A value that would go nowhere is refused."""
+    if "root" in given:
+        raise UsageError("give the project's root with --root")
+    for name in sorted(given.keys() - {"now"}):
+        # A notebook that runs for each scope takes an owner by running for that owner's scopes.
+        lacking = [s for s in sources if name not in s.declared and not (s.settings.each and name == "owner")]
+        # A notebook with our metadata omits what does not apply to it. Another would only look narrowed.
+        plain = [source for source in lacking if name in NAMES and not source.settings.version]
+        if plain or len(lacking) == len(sources):
+            source = (plain or lacking)[0]
+            known = ", ".join(source.declared) or "none"
+            raise UsageError(f"unknown parameter {name!r}: the parameters of {source.name} are {known}")
+    values: dict[str, object] = {name: given[name] for name in (*VIEW, "now", "timezone") if name in given}
+    for source in sources:
+        typed = source.typed(given)
+        values |= {name: typed[name] for name in NAMES if name in typed and source.settings.version}
+    return Parameters.checked(values)
+
+
+def make_jobs(
+    sources: Sequence[Source], given: Mapping[str, str], view: Mapping[str, str], scope_ids: Sequence[str]
+) -> list[Job]:
+    """A job for each notebook, or for each scope where the notebook asks for that."""
+    jobs: list[Job] = []
+    taken = {INDEX}
+    for source in sources:
+        settings = source.settings
+        if settings.each and "scope" not in source.declared:
+            raise UsageError(f"{source.path.name} runs for each scope, so it needs a parameter called scope")
+        # The kernel runs in the project's root, so no path of this machine gets into a saved notebook.
+        values = source.typed(given) | {"root": "."}
+        # The clock reaches a notebook through the environment, even if it declares no such parameter.
+        takes = {*source.declared, "now"} - ({"scope"} if settings.each else set())
+        own = {name: value for name, value in view.items() if name in takes}
+        label = settings.title or source.name
+        # Without any scope, the notebook runs once and says that there is nothing to measure.
+        scopes: Sequence[str | None] = scope_ids if settings.each and scope_ids else [None]
+        for scope in scopes:
+            address = Address(notebook=source.name, label=label, order=settings.order, scope=scope, view=own)
+            if scope and address.name.casefold() in taken and address.name not in (job.name for job in jobs):
+                address = address.model_copy(update={"suffix": f"-{len(jobs)}"})
+            if (name := address.name).casefold() in taken:
+                raise UsageError(f"two pages would be called {name}.html: rename {source.path.name}")
+            taken.add(name.casefold())
+            jobs.append(Job(name, address, source, values | ({"scope": scope} if scope else {})))
+    return jobs

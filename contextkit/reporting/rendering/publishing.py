@@ -1,35 +1,79 @@
-"""From executed notebooks to the files of their reports, and the index."""
+"""One run from its request to its files: each report's page, figures and notebook, then the index."""
 
 import json
 import os
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 from zlib import crc32
 
 import nbformat
+from papermill.translators import PythonTranslator
+from tqdm import tqdm
 
-from contextkit.reporting.conclusions.overview import Overview
-from contextkit.reporting.display.blocks import FIGURES, Section
-from contextkit.reporting.display.notices import notice
+from contextkit.reporting.conclusions.conclusion import notice
+from contextkit.reporting.conclusions.overview import Overview, overview
+from contextkit.reporting.display import assets
+from contextkit.reporting.display.blocks import FIGURES, Bundle, Section
 from contextkit.reporting.rendering import folder, index
-from contextkit.reporting.rendering.downloads import Downloads, take
-from contextkit.reporting.rendering.jobs import INDEX, Address, Job
-from contextkit.reporting.rendering.links import Links, without_dead_links
-from contextkit.reporting.rendering.pages import SHARED, Pages
-from contextkit.reporting.rendering.planning import RunPlan
-from contextkit.reporting.rendering.saving import as_cell, saved_form, way_to
+from contextkit.reporting.rendering.execution import Failure, Pool, preparation
+from contextkit.reporting.rendering.kernel import Kernel
+from contextkit.reporting.rendering.links import INDEX, Address, Links, without_dead_links
+from contextkit.reporting.rendering.pages import SHARED, Downloads, Pages, take
+from contextkit.reporting.rendering.planning import Job, RunPlan, plan
+from contextkit.reporting.rendering.request import RenderRequest, RenderResult
+from contextkit.reporting.rendering.sources import PREPARED
 
 _MOST_UNREADABLE = 100
+_UNCOMPARED = "nbval-ignore-output"
+_WHY = "# Added by `contextkit report`, so that this notebook runs again where it lies.\n"
 _INDEX = Address(notebook=INDEX, label="Overview", order=-1)
 
 
-class Publisher:
-    """Writes the pages of one run, then their index. ``made`` holds the figures of each, by its name."""
+def publish(request: RenderRequest, kernel: Kernel, say: Callable[[str], None]) -> RenderResult:
+    """Run the notebooks on the project, and write their pages."""
+    run, project = plan(request)
+    out, failed = folder.Folder(request.out, say), {}
+    with out.locked(request.ignore):
+        publisher = _Publisher(out, run, request.root)
+        publisher.refuse_overwrites()
+        try:
+            with Pool(run.jobs, kernel, request.kernels, run.now) as pool:
+                found = None if run.view is None else overview(project)
+                del project
+                for job, result in _with_progress(pool, len(run.jobs)):
+                    if isinstance(result, Failure):
+                        out.replace_report(job.name, None, {})
+                        failed[job.name] = result
+                    else:
+                        publisher.publish(job, result)
+            publisher.publish_index(found, {name: failure.cause for name, failure in failed.items()})
+        except BaseException:
+            if publisher.made:  # The index must not go on describing the pages that were replaced.
+                publisher.publish_index(None, {})
+            raise
+        finally:
+            publisher.drop_dead_links()
+    pages = [job.name for job in run.jobs if job.name in publisher.made]
+    problems = [*map(str, run.errors), *(failed[job.name].message for job in run.jobs if job.name in failed)]
+    faulty = (name for name in pages if publisher.made[name]["report"]["errors"])
+    problems = problems or [f"{name} found errors in the project; its page lists them" for name in faulty]
+    start = pages[0] if len(pages) == 1 else publisher.overview.name
+    return RenderResult(pages, request.out / f"{start}.html", problems)
+
+
+def _with_progress(ended: Iterable[Any], count: int) -> Iterable[Any]:
+    pace = 0.1 if sys.stderr.isatty() else 5  # In a CI log, a line now and then is enough.
+    return tqdm(ended, "Reports", count, False, unit="page", disable=count < 2, mininterval=pace, delay=pace)
+
+
+class _Publisher:
+    """Writes the pages of one run, then their index. ``made`` has the figures of each, by its name."""
 
     def __init__(self, out: folder.Folder, run: RunPlan, root: Path) -> None:
-        self._out, self._run, self._root = out, run, way_to(root, out.path)
+        self._out, self._run, self._root = out, run, _relative(root, out.path)
         self.overview = _INDEX.model_copy(update={"view": run.view or {}})
         self._pages = Pages(run.made_at, share=len(run.jobs) > 1)
         self._notice = notice(run.unreadable, run.errors)
@@ -63,7 +107,7 @@ class Publisher:
         # A closeout reads one scope, and a user's notebook may not look: both still say what is wrong.
         is_whole = job.address.scope is not None and figures.get("unreadable") == []
         unsaid = None if about.get("errors") else self._elsewhere if is_whole else self._notice
-        notebook.cells.insert(0, as_cell(Section(unsaid), "contextkit-report"))
+        notebook.cells.insert(0, _as_cell(Section(unsaid), "contextkit-report"))
         if unsaid:
             figures["unreadable"] = self._run.unreadable[:_MOST_UNREADABLE]
         title = ": ".join(dict.fromkeys(map(str, [about["kind"], about["title"]])))
@@ -78,7 +122,7 @@ class Publisher:
         figures = {"report": about, **figures}
         texts = {
             f"{job.name}.json": json.dumps(figures, indent=2, ensure_ascii=False) + "\n",
-            f"{job.name}.ipynb": saved_form(notebook, job, self._root, self._out.path, self._run.now),
+            f"{job.name}.ipynb": _saved_form(notebook, job, self._root, self._out.path, self._run.now),
             f"{job.name}.html": page,
         }
         files = {name: text.encode(errors="replace") for name, text in texts.items()}
@@ -103,12 +147,13 @@ class Publisher:
         names = self._out.names()
         for name in self._out.pages():
             page = self._out.page(name)
-            if (mended := without_dead_links(page, names)) != page:
-                self._out.write({f"{name}.html": mended.encode()})
+            if (relinked := without_dead_links(page, names)) != page:
+                self._out.write({f"{name}.html": relinked.encode()})
 
     def _index(self, address: Address, parts: index.Parts) -> None:
-        cells = [as_cell(Section(*blocks), name) for name, blocks in parts.items()]
-        notebook = nbformat.NotebookNode(cells=cells)
+        notebook = nbformat.NotebookNode(
+            cells=[_as_cell(Section(*part), name) for name, part in parts.items()]
+        )
         downloads = Downloads(address.name, notebook)
         page = self._page(notebook, address, index.TITLE, downloads, self._out.path) + self._signature
         # An overview that was carried over from an earlier run still links to its long tables.
@@ -125,3 +170,44 @@ class Publisher:
             self._out.write({name: (folder.SHARED_MARK + SHARED[name]()).encode() for name in due})
             self._shared |= due
         return page
+
+
+def _as_cell(section: Section, name: str) -> Any:
+    """A cell without code that shows a section."""
+    outputs = list(map(_output, section.bundles(for_page=True)))
+    cell = {"cell_type": "code", "id": name, "metadata": {}, "source": "", "execution_count": 0}
+    return nbformat.from_dict(cell | {"outputs": outputs})
+
+
+def _output(data: Bundle) -> dict[str, Any]:
+    return {"output_type": "display_data", "data": data, "metadata": {}}
+
+
+def _saved_form(notebook: Any, job: Job, root: str | None, out: Path, now: str) -> str:
+    """The notebook's text. Its first cell, which the runner added, gets the code that prepared the kernel.
+
+    ``root`` is the way from ``out`` to the project. Timings are left out, so equal runs give equal files.
+    """
+    modules = None if job.source.is_bundled else _relative(job.source.path.parent, out)
+    first, parameters = notebook.cells[0], job.parameters | {"root": root}
+    first.source = _WHY + preparation(root, now, modules)
+    first.metadata["tags"] = [PREPARED, _UNCOMPARED]
+    first.outputs.append(_output({"text/html": f"<style>{assets.style()}</style>"}))
+    for cell in notebook.cells:
+        cell.metadata.pop("papermill", None)
+        if "injected-parameters" in cell.metadata.get("tags", ()):
+            cell.id, cell.source = "injected-parameters", PythonTranslator.codify(parameters)
+        elif cell.cell_type == "code" and "notebook.setup()" in cell.source:
+            # It shows the style sheet, but not in this run, whose page brings its own.
+            cell.metadata["tags"] = list(dict.fromkeys([*cell.metadata.get("tags", ()), _UNCOMPARED]))
+    kept = {name: notebook.metadata.papermill.get(name) for name in ("version", "exception")}
+    notebook.metadata.papermill = kept | {"input_path": job.source.path.name, "parameters": parameters}
+    return json.dumps(notebook, ensure_ascii=False, sort_keys=True) + "\n"
+
+
+def _relative(target: Path, start: Path) -> str | None:
+    """A relative path, or None between two drives."""
+    try:
+        return Path(os.path.relpath(target.resolve(), start.resolve())).as_posix()
+    except ValueError:
+        return None

@@ -58,7 +58,7 @@ class Source:
 
     @property
     def is_bundled(self) -> bool:
-        """Whether it comes with the package, and so holds no code of a user's."""
+        """Whether it comes with the package, and so has no code of a user's."""
         return self.path.parent == NOTEBOOKS
 
     @cached_property

@@ -8,7 +8,7 @@ from repositories import Git
 from support import HOSTILE, editing, find, put, store
 
 from contextkit import conclusions, load, writer
-from contextkit.reporting.display import markdown, references
+from contextkit.reporting.display import stories
 from contextkit.support.errors import UsageError
 from contextkit.testing import junit
 
@@ -47,7 +47,7 @@ def test_a_story_has_criteria_moves_cycles_and_what_was_read(history):
     for words in (
         "Half goes up",
         "Cycle 1: rejected",
-        "2026-03-02 19:00 backlog → working, by agent-1",
+        "2026-03-02 19:00 backlog to working by agent-1",
         "rejected by qa: Rounds down",
         "Cycle 2: done",
         "Evidence: broken",
@@ -114,20 +114,20 @@ def test_only_files_under_the_scopes_reports_are_embedded(history):
     ],
 )
 def test_report_markdown_runs_nothing_fetches_nothing_and_stays_below_our_headings(source):
-    tags = Page(markdown.to_html(source)).tags
+    tags = Page(stories.markdown_to_html(source)).tags
     assert {tag for tag, _ in tags} <= {"p", "strong", "span", "pre", "code", "h5"}
     assert {name for _, attributes in tags for name in attributes} <= {"title", "class"}
 
 
 def test_report_markdown_keeps_tables_and_web_links():
-    shown = Page(markdown.to_html("| a |\n| - |\n| [run](https://ci.example.com/1) |"))
+    shown = Page(stories.markdown_to_html("| a |\n| - |\n| [run](https://ci.example.com/1) |"))
     assert ("table", {}) in shown.tags and shown.values("href") == ["https://ci.example.com/1"]
 
 
 def test_a_page_stops_embedding_when_it_is_full(history, monkeypatch):
-    monkeypatch.setattr(references, "PAGE_ROOM", references.LONGEST_FILE)
+    monkeypatch.setattr(stories, "PAGE_ROOM", stories.LONGEST_FILE)
     scope = history.workflow("Shop")
-    log = scope.report("run.log", "START" + "x" * references.LONGEST_FILE + "END")
+    log = scope.report("run.log", "START" + "x" * stories.LONGEST_FILE + "END")
     for title in ("One", "Two"):
         scope.task(title).finish(evidence=[log])
     told = page(history).text
@@ -144,7 +144,7 @@ def test_a_story_lists_commits_and_the_notebook_reads_a_ref(history, run):
     git("commit", "-m", "WF-0001 T-001: add <b>the cart</b>")
     task.move("testing", "done")
     told = Page(conclusions.stories(load(history.root)).bundles()[0]["text/html"]).text
-    assert "add <b>the cart</b>" in told and "Changed: cart.py" in told
+    assert "add <b>the cart</b>" in told and "(cart.py)" in told
     verdict = run("closeout", history.root, scope="WF-0001", ref="HEAD")["verdict"]
     assert "at commit" in verdict and "Tasks are still open" in verdict
 

@@ -10,12 +10,12 @@ import pytest
 from support import TOP, write_notebook
 
 from contextkit import notebook
-from contextkit.reporting.display import blocks, frames, shell
+from contextkit.reporting.display import blocks, frames
 
 
 @pytest.fixture(autouse=True)
 def nothing_opened(monkeypatch):
-    monkeypatch.setattr(shell, "opened", None)
+    monkeypatch.setattr("contextkit.reporting.notebook._opened", None)
 
 
 def html(section):

@@ -4,8 +4,9 @@ import pytest
 from support import editing, write_notebook
 
 from contextkit.reporting.display import blocks
-from contextkit.reporting.rendering.jobs import Address, make_jobs
-from contextkit.reporting.rendering.links import Links, with_contents, without_dead_links
+from contextkit.reporting.rendering.links import Address, Links, without_dead_links
+from contextkit.reporting.rendering.pages import with_contents
+from contextkit.reporting.rendering.planning import make_jobs
 from contextkit.reporting.rendering.sources import find_sources, read_source
 from contextkit.support.errors import UsageError
 
