@@ -122,3 +122,16 @@ def test_an_executed_notebook_as_a_source_forgets_its_run(small_pages, history, 
     mine = shutil.copy(small_pages / "closeout-WF-0002.ipynb", tmp_path / "mine.ipynb")
     assert command("report", mine, "--root", history.root, "--out", out).code == 0
     assert "Only here" in html_of(out / "mine-WF-0001.html")
+
+
+def test_cleared_and_updated_outputs_show_as_they_do_in_jupyter(small_original, command, tmp_path, out):
+    cells = [
+        "from IPython.display import clear_output\nhandle = display('STALE', display_id=True)",
+        "print('CLEARED', flush=True)\nclear_output(wait=True)\n"
+        "print('kept', flush=True)\nclear_output(wait=True)",
+        "handle.update('fresh')",
+    ]
+    mine = write_notebook(tmp_path / "mine.ipynb", "", *cells)
+    assert command("report", mine, "--root", small_original, "--out", out).code == 0
+    page = html_of(out / "mine.html")
+    assert "fresh" in page and "kept" in page and "STALE" not in page and "CLEARED" not in page
