@@ -49,12 +49,13 @@ def verify(
 
 
 def _as_json(scope: str, result: "Verification") -> dict[str, object]:
-    signed = result.signoff.predicate.model_dump(mode="json", include={"actor", "at", "commit"})
+    signed = result.signoff.predicate.model_dump(
+        mode="json", include={"actor", "at", "commit", "uncommitted"}
+    )
     return {"scope": scope, "holds": result.holds, "changes": result.changes, **signed, "path": result.path}
 
 
 def _in_words(scope: str, result: "Verification") -> str:
     signed = result.signoff.predicate
-    commit = f" at commit {signed.commit[:10]}" if signed.commit else ""
-    head = f"{scope}: the sign-off by {signed.actor} on {signed.at:%Y-%m-%d}{commit}"
+    head = f"{scope}: the sign-off by {signed.actor} on {signed.at:%Y-%m-%d}{result.signoff.commit_words}"
     return f"{head} holds." if result.holds else "\n  ".join([f"{head} no longer holds:", *result.changes])

@@ -1,8 +1,9 @@
 """Whether a scope is ready to close: what stands in the way, and how to mend each thing."""
 
+import os
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, timezone
 from functools import partial
 
 from contextkit.evidence import remedies
@@ -30,6 +31,8 @@ REASONS = {
     "missing-report": "A cited report is missing",
 }
 GRADE_REASONS = ("broken-evidence", "reused-evidence", "unproven-evidence")
+_QA_STATUS = "qa.status"
+_EARLIEST_ZONE = timezone(timedelta(hours=14))
 _STATE_KEYS = {"blockers": "blockers", "missing-report": "lastReportRef"}
 _WHERE = {
     "backlog": "in the backlog",
@@ -88,8 +91,9 @@ def _find_problems(judge: Judge, scope: Scope, now: datetime) -> list[Problem]:
     if scope.state:
         cycle = 1 + sum(each.cycle - 1 for each in evidence.values())
         found += _of_workflow(judge, scope, scope.state, cycle)
+    found = [_with_faults(judge, scope, problem) for problem in found]
     if waivers := judge.records(scope).waivers:
-        found = with_waivers(found, waivers, now)
+        found = with_waivers(found, [waiver for _, waiver in waivers], now)
     order = list(REASONS)
     return sorted(found, key=lambda problem: order.index(problem.rule))
 
@@ -119,6 +123,25 @@ def _problem(
         path=path,
         key=key,
     )
+
+
+def _with_faults(judge: Judge, scope: Scope, problem: Problem) -> Problem:
+    """Say what is wrong with a broken reference. It may name several files, or a folder of them."""
+    if problem.rule not in ("broken-evidence", "qa-failed") or problem.subject == _QA_STATUS:
+        return problem
+    cited = judge.reference(scope, problem.subject)
+    if cited.kind == "missing":
+        return replace(problem, faults=("missing",))
+    parts = [cited, *judge.named_files(scope, cited.ref)]
+    if cited.file and os.path.isdir(cited.file):
+        inside = (judge.reference(scope, entry.path) for _, entry in judge.files.children(cited.file))
+        parts += [each for each in inside if each.is_runner_file]
+    runs = [each.outcome for each in parts if each.kind == "failed"]
+    faults = {f"failed: {test}" for run in runs if run for test in run.failing}
+    faults |= {"failed" for run in runs if not (run and run.failing)}
+    starts = (run.started for run in runs if run and run.started)
+    since = max((at if at.tzinfo else at.replace(tzinfo=_EARLIEST_ZONE) for at in starts), default=None)
+    return replace(problem, faults=tuple(sorted(faults)), since=since)
 
 
 def _of_files(judge: Judge, scope: Scope) -> Iterator[Problem]:
@@ -155,7 +178,7 @@ def _of_workflow(judge: Judge, scope: Scope, state: WorkflowState, cycle: int) -
         yield _problem(scope, None, None, "blockers", blocker, remedies.unblock(scope), blocker)
     ref, references, problem = state.last_report_ref, judge.qa(scope), partial(_problem, scope, None, cycle)
     if state.qa.status == "failed":
-        yield problem("qa-failed", "the workflow's QA status is failed", remedies.redo_qa(scope), "qa.status")
+        yield problem("qa-failed", "the workflow's QA status is failed", remedies.redo_qa(scope), _QA_STATUS)
     if ref and (file := judge.report_file(scope, ref)):
         report = judge.reference(scope, file)._replace(ref=ref)
         if rule := {"failed": "qa-failed", "missing": "missing-report"}.get(report.kind):

@@ -16,7 +16,7 @@ from contextkit.memory.models.findings import Finding
 _IDLE = {
     "expired": "ended on {until}, and no longer accepts the problem",
     "earlier-cycle": "is for an earlier cycle, and does not accept the problem of this one",
-    "unused": "has nothing left to waive. Delete the file",
+    "unused": "was given for a fault that is gone. Delete the file",
 }
 
 

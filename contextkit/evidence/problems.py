@@ -1,6 +1,7 @@
 """One thing that is wrong: what a verdict, the gate and a sign-off all list."""
 
 from dataclasses import KW_ONLY, dataclass
+from datetime import datetime
 
 from contextkit.memory.models.records import Waiver
 
@@ -18,6 +19,9 @@ class Problem:
         task_id: The task, or None for the scope itself.
         cycle: The task's QA cycle. For a workflow's QA, one more than all the rejections of its tasks.
         subject: The reference or blocker at fault, or an empty text.
+        faults: What is wrong with the subject, where that can be several things: ``missing``, ``failed``, or
+            ``failed: NAME`` for each test. An old problem or a waiver covers only the faults that it had.
+        since: The earliest time at which a failing run can have started, if its file tells.
         path: The file to look at, from the project's root.
         line: The line to look at. The gate fills it in.
         key: The JSON key whose line stands for a problem that has no task.
@@ -34,6 +38,8 @@ class Problem:
     task_id: str | None = None
     cycle: int | None = None
     subject: str = ""
+    faults: tuple[str, ...] = ()
+    since: datetime | None = None
     path: str | None = None
     line: int | None = None
     key: str | None = None

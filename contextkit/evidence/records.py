@@ -1,5 +1,6 @@
 """Reads a scope's amendments, waivers and sign-offs. A record that cannot be read is a finding."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -14,11 +15,11 @@ from contextkit.memory.models.records import (
     FILE_NAME,
     FOLDER,
     MODELS,
-    PREDICATE_TYPE,
     Amendment,
     ScopeRecord,
     Signoff,
     Waiver,
+    matches_name,
 )
 from contextkit.memory.models.tasks import Task
 from contextkit.memory.models.times import format_instant
@@ -86,14 +87,17 @@ def _with_present_ids(waivers: Iterable[Filed[Waiver]], tasks: Sequence[Task]) -
 
 def _parse(data: bytes, model: type[ScopeRecord], path: str) -> ScopeRecord:
     try:
-        return parse_model(data, model, path)
-    except InvalidAuthority:
-        if isinstance(content := parse_json(data, path), dict) and _is_later(content):
+        record = parse_model(data, model, path)
+    except InvalidAuthority as problem:
+        if _has_later_version(parse_json(data, path), problem.findings):
             refuse("later-version", path, "was written by a later version of contextkit; upgrade to read it")
         raise
+    if not matches_name(record, path):
+        refuse("record-altered", path, "was changed after it was written, so it does not count")
+    return record
 
 
-def _is_later(content: dict[str, object]) -> bool:
-    version, predicate = content.get("schemaVersion"), str(content.get("predicateType"))
-    is_later_signoff = predicate != PREDICATE_TYPE and predicate.startswith(PREDICATE_TYPE.rstrip("1"))
-    return is_later_signoff or (isinstance(version, int | float) and version > 1)
+def _has_later_version(content: Any, errors: Sequence[Finding]) -> bool:
+    """Whether a record's version is among its errors, and is a number above 1."""
+    stated = (str(content.get(e.field)) for e in errors if e.field in ("schemaVersion", "predicateType"))
+    return any(re.fullmatch(r"(urn:contextkit:signoff:v)?([2-9]|[1-9][0-9]+)(\.0)?", each) for each in stated)

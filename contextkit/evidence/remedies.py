@@ -14,6 +14,8 @@ from contextkit.support.quoting import command_line
 
 Remedy = tuple[str, str]
 
+PLACEHOLDERS = ("FILE", "NAME", "REPORT", "TITLE", "WHY")
+"""The words in capitals. The writer refuses them, so a command that was pasted as it is changes nothing."""
 _AT_ONCE = 20
 _NEXT = {
     "backlog": ("Start it, or cancel it", "working"),

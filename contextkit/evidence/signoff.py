@@ -9,6 +9,8 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
+from hashlib import sha256
+from pathlib import Path
 from typing import NamedTuple
 
 from contextkit import __version__
@@ -17,12 +19,14 @@ from contextkit.evidence.files import Entry, digest
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS
 from contextkit.evidence.records import SIGNOFF_FILES
+from contextkit.evidence.waivers import with_waivers
+from contextkit.memory.history.past import load_at
 from contextkit.memory.loading.parsing import parse_json, refuse
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models import records
 from contextkit.memory.models.findings import Finding, InvalidAuthority
-from contextkit.memory.models.records import SignedCloseout, SignedQa, Signoff
-from contextkit.support.errors import ContextKitError
+from contextkit.memory.models.records import SignedCloseout, SignedQa, Signoff, Subject, SubjectDigest
+from contextkit.support.errors import ContextKitError, UsageError
 from contextkit.support.text import and_more, name_some
 
 _REDIRECTED = "<generationRoot>/memory/"
@@ -50,24 +54,67 @@ def make_signoff(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signo
         listed = [f"- {obstacle}\n  {obstacle.remedy}" for obstacle in verdict.obstacles[:20]]
         lead = "it cannot be signed off, since it is not ready:"
         raise ContextKitError("\n".join([lead, *listed, *and_more(verdict.obstacles, 20)]))
-    repository = judge.layout.repository
-    qa = scope.state.qa if scope.state and scope.state.status == "done" else None
-    grades = Counter(str(each.grade) for each in judge.tasks(scope).values() if each.grade)
+    signoff = _statement(judge, scope, actor, now)
+    if (repository := judge.layout.repository) is None:
+        return signoff
+    head = repository.head()
+    commit = head if head and _is_in_commit(signoff, repository.root, head, scope) else None
+    closeout = signoff.predicate.model_copy(update={"commit": commit, "uncommitted": commit is None})
+    return signoff.model_copy(update={"predicate": closeout})
+
+
+def says_the_same(one: Signoff, other: Signoff) -> bool:
+    """Whether two sign-offs are by one actor, of the same content and the same verdict."""
+    unsaid = {"at", "commit", "uncommitted", "contextkit_version"}
+    first, second = ((each.digests, each.predicate.model_dump(exclude=unsaid)) for each in (one, other))
+    return first == second
+
+
+def _statement(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signoff:
+    qa = None
+    if (state := scope.state) and state.status == "done":
+        qa = SignedQa(
+            status=state.qa.status, evidence_refs=state.qa.evidence_refs, report=state.last_report_ref
+        )
     closeout = SignedCloseout(
         scope=scope.id,
         actor=actor,
         at=now,
-        commit=repository.head() if repository else None,
+        commit=None,
         contextkit_version=__version__,
         verdict="ready",
-        grades=dict(sorted(grades.items())),
-        qa=SignedQa(status=qa.status, evidence_refs=qa.evidence_refs) if qa else None,
-        waivers=tuple({id(o.waiver): o.waiver for o in verdict.waived if o.waiver}.values()),
+        grades=Counter(str(each.grade) for each in judge.tasks(scope).values() if each.grade),
+        qa=qa,
+        waivers=tuple(
+            {id(p.waiver): p.waiver for p in verdict_of(judge, scope, now).waived if p.waiver}.values()
+        ),
+        doubts=(),
     )
     names = dict.fromkeys([*_authorities(scope), *_of_tasks(judge, scope), *_of_workflow(judge, scope)])
-    subjects = tuple({"name": name, "digest": {"sha256": _digest(judge, scope, name)}} for name in names)
+    subjects = tuple(_subject(judge, scope, name) for name in names)
     head = {"_type": records.STATEMENT_TYPE, "predicateType": records.PREDICATE_TYPE}
     return Signoff.model_validate(head | {"subject": subjects, "predicate": closeout})
+
+
+def _subject(judge: Judge, scope: Scope, name: str) -> Subject:
+    content, own_bytes = _digest(judge, scope, name), None
+    if (entry := _find(judge, scope, name)) and entry.kind == "file":
+        total = sha256()
+        for chunk in judge.files.chunks(entry.path):
+            total.update(chunk)
+        own_bytes = total.hexdigest()
+    return Subject(name=name, digest=SubjectDigest(sha256=own_bytes, contextkit_content_sha256=content))
+
+
+def _is_in_commit(signoff: Signoff, root: Path, commit: str, scope: Scope) -> bool:
+    """Whether a fresh clone of a commit would be ready, and would get this same sign-off."""
+    try:
+        snapshot = load_at(root, commit, scope=scope.id)
+        judge, then, signed = Judge(snapshot.layout), snapshot.scopes[0], signoff.predicate
+        is_ready = verdict_of(judge, then, signed.at).ready
+        return bool(is_ready) and says_the_same(signoff, _statement(judge, then, signed.actor, signed.at))
+    except (UsageError, InvalidAuthority):  # The commit lacks the project or the scope.
+        return False
 
 
 def verify(judge: Judge, scope: Scope, now: datetime) -> Verification | None:
@@ -86,25 +133,34 @@ def unreadable_signoffs(judge: Judge, scope: Scope) -> list[Finding]:
 
 
 def _changes(judge: Judge, scope: Scope, signoff: Signoff, now: datetime) -> Iterator[str]:
-    for subject in signoff.subject:
-        shown = subject.name.removeprefix("./")
+    for name, signed_digest in signoff.digests.items():
+        shown = name.removeprefix("./")
         try:
-            if _digest(judge, scope, subject.name) != subject.digest.sha256:
+            if _digest(judge, scope, name) != signed_digest:
                 which = _tasks_touched(judge, scope, signoff.at) if shown == scope.store_file else ""
                 yield f"{shown} has changed{which}"
         except InvalidAuthority as problem:
             yield f"{shown} {problem.findings[0].message}"
-    signed = {_either_place(judge, scope, subject.name) for subject in signoff.subject}
-    for name in dict.fromkeys(_of_tasks(judge, scope)):
+    qa, state, verdict = signoff.predicate.qa, scope.state, verdict_of(judge, scope, now)
+    signed = {_either_place(judge, scope, name) for name in signoff.digests}
+    # Completing a workflow that was signed off beforehand adds QA evidence and a report, as it must.
+    for name in dict.fromkeys([*_of_tasks(judge, scope), *(_of_workflow(judge, scope) if qa else ())]):
         if _either_place(judge, scope, name) not in signed:
             yield f"{name.removeprefix('./')} is now evidence, and was not signed"
-    qa, state, verdict = signoff.predicate.qa, scope.state, verdict_of(judge, scope, now)
     if verdict.cancelled:
         yield "the workflow is cancelled"
-    elif qa and state and qa.status != state.qa.status:
-        yield f"the workflow's QA was {qa.status}, and is now {state.qa.status}"
-    elif qa and state and set(qa.evidence_refs) != set(state.qa.evidence_refs):
-        yield "the workflow's QA cites other evidence"
+    elif qa and state:
+        if qa.status != state.qa.status:
+            yield f"the workflow's QA was {qa.status}, and is now {state.qa.status}"
+        elif state.status != "done":
+            yield "the workflow is no longer done"
+        elif set(qa.evidence_refs) != set(state.qa.evidence_refs):
+            yield "the workflow's QA cites other evidence"
+        elif not signoff.is_version_1 and qa.report != state.last_report_ref:
+            yield "the workflow has another last report"
+    for waived in with_waivers(verdict.waived, signoff.predicate.waivers, now):
+        if not waived.waiver:
+            yield f"it now rests on a waiver that was not signed: {waived}"
     if verdict.obstacles:
         yield f"it is no longer ready: {', '.join(verdict.reasons)}"
     yield from map(str, unreadable_signoffs(judge, scope))

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from contextkit.evidence.problems import Problem
 from contextkit.memory.loading.reader import Filed
-from contextkit.memory.models.records import WAIVABLE_RULES, Waiver
+from contextkit.memory.models.records import WAIVABLE_RULES, WaivedFaults, Waiver
 from contextkit.support.errors import ContextKitError, UsageError
 from contextkit.support.grouping import grouped
 from contextkit.support.text import name_some
@@ -38,26 +38,43 @@ def make_waiver(
     if not (found := [obstacle for obstacle in under_rule if obstacle.task_id == task_id]):
         raise ContextKitError(_nothing_to_waive(rule, task_id, under_rule))
     covers = tuple(dict.fromkeys(obstacle.subject for obstacle in found if obstacle.subject))
+    faults = tuple(WaivedFaults(subject=each.subject, found=each.faults) for each in found if each.faults)
     born = None
     if task_created_at and 1970 <= task_created_at.year <= 9000:
         born = task_created_at - timedelta(microseconds=task_created_at.microsecond % 1000)
     problem = {"rule": rule, "task_id": task_id, "task_created_at": born, "cycle": found[0].cycle}
-    terms = {"covers": covers, "until": until, "actor": actor, "reason": reason, "at": now}
-    waiver = Waiver.model_validate({"schema_version": 1, **problem, **terms})
+    terms = {"covers": covers, "faults": faults, "until": until, "actor": actor, "reason": reason, "at": now}
+    waiver = Waiver.model_validate({"schema_version": 2, **problem, **terms})
     if waiver.has_expired(now):
         raise ContextKitError(f"the end date {until} has passed, so this waiver would do nothing")
     return waiver
 
 
-def with_waivers(found: list[Problem], waivers: Iterable[Filed[Waiver]], now: datetime) -> list[Problem]:
-    """Obstacles, each with the newest waiver in force for it."""
-    in_force: dict[tuple[object, ...], Waiver] = {
-        (waiver.rule, waiver.task_id, waiver.cycle, subject): waiver
-        for _, waiver in waivers
+def with_waivers(problems: Iterable[Problem], waivers: Sequence[Waiver], now: datetime) -> list[Problem]:
+    """Problems, each with the newest of the waivers that accepts it now, or with none."""
+    in_force = grouped(
+        ((str(waiver.rule), waiver.task_id, waiver.cycle, subject), waiver)
+        for waiver in reversed(waivers)
         if not waiver.has_expired(now)
         for subject in ("", *waiver.covers)
-    }
-    return [replace(o, waiver=in_force.get((o.reason, o.task_id, o.cycle, o.subject))) for o in found]
+    )
+
+    def waiver_of(problem: Problem) -> Waiver | None:
+        fitting = in_force[problem.rule, problem.task_id, problem.cycle, problem.subject]
+        return next((waiver for waiver in fitting if _covers(waiver, problem)), None)
+
+    return [replace(problem, waiver=waiver_of(problem)) for problem in problems]
+
+
+def _covers(waiver: Waiver, problem: Problem) -> bool:
+    """Whether a waiver was given for a problem's subject, and for all that is now wrong with it."""
+    if problem.subject not in ("", *waiver.covers):
+        return False
+    if waiver.schema_version == 1:
+        # It does not say what was wrong, but it cannot have been given for a run that came after it.
+        return problem.since is None or problem.since <= waiver.at
+    accepted = {fault for each in waiver.faults if each.subject == problem.subject for fault in each.found}
+    return accepted.issuperset(problem.faults)
 
 
 def waiver_states(
@@ -69,7 +86,7 @@ def waiver_states(
         found = by_place[waiver.rule, waiver.task_id]
         if found and all(obstacle.cycle != waiver.cycle for obstacle in found):
             yield path, waiver, "earlier-cycle"
-        elif {"", *waiver.covers}.isdisjoint(obstacle.subject for obstacle in found):
+        elif not any(_covers(waiver, problem) for problem in found):
             yield path, waiver, "unused"
         else:
             yield path, waiver, "expired" if waiver.has_expired(now) else "active"

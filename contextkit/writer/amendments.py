@@ -122,7 +122,7 @@ def amendment_request(
     """The request to amend a task, or else QA. Unless ``judged``, its evidence is stored unread."""
     # QA references go into the prompt, so each is one line.
     add = inputs.distinct("add", add, inputs.text if task_id else inputs.line)
-    remove, attach = inputs.distinct("remove", remove), inputs.paths("attach", attach)
+    remove, attach = inputs.distinct("remove", remove, inputs.stored_text), inputs.paths("attach", attach)
     reason, actor = inputs.trimmed("reason", reason), trim(inputs.line("actor", actor))
     if not (add or remove or attach or report):
         inputs.invalid("evidence", "name something to add, remove or attach")

@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
+from contextkit.evidence.remedies import PLACEHOLDERS
 from contextkit.memory.ids import slug_for
 from contextkit.memory.models.base import first_repeat, trim
 from contextkit.support.refusals import Refused, UnknownChoice
@@ -22,7 +23,14 @@ def invalid(field: str, message: str) -> NoReturn:
 
 
 def text(field: str, value: object) -> str:
-    """A string that is not blank, as it was given."""
+    """A string that is not blank and no placeholder of a suggested command, as it was given."""
+    if trim(checked := stored_text(field, value)) in PLACEHOLDERS:
+        invalid(field, f"{trim(checked)} is a placeholder. Put your own value in its place")
+    return checked
+
+
+def stored_text(field: str, value: object) -> str:
+    """A string that names what the files already have, such as a reference to remove."""
     if not isinstance(value, str):
         invalid(field, f"should be text, not {value!r:.60}")
     if not trim(value):
@@ -103,7 +111,7 @@ def paths(field: str, values: object) -> list[Path]:
     """A list of paths."""
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         invalid(field, f"should be a list of paths, not {values!r:.60}")
-    return [Path(v) if isinstance(v, os.PathLike) else Path(text(field, v)) for v in values]
+    return [Path(text(field, os.fspath(v) if isinstance(v, os.PathLike) else v)) for v in values]
 
 
 def day(field: str, value: object) -> date | None:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import problems_of
-from contextkit.evidence.signoff import make_signoff, verify
+from contextkit.evidence.signoff import make_signoff, says_the_same, verify
 from contextkit.evidence.waivers import make_waiver
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.base import trim
@@ -88,7 +88,8 @@ def sign_off(
 ) -> Result:
     """Record that a scope is ready to close, with digests of everything that the verdict rests on.
 
-    It is refused unless the scope is ready. `contextkit verify` later names what has changed since.
+    It is refused unless the scope is ready. `contextkit verify` later names what has changed since. The
+    record names the commit that is checked out only if that contains all that was signed.
 
     Args:
         root: The project's folder, or None for the nearest one.
@@ -98,8 +99,8 @@ def sign_off(
         wait: How many seconds to wait for a busy lock.
 
     Returns:
-        A `Result` whose `created` names the record. While an actor's own sign-off is the latest and still
-        holds, signing again changes nothing.
+        A `Result` whose `created` names the record. Signing again changes nothing while the latest sign-off
+        is the actor's own, and says all that a new one would.
 
     Example:
         >>> made = writer.create_workflow(root, "gift-cards")
@@ -111,11 +112,15 @@ def sign_off(
 
     def sign(current: Current) -> ScopeChange:
         judge = Judge(current.layout)
-        with _as_refusal("not_ready"):
-            signoff = make_signoff(judge, current.scope, actor, current.now)
         last = verify(judge, current.scope, current.now)
-        if last and last.holds and last.signoff.predicate.actor == actor:
-            return ScopeChange()
+        # The latest sign-off is the one that counts, even if the clock of the one before it ran ahead.
+        at = max(current.now, last.signoff.at + timedelta(milliseconds=1)) if last else current.now
+        with _as_refusal("not_ready"):
+            signoff = make_signoff(judge, current.scope, actor, at)
+        if last and last.holds and says_the_same(last.signoff, signoff):
+            is_committed_since = signoff.predicate.commit and not last.signoff.predicate.commit
+            if not is_committed_since:
+                return ScopeChange()
         return ScopeChange(reports=dict([record_file(signoff)]))
 
     return change_scope(root, scope, ScopeRequest(sign, whole_package=True), now, wait)

@@ -278,7 +278,7 @@ def unblock_workflow(
         'backlog'
     """
     reason, actor = inputs.text("reason", reason), inputs.line("actor", actor)
-    named = inputs.distinct("blockers", blockers)
+    named = inputs.distinct("blockers", blockers, inputs.stored_text)
 
     def is_stored(current: Current) -> bool:
         if named:

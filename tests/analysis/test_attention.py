@@ -184,5 +184,5 @@ def test_a_signoff_that_no_longer_holds_is_listed_until_it_is_renewed(history, c
     find(history.root, "review.md").write_text("Rewritten")
     (need,) = history.load().attention().itertuples()
     assert (need.kind, need.why) == ("signoff", "Its sign-off no longer holds: reports/review.md has changed")
-    assert command(*shlex.split(need.command)[1:], "--root", history.root).code == 0
+    assert command(*shlex.split(need.command.replace("NAME", "lead"))[1:], "--root", history.root).code == 0
     assert contextkit.load(history.root).attention().empty

@@ -6,7 +6,6 @@ from datetime import timedelta
 
 import pytest
 from evidence_bench import NOW, PASSING
-from support import editing
 
 import contextkit
 from contextkit.evidence import Judge
@@ -81,8 +80,11 @@ def test_an_amendment_stands_when_a_later_move_or_rejection_changes_the_list(ben
 @pytest.mark.parametrize("shift", [-3, 40])
 def test_renumbered_revisions_and_wrong_clocks_change_nothing(repointed, shift):
     (file,) = record_files(repointed)
-    with editing(file) as record:
-        record |= {"revision": record["revision"] + shift, "at": f"{2026 + shift}-01-01T00:00:00Z"}
+    record = Amendment.model_validate_json(file.read_bytes())
+    file.unlink()
+    repointed.record(
+        record.model_copy(update={"revision": record.revision + shift, "at": NOW.replace(2026 + shift)})
+    )
     assert (repointed.grade, applied(repointed)) == ("verified", [True])
 
 
@@ -105,6 +107,7 @@ def test_a_cut_off_amendment_of_the_workflows_qa_is_told_too(bench):
         (lambda text: text.replace('"lead"', "7"), "invalid-field", "actor"),
         (lambda text: text.replace('"moves": 3', '"moves": null'), "invalid-field", "moves"),
         (lambda text: text.replace("2026-03-02T13", "0001-01-01T00"), "invalid-field", "at"),
+        (lambda text: text.replace('"lead"', '"somebody"'), "record-altered", "changed after it was written"),
         (lambda text: '{"schemaVersion": 2, "other": true}', "later-version", "upgrade"),
     ],
 )

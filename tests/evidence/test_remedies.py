@@ -45,9 +45,37 @@ def test_following_the_commands_makes_a_scope_ready(bench, command, monkeypatch,
     bench.put("/out/junit.xml", PASSING)
     monkeypatch.chdir(bench.root)
     filled = {"FILE": "out/junit.xml", "REPORT": "reports/final.md", "NAME": "lead", "WHY": "Mended"}
+    filled["TITLE"] = "Round prices"
     assert CASES[case](bench).verdict().ready is False
     for _ in range(6):
         if obstacles := bench.verdict().obstacles:
-            call = command(*(filled.get(word, word) for word in shlex.split(obstacles[0].command)[1:]))
+            words = shlex.split(obstacles[0].command)[1:]
+            for left in filter(str.isalpha, filter(str.isupper, words)):
+                call = command(*(word if word == left else filled.get(word, word) for word in words))
+                assert call.code == 1 and f"{left} is a placeholder" in call.err
+            call = command(*(filled.get(word, word) for word in words))
             assert call.code == 0, (obstacles[0].command, call.err)
     assert bench.verdict().reasons == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "signoff WF-0001 --actor NAME",
+        "waive --scope WF-0001 --task T-001 --rule broken-evidence --reason WHY --actor lead",
+        "workflow block WF-0001 --reason WHY",
+        "task move T-001 backlog --actor NAME --scope WF-0001 --expect-revision 4",
+    ],
+)
+def test_any_command_refuses_a_placeholder(bench, command, words):
+    bench.add().finish("2 failed")
+    call = command(*words.split(), "--root", bench.root)
+    assert call.code == 1 and "is a placeholder" in call.err
+
+
+def test_a_placeholder_that_was_stored_can_be_removed(bench, command):
+    bench.add().finish("FILE", "checked")
+    words = (
+        "task evidence T-001 --remove FILE --reason Pasted --actor lead --scope WF-0001 --expect-revision 4"
+    )
+    assert command(*words.split(), "--root", bench.root).code == 0

@@ -3,15 +3,17 @@
 import hashlib
 import json
 import os
+import shutil
 from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
-from evidence_bench import FAILING, NOW, PASSING
+from evidence_bench import FAILING, NOW, PASSING, junit
 from repositories import Git
 from support import editing
 
 import contextkit
-from contextkit import ContextKitError
+from contextkit import ContextKitError, writer
 from contextkit.evidence.closeout import problems_of
 from contextkit.evidence.signoff import make_signoff, verify
 from contextkit.evidence.waivers import make_waiver
@@ -118,15 +120,19 @@ def signed(bench):
 
 
 def test_a_signoff_is_an_in_toto_statement(bench):
-    commit = Git.init(bench.root).commit()
-    bench.put("reports/run.xml", PASSING)
+    bench.put("reports/run.xml", saved := PASSING.replace("\n", "\r\n").encode())
     waive(bench.add().finish("reports/run.xml").add().finish("TODO"), "unproven-evidence", "T-002")
+    commit = Git.init(bench.root).commit()
     statement = json.loads(sign(bench).read_bytes())
-    digests = {subject["name"]: subject["digest"]["sha256"] for subject in statement["subject"]}
+    digests = {subject["name"]: subject["digest"] for subject in statement["subject"]}
     assert list(statement) == ["_type", "subject", "predicateType", "predicate"]
     assert statement["_type"] == "https://in-toto.io/Statement/v1"
     assert list(digests) == ["./workflow.json", "./pipeline/tasks.json", "./reports/run.xml"]
-    assert digests["./reports/run.xml"] == hashlib.sha256(PASSING.encode()).hexdigest()
+    for name, digest in digests.items():
+        assert digest["sha256"] == hashlib.sha256((bench.folder / name).read_bytes()).hexdigest()
+    normalised = digests["./reports/run.xml"]["contextkitContentSha256"]
+    assert hashlib.sha256(saved).hexdigest() != normalised == hashlib.sha256(PASSING.encode()).hexdigest()
+    assert (statement["predicateType"], statement["predicate"]["doubts"]) == ("urn:contextkit:signoff:v2", [])
     said = statement["predicate"]
     assert (said["actor"], said["commit"], said["contextkitVersion"]) == (
         "lead",
@@ -242,6 +248,77 @@ def test_a_scope_without_a_readable_signoff_never_verifies(bench, command):
     call = command("verify", "WF-0001", "--root", bench.root)
     assert (call.code, "is not signed off" in call.err) == (1, True)
     with editing(sign(bench)) as statement:
-        statement["predicateType"] = "urn:contextkit:signoff:v2"
+        statement["predicateType"] = "urn:contextkit:signoff:v3"
     call = command("verify", "--root", bench.root)
     assert (call.code, "later version" in call.err, bench.verdict().ready) == (1, True, True)
+
+
+@pytest.mark.parametrize(
+    "left_out", ["nothing", "tasks.json", "checks.md", "waiver-*", "workflow-state.json"]
+)
+def test_a_signoff_names_a_commit_only_if_that_has_what_was_signed(bench, command, left_out):
+    git = Git.init(bench.root)
+    bench.put("/.gitignore", left_out)
+    bench.put("/docs/checks.md", "Checked.\n")
+    waive(bench.add().finish("docs/checks.md").add().finish("TODO"), "unproven-evidence", "T-002")
+    commit = git.commit()
+    bench.put("reports/notes.md", "No evidence, and not committed.\n")
+    sign(bench)
+    said = f"at commit {commit[:10]}" if left_out == "nothing" else "(uncommitted)"
+    assert command("verify", "--root", bench.root).out.endswith(f"2026-04-01 {said} holds.\n")
+
+
+def test_signing_again_writes_a_record_whenever_it_says_something_new(bench):
+    def is_written():
+        return writer.sign_off(bench.root, "WF-0001", actor="lead", now=NOW).changed
+
+    git = Git.init(bench.root)
+    bench.add().finish("checked")
+    assert [is_written(), is_written()] == [True, False]
+    commit = git.commit()
+    assert [is_written(), verify(*bench.load(), NOW).signoff.predicate.commit] == [True, commit]
+    git.commit()
+    assert not is_written()
+    bench.state(status="done", phase="conclusion").qa("passed", "ci:1")
+    assert [is_written(), is_written()] == [True, False]
+
+
+def test_another_last_report_or_another_waiver_ends_a_signoff(bench):
+    for name in ("final", "other"):
+        bench.put(f"reports/{name}.md", "Done.\n")
+    sign(
+        bench.add()
+        .finish("reports/other.md")
+        .state(status="done", lastReportRef="reports/final.md")
+        .qa("skipped")
+    )
+    assert changes(bench.state(lastReportRef="reports/other.md")) == ["the workflow has another last report"]
+    waive(bench.state(lastReportRef="reports/final.md", blockers=["Legal"]), "blockers", None)
+    assert changes(bench) == ["it now rests on a waiver that was not signed: blockers: Legal"]
+
+
+@pytest.fixture
+def version_1(bench):
+    """A completed workflow with an amendment, a waiver of a lost file and a sign-off, as 0.2.1 wrote them."""
+    shutil.copytree(Path(__file__).with_name("version_1_records"), bench.folder, dirs_exist_ok=True)
+    bench.put("/docs/seen.md", "Seen on staging.\n")
+    return bench
+
+
+def test_version_1_records_still_count_and_verify(version_1, command):
+    assert (version_1.verdict().ready, version_1.codes(), changes(version_1)) == (
+        True,
+        ["missing-evidence"],
+        [],
+    )
+    assert command("verify", "--root", version_1.root).out.endswith(" checked out holds.\n")
+    version_1.put("/docs/seen.md", "Not seen.\n")
+    assert changes(version_1) == ["docs/seen.md has changed"]
+
+
+@pytest.mark.parametrize(
+    ("started", "ready"), [(None, True), ("2026-01-01T00:00:00", True), ("2026-03-01T00:00:00", False)]
+)
+def test_a_version_1_waiver_covers_its_reference_but_no_later_run(version_1, started, ready):
+    version_1.put("reports/lost.xml", junit(failing=["test_sum"], started=started))
+    assert version_1.verdict().ready is ready

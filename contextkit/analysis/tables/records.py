@@ -38,7 +38,7 @@ SIGNOFFS: c.Schema = {
     "scope": c.SCOPE,
     "at": (c.time, "When it was signed."),
     "actor": _ACTOR,
-    "commit": (c.text, "The commit that was checked out. Null outside git."),
+    "commit": (c.text, "The commit that has what was signed. Null if uncommitted, and outside git."),
     "version": (c.text, "The version of contextkit that gave the verdict."),
     "waivers": (c.count, "How many waivers the verdict rested on."),
     "latest": (c.flag, "Whether it is the scope's latest sign-off."),

@@ -119,7 +119,9 @@ def _inspect(present: Inspection, base: str | None, least: dict[str, float | Non
         checks += _scope_checks(present, scope, failing[present.check_name(scope)])
     earlier = comparison.grades if comparison else []
     checks += [_share_check(rule, x, present.grades(), earlier) for rule, x in least.items() if x is not None]
-    waived = with_lines(layout, (problem for problem in present.problems if problem.waiver))
+    waived = with_lines(
+        layout, comparison.waived if comparison else (p for p in present.problems if p.waiver)
+    )
     warnings = with_lines(layout, [*(comparison.notes if comparison else ()), *present.warnings()])
     return GateResult(
         checks, waived, warnings, comparison, layout.repository.prefix if layout.repository else ""

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
 
-from contextkit.evidence.gate.pairing import Branch
-from contextkit.evidence.gate.problems import AUTHORITIES, EDITED, Inspection, is_bad_evidence
+from contextkit.evidence.gate.pairing import Branch, ScopePair
+from contextkit.evidence.gate.problems import AUTHORITIES, PROJECTIONS, is_bad_evidence
 from contextkit.evidence.gate.repairs import stand_ins
 from contextkit.evidence.gate.review import is_migrated, notes
 from contextkit.evidence.gate.rewrites import rewrites
@@ -14,8 +16,15 @@ from contextkit.evidence.gate.submodules import known_failures
 from contextkit.evidence.gate.summary import summarise
 from contextkit.evidence.grading import COVERED
 from contextkit.evidence.problems import Problem
+from contextkit.evidence.records import Records
+from contextkit.evidence.waivers import with_waivers
+from contextkit.memory.loading import Scope
+from contextkit.memory.loading.reader import Filed
 from contextkit.memory.models.pairing import in_either_place
-from contextkit.support.grouping import grouped
+from contextkit.memory.models.records import Amendment, Waiver
+from contextkit.memory.models.tasks import Event
+
+R = TypeVar("R", Amendment, Waiver)
 
 
 class BranchComparison(NamedTuple):
@@ -27,56 +36,52 @@ class BranchComparison(NamedTuple):
     new: list[Problem]
     old: list[Problem]
     mended: list[Problem]
+    waived: list[Problem]
     notes: list[Problem]
     grades: list[str]
     """The grades of the done tasks at the base, or none if they are not known."""
 
 
-class _Identity(NamedTuple):
-    """Knows a problem, and never by its wording or its place."""
+class _Fault(NamedTuple):
+    """What tells one problem from another. Neither its wording nor its file's place does."""
 
     rule: str
     scope: str | None
-    task: str | None
+    task_id: str | None
     cycle: int | None
-    file: str | None
-    content: int | None
-    """What an unreadable file holds, as no change there is judged."""
+    subject: str
+    fault: str
 
 
 class _Debts(NamedTuple):
     """A base's failures, all that it makes old, and a warning for each part that it does not show."""
 
     inherited: list[Problem]
-    known: dict[_Identity, list[str]]
-    """The references or blockers at fault in each."""
+    known: set[_Fault]
     doubts: list[Problem]
 
 
 def compare(branch: Branch) -> BranchComparison:
     """Sort the present problems into new and old, and add the rewrites of history to the new."""
-    then, now = partial(_identity, branch, branch.past), partial(_identity, branch, branch.present)
     inherited, known, doubts = _debts(branch)
     grades, is_sure = branch.past.grades() + branch.present.grades(branch.untouched), not doubts
     for ids, earlier, patched in stand_ins(branch):
         last = _debts(earlier)
-        # The mended file is in the patched base, so there a new reference could hide behind an old debt.
-        for each, subjects in _debts(patched).known.items():
-            if each.scope in ids and set(subjects).issubset(last.known.get(each, ())):
-                known[each] = subjects
+        known |= {fault for fault in _debts(patched).known & last.known if fault.scope in ids}
         unread = {new.id for old, new in branch.kept if new.id in ids and old.store is None}
         grades += earlier.grades(unread)
         is_sure &= not last.doubts and _is_no_worse(branch.present.grades(unread), patched.grades(unread))
-    failures = branch.present.failures
-    old = [problem for problem in failures if now(problem) in known]
-    new = [*(problem for problem in failures if now(problem) not in known), *rewrites(branch)]
-    remaining = {now(problem)[:-1] for problem in branch.present.problems}
-    mended = _mended(branch, [problem for problem in inherited if then(problem)[:-1] not in remaining])
-    # One problem may have several entries.
-    summary = summarise(branch, old=len(set(map(now, old))), mended=len(set(map(then, mended))))
+    problems = list(_without_self_waivers(branch))
+    failures, waived = [p for p in problems if not p.waiver], [p for p in problems if p.waiver]
+    old = [problem for problem in failures if _faults(branch, problem) <= known]
+    new = [*(problem for problem in failures if not _faults(branch, problem) <= known), *rewrites(branch)]
+    place = partial(_place, branch)
+    remaining = set(map(place, problems))
+    mended = _mended(branch, [problem for problem in inherited if place(problem) not in remaining])
+    summary = summarise(branch, old=len(set(map(place, old))), mended=len(set(map(place, mended))))
     warnings = [*notes(branch), *doubts]
     return BranchComparison(
-        branch.ref, branch.commit, summary, new, old, mended, warnings, grades if is_sure else []
+        branch.ref, branch.commit, summary, new, old, mended, waived, warnings, grades if is_sure else []
     )
 
 
@@ -85,9 +90,44 @@ def _debts(branch: Branch) -> _Debts:
     inherited, problems = list(_inherited(branch, failures)), branch.present.problems
     unjudged = [problem for problem in problems if problem.scope in branch.untouched]
     unjudged += _came_with_migration(branch, problems) if branch.is_migration else []
-    sides = ((branch.past, inherited), (branch.present, unjudged))
-    known = grouped((_identity(branch, side, p), p.subject) for side, found in sides for p in found)
-    return _Debts(inherited, known, doubts)
+    return _Debts(inherited, {fault for p in inherited + unjudged for fault in _faults(branch, p)}, doubts)
+
+
+def _without_self_waivers(branch: Branch) -> Iterator[Problem]:
+    """The present problems. Nobody may accept the faults of their own work on the branch that brings it."""
+    pairs = {pair.new.id: pair for pair in branch.pairs if pair.new}
+    for scope_id, problems in groupby(branch.present.problems, attrgetter("scope")):
+        pair = pairs.get(scope_id or "")
+        if not (pair and pair.new and (own := _self_waivers(branch, pair, pair.new))):
+            yield from problems
+            continue
+        others = [waiver for _, waiver in branch.present.judge.records(pair.new).waivers if waiver not in own]
+        found = list(problems)
+        for before, problem in zip(found, with_waivers(found, others, branch.present.now), strict=True):
+            if before.waiver and not problem.waiver:
+                why = f"The waiver by {before.waiver.actor} does not count, since they did this work"
+                yield replace(problem, detail=f"{problem.detail}. {why}: somebody else must give it")
+            else:
+                yield problem
+
+
+def _self_waivers(branch: Branch, pair: ScopePair, scope: Scope) -> list[Waiver]:
+    """The branch's waivers by an actor who, on the branch, moved or amended what they waive."""
+    before = branch.past.judge.records(pair.old) if pair.old else Records()
+    after = branch.present.judge.records(scope)
+
+    def added(old: Sequence[Filed[R]], new: Sequence[Filed[R]]) -> list[R]:
+        # A merge may renumber all else in a record.
+        known = {(each.at, each.actor) for _, each in old}
+        return [each for _, each in new if (each.at, each.actor) not in known]
+
+    if not (waivers := added(before.waivers, after.waivers)):
+        return []
+    work: list[Event | Amendment] = [e for task in pair.changed_tasks for e in task.after[len(task.before) :]]
+    work += added(before.amendments, after.amendments)
+    # Work on any task is work on the scope, whose own waivers name no task.
+    workers = {(task, each.actor.strip().casefold()) for each in work for task in (each.task_id, None)}
+    return [waiver for waiver in waivers if (waiver.task_id, waiver.actor.strip().casefold()) in workers]
 
 
 def _is_no_worse(grades: list[str], before: list[str]) -> bool:
@@ -95,14 +135,18 @@ def _is_no_worse(grades: list[str], before: list[str]) -> bool:
     return all(sum(map(grades.count, names)) >= sum(map(before.count, names)) for names in good)
 
 
-def _identity(branch: Branch, side: Inspection, problem: Problem) -> _Identity:
-    path, file, content = problem.path or "", None, None
-    if problem.check == AUTHORITIES:
-        file = path.rpartition("/")[2] if problem.scope else branch.blind(in_either_place(path))
-        content = side.unreadable.get(path)
-    elif problem.rule == EDITED:
-        file = path.rpartition("/")[2]
-    return _Identity(problem.rule, problem.scope, problem.task_id, problem.cycle, file, content)
+def _faults(branch: Branch, problem: Problem) -> set[_Fault]:
+    subject, *faults = (branch.blind(in_either_place(text)) for text in (problem.subject, *problem.faults))
+    place = problem.rule, problem.scope, problem.task_id, problem.cycle
+    return {_Fault(*place, subject, fault) for fault in faults or [""]}
+
+
+def _place(branch: Branch, problem: Problem) -> object:
+    """The summary counts a task or a file once, however many faults it has."""
+    file = (
+        branch.blind(in_either_place(problem.subject)) if problem.check in (AUTHORITIES, PROJECTIONS) else ""
+    )
+    return problem.rule, problem.scope, problem.task_id, problem.cycle, file
 
 
 def _inherited(branch: Branch, failures: Sequence[Problem]) -> Iterator[Problem]:

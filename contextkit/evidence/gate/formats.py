@@ -12,7 +12,8 @@ from contextkit.support.text import plural, truncate
 
 NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _MOST_WARNINGS = 20
-_MOST_ANNOTATIONS = 50
+# GitHub shows this many of each level for a step, and drops the rest without a word.
+_MOST_ANNOTATIONS = 10
 
 
 def verdict(result: GateResult) -> str:
@@ -104,12 +105,16 @@ def as_annotations(result: GateResult) -> Iterator[str]:
     """GitHub Actions' workflow commands, which mark each problem at its file and line."""
     levels = {"error": result.problems, "warning": result.warnings, "notice": result.waived}
     for level, problems in levels.items():
-        for problem in problems[:_MOST_ANNOTATIONS]:
+        shown = problems if len(problems) <= _MOST_ANNOTATIONS else problems[: _MOST_ANNOTATIONS - 1]
+        for problem in shown:
             file = problem.path and _encoded(result.prefix + problem.path, ":,")
             place = f"file={file},line={problem.line or 1}," if file else ""
             title = _encoded(f"contextkit: {problem.rule}", ":,")
             message = "\n".join(filter(None, (problem.headline, acceptance(problem) or problem.remedy)))
             yield f"::{level} {place}title={title}::{_encoded(truncate(message, 4000))}"
+        if rest := problems[len(shown) :]:
+            listed = "\n".join([f"And {len(rest):,} more:", *(problem.headline for problem in rest)])
+            yield f"::{level} title=contextkit::{_encoded(truncate(listed, 4000))}"
 
 
 def _notes(waived: Sequence[Problem], warnings: Sequence[Problem]) -> list[str]:

@@ -14,6 +14,7 @@ from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.loading.leftovers import left_behind
 from contextkit.memory.models.findings import Finding, InvalidAuthority
+from contextkit.memory.models.records import FOLDER
 from contextkit.memory.projections.drift import Drift, scope_drift
 from contextkit.memory.projections.indexes import index_drift
 
@@ -41,15 +42,6 @@ class Inspection:
         """The scopes that are asked about."""
         return [scope for scope in self.snapshot.scopes if self.named is None or scope.id in self.named]
 
-    @cached_property
-    def unreadable(self) -> dict[str, int]:
-        """A hash of what each unreadable file holds, where it can be opened."""
-        layout, hashes = self.snapshot.layout, {}
-        for path in self.snapshot.unreadable:
-            with suppress(InvalidAuthority):
-                hashes[path] = hash(layout.read_text(layout.root / path, strict=False))
-        return hashes
-
     def must_close(self, scope: Scope) -> bool:
         """Whether every closeout reason fails a scope, and not only its done tasks' evidence."""
         return scope.status == "done" or (self.named is not None and scope.status != "cancelled")
@@ -66,9 +58,9 @@ class Inspection:
         drifts = scope_drift(snapshot.layout, *self.scopes)
         drifts += index_drift(snapshot.layout, self.now) if self.named is None else []
         return [
-            *invalid_authorities(findings),
+            *map(self._with_content, invalid_authorities(findings)),
             *(problem for problem in self._leftovers if problem.check),
-            *(_edited(drift) for drift in drifts if drift.state == "edited"),
+            *(self._with_content(_edited(drift)) for drift in drifts if drift.state == "edited"),
             *(problem for scope in self.scopes for problem in self._of_scope(scope)),
         ]
 
@@ -114,6 +106,15 @@ class Inspection:
             for folder, scope in left_behind(self.snapshot)
             for path in [self.snapshot.layout.show(folder)]
         ]
+
+    def _with_content(self, problem: Problem) -> Problem:
+        """Nothing in a file that is unreadable or edited is judged, so any change to it is another fault."""
+        layout, path = self.snapshot.layout, problem.path or ""
+        fault = problem.detail.partition(": ")[2]
+        if problem.rule == EDITED or path in self.snapshot.unreadable or f"/{FOLDER}/" in path:
+            with suppress(InvalidAuthority):
+                fault = str(hash(layout.read_text(layout.root / path, strict=False)))
+        return replace(problem, subject=path.rpartition("/")[2] if problem.scope else path, faults=(fault,))
 
     def _of_scope(self, scope: Scope) -> Iterator[Problem]:
         must_close, check = self.must_close(scope), self.check_name(scope)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from contextkit.evidence.closeout import described
 from contextkit.evidence.freshness import lost_in_squash
 from contextkit.evidence.gate.pairing import Branch, ScopePair, TaskPair
 from contextkit.evidence.problems import Problem
@@ -54,10 +55,21 @@ def _on_task(branch: Branch, scope: Scope, pair: TaskPair) -> Iterator[Problem]:
         yield Problem("no-history", f"was added as {new.status}, with no event", task_id=new.id)
     if new and sum(e.is_rejection for e in after) > sum(e.is_rejection for e in before):
         yield from _squash_warning(branch, scope, new)
+    was_rejected = any(event.is_rejection for event in after)
+    if new and new.status == "cancelled" and not (old and old.status == "cancelled"):
+        failed = [
+            each for each in branch.present.judge.tasks(scope)[new.id].references if each.kind == "failed"
+        ]
+        if failed or was_rejected:
+            why = f"on a failure: {described(failed[-1])}" if failed else "after it was rejected"
+            yield Problem("failure-cancelled", f"was cancelled {why}", task_id=new.id)
     if not (old and new):
         return
+    if was_rejected and old.title.split() != new.title.split():
+        detail = f"was rejected, and its title changed from {_quoted(old.title)} to {_quoted(new.title)}"
+        yield Problem("moved-goalpost", detail, task_id=new.id)
     if old.status not in _NOT_STARTED or any(event.to_status != "cancelled" for event in after):
-        stage = "rejected" if any(event.is_rejection for event in after) else "started"
+        stage = "rejected" if was_rejected else "started"
         for detail in _goalposts(old.acceptance, new.acceptance):
             yield Problem("moved-goalpost", f"was {stage}, and {detail}", task_id=new.id)
     if old.evidence_refs != new.evidence_refs and len(after) == len(before):
@@ -88,11 +100,15 @@ def is_migrated(task: Task) -> bool:
     return any(ref.startswith(MIGRATION_MARKER) for ref in task.evidence_refs)
 
 
+def _quoted(text: str) -> str:
+    return f"“{truncate(text, 200)}”"
+
+
 def _goalposts(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
     """The criteria that are gone, with any that took their place. Order and spacing do not matter."""
     before, after = ({" ".join(criterion.split()): None for criterion in side} for side in (old, new))
     gone, come = (
-        name_some([f"“{truncate(text, 200)}”" for text in one if text not in other])
+        name_some([_quoted(text) for text in one if text not in other])
         for one, other in ((before, after), (after, before))
     )
     if gone:

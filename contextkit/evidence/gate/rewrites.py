@@ -16,6 +16,8 @@ from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.preferences import STORE
 from contextkit.memory.models.tasks import Event
+from contextkit.memory.models.workflows import WorkflowState
+from contextkit.support.text import name_some
 
 _STATE = "workflow-state.json"
 _GENERATED_ID = re.compile(r":r[0-9]+$")
@@ -28,6 +30,7 @@ _INSTEAD = {
     "event-changed": "mend evidence with `contextkit task evidence`",
     "status-without-event": "use `contextkit task move`",
     "status-without-revision": "use a `contextkit workflow` command",
+    "qa-changed": "use `contextkit workflow evidence`, or reopen the workflow and complete it again",
     "revision-lowered": "merge with `contextkit resolve`",
     "record-altered": "add a new record instead",
 }
@@ -69,16 +72,41 @@ def _of_scope(branch: Branch, pair: ScopePair, new: Scope) -> Iterator[Problem]:
     """Each has its path from the scope's folder, or none if it lies in the task store."""
     if old := pair.old:
         if old.state and new.state:
-            if new.state.revision < old.state.revision:
-                yield _lowered("workflow's", old.state.revision, new.state.revision, _STATE)
-            elif new.state.revision == old.state.revision and new.status != old.status:
-                detail = f"the workflow went from {old.status} to {new.status} with no new revision"
-                yield Problem("status-without-revision", detail, path=_STATE, key="status")
+            yield from _of_state(branch, old.state, new.state, old, new)
         yield from _of_records(branch, pair, old, new)
         if old.store and new.store and new.store.revision < old.store.revision:
             yield _lowered("task store's", old.store.revision, new.store.revision)
     event_ids = {event.id for event in new.events}
     yield from filter(None, (_of_task(branch, task, event_ids) for task in pair.changed_tasks))
+
+
+def _of_state(
+    branch: Branch, old: WorkflowState, new: WorkflowState, before: Scope, scope: Scope
+) -> Iterator[Problem]:
+    """Every command raises the revision, and only an amendment changes the receipt of a completion."""
+    if new.revision < old.revision:
+        yield _lowered("workflow's", old.revision, new.revision, _STATE)
+        return
+    is_same_revision = new.revision == old.revision
+    if is_same_revision and new.status != old.status:
+        detail = f"the workflow went from {old.status} to {new.status} with no new revision"
+        yield Problem("status-without-revision", detail, path=_STATE, key="status")
+    elif is_same_revision and {*map(branch.blind, old.blockers)} - {*map(branch.blind, new.blockers)}:
+        detail = "a blocker was taken out with no new revision"
+        yield Problem("status-without-revision", detail, path=_STATE, key="blockers")
+    elif is_same_revision or (old.status == new.status == "done" and old.completed_at == new.completed_at):
+        earlier = {each.at for each in branch.past.judge.amendments(before, None)}
+        later = [each for each in branch.present.judge.amendments(scope, None) if each.at not in earlier]
+        amended = (ref for a in later for ref in (*a.added, *a.removed, a.report))
+        changed = {*map(branch.blind, old.qa.evidence_refs)} ^ {*map(branch.blind, new.qa.evidence_refs)}
+        if old.last_report_ref != new.last_report_ref:
+            changed.add(branch.blind(new.last_report_ref or old.last_report_ref or ""))
+        if new.qa.status != old.qa.status:
+            detail = f"its QA went from {old.qa.status} to {new.qa.status} by hand"
+            yield Problem("qa-changed", detail, path=_STATE, key="qa")
+        elif refs := sorted(changed - {branch.blind(ref) for ref in amended if ref}):
+            detail = f"its QA evidence or last report was changed with no amendment: {name_some(refs)}"
+            yield Problem("qa-changed", detail, path=_STATE, key="qa")
 
 
 def _of_task(branch: Branch, pair: TaskPair, event_ids: set[str]) -> Problem | None:

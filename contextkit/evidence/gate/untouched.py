@@ -60,14 +60,16 @@ def with_the_same_evidence(present: Inspection, scopes: Iterable[Scope], copy: C
         tasks = present.judge.tasks(scope).values()
         cited = [(each, task.cycle) for task in tasks for each in task.references]
         for each, cycle in (*cited, *((each, 1) for each in present.judge.qa(scope))):
-            if not f"{each.path}/".startswith(f"{scope.path}/"):
-                then = earlier.reference(beside, each.ref)
-                is_same = (then.kind, then.path, then.outcome) == (each.kind, each.path, each.outcome)
-                # After a rejection, any change to a file can decide whether it is old.
-                if not is_same or (each.path and cycle > 1):
-                    return False
-            # The words after a file's name may name another, which failed then.
-            elif " " in each.ref and earlier.reference(beside, each.ref).kind == "failed":
+            is_own = f"{each.path}/".startswith(f"{scope.path}/")
+            if is_own and " " not in each.ref:
+                continue
+            then = earlier.reference(beside, each.ref)
+            # A reference shows only its first failure, and its words or its folder may hold more.
+            if "failed" in (each.kind, then.kind) and (each.path or then.path):
+                return False
+            is_same = (then.kind, then.path, then.outcome) == (each.kind, each.path, each.outcome)
+            # After a rejection, any change to a file can decide whether it is old.
+            if not is_own and (not is_same or (each.path and cycle > 1)):
                 return False
         return True
 

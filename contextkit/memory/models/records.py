@@ -12,14 +12,24 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, AwareDatetime, Field, PlainSerializer, StringConstraints, model_validator
 
-from contextkit.memory.models.base import Count, Model, Positive, Text, TextList, Version1, broken_rule
+from contextkit.memory.models.base import (
+    Count,
+    Model,
+    Positive,
+    Text,
+    TextList,
+    Version1,
+    Version1Or2,
+    broken_rule,
+)
 from contextkit.memory.models.times import format_instant
 from contextkit.memory.models.workflows import QaStatus
 
 FOLDER = "reports/records"
 FILE_NAME = re.compile(r"(amendment|waiver|signoff)-.*\.json")
+_HASHED_NAME = re.compile(r"-[0-9]{8}-[0-9]{6}-([0-9a-f]{10})\.json$")
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
-PREDICATE_TYPE = "urn:contextkit:signoff:v1"
+PREDICATE_TYPE = "urn:contextkit:signoff:v2"
 
 WaivableRule = Literal[
     "no-tasks",
@@ -76,10 +86,18 @@ class Amendment(_Part):
         return self
 
 
+class WaivedFaults(_Part):
+    """What was wrong with one reference when it was waived."""
+
+    subject: Text
+    found: TextList
+    """``missing``, ``failed``, or ``failed: NAME`` for each test that failed."""
+
+
 class Waiver(_Part):
     """The acceptance of one known problem: a closeout reason, of one task in one cycle or of the scope."""
 
-    schema_version: Version1
+    schema_version: Version1Or2
     rule: WaivableRule
     task_id: Text | None
     task_created_at: Instant | None = None
@@ -87,6 +105,8 @@ class Waiver(_Part):
     cycle: Positive | None
     covers: TextList
     """The references or blockers that were at fault. One that comes later is a new problem."""
+    faults: tuple[WaivedFaults, ...] = ()
+    """What was wrong with each broken reference. Version 1 does not say."""
     until: date | None
     """The last day, in UTC, on which the waiver works."""
     actor: Text
@@ -101,10 +121,16 @@ class Waiver(_Part):
         return self.until is not None and now.astimezone(UTC).date() > self.until
 
 
+Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+
+
 class SubjectDigest(_Part):
     """The digests of one subject."""
 
-    sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+    sha256: Sha256 | None = None
+    """Of the file's own bytes; a folder has none. Version 1 kept the normalised digest here."""
+    contextkit_content_sha256: Sha256 | None = None
+    """Of the normalised content, on which every checkout agrees."""
 
 
 class Subject(_Part):
@@ -119,6 +145,16 @@ class SignedQa(_Part):
 
     status: QaStatus
     evidence_refs: TextList
+    report: Text | None = None
+    """The workflow's last report. Version 1 does not say."""
+
+
+class SignedDoubt(_Part):
+    """A doubt that was open when a sign-off was given."""
+
+    rule: Text
+    task: Text | None
+    subject: str
 
 
 class SignedCloseout(_Part):
@@ -128,12 +164,16 @@ class SignedCloseout(_Part):
     actor: Text
     at: Instant
     commit: Text | None
-    """What was checked out. None outside git."""
+    """A commit that contains all that was signed. In version 1, only what was checked out."""
+    uncommitted: bool = False
+    """Whether the project is in git, and the commit that was checked out lacked some of what was signed."""
     contextkit_version: Text
     verdict: Literal["ready"]
-    grades: dict[str, Count]
+    grades: Annotated[dict[str, Count], AfterValidator(lambda grades: dict(sorted(grades.items())))]
     qa: SignedQa | None
     waivers: tuple[Waiver, ...]
+    doubts: tuple[SignedDoubt, ...] | None = None
+    """None in version 1."""
 
 
 class Signoff(_Part):
@@ -141,13 +181,31 @@ class Signoff(_Part):
 
     statement_type: Annotated[Literal["https://in-toto.io/Statement/v1"], Field(alias="_type")]
     subject: Annotated[tuple[Subject, ...], Field(min_length=1)]
-    predicate_type: Literal["urn:contextkit:signoff:v1"]
+    predicate_type: Literal["urn:contextkit:signoff:v1", "urn:contextkit:signoff:v2"]
     predicate: SignedCloseout
 
     @property
     def at(self) -> datetime:
         """When it was signed."""
         return self.predicate.at
+
+    @property
+    def is_version_1(self) -> bool:
+        """Whether it has the first format."""
+        return self.predicate_type.endswith(":v1")
+
+    @property
+    def digests(self) -> dict[str, str | None]:
+        """The digest of each subject's normalised content, by its name."""
+        field = "sha256" if self.is_version_1 else "contextkit_content_sha256"
+        return {subject.name: getattr(subject.digest, field) for subject in self.subject}
+
+    @property
+    def commit_words(self) -> str:
+        """Such as `` at commit 3f2a9c1d07``, to follow the date in a sentence. Empty outside git."""
+        if not (commit := self.predicate.commit):
+            return " (uncommitted)" if self.predicate.uncommitted else ""
+        return f" with commit {commit[:10]} checked out" if self.is_version_1 else f" at commit {commit[:10]}"
 
 
 ScopeRecord = Amendment | Waiver | Signoff
@@ -163,3 +221,14 @@ def record_file(record: ScopeRecord) -> tuple[str, bytes]:
     data = (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()
     kind, digest = type(record).__name__.lower(), hashlib.sha256(data).hexdigest()[:10]
     return f"{FOLDER}/{kind}-{record.at:%Y%m%d-%H%M%S}-{digest}.json", data
+
+
+def matches_name(record: ScopeRecord, name: str) -> bool:
+    """Whether a record is what its file's name has the hash of, however the file is laid out by now.
+
+    A name with no hash, as of a record that was written by hand, says nothing. Nor does a key of the user's.
+    """
+    if not (hashed := _HASHED_NAME.search(name)):
+        return True
+    known = record.model_construct(**{field: getattr(record, field) for field in type(record).model_fields})
+    return any(record_file(each)[0].endswith(f"-{hashed[1]}.json") for each in (known, record))

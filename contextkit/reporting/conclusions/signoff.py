@@ -23,9 +23,9 @@ def signoff_state(project: Project, scope: Scope) -> SignoffState:
         if lost := tuple(map(str, unreadable_signoffs(project.judge, scope))):
             return SignoffState("unreadable", "A sign-off could not be read", lost)
         return SignoffState("none", "Not signed off")
-    signed = records.signoffs[-1].record.predicate
-    commit = f" at commit {signed.commit[:10]}" if signed.commit else ""
-    sentence = f"Signed off by {signed.actor} on {clock(signed.at, project.timezone)}{commit}"
+    signoff = records.signoffs[-1].record
+    when = clock(signoff.at, project.timezone)
+    sentence = f"Signed off by {signoff.predicate.actor} on {when}{signoff.commit_words}"
     if project.snapshot.as_of or not (found := verify(project.judge, scope, project.now)):
         return SignoffState("signed", f"{sentence}. Whether it still held at that time is not known")
     if found.holds:

@@ -9,6 +9,7 @@ from support import editing, find, put, store
 
 from contextkit import writer
 from contextkit.evidence.gate import changed_scopes, check_project
+from contextkit.evidence.gate.formats import as_annotations
 from contextkit.memory.models.records import Waiver
 from contextkit.migration import migrate
 
@@ -87,9 +88,114 @@ def test_a_problem_stays_old_when_its_package_moves_and_its_wording_changes(bran
     board.write_text("Mine")
     branch.settle()
     shutil.move(board.parent, board.parents[1] / "done")
-    put(find(branch.root, "WF-0001-*"), "reports/cards.md", "Verdict: FAIL")
+    put(find(branch.root, "WF-0001-*"), "reports/Cards.md", "A near miss, which the cause points out")
     result = branch.check()
     assert result.passed and result.comparison.summary.endswith("; 3 old problems unchanged.")
+
+
+def failing(*names):
+    cases = "".join(f'<testcase name="{name}"><failure/></testcase>' for name in names)
+    return f"<testsuite>{cases}</testsuite>"
+
+
+@pytest.mark.parametrize("waived", [False, True])
+@pytest.mark.parametrize("ref", ["out/run.xml", "out/", "see out/a.xml and out/run.xml"])
+@pytest.mark.parametrize(
+    ("before", "after", "is_new"),
+    [
+        (None, failing("x"), True),
+        (PASSING, failing("x"), True),
+        (failing("x"), failing("y"), True),
+        (failing("x"), failing("x", "y"), True),
+        (failing("x", "y"), failing("y"), False),
+    ],
+    ids=["was lost", "passed", "another test", "one more", "one fewer"],
+)
+def test_an_old_problem_or_a_waiver_covers_only_its_own_fault(branch, waived, ref, before, after, is_new):
+    put(branch.root, "out/a.xml", failing("a"))
+    if before:
+        put(branch.root, "out/run.xml", before)
+    move(branch.root, "WF-0002", "T-002", "done", "reports/lost.md", ref)
+    if waived:
+        writer.waive(branch.root, "WF-0002", "broken-evidence", task_id="T-002", reason="Known", actor="lead")
+    branch.settle()
+    put(branch.root, "out/run.xml", after)
+    assert branch.failures() == ["broken-evidence WF-0002 T-002"] * is_new
+
+
+def test_another_blocker_or_another_edit_of_a_projection_is_new(branch):
+    with editing(state(branch.root, "WF-0001")) as content:
+        content["blockers"] = ["Legal"]
+    rebuild(branch.root)
+    (board := find(branch.root, "WF-0002-*/index.md")).write_text("Mine")
+    branch.settle()
+    with editing(state(branch.root, "WF-0001")) as content:
+        content["blockers"] += ["Security"]
+    rebuild(branch.root)
+    board.write_text("Mine too")
+    assert branch.failures() == ["blockers WF-0001", "edited-projection WF-0002"]
+
+
+@pytest.mark.parametrize("actor", ["qa", " QA"])
+def test_nobody_waives_their_own_work_on_its_branch(branch, actor):
+    def waive(task, by):
+        writer.waive(branch.root, "WF-0002", "broken-evidence", task_id=task, reason="Flaky", actor=by)
+
+    move(branch.root, "WF-0002", "T-002", "done", "exit 1")
+    waive("T-002", actor)
+    waive("T-004", actor)  # The same actor closed this one, but before the branch.
+    result = branch.check()
+    assert places(result.waived) == ["broken-evidence WF-0002 T-004"]
+    assert [p.task_id for p in result.problems if "does not count" in p.detail] == ["T-002"]
+    waive("T-002", "lead")
+    waive("T-002", actor)
+    assert branch.failures() == []
+
+
+def test_nobody_waives_the_closeout_of_a_scope_that_they_worked_on(branch):
+    move(branch.root, "WF-0002", "T-002", "done", "12 passed")
+    mark_done(branch.root)
+    for actor, stands in (("qa", True), ("lead", False)):
+        writer.waive(branch.root, "WF-0002", "qa-unproven", reason="No time", actor=actor)
+        assert ("qa-unproven WF-0002" in branch.failures()) == stands
+
+
+def test_a_waiver_that_was_extended_by_hand_does_not_count(branch):
+    file = add_record(branch.root, "WF-0002", waiver(until=date(2090, 1, 1)))
+    branch.settle()
+    file.write_text(file.read_text().replace("2090", "2099"))
+    assert branch.failures() == ["broken-evidence WF-0002 T-004", "record-altered WF-0002"]
+
+
+@pytest.mark.parametrize(("task", "warned"), [("T-002", ["moved-goalpost WF-0002 T-002"]), ("T-003", [])])
+def test_retitling_a_rejected_task_is_shown(branch, task, warned):
+    move(branch.root, "WF-0002", "T-002", "backlog")
+    branch.settle()
+    writer.update_task(
+        branch.root, "WF-0002", task, title="Less", expected_revision=branch.content()["revision"]
+    )
+    assert places(branch.check().warnings) == warned
+
+
+@pytest.mark.parametrize(
+    ("moves", "said"),
+    [
+        ([("working",), ("testing", "2 failed")], ["was cancelled on a failure"]),
+        ([("backlog",)], ["was cancelled after it was rejected"]),
+        ([], []),
+    ],
+)
+def test_cancelling_failed_work_is_shown(branch, moves, said):
+    for step in (*moves, ("cancelled",)):
+        move(branch.root, "WF-0002", "T-002", *step)
+    assert [each.detail.partition(":")[0] for each in branch.check().warnings] == said
+
+
+@pytest.mark.parametrize(("count", "last"), [(10, "reports/9.md"), (13, "And 4 more")])
+def test_no_annotation_is_lost_to_githubs_limit(branch, count, last):
+    move(branch.root, "WF-0002", "T-002", "done", *(f"reports/{n}.md" for n in range(count)))
+    errors = [line for line in as_annotations(branch.check()) if line.startswith("::error")]
+    assert len(errors) == 10 and last in errors[-1] and f"reports/{count - 1}.md: no such" in errors[-1]
 
 
 def test_another_edited_projection_is_new(branch):

@@ -6,12 +6,20 @@ import pytest
 from debts import add_record, move, rebuild
 from support import editing, find, store
 
+from contextkit import writer
 from contextkit.evidence import Judge
 from contextkit.evidence.signoff import make_signoff
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.models.records import Amendment
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
+
+
+def refile(root, scope, file, **changes):
+    """Store an amendment under the name that goes with its content, as a merge does."""
+    record = Amendment.model_validate_json(file.read_bytes()).model_copy(update=changes)
+    file.unlink()
+    return add_record(root, scope, record)
 
 
 def rewrites(branch):
@@ -123,8 +131,7 @@ def test_an_amendment_is_no_rewrite_until_it_is_altered(branch):
     assert rewrites(branch) == [] and not branch.check().warnings
     assert branch.check().comparison.summary == "1 amendment added; 1 old problem unchanged, 1 mended."
     branch.settle()
-    with editing(file) as content:
-        content["revision"] += 1
+    file = refile(branch.root, "WF-0002", file, revision=branch.content()["revision"] + 1)
     assert rewrites(branch) == []
     with editing(file) as content:
         content["actor"] = "lead"
@@ -177,5 +184,39 @@ def test_a_task_and_a_workflow_keep_their_history_and_debts_under_new_ids(branch
         text = file.read_text().replace("WF-0002", "WF-0007")
         file.write_text(text.replace("T-002", "T-012").replace("T-004", "T-014"))
     folder.rename(folder.with_name("WF-0007-search"))
+    refile(branch.root, "WF-0007", find(branch.root, "amendment-*"))
     assert rewrites(branch) == branch.failures() == []
     assert branch.check().comparison.summary == "No task was finished or added; 2 old problems unchanged."
+
+
+@pytest.mark.parametrize("revisions", [0, 1])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda state: state["qa"].update(status="skipped"),
+        lambda state: state["qa"].update(evidenceRefs=["all green"]),
+        lambda state: state.update(lastReportRef=None),
+    ],
+)
+def test_a_qa_receipt_changed_by_hand_is_a_rewrite(branch, change, revisions):
+    with editing(find(branch.root, "WF-0001-*/workflow-state.json")) as state:
+        change(state)
+        state["revision"] += revisions
+    assert rewrites(branch) == ["qa-changed"]
+
+
+def test_a_qa_receipt_may_be_amended(branch):
+    (find(branch.root, "WF-0001-*") / "reports/other.md").write_text("Seen again")
+    signed = {"reason": "Retested", "actor": "qa"}
+    writer.amend_qa_evidence(
+        branch.root, "WF-0001", add=["9 passed"], report_ref="reports/other.md", **signed
+    )
+    assert rewrites(branch) == []
+
+
+def test_a_blocker_taken_out_by_hand_is_a_rewrite(branch):
+    writer.block_workflow(branch.root, "WF-0002", "No licence")
+    branch.settle()
+    with editing(find(branch.root, "WF-0002-*/workflow-state.json")) as state:
+        state["blockers"] = []
+    assert rewrites(branch) == ["status-without-revision"]

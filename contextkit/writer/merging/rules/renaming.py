@@ -17,7 +17,7 @@ from contextkit.writer.merging.rules.versions import (
 
 _ID_KEYS = {DEFINITION: "id", CARD: "id", STATE: "workflowId", MANIFEST: "workflowId"}
 # A waiver or an amendment names a reference by its text, so all of these must change together.
-_REFERENCES = {"evidenceRefs", "added", "removed", "covers", "blockers", "name"}
+_REFERENCES = {"evidenceRefs", "added", "removed", "covers", "blockers", "name", "subject"}
 
 
 @dataclass(frozen=True)

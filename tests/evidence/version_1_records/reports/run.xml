@@ -1,0 +1,1 @@
+<testsuite tests="1"><testcase name="test_sum"/></testsuite>
