@@ -5,8 +5,8 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from contextkit.evidence.receipts.forms import ReceiptClause, Says, clauses
-from contextkit.evidence.receipts.signs import SignRow, to_signs
+from contextkit.evidence.receipts.rules import ReceiptClause, Says, clauses
+from contextkit.evidence.receipts.tokens import SignRow, to_signs
 
 __all__ = ["Receipt", "read_receipt", "read_summary", "strip_colours", "verdict_fails"]
 

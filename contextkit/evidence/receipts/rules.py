@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from contextkit.evidence.receipts.signs import SignRow
+from contextkit.evidence.receipts.tokens import SignRow
 
 Says = Literal["fail", "pass", "empty", "neither"]
 
