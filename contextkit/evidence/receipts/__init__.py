@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from contextkit.evidence.receipts.rules import ReceiptClause, Says, clauses
-from contextkit.evidence.receipts.tokens import SignRow, to_signs
+from contextkit.evidence.receipts.tokens import Tokens, pattern, tokenise
 
 __all__ = ["Receipt", "read_receipt", "read_summary", "strip_colours", "verdict_fails"]
 
@@ -31,12 +31,11 @@ _TOOL_FAILURE = re.compile(
     r"|\b(?i:pass(?:ed)?|success|ok)\"? ?[:=] ?[Ff]alse\b",
     re.MULTILINE,
 )
-_EXCEPTION = re.compile(
-    r"^\W{0,20}(?:(?:\w{1,40}\.){0,5}[A-Z]\w{0,40}(?:Error|Exception)(?::| \[|$)|Traceback \(most recent"
-    r"|(?:ERROR|[Ee]rror|[Ff]atal(?: error)?)(?:\[\w+\])?: (?!0\b|none\b))",
-    re.MULTILINE,
+# Many texts never reach the next five patterns, so they are compiled on first use.
+_EXCEPTION = (
+    r"(?m)^\W{0,20}(?:(?:\w{1,40}\.){0,5}[A-Z]\w{0,40}(?:Error|Exception)(?::| \[|$)|Traceback \(most recent"
+    r"|(?:ERROR|[Ee]rror|[Ff]atal(?: error)?)(?:\[\w+\])?: (?!0\b|none\b))"
 )
-# Most texts never reach the next four patterns, so they are compiled on first use.
 _COLOUR = r"(?:\x1b|\\u001b|\\x1b|\\033|\\e|\^\[|␛)\[[0-9;?]{0,30}[A-Za-z]|\[[0-9;]{1,12}m"
 _TOOL_PASS = r"\b(?:pass(?:ed)?|success|ok)\"? ?[:=] ?true\b|\bno (?:issues|problems)\b"
 _VERDICT_NO = (
@@ -99,42 +98,43 @@ def _read(text: str, *, strict: bool = False) -> Receipt:
     text = unicodedata.normalize("NFC", strip_colours(text)).strip()
     if not strict and _PLACEHOLDER.fullmatch(text.lower().strip(" .-–—_?!…*`'\"<>[]()")):
         return Receipt("empty", text[:_QUOTED])
-    row = to_signs(text)
-    found = [clause for clause in clauses(row) if not strict or _sums_up(clause, row)]
-    found = _since_last_rerun(found, row)
+    tokens = tokenise(text)
+    found = [clause for clause in clauses(tokens) if not strict or _is_summary(clause, tokens)]
+    found = _since_last_rerun(found, tokens)
+    found.sort(key=lambda clause: clause.rule.says != "by count")  # A count is the best thing to quote.
     first = {clause.says: clause.words for clause in reversed(found)}
     if "fail" in first:
         return Receipt("fail", first["fail"])
-    if mark := _TOOL_FAILURE.search(text) or (not strict and _EXCEPTION.search(text)):
+    if mark := _TOOL_FAILURE.search(text) or (not strict and re.search(_EXCEPTION, text)):
         return Receipt("fail", text[mark.start() :].partition("\n")[0][:_QUOTED].strip())
-    if "empty" in first and not _some_ran(found, row):
+    if "empty" in first and not _some_ran(found, tokens):
         return Receipt("empty", first["empty"])
     if words := first.get("pass") or first.get("neither"):
         return Receipt("pass", words)
     return Receipt("pass", mark[0]) if (mark := re.search(_TOOL_PASS, text, re.I)) else Receipt("neither")
 
 
-def _since_last_rerun(found: list[ReceiptClause], row: SignRow) -> list[ReceiptClause]:
+def _since_last_rerun(found: list[ReceiptClause], tokens: Tokens) -> list[ReceiptClause]:
     """In ``3 failed, now 12 passed`` and ``3 failed -> 0 failed`` only the last part counts."""
-    arrows = [clause.end for clause in found if row.signs[clause.end] == ">"]
-    reruns = [match.start() for match in re.finditer(",(?:[01]T?)?P?N", row.signs)]
-    turn = max(arrows + reruns, default=0)
+    arrows = [clause.end for clause in found if tokens.names[clause.end] == "ARROW"]
+    reruns = pattern("BREAK ([NUMBER ZERO NONE] TEST?)? PASSED? NOW").finditer(tokens.encoded)
+    turn = max([0, *arrows, *(rerun.start() for rerun in reruns)])
     return [clause for clause in found if clause.end > turn] or found
 
 
-def _sums_up(clause: ReceiptClause, row: SignRow) -> bool:
+def _is_summary(clause: ReceiptClause, tokens: Tokens) -> bool:
     """Whether a clause has a count, an exit code or a run as its subject, or is a verdict alone."""
-    opens = row.signs.startswith((f",{clause.form},", f",{clause.form}i"))
-    is_verdict = opens and clause.words[:1].isalpha() and clause.form[0] not in "Ew"
-    return is_verdict or not set(clause.form).isdisjoint("01TX")
+    opens = clause.end == len(clause.names) + 1 and tokens.names[clause.end] in ("BREAK", "NAME")
+    is_verdict = opens and clause.words[:1].isalpha() and clause.names[0] not in ("ERROR", "WORD")
+    return is_verdict or not {"NUMBER", "ZERO", "NONE", "TEST", "EXIT"}.isdisjoint(clause.names)
 
 
-def _some_ran(found: list[ReceiptClause], row: SignRow) -> bool:
+def _some_ran(found: list[ReceiptClause], tokens: Tokens) -> bool:
     """Whether tests ran, although a clause says that some did not. ``OK`` and ``exit 0`` do not show it."""
-    passes = [clause.form for clause in found if clause.says == "pass"]
-    if any("X" not in form and form != "P" for form in passes):
+    passes = [clause.names for clause in found if clause.says == "pass"]
+    if any("EXIT" not in names and names != ["PASSED"] for names in passes):
         return True
-    if any("S" not in clause.form for clause in found if clause.says == "empty"):
+    if any("SKIPPED" not in clause.names for clause in found if clause.says == "empty"):
         return False
-    counts = {row.words(*match.span()) for match in re.finditer("1", row.signs)}
-    return len(counts) > 1 or "P" in passes
+    counts = {tokens.words(place, place + 1) for place, name in enumerate(tokens.names) if name == "NUMBER"}
+    return len(counts) > 1 or ["PASSED"] in passes

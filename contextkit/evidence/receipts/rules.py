@@ -1,155 +1,182 @@
-"""The forms of a receipt, as patterns over the signs that ``vocabulary`` and ``signs`` define."""
+"""The rules that find what a text says about a run. `vocabulary` lists the words behind each token.
+
+The text is read from left to right. At each place the first rule that fits takes its tokens, so no word
+counts twice. What it took is dropped if it only describes what was tested.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from contextkit.evidence.receipts.tokens import SignRow
+from contextkit.evidence.receipts.tokens import Tokens, pattern
 
 Says = Literal["fail", "pass", "empty", "neither"]
 
-# What may follow a closing word. A noun may not: "5 failed logins" counts logins.
-_ENDS = r"(?=[,:>pqota01%PFESXiruNhc])"
-# A count and its word, in either order. Matches do not overlap, so each count is given to one word.
-_COUNTS = re.compile(
-    rf"""
-    X:?[01](?=[PFf]:)                                                    # exitCode: 0 pass: true
-    |(?P<after>
-        (?:[TrC]|[PSFfEe]T?):[01](?![/o]1|T?[PFfEeS](?!:))  # Failures: 2
-        |[PSFfEeTr][01](?=(?:[PSFfEeTr][01])*+[,>p])      # pass 8 fail 1
+
+class _Rule(NamedTuple):
+    """Tokens that say something, with an example that a test checks.
+
+    ``[A B]`` is either token, and the rest is as in a regular expression. The tokens must stand just
+    ``after`` one of some others, and just ``before`` one pattern but ``not_before`` another.
+    A rule ``by`` a code, count or share says what its figures do.
+    """
+
+    says: Says | Literal["by code", "by count", "by share"]
+    example: str
+    tokens: str
+    after: str = ""
+    before: str = ""
+    not_before: str = ""
+    is_label: bool = False
+    """Whether it counts only in capitals or as a symbol, as ``FAILURE`` and ``✗`` need no subject."""
+
+
+NO = "ZERO NONE"
+COUNT = f"[NUMBER {NO}]"
+SHARE = f"{COUNT} [SLASH OF] NUMBER"
+A_ZERO = f"COLON? [{NO}]"
+FAILS = "[FAILED FAILING REJECTED]"
+FAULT = "FAILED FAILING ERROR VIOLATION"
+OUTCOME = f"PASSED SKIPPED {FAULT}"
+TALLY = f"[TEST RAN {OUTCOME}] {COUNT}"
+# What may follow an outcome. A noun may not: "5 failed logins" counts logins.
+NO_NOUN = "[^ WORD TEST SHOWS DESCRIBES NOT CODE SLASH FAILING VIOLATION REJECTED]"
+EXIT_CODE = """(EXIT [WITH CODE COLON TEST]{0,3} | EXIT (WITH [CODE TEST] | CODE) BREAK (?= . BREAK)
+    | TEST [WORD NAME]? [WITH SHOWS]{1,2} CODE COLON? | [FAILED FAILING] WITH? CODE)"""
+
+RULES = (
+    # Exit codes.
+    _Rule("by code", "exited with code 2", f"{EXIT_CODE} {COUNT}",
+          not_before=f"(?<= NUMBER) [TEST PASSED {FAULT}] [^ COLON]"),
+    _Rule("fail", "the command returned 1", "TEST SHOWS NUMBER (?= BREAK) | NUMBER EXIT"),
+    # Counts.
+    _Rule("empty", "Tests run: 0", f"TEST RAN? COLON? [{NO}]", before="RAN? BREAK"),
+    _Rule("empty", "collected 0 items", f"RAN [{NO}] (TEST | OF NUMBER | WORD? (?= BREAK))"),
+    _Rule("neither", "✖ 2 problems (0 errors, 2 warnings)", "REJECTED NUMBER WORD BREAK ZERO ERROR"),
+    _Rule("by share", "passed 7/9", f"([PASSED TEST] COLON? | (?<= ^ BREAK)) {SHARE} TEST?", before="BREAK"),
+    _Rule("by count", "Failures: 2",
+          f"([{OUTCOME}] TEST? | [TEST RAN CODE] (?= COLON . TEST? [{OUTCOME}])) COLON {COUNT}",
+          not_before=f"[SLASH OF] NUMBER | TEST? [{OUTCOME}] [^ COLON]"),
+    _Rule("by count", "pass 8 fail 1", TALLY, before=f"({TALLY}){{0,20}} [BREAK ARROW IN]"),
+    _Rule("by count", "2 of 9 checkout tests failed",
+          f"({SHARE} | [NUMBER WITHOUT {NO}] OF?) (WORD{{0,2}} TEST{{1,3}} ([OF IN] [WORD TEST])? | RAN)? "
+          f"RAN? (PASSED | SKIPPED | [{FAULT}] [FAILED ERROR]? TEST?)", before=NO_NOUN),
+    # Failures.
+    _Rule("fail", "lint: failing", FAILS,
+          after="BREAK COLON ARROW TEST NAME RAN", before=NO_NOUN, not_before=A_ZERO),
+    _Rule("fail", "the test of checkout fails", f"([OF IN] [WORD TEST NAME]{{1,2}} | [WORD RAN NOW]) {FAILS}",
+          after="TEST NAME", before=NO_NOUN, not_before=A_ZERO),
+    _Rule("fail", "checkout failed", "FAILED",
+          after="WORD", before="[BREAK COLON ARROW IN TO] | [NUMBER WITH] TEST"),
+    _Rule("fail", "failing tests: test_sum", "[FAILED FAILING] TEST",
+          after="BREAK COLON NAME", before="[BREAK COLON IN NAME]"),
+    _Rule("fail", "the build ended with errors", "TEST{1,2} RAN? [COLON WITH]? ERROR",
+          after="BREAK COLON NAME", before="[BREAK COLON ARROW IN]", not_before=A_ZERO),
+    _Rule("fail", "error in the build", "ERROR [IN OF RAN] TEST", after="BREAK COLON"),
+    _Rule("fail", "staging: error", "ERROR", after="COLON", before="[BREAK ARROW]"),
+    _Rule("fail", "FAILURE", "ERROR", after="BREAK", before="[BREAK ARROW]", is_label=True),
+    _Rule("fail", "✗ rounds up", "REJECTED", after="BREAK COLON NOW", before="[TEST WORD]", is_label=True),
+    _Rule("fail", "approved and rejected", "PASSED BREAK REJECTED", before=NO_NOUN, not_before="NUMBER"),
+    _Rule("fail", "did not pass", "NOT (TEST TO?)? PASSED TEST?",
+          before=f"[BREAK COLON ARROW IN WITH TO TEST NUMBER {NO}]"),
+    _Rule("fail", "could not compile", "NOT TEST | (?<= TEST) NOT",
+          after="BREAK TEST", before="[BREAK COLON IN NAME]"),
+    # Runs of nothing.
+    _Rule("empty", "no tests ran", f"[{NO}] TEST{{1,2}} (TO? RAN | (?= [BREAK IN]))"),
+    _Rule("empty", "nothing to test", f"[{NO}] (RAN | TO TEST)", after="BREAK"),
+    _Rule("empty", "not run", "NOT RAN TEST{0,2}",
+          after="BREAK COLON TEST", before="[BREAK IN WITH TO TEST WORD]"),
+    _Rule("empty", "tests skipped", "TEST{0,2} SKIPPED TEST{0,2} | WITHOUT (RAN TEST? | TEST)",
+          after="BREAK", before="[BREAK IN WITH]"),
+    # Passes.
+    _Rule("pass", "tests pass", "PASSED{1,2}", after="BREAK COLON ARROW TEST NAME NOW RAN PERCENT",
+          before="[^ WORD SHOWS DESCRIBES NOT CODE TO EXPECTED]", not_before=A_ZERO),
+    _Rule("pass", "checkout passed", "[WORD NAME IN] PASSED",
+          before="[BREAK COLON ARROW IN AFTER]", not_before=f"COLON {COUNT}"),
+    _Rule("pass", "no longer fails", f"NOT [FAILED FAILING ERROR] | [{NO}] TEST? WORD{{1,2}} ERROR",
+          before="[BREAK IN]"),
+)  # fmt: skip
+_ANY_RULE = pattern(
+    "|".join(
+        (f"(?<= [{rule.after}])" if rule.after else "")
+        + f"(?: {rule.tokens})"
+        + (f"(?= {rule.before})" if rule.before else "")
+        + (f"(?! {rule.not_before})" if rule.not_before else "")
+        + f"(?P<r{place}>)"  # Tells which rule it was.
+        for place, rule in enumerate(RULES)
     )
-    |[01u](?:[/o]1|o)?(?:w{{0,2}}T{{1,3}}(?:[op][wT])?|r)?r?             # 2 of 9 checkout tests
-        (?:[PS]|[FfEe][FE]?T?){_ENDS}                                    # ... failed
-    """,
-    re.VERBOSE,
 )
-_FAILURES = re.compile(
-    rf"""
-    X[qC:T]{{0,3}}1(?![TPFEfe]) | 1X                   # exit 1; exited with code 2; non-zero exit
-    |X(?:q[CT]|C),1(?=,) | Tn(?=,)                     # exited with status (127); the suite never finished
-    |T[wi]?[qv]{{1,2}}C:?1 | Tv1(?=,) | [Ff]q?C1       # the command returned code 1
-    |(?<=[,:>Ti])[FfR]{_ENDS}(?!:?0)                   # tests failed; lint: failing; NEEDS-WORK
-    |(?<=[Ti])(?:[op][wTi]{{1,2}}|w|r|N)[FfR]{_ENDS}   # the test of checkout failed
-    |(?<=w)F(?=[,:>pt]|1T|qT) | (?<=r)F{_ENDS} | (?<=i)FT(?=,)           # checkout failed; the run failed
-    |(?<=[,:])[Ff]T(?=[,:pi])(?!:0)                    # failing tests: test_sum
-    |(?<=[,:])(?:T{{1,2}}r?:?)?E(?=[,>])               # BUILD FAILURE
-    |(?<=[,:])T{{1,2}}r?q?E(?=[p:])(?!:0)              # test failures in the cart
-    |(?<=[,:])E[por]T | Tr?qE(?=,)                     # falha na compilação; the build ended with errors
-    |n(?:Tt?)?PT?(?=[,:>pqtT01])                               # did not pass; not ok 3
-    |(?<=,)nT(?=[,:pi]) | TnT(?=,)                     # could not compile; the build does not compile
-    |(?<=[,:N])R(?=[Tw])                               # ✗ rounds half up
-    """,
-    re.VERBOSE,
-)
-_PASSES = re.compile(
-    r"""
-    X[qC:T]{0,3}0 | T[wi]?[qv]{1,2}C:?0                # exit 0
-    |(?<=[,:>TiNr%])P{1,2}(?=[,:>pqoaiu01%TFfENc])(?!:?0)  # tests pass; OK
-    |(?<=w)P(?=[,:>p]) | (?<=Tp)P(?=,) | T[wi]P | (?<=,)P(?=w)         # checkout passed; ✓ rounds half up
-    |n[FfE](?=[,p]) | 0T?w{1,2}E(?=,)                                  # no longer fails
-    """,
-    re.VERBOSE,
-)
-_NOTHING_RAN = re.compile(
-    r"""
-    (?<![FfEeS]:)0T{1,2}(?:t?r|(?=[,p])) | (?<=,)0(?:r|tT)              # no tests ran; nothing tested
-    |r0(?:T|w?(?=,)|o1) | Tr?:0(?=r?,) | (?<=,)T0(?=,) # collected 0 items; Tests run: 0
-    |(?<=[,:T])nrT{0,2}(?=[,pqTwt])                    # not run
-    |(?<=,)(?:T{0,2}S|ST{1,2}|ur?T|ur)(?=[,pq])        # tests skipped; sem testes
-    """,
-    re.VERBOSE,
-)
-_FORMS: dict[Says, re.Pattern[str]] = {"fail": _FAILURES, "empty": _NOTHING_RAN, "pass": _PASSES}
-# A share with no word after it: "passed 7/9", "tests 24/24".
-_BARE_SHARE = re.compile(r"(?:[PT]:?|(?<=^,))[01][/o]1T?(?=,)")
-_SHARE = re.compile(r"[01][/o]1")
-_DESCRIBES = re.compile(r"[cdh]|(?<![Tir])v|a$")
-_EXPECTED = re.compile(r"[^,:]{0,8}?(?:h(?![01wi:])|u[wd]|,h,)")
-_CONDITIONAL = re.compile(r"[^,:]{0,8}?c")
 _REACH = 12
+"""How many tokens around a clause are looked at."""
 
 
 class ReceiptClause(NamedTuple):
-    """One thing that a text says: the signs that say it, their words, and where they end.
-
-    ``neither`` stands for a count of no failures, which is a pass unless nothing ran.
-    """
+    """One thing that a text says. ``neither`` is a count of no failures: a pass, unless nothing ran."""
 
     says: Says
-    form: str
+    rule: _Rule
+    names: list[str]
     words: str
     end: int
 
 
-def clauses(row: SignRow) -> Iterator[ReceiptClause]:
+def clauses(tokens: Tokens) -> Iterator[ReceiptClause]:
     """Everything that a text says about a run."""
-    signs = row.signs
-    counted: set[int] = set()
-    for match in _COUNTS.finditer(signs):
-        counted.update(range(*match.span()))
-        if (says := _count_says(row, match)) and not _is_prose(signs, match):
-            yield ReceiptClause(says, match[0], row.words(*match.span()), match.end())
-    for match in _BARE_SHARE.finditer(signs):
-        short = _falls_short(row, match)
-        if not short or match[0][0] == "P":
-            yield ReceiptClause("fail" if short else "pass", match[0], row.words(*match.span()), match.end())
-    for says, pattern in _FORMS.items():
-        for match in pattern.finditer(signs):
-            start, end = match.span()
-            taken = says != "empty" and start in counted and match[0][0] != "X"
-            if taken or _is_prose(signs, match):
-                continue
-            form, words = match[0], row.words(start, end)
-            if form in "RP" and signs[end] == "w" and (words == "OK" or not _is_label(words)):
-                continue  # "OK button"
-            if form == "E" and signs[start - 1] == "," and not _is_label(words):
-                continue  # One item of a list: "covers timeouts and failures".
-            if form == "R" and signs[end] == "1" and "0E" in signs[end : end + _REACH]:
-                continue  # ESLint puts its cross before a count of warnings too.
-            start -= signs[start - 1] in "Tiw"
-            yield ReceiptClause(says, signs[start:end], row.words(start, end), end)
+    for match in _ANY_RULE.finditer(tokens.encoded):
+        rule, (start, end) = RULES[int(str(match.lastgroup)[1:])], match.span()
+        words = tokens.words(start, end)
+        if rule.is_label and words[0].isalpha() and not words.isupper():
+            continue
+        if (says := _says(rule, tokens, start, end)) and not _is_description(tokens, start, end):
+            is_count = rule.says in ("by count", "by share")
+            if not is_count and tokens.names[start - 1] in ("TEST", "NAME", "WORD"):
+                start -= 1  # Its subject.
+            yield ReceiptClause(says, rule, tokens.names[start:end], tokens.words(start, end), end)
 
 
-def _is_label(word: str) -> bool:
-    """Whether a word is written as a verdict that needs no subject, as ``PASS`` and ``✗`` are."""
-    return word.isupper() or not word[:1].isalpha()
-
-
-def _count_says(row: SignRow, match: re.Match[str]) -> Says | None:
-    form, words = match[0], row.words(*match.span()).lower()
-    some = "1" in form if match["after"] else form[0] == "1"
-    if not set(form).isdisjoint("FfEe"):
-        return None if re.fullmatch(r"[45]\d\d (?:error|erro)", words) else "fail" if some else "neither"
-    if "P" in form:
-        none_passed = not some and form[0] == "0" and words[0] != "0"
-        if none_passed or (_SHARE.match(form) and _falls_short(row, match)):
+def _says(rule: _Rule, tokens: Tokens, start: int, end: int) -> Says | None:
+    names = tokens.names[start:end]
+    if rule.says == "by code":
+        return "fail" if names[-1] == "NUMBER" else "pass"
+    if rule.says not in ("by count", "by share"):
+        return rule.says
+    count = next(name for name in names if name in ("NUMBER", "ZERO", "NONE", "WITHOUT"))
+    if any(name in names for name in FAULT.split()):
+        is_http_status = re.fullmatch(r"[45]\d\d error?", tokens.words(start, end).lower())
+        return None if is_http_status else "fail" if count == "NUMBER" else "neither"
+    if "PASSED" in names:
+        if names[0] == "NONE" or _falls_short(tokens, start, end):
             return "fail"
-        return "pass" if some else "empty"
-    return "empty" if "S" in form and some else None
+        return "pass" if count == "NUMBER" else "empty"
+    if rule.says == "by share":
+        return None if _falls_short(tokens, start, end) else "pass"
+    return "empty" if "SKIPPED" in names and count == "NUMBER" else None
 
 
-def _falls_short(row: SignRow, match: re.Match[str]) -> bool:
+def _falls_short(tokens: Tokens, start: int, end: int) -> bool:
     """Whether ``10/12 passed`` leaves tests that neither passed nor were skipped."""
 
     def number(place: int) -> int:
-        return int(re.sub(r"\D", "", row.words(place, place + 1))[:18] or 0)
+        return int(re.sub(r"\D", "", tokens.words(place, place + 1))[:18] or 0)
 
-    first = match.start() + min(place for place, sign in enumerate(match[0]) if sign in "01")
-    skipped = row.signs.find("1S", match.end(), match.end() + _REACH)
-    return number(first) + (number(skipped) if skipped > 0 else 0) < number(first + 2)
-
-
-def _is_prose(signs: str, match: re.Match[str]) -> bool:
-    """Whether the clause describes what was tested, or what used to be."""
-    start, end = match.span()
-    before = signs[max(start - _REACH, 0) : start]
-    if match[0] == "R" and before.endswith("P,"):
-        before = before[:-1]
-    before = re.split("[,:>N]", before)[-1]
-    if before.endswith("T") and match[0].startswith("1F"):
+    if not (share := pattern(SHARE).search(tokens.encoded, start, end)):
         return False
-    if "P" in match[0] and "n" not in match[0]:
-        return "c" in before and "T" not in before
-    happened = "F" in match[0] or "1T" in match[0]
-    conditional = not happened and _CONDITIONAL.match(signs, end)
-    return bool(conditional or _DESCRIBES.search(before) or _EXPECTED.match(signs, end))
+    skips = pattern("NUMBER SKIPPED").search(tokens.encoded, end, end + _REACH)
+    return number(share.start()) + (number(skips.start()) if skips else 0) < number(share.end() - 1)
+
+
+def _is_description(tokens: Tokens, start: int, end: int) -> bool:
+    """Whether a clause tells what was tested, or what used to be: ``fails when the cart is empty``."""
+    encoded, names = tokens.encoded, tokens.names[start:end]
+    lead_in = next(pattern("[^ BREAK COLON ARROW NOW]* $").finditer(encoded, max(start - _REACH, 0), start))
+    before = tokens.names[lead_in.start() : start]
+    if before[-1:] == ["TEST"] and names[:2] == ["NUMBER", "FAILED"]:
+        return False
+    if "PASSED" in names and {"NOT", "REJECTED"}.isdisjoint(names):
+        return "IF" in before and "TEST" not in before
+    if pattern("[IF DESCRIBES EXPECTED] | (?<! [TEST NAME RAN]) SHOWS | AFTER $").search(lead_in[0]):
+        return True
+    intended = f"EXPECTED [^ NUMBER {NO} WORD NAME COLON] | WITHOUT [WORD DESCRIBES] | BREAK EXPECTED BREAK"
+    happened = pattern("FAILED | NUMBER TEST").search(encoded, start, end)
+    ending = intended if happened else f"{intended} | IF"
+    return bool(pattern(f"[^ BREAK COLON]{{0,8}}? ({ending})").match(encoded, end))

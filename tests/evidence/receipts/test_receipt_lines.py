@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from contextkit.evidence.receipts import Receipt, read_receipt
+from contextkit.evidence.receipts.rules import RULES, clauses
+from contextkit.evidence.receipts.tokens import tokenise
 from contextkit.evidence.receipts.vocabulary import PORTUGUESE
 
 HERE = Path(__file__).parent
@@ -22,10 +24,15 @@ def misread(rows):
 
 
 @pytest.mark.parametrize("says", ["fail", "pass", "empty", "neither"])
-def test_each_line_that_the_forms_were_tuned_on_is_read_right(says):
+def test_each_line_that_the_rules_were_tuned_on_is_read_right(says):
     rows = [row for row in lines(HERE / "tuning.jsonl") if row["says"] == says]
     assert len(rows) > 50
     assert misread(rows) == []
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.example)
+def test_each_rule_is_the_one_that_reads_its_example(rule):
+    assert next(clauses(tokenise(rule.example))).rule == rule
 
 
 def test_the_fresh_lines_agree_with_their_labels():
@@ -47,6 +54,9 @@ def test_the_corpus_examples_are_read_right(corpus):
         (unicodedata.normalize("NFD", "não passou"), Receipt("fail", "não passou")),
         ("c\ufffddigo de sa\ufffdda 4", Receipt("fail", "c\ufffddigo de sa\ufffdda 4")),
         ("step returned exit code 2", Receipt("fail", "step returned exit code 2")),
+        ("src/a.py PASS: 12 FAIL: 0", Receipt("pass", "PASS: 12")),
+        ("CI: no tests ran", Receipt("empty", "no tests ran")),
+        ("nonzero exit", Receipt("fail", "nonzero exit")),
         ("8 passed, 0 failed", Receipt("pass", "8 passed")),
         ("locks after 5 failed logins", Receipt("neither")),
         ("reports/failed-logins.md", Receipt("neither")),
