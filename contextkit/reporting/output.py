@@ -28,6 +28,12 @@ def refuse_inside_memory(path: Path) -> None:
     raise UsageError(f"{path} lies in a project's memory; name a place outside it")
 
 
+def make_folder(path: Path) -> None:
+    """Make a folder for `replace` and `extend` to write in."""
+    refuse_inside_memory(path)
+    path.mkdir(parents=True, exist_ok=True)
+
+
 def save(path: Path, content: bytes) -> None:
     """Write a file whole or not at all, making its folder if need be."""
     refuse_inside_memory(path)
@@ -38,7 +44,7 @@ def save(path: Path, content: bytes) -> None:
 def save_as(path: Path, content: bytes) -> None:
     """`save` to a name that the user typed. A stream, such as /dev/stdout, keeps what it already holds."""
     if _is_stream(path):
-        _extend(path, content)
+        _add(path, content)
     else:
         save(path.resolve(), content)
 
@@ -46,7 +52,7 @@ def save_as(path: Path, content: bytes) -> None:
 def append(path: Path, content: bytes) -> None:
     """Add text to a file or stream that the user named, after an empty line if a file has text already."""
     is_started = not _is_stream(path) and path.exists() and path.stat().st_size > 0
-    _extend(path, b"\n\n" * is_started + content)
+    _add(path, b"\n\n" * is_started + content)
 
 
 def remove(path: Path) -> None:
@@ -56,7 +62,7 @@ def remove(path: Path) -> None:
 
 
 def replace(path: Path, content: bytes) -> None:
-    """`save` into a folder that is there, and has passed `refuse_inside_memory`."""
+    """`save` into a folder from `make_folder`."""
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         partial.write_bytes(content)
@@ -67,7 +73,13 @@ def replace(path: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def _extend(path: Path, content: bytes) -> None:
+def extend(path: Path, content: bytes) -> None:
+    """Add bytes to a file in a folder from `make_folder`."""
+    with path.open("ab") as file:
+        file.write(content)
+
+
+def _add(path: Path, content: bytes) -> None:
     refuse_inside_memory(path)
     if descriptor := _own_descriptor(path):
         # Opening the file again would give a second position in it, and the two would overwrite each other.
@@ -76,8 +88,7 @@ def _extend(path: Path, content: bytes) -> None:
             stream.write(content)
     else:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("ab") as file:
-            file.write(content)
+        extend(path, content)
 
 
 def _is_stream(path: Path) -> bool:

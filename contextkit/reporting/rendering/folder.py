@@ -44,8 +44,7 @@ class Folder:
     """
 
     def __init__(self, path: Path, say: Callable[[str], None]) -> None:
-        output.refuse_inside_memory(path)
-        path.mkdir(parents=True, exist_ok=True)
+        output.make_folder(path)
         self.path, self._say = path, say
         self._digests: dict[str, set[str]] = {}
         self._files_of: dict[str, set[str]] = defaultdict(set)
@@ -113,8 +112,7 @@ class Folder:
             output.remove(self.path / file)
             self._digests.pop(file, None)
         digests = {file: _digest(file, content) for file, content in files.items()}
-        with (self.path / _MANIFEST).open("ab") as manifest:
-            manifest.write(_lines(digests.items()))
+        output.extend(self.path / _MANIFEST, _lines(digests.items()))
         for file, content in files.items():
             self._record(file, digests[file])
             output.replace(self.path / file, content)
