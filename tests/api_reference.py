@@ -16,7 +16,8 @@ with `root` naming a copy of the sample, `project = contextkit.load(root)`, and 
 ```python
 import contextkit
 from contextkit import charts, conclusions, notebook
-from contextkit import writer
+from contextkit import migration, writer
+from contextkit.testing import History
 ```
 """
 _MODULES = (contextkit, charts, conclusions, notebook, writer, testing, migration)

@@ -12,8 +12,8 @@ from api_reference import page, parameters, public
 from support import TOP
 
 import contextkit
-from contextkit import charts, conclusions, notebook, writer
-from contextkit.testing import sample
+from contextkit import charts, conclusions, migration, notebook, writer
+from contextkit.testing import History, sample
 
 PUBLIC = {name: thing for _, name, thing in public()}
 CALLED = {
@@ -39,10 +39,10 @@ def test_the_help_names_each_parameter_and_its_example_runs(
     monkeypatch.chdir(tmp_path)
     names = {
         module.__name__.rpartition(".")[2]: module
-        for module in (contextkit, charts, conclusions, notebook, writer)
+        for module in (contextkit, charts, conclusions, migration, notebook, writer)
     }
     test = doctest.DocTestParser().get_doctest(
-        text, names | {"root": root, "project": project}, name, None, 0
+        text, names | {"root": root, "project": project, "History": History}, name, None, 0
     )
     report = []
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)

@@ -13,9 +13,7 @@ Example:
     [2]
 """
 
-from contextkit.testing.history import History
+from contextkit.testing.history import History, ScopeBuilder, TaskBuilder
 from contextkit.testing.results import junit
-from contextkit.testing.scopes import ScopeBuilder
-from contextkit.testing.tasks import TaskBuilder
 
 __all__ = ["History", "ScopeBuilder", "TaskBuilder", "junit"]

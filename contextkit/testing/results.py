@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from xml.sax.saxutils import quoteattr
 
 from contextkit.analysis.parameters import When, parse_moment
-from contextkit.testing.tasks import listed
+from contextkit.testing.history import listed
 
 
 def junit(

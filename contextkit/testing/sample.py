@@ -11,7 +11,8 @@ from random import Random
 from contextkit.memory.changes import FileChanges
 from contextkit.memory.loading.layout import MEMORY, Layout, find_layout
 from contextkit.support.errors import UsageError
-from contextkit.testing import History, TaskBuilder, junit
+from contextkit.testing.history import History, TaskBuilder
+from contextkit.testing.results import junit
 from contextkit.writer.core.commit import commit
 from contextkit.writer.core.locks import project_lock
 

@@ -31,7 +31,6 @@ class Migration:
     """What a call did. ``manifest`` is None when there was nothing to do.
 
     Example:
-        >>> from contextkit import migration
         >>> migration.migrate(root).manifest is None
         True
     """
@@ -71,7 +70,6 @@ def migrate(root: StrPath | None = None, *, apply: bool = False, wait: float = W
         RevisionConflict: A 3.x file changed meanwhile. The project stays as it was.
 
     Example:
-        >>> from contextkit import migration
         >>> migration.migrate(root).action
         'none'
     """
@@ -111,7 +109,6 @@ def undo(root: StrPath | None = None, *, wait: float = WAIT_SECONDS) -> Migratio
         What was done, as for `migrate`.
 
     Example:
-        >>> from contextkit import migration
         >>> migration.undo(root).action
         'none'
     """

@@ -247,6 +247,15 @@ def reject_task(
         >>> writer.reject_task(root, made.id, task.id, "Totals are wrong", expected_revision=3).status
         'backlog'
     """
+    return change_scope(
+        root, scope, reject_request(task_id, feedback, expected_revision, actor, event_id), now, wait
+    )
+
+
+def reject_request(
+    task_id: str, feedback: str, expected: int, actor: str, event_id: str | None
+) -> ScopeRequest:
+    """The request for a rejection."""
     move = rules.Move(task_id, "backlog", actor, inputs.text("feedback", feedback), event_id=event_id)
 
     def rule(current: Current) -> ScopeChange:
@@ -259,10 +268,7 @@ def reject_task(
             change.state, change.reports = reopen(current).state, reports.saved_receipt(current)
         return change
 
-    request = move_request(move, expected_revision)._replace(
-        rule=rule, whole_package=True, moves_package=True
-    )
-    return change_scope(root, scope, request, now, wait)
+    return move_request(move, expected)._replace(rule=rule, whole_package=True, moves_package=True)
 
 
 def move_request(

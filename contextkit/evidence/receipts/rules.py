@@ -96,15 +96,13 @@ RULES = (
     _Rule("pass", "no longer fails", f"NOT [FAILED FAILING ERROR] | [{NO}] TEST? WORD{{1,2}} ERROR",
           before="[BREAK IN]"),
 )  # fmt: skip
-_ANY_RULE = pattern(
-    "|".join(
-        (f"(?<= [{rule.after}])" if rule.after else "")
-        + f"(?: {rule.tokens})"
-        + (f"(?= {rule.before})" if rule.before else "")
-        + (f"(?! {rule.not_before})" if rule.not_before else "")
-        + f"(?P<r{place}>)"  # Tells which rule it was.
-        for place, rule in enumerate(RULES)
-    )
+_ANY_RULE = "|".join(
+    (f"(?<= [{rule.after}])" if rule.after else "")
+    + f"(?: {rule.tokens})"
+    + (f"(?= {rule.before})" if rule.before else "")
+    + (f"(?! {rule.not_before})" if rule.not_before else "")
+    + f"(?P<r{place}>)"  # Tells which rule it was.
+    for place, rule in enumerate(RULES)
 )
 _REACH = 12
 """How many tokens around a clause are looked at."""
@@ -122,7 +120,7 @@ class ReceiptClause(NamedTuple):
 
 def clauses(tokens: Tokens) -> Iterator[ReceiptClause]:
     """Everything that a text says about a run."""
-    for match in _ANY_RULE.finditer(tokens.encoded):
+    for match in pattern(_ANY_RULE).finditer(tokens.encoded):
         rule, (start, end) = RULES[int(str(match.lastgroup)[1:])], match.span()
         words = tokens.words(start, end)
         if rule.is_label and words[0].isalpha() and not words.isupper():
