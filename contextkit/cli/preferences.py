@@ -85,8 +85,8 @@ def list_preferences(root: Root = None, as_json: AsJson = False) -> None:
         return
     show(f"Revision {revision}" + ("" if entries else ", no preferences"))
     for entry in entries:
-        doubt = f", confidence {entry.confidence:g}" if entry.source == "inferred" else ""
-        show(f"{entry.key} = {json_text(entry.value)}  ({entry.source}{doubt}, {entry.scope})")
+        confidence = f", confidence {entry.confidence:g}" if entry.source == "inferred" else ""
+        show(f"{entry.key} = {json_text(entry.value)}  ({entry.source}{confidence}, {entry.scope})")
 
 
 @prefs.command("set")

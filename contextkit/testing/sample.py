@@ -79,7 +79,7 @@ _MAKERS = ("agent-1", "agent-2", "developer")
 # One task for each grade that fails the gate, and one that needs the lead.
 _BROKEN, _REUSED, _UNPROVEN = "Build the index", "Split the slow suite", "Fix the footer link"
 _STILL_BLOCKED = "Page the results"
-Life = Iterator[datetime]
+Steps = Iterator[datetime]
 """Yields the time of its next step, and takes that step when it is resumed."""
 
 
@@ -112,7 +112,7 @@ def build(root: Path) -> Path:
     return root
 
 
-def _until_now(life: Life) -> datetime:
+def _until_now(life: Steps) -> datetime:
     """Take the steps that lie before `NOW`, and return the time of the last one or of the next."""
     for moment in life:
         if moment > NOW:
@@ -149,7 +149,7 @@ def _workflow(history: History, plan: _Plan, random: Random) -> None:
         )
 
 
-def _life(task: TaskBuilder, title: str, at: datetime, random: Random) -> Life:
+def _life(task: TaskBuilder, title: str, at: datetime, random: Random) -> Steps:
     def later(hours: float) -> datetime:
         return at + timedelta(minutes=round(60 * hours * random.lognormvariate(0, 0.6)))
 

@@ -9,7 +9,7 @@ from contextkit.memory.models.base import trim
 from contextkit.memory.models.records import Amendment, record_file
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs, proof, reports
-from contextkit.writer.attachments import Offer
+from contextkit.writer.attachments import NewEvidence
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.result import Result
 from contextkit.writer.rules import state, tasks
@@ -128,9 +128,9 @@ def amendment_request(
         inputs.invalid("evidence", "name something to add, remove or attach")
     authority: Authority = "store" if task_id else "state"
 
-    def offered(current: Current) -> tuple[Offer, tuple[str, ...]]:
+    def offered(current: Current) -> tuple[NewEvidence, tuple[str, ...]]:
         """What is added, and what is listed so far."""
-        offer = Offer(current, add, attach, task_id, judged=judged)
+        offer = NewEvidence(current, add, attach, task_id, judged=judged)
         return offer, (offer.task or current.state.qa).evidence_refs
 
     def earlier_record(current: Current, added: tuple[str, ...], revision: int) -> Amendment | None:

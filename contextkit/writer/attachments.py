@@ -22,11 +22,11 @@ from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.scopes import Current, ScopeChange
 
-Check = Callable[["Offer", ScopeChange], list[str]]
+Check = Callable[["NewEvidence", ScopeChange], list[str]]
 """Refuses a change for its evidence, or returns the warnings about it."""
 
 
-class Offer:
+class NewEvidence:
     """Evidence as it is to be stored, for a task or else for the workflow's QA.
 
     The files of ``attach`` are copied, and so are those that ``refs`` name and that would not last where they

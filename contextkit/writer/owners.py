@@ -274,6 +274,6 @@ def _relink(
 
 def _intents(given: Sequence[str]) -> list[str]:
     if not (words := inputs.entries("value_intents", given)):
-        inputs.invalid("value_intents", "should hold at least one")
+        inputs.invalid("value_intents", "should have at least one")
     intents = [inputs.one_of("value_intents", word.upper(), get_args(ValueIntent)) for word in words]
     return list(dict.fromkeys(intents))

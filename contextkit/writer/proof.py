@@ -14,7 +14,7 @@ from contextkit.evidence.remedies import for_ignored
 from contextkit.memory.loading.scopes import Scope
 from contextkit.support.refusals import Refused
 from contextkit.support.text import name_some
-from contextkit.writer.attachments import Offer
+from contextkit.writer.attachments import NewEvidence
 from contextkit.writer.rules.tasks import HOW_TO_PROVE
 from contextkit.writer.scopes import Current, ScopeChange, changed_scope
 
@@ -25,7 +25,7 @@ _HOW_TO_RETEST = (
 )
 
 
-def check_move(offer: Offer, change: ScopeChange) -> list[str]:
+def check_move(offer: NewEvidence, change: ScopeChange) -> list[str]:
     """Refuse a move to done that the gate would fail, and warn of evidence that proves nothing."""
     evidence = _graded(offer, change)
     _require_proof(offer.task_id, evidence)
@@ -33,7 +33,7 @@ def check_move(offer: Offer, change: ScopeChange) -> list[str]:
     return _warnings(offer.current, relevant)
 
 
-def check_amendment(offer: Offer, change: ScopeChange) -> list[str]:
+def check_amendment(offer: NewEvidence, change: ScopeChange) -> list[str]:
     """Refuse an amendment of a done task that cites a failure, or leaves it without fresh evidence."""
     before, graded = _graded(offer, ScopeChange()), _graded(offer, change)
     given = [each for each in graded.references if each.ref in offer.refs]
@@ -48,7 +48,7 @@ def check_amendment(offer: Offer, change: ScopeChange) -> list[str]:
     return warnings
 
 
-def check_qa(offer: Offer, change: ScopeChange) -> list[str]:
+def check_qa(offer: NewEvidence, change: ScopeChange) -> list[str]:
     """Refuse an amendment that leaves passed QA with a failure or no proof, and return warnings for any."""
     judge, after = _after(offer.current, change)
     references = judge.qa(after)
@@ -63,7 +63,7 @@ def check_qa(offer: Offer, change: ScopeChange) -> list[str]:
     return _warnings(offer.current, given)
 
 
-def check_closeout(offer: Offer, change: ScopeChange) -> list[str]:
+def check_closeout(offer: NewEvidence, change: ScopeChange) -> list[str]:
     """Refuse a completion while the closeout has a reason. Warn of what does not forbid it."""
     current = offer.current
     judge, after = _after(current, change)
@@ -99,7 +99,7 @@ def _after(current: Current, change: ScopeChange) -> tuple[Judge, Scope]:
     return Judge(current.layout, planned=planned), changed_scope(current, change)[0]
 
 
-def _graded(offer: Offer, change: ScopeChange) -> TaskEvidence:
+def _graded(offer: NewEvidence, change: ScopeChange) -> TaskEvidence:
     """The task's references and grade after a change."""
     judge, after = _after(offer.current, change)
     task = next(task for task in after.tasks if task.id == offer.task_id)

@@ -19,7 +19,7 @@ from contextkit.writer.rules.state import reopen, require_open
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
 
 if TYPE_CHECKING:
-    from contextkit.writer.attachments import Offer
+    from contextkit.writer.attachments import NewEvidence
 
 _DESCRIPTIVE: dict[str, tuple[str, Callable[[str, object], object]]] = {
     "batch_id": ("batchId", inputs.optional),
@@ -279,7 +279,7 @@ def move_request(
 
     def rule(current: Current) -> ScopeChange:
         task = current.task(move.task_id)
-        offer = _offer(current, move, attach) if judged else None
+        offer = _new_evidence(current, move, attach) if judged else None
         change = rules.move(current, move, offer.refs if offer else move.evidence_refs)
         if current.scope.status == "done" and task.status == "done":
             raise Refused("wrong_status", f"the workflow is done. Reject {task.id} instead, which reopens it")
@@ -301,7 +301,7 @@ def move_request(
             return False
         differences = move.differences(event, move.evidence_refs)
         if judged and (attach or differences):  # The event may name copies that we made.
-            differences = move.differences(event, _offer(current, move, attach).refs)
+            differences = move.differences(event, _new_evidence(current, move, attach).refs)
         if differences and move.event_id is not None:
             message = f"the event id {event.id!r} records a move that differs in: {', '.join(differences)}"
             raise Refused("event_conflict", message)
@@ -317,10 +317,12 @@ def move_request(
     )
 
 
-def _offer(current: Current, move: rules.Move, attach: Sequence[Path]) -> "Offer":
-    from contextkit.writer.attachments import Offer  # Most moves carry no evidence, and should start fast.
+def _new_evidence(current: Current, move: rules.Move, attach: Sequence[Path]) -> "NewEvidence":
+    from contextkit.writer.attachments import (
+        NewEvidence,  # Most moves carry no evidence, and should start fast.
+    )
 
-    return Offer(current, move.evidence_refs, attach, move.task_id)
+    return NewEvidence(current, move.evidence_refs, attach, move.task_id)
 
 
 def _described(**values: object) -> Document:

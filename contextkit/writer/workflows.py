@@ -113,16 +113,16 @@ def completion_request(
     receipt: rules.Completion, expected: int | None, attach: Sequence[Path] = (), *, judged: bool = True
 ) -> ScopeRequest:
     """The request for a completion. Unless ``judged``, the closeout is not looked at."""
-    from contextkit.writer.attachments import Offer  # The other workflow commands should start fast.
+    from contextkit.writer.attachments import NewEvidence  # The other workflow commands should start fast.
     from contextkit.writer.proof import check_closeout
 
     if receipt.status == "passed" and not (receipt.evidence_refs or attach):
         message = "QA that passed needs evidence. Give it with --attach or --evidence"
         raise Refused("evidence_required", message)
 
-    def offered(current: Current) -> tuple[rules.Completion, Offer]:
+    def offered(current: Current) -> tuple[rules.Completion, NewEvidence]:
         is_repeat = receipt.completed(current.state) and not attach
-        offer = Offer(current, receipt.evidence_refs, attach, judged=judged and not is_repeat)
+        offer = NewEvidence(current, receipt.evidence_refs, attach, judged=judged and not is_repeat)
         return receipt._replace(evidence_refs=offer.refs), offer
 
     def rule(current: Current) -> ScopeChange:

@@ -1,4 +1,4 @@
-"""Only the writer changes a project. ``lint-imports`` checks the layers; this checks calls and notebooks."""
+"""Only the writer changes a project. ``lint-imports`` guards ``core.disk``; this checks calls and notebooks."""
 
 import ast
 import json
@@ -83,6 +83,14 @@ def test_only_a_few_modules_can_change_a_file():
         if list(writes(path.read_bytes()))
     }
     assert {"writer/core/disk.py", "reporting/output.py"} <= writing <= MAY_WRITE
+
+
+def test_the_core_knows_no_task_workflow_or_command():
+    for path in (TOP / "contextkit/writer/core").glob("*.py"):
+        source = path.read_text(encoding="utf-8")
+        assert not re.search(r"(?i)task|workflow|contextkit \w|contextkit\.writer\.(?!core)", source), (
+            path.name
+        )
 
 
 def test_the_one_outside_the_writer_refuses_a_projects_memory(small):

@@ -86,7 +86,7 @@ def _key(given: str) -> str:
         areas = ", ".join(NAMESPACES)
         inputs.invalid("key", f"should look like qa.depth and start with one of {areas}, not {key!r:.60}")
     if word := _SENSITIVE_KEY.search(key):
-        inputs.invalid("key", f"holds {word[0]!r}, which marks private data. Choose another word")
+        inputs.invalid("key", f"contains {word[0]!r}, which marks private data. Choose another word")
     return key
 
 

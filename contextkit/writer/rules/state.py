@@ -63,7 +63,7 @@ def complete(current: Current, receipt: Completion) -> ScopeChange:
 def reopen(current: Current) -> ScopeChange:
     """Back to work: in phase ship with QA pending again, or if it was cancelled, where it stood."""
     if current.state.status == "cancelled":
-        return _next(current, status=_going_on(current.state, current.state.blockers))
+        return _next(current, status=_resumed_status(current.state, current.state.blockers))
     require_done(current)
     qa = current.document("state")["qa"] | {"status": "pending", "evidenceRefs": []}
     return _next(
@@ -87,7 +87,7 @@ def unblock(current: Current, named: Sequence[str], reason: str, actor: str) -> 
             message = f"the workflow does not list the blocker {blocker!r}. It lists {listed}"
             raise Refused("unknown_blocker", message)
     left = [blocker for blocker in state.blockers if blocker not in cleared]
-    status = _going_on(state, left) if state.status == "blocked" else state.status
+    status = _resumed_status(state, left) if state.status == "blocked" else state.status
     return _next(current, _note(current, "unblocked", actor, reason, cleared), status=status, blockers=left)
 
 
@@ -123,7 +123,7 @@ def looks_reopened(state: WorkflowState) -> bool:
     return facts == ("working", "ship", "pending", None)
 
 
-def _going_on(state: WorkflowState, blockers: Sequence[str]) -> Status:
+def _resumed_status(state: WorkflowState, blockers: Sequence[str]) -> Status:
     if blockers:
         return "blocked"
     return "backlog" if state.phase == "intake" and not state.started_at else "working"

@@ -7,6 +7,7 @@ import shutil
 import signal
 from contextlib import contextmanager
 from itertools import count
+from pathlib import Path
 
 import pytest
 from support import modified_times
@@ -170,6 +171,22 @@ def test_a_kill_at_any_step_needs_no_help(old, old_project, way):
         assert kept == (whole.files() if way == "resume" else before)
         assert writer.create_batch(project.root, "Next").id.startswith("BATCH-")
     assert number > 10
+
+
+@pytest.mark.parametrize("is_finished_first", [False, True])
+def test_a_run_that_release_0_2_1_left_interrupted_is_finished_or_undone(old, is_finished_first):
+    stored = json.loads(Path(__file__).with_name("interrupted_by_0.2.1.json").read_bytes())
+    for path, text in stored.items():
+        old.put(path, text)
+    if is_finished_first:
+        assert migrate(old.root, apply=True).action == "resumed"
+        assert [task.status for task in load_snapshot(old.root).scopes[0].tasks] == ["working"]
+    undo(old.root)
+    card = "pipeline/working/001-card.md"
+    assert old.files() == {
+        "contextkit/memory/GLOSSARY.md": b"Words\n",
+        f"contextkit/{card}": stored[f"migration-3x/1/originals/{card}"].encode(),
+    }
 
 
 def test_a_full_disk_while_staging_changes_nothing(old, monkeypatch):
