@@ -1,4 +1,4 @@
-"""Only the writer changes a project. ``lint-imports`` guards ``core.disk``; this checks calls and notebooks."""
+"""Only the writer changes a project. ``lint-imports`` checks imports; this checks calls and notebooks."""
 
 import ast
 import json

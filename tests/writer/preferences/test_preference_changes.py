@@ -99,7 +99,7 @@ def test_a_guess_never_replaces_the_owners_word(site, key):
     [
         ({"key": "colour.theme"}, "key: should look like"),
         ({"key": "qa"}, "key: should look like"),
-        ({"key": "context.token-budget"}, "holds 'token'"),
+        ({"key": "context.token-budget"}, "contains 'token'"),
         ({"value": ""}, "value: should not be blank"),
         ({"value": "🍎" * 81}, "longer than 160"),
         ({"value": float("nan")}, "finite number"),
