@@ -210,7 +210,9 @@ def test_completion_names_each_reason_with_a_remedy_that_works(history, command,
     assert named == ["open-tasks", "blockers", "broken-evidence", "reused-evidence", "unproven-evidence"]
     for _ in named:
         remedy = re.search(r": contextkit (.*)", complete().err)[1].replace("FILE", "junit.xml")
-        assert command(*shlex.split(remedy)).code == 0, remedy
+        assert command(*shlex.split(remedy.replace("WHY", "Settled").replace("NAME", "lead"))).code == 0, (
+            remedy
+        )
     assert complete().code == 0
     assert command("check", "--min-verified", "1").code == 0
 
