@@ -47,8 +47,7 @@ def _among(scopes: Iterable[Scope]) -> Callable[[str], bool]:
 
 def _find(repository: git.Repository, ref: str, target: str, head: str) -> str:
     # Until a merge is committed, the working tree holds both sides.
-    sides = None if repository.pinned else git.sides(repository)
-    merging = [sides.theirs] if sides and sides.operation == "merge" else []
+    merging = [] if repository.pinned else list(filter(None, [repository.find_commit("MERGE_HEAD")]))
     if commit := repository.merge_base(target, head, *merging):
         return commit
     if repository.is_shallow:

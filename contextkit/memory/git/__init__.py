@@ -1,7 +1,17 @@
 """The only code that calls the ``git`` program. Everything else works without it."""
 
 from contextkit.memory.git.commits import Commit, log, touching, with_files
-from contextkit.memory.git.merges import Sides, Stages, auto_merged, conflicts, sides, stage, still_to_replay
+from contextkit.memory.git.merges import (
+    Sides,
+    Stages,
+    auto_merged,
+    conflicts,
+    original_of,
+    sides,
+    stage,
+    staged,
+    still_to_replay,
+)
 from contextkit.memory.git.objects import TreeEntry
 from contextkit.memory.git.program import GitError
 from contextkit.memory.git.rejections import Rejections
@@ -20,8 +30,10 @@ __all__ = [
     "find_repository",
     "log",
     "open_repository",
+    "original_of",
     "sides",
     "stage",
+    "staged",
     "still_to_replay",
     "touching",
     "with_files",

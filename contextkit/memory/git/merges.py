@@ -1,14 +1,18 @@
-"""A merge, rebase or cherry-pick that has stopped: its sides, its conflicts, and staging the result."""
+"""A merge, rebase, cherry-pick or stash that has stopped: its sides, its conflicts, and staging the result.
 
+Git is asked for all of it. How it keeps its state in files differs between releases and repositories.
+"""
+
+import os
 import posixpath
 import re
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from contextkit.memory.git.objects import TreeEntry
 from contextkit.memory.git.program import fields, joined, literal, run
 from contextkit.memory.git.repository import Repository
+
+Operation = Literal["merge", "squash", "rebase", "cherry-pick", "revert", "stash"]
 
 
 class Stages(NamedTuple):
@@ -22,89 +26,137 @@ class Stages(NamedTuple):
 class Sides(NamedTuple):
     """The commits being combined. ``ours`` is ``HEAD``: in a rebase, the branch that is rebased onto."""
 
-    operation: Literal["merge", "squash", "rebase", "cherry-pick", "revert"]
+    operation: Operation
     base: str | None
     ours: str
     theirs: str
 
 
 def sides(repository: Repository) -> Sides | None:
-    """What is under way, if git has noted it. After ``git stash pop`` there are only `conflicts`."""
+    """What is under way, if git can tell.
 
-    def noted(name: str) -> str | None:
-        try:
-            text = (repository.git_dir / name).read_bytes()
-        except OSError:
-            return None
-        found = re.search(rb"^(?:commit )?([0-9a-f]{40,64})\b", text, re.MULTILINE)
-        return found[1].decode() if found else None
-
-    def parent(commit: str) -> str | None:
-        header = repository.objects.header(commit)
-        return header.parents[0] if header and header.parents else None
-
-    ours = repository.head()
-    if ours is None:
+    Operations nest, as when a stash is applied during a rebase. So where there are conflicts, the answer is
+    the operation that put their versions into the index.
+    """
+    if (head := repository.head()) is None:
         return None
-    if theirs := noted("MERGE_HEAD"):
-        return Sides("merge", repository.merge_base(ours, theirs), ours, theirs)
-    # REBASE_HEAD can outlive its rebase.
-    is_rebasing = any((repository.git_dir / name).is_dir() for name in ("rebase-merge", "rebase-apply"))
-    if is_rebasing and (theirs := noted("REBASE_HEAD")):
-        return Sides("rebase", parent(theirs), ours, theirs)
-    if theirs := noted("CHERRY_PICK_HEAD"):
-        return Sides("cherry-pick", parent(theirs), ours, theirs)
-    if (undone := noted("REVERT_HEAD")) and (theirs := parent(undone)):
-        return Sides("revert", undone, ours, theirs)
-    if theirs := noted("SQUASH_MSG"):
-        return Sides("squash", repository.merge_base(ours, theirs), ours, theirs)
-    return None
+    noted, unmerged = list(_noted(repository, head)), conflicts(repository)
+    if not unmerged:
+        return next(iter(noted), None)
+    theirs = {stages.theirs for stages in unmerged.values()}
+    # Where git has guessed at renames, a file that only one side has may hold what neither committed.
+    needed = {stages.theirs for stages in unmerged.values() if stages.ours and stages.theirs}
+    fallback = None
+    for candidate in (*noted, *_unnoted(repository, head, unmerged)):
+        brought = _brought(repository, candidate)
+        if needed <= brought and theirs & brought:
+            return candidate
+        if not needed and candidate in noted:
+            fallback = fallback or candidate
+    return fallback
 
 
-def still_to_replay(repository: Repository, theirs: str) -> list[str]:
-    """The commits that a stopped rebase or cherry-pick will apply after ``theirs``, oldest first."""
-    folder = repository.git_dir
-    if (tip := folder / "rebase-apply/orig-head").is_file():
-        last = repository.commit(tip.read_text().strip())
-        return run(repository.root, "rev-list", "--reverse", f"{theirs}..{last}").decode().split()
-    lists = filter(Path.is_file, (folder / "rebase-merge/git-rebase-todo", folder / "sequencer/todo"))
-    steps = b"\n".join(file.read_bytes() for file in lists)
-    named = re.findall(rb"(?m)^[presf][a-z]* (?:-[cC] )?([0-9a-f]{4,64})\b", steps)
-    given = b"".join(name + b"\n" for name in named)
-    found = run(repository.root, "cat-file", "--batch-check", given=given).decode()
-    return [commit for commit in re.findall(r"(?m)^([0-9a-f]+) commit ", found) if commit != theirs]
+def _noted(repository: Repository, head: str) -> Iterator[Sides]:
+    """The operations that have left a ref, the innermost first."""
+    if theirs := repository.find_commit("MERGE_HEAD"):
+        yield Sides("merge", repository.merge_base(head, theirs), head, theirs)
+    replayed = repository.find_commit("REBASE_HEAD")
+    replayed = replayed if replayed and _rebased_tip(repository) else None  # The ref can outlive its rebase.
+    if (theirs := repository.find_commit("CHERRY_PICK_HEAD")) and theirs != replayed:
+        yield Sides("cherry-pick", _parent(repository, theirs), head, theirs)
+    if (undone := repository.find_commit("REVERT_HEAD")) and (theirs := _parent(repository, undone)):
+        yield Sides("revert", undone, head, theirs)
+    if replayed:
+        yield Sides("rebase", _parent(repository, replayed), head, replayed)
+
+
+def _unnoted(repository: Repository, head: str, paths: Iterable[str]) -> Iterator[Sides]:
+    """Each stash, and the squash or ``cherry-pick --no-commit`` that the conflict markers name."""
+    for stash in run(repository.root, "stash", "list", "--format=%H").decode().split():
+        yield Sides("stash", _parent(repository, stash), head, stash)
+    where = (*filter(None, [auto_merged(repository)]), "--", literal(posixpath.commonpath(list(paths))))
+    lines = run(repository.root, "grep", "--no-color", "-hIE", "^>{7,} ", *where, accept=(0, 1))
+    for name, subject in dict.fromkeys(re.findall(r">{7,} ([^\s:]+)( \()?", os.fsdecode(lines))):
+        if (theirs := repository.find_commit(name)) and subject:
+            yield Sides("cherry-pick", _parent(repository, theirs), head, theirs)
+        elif theirs:
+            yield Sides("squash", repository.merge_base(head, theirs), head, theirs)
+
+
+def _brought(repository: Repository, sides: Sides) -> set[str]:
+    """The blobs that ``theirs`` has at a path where the base has not."""
+    command = ("diff-tree", "--no-renames", sides.base) if sides.base else ("ls-tree",)
+    listed = run(repository.root, *command, "-r", sides.theirs).decode(errors="replace")
+    return set(re.findall(r"(\w{40,})(?: [A-Z])?\t", listed))
+
+
+def _parent(repository: Repository, commit: str) -> str | None:
+    return repository.find_commit(f"{commit}^")
+
+
+def _rebased_tip(repository: Repository) -> str | None:
+    """During a rebase, the name of the last commit of the branch as it was before."""
+    listed = run(repository.root, "branch", "--list", "--no-color", "--no-column", "--points-at=HEAD")
+    found = re.search(r"(?m)^\* \(no branch, rebasing (?:detached HEAD )?(.+)\)$", os.fsdecode(listed))
+    return found and found[1]
+
+
+def still_to_replay(repository: Repository, operation: str, theirs: str) -> list[str]:
+    """The commits built on ``theirs`` that a rebase, or more cherry-picks, may yet apply, oldest first."""
+    tip = repository.find_commit(_rebased_tip(repository) or "") if operation == "rebase" else None
+    tips = [tip] if tip else ["--branches", "--remotes"]
+    options = ("--reverse", "--topo-order", "--no-merges", "--ancestry-path", *tips, f"^{theirs}", "--")
+    return run(repository.root, "rev-list", *options).decode().split()
+
+
+def original_of(repository: Repository, commit: str) -> str | None:
+    """The commit that a rebase or cherry-pick copied to make this one, if the clone still has it."""
+    identity = "--format=%at %ae %s"
+    wanted = os.fsdecode(run(repository.root, "log", "-1", identity, commit, "--")).strip()
+    options = ("--reflog", "--all", "--no-merges", f"{identity} %H", f"^{commit}", "--")
+    others = (line.rpartition(" ") for line in os.fsdecode(run(repository.root, "log", *options)).split("\n"))
+    found = [other for facts, _, other in others if facts.strip() == wanted]
+    return found[0] if len(found) == 1 else None
 
 
 def conflicts(repository: Repository) -> dict[str, Stages]:
     """The unmerged files under the project's root."""
     found: dict[str, list[str | None]] = {}
-    for line in fields(run(repository.root, "ls-files", "--unmerged", "-z")):
-        facts, _, path = line.partition("\t")
-        _, blob, number = facts.split()
-        found.setdefault(path, [None, None, None])[int(number) - 1] = blob
+    for path, blob, number in _listed(repository, "--unmerged"):
+        found.setdefault(path, [None, None, None])[number - 1] = blob
     return {path: Stages(*blobs) for path, blobs in found.items()}
 
 
-def auto_merged(repository: Repository, *folders: str) -> dict[str, TreeEntry] | None:
-    """The files under some folders as git's merge wrote them, markers included, if git has noted that."""
+def staged(repository: Repository, *folders: str) -> dict[str, str]:
+    """The blob id of each file under some folders that is in the index with no conflict."""
+    entries = _listed(repository, "--stage", "--", *map(literal, folders))
+    return {path: blob for path, blob, number in entries if number == 0}
+
+
+def _listed(repository: Repository, *options: str) -> Iterator[tuple[str, str, int]]:
+    for line in fields(run(repository.root, "ls-files", "-z", *options)):
+        facts, _, path = line.partition("\t")
+        _, blob, number = facts.split()
+        yield path, blob, int(number)
+
+
+def auto_merged(repository: Repository) -> str | None:
+    """The tree that git's last merge wrote, markers included, if git has noted it."""
     asked = ("rev-parse", "--quiet", "--verify", "AUTO_MERGE^{tree}")
-    tree = run(repository.root, *asked, accept=(0, 1)).decode().strip()
-    return {p: e for f in folders for p, e in repository.files_in(tree, f).items()} if tree else None
+    return run(repository.root, *asked, accept=(0, 1)).decode().strip() or None
 
 
-def stage(repository: Repository, paths: Iterable[str]) -> None:
-    """Put files, or all in some folders, into the index as they are on disk: added, changed or deleted.
+def stage(repository: Repository, paths: Collection[str], new: Collection[str] = ()) -> None:
+    """Put tracked files, or those in some folders, into the index as they are on disk, or as deleted.
 
-    That ends their conflicts. Ignored files, and paths that never existed, are left out.
+    That ends their conflicts. An untracked path is added only if it is also in ``new``.
     """
-    wanted = {path.rstrip("/") for path in paths}
-    if not wanted:
+    if not paths:
         return
 
     def is_wanted(path: str) -> bool:
-        return path in wanted or ("/" in path and is_wanted(posixpath.dirname(path)))
+        return path in paths or ("/" in path and is_wanted(posixpath.dirname(path)))
 
-    where = literal(posixpath.commonpath(list(wanted)))
-    known = fields(run(repository.root, "ls-files", "-z", "-c", "-o", "--exclude-standard", "--", where))
-    given = joined(filter(is_wanted, dict.fromkeys(known)))
+    tracked = fields(run(repository.root, "ls-files", "-z", "--", literal(posixpath.commonpath(list(paths)))))
+    given = joined(filter(is_wanted, dict.fromkeys([*tracked, *new])))
     run(repository.root, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", given=given)

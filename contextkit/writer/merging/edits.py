@@ -5,14 +5,16 @@ import posixpath
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from contextkit.memory.changes import edited_copy, has_text, still_to_create
+from contextkit.memory import git
+from contextkit.memory.changes import FileChanges, edited_copy, has_text, still_to_create
 from contextkit.memory.loading.layout import Layout
 from contextkit.writer.core.locks import Lock, locked, project_lock
 from contextkit.writer.merging.packages import Package
 from contextkit.writer.merging.rules.choices import BOTH, Choices
-from contextkit.writer.merging.sides import Merge, has_markers
+from contextkit.writer.merging.sides import Merge, has_markers, real_path
 from contextkit.writer.result import Result, Writes, commit_writes
 
 Locker = Callable[[Path], Lock]
@@ -28,6 +30,15 @@ def commit_across(layout: Layout, plan: Callable[[Locker], Writes], wait: float)
         return commit_writes(layout, project_lock(layout), lambda: plan(lock), wait)
 
 
+def stage_changes(layout: Layout, changes: FileChanges) -> None:
+    """Stage what some changes have done to the files that git tracks."""
+    repository, path = git.open_repository(layout.root), partial(real_path, layout)
+    moves = {path(source): path(target) for source, target in changes.moves.items()}
+    tracked = git.staged(repository, real_path(layout, layout.memory)) if moves else {}
+    paths = {*map(path, (*changes.files, *changes.removals)), *moves, *moves.values()}
+    git.stage(repository, paths, [target for source, target in moves.items() if source in tracked])
+
+
 @dataclass
 class Edits:
     """The writes of one commit. Paths are from the project's root."""
@@ -36,6 +47,8 @@ class Edits:
     choices: Choices
     writes: Writes = field(default_factory=Writes)
     staged: set[str] = field(default_factory=set)
+    tracked: set[str] = field(default_factory=set)
+    """Where files that git tracks end up. No other path is added to the index."""
     merged: list[str] = field(default_factory=list)
     """The ids of the scopes and owners that are merged, and `prefs`."""
     placed: dict[str, Package] = field(default_factory=dict)
@@ -49,9 +62,9 @@ class Edits:
             if file.is_file():
                 self.writes.unchanged[file] = self.merge.read(path)
 
-    def move(self, source: str, target: str, *, stage: bool = True) -> None:
+    def move(self, source: str, target: str) -> None:
         """Carry a file over as it is. Whatever git left at the target is replaced."""
-        self.staged |= {source, target} if stage else set()
+        self.staged |= {source, target}
         if source != target and os.path.lexists(self.merge.file(target)):
             self.writes.files[self.merge.file(target)] = self.merge.read(source)
             self.remove(source)
@@ -67,7 +80,9 @@ class Edits:
         """Save what a person wrote in a file beside it, before the file is replaced."""
         copy = edited_copy(file := self.merge.file(path), data)
         where = posixpath.join(posixpath.dirname(path), copy.name)
-        self.staged |= {where} if stage else set()
+        if stage:
+            self.staged.add(where)
+            self.tracked.add(where)
         if copy not in self.writes.new_files and (new := still_to_create(self.merge.layout, {copy: data})):
             self.writes.new_files |= new
             self.choices.notes.append(f"{file.name} had been edited by hand. What it held is kept in {where}")

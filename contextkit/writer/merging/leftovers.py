@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from contextkit.memory import git
 from contextkit.memory.changes import has_text
 from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.leftovers import left_behind
 from contextkit.support.text import name_some
 from contextkit.writer.core.locks import project_lock
-from contextkit.writer.merging.sides import files_under, real_path
+from contextkit.writer.merging.edits import stage_changes
+from contextkit.writer.merging.sides import files_under
 from contextkit.writer.result import Writes, commit_writes
 
 
@@ -36,8 +36,7 @@ def carry_leftovers(snapshot: Snapshot, wait: float) -> tuple[list[str], list[st
             writes.removals = [folder]
         if not writes.is_empty:
             commit_writes(layout, project_lock(layout), partial(replace, writes), wait)
-            paths = (*writes.moves, *writes.moves.values(), *writes.removals)
-            git.stage(git.open_repository(layout.root), (real_path(layout, path) for path in paths))
+            stage_changes(layout, writes)
             scopes.append(scope.id)
             notes.append(f"{scope.id}: the files that were left in {shown} are now in its folder")
     return scopes, notes

@@ -1,21 +1,21 @@
 """Which of two workflows with one id a mention means: the one that its branch had when it was written."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
 
 from contextkit.memory import git
 from contextkit.memory.git.objects import Header
+from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.pairing import in_either_place
 from contextkit.support.text import as_text
 from contextkit.writer.merging.rules.versions import CARD, DEFINITION
-from contextkit.writer.merging.sides import Tree, trunks
+from contextkit.writer.merging.sides import Tree, read_tree, trunks
 
 _MOST_COMMITS = 5000
 _ONE_REBASE_SECONDS = 60
-Blobs = Callable[[git.TreeEntry], bytes]
 
 
 class Origins:
@@ -24,9 +24,9 @@ class Origins:
     ``later`` is ``mine`` or ``other``, if that tree was built on top of the other one, as by a rebase.
     """
 
-    def __init__(self, mine: Tree, other: Tree, blob: Blobs, later: str | None = None) -> None:
+    def __init__(self, mine: Tree, other: Tree, later: str | None = None) -> None:
         self._trees = [{in_either_place(path): e for path, e in tree.items()} for tree in (mine, other)]
-        self._blob, self._later, self._mentions = blob, later, cache(self._read_mentions)
+        self._later, self._mentions = later, cache(self._read_mentions)
 
     def means_mine(self, path: str, mention: str) -> bool | None:
         """None if both sides say so, or neither."""
@@ -37,7 +37,7 @@ class Origins:
 
     def _read_mentions(self, path: str) -> list[Collection[str]]:
         entries = (tree.get(in_either_place(path)) for tree in self._trees)
-        return [_mentions_in(self._blob(entry), path) if entry else () for entry in entries]
+        return [_mentions_in(entry.data, path) if entry else () for entry in entries]
 
 
 def _mentions_in(data: bytes, path: str) -> Collection[str]:
@@ -53,7 +53,7 @@ def as_mention(line: str) -> str:
 
 
 def find_origins(
-    repository: git.Repository, memory: str, mine: Collection[str], other: Collection[str]
+    layout: Layout, repository: git.Repository, mine: Collection[str], other: Collection[str]
 ) -> Origins:
     """Look for where the two met: a merge, or a commit that added one. Each goes by its folders."""
 
@@ -83,5 +83,5 @@ def find_origins(
             if commits[later] and not (is_replayed and len(header.parents) == 1):
                 break
             commits[later] = commit
-    first, second = (repository.files(commit, memory) if commit else {} for commit in commits.values())
-    return Origins(first, second, lambda entry: repository.objects.read(entry.id), later)
+    first, second = (read_tree(layout, repository, commit) for commit in commits.values())
+    return Origins(first, second, later)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
-from contextkit.memory import git, ids
+from contextkit.memory import ids
 from contextkit.memory.loading.discovery import find_places
 from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.loading.reader import Reader
@@ -21,9 +21,10 @@ from contextkit.memory.models.ids import canonical_id, owner_id
 from contextkit.memory.models.pairing import other_place, pair
 from contextkit.support.grouping import grouped
 from contextkit.writer.merging.rules.choices import FIRST, Pairs, Three, line_up
+from contextkit.writer.merging.rules.records import is_record
 from contextkit.writer.merging.rules.renaming import Renaming
-from contextkit.writer.merging.rules.versions import AUTHORITIES, CARD, DEFINITION, Kind, is_managed
-from contextkit.writer.merging.sides import Merge, Tree, files_under, real_path
+from contextkit.writer.merging.rules.versions import AUTHORITIES, CARD, DEFINITION, Kind
+from contextkit.writer.merging.sides import Blob, Merge, Tree, files_under, real_path
 
 _OWNER = r"(?:business|operations)/[^/]+"
 _PACKAGE = rf"(?:workflows/done|workflows|{_OWNER}/(?:workflows|done))/[^/]+"
@@ -87,7 +88,7 @@ class Package:
         root = self.merge.layout.root
         return grouped((name, f"{f}/{name}") for f in self.folders for name in files_under(root, f))
 
-    def entries(self, name: str) -> Three[git.TreeEntry | None]:
+    def entries(self, name: str) -> Three[Blob | None]:
         """The versions of a file that are to be merged."""
         return self.to_merge.map(lambda copy: copy.files.get(name) if copy else None)
 
@@ -157,7 +158,7 @@ def _copy(merge: Merge, folder: str, files: Tree) -> Copy:
     kind: Kind = "batch" if parent.endswith("/batches") else "workflow"
     file, label = (CARD, "title") if kind == "batch" else (DEFINITION, "slug")
     with suppress(InvalidAuthority, KeyError, TypeError):
-        card = parse_json(merge.blob(files[file]) if files else merge.read(f"{folder}/{file}"), file)
+        card = parse_json(files[file].data if files else merge.read(f"{folder}/{file}"), file)
         return Copy(folder, kind, files, str(card["id"]), (str(card[label]), str(card.get("createdAt"))))
     return Copy(folder, kind, files, "-".join(name.split("-")[:2]), None)
 
@@ -224,9 +225,9 @@ def _is_out_of_place(new: Package) -> bool:
 
 
 def _adopt_working_files(merge: Merge) -> None:
-    """What was put aside is in no commit, so the files that git could apply speak for it."""
+    """A stash leaves new records behind as untracked files, which must still follow their tasks."""
     folders = {scope_folder(merge.memory, path) for path in merge.conflicts}
     for folder in filter(None, folders):
-        for name in filter(is_managed, files_under(merge.layout.root, folder)):
-            if f"{folder}/{name}" not in merge.conflicts:
+        for name in filter(is_record, files_under(merge.layout.root, folder)):
+            if f"{folder}/{name}" not in merge.tracked:
                 merge.adopt(f"{folder}/{name}")

@@ -9,11 +9,13 @@ from dataclasses import replace
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scope_checks import check_package
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
-from contextkit.support.text import as_text
+from contextkit.memory.models.records import FOLDER
+from contextkit.support.text import as_text, name_some
 from contextkit.writer.merging.edits import Edits
 from contextkit.writer.merging.packages import Copy, Package, twin
 from contextkit.writer.merging.plain_files import place_plain_file
 from contextkit.writer.merging.rules.choices import FIRST, OTHER, SECOND, SIDES, Choices, Three
+from contextkit.writer.merging.rules.losses import missing_work
 from contextkit.writer.merging.rules.records import is_record, read_filings
 from contextkit.writer.merging.rules.scopes import hand_edits, merge_scope, outdates_signoff, signoff_hint
 from contextkit.writer.merging.rules.versions import (
@@ -41,17 +43,44 @@ def place(edits: Edits, package: Package) -> None:
     names = {name for copy in package.to_merge if copy for name in copy.files}
     for name in sorted({*names, *package.spots} - placed):
         place_plain_file(edits, package, name, target)
+    _check_nothing_lost(edits, package, target)
     if own.kind == "workflow" and not os.path.isdir(reports := merge.file(f"{target}/reports")):
         edits.writes.folders.append(reports)  # Git drops it when empty; the Node program needs it.
     for folder in package.folders:
         if folder != target and os.path.isdir(merge.file(folder)):
             edits.remove(folder)
     # Also stage what a run that was cut off has moved or removed already.
-    known = merge.written or merge.trees[edits.choices.labels.index("ours")]
+    known = merge.written or merge.tree_of("ours")
     edits.staged |= {*package.folders} - {target}
     edits.staged |= {f"{target}/{n}" for n in names | placed if n in placed or f"{target}/{n}" not in known}
+    edits.tracked |= {f"{target}/{name}" for name in _tracked_names(package, placed, edits, target)}
     edits.placed[target] = package
     edits.merged.append(package.id)
+
+
+def _tracked_names(package: Package, placed: set[str], edits: Edits, target: str) -> set[str]:
+    """The files that git had, on a side or in its index. A record that got another name is one of them."""
+    merge = package.merge
+    names = {name for copy in package.to_merge if copy for name in copy.files} | {*filter(is_record, placed)}
+    records = {name: edits.writes.files.get(merge.file(f"{target}/{name}"), b"") for name in placed}
+    loose = {f"{FOLDER}/{posixpath.basename(path)}": blob.data for path, blob in merge.untracked.items()}
+    essences = {record.essence for record in read_filings(loose)}
+    names -= {record.name for record in read_filings(records | loose) if record.essence in essences}
+    return names | {name for name, paths in package.spots.items() if merge.tracked.intersection(paths)}
+
+
+def _check_nothing_lost(edits: Edits, package: Package, target: str) -> None:
+    """Compare the store that would be written with both sides, whatever the rules have made of them."""
+    merge, name = edits.merge, STORES[package.any.kind]
+    planned = edits.writes.files.get(merge.file(f"{target}/{name}"))
+    result = planned or next(map(merge.read, sorted(package.spots[name], key=f"{target}/{name}".__ne__)), b"")
+    versions = package.entries(name).map(lambda blob: blob.data if blob else b"")
+    if lost := name_some(missing_work(versions, result, edits.choices.decided_tasks)):
+        if any(merge.read(path) == result for path in package.by_hand(name)):
+            edits.choices.notes.append(f"{package.id}: the store that was merged by hand lacks {lost}")
+        elif not edits.choices.open:
+            remedy = f"Merge {name} by hand, and `git add` it"
+            edits.choices.stop(package.id, f"merging would lose {lost}. {remedy}")
 
 
 def _is_left_out(package: Package, choices: Choices) -> bool:
@@ -103,7 +132,7 @@ def _version(package: Package, copy: Copy | None, side: str) -> ScopeVersion:
     merge, nothing = package.merge, ScopeVersion(package.any.kind, side, {})
     if copy is None:
         return nothing
-    files = {name: merge.blob(entry) for name, entry in copy.files.items() if is_managed(name)}
+    files = {name: entry.data for name, entry in copy.files.items() if is_managed(name)}
     version = ScopeVersion(copy.kind, f"{side}:{copy.folder}", files)
     try:
         return version.checked()
@@ -115,7 +144,7 @@ def _version(package: Package, copy: Copy | None, side: str) -> ScopeVersion:
         if own and not has_markers(data := merge.read(own[0])):
             files[name] = data
         elif (winner := entries.winner()) and (entry := entries[winner]):
-            files[name] = merge.blob(entry)
+            files[name] = entry.data
     return version.checked()
 
 

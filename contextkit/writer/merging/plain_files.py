@@ -17,12 +17,12 @@ def place_plain_file(edits: Edits, package: Package, name: str, folder: str) -> 
     if not spots and not package.rivals and _was_removed(package, name):
         return
     if len(spots) == 1 and _is_in_order(package, name):
-        is_tracked = any(versions) or spots[0] in merge.trees.first
-        edits.move(spots[0], target, stage=is_tracked and spots[0] != target)
+        if spots[0] != target:
+            edits.move(spots[0], target)
         return
     own, side = package.by_hand(name), versions.winner()
     if own and not has_markers(merge.read(own[0])) and len({merge.read(path) for path in own}) == 1:
-        edits.move(own[0], target, stage=any(versions))
+        edits.move(own[0], target)
         spots = [path for path in spots if path != own[0]]
     else:
         if own or side is None:
@@ -33,7 +33,7 @@ def place_plain_file(edits: Edits, package: Package, name: str, folder: str) -> 
         for path in own:
             edits.keep_copy(target, merge.read(path), stage=False)
         if entry := versions[side or FIRST]:
-            edits.put(target, merge.blob(entry))
+            edits.put(target, entry.data)
         elif target in spots:
             edits.remove(target)
     for path in spots:
@@ -61,5 +61,5 @@ def _is_in_order(package: Package, name: str) -> bool:
         return True
     if path in merge.conflicts or has_markers(data := merge.read(path)):
         return False
-    is_one_side = as_text(data) in (as_text(merge.blob(entry)) for entry in versions[1:] if entry)
+    is_one_side = as_text(data) in (as_text(entry.data) for entry in versions[1:] if entry)
     return not (package.has_moved and is_one_side and merge.is_gits(path, versions))

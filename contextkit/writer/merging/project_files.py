@@ -96,7 +96,7 @@ def plan_indexes(edits: Edits, paths: Iterable[str], now: datetime) -> Writes:
         if unreadable := ", ".join(index.unreadable):
             edits.choices.stop(path, f"cannot be rebuilt until these can be read: {unreadable}")
             continue
-        texts = [merge.blob(entry) for entry in merge.entries(path)[1:] if entry]
+        texts = [entry.data for entry in merge.entries(path)[1:] if entry]
         for data in [*texts, merge.read(path)] if merge.is_by_hand(path) else texts:
             if index.compare(as_text(data)).state == "edited":
                 edits.keep_copy(path, data)
@@ -111,7 +111,7 @@ def _logged(stream: bytes) -> set[str]:
 
 def _parsed(edits: Edits, path: str, parse: Callable[[bytes, str], Any], absent: Any) -> Three[Any]:
     found = zip(edits.merge.entries(path), edits.choices.labels, strict=True)
-    return Three(*(parse(edits.merge.blob(e), f"{label}:{path}") if e else absent for e, label in found))
+    return Three(*(parse(e.data, f"{label}:{path}") if e else absent for e, label in found))
 
 
 def _plan_authority(

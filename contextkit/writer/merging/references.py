@@ -1,7 +1,7 @@
 """Makes the rest of the memory follow a scope to its new id.
 
-Report files and whatever is cited as evidence are never rewritten: a file that changes after a rejection
-would pass for new proof.
+Reports, attachments and whatever is cited as evidence are never rewritten: a file that changes after a
+rejection would pass for new proof.
 """
 
 import os
@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from contextkit.memory.changes import present_bytes
+from contextkit.memory.changes import FileChanges, present_bytes
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.parsing import decode
 from contextkit.memory.loading.reader import Reader
@@ -81,7 +81,7 @@ class References:
                 after = after.with_files({DEFINITION: serialised(DEFINITION, definition)})
         if after != before:
             self.lock(lock_path(scope.place))
-            plan_scope(self.layout, scope, [before], after, writes)
+            plan_scope(self.layout, scope, before, after, [before], writes)
 
     def _in_documents(self, scopes: Sequence[Scope], writes: Writes) -> None:
         refs = [ref for scope in scopes for task in scope.tasks for ref in task.evidence_refs]
@@ -122,10 +122,10 @@ class References:
 
 
 def _is_document(name: str) -> bool:
-    """Whether a file of the memory is text that a person wrote, and no report."""
+    """Whether a file of the memory is text that a person wrote, and no report or attachment."""
     base = posixpath.basename(name)
     is_generated = name in NAMES or base in PROJECTIONS or name.startswith("project-map/")
-    is_kept = ".edited-" in base or base in AUTHORITIES or "/reports/" in name
+    is_kept = ".edited-" in base or base in AUTHORITIES or "/reports/" in name or "/evidence/" in name
     return name.endswith((".md", ".json")) and not (is_generated or is_kept)
 
 
@@ -138,13 +138,18 @@ def read_version(layout: Layout, scope: Scope) -> ScopeVersion:
 
 
 def plan_scope(
-    layout: Layout, scope: Scope, earlier: Sequence[ScopeVersion], after: ScopeVersion, writes: Writes
+    layout: Layout,
+    scope: Scope,
+    current: ScopeVersion,
+    after: ScopeVersion,
+    sources: Sequence[ScopeVersion],
+    writes: FileChanges,
 ) -> None:
     """Add a scope's changed authorities, records and projections to ``writes``.
 
-    ``earlier`` starts with the scope as it is. A projection that none of those explains was edited.
+    A projection that none of ``sources`` explains was edited, and is kept in a copy.
     """
-    folder, before = Path(scope.place.folder), earlier[0].files
+    folder, before = Path(scope.place.folder), current.files
     # A record changes in place and is then renamed, so that no interruption leaves it there twice.
     gone = [name for name in before if name not in after.files]
     places = dict(zip((name for name in after.files if name not in before), gone, strict=False))
@@ -154,7 +159,7 @@ def plan_scope(
     writes.moves = {folder / old: folder / name for name, old in places.items()} | writes.moves
     for path, data in updates.outdated(layout, replace(after.scope, place=scope.place)).items():
         name, writes.files[path] = path.relative_to(folder).as_posix(), data
-        if (found := present_bytes(layout, path)) and all(v.would_not_give(name, found) for v in earlier):
+        if (found := present_bytes(layout, path)) and all(v.would_not_give(name, found) for v in sources):
             updates.keep_copy(layout, path, writes)
     if any(record.kind == "signoff" for record in after.records):
         card = scope.id_card and after.scope.id_card

@@ -80,11 +80,11 @@ def _plan(layout: Layout, reference: StrPath, to: str | None, lock: Locker) -> W
         writes.moves[folder] = target
         held.follow_move(folder, target)
     before, back = read_version(layout, scope), Renaming(new, old, renaming.new_name)
-    plan_scope(layout, scope, [before, back.in_scope(before)], renaming.in_scope(before), writes)
+    plan_scope(layout, scope, before, renaming.in_scope(before), [before, back.in_scope(before)], writes)
     is_name_shared, origins = any(rival.place.name == name for rival in rivals), None
     if rivals and not is_name_shared and (repository := _repository(layout)):
         mine, other = _folders(layout, [scope]), _folders(layout, rivals)
-        origins = find_origins(repository, real_path(layout, layout.memory), mine, other)
+        origins = find_origins(layout, repository, mine, other)
     return References(layout, renaming, folder, origins, lock, is_name_shared, bool(rivals)).plan(writes)
 
 

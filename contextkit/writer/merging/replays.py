@@ -5,11 +5,15 @@ Git may apply them without stopping, so a scope gets another id on the way only 
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from contextkit.memory import git
+from contextkit.memory.loading.parsing import parse_json
+from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.support.text import name_some
 from contextkit.writer.merging.packages import Package
 from contextkit.writer.merging.rules.choices import Choices
+from contextkit.writer.merging.rules.versions import STORES
 from contextkit.writer.merging.sides import Merge
 
 
@@ -35,6 +39,17 @@ def hold_back_new_ids(merge: Merge, packages: list[Package], choices: Choices) -
             )
 
 
+def later_revisions(merge: Merge, packages: list[Package]) -> dict[str, set[int]]:
+    """By scope, the revisions that those commits give its store."""
+    ids = {f"{folder}/{STORES[p.any.kind]}": p.id for p in packages for folder in p.folders}
+    found: dict[str, set[int]] = {package.id: set() for package in packages}
+    for path, blob in (change for commit in merge.later for change in _changed(merge, commit)):
+        if blob and path in ids:
+            with suppress(InvalidAuthority, KeyError, TypeError):
+                found[ids[path]].add(parse_json(merge.repository.content(blob), path)["revision"])
+    return found
+
+
 def outdated_messages(merge: Merge, choices: Choices) -> Iterator[str]:
     """For each task that got another id, the commits whose messages would link them to the wrong one."""
     if not (choices.is_replay and choices.new_ids):
@@ -47,9 +62,15 @@ def outdated_messages(merge: Merge, choices: Choices) -> Iterator[str]:
 
 
 def _names(merge: Merge, commit: git.Commit, scope_id: str) -> bool:
-    start = f"{merge.repository.prefix}{merge.memory}/"
     return any(
-        scope_id in path or (blob and scope_id.encode() in merge.repository.objects.read(blob))
-        for path, blob in commit.files.items()
-        if path.startswith(start)
+        scope_id in path or (blob and scope_id.encode() in merge.repository.content(blob))
+        for path, blob in _changed(merge, commit)
     )
+
+
+def _changed(merge: Merge, commit: git.Commit) -> Iterator[tuple[str, str | None]]:
+    """The files of the memory that a commit changes, by their paths from the project's root."""
+    prefix = merge.repository.prefix
+    for path, blob in commit.files.items():
+        if path.startswith(f"{prefix}{merge.memory}/"):
+            yield path.removeprefix(prefix), blob

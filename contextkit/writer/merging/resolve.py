@@ -9,8 +9,9 @@ from functools import partial
 
 from contextkit.memory import git
 from contextkit.memory.loading import load_snapshot
-from contextkit.memory.loading.layout import StrPath, find_layout
+from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.preferences import STORE
+from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.support.errors import UsageError
 from contextkit.support.quoting import command_line
@@ -19,17 +20,19 @@ from contextkit.support.text import plural
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.merging import project_files
-from contextkit.writer.merging.edits import Edits, Locker, commit_across
+from contextkit.writer.merging.damage import damaging_merges, plan_event_repair
+from contextkit.writer.merging.edits import Edits, Locker, commit_across, stage_changes
 from contextkit.writer.merging.leftovers import carry_leftovers
 from contextkit.writer.merging.origins import Origins
 from contextkit.writer.merging.packages import Package, find_packages, scope_folder
 from contextkit.writer.merging.placing import place
 from contextkit.writer.merging.references import References
-from contextkit.writer.merging.replays import hold_back_new_ids, outdated_messages
+from contextkit.writer.merging.replays import hold_back_new_ids, later_revisions, outdated_messages
 from contextkit.writer.merging.rules.choices import OTHER, SIDES, Choices, Question
 from contextkit.writer.merging.rules.versions import STORES
-from contextkit.writer.merging.sides import Merge, committed_merge, real_path, stopped_merge
+from contextkit.writer.merging.sides import Merge, stopped_merge
 from contextkit.writer.result import Writes
+from contextkit.writer.scopes import lock_path
 
 _SIDES = {
     "rebase": ("what you are rebasing onto", "your commit that is being replayed"),
@@ -114,22 +117,36 @@ def resolve(
     """
     layout, moment = find_layout(root), inputs.moment(now)
     answers, repository = _answers(ours=ours, theirs=theirs, both=both), git.open_repository(layout.root)
-    done = Resolution()
-    if not (merge := stopped_merge(layout, repository)):
-        snapshot = load_snapshot(layout)
-        merge = committed_merge(snapshot, repository)
-    if merge:
-        done, snapshot = _merge(merge, answers, moment, wait), load_snapshot(layout)
-    # Mend what git has got wrong without stopping, now or earlier, and say what is still wrong.
-    scopes, notes = carry_leftovers(snapshot, wait)
+    stopped = stopped_merge(layout, repository)
+    merges = [stopped] if stopped else damaging_merges(load_snapshot(layout), repository)
+    done = [_merge(merge, answers, moment, wait) for merge in merges]
+    # Repair what git has got wrong without stopping, now or earlier, and say what is still wrong.
+    snapshot = load_snapshot(layout)
+    repaired, notes = carry_leftovers(snapshot, wait)
+    for scope in (scope for scope in snapshot.scopes if scope.store is None):
+        writes = Writes()
+        commit_across(layout, partial(_plan_event_repair, layout, scope, writes), wait)
+        if not writes.is_empty:
+            stage_changes(layout, writes)
+            repaired, notes = [*repaired, scope.id], [*notes, *writes.warnings]
+    snapshot = load_snapshot(layout) if repaired else snapshot
+    changed = bool(repaired) or any(each.changed for each in done)
+    if not changed and (broken := [f for s in snapshot.scopes if not s.store for f in errors_in(s.findings)]):
+        raise InvalidAuthority(broken)
     errors = [f"the project is not valid yet: {f}" for f in errors_in(snapshot.findings)]
     return Resolution(
-        done.operation,
-        tuple(dict.fromkeys([*done.merged, *scopes])),
-        done.changed or bool(scopes),
-        tuple(dict.fromkeys([*done.warnings, *notes, *errors])),
+        done[0].operation if done else None,
+        tuple(dict.fromkeys([*(name for each in done for name in each.merged), *repaired])),
+        changed,
+        tuple(dict.fromkeys([*(note for each in done for note in each.warnings), *notes, *errors])),
         tuple(git.conflicts(repository)),
     )
+
+
+def _plan_event_repair(layout: Layout, scope: Scope, writes: Writes, lock: Locker) -> Writes:
+    lock(lock_path(scope.place))
+    plan_event_repair(layout, scope, writes)
+    return writes
 
 
 def _merge(merge: Merge, answers: dict[str, str], now: datetime, wait: float) -> Resolution:
@@ -137,11 +154,18 @@ def _merge(merge: Merge, answers: dict[str, str], now: datetime, wait: float) ->
     edits, late, indexes = Edits(merge, choices), Edits(merge, choices), project_files.index_paths(merge)
     choices.notes += commit_across(merge.layout, partial(_plan, edits, now), wait).warnings
     # What follows is derived from the merged files, so it is planned once they are in place.
-    for folder, package in edits.placed.items():
-        for side in SIDES:
-            _follow_renumbering(edits, package, side, folder, wait)
+    followed = [
+        _follow_renumbering(edits, package, side, folder, wait)
+        for folder, package in edits.placed.items()
+        for side in SIDES
+    ]
     commit_across(merge.layout, lambda _: project_files.plan_indexes(late, indexes, now), wait)
-    git.stage(merge.repository, edits.staged | late.staged | merge.conflicts.keys())
+    git.stage(
+        merge.repository, edits.staged | late.staged | merge.conflicts.keys(), edits.tracked | late.tracked
+    )
+    for writes in followed:
+        if not writes.is_empty:
+            stage_changes(merge.layout, writes)
     changed = bool(merge.conflicts or edits.writes.files or edits.writes.removals or late.writes.files)
     notes = (*choices.notes, *outdated_messages(merge, choices)) if changed else ()
     return Resolution(merge.operation, (*edits.merged, *map(os.path.basename, indexes)), changed, notes)
@@ -160,6 +184,7 @@ def _plan(edits: Edits, now: datetime, lock: Locker) -> Writes:
     """Plan everything, so that a person hears of every question at once."""
     merge, choices, packages = edits.merge, edits.choices, find_packages(edits.merge)
     hold_back_new_ids(merge, packages, choices)
+    choices.later_revisions = later_revisions(merge, packages)
     preferences, owners = project_files.preference_paths(merge), project_files.owner_files(merge)
     locks = [merge.file(f"{f}/{STORES[p.any.kind]}.lock") for p in packages for f in p.folders]
     if has_preferences := merge.is_contested(*preferences):
@@ -209,16 +234,16 @@ def _legend(merge: Merge, questions: list[Question]) -> str:
     return f"Here {ours}, and {theirs}.\nAnswer every question in one call, as in: {example}"
 
 
-def _follow_renumbering(edits: Edits, package: Package, side: int, folder: str, wait: float) -> None:
+def _follow_renumbering(edits: Edits, package: Package, side: int, folder: str, wait: float) -> Writes:
     """Whatever one side says of an id that the other gave to something else must say the new id."""
     if not (renaming := package.renaming(package.copies[side])):
-        return
+        return Writes()
     merge, layout, writes = edits.merge, edits.merge.layout, Writes()
     home = layout.memory / folder.removeprefix(f"{merge.memory}/")
-    origins = Origins(merge.trees[side], merge.trees[OTHER[side]], merge.blob)
+    origins = Origins(merge.trees[side], merge.trees[OTHER[side]])
     is_shared = any(c and c.name == renaming.old_name for rival in package.rivals for c in rival.copies)
     references = partial(References, layout, renaming, home, origins, is_name_shared=is_shared)
     done = commit_across(layout, lambda lock: references(lock).plan(writes), wait)
-    edits.staged |= {real_path(layout, path) for path in (*writes.new_files, *writes.files, *writes.removals)}
     note = f"{renaming.old_name} of {edits.choices.labels[side]} is now {renaming.new_name}"
     edits.choices.notes += [note, *done.warnings]
+    return writes

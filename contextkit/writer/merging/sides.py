@@ -3,28 +3,40 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from os.path import realpath
 from pathlib import Path
 
 from contextkit.memory import git
 from contextkit.memory.changes import TEMPORARY
-from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.layout import Layout
 from contextkit.support.refusals import Refused
 from contextkit.support.text import as_text
 from contextkit.writer.merging.rules.choices import Three
 
-Tree = dict[str, git.TreeEntry]
-"""Files by their paths from the project's root, or from a scope's folder."""
-Conflicts = dict[str, git.Stages]
 _MARKER = re.compile(r"^(?:<{7,}|>{7,}|\|{7,})(?: .*)?$|^={7,}$", re.MULTILINE)
 _START = re.compile(rb"^<{7,}(?: |\r?$)", re.MULTILINE)
 _LOCK = re.compile(rf"\.json\.lock({re.escape(TEMPORARY)}\w+)?$")
 _TRUNKS = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
-_MOST_COMMITS = 1000
+
+
+@dataclass(frozen=True)
+class Blob:
+    """One version of a file. It is compared by git's id, and read only when needed."""
+
+    id: str
+    read: Callable[[], bytes] = field(compare=False)
+
+    @cached_property
+    def data(self) -> bytes:
+        """Its content, as a checkout would write it."""
+        return self.read()
+
+
+Tree = dict[str, Blob]
+"""Files by their paths from the project's root, or from a scope's folder."""
 
 
 @dataclass
@@ -37,16 +49,22 @@ class Merge:
     trees: Three[Tree]
     commits: dict[str, str]
     """The commits of ``ours`` and ``theirs``, the first side's first. Empty text for uncommitted work."""
-    conflicts: Conflicts
+    conflicts: dict[str, git.Stages]
     """The unmerged files in the memory."""
     written: Tree | None = None
     """What git itself put in the working tree. Releases before 2.34, and `git am`, do not say."""
-    _blobs: dict[str, bytes] = field(default_factory=dict)
+    untracked: Tree = field(default_factory=dict)
+    """Working files that count as the second side's, though git does not have them."""
 
     @cached_property
     def memory(self) -> str:
         """The memory folder."""
         return real_path(self.layout, self.layout.memory)
+
+    @cached_property
+    def tracked(self) -> set[str]:
+        """The paths in git's index."""
+        return {*self.conflicts, *git.staged(self.repository, *_folders(self.layout))}
 
     @property
     def is_replay(self) -> bool:
@@ -55,15 +73,15 @@ class Merge:
 
     @cached_property
     def later(self) -> list[git.Commit]:
-        """The commits that git will apply after this one."""
-        ids = git.still_to_replay(self.repository, self.commits["theirs"]) if self.is_replay else ()
+        """The commits that git may apply after this one."""
+        if not self.is_replay:
+            return []
+        ids = git.still_to_replay(self.repository, self.operation, self.commits["theirs"])
         return git.with_files(self.repository, ids)
 
-    def blob(self, entry: git.TreeEntry) -> bytes:
-        """A version's content."""
-        if entry.id not in self._blobs:
-            self._blobs[entry.id] = self.repository.content(entry.id)
-        return self._blobs[entry.id]
+    def tree_of(self, side: str) -> Tree:
+        """The files of git's ``ours`` or ``theirs``."""
+        return self.trees[1 + list(self.commits).index(side)]
 
     def file(self, path: str) -> Path:
         """A path on this machine."""
@@ -73,7 +91,7 @@ class Merge:
         """A file of the working tree."""
         return self.layout.read_bytes(self.file(path))
 
-    def entries(self, path: str) -> Three[git.TreeEntry | None]:
+    def entries(self, path: str) -> Three[Blob | None]:
         """Each version of a file."""
         return self.trees.map(lambda tree: tree.get(path))
 
@@ -89,57 +107,97 @@ class Merge:
         return os.path.lexists(self.file(path)) and not self.is_gits(path, self.entries(path))
 
     def adopt(self, path: str) -> None:
-        """Count a file of the working tree as the second side's, which no commit holds."""
-        self._blobs[path], self.trees.second[path] = self.read(path), git.TreeEntry("100644", path)
+        """Count an untracked file as the second side's."""
+        self.untracked[path] = self.trees.second[path] = Blob(path, partial(self.read, path))
 
     def both_changed(self, path: str) -> bool:
         """Whether git gave up on two versions of a file."""
         return (stages := self.conflicts.get(path)) is not None and None not in stages[1:]
 
-    def is_gits(self, path: str, versions: Iterable[git.TreeEntry | None]) -> bool:
-        """Whether a working file holds nothing of a person's. Where git does not say, its versions tell."""
+    def is_gits(self, path: str, versions: Iterable[Blob | None]) -> bool:
+        """Whether a working file holds nothing but what git made of the two sides."""
         text = as_text(data := self.read(path))
-        if self.written is not None:
-            entry = self.written.get(path)
-            return entry is not None and _readings(text) == _readings(as_text(self.blob(entry)))
-        known = [as_text(self.blob(entry)) for entry in versions if entry]
-        if has_markers(data):
-            lines = {line for each in known for line in each.split("\n")}
-            return lines.issuperset(_MARKER.sub("", text).split("\n"))
-        return text in known and not self.both_changed(path)
+        known = (as_text(blob.data) for blob in versions if blob)
+        if self.written is None or path in self.untracked:
+            if not has_markers(data):
+                return text in known and not self.both_changed(path)
+        elif path not in self.written or _readings(text) != _readings(as_text(self.written[path].data)):
+            return False
+        elif path in self.conflicts:
+            return True
+        # Git notes only its last merge, which may be a stash that was applied on top of this one.
+        lines = set(_MARKER.sub("", text).split("\n")).difference([""], *(each.split("\n") for each in known))
+        return not lines or lines <= self._changed_lines(posixpath.basename(path))
+
+    def _changed_lines(self, name: str) -> set[str]:
+        """Git's guesses at renames can bring in lines from any changed file of the same name."""
+        paths = {path for tree in self.trees for path in tree if path.endswith(f"/{name}")}
+        blobs = {blob for path in paths if len(versions := set(self.entries(path))) > 1 for blob in versions}
+        return {line for blob in blobs if blob for line in as_text(blob.data).split("\n")}
 
 
 def stopped_merge(layout: Layout, repository: git.Repository) -> Merge | None:
     """The merge that git has not finished, if there is one."""
     inside = tuple(f"{folder}/" for folder in _folders(layout))
     conflicts = {path: s for path, s in git.conflicts(repository).items() if path.startswith(inside)}
-    if sides := git.sides(repository):
-        if sides.operation == "revert":
-            advice = "To keep the memory as it is, run `git checkout HEAD -- contextkit/memory`"
-            message = f"a revert would take events out of history. {advice}; undo a move with another"
-            raise Refused("revert", message)
-        return _between(layout, repository, sides, conflicts, git.auto_merged(repository, *_folders(layout)))
-    if not conflicts:
+    sides, written = git.sides(repository), git.auto_merged(repository)
+    if sides and sides.operation == "revert":
+        advice = "To keep the memory as it is, run `git checkout HEAD -- contextkit/memory`"
+        message = f"a revert would take events out of history. {advice}; undo a move with another"
+        raise Refused("revert", message)
+    if not (conflicts or (sides and sides.operation != "stash")):
         return None
-    head = repository.head()  # As after `git stash pop`: only the index knows the sides.
-    clean = {path: e for path, e in _tree(layout, repository, head).items() if path not in conflicts}
-    trees = Three(dict(clean), dict(clean), dict(clean))
-    for path, stages in conflicts.items():
-        for files, blob in zip(trees, stages, strict=True):
-            files |= {path: git.TreeEntry("100644", blob)} if blob else {}
-    return Merge(layout, repository, "stash", trees, {"ours": head or "", "theirs": ""}, conflicts)
+    head = repository.head() or ""
+    merge = merge_of(layout, repository, sides or git.Sides("stash", head, head, ""), conflicts, written)
+    ours = {blob.id for blob in merge.tree_of("ours").values()}
+    if merge.operation == "stash" or any(s.ours not in ours for s in conflicts.values() if all(s)):
+        _take_sides_from_index(merge)
+    return merge
 
 
-def committed_merge(snapshot: Snapshot, repository: git.Repository) -> Merge | None:
-    """The merge that left its markers in a file that cannot be read, if there is one."""
-    layout = snapshot.layout
-    unreadable = (real_path(layout, layout.root / path) for path in snapshot.unreadable)
-    if not (marked := [path for path in unreadable if _is_marked(layout, path)]):
-        return None
-    sides, commit = _committed(repository, marked[0])
-    conflicts = dict.fromkeys(marked, git.Stages(None, None, None))
-    merge = _between(layout, repository, sides, conflicts, _tree(layout, repository, commit))
-    return replace(merge, operation="committed")
+def merge_of(
+    layout: Layout,
+    repository: git.Repository,
+    sides: git.Sides,
+    conflicts: dict[str, git.Stages],
+    written: str | None,
+    operation: str = "",
+) -> Merge:
+    """The merge of some commits. ``written`` is the tree or commit that git made of them."""
+    commits = {"ours": sides.ours, "theirs": sides.theirs}
+    if sides.operation in ("merge", "squash") and _is_trunk(repository, sides):
+        commits = dict(reversed(commits.items()))
+    trees = Three(*(read_tree(layout, repository, commit) for commit in (sides.base, *commits.values())))
+    result = read_tree(layout, repository, written) if written else None
+    return Merge(layout, repository, operation or sides.operation, trees, commits, conflicts, result)
+
+
+def _take_sides_from_index(merge: Merge) -> None:
+    """Git merged into the index, which held more than ``HEAD``; and no commit may hold the other side."""
+    repository = merge.repository
+    base, ours, theirs = merge.trees.base, merge.tree_of("ours"), merge.tree_of("theirs")
+    index = _blobs(repository, git.staged(repository, *_folders(merge.layout)))
+    if not merge.commits["theirs"]:
+        theirs |= index
+    for path in {*ours, *index}:
+        if base.get(path) == theirs.get(path):
+            ours.pop(path, None)
+            ours |= {path: index[path]} if path in index else {}
+    for path, stages in merge.conflicts.items():
+        for tree, blob in zip((base, ours, theirs), stages, strict=True):
+            if tree is ours or not merge.commits["theirs"]:
+                tree.pop(path, None)
+                tree.update(_blobs(repository, {path: blob} if blob else {}))
+
+
+def read_tree(layout: Layout, repository: git.Repository, tree: str | None) -> Tree:
+    """The memory's files in a tree or commit."""
+    listings = (repository.files_in(tree, folder) for folder in _folders(layout)) if tree else ()
+    return _blobs(repository, {path: entry.id for files in listings for path, entry in files.items()})
+
+
+def _blobs(repository: git.Repository, ids: dict[str, str]) -> Tree:
+    return {path: Blob(blob, partial(repository.content, blob)) for path, blob in ids.items()}
 
 
 def trunks(repository: git.Repository) -> Iterator[str]:
@@ -174,25 +232,6 @@ def _folders(layout: Layout) -> set[str]:
     return {real_path(layout, folder) for folder in (layout.memory, layout.preferences.parent)}
 
 
-def _tree(layout: Layout, repository: git.Repository, commit: str | None) -> Tree:
-    return {p: e for f in _folders(layout) for p, e in repository.files(commit, f).items()} if commit else {}
-
-
-def _between(
-    layout: Layout, repository: git.Repository, sides: git.Sides, conflicts: Conflicts, written: Tree | None
-) -> Merge:
-    commits = {"ours": sides.ours, "theirs": sides.theirs}
-    if sides.operation in ("merge", "squash") and _is_trunk(repository, sides):
-        commits = dict(reversed(commits.items()))
-    trees = Three(*(_tree(layout, repository, commit) for commit in (sides.base, *commits.values())))
-    return Merge(layout, repository, sides.operation, trees, commits, conflicts, written)
-
-
-def _is_marked(layout: Layout, path: str) -> bool:
-    file = layout.root / path
-    return file.is_file() and path.endswith((".json", ".jsonl")) and has_markers(layout.read_bytes(file))
-
-
 def _readings(text: str) -> tuple[list[str], list[str]]:
     """A text's lines with every conflict settled for one side, and for the other, in any marker style."""
     ours, theirs, part = [], [], ">"
@@ -212,21 +251,3 @@ def _is_trunk(repository: git.Repository, sides: git.Sides) -> bool:
             if repository.merge_base(tip, commit) == commit:
                 return commit == sides.theirs
     return False
-
-
-def _committed(repository: git.Repository, path: str) -> tuple[git.Sides, str]:
-    """The sides of the merge that was committed with markers in a file, and that commit."""
-    commit = repository.head()
-    for _ in range(_MOST_COMMITS):
-        header = repository.objects.header(commit) if commit else None
-        if not (commit and header and has_markers(repository.read(commit, path) or b"")):
-            break
-        marked = [parent for parent in header.parents if has_markers(repository.read(parent, path) or b"")]
-        if not marked and len(header.parents) == 2:
-            return git.Sides("merge", repository.merge_base(*header.parents), *header.parents), commit
-        commit = marked[0] if marked else None
-    raise Refused(
-        "no_merge",
-        f"{path}: holds conflict markers, but git no longer knows the sides. Take the file from the commit "
-        "before the markers (see `git log` of it), and make the other side's changes again",
-    )

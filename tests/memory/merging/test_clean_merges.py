@@ -42,7 +42,7 @@ def test_a_file_that_is_left_behind_warns_and_never_replaces_another(team):
     commit_merge(team, complete, lambda: [put(old, name, "Of work") for name in ("notes.md", "more.md")])
     assert rules(team, base="main") == ([], ["left-behind"])
     assert "Give them other names" in writer.resolve(team.root).warnings[0]
-    (old / "notes.md").rename(old / "mine.md")
+    team.git("mv", old / "notes.md", old / "mine.md")
     team.resolve(against=["main"])
     assert {file.name: file.read_text() for file in team.file("reports/new").iterdir()} == {
         "notes.md": "Of main",
@@ -63,3 +63,47 @@ def test_of_two_scopes_with_one_id_the_one_that_main_lacks_is_renumbered(team, k
         "T-001": ("Fix", "working")
     }
     assert rules(team) == rules(team, base="main") == ([], [])
+
+
+def break_the_store(team, how):
+    """Merge a branch's first move, and then let git alone add its second, which gets the same revision."""
+    for title in "ABCD":
+        team.on().task(title)
+    team.fork(lambda: team.call(writer.update_task, "Cards", priority="P0"), lambda: team.start("D"))
+    team.git("merge", "--no-commit", "work", check=False)
+    team.resolve()
+    team.git.commit("Merge")
+    team.git("switch", "-q", "work")
+    team.call(writer.move_task, "D", "testing", actor="agent-1")
+    team.git("stash") if "stash" in how else team.git.commit("Test it")
+    team.git("switch", "-q", "work" if "rebase" in how else "main")
+    team.git(*how.split())
+    team.git("add", "-u")
+    assert team.scope().store is None
+
+
+@pytest.mark.parametrize("how", ["merge --no-edit work", "rebase main", "cherry-pick work", "stash pop"])
+def test_a_store_that_git_broke_without_stopping_is_repaired(team, how):
+    break_the_store(team, how)
+    done = team.resolve(against=[])
+    assert (done.merged, done.operation) == (("WF-0001",), None if "stash" in how else "committed")
+    assert [(event.to_status, event.revision) for event in team.scope().events] == [
+        ("working", 8),
+        ("testing", 9),
+    ]
+    assert team.scope().tasks[0].priority == "P0" and not list(team.root.rglob("*.edited-*"))
+    assert not writer.resolve(team.root).changed
+
+
+def test_it_is_repaired_in_a_clone_that_lacks_the_commits_from_before_the_rebase(team, tmp_path):
+    break_the_store(team, "rebase main")
+    team.git = team.git.clone(tmp_path / "clone")
+    team.root = team.git.folder
+    assert team.resolve(against=[]).changed and team.board()["T-006"] == ("D", "testing")
+
+
+def test_a_store_that_cannot_be_repaired_is_never_left_with_exit_code_0(team, command):
+    team.git.commit()
+    team.file("pipeline/tasks.json").write_text("{}")
+    call = command("resolve", "--root", team.root)
+    assert call.code == 1 and "tasks.json" in call.err

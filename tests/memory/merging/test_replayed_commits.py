@@ -73,3 +73,15 @@ def test_the_commits_whose_messages_name_a_task_by_its_old_id_are_listed(team):
         .warnings[-1]
         .endswith(f"T-004 for T-003 in the messages of these commits: {named[:9]}")
     )
+
+
+@pytest.mark.parametrize("how", ["rebase main", "rebase --apply main"])
+def test_git_stops_at_a_later_commit_that_would_have_the_same_revision(team, how):
+    steps = [lambda: team.on().task("Tax"), lambda: team.start("Tax")]
+    team.fork(lambda: team.on().task("Search"), steps, on="work")
+    team.git(*how.split(), check=False)
+    for _ in steps:
+        team.resolve(against=["main"])
+        team.git("rebase", "--continue", check=False)
+    assert [event.task_id for event in team.scope().events] == ["T-004"]
+    assert (team.board()["T-003"], team.board()["T-004"]) == (("Search", "backlog"), ("Tax", "working"))

@@ -133,7 +133,9 @@ def test_later_commits_of_a_rebase_follow_a_task_to_its_new_id(team):
     assert list(team.board().values())[2:] == [("Search", "backlog"), ("Tax", "done"), ("Invoice", "backlog")]
     assert team.scope().tasks[4].depends_on == ("T-004",)
     records = [json.loads(file.read_bytes()) for file in sorted(team.file("reports/records").iterdir())]
-    assert [(r["taskId"], r["revision"]) for r in records] == [("T-004", 8), ("T-004", 9)]
+    records.sort(key=lambda record: record["revision"])
+    assert [(r["taskId"], r["reason"]) for r in records] == [("T-004", "One"), ("T-004", "Two")]
+    assert team.scope().events[-1].revision < records[0]["revision"] < records[1]["revision"]
 
 
 @pytest.mark.parametrize(
@@ -389,3 +391,31 @@ def test_with_no_merge_and_with_no_git(team, history, command):
     assert command("resolve", "--root", team.root)[:2] == (0, "No merge has stopped in the memory.\n")
     call = command("resolve", "--root", history.root)
     assert call.code == 2 and "not in a git repository" in call.err
+
+
+@pytest.mark.parametrize("has_own_commit", [False, True])
+def test_untracked_files_follow_their_package_and_stay_untracked(team, has_own_commit):
+    team.close()
+    own = [lambda: put(team.file("evidence"), "run.json", "{}")] if has_own_commit else []
+    team.fork(own, lambda: team.on().complete())
+    put(team.file("."), "private.md", "Mine")
+    team.git("merge", "--no-commit", "work", check=False)
+    writer.resolve(team.root)
+    assert (
+        team.git("ls-files", "--others") == f"{team.scope().path}/private.md" and team.scope().place.in_done
+    )
+    assert bool(team.git("ls-files", team.file("evidence"))) == has_own_commit
+
+
+def test_an_untracked_note_and_attachments_when_a_workflow_is_renumbered(team):
+    def work():
+        team.history.workflow("Tax")
+        put(team.file("evidence", "tax"), "run.json", '"WF-0002-tax"')
+
+    team.fork(lambda: team.history.workflow("Search"), work)
+    note = put(team.root, "contextkit/memory/private.md", "See workflows/WF-0002-tax")
+    team.git("merge", "--no-commit", "work")
+    writer.resolve(team.root)
+    assert note.read_text() == "See workflows/WF-0003-tax" and team.git("ls-files", note) == ""
+    run = team.file("evidence/run.json", "WF-0003")
+    assert run.read_text() == '"WF-0002-tax"' and team.git("ls-files", run)

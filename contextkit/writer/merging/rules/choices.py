@@ -83,6 +83,10 @@ class Choices:
     """What was decided without asking, and should be known."""
     new_ids: dict[tuple[str, str], str] = field(default_factory=dict)
     """What a task of the second side is called now, by its scope and its id there."""
+    decided_tasks: set[str] = field(default_factory=set)
+    """The creation times of the tasks of which a person has given up one side's work."""
+    later_revisions: dict[str, set[int]] = field(default_factory=dict)
+    """By scope, the revisions that its store has in the commits that git may replay after this one."""
 
     def ask(self, name: str, problem: str, options: Mapping[int, str]) -> int:
         """One of the options: the person's answer, or else the first while the question stays open."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from contextkit.memory.loading.parsing import parse_json, parse_model
 from contextkit.memory.models.findings import InvalidAuthority
-from contextkit.memory.models.records import FILE_NAME, FOLDER, MODELS, record_file
+from contextkit.memory.models.records import FILE_NAME, FOLDER, MODELS, matches_name, record_file
 from contextkit.memory.serialise import Document, dump
 from contextkit.writer.merging.rules.choices import SECOND, SIDES, Three
 
@@ -50,13 +50,13 @@ def is_record(name: str) -> bool:
 
 
 def read_filings(files: Mapping[str, bytes]) -> list[Filing]:
-    """The valid records among a scope's files. Any other is a file like the rest."""
+    """The valid, unaltered records among a scope's files. Any other is a file like the rest."""
     found = []
     for name in filter(is_record, files):
         kind = name.rpartition("/")[2].partition("-")[0]
         with suppress(InvalidAuthority):
-            parse_model(files[name], MODELS[kind], name)
-            found.append(Filing(name, kind, parse_json(files[name], name), files[name]))
+            if matches_name(parse_model(files[name], MODELS[kind], name), name):
+                found.append(Filing(name, kind, parse_json(files[name], name), files[name]))
     return found
 
 

@@ -8,7 +8,7 @@ from contextkit.memory.projections.package import PROMPT
 from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, lift_prose
 from contextkit.memory.serialise import Document
 from contextkit.support.quoting import command_line
-from contextkit.support.text import as_text, name_some
+from contextkit.support.text import as_text
 from contextkit.writer.merging.rules import stores
 from contextkit.writer.merging.rules.choices import SIDES, Choices, Three
 from contextkit.writer.merging.rules.records import merge_records, own_revisions
@@ -34,10 +34,7 @@ def merge_scope(
     """
     kind, records = versions.first.kind, versions.map(lambda version: version.records)
     if STORES[kind] in kept:
-        by_hand = versions.first.with_files(kept)
-        store = stores.taken_whole(by_hand, versions)
-        if lost := dict.fromkeys(what for side in versions[1:] for what in stores.lacking(side, by_hand)):
-            choices.notes.append(f"{name}: the store that was merged by hand lacks {name_some(lost)}")
+        store = stores.taken_whole(versions.first.with_files(kept), versions)
     else:
         store = stores.merge_stores(name, versions, choices)
     documents, losers = {STORES[kind]: store.document}, dict(store.losers)

@@ -1,7 +1,8 @@
 """Merges two task stores as if the second side's writes had been made after the first's."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -63,10 +64,15 @@ def merge_stores(scope: str, versions: Three[ScopeVersion], choices: Choices) ->
     kept, later = _events(merged, tasks, stores)
     old, amended = revisions_of(stores), own_revisions(versions.map(lambda v: v.records), of_tasks=True)
     revisions = shifted([*(int(event["revision"]) for event in later), *amended], old)
-    events = _numbered(stores.first["scopeRef"], kept, later, revisions)
-    store = stores.first | {"tasks": documents, "events": events}
+    events = _numbered(
+        stores.first["scopeRef"], kept, [(event, revisions[int(event["revision"])]) for event in later]
+    )
+    store: Document = stores.first | {"tasks": documents, "events": events}
     if store != stores.first or revisions or old.second >= old.first:
         store["revision"] = max([merged_revision(old), *revisions.values()])
+    # Git applies a later commit as text unless a line clashes, so the line with the revision always must.
+    while store["revision"] in choices.later_revisions.get(scope, ()):
+        store["revision"] += 1
     final = ids.map(lambda side: {was: now if now in merged else "" for was, now in side.items()})
     return MergedStore(store, final, revisions, {k: each.loser for k, each in merged.items() if each.loser})
 
@@ -86,16 +92,16 @@ def shifted(own: Iterable[int], revisions: Three[int]) -> dict[int, int]:
     return places
 
 
-def lacking(side: ScopeVersion, merged: ScopeVersion) -> Iterator[str]:
-    """What one side has and a store that a person merged has not."""
-    before, after = _histories(side.store), _histories(merged.store)
-    for was, now in pair_tasks(side.tasks, merged.tasks):
-        if was and not now:
-            yield f"the task {shown(was.title)}"
-        elif was and now:
-            kept = [(event["to"], event["at"]) for event in after[now.id]]
-            lost = (event["to"] for event in before[was.id] if (event["to"], event["at"]) not in kept)
-            yield from (f"the move of {now.id} to {status}" for status in lost)
+def with_events_in_order(store: Document) -> Document:
+    """A store whose events have rising revisions and distinct ids, in the order in which it lists them."""
+    events = store["events"]
+    rising = list(accumulate((event["revision"] for event in events), lambda last, own: max(last + 1, own)))
+    pairs = list(zip(events, rising, strict=True))
+    sound = next(
+        (n for n, (event, revision) in enumerate(pairs) if event["revision"] != revision), len(pairs)
+    )
+    events = _numbered(store["scopeRef"], events[:sound], pairs[sound:])
+    return store | {"events": events, "revision": max([store["revision"] + 1, *rising])}
 
 
 def _histories(store: Document) -> dict[str, list[Document]]:
@@ -129,14 +135,12 @@ def _events(
     return kept, sorted(own, key=itemgetter("revision"))
 
 
-def _numbered(
-    scope: str, kept: Sequence[Document], later: Sequence[Document], revisions: Mapping[int, int]
-) -> list[Document]:
+def _numbered(scope: str, kept: Sequence[Document], later: Iterable[tuple[Document, int]]) -> list[Document]:
     """The events with their new revisions. An id is generated anew if it was generated, or is taken."""
     generated = re.compile(rf"(?:{re.escape(scope)}|(?:WF|BATCH)-[0-9]+):.*:r[0-9]+\+*", re.DOTALL)
     events, taken = list(kept), {event["id"] for event in kept}
-    for event in later:
-        name, revision = event["id"], revisions[int(event["revision"])]
+    for event, revision in later:
+        name = event["id"]
         if name in taken or generated.fullmatch(name):
             name = event_id(scope, event["taskId"], revision, taken)
         taken.add(name)

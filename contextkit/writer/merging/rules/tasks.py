@@ -94,7 +94,9 @@ def merge_task(name: str, versions: Three[TaskVersion | None], choices: Choices)
         options = {s: kept_by(s, clashes, "" if source else _story(old, progress[s])) for s in SIDES}
         what = ", ".join(clashes if source else ["its moves or evidence", *clashes])
         prefer = choices.ask(name, f"the two sides differ in {what} {title}", options)
-        source, loser = source or prefer, None if source else OTHER[prefer]
+        if source is None:
+            source, loser = prefer, OTHER[prefer]
+            choices.decided_tasks.add(documents[loser]["createdAt"])
     merged = combine(fields, prefer)[0] | {key: documents[source][key] for key in ("status", "evidenceRefs")}
     criteria = documents[source]["acceptance"]
     is_newly_done = merged["status"] == "done" and (old is None or old.moves != progress[source].moves)
@@ -124,6 +126,7 @@ def _one_sided(name: str, versions: Three[TaskVersion | None], choices: Choices)
         story = _story(base.progress, own.progress)
         options = {side: f"keep it: {story}", OTHER[side]: "leave it out, with its events and records"}
         if choices.ask(name, f"one side lacks this task ({shown(own.document['title'])})", options) != side:
+            choices.decided_tasks.add(own.document["createdAt"])
             return None
     return MergedTask(own.document, side)
 
