@@ -6,18 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from contextkit.evidence.files import Files, copy_mark, digest
 from contextkit.evidence.kinds import RECORDS, Reference
 from contextkit.evidence.spelling import is_program
+from contextkit.memory.git import GitError, Rejections
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.tasks import Event, Task
 from contextkit.memory.models.times import aware, to_time
-
-if TYPE_CHECKING:
-    from contextkit.memory.git import Rejections
 
 _WIDEST_OFFSET = timedelta(hours=14)
 _DAY_OVER_EVERYWHERE = timedelta(hours=36)
@@ -112,9 +109,7 @@ class FileHistory:
         """None if a file, or any in a folder, has changed. Otherwise any words to add to the cause."""
         folder = self._files.from_root(scope.place.folder)
         if self._rejections is None or folder is None:
-            return ""
-        from contextkit.memory.git import GitError
-
+            return f"; {refusal}" if (refusal := self._files.layout.git_refusal) else ""
         words = ""
         for file in _files_of(self._files, named):
             if (path := self._files.from_root(file)) is None:
@@ -129,9 +124,7 @@ class FileHistory:
         return words
 
     @cached_property
-    def _rejections(self) -> "Rejections | None":
-        from contextkit.memory.git import Rejections
-
+    def _rejections(self) -> Rejections | None:
         repository, memory = self._files.layout.repository, self._files.from_root(self._files.memory)
         return Rejections(repository, memory) if repository and memory else None
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 from contextkit.evidence import spelling
 from contextkit.evidence.files import Entry, Files, is_lfs_pointer
 from contextkit.evidence.seeds import SEEDED, is_seed
+from contextkit.memory.loading.layout import SPARSE
 from contextkit.memory.models.base import trim
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.tasks import MIGRATION_MARKER
@@ -203,6 +204,8 @@ class Classifier:
             cause = f"no such file, but {shown} differs only in letter case"
             return Reference(ref, "missing", cause, written=written, near_miss=shown)
         whole = os.path.normpath(os.path.join(folder, written))
+        if any(self._files.layout.left_out(f"{base}/{written}") for base in (folder, self._files.root)):
+            return Reference(ref, "missing", SPARSE, written=written)
         is_outside = written[1:3] == ":/" or not self._files.layout.holds(whole)
         cause = "lies outside the project, and is not read" if is_outside else "no such file"
         return Reference(ref, "missing", cause, written=written)

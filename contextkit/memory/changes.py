@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from contextkit.memory.loading.layout import Layout
+from contextkit.memory.loading.layout import SPARSE, Layout
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.support.refusals import Refused
 from contextkit.support.text import normalise_newlines
@@ -66,7 +66,15 @@ def check_writable(layout: Layout, path: Path) -> None:
 
 def read_existing(layout: Layout, *paths: Path) -> dict[Path, bytes]:
     """The bytes of those authorities that exist, to decide on and to list as `FileChanges.unchanged`."""
+    refuse_left_out(layout, *paths)
     return {path: layout.read_bytes(path) for path in paths if os.path.lexists(path)}
+
+
+def refuse_left_out(layout: Layout, *paths: Path) -> None:
+    """Refuse to take a file for absent, and start it afresh, when a sparse checkout only leaves it out."""
+    for path in paths:
+        if not os.path.lexists(path) and layout.left_out(path):
+            raise Refused("sparse_checkout", f"{layout.show(path)}: {SPARSE}")
 
 
 def temporary_files(folder: Path, name: str | None = None) -> list[Path]:

@@ -20,13 +20,17 @@ def next_id(prefix: str, names: Iterable[str]) -> str:
 def allocate(layout: Layout, prefix: str, wanted: str | None, known: Iterable[str] = ()) -> str:
     """``wanted`` if it is free, else the next id. Call it under the project lock.
 
-    An id is taken wherever it lies under the memory folder, in any Git worktree, or if it is in ``known``.
+    An id is taken wherever it lies under the memory folder, also outside a sparse checkout, in any Git
+    worktree, or if it is in ``known``.
     """
     from contextkit.memory.loading.strays import taken_numbers
 
     digits = "4,90" if prefix == "WF" else "4"
     if wanted is not None and not re.fullmatch(rf"{prefix}-[0-9]{{{digits}}}", str(wanted)):
         raise Refused("invalid_input", f"id: should look like {prefix}-0001, not {wanted!r:.60}")
+    if layout.git_refusal:
+        raise layout.git_refusal
+    known = [*known, *(name for path in layout.left_out(layout.memory) for name in path.split("/")[:-1])]
     trees = layout.repository.worktrees() if layout.repository else []
     memories = {layout.memory, *(tree / MEMORY for tree in trees)}
     taken = _numbers(prefix, known).union(*(taken_numbers(memory, prefix) for memory in memories))

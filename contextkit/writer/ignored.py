@@ -10,6 +10,8 @@ from contextkit.support.refusals import Refused
 def refuse_ignored(layout: Layout, store: Path, files: Collection[Path]) -> None:
     """Refuse records, reports and attachments, unless their task ``store`` is kept out of git as well."""
     paths = [layout.show(file) for file in files]
+    if paths and layout.git_refusal:  # Nor could a sign-off name its commit.
+        raise layout.git_refusal
     ignored = layout.ignored([layout.show(store), *paths]) if paths else {}
     if ignored and layout.show(store) not in ignored:
         path, line = min(ignored.items())

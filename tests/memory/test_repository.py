@@ -66,7 +66,7 @@ def test_ignored_files_are_told_from_tracked_ones(root):
     put(root, ".gitignore", "out/\n-rf\n")
     (root / "link").symlink_to("memory")
     asked = ["link/a.txt", "../x", "out/kept.xml", "out/new.xml", "memory/a.txt", *ODD]
-    assert open_repository(root).ignored(asked) == {"out/new.xml", "-rf"}
+    assert open_repository(root).ignored(asked).keys() == {"out/new.xml", "-rf"}
 
 
 @pytest.mark.parametrize(
@@ -92,13 +92,13 @@ def test_a_conflict_has_sides_and_ends_when_staged(root, operation, call):
     git(*call, check=False)
     repository = open_repository(root)
     assert kit.sides(repository) == (operation, base, ours, theirs)
-    assert list(map(repository.content, kit.conflicts(repository)["memory/a.txt"])) == [
+    assert list(map(repository.objects.read, kit.conflicts(repository)["memory/a.txt"])) == [
         b"one\n",
         b"ours\n",
         b"theirs\n",
     ]
 
-    written = repository.content(kit.auto_merged(repository, "memory")["memory/a.txt"].id)
+    written = repository.objects.read(kit.auto_merged(repository, "memory")["memory/a.txt"].id)
     assert written == (root / "memory/a.txt").read_bytes()
 
     put(root, "memory/a.txt", "both\n")

@@ -13,13 +13,14 @@ from contextkit.memory.git.merges import (
     still_to_replay,
 )
 from contextkit.memory.git.objects import TreeEntry
-from contextkit.memory.git.program import GitError
+from contextkit.memory.git.program import GitError, NoRepository
 from contextkit.memory.git.rejections import Rejections
 from contextkit.memory.git.repository import Repository, find_repository, open_repository
 
 __all__ = [
     "Commit",
     "GitError",
+    "NoRepository",
     "Rejections",
     "Repository",
     "Sides",

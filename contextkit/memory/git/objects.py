@@ -1,4 +1,4 @@
-"""Reads any number of a repository's objects through one git process."""
+"""Reads any number of a repository's objects, and asks about any number of paths, with one process each."""
 
 import os
 import re
@@ -7,11 +7,12 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, NamedTuple, NoReturn, cast
 
-from contextkit.memory.git.program import GitError, start
+from contextkit.memory.git.program import GitError, joined, start
 
 # Few enough ids to fit the smallest pipe, so that asking never waits on answers that are not yet read.
 _AT_ONCE = 48
@@ -56,18 +57,55 @@ class Header(NamedTuple):
     committed: int
 
 
+class _Batch:
+    """A git command that answers question after question. It runs from its first use until it is dropped."""
+
+    def __init__(self, root: Path, arguments: Sequence[str], attributes_at: str | None = None) -> None:
+        self._call, self._lock = (root, arguments, attributes_at), threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Batch, self._call
+
+    @contextmanager
+    def talk(self) -> Iterator["subprocess.Popen[bytes]"]:
+        with self._lock:
+            if self._process is None:
+                root, arguments, attributes_at = self._call
+                self._process = start(root, *arguments, attributes_at=attributes_at)
+                self._end = weakref.finalize(self, _end, self._process, os.getpid())
+            try:
+                yield self._process
+            except BaseException:
+                self._process = None  # Answers that were left unread would be taken for the next question's.
+                self._end()
+                raise
+
+
+class Filters:
+    """Tells which paths a checkout passes through a smudge filter, such as Git LFS, or another encoding."""
+
+    def __init__(self, root: Path, commit: str | None) -> None:
+        self._git = _Batch(root, ("check-attr", "--stdin", "-z", "filter", "working-tree-encoding"), commit)
+
+    def apply_to(self, path: str) -> bool:
+        """Whether the file at a path from the project's root differs from its blob."""
+        with self._git.talk() as process:
+            _ask(process, joined([path]))
+            answer = b""
+            while answer.count(b"\0") < 6:  # The path, the name and the value of each attribute.
+                answer += cast(BufferedReader, process.stdout).read1() or _died(process)
+        return not {b"unspecified", b"unset"}.issuperset(answer.split(b"\0")[2::3])
+
+
 class Objects:
-    """The object store. Its process starts on first use, and ends with this object or with `close`."""
+    """The object store."""
 
     def __init__(self, root: Path) -> None:
-        self._root, self._lock = root, threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
+        self._git = _Batch(root, ("cat-file", "--batch"))
         self._trees: dict[str, dict[str, TreeEntry]] = {}
         self._kept_entries = 0
         self._headers: dict[str, Header | None] = {}
-
-    def __reduce__(self) -> tuple[type["Objects"], tuple[Path]]:
-        return Objects, (self._root,)
 
     def read(self, object_id: str) -> bytes:
         """An object's content. One that the clone lacks raises `GitError`."""
@@ -79,21 +117,12 @@ class Objects:
         """Hand each object's position and pieces to ``take``, so that no large one is held whole."""
         if not all(map(_ID.fullmatch, ids)):
             raise ValueError("only object ids can be asked for")
-        with self._lock:
-            if self._process is None:
-                self._process = start(self._root, "cat-file", "--batch")
-                self._end = weakref.finalize(self, _end, self._process, os.getpid())
-            questions = cast(IO[bytes], self._process.stdin)
-            try:
-                for position in range(len(ids)):
-                    if position % _AT_ONCE == 0:
-                        questions.write("\n".join([*ids[position : position + _AT_ONCE], ""]).encode())
-                        questions.flush()
-                    take(position, pieces := _answer(self._process))
-                    deque(pieces, maxlen=0)
-            except BaseException:
-                self.close()  # Answers that were left unread would be taken for those of the next question.
-                raise
+        with self._git.talk() as process:
+            for position in range(len(ids)):
+                if position % _AT_ONCE == 0:
+                    _ask(process, "\n".join([*ids[position : position + _AT_ONCE], ""]).encode())
+                take(position, pieces := _answer(process))
+                deque(pieces, maxlen=0)
 
     def header(self, commit: str) -> Header | None:
         """A commit's header, or None if it lies beyond the end of a shallow clone."""
@@ -126,11 +155,16 @@ class Objects:
 
         self.stream(unread, keep)
 
-    def close(self) -> None:
-        """End the process. The next question starts another."""
-        if self._process:
-            self._process = None
-            self._end()
+
+def _ask(process: "subprocess.Popen[bytes]", questions: bytes) -> None:
+    stream = cast(IO[bytes], process.stdin)
+    stream.write(questions)
+    stream.flush()
+
+
+def _died(process: "subprocess.Popen[bytes]") -> NoReturn:
+    complaint = cast(IO[bytes], process.stderr).read().decode(errors="replace")
+    raise GitError(f"git failed: {' '.join(complaint.split())}")
 
 
 def _answer(process: "subprocess.Popen[bytes]") -> Iterator[bytes]:
@@ -143,8 +177,7 @@ def _answer(process: "subprocess.Popen[bytes]") -> Iterator[bytes]:
         left -= len(piece)
         yield piece
     if not answers.read(1):
-        complaint = cast(IO[bytes], process.stderr).read().decode(errors="replace")
-        raise GitError(f"git cat-file failed: {' '.join(complaint.split())}")
+        _died(process)
 
 
 def _header(text: bytes) -> Header:

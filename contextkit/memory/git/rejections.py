@@ -36,11 +36,12 @@ class Remembered(NamedTuple):
 class _Version(NamedTuple):
     commit: str
     folder: str
+    path: str
     blob: str
 
 
 class Rejections:
-    """Answers for any number of files with three git processes, started at the first question."""
+    """Answers for any number of files with a few git processes, started at the first question."""
 
     def __init__(self, repository: Repository, memory: str = "contextkit/memory") -> None:
         self._repository, self._memory = repository, memory
@@ -98,7 +99,7 @@ class Rejections:
             for path, blob in commit.files.items():
                 folder = path.removesuffix("/tasks.json").removesuffix("/pipeline")
                 if blob:
-                    found[_stable_name(folder)].append(_Version(commit.id, folder, blob))
+                    found[_stable_name(folder)].append(_Version(commit.id, folder, path, blob))
         return found
 
     def _recorded(self, version: _Version, task: "Task", history: Sequence["Event"]) -> int | None:
@@ -106,7 +107,7 @@ class Rejections:
         if self._parsed_for != (name := _stable_name(version.folder)):
             self._parsed, self._parsed_for = {}, name
         if version.blob not in self._parsed:
-            self._parsed[version.blob] = _moves(self._repository.objects.read(version.blob))
+            self._parsed[version.blob] = _moves(self._repository.content(version.blob, version.path))
         stored = self._parsed[version.blob]
         # A merge can give a task another id, and a person can give it another title.
         names = (f"{task.id} {task.title}", task.title, task.id)

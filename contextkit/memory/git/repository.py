@@ -2,18 +2,18 @@
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from contextkit.memory.git.objects import Objects, TreeEntry
-from contextkit.memory.git.program import GitError, fields, joined, literal, run
+from contextkit.memory.git.objects import Filters, Objects, TreeEntry
+from contextkit.memory.git.program import GitError, NoRepository, fields, joined, literal, run
 
 _IN_CI = "(GitHub Actions: `fetch-depth: 0`; GitLab: `GIT_DEPTH: 0`)"
 FETCH_BRANCHES = f'`git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"` {_IN_CI}'
 _BLOB = re.compile(r"(?<![^\0])([0-7]+) blob (\w+)\t([^\0]+)")
-_LFS_POINTER = re.compile(rb"version https://git-lfs\S{1,40}\noid sha256:([0-9a-f]{64})\n")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,6 @@ class Repository:
     """The project's root."""
     prefix: str
     """The root's path from the top of the repository: empty, or ending in ``/``."""
-    git_dir: Path
     is_shallow: bool
     objects: Objects
     pinned: str | None = None
@@ -84,15 +83,36 @@ class Repository:
         listed = os.fsdecode(run(self.root, "ls-tree", "-r", "-z", tree, "--", f"{literal(folder)}/"))
         return {path: TreeEntry(mode, blob) for mode, blob, path in _BLOB.findall(listed)}
 
-    def content(self, blob: str) -> bytes:
-        """A blob, with LF line ends if git converts them; or the large file that it stands for."""
-        stored = self.objects.read(blob)
-        return file.read_bytes() if (file := self.large_file(stored)) else stored
+    @cached_property
+    def filters(self) -> Filters:
+        """The paths whose files differ from their blobs."""
+        return Filters(self.root, self.pinned)
+
+    def content(self, blob: str, path: str) -> bytes:
+        """A blob as a checkout writes it at a path, except that git may not have converted its line ends."""
+        if not self.filters.apply_to(path):
+            return self.objects.read(blob)
+        from_top = f"--path={self.prefix}{path}"
+        return run(self.root, "cat-file", "--filters", from_top, blob, attributes_at=self.pinned)
 
     def read(self, commit: str, path: str) -> bytes | None:
         """A regular file as a commit has it, or None."""
         found = self.entry(commit, path)
-        return self.content(found.id) if found and found.is_file else None
+        return self.content(found.id, path) if found and found.is_file else None
+
+    def left_out(self, path: str) -> list[str]:
+        """The tracked files at or under a path that a sparse checkout keeps off the disk."""
+        skipped = self._skipped
+        near = skipped[bisect_left(skipped, path) : bisect_left(skipped, f"{path}0")]  # "0" follows "/".
+        inside = (each for each in near if f"{each}/".startswith(f"{path}/"))
+        return [each for each in inside if not os.path.lexists(self.root / each)]
+
+    @cached_property
+    def _skipped(self) -> list[str]:
+        setting = ("config", "--type=bool", "core.sparseCheckout")
+        if self.pinned or run(self.root, *setting, accept=(0, 1)).strip() != b"true":
+            return []
+        return sorted(line[2:] for line in fields(run(self.root, "ls-files", "-t", "-z")) if line[0] == "S")
 
     def ignored(self, paths: Iterable[str]) -> dict[str, str]:
         """Those of the paths that git ignores and does not track, each with the line that makes it do so."""
@@ -137,28 +157,23 @@ class Repository:
         listing = run(self.root, "worktree", "list", "--porcelain")
         return [Path(os.fsdecode(top), self.prefix) for top in re.findall(rb"(?m)^worktree (.+)$", listing)]
 
-    def large_file(self, content: bytes) -> Path | None:
-        """If a blob is a Git LFS pointer, the file that it stands for, where that has been downloaded."""
-        if not (pointer := _LFS_POINTER.match(content)):
-            return None
-        digest = pointer[1].decode()
-        shared = self.git_dir.parents[1] if (self.git_dir / "commondir").exists() else self.git_dir
-        file = shared / "lfs" / "objects" / digest[:2] / digest[2:4] / digest
-        return file if file.is_file() else None
-
 
 def open_repository(root: str | os.PathLike[str]) -> Repository:
     """The repository that holds a project's root. Raises `GitError`, saying why, if there is none."""
     folder = Path(root).resolve()
     if not any(os.path.lexists(parent / ".git") for parent in (folder, *folder.parents)):
-        raise GitError("this needs git, and the project is not in a git repository")
-    asked = ("--is-inside-work-tree", "--is-shallow-repository", "--show-cdup", "--absolute-git-dir")
-    inside, shallow, *places = os.fsdecode(run(folder, "rev-parse", *asked)).removesuffix("\n").split("\n", 3)
+        raise NoRepository("this needs git, and the project is not in a git repository")
+    asked = ("--is-inside-work-tree", "--is-shallow-repository", "--show-cdup")
+    try:
+        printed = run(folder, "rev-parse", *asked)
+    except GitError as error:
+        raise NoRepository(str(error)) if "not a git repository" in str(error) else error from None
+    inside, shallow, up = printed.decode().split("\n", 2)
     if inside != "true":
-        raise GitError("this needs git, and the project is not in a repository's working tree")
-    depth = places[0].count("../")
+        raise NoRepository("this needs git, and the project is not in a repository's working tree")
+    depth = up.count("../")
     prefix = "".join(f"{name}/" for name in folder.parts[len(folder.parts) - depth :])
-    return Repository(folder, prefix, Path(places[1]), shallow == "true", Objects(folder))
+    return Repository(folder, prefix, shallow == "true", Objects(folder))
 
 
 def find_repository(root: str | os.PathLike[str]) -> Repository | None:

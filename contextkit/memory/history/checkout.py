@@ -1,6 +1,6 @@
 """A temporary copy of a commit's project, so that the ordinary loader and judge can read it.
 
-Git's own checkout would write the whole repository, run its filters and need an index. This one lists a
+Git's own checkout would write the whole repository and need an index. This one lists a
 folder when someone looks into it and fills a file when someone reads it, so unrelated code costs nothing.
 """
 
@@ -10,10 +10,10 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from contextkit.memory.git import Repository, find_repository
-from contextkit.memory.git.objects import Objects
 from contextkit.memory.loading.layout import MAX_FILE_BYTES, Layout, StrPath
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
@@ -38,8 +38,8 @@ class Checkout:
         """The commit of each submodule that has not been opened."""
         self.missed: list[tuple[str, str]] = []
         """The path and commit of a submodule, each time that one is looked into and cannot be opened."""
-        self._stores = {self.root: repository.objects}
-        """The objects of the repository, and of each submodule that has."""
+        self._repositories = {self.root: self.repository}
+        """The repository, and each submodule that has."""
         self._subfolders: dict[str, list[str]] = {}
         self._unfilled: dict[str, str] = {}
         self._filled: set[str] = set()
@@ -66,7 +66,12 @@ class Checkout:
             Path(file).write_bytes(self.held.pop(file))
             self._blank = ""
         elif blob := self._unfilled.pop(file, None):
-            self._write([(file, blob)], os.O_WRONLY | getattr(os, "O_BINARY", 0), self._store(file))
+            repository, name = self._repository_of(file)
+            if repository.filters.apply_to(name):
+                Path(file).write_bytes(repository.content(blob, name))
+                self._filled.add(file)
+            else:
+                self._write([(file, blob)], os.O_WRONLY | getattr(os, "O_BINARY", 0), repository)
 
     def fill_all(self, path: str, skip: Callable[[str], bool] = lambda _: False) -> None:
         """Write everything under a folder in one go, but for sub-folders whose paths ``skip`` accepts."""
@@ -79,7 +84,7 @@ class Checkout:
                 self._list(folder, new)
             below = (sub for folder in folders for sub in self._subfolders.get(folder, ()))
             folders = [sub for sub in below if not skip(sub[len(self.root) + 1 :].replace(os.sep, "/"))]
-        self._write(new, _NEW_FILE, self.repository.objects)
+        self._write(new, _NEW_FILE, self.repository)
 
     def rewrite(self, path: str, content: bytes) -> None:
         """Replace a file that has been filled."""
@@ -104,7 +109,8 @@ class Checkout:
             self._open_submodule(folder, commit)
         if folder in self._subfolders or folder not in self._trees:
             return
-        self._subfolders[folder], objects = [], self._store(folder)
+        repository, start = self._repository_of(folder + os.sep)
+        self._subfolders[folder], objects = [], repository.objects
         for name, entry in objects.tree(self._trees[folder]).items():
             path = f"{folder}{os.sep}{name}"
             # Git checks out no such name. Nothing is ever made over, or through, what is already there.
@@ -121,7 +127,7 @@ class Checkout:
                         self._subfolders[folder].append(path)
                     else:
                         self._submodules[path] = entry.id
-                elif new is None:
+                elif new is None or repository.filters.apply_to(start + name):
                     os.close(os.open(path, _NEW_FILE))
                     self._unfilled[path] = entry.id
                 else:
@@ -139,14 +145,15 @@ class Checkout:
             find_repository(real) if missed not in self.missed and os.path.lexists(real / ".git") else None
         )
         if found and (header := found.objects.header(commit)):
-            self._trees[folder], self._stores[folder] = header.tree, found.objects
+            self._trees[folder], self._repositories[folder] = header.tree, replace(found, pinned=commit)
             del self._submodules[folder]
         else:
             self.missed.append(missed)
 
-    def _store(self, path: str) -> Objects:
-        tops = (top for top in self._stores if f"{path}{os.sep}".startswith(top + os.sep))
-        return self._stores[max(tops, key=len)]
+    def _repository_of(self, path: str) -> tuple[Repository, str]:
+        """The repository or submodule that a path lies in, and the path from there."""
+        top = max((top for top in self._repositories if path.startswith(top + os.sep)), key=len)
+        return self._repositories[top], path[len(top) + 1 :].replace(os.sep, "/")
 
     def _hold(self, path: str, content: bytes) -> None:
         """One more name for an empty file costs the disk far less than a file does."""
@@ -159,11 +166,10 @@ class Checkout:
         self._room -= len(content)
         self._filled.add(path)
 
-    def _write(self, files: Sequence[tuple[str, str]], flags: int, objects: Objects) -> None:
+    def _write(self, files: Sequence[tuple[str, str]], flags: int, repository: Repository) -> None:
         def save(position: int, pieces: Iterator[bytes]) -> None:
             first, path = next(pieces, b""), files[position][0]
-            large = self.repository.large_file(first)
-            is_held = flags == _NEW_FILE and not large and len(first) < min(_SMALL, self._room)
+            is_held = flags == _NEW_FILE and len(first) < min(_SMALL, self._room)
             try:
                 if is_held:
                     self._hold(path, first)
@@ -173,13 +179,10 @@ class Checkout:
                 return
             self._filled.add(path)
             with open(descriptor, "wb") as file:
-                if large:
-                    shutil.copyfile(large, path)
-                else:
-                    file.write(first)
-                    file.writelines(pieces)
+                file.write(first)
+                file.writelines(pieces)
 
-        objects.stream([blob for _, blob in files], save)
+        repository.objects.stream([blob for _, blob in files], save)
 
 
 @dataclass(frozen=True)
@@ -187,6 +190,10 @@ class CommitLayout(Layout):
     """The layout of a `Checkout`, which it keeps alive."""
 
     checkout: Checkout = field(compare=False)
+
+    @cached_property
+    def _git(self) -> Repository:
+        return self.checkout.repository
 
     @property
     def repository(self) -> Repository:

@@ -152,14 +152,14 @@ class _Tasks:
 
     def _present_id(self, commit: str, scope: Scope, folder: str, task: Task) -> str:
         """The id that a task has now, given the one that has taken its id since."""
-        store = self._repository.entry(commit, f"{folder}/{scope.store_file}")
-        title = self._titles(store.id).get(task.id) if store and store.is_file else None
+        store = self._repository.entry(commit, path := f"{folder}/{scope.store_file}")
+        title = self._titles(store.id, path).get(task.id) if store and store.is_file else None
         if title in (None, task.title):
             return task.id
         return next((other.id for other in scope.tasks if other.title == title), task.id)
 
-    def _read_titles(self, blob: str) -> dict[str, str]:
+    def _read_titles(self, blob: str, path: str) -> dict[str, str]:
         with suppress(ValueError, KeyError, TypeError, RecursionError):
-            tasks = json.loads(self._repository.objects.read(blob))["tasks"]
+            tasks = json.loads(self._repository.content(blob, path))["tasks"]
             return {task["id"]: str(task["title"]) for task in tasks}
         return {}

@@ -6,14 +6,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from contextkit.memory.git import GitError, NoRepository, Repository, open_repository
 from contextkit.memory.loading.parsing import decode, parse_model, refuse
 from contextkit.support.errors import UsageError
 from contextkit.support.text import as_text, normalise_newlines
-
-if TYPE_CHECKING:
-    from contextkit.memory.git import Repository
 
 MEMORY = "contextkit/memory"
 MARKER = "contextkit/.contextdevkit-authority.json"
@@ -23,6 +20,7 @@ INTERRUPTED = (
     "a migration is under way or was interrupted. "
     "Finish it with `contextkit migrate --apply`, or go back with `contextkit migrate --undo`"
 )
+SPARSE = "is left out of this sparse checkout. Get it with `git sparse-checkout add`, or `disable`"
 MAX_FILE_BYTES = 64 * 2**20
 
 StrPath = str | os.PathLike[str]
@@ -47,11 +45,25 @@ class Layout:
         return self.root / ".claude" / ".workspace"
 
     @cached_property
-    def repository(self) -> "Repository | None":
-        """The git repository that holds the project, if there is one."""
-        from contextkit.memory.git import find_repository
+    def _git(self) -> Repository | GitError | None:
+        try:
+            return open_repository(self.root)
+        except GitError as error:
+            return None if isinstance(error, NoRepository) else error
 
-        return find_repository(self.root)
+    @property
+    def repository(self) -> Repository | None:
+        """The git repository that holds the project, if there is one and git will read it."""
+        return self._git if isinstance(self._git, Repository) else None
+
+    @property
+    def git_refusal(self) -> GitError | None:
+        """Why git will not read the repository that is there, such as its ``safe.directory`` rule."""
+        return self._git if isinstance(self._git, GitError) else None
+
+    def left_out(self, path: StrPath) -> list[str]:
+        """The files at or under a path that a sparse checkout keeps off the disk, from the root."""
+        return self.repository.left_out(self.show(path)) if self.repository else []
 
     @property
     def commit(self) -> str | None:

@@ -1,6 +1,7 @@
 """Reads files and keeps the findings, so that the caller can go on past a bad one."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,13 +9,16 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
 
-from contextkit.memory.loading.layout import Layout, StrPath
+from contextkit.memory.loading.layout import MARKER, MEMORY, SPARSE, Layout, StrPath
 from contextkit.memory.loading.parsing import M, parse_model
 from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.models.ids import canonical_id
 from contextkit.support.quoting import command_line
 
 T_co = TypeVar("T_co", covariant=True)
+_RECORD_FOLDER = re.compile(
+    r"(.*/(?:(?:WF|BATCH|BIZ|OP)-[0-9][^/]*|sessions|deliberations|decisions|runs))/.*"
+)
 _BY_NAME = attrgetter("name")
 
 
@@ -61,6 +65,15 @@ class Reader:
     def cannot_list(self, folder: StrPath, error: OSError) -> None:
         """Note that a folder could not be listed."""
         self.give_up("unreadable-folder", self.layout.show(folder), f"cannot be listed: {error.strerror}")
+
+    def check_checkout(self, *folders: StrPath) -> None:
+        """Note what git shows to be missing here: each folder, or file, that a sparse checkout leaves out."""
+        layout = self.layout
+        if layout.git_refusal:
+            self.warn("git-refused", MEMORY, f"is read without its history: {layout.git_refusal}")
+        absent = (path for folder in (*folders, layout.root / MARKER) for path in layout.left_out(folder))
+        for path in dict.fromkeys(_RECORD_FOLDER.sub(r"\1", path) for path in absent):
+            self.give_up("sparse-checkout", path, SPARSE)
 
     def check_duplicates(self, places: Iterable[tuple[str, str]]) -> None:
         """Note each id that is claimed in two places. Takes pairs of id and path."""

@@ -115,6 +115,7 @@ def read_scopes(reader: Reader) -> list[Scope]:
     """Every scope, sorted by id. Their findings go to the reader. A project that is all 3.x is refused."""
     from contextkit.memory.loading.strays import check_strays
 
+    reader.check_checkout(reader.layout.memory, reader.layout.preferences)
     check_legacy(reader)
     scopes, hollow = [], []
     for place in find_places(reader):

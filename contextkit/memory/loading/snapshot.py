@@ -93,6 +93,7 @@ def _load_one(reader: Reader, now: datetime, reference: StrPath) -> Snapshot:
     scope = find_scope(reader.layout, reference)
     reader.findings += scope.findings
     reader.unreadable += scope.unreadable
+    reader.check_checkout(scope.place.folder)
     own = folders_of(reader.layout, scope.owner) if scope.owner else []
     businesses, operations = read_owners(reader, own)
     project_checks.check_owners_exist(reader, [scope], {owner_id(folder.name) or "" for folder in own})

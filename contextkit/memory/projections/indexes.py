@@ -45,6 +45,7 @@ def index_drift(layout: Layout, now: datetime) -> list[Drift]:
 
 def _index(layout: Layout, name: str, now: datetime) -> Index:
     reader = Reader(layout)
+    reader.check_checkout(layout.memory)
     if kind := NOTE_INDEXES.get(name):
         notes = [filed.record for filed in kind.read(reader)]
         render, compare = partial(kind.render, notes), partial(kind.compare, notes)

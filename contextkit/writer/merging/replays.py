@@ -46,7 +46,7 @@ def later_revisions(merge: Merge, packages: list[Package]) -> dict[str, set[int]
     for path, blob in (change for commit in merge.later for change in _changed(merge, commit)):
         if blob and path in ids:
             with suppress(InvalidAuthority, KeyError, TypeError):
-                found[ids[path]].add(parse_json(merge.repository.content(blob), path)["revision"])
+                found[ids[path]].add(parse_json(merge.repository.content(blob, path), path)["revision"])
     return found
 
 
@@ -63,7 +63,7 @@ def outdated_messages(merge: Merge, choices: Choices) -> Iterator[str]:
 
 def _names(merge: Merge, commit: git.Commit, scope_id: str) -> bool:
     return any(
-        scope_id in path or (blob and scope_id.encode() in merge.repository.content(blob))
+        scope_id in path or (blob and scope_id.encode() in merge.repository.content(blob, path))
         for path, blob in _changed(merge, commit)
     )
 

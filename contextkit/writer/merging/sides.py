@@ -197,7 +197,7 @@ def read_tree(layout: Layout, repository: git.Repository, tree: str | None) -> T
 
 
 def _blobs(repository: git.Repository, ids: dict[str, str]) -> Tree:
-    return {path: Blob(blob, partial(repository.content, blob)) for path, blob in ids.items()}
+    return {path: Blob(blob, partial(repository.content, blob, path)) for path, blob in ids.items()}
 
 
 def trunks(repository: git.Repository) -> Iterator[str]:

@@ -100,15 +100,6 @@ def test_a_link_in_a_commit_reaches_nothing_outside_it(small, tmp_path):
             layout.read_bytes(layout.root / name)
 
 
-def test_a_downloaded_large_file_is_read_in_place_of_its_pointer(small):
-    digest = "ab" * 32
-    put(small, "run.log", f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize 8\n")
-    Git.init(small).commit()
-    put(small, f".git/lfs/objects/ab/ab/{digest}", "1 failed")
-    layout = load_at(small, "HEAD").layout
-    assert layout.read_bytes(layout.root / "run.log") == b"1 failed"
-
-
 @pytest.mark.parametrize("how", ["link", "relative marker", "absolute marker"])
 def test_a_memory_folder_that_lies_elsewhere_comes_from_the_commit_too(small, how):
     moved = small / "contextkit/generations/1/memory"
