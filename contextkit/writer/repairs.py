@@ -55,8 +55,8 @@ def sync(
 ) -> Result:
     """Rebuild projections from their authorities. No authority is created, changed or moved.
 
-    A projection that was edited is first copied beside itself, and a warning says where. One bad or busy
-    scope does not stop the others: `SyncIncomplete` is raised at the end.
+    A projection that may have been edited is first copied beside itself, and a warning says where. One bad or
+    busy scope does not stop the others: `SyncIncomplete` is raised at the end.
 
     Args:
         root: The project's folder, or None for the nearest one.
@@ -149,9 +149,9 @@ def _indexes(layout: Layout, now: datetime, problems: list[ContextKitError]) -> 
             if index.unreadable:
                 raise ContextKitError(f"{layout.show(path)}: cannot read {', '.join(index.unreadable)}")
             text = as_text(present_bytes(layout, path))
-            if (state := index.compare(text)[0]) == "edited":
+            if (found := index.compare(text)).needs_copy:
                 updates.keep_copy(layout, path, writes)
-            if state != "current":
+            if found.state != "current":
                 writes.files[path] = index.render(text).encode(errors="replace")
         except ContextKitError as problem:
             problems.append(problem)

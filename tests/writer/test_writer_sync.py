@@ -1,5 +1,6 @@
 """Rebuilding projections."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -105,3 +106,45 @@ def test_sync_clears_what_a_killed_writer_left_although_every_projection_is_curr
     (leftover := package / folder / f".index.md{disk.TEMPORARY}{'0' * 16}").write_text("Half")
     assert writer.sync(history.root).written == ()
     assert not leftover.exists()
+
+
+@pytest.mark.parametrize("typed", ["", "ring the bank"])
+@pytest.mark.parametrize(
+    ("name", "change", "after"),
+    [
+        ("index.md", "block", "**Blockers:** none"),
+        (PROMPT, "block", "**Last report:** none"),
+        ("pipeline/tasks.md", "update", "| A task"),
+        (PROMPT, "update", "| A task"),
+    ],
+)
+def test_what_was_typed_into_a_stale_projection_is_kept(bench, name, change, after, typed):
+    bench.add()
+    file = bench.folder / name
+    open_in_editor = file.read_text("utf-8")
+    if change == "block":
+        writer.block_workflow(bench.root, "demo", "Legal hold")
+    else:
+        bench.update("T-001", touch_hints=["src/"])
+    file.write_text(open_in_editor.replace(after, f"{after} {typed}".strip()), "utf-8")
+    assert "stale" in states(bench.root)
+    copies = writer.sync(bench.root).created
+    assert [typed in (bench.root / copy).read_text("utf-8") for copy in copies] == ([True] if typed else [])
+    assert states(bench.root) == {"current"}
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "copies"),
+    [
+        ("work-context-registry.json", r'"title": "', '"title": "ring the bank ', 1),
+        ("work-context-registry.json", r'"status": "\w+"', '"status": "paused"', 0),
+        ("WORKSPACE.md", r"(?m)( ago \| `.*`) \|$", r"\1 ring the bank |", 1),
+        ("WORKSPACE.md", r"(?m)( ago \| )`.*` \|$", r"\1`src/released.py` |", 0),
+    ],
+)
+def test_what_was_typed_into_a_stale_index_is_kept(copy_of, name, old, new, copies):
+    root = copy_of("every-authority")
+    file = root / "contextkit/memory" / name
+    text, changes = re.subn(old, new, file.read_text("utf-8"), count=1)
+    file.write_text(text, "utf-8")
+    assert (changes, "edited" in states(root), len(writer.sync(root).created)) == (1, False, copies)

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple, get_args
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.base import STATUSES, Status
 from contextkit.memory.models.tasks import Event, Task, TaskStore, altered, clears_evidence, wound_back
+from contextkit.memory.models.workflows import PHASES, QA_STATUSES
 from contextkit.memory.projections import package
 from contextkit.memory.projections.essence import essence, rows_and_rest
 from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, prose_shown
@@ -27,6 +28,9 @@ _COUNT = re.compile(rf"({'|'.join(STATUSES)}):([0-9]{{1,16}})")
 _STATUS_CELL = re.compile(rf"\|({'|'.join(STATUSES)})\|P[0-4]\|")
 _PROMPT_FACTS = re.compile(r"git status --short[\s`~]+## Identity and lifecycle")
 _READY = re.compile(r"(?<=\A__Dependency-readybacklogcandidates:__).*?(?=Requiredcontext)")
+_FIXED_WORDS = re.compile(
+    rf"(?:(?:{'|'.join((*STATUSES, *PHASES, *QA_STATUSES))}|none|evidence|T-[0-9]+|[0-9]+)\b[ /;:,]*)*"
+)
 _Render = Callable[[Sequence[Task]], str]
 
 
@@ -36,6 +40,13 @@ class Comparison(NamedTuple):
     state: State
     detail: str = ""
     expected: str = ""
+    is_unverified: bool = False
+    """Whether a stale file has words that may be from an earlier revision, or typed by a person."""
+
+    @property
+    def needs_copy(self) -> bool:
+        """Whether rebuilding the file could lose what a person wrote."""
+        return self.state == "edited" or self.is_unverified
 
 
 def is_same(text: str, expected: str) -> bool:
@@ -61,7 +72,7 @@ def _compare_tasks(scope: Scope, text: str) -> Comparison | None:
     shown = _BOARD_REVISION.search(text)
     revision = min(int(shown[1]), store.revision) if shown else store.revision
     fits, expected = _fits(text, store, revision, partial(package.render_tasks, store.scope_ref, revision))
-    return _judged(fits, expected, _behind("task", revision, store.revision))
+    return _judged(fits, expected, _behind("task", revision, store.revision), _has_other_rows(text, expected))
 
 
 def _compare_index(scope: Scope, text: str) -> Comparison | None:
@@ -81,7 +92,8 @@ def _compare_index(scope: Scope, text: str) -> Comparison | None:
     if tally != counts and tally in _earlier_counts(store, tally.total()):
         counts, detail = tally, detail or f"shows earlier task counts than those of revision {store.revision}"
     expected = package.render_index(definition, state, counts, earlier)
-    return _judged(is_same(text, expected), expected, detail)
+    is_unverified = _has_other_facts(earlier, package.render_index(definition, state, counts))
+    return _judged(is_same(text, expected), expected, detail, is_unverified)
 
 
 def _compare_prompt(scope: Scope, text: str, borrowed: Callable[[], Prose]) -> Comparison | None:
@@ -105,7 +117,9 @@ def _compare_prompt(scope: Scope, text: str, borrowed: Callable[[], Prose]) -> C
 
     fits, expected = _fits(text, store, revision, render, is_ledger=True)
     if fits:
-        return _judged(True, expected, detail or _behind("task", revision, store.revision))
+        present = package.render_prompt(definition, state, manifest, store, prose) if earlier else ""
+        is_unverified = _has_other_facts(earlier, present) or _has_other_rows(text, expected)
+        return _judged(True, expected, detail or _behind("task", revision, store.revision), is_unverified)
     packed = essence(text)
     lacking = [name for name in PROMPT_BLOCKS if essence(prose[name]) not in packed]
     # The diff should show the edit, and not the whole paragraph against our own wording of it.
@@ -115,10 +129,27 @@ def _compare_prompt(scope: Scope, text: str, borrowed: Callable[[], Prose]) -> C
     return Comparison("edited", cause, expected)
 
 
-def _judged(fits: bool, expected: str, behind: str) -> Comparison:
+def _judged(fits: bool, expected: str, behind: str, is_unverified: bool = False) -> Comparison:
     if not fits:
         return Comparison("edited", EITHER_SIDE, expected)
-    return Comparison("stale" if behind else "current", behind, expected)
+    return Comparison("stale" if behind else "current", behind, expected, is_unverified)
+
+
+def _has_other_facts(earlier: Mapping[str, str], present: str) -> bool:
+    """Whether a stale line has free text, such as a blocker, that the state no longer holds."""
+    facts = _facts(present)
+    return not all(
+        _FIXED_WORDS.fullmatch(value) or essence(value) == essence(facts.get(label, ""))
+        for label, value in earlier.items()
+    )
+
+
+def _has_other_rows(text: str, expected: str) -> bool:
+    """Whether a table has a row that only a change with no event, which leaves no trace, can explain."""
+    if text == expected:
+        return False
+    rows, due = (rows_and_rest(essence(normalise_newlines(each)))[0] for each in (text, expected))
+    return not set(rows) <= set(due)
 
 
 def _behind(what: str, shown: int, present: int) -> str:

@@ -31,6 +31,8 @@ class Drift:
     state: State
     detail: str = ""
     diff: str | None = None
+    needs_copy: bool = False
+    """Whether rebuilding it could lose what a person wrote."""
 
 
 def scope_drift(layout: Layout, *scopes: Scope) -> list[Drift]:
@@ -43,7 +45,7 @@ def drift_warnings(drifts: Iterable[Drift]) -> Iterator[Finding]:
     """A warning for each file that is known not to be current."""
     for drift in drifts:
         if drift.state not in ("current", "unknown"):
-            keeps = ", and keeps a copy of it" if drift.diff else ""
+            keeps = ", and keeps a copy of it" if drift.needs_copy else ""
             message = f"{drift.detail}; `contextkit sync` rebuilds it{keeps}"
             yield Finding("warning", f"projection-{drift.state}", drift.path, message, scope=drift.scope)
 
@@ -69,8 +71,9 @@ def compare_file(
     except InvalidAuthority as problem:
         cause = problem.findings[0]
         return Drift(path, scope, "missing" if cause.code == "missing-file" else "edited", cause.message)
-    state, detail, due = compare(text) or _UNKNOWN
-    return Drift(path, scope, state, detail, _diff(due, text) if state == "edited" else None)
+    found = compare(text) or _UNKNOWN
+    diff = _diff(found.expected, text) if found.state == "edited" else None
+    return Drift(path, scope, found.state, found.detail, diff, found.needs_copy)
 
 
 def _compare_scope(layout: Layout, scope: Scope, label: Scope, borrowed: Callable[[], Prose]) -> list[Drift]:

@@ -70,8 +70,18 @@ def compare_registry(registry: Registry, text: str) -> Comparison:
     if stored == registry:
         return Comparison("current")
     if stored.keys() == registry.keys() and stored["generator"] == registry["generator"]:
-        return Comparison("stale", "does not match the present records")
+        is_unverified = not _rows_less_status(stored) <= _rows_less_status(registry)
+        return Comparison("stale", "does not match the present records", is_unverified=is_unverified)
     return Comparison("edited", "is not a well-formed registry", render_registry(registry))
+
+
+def _rows_less_status(registry: Registry) -> set[str]:
+    rows = registry.get("contexts", registry.get("decisions"))
+    blanked = dict.fromkeys(("status", "legacyStatus", "supersededBy"))
+    return {
+        json.dumps(_map(row) | blanked, sort_keys=True)
+        for row in (rows if isinstance(rows, list) else [rows])
+    }
 
 
 def _decision_row(path: str, head: dict[str, Any]) -> dict[str, Any]:

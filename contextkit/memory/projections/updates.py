@@ -50,24 +50,24 @@ def outdated(layout: Layout, scope: Scope, find_prose: ProseFinder | None = None
 
 
 def refresh(layout: Layout, before: Scope, writes: FileChanges, fresh: dict[Path, bytes]) -> None:
-    """Add a scope's ``fresh`` projections to the writes, with a copy of each one that was edited.
+    """Add a scope's ``fresh`` projections to the writes, with a copy of each one that may have been edited.
 
     Unless an authority changes, a current file stays as a formatter or a checkout has saved it.
     """
-    changes_authority, states = bool(writes.files), {}
+    changes_authority, drifts = bool(writes.files), {}
     # Most often each file is just as the last write left it, and then none needs a closer look.
     if fresh and (not changes_authority or outdated(layout, before)):
         from contextkit.memory.projections.drift import scope_drift
 
-        states = {drift.path: drift.state for drift in scope_drift(layout, before)}
+        drifts = {drift.path: drift for drift in scope_drift(layout, before)}
     for path, data in fresh.items():
-        state, is_prompt = states.get(layout.show(path)), path.name == package.PROMPT
+        drift, is_prompt = drifts.get(layout.show(path)), path.name == package.PROMPT
         texts = (present_bytes(layout, path), data) if is_prompt else (b"", b"")
         was_own, is_own = ({n for n in PROMPT_BLOCKS if OWN_PROSE[n] in as_text(text)} for text in texts)
-        if state == "current" and not changes_authority and not was_own - is_own:
+        if drift and drift.state == "current" and not changes_authority and not was_own - is_own:
             continue
         writes.files[path] = data
-        if state == "edited":
+        if drift and drift.needs_copy:
             keep_copy(layout, path, writes)
         if is_own - was_own:
             writes.warn(render_hint(before.id))

@@ -17,6 +17,10 @@ from contextkit.support.text import normalise_newlines
 
 _AGE = re.compile(r"(?<=\|)-?[0-9]+[smhd]ago(?=\|)")
 _COUNT = re.compile(r"(?:(?<=Workingtasks)|(?<=Activesessions)|(?<=Stale))\([0-9]+\)")
+_ROW = re.compile(
+    r"(?:\| *(?:\u26a0\ufe0f )?[^\s|]+ *)?\| *`[^`]*` *\|[^|]*\| *`[^`]*` *\|"  # A task, and who has it.
+    r"(?: *(?:-?[0-9]+[smhd] ago|\?) *\|)+(?: *(?:`[^`]*`(?:, `[^`]*`)*|_\(none\)_) *\|)? *"  # Ages, claims.
+)
 _STALE = "\U0001f7e1 Stale"
 _PARAGRAPHS = ("workspace-note", "workspace-footer")
 
@@ -49,7 +53,9 @@ def compare_workspace(claims: Sequence[Claim], now: datetime, text: str) -> Comp
 
     titles = heads[-1][0]
     if any(rest == around for _, around in heads) and all(row in titles or is_explained(row) for row in rows):
-        return Comparison("stale", "does not show the present claims")
+        aged = (line for line in text.split("\n") if re.search(r"\| *(?:-?[0-9]+[smhd] ago|\?) *\|", line))
+        is_unverified = not all(map(_ROW.fullmatch, aged))
+        return Comparison("stale", "does not show the present claims", is_unverified=is_unverified)
     return Comparison("edited", EITHER_SIDE, expected)
 
 
