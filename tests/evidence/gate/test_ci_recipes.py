@@ -33,10 +33,14 @@ def shell(script, folder, **variables):
 
 
 def runner(branch, evidence, folder):
-    """An empty repository, whose origin has a request to merge ``work``."""
+    """An empty repository. Its origin has ``work``, and a target that has since gained a fault of its own."""
     move(branch.root, "WF-0002", "T-002", "done", evidence)
     branch.git.commit()
     branch.git("branch", "-m", "main", TARGET)
+    branch.git("switch", TARGET)
+    with next(branch.root.rglob("WF-0001*/index.md")).open("a") as file:
+        file.write("Typed by hand\n")
+    branch.git.commit()
     git = Git.init(folder)
     git("remote", "add", "origin", branch.root.as_uri())
     return git
@@ -46,14 +50,19 @@ def closeouts(folder):
     return [page.name for page in folder.glob("closeout*.html")]
 
 
-def test_github(branch, tmp_path, evidence, code):
+@pytest.mark.parametrize("event", ["pull_request", "merge_group"])
+def test_github(branch, tmp_path, evidence, code, event):
     steps, git = GITHUB["jobs"]["gate"]["steps"], runner(branch, evidence, tmp_path / "runner")
     assert steps[0]["with"]["fetch-depth"] == 0
     git("fetch", "origin")
     git("switch", "--detach", f"origin/{TARGET}")
     git("merge", "--no-ff", "origin/work")
+    assert event in GITHUB[True] and "vars." not in str(GITHUB)  # YAML reads the key `on` as true.
+    expression = "${{ github.event.merge_group.base_sha || format('origin/{0}', github.base_ref) }}"
+    assert GITHUB["jobs"]["gate"]["env"] == {"BASE": expression}
+    base = git("rev-parse", "HEAD^") if event == "merge_group" else f"origin/{TARGET}"
     (summary := tmp_path / "summary.md").write_text("Earlier\n")
-    variables = {"GITHUB_ACTIONS": "true", "GITHUB_BASE_REF": TARGET, "GITHUB_STEP_SUMMARY": str(summary)}
+    variables = {"GITHUB_ACTIONS": "true", "BASE": base, "GITHUB_STEP_SUMMARY": str(summary)}
     scripts = [step["run"] for step in steps if "run" in step and not step["run"].startswith("pip ")]
     check, report = (shell(script, git.folder, **variables) for script in scripts)
     assert (check.returncode, report.returncode) == (code, 0), check.stderr + report.stderr
@@ -62,13 +71,26 @@ def test_github(branch, tmp_path, evidence, code):
     assert closeouts(git.folder / steps[-1]["with"]["path"]) == ["closeout-WF-0002.html"]
 
 
-def test_gitlab(branch, tmp_path, evidence, code):
+@pytest.mark.parametrize("pipeline", ["in a fork", "merged results"])
+def test_gitlab(branch, tmp_path, evidence, code, pipeline):
     job, git = GITLAB["contextkit"], runner(branch, evidence, tmp_path / "runner")
     assert job["variables"]["GIT_DEPTH"] == "0"
     git("fetch", "origin", "+refs/heads/work:refs/pipelines/1", "--refmap=")
     git("switch", "--detach", "refs/pipelines/1")
+    target = ""
+    if pipeline == "merged results":
+        git("fetch", "origin", TARGET)
+        git("switch", "--detach", target := git("rev-parse", "FETCH_HEAD"))
+        git("merge", "--no-ff", "refs/pipelines/1")
+    git("remote", "remove", "origin")  # A fork need not have the target branch.
+    variables = {
+        "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": target,
+        "CI_MERGE_REQUEST_DIFF_BASE_SHA": branch.git("merge-base", TARGET, "work"),
+        "CI_PROJECT_DIR": str(git.folder),
+        "GIT_CONFIG_GLOBAL": str(tmp_path / "gitconfig"),
+    }
     script = "\n".join(line for line in job["script"] if not line.startswith("pip "))
-    done = shell(script, git.folder, CI_MERGE_REQUEST_TARGET_BRANCH_NAME=TARGET)
+    done = shell(script, git.folder, **variables)
     assert done.returncode == code, done.stderr
     results = ElementTree.parse(git.folder / job["artifacts"]["reports"]["junit"])
     assert len(results.findall(".//failure")) == code

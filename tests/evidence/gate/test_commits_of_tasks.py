@@ -21,6 +21,11 @@ def links(root):
         ("Rank\n\nScope: WF-0002\nTask: T-002", ["WF-0002 T-002"]),
         ("OP-0001 WF-0001 T-001", ["WF-0001 T-001"]),
         ("WF-0001 T-001, and WF-0404 T-002", ["WF-0001 T-001"]),
+        ("fix(cart): round half up (WF-0001 T-002)", ["WF-0001 T-002"]),
+        ("fix(wf-0001): round half up, T-002", ["WF-0001 T-002"]),
+        ("feat(WF-0001/T-002)!: take cards", ["WF-0001 T-002"]),
+        ("feat(t-002): take cards\n\nRefs: WF-0001", ["WF-0001 T-002"]),
+        ("feat: add tax (WF-0001 T-002; BATCH-0001 T-001)", ["WF-0001 T-002", "BATCH-0001 T-001"]),
         ("T-001 alone", []),
         ("WF-0001 alone", []),
         ("WF-0001 T-0011 XT-001 T-001.2 T-404", []),
@@ -35,11 +40,11 @@ def test_a_message_names_a_scope_and_a_task(small, message, named):
 def test_an_id_that_is_an_ordinary_word_must_be_introduced(history):
     history.workflow("Cart").task("Sum", id="12")
     git = Git.init(history.root)
-    for message in ("WF-0001: mend 12 tests", "WF-0001/12 sum", "Sum for WF-0001, task 12"):
+    for message in ("WF-0001: mend 12 tests", "fix: sum (WF-0001/12)", "fix(wf-0001): sum, task 12"):
         git.commit(message)
     assert [link.subject for link in commits(load_snapshot(history.root))] == [
-        "WF-0001/12 sum",
-        "Sum for WF-0001, task 12",
+        "fix: sum (WF-0001/12)",
+        "fix(wf-0001): sum, task 12",
     ]
 
 
