@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from contextkit.evidence.gate.pairing import Branch
-from contextkit.evidence.gate.problems import Inspection
+from contextkit.evidence.difference import Branch
+from contextkit.evidence.gate.inspection import Inspection
 from contextkit.evidence.gate.untouched import with_the_same_evidence, with_the_same_files
 from contextkit.memory import git
 from contextkit.memory.git.repository import FETCH_BRANCHES

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from contextkit.evidence import Judge
-from contextkit.evidence.gate.problems import Inspection
+from contextkit.evidence.gate.inspection import Inspection
 from contextkit.memory.loading import Scope, load_snapshot
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.findings import InvalidAuthority

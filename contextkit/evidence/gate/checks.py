@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from contextkit.evidence.gate.lines import with_lines
-from contextkit.evidence.gate.problems import (
+from contextkit.evidence.gate.inspection import (
     AUTHORITIES,
     HISTORY,
     PROJECTIONS,
     Inspection,
     invalid_authorities,
 )
+from contextkit.evidence.gate.lines import with_lines
 from contextkit.evidence.grading import COVERED
 from contextkit.evidence.problems import Problem
 from contextkit.memory.history.sources import snapshot_of
@@ -26,7 +26,7 @@ from contextkit.support.grouping import grouped
 from contextkit.support.text import plural, plural_with_verb
 
 if TYPE_CHECKING:
-    from contextkit.evidence.gate.comparison import BranchComparison
+    from contextkit.evidence.gate.debts import BranchComparison
 
 _SHARES = {
     "min-coverage": ("coverage", COVERED, "evidence that counts"),
@@ -98,7 +98,7 @@ def _inspect(present: Inspection, base: str | None, least: dict[str, float | Non
     layout, comparison = present.snapshot.layout, None
     if base is not None:
         from contextkit.evidence.gate.base import merge_base
-        from contextkit.evidence.gate.comparison import compare
+        from contextkit.evidence.gate.debts import compare
 
         with merge_base(present, base) as branch:
             comparison = compare(branch)

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from contextkit.evidence.difference import Branch
 from contextkit.evidence.gate.base import merge_base
-from contextkit.evidence.gate.pairing import Branch
 from contextkit.memory.loading import Scope
 from contextkit.support.errors import UsageError
 

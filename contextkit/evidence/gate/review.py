@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from contextkit.evidence.closeout import described
+from contextkit.evidence.difference import Branch, ScopePair, TaskPair
 from contextkit.evidence.freshness import lost_in_squash
-from contextkit.evidence.gate.pairing import Branch, ScopePair, TaskPair
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.remedies import add_proof
 from contextkit.memory.loading import Scope

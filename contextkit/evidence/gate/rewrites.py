@@ -10,8 +10,8 @@ from dataclasses import replace
 from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
-from contextkit.evidence.gate.pairing import Branch, ScopePair, TaskPair
-from contextkit.evidence.gate.problems import HISTORY
+from contextkit.evidence.difference import Branch, ScopePair, TaskPair
+from contextkit.evidence.gate.inspection import HISTORY
 from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.preferences import STORE

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from contextkit.evidence.gate.pairing import Branch, ScopePair
+from contextkit.evidence.difference import Branch, ScopePair
 from contextkit.evidence.records import Records
 from contextkit.memory.loading import Scope
 from contextkit.support.text import plural

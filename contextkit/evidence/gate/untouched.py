@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from contextkit.evidence import Judge
-from contextkit.evidence.gate.problems import Inspection
+from contextkit.evidence.gate.inspection import Inspection
 from contextkit.memory.git import Repository
 from contextkit.memory.history.checkout import CommitLayout
 from contextkit.memory.loading import Scope

@@ -9,7 +9,7 @@ from support import find, put
 
 from contextkit import writer
 from contextkit.evidence.gate import base, changed_scopes, formats
-from contextkit.evidence.gate.problems import Inspection
+from contextkit.evidence.gate.inspection import Inspection
 from contextkit.memory.loading import load_snapshot
 from contextkit.testing import History
 

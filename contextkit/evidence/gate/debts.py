@@ -7,8 +7,8 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
-from contextkit.evidence.gate.pairing import Branch, ScopePair
-from contextkit.evidence.gate.problems import AUTHORITIES, PROJECTIONS, is_bad_evidence
+from contextkit.evidence.difference import Branch, ScopePair
+from contextkit.evidence.gate.inspection import AUTHORITIES, PROJECTIONS, is_bad_evidence
 from contextkit.evidence.gate.repairs import stand_ins
 from contextkit.evidence.gate.review import is_migrated, notes
 from contextkit.evidence.gate.rewrites import rewrites

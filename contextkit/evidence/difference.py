@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from contextkit.evidence.gate.problems import Inspection
+from contextkit.evidence.gate.inspection import Inspection
 from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.models.pairing import pair, pair_tasks
 from contextkit.memory.models.tasks import Event, Task
