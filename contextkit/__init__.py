@@ -9,12 +9,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from contextkit.support.errors import ContextKitError, RevisionConflict
+from contextkit.support.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from contextkit.agents.intake.compose import intake
     from contextkit.analysis.project import Project, Projects, Workflow, load, load_many
 
-__version__ = "0.2.1"
 __all__ = [
     "ContextKitError",
     "Project",

@@ -41,7 +41,6 @@ def check(
     contextkit check --base origin/main --junit check.xml
     """
     from contextkit.evidence.gate import check_project, formats
-    from contextkit.evidence.gate.markdown import as_markdown
     from contextkit.reporting import output
 
     for name, share in (("--min-coverage", min_coverage), ("--min-verified", min_verified)):
@@ -53,7 +52,7 @@ def check(
     if junit:
         output.save_as(junit, formats.as_junit(result).encode())
     if markdown:
-        output.append(markdown, as_markdown(result).encode())
+        output.append(markdown, formats.as_markdown(result).encode())
     if os.environ.get("GITHUB_ACTIONS") == "true":
         for annotation in formats.as_annotations(result):
             (say if as_json else show)(annotation)

@@ -2,14 +2,9 @@
 
 import typer
 
-from contextkit.cli.common import (
-    AsJson,
-    Ref,
-    Root,
-    show,
-    show_json,
-)
-from contextkit.memory.models.findings import errors_in
+from contextkit.cli.common import AsJson, Ref, Root, show, show_json
+from contextkit.memory.history.sources import snapshot_of
+from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.support.text import plural
 
 
@@ -19,8 +14,6 @@ def validate(ref: Ref = None, root: Root = None, as_json: AsJson = False) -> Non
     contextkit validate --json
     """
     from contextkit.evidence.validation import validate as findings_of
-    from contextkit.memory.history.sources import snapshot_of
-    from contextkit.memory.models.findings import InvalidAuthority
 
     try:
         findings = findings_of(snapshot_of(root, ref))

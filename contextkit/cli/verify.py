@@ -24,7 +24,7 @@ def verify(
 
     contextkit verify WF-0003
     """
-    from contextkit.evidence import Judge, signoff
+    from contextkit.evidence import Judge, remedies, signoff
 
     snapshot = snapshot_of(root, ref, scope)
     judge, results = Judge(snapshot.layout), {}
@@ -36,7 +36,7 @@ def verify(
         elif unreadable := signoff.unreadable_signoffs(judge, each):
             problems += unreadable
         elif scope is not None:
-            problems.append(f"{each.id} is not signed off. Run `contextkit signoff {each.id} --actor NAME`")
+            problems.append(f"{each.id} is not signed off. Run `{remedies.sign_off(each.id)}`")
     if as_json:
         show_json([_as_json(name, result) for name, result in results.items()])
     elif results or not problems:

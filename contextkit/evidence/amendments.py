@@ -40,7 +40,7 @@ def applied_to_task(amendments: Sequence[Amendment], task: Task, history: Sequen
     for each in reversed(amendments):
         moves = each.moves or 0
         given_later = {ref for event in history[moves:] for ref in event.evidence_refs}
-        if moves <= len(history) and (moves < cleared or _shows(each, listed, given_later)):
+        if moves <= len(history) and (moves < cleared or _took_effect(each, listed, given_later)):
             listed = (listed - (set(each.added) - given_later)) | set(each.removed)
             applied.append(each)
     return applied[::-1]
@@ -53,8 +53,8 @@ def _applied_to_qa(amendments: list[Amendment], state: WorkflowState | None) -> 
     # Of two attempts at one revision, only the later can have been stored.
     listed, by_revision = set(state.qa.evidence_refs), {}
     for each in amendments:
-        is_shown = each.report in (None, state.last_report_ref) and _shows(each, listed, set())
-        if each.revision < state.revision or (each.revision == state.revision and is_shown):
+        is_stored = each.report in (None, state.last_report_ref) and _took_effect(each, listed, set())
+        if each.revision < state.revision or (each.revision == state.revision and is_stored):
             by_revision[each.revision] = each
     return list(by_revision.values())
 
@@ -85,7 +85,7 @@ def cited_at(
     return tuple(listed)
 
 
-def _shows(amendment: Amendment, listed: set[str], given_later: set[str]) -> bool:
+def _took_effect(amendment: Amendment, listed: set[str], given_later: set[str]) -> bool:
     new, gone = set(amendment.added) - set(amendment.removed), set(amendment.removed) - set(amendment.added)
     return not (new or gone) or not listed.isdisjoint(new) or not (listed - given_later).issuperset(gone)
 

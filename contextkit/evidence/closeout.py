@@ -11,10 +11,10 @@ from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.records import SIGNOFF_FILES
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import errors_in
+from contextkit.memory.models.records import Signoff, model_for
 from contextkit.memory.models.tasks import Task
 from contextkit.memory.models.workflows import WorkflowState
 
@@ -147,7 +147,7 @@ def _with_faults(judge: Judge, scope: Scope, problem: Problem) -> Problem:
 def _of_files(judge: Judge, scope: Scope) -> Iterator[Problem]:
     errors = [f for f in errors_in(scope.findings) if f.path in scope.unreadable]
     # A sign-off follows from the verdict and is no part of it.
-    errors += [f for f in judge.records(scope).problems if SIGNOFF_FILES not in f.path]
+    errors += [f for f in judge.records(scope).errors if model_for(f.path) is not Signoff]
     for error in errors:
         yield _problem(scope, None, None, "unreadable", str(error), remedies.unreadable(error), error.path)
     if scope.store and not scope.tasks:

@@ -67,7 +67,11 @@ class Judge:
         self, scope: Scope, task: Task, history: Sequence[Event], until: datetime | None = None
     ) -> TaskEvidence:
         """A task's references and grade. Amendments after ``history`` or after ``until`` are left out."""
-        made = [each for each in self._made(scope).get(task.id, ()) if until is None or each.at <= until]
+        made = [
+            each
+            for each in self._amendments_by_task(scope).get(task.id, ())
+            if until is None or each.at <= until
+        ]
         applied = applied_to_task(made, task, history) if made else ()
         return TaskGrader(self.classifier, scope, task, history, applied, self._git).judge()
 
@@ -84,6 +88,13 @@ class Judge:
         """The references of a workflow's own QA receipt. All of them count."""
         refs = scope.state.qa.evidence_refs if scope.state else ()
         return tuple(against_rework(self.reference(scope, ref), scope) for ref in refs)
+
+    def cited(self, scope: Scope) -> list[tuple[str | None, Reference]]:
+        """Every reference in a scope, with its task. Those of the workflow's QA have none."""
+        of_tasks = [
+            (task_id, each) for task_id, found in self.tasks(scope).items() for each in found.references
+        ]
+        return [*of_tasks, *((None, each) for each in self.qa(scope))]
 
     def reports(self, scope: Scope) -> list[tuple[str | None, str, str | None]]:
         """Each cited report's task, reference and `report_file`. The workflow's last report has no task."""
@@ -123,7 +134,7 @@ class Judge:
 
     def applied(self, scope: Scope) -> ByTask:
         """`amendments` for everything in a scope that has any."""
-        return self.once(scope, "applied", lambda: applied_in(scope, self._made(scope)))
+        return self.once(scope, "applied", lambda: applied_in(scope, self._amendments_by_task(scope)))
 
     def wound_back(self, scope: Scope, then: Scope, moment: datetime) -> Scope:
         """``then``, which is ``scope`` wound back by its events, with the evidence as amendments had it."""
@@ -139,5 +150,5 @@ class Judge:
         tasks = tuple(earlier(task) if applied.get(task.id) else task for task in then.tasks)
         return replace(then, store=then.store.model_copy(update={"tasks": tasks}))
 
-    def _made(self, scope: Scope) -> ByTask:
-        return self.once(scope, "made", lambda: by_task(self.records(scope).amendments))
+    def _amendments_by_task(self, scope: Scope) -> ByTask:
+        return self.once(scope, "amendments", lambda: by_task(self.records(scope).amendments))

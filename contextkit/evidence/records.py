@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from contextkit.evidence.files import Files
 from contextkit.memory.loading.parsing import parse_json, parse_model, refuse
@@ -12,80 +12,71 @@ from contextkit.memory.loading.reader import Filed
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.models.records import (
-    FILE_NAME,
-    FOLDER,
-    MODELS,
+    FOLDERS,
     Amendment,
-    ScopeRecord,
+    R,
+    Record,
     Signoff,
     Waiver,
     matches_name,
+    model_for,
 )
 from contextkit.memory.models.tasks import Task
 from contextkit.memory.models.times import format_instant
 from contextkit.support.grouping import grouped
 
-SIGNOFF_FILES = "/records/signoff-"
-"""What the path of a sign-off holds, and that of no other record."""
 
+class Records:
+    """A scope's records, oldest first, and the ``errors`` of those that could not be read."""
 
-class Records(NamedTuple):
-    """A scope's records, oldest first, and why any of them could not be read."""
+    def __init__(self, filed: Iterable[Filed[Record]], errors: Iterable[Finding]) -> None:
+        self._filed, self.errors = sorted(filed, key=lambda each: each.record.at), tuple(errors)
+        self.amendments, self.waivers, self.signoffs = self.of(Amendment), self.of(Waiver), self.of(Signoff)
 
-    amendments: tuple[Filed[Amendment], ...] = ()
-    waivers: tuple[Filed[Waiver], ...] = ()
-    signoffs: tuple[Filed[Signoff], ...] = ()
-    problems: tuple[Finding, ...] = ()
+    def of(self, kind: type[R]) -> list[Filed[R]]:
+        """The records of one kind."""
+        return [Filed(path, record) for path, record in self._filed if isinstance(record, kind)]
 
     def for_view(self, tasks: Sequence[Task], moment: datetime | None) -> "Records":
         """The records that had been written by a moment, with each waiver under its task's present id."""
-        waivers = tuple(_with_present_ids(self.waivers, tasks)) if self.waivers else ()
-
-        def written(filed: Sequence[Filed[Any]]) -> tuple[Filed[Any], ...]:
-            return tuple(each for each in filed if moment is None or each.record.at <= moment)
-
-        return Records(written(self.amendments), written(waivers), written(self.signoffs), self.problems)
+        filed = _with_present_ids(self._filed, tasks) if self.waivers else self._filed
+        return Records((each for each in filed if moment is None or each.record.at <= moment), self.errors)
 
 
 def read_records(files: Files, scope: Scope) -> Records:
-    """Every record under a scope's ``reports/records/``. Other files there are plain report files."""
-    folder = files.find(scope.place.folder, "reports/records")
-    if folder is None or folder.kind == "file":
-        return Records()
-    found: dict[str, list[Any]] = {kind: [] for kind in MODELS}
-    problems: list[Finding] = []
-    entries = files.children(folder.path) if folder.kind == "folder" else []
-    if why := folder.refusal or files.unlisted.get(folder.path):
-        problems.append(Finding("error", "unreadable-folder", f"{scope.path}/{FOLDER}", why))
-    for name, entry in entries:
-        if not (match := FILE_NAME.fullmatch(name)):
+    """Every record of a scope. Other files in their folders are plain report files."""
+    filed: list[Filed[Record]] = []
+    errors: list[Finding] = []
+    for place in FOLDERS:
+        if (folder := files.find(scope.place.folder, place)) is None:
             continue
-        path = f"{scope.path}/{FOLDER}/{name}".encode(errors="replace").decode()
-        try:
-            if entry.refusal:
-                refuse("unreadable-file", path, entry.refusal)
-            found[match[1]].append(Filed(path, _parse(files.read(entry.path), MODELS[match[1]], path)))
-        except InvalidAuthority as problem:
-            problems += problem.findings
-    for filed in found.values():
-        filed.sort(key=lambda each: each.record.at)
-    labelled = tuple(replace(finding, scope=scope.id) for finding in problems)
-    return Records(tuple(found["amendment"]), tuple(found["waiver"]), tuple(found["signoff"]), labelled)
+        entries = files.children(folder.path) if folder.kind == "folder" else []
+        if why := folder.refusal or files.unlisted.get(folder.path):
+            errors.append(Finding("error", "unreadable-folder", f"{scope.path}/{place}", why))
+        for name, entry in entries:
+            if model := model_for(path := f"{scope.path}/{place}/{name}".encode(errors="replace").decode()):
+                try:
+                    if entry.refusal:
+                        refuse("unreadable-file", path, entry.refusal)
+                    filed.append(Filed(path, _parse(files.read(entry.path), model, path)))
+                except InvalidAuthority as problem:
+                    errors += problem.findings
+    return Records(filed, (replace(error, scope=scope.id) for error in errors))
 
 
-def _with_present_ids(waivers: Iterable[Filed[Waiver]], tasks: Sequence[Task]) -> Iterator[Filed[Waiver]]:
-    """Each waiver under the id that its task has now. Git replays a waiver's commit without stopping."""
-    born = grouped((format_instant(task.created_at), task.id) for task in tasks if task.created_at)
-    for path, waiver in waivers:
-        if tasks and waiver.task_id and waiver.task_created_at:
-            ids = born.get(added := format_instant(waiver.task_created_at), [])
-            if waiver.task_id not in ids:
-                present = ids[0] if len(ids) == 1 else f"{waiver.task_id} (the one added at {added})"
-                waiver = waiver.model_copy(update={"task_id": present})
-        yield Filed(path, waiver)
+def _with_present_ids(filed: Iterable[Filed[Record]], tasks: Sequence[Task]) -> Iterator[Filed[Record]]:
+    """Git replays a waiver's commit without stopping, although a rebase gave its task another id."""
+    created = grouped((format_instant(task.created_at), task.id) for task in tasks if task.created_at)
+    for path, record in filed:
+        if isinstance(record, Waiver) and tasks and record.task_id and record.task_created_at:
+            ids = created.get(added := format_instant(record.task_created_at), [])
+            if record.task_id not in ids:
+                present = ids[0] if len(ids) == 1 else f"{record.task_id} (the one added at {added})"
+                record = record.model_copy(update={"task_id": present})
+        yield Filed(path, record)
 
 
-def _parse(data: bytes, model: type[ScopeRecord], path: str) -> ScopeRecord:
+def _parse(data: bytes, model: type[Record], path: str) -> Record:
     try:
         record = parse_model(data, model, path)
     except InvalidAuthority as problem:

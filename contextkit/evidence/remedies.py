@@ -1,6 +1,6 @@
-"""What to do about each obstacle: advice, and a command that is safe to paste into a shell.
+"""What to do about each problem: advice, and a command that is safe to paste into a shell.
 
-Words in capitals are for the reader to fill in. A command holds the revision that was judged.
+Words in capitals are for the reader to fill in. A command names the revision that was judged.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,11 @@ Remedy = tuple[str, str]
 
 PLACEHOLDERS = ("FILE", "NAME", "REPORT", "TITLE", "WHY")
 """The words in capitals. The writer refuses them, so a command that was pasted as it is changes nothing."""
+EDITED_PROJECTION = "Put what you meant into its source, then rebuild it", "contextkit sync"
+LOW_SHARE = (
+    "Cite test results with `contextkit task evidence`. This lists the tasks that lack them",
+    "contextkit report evidence-coverage",
+)
 _AT_ONCE = 20
 _NEXT = {
     "backlog": ("Start it, or cancel it", "working"),
@@ -31,7 +36,20 @@ def unreadable(finding: Finding) -> Remedy:
         return "Upgrade contextkit, then check again", "contextkit validate"
     if finding.code == "merge-conflict" and "/reports/" not in finding.path:
         return "Merge the two sides", "contextkit resolve"
-    return "Mend the file or restore it from git, then check again", "contextkit validate"
+    return "Fix the file or restore it from git, then check again", "contextkit validate"
+
+
+def misplaced(scope: Scope) -> Remedy:
+    """For a package whose place, under ``done/`` or not, disagrees with its status."""
+    if scope.status == "done":
+        return "Move it there", command_line("workflow done-move", scope.id, apply=True)
+    advice = "Reopen it, then cancel it again" if scope.status == "cancelled" else "Move it back"
+    return advice, command_line("workflow reopen", scope.id)
+
+
+def sign_off(scope_id: str) -> str:
+    """The command for a sign-off that is lacking, or no longer holds."""
+    return command_line("signoff", scope_id, actor="NAME")
 
 
 def no_tasks(scope: Scope) -> Remedy:
@@ -50,7 +68,7 @@ def open_task(scope: Scope, task: Task) -> Remedy:
 def replacements(
     scope: Scope, task_id: str | None, bad: Sequence[Reference]
 ) -> Iterator[tuple[Reference, Remedy]]:
-    """For the old, or the missing and failed, references of a task or of QA. One command mends several."""
+    """For the old, or the missing and failed, references of a task or of QA. One command fixes several."""
     for start in range(0, len(bad), _AT_ONCE):
         some = bad[start : start + _AT_ONCE]
         yield from zip(some, repeat(_replace(scope, task_id, some)))

@@ -13,12 +13,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from contextkit import __version__
 from contextkit.evidence.closeout import verdict_of
 from contextkit.evidence.files import Entry, digest
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS
-from contextkit.evidence.records import SIGNOFF_FILES
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.history.past import load_at
 from contextkit.memory.loading.parsing import parse_json, refuse
@@ -28,12 +26,13 @@ from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.models.records import SignedCloseout, SignedQa, Signoff, Subject, SubjectDigest
 from contextkit.support.errors import ContextKitError, UsageError
 from contextkit.support.text import and_more, name_some
+from contextkit.support.version import __version__
 
 _REDIRECTED = "<generationRoot>/memory/"
 
 
 class Verification(NamedTuple):
-    """A scope's latest sign-off, the file that holds it, and what has changed since."""
+    """A scope's latest sign-off, its file, and what has changed since."""
 
     signoff: Signoff
     path: str
@@ -128,8 +127,8 @@ def verify(judge: Judge, scope: Scope, now: datetime) -> Verification | None:
 
 def unreadable_signoffs(judge: Judge, scope: Scope) -> list[Finding]:
     """Why a sign-off could not be read. It may be the latest, so an older one proves nothing."""
-    problems = judge.records(scope).problems
-    return [f for f in problems if SIGNOFF_FILES in f.path or f.code == "unreadable-folder"]
+    errors = judge.records(scope).errors
+    return [f for f in errors if records.model_for(f.path) is Signoff or f.code == "unreadable-folder"]
 
 
 def _changes(judge: Judge, scope: Scope, signoff: Signoff, now: datetime) -> Iterator[str]:

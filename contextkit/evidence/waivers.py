@@ -17,7 +17,7 @@ WAIVER_STATES: tuple[WaiverState, ...] = get_args(WaiverState)
 
 
 def make_waiver(
-    obstacles: Sequence[Problem],
+    problems: Sequence[Problem],
     rule: str,
     task_id: str | None,
     *,
@@ -30,14 +30,14 @@ def make_waiver(
     """A waiver for what is wrong right now under one rule, in one task or in the scope itself."""
     if rule == "unreadable":
         raise ContextKitError(
-            "a file that cannot be read cannot be waived. Mend it: see `contextkit validate`"
+            "a file that cannot be read cannot be waived. Fix it: see `contextkit validate`"
         )
     if rule not in WAIVABLE_RULES:
         raise UsageError(f"{rule!r} is not a closeout reason. These are: {', '.join(WAIVABLE_RULES)}")
-    under_rule = [obstacle for obstacle in obstacles if obstacle.reason == rule]
-    if not (found := [obstacle for obstacle in under_rule if obstacle.task_id == task_id]):
+    under_rule = [problem for problem in problems if problem.rule == rule]
+    if not (found := [problem for problem in under_rule if problem.task_id == task_id]):
         raise ContextKitError(_nothing_to_waive(rule, task_id, under_rule))
-    covers = tuple(dict.fromkeys(obstacle.subject for obstacle in found if obstacle.subject))
+    covers = tuple(dict.fromkeys(problem.subject for problem in found if problem.subject))
     faults = tuple(WaivedFaults(subject=each.subject, found=each.faults) for each in found if each.faults)
     born = None
     if task_created_at and 1970 <= task_created_at.year <= 9000:
@@ -84,7 +84,7 @@ def waiver_states(
     by_place = grouped(((p.rule, p.task_id), p) for p in problems)
     for path, waiver in waivers:
         found = by_place[waiver.rule, waiver.task_id]
-        if found and all(obstacle.cycle != waiver.cycle for obstacle in found):
+        if found and all(problem.cycle != waiver.cycle for problem in found):
             yield path, waiver, "earlier-cycle"
         elif not any(_covers(waiver, problem) for problem in found):
             yield path, waiver, "unused"
@@ -93,7 +93,7 @@ def waiver_states(
 
 
 def _nothing_to_waive(rule: str, task_id: str | None, under_rule: Sequence[Problem]) -> str:
-    tasks = name_some(dict.fromkeys(obstacle.task_id for obstacle in under_rule if obstacle.task_id))
+    tasks = name_some(dict.fromkeys(problem.task_id for problem in under_rule if problem.task_id))
     if task_id is None:
         advice = f". A waiver accepts one problem, so name one of these with --task: {tasks}" if tasks else ""
         return f"the scope itself has no {rule} to waive{advice}"

@@ -10,7 +10,7 @@ from support import editing, put
 
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import verdict_of
-from contextkit.evidence.findings import evidence_findings
+from contextkit.evidence.validation import evidence_findings, unseen_in_ci
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.models.records import Amendment, record_file
 from contextkit.memory.models.times import format_instant
@@ -130,7 +130,7 @@ class Bench:
 
     def findings(self, now=NOW):
         judge, scope = self.load()
-        return evidence_findings(judge, [scope], now)
+        return [*evidence_findings(judge, scope, now), *unseen_in_ci(judge, [scope])]
 
     def codes(self, now=NOW):
         return [finding.code for finding in self.findings(now)]

@@ -188,7 +188,7 @@ def _ended_signoff(project: Tables, verdict: Verdict) -> _Rows:
         command = command_line("verify", scope.id)
         if verdict.ready:
             action = "If the change is right, sign it off again"
-            command = command_line("signoff", scope.id, actor="NAME")
+            command = remedies.sign_off(scope.id)
         yield _JUST_FINISHED, *_named(project, scope), "signoff", why, None, action, command
 
 

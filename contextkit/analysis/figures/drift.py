@@ -8,7 +8,7 @@ from contextkit.analysis.figures.stats import count_categories
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import WORKFLOWS
-from contextkit.support.quoting import command_line
+from contextkit.evidence import remedies
 
 _NOT_CURRENT = ("stale", "edited", "missing")
 _MISPLACED: c.Schema = {
@@ -65,10 +65,6 @@ def misplaced(project: Tables) -> pd.DataFrame:
         []
     """
     table = project.workflows[project.workflows["misplaced"].fillna(False)]
-    commands = [
-        command_line("workflow done-move", name, apply=True)
-        if done
-        else command_line("workflow reopen", name)
-        for name, done in zip(table["id"], table["status"] == "done", strict=True)
-    ]
+    scopes = {scope.id: scope for scope in project.whole_scopes}
+    commands = [remedies.misplaced(scopes[name])[1] for name in table["id"]]
     return table.assign(command=c.text(commands))[list(_MISPLACED)].reset_index(drop=True)

@@ -1,9 +1,12 @@
 """Finds and loads the merge base: the last state that a branch shares with its target."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 
-from contextkit.evidence.difference import Branch
+from contextkit.evidence import Judge
+from contextkit.evidence.difference import Difference, ScopePair
 from contextkit.evidence.gate.inspection import Inspection
 from contextkit.evidence.gate.untouched import with_the_same_evidence, with_the_same_files
 from contextkit.memory import git
@@ -15,13 +18,54 @@ from contextkit.memory.models.findings import InvalidAuthority
 _ROOM = 64 * 2**20
 
 
+@dataclass(frozen=True, kw_only=True)
+class Branch(Difference):
+    """The difference between the merge base with ``ref`` and the present.
+
+    Unless the base ``is_read``, it has no project or that could not be read, and ``before`` is empty.
+    """
+
+    ref: str
+    commit: str
+    present: Inspection
+    is_read: bool
+
+    @cached_property
+    def past(self) -> Inspection:
+        """The base, asked about the same scopes as the present."""
+        named = self.present.named and {old.id for old, new in self.kept if new.id in self.present.named}
+        return Inspection(self.before, self.old_judge, named)
+
+    @property
+    def asked_about(self) -> list[ScopePair]:
+        """The pairs of the scopes that the present is asked about."""
+        return [
+            pair for pair in self.pairs if self.present.named is None or pair.new.id in self.present.named
+        ]
+
+    @property
+    def is_migration(self) -> bool:
+        """Whether the base has 3.x files, which the branch may have migrated."""
+        return any(found.code in ("legacy-layout", "unfinished-migration") for found in self.before.findings)
+
+    def base_grades(self, ids: Collection[str]) -> list[str]:
+        """The grades of the done tasks at the base, in the scopes that have these ids today."""
+        earlier = self.past.grades({old.id for old, new in self.kept if new.id in ids})
+        return earlier + self.present.grades(self.unchanged.intersection(ids))
+
+
 @contextmanager
 def merge_base(present: Inspection, ref: str) -> Iterator[Branch]:
     """The present beside its merge base with ``ref``, whose files last until the block ends."""
-    layout, now = present.snapshot.layout, present.now
+    layout, now = present.snapshot.layout, present.snapshot.now
+
+    def branch(commit: str, base: Snapshot, unchanged: Iterable[Scope] = ()) -> Branch:
+        sides = base, present.snapshot, Judge(base.layout), present.judge, frozenset(s.id for s in unchanged)
+        return Branch(*sides, ref=ref, commit=commit, present=present, is_read=base.layout is not layout)
+
     repository = layout.repository or git.open_repository(layout.root)
     if ref == "HEAD" and repository.head() is None:  # As in the hook of a first commit.
-        yield Branch(ref, "", present, Snapshot(layout, now, ()), is_read=False)
+        yield branch("", Snapshot(layout, now, ()))
         return
     target, head = repository.commit(ref), repository.head()
     if head is None:
@@ -34,11 +78,11 @@ def merge_base(present: Inspection, ref: str) -> Iterator[Branch]:
             stack.callback(copy.checkout.close)
             same = with_the_same_evidence(present, same, copy)
             copy.checkout.fill_all(str(copy.memory), _among(same))
-            branch = Branch(ref, commit, present, load_snapshot(copy, now=now), frozenset(s.id for s in same))
+            found = branch(commit, load_snapshot(copy, now=now), same)
         except (NoProjectThen, InvalidAuthority) as problem:
             findings = problem.findings if isinstance(problem, InvalidAuthority) else ()
-            branch = Branch(ref, commit, present, Snapshot(layout, now, (), findings=findings), is_read=False)
-        yield branch
+            found = branch(commit, Snapshot(layout, now, (), findings=findings))
+        yield found
 
 
 def _among(scopes: Iterable[Scope]) -> Callable[[str], bool]:

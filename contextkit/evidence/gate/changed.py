@@ -1,8 +1,7 @@
 """The scopes whose closeout a branch has changed."""
 
-from datetime import UTC, datetime
-
 from contextkit.evidence import Judge
+from contextkit.evidence.gate.base import merge_base
 from contextkit.evidence.gate.inspection import Inspection
 from contextkit.memory.loading import Scope, load_snapshot
 from contextkit.memory.loading.layout import StrPath
@@ -15,21 +14,17 @@ def changed_scopes(root: StrPath | None, base: str) -> list[str]:
 
     A scope differs when an authority or a report file does, or when a reference now reads otherwise.
     """
-    from contextkit.evidence.gate.base import merge_base
+    snapshot = load_snapshot(root)
+    with merge_base(Inspection(snapshot, Judge(snapshot.layout)), base) as branch:
+        then, now = branch.old_judge, branch.new_judge
+        changed = {
+            p.new.id for p in branch.pairs if not p.old or _summed_up(then, p.old) != _summed_up(now, p.new)
+        }
+    return [scope.id for scope in snapshot.scopes if scope.id in changed]
 
-    present = Inspection(load_snapshot(root), datetime.now(UTC))
-    with merge_base(present, base) as branch:
-        then, now = branch.past.judge, present.judge
-        same = {new.id for old, new in branch.kept if _substance(then, old) == _substance(now, new)}
-    return [scope.id for scope in present.scopes if scope.id not in same and scope.id not in branch.untouched]
 
-
-def _substance(judge: Judge, scope: Scope) -> object:
-    references = [
-        *(each for task in judge.tasks(scope).values() for each in task.references),
-        *judge.qa(scope),
-    ]
-    readings = [(each.kind, each.fresh, each.outcome) for each in references]
+def _summed_up(judge: Judge, scope: Scope) -> object:
+    readings = [(each.kind, each.fresh, each.outcome) for _, each in judge.cited(scope)]
     folder = judge.files.find(scope.place.folder, "reports")
     files = judge.files.under(folder.path) if folder and folder.kind == "folder" else ()
     contents = {name: _content(judge, entry.path) for name, entry in files}

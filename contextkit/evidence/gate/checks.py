@@ -4,8 +4,11 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
+from contextkit.evidence import Judge, remedies
+from contextkit.evidence.gate.base import merge_base
+from contextkit.evidence.gate.debts import places, sort_failures
 from contextkit.evidence.gate.inspection import (
     AUTHORITIES,
     HISTORY,
@@ -14,6 +17,8 @@ from contextkit.evidence.gate.inspection import (
     invalid_authorities,
 )
 from contextkit.evidence.gate.lines import with_lines
+from contextkit.evidence.gate.review import notes, summarise, without_self_waivers
+from contextkit.evidence.gate.rewrites import rewrites
 from contextkit.evidence.grading import COVERED
 from contextkit.evidence.problems import Problem
 from contextkit.memory.history.sources import snapshot_of
@@ -24,9 +29,6 @@ from contextkit.memory.loading.snapshot import paused_gc
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.support.grouping import grouped
 from contextkit.support.text import plural, plural_with_verb
-
-if TYPE_CHECKING:
-    from contextkit.evidence.gate.debts import BranchComparison
 
 _SHARES = {
     "min-coverage": ("coverage", COVERED, "evidence that counts"),
@@ -44,6 +46,16 @@ class Check:
     skipped: str | None = None
 
 
+class Comparison(NamedTuple):
+    """The merge base with ``ref``, what the branch did since, and what became of the base's failures."""
+
+    ref: str
+    commit: str
+    summary: str
+    old: list[Problem]
+    mended: list[Problem]
+
+
 @dataclass(frozen=True)
 class GateResult:
     """All that the gate found. ``prefix`` is the project's path from the top of its repository."""
@@ -51,7 +63,7 @@ class GateResult:
     checks: Sequence[Check]
     waived: Sequence[Problem] = ()
     warnings: Sequence[Problem] = ()
-    comparison: "BranchComparison | None" = None
+    comparison: Comparison | None = None
     prefix: str = ""
     seconds: float = 0.0
 
@@ -90,20 +102,24 @@ def check_project(
         else:
             named = None if scope is None else {pick_scope(snapshot.layout, snapshot.scopes, scope).id}
             least = {"min-coverage": min_coverage, "min-verified": min_verified}
-            result = _inspect(Inspection(snapshot, now, named), base, least)
+            result = _inspect(Inspection(snapshot, Judge(snapshot.layout), named), base, least)
     return replace(result, seconds=time.perf_counter() - started)
 
 
 def _inspect(present: Inspection, base: str | None, least: dict[str, float | None]) -> GateResult:
-    layout, comparison = present.snapshot.layout, None
+    layout, problems, warnings = present.snapshot.layout, present.problems, present.warnings()
+    failures, comparison, earlier = [problem for problem in problems if not problem.waiver], None, []
     if base is not None:
-        from contextkit.evidence.gate.base import merge_base
-        from contextkit.evidence.gate.debts import compare
-
         with merge_base(present, base) as branch:
-            comparison = compare(branch)
-    failures = with_lines(layout, comparison.new if comparison else present.failures)
-    failing = grouped((problem.check, problem) for problem in failures)
+            problems = list(without_self_waivers(branch))
+            debts = sort_failures(branch, [problem for problem in problems if not problem.waiver])
+            summary = summarise(
+                branch, old=len(places(branch, debts.old)), mended=len(places(branch, debts.mended))
+            )
+            comparison = Comparison(base, branch.commit, summary, debts.old, debts.mended)
+            failures, earlier = [*debts.new, *rewrites(branch)], debts.grades
+            warnings = [*notes(branch), *debts.warnings, *warnings]
+    failing = grouped((problem.check, problem) for problem in with_lines(layout, failures))
 
     def of_files(name: str, noun: str, one: str, several: str) -> Check:
         files = len({problem.path for problem in failing[name]})
@@ -117,15 +133,10 @@ def _inspect(present: Inspection, base: str | None, least: dict[str, float | Non
         checks.append(Check(HISTORY, "history was rewritten", failing[HISTORY]))
     for scope in present.scopes:
         checks += _scope_checks(present, scope, failing[present.check_name(scope)])
-    earlier = comparison.grades if comparison else []
     checks += [_share_check(rule, x, present.grades(), earlier) for rule, x in least.items() if x is not None]
-    waived = with_lines(
-        layout, comparison.waived if comparison else (p for p in present.problems if p.waiver)
-    )
-    warnings = with_lines(layout, [*(comparison.notes if comparison else ()), *present.warnings()])
-    return GateResult(
-        checks, waived, warnings, comparison, layout.repository.prefix if layout.repository else ""
-    )
+    waived = with_lines(layout, [problem for problem in problems if problem.waiver])
+    prefix = layout.repository.prefix if layout.repository else ""
+    return GateResult(checks, waived, with_lines(layout, warnings), comparison, prefix)
 
 
 def _scope_checks(present: Inspection, scope: Scope, problems: Sequence[Problem]) -> Iterator[Check]:
@@ -158,6 +169,6 @@ def _share_check(rule: str, least: float, grades: Sequence[str], earlier: Sequen
         detail += f"; at the base it was {before:.6g}"
     if share >= min(least, before):
         return Check(rule)
-    advice = "Cite test results with `contextkit task evidence`. This lists the tasks that lack them"
-    problem = Problem(rule, detail, check=rule, advice=advice, command="contextkit report evidence-coverage")
-    return Check(rule, f"{title} is below {least:g}", [problem])
+    return Check(
+        rule, f"{title} is below {least:g}", [Problem(rule, detail, *remedies.LOW_SHARE, check=rule)]
+    )

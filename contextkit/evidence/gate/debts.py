@@ -1,45 +1,36 @@
-"""Tells a branch's own problems from those that it inherited."""
+"""Tells a branch's own problems from the old ones that it inherited."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from itertools import groupby
-from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from contextkit.evidence.difference import Branch, ScopePair
+from contextkit.evidence.gate.base import Branch, merge_base
 from contextkit.evidence.gate.inspection import AUTHORITIES, PROJECTIONS, is_bad_evidence
-from contextkit.evidence.gate.repairs import stand_ins
-from contextkit.evidence.gate.review import is_migrated, notes
-from contextkit.evidence.gate.rewrites import rewrites
+from contextkit.evidence.gate.review import is_migrated
 from contextkit.evidence.gate.submodules import known_failures
-from contextkit.evidence.gate.summary import summarise
 from contextkit.evidence.grading import COVERED
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.records import Records
-from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.loading import Scope
-from contextkit.memory.loading.reader import Filed
 from contextkit.memory.models.pairing import in_either_place
-from contextkit.memory.models.records import Amendment, Waiver
-from contextkit.memory.models.tasks import Event
+from contextkit.support.errors import UsageError
+from contextkit.support.grouping import grouped
 
-R = TypeVar("R", Amendment, Waiver)
+_PARTS = ("store", "definition", "state", "manifest", "batch", "status")
+# Each costs as much as reading the base.
+_MOST_COMMITS = 20
 
 
-class BranchComparison(NamedTuple):
-    """A branch against its merge base."""
+class Debts(NamedTuple):
+    """A branch's failures by their age."""
 
-    ref: str
-    commit: str
-    summary: str
     new: list[Problem]
     old: list[Problem]
     mended: list[Problem]
-    waived: list[Problem]
-    notes: list[Problem]
     grades: list[str]
     """The grades of the done tasks at the base, or none if they are not known."""
+    warnings: list[Problem]
+    """One for each part of the base that could not be seen."""
 
 
 class _Fault(NamedTuple):
@@ -53,100 +44,52 @@ class _Fault(NamedTuple):
     fault: str
 
 
-class _Debts(NamedTuple):
-    """A base's failures, all that it makes old, and a warning for each part that it does not show."""
-
-    inherited: list[Problem]
-    known: set[_Fault]
-    doubts: list[Problem]
-
-
-def compare(branch: Branch) -> BranchComparison:
-    """Sort the present problems into new and old, and add the rewrites of history to the new."""
-    inherited, known, doubts = _debts(branch)
-    grades, is_sure = branch.past.grades() + branch.present.grades(branch.untouched), not doubts
-    for ids, earlier, patched in stand_ins(branch):
-        last = _debts(earlier)
-        known |= {fault for fault in _debts(patched).known & last.known if fault.scope in ids}
+def sort_failures(branch: Branch, failures: Sequence[Problem]) -> Debts:
+    """Sort the present failures into new and old, and find those of the base that are gone."""
+    inherited, known, warnings = _at_base(branch)
+    grades, are_known = branch.past.grades() + branch.present.grades(branch.unchanged), not warnings
+    for ids, last_readable, patched in _views_of_repaired_scopes(branch):
+        (_, last_known, unseen), (_, patched_known, _) = _at_base(last_readable), _at_base(patched)
+        known |= {fault for fault in patched_known & last_known if fault.scope in ids}
         unread = {new.id for old, new in branch.kept if new.id in ids and old.store is None}
-        grades += earlier.grades(unread)
-        is_sure &= not last.doubts and _is_no_worse(branch.present.grades(unread), patched.grades(unread))
-    problems = list(_without_self_waivers(branch))
-    failures, waived = [p for p in problems if not p.waiver], [p for p in problems if p.waiver]
-    old = [problem for problem in failures if _faults(branch, problem) <= known]
-    new = [*(problem for problem in failures if not _faults(branch, problem) <= known), *rewrites(branch)]
-    place = partial(_place, branch)
-    remaining = set(map(place, problems))
-    mended = _mended(branch, [problem for problem in inherited if place(problem) not in remaining])
-    summary = summarise(branch, old=len(set(map(place, old))), mended=len(set(map(place, mended))))
-    warnings = [*notes(branch), *doubts]
-    return BranchComparison(
-        branch.ref, branch.commit, summary, new, old, mended, waived, warnings, grades if is_sure else []
-    )
+        grades += last_readable.base_grades(unread)
+        are_known &= not unseen and _is_no_worse(branch.present.grades(unread), patched.base_grades(unread))
+    by_age = grouped((_faults(branch, problem) <= known, problem) for problem in failures)
+    remaining = places(branch, branch.present.problems)
+    mended = _mended(branch, [problem for problem in inherited if not places(branch, [problem]) <= remaining])
+    return Debts(by_age[False], by_age[True], mended, grades if are_known else [], warnings)
 
 
-def _debts(branch: Branch) -> _Debts:
-    failures, doubts = known_failures(branch)
-    inherited, problems = list(_inherited(branch, failures)), branch.present.problems
-    unjudged = [problem for problem in problems if problem.scope in branch.untouched]
-    unjudged += _came_with_migration(branch, problems) if branch.is_migration else []
-    return _Debts(inherited, {fault for p in inherited + unjudged for fault in _faults(branch, p)}, doubts)
-
-
-def _without_self_waivers(branch: Branch) -> Iterator[Problem]:
-    """The present problems. Nobody may accept the faults of their own work on the branch that brings it."""
-    pairs = {pair.new.id: pair for pair in branch.pairs if pair.new}
-    for scope_id, problems in groupby(branch.present.problems, attrgetter("scope")):
-        pair = pairs.get(scope_id or "")
-        if not (pair and pair.new and (own := _self_waivers(branch, pair, pair.new))):
-            yield from problems
-            continue
-        others = [waiver for _, waiver in branch.present.judge.records(pair.new).waivers if waiver not in own]
-        found = list(problems)
-        for before, problem in zip(found, with_waivers(found, others, branch.present.now), strict=True):
-            if before.waiver and not problem.waiver:
-                why = f"The waiver by {before.waiver.actor} does not count, since they did this work"
-                yield replace(problem, detail=f"{problem.detail}. {why}: somebody else must give it")
-            else:
-                yield problem
-
-
-def _self_waivers(branch: Branch, pair: ScopePair, scope: Scope) -> list[Waiver]:
-    """The branch's waivers by an actor who, on the branch, moved or amended what they waive."""
-    before = branch.past.judge.records(pair.old) if pair.old else Records()
-    after = branch.present.judge.records(scope)
-
-    def added(old: Sequence[Filed[R]], new: Sequence[Filed[R]]) -> list[R]:
-        # A merge may renumber all else in a record.
-        known = {(each.at, each.actor) for _, each in old}
-        return [each for _, each in new if (each.at, each.actor) not in known]
-
-    if not (waivers := added(before.waivers, after.waivers)):
-        return []
-    work: list[Event | Amendment] = [e for task in pair.changed_tasks for e in task.after[len(task.before) :]]
-    work += added(before.amendments, after.amendments)
-    # Work on any task is work on the scope, whose own waivers name no task.
-    workers = {(task, each.actor.strip().casefold()) for each in work for task in (each.task_id, None)}
-    return [waiver for waiver in waivers if (waiver.task_id, waiver.actor.strip().casefold()) in workers]
-
-
-def _is_no_worse(grades: list[str], before: list[str]) -> bool:
-    good = (("verified",), COVERED)
-    return all(sum(map(grades.count, names)) >= sum(map(before.count, names)) for names in good)
+def places(branch: Branch, problems: Iterable[Problem]) -> set[object]:
+    """Where problems lie: a task or a file stands once under a rule, however many faults it has."""
+    return {
+        (
+            p.rule,
+            p.scope,
+            p.task_id,
+            p.cycle,
+            p.check in (AUTHORITIES, PROJECTIONS) and _masked(branch, p.subject),
+        )
+        for p in problems
+    }
 
 
 def _faults(branch: Branch, problem: Problem) -> set[_Fault]:
-    subject, *faults = (branch.blind(in_either_place(text)) for text in (problem.subject, *problem.faults))
-    place = problem.rule, problem.scope, problem.task_id, problem.cycle
-    return {_Fault(*place, subject, fault) for fault in faults or [""]}
+    place = problem.rule, problem.scope, problem.task_id, problem.cycle, _masked(branch, problem.subject)
+    return {_Fault(*place, _masked(branch, fault)) for fault in problem.faults or [""]}
 
 
-def _place(branch: Branch, problem: Problem) -> object:
-    """The summary counts a task or a file once, however many faults it has."""
-    file = (
-        branch.blind(in_either_place(problem.subject)) if problem.check in (AUTHORITIES, PROJECTIONS) else ""
-    )
-    return problem.rule, problem.scope, problem.task_id, problem.cycle, file
+def _masked(branch: Branch, text: str) -> str:
+    return branch.mask_renumbered_ids(in_either_place(text))
+
+
+def _at_base(branch: Branch) -> tuple[list[Problem], set[_Fault], list[Problem]]:
+    """A base's failures, every fault that it makes old, and a warning for each part that it does not show."""
+    failures, warnings = known_failures(branch)
+    inherited, problems = list(_inherited(branch, failures)), branch.present.problems
+    unjudged = [problem for problem in problems if problem.scope in branch.unchanged]
+    unjudged += _came_with_migration(branch, problems) if branch.is_migration else []
+    return inherited, {fault for p in inherited + unjudged for fault in _faults(branch, p)}, warnings
 
 
 def _inherited(branch: Branch, failures: Sequence[Problem]) -> Iterator[Problem]:
@@ -154,8 +97,9 @@ def _inherited(branch: Branch, failures: Sequence[Problem]) -> Iterator[Problem]
     pairs = {pair.old.id: pair for pair in branch.pairs if pair.old}
     for problem in failures:
         if (pair := pairs.get(problem.scope or "")) is None:
-            yield problem
-        elif pair.old and pair.new and (problem.task_id is None or problem.task_id in pair.task_ids):
+            if all(scope.id != problem.scope for scope in branch.deleted):
+                yield problem
+        elif pair.old and (problem.task_id is None or problem.task_id in pair.task_ids):
             # Open work that `--scope` asked about is no excuse for marking its workflow done.
             is_closed_since = pair.new.status == "done" != pair.old.status
             is_closeout = problem.check.startswith("closeout")
@@ -167,7 +111,8 @@ def _came_with_migration(branch: Branch, problems: Sequence[Problem]) -> list[Pr
     """The problems that lay in the 3.x files of the base, where they could not be judged."""
     tasks, workflows = set(), set()
     for pair in branch.pairs:
-        if (scope := pair.new) and not (pair.old and pair.old.store):
+        if not (pair.old and pair.old.store):
+            scope = pair.new
             worked_on = {event.task_id for event in scope.events if event.evidence_refs}
             tasks |= {(scope.id, t.id) for t in scope.tasks if is_migrated(t) and t.id not in worked_on}
             if scope.definition and "migration" in (scope.definition.model_extra or ()):
@@ -189,3 +134,39 @@ def _mended(branch: Branch, gone: Sequence[Problem]) -> list[Problem]:
             at_fault.append((problem, file and judge.files.from_root(file)))
     ignored = judge.layout.ignored([path for _, path in at_fault if path])
     return [problem for problem, path in at_fault if path not in ignored]
+
+
+def _views_of_repaired_scopes(branch: Branch) -> Iterator[tuple[set[str], Branch, Branch]]:
+    """The ids of scopes whose unreadable file the branch repairs, and two views that replace the base.
+
+    The base cannot show their debts, so a problem is old only if both views have it. The last commit that
+    could be read shows that the repaired file did not bring it. The base with that file patched in shows that
+    no other change did. The views last until the next are asked for.
+    """
+    repaired = {new.id: (old, new) for old, new in branch.kept if old.unreadable and not new.unreadable}
+    if branch.is_migration or not (repaired and (repository := branch.before.layout.repository)):
+        return
+    filled = {old.id: _filled(old, new) for old, new in repaired.values()}
+    scopes = tuple(filled.get(scope.id, scope) for scope in branch.before.scopes)
+    patched = replace(branch, before=replace(branch.before, scopes=scopes))
+    files = [path for old, _ in repaired.values() for path in old.unreadable]
+    pending = set(repaired)
+    for commit in repository.before_changes(branch.commit, files, _MOST_COMMITS):
+        # An earlier commit may have kept the memory elsewhere.
+        with suppress(UsageError), merge_base(branch.present, commit) as earlier:
+            readable = earlier.unchanged | {new.id for old, new in earlier.kept if not old.unreadable}
+            if found := pending & readable:
+                yield found, earlier, patched
+            pending -= readable
+        if not pending:
+            return
+
+
+def _filled(old: Scope, new: Scope) -> Scope:
+    """The base's scope, with today's parts where its own could not be read."""
+    return replace(old, unreadable=(), **{part: getattr(old, part) or getattr(new, part) for part in _PARTS})
+
+
+def _is_no_worse(grades: list[str], before: list[str]) -> bool:
+    good = (("verified",), COVERED)
+    return all(sum(map(grades.count, names)) >= sum(map(before.count, names)) for names in good)

@@ -1,22 +1,27 @@
-"""The result of the gate, for a terminal, a program, a test viewer and GitHub's annotations."""
+"""The result of the gate, for a terminal, a program, a test viewer, a reviewer and GitHub's annotations."""
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from operator import attrgetter
+from xml.etree import ElementTree
 
 from contextkit.evidence.gate.checks import Check, GateResult
 from contextkit.evidence.problems import Problem
 from contextkit.support.grouping import grouped
+from contextkit.support.quoting import markdown_code, markdown_text
 from contextkit.support.text import plural, truncate
 
-NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _MOST_WARNINGS = 20
 # GitHub shows this many of each level for a step, and drops the rest without a word.
 _MOST_ANNOTATIONS = 10
+# GitHub refuses a comment of more than 65,536 characters.
+_MOST_CHARACTERS = 60_000
+_LONGEST_TEXT = 1000
 
 
-def verdict(result: GateResult) -> str:
+def _verdict(result: GateResult) -> str:
     """How many checks failed, in a sentence."""
     failed = sum(bool(check.problems) for check in result.checks)
     made = plural(sum(not check.skipped for check in result.checks), "check")
@@ -27,7 +32,7 @@ def verdict(result: GateResult) -> str:
     return f"Failed {failed:,} of {made}{since}." if failed else f"Passed all {made}{since}."
 
 
-def acceptance(problem: Problem) -> str:
+def _acceptance(problem: Problem) -> str:
     """Who accepted a problem, for how long and why, if anyone has."""
     return f"({problem.waiver})" if problem.waiver else ""
 
@@ -44,8 +49,10 @@ def as_text(result: GateResult) -> str:
             lines += [f"FAILED: {check.wrong}", *(f"  {line}" for line in _failure_lines(check))]
         elif check.skipped:
             lines.append(f"skipped: {check.name}: {check.skipped}")
-    # Every line starts with our own words, and none holds `##[`: a CI runner obeys both `::` and that.
-    return "\n".join(" ".join(line.splitlines()) for line in [*lines, verdict(result)]).replace("##[", "## [")
+    # Every line starts with our own words, and none has `##[`: a CI runner obeys both `::` and that.
+    return "\n".join(" ".join(line.splitlines()) for line in [*lines, _verdict(result)]).replace(
+        "##[", "## ["
+    )
 
 
 def as_json(result: GateResult) -> dict[str, object]:
@@ -74,8 +81,6 @@ def as_json(result: GateResult) -> dict[str, object]:
 
 def as_junit(result: GateResult) -> str:
     """One test case for each check. The checks are made in one pass, and share its time equally."""
-    from xml.etree import ElementTree
-
     checks = result.checks
     totals = {
         "tests": str(len(checks)),
@@ -98,7 +103,7 @@ def as_junit(result: GateResult) -> str:
         ElementTree.SubElement(suite, "system-out").text = "\n".join(notes)
     ElementTree.indent(top)
     xml = ElementTree.tostring(top, encoding="unicode")
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{NOT_XML.sub("?", xml)}\n'
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{_NOT_XML.sub("?", xml)}\n'
 
 
 def as_annotations(result: GateResult) -> Iterator[str]:
@@ -110,16 +115,69 @@ def as_annotations(result: GateResult) -> Iterator[str]:
             file = problem.path and _encoded(result.prefix + problem.path, ":,")
             place = f"file={file},line={problem.line or 1}," if file else ""
             title = _encoded(f"contextkit: {problem.rule}", ":,")
-            message = "\n".join(filter(None, (problem.headline, acceptance(problem) or problem.remedy)))
+            message = "\n".join(filter(None, (problem.headline, _acceptance(problem) or problem.remedy)))
             yield f"::{level} {place}title={title}::{_encoded(truncate(message, 4000))}"
         if rest := problems[len(shown) :]:
             listed = "\n".join([f"And {len(rest):,} more:", *(problem.headline for problem in rest)])
             yield f"::{level} title=contextkit::{_encoded(truncate(listed, 4000))}"
 
 
+def as_markdown(result: GateResult) -> str:
+    """The verdict, what the branch did, each failure with its remedy, and then what passes but matters."""
+    lines = list(_markdown_lines(result))
+    kept = sum(total <= _MOST_CHARACTERS for total in accumulate(len(line) + 1 for line in lines))
+    more = ["", f"And {plural(len(lines) - kept, 'more line')}: see the job's log."] * (kept < len(lines))
+    return "\n".join([*lines[:kept], *more]) + "\n"
+
+
+def _markdown_lines(result: GateResult) -> Iterator[str]:
+    base = result.comparison
+    yield from ("## contextkit check", "", f"**{_markdown(_verdict(result))}**")
+    if base:
+        yield from ("", base.summary)
+    for check in result.checks:
+        if check.problems:
+            yield from ("", f"### Failed: {_markdown(check.wrong)}", "")
+        for problem in check.problems:
+            yield _markdown_item(problem)
+            if problem.advice:
+                command = problem.command and f": {markdown_code(_cut(problem.command, 4 * _LONGEST_TEXT))}"
+                yield f"  - {_markdown(problem.advice)}{command}"
+    lists = {
+        "To look at": list(map(_markdown_item, result.warnings)),
+        "Waived": list(map(_markdown_item, result.waived)),
+        "Mended": list(map(_markdown_item, base.mended if base else ())),
+        "Skipped": [
+            f"- {_markdown(f'{check.name}: {check.skipped}')}" for check in result.checks if check.skipped
+        ],
+    }
+    for title, entries in lists.items():
+        if entries:
+            yield from ("", f"### {title}", "", *entries)
+
+
+def _markdown_item(problem: Problem) -> str:
+    place = f"**{_markdown(problem.place)}** " if problem.place else ""
+    return f"- {place}({problem.rule}) {_markdown(problem.detail)} {_markdown(_acceptance(problem))}".rstrip()
+
+
+def _markdown(text: str) -> str:
+    """A message that shows as it is. What it has in backticks, such as a command, stays code."""
+    pieces = []
+    for position, part in enumerate(re.split("`([^`]+)`", " ".join(_cut(text, _LONGEST_TEXT).split()))):
+        shown = markdown_code(part) if position % 2 else markdown_text(part)
+        # Spaces keep two code spans apart, where their backticks would run together.
+        pieces.append(shown if position % 2 else (part or " ") if shown == part.strip() else f" {shown} ")
+    return "".join(pieces).strip()
+
+
+def _cut(text: str, most: int) -> str:
+    return truncate(_NOT_XML.sub("?", text), most)
+
+
 def _notes(waived: Sequence[Problem], warnings: Sequence[Problem]) -> list[str]:
     return [
-        *(f"waived: {p.headline} {acceptance(p)}" for p in waived),
+        *(f"waived: {p.headline} {_acceptance(p)}" for p in waived),
         *(f"warning: {p.headline}" for p in warnings),
     ]
 

@@ -4,17 +4,17 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import cached_property
 
-from contextkit.evidence import Judge
+from contextkit.evidence import Judge, remedies
 from contextkit.evidence.closeout import GRADE_REASONS, problems_of
-from contextkit.evidence.findings import idle_waivers, unseen
 from contextkit.evidence.problems import Problem
+from contextkit.evidence.signoff import verify
+from contextkit.evidence.validation import idle_waivers, unseen_in_ci
 from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.loading.leftovers import left_behind
 from contextkit.memory.models.findings import Finding, InvalidAuthority
-from contextkit.memory.models.records import FOLDER
+from contextkit.memory.models.records import FOLDERS, model_for
 from contextkit.memory.projections.drift import Drift, scope_drift
 from contextkit.memory.projections.indexes import index_drift
 
@@ -26,16 +26,11 @@ EDITED = "edited-projection"
 
 @dataclass(frozen=True)
 class Inspection:
-    """A snapshot under the gate's rules. ``named`` holds the ids asked about, or None for all."""
+    """A snapshot under the gate's rules. ``named`` has the ids asked about, or None for all."""
 
     snapshot: Snapshot
-    now: datetime
+    judge: Judge
     named: Collection[str] | None = None
-
-    @cached_property
-    def judge(self) -> Judge:
-        """The judge of its evidence."""
-        return Judge(self.snapshot.layout)
 
     @cached_property
     def scopes(self) -> list[Scope]:
@@ -54,9 +49,9 @@ class Inspection:
     def problems(self) -> list[Problem]:
         """All that would fail, with what is waived. Authorities are checked in the whole project."""
         snapshot, judge = self.snapshot, self.judge
-        findings = [*snapshot.findings, *(f for s in snapshot.scopes for f in judge.records(s).problems)]
+        findings = [*snapshot.findings, *(f for s in snapshot.scopes for f in judge.records(s).errors)]
         drifts = scope_drift(snapshot.layout, *self.scopes)
-        drifts += index_drift(snapshot.layout, self.now) if self.named is None else []
+        drifts += index_drift(snapshot.layout, self.snapshot.now) if self.named is None else []
         return [
             *map(self._with_content, invalid_authorities(findings)),
             *(problem for problem in self._leftovers if problem.check),
@@ -64,15 +59,12 @@ class Inspection:
             *(problem for scope in self.scopes for problem in self._of_scope(scope)),
         ]
 
-    @property
-    def failures(self) -> list[Problem]:
-        """The problems that are not waived."""
-        return [problem for problem in self.problems if not problem.waiver]
-
     def warnings(self) -> list[Problem]:
         """Waivers that do nothing, evidence that another checkout will lack, and files left behind."""
-        idle = [found for scope in self.scopes for found in idle_waivers(self.judge, scope, self.now)]
-        found = (*idle, *unseen(self.judge, self.scopes))
+        idle = [
+            found for scope in self.scopes for found in idle_waivers(self.judge, scope, self.snapshot.now)
+        ]
+        found = (*idle, *unseen_in_ci(self.judge, self.scopes))
         return [
             *(Problem(f.code, f.message, scope=f.scope, path=f.path) for f in found),
             *(problem for problem in self._leftovers if not problem.check),
@@ -80,11 +72,7 @@ class Inspection:
 
     def since_signoff(self, scope: Scope) -> tuple[str, ...]:
         """What has changed since a scope's latest sign-off. Empty if that holds, or there is none."""
-        if not self.judge.records(scope).signoffs:
-            return ()
-        from contextkit.evidence.signoff import verify
-
-        return found.changes if (found := verify(self.judge, scope, self.now)) else ()
+        return found.changes if (found := verify(self.judge, scope, self.snapshot.now)) else ()
 
     def grades(self, only: Collection[str] | None = None) -> list[str]:
         """The grade of each done task, or of those in some scopes."""
@@ -97,9 +85,11 @@ class Inspection:
         return [
             Problem(
                 rule="left-behind",
-                check=AUTHORITIES if any(folder.glob("reports/records/*-*.json")) else "",
+                check=AUTHORITIES
+                if any(model_for(f.as_posix()) for at in FOLDERS for f in folder.glob(f"{at}/*"))
+                else "",
                 scope=scope.id,
-                detail=f"{path}: holds files that did not move with the scope, and are not read. "
+                detail=f"{path}: has files that did not move with the scope, and are not read. "
                 "`contextkit resolve` carries them over",
                 path=path,
             )
@@ -111,16 +101,16 @@ class Inspection:
         """Nothing in a file that is unreadable or edited is judged, so any change to it is another fault."""
         layout, path = self.snapshot.layout, problem.path or ""
         fault = problem.detail.partition(": ")[2]
-        if problem.rule == EDITED or path in self.snapshot.unreadable or f"/{FOLDER}/" in path:
+        if problem.rule == EDITED or path in self.snapshot.unreadable or model_for(path):
             with suppress(InvalidAuthority):
                 fault = str(hash(layout.read_text(layout.root / path, strict=False)))
         return replace(problem, subject=path.rpartition("/")[2] if problem.scope else path, faults=(fault,))
 
     def _of_scope(self, scope: Scope) -> Iterator[Problem]:
         must_close, check = self.must_close(scope), self.check_name(scope)
-        for found in problems_of(self.judge, scope, self.now):
+        for found in problems_of(self.judge, scope, self.snapshot.now):
             # An unreadable file has already failed the check of the authorities.
-            if found.reason != "unreadable" and (must_close or is_bad_evidence(found.reason, found.task_id)):
+            if found.rule != "unreadable" and (must_close or is_bad_evidence(found.rule, found.task_id)):
                 yield replace(found, check=check)
 
 
@@ -134,28 +124,14 @@ def invalid_authorities(findings: Sequence[Finding]) -> Iterator[Problem]:
     for found in findings:
         if found.severity == "error":
             # These messages say what to do where there is more to it than this.
-            advice = "" if "`contextkit " in found.message else "Mend the file, or restore it from git"
-            yield Problem(
-                rule=found.code,
-                check=AUTHORITIES,
-                scope=found.scope,
-                detail=str(found),
-                advice=advice,
-                path=found.path,
-                line=found.line,
-            )
+            remedy = ("", "") if "`contextkit " in found.message else remedies.unreadable(found)
+            problem = Problem(found.code, str(found), *remedy, check=AUTHORITIES, scope=found.scope)
+            yield replace(problem, path=found.path, line=found.line)
 
 
 def _edited(drift: Drift) -> Problem:
     # A hunk starts one line before its first difference.
     hunk = re.search(r"^@@ \S+ \+([0-9]+).*\n( )?", drift.diff or "", re.MULTILINE)
-    return Problem(
-        rule=EDITED,
-        check=PROJECTIONS,
-        scope=drift.scope,
-        detail=f"{drift.path}: {drift.detail}",
-        advice="Put what you meant into its source, then rebuild it",
-        command="contextkit sync",
-        path=drift.path,
-        line=max(1, int(hunk[1]) + bool(hunk[2])) if hunk else None,
-    )
+    line = max(1, int(hunk[1]) + bool(hunk[2])) if hunk else None
+    problem = Problem(EDITED, f"{drift.path}: {drift.detail}", *remedies.EDITED_PROJECTION, check=PROJECTIONS)
+    return replace(problem, scope=drift.scope, path=drift.path, line=line)

@@ -2,49 +2,35 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
-from operator import attrgetter
+from functools import cache
 
 from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Layout
 from contextkit.memory.models.findings import InvalidAuthority
 
-_ID = re.compile(r'"id"\s*+:\s*+("(?:[^"\\]++|\\.)*+")')
 
-
-def with_lines(layout: Layout, problems: Iterable[Problem]) -> tuple[Problem, ...]:
+def with_lines(layout: Layout, problems: Iterable[Problem]) -> list[Problem]:
     """The problems, each with the line of its task or its key where that is in its file."""
-    by_file = groupby(problems, attrgetter("path"))
-    return tuple(placed for path, some in by_file for placed in _in_file(layout, path, list(some)))
 
-
-def _in_file(layout: Layout, path: str | None, problems: list[Problem]) -> Iterator[Problem]:
-    # A deleted task's id may be another's by now.
-    tasks = {problem.task_id for problem in problems if problem.task_id and problem.rule != "task-deleted"}
-    keys = {problem.key for problem in problems if problem.key}
-    task_lines: dict[str | None, int] = {}
-    key_lines: dict[str | None, int] = {}
-    if path and (tasks or keys):
+    @cache
+    def first_lines(path: str | None, key: str | None) -> dict[str | None, int]:
+        """The first line of a key under None, and the first of each text that it has."""
+        lines: dict[str | None, int] = {}
         with suppress(InvalidAuthority, ValueError):
-            text = layout.read_text(layout.root / path)
-            task_lines.update(_task_lines(text, tasks))
-            for key in keys:
-                if found := re.search(rf'"{key}"\s*:', text):
-                    key_lines[key] = text.count("\n", 0, found.start()) + 1
-    for problem in problems:
-        line = task_lines.get(problem.task_id) or key_lines.get(problem.key)
-        yield replace(problem, line=line) if line else problem
+            text, line, start = layout.read_text(layout.root / path) if path and key else "", 1, 0
+            for match in re.finditer(rf'"{key}"\s*+:\s*+("(?:[^"\\]++|\\.)*+")?', text):
+                line, start = line + text.count("\n", start, match.start()), match.start()
+                lines.setdefault(None, line)
+                lines.setdefault(match[1] and json.loads(match[1]), line)
+        return lines
 
+    def line_of(problem: Problem) -> int | None:
+        # A deleted task's id may be another's by now.
+        if problem.task_id and problem.rule != "task-deleted":
+            return first_lines(problem.path, "id").get(problem.task_id)
+        return first_lines(problem.path, problem.key).get(None)
 
-def _task_lines(text: str, wanted: set[str]) -> Iterator[tuple[str, int]]:
-    line, start = 1, 0
-    for match in _ID.finditer(text):
-        if not wanted:
-            break
-        if (task := json.loads(match[1]) if "\\" in match[1] else match[1][1:-1]) in wanted:
-            line, start = line + text.count("\n", start, match.start()), match.start()
-            wanted.remove(task)
-            yield task, line
+    return [replace(problem, line=problem.line or line_of(problem)) for problem in problems]

@@ -9,23 +9,23 @@ from pathlib import PurePosixPath
 
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import GRADE_REASONS
-from contextkit.evidence.difference import Branch
+from contextkit.evidence.gate.base import Branch
 from contextkit.evidence.problems import Problem
 from contextkit.memory.history.checkout import CommitLayout
 
 
 def known_failures(branch: Branch) -> tuple[list[Problem], list[Problem]]:
     """The failures of the base that rest on no such submodule, and a warning for each that is cited."""
-    if not (branch.is_read and isinstance(base := branch.base.layout, CommitLayout)):
+    if not (branch.is_read and isinstance(base := branch.before.layout, CommitLayout)):
         return [], []
-    failures, missed = branch.past.failures, base.checkout.missed
+    failures, missed = [p for p in branch.past.problems if not p.waiver], base.checkout.missed
     hidden = {(path, commit) for path, commit in set(missed) if _has_changed(branch, base, path)}
-    scopes = {scope.id: scope for scope in branch.base.scopes}
+    scopes = {scope.id: scope for scope in branch.before.scopes}
 
-    def is_in_doubt(problem: Problem) -> bool:
+    def is_unknown(problem: Problem) -> bool:
         if not hidden or problem.rule not in (*GRADE_REASONS, "qa-unproven", "missing-report"):
             return False
-        scope, judge = scopes[problem.scope or ""], branch.past.judge
+        scope, judge = scopes[problem.scope or ""], branch.old_judge
         cited = judge.tasks(scope)[problem.task_id].references if problem.task_id else judge.qa(scope)
         # A fresh judge has listed no folder, so the copy sees all that these references lead through.
         judge, start = Judge(base), len(missed)
@@ -34,12 +34,12 @@ def known_failures(branch: Branch) -> tuple[list[Problem], list[Problem]]:
         return kinds != {"failed"} and not hidden.isdisjoint(missed[start:])
 
     warnings = [_warning(branch, base, *each) for each in sorted(hidden)]
-    return [problem for problem in failures if not is_in_doubt(problem)], warnings
+    return [problem for problem in failures if not is_unknown(problem)], warnings
 
 
 def _has_changed(branch: Branch, base: CommitLayout, path: str) -> bool:
     """One that neither side can read is like an unreadable file: old while it is unchanged."""
-    repository, present = base.repository, branch.present.snapshot.layout
+    repository, present = base.repository, branch.after.layout
     if os.path.lexists(present.root / path / ".git"):
         return True
     head, top = present.commit or repository.commit("HEAD"), _outermost(branch, base, path)
@@ -49,13 +49,13 @@ def _has_changed(branch: Branch, base: CommitLayout, path: str) -> bool:
 
 
 def _outermost(branch: Branch, base: CommitLayout, path: str) -> str:
-    """A commit holds only the outermost of nested submodules."""
+    """A commit records only the outermost of nested submodules."""
     folders = (path, *map(str, PurePosixPath(path).parents))
     return next(folder for folder in folders if base.repository.entry(branch.commit, folder))
 
 
 def _warning(branch: Branch, base: CommitLayout, path: str, commit: str) -> Problem:
-    origin = branch.present.snapshot.layout.origin
+    origin = branch.after.layout.origin
     fetch = f"`{shlex.join(['git', '-C', path, 'fetch', 'origin', commit])}`"
     if not os.path.lexists(origin / path / ".git"):
         fetch = f"`git submodule update --init --recursive` and {fetch}"

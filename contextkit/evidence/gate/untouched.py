@@ -1,7 +1,8 @@
 """The scopes that a branch has left alone. Their problems are old, so the base need not be read for them.
 
 A scope is untouched when git shows no change in its folder, and all that it cites elsewhere reads the same at
-the base. In any doubt it counts as touched, which costs only time.
+the base. Where that is not certain it counts as touched, which costs only time. This pays where tasks cite
+result files, since none of theirs is parsed a second time.
 """
 
 import os
@@ -40,13 +41,13 @@ def with_the_same_files(present: Inspection, repository: Repository, commit: str
         or any(found.code == "duplicate-id" for found in errors)
     ):
         return []
-    in_doubt = set(_with_parents([*repository.uncommitted(MEMORY), *(found.path for found in errors)]))
-    in_doubt |= {scope.path for _, scope in left_behind(snapshot)}
+    touched = set(_with_parents([*repository.uncommitted(MEMORY), *(found.path for found in errors)]))
+    touched |= {scope.path for _, scope in left_behind(snapshot)}
     return [
         scope
         for scope in committed
-        if scope.path not in in_doubt
-        and not (present.judge.records(scope).problems or present.since_signoff(scope))
+        if scope.path not in touched
+        and not (present.judge.records(scope).errors or present.since_signoff(scope))
     ]
 
 
@@ -55,7 +56,7 @@ def with_the_same_evidence(present: Inspection, scopes: Iterable[Scope], copy: C
     earlier = Judge(copy)
 
     def reads_the_same(scope: Scope) -> bool:
-        # The scope's own folder did not answer these references, so a place beside it can stand in for it.
+        # The scope's own folder did not answer these references, so a place beside it reads them the same.
         beside = replace(scope, place=replace(scope.place, folder=f"{copy.root / scope.path}~", twin=None))
         tasks = present.judge.tasks(scope).values()
         cited = [(each, task.cycle) for task in tasks for each in task.references]

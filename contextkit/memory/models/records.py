@@ -1,14 +1,16 @@
 """Amendments, waivers and sign-offs: small JSON records, one per file, in a scope's ``reports/records/``.
 
-A record is written once. It never decides a status, and holds nothing that a merge renumbers except a
+A record is written once. It never decides a status, and has nothing that a merge renumbers except a
 task's id and an amendment's ``revision``, which only puts amendments in order.
+
+A new kind is a subclass of `Record` that is listed in `MODELS`. Reading, schemas and merges follow from that.
 """
 
 import hashlib
 import json
 import re
 from datetime import UTC, date, datetime
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
 
 from pydantic import AfterValidator, AwareDatetime, Field, PlainSerializer, StringConstraints, model_validator
 
@@ -26,7 +28,6 @@ from contextkit.memory.models.times import format_instant
 from contextkit.memory.models.workflows import QaStatus
 
 FOLDER = "reports/records"
-FILE_NAME = re.compile(r"(amendment|waiver|signoff)-.*\.json")
 _HASHED_NAME = re.compile(r"-[0-9]{8}-[0-9]{6}-([0-9a-f]{10})\.json$")
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 PREDICATE_TYPE = "urn:contextkit:signoff:v2"
@@ -58,7 +59,23 @@ class _Part(Model, validate_by_name=True):
     """Built in Python by field name, and stored with camelCase keys."""
 
 
-class Amendment(_Part):
+class Record(_Part):
+    """A file of its own, named ``KIND-TIME-HASH.json``."""
+
+    folder: ClassVar[str] = FOLDER
+    """Where records of this kind lie, from the scope's folder."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def at(self) -> datetime:
+            """When it was written."""
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Amendment(Record):
     """A change to the evidence of a task, or of the workflow's QA when ``task_id`` is None.
 
     A reference in both ``removed`` and ``added`` was already listed, and is offered again.
@@ -94,7 +111,7 @@ class WaivedFaults(_Part):
     """``missing``, ``failed``, or ``failed: NAME`` for each test that failed."""
 
 
-class Waiver(_Part):
+class Waiver(Record):
     """The acceptance of one known problem: a closeout reason, of one task in one cycle or of the scope."""
 
     schema_version: Version1Or2
@@ -176,7 +193,7 @@ class SignedCloseout(_Part):
     """None in version 1."""
 
 
-class Signoff(_Part):
+class Signoff(Record):
     """A signed-off closeout, as an in-toto Statement. Its version is in ``predicate_type``."""
 
     statement_type: Annotated[Literal["https://in-toto.io/Statement/v1"], Field(alias="_type")]
@@ -208,11 +225,18 @@ class Signoff(_Part):
         return f" with commit {commit[:10]} checked out" if self.is_version_1 else f" at commit {commit[:10]}"
 
 
-ScopeRecord = Amendment | Waiver | Signoff
-MODELS: dict[str, type[ScopeRecord]] = {"amendment": Amendment, "waiver": Waiver, "signoff": Signoff}
+MODELS: dict[str, type[Record]] = {"amendment": Amendment, "waiver": Waiver, "signoff": Signoff}
+FOLDERS = sorted({model.folder for model in MODELS.values()})
 
 
-def record_file(record: ScopeRecord) -> tuple[str, bytes]:
+def model_for(path: str) -> type[Record] | None:
+    """The kind of record that a path names, or None for any other file."""
+    folder, _, name = f"/{path}".rpartition("/")
+    model = MODELS.get(name.partition("-")[0])
+    return model if model and name.endswith(".json") and folder.endswith(f"/{model.folder}") else None
+
+
+def record_file(record: Record) -> tuple[str, bytes]:
     """A record's path from its scope's folder, and its bytes.
 
     The name ends in a hash of the bytes, so two branches can only add the same name with the same content.
@@ -220,10 +244,10 @@ def record_file(record: ScopeRecord) -> tuple[str, bytes]:
     document: dict[str, Any] = record.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     data = (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()
     kind, digest = type(record).__name__.lower(), hashlib.sha256(data).hexdigest()[:10]
-    return f"{FOLDER}/{kind}-{record.at:%Y%m%d-%H%M%S}-{digest}.json", data
+    return f"{record.folder}/{kind}-{record.at:%Y%m%d-%H%M%S}-{digest}.json", data
 
 
-def matches_name(record: ScopeRecord, name: str) -> bool:
+def matches_name(record: Record, name: str) -> bool:
     """Whether a record is what its file's name has the hash of, however the file is laid out by now.
 
     A name with no hash, as of a record that was written by hand, says nothing. Nor does a key of the user's.

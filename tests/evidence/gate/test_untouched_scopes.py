@@ -1,13 +1,13 @@
 """The base is read only for the scopes that a branch can have affected. That must never change a result."""
 
 import shutil
-from datetime import UTC, datetime
 
 import pytest
 from debts import FAILING, PASSING, move, places
 from support import find, put
 
 from contextkit import writer
+from contextkit.evidence import Judge
 from contextkit.evidence.gate import base, changed_scopes, formats
 from contextkit.evidence.gate.inspection import Inspection
 from contextkit.memory.loading import load_snapshot
@@ -27,8 +27,9 @@ CHANGES = [(PASSING, FAILING), (FAILING, PASSING), (PASSING, None), (None, PASSI
 
 
 def untouched(branch):
-    with base.merge_base(Inspection(load_snapshot(branch.root), datetime.now(UTC)), "main") as then:
-        return then.untouched
+    snapshot = load_snapshot(branch.root)
+    with base.merge_base(Inspection(snapshot, Judge(snapshot.layout)), "main") as then:
+        return then.unchanged
 
 
 def results(branch):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from contextkit.memory.loading.parsing import parse_json, parse_model
 from contextkit.memory.models.findings import InvalidAuthority
-from contextkit.memory.models.records import FILE_NAME, FOLDER, MODELS, matches_name, record_file
+from contextkit.memory.models.records import MODELS, matches_name, model_for, record_file
 from contextkit.memory.serialise import Document, dump
 from contextkit.writer.merging.rules.choices import SECOND, SIDES, Three
 
@@ -45,8 +45,8 @@ class Filing(NamedTuple):
 
 def is_record(name: str) -> bool:
     """Whether a path from a scope's folder is that of a record."""
-    folder, _, file = name.rpartition("/")
-    return folder == FOLDER and FILE_NAME.fullmatch(file) is not None
+    model = model_for(name)
+    return model is not None and name.rpartition("/")[0] == model.folder
 
 
 def read_filings(files: Mapping[str, bytes]) -> list[Filing]:
