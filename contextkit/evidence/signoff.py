@@ -18,13 +18,14 @@ from contextkit.evidence.files import Entry, digest
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS
 from contextkit.evidence.waivers import with_waivers
-from contextkit.memory.history.past import load_at
+from contextkit.memory.history.sources import snapshot_of
 from contextkit.memory.loading.parsing import parse_json, refuse
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models import records
 from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.models.records import SignedCloseout, SignedQa, Signoff, Subject, SubjectDigest
-from contextkit.support.errors import ContextKitError, UsageError
+from contextkit.support.errors import UsageError
+from contextkit.support.refusals import Refused
 from contextkit.support.text import and_more, name_some
 from contextkit.support.version import __version__
 
@@ -48,11 +49,11 @@ def make_signoff(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signo
     """The statement that a scope is ready, with digests of what that rests on. Raises if it is not ready."""
     verdict = verdict_of(judge, scope, now)
     if verdict.cancelled:
-        raise ContextKitError("the workflow is cancelled, so there is no closeout to sign off")
+        raise Refused("not_ready", "the workflow is cancelled, so there is no closeout to sign off")
     if not verdict.ready:
         listed = [f"- {obstacle}\n  {obstacle.remedy}" for obstacle in verdict.obstacles[:20]]
         lead = "it cannot be signed off, since it is not ready:"
-        raise ContextKitError("\n".join([lead, *listed, *and_more(verdict.obstacles, 20)]))
+        raise Refused("not_ready", "\n".join([lead, *listed, *and_more(verdict.obstacles, 20)]))
     signoff = _statement(judge, scope, actor, now)
     if (repository := judge.layout.repository) is None:
         return signoff
@@ -70,11 +71,12 @@ def says_the_same(one: Signoff, other: Signoff) -> bool:
 
 
 def _statement(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signoff:
-    qa = None
-    if (state := scope.state) and state.status == "done":
+    state, qa = scope.state, None
+    if state and state.status == "done":
         qa = SignedQa(
             status=state.qa.status, evidence_refs=state.qa.evidence_refs, report=state.last_report_ref
         )
+    waivers = dict.fromkeys(each.waiver for each in verdict_of(judge, scope, now).waived if each.waiver)
     closeout = SignedCloseout(
         scope=scope.id,
         actor=actor,
@@ -84,12 +86,10 @@ def _statement(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signoff
         verdict="ready",
         grades=Counter(str(each.grade) for each in judge.tasks(scope).values() if each.grade),
         qa=qa,
-        waivers=tuple(
-            {id(p.waiver): p.waiver for p in verdict_of(judge, scope, now).waived if p.waiver}.values()
-        ),
+        waivers=tuple(waivers),
         doubts=(),
     )
-    names = dict.fromkeys([*_authorities(scope), *_of_tasks(judge, scope), *_of_workflow(judge, scope)])
+    names = dict.fromkeys([*_authorities(scope), *_cited_files(judge, scope, with_qa=True)])
     subjects = tuple(_subject(judge, scope, name) for name in names)
     head = {"_type": records.STATEMENT_TYPE, "predicateType": records.PREDICATE_TYPE}
     return Signoff.model_validate(head | {"subject": subjects, "predicate": closeout})
@@ -108,7 +108,7 @@ def _subject(judge: Judge, scope: Scope, name: str) -> Subject:
 def _is_in_commit(signoff: Signoff, root: Path, commit: str, scope: Scope) -> bool:
     """Whether a fresh clone of a commit would be ready, and would get this same sign-off."""
     try:
-        snapshot = load_at(root, commit, scope=scope.id)
+        snapshot = snapshot_of(root, commit, scope.id)
         judge, then, signed = Judge(snapshot.layout), snapshot.scopes[0], signoff.predicate
         is_ready = verdict_of(judge, then, signed.at).ready
         return bool(is_ready) and says_the_same(signoff, _statement(judge, then, signed.actor, signed.at))
@@ -143,7 +143,7 @@ def _changes(judge: Judge, scope: Scope, signoff: Signoff, now: datetime) -> Ite
     qa, state, verdict = signoff.predicate.qa, scope.state, verdict_of(judge, scope, now)
     signed = {_either_place(judge, scope, name) for name in signoff.digests}
     # Completing a workflow that was signed off beforehand adds QA evidence and a report, as it must.
-    for name in dict.fromkeys([*_of_tasks(judge, scope), *(_of_workflow(judge, scope) if qa else ())]):
+    for name in _cited_files(judge, scope, with_qa=qa is not None):
         if _either_place(judge, scope, name) not in signed:
             yield f"{name.removeprefix('./')} is now evidence, and was not signed"
     if verdict.cancelled:
@@ -176,17 +176,12 @@ def _authorities(scope: Scope) -> list[str]:
     return [*card, f"./{scope.store_file}"]
 
 
-def _of_tasks(judge: Judge, scope: Scope) -> list[str]:
-    done = [found for found in judge.tasks(scope).values() if found.grade]
-    files = [each.file for found in done for each in found.references if each.counts]
-    files += [file for task_id, _, file in judge.reports(scope) if task_id]
-    return [_name(judge, scope, file) for file in files if file]
-
-
-def _of_workflow(judge: Judge, scope: Scope) -> list[str]:
-    files = [each.file for each in judge.qa(scope)]
-    files += [file for task_id, _, file in judge.reports(scope) if not task_id]
-    return [_name(judge, scope, file) for file in files if file]
+def _cited_files(judge: Judge, scope: Scope, *, with_qa: bool) -> dict[str, None]:
+    """The names of the reports and of what counts for a done task, and perhaps those of the workflow's QA."""
+    graded = {None, *(task_id for task_id, each in judge.tasks(scope).items() if each.grade)}
+    files = [(task, each.file) for task, each in judge.cited(scope) if each.counts and task in graded]
+    files += [(task, file) for task, _, file in judge.reports(scope)]
+    return dict.fromkeys(_name(judge, scope, file) for task, file in files if file and (task or with_qa))
 
 
 def _name(judge: Judge, scope: Scope, file: str) -> str:

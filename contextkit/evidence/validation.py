@@ -8,7 +8,6 @@ from contextkit.evidence.closeout import problems_of
 from contextkit.evidence.spelling import is_absolute
 from contextkit.evidence.waivers import waiver_states
 from contextkit.memory.loading import Scope, Snapshot
-from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.loading.snapshot import paused_gc
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.findings import Finding

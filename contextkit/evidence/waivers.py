@@ -2,51 +2,58 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
+from functools import partial
 from typing import Literal, get_args
 
 from contextkit.evidence.problems import Problem
 from contextkit.memory.loading.reader import Filed
 from contextkit.memory.models.records import WAIVABLE_RULES, WaivedFaults, Waiver
-from contextkit.support.errors import ContextKitError, UsageError
+from contextkit.memory.models.tasks import Task
+from contextkit.support.errors import UsageError
 from contextkit.support.grouping import grouped
+from contextkit.support.refusals import Refused
 from contextkit.support.text import name_some
 
 WaiverState = Literal["active", "expired", "earlier-cycle", "unused"]
 WAIVER_STATES: tuple[WaiverState, ...] = get_args(WaiverState)
+_refusal = partial(Refused, "nothing_to_waive")
 
 
 def make_waiver(
     problems: Sequence[Problem],
     rule: str,
-    task_id: str | None,
+    task: Task | None,
     *,
     actor: str,
     reason: str,
     until: date | None,
     now: datetime,
-    task_created_at: datetime | None = None,
 ) -> Waiver:
     """A waiver for what is wrong right now under one rule, in one task or in the scope itself."""
     if rule == "unreadable":
-        raise ContextKitError(
-            "a file that cannot be read cannot be waived. Fix it: see `contextkit validate`"
-        )
+        raise _refusal("a file that cannot be read cannot be waived. Fix it: see `contextkit validate`")
     if rule not in WAIVABLE_RULES:
         raise UsageError(f"{rule!r} is not a closeout reason. These are: {', '.join(WAIVABLE_RULES)}")
+    task_id, created = (task.id, task.created_at) if task else (None, None)
     under_rule = [problem for problem in problems if problem.rule == rule]
     if not (found := [problem for problem in under_rule if problem.task_id == task_id]):
-        raise ContextKitError(_nothing_to_waive(rule, task_id, under_rule))
-    covers = tuple(dict.fromkeys(problem.subject for problem in found if problem.subject))
-    faults = tuple(WaivedFaults(subject=each.subject, found=each.faults) for each in found if each.faults)
-    born = None
-    if task_created_at and 1970 <= task_created_at.year <= 9000:
-        born = task_created_at - timedelta(microseconds=task_created_at.microsecond % 1000)
-    problem = {"rule": rule, "task_id": task_id, "task_created_at": born, "cycle": found[0].cycle}
-    terms = {"covers": covers, "faults": faults, "until": until, "actor": actor, "reason": reason, "at": now}
-    waiver = Waiver.model_validate({"schema_version": 2, **problem, **terms})
+        raise _refusal(_nothing_to_waive(rule, task_id, under_rule))
+    waiver = Waiver(
+        schema_version=2,
+        rule=rule,
+        task_id=task_id,
+        task_created_at=created if created and 1970 <= created.year <= 9000 else None,
+        cycle=found[0].cycle,
+        covers=tuple(dict.fromkeys(each.subject for each in found if each.subject)),
+        faults=tuple(WaivedFaults(subject=each.subject, found=each.faults) for each in found if each.faults),
+        until=until,
+        actor=actor,
+        reason=reason,
+        at=now,
+    )
     if waiver.has_expired(now):
-        raise ContextKitError(f"the end date {until} has passed, so this waiver would do nothing")
+        raise _refusal(f"the end date {until} has passed, so this waiver would do nothing")
     return waiver
 
 

@@ -1,7 +1,5 @@
 """Waives a known problem, and signs off a closeout. Each is one new record, and changes no authority."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 
 from contextkit.evidence import Judge
@@ -11,8 +9,6 @@ from contextkit.evidence.waivers import make_waiver
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.base import trim
 from contextkit.memory.models.records import record_file
-from contextkit.support.errors import ContextKitError, UsageError
-from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.result import Result
@@ -58,20 +54,12 @@ def waive(
     last_day = inputs.day("until", until)
 
     def accept(current: Current) -> ScopeChange:
-        created = None if task_id is None else current.task(task_id).created_at
-        obstacles = problems_of(Judge(current.layout), current.scope, current.now)
-        with _as_refusal("nothing_to_waive"):
-            waiver = make_waiver(
-                obstacles,
-                rule,
-                task_id,
-                actor=actor,
-                reason=reason,
-                until=last_day,
-                now=current.now,
-                task_created_at=created,
-            )
-        if any(o.waiver and o.waiver.model_copy(update={"at": waiver.at}) == waiver for o in obstacles):
+        task = None if task_id is None else current.task(task_id)
+        problems = problems_of(Judge(current.layout), current.scope, current.now)
+        waiver = make_waiver(
+            problems, rule, task, actor=actor, reason=reason, until=last_day, now=current.now
+        )
+        if any(p.waiver and p.waiver.model_copy(update={"at": waiver.at}) == waiver for p in problems):
             return ScopeChange()
         return ScopeChange(reports=dict([record_file(waiver)]))
 
@@ -115,8 +103,7 @@ def sign_off(
         last = verify(judge, current.scope, current.now)
         # The latest sign-off is the one that counts, even if the clock of the one before it ran ahead.
         at = max(current.now, last.signoff.at + timedelta(milliseconds=1)) if last else current.now
-        with _as_refusal("not_ready"):
-            signoff = make_signoff(judge, current.scope, actor, at)
+        signoff = make_signoff(judge, current.scope, actor, at)
         if last and last.holds and says_the_same(last.signoff, signoff):
             is_committed_since = signoff.predicate.commit and not last.signoff.predicate.commit
             if not is_committed_since:
@@ -124,11 +111,3 @@ def sign_off(
         return ScopeChange(reports=dict([record_file(signoff)]))
 
     return change_scope(root, scope, ScopeRequest(sign, whole_package=True), now, wait)
-
-
-@contextmanager
-def _as_refusal(reason: str) -> Iterator[None]:
-    try:
-        yield
-    except ContextKitError as error:
-        raise error if isinstance(error, UsageError) else Refused(reason, str(error)) from None

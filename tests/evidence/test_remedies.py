@@ -6,6 +6,8 @@ import pytest
 from evidence_bench import FAILING, PASSING
 from support import HOSTILE
 
+import contextkit
+
 
 def done(bench):
     return bench.state(status="done", phase="conclusion", completedAt="2026-03-20T00:00:00.000Z").archive()
@@ -79,3 +81,15 @@ def test_a_placeholder_that_was_stored_can_be_removed(bench, command):
         "task evidence T-001 --remove FILE --reason Pasted --actor lead --scope WF-0001 --expect-revision 4"
     )
     assert command(*words.split(), "--root", bench.root).code == 0
+
+
+@pytest.mark.parametrize("status", ["working", "done", "cancelled"])
+def test_validate_and_the_table_give_one_working_command_for_a_misplaced_package(bench, command, status):
+    bench.add().finish("checked").state(status=status, phase="conclusion")
+    if status != "done":
+        bench.archive()
+    project = contextkit.load(bench.root)
+    (fix,) = project.misplaced()["command"]
+    assert any(f.code == "misplaced-package" and f"`{fix}`" in f.message for f in project.validate())
+    assert command(*shlex.split(fix)[1:], "--root", bench.root).code == 0
+    assert contextkit.load(bench.root).misplaced().empty

@@ -23,6 +23,7 @@ from contextkit.memory.loading.layout import MAX_FILE_BYTES
 def waive(bench, rule, task="T-001", until=None, now=NOW):
     judge, scope = bench.load()
     signed = {"actor": "lead", "reason": "Known", "until": until, "now": now}
+    task = next((each for each in scope.tasks if each.id == task), None)
     return bench.record(make_waiver(problems_of(judge, scope, now), rule, task, **signed))
 
 
@@ -99,7 +100,7 @@ def test_a_view_of_the_past_knows_no_later_waiver(bench):
 )
 def test_only_a_known_problem_can_be_waived(bench, rule, task, until, said):
     with pytest.raises(ContextKitError, match=said):
-        waive(bench.add().finish("2 failed"), rule, task, until)
+        waive(bench.add().finish("2 failed").add(), rule, task, until)
 
 
 def sign(bench, now=NOW):

@@ -115,7 +115,8 @@ def _of_state(branch: Branch, pair: ScopePair, old: WorkflowState, new: Workflow
 def _of_task(branch: Branch, pair: TaskPair, event_ids: set[str]) -> Problem | None:
     old, new, before, after = pair
     if new is None:
-        return old and Problem("task-deleted", f"the task {old.title!r} is gone", task_id=old.id, key="tasks")
+        detail = f"the task {old and old.title!r} is gone"
+        return Problem("task-deleted", detail, task_id=old.id, key="tasks") if old else None
     for position, event in enumerate(before):
         changed = _differences(branch, event, after[position], event_ids) if position < len(after) else None
         name = f"its move from {event.from_status} to {event.to_status} ({event.id})"

@@ -49,7 +49,7 @@ WAIVABLE_RULES: tuple[WaivableRule, ...] = get_args(WaivableRule)
 def _in_utc(moment: datetime) -> datetime:
     if not 1970 <= moment.year <= 9000:
         raise ValueError("should be a time such as 2026-01-05T09:00:00.000Z")
-    return moment.astimezone(UTC)
+    return moment.astimezone(UTC).replace(microsecond=moment.microsecond // 1000 * 1000)
 
 
 Instant = Annotated[AwareDatetime, AfterValidator(_in_utc), PlainSerializer(format_instant, when_used="json")]

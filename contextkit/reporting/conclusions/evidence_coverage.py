@@ -4,7 +4,7 @@ from functools import partial
 
 from contextkit.analysis.figures.stats import records
 from contextkit.analysis.project import Project
-from contextkit.evidence import findings
+from contextkit.evidence.validation import unseen_in_ci
 from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, points_of
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Section, Tone
@@ -74,7 +74,7 @@ def unseen(project: Project) -> Section:
         >>> conclusions.unseen(project).parts
         []
     """
-    found = [] if project.snapshot.as_of else findings.unseen(project.judge, project.whole_scopes)
+    found = [] if project.snapshot.as_of else unseen_in_ci(project.judge, project.whole_scopes)
     items = [blocks.mark(f.scope or "") + ": " + blocks.with_code(f.message) for f in found[:_MOST_UNSEEN]]
     items += map(blocks.with_code, and_more(found, _MOST_UNSEEN, ": see `contextkit validate`"))
     return Section(blocks.heading("What CI will not see", 2), blocks.bullets(items)) if found else Section()
