@@ -7,7 +7,7 @@ import pytest
 from branches import Team
 
 from contextkit import ContextKitError, writer
-from contextkit.writer.merging.rules import stores
+from contextkit.memory.merging.rules import stores
 
 NEXT = {"backlog": "working", "working": "testing", "testing": "working"}
 OUTER = {

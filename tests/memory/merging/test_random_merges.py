@@ -19,11 +19,11 @@ from support import files
 from contextkit import ContextKitError, writer
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.loading.cycles import find_cycles
+from contextkit.memory.merging.rules.choices import Choices, Three
+from contextkit.memory.merging.rules.scopes import merge_scope
+from contextkit.memory.merging.rules.versions import AUTHORITIES, STATE, ScopeVersion, serialised
 from contextkit.memory.models.tasks import LEGAL_MOVES
 from contextkit.testing import History
-from contextkit.writer.merging.rules.choices import Choices, Three
-from contextkit.writer.merging.rules.scopes import merge_scope
-from contextkit.writer.merging.rules.versions import AUTHORITIES, STATE, ScopeVersion, serialised
 from contextkit.writer.rules import state as state_rules
 from contextkit.writer.rules import tasks as task_rules
 from contextkit.writer.scopes import Current

@@ -8,24 +8,24 @@ from dataclasses import replace
 
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scope_checks import check_package
-from contextkit.memory.models.findings import InvalidAuthority, errors_in
-from contextkit.memory.models.records import FOLDER
-from contextkit.support.text import as_text, name_some
-from contextkit.writer.merging.edits import Edits
-from contextkit.writer.merging.packages import Copy, Package, twin
-from contextkit.writer.merging.plain_files import place_plain_file
-from contextkit.writer.merging.rules.choices import FIRST, OTHER, SECOND, SIDES, Choices, Three
-from contextkit.writer.merging.rules.losses import missing_work
-from contextkit.writer.merging.rules.records import is_record, read_filings
-from contextkit.writer.merging.rules.scopes import hand_edits, merge_scope, outdates_signoff, signoff_hint
-from contextkit.writer.merging.rules.versions import (
+from contextkit.memory.merging.edits import Edits
+from contextkit.memory.merging.packages import Copy, Package, twin
+from contextkit.memory.merging.plain_files import place_plain_file
+from contextkit.memory.merging.rules.choices import FIRST, OTHER, SECOND, SIDES, Choices, Three
+from contextkit.memory.merging.rules.losses import missing_work
+from contextkit.memory.merging.rules.records import is_record, read_filings
+from contextkit.memory.merging.rules.scopes import hand_edits, merge_scope, outdates_signoff, signoff_hint
+from contextkit.memory.merging.rules.versions import (
     AUTHORITIES,
     PROJECTIONS,
     STORES,
     ScopeVersion,
     is_managed,
 )
-from contextkit.writer.merging.sides import has_markers
+from contextkit.memory.merging.sides import has_markers
+from contextkit.memory.models.findings import InvalidAuthority, errors_in
+from contextkit.memory.models.records import FOLDER
+from contextkit.support.text import as_text, name_some
 
 
 def place(edits: Edits, package: Package) -> None:

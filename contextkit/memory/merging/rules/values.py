@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from contextkit.memory.merging.rules.choices import FIRST, SIDES, Choices, Three, shown
 from contextkit.memory.models.times import Timestamp
 from contextkit.memory.serialise import Document
-from contextkit.writer.merging.rules.choices import FIRST, SIDES, Choices, Three, shown
 
 ABSENT: Any = object()
 Clashes = dict[str, Three[Any]]

@@ -11,16 +11,16 @@ from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.lookup import AmbiguousScope, UnknownScope, pick_scope
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import Scope, read_scopes
+from contextkit.memory.merging.edits import Locker, commit_across
+from contextkit.memory.merging.origins import find_origins
+from contextkit.memory.merging.references import References, plan_scope, read_version
+from contextkit.memory.merging.rules.renaming import Renaming
+from contextkit.memory.merging.sides import real_path, trunks
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.memory.models.ids import canonical_id
 from contextkit.support.errors import UsageError
 from contextkit.support.refusals import Refused
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.merging.edits import Locker, commit_across
-from contextkit.writer.merging.origins import find_origins
-from contextkit.writer.merging.references import References, plan_scope, read_version
-from contextkit.writer.merging.rules.renaming import Renaming
-from contextkit.writer.merging.sides import real_path, trunks
 from contextkit.writer.result import Result, Writes
 from contextkit.writer.scopes import lock_path
 

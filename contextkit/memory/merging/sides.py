@@ -12,9 +12,9 @@ from pathlib import Path
 from contextkit.memory import git
 from contextkit.memory.changes import TEMPORARY
 from contextkit.memory.loading.layout import Layout
+from contextkit.memory.merging.rules.choices import Three
 from contextkit.support.refusals import Refused
 from contextkit.support.text import as_text
-from contextkit.writer.merging.rules.choices import Three
 
 _MARKER = re.compile(r"^(?:<{7,}|>{7,}|\|{7,})(?: .*)?$|^={7,}$", re.MULTILINE)
 _START = re.compile(rb"^<{7,}(?: |\r?$)", re.MULTILINE)

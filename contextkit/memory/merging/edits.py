@@ -11,10 +11,10 @@ from pathlib import Path
 from contextkit.memory import git
 from contextkit.memory.changes import FileChanges, edited_copy, has_text, still_to_create
 from contextkit.memory.loading.layout import Layout
+from contextkit.memory.merging.packages import Package
+from contextkit.memory.merging.rules.choices import BOTH, Choices
+from contextkit.memory.merging.sides import Merge, has_markers, real_path
 from contextkit.writer.core.locks import Lock, locked, project_lock
-from contextkit.writer.merging.packages import Package
-from contextkit.writer.merging.rules.choices import BOTH, Choices
-from contextkit.writer.merging.sides import Merge, has_markers, real_path
 from contextkit.writer.result import Result, Writes, commit_writes
 
 Locker = Callable[[Path], Lock]

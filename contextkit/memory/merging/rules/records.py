@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from contextkit.memory.loading.parsing import parse_json, parse_model
+from contextkit.memory.merging.rules.choices import SECOND, SIDES, Three
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.records import MODELS, matches_name, model_for, record_file
 from contextkit.memory.serialise import Document, dump
-from contextkit.writer.merging.rules.choices import SECOND, SIDES, Three
 
 
 class Filing(NamedTuple):

@@ -8,10 +8,10 @@ from pathlib import Path
 from contextkit.memory.changes import has_text
 from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.leftovers import left_behind
+from contextkit.memory.merging.edits import stage_changes
+from contextkit.memory.merging.sides import files_under
 from contextkit.support.text import name_some
 from contextkit.writer.core.locks import project_lock
-from contextkit.writer.merging.edits import stage_changes
-from contextkit.writer.merging.sides import files_under
 from contextkit.writer.result import Writes, commit_writes
 
 

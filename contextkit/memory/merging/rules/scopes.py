@@ -2,19 +2,12 @@
 
 from collections.abc import Mapping
 
-from contextkit.memory.models.base import CLOSED
-from contextkit.memory.projections import updates
-from contextkit.memory.projections.package import PROMPT
-from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, lift_prose
-from contextkit.memory.serialise import Document
-from contextkit.support.quoting import command_line
-from contextkit.support.text import as_text
-from contextkit.writer.merging.rules import stores
-from contextkit.writer.merging.rules.choices import SIDES, Choices, Three
-from contextkit.writer.merging.rules.records import merge_records, own_revisions
-from contextkit.writer.merging.rules.states import merge_states
-from contextkit.writer.merging.rules.values import merge_document, revisions_of
-from contextkit.writer.merging.rules.versions import (
+from contextkit.memory.merging.rules import stores
+from contextkit.memory.merging.rules.choices import SIDES, Choices, Three
+from contextkit.memory.merging.rules.records import merge_records, own_revisions
+from contextkit.memory.merging.rules.states import merge_states
+from contextkit.memory.merging.rules.values import merge_document, revisions_of
+from contextkit.memory.merging.rules.versions import (
     CARD,
     DEFINITION,
     MANIFEST,
@@ -23,6 +16,13 @@ from contextkit.writer.merging.rules.versions import (
     ScopeVersion,
     serialised,
 )
+from contextkit.memory.models.base import CLOSED
+from contextkit.memory.projections import updates
+from contextkit.memory.projections.package import PROMPT
+from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, lift_prose
+from contextkit.memory.serialise import Document
+from contextkit.support.quoting import command_line
+from contextkit.support.text import as_text
 
 
 def merge_scope(

@@ -16,24 +16,24 @@ from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.parsing import decode
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import Scope, read_scopes
-from contextkit.memory.models.findings import InvalidAuthority
-from contextkit.memory.models.records import FOLDER
-from contextkit.memory.projections import updates
-from contextkit.memory.projections.indexes import NAMES
-from contextkit.support.text import name_some
-from contextkit.writer.merging.edits import Locker
-from contextkit.writer.merging.origins import Origins, as_mention
-from contextkit.writer.merging.rules.records import is_record
-from contextkit.writer.merging.rules.renaming import Renaming
-from contextkit.writer.merging.rules.scopes import signoff_hint
-from contextkit.writer.merging.rules.versions import (
+from contextkit.memory.merging.edits import Locker
+from contextkit.memory.merging.origins import Origins, as_mention
+from contextkit.memory.merging.rules.records import is_record
+from contextkit.memory.merging.rules.renaming import Renaming
+from contextkit.memory.merging.rules.scopes import signoff_hint
+from contextkit.memory.merging.rules.versions import (
     AUTHORITIES,
     DEFINITION,
     PROJECTIONS,
     ScopeVersion,
     serialised,
 )
-from contextkit.writer.merging.sides import files_under, real_path
+from contextkit.memory.merging.sides import files_under, real_path
+from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.records import FOLDER
+from contextkit.memory.projections import updates
+from contextkit.memory.projections.indexes import NAMES
+from contextkit.support.text import name_some
 from contextkit.writer.result import Writes
 from contextkit.writer.scopes import lock_path
 

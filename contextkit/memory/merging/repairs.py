@@ -9,15 +9,15 @@ from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.parsing import parse_model
 from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.merging.references import plan_scope, read_version
+from contextkit.memory.merging.rules.stores import with_events_in_order
+from contextkit.memory.merging.rules.versions import serialised
+from contextkit.memory.merging.sides import Merge, has_markers, merge_of, real_path
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.tasks import TaskStore
 from contextkit.support.grouping import grouped
 from contextkit.support.refusals import Refused
 from contextkit.support.text import as_text
-from contextkit.writer.merging.references import plan_scope, read_version
-from contextkit.writer.merging.rules.stores import with_events_in_order
-from contextkit.writer.merging.rules.versions import serialised
-from contextkit.writer.merging.sides import Merge, has_markers, merge_of, real_path
 
 _MOST_COMMITS = 1000
 _NO_STAGES = git.Stages(None, None, None)

@@ -4,10 +4,10 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from contextkit.memory.merging.rules.choices import FIRST, SECOND, Choices, Three, shown
+from contextkit.memory.merging.rules.values import instant, merge_document, revisions_of, with_values
 from contextkit.memory.models.preferences import fingerprint
 from contextkit.memory.serialise import Document, dump_lines
-from contextkit.writer.merging.rules.choices import FIRST, SECOND, Choices, Three, shown
-from contextkit.writer.merging.rules.values import instant, merge_document, revisions_of, with_values
 
 NAME = "prefs"
 

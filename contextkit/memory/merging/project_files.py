@@ -13,17 +13,17 @@ from typing import Any
 from contextkit.memory.loading.parsing import parse_json, parse_model
 from contextkit.memory.loading.preferences import LOG, STORE
 from contextkit.memory.loading.reader import Reader
+from contextkit.memory.merging.edits import Edits
+from contextkit.memory.merging.rules.choices import Choices, Three
+from contextkit.memory.merging.rules.preferences import NAME, merge_preferences, merge_stream
+from contextkit.memory.merging.rules.values import merge_document
+from contextkit.memory.merging.sides import Merge, real_path
 from contextkit.memory.models.ids import owner_id
 from contextkit.memory.models.owners import Business, Operation
 from contextkit.memory.models.preferences import AuditEvent, PreferenceStore
 from contextkit.memory.projections.indexes import NAMES, existing_indexes
 from contextkit.memory.serialise import Document, dump_valid
 from contextkit.support.text import as_text
-from contextkit.writer.merging.edits import Edits
-from contextkit.writer.merging.rules.choices import Choices, Three
-from contextkit.writer.merging.rules.preferences import NAME, merge_preferences, merge_stream
-from contextkit.writer.merging.rules.values import merge_document
-from contextkit.writer.merging.sides import Merge, real_path
 from contextkit.writer.result import Writes
 
 _OWNERS = {"business.json": Business, "operation.json": Operation}

@@ -4,11 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from contextkit.memory.ids import next_id
-from contextkit.memory.models.pairing import pair, pair_tasks
-from contextkit.memory.models.tasks import Task
-from contextkit.memory.serialise import Document
-from contextkit.support.text import name_some
-from contextkit.writer.merging.rules.choices import (
+from contextkit.memory.merging.rules.choices import (
     BOTH,
     FIRST,
     OTHER,
@@ -20,7 +16,11 @@ from contextkit.writer.merging.rules.choices import (
     line_up,
     shown,
 )
-from contextkit.writer.merging.rules.values import combine, kept_by, merge_list, with_values
+from contextkit.memory.merging.rules.values import combine, kept_by, merge_list, with_values
+from contextkit.memory.models.pairing import pair, pair_tasks
+from contextkit.memory.models.tasks import Task
+from contextkit.memory.serialise import Document
+from contextkit.support.text import name_some
 
 _MOVE = ("from", "to", "actor", "at", "note", "evidenceRefs", "reportRefs")
 

@@ -9,13 +9,13 @@ from typing import Any, Literal, Self
 from contextkit.memory.loading.discovery import Place
 from contextkit.memory.loading.parsing import parse_json, parse_model, refuse
 from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.merging.rules.records import Filing, is_record, read_filings
 from contextkit.memory.models.tasks import Task, TaskStore
 from contextkit.memory.models.workflows import Batch, ContextManifest, WorkflowDefinition, WorkflowState
 from contextkit.memory.projections import package
 from contextkit.memory.projections.comparing import compare_projection
 from contextkit.memory.serialise import Document, dump
 from contextkit.support.text import as_text
-from contextkit.writer.merging.rules.records import Filing, is_record, read_filings
 
 Kind = Literal["workflow", "batch"]
 DEFINITION, STATE, MANIFEST = "workflow.json", "workflow-state.json", "context-manifest.json"

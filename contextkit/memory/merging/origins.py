@@ -8,11 +8,11 @@ from contextkit.memory import git
 from contextkit.memory.git.objects import Header
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.parsing import parse_json
+from contextkit.memory.merging.rules.versions import CARD, DEFINITION
+from contextkit.memory.merging.sides import Tree, read_tree, trunks
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.pairing import in_either_place
 from contextkit.support.text import as_text
-from contextkit.writer.merging.rules.versions import CARD, DEFINITION
-from contextkit.writer.merging.sides import Tree, read_tree, trunks
 
 _MOST_COMMITS = 5000
 _ONE_REBASE_SECONDS = 60

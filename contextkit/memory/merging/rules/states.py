@@ -2,12 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
-from contextkit.memory.models.base import CLOSED
-from contextkit.memory.models.workflows import FIRST_STATE, PHASES
-from contextkit.memory.serialise import Document
-from contextkit.support.text import name_some
-from contextkit.writer.merging.rules.choices import FIRST, OTHER, SIDES, Choices, Three, shown
-from contextkit.writer.merging.rules.values import (
+from contextkit.memory.merging.rules.choices import FIRST, OTHER, SIDES, Choices, Three, shown
+from contextkit.memory.merging.rules.values import (
     combine,
     instant,
     kept_by,
@@ -17,6 +13,10 @@ from contextkit.writer.merging.rules.values import (
     revisions_of,
     with_values,
 )
+from contextkit.memory.models.base import CLOSED
+from contextkit.memory.models.workflows import FIRST_STATE, PHASES
+from contextkit.memory.serialise import Document
+from contextkit.support.text import name_some
 
 _LIFECYCLE = ("status", "phase", "blockers", "qa", "lastReportRef", "completedAt")
 _STAGES = ("backlog", "working", "testing")

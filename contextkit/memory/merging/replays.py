@@ -9,12 +9,12 @@ from contextlib import suppress
 
 from contextkit.memory import git
 from contextkit.memory.loading.parsing import parse_json
+from contextkit.memory.merging.packages import Package
+from contextkit.memory.merging.rules.choices import Choices
+from contextkit.memory.merging.rules.versions import STORES
+from contextkit.memory.merging.sides import Merge
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.support.text import name_some
-from contextkit.writer.merging.packages import Package
-from contextkit.writer.merging.rules.choices import Choices
-from contextkit.writer.merging.rules.versions import STORES
-from contextkit.writer.merging.sides import Merge
 
 
 def hold_back_new_ids(merge: Merge, packages: list[Package], choices: Choices) -> None:

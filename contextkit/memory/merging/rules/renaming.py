@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from contextkit.memory.serialise import Document
-from contextkit.writer.merging.rules.versions import (
+from contextkit.memory.merging.rules.versions import (
     AUTHORITIES,
     CARD,
     DEFINITION,
@@ -14,6 +13,7 @@ from contextkit.writer.merging.rules.versions import (
     ScopeVersion,
     serialised,
 )
+from contextkit.memory.serialise import Document
 
 _ID_KEYS = {DEFINITION: "id", CARD: "id", STATE: "workflowId", MANIFEST: "workflowId"}
 # A waiver or an amendment names a reference by its text, so all of these must change together.

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Container
 
 from contextkit.memory.loading.parsing import parse_json
+from contextkit.memory.merging.rules.choices import Three, shown
 from contextkit.memory.models.findings import InvalidAuthority
-from contextkit.writer.merging.rules.choices import Three, shown
 
 _Key = tuple[str, ...]
 """A task's time of creation, which no merge changes; for an event, also what happened and when."""

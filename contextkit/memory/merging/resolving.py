@@ -12,6 +12,18 @@ from contextkit.memory.loading import load_snapshot
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.preferences import STORE
 from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.merging import project_files
+from contextkit.memory.merging.repairs import damaging_merges, plan_event_repair
+from contextkit.memory.merging.edits import Edits, Locker, commit_across, stage_changes
+from contextkit.memory.merging.leftovers import carry_leftovers
+from contextkit.memory.merging.origins import Origins
+from contextkit.memory.merging.packages import Package, find_packages, scope_folder
+from contextkit.memory.merging.placing import place
+from contextkit.memory.merging.references import References
+from contextkit.memory.merging.replays import hold_back_new_ids, later_revisions, outdated_messages
+from contextkit.memory.merging.rules.choices import OTHER, SIDES, Choices, Question
+from contextkit.memory.merging.rules.versions import STORES
+from contextkit.memory.merging.sides import Merge, stopped_merge
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.support.errors import UsageError
 from contextkit.support.quoting import command_line
@@ -19,18 +31,6 @@ from contextkit.support.refusals import Refused
 from contextkit.support.text import plural
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.merging import project_files
-from contextkit.writer.merging.damage import damaging_merges, plan_event_repair
-from contextkit.writer.merging.edits import Edits, Locker, commit_across, stage_changes
-from contextkit.writer.merging.leftovers import carry_leftovers
-from contextkit.writer.merging.origins import Origins
-from contextkit.writer.merging.packages import Package, find_packages, scope_folder
-from contextkit.writer.merging.placing import place
-from contextkit.writer.merging.references import References
-from contextkit.writer.merging.replays import hold_back_new_ids, later_revisions, outdated_messages
-from contextkit.writer.merging.rules.choices import OTHER, SIDES, Choices, Question
-from contextkit.writer.merging.rules.versions import STORES
-from contextkit.writer.merging.sides import Merge, stopped_merge
 from contextkit.writer.result import Writes
 from contextkit.writer.scopes import lock_path
 

@@ -2,12 +2,12 @@
 
 import os
 
+from contextkit.memory.merging.edits import Edits
+from contextkit.memory.merging.packages import Package
+from contextkit.memory.merging.rules.choices import FIRST, SIDES
+from contextkit.memory.merging.rules.versions import is_managed
+from contextkit.memory.merging.sides import has_markers
 from contextkit.support.text import as_text
-from contextkit.writer.merging.edits import Edits
-from contextkit.writer.merging.packages import Package
-from contextkit.writer.merging.rules.choices import FIRST, SIDES
-from contextkit.writer.merging.rules.versions import is_managed
-from contextkit.writer.merging.sides import has_markers
 
 
 def place_plain_file(edits: Edits, package: Package, name: str, folder: str) -> None:

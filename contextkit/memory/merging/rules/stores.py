@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 from contextkit.memory.ids import event_id
 from contextkit.memory.loading.cycles import find_cycles
-from contextkit.memory.models.pairing import pair_tasks
-from contextkit.memory.serialise import Document
-from contextkit.support.grouping import grouped
-from contextkit.support.text import name_some
-from contextkit.writer.merging.rules.choices import SECOND, SIDES, Choices, Three, shown
-from contextkit.writer.merging.rules.records import amendments_by_task, own_revisions
-from contextkit.writer.merging.rules.tasks import (
+from contextkit.memory.merging.rules.choices import SECOND, SIDES, Choices, Three, shown
+from contextkit.memory.merging.rules.records import amendments_by_task, own_revisions
+from contextkit.memory.merging.rules.tasks import (
     MergedTask,
     TaskVersion,
     match_tasks,
     merge_task,
     task_version,
 )
-from contextkit.writer.merging.rules.values import merged_revision, revisions_of
-from contextkit.writer.merging.rules.versions import ScopeVersion
+from contextkit.memory.merging.rules.values import merged_revision, revisions_of
+from contextkit.memory.merging.rules.versions import ScopeVersion
+from contextkit.memory.models.pairing import pair_tasks
+from contextkit.memory.serialise import Document
+from contextkit.support.grouping import grouped
+from contextkit.support.text import name_some
 
 Tasks = Three[dict[str, TaskVersion]]
 """Each version's tasks, by their ids in the merged store."""

@@ -16,15 +16,15 @@ from contextkit.memory import ids
 from contextkit.memory.loading.discovery import find_places
 from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.loading.reader import Reader
+from contextkit.memory.merging.rules.choices import FIRST, Pairs, Three, line_up
+from contextkit.memory.merging.rules.records import is_record
+from contextkit.memory.merging.rules.renaming import Renaming
+from contextkit.memory.merging.rules.versions import AUTHORITIES, CARD, DEFINITION, Kind
+from contextkit.memory.merging.sides import Blob, Merge, Tree, files_under, real_path
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.ids import canonical_id, owner_id
 from contextkit.memory.models.pairing import other_place, pair
 from contextkit.support.grouping import grouped
-from contextkit.writer.merging.rules.choices import FIRST, Pairs, Three, line_up
-from contextkit.writer.merging.rules.records import is_record
-from contextkit.writer.merging.rules.renaming import Renaming
-from contextkit.writer.merging.rules.versions import AUTHORITIES, CARD, DEFINITION, Kind
-from contextkit.writer.merging.sides import Blob, Merge, Tree, files_under, real_path
 
 _OWNER = r"(?:business|operations)/[^/]+"
 _PACKAGE = rf"(?:workflows/done|workflows|{_OWNER}/(?:workflows|done))/[^/]+"
