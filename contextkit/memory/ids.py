@@ -50,8 +50,8 @@ def event_id(scope_ref: str, task_id: str, revision: int, taken: Container[str])
 
 
 def looks_generated(scope_ref: str, event_id: str) -> bool:
-    """Whether an event id has the form that `event_id` gives."""
-    return bool(re.fullmatch(rf"{re.escape(scope_ref)}:.*:r[0-9]+", event_id, re.DOTALL))
+    """Whether an id has the form that `event_id` gives in this scope, also under an earlier id of it."""
+    return bool(re.fullmatch(rf"(?s)(?:{re.escape(scope_ref)}|(?:WF|BATCH)-[0-9]+):.*:r[0-9]+\+*", event_id))
 
 
 def slug_for(title: str, fallback: str) -> str:

@@ -2,11 +2,11 @@
 from .amendments import amend_qa_evidence as amend_qa_evidence
 from .amendments import amend_task_evidence as amend_task_evidence
 from .creation import create_workflow as create_workflow
-from .merging.renumber import renumber_workflow as renumber_workflow
-from .merging.resolve import ChoiceNeeded as ChoiceNeeded
-from .merging.resolve import Resolution as Resolution
-from .merging.resolve import resolve as resolve
-from .merging.rules.choices import Question as Question
+from .merges import ChoiceNeeded as ChoiceNeeded
+from .merges import Question as Question
+from .merges import Resolution as Resolution
+from .merges import renumber_workflow as renumber_workflow
+from .merges import resolve as resolve
 from .owners import confirm_business_link as confirm_business_link
 from .owners import create_batch as create_batch
 from .owners import create_business as create_business

@@ -16,7 +16,7 @@ from contextkit.memory import ids
 from contextkit.memory.loading.discovery import find_places
 from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.loading.reader import Reader
-from contextkit.memory.merging.rules.choices import FIRST, Pairs, Three, line_up
+from contextkit.memory.merging.rules.choices import FIRST, Pairs, ThreeWay, line_up
 from contextkit.memory.merging.rules.records import is_record
 from contextkit.memory.merging.rules.renaming import Renaming
 from contextkit.memory.merging.rules.versions import AUTHORITIES, CARD, DEFINITION, Kind
@@ -39,7 +39,7 @@ class Copy:
     kind: Kind
     files: Tree
     id: str
-    birth: Hashable
+    identity: Hashable
     """What it keeps through every move and renumbering."""
 
     @property
@@ -53,24 +53,26 @@ class Package:
     """One scope across the merge."""
 
     merge: Merge
-    copies: Three[Copy | None]
-    present: Copy | None = None
+    copies: ThreeWay[Copy | None]
+    renumbered: Copy | None = None
     """Where it is now, if that is nowhere that a side has it."""
     id: str = ""
     folders: list[str] = field(default_factory=list)
     """The working folders whose files are its own."""
     rivals: list["Package"] = field(default_factory=list)
     """Other scopes whose files git may have put in those folders."""
+    target: str = ""
+    """The folder that it ends up in. Empty if it is left out."""
 
     @property
-    def any(self) -> Copy:
+    def any_copy(self) -> Copy:
         """The first side's copy, or else another."""
         return next(filter(None, (*self.copies[1:], self.copies.base)))
 
     @property
     def is_contested(self) -> bool:
         """Whether the two sides changed it differently."""
-        return Three(*(copy and (copy.folder, copy.files) for copy in self.copies)).winner() is None
+        return ThreeWay(*(copy and (copy.folder, copy.files) for copy in self.copies)).winner() is None
 
     @property
     def has_moved(self) -> bool:
@@ -78,24 +80,28 @@ class Package:
         return len({copy.folder for copy in self.copies if copy}) > 1
 
     @property
-    def to_merge(self) -> Three[Copy | None]:
+    def to_merge(self) -> ThreeWay[Copy | None]:
         """Its copies. One that only one side has stands for both, with no base."""
-        return self.copies if all(self.copies[1:]) else Three(None, self.any, self.any)
+        return self.copies if all(self.copies[1:]) else ThreeWay(None, self.any_copy, self.any_copy)
 
     @cached_property
-    def spots(self) -> dict[str, list[str]]:
+    def working_files(self) -> dict[str, list[str]]:
         """The working files that go by each name. Ask only once its folders are locked."""
         root = self.merge.layout.root
         return grouped((name, f"{f}/{name}") for f in self.folders for name in files_under(root, f))
 
-    def entries(self, name: str) -> Three[Blob | None]:
+    def entries(self, name: str) -> ThreeWay[Blob | None]:
         """The versions of a file that are to be merged."""
         return self.to_merge.map(lambda copy: copy.files.get(name) if copy else None)
+
+    def is_committed(self, name: str) -> bool:
+        """Whether git has a version of a file, and not only the working tree."""
+        return any(blob and blob.id not in self.merge.untracked for blob in self.entries(name))
 
     def by_hand(self, name: str) -> list[str]:
         """The working files of that name that are a person's, and no version of its own or of a rival."""
         known = [copy.files.get(name) for package in (self, *self.rivals) for copy in package.copies if copy]
-        return [path for path in self.spots[name] if not self.merge.is_gits(path, known)]
+        return [path for path in self.working_files[name] if not self.merge.is_from_git(path, known)]
 
     def renaming(self, copy: Copy | None) -> Renaming | None:
         """What gives one of its copies the id that it ends up with."""
@@ -108,7 +114,7 @@ def scope_folder(memory: str, path: str) -> str | None:
     return path[: match.end()] if match and "/_TEMPLATE" not in path[: match.end()] else None
 
 
-def twin(memory: str, folder: str) -> str:
+def other_folder(memory: str, folder: str) -> str:
     """Where completing or reopening moves a package. A batch stays where it is."""
     parts = other_place(folder.removeprefix(f"{memory}/").split("/"))
     return posixpath.join(memory, *parts) if parts else folder
@@ -120,13 +126,15 @@ def find_packages(merge: Merge) -> list[Package]:
         _adopt_working_files(merge)
     by_folder = merge.trees.map(lambda tree: _by_folder(merge.memory, tree))
     base, first, second = by_folder
-    still = {folder for folder, files in base.items() if files == first.get(folder) == second.get(folder)}
-    copies = ([_copy(merge, f, files) for f, files in side.items() if f not in still] for side in by_folder)
-    rows = line_up(Three(*copies), partial(_match, more=[_renamed_by_hand]), _match)
+    unchanged = {folder for folder, files in base.items() if files == first.get(folder) == second.get(folder)}
+    copies = (
+        [_copy(merge, f, files) for f, files in side.items() if f not in unchanged] for side in by_folder
+    )
+    rows = line_up(ThreeWay(*copies), partial(_match, more=[_renamed_by_hand]), _match)
     packages = [Package(merge, row) for row in rows]
-    _find_present(merge, packages, {*base, *first, *second})
-    _give_ids(merge, packages, still)
-    _share_out_folders(merge, packages, still)
+    _find_renumbered(merge, packages, {*base, *first, *second})
+    _assign_ids(merge, packages, unchanged)
+    _assign_folders(merge, packages, unchanged)
     unmerged = {scope_folder(merge.memory, path) for path in merge.conflicts}
     if merge.operation == "committed":
         return [package for package in packages if unmerged.intersection(package.folders)]
@@ -166,50 +174,50 @@ def _copy(merge: Merge, folder: str, files: Tree) -> Copy:
 def _match(
     old: Sequence[Copy], new: Sequence[Copy], more: Iterable[Callable[[Copy], Hashable]] = ()
 ) -> Pairs[Copy]:
-    unreadable = {copy.name for copy in (*old, *new) if copy.birth is None}
-    keys = (lambda copy: (copy.id, copy.birth), lambda copy: copy.birth, *more)
+    unreadable = {copy.name for copy in (*old, *new) if copy.identity is None}
+    keys = (lambda copy: (copy.id, copy.identity), lambda copy: copy.identity, *more)
     return pair(old, new, *keys, lambda copy: copy.name if copy.name in unreadable else None)
 
 
 def _renamed_by_hand(copy: Copy) -> Hashable:
-    return (copy.id, copy.birth[1]) if isinstance(copy.birth, tuple) else copy.id
+    return (copy.id, copy.identity[1]) if isinstance(copy.identity, tuple) else copy.id
 
 
-def _find_present(merge: Merge, packages: list[Package], known: set[str]) -> None:
+def _find_renumbered(merge: Merge, packages: list[Package], known: set[str]) -> None:
     """A person, or an earlier run, may have renumbered a package since git stopped."""
-    reader, born = Reader(merge.layout), {p.any.birth: p for p in packages if p.any.birth}
+    reader, born = Reader(merge.layout), {p.any_copy.identity: p for p in packages if p.any_copy.identity}
     for place in find_places(reader) if born else ():
         folder = real_path(merge.layout, Path(place.folder))
-        if folder not in known and twin(merge.memory, folder) not in known:
+        if folder not in known and other_folder(merge.memory, folder) not in known:
             copy = _copy(merge, folder, {})
-            if copy.birth in born:
-                born[copy.birth].present = copy
+            if copy.identity in born:
+                born[copy.identity].renumbered = copy
 
 
-def _give_ids(merge: Merge, packages: list[Package], still: Iterable[str]) -> None:
+def _assign_ids(merge: Merge, packages: list[Package], unchanged: Iterable[str]) -> None:
     """Of two scopes that took one id on different sides, the second side's gets the next one."""
     for package in packages:
-        names = Three(*(copy.id if copy else package.any.id for copy in package.copies))
+        names = ThreeWay(*(copy.id if copy else package.any_copy.id for copy in package.copies))
         side = names.winner() if package.copies.base else FIRST
-        package.id = package.present.id if package.present else names[side or FIRST]
+        package.id = package.renumbered.id if package.renumbered else names[side or FIRST]
     firsts = {canonical_id(package.id) for package in packages if package.copies.first}
     seconds = Counter(canonical_id(p.copies.second.id) for p in packages if p.copies.second)
-    given = [posixpath.basename(folder) for folder in still] + [package.id for package in packages]
+    given = [posixpath.basename(folder) for folder in unchanged] + [package.id for package in packages]
     for package in packages:
         prefix, number = package.id.partition("-")[0], canonical_id(package.id)
-        is_new = not (package.copies.first or package.copies.base or package.present)
+        is_new = not (package.copies.first or package.copies.base or package.renumbered)
         if is_new and prefix in ("WF", "BATCH") and number in firsts and seconds[number] == 1:
             package.id = ids.allocate(merge.layout, prefix, None, given)
             given.append(package.id)
 
 
-def _share_out_folders(merge: Merge, packages: list[Package], still: set[str]) -> None:
+def _assign_folders(merge: Merge, packages: list[Package], unchanged: set[str]) -> None:
     owners: dict[str, Package] = {}
     claims = [(p, copy.folder) for side in (1, 2, 0) for p in packages if (copy := p.copies[side])]
-    claims += [(p, p.present.folder) for p in packages if p.present]
-    claims += [(p, twin(merge.memory, folder)) for p, folder in claims]
+    claims += [(p, p.renumbered.folder) for p in packages if p.renumbered]
+    claims += [(p, other_folder(merge.memory, folder)) for p, folder in claims]
     for package, folder in claims:
-        if folder in still:
+        if folder in unchanged:
             continue
         owner = owners.setdefault(folder, package)
         if owner is package and folder not in package.folders:
@@ -221,11 +229,13 @@ def _share_out_folders(merge: Merge, packages: list[Package], still: set[str]) -
 
 def _is_out_of_place(new: Package) -> bool:
     """Whether a new scope needs another id, or git sent it after its owner's last workflow to ``done/``."""
-    return any(map(new.renaming, new.copies)) or not any(files_under(new.merge.layout.root, new.any.folder))
+    return any(map(new.renaming, new.copies)) or not any(
+        files_under(new.merge.layout.root, new.any_copy.folder)
+    )
 
 
 def _adopt_working_files(merge: Merge) -> None:
-    """A stash leaves new records behind as untracked files, which must still follow their tasks."""
+    """A stash leaves new records behind as untracked files, which must unchanged follow their tasks."""
     folders = {scope_folder(merge.memory, path) for path in merge.conflicts}
     for folder in filter(None, folders):
         for name in filter(is_record, files_under(merge.layout.root, folder)):

@@ -14,7 +14,7 @@ from contextkit.memory.loading.parsing import parse_json, parse_model
 from contextkit.memory.loading.preferences import LOG, STORE
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.merging.edits import Edits
-from contextkit.memory.merging.rules.choices import Choices, Three
+from contextkit.memory.merging.rules.choices import Choices, ThreeWay
 from contextkit.memory.merging.rules.preferences import NAME, merge_preferences, merge_stream
 from contextkit.memory.merging.rules.values import merge_document
 from contextkit.memory.merging.sides import Merge, real_path
@@ -24,7 +24,6 @@ from contextkit.memory.models.preferences import AuditEvent, PreferenceStore
 from contextkit.memory.projections.indexes import NAMES, existing_indexes
 from contextkit.memory.serialise import Document, dump_valid
 from contextkit.support.text import as_text
-from contextkit.writer.result import Writes
 
 _OWNERS = {"business.json": Business, "operation.json": Operation}
 _OWNER_FILE = re.compile(r"business/[^/]+/business\.json|operations/[^/]+/operation\.json")
@@ -47,8 +46,8 @@ def plan_preferences(edits: Edits) -> None:
 
     streams = _parsed(edits, log, events, [])
     stream = merge_stream(merged.get("audit", []), streams)
-    if merge.is_by_hand(log) and _logged(data := merge.read(log)) - _logged(stream):
-        edits.keep_copy(log, data, stage=False)
+    if merge.is_by_hand(log) and _stream_events(data := merge.read(log)) - _stream_events(stream):
+        edits.keep_copy(log, data)
     if stream or os.path.lexists(merge.file(log)):
         edits.put(log, stream)
 
@@ -75,7 +74,7 @@ def check_owner_ids(edits: Edits) -> None:
     for name, paths in folders.items():
         if name and len(paths) > 1 and not any(all(path in tree for path in paths) for tree in merge.trees):
             places = " and ".join(map(posixpath.dirname, paths))
-            edits.choices.stop(
+            edits.choices.require_fix(
                 name,
                 f"two owners took this id: {places}. Give one a free id in its folder's name, "
                 "its JSON file and what it owns. That is easiest on its own branch, before merging",
@@ -87,35 +86,36 @@ def index_paths(merge: Merge) -> list[str]:
     return [path for name in NAMES if merge.is_contested(path := f"{merge.memory}/{name}")]
 
 
-def plan_indexes(edits: Edits, paths: Iterable[str], now: datetime) -> Writes:
+def plan_indexes(edits: Edits, paths: Iterable[str], now: datetime) -> Edits:
     """Rebuild indexes from the merged sources, with a copy of each version that someone edited."""
     merge, names = edits.merge, {posixpath.basename(path): path for path in paths}
     for index in existing_indexes(merge.layout, now) if names else ():
         if not (path := names.get(os.path.basename(index.file))):
             continue
         if unreadable := ", ".join(index.unreadable):
-            edits.choices.stop(path, f"cannot be rebuilt until these can be read: {unreadable}")
+            edits.choices.require_fix(path, f"cannot be rebuilt until these can be read: {unreadable}")
             continue
         texts = [entry.data for entry in merge.entries(path)[1:] if entry]
         for data in [*texts, merge.read(path)] if merge.is_by_hand(path) else texts:
             if index.compare(as_text(data)).state == "edited":
-                edits.keep_copy(path, data)
+                edits.keep_copy(path, data, is_committed=True)
         edits.put(path, index.render(as_text(texts[0]) if texts else "").encode(errors="replace"))
-    return edits.writes
+    edits.merged += names
+    return edits
 
 
-def _logged(stream: bytes) -> set[str]:
+def _stream_events(stream: bytes) -> set[str]:
     """The events of a stream that may be half merged, less their revisions."""
     return {re.sub(r'"revision": ?[0-9]+| ', "", line) for line in re.findall(r"(?m)^\{.*", as_text(stream))}
 
 
-def _parsed(edits: Edits, path: str, parse: Callable[[bytes, str], Any], absent: Any) -> Three[Any]:
+def _parsed(edits: Edits, path: str, parse: Callable[[bytes, str], Any], absent: Any) -> ThreeWay[Any]:
     found = zip(edits.merge.entries(path), edits.choices.labels, strict=True)
-    return Three(*(parse(e.data, f"{label}:{path}") if e else absent for e, label in found))
+    return ThreeWay(*(parse(e.data, f"{label}:{path}") if e else absent for e, label in found))
 
 
 def _plan_authority(
-    edits: Edits, name: str, path: str, model: Any, rule: Callable[[Three[Document], Choices], Document]
+    edits: Edits, name: str, path: str, model: Any, rule: Callable[[ThreeWay[Document], Choices], Document]
 ) -> Document:
     def valid(data: bytes, label: str) -> Document:
         parse_model(data, model, label)
@@ -126,7 +126,7 @@ def _plan_authority(
     merged = rule(_parsed(edits, path, valid, {}), trial)
     data = dump_valid(merged, model, path)[0]
     differs = merge.is_by_hand(path) and (trial.open or as_text(merge.read(path)) != as_text(data))
-    if differs and edits.stays(f"{name}/{posixpath.basename(path)}", path, path):
+    if differs and edits.keeps_hand_merge(f"{name}/{posixpath.basename(path)}", path, path):
         return valid(merge.read(path), path)
     edits.choices.open += trial.open
     edits.put(path, data)

@@ -6,18 +6,18 @@ rejection would pass for new proof.
 
 import os
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from contextkit.memory.changes import FileChanges, present_bytes
 from contextkit.memory.loading.layout import Layout
-from contextkit.memory.loading.parsing import decode
+from contextkit.memory.loading.parsing import decode, parse_json
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import Scope, read_scopes
-from contextkit.memory.merging.edits import Locker
-from contextkit.memory.merging.origins import Origins, as_mention
+from contextkit.memory.merging.edits import TakeLock
 from contextkit.memory.merging.rules.records import is_record
 from contextkit.memory.merging.rules.renaming import Renaming
 from contextkit.memory.merging.rules.scopes import signoff_hint
@@ -28,14 +28,48 @@ from contextkit.memory.merging.rules.versions import (
     ScopeVersion,
     serialised,
 )
-from contextkit.memory.merging.sides import files_under, real_path
+from contextkit.memory.merging.sides import Tree, files_under, real_path
 from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.pairing import in_either_place
 from contextkit.memory.models.records import FOLDER
 from contextkit.memory.projections import updates
 from contextkit.memory.projections.indexes import NAMES
-from contextkit.support.text import name_some
-from contextkit.writer.result import Writes
-from contextkit.writer.scopes import lock_path
+from contextkit.support.text import as_text, name_some
+
+
+class Origins:
+    """Which of two workflows with one id a mention means: the one that its branch had when it was written.
+
+    The trees are from when only the renumbered workflow had the id, and from when only the other did.
+    ``later`` is ``mine`` or ``other``, if that tree was built on top of the other one, as by a rebase.
+    """
+
+    def __init__(self, mine: Tree, other: Tree, later: str | None = None) -> None:
+        self._trees = [{in_either_place(path): e for path, e in tree.items()} for tree in (mine, other)]
+        self._later, self._mentions = later, cache(self._read_mentions)
+
+    def means_mine(self, path: str, mention: str) -> bool | None:
+        """None if both sides say so, or neither."""
+        in_mine, in_other = (mention in found for found in self._mentions(path))
+        if in_mine and in_other and self._later:
+            return self._later == "other"
+        return in_mine if in_mine != in_other else None
+
+    def _read_mentions(self, path: str) -> list[Collection[str]]:
+        entries = (tree.get(in_either_place(path)) for tree in self._trees)
+        return [_mentions_in(entry.data, path) if entry else () for entry in entries]
+
+
+def _mentions_in(data: bytes, path: str) -> Collection[str]:
+    if path.endswith(f"/{DEFINITION}"):
+        with suppress(InvalidAuthority, KeyError, TypeError):
+            return list(parse_json(data, path)["dependencies"])
+    return set(map(_as_mention, as_text(data).split("\n")))
+
+
+def _as_mention(line: str) -> str:
+    """A line less what its neighbours decide."""
+    return line.strip().removesuffix(",")
 
 
 @dataclass
@@ -47,27 +81,26 @@ class References:
     folder: Path
     """Where the renumbered scope is now."""
     origins: Origins | None
-    lock: Locker
+    lock: TakeLock
     is_name_shared: bool = False
     """Whether the other scope's folder has the same name, so that a path does not tell them apart."""
     is_id_shared: bool = True
-    _unsure: list[str] = field(default_factory=list)
+    _ambiguous: list[str] = field(default_factory=list)
 
-    def plan(self, writes: Writes) -> Writes:
-        """Add the changes to ``writes``."""
+    def plan(self, changes: FileChanges) -> None:
+        """Add the changes to ``changes``."""
         scopes = read_scopes(Reader(self.layout))
         for scope in scopes:
             if Path(scope.place.folder) != self.folder and not scope.unreadable:
-                self._in_scope(scope, writes)
-        self._in_documents(scopes, writes)
-        if self._unsure:
+                self._in_scope(scope, changes)
+        self._in_documents(scopes, changes)
+        if self._ambiguous:
             old, new = self.renaming.old_id, self.renaming.new_id
-            places = name_some(dict.fromkeys(self._unsure), 20)
+            places = name_some(dict.fromkeys(self._ambiguous), 20)
             advice = f"Where they mean what is now {new}, change them by hand"
-            writes.warn(f"these still say {old}. {advice}: {places}")
-        return writes
+            changes.warn(f"these still say {old}. {advice}: {places}")
 
-    def _in_scope(self, scope: Scope, writes: Writes) -> None:
+    def _in_scope(self, scope: Scope, changes: FileChanges) -> None:
         before, old, new = read_version(self.layout, scope), self.renaming.old_id, self.renaming.new_id
         is_named = not self.is_name_shared and any(old.encode() in data for data in before.files.values())
         after = self.renaming.in_scope(before, is_own=False) if is_named else before
@@ -80,10 +113,10 @@ class References:
                 definition["dependencies"] = list(needs)
                 after = after.with_files({DEFINITION: serialised(DEFINITION, definition)})
         if after != before:
-            self.lock(lock_path(scope.place))
-            plan_scope(self.layout, scope, before, after, [before], writes)
+            self.lock(Path(scope.place.folder, scope.store_file))
+            plan_scope(self.layout, scope, before, after, [before], changes)
 
-    def _in_documents(self, scopes: Sequence[Scope], writes: Writes) -> None:
+    def _in_documents(self, scopes: Sequence[Scope], changes: FileChanges) -> None:
         refs = [ref for scope in scopes for task in scope.tasks for ref in task.evidence_refs]
         refs += [ref for scope in scopes if scope.state for ref in scope.state.qa.evidence_refs]
         cited, old = "\n".join(refs), self.renaming.old_id
@@ -98,9 +131,9 @@ class References:
                 usual = True if is_own else False if is_rivals else None
                 changed = self._rewritten(file, data.decode(), usual).encode()
                 if changed != data and file.name in cited:
-                    self._unsure.append(f"{self.layout.show(file)} (it is cited as evidence)")
+                    self._ambiguous.append(f"{self.layout.show(file)} (it is cited as evidence)")
                 elif changed != data:
-                    writes.files[file], writes.unchanged[file] = changed, data
+                    changes.files[file], changes.unchanged[file] = changed, data
 
     def _rewritten(self, file: Path, text: str, usual: bool | None) -> str:
         """``usual`` is what the id means in this file unless git shows otherwise."""
@@ -108,7 +141,7 @@ class References:
         for number, line in enumerate(text.split("\n"), 1):
             moved = self.renaming.in_paths(line)
             sure, whole = line if self.is_name_shared else moved, self.renaming.in_words(moved)
-            is_mine = whole != sure and self._means_mine(file, as_mention(line), f"{shown}:{number}", usual)
+            is_mine = whole != sure and self._means_mine(file, _as_mention(line), f"{shown}:{number}", usual)
             lines.append(whole if is_mine else sure)
         return "\n".join(lines)
 
@@ -117,7 +150,7 @@ class References:
             return True
         known = self.origins.means_mine(real_path(self.layout, file), mention) if self.origins else None
         if known is None and usual is None:
-            self._unsure.append(where)
+            self._ambiguous.append(where)
         return bool(usual if known is None else known)
 
 
@@ -143,24 +176,23 @@ def plan_scope(
     current: ScopeVersion,
     after: ScopeVersion,
     sources: Sequence[ScopeVersion],
-    writes: FileChanges,
+    changes: FileChanges,
 ) -> None:
-    """Add a scope's changed authorities, records and projections to ``writes``.
+    """Add a scope's changed authorities, records and projections to ``changes``.
 
     A projection that none of ``sources`` explains was edited, and is kept in a copy.
     """
     folder, before = Path(scope.place.folder), current.files
-    # A record changes in place and is then renamed, so that no interruption leaves it there twice.
-    gone = [name for name in before if name not in after.files]
-    places = dict(zip((name for name in after.files if name not in before), gone, strict=False))
-    for name, data in after.files.items():
-        if data != before[old := places.get(name, name)]:
-            writes.files[folder / old], writes.unchanged[folder / old] = data, before[old]
-    writes.moves = {folder / old: folder / name for name, old in places.items()} | writes.moves
+    # A record whose content changes gets another name.
+    gone = [folder / name for name in before if name not in after.files]
+    changes.modes |= zip((folder / name for name in after.files if name not in before), gone, strict=False)
+    changes.removals += gone
+    changes.files |= {folder / name: data for name, data in after.files.items() if data != before.get(name)}
+    changes.unchanged |= {folder / name: before[name] for name in before if folder / name in changes.files}
     for path, data in updates.outdated(layout, replace(after.scope, place=scope.place)).items():
-        name, writes.files[path] = path.relative_to(folder).as_posix(), data
-        if (found := present_bytes(layout, path)) and all(v.would_not_give(name, found) for v in sources):
-            updates.keep_copy(layout, path, writes)
+        name, changes.files[path] = path.relative_to(folder).as_posix(), data
+        if (found := present_bytes(layout, path)) and all(v.is_edited(name, found) for v in sources):
+            updates.keep_copy(layout, path, changes)
     if any(record.kind == "signoff" for record in after.records):
         card = scope.id_card and after.scope.id_card
-        writes.warn(signoff_hint(card.id if card else scope.id))
+        changes.warn(signoff_hint(card.id if card else scope.id))

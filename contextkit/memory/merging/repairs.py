@@ -1,25 +1,30 @@
-"""Finds and repairs the files that a finished merge has left broken: git merges JSON as lines of text."""
+"""Finds what a finished merge has left wrong, since git merges JSON as text and a folder file by file."""
 
+import os
 import posixpath
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
 
 from contextkit.memory import git
-from contextkit.memory.changes import FileChanges
+from contextkit.memory.changes import has_text
 from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.layout import Layout
+from contextkit.memory.loading.leftovers import left_behind
 from contextkit.memory.loading.parsing import parse_model
 from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.merging.edits import Plan, Step, TakeLock
 from contextkit.memory.merging.references import plan_scope, read_version
 from contextkit.memory.merging.rules.stores import with_events_in_order
 from contextkit.memory.merging.rules.versions import serialised
-from contextkit.memory.merging.sides import Merge, has_markers, merge_of, real_path
+from contextkit.memory.merging.sides import Merge, files_under, has_markers, merge_of, real_path, walk_back
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.tasks import TaskStore
 from contextkit.support.grouping import grouped
 from contextkit.support.refusals import Refused
-from contextkit.support.text import as_text
+from contextkit.support.text import as_text, name_some
 
-_MOST_COMMITS = 1000
 _NO_STAGES = git.Stages(None, None, None)
 
 
@@ -45,17 +50,52 @@ def damaging_merges(snapshot: Snapshot, repository: git.Repository) -> list[Merg
     ]
 
 
-def plan_event_repair(layout: Layout, scope: Scope, changes: FileChanges) -> None:
+def repair_steps(snapshot: Snapshot) -> Iterator[Plan]:
+    """The plans that repair what git has got wrong without stopping, and that need no sides."""
+    for folder, scope in left_behind(snapshot):
+        yield partial(_plan_leftovers, snapshot.layout, folder, scope)
+    for scope in snapshot.scopes:
+        if scope.store is None:
+            yield partial(_plan_event_numbers, snapshot.layout, scope)
+
+
+def _plan_leftovers(layout: Layout, folder: Path, scope: Scope, _: TakeLock) -> Step:
+    """Move to a scope the files that git left in its old folder."""
+    step, home, shown, clashes = Step(), Path(scope.place.folder), layout.show(folder), []
+    for name in sorted(files_under(folder, ".")):
+        if not os.path.lexists(home / name):
+            step.moves[folder / name] = home / name
+        elif has_text(layout, home / name, layout.read_bytes(folder / name)):
+            step.removals.append(folder / name)
+        else:
+            clashes.append(name)
+    if clashes:
+        step.warn(
+            f"{scope.path} has other files named {name_some(clashes)}, so those in {shown} "
+            "stay there. Give them other names, and run this again"
+        )
+    else:
+        step.removals = [folder]
+    if not step.is_empty:
+        step.merged.append(scope.id)
+        step.warn(f"{scope.id}: the files that were left in {shown} are now in its folder")
+    return step
+
+
+def _plan_event_numbers(layout: Layout, scope: Scope, lock: TakeLock) -> Step:
     """Where no commit has the sides, a store is still repaired if its only fault is its events' numbers."""
-    name = scope.store_file
+    step, name = Step(), scope.store_file
     with suppress(InvalidAuthority, KeyError, TypeError, ValueError):
         before = read_version(layout, scope)
         data = serialised(name, with_events_in_order(before.document(name)))
         if not _is_broken(name, data):
+            lock(Path(scope.place.folder, name))
             after = before.with_files({name: data}).checked()
             as_merged = before.with_files({name: serialised(name, before.document(name) | {"events": []})})
-            plan_scope(layout, scope, before, after, [as_merged, after], changes)
-            changes.warn(f"{scope.id}: git had merged events with the same number, so they have new ones")
+            plan_scope(layout, scope, before, after, [as_merged, after], step)
+            step.merged.append(scope.id)
+            step.warn(f"{scope.id}: git had merged events with the same number, so they have new ones")
+    return step
 
 
 def _is_broken(path: str, data: bytes) -> bool:
@@ -72,25 +112,18 @@ def _is_broken(path: str, data: bytes) -> bool:
 
 def _origin(repository: git.Repository, path: str, data: bytes) -> tuple[git.Sides, str] | None:
     """The sides of what broke a file, and the commit with git's result."""
-    changed: list[tuple[str, tuple[str, ...]]] = []
-    commit = repository.head()
-    for _ in range(_MOST_COMMITS):
-        if not (commit and (header := repository.objects.header(commit))):
-            break
-        if not _is_broken(path, own := repository.read(commit, path) or b"") or not own:
-            break
-        parents = {parent: repository.read(parent, path) for parent in header.parents}
-        changed += [] if own in parents.values() else [(commit, header.parents)]
-        commit = next((p for p, text in parents.items() if text and _is_broken(path, text)), None)
+    text = cache(lambda commit: repository.read(commit, path) or b"")
+    walked = walk_back(repository, [repository.head()], lambda c: bool(text(c)) and _is_broken(path, text(c)))
+    changed = [(c, header.parents) for c, header in walked if text(c) not in map(text, header.parents)]
     if not changed:
         return None
-    (first, ours_and_theirs), (last, _) = changed[-1], changed[0]
+    (first, parents), (last, _) = changed[-1], changed[0]
     # Markers stop every writer. Any other fault may have had work done on top of it, which no side has.
-    is_untouched = has_markers(data) or as_text(data) == as_text(repository.read(last, path) or b"")
-    if is_untouched and len(ours_and_theirs) == 2 and (first == last or has_markers(data)):
-        return git.Sides("merge", repository.merge_base(*ours_and_theirs), *ours_and_theirs), first
-    if is_untouched and len(ours_and_theirs) == 1:
+    is_untouched = has_markers(data) or as_text(data) == as_text(text(last))
+    if is_untouched and len(parents) == 2 and (first == last or has_markers(data)):
+        return git.Sides("merge", repository.merge_base(*parents), *parents), first
+    if is_untouched and len(parents) == 1:
         oldest, newest = (git.original_of(repository, each) for each in (first, last))
         if oldest and newest and repository.merge_base(oldest, newest) == oldest:
-            return git.Sides("rebase", repository.find_commit(f"{oldest}^"), *ours_and_theirs, newest), last
+            return git.Sides("rebase", repository.find_commit(f"{oldest}^"), *parents, newest), last
     return None

@@ -11,15 +11,17 @@ from pathlib import Path
 
 from contextkit.memory import git
 from contextkit.memory.changes import TEMPORARY
+from contextkit.memory.git.objects import Header
 from contextkit.memory.loading.layout import Layout
-from contextkit.memory.merging.rules.choices import Three
+from contextkit.memory.merging.rules.choices import ThreeWay
 from contextkit.support.refusals import Refused
 from contextkit.support.text import as_text
 
 _MARKER = re.compile(r"^(?:<{7,}|>{7,}|\|{7,})(?: .*)?$|^={7,}$", re.MULTILINE)
 _START = re.compile(rb"^<{7,}(?: |\r?$)", re.MULTILINE)
 _LOCK = re.compile(rf"\.json\.lock({re.escape(TEMPORARY)}\w+)?$")
-_TRUNKS = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
+_MOST_COMMITS = 5000
+_MAIN_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 
 
 @dataclass(frozen=True)
@@ -46,14 +48,14 @@ class Merge:
     layout: Layout
     repository: git.Repository
     operation: str
-    trees: Three[Tree]
+    trees: ThreeWay[Tree]
     commits: dict[str, str]
     """The commits of ``ours`` and ``theirs``, the first side's first. Empty text for uncommitted work."""
     conflicts: dict[str, git.Stages]
     """The unmerged files in the memory."""
     written: Tree | None = None
     """What git itself put in the working tree. Releases before 2.34, and `git am`, do not say."""
-    untracked: Tree = field(default_factory=dict)
+    untracked: set[str] = field(default_factory=set)
     """Working files that count as the second side's, though git does not have them."""
 
     @cached_property
@@ -91,7 +93,7 @@ class Merge:
         """A file of the working tree."""
         return self.layout.read_bytes(self.file(path))
 
-    def entries(self, path: str) -> Three[Blob | None]:
+    def entries(self, path: str) -> ThreeWay[Blob | None]:
         """Each version of a file."""
         return self.trees.map(lambda tree: tree.get(path))
 
@@ -104,24 +106,27 @@ class Merge:
 
     def is_by_hand(self, path: str) -> bool:
         """Whether a person has changed a file that belongs to no scope since git stopped."""
-        return os.path.lexists(self.file(path)) and not self.is_gits(path, self.entries(path))
+        return os.path.lexists(self.file(path)) and not self.is_from_git(path, self.entries(path))
 
     def adopt(self, path: str) -> None:
         """Count an untracked file as the second side's."""
-        self.untracked[path] = self.trees.second[path] = Blob(path, partial(self.read, path))
+        self.untracked.add(path)
+        self.trees.second[path] = Blob(path, partial(self.read, path))
 
     def both_changed(self, path: str) -> bool:
         """Whether git gave up on two versions of a file."""
         return (stages := self.conflicts.get(path)) is not None and None not in stages[1:]
 
-    def is_gits(self, path: str, versions: Iterable[Blob | None]) -> bool:
+    def is_from_git(self, path: str, versions: Iterable[Blob | None]) -> bool:
         """Whether a working file holds nothing but what git made of the two sides."""
         text = as_text(data := self.read(path))
         known = (as_text(blob.data) for blob in versions if blob)
         if self.written is None or path in self.untracked:
             if not has_markers(data):
                 return text in known and not self.both_changed(path)
-        elif path not in self.written or _readings(text) != _readings(as_text(self.written[path].data)):
+        elif path not in self.written or _both_versions(text) != _both_versions(
+            as_text(self.written[path].data)
+        ):
             return False
         elif path in self.conflicts:
             return True
@@ -165,9 +170,9 @@ def merge_of(
 ) -> Merge:
     """The merge of some commits. ``written`` is the tree or commit that git made of them."""
     commits = {"ours": sides.ours, "theirs": sides.theirs}
-    if sides.operation in ("merge", "squash") and _is_trunk(repository, sides):
+    if sides.operation in ("merge", "squash") and _is_main_theirs(repository, sides):
         commits = dict(reversed(commits.items()))
-    trees = Three(*(read_tree(layout, repository, commit) for commit in (sides.base, *commits.values())))
+    trees = ThreeWay(*(read_tree(layout, repository, commit) for commit in (sides.base, *commits.values())))
     result = read_tree(layout, repository, written) if written else None
     return Merge(layout, repository, operation or sides.operation, trees, commits, conflicts, result)
 
@@ -200,9 +205,22 @@ def _blobs(repository: git.Repository, ids: dict[str, str]) -> Tree:
     return {path: Blob(blob, partial(repository.content, blob, path)) for path, blob in ids.items()}
 
 
-def trunks(repository: git.Repository) -> Iterator[str]:
+def main_tips(repository: git.Repository) -> Iterator[str]:
     """The newest commit of each branch that may be the main one, the likeliest first."""
-    return filter(None, map(repository.find_commit, _TRUNKS))
+    return filter(None, map(repository.find_commit, _MAIN_BRANCHES))
+
+
+def walk_back(
+    repository: git.Repository, starts: Iterable[str | None], applies: Callable[[str], bool]
+) -> list[tuple[str, Header]]:
+    """A line of commits, newest first, back to the one with which something began to apply."""
+    walked: list[tuple[str, Header]] = []
+    while len(walked) < _MOST_COMMITS and (commit := next(filter(applies, filter(None, starts)), None)):
+        if not (header := repository.objects.header(commit)):
+            break
+        walked.append((commit, header))
+        starts = header.parents
+    return walked
 
 
 def real_path(layout: Layout, path: Path) -> str:
@@ -232,7 +250,7 @@ def _folders(layout: Layout) -> set[str]:
     return {real_path(layout, folder) for folder in (layout.memory, layout.preferences.parent)}
 
 
-def _readings(text: str) -> tuple[list[str], list[str]]:
+def _both_versions(text: str) -> tuple[list[str], list[str]]:
     """A text's lines with every conflict settled for one side, and for the other, in any marker style."""
     ours, theirs, part = [], [], ">"
     for line in text.split("\n"):
@@ -244,9 +262,9 @@ def _readings(text: str) -> tuple[list[str], list[str]]:
     return ours, theirs
 
 
-def _is_trunk(repository: git.Repository, sides: git.Sides) -> bool:
+def _is_main_theirs(repository: git.Repository, sides: git.Sides) -> bool:
     """Whether ``theirs`` is on the main branch and ``ours`` is not. Others rely on its ids, so they stay."""
-    for tip in trunks(repository):
+    for tip in main_tips(repository):
         for commit in (sides.ours, sides.theirs):
             if repository.merge_base(tip, commit) == commit:
                 return commit == sides.theirs

@@ -150,7 +150,7 @@ def test_a_stash_that_applies_cleanly_on_a_stopped_merge_is_not_merged_away(team
 
 def test_a_fault_in_the_rules_that_would_lose_work_is_refused(team, monkeypatch):
     team.merge(lambda: team.start("Cards"), lambda: team.on().task("Tax").move("working"))
-    monkeypatch.setattr(stores, "merge_stores", lambda _, sides, __: stores.taken_whole(sides.first, sides))
+    monkeypatch.setattr(stores, "merge_stores", lambda _, sides, __: stores.take_whole(sides.first, sides))
     problem = team.refused()["WF-0001"].problem
     assert 'would lose the task "Tax"' in problem and "the move of T-003 to working" in problem
 

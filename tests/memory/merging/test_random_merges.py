@@ -19,7 +19,7 @@ from support import files
 from contextkit import ContextKitError, writer
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.loading.cycles import find_cycles
-from contextkit.memory.merging.rules.choices import Choices, Three
+from contextkit.memory.merging.rules.choices import Choices, ThreeWay
 from contextkit.memory.merging.rules.scopes import merge_scope
 from contextkit.memory.merging.rules.versions import AUTHORITIES, STATE, ScopeVersion, serialised
 from contextkit.memory.models.tasks import LEGAL_MOVES
@@ -143,18 +143,18 @@ def test_the_rules_lose_nothing_or_ask_and_every_answer_gives_a_sound_scope(empt
         sides = [pure_work(base, rng, day, rng.randrange(1, 7)) for day in (1, 2)]
         results = []
         for first, second in (sides, sides[::-1]):
-            merged = merge_scope("WF-0001", Three(base, first, second), {}, choices := Choices())
+            merged = merge_scope("WF-0001", ThreeWay(base, first, second), {}, choices := Choices())
             results.append(None if choices.open else (facts(merged.scope), merged.scope.status))
             if choices.open:
                 choices = Choices({"WF-0001": rng.choice(["ours", "theirs"])})
-                merged = merge_scope("WF-0001", Three(base, first, second), {}, choices)
+                merged = merge_scope("WF-0001", ThreeWay(base, first, second), {}, choices)
                 assert not choices.open, seed
             else:
                 assert_nothing_lost(base.scope, [first.scope, second.scope], merged.scope)
                 assert merged.scope.events[: len(first.scope.events)] == first.scope.events, seed
                 # The second side goes on, not knowing its new ids, and is merged again.
                 later = pure_work(second, rng, 3, 3)
-                again = merge_scope("WF-0001", Three(second, merged, later), {}, choices)
+                again = merge_scope("WF-0001", ThreeWay(second, merged, later), {}, choices)
                 if not choices.open:
                     assert_nothing_lost(second.scope, [merged.scope, later.scope], again.scope)
                     assert_sound(again.scope)

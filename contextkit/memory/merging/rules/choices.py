@@ -10,23 +10,23 @@ from contextkit.support.text import truncate
 T = TypeVar("T")
 U = TypeVar("U")
 FIRST, SECOND, BOTH = 1, 2, 3
-"""The answers. The first two are also positions in `Three`."""
+"""The answers. The first two are also positions in `ThreeWay`."""
 SIDES = FIRST, SECOND
 OTHER = {FIRST: SECOND, SECOND: FIRST}
 Pairs = list[tuple[T | None, T | None]]
 Matcher = Callable[[Sequence[T], Sequence[T]], Pairs[T]]
 
 
-class Three(NamedTuple, Generic[T]):
+class ThreeWay(NamedTuple, Generic[T]):
     """A thing at the base and on each side. The first side keeps its ids and revisions; the second yields."""
 
     base: T
     first: T
     second: T
 
-    def map(self, function: Callable[[T], U]) -> "Three[U]":
+    def map(self, function: Callable[[T], U]) -> "ThreeWay[U]":
         """The function's result for each version."""
-        return Three(function(self.base), function(self.first), function(self.second))
+        return ThreeWay(function(self.base), function(self.first), function(self.second))
 
     def winner(self) -> int | None:
         """The side that has the only change. None if the two changed it differently."""
@@ -35,13 +35,15 @@ class Three(NamedTuple, Generic[T]):
         return SECOND if self.first == self.base else None
 
 
-def line_up(things: Three[Sequence[T]], match: Matcher[T], match_new: Matcher[T]) -> list[Three[T | None]]:
+def line_up(
+    things: ThreeWay[Sequence[T]], match: Matcher[T], match_new: Matcher[T]
+) -> list[ThreeWay[T | None]]:
     """The versions of each thing. ``match`` pairs the base with a side, and ``match_new`` what they added."""
     known = len(things.base)
     first, second = (match(things.base, side) for side in things[1:])
-    old = [Three(base, a, b) for (base, a), (_, b) in zip(first[:known], second[:known], strict=True)]
+    old = [ThreeWay(base, a, b) for (base, a), (_, b) in zip(first[:known], second[:known], strict=True)]
     added = ([new for _, new in side[known:] if new] for side in (first, second))
-    return [*old, *(Three(None, a, b) for a, b in match_new(*added))]
+    return [*old, *(ThreeWay(None, a, b) for a, b in match_new(*added))]
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class Question:
 
 @dataclass
 class Choices:
-    """A person's answers, and what is still open. An open question gets a stand-in, so that all are found."""
+    """A person's answers, and what is still open. An open question is answered provisionally, to find all."""
 
     answers: Mapping[str, str] = field(default_factory=dict)
     """``ours``, ``theirs`` or ``both``, by a question's name or by the scope that it starts with."""
@@ -98,11 +100,11 @@ class Choices:
         self.open.append(Question(name, problem, {words[key]: text for key, text in options.items()}))
         return next(iter(options))
 
-    def stop(self, name: str, problem: str) -> None:
-        """Note something that has to be mended by hand."""
+    def require_fix(self, name: str, problem: str) -> None:
+        """Note something that has to be fixed by hand."""
         self.open.append(Question(name, problem))
 
-    def lost_on_purpose(self, side: int) -> bool:
+    def deleted_on_purpose(self, side: int) -> bool:
         """Whether something of the base that this side lacks was taken away by someone."""
         return not (self.is_replay and side == FIRST)
 

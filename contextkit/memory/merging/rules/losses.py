@@ -7,14 +7,14 @@ from collections import Counter
 from collections.abc import Container
 
 from contextkit.memory.loading.parsing import parse_json
-from contextkit.memory.merging.rules.choices import Three, shown
+from contextkit.memory.merging.rules.choices import ThreeWay, shown
 from contextkit.memory.models.findings import InvalidAuthority
 
 _Key = tuple[str, ...]
 """A task's time of creation, which no merge changes; for an event, also what happened and when."""
 
 
-def missing_work(stores: Three[bytes], result: bytes, decided: Container[str]) -> list[str]:
+def missing_work(stores: ThreeWay[bytes], result: bytes, decided: Container[str]) -> list[str]:
     """What a side added, or both kept, and the result lacks.
 
     ``decided`` has the creation times of the tasks for which a person has chosen one side.

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from contextkit.memory.merging.rules.choices import FIRST, SECOND, Choices, Three, shown
+from contextkit.memory.merging.rules.choices import FIRST, SECOND, Choices, ThreeWay, shown
 from contextkit.memory.merging.rules.values import instant, merge_document, revisions_of, with_values
 from contextkit.memory.models.preferences import fingerprint
 from contextkit.memory.serialise import Document, dump_lines
@@ -12,30 +12,30 @@ from contextkit.memory.serialise import Document, dump_lines
 NAME = "prefs"
 
 
-def merge_preferences(stores: Three[Document], choices: Choices) -> Document:
+def merge_preferences(stores: ThreeWay[Document], choices: Choices) -> Document:
     """Both sides' entries and audit events. A version that has no store is an empty object."""
     entries = stores.map(lambda store: {entry["key"]: entry for entry in store.get("preferences", ())})
     keys = sorted({*entries.first, *entries.second})
-    found = (_entry(key, Three(*(side.get(key) for side in entries)), choices) for key in keys)
+    found = (_entry(key, ThreeWay(*(side.get(key) for side in entries)), choices) for key in keys)
     merged = [entry for entry in found if entry]
     audits = stores.map(lambda store: store.get("audit", []))
-    own = _beyond(_beyond(audits.second, audits.base), _beyond(audits.first, audits.base))
+    own = _not_in(_not_in(audits.second, audits.base), _not_in(audits.first, audits.base))
     _, last, second_last = revisions_of(stores)
     audit = [*audits.first, *(event | {"revision": last + n} for n, event in enumerate(own, 1))]
     if own:
-        audit = _explaining(audit, merged, audits)
+        audit = _reordered(audit, merged, audits)
     settled = {"revision": max(last + len(own), second_last), "preferences": merged, "audit": audit}
     return merge_document(f"{NAME}/other", with_values(stores, settled), choices)
 
 
-def merge_stream(audit: Sequence[Document], streams: Three[list[Document]]) -> bytes:
+def merge_stream(audit: Sequence[Document], streams: ThreeWay[list[Document]]) -> bytes:
     """The audit's second copy. An event that only a stream has is kept, at its end."""
-    extra = _beyond(streams.first, audit)
-    extra += _beyond(_beyond(streams.second, [*audit, *extra]), streams.base)
+    extra = _not_in(streams.first, audit)
+    extra += _not_in(_not_in(streams.second, [*audit, *extra]), streams.base)
     return dump_lines([*audit, *extra])
 
 
-def _entry(key: str, versions: Three[Document | None], choices: Choices) -> Document | None:
+def _entry(key: str, versions: ThreeWay[Document | None], choices: Choices) -> Document | None:
     if side := versions.winner():
         return versions[side]
     first, second = versions[1:]
@@ -58,7 +58,7 @@ def _identity(event: Document) -> str:
     return json.dumps(event | {"revision": 0}, sort_keys=True)
 
 
-def _beyond(events: Iterable[Document], known: Iterable[Document]) -> list[Document]:
+def _not_in(events: Iterable[Document], known: Iterable[Document]) -> list[Document]:
     """The events that are not among the known ones, whatever their revisions."""
     left, found = Counter(map(_identity, known)), []
     for event in events:
@@ -68,8 +68,8 @@ def _beyond(events: Iterable[Document], known: Iterable[Document]) -> list[Docum
     return found
 
 
-def _explaining(
-    audit: list[Document], entries: list[Document], audits: Three[list[Document]]
+def _reordered(
+    audit: list[Document], entries: list[Document], audits: ThreeWay[list[Document]]
 ) -> list[Document]:
     """The audit in an order in which each entry's last event has its value and follows every reset.
 
@@ -84,7 +84,7 @@ def _explaining(
         latest[event["key"]] = event.get("valueFingerprint")
         if event["key"] in marks and latest[event["key"]] == marks[event["key"]]:
             telling[event["key"]] = position
-    explained = {event["key"] for side in audits[1:] for event in _beyond(side, audits.base)}
+    explained = {event["key"] for side in audits[1:] for event in _not_in(side, audits.base)}
     hidden = {place for key, place in telling.items() if latest.get(key) != marks[key] and key in explained}
     ordered = sorted(range(len(audit)), key=hidden.__contains__)
     return [audit[old] | {"revision": slot["revision"]} for old, slot in zip(ordered, audit, strict=True)]

@@ -8,13 +8,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from contextkit.memory.loading.parsing import parse_json, parse_model
-from contextkit.memory.merging.rules.choices import SECOND, SIDES, Three
+from contextkit.memory.merging.rules.choices import SECOND, SIDES, ThreeWay
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.records import MODELS, matches_name, model_for, record_file
 from contextkit.memory.serialise import Document, dump
 
 
-class Filing(NamedTuple):
+class StoredRecord(NamedTuple):
     """A valid record: its path from the scope's folder, its kind, and its content."""
 
     name: str
@@ -28,19 +28,19 @@ class Filing(NamedTuple):
         return self.document.get("taskId")
 
     @property
-    def essence(self) -> str:
+    def content_key(self) -> str:
         """What no merge changes. With its task, this tells one record from another."""
         content = {key: value for key, value in self.document.items() if key not in ("revision", "taskId")}
         if self.kind == "signoff":
             content["predicate"] = content["predicate"] | {"waivers": len(content["predicate"]["waivers"])}
         return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
-    def rewritten(self, document: Document) -> "Filing":
+    def rewritten(self, document: Document) -> "StoredRecord":
         """This record with other content, under the name that goes with it."""
         if document == self.document:
             return self
         name, data = record_file(parse_model(dump(document), MODELS[self.kind], self.name))
-        return Filing(name, self.kind, document, data)
+        return StoredRecord(name, self.kind, document, data)
 
 
 def is_record(name: str) -> bool:
@@ -49,47 +49,47 @@ def is_record(name: str) -> bool:
     return model is not None and name.rpartition("/")[0] == model.folder
 
 
-def read_filings(files: Mapping[str, bytes]) -> list[Filing]:
+def read_records(files: Mapping[str, bytes]) -> list[StoredRecord]:
     """The valid, unaltered records among a scope's files. Any other is a file like the rest."""
     found = []
     for name in filter(is_record, files):
         kind = name.rpartition("/")[2].partition("-")[0]
         with suppress(InvalidAuthority):
             if matches_name(parse_model(files[name], MODELS[kind], name), name):
-                found.append(Filing(name, kind, parse_json(files[name], name), files[name]))
+                found.append(StoredRecord(name, kind, parse_json(files[name], name), files[name]))
     return found
 
 
-def amendments_by_task(records: Iterable[Filing]) -> dict[str | None, set[str]]:
-    """The essence of each amendment, by its task; those of the workflow's QA are under None."""
+def amendments_by_task(records: Iterable[StoredRecord]) -> dict[str | None, set[str]]:
+    """The content key of each amendment, by its task; those of the workflow's QA are under None."""
     found = defaultdict(set)
     for record in records:
         if record.kind == "amendment":
-            found[record.task_id].add(record.essence)
+            found[record.task_id].add(record.content_key)
     return found
 
 
-def own_revisions(records: Three[Sequence[Filing]], *, of_tasks: bool) -> list[int]:
+def own_revisions(records: ThreeWay[Sequence[StoredRecord]], *, of_tasks: bool) -> list[int]:
     """The revisions of the amendments that only the second side has, of its store or else of its state."""
-    known = {record.essence for record in (*records.base, *records.first)}
+    known = {record.content_key for record in (*records.base, *records.first)}
     return [
         int(record.document["revision"])
         for record in records.second
-        if record.kind == "amendment" and bool(record.task_id) == of_tasks and record.essence not in known
+        if record.kind == "amendment" and bool(record.task_id) == of_tasks and record.content_key not in known
     ]
 
 
 def merge_records(
-    records: Three[Sequence[Filing]],
-    ids: Three[dict[str, str]],
+    records: ThreeWay[Sequence[StoredRecord]],
+    ids: ThreeWay[dict[str, str]],
     revisions: Mapping[bool, Mapping[int, int]],
     losers: Mapping[str | None, int],
-) -> list[Filing]:
+) -> list[StoredRecord]:
     """Both sides' records. ``revisions`` has the new places for the store (True) and the state (False).
 
     What only the loser of a choice wrote about that task goes too: it speaks of moves that are not there.
     """
-    keyed = Three(*map(_with_ids, records, ids))
+    keyed = ThreeWay(*map(_with_ids, records, ids))
     merged = []
     for key in {**keyed.first, **keyed.second}:
         task_id, sides = key[0], [side for side in SIDES if key in keyed[side]]
@@ -105,7 +105,9 @@ def merge_records(
     return merged
 
 
-def _with_ids(records: Iterable[Filing], ids: Mapping[str, str]) -> dict[tuple[str | None, str], Filing]:
+def _with_ids(
+    records: Iterable[StoredRecord], ids: Mapping[str, str]
+) -> dict[tuple[str | None, str], StoredRecord]:
     def follow(part: Document) -> Document:
         return part | {"taskId": new} if (new := ids.get(part.get("taskId") or "")) else part
 
@@ -116,5 +118,5 @@ def _with_ids(records: Iterable[Filing], ids: Mapping[str, str]) -> dict[tuple[s
             waivers = list(map(follow, document["predicate"]["waivers"]))
             document = document | {"predicate": document["predicate"] | {"waivers": waivers}}
         task_id = record.task_id and ids.get(record.task_id, record.task_id)
-        found[task_id, record.essence] = record.rewritten(document)
+        found[task_id, record.content_key] = record.rewritten(document)
     return found

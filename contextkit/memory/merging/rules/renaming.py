@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from contextkit.memory.ids import looks_generated
 from contextkit.memory.merging.rules.versions import (
     AUTHORITIES,
     CARD,
@@ -65,9 +66,10 @@ class Renaming:
             document = document | {key: self.new_id}
         if name in _ID_KEYS:
             return document
-        generated = re.compile(rf"^{re.escape(self.old_id)}(?=:.*:r[0-9]+\Z)", re.DOTALL)
-        events = [event | {"id": generated.sub(self.new_id, event["id"])} for event in document["events"]]
-        return document | {"events": events}
+        for event in document["events"]:
+            if event["id"].startswith(f"{self.old_id}:") and looks_generated(self.old_id, event["id"]):
+                event["id"] = self.new_id + event["id"].removeprefix(self.old_id)
+        return document
 
     def _in_references(self, value: Any, is_reference: bool = False) -> Any:
         if isinstance(value, dict):

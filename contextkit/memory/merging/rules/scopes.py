@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from contextkit.memory.merging.rules import stores
-from contextkit.memory.merging.rules.choices import SIDES, Choices, Three
+from contextkit.memory.merging.rules.choices import SIDES, Choices, ThreeWay
 from contextkit.memory.merging.rules.records import merge_records, own_revisions
 from contextkit.memory.merging.rules.states import merge_states
 from contextkit.memory.merging.rules.values import merge_document, revisions_of
@@ -26,7 +26,7 @@ from contextkit.support.text import as_text
 
 
 def merge_scope(
-    name: str, versions: Three[ScopeVersion], kept: Mapping[str, bytes], choices: Choices
+    name: str, versions: ThreeWay[ScopeVersion], kept: Mapping[str, bytes], choices: Choices
 ) -> ScopeVersion:
     """The merged authorities and records, valid, with fresh projections. Both sides must be valid.
 
@@ -34,18 +34,18 @@ def merge_scope(
     """
     kind, records = versions.first.kind, versions.map(lambda version: version.records)
     if STORES[kind] in kept:
-        store = stores.taken_whole(versions.first.with_files(kept), versions)
+        store = stores.take_whole(versions.first.with_files(kept), versions)
     else:
         store = stores.merge_stores(name, versions, choices)
     documents, losers = {STORES[kind]: store.document}, dict(store.losers)
     revisions = {True: store.revisions, False: {}}
     if kind == "workflow" and STATE not in kept:
-        states = Three(*map(_state, versions, store.ids))
-        documents[STATE], loser = merge_states(name, states, _unseen(versions, store), choices)
+        states = ThreeWay(*map(_state, versions, store.ids))
+        documents[STATE], loser = merge_states(name, states, _newly_open(versions, store), choices)
         revisions[False] = stores.shifted(own_revisions(records, of_tasks=False), revisions_of(states))
         losers |= {None: loser} if loser else {}
     for file in (DEFINITION, MANIFEST, CARD):
-        found = Three(*(version.document(file) for version in versions))
+        found = ThreeWay(*(version.document(file) for version in versions))
         # Nothing is left of a file that neither side has, or that one deleted and the other left alone.
         if file not in kept and (document := merge_document(f"{name}/{file}", found, choices)):
             documents[file] = document
@@ -57,14 +57,14 @@ def merge_scope(
     return merged.with_files(updates.render(merged.scope, prose))
 
 
-def hand_edits(versions: Three[ScopeVersion], name: str) -> list[bytes]:
+def hand_edits(versions: ThreeWay[ScopeVersion], name: str) -> list[bytes]:
     """The committed versions of a projection that were edited, unless the other side has replaced them."""
     texts = versions.map(lambda version: version.files.get(name))
     return [
         data
         for side in SIDES
         if (data := texts[side]) and (data != texts.base or texts.first == texts.second)
-        if versions[side].would_not_give(name, data)
+        if versions[side].is_edited(name, data)
     ]
 
 
@@ -81,7 +81,7 @@ def signoff_hint(scope_id: str) -> str:
     return f"{scope_id} was signed off with files that have now changed. Look at it again, then run `{again}`"
 
 
-def _bytes(name: str, document: Document, versions: Three[ScopeVersion]) -> bytes:
+def _bytes(name: str, document: Document, versions: ThreeWay[ScopeVersion]) -> bytes:
     """A file that comes out as one side has it keeps that side's bytes."""
     same = (side.files[name] for side in versions[1:] if side.document(name) == document)
     return next(same, None) or serialised(name, document)
@@ -94,7 +94,7 @@ def _state(version: ScopeVersion, ids: Mapping[str, str]) -> Document:
     return state and state | {"activeTaskIds": list(filter(None, active))}
 
 
-def _unseen(versions: Three[ScopeVersion], store: stores.MergedStore) -> dict[int, list[str]]:
+def _newly_open(versions: ThreeWay[ScopeVersion], store: stores.MergedStore) -> dict[int, list[str]]:
     """For each side, the tasks that are open after the merge and were not open there."""
     now = [task["id"] for task in store.document["tasks"] if task["status"] not in CLOSED]
     unseen = {}

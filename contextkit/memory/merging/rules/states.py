@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from contextkit.memory.merging.rules.choices import FIRST, OTHER, SIDES, Choices, Three, shown
+from contextkit.memory.merging.rules.choices import FIRST, OTHER, SIDES, Choices, ThreeWay, shown
 from contextkit.memory.merging.rules.values import (
     combine,
     instant,
@@ -23,7 +23,7 @@ _STAGES = ("backlog", "working", "testing")
 
 
 def merge_states(
-    scope: str, states: Three[Document], unseen: Mapping[int, Collection[str]], choices: Choices
+    scope: str, states: ThreeWay[Document], unseen: Mapping[int, Collection[str]], choices: Choices
 ) -> tuple[Document, int | None]:
     """The state, and the side whose lifecycle a person gave up, if any.
 
@@ -39,7 +39,7 @@ def merge_states(
     }
     versions = with_values(states, plain | _reconciled(states))
     merged, clashes = combine(versions)
-    problem, loser = _at_odds(merged, states, unseen), None
+    problem, loser = _contradiction(merged, states, unseen), None
     if problem or clashes:
         others = {key: values for key, values in clashes.items() if key.partition(".")[0] not in _LIFECYCLE}
         is_whole = problem or len(others) < len(clashes)
@@ -58,7 +58,7 @@ def merge_states(
     return merged | {"revision": revision}, loser
 
 
-def _reconciled(states: Three[Document]) -> Document:
+def _reconciled(states: ThreeWay[Document]) -> Document:
     """The values that both sides can change without either being wrong."""
     base, first, second = states
     values: Document = {"blockers": merge_list(states, "blockers")}
@@ -90,7 +90,9 @@ def _reconciled(states: Three[Document]) -> Document:
     return values
 
 
-def _at_odds(merged: Document, states: Three[Document], unseen: Mapping[int, Collection[str]]) -> str | None:
+def _contradiction(
+    merged: Document, states: ThreeWay[Document], unseen: Mapping[int, Collection[str]]
+) -> str | None:
     """Why the changes of the two sides, though they touch different keys, cannot both stand."""
     base, first, second = states
     done = [side for side in SIDES if states[side]["status"] == "done"]

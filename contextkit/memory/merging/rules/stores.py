@@ -1,14 +1,13 @@
 """Merges two task stores as if the second side's writes had been made after the first's."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from operator import itemgetter
 from typing import NamedTuple
 
-from contextkit.memory.ids import event_id
+from contextkit.memory.ids import event_id, looks_generated
 from contextkit.memory.loading.cycles import find_cycles
-from contextkit.memory.merging.rules.choices import SECOND, SIDES, Choices, Three, shown
+from contextkit.memory.merging.rules.choices import SECOND, SIDES, Choices, ThreeWay, shown
 from contextkit.memory.merging.rules.records import amendments_by_task, own_revisions
 from contextkit.memory.merging.rules.tasks import (
     MergedTask,
@@ -24,7 +23,7 @@ from contextkit.memory.serialise import Document
 from contextkit.support.grouping import grouped
 from contextkit.support.text import name_some
 
-Tasks = Three[dict[str, TaskVersion]]
+Tasks = ThreeWay[dict[str, TaskVersion]]
 """Each version's tasks, by their ids in the merged store."""
 
 
@@ -32,7 +31,7 @@ class MergedStore(NamedTuple):
     """A store, and how the records and the state must follow it."""
 
     document: Document
-    ids: Three[dict[str, str]]
+    ids: ThreeWay[dict[str, str]]
     """Each version's task ids as they are now. One that no task has any more is empty."""
     revisions: Mapping[int, int]
     """The new place of each revision of the second side."""
@@ -40,21 +39,23 @@ class MergedStore(NamedTuple):
     """The side whose work on a task a person gave up."""
 
 
-def merge_stores(scope: str, versions: Three[ScopeVersion], choices: Choices) -> MergedStore:
+def merge_stores(scope: str, versions: ThreeWay[ScopeVersion], choices: Choices) -> MergedStore:
     """Every task and event of both sides. ``scope`` names the questions."""
     stores = versions.map(lambda version: version.store)
     if side := stores.winner():
-        return taken_whole(versions[side], versions)
+        return take_whole(versions[side], versions)
     rows = match_tasks(versions.map(lambda version: version.tasks))
     ids = versions.map(lambda version: {task.id: "" for task in version.tasks})
     for new_id, row in rows.items():
         for side, task in enumerate(row):
             if task:
                 ids[side][task.id] = new_id
-    tasks = Three(*map(_tasks, versions, ids))
+    tasks = ThreeWay(*map(_tasks, versions, ids))
     merged: dict[str, MergedTask] = {}
     for new_id, (_, first, second) in rows.items():
-        if result := merge_task(f"{scope}/{new_id}", Three(*(side.get(new_id) for side in tasks)), choices):
+        if result := merge_task(
+            f"{scope}/{new_id}", ThreeWay(*(side.get(new_id) for side in tasks)), choices
+        ):
             merged[new_id] = result
             if second and not first and second.id != new_id:
                 was = f"{second.id} of {choices.labels[SECOND]} ({shown(second.title)})"
@@ -77,14 +78,14 @@ def merge_stores(scope: str, versions: Three[ScopeVersion], choices: Choices) ->
     return MergedStore(store, final, revisions, {k: each.loser for k, each in merged.items() if each.loser})
 
 
-def taken_whole(whole: ScopeVersion, versions: Three[ScopeVersion]) -> MergedStore:
+def take_whole(whole: ScopeVersion, versions: ThreeWay[ScopeVersion]) -> MergedStore:
     """A store that needs no merging: only one side changed it, or a person has merged it."""
     pairings = versions.map(lambda version: pair_tasks(version.tasks, whole.tasks))
     ids = pairings.map(lambda pairs: {old.id: new.id if new else "" for old, new in pairs if old})
     return MergedStore(whole.store, ids, {}, {})
 
 
-def shifted(own: Iterable[int], revisions: Three[int]) -> dict[int, int]:
+def shifted(own: Iterable[int], revisions: ThreeWay[int]) -> dict[int, int]:
     """A place after the first side's last revision for each of the second's own, with order and gaps kept."""
     places, last = {}, revisions.first
     for revision in sorted(set(own)):
@@ -118,7 +119,7 @@ def _tasks(version: ScopeVersion, ids: Mapping[str, str]) -> dict[str, TaskVersi
 
 
 def _events(
-    merged: Mapping[str, MergedTask], tasks: Tasks, stores: Three[Document]
+    merged: Mapping[str, MergedTask], tasks: Tasks, stores: ThreeWay[Document]
 ) -> tuple[list[Document], list[Document]]:
     """The first side's events that stay, and the second side's own, with the new ids of their tasks."""
     places: dict[int, str] = {}
@@ -137,11 +138,10 @@ def _events(
 
 def _numbered(scope: str, kept: Sequence[Document], later: Iterable[tuple[Document, int]]) -> list[Document]:
     """The events with their new revisions. An id is generated anew if it was generated, or is taken."""
-    generated = re.compile(rf"(?:{re.escape(scope)}|(?:WF|BATCH)-[0-9]+):.*:r[0-9]+\+*", re.DOTALL)
     events, taken = list(kept), {event["id"] for event in kept}
     for event, revision in later:
         name = event["id"]
-        if name in taken or generated.fullmatch(name):
+        if name in taken or looks_generated(scope, name):
             name = event_id(scope, event["taskId"], revision, taken)
         taken.add(name)
         events.append(event | {"id": name, "revision": revision})
@@ -156,7 +156,7 @@ def _without_new_cycles(
     for cycle in find_cycles({key: task["dependsOn"] for key, task in tasks.items()}):
         if any(set(cycle) <= set(old) for side in links[1:] for old in find_cycles(side)):
             continue
-        options = {side: _waits(cycle, links[side]) for side in SIDES}
+        options = {side: _describe_links(cycle, links[side]) for side in SIDES}
         problem = f"with both sides' dependencies, {name_some(cycle)} would wait for each other"
         side = choices.ask(f"{scope}/{cycle[0]}/dependsOn", problem, options)
         for key in cycle:
@@ -166,5 +166,5 @@ def _without_new_cycles(
     return list(tasks.values())
 
 
-def _waits(cycle: Iterable[str], links: Mapping[str, list[str]]) -> str:
+def _describe_links(cycle: Iterable[str], links: Mapping[str, list[str]]) -> str:
     return "; ".join(f"{key} after {name_some(links[key])}" for key in cycle if links.get(key))

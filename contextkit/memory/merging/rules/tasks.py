@@ -12,7 +12,7 @@ from contextkit.memory.merging.rules.choices import (
     SIDES,
     Choices,
     Pairs,
-    Three,
+    ThreeWay,
     line_up,
     shown,
 )
@@ -56,7 +56,7 @@ def task_version(task: Document, events: list[Document], amendments: set[str]) -
     return TaskVersion(task, events, Progress(task["status"], task["evidenceRefs"], moves, amendments))
 
 
-def match_tasks(tasks: Three[Sequence[Task]]) -> dict[str, Three[Task | None]]:
+def match_tasks(tasks: ThreeWay[Sequence[Task]]) -> dict[str, ThreeWay[Task | None]]:
     """Each task of either side by its id after the merge, the first side's first.
 
     A task is not known by its id alone, since an earlier merge may have given it another on one side.
@@ -79,7 +79,7 @@ def match_tasks(tasks: Three[Sequence[Task]]) -> dict[str, Three[Task | None]]:
     return found
 
 
-def merge_task(name: str, versions: Three[TaskVersion | None], choices: Choices) -> MergedTask | None:
+def merge_task(name: str, versions: ThreeWay[TaskVersion | None], choices: Choices) -> MergedTask | None:
     """One task from its versions. None if it is left out."""
     base, first, second = versions
     if first is None or second is None:
@@ -88,10 +88,10 @@ def merge_task(name: str, versions: Three[TaskVersion | None], choices: Choices)
     documents = versions.map(lambda version: version.document if version else {})
     settled = {"status": "", "evidenceRefs": [], "reportRefs": merge_list(documents, "reportRefs")}
     fields = with_values(documents, settled)
-    source, clashes = _further(old, progress, choices), combine(fields)[1]
+    source, clashes = _side_ahead(old, progress, choices), combine(fields)[1]
     title, prefer, loser = f"({shown(first.document['title'])})", FIRST, None
     if source is None or clashes:
-        options = {s: kept_by(s, clashes, "" if source else _story(old, progress[s])) for s in SIDES}
+        options = {s: kept_by(s, clashes, "" if source else _describe(old, progress[s])) for s in SIDES}
         what = ", ".join(clashes if source else ["its moves or evidence", *clashes])
         prefer = choices.ask(name, f"the two sides differ in {what} {title}", options)
         if source is None:
@@ -117,13 +117,13 @@ def _pair_new(first: Sequence[Task], second: Sequence[Task]) -> Pairs[Task]:
     return pair(first, second, *keys)
 
 
-def _one_sided(name: str, versions: Three[TaskVersion | None], choices: Choices) -> MergedTask | None:
+def _one_sided(name: str, versions: ThreeWay[TaskVersion | None], choices: Choices) -> MergedTask | None:
     side = FIRST if versions.first else SECOND
     base, own = versions.base, versions[side]
-    if own is None or (own == base and not choices.lost_on_purpose(OTHER[side])):
+    if own is None or (own == base and not choices.deleted_on_purpose(OTHER[side])):
         return None
     if base:
-        story = _story(base.progress, own.progress)
+        story = _describe(base.progress, own.progress)
         options = {side: f"keep it: {story}", OTHER[side]: "leave it out, with its events and records"}
         if choices.ask(name, f"one side lacks this task ({shown(own.document['title'])})", options) != side:
             choices.decided_tasks.add(own.document["createdAt"])
@@ -131,11 +131,11 @@ def _one_sided(name: str, versions: Three[TaskVersion | None], choices: Choices)
     return MergedTask(own.document, side)
 
 
-def _further(base: Progress | None, sides: dict[int, Progress], choices: Choices) -> int | None:
+def _side_ahead(base: Progress | None, sides: dict[int, Progress], choices: Choices) -> int | None:
     """The side whose progress includes all of the other's, if one does."""
-    if side := Three(base, *sides.values()).winner():
+    if side := ThreeWay(base, *sides.values()).winner():
         drops_events = base and sides[side].moves[: len(base.moves)] != base.moves
-        is_disputed = drops_events and sides[FIRST] != sides[SECOND] and choices.lost_on_purpose(side)
+        is_disputed = drops_events and sides[FIRST] != sides[SECOND] and choices.deleted_on_purpose(side)
         return None if is_disputed else side
     return next((side for side in SIDES if _continues(sides[side], sides[OTHER[side]], base)), None)
 
@@ -152,7 +152,7 @@ def _continues(ahead: Progress, behind: Progress, base: Progress | None) -> bool
     return is_explained and behind.status == (rest[0]["from"] if rest else ahead.status)
 
 
-def _story(base: Progress | None, own: Progress) -> str:
+def _describe(base: Progress | None, own: Progress) -> str:
     """What a side has done to a task since the base."""
     base = base or Progress("", [], [], set())
     steps = [f"{m['to']} by {m['actor']} at {m['at']}" for m in own.moves if m not in base.moves]

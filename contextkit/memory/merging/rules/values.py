@@ -1,21 +1,18 @@
 """Merges plain JSON key by key, so that a key we know nothing of is kept like any other."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
-from pydantic import TypeAdapter
-
-from contextkit.memory.merging.rules.choices import FIRST, SIDES, Choices, Three, shown
-from contextkit.memory.models.times import Timestamp
+from contextkit.memory.merging.rules.choices import FIRST, SIDES, Choices, ThreeWay, shown
+from contextkit.memory.models.times import EPOCH, to_time
 from contextkit.memory.serialise import Document
 
 ABSENT: Any = object()
-Clashes = dict[str, Three[Any]]
+Clashes = dict[str, ThreeWay[Any]]
 """The values that both sides changed differently, by their dotted keys."""
-_TIME: TypeAdapter[datetime | None] = TypeAdapter(Timestamp)
 
 
-def combine(versions: Three[Document], prefer: int = FIRST, within: str = "") -> tuple[Document, Clashes]:
+def combine(versions: ThreeWay[Document], prefer: int = FIRST, within: str = "") -> tuple[Document, Clashes]:
     """Every change of either side. Where they clash, the preferred side's; a later ``updatedAt`` wins."""
     merged = {}
     clashes: Clashes = {}
@@ -37,7 +34,7 @@ def combine(versions: Three[Document], prefer: int = FIRST, within: str = "") ->
     return merged, clashes
 
 
-def merge_document(name: str, versions: Three[Document], choices: Choices) -> Document:
+def merge_document(name: str, versions: ThreeWay[Document], choices: Choices) -> Document:
     """`combine`, with one question for all that clashes."""
     merged, clashes = combine(versions)
     if not clashes:
@@ -52,37 +49,33 @@ def kept_by(side: int, clashes: Clashes, story: str = "") -> str:
     return "; ".join(filter(None, (story, *values)))
 
 
-def of_key(versions: Three[Document], key: str) -> Three[Any]:
+def of_key(versions: ThreeWay[Document], key: str) -> ThreeWay[Any]:
     """One key of each version, or `ABSENT`."""
     return versions.map(lambda document: document.get(key, ABSENT))
 
 
-def with_values(versions: Three[Document], values: Document) -> Three[Document]:
+def with_values(versions: ThreeWay[Document], values: Document) -> ThreeWay[Document]:
     """The versions with some keys already settled, which keep their places."""
     return versions.map(lambda document: document | values)
 
 
-def merge_list(documents: Three[Document], key: str) -> list[str]:
+def merge_list(documents: ThreeWay[Document], key: str) -> list[str]:
     """A list of distinct texts with what either side added, and without what either took away."""
     base, first, second = (document.get(key, ()) for document in documents)
     gone = set(base) - (set(first) & set(second))
     return [entry for entry in dict.fromkeys([*first, *second]) if entry not in gone]
 
 
-def revisions_of(documents: Three[Document]) -> Three[int]:
+def revisions_of(documents: ThreeWay[Document]) -> ThreeWay[int]:
     """Each version's revision; 0 for one that is absent."""
     return documents.map(lambda document: int(document.get("revision", 0)))
 
 
-def merged_revision(revisions: Three[int]) -> int:
+def merged_revision(revisions: ThreeWay[int]) -> int:
     """As if the second side's writes had followed the first's. It is above that of either."""
     return max(revisions.first + revisions.second - revisions.base, max(revisions[1:]) + 1)
 
 
 def instant(text: str) -> datetime:
     """A stored time, for putting in order. One that names no definite time comes first."""
-    try:
-        moment = _TIME.validate_json(shown(text))
-    except ValueError:
-        moment = None
-    return moment or datetime.min.replace(tzinfo=UTC)
+    return to_time(text) or EPOCH

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from contextkit.memory.loading.discovery import Place
 from contextkit.memory.loading.parsing import parse_json, parse_model, refuse
 from contextkit.memory.loading.scopes import Scope
-from contextkit.memory.merging.rules.records import Filing, is_record, read_filings
+from contextkit.memory.merging.rules.records import StoredRecord, is_record, read_records
 from contextkit.memory.models.tasks import Task, TaskStore
 from contextkit.memory.models.workflows import Batch, ContextManifest, WorkflowDefinition, WorkflowState
 from contextkit.memory.projections import package
@@ -67,9 +67,9 @@ class ScopeVersion:
         return self.scope.tasks if self.files else ()
 
     @cached_property
-    def records(self) -> Sequence[Filing]:
+    def records(self) -> Sequence[StoredRecord]:
         """Its valid records."""
-        return read_filings(self.files)
+        return read_records(self.files)
 
     def checked(self) -> Self:
         """This version, or `InvalidAuthority`."""
@@ -84,7 +84,7 @@ class ScopeVersion:
         """An authority as it is stored; empty if there is none."""
         return dict(parse_json(self.files[name], f"{self.label}/{name}")) if name in self.files else {}
 
-    def would_not_give(self, name: str, data: bytes) -> bool:
+    def is_edited(self, name: str, data: bytes) -> bool:
         """Whether a projection says something that neither these authorities nor their past explain."""
         found = compare_projection(self.scope, name, as_text(data))
         return found is None or found.state == "edited"
