@@ -12,12 +12,13 @@ from io import BufferedReader
 from pathlib import Path
 from typing import IO, NamedTuple, NoReturn, cast
 
-from contextkit.memory.git.program import GitError, joined, start
+from contextkit.memory.git.program import GitError, fields, joined, run, start
 
 # Few enough ids to fit the smallest pipe, so that asking never waits on answers that are not yet read.
 _AT_ONCE = 48
 _PIECE = 2**20
 _MOST_ENTRIES = 200_000
+_ATTRIBUTES = ("check-attr", "--stdin", "-z", "filter", "working-tree-encoding")
 _ID = re.compile(r"[0-9a-f]{40,64}")
 _TIMES = re.compile(rb"^(author|committer) .*> ([0-9]{1,10}) ", re.MULTILINE)
 
@@ -86,7 +87,11 @@ class Filters:
     """Tells which paths a checkout passes through a smudge filter, such as Git LFS, or another encoding."""
 
     def __init__(self, root: Path, commit: str | None) -> None:
-        self._git = _Batch(root, ("check-attr", "--stdin", "-z", "filter", "working-tree-encoding"), commit)
+        self._root, self._commit, self._git = root, commit, _Batch(root, _ATTRIBUTES, commit)
+
+    def among(self, paths: Iterable[str]) -> set[str]:
+        """Those of very many paths that they `apply_to`. One question takes a fraction of the time."""
+        return _filtered(run(self._root, *_ATTRIBUTES, given=joined(paths), attributes_at=self._commit))
 
     def apply_to(self, path: str) -> bool:
         """Whether the file at a path from the project's root differs from its blob."""
@@ -95,7 +100,7 @@ class Filters:
             answer = b""
             while answer.count(b"\0") < 6:  # The path, the name and the value of each attribute.
                 answer += cast(BufferedReader, process.stdout).read1() or _died(process)
-        return not {b"unspecified", b"unset"}.issuperset(answer.split(b"\0")[2::3])
+        return bool(_filtered(answer))
 
 
 class Objects:
@@ -154,6 +159,15 @@ class Objects:
             self._kept_entries += len(self._trees[unread[position]])
 
         self.stream(unread, keep)
+
+
+def _filtered(answer: bytes) -> set[str]:
+    parts = fields(answer)
+    return {
+        path
+        for path, value in zip(parts[::3], parts[2::3], strict=True)
+        if value not in ("unspecified", "unset")
+    }
 
 
 def _ask(process: "subprocess.Popen[bytes]", questions: bytes) -> None:

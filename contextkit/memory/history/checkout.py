@@ -9,6 +9,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -84,7 +85,12 @@ class Checkout:
                 self._list(folder, new)
             below = (sub for folder in folders for sub in self._subfolders.get(folder, ()))
             folders = [sub for sub in below if not skip(sub[len(self.root) + 1 :].replace(os.sep, "/"))]
-        self._write(new, _NEW_FILE, self.repository)
+        names = {path[len(self.root) + 1 :].replace(os.sep, "/"): (path, blob) for path, blob in new}
+        # A filter may be slow, or download a large file, so it runs only when its file is read.
+        for name in self.repository.filters.among(names) if names else ():
+            with suppress(FileExistsError):
+                self._leave_empty(*names.pop(name))
+        self._write(list(names.values()), _NEW_FILE, self.repository)
 
     def rewrite(self, path: str, content: bytes) -> None:
         """Replace a file that has been filled."""
@@ -109,8 +115,7 @@ class Checkout:
             self._open_submodule(folder, commit)
         if folder in self._subfolders or folder not in self._trees:
             return
-        repository, start = self._repository_of(folder + os.sep)
-        self._subfolders[folder], objects = [], repository.objects
+        self._subfolders[folder], objects = [], self._repository_of(folder + os.sep)[0].objects
         for name, entry in objects.tree(self._trees[folder]).items():
             path = f"{folder}{os.sep}{name}"
             # Git checks out no such name. Nothing is ever made over, or through, what is already there.
@@ -127,15 +132,18 @@ class Checkout:
                         self._subfolders[folder].append(path)
                     else:
                         self._submodules[path] = entry.id
-                elif new is None or repository.filters.apply_to(start + name):
-                    os.close(os.open(path, _NEW_FILE))
-                    self._unfilled[path] = entry.id
+                elif new is None:
+                    self._leave_empty(path, entry.id)
                 else:
                     new.append((path, entry.id))
             except (OSError, ValueError) as error:
                 # Windows may allow no links, and two names may differ only in letter case.
                 if not (entry.is_link or isinstance(error, FileExistsError)):
                     raise
+
+    def _leave_empty(self, path: str, blob: str) -> None:
+        os.close(os.open(path, _NEW_FILE))
+        self._unfilled[path] = blob
 
     def _open_submodule(self, folder: str, commit: str) -> None:
         """One that is not checked out here, or lacks that commit, stays empty as in a plain clone."""
