@@ -11,6 +11,7 @@ from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.loading.snapshot import paused_gc
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.findings import Finding
+from contextkit.memory.models.records import Record
 from contextkit.memory.projections.drift import Drift, drift_warnings, scope_drift
 from contextkit.memory.projections.indexes import index_drift
 
@@ -91,9 +92,11 @@ def evidence_findings(judge: Judge, scope: Scope, now: datetime) -> Iterator[Fin
 
 
 def unseen_in_ci(judge: Judge, scopes: Iterable[Scope]) -> list[Finding]:
-    """Cited files that another checkout will lack, or have at another path. One git process answers."""
+    """Records and cited files that another checkout will lack, or have at another path."""
     found, files, from_root = [], [], judge.files.from_root
+    records: dict[str, str] = {}
     for scope in scopes:
+        records |= {path: scope.id for path, _ in judge.records(scope).of(Record)}
         named = judge.reports(scope)
         for task_id, each in judge.cited(scope):
             if each.fresh and each.file and is_absolute(each.written or ""):
@@ -102,7 +105,10 @@ def unseen_in_ci(judge: Judge, scopes: Iterable[Scope]) -> list[Finding]:
             elif each.fresh:
                 named.append((task_id, each.ref, each.file))
         files += [(scope, t, ref, path) for t, ref, file in named if file and (path := from_root(file))]
-    ignored = judge.layout.ignored([path for *_, path in files])
+    ignored = judge.layout.ignored([*records, *(path for *_, path in files)])
+    for path in sorted(records.keys() & ignored):
+        message = f"is ignored by git, so no other checkout has it. Change {ignored[path]}"
+        found.append(Finding("warning", "ignored-record", path, message, scope=records[path]))
     for scope, task_id, ref, path in files:
         if path in ignored:
             advice = remedies.for_ignored(path, from_root(scope.place.folder))

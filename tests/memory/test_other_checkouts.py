@@ -40,7 +40,7 @@ def grades(git, **options):
 def test_a_workflow_outside_a_sparse_checkout_is_unread_and_keeps_its_id(git, mode):
     git.commit()
     git("sparse-checkout", "set", *mode, f"{WORKFLOWS}/WF-0001-cart", "out")
-    for options in ({},):
+    for options in ({}, {"base": "main"}):
         found = failures(git, **options)
         assert {rule for rule, _ in found} == {"sparse-checkout"} and "WF-0002-tax: is left out" in str(found)
     assert grades(git, ref="HEAD") == ["verified"] * 2
@@ -115,7 +115,7 @@ def test_gits_refusal_of_another_users_repository_is_passed_on(git, monkeypatch)
     else:
         monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
     result = check_project(git.folder)
-    assert result.passed
+    assert (result.passed, ["safe.directory" in each.detail for each in result.warnings]) == (True, [True])
     for call in (
         lambda: check_project(git.folder, base="main"),
         lambda: contextkit.load(git.folder, ref="HEAD"),

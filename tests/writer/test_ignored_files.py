@@ -3,6 +3,7 @@ from repositories import Git
 from support import put
 
 from contextkit import writer
+from contextkit.evidence.gate import check_project
 from contextkit.writer import Refused
 
 CHANGES = {
@@ -37,3 +38,12 @@ def test_a_project_that_is_kept_out_of_git_altogether_takes_records(bench):
     put(bench.root, ".gitignore", "contextkit/\n")
     bench.finish(bench.add().task_id)
     assert writer.sign_off(bench.root, "demo", actor="lead").created
+
+
+def test_a_record_that_is_already_there_and_ignored_is_reported(bench):
+    bench.finish(bench.add().task_id)
+    writer.sign_off(bench.root, "demo", actor="lead")
+    Git.init(bench.root)
+    put(bench.root, ".gitignore", "reports/\n")
+    (warning,) = check_project(bench.root).warnings
+    assert (warning.rule, "`reports/` in line 1" in warning.detail) == ("ignored-record", True)

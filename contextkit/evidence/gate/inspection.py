@@ -64,7 +64,8 @@ class Inspection:
         idle = [
             found for scope in self.scopes for found in idle_waivers(self.judge, scope, self.snapshot.now)
         ]
-        found = (*idle, *unseen_in_ci(self.judge, self.scopes))
+        refused = [found for found in self.snapshot.findings if found.code == "git-refused"]
+        found = (*refused, *idle, *unseen_in_ci(self.judge, self.scopes))
         return [
             *(Problem(f.code, f.message, scope=f.scope, path=f.path) for f in found),
             *(problem for problem in self._leftovers if not problem.check),

@@ -34,8 +34,13 @@ _INSTEAD = {
 }
 
 
-def rewrites(branch: Branch) -> Iterator[Problem]:
-    """Every rewrite, in the whole project."""
+def rewrites(branch: Branch) -> list[Problem]:
+    """Every rewrite, in the whole project. What a sparse checkout leaves out was not deleted."""
+    layout = branch.after.layout
+    return [found for found in _of_project(branch) if not layout.left_out(layout.root / (found.path or ""))]
+
+
+def _of_project(branch: Branch) -> Iterator[Problem]:
     for pair in branch.pairs:
         for found in _of_scope(branch, pair):
             paths = (
