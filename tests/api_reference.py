@@ -37,10 +37,10 @@ _TOPICS = {
         "evidence grades coverage_by evidence_worklist shared_results task_results without_acceptance "
         "verdicts obstacles reports last_report amendments waivers signoffs commits"
     ),
-    "QA": ("cycles rejections escapes escapes_by_grade qa_by yield_* worst_tasks time_lost self_approval"),
+    "QA": ("cycles rejections escapes* qa_by tasks_by yield_* worst_tasks time_lost self_approval"),
     "Flow and forecasts": (
         "stuck ageing stays cumulative_flow *throughput weekly_pace cycle_time* *time_in_status time_blocked "
-        "*flow_efficiency forecast_*"
+        "*flow_efficiency forecast_* left_out_tasks"
     ),
     "Dependencies": "ready critical_path bottlenecks dependencies dependency_graph awaited_workflows waves",
     "Workflows and owners": (

@@ -8,6 +8,7 @@ from typing import TypeVar
 from contextkit.analysis.parameters import When, parse_moment, parse_since, parse_span, parse_zone
 from contextkit.analysis.past import wind_back
 from contextkit.analysis.tables import Tables
+from contextkit.analysis.tables.tasks import NEUTRAL
 from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.lookup import UnknownScope, pick_scope, refuse_unread
 from contextkit.memory.models.tasks import PRIORITIES
@@ -17,7 +18,6 @@ from contextkit.support.text import name_some
 
 Names = str | Iterable[str] | None
 SameProject = TypeVar("SameProject", bound=Tables)
-NEUTRAL = "neutral"
 
 
 def where(

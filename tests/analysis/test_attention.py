@@ -1,9 +1,12 @@
 """What needs the lead, in which order, and that each next step can be taken."""
 
+import os
 import shlex
 from datetime import timedelta
 
+import pandas as pd
 import pytest
+from repositories import Git
 from support import editing, find, store
 
 import contextkit
@@ -12,12 +15,12 @@ from contextkit import writer
 PASSING = '<testsuite tests="1"><testcase name="test_it"/></testsuite>'
 
 
-def spoil(history, scope, task):
-    """Make a done task cite a file that is not there."""
+def spoil(history, scope, task, ref="reports/it's gone.md"):
+    """Make a done task cite something else: by default, a file that is not there."""
     with editing(store(history.root, scope.id)) as content:
         for item in (*content["tasks"], *content["events"]):
             if item.get("taskId", item["id"]) == task.id and item["evidenceRefs"]:
-                item["evidenceRefs"] = ["reports/it's gone.md"]
+                item["evidenceRefs"] = [ref]
 
 
 @pytest.fixture
@@ -25,7 +28,7 @@ def monday(history):
     old = history.workflow("Old")
     spoiled = old.task("Old debt").finish()
     old.complete()
-    spoil(history, old, spoiled)
+    spoil(history, old, spoiled, "n/a")
     history.workflow("Closable").task("Fine").finish()
     running = history.workflow("Running", at=history.now + timedelta(days=30))
     running.task("Stuck in testing", priority="P0").move("working", "testing")
@@ -54,7 +57,7 @@ def test_running_work_leads_by_priority_and_old_debts_are_apart(monday):
         timedelta(days=3, hours=5),
     ]
     assert project.old_debts()[["scope", "reasons"]].to_numpy().tolist() == [
-        ["WF-0001", ("broken-evidence",)]
+        ["WF-0001", ("unproven-evidence",)]
     ]
     assert project.at_risk()["title"].tolist() == ["Waiting"]
     assert project.where(priority="P0").attention()["title"].tolist() == ["Stuck in testing", "Closable"]
@@ -87,7 +90,7 @@ def test_a_workflow_that_was_just_closed_on_bad_evidence_is_no_old_debt(history)
     scope = history.workflow("Red")
     task = scope.task("Long ago").finish()
     scope.complete(at=history.now + timedelta(days=60))
-    spoil(history, scope, task)
+    spoil(history, scope, task, "n/a")
     assert history.load().attention()["task"].tolist() == [task.id] and history.load().old_debts().empty
     later = history.load(history.now + timedelta(days=15))
     assert later.attention().empty and len(later.old_debts()) == 1
@@ -186,3 +189,131 @@ def test_a_signoff_that_no_longer_holds_is_listed_until_it_is_renewed(history, c
     assert (need.kind, need.why) == ("signoff", "Its sign-off no longer holds: reports/review.md has changed")
     assert command(*shlex.split(need.command.replace("NAME", "lead"))[1:], "--root", history.root).code == 0
     assert contextkit.load(history.root).attention().empty
+
+
+FAILING = '<testsuite tests="1"><testcase name="test_it"><failure/></testcase></testsuite>'
+
+
+def signed_long_ago(history, *, complete):
+    """A signed-off workflow with one proven P0 task, and 200 days later a blocked P0 task elsewhere."""
+    scope = history.workflow("Signed")
+    scope.task("Pay", priority="P0").finish(evidence=[scope.report("run.xml", PASSING)])
+    if complete:
+        scope.complete()
+    writer.sign_off(history.root, scope.id, actor="lead", now=history.tick())
+    later = history.workflow("Later", at=history.now + timedelta(days=200))
+    later.task("Held", priority="P0").move("working", "blocked")
+    return find(history.root, "run.xml")
+
+
+@pytest.mark.parametrize("complete", [False, True])
+def test_a_result_that_turned_red_leads_and_breaks_the_signoff(history, command, complete):
+    signed_long_ago(history, complete=complete).write_text(FAILING)
+    project = history.load()
+    red, signoff, blocked = project.attention().itertuples()
+    assert (red.title, red.cause, blocked.kind) == ("Pay", "Evidence shows a failure", "blocked")
+    assert red.age is pd.NaT and "breaks the sign-off" in red.detail and project.old_debts().empty
+    assert (signoff.kind, signoff.priority) == ("signoff", "P0") and "run.xml has changed" in signoff.why
+    assert "run.xml" in command(*shlex.split(signoff.command)[1:], "--root", history.root).out
+    assert "(P0, since an unknown time)" in project.digest().to_markdown()
+
+
+def test_git_tells_when_a_result_turned_red(history, tmp_path_factory):
+    result, git = signed_long_ago(history, complete=True), Git.init(history.root)
+    git.commit(at=history.now - timedelta(days=150))
+    result.write_text(FAILING)
+    os.utime(result, (0, (history.now - timedelta(minutes=1)).timestamp()))
+    assert history.load(history.now).attention()["age"][0] == timedelta(minutes=1)
+    git.commit(at=history.now - timedelta(days=2))
+    git.commit()
+    assert history.load(history.now).attention()["age"][0] == timedelta(days=2)
+    shallow = git.clone(tmp_path_factory.mktemp("shallow"), "--depth=1")
+    assert contextkit.load(shallow.folder).attention()["age"][0] is pd.NaT
+
+
+def test_a_later_failing_run_gives_its_own_date(history):
+    result = signed_long_ago(history, complete=True)
+    started = (history.now - timedelta(days=3)).isoformat()
+    result.write_text(FAILING.replace("<testsuite ", f'<testsuite timestamp="{started}" '))
+    assert history.load(history.now).attention()["age"][0] == timedelta(days=3)
+
+
+def test_a_file_that_is_gone_from_finished_work_is_not_called_old(history):
+    scope = history.workflow("Finished")
+    task = scope.task("Pay").finish()
+    scope.complete()
+    spoil(history, scope, task)
+    project = history.load(history.now + timedelta(days=90))
+    (need,) = project.attention().itertuples()
+    assert (need.cause, need.age) == ("Evidence is missing", pd.NaT) and project.old_debts().empty
+
+
+def test_stuck_counts_from_the_last_move(history):
+    scope = history.workflow("Slow")
+    scope.task("Usual").finish()
+    resumed = scope.task("Resumed").move("working", "blocked")
+    rejected = scope.task("Rejected").move("working", "testing")
+    scope.task("Forgotten").move("working")
+    resumed.move("working", at=history.now + timedelta(days=21))
+    rejected.reject("Totals are off")
+    project = history.load(history.now)
+    assert project.stuck()["title"].tolist() == project.attention()["title"].tolist() == ["Forgotten"]
+    assert "sent back: Totals are off" in project.at_risk().set_index("title").loc["Rejected", "why"]
+    need = history.load(history.now + timedelta(days=1)).attention().set_index("title").loc["Rejected"]
+    assert (need["age"], need["detail"]) == (timedelta(days=1), "Totals are off")
+    assert need["cause"].startswith("Stuck since QA sent it back")
+
+
+def test_stuck_is_the_same_tasks_everywhere(monday):
+    project = monday.load()
+    listed = project.attention().query("kind in ('stuck', 'blocked')")
+    assert set(listed["title"]) == set(project.stuck()["title"])
+    assert project.progress()["stuck"].sum() == project.flow_figures()["stuck"] == len(listed) == 4
+
+
+def test_rows_of_one_cause_share_their_words(monday):
+    monday.workflow("More").task("Also blocked").move("working", "blocked", note="Waiting for data")
+    rows = monday.load().attention().query("kind == 'blocked'")
+    assert len(rows[["cause", "action"]].drop_duplicates()) == 1 and rows["command"].nunique() == 2
+    assert set(rows["detail"]) == {"Waiting for keys", "Waiting for data"}
+
+
+def test_a_done_task_that_depends_on_an_open_one_is_listed(history):
+    scope = history.workflow("Order")
+    first = scope.task("Schema").finish()
+    scope.task("Import", depends_on=[first.id]).finish()
+    assert "order" not in set(history.load().attention()["kind"])
+    first.reject("Wrong type", at=history.now + timedelta(days=30))
+    (need,) = history.load(history.now).attention().itertuples()
+    assert (need.kind, need.title, need.detail, need.age) == (
+        "order",
+        "Import",
+        "T-001 (backlog)",
+        timedelta(0),
+    )
+    first.move("cancelled")
+    assert "order" not in set(history.load().attention()["kind"])
+
+
+def test_the_digest_shows_a_waiver_until_just_after_its_end(history):
+    scope = history.workflow("Waived")
+    spoil(history, scope, task := scope.task("Pay").finish())
+    terms = {"reason": "Lost in the move", "actor": "lead", "until": "2026-02-10", "now": history.tick()}
+    writer.waive(history.root, scope.id, "broken-evidence", task_id=task.id, **terms)
+    digest = history.load().digest()
+    text = digest.to_markdown()
+    assert "nothing stands" not in text and "Ready to close, on a waiver" in text
+    assert "- WF-0001 T-001 (broken-evidence, until 2026-02-10) – lead: Lost in the move" in text
+    assert [each["state"] for each in digest.to_json()["waivers"]] == ["active"]
+    assert "expired after 2026-02-10" in history.load("2026-02-13").digest().to_markdown()
+    assert history.load("2026-03-13").digest().waivers.empty
+
+
+def test_a_waived_problem_is_new_again_when_the_waiver_ends(history):
+    scope = history.workflow("Waived")
+    task = scope.task("Pay").finish()
+    scope.complete()
+    spoil(history, scope, task, "n/a")
+    terms = {"reason": "Later", "actor": "lead", "until": "2026-06-10", "now": history.tick()}
+    writer.waive(history.root, scope.id, "unproven-evidence", task_id=task.id, **terms)
+    assert history.load("2026-06-13").attention()["age"].tolist() == [timedelta(days=2)]

@@ -13,7 +13,7 @@ DECLARED = {
     for name, member in inspect.getmembers(contextkit.Project)
     if hasattr(function := getattr(member, "fget", member), "schema")
 }
-ARGUMENTS = {"find": ["a"], "qa_by": ["priority"], "coverage_by": ["priority"]}
+ARGUMENTS = {"find": ["a"], "qa_by": ["priority"], "tasks_by": ["priority"], "coverage_by": ["priority"]}
 
 
 @pytest.mark.parametrize("is_empty", [True, False])

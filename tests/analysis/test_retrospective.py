@@ -1,10 +1,13 @@
 """Where rejections come from, and when a difference is only chance."""
 
+from datetime import timedelta
+
 import numpy as np
 import pandas as pd
 import pytest
 from support import editing, store
 
+import contextkit
 from contextkit.analysis.figures import chance
 from contextkit.analysis.figures.feedback import like_feedback
 
@@ -49,6 +52,61 @@ def test_each_attempt_counts_for_its_own_submitter(history):
     table = project.qa_by("submitter")[["submitter", "judged", "first_pass", "rejections"]]
     assert table.to_numpy().tolist() == [["agent-1", 1, 0, 1], ["agent-2", 1, 1, 0]]
     assert project.self_approval()[:3] == (1, 2, 0.5)
+
+
+@pytest.mark.parametrize("actors", [("auto", "auto", "qa"), ("human",) * 3, ("ana", "ana", "automated-test")])
+def test_self_approval_is_unknown_under_role_names(history, actors):
+    history.workflow("Who").task("One").finish()
+    name_actors(history, *actors)
+    assert history.load().self_approval().share is None
+
+
+def test_two_people_who_check_each_other_have_no_self_approval(history):
+    history.workflow("Who").task("One").finish()
+    name_actors(history, "ana", "ana", "bo")
+    assert history.load().self_approval()[:3] == (0, 1, 0)
+
+
+@pytest.mark.parametrize("by", ["scope", "owner", "priority", "submitter", "area", "reason"])
+def test_the_tasks_behind_each_group_add_up_to_it(sample_root, by):
+    project = contextkit.load(sample_root)
+    counts = ["rejections", "escapes"] + ([] if by == "reason" else ["judged", "first_pass", "reworks"])
+    behind = project.tasks_by(by)
+    assert behind.groupby(by)[counts].sum().to_dict() == project.qa_by(by).set_index(by)[counts].to_dict()
+    assert behind["title"].notna().all() and behind.equals(project.table(f"tasks_by_{by}"))
+
+
+def test_grouping_by_owner_keeps_neutral_work(sample_root):
+    project = contextkit.load(sample_root)
+    for table in (project.tasks, project.scopes, project.workflows, project.grades, project.traceability()):
+        sizes = table.groupby("owner").size()
+        assert sizes.sum() == len(table) and sizes["neutral"]
+
+
+@pytest.mark.parametrize(("rejected", "verdict"), [(1, None), (6, "worse")])
+def test_a_change_of_yield_stands_out_only_beyond_chance(history, rejected, verdict):
+    scope = history.batch("Trend")
+    for _ in range(6):
+        scope.task("Early").finish()
+    history.tick(history.now + timedelta(weeks=6))
+    for number in range(6):
+        task = scope.task("Late").finish()
+        if number < rejected:
+            task.reject("No")
+    table = history.load(history.now + timedelta(weeks=9)).yield_change()
+    assert table[["judged", "first_pass"]].to_numpy().tolist() == [[6, 6], [6, 6 - rejected]]
+    assert table["stands_out"].dropna().tolist() == ([verdict] if verdict else [])
+
+
+def test_the_tasks_that_a_figure_leaves_out_are_named(history):
+    scope = history.workflow("Gaps")
+    scope.task("Timed").finish()
+    scope.task("Imported")
+    with editing(store(history.root)) as content:
+        content["tasks"][1] |= {"status": "done", "evidenceRefs": ["12 passed"]}
+    table = history.load().left_out_tasks()
+    assert set(zip(table["title"], table["why"], strict=True)) == {("Imported", "No move is recorded")}
+    assert table["figure"].tolist() == ["lead time", "cycle time", "throughput", "first-pass yield"]
 
 
 def test_a_rejection_by_an_older_version_is_one_everywhere(history):

@@ -103,6 +103,7 @@ def test_a_ref_gives_the_project_as_that_commit_has_it(told, command, tmp_path):
     git = Git.init(told.root)
     git.commit("Start")
     put(told.root, "shop/tax.py", "RATE = 1\n")
+    put(told.root, "contextkit/memory/GLOSSARY.md", "Not code\n")
     git.commit("WF-0001 T-001: round halves up")
     with editing(store(told.root)) as content:
         content["tasks"][0]["title"] = "Renamed"

@@ -109,13 +109,23 @@ def test_text_that_excel_would_cut_is_refused(formulas, command, tmp_path):
     assert call.code == 1 and "title in row 1" in call.err and not out.exists()
 
 
+def test_csv_has_hours_and_plain_lists(history, command, tmp_path):
+    scope = history.workflow("Sheet")
+    scope.task("Timed", acceptance=["Adds up", "=Rounds"]).finish()
+    scope.task("Open")
+    command("export", "tasks", "--root", history.root, "--out", out := tmp_path / "t.csv")
+    table = pd.read_csv(out)
+    assert "cycle_time" not in table and table["cycle_time_hours"].fillna(-1).tolist() == [2.0, -1]
+    assert table["acceptance"].fillna("").tolist() == ["Adds up;' =Rounds", ""]
+
+
 def test_json_has_iso_times_lists_and_nulls(small_original, command, tmp_path):
     command(
         "export", "tasks", "--root", small_original, "--owner", "neutral", "--out", out := tmp_path / "t.json"
     )
     done, _, waiting = json.loads(out.read_bytes())
     assert done["cycle_time"] == "P0DT2H0M0S" and done["finished_at"].endswith(":00:00.000Z")
-    assert (waiting["depends_on"], waiting["cycle_time"], waiting["owner"]) == (["T-001"], None, None)
+    assert (waiting["depends_on"], waiting["cycle_time"], waiting["owner"]) == (["T-001"], None, "neutral")
 
 
 def test_duckdb_reads_the_parquet_files_of_several_projects_as_one(

@@ -12,8 +12,10 @@ from contextkit.analysis.tables.tasks import KEY, LISTED, TASKS
 from contextkit.analysis.tables.view import cached
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED
+from contextkit.support.text import format_duration
 
 AGE_BANDS = ("within p50", "past p50", "past p85", "past p95")
+_WHERE = {"backlog": "in the backlog again", "working": "in progress", "testing": "in testing"}
 AGEING: c.Schema = {
     **LISTED,
     "age": (c.duration, "The time since the task's first move to working."),
@@ -24,7 +26,9 @@ AGEING: c.Schema = {
     "in_status": (c.duration, "The time since the task entered its status; null if no event says when."),
     "cycles": TASKS["cycles"],
     "estimate": (c.flag, "Whether the age runs from creation, because no move to working is recorded."),
-    "note": (c.text, "The note on the move into this status, such as the cause of a block."),
+    "note": (c.text, "The note on the move into this status: the cause of a block, or QA's feedback."),
+    "sent_back": (c.flag, "Whether that move was a rejection."),
+    "why": (c.text, "Why the task is stuck; null if it is not."),
 }
 
 
@@ -58,7 +62,7 @@ def ageing(project: Tables) -> pd.DataFrame:
         >>> project.ageing()[["scope", "id", "band"]].iloc[0].tolist()
         ['WF-0005', 'T-005', 'past p95']
     """
-    tasks, events = project.tasks, project.events[["scope", "task_id", "at", "note"]]
+    tasks, events = project.tasks, project.events[["scope", "task_id", "at", "note", "rejection"]]
     tasks = tasks[is_open(project) & (tasks["started_at"].notna() | (tasks["status"] != "backlog"))]
     events = events[events["scope"].isin(tasks["scope"].unique())].rename(columns={"task_id": "id"})
     last = tasks[KEY].join(events.drop_duplicates(KEY, keep="last").set_index(KEY), on=KEY)
@@ -72,20 +76,42 @@ def ageing(project: Tables) -> pd.DataFrame:
         in_status=(project.now - up_to_now(project, last["at"])).where(is_recorded),
         estimate=tasks["started_at"].isna(),
         note=last["note"].where(is_recorded),
+        sent_back=last["rejection"].eq(True) & is_recorded,
     )
+    table["why"] = c.text(_why_stuck(project, table))
     return table[list(AGEING)].sort_values("age", ascending=False, kind="stable", ignore_index=True)
+
+
+def idle_time(table: pd.DataFrame) -> "pd.Series[Any]":
+    """For rows of `ageing`, the time since the last move. With no move on record, the age stands in."""
+    return table["in_status"].fillna(table["age"])
+
+
+def _why_stuck(project: Tables, table: pd.DataFrame) -> list[str | None]:
+    """The one definition of stuck."""
+    limit = usual_cycle_times(project).get(85)
+    active = {scope.id for scope in project.whole_scopes if scope.active}
+
+    def why(scope: str, status: str, sent_back: bool, idle: pd.Timedelta) -> str | None:
+        if scope in active and status == "blocked":
+            return "Blocked"
+        if scope in active and limit is not None and idle > limit:
+            where = "since QA sent it back" if sent_back else _WHERE[status]
+            return f"Stuck {where}, with no move for over {format_duration(limit)}"
+        return None
+
+    return list(map(why, table["scope"], table["status"], table["sent_back"], idle_time(table)))
 
 
 @c.returns(AGEING)
 def stuck(project: Tables) -> pd.DataFrame:
-    """The started tasks that are blocked, or older than 85% of finished tasks were when they finished.
+    """The started tasks that are blocked, or have not moved for longer than 85% of tasks take in all.
 
     Example:
         >>> project.stuck().query("status == 'blocked'")["note"].tolist()
         ['Waiting for the platform team']
     """
-    table = ageing(project)
-    return table[(table["status"] == "blocked") | table["band"].isin(AGE_BANDS[2:])].reset_index(drop=True)
+    return ageing(project).dropna(subset="why", ignore_index=True)
 
 
 def closing_times(project: Tables) -> "pd.Series[Any]":

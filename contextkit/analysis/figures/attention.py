@@ -1,50 +1,50 @@
-"""What needs the lead now, most urgent first; and the old debts that can wait."""
+"""What needs the lead now, most harmful first; and the old debts that can wait."""
 
-from collections.abc import Iterator
-from datetime import datetime, timedelta
-from typing import Any
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import NamedTuple
 
 import pandas as pd
 
-from contextkit.analysis.figures.ageing import is_running, stuck, usual_cycle_times
+from contextkit.analysis.figures.ageing import idle_time, is_running, stuck
 from contextkit.analysis.figures.closeout import verdicts
+from contextkit.analysis.figures.problem_ages import DatedProblem, dated_problems, time_since
+from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import SCOPES, scope_title
 from contextkit.evidence import remedies
 from contextkit.evidence.closeout import REASONS, Verdict
-from contextkit.evidence.problems import Problem
-from contextkit.evidence.signoff import verify
+from contextkit.evidence.signoff import unreadable_signoffs, verify
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.tasks import Task
 from contextkit.support.grouping import grouped
 from contextkit.support.quoting import command_line
-from contextkit.support.text import format_duration, name_some, plural_with_verb
+from contextkit.support.text import name_some, plural_with_verb
 
 RECENT = timedelta(days=14)
-KINDS = ("unreadable", "blocked", "evidence", "stuck", "closeout", "signoff", "ready")
+KINDS = ("unreadable", "blocked", "evidence", "stuck", "closeout", "signoff", "order", "ready")
 _ROUTINE = ("open-tasks", "no-tasks")
 _KIND_OF = {"unreadable": "unreadable", "blockers": "blocked"} | dict.fromkeys(_ROUTINE, "closeout")
-_FIRST, _RUNNING, _JUST_FINISHED, _CLOSING, _OLDER = range(5)
+_UNREADABLE, _FALSELY_DONE, _RUNNING, _JUST_FINISHED, _CLOSING, _OLDER = range(6)
 _USUAL_PRIORITY = "P2"
 
 ATTENTION: c.Schema = {
     "scope": (c.text, "The id of the workflow or batch; null for a bad file that belongs to none."),
     "task": (c.text, "The task's id; null when the workflow or batch itself needs attention."),
     "title": (c.text, "The title of the task, or else of the scope."),
-    "priority": (
-        c.priority,
-        "The task's priority. A blocked workflow has that of its most urgent open task.",
+    "priority": (c.priority, "The task's priority, or that of the most urgent task that the row is about."),
+    "kind": (
+        c.category(KINDS),
+        "What kind of trouble it is. `blocked` and `stuck` tasks are those of `stuck()`.",
     ),
-    "kind": (c.category(KINDS), "What kind of trouble it is."),
-    "why": (c.text, "The cause in words, with the note of a block or what was read from the evidence."),
-    "age": (c.duration, "For how long: since the block, the start of stuck work, or else the last change."),
-    "action": (c.text, "The next step."),
-    "command": (
-        c.text,
-        "A command for it, in which words in capitals are yours to fill in. Null for the past.",
-    ),
+    "why": (c.text, "The cause and the detail, as one line."),
+    "age": (c.duration, "The time since the trouble arose; null if the files do not show when."),
+    "action": (c.text, "The next step, in words that name no task."),
+    "command": (c.text, "A command for it, with words in capitals to fill in. Null for the past."),
+    "cause": (c.text, "What is wrong, in words that all rows with that trouble share."),
+    "detail": (c.text, "What is particular to the row, such as QA's feedback or what the evidence says."),
 }
 _DEBTS: c.Schema = {
     "scope": c.SCOPE,
@@ -54,38 +54,58 @@ _DEBTS: c.Schema = {
     "completed_at": (c.time, "When the workflow was marked done; null for a batch."),
     "command": (c.text, "The command that lists each problem with its remedy."),
 }
-_Rows = Iterator[tuple[Any, ...]]
-"""Rows of the attention table, each after the tier that it ranks in."""
+
+
+class _Subject(NamedTuple):
+    scope: str | None
+    task: str | None
+    title: str | None
+    priority: str | None
+
+
+class _Need(NamedTuple):
+    """A row of the table, with the tier that it ranks in."""
+
+    tier: int
+    subject: _Subject
+    kind: str
+    cause: str
+    detail: str | None
+    age: timedelta | None
+    action: str
+    command: str
 
 
 @c.returns(ATTENTION)
 def attention(project: Tables) -> pd.DataFrame:
-    """What needs the lead now, most urgent first, each with why, for how long, and the next step.
+    """What needs the lead now, most harmful first, each with why, for how long, and the next step.
 
-    Unreadable or invalid files come first. Next is running work, by priority: what is blocked, has bad
-    evidence from the last 14 days, or is stuck. Then come the problems of workflows finished in those 14
-    days, sign-offs that no longer hold, the workflows that are ready to close, and the older problems of
-    running ones. Those of finished work are in `old_debts`. What is waived or cancelled is left out, and a
-    scope marked ``active: false`` is finished work.
+    Unreadable or invalid files come first. Next is work that is called done although its evidence fails or
+    its sign-off is broken, and then running work; each by priority. Then come the problems of work that was
+    finished in the last 14 days, the workflows that are ready to close, and older problems. Those of finished
+    work that are known to be old are in `old_debts`. What is waived or cancelled is left out, and so is a
+    scope marked ``active: false``.
 
     Example:
         >>> project.attention()[["scope", "task", "kind"]].iloc[0].tolist()
-        ['WF-0006', 'T-001', 'stuck']
+        ['WF-0005', 'T-002', 'evidence']
     """
     needs = [*_invalid(project), *_stuck(project)]
     for verdict in verdicts(project):
-        needs += [*_obstacles(project, verdict), *_ended_signoff(project, verdict), *_ready(project, verdict)]
-    table = c.frame({"tier": (c.count, ""), **ATTENTION}, needs)
-    if project.snapshot.as_of or project.ref:
-        table["command"] = c.text([None] * len(table))
-    ranks = table.fillna({"priority": _USUAL_PRIORITY, "age": pd.Timedelta(0)})
-    order = ranks.sort_values(["tier", "priority", "kind", "age"], ascending=[True, True, True, False]).index
-    return table.loc[order][list(ATTENTION)].reset_index(drop=True)
+        for source in (_problems, _broken_signoff, _out_of_order, _ready):
+            needs += source(project, verdict)
+    needs.sort(key=_rank)
+    is_past = project.snapshot.as_of or project.ref
+    rows = []
+    for _, subject, kind, cause, detail, age, action, command in needs:
+        why = f"{cause}: {detail}" if detail else cause
+        rows.append((*subject, kind, why, age, action, None if is_past else command, cause, detail))
+    return c.frame(ATTENTION, rows)
 
 
 @c.returns(_DEBTS)
 def old_debts(project: Tables) -> pd.DataFrame:
-    """The finished workflows, and the batches, that have problems more than 14 days old.
+    """The finished workflows, and the batches, whose lesser problems are known to be over 14 days old.
 
     Example:
         >>> project.old_debts()["scope"].tolist()
@@ -93,131 +113,162 @@ def old_debts(project: Tables) -> pd.DataFrame:
     """
     rows = []
     for verdict in verdicts(project):
-        if old := [obstacle for obstacle, _ in _problems(project, verdict, old=True)]:
-            scope, reasons = verdict.scope, tuple(sorted({o.reason for o in old}))
+        if old := [found.problem for found, tier in _ranked(project, verdict) if tier is None]:
+            scope, reasons = verdict.scope, tuple(sorted({problem.reason for problem in old}))
             title, command = scope_title(scope, project.owner_titles), command_line("check", scope=scope.id)
             completed_at = scope.state and scope.state.completed_at
             rows.append((scope.id, title, reasons, len(old), completed_at, command))
     return c.frame(_DEBTS, rows)
 
 
-def _problems(project: Tables, verdict: Verdict, *, old: bool) -> Iterator[tuple[Problem, Task | None]]:
-    """The obstacles in view that are old debts, or else those for now. Running work is no problem."""
+def _rank(need: _Need) -> tuple[int, str, int, timedelta]:
+    priority = need.subject.priority or _USUAL_PRIORITY
+    return need.tier, priority, KINDS.index(need.kind), -(need.age or timedelta(0))
+
+
+def _ranked(project: Tables, verdict: Verdict) -> Iterator[tuple[DatedProblem, int | None]]:
+    """The problems in view, each with its tier, or None for an old debt. Running work is no problem."""
     scope = verdict.scope
-    tasks = {task.id: task for task in project.selection.apply(scope).tasks} if verdict.obstacles else {}
-    for obstacle in verdict.obstacles:
-        task = tasks.get(obstacle.task_id or "")
-        if (obstacle.reason in _ROUTINE and scope.status != "done") or (obstacle.task_id and not task):
+    completed = time_since(project, [scope.state.completed_at if scope.state else None])
+    breaks_signoff = bool(_signoff_changes(project, verdict))
+    for found in dated_problems(project).get(scope.id, ()):
+        reason, age = found.problem.reason, found.age
+        if reason in _ROUTINE and scope.status != "done":
             continue
-        age = _age(project, scope, task)
-        is_recent = scope.active and age is not None and age <= RECENT
-        is_old = not (is_recent or is_running(scope) or obstacle.reason == "unreadable")
-        if is_old == old:
-            yield obstacle, task
-
-
-def _obstacles(project: Tables, verdict: Verdict) -> _Rows:
-    """One row for each task and reason, however many references are behind it."""
-    scope = verdict.scope
-    groups = grouped(((o.task_id, o.reason), (o, task)) for o, task in _problems(project, verdict, old=False))
-    for (_, reason), ((first, task), *others) in groups.items():
-        kind, age = _KIND_OF.get(reason, "evidence"), _age(project, scope, task)
-        named = (scope.id, task.id, task.title, task.priority) if task else _named(project, scope)
-        why, action = f"{REASONS[reason]}: {first.detail}", first.advice
-        if kind == "blocked":
-            urgent = min((each.priority for each in scope.tasks if each.status not in CLOSED), default=None)
-            named, action = _named(project, scope, urgent), "Clear the blocker, then lift it"
-            why = f"The workflow is blocked: {first.detail}"
-        elif kind == "closeout":
-            why = f"The workflow is marked done, but {'this task ' if task else ''}{first.detail}"
-        if kind == "unreadable":
-            tier, age = _FIRST, None
-        elif scope.status == "done":
-            tier = _JUST_FINISHED
-        elif kind == "blocked" or (age is not None and age <= RECENT):
-            tier = _RUNNING
+        is_recent = any(each is not None and each <= RECENT for each in (age, completed))
+        if reason == "unreadable":
+            yield found, _UNREADABLE
+        elif not scope.active:
+            yield found, None
+        elif found.is_failure or (breaks_signoff and reason != "blockers"):
+            yield found, _FALSELY_DONE
+        elif is_running(scope):
+            yield found, _RUNNING if is_recent or age is None else _OLDER
+        elif is_recent:
+            yield found, _JUST_FINISHED if scope.status == "done" else _RUNNING
         else:
-            tier = _OLDER
-            why = why if age is None else f"An old problem still keeps its workflow from closing. {why}"
-        more = f" (and {len(others):,} more)" if others else ""
-        yield tier, *named, kind, why + more, age, action, first.command
+            yield found, _OLDER if age is None else None
 
 
-def _invalid(project: Tables) -> _Rows:
+def _problems(project: Tables, verdict: Verdict) -> Iterator[_Need]:
+    """One row for each task and reason, however many references are behind it."""
+    scope, breaks_signoff = verdict.scope, bool(_signoff_changes(project, verdict))
+    listed = [(tier, found) for found, tier in _ranked(project, verdict) if tier is not None]
+    listed.sort(key=lambda pair: (pair[0], not pair[1].is_failure))
+    groups = grouped(((found.problem.task_id, found.problem.reason), (tier, found)) for tier, found in listed)
+    for (_, reason), ((tier, (problem, task, age, is_failure)), *others) in groups.items():
+        kind, subject = _KIND_OF.get(reason, "evidence"), _subject(project, scope, task)
+        cause, detail, action = REASONS[reason], problem.detail, problem.advice
+        if kind == "blocked":
+            subject = _subject(project, scope, among=[t for t in scope.tasks if t.status not in CLOSED])
+            cause, action = "The workflow is blocked", "Clear the blocker, then lift it"
+        elif kind == "closeout":
+            cause, detail = "The workflow is marked done too soon", f"this task {detail}" if task else detail
+        elif reason == "broken-evidence":
+            cause = "Evidence shows a failure" if is_failure else "Evidence is missing"
+        detail += f" (and {len(others):,} more)" if others else ""
+        detail += " (this breaks the sign-off)" if breaks_signoff else ""
+        yield _Need(tier, subject, kind, cause, detail, age, action, problem.command)
+
+
+def _invalid(project: Tables) -> Iterator[_Need]:
     """The first error of each file that no verdict speaks of, such as an owner's record or a duplicate id."""
     judged = {path for scope in project.whole_scopes for path in scope.unreadable}
     unread, in_view = set(project.unreadable), {None, *(scope.id for scope in project.whole_scopes)}
     for path, error in {error.path: error for error in reversed(project.errors)}.items():
         if path not in judged and error.scope in in_view:
-            why = f"A file {'could not be read' if path in unread else 'is invalid'}: {error}"
-            yield _FIRST, error.scope, None, path, None, "unreadable", why, None, *remedies.unreadable(error)
+            subject, remedy = _Subject(error.scope, None, path, None), remedies.unreadable(error)
+            cause = f"A file {'could not be read' if path in unread else 'is invalid'}"
+            yield _Need(_UNREADABLE, subject, "unreadable", cause, str(error), None, *remedy)
 
 
-def _stuck(project: Tables) -> _Rows:
-    scopes, usual = {scope.id: scope for scope in project.whole_scopes}, usual_cycle_times(project)
-    table = stuck(project)[["scope", "id", "age", "in_status", "note"]]
+def _stuck(project: Tables) -> Iterator[_Need]:
+    scopes, table = {scope.id: scope for scope in project.whole_scopes}, stuck(project)
     tasks = {(name, task.id): task for name in set(table["scope"]) for task in scopes[name].tasks}
-    for name, task_id, age, in_status, note in table.astype(object).where(table.notna(), None).to_numpy():
-        scope, task = scopes[name], tasks[name, task_id]
-        if not scope.active:
-            continue
+    for row in plain_rows(table.assign(idle=idle_time(table))):
+        scope, task = scopes[row["scope"]], tasks[row["scope"], row["id"]]
+        kind, detail = "stuck", row["note"] if row["sent_back"] else None
         action, command = remedies.open_task(scope, task)
         if task.status == "blocked":
-            kind, why = "blocked", f"Blocked: {note}" if note else "Blocked, and no note says why"
-            age = age if in_status is None else in_status
-        else:
-            where = {"backlog": "the backlog again", "working": "progress"}.get(task.status, task.status)
-            limit = format_duration(usual[85])
-            kind, why = "stuck", f"Stuck in {where}: 85% of tasks finish within {limit} of starting"
-        if task.status == "working":
+            kind, detail = "blocked", row["note"] or "no note says why"
+        elif task.status == "working":
             action = "Ask what holds it up, then split or cancel it"
             command = command_line("task show", task.id, scope=scope.id)
         elif task.status == "backlog":
             action = "Restart it, or cancel it"
-        yield _RUNNING, scope.id, task.id, task.title, task.priority, kind, why, age, action, command
+        age = row["in_status"] if kind == "blocked" else row["idle"]
+        yield _Need(_RUNNING, _subject(project, scope, task), kind, row["why"], detail, age, action, command)
 
 
-def _ended_signoff(project: Tables, verdict: Verdict) -> _Rows:
-    """A sign-off that no longer holds. Where work has been taken up again, that is expected."""
+def _signoff_changes(project: Tables, verdict: Verdict) -> tuple[str, ...]:
+    """What breaks a scope's sign-off. Where work was only taken up again, that is expected."""
     scope = verdict.scope
-    is_closed = scope.active and (verdict.ready or scope.status == "done")
-    found = verify(project.judge, scope, project.now) if is_closed and not project.snapshot.as_of else None
-    if found and not found.holds:
-        why = f"Its sign-off no longer holds: {name_some(found.changes, 3)}"
-        action = "See what has changed, mend it, and sign it off again"
-        command = command_line("verify", scope.id)
-        if verdict.ready:
-            action = "If the change is right, sign it off again"
-            command = remedies.sign_off(scope.id)
-        yield _JUST_FINISHED, *_named(project, scope), "signoff", why, None, action, command
+    is_resumed = scope.status != "done" and verdict.reasons == ["open-tasks"]
+    if is_resumed or verdict.cancelled or not scope.active or project.snapshot.as_of:
+        return ()
+    found = verify(project.judge, scope, project.now)
+    return found.changes if found else tuple(map(str, unreadable_signoffs(project.judge, scope)))
 
 
-def _ready(project: Tables, verdict: Verdict) -> _Rows:
+def _broken_signoff(project: Tables, verdict: Verdict) -> Iterator[_Need]:
     scope = verdict.scope
-    if not (verdict.ready and scope.state and is_running(scope)):
+    if not (changes := _signoff_changes(project, verdict)):
         return
-    done = sum(task.status == "done" for task in scope.tasks)
+    tier, action = _FALSELY_DONE, "See what has changed, fix it, and sign it off again"
+    command = command_line("verify", scope.id)
+    if verdict.ready:
+        tier, action = _JUST_FINISHED, "If the change is right, sign it off again"
+        command = remedies.sign_off(scope.id)
+    at_fault = {problem.task_id for problem in verdict.obstacles}
+    subject = _subject(project, scope, among=[task for task in scope.tasks if task.id in at_fault])
+    cause = "Its sign-off no longer holds"
+    yield _Need(tier, subject, "signoff", cause, name_some(changes, 3), None, action, command)
+
+
+def _out_of_order(project: Tables, verdict: Verdict) -> Iterator[_Need]:
+    """The done tasks that depend on an open one."""
+    scope = verdict.scope
+    still_open = {task.id: task for task in scope.tasks if task.status not in CLOSED}
+    if verdict.cancelled or not (scope.active and still_open):
+        return
+    histories = scope.histories()
+    for task in project.selection.apply(scope).tasks:
+        if task.status == "done" and (awaited := [name for name in task.depends_on if name in still_open]):
+            # It arose when this task was done, unless the other was done too and came back later.
+            moments = [event.at for event in histories[task.id][-1:]]
+            moments += [event.at for event in histories[awaited[0]] if event.is_escape]
+            yield _Need(
+                _RUNNING,
+                _subject(project, scope, task),
+                "order",
+                "Done, but it depends on an open task",
+                name_some([f"{name} ({still_open[name].status})" for name in awaited], 3),
+                time_since(project, moments),
+                "Finish or cancel what it depends on, or reject this task if it cannot stand without that",
+                command_line("task show", awaited[0], scope=scope.id),
+            )
+
+
+def _ready(project: Tables, verdict: Verdict) -> Iterator[_Need]:
+    scope = verdict.scope
+    if not (verdict.ready and scope.state and is_running(scope)) or _signoff_changes(project, verdict):
+        return
     action, command = "Write its closeout report under reports/, then complete it", remedies.redo_qa(scope)[1]
     if scope.state.phase != "conclusion":
-        action = f"Advance it from phase {scope.state.phase} to conclusion, then complete it"
+        action = "Advance it to its last phase, then complete it"
         command = command_line("workflow advance", scope.id, expect_revision=scope.state.revision)
-    age = _since(project, [task.updated_at for task in scope.tasks])
-    why = f"Ready to close: {plural_with_verb(done, 'task', 'is', 'are')} done, and nothing stands in the way"
-    yield _CLOSING, *_named(project, scope), "ready", why, age, action, command
+    done = plural_with_verb(sum(task.status == "done" for task in scope.tasks), "task", "is", "are")
+    cause, detail = "Ready to close", f"{done} done, and nothing stands in the way"
+    if verdict.waived:
+        terms = (f"{' '.join(filter(None, (p.task_id, p.reason)))} is {p.waiver}" for p in verdict.waived)
+        cause, detail = "Ready to close, on a waiver", f"{done} done; {name_some(dict.fromkeys(terms), 3)}"
+    age = time_since(project, [task.updated_at for task in scope.tasks])
+    yield _Need(_CLOSING, _subject(project, scope), "ready", cause, detail, age, action, command)
 
 
-def _named(project: Tables, scope: Scope, priority: str | None = None) -> tuple[str | None, ...]:
-    """The first four cells of a row on a scope itself."""
-    return scope.id, None, scope_title(scope, project.owner_titles), priority
-
-
-def _age(project: Tables, scope: Scope, task: Task | None) -> timedelta | None:
-    """The time since a task last changed, or else its workflow. Completing a workflow renews its problems."""
-    completed, updated = (scope.state.completed_at, scope.state.updated_at) if scope.state else (None, None)
-    return _since(project, [task.updated_at, completed] if task else [updated])
-
-
-def _since(project: Tables, moments: list[datetime | None]) -> timedelta | None:
-    """The time since the latest of these that is known."""
-    last = max(filter(None, moments), default=None)
-    return None if last is None else max(project.now - last, timedelta(0))
+def _subject(project: Tables, scope: Scope, task: Task | None = None, among: Sequence[Task] = ()) -> _Subject:
+    """A task; or else the scope, with the highest priority among some of its tasks."""
+    if task:
+        return _Subject(scope.id, task.id, task.title, task.priority)
+    priority = min((each.priority for each in among), default=None)
+    return _Subject(scope.id, None, scope_title(scope, project.owner_titles), priority)

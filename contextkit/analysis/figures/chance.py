@@ -10,14 +10,14 @@ from contextkit.analysis.tables import columns as c
 
 _Z = 1.959964
 _FALSE_ALARMS = 0.05
-_STANDS_OUT = c.category(("worse", "better"))
+STANDS_OUT = c.category(("worse", "better"))
 INTERVAL: c.Schema = {
     "low": (c.number, "The lower end of the share's 95% Wilson interval."),
     "high": (c.number, "The upper end of that interval."),
 }
 UNCERTAINTY: c.Schema = {
     **INTERVAL,
-    "stands_out": (_STANDS_OUT, "How the group differs from all the rest; null if chance explains it."),
+    "stands_out": (STANDS_OUT, "How the group differs from all the rest; null if chance explains it."),
 }
 
 
@@ -77,7 +77,7 @@ def stands_out(failed: "pd.Series[int]", tried: "pd.Series[int]", all_failed: in
             return "worse"
         return "better" if chances[k <= seen].sum() < limit else None
 
-    return _STANDS_OUT(list(map(judge, failed.tolist(), tried.tolist())))
+    return STANDS_OUT(list(map(judge, failed.tolist(), tried.tolist())))
 
 
 def leads(first: int, second: int) -> bool:

@@ -1,17 +1,18 @@
 """Evidence coverage: which done tasks have proof."""
 
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
 from contextkit.analysis.figures.closeout import verdicts
-from contextkit.analysis.figures.stats import Grouping, count_categories, group_keys, rounded, share
+from contextkit.analysis.figures.stats import Grouping, count_categories, rounded, share
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.evidence import EVIDENCE, grade
 from contextkit.analysis.tables.tasks import TASKS
 from contextkit.evidence.closeout import GRADE_REASONS, problems_of
 from contextkit.evidence.grading import GRADES
+from contextkit.support.errors import UsageError
 from contextkit.support.grouping import grouped
 
 _TASK = c.pick(TASKS, "scope id title priority")
@@ -70,9 +71,11 @@ def coverage_by(project: Tables, by: Grouping = "owner") -> pd.DataFrame:
         >>> project.coverage_by("priority").columns[:3].tolist()
         ['priority', 'coverage', 'done']
     """
+    if by not in get_args(Grouping):
+        raise UsageError(f"cannot group by {by!r}: give scope, owner or priority")
     grades = project.grades
     marks = pd.DataFrame({name: grades["grade"] == name for name in GRADES})
-    table = marks.groupby(group_keys(grades, by), observed=True).sum().astype("int64")
+    table = marks.groupby(grades[by], observed=True).sum().astype("int64")
     done = table.sum(axis="columns").astype("int64")
     table = table.assign(done=done, coverage=(table["verified"] + table["asserted"]) / done)
     return table[list(COVERAGE_BY)].reset_index().sort_values(["coverage", by], ignore_index=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from contextkit.analysis.figures.ageing import cancelled_scopes
 from contextkit.analysis.figures.attention import attention, old_debts
 from contextkit.analysis.figures.changes import (
     PeriodCounts,
@@ -17,7 +18,7 @@ from contextkit.analysis.figures.changes import (
     repeated_in,
 )
 from contextkit.analysis.figures.progress import at_risk
-from contextkit.analysis.figures.stats import HOUR, in_units, records
+from contextkit.analysis.figures.stats import DAY, HOUR, in_units, plain_rows, records
 from contextkit.analysis.narrowing import missing_scopes_note
 from contextkit.analysis.parameters import When
 from contextkit.analysis.tables import Tables
@@ -44,6 +45,7 @@ class Digest:
         attention: The table of ``attention()``.
         at_risk: The table of ``at_risk()``.
         old_debts: The table of ``old_debts()``.
+        waivers: The rows of ``waivers`` that are active, or that expired in the period, soonest end first.
         unreadable: The files that could not be loaded. With any, the digest is incomplete.
         not_known: What a digest of the past cannot tell, as sentences.
         filters: The ways in which the project was narrowed.
@@ -67,6 +69,7 @@ class Digest:
     attention: pd.DataFrame
     at_risk: pd.DataFrame
     old_debts: pd.DataFrame
+    waivers: pd.DataFrame
     unreadable: tuple[str, ...]
     not_known: tuple[str, ...]
     filters: tuple[str, ...]
@@ -79,7 +82,7 @@ class Digest:
         Returns:
             A dict of plain JSON values: ``since``, ``until``, the counts ``added``, ``finished``,
             ``rejections``, ``escapes`` and ``blocked``, the same under ``previous``, the whole lists
-            ``attention``, ``at_risk`` and ``old_debts``, ``unreadable`` and ``not_known``.
+            ``attention``, ``at_risk``, ``old_debts`` and ``waivers``, ``unreadable`` and ``not_known``.
 
         Example:
             >>> list(project.digest().to_json()["previous"])
@@ -94,6 +97,7 @@ class Digest:
             "attention": records(needs.rename(columns={"age": "age_hours"})),
             "at_risk": records(self.at_risk),
             "old_debts": records(self.old_debts),
+            "waivers": records(self.waivers),
             "unreadable": list(self.unreadable),
             "not_known": list(self.not_known),
         }
@@ -147,12 +151,22 @@ def digest(project: Tables, since: When | None = None) -> Digest:
         attention=attention(project),
         at_risk=at_risk(project),
         old_debts=old_debts(project),
+        waivers=_waivers(project, period.start),
         unreadable=tuple(project.unreadable),
         not_known=(*missing_scopes_note(project), *project.not_known),
         filters=tuple(project.filters),
         timezone=project.timezone,
         repeated=repeated_in(table, earlier),
     )
+
+
+def _waivers(project: Tables, since: datetime) -> pd.DataFrame:
+    table = project.waivers
+    has_just_expired = (table["state"] == "expired") & (table["until"] >= pd.Timestamp(since.date()) - DAY)
+    shown = table[
+        ((table["state"] == "active") | has_just_expired) & ~table["scope"].isin(cancelled_scopes(project))
+    ]
+    return shown.sort_values("until", kind="stable", ignore_index=True)
 
 
 def _paragraphs(digest: Digest) -> Iterator[str]:
@@ -174,6 +188,7 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
         yield f"Nothing needs attention{' in what is known' if is_partial else ''}."
     yield from _listed(f"Needs attention: {len(digest.attention):,}", digest.attention, _need, _MOST_NEEDS)
     yield from _listed(f"At risk: {plural(len(digest.at_risk), 'task')}", digest.at_risk, _risk)
+    yield from _listed(f"Waivers: {len(digest.waivers):,}", digest.waivers, _waiver)
     lists = {"Finished": digest.finished, "Rejected": digest.rejected, "Blocked": digest.blocked}
     for heading, moves in lists.items():
         times = moves.groupby(KEY)["id"].transform("size")
@@ -187,8 +202,7 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
 
 
 def _listed(title: str, table: pd.DataFrame, line: Callable[[Any], str], most: int = _MOST_ROWS) -> list[str]:
-    shown = table.head(most)
-    rows = shown.astype(object).where(shown.notna(), None).to_dict("records")
+    rows = plain_rows(table.head(most))
     return markdown_section(f"## {title}", [*map(line, rows), *and_more(table, most)])
 
 
@@ -196,15 +210,23 @@ def _risk(row: dict[str, Any]) -> str:
     return _line(row, row["why"])
 
 
+def _waiver(row: dict[str, Any]) -> str:
+    end = "with no end"
+    if row["until"]:
+        end = f"{'until' if row['state'] == 'active' else 'expired after'} {row['until']:%Y-%m-%d}"
+    named = row | {"task": row["task_id"], "title": None}
+    return _line(named, f"{row['actor']}: {row['reason']}", f"{row['rule']}, {end}")
+
+
 def _move(row: dict[str, Any]) -> str:
     return _line(row, row["note"], f"{row['times']} times" if row["times"] > 1 else "")
 
 
 def _need(row: dict[str, Any]) -> str:
-    facts = ", ".join(filter(None, (row["priority"], row["age"] and format_duration(row["age"]))))
-    room = _LONGEST_CAUSE
+    age = "since an unknown time" if row["age"] is None else format_duration(row["age"])
+    facts, room = ", ".join(filter(None, (row["priority"], age))), _LONGEST_CAUSE
     if row["kind"] == "unreadable":  # The cause starts with the file's path, which may be the title too.
-        row, room = row | {"title": None}, _LONGEST_ERROR
+        row, facts, room = row | {"title": None}, "", _LONGEST_ERROR
     return f"{_line(row, row['why'], facts, room)}. {row['action']}."
 
 

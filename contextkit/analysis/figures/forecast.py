@@ -1,28 +1,33 @@
 """Seeded Monte Carlo forecasts. docs/concepts.md gives the method and how well it has held."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, reduce
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from contextkit.analysis.figures.ageing import is_open
-from contextkit.analysis.figures.stats import DAY, LEVELS, nearest_rank
+from contextkit.analysis.figures.dependencies import awaited_workflows
+from contextkit.analysis.figures.stats import DAY, LEVELS, in_units, nearest_rank
 from contextkit.analysis.figures.survival import Floats, RemainingTimes
 from contextkit.analysis.figures.weeks import up_to_now
 from contextkit.analysis.parameters import When, parse_moment, parse_zone
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.support.errors import UsageError
-from contextkit.support.text import plural
+from contextkit.support.grouping import grouped
+from contextkit.support.text import name_some, plural
 
 TRIALS = 2000
 RECENT_DAYS = 84
 LEAST_DAYS = 14
 LEAST_FINISHED = 10
 HORIZON_DAYS = 1820
+IDLE = "idle for over twice as long as any that ever closed"
 _FINISH: c.Schema = {
     "confidence": (c.count, "How likely it is, in percent, that the answer holds."),
     "date": (c.time, "When the tasks will be closed; null if not within five years."),
@@ -45,7 +50,7 @@ class Forecast:
         basis: What the forecast rests on, or why there is none.
         assumes: A sentence on the work that is not there yet.
         trials: The result of each trial, in days or tasks.
-        left_out: The scope and id of each open task that has been idle too long for history to judge.
+        left_out: The scope and id of each open task that is idle, or in a workflow that is held up.
         timezone: The zone in which `answers` gives its dates.
 
     Example:
@@ -100,6 +105,7 @@ def forecast_finish(project: Tables, scope: str | None = None, *, seed: int = 0)
 
     One scope has too little history of its own, so its tasks are forecast at the pace of the rest: that of
     all in view, or of all that was loaded when the view holds nothing else. Cancelled workflows are left out.
+    A blocked workflow has no date, and none is dated before a workflow that it waits for.
 
     Args:
         scope: The id, slug or path of the one workflow or batch to forecast.
@@ -112,11 +118,11 @@ def forecast_finish(project: Tables, scope: str | None = None, *, seed: int = 0)
         >>> project.forecast_finish("WF-0001").question.endswith("if no new work is added?")
         True
     """
-    chosen = _only_scope(project) if scope is None else project.scope(scope).id
+    chosen = only_scope(project) if scope is None else project.scope(scope).id
     return Forecaster(project, seed).finish(chosen)
 
 
-def _only_scope(project: Tables) -> str | None:
+def only_scope(project: Tables) -> str | None:
     """The scope of a view that was narrowed to one."""
     is_one = project.selection.scopes is not None and len(project.whole_scopes) == 1
     return project.whole_scopes[0].id if is_one else None
@@ -126,7 +132,7 @@ class Forecaster:
     """Finish dates for any number of a project's scopes, from one reading of its history."""
 
     def __init__(self, project: Tables, seed: int) -> None:
-        if _only_scope(project):
+        if only_scope(project):
             project = project._view(project.snapshot, replace(project.selection, scopes=None, owners=None))
         _generator(seed)
         self._project, self._seed, self._tasks = project, seed, project.tasks[["scope", "id"]]
@@ -134,25 +140,40 @@ class Forecaster:
         self._open = np.flatnonzero(is_open(project))
         self._open_by_scope = self._tasks.iloc[self._open].groupby("scope").indices
         self._capacity: dict[int, Floats] = {}
+        self._scopes = {scope.id: scope for scope in project.snapshot.scopes}
+        links = awaited_workflows(project.unnarrowed)[["scope", "depends_on"]]
+        self._awaited: dict[str, list[str]] = grouped(links.to_numpy())
+        self._waits: dict[str, Floats] | None = None
 
     def finish(self, scope: str | None) -> Forecast:
         """The forecast for one scope's open tasks, or for all."""
         project, where = self._project, f" of {scope}" if scope else ""
-        rows = self._open[self._open_by_scope.get(scope, [])] if scope else self._open
-        days, dormant, tasks, basis = np.empty(0), rows[:0], "the open tasks", self._basis
+        rows = self._open_rows(scope) if scope else self._open
+        days, skipped, tasks, basis = np.empty(0), rows[:0], "the open tasks", self._basis
         if not len(rows):
             basis = "No open task could be read." if project.unreadable else "Nothing is open."
+        elif scope and (obstacle := self.held_up(scope)):
+            basis, skipped = obstacle, rows
         elif self._daily is not None:
-            is_dormant = self._remaining.is_dormant(rows)
-            dormant, moving = rows[is_dormant], rows[~is_dormant]
+            held = [] if scope else [name for name in self._open_by_scope if self.held_up(str(name))]
+            is_held = (
+                self._tasks["scope"].iloc[rows].isin(held).to_numpy() if held else np.zeros(len(rows), bool)
+            )
+            is_dormant = self._remaining.is_dormant(rows) & ~is_held
+            skipped, moving = rows[is_held | is_dormant], rows[~(is_held | is_dormant)]
             tasks = f"the {plural(len(rows), 'open task')}"
-            idle = f"{plural(len(dormant), 'task')} idle for over twice as long as any that ever closed"
+            causes = {IDLE: is_dormant, f"held up in {name_some(list(map(str, held)), 3)}": is_held}
+            why = "; ".join(
+                f"{plural(int(n.sum()), 'task')} {words}" for words, n in causes.items() if n.any()
+            )
             if not len(moving):
-                basis = f"History cannot tell: {idle}."
+                basis = f"History cannot tell: {why}."
             else:
-                days = self._days(moving)
-                if len(dormant):
-                    tasks, basis = f"{len(moving):,} of {tasks}", f"{basis} Left out: {idle}."
+                days = self._after_awaited(scope, moving, self._days(moving))
+                if len(skipped):
+                    tasks, basis = f"{len(moving):,} of {tasks}", f"{basis} Left out: {why}."
+                if awaited := self.awaited_by(scope or ""):
+                    basis += f" It waits for {name_some(awaited, 3)}."
         ranks = [(level, float(nearest_rank(days, level))) for level in LEVELS if len(days)]
         bands = [
             (level, project.now + timedelta(n), n) if n <= HORIZON_DAYS else (level, None, None)
@@ -164,9 +185,59 @@ class Forecaster:
             basis,
             "This covers only the tasks that are open now. Work that is added later will move the date.",
             days,
-            tuple(map(tuple, self._tasks.iloc[dormant].to_numpy())) if len(dormant) else (),
+            tuple(map(tuple, self._tasks.iloc[skipped].to_numpy())) if len(skipped) else (),
             project.timezone,
         )
+
+    def held_up(self, name: str) -> str | None:
+        """Why no date can be given for a workflow, whatever the pace: a blocker, or a wait with no end."""
+        scope = self._scopes[name]
+        if (blockers := scope.state.blockers if scope.state else ()) or scope.status == "blocked":
+            return f"It has no date while it is blocked{': ' if blockers else ''}{name_some(blockers, 3)}."
+        awaited = self.awaited_by(name) if self._daily is not None else ()
+        undated = [other for other in awaited if other not in self._awaited_days()]
+        return f"It waits for {name_some(undated, 3)}, for which no date can be given." if undated else None
+
+    def _awaited_days(self) -> dict[str, Floats]:
+        """The trials of each awaited workflow that has a date. One that waits in a circle has none."""
+        if self._waits is None and self._project.unnarrowed is not self._project:
+            self._waits = Forecaster(self._project.unnarrowed, self._seed)._awaited_days()
+        if self._waits is None:
+            self._waits, order = {}, TopologicalSorter(self._awaited)
+            with suppress(CycleError):
+                order.prepare()
+            while order.is_active():
+                for name in order.get_ready():
+                    if (scope := self._scopes.get(name)) and scope.tasks and not self.held_up(name):
+                        if name not in self._open_by_scope:
+                            self._waits[name] = self._after_awaited(name, self._open[:0], np.zeros(TRIALS))
+                        elif len(days := self.finish(name).trials):
+                            self._waits[name] = days
+                    order.done(name)
+        return self._waits
+
+    def _after_awaited(self, scope: str | None, rows: Any, days: Floats) -> Floats:
+        """No trial ends before what is waited for, and a task that has yet to start then takes its time."""
+        if scope is None:
+            waiting = (self.finish(name).trials for name in self._awaited if name in self._open_by_scope)
+            return reduce(np.maximum, filter(len, waiting), days)
+        if not (awaited := self.awaited_by(scope)):
+            return days
+        random, tasks = _generator(self._seed), self._project.tasks
+        start = reduce(np.maximum, (random.permutation(self._awaited_days()[name]) for name in awaited))
+        cycle_times = in_units(tasks["cycle_time"].dropna()).to_numpy()
+        unstarted = int((tasks["status"].iloc[rows] == "backlog").sum()) if len(cycle_times) else 0
+        work = reduce(
+            np.maximum, (random.choice(cycle_times, TRIALS) for _ in range(unstarted)), np.zeros(TRIALS)
+        )
+        return np.sort(np.ceil(np.maximum(days, start + work)))
+
+    def awaited_by(self, scope: str) -> list[str]:
+        """The unfinished workflows that a scope waits for."""
+        return self._awaited.get(scope, [])
+
+    def _open_rows(self, scope: str) -> Any:
+        return self._open[self._open_by_scope.get(scope, [])]
 
     @cached_property
     def _remaining(self) -> RemainingTimes:

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from contextkit.analysis.figures import chance
 from contextkit.analysis.figures.stats import Total, rounded, share, total, with_task
 from contextkit.analysis.figures.weeks import WEEK, Calendar
 from contextkit.analysis.tables import Tables
@@ -18,6 +19,13 @@ FIRST_PASSES: c.Schema = {
     "judged": (c.count, "How many tasks have been rejected or moved to done."),
     "first_pass": (c.count, "How many of the judged tasks were never rejected."),
     "first_pass_yield": (c.number, "The share of the judged tasks that were never rejected."),
+}
+_PERIODS = ("earlier", "latest four weeks")
+_YIELD_CHANGE: c.Schema = {
+    "period": (c.category(_PERIODS), "When the tasks got their first verdict."),
+    **FIRST_PASSES,
+    **chance.INTERVAL,
+    "stands_out": (chance.STANDS_OUT, "How the latest weeks differ from before; null if chance explains it."),
 }
 _REJECTIONS: c.Schema = {
     **NAMED,
@@ -85,6 +93,28 @@ def yield_trend(project: Tables, timezone: str | None = None) -> pd.DataFrame:
     weeks = yield_by_week(project, timezone).set_index("week")
     sums = weeks[["judged", "first_pass"]].rolling(4, min_periods=1).sum().astype("int64")
     return sums.assign(first_pass_yield=sums["first_pass"] / sums["judged"]).reset_index()
+
+
+@c.returns(_YIELD_CHANGE)
+def yield_change(project: Tables, timezone: str | None = None) -> pd.DataFrame:
+    """First-pass yield in the four weeks up to the latest verdict and before them, and whether it changed.
+
+    Args:
+        timezone: The zone whose days count, such as ``Europe/Lisbon``. The default is the project's.
+
+    Example:
+        >>> project.yield_change().dropna(subset="stands_out")["period"].tolist()
+        []
+    """
+    weeks = yield_by_week(project, timezone)[["judged", "first_pass"]]
+    weeks = weeks[weeks["judged"][::-1].cumsum()[::-1] > 0]
+    sums = [(name, *part.sum()) for name, part in zip(_PERIODS, (weeks[:-4], weeks[-4:]), strict=True)]
+    table = c.frame(c.pick(_YIELD_CHANGE, "period judged first_pass"), sums)
+    judged, passed = table["judged"], table["first_pass"]
+    failed = judged - passed
+    latest = chance.stands_out(failed[1:], judged[1:], int(failed.sum()), int(judged.sum()))
+    table = table.assign(first_pass_yield=passed / judged, **chance.interval(passed, judged))
+    return table.assign(stands_out=pd.Series(latest, [1]))
 
 
 def _rejected_cycles(project: Tables) -> pd.DataFrame:

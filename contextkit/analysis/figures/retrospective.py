@@ -1,7 +1,6 @@
 """Where rejections come from: by scope, owner, priority, submitter, code area and reason."""
 
 import re
-from collections import Counter
 from typing import Literal, get_args
 
 import pandas as pd
@@ -9,11 +8,11 @@ import pandas as pd
 from contextkit.analysis.figures import chance
 from contextkit.analysis.figures.feedback import like_feedback
 from contextkit.analysis.figures.qa import COUNTS, FIRST_PASSES, NO_FEEDBACK, rejections
-from contextkit.analysis.figures.stats import group_keys
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.tasks import TASKS
+from contextkit.analysis.tables.tasks import KEY, NAMED, TASKS
 from contextkit.analysis.tables.timeline import each_history
+from contextkit.analysis.tables.view import cached
 from contextkit.evidence import Judge
 from contextkit.evidence.amendments import cited_at
 from contextkit.evidence.grading import GRADES
@@ -27,11 +26,18 @@ QA_GROUPINGS: tuple[QaGrouping, ...] = get_args(QaGrouping)
 NO_SUBMITTER, NO_AREA = "(not recorded)", "(no touch hint)"
 _KEY = ["scope", "task_id"]
 _AREA_DEPTH = 2
+_ROLES = ("human", "qa", "auto", "automated-test", "evict")
+"""What the Node program records for a move, whoever made it."""
 
 QA_BY: c.Schema = {
     **c.pick(FIRST_PASSES, "first_pass_yield judged first_pass"),
     **c.pick(TASKS, "rejections escapes reworks"),
     **chance.UNCERTAINTY,
+}
+_TASKS_BY: c.Schema = {
+    **c.pick(TASKS, "scope id title status"),
+    "grade": (c.category(GRADES), "The grade of the task's evidence; null unless it is done."),
+    **c.pick(TASKS, "judged first_pass rejections escapes reworks"),
 }
 _BY_GRADE: c.Schema = {
     "grade": (c.category(GRADES), "The grade of the evidence when the task was marked done."),
@@ -72,18 +78,9 @@ def qa_by(project: Tables, by: QaGrouping = "owner") -> pd.DataFrame:
         >>> list(project.qa_by("reason"))[:3]
         ['reason', 'share', 'rejections']
     """
-    if by not in QA_GROUPINGS:
-        raise UsageError(f"cannot group by {by!r}: give one of {', '.join(QA_GROUPINGS)}")
     if by == "reason":
         return _by_reason(project)
-    tasks = project.tasks
-    if by == "submitter":
-        rows = _submissions(project)
-    elif by == "area":
-        rows = tasks[COUNTS].assign(area=tasks["touch_hints"].map(_areas)).explode("area")
-        rows = rows.astype({"area": "str"})
-    else:
-        rows = tasks[COUNTS].assign(**{by: group_keys(tasks, by)})
+    tasks, rows = project.tasks, _counts_by(project, by)
     table = rows.groupby(by, observed=True)[COUNTS].sum().astype("int64").reset_index()
     judged, passed, all_judged = table["judged"], table["first_pass"], int(tasks["judged"].sum())
     all_failed = all_judged - int(tasks["first_pass"].sum())
@@ -95,14 +92,52 @@ def qa_by(project: Tables, by: QaGrouping = "owner") -> pd.DataFrame:
     return table.sort_values(["first_pass_yield", by], ignore_index=True)
 
 
+@c.returns(_TASKS_BY)
+def tasks_by(project: Tables, by: QaGrouping = "owner") -> pd.DataFrame:
+    """The tasks behind each row of `qa_by` and `coverage_by`, each with what it adds to that row.
+
+    Args:
+        by: ``scope``, ``owner``, ``priority``, ``submitter``, ``area`` or ``reason``. By the last three,
+            a task can be in several groups.
+
+    Returns:
+        A DataFrame with one row per group and task. The first column has the name given as ``by``.
+
+    Example:
+        >>> project.tasks_by("priority").query("priority == 'P0' and rejections > 0")["title"].tolist()
+        ['Agree the refund rules']
+    """
+    keys = list(dict.fromkeys([by, *KEY]))
+    counts = _counts_by(project, by).groupby(keys, observed=True)[COUNTS].sum().astype("int64").reset_index()
+    tasks = project.tasks[[*KEY, "title", "status"]].assign(grade=project.grades["grade"])
+    table = counts.merge(tasks, on=KEY).astype({"judged": "bool", "first_pass": "bool"})
+    return table[list(dict.fromkeys([by, *_TASKS_BY]))]
+
+
+def _counts_by(project: Tables, by: QaGrouping) -> pd.DataFrame:
+    """Rows that each name a group and a task, with the `COUNTS` that they add to the group."""
+    if by not in QA_GROUPINGS:
+        raise UsageError(f"cannot group by {by!r}: give one of {', '.join(QA_GROUPINGS)}")
+    tasks = project.tasks
+    if by == "submitter":
+        return _submissions(project)
+    if by == "area":
+        return tasks.assign(area=tasks["touch_hints"].map(_areas)).explode("area").astype({"area": "str"})
+    if by == "reason":
+        rows = _with_reasons(project).rename(columns={"escape": "escapes"})
+        return rows.assign(judged=True, first_pass=False, rejections=1, reworks=0)
+    return tasks
+
+
 def self_approval(project: Tables) -> chance.Rate:
     """How often the actor who marked work done is the one who had submitted it for testing.
 
-    Actors are self-declared, and the Node program records ``human`` unless it is told otherwise. Two people
-    who both go by that name count as one.
+    Actors are self-declared. The Node program's role names, such as ``human``, ``auto`` and ``qa``, say
+    nothing of who it was, so such an approval raises only the upper end of the interval.
 
     Returns:
-        A `Rate` over the moves to done whose submission is recorded.
+        A `Rate` over the moves to done whose submission is recorded. If no self-approval shows and most
+        are under role names, nothing is counted and the share is None.
 
     Example:
         >>> project.self_approval()[:2]
@@ -110,7 +145,11 @@ def self_approval(project: Tables) -> chance.Rate:
     """
     events = _with_submitters(project)
     approvals = events[(events["to_status"] == "done") & events["submitter"].notna()]
-    return chance.rate(int((approvals["actor"] == approvals["submitter"]).sum()), len(approvals))
+    named = approvals[~approvals["actor"].isin(_ROLES) & ~approvals["submitter"].isin(_ROLES)]
+    same, unknown = int((named["actor"] == named["submitter"]).sum()), len(approvals) - len(named)
+    if not same and unknown > len(named):
+        return chance.rate(0, 0)
+    return chance.rate(same, len(approvals))._replace(high=chance.rate(same + unknown, len(approvals)).high)
 
 
 @c.returns(_BY_GRADE)
@@ -124,20 +163,25 @@ def escapes_by_grade(project: Tables) -> pd.DataFrame:
         >>> project.escapes_by_grade().set_index("grade")["escapes"].head(2).to_dict()
         {'verified': 5, 'asserted': 1}
     """
-    finished: Counter[str | None] = Counter()
-    escaped: Counter[str | None] = Counter()
+    groups = graded_finishes(project).groupby("grade", observed=True)["escaped"]
+    table = groups.agg(finished="size", escapes="sum").reset_index()
+    part, whole = table["escapes"], table["finished"]
+    stands_out = chance.stands_out(part, whole, int(part.sum()), int(whole.sum()))
+    return table.assign(escape_rate=part / whole, **chance.interval(part, whole), stands_out=stands_out)
+
+
+@cached
+def graded_finishes(project: Tables) -> pd.DataFrame:
+    """The moves to done behind `escapes_by_grade`, each with its grade then and whether it came back."""
+    rows = []
     for scope, shown in zip(project.whole_scopes, project._in_view, strict=True):
         for _, task, history in each_history([shown]):
             for moves, event in enumerate(history, 1):
                 if event.to_status == "done":
                     grade = _grade_then(project.judge, scope, task, history, moves)
-                    finished[grade] += 1
-                    escaped[grade] += moves < len(history) and history[moves].is_escape
-    rows = [(name, finished[name], escaped[name]) for name in GRADES if finished[name]]
-    table = c.frame(c.pick(_BY_GRADE, "grade finished escapes"), rows)
-    part, whole = table["escapes"], table["finished"]
-    stands_out = chance.stands_out(part, whole, int(part.sum()), int(whole.sum()))
-    return table.assign(escape_rate=part / whole, **chance.interval(part, whole), stands_out=stands_out)
+                    escaped = moves < len(history) and history[moves].is_escape
+                    rows.append((scope.id, task.id, task.title, grade, escaped))
+    return c.frame({**NAMED, "grade": _BY_GRADE["grade"], "escaped": (c.flag, "")}, rows)
 
 
 def _grade_then(judge: Judge, scope: Scope, task: Task, history: list[Event], moves: int) -> str | None:
@@ -166,7 +210,8 @@ def _submissions(project: Tables) -> pd.DataFrame:
     judged = events["is_verdict"] & ~events.duplicated([*_KEY, "is_verdict"])
     was_rejected = events.groupby(_KEY)["rejection"].transform("any")
     events = events.rename(columns={"rejection": "rejections", "escape": "escapes", "rework": "reworks"})
-    return events.assign(judged=judged, first_pass=judged & ~was_rejected).fillna({"submitter": NO_SUBMITTER})
+    events = events.assign(id=events["task_id"], judged=judged, first_pass=judged & ~was_rejected)
+    return events.fillna({"submitter": NO_SUBMITTER})
 
 
 def _areas(hints: tuple[str, ...]) -> tuple[str, ...]:
@@ -180,12 +225,18 @@ def _areas(hints: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found)) or (NO_AREA,)
 
 
-def _by_reason(project: Tables) -> pd.DataFrame:
+def _with_reasons(project: Tables) -> pd.DataFrame:
+    """The rejections, each with the commonest wording of its feedback."""
     rejected = rejections(project).fillna({"feedback": NO_FEEDBACK})
-    counts = rejected["feedback"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
     reasons = like_feedback(rejected["feedback"])
+    return rejected.assign(reason=c.text([reasons[note] for note in rejected["feedback"]]))
+
+
+def _by_reason(project: Tables) -> pd.DataFrame:
+    rejected = _with_reasons(project)
+    counts = rejected["feedback"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    reasons = dict(zip(rejected["feedback"], rejected["reason"], strict=True))
     wordings = grouped((reasons[note], note) for note in counts.index)
-    rejected["reason"] = c.text([reasons[note] for note in rejected["feedback"]])
     groups = rejected.assign(is_first=~rejected.duplicated(["reason", "scope", "id"])).groupby("reason")
     table = groups.agg(rejections=("id", "size"), escapes=("escape", "sum"), tasks=("is_first", "sum"))
     table["time_lost"] = groups["time_lost"].sum(min_count=1)

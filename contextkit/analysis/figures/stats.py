@@ -7,10 +7,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from contextkit.analysis.narrowing import NEUTRAL
 from contextkit.analysis.tables.formats import to_json
 from contextkit.analysis.tables.tasks import KEY
-from contextkit.support.errors import UsageError
 
 LEVELS = (50, 85, 95)
 HOUR = pd.Timedelta(hours=1)
@@ -92,16 +90,14 @@ def count_categories(column: "pd.Series[Any]") -> dict[str, int]:
     return dict(zip(names, np.bincount(codes[codes >= 0], minlength=len(names)).tolist(), strict=True))
 
 
-def group_keys(tasks: pd.DataFrame, by: str) -> "pd.Series[Any]":
-    """The column to group by. Work without an owner is a group like any other."""
-    if by not in ("scope", "owner", "priority"):
-        raise UsageError(f"cannot group by {by!r}: give scope, owner or priority")
-    return tasks[by].fillna(NEUTRAL) if by == "owner" else tasks[by]
-
-
 def with_task(rows: pd.DataFrame, tasks: pd.DataFrame, *names: str) -> pd.DataFrame:
     """Events or cycles, each with the ``id`` of its task and these columns of it."""
     return rows.assign(id=rows["task_id"]).merge(tasks[[*KEY, *names]], on=KEY)
+
+
+def plain_rows(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    """A table's rows, with None for what is unknown."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:

@@ -5,22 +5,33 @@ from collections.abc import Iterator
 from html import escape
 from typing import Any
 
+import pandas as pd
+
 from contextkit.analysis.figures.ageing import ageing, stuck
 from contextkit.analysis.figures.changes import activity_in, count_of, moves_in_words, period_of, repeated_in
 from contextkit.analysis.figures.closeout import verdicts
 from contextkit.analysis.figures.coverage import evidence_figures
 from contextkit.analysis.figures.drift import drift_figures
 from contextkit.analysis.figures.flow import cycle_times, overall_flow_efficiency, time_blocked
+from contextkit.analysis.figures.forecast import IDLE, Forecaster, only_scope
 from contextkit.analysis.figures.qa import qa_figures
 from contextkit.analysis.figures.stats import count_categories, hour_percentiles, percentiles, rounded
 from contextkit.analysis.narrowing import missing_scopes_note
 from contextkit.analysis.past import assumed_statuses
 from contextkit.analysis.tables import Tables
+from contextkit.analysis.tables import columns as c
+from contextkit.analysis.tables.tasks import KEY, NAMED
 from contextkit.memory.models.base import STATUSES
 from contextkit.memory.models.times import clock_and_zone, format_instant
 from contextkit.support.text import UNKNOWN, format_duration, name_some, percent, plural
 
 Lines = list[tuple[str, str]]
+_FIGURES = ("lead time", "cycle time", "throughput", "first-pass yield", "forecast")
+_LEFT_OUT: c.Schema = {
+    **NAMED,
+    "why": (c.text, "Why the figure cannot use the task."),
+    "figure": (c.category(_FIGURES), "The figure that leaves it out."),
+}
 
 
 def summary(project: Tables) -> dict[str, Any]:
@@ -126,6 +137,39 @@ def left_out(project: Tables) -> dict[str, Any]:
         "status_disagrees": sorted(keys[tasks["disagrees"]]),
         "clock_skew": sorted(keys[tasks["clock_skew"]]),
     }
+
+
+@c.returns(_LEFT_OUT)
+def left_out_tasks(project: Tables) -> pd.DataFrame:
+    """Each task that a figure leaves out, with that figure and the reason.
+
+    Example:
+        >>> project.left_out_tasks().query("figure == 'cycle time'")["why"].unique().tolist()
+        []
+    """
+    tasks = project.tasks
+    is_done, has_no_moves = tasks["status"] == "done", tasks["event_count"] == 0
+    why = pd.Series("It was done without a move to working", tasks.index).case_when(
+        [
+            (has_no_moves, "No move is recorded"),
+            (tasks["disagrees"], "Its last move disagrees with its status"),
+            (tasks["clock_skew"], "It ends before it starts"),
+            (tasks["finished_at"].isna() | tasks["created_at"].isna(), "A time is not recorded"),
+        ]
+    )
+    missing = {
+        "lead time": tasks["lead_time"].isna(),
+        "cycle time": tasks["cycle_time"].isna(),
+        "throughput": tasks["finished_at"].isna(),
+        "first-pass yield": ~tasks["judged"],
+    }
+    named = tasks[list(NAMED)].assign(why=why)
+    rows = [(*row, figure) for figure, out in missing.items() for row in named[is_done & out].to_numpy()]
+    forecaster = Forecaster(project, seed=0)
+    skipped = pd.DataFrame(forecaster.finish(only_scope(project)).left_out, columns=KEY, dtype="str")
+    for scope, task, title in tasks[list(NAMED)].merge(skipped).to_numpy():
+        rows.append((scope, task, title, forecaster.held_up(scope) or f"It is {IDLE}", "forecast"))
+    return c.frame(_LEFT_OUT, rows)
 
 
 def project_lines(project: Tables) -> Lines:

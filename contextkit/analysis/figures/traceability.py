@@ -7,10 +7,9 @@ import pandas as pd
 from contextkit.analysis.figures.coverage import coverage_by
 from contextkit.analysis.figures.qa import FIRST_PASSES
 from contextkit.analysis.figures.retrospective import qa_by
-from contextkit.analysis.narrowing import NEUTRAL
 from contextkit.analysis.tables import Tables, evidence
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.tasks import TASKS
+from contextkit.analysis.tables.tasks import NEUTRAL, TASKS
 from contextkit.memory.loading.governance import Governance
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.findings import InvalidAuthority
@@ -84,9 +83,9 @@ def portfolio(project: Tables) -> pd.DataFrame:
     if project.selection.owners is None or None in project.selection.owners:
         rows.append((NEUTRAL, NEUTRAL, "Work that needs no owner", None, None, None))
     table = c.frame(_OWNERS, [[cell if isinstance(cell, str) else None for cell in row] for row in rows])
-    owner = tasks["owner"].fillna(NEUTRAL)
+    owner = tasks["owner"]
     keys_by_column = {
-        "scopes": project.scopes["owner"].fillna(NEUTRAL),
+        "scopes": project.scopes["owner"],
         "tasks": owner,
         "open": owner[~tasks["status"].isin(CLOSED)],
         "done": owner[tasks["status"] == "done"],

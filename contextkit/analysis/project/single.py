@@ -71,6 +71,7 @@ class Project(Tables):
     task_counts = summary.task_counts
     flow_figures = summary.flow_figures
     left_out = summary.left_out
+    left_out_tasks = summary.left_out_tasks
     summary = summary.summary
 
     verdict = closeout.verdict
@@ -93,6 +94,8 @@ class Project(Tables):
     worst_tasks = qa.worst_tasks
     yield_by_week = qa.yield_by_week
     yield_trend = qa.yield_trend
+    yield_change = qa.yield_change
+    tasks_by = retrospective.tasks_by
     qa_by = retrospective.qa_by
     self_approval = retrospective.self_approval
     escapes_by_grade = retrospective.escapes_by_grade
@@ -247,6 +250,7 @@ _EXPORTS: dict[str, Callable[[Project], pd.DataFrame]] = {
     "worklist": Project.evidence_worklist,
     **{name: methodcaller(name) for name in VIEW_NAMES},
     **{f"qa_by_{group}": methodcaller("qa_by", group) for group in retrospective.QA_GROUPINGS},
+    **{f"tasks_by_{group}": methodcaller("tasks_by", group) for group in retrospective.QA_GROUPINGS},
     **{f"coverage_by_{group}": methodcaller("coverage_by", group) for group in get_args(Grouping)},
 }
 EXPORT_NAMES = tuple(name for name in _EXPORTS if not name.endswith("_by"))

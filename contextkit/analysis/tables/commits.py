@@ -13,7 +13,7 @@ COMMITS: c.Schema = {
     "subject": (c.text, "The first line of its message."),
     "files": (
         c.texts,
-        "The files that it changed, from the project's root. Null at the end of a shallow clone.",
+        "The files that it changed outside the memory folder. Null at the end of a shallow clone.",
     ),
 }
 

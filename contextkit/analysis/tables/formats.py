@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Callable
 from typing import Any
@@ -21,16 +20,17 @@ def to_csv(table: pd.DataFrame) -> bytes:
     """UTF-8 with a byte-order mark, which spreadsheets need to read it as that.
 
     All text is quoted. An apostrophe goes before whatever a spreadsheet could run, in the headers too, and
-    before text that starts with one.
+    before text that starts with one. A duration is a number of hours, under a header that says so.
     """
+    names = [f"{name}_hours" if dtype.kind == "m" else str(name) for name, dtype in table.dtypes.items()]
     writer = csv.writer(file := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(_FORMULA.sub("'", str(name)) for name in table)
+    writer.writerow(_FORMULA.sub("'", name) for name in names)
     writer.writerows(zip(*(_csv_cells(column) for _, column in table.items()), strict=True))
     return file.getvalue().encode("utf-8-sig")
 
 
 def _csv_cells(column: "pd.Series[Any]") -> list[Any]:
-    cells = _cells(column)
+    cells = _cells((column.dt.total_seconds() / 3600).round(6) if column.dtype.kind == "m" else column)
     guarded: dict[Any, str] = {cell: _FORMULA.sub("'", cell) for cell in set(cells) if isinstance(cell, str)}
     return [guarded.get(cell, cell) for cell in cells]
 
@@ -51,7 +51,7 @@ def to_parquet(table: pd.DataFrame) -> bytes:
 
 
 def to_xlsx(table: pd.DataFrame) -> bytes:
-    """One sheet, with each list as JSON text."""
+    """One sheet, with each list as plain text."""
     return workbook(_with_text(table, "O"))
 
 
@@ -66,14 +66,12 @@ FORMATS: dict[str, Callable[[pd.DataFrame], bytes]] = {
 _AS_TEXT: dict[str, Callable[[Any], str]] = {
     "M": lambda moment: moment.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
     "m": pd.Timedelta.isoformat,
-    "O": lambda value: (
-        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-    ),
+    "O": lambda value: "; ".join(map(str, value)) if isinstance(value, tuple | list) else str(value),
 }
 
 
 def _cells(column: "pd.Series[Any]") -> list[Any]:
-    """Times and durations in ISO 8601, and lists as JSON. What is unknown is None."""
+    """Times and durations in ISO 8601, and lists as plain text. What is unknown is None."""
     spell: Callable[[Any], Any] = _AS_TEXT.get(column.dtype.kind, lambda number: number)
     cells = zip(column.tolist(), column.notna(), strict=True)
     return [spell(cell) if is_known else None for cell, is_known in cells]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.tasks import TASKS
+from contextkit.analysis.tables.tasks import NEUTRAL, TASKS
 from contextkit.analysis.tables.view import Rows, View, table
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED
@@ -63,7 +63,7 @@ def scopes_table(view: View) -> Rows:
     """
     for scope in view._in_view:
         title = scope_title(scope, view.owner_titles)
-        yield c.row(SCOPES, scope, title=title, readable=not scope.unreadable, **_store_cells(view, scope))
+        yield c.row(SCOPES, scope, title=title, readable=not scope.unreadable, **_shared_cells(view, scope))
 
 
 @table(WORKFLOWS)
@@ -78,7 +78,7 @@ def workflows_table(view: View) -> Rows:
         if scope.kind != "workflow":
             continue
         card, state = scope.definition, scope.state
-        cells = _store_cells(view, scope) | {
+        cells = _shared_cells(view, scope) | {
             **_attributes(card, "slug title objective acceptance created_at"),
             **_attributes(state, "phase blockers last_report_ref started_at completed_at revision"),
             "qa_status": state.qa.status if state else None,
@@ -114,8 +114,9 @@ def scope_title(scope: Scope, owner_titles: dict[str, str]) -> str | None:
     return owner_titles.get(scope.owner or "") if scope.kind == "batch" else None
 
 
-def _store_cells(view: View, scope: Scope) -> dict[str, Any]:
+def _shared_cells(view: View, scope: Scope) -> dict[str, Any]:
     return {
+        "owner": scope.owner or NEUTRAL,
         "tasks": len(scope.tasks) if scope.store else None,
         "open_tasks": sum(task.status not in CLOSED for task in scope.tasks) if scope.store else None,
         "task_revision": scope.store.revision if scope.store and not view.snapshot.as_of else None,

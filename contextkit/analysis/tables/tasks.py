@@ -17,13 +17,15 @@ from contextkit.memory.models.base import STATUSES
 _WORKING, _DONE = STATUSES.index("working"), STATUSES.index("done")
 _NO_TIME = np.timedelta64(0, "us")
 
+NEUTRAL = "neutral"
+"""The owner of work that has none. It is not null, since pandas leaves nulls out of a grouping."""
 TASKS: c.Schema = {
     "scope": c.SCOPE,
     "id": c.TASK_ID,
     "title": (c.text, "The task's title."),
     "status": (c.status, "The task's recorded status. Events never decide it."),
     "priority": (c.priority, "The task's priority. P0 is the most urgent."),
-    "owner": (c.text, "The business or operation that owns the scope; null for neutral work."),
+    "owner": (c.text, "The business or operation that owns the scope, or `neutral`."),
     "created_at": (c.time, "When the task was added."),
     "updated_at": (c.time, "When the task last changed."),
     "started_at": (c.time, "The task's first move to working; null without one."),
@@ -103,7 +105,7 @@ def tasks_table(view: View) -> pd.DataFrame:
         "title": c.text([task.title for task in tasks]),
         "status": status,
         "priority": c.priority([task.priority for task in tasks]),
-        "owner": c.repeated([scope.owner for scope in scopes], sizes),
+        "owner": c.repeated([scope.owner or NEUTRAL for scope in scopes], sizes),
         "created_at": created,
         "updated_at": c.time([task.updated_at for task in tasks]),
         **_history_columns(_task_rows(scopes, ids, events), events, status.codes, created),

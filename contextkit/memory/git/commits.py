@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from contextkit.memory.git.program import run
+from contextkit.memory.git.program import literal, run
 from contextkit.memory.git.repository import Repository
 
 _FORMAT = ("-z", "--no-color", "--no-notes", "--encoding=UTF-8", "--format=%H%x00%at%x00%an%x00%B")
@@ -36,7 +36,14 @@ def log(repository: Repository, *, naming: str) -> list[Commit]:
 def touching(repository: Repository, folder: str, name: str) -> list[Commit]:
     """The commits up to the head that changed files of one name under a folder, oldest first, with those."""
     pattern = re.sub(r"[*?\[\\]", r"\\\g<0>", folder) + f"/**/{name}"
-    return _walk(repository, "--full-history", "--relative", *_FILES, only=f":(glob){pattern}")
+    return _walk(repository, "--full-history", "--relative", *_FILES, only=[f":(glob){pattern}"])
+
+
+def last_changed(repository: Repository, paths: Sequence[str]) -> dict[str, datetime]:
+    """When a commit last changed each of these files. A shallow clone cannot tell."""
+    batches = [] if repository.is_shallow else [paths[n : n + 100] for n in range(0, len(paths), 100)]
+    walks = (_walk(repository, "--relative", *_FILES, only=list(map(literal, some))) for some in batches)
+    return {path: commit.at for walk in walks for commit in walk for path in commit.files}
 
 
 def with_files(repository: Repository, commits: Iterable[str]) -> list[Commit]:
@@ -46,10 +53,10 @@ def with_files(repository: Repository, commits: Iterable[str]) -> list[Commit]:
     return list(_parse(run(repository.root, "log", *options, given=given))) if given else []
 
 
-def _walk(repository: Repository, *options: str, only: str | None = None) -> list[Commit]:
+def _walk(repository: Repository, *options: str, only: Sequence[str] = ()) -> list[Commit]:
     if (head := repository.head()) is None:
         return []
-    arguments = ("--date-order", "--reverse", *_FORMAT, *options, head, "--", *([only] if only else []))
+    arguments = ("--date-order", "--reverse", *_FORMAT, *options, head, "--", *only)
     # What leads to a commit never changes, unless a shallow clone is deepened.
     return list((_logged.__wrapped__ if repository.is_shallow else _logged)(repository.root, arguments))
 

@@ -27,7 +27,7 @@ _Placed = tuple[Scope, str]
 
 @dataclass(frozen=True, slots=True)
 class TaskCommit:
-    """A commit whose message names a task. ``files`` is None at the end of a shallow clone."""
+    """A commit whose message names a task. ``files`` are its code files; None where a shallow clone ends."""
 
     scope: str
     task_id: str
@@ -65,8 +65,9 @@ def _files(repository: git.Repository, commit: git.Commit) -> tuple[str, ...] | 
         return None
     # A file name that is not UTF-8 arrives with surrogates, which no table or page can hold.
     paths = (posixpath.relpath(f"/{path}", f"/{repository.prefix}") for path in commit.files)
-    code_first = sorted(paths, key=lambda path: path.startswith(f"{MEMORY}/"))
-    return tuple(path.encode(errors="replace").decode() for path in code_first)
+    return tuple(
+        path.encode(errors="replace").decode() for path in paths if not path.startswith(f"{MEMORY}/")
+    )
 
 
 class _Tasks:

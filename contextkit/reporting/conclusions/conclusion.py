@@ -25,6 +25,7 @@ _NEEDS = {
     "stuck": "{} stuck",
     "closeout": "{} left over from closing",
     "signoff": "{} changed since sign-off",
+    "order": "{} done before what it depends on",
     "ready": "{} ready to close",
 }
 _LEFT_OUT = {
