@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 
 from contextkit.memory import git
@@ -129,17 +130,14 @@ def renumber_workflow(
         'WF-0900'
     """
     layout, writes = find_layout(root), Writes()
-    with _project_transaction(layout, wait) as (write, lock, held):
-        scope, new_id, moves = plan_renumbering(layout, workflow, to, lock, writes)
-        write(writes)
-        for source, target in moves.items():  # Last, so that the folder's name shows a run that was cut off.
-            for each in held:
-                each.follow_move(source, target)
-            write(FileChanges(moves=moves))
+    with _project_transaction(layout, wait) as (write, lock):
+        scope, new_id = plan_renumbering(layout, workflow, to, lock, writes)
+        write(replace(writes, moves={}))
+        write(FileChanges(moves=writes.moves))  # Last, so that the folder's name shows an unfinished run.
     revision = record.revision if (record := scope.state or scope.store) else 0
-    phase, changed = scope.state.phase if scope.state else None, bool(moves) or not writes.is_empty
+    phase, changed = scope.state.phase if scope.state else None, not writes.is_empty
     result = Result(new_id, scope.path, revision, changed, scope.status, phase, owner=scope.owner)
-    return describe(layout, replace(writes, result=result, moves=moves))
+    return describe(layout, replace(writes, result=result))
 
 
 def _commit_and_stage(
@@ -148,7 +146,7 @@ def _commit_and_stage(
     """Nothing is staged before all is written, so a run that is cut off leaves git's conflicts in place."""
     steps = []
     for plan in plans:
-        with _project_transaction(layout, wait) as (write, lock, _):
+        with _project_transaction(layout, wait) as (write, lock):
             steps.append(plan(lock))
             write(steps[-1])
     for step in steps:
@@ -159,15 +157,20 @@ def _commit_and_stage(
 @contextmanager
 def _project_transaction(
     layout: Layout, wait: float
-) -> Iterator[tuple[Callable[[FileChanges], None], TakeLock, list[Lock]]]:
-    """Under the project's lock: the function that writes, one that takes more locks, and those it took."""
+) -> Iterator[tuple[Callable[[FileChanges], None], TakeLock]]:
+    """Under the project's lock: the function that writes, and one that takes more locks."""
     held: list[Lock] = []
 
     def lock(file: Path) -> None:
         held.append(locks.enter_context(locked(layout, Path(f"{file}.lock"), wait)))
 
-    with suggest_unlock(), transaction(layout, project_lock(layout), wait) as write, ExitStack() as locks:
-        yield write, lock, held
+    def write(changes: FileChanges) -> None:
+        for each, move in product(held, changes.moves.items()):
+            each.follow_move(*move)
+        commit(changes)
+
+    with suggest_unlock(), transaction(layout, project_lock(layout), wait) as commit, ExitStack() as locks:
+        yield write, lock
 
 
 def _answers(**given: Iterable[str]) -> dict[str, str]:

@@ -88,7 +88,7 @@ def test_a_conflict_has_sides_and_ends_when_staged(root, operation, call):
     git("switch", "main")
     put(root, "memory/a.txt", "ours\n")
     ours = git.commit()
-    assert kit.sides(open_repository(root)) is kit.auto_merged(open_repository(root), "memory") is None
+    assert kit.sides(open_repository(root)) is kit.auto_merged(open_repository(root)) is None
     git(*call, check=False)
     repository = open_repository(root)
     assert kit.sides(repository) == (operation, base, ours, theirs)
@@ -98,13 +98,15 @@ def test_a_conflict_has_sides_and_ends_when_staged(root, operation, call):
         b"theirs\n",
     ]
 
-    written = repository.objects.read(kit.auto_merged(repository, "memory")["memory/a.txt"].id)
+    written = repository.objects.read(
+        repository.files_in(kit.auto_merged(repository), "memory")["memory/a.txt"].id
+    )
     assert written == (root / "memory/a.txt").read_bytes()
 
     put(root, "memory/a.txt", "both\n")
     put(root, "memory/mine.txt", "not to be staged")
     (root / "memory/old").rename(root / "memory/*")
-    kit.stage(repository, ["memory/a.txt", "memory/old", "memory/*", "memory/never"])
+    kit.stage(repository, ["memory/a.txt", "memory/old", "memory/*", "memory/mine.txt"], ["memory/*/b.txt"])
     assert not kit.conflicts(repository)
     assert git("ls-files").split() == ["memory/*/b.txt", "memory/a.txt"]
 

@@ -12,13 +12,13 @@ from contextkit.evidence.difference import ScopePair, TaskPair
 from contextkit.evidence.gate.base import Branch
 from contextkit.evidence.gate.inspection import HISTORY
 from contextkit.evidence.problems import Problem
+from contextkit.memory.ids import looks_generated
 from contextkit.memory.loading.preferences import STORE
 from contextkit.memory.models.records import Amendment, Signoff
 from contextkit.memory.models.tasks import Event
 from contextkit.memory.models.workflows import WorkflowState
 from contextkit.support.text import name_some
 
-_GENERATED_ID = re.compile(r":r[0-9]+$")
 _EVENT_FIELDS = ("from_status", "to_status", "actor", "at", "note", "evidence_refs", "report_refs")
 _INSTEAD = {
     "scope-deleted": "cancel what is not wanted",
@@ -88,8 +88,10 @@ def _of_scope(branch: Branch, pair: ScopePair) -> Iterator[Problem]:
                 yield Problem("record-altered", f"{name} {what}", path=name)
         if old.store and new.store and new.store.revision < old.store.revision:
             yield _lowered("task store's", old.store.revision, new.store.revision)
-    event_ids = {event.id for event in new.events}
-    yield from filter(None, (_of_task(branch, task, event_ids) for task in pair.changed_tasks))
+    free_ids = {event.id for event in new.events}
+    if old and old.store:
+        free_ids |= {event.id for event in old.events if looks_generated(old.store.scope_ref, event.id)}
+    yield from filter(None, (_of_task(branch, task, free_ids) for task in pair.changed_tasks))
 
 
 def _of_state(branch: Branch, pair: ScopePair, old: WorkflowState, new: WorkflowState) -> Problem | None:
@@ -117,13 +119,13 @@ def _of_state(branch: Branch, pair: ScopePair, old: WorkflowState, new: Workflow
     return Problem("qa-changed", detail, key="qa") if refs else None
 
 
-def _of_task(branch: Branch, pair: TaskPair, event_ids: set[str]) -> Problem | None:
+def _of_task(branch: Branch, pair: TaskPair, free_ids: set[str]) -> Problem | None:
     old, new, before, after = pair
     if new is None:
         detail = f"the task {old and old.title!r} is gone"
         return Problem("task-deleted", detail, task_id=old.id, key="tasks") if old else None
     for position, event in enumerate(before):
-        changed = _differences(branch, event, after[position], event_ids) if position < len(after) else None
+        changed = _differences(branch, event, after[position], free_ids) if position < len(after) else None
         name = f"its move from {event.from_status} to {event.to_status} ({event.id})"
         if changed is None or (changed and len(after) < len(before)):
             return Problem("event-removed", f"{name} is gone", task_id=new.id)
@@ -141,14 +143,14 @@ def _of_task(branch: Branch, pair: TaskPair, event_ids: set[str]) -> Problem | N
     return None
 
 
-def _differences(branch: Branch, old: Event, new: Event, event_ids: set[str]) -> list[str]:
+def _differences(branch: Branch, old: Event, new: Event, free_ids: set[str]) -> list[str]:
     """A merge may renumber a revision or a generated id, and rename one of two events with one id."""
 
     def differs(field: str) -> bool:
         before, after = getattr(old, field), getattr(new, field)
         return before != after and bool(branch.changed_references([repr(before)], [repr(after)]))
 
-    fields = _EVENT_FIELDS if old.id in event_ids or _GENERATED_ID.search(old.id) else (*_EVENT_FIELDS, "id")
+    fields = _EVENT_FIELDS if old.id in free_ids else (*_EVENT_FIELDS, "id")
     return [to_camel(field.removesuffix("_status")) for field in fields if differs(field)]
 
 

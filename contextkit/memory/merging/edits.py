@@ -35,7 +35,7 @@ class Step(FileChanges):
         index = git.staged(repository, path(layout.memory)) if sources else {}
         changed = map(path, (*self.new_files, *self.files, *self.removals, *self.moves, *sources))
         moved = {path(target) for target, source in sources.items() if path(source) in index}
-        return self.staged.union(changed), self.tracked | moved
+        return self.staged.union(changed, self.tracked), self.tracked | moved
 
 
 Plan = Callable[[TakeLock], Step]
@@ -75,7 +75,6 @@ class Edits(Step):
         copy = edited_copy(file := self.merge.file(path), data)
         where = posixpath.join(posixpath.dirname(path), copy.name)
         if is_committed:
-            self.staged.add(where)
             self.tracked.add(where)
         if copy not in self.new_files and (new := still_to_create(self.merge.layout, {copy: data})):
             self.new_files |= new

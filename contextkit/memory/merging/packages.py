@@ -75,11 +75,6 @@ class Package:
         return ThreeWay(*(copy and (copy.folder, copy.files) for copy in self.copies)).winner() is None
 
     @property
-    def has_moved(self) -> bool:
-        """Whether its copies lie in different folders."""
-        return len({copy.folder for copy in self.copies if copy}) > 1
-
-    @property
     def to_merge(self) -> ThreeWay[Copy | None]:
         """Its copies. One that only one side has stands for both, with no base."""
         return self.copies if all(self.copies[1:]) else ThreeWay(None, self.any_copy, self.any_copy)
@@ -123,7 +118,7 @@ def other_folder(memory: str, folder: str) -> str:
 def find_packages(merge: Merge) -> list[Package]:
     """The scopes that git may have left wrong, each with its final id and its working folders."""
     if merge.operation == "stash":
-        _adopt_working_files(merge)
+        _add_untracked_records(merge)
     by_folder = merge.trees.map(lambda tree: _by_folder(merge.memory, tree))
     base, first, second = by_folder
     unchanged = {folder for folder, files in base.items() if files == first.get(folder) == second.get(folder)}
@@ -229,15 +224,15 @@ def _assign_folders(merge: Merge, packages: list[Package], unchanged: set[str]) 
 
 def _is_out_of_place(new: Package) -> bool:
     """Whether a new scope needs another id, or git sent it after its owner's last workflow to ``done/``."""
-    return any(map(new.renaming, new.copies)) or not any(
-        files_under(new.merge.layout.root, new.any_copy.folder)
-    )
+    is_gone = not any(files_under(new.merge.layout.root, new.any_copy.folder))
+    return is_gone or any(map(new.renaming, new.copies))
 
 
-def _adopt_working_files(merge: Merge) -> None:
-    """A stash leaves new records behind as untracked files, which must unchanged follow their tasks."""
+def _add_untracked_records(merge: Merge) -> None:
+    """A stash leaves new records behind as untracked files, which must still follow their tasks."""
     folders = {scope_folder(merge.memory, path) for path in merge.conflicts}
     for folder in filter(None, folders):
         for name in filter(is_record, files_under(merge.layout.root, folder)):
-            if f"{folder}/{name}" not in merge.tracked:
-                merge.adopt(f"{folder}/{name}")
+            if (path := f"{folder}/{name}") not in merge.tracked:
+                merge.untracked.add(path)
+                merge.trees.second[path] = Blob(path, partial(merge.read, path))

@@ -48,11 +48,8 @@ def place(edits: Edits, package: Package) -> None:
         if folder != target and os.path.isdir(merge.file(folder)):
             edits.remove(folder)
     # Also stage what a run that was cut off has moved or removed already.
-    known = merge.written or merge.tree_of("ours")
-    edits.staged |= {*package.folders} - {target}
-    edits.staged |= {f"{target}/{n}" for n in names | placed if n in placed or f"{target}/{n}" not in known}
-    tracked = (name for name, paths in package.working_files.items() if merge.tracked.intersection(paths))
-    edits.tracked |= {f"{target}/{name}" for name in (*tracked, *filter(package.is_committed, names))}
+    edits.staged |= {*package.folders, *(f"{target}/{name}" for name in placed)} - {target}
+    edits.tracked |= {f"{target}/{name}" for name in names if package.is_committed(name)} - merge.tracked
     package.target = target
     edits.merged.append(package.id)
 
@@ -60,10 +57,8 @@ def place(edits: Edits, package: Package) -> None:
 def _check_nothing_lost(edits: Edits, package: Package, target: str) -> None:
     """Compare the store that would be written with both sides, whatever the rules have made of them."""
     merge, name = edits.merge, STORES[package.any_copy.kind]
-    planned = edits.files.get(merge.file(f"{target}/{name}"))
-    result = planned or next(
-        map(merge.read, sorted(package.working_files[name], key=f"{target}/{name}".__ne__)), b""
-    )
+    found = sorted(package.working_files[name], key=lambda path: not path.startswith(f"{target}/"))
+    result = edits.files.get(merge.file(f"{target}/{name}")) or (merge.read(found[0]) if found else b"")
     versions = package.entries(name).map(lambda blob: blob.data if blob else b"")
     if lost := name_some(missing_work(versions, result, edits.choices.decided_tasks)):
         if any(merge.read(path) == result for path in package.by_hand(name)):
@@ -110,12 +105,8 @@ def _place_merged(edits: Edits, package: Package) -> tuple[str, set[str]]:
     placed = _settle_records(package, files, stored, has_own_store=STORES[merged.kind] in kept) | files.keys()
     for name in filter(files.__contains__, (*filter(is_record, files), *AUTHORITIES, *PROJECTIONS)):
         edits.put(f"{target}/{name}", files[name])
-    untracked = {
-        record.content_key for record in stored.second.records if not package.is_committed(record.name)
-    }
-    edits.tracked |= {
-        f"{target}/{record.name}" for record in merged.records if record.content_key not in untracked
-    }
+    untracked = {r.content_key for r in stored.second.records if not package.is_committed(r.name)}
+    edits.tracked |= {f"{target}/{r.name}" for r in merged.records if r.content_key not in untracked}
     for name in placed:
         for path in package.working_files[name]:
             if name not in files or path != f"{target}/{name}":
@@ -255,4 +246,5 @@ def _is_merged_already(package: Package, name: str) -> bool:
     if path in merge.conflicts or has_markers(data := merge.read(path)):
         return False
     is_one_side = as_text(data) in (as_text(entry.data) for entry in versions[1:] if entry)
-    return not (package.has_moved and is_one_side and merge.is_from_git(path, versions))
+    has_moved = len({copy.folder for copy in package.copies if copy}) > 1
+    return not (has_moved and is_one_side and merge.is_from_git(path, versions))

@@ -88,7 +88,7 @@ class References:
     _ambiguous: list[str] = field(default_factory=list)
 
     def plan(self, changes: FileChanges) -> None:
-        """Add the changes to ``changes``."""
+        """Add to a plan."""
         scopes = read_scopes(Reader(self.layout))
         for scope in scopes:
             if Path(scope.place.folder) != self.folder and not scope.unreadable:
@@ -114,7 +114,7 @@ class References:
                 after = after.with_files({DEFINITION: serialised(DEFINITION, definition)})
         if after != before:
             self.lock(Path(scope.place.folder, scope.store_file))
-            plan_scope(self.layout, scope, before, after, [before], changes)
+            plan_scope(self.layout, scope, [before], after, changes)
 
     def _in_documents(self, scopes: Sequence[Scope], changes: FileChanges) -> None:
         refs = [ref for scope in scopes for task in scope.tasks for ref in task.evidence_refs]
@@ -171,18 +171,13 @@ def read_version(layout: Layout, scope: Scope) -> ScopeVersion:
 
 
 def plan_scope(
-    layout: Layout,
-    scope: Scope,
-    current: ScopeVersion,
-    after: ScopeVersion,
-    sources: Sequence[ScopeVersion],
-    changes: FileChanges,
+    layout: Layout, scope: Scope, earlier: Sequence[ScopeVersion], after: ScopeVersion, changes: FileChanges
 ) -> None:
     """Add a scope's changed authorities, records and projections to ``changes``.
 
-    A projection that none of ``sources`` explains was edited, and is kept in a copy.
+    ``earlier`` starts with the scope as it is. A projection that none of those explains is kept in a copy.
     """
-    folder, before = Path(scope.place.folder), current.files
+    folder, before = Path(scope.place.folder), earlier[0].files
     # A record whose content changes gets another name.
     gone = [folder / name for name in before if name not in after.files]
     changes.modes |= zip((folder / name for name in after.files if name not in before), gone, strict=False)
@@ -191,7 +186,7 @@ def plan_scope(
     changes.unchanged |= {folder / name: before[name] for name in before if folder / name in changes.files}
     for path, data in updates.outdated(layout, replace(after.scope, place=scope.place)).items():
         name, changes.files[path] = path.relative_to(folder).as_posix(), data
-        if (found := present_bytes(layout, path)) and all(v.is_edited(name, found) for v in sources):
+        if (found := present_bytes(layout, path)) and all(v.is_edited(name, found) for v in earlier):
             updates.keep_copy(layout, path, changes)
     if any(record.kind == "signoff" for record in after.records):
         card = scope.id_card and after.scope.id_card

@@ -26,8 +26,8 @@ _ONE_REBASE_SECONDS = 60
 
 def plan_renumbering(
     layout: Layout, reference: StrPath, to: str | None, lock: TakeLock, changes: FileChanges
-) -> tuple[Scope, str, dict[Path, Path]]:
-    """Add to ``changes``. Returns the scope as it is, its new id, and its folder's move, which comes last."""
+) -> tuple[Scope, str]:
+    """Add to ``changes``. Returns the scope as it is, and its new id."""
     repository = layout.repository if layout.memory.resolve().is_relative_to(layout.root) else None
     scopes = read_scopes(Reader(layout))
     scope = _pick(layout, repository, scopes, reference)
@@ -42,22 +42,22 @@ def plan_renumbering(
     if named and named[0] != old and not is_shared and (to == old or _sharing(scopes, scope, named[0])):
         old = named[0]
     elif to == old or not (to or is_shared):
-        return scope, old, {}
+        return scope, old
     else:
         new = ids.allocate(layout, prefix, to, (other.id_card.id for other in scopes if other.id_card))
     renaming, rivals = Renaming(old, new, name), _sharing(scopes, scope, old)
     lock(folder / scope.store_file)
-    if (target := folder.with_name(renaming.new_name)) != folder and os.path.lexists(target):
+    if (target := folder.with_name(renaming.new_name)) != folder:
+        changes.moves[folder] = target
+    if changes.moves and os.path.lexists(target):
         raise Refused("collision", f"cannot move to {layout.show(target)}, which already exists")
-    moves = changes.moves = {folder: target} if target != folder else {}  # Messages name files by it.
     before, back = read_version(layout, scope), Renaming(new, old, renaming.new_name)
-    plan_scope(layout, scope, before, renaming.in_scope(before), [before, back.in_scope(before)], changes)
+    plan_scope(layout, scope, [before, back.in_scope(before)], renaming.in_scope(before), changes)
     is_name_shared, origins = any(rival.place.name == name for rival in rivals), None
     if rivals and not is_name_shared and repository:
         origins = _find_origins(layout, repository, _folders(layout, [scope]), _folders(layout, rivals))
     References(layout, renaming, folder, origins, lock, is_name_shared, bool(rivals)).plan(changes)
-    changes.moves = {}
-    return scope, new, moves
+    return scope, new
 
 
 def _pick(

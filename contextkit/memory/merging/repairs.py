@@ -89,10 +89,11 @@ def _plan_event_numbers(layout: Layout, scope: Scope, lock: TakeLock) -> Step:
         before = read_version(layout, scope)
         data = serialised(name, with_events_in_order(before.document(name)))
         if not _is_broken(name, data):
-            lock(Path(scope.place.folder, name))
+            lock(store := Path(scope.place.folder, name))
             after = before.with_files({name: data}).checked()
             as_merged = before.with_files({name: serialised(name, before.document(name) | {"events": []})})
-            plan_scope(layout, scope, before, after, [as_merged, after], step)
+            plan_scope(layout, scope, [as_merged, after], after, step)
+            step.unchanged[store] = before.files[name]
             step.merged.append(scope.id)
             step.warn(f"{scope.id}: git had merged events with the same number, so they have new ones")
     return step

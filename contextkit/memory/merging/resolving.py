@@ -1,7 +1,7 @@
 """Plans a merge for the whole memory at once, or lists all that a person must settle first."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import partial
@@ -140,7 +140,8 @@ def _postpone_new_ids(merge: Merge, packages: list[Package], choices: Choices) -
         base, first, copy = package.copies
         if base or first or package.renumbered or not copy or copy.id == package.id:
             continue
-        if not any(_mentions(merge, commit, copy.id) for commit in merge.later):
+        later = _later_files(merge, lambda path: path.startswith(f"{merge.memory}/"))
+        if not any(copy.id in path or copy.id.encode() in data for path, data in later):
             continue
         if package.rivals:
             choices.require_fix(
@@ -160,10 +161,9 @@ def _later_revisions(merge: Merge, packages: list[Package]) -> dict[str, set[int
     """By scope, the revisions that later commits give its store."""
     ids = {f"{folder}/{STORES[p.any_copy.kind]}": p.id for p in packages for folder in p.folders}
     found: dict[str, set[int]] = {package.id: set() for package in packages}
-    for path, blob in (change for commit in merge.later for change in _changed(merge, commit)):
-        if blob and path in ids:
-            with suppress(InvalidAuthority, KeyError, TypeError):
-                found[ids[path]].add(parse_json(merge.repository.content(blob, path), path)["revision"])
+    for path, data in _later_files(merge, ids.__contains__):
+        with suppress(InvalidAuthority, KeyError, TypeError):
+            found[ids[path]].add(parse_json(data, path)["revision"])
     return found
 
 
@@ -178,16 +178,9 @@ def _outdated_messages(merge: Merge, choices: Choices) -> Iterator[str]:
             yield f"{scope}: write {new} for {old} in the messages of these commits: {name_some(named, 20)}"
 
 
-def _mentions(merge: Merge, commit: git.Commit, scope_id: str) -> bool:
-    return any(
-        scope_id in path or (blob and scope_id.encode() in merge.repository.content(blob, path))
-        for path, blob in _changed(merge, commit)
-    )
-
-
-def _changed(merge: Merge, commit: git.Commit) -> Iterator[tuple[str, str | None]]:
-    """The files of the memory that a commit changes, by their paths from the project's root."""
-    prefix = merge.repository.prefix
-    for path, blob in commit.files.items():
-        if path.startswith(f"{prefix}{merge.memory}/"):
-            yield path.removeprefix(prefix), blob
+def _later_files(merge: Merge, wanted: Callable[[str], bool]) -> Iterator[tuple[str, bytes]]:
+    """Each version that the later commits give to some files, by the file's path from the project's root."""
+    for commit in merge.later:
+        for path, blob in commit.files.items():
+            if blob and wanted(path := path.removeprefix(merge.repository.prefix)):
+                yield path, merge.repository.content(blob, path)

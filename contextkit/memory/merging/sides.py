@@ -108,11 +108,6 @@ class Merge:
         """Whether a person has changed a file that belongs to no scope since git stopped."""
         return os.path.lexists(self.file(path)) and not self.is_from_git(path, self.entries(path))
 
-    def adopt(self, path: str) -> None:
-        """Count an untracked file as the second side's."""
-        self.untracked.add(path)
-        self.trees.second[path] = Blob(path, partial(self.read, path))
-
     def both_changed(self, path: str) -> bool:
         """Whether git gave up on two versions of a file."""
         return (stages := self.conflicts.get(path)) is not None and None not in stages[1:]

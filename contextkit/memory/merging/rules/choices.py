@@ -104,10 +104,6 @@ class Choices:
         """Note something that has to be fixed by hand."""
         self.open.append(Question(name, problem))
 
-    def deleted_on_purpose(self, side: int) -> bool:
-        """Whether something of the base that this side lacks was taken away by someone."""
-        return not (self.is_replay and side == FIRST)
-
 
 def shown(value: object) -> str:
     """A stored value, short enough for a question."""

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -57,15 +56,6 @@ def read_records(files: Mapping[str, bytes]) -> list[StoredRecord]:
         with suppress(InvalidAuthority):
             if matches_name(parse_model(files[name], MODELS[kind], name), name):
                 found.append(StoredRecord(name, kind, parse_json(files[name], name), files[name]))
-    return found
-
-
-def amendments_by_task(records: Iterable[StoredRecord]) -> dict[str | None, set[str]]:
-    """The content key of each amendment, by its task; those of the workflow's QA are under None."""
-    found = defaultdict(set)
-    for record in records:
-        if record.kind == "amendment":
-            found[record.task_id].add(record.content_key)
     return found
 
 

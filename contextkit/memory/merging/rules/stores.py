@@ -8,13 +8,13 @@ from typing import NamedTuple
 from contextkit.memory.ids import event_id, looks_generated
 from contextkit.memory.loading.cycles import find_cycles
 from contextkit.memory.merging.rules.choices import SECOND, SIDES, Choices, ThreeWay, shown
-from contextkit.memory.merging.rules.records import amendments_by_task, own_revisions
+from contextkit.memory.merging.rules.records import own_revisions
 from contextkit.memory.merging.rules.tasks import (
     MergedTask,
+    Progress,
     TaskVersion,
     match_tasks,
     merge_task,
-    task_version,
 )
 from contextkit.memory.merging.rules.values import merged_revision, revisions_of
 from contextkit.memory.merging.rules.versions import ScopeVersion
@@ -23,6 +23,7 @@ from contextkit.memory.serialise import Document
 from contextkit.support.grouping import grouped
 from contextkit.support.text import name_some
 
+_MOVE = ("from", "to", "actor", "at", "note", "evidenceRefs", "reportRefs")
 Tasks = ThreeWay[dict[str, TaskVersion]]
 """Each version's tasks, by their ids in the merged store."""
 
@@ -53,9 +54,8 @@ def merge_stores(scope: str, versions: ThreeWay[ScopeVersion], choices: Choices)
     tasks = ThreeWay(*map(_tasks, versions, ids))
     merged: dict[str, MergedTask] = {}
     for new_id, (_, first, second) in rows.items():
-        if result := merge_task(
-            f"{scope}/{new_id}", ThreeWay(*(side.get(new_id) for side in tasks)), choices
-        ):
+        sides = ThreeWay(*(side.get(new_id) for side in tasks))
+        if result := merge_task(f"{scope}/{new_id}", sides, choices):
             merged[new_id] = result
             if second and not first and second.id != new_id:
                 was = f"{second.id} of {choices.labels[SECOND]} ({shown(second.title)})"
@@ -65,9 +65,8 @@ def merge_stores(scope: str, versions: ThreeWay[ScopeVersion], choices: Choices)
     kept, later = _events(merged, tasks, stores)
     old, amended = revisions_of(stores), own_revisions(versions.map(lambda v: v.records), of_tasks=True)
     revisions = shifted([*(int(event["revision"]) for event in later), *amended], old)
-    events = _numbered(
-        stores.first["scopeRef"], kept, [(event, revisions[int(event["revision"])]) for event in later]
-    )
+    moved = ((event, revisions[int(event["revision"])]) for event in later)
+    events = _numbered(stores.first["scopeRef"], kept, moved)
     store: Document = stores.first | {"tasks": documents, "events": events}
     if store != stores.first or revisions or old.second >= old.first:
         store["revision"] = max([merged_revision(old), *revisions.values()])
@@ -97,24 +96,20 @@ def with_events_in_order(store: Document) -> Document:
     """A store whose events have rising revisions and distinct ids, in the order in which it lists them."""
     events = store["events"]
     rising = list(accumulate((event["revision"] for event in events), lambda last, own: max(last + 1, own)))
-    pairs = list(zip(events, rising, strict=True))
-    sound = next(
-        (n for n, (event, revision) in enumerate(pairs) if event["revision"] != revision), len(pairs)
-    )
-    events = _numbered(store["scopeRef"], events[:sound], pairs[sound:])
+    events = _numbered(store["scopeRef"], [], zip(events, rising, strict=True))
     return store | {"events": events, "revision": max([store["revision"] + 1, *rising])}
 
 
-def _histories(store: Document) -> dict[str, list[Document]]:
-    return grouped((event["taskId"], event) for event in sorted(store["events"], key=itemgetter("revision")))
-
-
 def _tasks(version: ScopeVersion, ids: Mapping[str, str]) -> dict[str, TaskVersion]:
-    histories, amendments, found = _histories(version.store), amendments_by_task(version.records), {}
+    events, found = sorted(version.store["events"], key=itemgetter("revision")), {}
+    histories = grouped((event["taskId"], event) for event in events)
+    amendments = grouped((r.task_id, r.content_key) for r in version.records if r.kind == "amendment")
     for task in version.store["tasks"]:
         old, needs = task["id"], [ids[other] for other in task["dependsOn"]]
         renamed = task | {"id": ids[old], "dependsOn": needs}
-        found[ids[old]] = task_version(renamed, histories[old], amendments[old])
+        moves = [{key: event.get(key) for key in _MOVE} for event in histories[old]]
+        progress = Progress(task["status"], task["evidenceRefs"], moves, set(amendments[old]))
+        found[ids[old]] = TaskVersion(renamed, histories[old], progress)
     return found
 
 

@@ -22,8 +22,6 @@ from contextkit.memory.models.tasks import Task
 from contextkit.memory.serialise import Document
 from contextkit.support.text import name_some
 
-_MOVE = ("from", "to", "actor", "at", "note", "evidenceRefs", "reportRefs")
-
 
 class Progress(NamedTuple):
     """How far a task has come. Its parts explain each other, so they are only ever taken from one side."""
@@ -48,12 +46,6 @@ class MergedTask(NamedTuple):
     document: Document
     source: int
     loser: int | None = None
-
-
-def task_version(task: Document, events: list[Document], amendments: set[str]) -> TaskVersion:
-    """A task with what its moves and amendments have made of it."""
-    moves = [{key: event.get(key) for key in _MOVE} for event in events]
-    return TaskVersion(task, events, Progress(task["status"], task["evidenceRefs"], moves, amendments))
 
 
 def match_tasks(tasks: ThreeWay[Sequence[Task]]) -> dict[str, ThreeWay[Task | None]]:
@@ -120,7 +112,7 @@ def _pair_new(first: Sequence[Task], second: Sequence[Task]) -> Pairs[Task]:
 def _one_sided(name: str, versions: ThreeWay[TaskVersion | None], choices: Choices) -> MergedTask | None:
     side = FIRST if versions.first else SECOND
     base, own = versions.base, versions[side]
-    if own is None or (own == base and not choices.deleted_on_purpose(OTHER[side])):
+    if own is None or (own == base and choices.is_replay and side == SECOND):
         return None
     if base:
         story = _describe(base.progress, own.progress)
@@ -135,8 +127,8 @@ def _side_ahead(base: Progress | None, sides: dict[int, Progress], choices: Choi
     """The side whose progress includes all of the other's, if one does."""
     if side := ThreeWay(base, *sides.values()).winner():
         drops_events = base and sides[side].moves[: len(base.moves)] != base.moves
-        is_disputed = drops_events and sides[FIRST] != sides[SECOND] and choices.deleted_on_purpose(side)
-        return None if is_disputed else side
+        is_deliberate = not (choices.is_replay and side == FIRST)
+        return None if drops_events and is_deliberate and sides[FIRST] != sides[SECOND] else side
     return next((side for side in SIDES if _continues(sides[side], sides[OTHER[side]], base)), None)
 
 

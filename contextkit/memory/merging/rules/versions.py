@@ -87,7 +87,7 @@ class ScopeVersion:
     def is_edited(self, name: str, data: bytes) -> bool:
         """Whether a projection says something that neither these authorities nor their past explain."""
         found = compare_projection(self.scope, name, as_text(data))
-        return found is None or found.state == "edited"
+        return found is None or found.needs_copy
 
 
 def is_managed(name: str) -> bool:
