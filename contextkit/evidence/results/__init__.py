@@ -5,6 +5,7 @@
 
 import json
 import os
+import re
 
 from contextkit.evidence.results.cases import OUTCOMES, Test, TestId, TestList, TestOutcome, identify
 from contextkit.evidence.results.outcome import Outcome
@@ -33,6 +34,7 @@ _LOGS = (".log", ".txt", ".out")
 _XML = (".xml", ".trx")
 _OUTPUT = (".tap", ".json", ".jsonl", ".ndjson", *_LOGS)
 _READ = (*_XML, *_OUTPUT, *_MARKDOWN)
+_JSON = re.compile(r"\{|\[\s*\{")
 _HEAD = 65536
 
 
@@ -70,21 +72,25 @@ def read_result(name: str, data: bytes, *, exited_ok: bool = False) -> Outcome |
 
 
 def read_output(data: bytes, *, exited_ok: bool) -> Outcome | None:
-    """Read the result in a command's output, where other lines may surround it. None if it holds none.
+    """Read the results among a command's other output, as one run. None if there are none.
 
     Example:
         >>> from contextkit.evidence.results import read_output
         >>> read_output(b'$ a\\n<testsuite><testcase name="b"/></testsuite>\\nDone', exited_ok=True).cause
         '1 passed'
     """
-    from contextkit.evidence.results.runner_output import documents
+    from contextkit.evidence.results.runner_output import read_documents, read_lines
 
-    found = read_result("output.log", data, exited_ok=exited_ok)
-    if found and (found.format == "unread" or found.tests):
-        return found
-    inside = (read_result("", each.encode(), exited_ok=exited_ok) for each in documents(_text(data)))
-    runs = [run for run in inside if run] or ([found] if found and found.format != "log" else [])
-    return max(runs, key=lambda run: (run.kind == "failed", run.total), default=None)
+    if len(data) > MAX_BYTES:
+        return _unread(f"{MAX_BYTES >> 20} MiB")
+    text = _text(data)
+    try:
+        runs = [run for run in (read_lines(text, anywhere=True), *read_documents(text)) if run]
+        for run in runs[1:]:
+            runs[0].extend(run)
+    except TooManyTests:
+        return _unread(f"{MAX_TESTS:,} tests")
+    return runs[0].outcome(exited_ok=exited_ok) if runs else None
 
 
 def _unread(limit: str) -> Outcome:
@@ -105,7 +111,7 @@ def _read(text: str, ending: str) -> Tally | Outcome | None:
             return tally
     from contextkit.evidence.results import json_files, prose, runner_output
 
-    if (text[0] in "{[" or ending == ".json") and (
+    if (_JSON.match(text) or ending == ".json") and (
         tally := json_files.read_json(text, named=ending == ".json")
     ):
         return tally

@@ -11,10 +11,11 @@ TestOutcome = Literal["passed", "failed", "skipped", "flaky"]
 """An expected failure is ``skipped``. A test that passed on a retry is ``flaky``."""
 
 OUTCOMES: tuple[TestOutcome, ...] = get_args(TestOutcome)
-SOURCE_FILE = re.compile(r"[^:>]*(?::[\\/][^:>]*)?\.(?:[cm]?[jt]sx?|py|rb|php|dart|feature|bats|sh|t)")
+COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
+_SOURCE_FILE = re.compile(r"[^:>]*(?::[\\/][^:>]*)?\.(?:[cm]?[jt]sx?|py|rb|php|dart|robot|feature|bats|sh|t)")
 _ABSOLUTE = re.compile(r"[\\/]|[A-Za-z]:[\\/]")
-_VARIES = re.compile(r"\x1b\[[0-9;]*m|(?<= at 0x)[0-9a-fA-F]{6,16}\b|(?<=[\w;]@)[0-9a-f]{6,8}\b(?!\.)")
+_ADDRESS = re.compile(r"(?<= at 0x)[0-9a-fA-F]{6,16}\b|(?<=[\w;]@)[0-9a-f]{6,8}\b(?!\.)")
 
 
 class TestId(NamedTuple):
@@ -23,8 +24,13 @@ class TestId(NamedTuple):
     suite: str
     name: str
 
+    @property
+    def is_whole_suite(self) -> bool:
+        """Whether it stands for a whole file, class or package, as when that did not load or build."""
+        return self.suite == self.name
+
     def __str__(self) -> str:
-        return f"{self.suite}::{self.name}" if self.suite else self.name
+        return self.name if not self.suite or self.is_whole_suite else f"{self.suite}::{self.name}"
 
 
 @lru_cache(maxsize=2**19)
@@ -41,9 +47,14 @@ def identify(suite: str, name: str) -> TestId:
     return TestId(_portable(suite), _portable(name) or "(unnamed)")
 
 
+def is_source_file(text: str) -> bool:
+    """Whether a title is the path of a test file, and no sentence that ends in one."""
+    return bool((" " not in text or _ABSOLUTE.match(text)) and _SOURCE_FILE.fullmatch(text))
+
+
 def _portable(text: str) -> str:
-    text = _VARIES.sub("", text).strip()
-    if ("/" in text or "\\" in text) and SOURCE_FILE.fullmatch(text):
+    text = _ADDRESS.sub("", COLOUR.sub("", text)).strip()
+    if ("/" in text or "\\" in text) and is_source_file(text):
         path = text.replace("\\", "/").removeprefix("./")
         text = path.rpartition("/")[2] if _ABSOLUTE.match(path) else path
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,13 +1,15 @@
 """What the readers of JSON formats share."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
-from contextkit.evidence.results.tally import OtherFormat
+from contextkit.evidence.results.tally import CUT_SHORT, OtherFormat, Tally
 
 Time = float | str | None
+_Event = TypeVar("_Event", bound=BaseModel)
 
 
 class Shape(BaseModel):
@@ -27,3 +29,14 @@ def require(is_this_format: object) -> None:
     """Give up a document that only has the format's mark somewhere inside."""
     if not is_this_format:
         raise OtherFormat
+
+
+def events(lines: list[str], shape: type[_Event], tally: Tally) -> Iterator[tuple[int, _Event]]:
+    """Each line that is an event, with its number. Other output may stand between them."""
+    for number, line in enumerate(lines):
+        if line.startswith("{"):
+            try:
+                yield number, shape.model_validate_json(line)
+            except ValidationError:
+                if number == len(lines) - 1 and not line.endswith("}"):
+                    tally.fail(CUT_SHORT)

@@ -13,6 +13,20 @@ _LABELLED = re.compile(
     r"[*_` ]{0,6}:(?:[*_` \t]{0,6}\n{1,2}(?![#\n]))?(?P<value>.*)",
     re.IGNORECASE | re.MULTILINE,
 )
+_UNDER_HEADING = re.compile(
+    r"^#{1,6} [^\w\n]{0,9}(?:(?:qa|final|overall) )?(?:verdict|veredic?to)(?: final)?[*_ ]*"
+    r"\n\s*+(?P<value>[^#].*)",
+    re.IGNORECASE | re.MULTILINE,
+)
+# Tasks and decisions have a status too, so only words that judge a check count.
+_FAILED_STATUS = re.compile(
+    r"^(?:[^\w\n]|_){0,20}+(?:(?:qa|final|overall|verification|test)[ _]){0,2}"
+    r"status[*_` ]{0,6}:[^\w\n]{0,20}+_*"
+    r"(?P<value>fail(?:ed|ing|ure)?|gaps[ _-]found|needs[ _-]work|falhou|reprovad[oa])(?! *[a-z]|[:= ]+0)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_FENCED = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.DOTALL | re.MULTILINE)
+_FRONT_MATTER = re.compile(r"---\n.*?\n---", re.DOTALL)
 
 _LAST_LINES = 5000
 _LAST_CHARACTERS = 2**19
@@ -34,11 +48,21 @@ _SUMMARY_PART = re.compile(
 
 
 def read_markdown(text: str) -> Outcome | None:
-    """Judge a page by its last verdict, or with none by its results. None if no such line says anything."""
-    lines = list(_LABELLED.finditer(_COMMENT.sub("", text)))
-    if verdicts := [line["value"] for line in lines if line["verdict"]]:
-        cause = f"its verdict is {_plain(verdicts[-1]) or 'blank'}"
-        return Outcome("failed" if verdict_fails(verdicts[-1]) else "file", "markdown", cause=cause)
+    """Judge a page by its front matter, then its last verdict, then any status or result. Or None."""
+    text = _COMMENT.sub("", text)
+    lines = list(_LABELLED.finditer(text))
+    verdicts = [line for line in lines if line["verdict"]] + [
+        line
+        for line in _UNDER_HEADING.finditer(text)
+        if verdict_fails(line["value"]) or read_receipt(line["value"]).says == "pass"
+    ]
+    front = _FRONT_MATTER.match(text)
+    if status := _FAILED_STATUS.search(_FENCED.sub("", text) if not verdicts else front[0] if front else ""):
+        return Outcome("failed", "markdown", cause=f"its status is {status['value']}")
+    if verdicts:
+        verdict = max(verdicts, key=lambda line: line.start())["value"]
+        cause = f"its verdict is {_plain(verdict) or 'blank'}"
+        return Outcome("failed" if verdict_fails(verdict) else "file", "markdown", cause=cause)
     for line in lines:
         if read_receipt(line["value"].strip("_* ")).says == "fail":
             return Outcome("failed", "markdown", cause=f"it has the result {_plain(line['value'])}")

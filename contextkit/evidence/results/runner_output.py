@@ -4,53 +4,61 @@ import json
 import re
 from collections.abc import Iterator
 
-from contextkit.evidence.receipts import strip_colours
+from contextkit.evidence.results.cases import COLOUR
 from contextkit.evidence.results.formats import formats_of
+from contextkit.evidence.results.json_files import read_json
+from contextkit.evidence.results.outcome import one_line
 from contextkit.evidence.results.prose import read_log
 from contextkit.evidence.results.tally import Tally
 
-_FIRST_LINE = re.compile(r"^[^#>$\s].*", re.MULTILINE)
-_DOCUMENT = re.compile(r'^(?:\{\s*"|\[\s*\{|<(?P<root>[\w-]+)[ >])', re.MULTILINE)
-_MOST_DOCUMENTS = 1000
+_FIRST_LINE = re.compile(r"^[^#>$\s]", re.MULTILINE)
+_FAILED_SUMMARY = re.compile(
+    r"^[= ]*+(?:(?:Tests:? ++)?[1-9]\d*+ fail(?:ed|ing)\b|FAILED \().*", re.MULTILINE
+)
+_MOST_BROKEN_JSON = 200
 
 
 def read_lines(text: str, *, anywhere: bool) -> Tally | None:
     """The tests of every runner whose output opens the text, after prompts, or with ``anywhere`` is in it."""
-    text = strip_colours(text)
+    text = COLOUR.sub("", text)
+    marks = {each: re.search(each.mark, text, re.MULTILINE) for each in formats_of("lines")}
+    starts = {format: mark.start() for format, mark in marks.items() if mark}
     first = _FIRST_LINE.search(text)
-    formats = [each for each in formats_of("lines") if re.search(each.mark, text, re.MULTILINE)]
-    if not formats or not (
-        anywhere
-        or (first and any(re.compile(each.mark, re.M).match(text, first.start()) for each in formats))
-    ):
+    if not starts or not (anywhere or (first and first.start() in starts.values())):
         return None
-    lines, tally, ends = text.split("\n"), Tally(""), []
-    for format in formats:
-        if (end := format.read(lines, tally)) is not None:
-            tally.format = tally.format or format.name
-            ends.append(end)
+    lines, tally = text.split("\n"), Tally("")
+    ends = {format: end for format in starts if (end := format.read(lines, tally)) is not None}
     if not ends:
         return None
-    # A command that ran after the tests may have failed.
-    if not tally.failures and (rest := read_log("\n".join(lines[max(ends) + 1 :]))):
-        tally.fail(rest.cause)
+    tally.format = next(iter(ends)).name
+    # Another command may have failed, before the tests or after them.
+    if not tally.failures:
+        if earlier := _FAILED_SUMMARY.search(text, 0, min(starts[format] for format in ends)):
+            tally.fail(f"an earlier run has '{one_line(earlier[0].strip('= '))}'")
+        if (later := read_log("\n".join(lines[max(ends.values()) + 1 :]))) and later.kind == "failed":
+            tally.fail(later.cause)
     return tally
 
 
-def documents(text: str) -> Iterator[str]:
-    """Each JSON or XML document that starts a line of the text."""
-    place = 0
-    for _ in range(_MOST_DOCUMENTS):
-        if not (start := _DOCUMENT.search(text, place)):
-            return
-        if root := start["root"]:
-            end = text.rfind(f"</{root}>", start.end())
-            end = end + len(f"</{root}>") if end > 0 else 0
-        else:
+def read_documents(text: str) -> Iterator[Tally]:
+    """Each result in JSON or XML that starts a line of the text."""
+    from contextkit.evidence.results.xml_files import read_xml
+
+    roots = "|".join(each.mark for each in formats_of("xml"))
+    opening = re.compile(rf'^(?:\{{\s*"|\[\s*\{{|(?:<\?xml[^>\n]*>)?<(?P<root>{roots})[\s>])', re.MULTILINE)
+    place = broken = 0
+    while start := opening.search(text, place):
+        tally, place = None, start.end()
+        if start["root"]:
+            closing = re.compile(rf"</{start['root']}>|\Z").search(text, place)
+            place = closing.end() if closing else place
+            tally = read_xml(text[start.start() : place], named=False)
+        elif broken < _MOST_BROKEN_JSON:  # Each error costs a pass over the text.
             try:
-                end = json.JSONDecoder().raw_decode(text, start.start())[1]
+                place = json.JSONDecoder().raw_decode(text, start.start())[1]
             except (ValueError, RecursionError):
-                end = 0
-        if end:
-            yield text[start.start() : end]
-        place = end or start.end()
+                broken += 1
+            else:
+                tally = read_json(text[start.start() : place], named=False)
+        if tally and tally.format != "run-summary":
+            yield tally

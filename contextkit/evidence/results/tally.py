@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
-from contextkit.evidence.results.cases import OUTCOMES, TestId, TestList, TestOutcome, identify
+from contextkit.evidence.results.cases import COLOUR, OUTCOMES, TestId, TestList, TestOutcome, identify
 from contextkit.evidence.results.outcome import Outcome, one_line
 from contextkit.memory.models.times import aware
 from contextkit.support.text import name_some, truncate
@@ -72,6 +72,20 @@ class Tally:
         if file:
             self._files[place] = sys.intern(file.replace("\\", "/").removeprefix("./"))
 
+    def extend(self, other: "Tally") -> None:
+        """Take in another run of the same command."""
+        for place, id in enumerate(other.ids):
+            self.add(
+                *id, other._outcomes.get(place, "passed"), other._files.get(place), other._messages.get(id)
+            )
+        self.times |= other.times
+        self.fail(other.fault)
+        self.add_totals(*other.totals)
+
+    def add_totals(self, total: int, failed: int, skipped: int) -> None:
+        """Add to the file's own counts."""
+        self.totals = self.totals[0] + total, self.totals[1] + failed, self.totals[2] + skipped
+
     def fail(self, fault: str) -> None:
         """Note that the run failed or did not finish. The first cause stays."""
         self.fault = self.fault or fault
@@ -79,7 +93,7 @@ class Tally:
     def fail_outside_tests(self, detail: str | None = None) -> None:
         """Note that the runner reports a failure, unless a failed test already explains it."""
         if not self.failures:
-            said = one_line(_first_lines(detail).partition("\n")[0]) if detail else ""
+            said = one_line(_first_lines(detail or ""))
             self.fail("the run failed outside its tests" + (said and f": {said}"))
 
     def outcome(self, *, exited_ok: bool = False) -> Outcome:
@@ -152,9 +166,7 @@ def header_count(attributes: Mapping[str, str], *keys: str) -> int:
 
 
 def _first_lines(message: str) -> str:
-    from contextkit.evidence.receipts import strip_colours
-
-    lines = strip_colours(message.lstrip()[:4000]).splitlines()
+    lines = COLOUR.sub("", message.lstrip()[:4000]).splitlines()
     kept = [line for line in dict.fromkeys(line.strip() for line in lines) if line][:_MESSAGE_LINES]
     shown = (truncate(line, _LONGEST_LINE) for line in kept)
     return "\n".join("".join(sign if sign.isprintable() else " " for sign in line) for line in shown)

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers import expat
 
 from contextkit.evidence.results.formats import formats_of
-from contextkit.evidence.results.tally import CUT_SHORT, MAX_TESTS, Tally, refuse_too_many
+from contextkit.evidence.results.tally import CUT_SHORT, Tally, refuse_too_many
 
 _CUT_SHORT = {
     expat.errors.XML_ERROR_NO_ELEMENTS,
@@ -35,8 +35,7 @@ def read_xml(text: str, *, named: bool) -> Tally | None:
         return Tally(
             format.name, fault="uses XML entities or default attributes of its own, which are refused"
         )
-    if len(text) > MAX_TESTS:
-        refuse_too_many(max(text.count("<testcase"), text.count("<") // _TAGS_PER_TEST))
+    refuse_too_many(max(text.count("<testcase"), text.count("<") // _TAGS_PER_TEST))
     root, fault = _parse(text)
     if fault and _CONTROL.search(text):
         root, fault = _parse(_CONTROL.sub(" ", _COLOUR.sub("", text)))
@@ -59,7 +58,7 @@ def _damaged_result(text: str, named: bool) -> Tally | None:
 
 def _parse(text: str) -> tuple[Element | None, str]:
     """As much of the tree as could be read, and why the rest could not."""
-    builder = TreeBuilder()
+    builder = TreeBuilder(insert_comments=True)
     parser = XMLParser(target=builder)
     try:
         parser.feed(text)

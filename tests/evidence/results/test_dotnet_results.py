@@ -62,7 +62,38 @@ def test_a_pass_a_failure_and_a_file_that_was_cut_short(form, yes, no, zone):
         ('<assemblies><assembly total="2" passed="2"/></assemblies>', "result"),
         ('<assembly total="many"/>', "failed"),
         ("<assembly><id>dist</id></assembly>", None),
+        ('<assemblies timestamp="03/06/2026 10:00:00"/>', "empty"),
+        ("<assemblies><assembly/></assemblies>", "empty"),
+        ('<test-suite><results><test-case name="A.b" result="Failure"/></results></test-suite>', "failed"),
+        ('<test-suite><results><test-case name="A.b" success="True"/></results></test-suite>', "result"),
+        ('<test-results total="1"><test-case name="A.b" executed="False"/></test-results>', "empty"),
+        ('<test-results total="1"><test-case executed="False" result="Success"/></test-results>', "empty"),
+        ('<test-results total="1"><test-case executed="True" success="False"/></test-results>', "failed"),
+        ('<test-run total="1"><test-case result="Skipped" label="Invalid"/></test-run>', "failed"),
     ],
 )
 def test_headers_alone(text, kind):
     assert getattr(read_result("run.xml", text.encode()), "kind", None) == kind
+
+
+ROWS = """<UnitTestResult parentExecutionId="p" testId="t" testName="Sums (1)" outcome="Passed"/>
+<UnitTestResult parentExecutionId="p" testId="t" testName="Sums (2)" outcome="{row}"/>"""
+PARENT = '<UnitTestResult executionId="p" testId="t" testName="Sums" outcome="{parent}"'
+
+
+@pytest.mark.parametrize(
+    "results", [f"{PARENT}><InnerResults>{ROWS}</InnerResults></UnitTestResult>", f"{PARENT}/>{ROWS}"]
+)
+@pytest.mark.parametrize(
+    ("parent", "row", "cause"),
+    [
+        ("Passed", "Passed", "2 passed"),
+        ("Failed", "Failed", "1 of 2 failed: Sums (2)"),
+        ("Failed", "Passed", "1 of 3 failed: Sums"),
+    ],
+)
+def test_the_parent_of_data_driven_rows_counts_only_if_it_alone_failed(results, parent, row, cause):
+    definition = '<UnitTest id="t"><TestMethod className="Shop.Cart, Shop, Version=1.0"/></UnitTest>'
+    text = f"<TestRun><Results>{results}</Results><TestDefinitions>{definition}</TestDefinitions></TestRun>"
+    outcome = read_result("run.trx", text.format(parent=parent, row=row).encode())
+    assert (outcome.cause, {id.suite for id in outcome.tests.ids}) == (cause, {"Shop.Cart"})

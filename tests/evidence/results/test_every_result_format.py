@@ -77,6 +77,8 @@ def test_a_result_mixed_with_other_output_is_malformed(format, damage):
         ("shot.png", b"\x89PNG\r\n\x1a\n\0\0\0"),
         ("coverage.xml", b'<coverage line-rate="0.9"/>'),
         ("phpunit.xml", b'<phpunit><testsuites><testsuite name="a"/></testsuites></phpunit>'),
+        ("arm.xml", b'<robot name="arm"><link name="base"/></robot>'),
+        ("build.log", b'[INFO] {"exitCode": 0}'),
         ("page.html", b"<!doctype html><p>3 failed<br>"),
         ("package.json", b'{"name": "shop", "config": {}, "results": 3}'),
         ("tsconfig.json", b'{\n // a comment\n "strict": true\n}'),

@@ -67,6 +67,18 @@ def test_tests_and_totals_decide(document, kind, cause):
     assert (outcome.kind, outcome.cause) == (kind, cause)
 
 
+def test_a_cucumber_background_or_hook_that_stands_apart_fails_its_scenario():
+    passed, failed = ([{"result": {"status": status}}] for status in ("passed", "failed"))
+    elements = [
+        {"type": "background", "steps": failed},
+        {"name": "sums", "steps": [{"result": {"status": "skipped"}}]},
+        {"name": "rounds", "steps": passed, "after": failed},
+        {"name": "pays", "steps": passed},
+    ]
+    outcome = read([{"keyword": "Feature", "uri": "classpath:cart.feature", "elements": elements}])
+    assert (outcome.cause, outcome.tests.ids[2]) == ("2 of 3 failed: sums, rounds", ("cart.feature", "pays"))
+
+
 def test_the_compact_runner_gives_its_time_in_milliseconds():
     assert read(compact()).started == START
     assert read(compact(ts=START.timestamp())).started is None

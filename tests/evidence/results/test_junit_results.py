@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 import pytest
 from result_samples import read
 
+from contextkit.evidence.results import read_result
+
 RERUN = "a later pass has the same name, so it may be a rerun"
 PASS = '<testcase name="a"/>'
 
@@ -29,6 +31,14 @@ def case(inside):
         (suite(PASS + '<error message="setup"/>'), "failed", "1 of 2 failed: setup"),
         (suite(case("<failure/>") + case("")), "failed", f"1 of 1 failed: b; {RERUN}"),
         (suite(case("<failure/><rerunFailure/>")), "failed", "1 of 1 failed: b"),
+        (suite(case("<failure/>") * 3 + PASS, 'tests="4" failures="3"'), "failed", "1 of 2 failed: b"),
+        (suite(case("<flakyFailure/>" * 2), 'tests="3" failures="2"'), "result", "1 passed"),
+        (suite(case("<system-out>\x1b[32mok&#27;[0m&#x0;\x07</system-out>")), "result", "1 passed"),
+        (
+            suite('<testcase classname="A" name="classMethod"><failure/></testcase>'),
+            "failed",
+            "1 of 1 failed: A",
+        ),
         (suite(case("<flakyFailure/>")), "result", "1 passed"),
         (suite(case("<flakyError/>"), 'tests="1" errors="1"'), "result", "1 passed"),
         (suite(case("<flakyError/>"), 'tests="1" errors="2"'), "failed", "1 of 1 failed"),
@@ -87,3 +97,13 @@ def test_entities_are_refused(declaration):
 
 def test_an_entity_cannot_hide_in_an_outside_definition():
     assert "undefined entity" in read(f'<!DOCTYPE testsuite SYSTEM "other.dtd">{suite(case("&b;"))}').cause
+
+
+def test_a_name_that_fails_and_then_passes_is_flaky_if_the_run_exited_with_zero():
+    data = suite(case('<failure message="late"/>') + case(""), 'tests="2" failures="1"').encode()
+    outcome = read_result("run.xml", data, exited_ok=True)
+    assert (outcome.kind, list(outcome.tests)) == ("result", [(("", "b"), "flaky", None, "late")])
+
+
+def test_the_case_in_which_a_file_ends_is_not_listed_as_passed():
+    assert read("<testsuite>" + PASS + '<testcase name="b"><system-out>').tests.ids == (("", "a"),)

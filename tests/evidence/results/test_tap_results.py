@@ -8,6 +8,9 @@ from result_samples import read
     ("lines", "kind", "cause"),
     [
         ("1..2|ok|ok", "result", "2 passed"),
+        ("1..4|ok 1-a|ok-b|ok-# skip|not ok-d", "failed", "1 of 4 failed: d"),
+        ("ok 1 - a|1..2|ok 2 - b", "result", "2 passed"),
+        ("1..1|ok 1 - loads lib/config.js", "result", "1 passed"),
         ("> shop@1.0.0 test||ok 1 a|1..1", "result", "1 passed"),
         ("1..1|\x1b[31mnot ok\x1b[0m 1 - a", "failed", "1 of 1 failed: a"),
         ("1..2|ok 1|not ok 2 - b # TODO later", "result", "1 passed, 1 skipped"),
@@ -47,3 +50,8 @@ def test_points_and_plans_decide(lines, kind, cause):
 
 def test_a_stream_is_found_after_other_output_in_a_log():
     assert read("Compiling shop\nTAP version 13\nok 1\n1..1\n# fail 0", "run.log").kind == "result"
+
+
+@pytest.mark.parametrize("log", ["Pages to print:\n1..5\nsent", "Checking the host\nok\nok 1 - disk"])
+def test_a_stray_line_in_a_log_is_no_stream(log):
+    assert read(log, "run.log") is None

@@ -19,6 +19,11 @@ from result_samples import read
         "Result: 2 failed, 9 passed\n\nResult: 11 passed",
         "1. Resultado: falhou",
         "Result: passed 7/9",
+        "Status: FAILED",
+        "- **Status:** ❌ Failed (2 of 9)",
+        "## Verdict\n\nFAIL",
+        "Verdict: PASS\n\n### Final verdict\n**Needs work**",
+        "Result: 2 failed\n\n## Verdict\n\n| Check | Note |",
         "Result: OK for lint, but 2 tests failed",
     ],
 )
@@ -37,12 +42,22 @@ def test_a_page_fails_by_its_last_verdict_or_any_result(page):
         "Result: blocked users see a notice",
         "Result: failed logins are counted",
         "Expected result: FAIL",
+        "Status: rejected",
+        "Status: failed payments are retried",
+        "```yaml\nstatus: failed\n```",
+        "Status: FAILED\n\n## Verdict\n\nPASS",
         "3 failed. The old verdict: FAIL.\n\nexit 1",
     ],
 )
 def test_any_other_page_is_a_file(page):
     outcome = read(f"# QA\n\n{page}\n", "qa.md")
     assert outcome is None or outcome.kind == "file"
+
+
+@pytest.mark.parametrize("status", ["gaps_found", '"failed"'])
+def test_a_status_in_the_front_matter_outweighs_the_page(status):
+    outcome = read(f"---\nphase: 2\nstatus: {status}\n---\n\nVerdict: PASS\n", "qa.md")
+    assert (outcome.kind, outcome.cause) == ("failed", "its status is " + status.strip('"'))
 
 
 def test_the_cause_quotes_the_verdict():

@@ -51,19 +51,25 @@ FORMATS = (
     Format("trx", "trx", "xml", "TestRun"),
     Format("nunit-xml", "nunit", "xml", "test-(?:run|results|suite)"),
     Format("xunit-xml", "xunit", "xml", "assembl(?:y|ies)"),
+    Format("testng-xml", "testng", "xml", "testng-results"),
+    Format("robot-xml", "robot", "xml", "robot"),
     Format("jest-json", "jest", "json", r'"num(?:Total|Failed|Passed)Test(?:Suite)?s"\s*:'),
     Format("mocha-json", "mocha", "json", r'"stats"\s*:\s*\{[^{}]{0,400}"(?:suites|tests|passes|failures)"'),
     Format("playwright-json", "playwright", "json", r'"(?:forbidOnly|expectedStatus|specs|unexpected)"\s*:'),
     Format(
         "ctrf", "ctrf", "json", r'"reportFormat"\s*:\s*"CTRF"|"results"\s*:\s*\{\s*"(?:tool|summary|tests)"'
     ),
+    Format("rspec-json", "rspec", "json", r'"(?:full_description|example_count)"\s*:'),
+    Format("cucumber-json", "cucumber", "json", r'(?s)\A(?=.*"keyword"\s*:).*"elements"\s*:'),
     Format("run-summary", "compact", "json", r'"exitCode"\s*:'),
-    Format(
-        "tap",
-        "tap",
-        "lines",
-        r"^(?:TAP version \d+ *$|1\.\.\d+ *(?:#|$)|(?:not )?ok 1(?: - | *$|(?= .*\n(?:(?:not )?ok |1\.\.))))",
-    ),
+    Format("go-json", "go_json", "lines", r'^\{(?:"\w+": ?"[^"]*", ?)?"Action": ?"'),
+    Format("go-verbose", "go_verbose", "lines", r"^(?:=== RUN   \S|testing: warning: no tests to run)"),
+    Format("cargo-test", "cargo", "lines", r"^running \d+ tests?$"),
+    Format("libtest-json", "libtest", "lines", r'^\{ ?"type": ?"suite", ?"event"'),
+    Format("dart-json", "dart", "lines", r'^\{"protocolVersion":'),
+    Format("cucumber-messages", "cucumber_messages", "lines", r'^\{"(?:meta":\{"protocolV|testRunStarted")'),
+    Format("node-spec", "node_spec", "lines", r"^ℹ tests \d+$"),
+    Format("tap", "tap", "lines", r"^(?:TAP version \d+ *$|1\.\.\d+ *(?:#|$)|(?:not )?ok\b)"),
 )
 
 

@@ -3,12 +3,14 @@
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
-from contextkit.evidence.results.cases import SOURCE_FILE, TestId, TestOutcome, identify
+from contextkit.evidence.results.cases import TestId, TestOutcome, identify, is_source_file
 from contextkit.evidence.results.tally import INTERRUPTED, Tally, header_count
 
 _FAILED = frozenset({"fail", "failed", "failure", "error", "errored"})
 _SKIPPED = frozenset({"skip", "skipped", "disabled", "notrun", "ignored", "pending", "suppressed", "todo"})
 _PASSED_ON_RETRY = ("flakyFailure", "flakyError")
+# What Gradle, Surefire and go-junit-report call a failure of a whole class or package.
+_OUTSIDE_TESTS = ("initializationError", "classMethod", "executionError", "(unnamed)", "[build failed]")
 _PLAIN = frozenset({"classname", "name", "time", "assertions"})
 # CTest writes `notrun` and <skipped> for a test that asked to be skipped, and for one that it cannot start.
 _CTEST_SKIPS = ("SKIP_", "Disabled")
@@ -16,9 +18,7 @@ _CTEST_SKIPS = ("SKIP_", "Disabled")
 
 def read(root: Element, tally: Tally) -> None:
     """List the cases. A suite's totals are the larger of its header and the sum of the suites inside it."""
-    reader = _JunitReader(
-        tally, is_playwright={"id", "skipped"} <= root.attrib.keys() and not root.get("timestamp")
-    )
+    reader = _JunitReader(root, tally)
     total, failed, skipped = reader.suite(root, "", None)
     # Some writers count in the header a to-do test, or the failed attempts of one that passed on a retry.
     explained = reader.excused if total <= len(tally.ids) + reader.excused else 0
@@ -26,9 +26,17 @@ def read(root: Element, tally: Tally) -> None:
 
 
 class _JunitReader:
-    def __init__(self, tally: Tally, *, is_playwright: bool) -> None:
+    def __init__(self, root: Element, tally: Tally) -> None:
         self._tally = tally
-        self._is_playwright = is_playwright
+        names = {root.get("name"), *(suite.get("name") for suite in root.iterfind("testsuite"))}
+        self._is_pytest = not names.isdisjoint(("pytest", "pytest tests"))
+        self._is_playwright = root.tag == "testsuites" and {"id", "skipped"} <= root.attrib.keys()
+        # Node ends the file with its totals, in comments. A suite with no test in it looks like a pass.
+        notes = {child.text for child in root if not isinstance(child.tag, str)}
+        self._is_node, self._none_passed = (
+            any(" pass " in (note or "") for note in notes),
+            " pass 0 " in notes,
+        )
         self.excused = 0
 
     def suite(self, element: Element, outer: str, file: str | None) -> list[int]:
@@ -38,9 +46,11 @@ class _JunitReader:
         path = " > ".join(filter(None, (outer, title)))
         file = header.get("file") or header.get("filepath") or file
         # Playwright runs a test once in each browser, and gives the browser as the host.
-        variant = header.get("hostname") if self._is_playwright and SOURCE_FILE.fullmatch(title) else None
+        variant = header.get("hostname") if self._is_playwright and is_source_file(title) else None
         tally.times.add(header.get("timestamp"))
-        sums, is_quick, add_pass = [0, 0, 0], not file and not variant, tally.ids.append
+        sums, is_quick, add_pass = [0, 0, 0], not (file or variant or self._is_node), tally.ids.append
+        if self._is_pytest and len(element) > header_count(header, "tests") > 0:
+            _merge_pytest_reruns(element)
         for child in element:
             if child.tag == "testcase":
                 case = child.attrib
@@ -73,21 +83,46 @@ class _JunitReader:
                 message = message or f"{said}\n{child.text or child.findtext('stackTrace') or ''}"
         self.excused += "todo" in marks and "failure" in marks
 
-        outcome: TestOutcome = "flaky" if not marks.isdisjoint(_PASSED_ON_RETRY) else "passed"
+        outcome: TestOutcome = "flaky" if not marks.isdisjoint(("flaky", *_PASSED_ON_RETRY)) else "passed"
         if not marks.isdisjoint(_FAILED) and "todo" not in marks:
             outcome = "failed"
         elif not marks.isdisjoint(_SKIPPED):
             outcome = "skipped"
         elif name is None:
             return self._tally.fail(INTERRUPTED)  # pytest names a case only once it has ended.
-        # CTest names its suite after the machine's system and compiler.
-        suite, name = _identify("" if status else path, case.get("classname", ""), name or "")
+        name, classname = name or "", case.get("classname", "")
+        if (self._is_pytest and not classname) or (self._is_node and not path and is_source_file(name)):
+            suite = name  # A module that could not be collected, or a file that failed or held no test.
+        else:
+            # CTest names its suite after the machine's system and compiler.
+            suite, name = _identify("" if status else path, classname, name)
+        if outcome == "failed" and suite and name in _OUTSIDE_TESTS:
+            name = suite
+        if outcome == "passed" and self._is_node and (self._none_passed or (suite == name and not path)):
+            outcome = "skipped"
         name = f"{name} [{variant}]" if variant else name
         return self._tally.add(suite, name, outcome, case.get("file") or file, message)
+
+
+def _merge_pytest_reruns(suite: Element) -> None:
+    """pytest-rerunfailures writes each failed attempt but the last as if it had passed."""
+    latest: dict[tuple[str | None, str | None], Element] = {}
+    attempts = set()
+    for case in suite.iterfind("testcase"):
+        key = case.get("classname"), case.get("name")
+        if key in latest:
+            attempts.add(latest[key])
+            case.set("result", "flaky")
+        latest[key] = case
+    suite[:] = [
+        child for child in suite if child not in attempts or any(each.tag in _FAILED for each in child)
+    ]
 
 
 @lru_cache(maxsize=2**19)
 def _identify(path: str, classname: str, name: str) -> TestId:
     """The class is the suite, unless it is a stand-in: Node writes ``test``, and others repeat the title."""
-    is_stand_in = classname in ("", "test", name) or name.endswith(f" {classname}")
+    is_stand_in = classname in ("", "test", name, "[build failed]", "[setup failed]") or name.endswith(
+        f" {classname}"
+    )
     return identify(path if is_stand_in and path != "pytest" else classname, name)

@@ -39,7 +39,9 @@ def read(document: Any, tally: Tally) -> None:
 
     def add(test: _Test, outcome: TestOutcome) -> None:
         message = str((test.err or {}).get("message", ""))
-        tally.add(test.file or "", test.full_title or test.title, outcome, test.file, message)
+        is_hook = test.title.startswith(('"before ', '"after ')) and '" hook' in test.title
+        name = test.file if test.file and is_hook else test.full_title or test.title
+        tally.add(test.file or "", name, outcome, test.file, message)
 
     for test in run.passes:
         add(test, "flaky" if test.current_retry else "passed")

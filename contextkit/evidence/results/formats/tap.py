@@ -3,18 +3,20 @@
 import re
 from dataclasses import dataclass, field
 from itertools import takewhile
+from operator import methodcaller
 
-from contextkit.evidence.results.cases import SOURCE_FILE, TestOutcome
+from contextkit.evidence.results.cases import TestOutcome, is_source_file
 from contextkit.evidence.results.outcome import one_line
-from contextkit.evidence.results.tally import CUT_SHORT, OtherFormat, Tally, refuse_too_many
+from contextkit.evidence.results.tally import CUT_SHORT, OtherFormat, Tally, UnsoundResult, refuse_too_many
 
 # Go's line for a package, `ok  \tshop/cart`, is no point.
-_POINT = re.compile(r"(not )?ok(?! *\t\D)(?:\s+(\d{1,9})\b|(?=[\s#]|$))[\s-]*(.*)")
+_POINT = re.compile(r"(not )?ok(?! *\t\D)(?:\s+(\d{1,9})\b|(?=[\s#-]|$))[\s-]*(.*)")
 _PLAN = re.compile(r"1\.\.(\d{1,9})\s*(?:#.*)?")
+_OPENING = re.compile(r"1\.\.\d+\s*(?:#|$)|(?:not )?ok 1(?: - |\s*$)")
 _DIRECTIVE = re.compile(r"(?<!\\)#\s*(todo\b|skip)", re.IGNORECASE)
 _DURATION = re.compile(r" # time=.*| in \d+ms$")
 _ESCAPE = re.compile(r"\\([#\\])")
-_MESSAGE_KEY = re.compile(r"(?:error|message):(?: [|>][-+]?$| |$)")
+_MESSAGE_KEY = re.compile(r" *(?:error|message): (?:[|>][-+]?$)?")
 _DEEPEST = 100
 
 
@@ -33,17 +35,41 @@ class _Level:
 class _Test:
     titles: list[str]  # Its own first, then those of its parents.
     outcome: TestOutcome
+    is_parent: bool
     details: list[str] = field(default_factory=list)
 
 
 def read(lines: list[str], tally: Tally) -> int:
     """List the innermost tests, and hold each level to its plan."""
-    reader = _TapReader(tally)
-    own = [number for number, line in enumerate(lines) if reader.read(line)]
-    if not own:
+    if not _is_tap(lines):
         raise OtherFormat
+    reader = _TapReader(tally)
+    last = max((number for number, line in enumerate(lines) if reader.read(line)), default=0)
     reader.finish()
-    return own[-1]
+    return last
+
+
+def _is_tap(lines: list[str]) -> bool:
+    """Whether the text opens as TAP, after comments and prompts, or holds a whole stream."""
+    first = next((line for line in lines if line[:1] not in "#>$ "), "")
+    has_stream = any(map(_PLAN.fullmatch, lines)) and any(map(_POINT.match, lines))
+    return has_stream or bool(_OPENING.match(first)) or any(line.startswith("TAP version ") for line in lines)
+
+
+def add_titled(
+    tally: Tally, titles: list[str], outcome: TestOutcome, message: str | None, *, is_parent: bool
+) -> None:
+    """List a test by its parents' titles and its own. The outermost may be its file."""
+    first, *rest = " > ".join(titles).split(" > ", 1)
+    if not is_source_file(first):
+        suite = " > ".join(titles if is_parent else titles[:-1])
+        tally.add(suite, suite if is_parent else titles[-1], outcome, message=message)
+    elif rest:
+        tally.add(first, rest[0], outcome, first, message)
+    else:
+        # Node passes a file that holds no test, under the file's name.
+        is_empty = outcome == "passed" and first.endswith(("js", "ts"))
+        tally.add(first, first, "skipped" if is_empty else outcome, first, message)
 
 
 class _TapReader:
@@ -101,15 +127,8 @@ class _TapReader:
             self._tally.fail(CUT_SHORT)
         self._next_stream()
         for test in self._tests:
-            titles = test.titles[::-1] if len(test.titles) > 1 else test.titles[0].split(" > ", 1)
-            if SOURCE_FILE.fullmatch(titles[0]) and (
-                len(titles) > 1 or " " not in titles[0] or "/" in titles[0]
-            ):
-                file, name = titles[0], " > ".join(titles[1:])
-                self._tally.add(file, name or file, test.outcome, file, _message(test.details))
-            else:
-                suite = " > ".join(test.titles[:0:-1])
-                self._tally.add(suite, test.titles[0], test.outcome, message=_message(test.details))
+            message = _message(test.details)
+            add_titled(self._tally, test.titles[::-1], test.outcome, message, is_parent=test.is_parent)
 
     def _plan(self, indent: int, planned: int) -> None:
         if not indent and self._levels[0].planned is not None:
@@ -131,14 +150,16 @@ class _TapReader:
         ).strip()
         title = title or f"test {number or level.points}"
         for test in inner:
-            if len(test.titles) < _DEEPEST:
-                test.titles.append(title)
+            test.titles.append(title)
+            if len(test.titles) > _DEEPEST:
+                raise UnsoundResult("malformed: nested too deeply")
             if excused and test.outcome == "failed":
                 test.outcome = "skipped"
         failed = failed and not excused and all(test.outcome != "failed" for test in inner)
         self._after_point, self._latest = True, None
         if failed or not inner:
-            self._latest = _Test([title], "failed" if failed else "skipped" if directive else "passed")
+            outcome: TestOutcome = "failed" if failed else "skipped" if directive else "passed"
+            self._latest = _Test([title], outcome, is_parent=bool(inner))
             self._tests.append(self._latest)
             refuse_too_many(len(self._tests))
 
@@ -176,6 +197,7 @@ def _message(details: list[str]) -> str:
     """The ``error`` or ``message`` of a failure's YAML block, or else all its comments."""
     for place, line in enumerate(details):
         if key := _MESSAGE_KEY.match(line):
-            value = takewhile(lambda line: line.startswith(" "), details[place + 1 :])
+            deeper = " " * (len(line) - len(line.lstrip()) + 1)
+            value = takewhile(methodcaller("startswith", deeper), details[place + 1 :])
             return "\n".join([line[key.end() :].strip("'\""), *value])
     return "\n".join(takewhile(lambda line: not line.startswith("Subtest:"), details))

@@ -1,5 +1,6 @@
 """TRX, which ``dotnet test --logger trx`` writes."""
 
+from collections import defaultdict
 from xml.etree.ElementTree import Element
 
 from contextkit.evidence.results.cases import TestOutcome
@@ -23,9 +24,15 @@ def read(root: Element, tally: Tally) -> None:
         for test in root.iterfind("{*}TestDefinitions/*")
         for method in test.iterfind("{*}TestMethod")
     }
+    # The rows stand inside their parent, or beside it and point to it.
+    beside = defaultdict(list)
+    for result in results:
+        beside[result.get("parentExecutionId")].append(result)
     for result in results:
         outcome = _outcome(result)
-        rows = set(map(_outcome, result.iterfind("{*}InnerResults/*")))
+        rows = set(
+            map(_outcome, result.findall("{*}InnerResults/*") or beside[result.get("executionId", "")])
+        )
         if not rows or (outcome == "failed" and outcome not in rows):
             suite = classes.get(result.get("testId"), "")
             name = result.get("testName", "").removeprefix(f"{suite}.")

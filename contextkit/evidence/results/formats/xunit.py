@@ -16,14 +16,9 @@ def read(root: Element, tally: Tally) -> None:
         suite, outcome = test.get("type", ""), _OUTCOMES.get(test.get("result", ""), "skipped")
         name = test.get("name", "").removeprefix(f"{suite}.")
         tally.add(suite, name, outcome, test.get("source-file"), test.findtext("failure/message"))
-    headers = [assembly.attrib for assembly in root.iter("assembly")]
-    tally.times.update(
-        each.get("start-rtf") or f"{each.get('run-date')}T{each.get('run-time')}" for each in headers
-    )
-    tally.totals = (
-        sum(header_count(each, "total") for each in headers),
-        sum(header_count(each, "failed", "errors") for each in headers),
-        sum(header_count(each, "skipped", "not-run") for each in headers),
-    )
+    for header in (assembly.attrib for assembly in root.iter("assembly")):
+        tally.times.add(header.get("start-rtf") or f"{header.get('run-date')}T{header.get('run-time')}")
+        failed, skipped = header_count(header, "failed", "errors"), header_count(header, "skipped", "not-run")
+        tally.add_totals(header_count(header, "total"), failed, skipped)
     for error in root.iterfind(".//errors/error"):
         tally.fail_outside_tests(error.findtext("failure/message"))

@@ -1,0 +1,1 @@
+<?xml version="1.0" encoding="utf-8"?><testsuites name="pytest tests"><testsuite name="pytest" errors="0" failures="0" skipped="0" tests="1" time="0.338" timestamp="2027-01-02T12:08:39.970224+00:00" hostname="ci"><testcase classname="tests.test_cart" name="test_sums" time="0.000" /><testcase time="0.000" /></testsuite></testsuites>
