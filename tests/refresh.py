@@ -15,8 +15,8 @@ import command_reference
 import nbformat
 from api_reference import page
 from nbclient import NotebookClient
+from schema_files import schema_files
 
-from contextkit.memory.models.schemas import schema_files
 from contextkit.testing import sample
 
 TOP = Path(__file__).resolve().parents[1]

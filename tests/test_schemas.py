@@ -2,9 +2,8 @@ import json
 
 import jsonschema
 import pytest
+from schema_files import schema_files
 from support import TOP
-
-from contextkit.memory.models.schemas import schema_files
 
 FILES = {
     "tasks": "tasks.json",
