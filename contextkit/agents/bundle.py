@@ -276,6 +276,6 @@ def _preferences(reader: Reader) -> Json:
         entries = None  # Unknown, which is not the same as none.
     guidance, path = None, layout.preferences / GUIDANCE
     if os.path.lexists(path):
-        with reader.going_on():
+        with reader.recording_errors():
             guidance = layout.read_text(path)
     return {"authority": "recommendation-only", "entries": entries, "guidance": guidance}

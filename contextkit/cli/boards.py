@@ -11,7 +11,7 @@ import typer
 from pydantic.alias_generators import to_camel
 
 from contextkit.cli.common import AsJson, Ref, Root, ScopeName, fail_with, show, show_json
-from contextkit.memory.history.sources import snapshot_of
+from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.loading.layout import find_layout
 from contextkit.memory.loading.lookup import find_scope
 from contextkit.memory.loading.reader import Reader

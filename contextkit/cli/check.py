@@ -8,7 +8,7 @@ import typer
 
 from contextkit.cli.common import AsJson, Ref, Root, ScopeName, fail_with, say, show, show_json
 from contextkit.evidence import Judge, remedies, signoff, validation
-from contextkit.memory.history.sources import snapshot_of
+from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.reporting import output
 from contextkit.support.errors import UsageError

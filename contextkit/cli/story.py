@@ -7,7 +7,7 @@ import typer
 from contextkit.cli.common import AsJson, Ref, Root, show, show_json
 from contextkit.evidence import Judge
 from contextkit.evidence.stories import tell
-from contextkit.memory.history.sources import snapshot_of
+from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.history.task_commits import commits
 
 

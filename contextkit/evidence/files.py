@@ -7,6 +7,7 @@ the same everywhere. Every link goes through `Layout.locate`, the one rule for w
 import codecs
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from hashlib import sha256
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
@@ -56,7 +57,7 @@ class Files:
     def _find(self, base: str, path: str, any_case: bool) -> Entry | None:
         if ".." in path or os.path.isabs(path):
             whole = self._absolute(path) if os.path.isabs(path) else os.path.normpath(f"{base}/{path}")
-            if not self.layout.holds(whole):
+            if not self.layout.contains(whole):
                 return None
             base = self.memory if (whole + os.sep).startswith(self.memory + os.sep) else self.root
             path = whole[len(base) :].replace(os.sep, "/")
@@ -144,7 +145,7 @@ class Files:
     def _absolute(self, path: str) -> str:
         """An absolute path under the root as we know it, which its author may have reached through a link."""
         whole = os.fspath(self.layout.rebased(os.path.normpath(path)))
-        if self.layout.holds(whole) or "\0" in path or path.startswith("//"):
+        if self.layout.contains(whole) or "\0" in path or path.startswith("//"):
             return whole
         return os.fspath(self.layout.rebased(os.path.realpath(whole)))
 
@@ -221,8 +222,6 @@ class Files:
 
 def digest(chunks: Iterable[bytes]) -> str:
     """A SHA-256 that every checkout agrees on: text is taken with LF line ends and no byte-order mark."""
-    from hashlib import sha256
-
     total, is_text = sha256(), None
     for chunk in chunks:
         if is_text is None and (is_text := b"\0" not in chunk[:8000]):

@@ -206,7 +206,7 @@ class Classifier:
         whole = os.path.normpath(os.path.join(folder, written))
         if any(self._files.layout.left_out(f"{base}/{written}") for base in (folder, self._files.root)):
             return Reference(ref, "missing", SPARSE, written=written)
-        is_outside = written[1:3] == ":/" or not self._files.layout.holds(whole)
+        is_outside = written[1:3] == ":/" or not self._files.layout.contains(whole)
         cause = "lies outside the project, and is not read" if is_outside else "no such file"
         return Reference(ref, "missing", cause, written=written)
 

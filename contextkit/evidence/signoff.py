@@ -18,7 +18,7 @@ from contextkit.evidence.files import Entry, digest
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS
 from contextkit.evidence.waivers import with_waivers
-from contextkit.memory.history.sources import snapshot_of
+from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.loading.parsing import parse_json, refuse
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models import records

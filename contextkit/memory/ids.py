@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Container, Iterable
 
 from contextkit.memory.loading.layout import MEMORY, Layout
+from contextkit.memory.loading.strays import taken_numbers
 from contextkit.support.refusals import Refused
 
 AREAS = {"BIZ": "business", "OP": "operations", "BATCH": "batches", "WF": "workflows"}
@@ -23,8 +24,6 @@ def allocate(layout: Layout, prefix: str, wanted: str | None, known: Iterable[st
     An id is taken wherever it lies under the memory folder, also outside a sparse checkout, in any Git
     worktree, or if it is in ``known``.
     """
-    from contextkit.memory.loading.strays import taken_numbers
-
     digits = "4,90" if prefix == "WF" else "4"
     if wanted is not None and not re.fullmatch(rf"{prefix}-[0-9]{{{digits}}}", str(wanted)):
         raise Refused("invalid_input", f"id: should look like {prefix}-0001, not {wanted!r:.60}")

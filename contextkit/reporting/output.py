@@ -8,7 +8,7 @@ from pathlib import Path
 
 from contextkit.memory.loading.layout import MARKER, MEMORY, find_layout
 from contextkit.support.errors import ContextKitError, UsageError
-from contextkit.support.retries import patiently
+from contextkit.support.retries import retry_if_in_use
 
 PARTIAL_FILES = f".{'?' * 16}.partial"
 """A pattern for the files that are still being written."""
@@ -58,7 +58,7 @@ def append(path: Path, content: bytes) -> None:
 def remove(path: Path) -> None:
     """Delete a file, if it is there."""
     with suppress(FileNotFoundError):
-        patiently(os.unlink, path)
+        retry_if_in_use(os.unlink, path)
 
 
 def replace(path: Path, content: bytes) -> None:
@@ -66,7 +66,7 @@ def replace(path: Path, content: bytes) -> None:
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         partial.write_bytes(content)
-        patiently(os.replace, partial, path)
+        retry_if_in_use(os.replace, partial, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:

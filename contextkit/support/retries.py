@@ -10,7 +10,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def patiently(change: Callable[..., T], *paths: Path) -> T:
+def retry_if_in_use(change: Callable[..., T], *paths: Path) -> T:
     """Call ``change(*paths)``. On Windows, try again for two seconds while it is refused."""
     for _ in range(100 if sys.platform == "win32" else 0):
         with suppress(PermissionError):

@@ -102,7 +102,7 @@ class NewEvidence:
         # The project may have been reached through a link.
         tops = (top for top in reversed(file.parents) if top.resolve() == layout.root)
         inside = next((layout.root / file.relative_to(top) for top in tops), file)
-        if layout.holds(str(inside)):
+        if layout.contains(str(inside)):
             try:
                 found = self._judge.reference(self.current.scope, layout.locate(inside))
             except InvalidAuthority as problem:

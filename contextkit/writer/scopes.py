@@ -210,7 +210,7 @@ def _is_repeat(current: Current, request: ScopeRequest) -> bool:
     scope, authority, revision = current.scope, request.authority, current.revision(request.authority)
 
     def is_unfinished() -> bool:
-        lags = updates.lags(current.layout, scope, revision, of_state=authority == "state")
+        lags = updates.is_behind(current.layout, scope, revision, of_state=authority == "state")
         return (lags or (request.moves_package and scope.misplaced)) and request.is_stored(current)
 
     is_resumed = check_revision(

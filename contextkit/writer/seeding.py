@@ -77,7 +77,7 @@ def _plan(layout: Layout, force: bool) -> Writes:
         writes.new_files[layout.root / name] = with_block(b"", name, force=force)
     for host in hosts:
         file = Path(os.path.realpath(host))  # One host file is often a link to another.
-        if not (layout.holds(os.fspath(file)) and file.is_file()):
+        if not (layout.contains(os.fspath(file)) and file.is_file()):
             warnings.append(f"{host.name}: is not a file inside the project, and is left alone")
             continue
         data = layout.read_bytes(file)

@@ -12,8 +12,8 @@ from support import adr, codes, editing, find, put, store
 
 import contextkit
 from contextkit.analysis.tables import TABLE_NAMES
-from contextkit.memory.loading.frontmatter import parse_front_matter
 from contextkit.memory.loading.layout import MAX_FILE_BYTES
+from contextkit.memory.loading.markdown import parse_front_matter
 
 JSON_FILES = [
     "WF-0002-*/pipeline/tasks.json",

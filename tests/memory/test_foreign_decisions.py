@@ -5,7 +5,7 @@ from support import adr, codes, editing, find, put
 
 import contextkit
 from contextkit.agents.bundle import load_bundle
-from contextkit.memory.loading.frontmatter import parse_front_matter
+from contextkit.memory.loading.markdown import parse_front_matter
 from contextkit.memory.loading.plain_decisions import decision_id, plain_decision
 
 DECISIONS = "contextkit/memory/decisions"

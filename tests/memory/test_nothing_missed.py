@@ -11,7 +11,7 @@ from support import codes, editing, find, put, store
 import contextkit
 from contextkit import ContextKitError, writer
 from contextkit.memory.loading import find_layout, load_snapshot
-from contextkit.memory.loading.repeats import has_only
+from contextkit.memory.loading.parsing import has_string_count
 from contextkit.memory.loading.strays import taken_numbers
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.tasks import is_rejection
@@ -58,7 +58,10 @@ def test_the_quick_count_fits_a_clean_store_whatever_its_texts_hold(history):
         "working", note='\\"', evidence=["e"]
     )
     count = load_snapshot(history.root).scopes[0].store.string_count()
-    assert [has_only(store(history.root).read_bytes(), n) for n in (count, count - 1)] == [True, False]
+    assert [has_string_count(store(history.root).read_bytes(), n) for n in (count, count - 1)] == [
+        True,
+        False,
+    ]
 
 
 def test_two_events_with_one_revision_are_reported_and_both_count(small):

@@ -32,7 +32,7 @@ from contextkit.analysis.figures.summary import Lines, as_html, as_text, project
 from contextkit.analysis.parameters import Parameters, When, parse_moment
 from contextkit.analysis.past import reconcile_now
 from contextkit.analysis.tables import TABLE_NAMES, Tables
-from contextkit.memory.history.sources import snapshot_of
+from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.tasks import TaskStore
 from contextkit.memory.models.workflows import ContextManifest, WorkflowDefinition, WorkflowState

@@ -15,8 +15,6 @@ from contextkit.memory.history.past import NoProjectThen, layout_at
 from contextkit.memory.loading import Scope, Snapshot, load_snapshot
 from contextkit.memory.models.findings import InvalidAuthority
 
-_ROOM = 64 * 2**20
-
 
 @dataclass(frozen=True, kw_only=True)
 class Branch(Difference):
@@ -74,7 +72,7 @@ def merge_base(present: Inspection, ref: str) -> Iterator[Branch]:
     with ExitStack() as stack:
         try:
             same = with_the_same_files(present, repository, commit, head)
-            copy = layout_at(repository, commit, f"the merge base with {ref}", skip=_among(same), room=_ROOM)
+            copy = layout_at(repository, commit, f"the merge base with {ref}", skip=_among(same))
             stack.callback(copy.checkout.close)
             same = with_the_same_evidence(present, same, copy)
             copy.checkout.fill_all(str(copy.memory), _among(same))

@@ -21,7 +21,7 @@ from contextkit.evidence.gate.review import notes, summarise, without_self_waive
 from contextkit.evidence.gate.rewrites import rewrites
 from contextkit.evidence.grading import COVERED
 from contextkit.evidence.problems import Problem
-from contextkit.memory.history.sources import snapshot_of
+from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.loading.lookup import pick_scope

@@ -11,26 +11,18 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 from contextkit.memory.git import Repository, find_repository
 from contextkit.memory.loading.layout import MAX_FILE_BYTES, Layout, StrPath
 
-_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _MOST_LINKS = 40
-_SMALL = 2**19
 
 
 class Checkout:
-    """The copy. It is deleted by `close`, or when nothing refers to it, or when the program ends.
+    """The copy. It is deleted by `close`, or when nothing refers to it, or when the program ends."""
 
-    Up to ``room`` bytes of small files stay in `held`, with only their names on disk until `fill` is asked.
-    """
-
-    def __init__(self, repository: Repository, commit: str, tree: str, room: int = 0) -> None:
-        self.held: dict[str, bytes] = {}
-        self._room, self._blank = room, ""
+    def __init__(self, repository: Repository, commit: str, tree: str) -> None:
         self.repository = replace(repository, pinned=commit)
         self.root = os.path.realpath(tempfile.mkdtemp(prefix="contextkit-commit-"))
         self.close = weakref.finalize(self, _remove, self.root, os.getpid())
@@ -50,9 +42,9 @@ class Checkout:
         if path in self._filled or path in self._subfolders:
             return path
         links, end = 0, self.root
-        names = os.path.relpath(path, self.root).split(os.sep)[::-1] if self._holds(path) else []
+        names = os.path.relpath(path, self.root).split(os.sep)[::-1] if self._contains(path) else []
         self._list(end)
-        while names and self._holds(end):
+        while names and self._contains(end):
             end = os.path.normpath(os.path.join(end, names.pop()))
             if end not in self._trees and os.path.islink(end) and (links := links + 1) <= _MOST_LINKS:
                 end = os.path.dirname(link := end)
@@ -62,17 +54,12 @@ class Checkout:
 
     def fill(self, path: str) -> None:
         """Give a file its content, or list a folder."""
-        if (file := self.reach(path)) in self.held:
-            os.unlink(file)
-            Path(file).write_bytes(self.held.pop(file))
-            self._blank = ""
-        elif blob := self._unfilled.pop(file, None):
+        if blob := self._unfilled.pop(file := self.reach(path), None):
             repository, name = self._repository_of(file)
             if repository.filters.apply_to(name):
                 Path(file).write_bytes(repository.content(blob, name))
-                self._filled.add(file)
             else:
-                self._write([(file, blob)], os.O_WRONLY | getattr(os, "O_BINARY", 0), repository)
+                self._write([(file, blob)], "wb", repository)
 
     def fill_all(self, path: str, skip: Callable[[str], bool] = lambda _: False) -> None:
         """Write everything under a folder in one go, but for sub-folders whose paths ``skip`` accepts."""
@@ -90,13 +77,7 @@ class Checkout:
         for name in self.repository.filters.among(names) if names else ():
             with suppress(FileExistsError):
                 self._leave_empty(*names.pop(name))
-        self._write(list(names.values()), _NEW_FILE, self.repository)
-
-    def rewrite(self, path: str, content: bytes) -> None:
-        """Replace a file that has been filled."""
-        self.fill(path)
-        if (file := self.reach(path)) in self._filled:
-            Path(file).write_bytes(content)
+        self._write(list(names.values()), "xb", self.repository)
 
     def rebased(self, path: str) -> str:
         """An absolute path in the real project as the same path in this copy; any other, unchanged."""
@@ -106,7 +87,7 @@ class Checkout:
                 return os.path.normpath(os.path.join(self.root, found[len(origin) :]))
         return path
 
-    def _holds(self, path: str) -> bool:
+    def _contains(self, path: str) -> bool:
         return (os.path.normpath(path) + os.sep).startswith(self.root + os.sep)
 
     def _list(self, folder: str, new: list[tuple[str, str]] | None = None) -> None:
@@ -142,7 +123,7 @@ class Checkout:
                     raise
 
     def _leave_empty(self, path: str, blob: str) -> None:
-        os.close(os.open(path, _NEW_FILE))
+        Path(path).touch(exist_ok=False)
         self._unfilled[path] = blob
 
     def _open_submodule(self, folder: str, commit: str) -> None:
@@ -163,32 +144,11 @@ class Checkout:
         top = max((top for top in self._repositories if path.startswith(top + os.sep)), key=len)
         return self._repositories[top], path[len(top) + 1 :].replace(os.sep, "/")
 
-    def _hold(self, path: str, content: bytes) -> None:
-        """One more name for an empty file costs the disk far less than a file does."""
-        try:
-            os.link(self._blank, path)
-        except OSError:  # There is no such file yet, it has too many names, or the disk allows only one.
-            os.close(os.open(path, _NEW_FILE))
-            self._blank = path
-        self.held[path] = content
-        self._room -= len(content)
-        self._filled.add(path)
-
-    def _write(self, files: Sequence[tuple[str, str]], flags: int, repository: Repository) -> None:
+    def _write(self, files: Sequence[tuple[str, str]], mode: str, repository: Repository) -> None:
         def save(position: int, pieces: Iterator[bytes]) -> None:
-            first, path = next(pieces, b""), files[position][0]
-            is_held = flags == _NEW_FILE and len(first) < min(_SMALL, self._room)
-            try:
-                if is_held:
-                    self._hold(path, first)
-                    return
-                descriptor = os.open(path, flags, 0o600)
-            except FileExistsError:
-                return
-            self._filled.add(path)
-            with open(descriptor, "wb") as file:
-                file.write(first)
+            with suppress(FileExistsError), open(path := files[position][0], mode) as file:
                 file.writelines(pieces)
+                self._filled.add(path)
 
         repository.objects.stream([blob for _, blob in files], save)
 
@@ -198,10 +158,6 @@ class CommitLayout(Layout):
     """The layout of a `Checkout`, which it keeps alive."""
 
     checkout: Checkout = field(compare=False)
-
-    @cached_property
-    def _git(self) -> Repository:
-        return self.checkout.repository
 
     @property
     def repository(self) -> Repository:
@@ -233,8 +189,6 @@ class CommitLayout(Layout):
 
     def read_bytes(self, path: StrPath, *, located: bool = False, limit: int = MAX_FILE_BYTES) -> bytes:
         """`Layout.read_bytes`, fetching the file first."""
-        if (content := self.checkout.held.get(os.fspath(path))) is not None and len(content) <= limit:
-            return content
         self.checkout.fill(os.fspath(path))
         return super().read_bytes(path, located=located, limit=limit)
 

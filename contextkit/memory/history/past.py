@@ -23,6 +23,15 @@ class NoProjectThen(UsageError):
     """The commit holds no project memory."""
 
 
+def snapshot_of(
+    root: StrPath | None, ref: str | None, scope: StrPath | None = None, now: datetime | None = None
+) -> Snapshot:
+    """The project, or one scope with its owner: in the working tree, or at ``ref``."""
+    return (
+        load_snapshot(root, scope=scope, now=now) if ref is None else load_at(root, ref, scope=scope, now=now)
+    )
+
+
 def load_at(
     root: StrPath | None, ref: str, *, scope: StrPath | None = None, now: datetime | None = None
 ) -> Snapshot:
@@ -49,17 +58,11 @@ def load_at(
 
 
 def layout_at(
-    repository: Repository,
-    commit: str,
-    name: str,
-    *,
-    skip: Callable[[str], bool] = lambda _: False,
-    room: int = 0,
+    repository: Repository, commit: str, name: str, *, skip: Callable[[str], bool] = lambda _: False
 ) -> CommitLayout:
     """A copy of the project at a commit, which messages call ``name``.
 
-    A folder whose path ``skip`` accepts is left empty until it is looked into. ``room`` is how many bytes
-    may stay in memory instead of on disk, where only this process reads the copy.
+    A folder whose path ``skip`` accepts is left empty until it is looked into.
     """
     top, memory, marker = (repository.entry(commit, path) for path in ("", MEMORY, MARKER))
     if top is None or not (marker or (memory and not memory.is_file)):
@@ -67,7 +70,7 @@ def layout_at(
     if memory and not (memory.is_folder or memory.is_link or memory.is_file):
         raise UsageError(f"{MEMORY}/ is a repository of its own, so {name} does not hold its files")
 
-    checkout = Checkout(repository, commit, top.id, room)
+    checkout = Checkout(repository, commit, top.id)
     plain = CommitLayout(root := Path(checkout.root), root / MEMORY, checkout)
     checkout.fill_all(str(plain.memory), skip)
     checkout.fill_all(str(plain.workspace))
@@ -81,10 +84,10 @@ def _generation(plain: CommitLayout, name: str) -> str:
     """The memory folder that the marker names, with the marker pointed at the copy if it was absolute."""
     marker = parse_model(plain.read_bytes(plain.root / MARKER), AuthorityMarker, MARKER)
     folder = os.path.normpath(plain.root / "contextkit" / plain.rebased(marker.generation_root))
-    if not plain.holds(folder):
+    if not plain.contains(folder):
         raise UsageError(f"{MARKER} puts the memory outside the project, so {name} does not hold its files")
     pointed = marker.model_copy(update={"generation_root": folder})
-    plain.checkout.rewrite(str(plain.root / MARKER), pointed.model_dump_json(by_alias=True).encode())
+    Path(plain.locate(plain.root / MARKER)).write_bytes(pointed.model_dump_json(by_alias=True).encode())
     return os.path.join(folder, "memory")
 
 

@@ -13,7 +13,7 @@ def find_cycles(links: Mapping[str, Collection[str]]) -> list[list[str]]:
     else:
         return []  # Everything points backwards, as it nearly always does.
 
-    import networkx as nx
+    import networkx as nx  # Slower to import than a project is to load.
 
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_edges_from((name, target) for name, targets in links.items() for target in targets)

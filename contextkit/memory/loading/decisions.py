@@ -10,8 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from contextkit.memory.loading.cycles import find_cycles
-from contextkit.memory.loading.frontmatter import parse_front_matter
-from contextkit.memory.loading.markdown import evened, may_be_record
+from contextkit.memory.loading.markdown import may_be_record, normalise_spaces, parse_front_matter
 from contextkit.memory.loading.parsing import field_findings, refuse, refuse_conflict, refuse_repeat
 from contextkit.memory.loading.plain_decisions import decision_id, plain_decision
 from contextkit.memory.loading.reader import Filed, Reader
@@ -47,8 +46,8 @@ def read_decisions(reader: Reader) -> list[Filed[Decision]]:
     found = []
     for entry in decision_files(reader):
         path = reader.layout.show(entry.path)
-        with reader.going_on():
-            text = evened(reader.layout.read_text(entry.path, located=True))
+        with reader.recording_errors():
+            text = normalise_spaces(reader.layout.read_text(entry.path, located=True))
             if decision := _read(reader, entry.name, path, text):
                 found.append(Filed(path, decision))
     # Tools seed an ADR 0 about the practice itself, so a project that has used two tools has two.

@@ -47,7 +47,7 @@ def find_places(reader: Reader, named: str = "") -> list[Place]:
     return places
 
 
-def holds_no_file(folder: str) -> bool:
+def is_empty_folder(folder: str) -> bool:
     """Whether only folders and hidden files are left here, as after switching branches, or nothing at all."""
     errors: list[OSError] = []
     has_file = any(name[0] != "." for _, _, files in os.walk(folder, onerror=errors.append) for name in files)

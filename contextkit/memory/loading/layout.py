@@ -9,6 +9,7 @@ from pathlib import Path
 
 from contextkit.memory.git import GitError, NoRepository, Repository, open_repository
 from contextkit.memory.loading.parsing import decode, parse_model, refuse
+from contextkit.memory.models.marker import AuthorityMarker
 from contextkit.support.errors import UsageError
 from contextkit.support.text import as_text, normalise_newlines
 
@@ -59,7 +60,7 @@ class Layout:
     @property
     def git_refusal(self) -> GitError | None:
         """Why git will not read the repository that is there, such as its ``safe.directory`` rule."""
-        return self._git if isinstance(self._git, GitError) else None
+        return self._git if not self.repository and isinstance(self._git, GitError) else None
 
     def left_out(self, path: StrPath) -> list[str]:
         """The files at or under a path that a sparse checkout keeps off the disk, from the root."""
@@ -101,7 +102,7 @@ class Layout:
         # A file name that is not UTF-8 arrives with surrogates, which no table or page can hold.
         return shown.replace(os.sep, "/").encode(errors="replace").decode()
 
-    def holds(self, real_path: str) -> bool:
+    def contains(self, real_path: str) -> bool:
         """Whether a normalised path lies inside the project."""
         return (real_path + os.sep).startswith(self._prefixes)
 
@@ -118,7 +119,7 @@ class Layout:
         for folder, name in named.items():
             given, real = os.path.join(folder, ""), os.path.join(os.path.realpath(folder), "")
             # An area may be a link to another folder of the project, but never to all of it.
-            areas.append((name, given, real if real != root and self.holds(real) else given))
+            areas.append((name, given, real if real != root and self.contains(real) else given))
         return [*areas, ("the project", root, root)]
 
     def locate(self, path: StrPath) -> str:
@@ -135,7 +136,7 @@ class Layout:
             refuse("outside-project", os.path.basename(path), "is outside the project, and is not read")
         end = os.path.realpath(start) + os.sep
         if not end.startswith(area[2]):
-            name = area[0] if self.holds(end) else "the project"
+            name = area[0] if self.contains(end) else "the project"
             refuse("link-outside", self.show(path), f"is a link that leads out of {name}, and is not read")
         _, given, real = next(area for area in self._areas if end.startswith(area[2]))
         return (given + end[len(real) :]).removesuffix(os.sep)
@@ -197,8 +198,6 @@ def _follow_marker(plain: Layout) -> Layout:
     plain.locate(plain.memory)
     if not os.path.lexists(plain.root / MARKER):
         return plain
-    from contextkit.memory.models.marker import AuthorityMarker
-
     marker = parse_model(plain.read_bytes(plain.root / MARKER), AuthorityMarker, MARKER)
     memory = os.path.normpath(plain.root / "contextkit" / marker.generation_root / "memory")
     if not os.path.isdir(memory):

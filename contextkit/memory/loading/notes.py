@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from contextkit.memory.loading.markdown import evened, first_heading, may_be_record, meta_bullet
+from contextkit.memory.loading.markdown import first_heading, may_be_record, meta_bullet, normalise_spaces
 from contextkit.memory.loading.parsing import decode, refuse_conflict
 from contextkit.memory.loading.reader import Filed, Reader
 from contextkit.memory.models.findings import InvalidAuthority
@@ -51,7 +51,7 @@ def _notes(reader: Reader, folder: str) -> Iterator[tuple[str, str, dict[str, An
             continue
         try:
             data = reader.layout.read_bytes(entry.path, located=True)
-            text = evened(saved := decode(data, path))
+            text = normalise_spaces(saved := decode(data, path))
             refuse_conflict(text.partition("\n## ")[0], path)
         except InvalidAuthority as problem:
             reader.record(problem)

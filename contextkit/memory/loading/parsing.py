@@ -3,13 +3,12 @@
 import codecs
 import json
 import re
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
-from contextkit.memory.loading.repeats import Repeat, find_repeat, has_only
 from contextkit.memory.models.base import NOT_BLANK
 from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.models.tasks import TaskStore
@@ -30,6 +29,15 @@ _WORDING = {
     "model_type": "should be an object",
     "dataclass_type": "should be an object",
 }
+_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:)?|[{}]')
+
+
+class Repeat(NamedTuple):
+    """A repeated key, with the lines of its two places."""
+
+    key: str
+    first_line: int
+    line: int
 
 
 def refuse(code: str, path: str, message: str, line: int | None = None) -> NoReturn:
@@ -69,23 +77,23 @@ def refuse_repeat(repeat: Repeat | None, path: str) -> None:
 
 def parse_model(data: bytes, model: type[M], path: str, warnings: list[Finding] | None = None) -> M:
     """Validate JSON as ``model``, or raise `InvalidAuthority`. ``path`` only labels the findings."""
-    doubts: list[tuple[str, str]] = []
+    odd_times: list[tuple[str, str]] = []
     try:
         try:
-            record = model.model_validate_json(data.removeprefix(codecs.BOM_UTF8), context=doubts)
+            record = model.model_validate_json(data.removeprefix(codecs.BOM_UTF8), context=odd_times)
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
             if first["type"] != "json_invalid":
                 raise
-            record = model.model_validate_json(_diagnose(data, path, first["msg"]), context=doubts)
+            record = model.model_validate_json(_diagnose(data, path, first["msg"]), context=odd_times)
     except ValidationError as error:
         parse_json(data, path)  # A repeated key is the better explanation.
         raise InvalidAuthority(field_findings(error, path)) from None
-    if not (isinstance(record, TaskStore) and has_only(data, record.string_count())):
+    if not (isinstance(record, TaskStore) and has_string_count(data, record.string_count())):
         refuse_repeat(find_repeat(decode(data, path)), path)
-    if doubts and warnings is not None:
-        name, message = doubts[0]
-        more = f" ({len(doubts) - 1} more odd times in this file)" if len(doubts) > 1 else ""
+    if odd_times and warnings is not None:
+        name, message = odd_times[0]
+        more = f" ({len(odd_times) - 1} more odd times in this file)" if len(odd_times) > 1 else ""
         warnings.append(Finding("warning", "odd-timestamp", path, message + more, field=to_camel(name or "")))
     return record
 
@@ -156,3 +164,38 @@ def _cause(details: ErrorDetails) -> str:
     if isinstance(value, dict | list):
         return f"{wording}, not {'an object' if isinstance(value, dict) else 'an array'}"
     return f"{wording}, not {json.dumps(value, ensure_ascii=False, default=str)[:60]}"
+
+
+def has_string_count(data: bytes, strings: int) -> bool:
+    """Whether valid JSON has just this many strings, keys included. It costs a tenth of parsing again."""
+    quotes, escape = data.count(b'"'), data.find(b"\\")
+    while escape >= 0:
+        quotes -= data.startswith(b'"', escape + 1)
+        escape = data.find(b"\\", escape + 2)
+    return quotes == 2 * strings
+
+
+def find_repeat(text: str) -> Repeat | None:
+    """The first repeated key of a valid JSON text. Parsers keep the last value, so a write would lose one."""
+    try:
+        _DECODER.decode(text)
+    except KeyError:
+        objects: list[dict[str, int]] = []
+        for token in _TOKEN.finditer(text):
+            if token[0] == "{":
+                objects.append({})
+            elif token[0] == "}":
+                objects.pop()
+            elif token[2]:
+                key, here = json.loads(token[1]), token.start()
+                if (first := objects[-1].setdefault(key, here)) != here:
+                    return Repeat(key, text.count("\n", 0, first) + 1, text.count("\n", 0, here) + 1)
+    return None
+
+
+def _check_keys(pairs: list[tuple[str, object]]) -> None:
+    if len(dict(pairs)) < len(pairs):
+        raise KeyError
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_check_keys, parse_int=len, parse_float=len)

@@ -44,7 +44,7 @@ def read_preferences(reader: Reader) -> Preferences:
 
 def _read_log(reader: Reader, path: str) -> tuple[AuditEvent, ...]:
     data = b""
-    with reader.going_on():
+    with reader.recording_errors():
         data = reader.layout.read_bytes(reader.layout.preferences / LOG).removeprefix(codecs.BOM_UTF8)
     events, bad_lines = [], 0
     for number, line in enumerate(data.splitlines(), 1):

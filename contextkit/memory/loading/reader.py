@@ -55,7 +55,7 @@ class Reader:
         self.unreadable.append(problem.findings[0].path)
 
     @contextmanager
-    def going_on(self) -> Iterator[None]:
+    def recording_errors(self) -> Iterator[None]:
         """Leave the block at a file that cannot be loaded, and note why."""
         try:
             yield
@@ -112,13 +112,16 @@ class Reader:
 
     def folders(self, parent: StrPath, named: str = "") -> list[os.DirEntry[str]]:
         """The real folders in ``parent``, without the installer's template."""
-        found = []
-        for entry in self.entries(parent, named):
-            if entry.is_symlink() and entry.is_dir():
-                self.give_up("linked-folder", self.layout.show(entry.path), "is a link, and is not followed")
-            elif entry.is_dir() and entry.name != "_TEMPLATE":
-                found.append(entry)
-        return found
+        found = (entry for entry in self.entries(parent, named) if entry.is_dir())
+        return [
+            e for e in found if not (e.is_symlink() and self.refuses_link(e.path)) and e.name != "_TEMPLATE"
+        ]
+
+    def refuses_link(self, folder: str) -> bool:
+        """Whether a folder is a link, after noting that it is not followed."""
+        if is_link := os.path.islink(folder):
+            self.give_up("linked-folder", self.layout.show(folder), "is a link, and is not followed")
+        return is_link
 
     @cached_property
     def owner_folders(self) -> list[os.DirEntry[str]]:

@@ -5,27 +5,20 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from operator import attrgetter, lt
-from typing import TYPE_CHECKING
 
 from contextkit.memory.loading.cycles import find_cycles
 from contextkit.memory.loading.discovery import Place
-from contextkit.memory.loading.legacy import LANES
 from contextkit.memory.loading.reader import Reader
+from contextkit.memory.loading.strays import LANES
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.tasks import Event, TaskStore
 from contextkit.memory.models.workflows import (
-    OPTIONAL_CONTEXT,
-    REQUIRED_CONTEXT,
     WorkflowDefinition,
     WorkflowState,
 )
 from contextkit.support.text import name_some
 
-if TYPE_CHECKING:
-    from contextkit.memory.loading.scopes import Scope
-
 _OLD_LOCK_SECONDS = 60
-_USUAL_MANIFEST = (2, REQUIRED_CONTEXT, OPTIONAL_CONTEXT)
 
 
 def check_entries(reader: Reader, path: str, entries: set[str], pipeline: set[str]) -> None:
@@ -83,31 +76,8 @@ def _report_shared_revisions(reader: Reader, path: str, events: Sequence[Event])
     reader.warn("shared-revision", path, message, f"events[{position}].revision")
 
 
-def check_package(reader: Reader, scope: "Scope") -> None:
-    """The four JSON files of a package agree with each other and with their folder."""
-    path, store = scope.path, scope.store
-    definition, state, manifest = scope.definition, scope.state, scope.manifest
-    if definition:
-        _check_definition(reader, scope.place, f"{path}/workflow.json", definition)
-        for name, key, claimed in (
-            ("workflow-state.json", "workflowId", state and state.workflow_id),
-            ("context-manifest.json", "workflowId", manifest and manifest.workflow_id),
-            ("pipeline/tasks.json", "scopeRef", store and store.scope_ref),
-        ):
-            if claimed and claimed != definition.id:
-                message = f"is {claimed!r}, but workflow.json says {definition.id}"
-                reader.error("workflow-id-mismatch", f"{path}/{name}", message, key)
-    if manifest and (manifest.schema_version, manifest.required, manifest.optional) != _USUAL_MANIFEST:
-        message = (
-            "is not the reading list of ContextDevKit 4.0.3 and later, which will not load this package "
-            f"until you run `node cdx.mjs workflow repair-scaffold {manifest.workflow_id} --write`"
-        )
-        reader.warn("unusual-manifest", f"{path}/context-manifest.json", message)
-    if state:
-        _check_state(reader, f"{path}/workflow-state.json", state, store)
-
-
-def _check_definition(reader: Reader, place: Place, path: str, definition: WorkflowDefinition) -> None:
+def check_definition(reader: Reader, place: Place, path: str, definition: WorkflowDefinition) -> None:
+    """A workflow lies in the folder that its definition calls for, and its waves have no cycle."""
     if place.name != f"{definition.id}-{definition.slug}":
         reader.warn("folder-name", path, f"its folder should be named {definition.id}-{definition.slug}")
     if definition.owner.id != place.owner:
@@ -118,7 +88,8 @@ def _check_definition(reader: Reader, place: Place, path: str, definition: Workf
         reader.warn("dependency-cycle", path, message, "structure.waves")
 
 
-def _check_state(reader: Reader, path: str, state: WorkflowState, store: TaskStore | None) -> None:
+def check_state(reader: Reader, path: str, state: WorkflowState, store: TaskStore | None) -> None:
+    """A workflow's state fits its tasks."""
     if store and state.active_task_ids:
         unknown = sorted(set(state.active_task_ids) - {task.id for task in store.tasks})
         if unknown:

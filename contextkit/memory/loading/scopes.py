@@ -6,15 +6,22 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from contextkit.memory.loading.discovery import Place, find_places, holds_no_file
+from contextkit.memory.loading.discovery import Place, find_places, is_empty_folder
 from contextkit.memory.loading.layout import Layout
-from contextkit.memory.loading.legacy import MIGRATE_FIRST, check_legacy, is_legacy_package
 from contextkit.memory.loading.reader import Reader
-from contextkit.memory.loading.scope_checks import check_entries, check_lock, check_package, check_store
+from contextkit.memory.loading.scope_checks import (
+    check_definition,
+    check_entries,
+    check_lock,
+    check_state,
+    check_store,
+)
+from contextkit.memory.loading.strays import MIGRATE_FIRST, check_legacy, check_strays, is_legacy_package
 from contextkit.memory.models.base import Status
 from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.models.tasks import Event, Task, TaskStore
 from contextkit.memory.models.workflows import (
+    OPTIONAL_CONTEXT,
     REQUIRED_CONTEXT,
     Batch,
     ContextManifest,
@@ -25,6 +32,7 @@ from contextkit.memory.models.workflows import (
 _SCOPE_ID = re.compile(r"(?:WF|BATCH)-[0-9]{4,}")
 _PACKAGE_FILES = {"workflow.json", "workflow-state.json", "context-manifest.json", "index.md"}
 _USUAL_IN_PACKAGE = {*_PACKAGE_FILES, *REQUIRED_CONTEXT, "pipeline", "reports"}
+_USUAL_MANIFEST = (2, REQUIRED_CONTEXT, OPTIONAL_CONTEXT)
 _BATCH_FILES = {"tasks.json", "tasks.md", "batch.json"}
 _READ_ATTEMPTS = 50
 
@@ -113,16 +121,14 @@ class Scope:
 
 def read_scopes(reader: Reader) -> list[Scope]:
     """Every scope, sorted by id. Their findings go to the reader. A project that is all 3.x is refused."""
-    from contextkit.memory.loading.strays import check_strays
-
     reader.check_checkout(reader.layout.memory, reader.layout.preferences)
     check_legacy(reader)
-    scopes, hollow = [], []
+    scopes, without_json = [], []
     for place in find_places(reader):
         if scope := read_scope(reader.layout, place):
             scopes.append(scope)
-        elif _SCOPE_ID.match(place.name) and not holds_no_file(place.folder):
-            hollow.append(reader.layout.show(place.folder))
+        elif _SCOPE_ID.match(place.name) and not is_empty_folder(place.folder):
+            without_json.append(reader.layout.show(place.folder))
     reader.check_duplicates((s.id, s.path) for s in scopes if s.kind == "workflow" or not s.owner)
     scopes = _with_distinct_ids(scopes)
     for scope in scopes:
@@ -130,7 +136,7 @@ def read_scopes(reader: Reader) -> list[Scope]:
         reader.unreadable += scope.unreadable
     folders = {folder for scope in scopes for folder in scope.place.folders}
     check_strays(reader, folders, [os.path.join(s.place.folder, name) for s in scopes for name in s.extras])
-    for path in sorted(set(hollow) - set(reader.unreadable)):
+    for path in sorted(set(without_json) - set(reader.unreadable)):
         message = (
             "is named like a scope, but has none of its JSON files. "
             "If a merge left these files behind when the workflow moved, "
@@ -219,6 +225,30 @@ def _read_package(reader: Reader, place: Place, name: str, path: str) -> Scope |
     return scope
 
 
+def check_package(reader: Reader, scope: Scope) -> None:
+    """The four JSON files of a package agree with each other and with their folder."""
+    path, store = scope.path, scope.store
+    definition, state, manifest = scope.definition, scope.state, scope.manifest
+    if definition:
+        check_definition(reader, scope.place, f"{path}/workflow.json", definition)
+        for name, key, claimed in (
+            ("workflow-state.json", "workflowId", state and state.workflow_id),
+            ("context-manifest.json", "workflowId", manifest and manifest.workflow_id),
+            ("pipeline/tasks.json", "scopeRef", store and store.scope_ref),
+        ):
+            if claimed and claimed != definition.id:
+                message = f"is {claimed!r}, but workflow.json says {definition.id}"
+                reader.error("workflow-id-mismatch", f"{path}/{name}", message, key)
+    if manifest and (manifest.schema_version, manifest.required, manifest.optional) != _USUAL_MANIFEST:
+        message = (
+            "is not the reading list of ContextDevKit 4.0.3 and later, which will not load this package "
+            f"until you run `node cdx.mjs workflow repair-scaffold {manifest.workflow_id} --write`"
+        )
+        reader.warn("unusual-manifest", f"{path}/context-manifest.json", message)
+    if state:
+        check_state(reader, f"{path}/workflow-state.json", state, store)
+
+
 def _read_batch(reader: Reader, place: Place, name: str, path: str) -> Scope | None:
     entries = _store_folder(reader, place.folder)
     if entries is None:
@@ -235,10 +265,7 @@ def _read_batch(reader: Reader, place: Place, name: str, path: str) -> Scope | N
 
 
 def _store_folder(reader: Reader, folder: str) -> set[str] | None:
-    if os.path.islink(folder):
-        reader.give_up("linked-folder", reader.layout.show(folder), "is a link, and is not followed")
-        return None
-    return set(os.listdir(folder))
+    return None if reader.refuses_link(folder) else set(os.listdir(folder))
 
 
 def _read_store(reader: Reader, folder: str, path: str, entries: set[str]) -> TaskStore | None:

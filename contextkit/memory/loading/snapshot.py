@@ -1,18 +1,18 @@
 """One pass over a project: every authority, validated alone and against the others."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from contextkit.memory.loading import project_checks
 from contextkit.memory.loading.activity import read_claims, read_runs
+from contextkit.memory.loading.cycles import find_cycles
 from contextkit.memory.loading.decisions import read_decisions
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.lookup import find_scope
 from contextkit.memory.loading.notes import read_deliberations, read_sessions
-from contextkit.memory.loading.owners import folders_of, read_owners
+from contextkit.memory.loading.owners import check_links, check_owners_exist, folders_of, read_owners
 from contextkit.memory.loading.preferences import Preferences, read_preferences
 from contextkit.memory.loading.reader import Filed, Reader
 from contextkit.memory.loading.scopes import Scope, read_scopes
@@ -22,6 +22,7 @@ from contextkit.memory.models.findings import Finding
 from contextkit.memory.models.ids import owner_id
 from contextkit.memory.models.notes import Deliberation, Session
 from contextkit.memory.models.owners import Business, Operation
+from contextkit.support.text import name_some
 
 _MANY_OBJECTS = 2_000
 
@@ -96,7 +97,7 @@ def _load_one(reader: Reader, now: datetime, reference: StrPath) -> Snapshot:
     reader.check_checkout(scope.place.folder)
     own = folders_of(reader.layout, scope.owner) if scope.owner else []
     businesses, operations = read_owners(reader, own)
-    project_checks.check_owners_exist(reader, [scope], {owner_id(folder.name) or "" for folder in own})
+    check_owners_exist(reader, [scope], {owner_id(folder.name) or "" for folder in own})
     return Snapshot(reader.layout, now, (scope,), businesses, operations, whole=False)
 
 
@@ -107,9 +108,9 @@ def _load_all(reader: Reader, now: datetime) -> Snapshot:
     owner_ids = {found for folder in reader.owner_folders if (found := owner_id(folder.name))}
     for records in (businesses, operations, decisions):
         reader.check_duplicates((filed.record.id, filed.path) for filed in records)
-    project_checks.check_owners_exist(reader, scopes, owner_ids)
-    project_checks.check_workflow_dependencies(reader, scopes)
-    project_checks.check_links(reader, businesses, operations, decisions, owner_ids)
+    check_owners_exist(reader, scopes, owner_ids)
+    _check_workflow_dependencies(reader, scopes)
+    check_links(reader, businesses, operations, decisions, owner_ids)
     return Snapshot(
         reader.layout,
         now,
@@ -123,3 +124,20 @@ def _load_all(reader: Reader, now: datetime) -> Snapshot:
         tuple(read_claims(reader, now)),
         read_preferences(reader),
     )
+
+
+def _check_workflow_dependencies(reader: Reader, scopes: Sequence[Scope]) -> None:
+    """Workflows wait only for workflows that exist, and not in a circle."""
+    needs = {scope.definition.id: scope.definition.dependencies for scope in scopes if scope.definition}
+    known = needs.keys() | {scope.id for scope in scopes}
+    circles = {cycle[0]: cycle for cycle in find_cycles(needs)}
+    for scope in scopes:
+        if not (scope.definition and scope.definition.dependencies):
+            continue
+        faults = []
+        if unknown := [other for other in scope.definition.dependencies if other not in known]:
+            faults.append(("unknown-dependency", f"names no workflow: {name_some(unknown)}"))
+        if cycle := circles.get(scope.definition.id):
+            faults.append(("dependency-cycle", f"{name_some(cycle)} wait for each other in a cycle"))
+        path = f"{scope.path}/workflow.json"
+        reader.findings += [Finding("warning", c, path, m, None, "dependencies", scope.id) for c, m in faults]

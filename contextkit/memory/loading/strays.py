@@ -1,4 +1,4 @@
-"""Finds what looks like a record under the memory folder, but lies where nothing reads it."""
+"""Finds what looks like a record but is not read: it lies in the wrong place, or has the layout of 3.x."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from contextkit.memory.loading.layout import Layout
+from contextkit.memory.loading.layout import MARKER, Layout
 from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.models.findings import InvalidAuthority
@@ -47,6 +47,8 @@ _ID = re.compile(r"(WF|BIZ|OP|BATCH)-([0-9]{1,90})(?![0-9])", re.IGNORECASE)
 _UNPREFIXED = re.compile(r"([0-9]{4})-(?![0-9])")
 _NO_RECORDS = re.compile(r"_templates?|reports|\.git|\..*(?:tmp|create|repair|stag|lock).*", re.IGNORECASE)
 _FILES = {"WF": "workflow.json", "BIZ": "business.json", "OP": "operation.json", "BATCH": "batch.json"}
+LANES = ("backlog", "working", "testing", "conclusion")
+MIGRATE_FIRST = "is a ContextDevKit 3.x layout and is not read. Run `contextkit migrate` to convert it"
 
 
 def check_strays(reader: Reader, scope_folders: Container[str], extras: Sequence[str]) -> None:
@@ -135,3 +137,25 @@ def _walk(reader: Reader, top: str, skipped: Container[str] = ()) -> Iterator[os
             continue
         pending += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
         yield from entries
+
+
+def is_legacy_package(name: str, entries: set[str]) -> bool:
+    """Whether a workflow folder without ``workflow.json`` is a 3.x one, planned or phase-only."""
+    if "workflow-plan.json" in entries:
+        return True
+    is_numbered = re.match(r"(WF-)?[0-9]+-", name) is not None
+    return is_numbered and "index.md" in entries and not entries & {"pipeline", "context-manifest.json"}
+
+
+def check_legacy(reader: Reader) -> None:
+    """Report card lanes and owner task lists, unless the marker says that they were migrated."""
+    layout = reader.layout
+    if os.path.lexists(layout.root / MARKER):
+        return
+    for lane in LANES:
+        folder = layout.root / "contextkit" / "pipeline" / lane
+        if any(e.name.endswith(".md") and e.name != "README.md" for e in reader.entries(folder)):
+            reader.give_up("legacy-layout", layout.show(folder), MIGRATE_FIRST)
+    for owner in reader.owner_folders:
+        if os.path.lexists(task_list := os.path.join(owner, "tasks.json")):
+            reader.give_up("legacy-layout", layout.show(task_list), MIGRATE_FIRST)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from contextkit.memory.loading.reader import Reader
-from contextkit.memory.loading.scope_checks import check_package
+from contextkit.memory.loading.scopes import check_package
 from contextkit.memory.merging.edits import Edits
 from contextkit.memory.merging.packages import Copy, Package, other_folder
 from contextkit.memory.merging.rules.choices import FIRST, OTHER, SECOND, SIDES, Choices, ThreeWay

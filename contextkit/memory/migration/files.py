@@ -26,7 +26,7 @@ def walk(layout: Layout, top: str) -> Iterator[tuple[str, bytes | None]]:
         file = layout.root / path
         if layout.show(file) != path:
             refuse("invalid-encoding", layout.show(file), "has a name that is not UTF-8; rename it")
-        if os.path.islink(file) or not layout.holds(os.path.realpath(file)):
+        if os.path.islink(file) or not layout.contains(os.path.realpath(file)):
             yield path, None
         elif os.path.isdir(file):
             try:

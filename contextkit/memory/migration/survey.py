@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from contextkit.memory.loading.discovery import Place, find_places
 from contextkit.memory.loading.layout import MEMORY, Layout
-from contextkit.memory.loading.legacy import LANES
+from contextkit.memory.loading.strays import LANES
 from contextkit.memory.migration.cards import parse_card
 from contextkit.memory.migration.drafts import Draft, from_card, from_record
 from contextkit.memory.migration.files import Sources
@@ -42,14 +42,14 @@ def survey(layout: Layout) -> Survey:
     """Read the 3.x records. What is wrong with any of them is noted in its findings."""
     found = Survey(layout)
     for place in sorted(find_places(found), key=lambda place: layout.show(place.folder)):
-        with found.going_on():
+        with found.recording_errors():
             _read_place(found, place)
     for entry in found.owner_folders:
         folder = layout.show(entry.path)
         found.owners.setdefault(owner_id(entry.name) or folder, folder)
-        with found.going_on():
+        with found.recording_errors():
             _read_owner(found, folder)
-    with found.going_on():
+    with found.recording_errors():
         others = _read_pipeline(found, PIPELINE, found.take(PIPELINE), None)
         if not (found.drafts or found.unreadable or len(found.roots) > 1):
             return Survey(layout)
@@ -93,7 +93,7 @@ def _read_pipeline(found: Survey, top: str, paths: list[str], home: str | None) 
     others = []
     for path in (path for path in paths if f"{path}/".startswith(f"{top}/")):
         *folders, name = path[len(top) + 1 :].split("/")
-        with found.going_on():
+        with found.recording_errors():
             if _EXPENDABLE.fullmatch(name):
                 continue
             found.data(path)  # A link could stand for a whole lane, so it stops the run.

@@ -50,21 +50,21 @@ def to_time(value: object) -> datetime | None:
 
 
 def _uncommon(text: str, info: core_schema.ValidationInfo) -> datetime | None:
-    """Read any time that is not plain UTC. Doubts go to the list passed as validation context."""
-    doubts = info.context if isinstance(info.context, list) else []
+    """Read any time that is not plain UTC. Warnings go to the list passed as validation context."""
+    warnings = info.context if isinstance(info.context, list) else []
     date = _ISO_DATE.match(text)
     if date:
         try:
             moment = datetime.fromisoformat(text.strip().upper())
             if moment.tzinfo is None and len(text) > date.end():
-                doubts.append((info.field_name, f"{text!r} has no time zone and is read as UTC"))
+                warnings.append((info.field_name, f"{text!r} has no time zone and is read as UTC"))
             return aware(moment).astimezone(UTC)
         except (ValueError, OverflowError):
             if not (1 <= int(date[2]) <= 12 and 1 <= int(date[3]) <= 31):
                 raise ValueError from None
     elif not _LOOSE_DATE.fullmatch(text):
         raise ValueError
-    doubts.append((info.field_name, f"{text!r} is not an ISO 8601 time, so that time is unknown"))
+    warnings.append((info.field_name, f"{text!r} is not an ISO 8601 time, so that time is unknown"))
     return None
 
 

@@ -38,7 +38,7 @@ class Drift:
 def scope_drift(layout: Layout, *scopes: Scope) -> list[Drift]:
     """The state of each projection of these scopes."""
     borrowed = cache(partial(borrow_prose, layout, package.PROMPT))
-    return [drift for scope in scopes for drift in _settled(layout, scope, borrowed)]
+    return [drift for scope in scopes for drift in _compare_until_stable(layout, scope, borrowed)]
 
 
 def drift_warnings(drifts: Iterable[Drift]) -> Iterator[Finding]:
@@ -50,7 +50,7 @@ def drift_warnings(drifts: Iterable[Drift]) -> Iterator[Finding]:
             yield Finding("warning", f"projection-{drift.state}", drift.path, message, scope=drift.scope)
 
 
-def _settled(layout: Layout, scope: Scope, borrowed: Callable[[], Prose]) -> list[Drift]:
+def _compare_until_stable(layout: Layout, scope: Scope, borrowed: Callable[[], Prose]) -> list[Drift]:
     found = _compare_scope(layout, scope, scope, borrowed)
     # A writer may have been at work since the scope was read. Raise an alarm only if a new reading agrees.
     for _ in range(_RECHECKS):

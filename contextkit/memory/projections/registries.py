@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from contextkit.memory.loading.decisions import PLAIN_NAME, decision_files
-from contextkit.memory.loading.frontmatter import parse_front_matter
 from contextkit.memory.loading.layout import Layout
-from contextkit.memory.loading.markdown import first_heading, meta_bullet
+from contextkit.memory.loading.markdown import first_heading, meta_bullet, parse_front_matter
 from contextkit.memory.loading.parsing import decode, parse_json
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.models.findings import InvalidAuthority

@@ -57,7 +57,7 @@ def refresh(layout: Layout, before: Scope, writes: FileChanges, fresh: dict[Path
     changes_authority, drifts = bool(writes.files), {}
     # Most often each file is just as the last write left it, and then none needs a closer look.
     if fresh and (not changes_authority or outdated(layout, before)):
-        from contextkit.memory.projections.drift import scope_drift
+        from contextkit.memory.projections.drift import scope_drift  # 4 ms, which most moves save.
 
         drifts = {drift.path: drift for drift in scope_drift(layout, before)}
     for path, data in fresh.items():
@@ -91,7 +91,7 @@ def render_hint(workflow_id: str) -> str:
     )
 
 
-def lags(layout: Layout, scope: Scope, revision: int, *, of_state: bool) -> bool:
+def is_behind(layout: Layout, scope: Scope, revision: int, *, of_state: bool) -> bool:
     """Whether the last write of the state, or else of the store, was cut off before its projections.
 
     For the store only the board tells: the Node program leaves the other two stale after a task write.

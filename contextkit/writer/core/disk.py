@@ -18,7 +18,7 @@ from pathlib import Path
 from contextkit.memory.changes import TEMPORARY, check_writable, temporary_files
 from contextkit.memory.loading.layout import Layout
 from contextkit.support.refusals import Refused, WriteFailed
-from contextkit.support.retries import patiently
+from contextkit.support.retries import retry_if_in_use
 
 _AT_FDCWD, _LINUX_NOREPLACE, _MACOS_EXCL = -100, 1, 4
 _flushes = ContextVar("flushes", default=True)
@@ -48,7 +48,7 @@ def staged(layout: Layout, files: Mapping[Path, bytes]) -> Iterator[Callable[[Pa
 
     def place(path: Path, is_new: bool) -> None:
         with translate_errors(layout, path):
-            patiently(_rename_new if is_new else os.replace, temporaries[path], path)
+            retry_if_in_use(_rename_new if is_new else os.replace, temporaries[path], path)
             _flush_folder(path.parent)
 
     try:
@@ -94,7 +94,7 @@ def move(layout: Layout, source: Path, target: Path) -> None:
     check_writable(layout, target)
     make_folders(layout, target.parent)
     with translate_errors(layout, target):
-        patiently(_rename_new, source, target)
+        retry_if_in_use(_rename_new, source, target)
         _flush_folder(target.parent)
         _flush_folder(source.parent)
 
@@ -127,7 +127,7 @@ def claim(folder: Path, name: str, data: bytes) -> None:
     temporary = _temporary(folder)
     try:
         _fill(temporary, {name: data})
-        if not patiently(rename_exclusively, temporary, folder):
+        if not retry_if_in_use(rename_exclusively, temporary, folder):
             _fill(folder, {name: data})
     finally:
         _delete(temporary)
@@ -137,7 +137,7 @@ def discard(path: Path) -> None:
     """Rename first and delete afterwards, so that a kill never leaves half a lock."""
     temporary = _temporary(path)
     try:
-        patiently(os.rename, path, temporary)
+        retry_if_in_use(os.rename, path, temporary)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise

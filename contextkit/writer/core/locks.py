@@ -95,7 +95,7 @@ def force_open(layout: Layout, path: Path) -> Holder | None:
 
 
 def _acquire(layout: Layout, path: Path, token: str, wait: float) -> None:
-    if not layout.holds(os.path.realpath(path.parent)):
+    if not layout.contains(os.path.realpath(path.parent)):
         check_writable(layout, path.parent)
     deadline, pause = time.monotonic() + wait, 0.002
     while True:

@@ -128,17 +128,17 @@ def test_a_sign_off_is_kept_and_has_to_be_renewed(team, command):
 
 @pytest.mark.parametrize("fails_at", [1, 2, 4, 7])
 def test_a_run_that_is_cut_off_is_finished_by_the_next(twins, monkeypatch, fails_at):
-    calls, patiently = [], disk.patiently
+    calls, retry_if_in_use = [], disk.retry_if_in_use
 
     def failing(function, source, target):
         if ".lock" not in f"{source}{target}":
             calls.append(target)
             if len(calls) == fails_at:
                 raise OSError(28, "No space left on device")
-        return patiently(function, source, target)
+        return retry_if_in_use(function, source, target)
 
     with monkeypatch.context() as patch, pytest.raises(writer.WriteFailed):
-        patch.setattr(disk, "patiently", failing)
+        patch.setattr(disk, "retry_if_in_use", failing)
         writer.renumber_workflow(twins, "search-ui")
     assert writer.renumber_workflow(twins, "search-ui").path.endswith("WF-0002-search-ui")
     assert not [code for code in codes(contextkit.load(twins)) if code != "missing-reports-folder"]
