@@ -75,7 +75,8 @@ def test_each_next_step_can_be_taken(monday, command, monkeypatch):
 
     def take(title):
         words = shlex.split(need(title)["command"].iloc[0])[1:]
-        call = command(*({"FILE": "junit.xml", "REPORT": report}.get(word, word) for word in words))
+        filled = {"FILE": "junit.xml", "REPORT": report, "WHY": "Run again", "NAME": "lead"}
+        call = command(*(filled.get(word, word) for word in words))
         assert call.code == 0, call.err
 
     for title in ("Stuck in testing", "Blocked", "Bad proof", "Stuck working", "Sent back"):
