@@ -1,4 +1,4 @@
-"""Whether a scope is ready to close: what stands in the way, and how to mend each thing."""
+"""Whether a scope is ready to close: what stands in the way, and how to fix each thing."""
 
 import os
 from collections.abc import Iterator

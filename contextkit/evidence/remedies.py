@@ -3,10 +3,13 @@
 Words in capitals are for the reader to fill in. A command names the revision that was judged.
 """
 
+import re
+import shlex
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 
 from contextkit.evidence.kinds import Reference
+from contextkit.evidence.problems import Problem
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import Finding
 from contextkit.memory.models.tasks import Task
@@ -22,6 +25,18 @@ LOW_SHARE = (
     "contextkit report evidence-coverage",
 )
 _AT_ONCE = 20
+_INSTEAD = {
+    "scope-deleted": "cancel what is not wanted",
+    "task-deleted": "cancel the task if it is not wanted",
+    "task-changed": "add a new task if one is needed",
+    "event-removed": "take a step back by moving or rejecting the task",
+    "event-changed": "correct evidence with `contextkit task evidence`",
+    "status-without-event": "use `contextkit task move`",
+    "status-without-revision": "use a `contextkit workflow` command",
+    "qa-changed": "use `contextkit workflow evidence`, or reopen the workflow and complete it again",
+    "revision-lowered": "merge with `contextkit resolve`",
+    "record-altered": "add a new record instead",
+}
 _NEXT = {
     "backlog": ("Start it, or cancel it", "working"),
     "working": ("Submit it for testing, or cancel it", "testing"),
@@ -118,6 +133,18 @@ def redo_qa(scope: Scope) -> Remedy:
         return advice, _workflow(scope, "advance")
     command = _workflow(scope, "complete", qa="passed", attach="FILE", report="REPORT")
     return "Once QA passes, complete the workflow", command
+
+
+def undo_rewrite(problem: Problem, base: str, earlier: str, path: str) -> Remedy:
+    """For rewritten history. ``earlier`` is the path that the file had in the commit ``base``."""
+    instead = "use `contextkit prefs`" if problem.key == "audit" else _INSTEAD[problem.rule]
+    if problem.rule in ("scope-deleted", "record-altered") and earlier == path:
+        advice, words = f"Restore it, and {instead}", ["restore", f"--source={base[:12]}", "--", path]
+    else:
+        advice = f"Undo this change, and {instead}. This shows it"
+        words = ["diff", "--find-renames", base[:12], "--", *dict.fromkeys([earlier, path])]
+    git = "git --literal-pathspecs" if re.search(r"[*?\[]", path) else "git"
+    return advice, f"{git} {shlex.join(words)}"
 
 
 def _amend(scope: Scope, task_id: str | None, **options: object) -> str:

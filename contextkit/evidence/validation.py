@@ -69,9 +69,7 @@ def _clock_skew(scope: Scope) -> Iterator[Finding]:
             continue
         started = next((event.at for event in history if event.to_status == "working"), None)
         if any(start and end < start for start in (task.created_at, started)):
-            yield _warning(
-                "clock-skew", scope, task.id, "ends before it starts, so that duration is left out"
-            )
+            yield _warning("clock-skew", scope, task.id, "ends before it starts, so its duration is left out")
 
 
 def evidence_findings(judge: Judge, scope: Scope, now: datetime) -> Iterator[Finding]:

@@ -36,7 +36,7 @@ def stored_text(field: str, value: object) -> str:
     if not trim(value):
         invalid(field, "should not be blank")
     if _SURROGATE.search(value):
-        invalid(field, "is not valid Unicode: it holds an unpaired surrogate")
+        invalid(field, "is not valid Unicode: it has an unpaired surrogate")
     return value
 
 

@@ -88,7 +88,7 @@ def _among(scopes: Iterable[Scope]) -> Callable[[str], bool]:
 
 
 def _find(repository: git.Repository, ref: str, target: str, head: str) -> str:
-    # Until a merge is committed, the working tree holds both sides.
+    # Until a merge is committed, the working tree has both sides.
     merging = [] if repository.pinned else list(filter(None, [repository.find_commit("MERGE_HEAD")]))
     if commit := repository.merge_base(target, head, *merging):
         return commit

@@ -10,13 +10,12 @@ from contextkit.evidence import Judge, remedies
 from contextkit.evidence.closeout import GRADE_REASONS, problems_of
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.signoff import verify
-from contextkit.evidence.validation import idle_waivers, unseen_in_ci
+from contextkit.evidence.validation import find_drift, idle_waivers, unseen_in_ci
 from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.loading.leftovers import left_behind
 from contextkit.memory.models.findings import Finding, InvalidAuthority
-from contextkit.memory.models.records import FOLDERS, model_for
-from contextkit.memory.projections.drift import Drift, scope_drift
-from contextkit.memory.projections.indexes import index_drift
+from contextkit.memory.models.records import model_for
+from contextkit.memory.projections.drift import Drift
 
 AUTHORITIES = "authorities"
 PROJECTIONS = "projections"
@@ -49,26 +48,22 @@ class Inspection:
     def problems(self) -> list[Problem]:
         """All that would fail, with what is waived. Authorities are checked in the whole project."""
         snapshot, judge = self.snapshot, self.judge
-        findings = [*snapshot.findings, *(f for s in snapshot.scopes for f in judge.records(s).errors)]
-        drifts = scope_drift(snapshot.layout, *self.scopes)
-        drifts += index_drift(snapshot.layout, self.snapshot.now) if self.named is None else []
+        errors = [*snapshot.findings, *(f for s in snapshot.scopes for f in judge.records(s).errors)]
+        drifts = find_drift(snapshot, None if self.named is None else self.scopes)
         return [
-            *map(self._with_content, invalid_authorities(findings)),
-            *(problem for problem in self._leftovers if problem.check),
+            *map(self._with_content, invalid_authorities([*errors, *self._leftovers])),
             *(self._with_content(_edited(drift)) for drift in drifts if drift.state == "edited"),
             *(problem for scope in self.scopes for problem in self._of_scope(scope)),
         ]
 
     def warnings(self) -> list[Problem]:
         """Waivers that do nothing, evidence that another checkout will lack, and files left behind."""
-        idle = [
-            found for scope in self.scopes for found in idle_waivers(self.judge, scope, self.snapshot.now)
-        ]
-        refused = [found for found in self.snapshot.findings if found.code == "git-refused"]
-        found = (*refused, *idle, *unseen_in_ci(self.judge, self.scopes))
+        found = [each for each in self.snapshot.findings if each.code == "git-refused"]
+        for scope in self.scopes:
+            found += idle_waivers(self.judge, scope, self.snapshot.now)
+        found += [*unseen_in_ci(self.judge, self.scopes), *self._leftovers]
         return [
-            *(Problem(f.code, f.message, scope=f.scope, path=f.path) for f in found),
-            *(problem for problem in self._leftovers if not problem.check),
+            Problem(f.code, f.message, scope=f.scope, path=f.path) for f in found if f.severity != "error"
         ]
 
     def since_signoff(self, scope: Scope) -> tuple[str, ...]:
@@ -81,22 +76,19 @@ class Inspection:
         return [each.grade for scope in scopes for each in self.judge.tasks(scope).values() if each.grade]
 
     @cached_property
-    def _leftovers(self) -> list[Problem]:
+    def _leftovers(self) -> list[Finding]:
         """A record that is left behind fails, as one that cannot be read does. Any other file warns."""
-        return [
-            Problem(
-                rule="left-behind",
-                check=AUTHORITIES
-                if any(model_for(f.as_posix()) for at in FOLDERS for f in folder.glob(f"{at}/*"))
-                else "",
-                scope=scope.id,
-                detail=f"{path}: has files that did not move with the scope, and are not read. "
-                "`contextkit resolve` carries them over",
-                path=path,
+        message = (
+            "files stayed in the scope's earlier folder, and are not read. `contextkit resolve` moves them"
+        )
+        found = []
+        for folder, scope in left_behind(self.snapshot):
+            has_record = any(model_for(file.as_posix()) for file in folder.rglob("*.json"))
+            path = self.snapshot.layout.show(folder)
+            found.append(
+                Finding("error" if has_record else "warning", "left-behind", path, message, scope=scope.id)
             )
-            for folder, scope in left_behind(self.snapshot)
-            for path in [self.snapshot.layout.show(folder)]
-        ]
+        return found
 
     def _with_content(self, problem: Problem) -> Problem:
         """Nothing in a file that is unreadable or edited is judged, so any change to it is another fault."""

@@ -1,13 +1,13 @@
 """History may only grow. Everything here is known by content, so a rebase or a squash passes."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
 from pydantic.alias_generators import to_camel
 
+from contextkit.evidence import remedies
 from contextkit.evidence.difference import ScopePair, TaskPair
 from contextkit.evidence.gate.base import Branch
 from contextkit.evidence.gate.inspection import HISTORY
@@ -20,18 +20,6 @@ from contextkit.memory.models.workflows import WorkflowState
 from contextkit.support.text import name_some
 
 _EVENT_FIELDS = ("from_status", "to_status", "actor", "at", "note", "evidence_refs", "report_refs")
-_INSTEAD = {
-    "scope-deleted": "cancel what is not wanted",
-    "task-deleted": "cancel the task if it is not wanted",
-    "task-changed": "add a new task if one is needed",
-    "event-removed": "take a step back by moving or rejecting the task",
-    "event-changed": "correct evidence with `contextkit task evidence`",
-    "status-without-event": "use `contextkit task move`",
-    "status-without-revision": "use a `contextkit workflow` command",
-    "qa-changed": "use `contextkit workflow evidence`, or reopen the workflow and complete it again",
-    "revision-lowered": "merge with `contextkit resolve`",
-    "record-altered": "add a new record instead",
-}
 
 
 def rewrites(branch: Branch) -> list[Problem]:
@@ -55,18 +43,8 @@ def _of_project(branch: Branch) -> Iterator[Problem]:
 
 
 def _with_remedy(branch: Branch, problem: Problem, earlier: str, path: str) -> Problem:
-    """``earlier`` is the path that the file had at the base, from which it can be restored."""
-    commit, instead = (
-        branch.commit[:12],
-        _INSTEAD[problem.rule] if problem.key != "audit" else "use `contextkit prefs`",
-    )
-    if problem.rule in ("scope-deleted", "record-altered") and earlier == path:
-        advice, words = f"Restore it, and {instead}", ["restore", f"--source={commit}", "--", path]
-    else:
-        advice = f"Undo this change, and {instead}. This shows it"
-        words = ["diff", "--find-renames", commit, "--", *dict.fromkeys([earlier, path])]
-    git = "git --literal-pathspecs" if re.search(r"[*?\[]", path) else "git"
-    return replace(problem, check=HISTORY, path=path, advice=advice, command=f"{git} {shlex.join(words)}")
+    advice, command = remedies.undo_rewrite(problem, branch.commit, earlier, path)
+    return replace(problem, check=HISTORY, path=path, advice=advice, command=command)
 
 
 def _lowered(whose: str, old: int, new: int) -> Problem:

@@ -6,8 +6,9 @@ result files, since none of theirs is parsed a second time.
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from contextkit.evidence import Judge
 from contextkit.evidence.gate.inspection import Inspection
@@ -41,7 +42,8 @@ def with_the_same_files(present: Inspection, repository: Repository, commit: str
         or any(found.code == "duplicate-id" for found in errors)
     ):
         return []
-    touched = set(_with_parents([*repository.uncommitted(MEMORY), *(found.path for found in errors)]))
+    changed = [*repository.uncommitted(MEMORY), *(found.path for found in errors)]
+    touched = {str(each) for path in map(PurePosixPath, changed) for each in (path, *path.parents)}
     touched |= {scope.path for _, scope in left_behind(snapshot)}
     return [
         scope
@@ -65,7 +67,7 @@ def with_the_same_evidence(present: Inspection, scopes: Iterable[Scope], copy: C
             if is_own and " " not in each.ref:
                 continue
             then = earlier.reference(beside, each.ref)
-            # A reference shows only its first failure, and its words or its folder may hold more.
+            # A reference shows only its first failure, and its words or its folder may have more.
             if "failed" in (each.kind, then.kind) and (each.path or then.path):
                 return False
             is_same = (then.kind, then.path, then.outcome) == (each.kind, each.path, each.outcome)
@@ -75,14 +77,7 @@ def with_the_same_evidence(present: Inspection, scopes: Iterable[Scope], copy: C
         return True
 
     same = list(filter(reads_the_same, scopes))
-    if copy.checkout.missed:  # What a submodule held is not known.
+    if copy.checkout.missed:  # What a submodule had is not known.
         return []
     # A folder that a reference has looked into is no longer empty, and will be loaded.
     return [scope for scope in same if not os.listdir(copy.root / scope.path)]
-
-
-def _with_parents(paths: Iterable[str]) -> Iterator[str]:
-    for path in paths:
-        while path:
-            yield path
-            path = path.rpartition("/")[0]
