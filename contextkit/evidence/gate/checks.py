@@ -46,7 +46,7 @@ class Check:
     skipped: str | None = None
 
 
-class Comparison(NamedTuple):
+class BranchComparison(NamedTuple):
     """The merge base with ``ref``, what the branch did since, and what became of the base's failures."""
 
     ref: str
@@ -63,7 +63,7 @@ class GateResult:
     checks: Sequence[Check]
     waived: Sequence[Problem] = ()
     warnings: Sequence[Problem] = ()
-    comparison: Comparison | None = None
+    comparison: BranchComparison | None = None
     prefix: str = ""
     seconds: float = 0.0
 
@@ -116,7 +116,7 @@ def _inspect(present: Inspection, base: str | None, least: dict[str, float | Non
             summary = summarise(
                 branch, old=len(places(branch, debts.old)), mended=len(places(branch, debts.mended))
             )
-            comparison = Comparison(base, branch.commit, summary, debts.old, debts.mended)
+            comparison = BranchComparison(base, branch.commit, summary, debts.old, debts.mended)
             failures, earlier = [*debts.new, *rewrites(branch)], debts.grades
             warnings = [*notes(branch), *debts.warnings, *warnings]
     failing = grouped((problem.check, problem) for problem in with_lines(layout, failures))

@@ -1,6 +1,5 @@
 """History may only grow. Everything here is known by content, so a rebase or a squash passes."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
