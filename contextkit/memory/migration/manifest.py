@@ -22,7 +22,7 @@ class ManifestPart(Model, validate_by_name=True):
     """A part of the manifest, which code builds by field name and files hold in camelCase."""
 
 
-class Record(ManifestPart):
+class MigratedRecord(ManifestPart):
     """A card or a JSON record, and the task that it became or joined."""
 
     source: str
@@ -61,7 +61,7 @@ class Manifest(ManifestPart):
     retired: tuple[MovedPath, ...]
     """The files and folders that move to the backup."""
     scopes: tuple[NewScope, ...]
-    records: tuple[Record, ...]
+    records: tuple[MigratedRecord, ...]
     originals: dict[str, Original]
     warnings: tuple[Finding, ...]
 

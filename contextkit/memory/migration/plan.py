@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.migration.files import checksums
-from contextkit.memory.migration.manifest import Manifest, NewScope, Original, Record
+from contextkit.memory.migration.manifest import Manifest, MigratedRecord, NewScope, Original
 from contextkit.memory.migration.packages import DOCUMENTS, complete_package
 from contextkit.memory.migration.placement import Target, place
 from contextkit.memory.migration.stores import build_store, distinct
@@ -111,9 +111,9 @@ def _complete(found: Survey, target: Target, copies: dict[str, str], prose: Pros
     )
 
 
-def _records(targets: list[Target]) -> list[Record]:
+def _records(targets: list[Target]) -> list[MigratedRecord]:
     return [
-        Record(
+        MigratedRecord(
             source=part.source,
             legacy_id=part.old_id,
             disposition="migrated" if part is draft else "merged",
