@@ -55,14 +55,14 @@ def is_same(text: str, expected: str) -> bool:
 
 
 def compare_projection(
-    scope: Scope, name: str, text: str, borrowed: Callable[[], Prose] = dict
+    scope: Scope, name: str, text: str, find_prose: Callable[[], Prose] = dict
 ) -> Comparison | None:
     """Judge one of a scope's three files. None if its sources are unreadable.
 
-    ``borrowed`` gives the fixed paragraphs that other packages have.
+    ``find_prose`` gives the fixed paragraphs that other packages have.
     """
     if name == package.PROMPT:
-        return _compare_prompt(scope, text, borrowed)
+        return _compare_prompt(scope, text, find_prose)
     return _compare_index(scope, text) if name == package.INDEX else _compare_tasks(scope, text)
 
 
@@ -72,7 +72,9 @@ def _compare_tasks(scope: Scope, text: str) -> Comparison | None:
     shown = _BOARD_REVISION.search(text)
     revision = min(int(shown[1]), store.revision) if shown else store.revision
     fits, expected = _fits(text, store, revision, partial(package.render_tasks, store.scope_ref, revision))
-    return _judged(fits, expected, _behind("task", revision, store.revision), _has_other_rows(text, expected))
+    return _comparison(
+        fits, expected, _behind("task", revision, store.revision), _has_other_rows(text, expected)
+    )
 
 
 def _compare_index(scope: Scope, text: str) -> Comparison | None:
@@ -93,17 +95,17 @@ def _compare_index(scope: Scope, text: str) -> Comparison | None:
         counts, detail = tally, detail or f"shows earlier task counts than those of revision {store.revision}"
     expected = package.render_index(definition, state, counts, earlier)
     is_unverified = _has_other_facts(earlier, package.render_index(definition, state, counts))
-    return _judged(is_same(text, expected), expected, detail, is_unverified)
+    return _comparison(is_same(text, expected), expected, detail, is_unverified)
 
 
-def _compare_prompt(scope: Scope, text: str, borrowed: Callable[[], Prose]) -> Comparison | None:
+def _compare_prompt(scope: Scope, text: str, find_prose: Callable[[], Prose]) -> Comparison | None:
     definition, state, manifest, store = scope.definition, scope.state, scope.manifest, scope.store
     if not (definition and state and manifest and store):
         return None
     if not (start := _PROMPT_FACTS.search(text)):
         stub = package.render_stub(definition, prose_shown(text, ["continuation-stub"]))
         if is_same(text, stub):
-            return _judged(True, stub, "" if manifest.schema_version == 1 else "is the stub of 4.0.2")
+            return _comparison(True, stub, "" if manifest.schema_version == 1 else "is the stub of 4.0.2")
     shown = _facts(text[start.end() :] if start else text)
     workflow_revision = _revision(shown.get("Workflow revision"), state.revision)
     revision = _revision(shown.get("Task-store revision"), store.revision)
@@ -119,17 +121,17 @@ def _compare_prompt(scope: Scope, text: str, borrowed: Callable[[], Prose]) -> C
     if fits:
         present = package.render_prompt(definition, state, manifest, store, prose) if earlier else ""
         is_unverified = _has_other_facts(earlier, present) or _has_other_rows(text, expected)
-        return _judged(True, expected, detail or _behind("task", revision, store.revision), is_unverified)
+        return _comparison(True, expected, detail or _behind("task", revision, store.revision), is_unverified)
     packed = essence(text)
     lacking = [name for name in PROMPT_BLOCKS if essence(prose[name]) not in packed]
     # The diff should show the edit, and not the whole paragraph against our own wording of it.
     for name in lacking:
-        expected = expected.replace(OWN_PROSE[name], borrowed().get(name, OWN_PROSE[name]))
+        expected = expected.replace(OWN_PROSE[name], find_prose().get(name, OWN_PROSE[name]))
     cause = "one of its fixed paragraphs was changed" if lacking else EITHER_SIDE
     return Comparison("edited", cause, expected)
 
 
-def _judged(fits: bool, expected: str, behind: str, is_unverified: bool = False) -> Comparison:
+def _comparison(fits: bool, expected: str, behind: str, is_unverified: bool = False) -> Comparison:
     if not fits:
         return Comparison("edited", EITHER_SIDE, expected)
     return Comparison("stale" if behind else "current", behind, expected, is_unverified)
@@ -176,7 +178,7 @@ def _fits(
     """
     later = [event for event in store.events if event.revision > revision]
     silent = store.revision - revision - len({event.revision for event in later})
-    tasks = _statuses_before(store, later) if is_ledger else _before(store, later)
+    tasks = _tasks_before(store, later)
     count = max(0, len(tasks) - silent)
     if text == (expected := render(tasks[:count])):
         return True, expected
@@ -202,12 +204,7 @@ def _rows_and_frame(packed: str, is_ledger: bool) -> tuple[list[str], object]:
     return rows, (keys, rest)
 
 
-def _statuses_before(store: TaskStore, undone: Sequence[Event]) -> Sequence[Task]:
-    earlier = {e.task_id: e.from_status for e in sorted(undone, key=attrgetter("revision"))[::-1]}
-    return [altered(task, status=earlier[task.id]) if task.id in earlier else task for task in store.tasks]
-
-
-def _before(store: TaskStore, undone: Sequence[Event]) -> Sequence[Task]:
+def _tasks_before(store: TaskStore, undone: Sequence[Event]) -> Sequence[Task]:
     """The tasks without the effect of these events, which are the latest."""
     if not undone:
         return store.tasks

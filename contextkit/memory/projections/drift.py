@@ -37,8 +37,8 @@ class Drift:
 
 def scope_drift(layout: Layout, *scopes: Scope) -> list[Drift]:
     """The state of each projection of these scopes."""
-    borrowed = cache(partial(borrow_prose, layout, package.PROMPT))
-    return [drift for scope in scopes for drift in _compare_until_stable(layout, scope, borrowed)]
+    find_prose = cache(partial(borrow_prose, layout, package.PROMPT))
+    return [drift for scope in scopes for drift in _compare_until_stable(layout, scope, find_prose)]
 
 
 def drift_warnings(drifts: Iterable[Drift]) -> Iterator[Finding]:
@@ -50,14 +50,14 @@ def drift_warnings(drifts: Iterable[Drift]) -> Iterator[Finding]:
             yield Finding("warning", f"projection-{drift.state}", drift.path, message, scope=drift.scope)
 
 
-def _compare_until_stable(layout: Layout, scope: Scope, borrowed: Callable[[], Prose]) -> list[Drift]:
-    found = _compare_scope(layout, scope, scope, borrowed)
+def _compare_until_stable(layout: Layout, scope: Scope, find_prose: Callable[[], Prose]) -> list[Drift]:
+    found = _compare_scope(layout, scope, scope, find_prose)
     # A writer may have been at work since the scope was read. Raise an alarm only if a new reading agrees.
     for _ in range(_RECHECKS):
         if not any(drift.state in ("edited", "missing") for drift in found):
             break
         earlier, fresh = found, read_scope(layout, scope.place)
-        if fresh and (found := _compare_scope(layout, fresh, scope, borrowed)) == earlier:
+        if fresh and (found := _compare_scope(layout, fresh, scope, find_prose)) == earlier:
             break
     return found
 
@@ -76,7 +76,9 @@ def compare_file(
     return Drift(path, scope, found.state, found.detail, diff, found.needs_copy)
 
 
-def _compare_scope(layout: Layout, scope: Scope, label: Scope, borrowed: Callable[[], Prose]) -> list[Drift]:
+def _compare_scope(
+    layout: Layout, scope: Scope, label: Scope, find_prose: Callable[[], Prose]
+) -> list[Drift]:
     folder, board = scope.folder(), scope.board_file
     names = [board, package.INDEX, package.PROMPT] if scope.kind == "workflow" else [board]
     if scope.store is None and os.path.islink(os.path.dirname(f"{folder}/{board}")):
@@ -84,7 +86,7 @@ def _compare_scope(layout: Layout, scope: Scope, label: Scope, borrowed: Callabl
     is_optional = scope.manifest and scope.manifest.schema_version == 1  # As it was before 4.0.3.
     if is_optional and not os.path.lexists(f"{folder}/{package.PROMPT}"):
         names.remove(package.PROMPT)
-    checks = {name: partial(compare_projection, scope, name, borrowed=borrowed) for name in names}
+    checks = {name: partial(compare_projection, scope, name, find_prose=find_prose) for name in names}
     return [
         compare_file(layout, f"{folder}/{name}", f"{label.path}/{name}", label.id, check)
         for name, check in checks.items()
