@@ -115,13 +115,14 @@ class Merge:
     def is_from_git(self, path: str, versions: Iterable[Blob | None]) -> bool:
         """Whether a working file holds nothing but what git made of the two sides."""
         text = as_text(data := self.read(path))
-        known = (as_text(blob.data) for blob in versions if blob)
+        known = [as_text(blob.data) for blob in versions if blob]
         if self.written is None or path in self.untracked:
+            # Git merges what a filter has stored. It then leaves that with markers, or one side's file.
+            stages = self.conflicts.get(path, ()) if self.repository.filters.apply_to(path) else ()
+            known += (as_text(self.repository.objects.read(blob)) for blob in stages if blob)
             if not has_markers(data):
-                return text in known and not self.both_changed(path)
-        elif path not in self.written or _both_versions(text) != _both_versions(
-            as_text(self.written[path].data)
-        ):
+                return text in known and (bool(stages) or not self.both_changed(path))
+        elif not (own := self.written.get(path)) or _both_versions(text) != _both_versions(as_text(own.data)):
             return False
         elif path in self.conflicts:
             return True

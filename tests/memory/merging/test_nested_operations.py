@@ -172,3 +172,24 @@ def test_a_repository_that_keeps_its_refs_in_a_reftable(tmp_path, monkeypatch, h
         ("Search", "backlog"),
         ("Tax", "working"),
     ]
+
+
+def test_a_rebase_of_a_detached_head_in_a_second_worktree(team, tmp_path):
+    team.fork(lambda: team.on().task("Search"), [lambda: team.on().task("Tax"), lambda: team.start("Tax")])
+    team.git("worktree", "add", "-q", "--detach", tmp_path / "tree", "work")
+    team.root = team.git.folder = tmp_path / "tree"
+    team.git("rebase", "main", check=False)
+    while has_conflicts(team):
+        assert team.resolve(against=["main"]).operation == "rebase"
+        team.git("rebase", "--continue", check=False)
+    assert team.board()["T-004"] == ("Tax", "working")
+
+
+def test_sides_that_only_the_index_knows(team):
+    team.fork(lambda: team.on().task("Search"), [], on="work")
+    team.on().task("Tax").move("working")
+    nameless = team.git("stash", "create")
+    team.git("switch", "-qf", "main")
+    team.git("stash", "apply", nameless, check=False)
+    team.resolve(against=["main"])
+    assert (team.board()["T-003"], team.board()["T-004"]) == (("Search", "backlog"), ("Tax", "working"))

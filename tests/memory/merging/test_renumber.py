@@ -173,3 +173,17 @@ def test_the_shared_id_of_a_package_that_was_copied_means_the_copy(history):
     shutil.copytree(folder, folder.with_name("WF-0001-shop-2"))
     assert writer.renumber_workflow(history.root, "WF-0001").path.endswith("WF-0002-shop-2")
     assert folder.is_dir() and not codes(contextkit.load(history.root), "error")
+
+
+@pytest.mark.parametrize("stops_at", ["remove", "move"])
+def test_a_record_that_names_the_folder_is_whole_wherever_a_run_is_cut_off(team, monkeypatch, stops_at):
+    tax = team.history.workflow("Tax", id="WF-0007")
+    task = tax.task("Add").finish()
+    task.amend("More", add=[f"{team.scope('tax').path}/{tax.report('notes.md', 'Seen')}"])
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(disk, stops_at, lambda *_: 1 / 0)
+        writer.renumber_workflow(team.root, "tax", to="WF-0009")
+    assert "record-altered" not in codes(contextkit.load(team.root))
+    writer.renumber_workflow(team.root, "tax", to="WF-0009")
+    (record,) = team.file("reports/records", "tax").iterdir()
+    assert "WF-0009-tax/reports/notes.md" in record.read_text() and "WF-0009-tax" in record.parts

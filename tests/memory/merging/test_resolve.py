@@ -1,6 +1,7 @@
 """``resolve`` on real repositories: what it merges without asking."""
 
 import json
+import shutil
 
 import pytest
 from branches import Team
@@ -8,6 +9,7 @@ from support import editing, put
 
 from contextkit import writer
 from contextkit.evidence import Judge
+from contextkit.memory import git
 from contextkit.memory.loading import load_snapshot
 from contextkit.testing import junit
 
@@ -419,3 +421,28 @@ def test_an_untracked_note_and_attachments_when_a_workflow_is_renumbered(team):
     assert note.read_text() == "See workflows/WF-0003-tax" and team.git("ls-files", note) == ""
     run = team.file("evidence/run.json", "WF-0003")
     assert run.read_text() == '"WF-0002-tax"' and team.git("ls-files", run)
+
+
+@pytest.mark.skipif(not (shutil.which("base64") and shutil.which("gzip")), reason="needs base64 and gzip")
+@pytest.mark.parametrize(("clean", "smudge"), [("base64", "base64 -d"), ("gzip -n", "gzip -d")])
+@pytest.mark.parametrize("how", ["merge work", "merge --squash work", "rebase main", "rebase --apply main"])
+def test_files_that_git_stores_through_a_filter(team, clean, smudge, how):
+    team.git("config", "filter.code.clean", clean)
+    team.git("config", "filter.code.smudge", smudge)
+    put(team.root, ".gitattributes", "*.json filter=code\n*.md filter=code\n")
+    team.fork(*start_one_each(team), on="work" if "rebase" in how else "main")
+    team.git(*how.split(), check=False)
+    assert team.resolve(against=["main"]).warnings == () and team.board() == BOTH_STARTED
+    assert team.git("grep", "--cached", "-l", "Refund", check=False) == ""
+
+
+def test_a_run_that_is_cut_off_before_staging_is_finished_by_the_next(team, monkeypatch):
+    team.close()
+    team.merge(
+        lambda: team.on().complete(), lambda: team.task("Cards").amend("More", add=["https://a.example"])
+    )
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(git, "stage", lambda *_: 1 / 0)
+        writer.resolve(team.root)
+    team.resolve()
+    assert team.git("ls-files", team.file("reports/records")).count("amendment-") == 1
