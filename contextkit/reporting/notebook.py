@@ -19,7 +19,7 @@ from contextkit.analysis.parameters import Parameters, When
 from contextkit.analysis.project import Project
 from contextkit.memory.loading.layout import StrPath
 from contextkit.reporting.conclusions.conclusion import none_found
-from contextkit.reporting.display import assets, blocks, frames
+from contextkit.reporting.display import assets, blocks, chart_data, frames
 from contextkit.reporting.display.blocks import Section
 from contextkit.support.errors import ContextKitError, UsageError
 
@@ -30,15 +30,16 @@ _opened: Project | None = None
 def setup() -> None:
     """Give the notebook the reports' look. Tag the cell ``nbval-ignore-output``.
 
-    From then on a DataFrame shows as `table` shows it, a chart with nothing to draw is a sentence, and a
-    wrong argument to this package gives a short message. Outside a notebook this does nothing.
+    From then on a DataFrame or Series shows as `table` shows it, a chart with nothing to draw is a sentence,
+    and a wrong argument to this package gives a short message. Outside a notebook this does nothing.
 
     Example:
         >>> notebook.setup()
     """
     if kernel := get_ipython():
         formats: Any = kernel.display_formatter
-        formats.mimebundle_formatter.for_type(pd.DataFrame, lambda frame: table(frame).bundles()[0])
+        for kind in (pd.DataFrame, pd.Series):
+            formats.mimebundle_formatter.for_type(kind, lambda values: table(values).bundles()[0])
         formats.ipython_display_formatter.for_type_by_name("plotly.graph_objs._figure", "Figure", _show_chart)
         kernel.set_custom_exc((Exception,), _show_mistake)
         if blocks.PAGE_NAME not in os.environ:  # A page brings its own style.
@@ -95,7 +96,11 @@ def open_project(
 
 
 def table(
-    frame: pd.DataFrame, *, timezone: str | None = None, empty: str = "There is nothing to list."
+    frame: "pd.DataFrame | pd.Series[Any]",
+    *,
+    timezone: str | None = None,
+    empty: str = "There is nothing to list.",
+    folded: str | None = None,
 ) -> Section:
     """A DataFrame in the reports' style. After `setup`, a bare DataFrame shows this way too.
 
@@ -103,9 +108,10 @@ def table(
     is a link and the table downloads as CSV.
 
     Args:
-        frame: Any DataFrame.
+        frame: Any DataFrame or Series.
         timezone: The zone of its times. Default: that of the project that was opened last.
         empty: The sentence that stands for a table without rows.
+        folded: Words behind which the table stays closed until someone clicks them.
 
     Returns:
         Something that shows itself as a cell's last line.
@@ -117,7 +123,10 @@ def table(
     if frame.empty:
         return Section(none_found(_opened, empty))
     zone, scopes = (_opened.timezone, _opened.whole_scopes) if _opened else ("UTC", ())
-    return Section(frames.table(frame, timezone=timezone or zone, scopes=scopes))
+    if isinstance(frame, pd.Series):
+        frame = frame.to_frame("value" if frame.name is None else frame.name)
+    shown = frames.table(frame, timezone=timezone or zone, scopes=scopes)
+    return Section(blocks.folded(folded, shown) if folded else shown)
 
 
 def tiles(*items: tuple[str, str, str]) -> Section:
@@ -163,12 +172,12 @@ def _show_chart(figure: Any) -> None:
     if not spec["data"] and (reason := title.get("subtitle", {}).get("text")):
         publish_display_data(Section(none_found(_opened, unescape(reason))).bundles()[0])
         return
-    from plotly.io.json import from_json_plotly, to_json_plotly
-
-    spec = from_json_plotly(to_json_plotly(spec))
-    spec["config"] = {"displaylogo": False, "showSendToCloud": False}
-    words = Markup(title.get("text", "A chart")).striptags()
-    publish_display_data({blocks.PLOTLY: spec, "text/plain": words})
+    lists = chart_data.take_task_lists(spec)
+    shown = {
+        blocks.PLOTLY: chart_data.for_display(spec),
+        "text/plain": Markup(title.get("text", "A chart")).striptags(),
+    }
+    publish_display_data(shown | ({blocks.TASK_LISTS: lists} if blocks.PAGE_NAME in os.environ else {}))
 
 
 def _show_mistake(

@@ -5,11 +5,21 @@ PURPLE = "#CC79A7"
 GREY, DARK, INK, RULE = "#B8BEC6", "#5A626B", "#1C2530", "#E4E8EC"
 
 _NAMES = {
-    GREEN: ("done", "verified", "current", "ready", "result"),
+    GREEN: ("done", "verified", "current", "ready", "result", "holds"),
     BLUE: ("working", "in progress"),
     SKY: ("asserted", "stale", "file", "url", "statement"),
-    ORANGE: ("testing", "reused", "missing", "warning", "old"),
-    RED: ("blocked", "broken", "edited", "error", "not ready", "failed"),
+    ORANGE: ("testing", "reused", "missing", "warning", "old", "stuck"),
+    RED: (
+        "blocked",
+        "broken",
+        "edited",
+        "error",
+        "not ready",
+        "failed",
+        "changed since",
+        "rejected",
+        "unreadable",
+    ),
     PURPLE: ("unproven", "empty"),
     GREY: ("backlog", "migrated", "unknown", "waived"),
     DARK: ("cancelled",),

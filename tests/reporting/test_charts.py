@@ -8,6 +8,7 @@ from support import HOSTILE
 
 import contextkit
 from contextkit import charts
+from contextkit.reporting.display.chart_data import take_task_lists
 from contextkit.testing import sample
 
 OF_A_PROJECT = [name for name in charts.__all__ if name != "forecast"]
@@ -95,3 +96,10 @@ def test_a_first_day_of_quick_work_can_be_seen(history):
     assert all(bar.width > 12 * 3_600_000 for bar in charts.cumulative_flow(project).data)
     scatter = charts.cycle_time_scatter(project)
     assert scatter.layout.yaxis.title.text == "Cycle time (minutes)" and scatter.data[0].y == (10,)
+
+
+@pytest.mark.parametrize("name", ["throughput", "cycle_time_histogram", "cycles_per_task"])
+def test_a_bar_lists_as_many_tasks_as_it_counts(name, project):
+    figure = getattr(charts, name)(project)
+    (listed,) = take_task_lists(figure.to_plotly_json()).values()
+    assert [len(mark["tasks"]) for mark in listed] == list(figure.data[0].y)

@@ -71,9 +71,7 @@ def yield_by_week(project: Tables, timezone: str | None = None) -> pd.DataFrame:
         >>> project.yield_by_week()["judged"].tail(3).tolist()
         [2, 5, 1]
     """
-    events, calendar = project.events, Calendar(project, timezone)
-    verdicts = events[events["rejection"] | (events["to_status"] == "done")]
-    first = with_task(verdicts.drop_duplicates(["scope", "task_id"]), project.tasks, "first_pass")
+    first, calendar = first_verdicts(project), Calendar(project, timezone)
     judged, passed = calendar.per_week(first["at"]), calendar.per_week(first.loc[first["first_pass"], "at"])
     table = {"judged": judged, "first_pass": passed, "first_pass_yield": passed / judged}
     return pd.DataFrame(table).reset_index()
@@ -175,3 +173,10 @@ def worst_tasks(project: Tables) -> pd.DataFrame:
     lost["feedback"] = c.texts([tuple(each) for each in notes.values()])
     table = project.tasks[list(_WORST)[:-2]].merge(lost, on=KEY)
     return table.sort_values(["cycles", "time_lost"], ascending=False, kind="stable", ignore_index=True)
+
+
+def first_verdicts(project: Tables) -> pd.DataFrame:
+    """The event that first passed or rejected each task, with that task's ``title`` and ``first_pass``."""
+    events = project.events
+    verdicts = events[events["rejection"] | (events["to_status"] == "done")]
+    return with_task(verdicts.drop_duplicates(["scope", "task_id"]), project.tasks, "title", "first_pass")

@@ -43,11 +43,15 @@ class Calendar:
         midnights = (datetime.combine(day + timedelta(days=1), time.min, self.zone) for day in self.days.date)
         return c.time([min(at.astimezone(UTC) - timedelta.resolution, self.end) for at in midnights])
 
-    def per_week(self, moments: "pd.Series[Any]") -> "pd.Series[int]":
-        """How many of these moments fall in each week that the time touches."""
+    def week_of(self, moments: "pd.Series[Any]") -> "pd.Series[Any]":
+        """The Monday of each of these moments that lies in that time."""
         inside = up_to_now(self._project, moments)[self.covers(moments)]
         days = pd.DatetimeIndex(inside).tz_convert(self.zone).tz_localize(None).normalize()
-        return _mondays(days).value_counts().reindex(_mondays(self.days).unique(), fill_value=0)
+        return _mondays(days).to_series(index=inside.index)
+
+    def per_week(self, moments: "pd.Series[Any]") -> "pd.Series[int]":
+        """How many of these moments fall in each week that the time touches."""
+        return self.week_of(moments).value_counts().reindex(_mondays(self.days).unique(), fill_value=0)
 
 
 def _mondays(days: pd.DatetimeIndex) -> pd.DatetimeIndex:

@@ -7,11 +7,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from contextkit.analysis.figures.ageing import AGE_BANDS
-from contextkit.analysis.figures.stats import DAY, HOUR, in_units, share
+from contextkit.analysis.figures.stats import in_units, share
 from contextkit.analysis.parameters import parse_zone
 from contextkit.analysis.project import Project
+from contextkit.analysis.tables.tasks import KEY
 from contextkit.reporting import palette
 from contextkit.reporting.charts import style, traces
+from contextkit.reporting.display.chart_data import time_unit
 from contextkit.support.text import format_duration, percent, plural
 
 _MOST_POINTS = 2000
@@ -37,7 +39,7 @@ def cycle_time_scatter(project: Project, timezone: str | None = None) -> go.Figu
     table = project.cycle_times()
     if table.empty:
         return style.nothing(_NONE_FINISHED)
-    levels, (unit, unit_name) = project.cycle_time_percentiles(), _unit(table["cycle_time"].max())
+    levels, (unit, unit_name) = project.cycle_time_percentiles(), time_unit(table["cycle_time"].max())
     step = -(-len(table) // _MOST_POINTS)
     shown = table.iloc[::step]
     local = shown["finished_at"].dt.tz_convert(parse_zone(timezone))  # A date axis knows no zones.
@@ -72,18 +74,22 @@ def cycle_time_histogram(project: Project) -> go.Figure:
         >>> charts.cycle_time_histogram(project).layout.title.text
         '<b>Half of the tasks take 2.5 days or less; the longest took 13.6 days</b>'
     """
-    durations = project.cycle_times()["cycle_time"]
+    tasks = project.cycle_times().sort_values("cycle_time", ascending=False)
+    durations = tasks["cycle_time"]
     if durations.empty:
         return style.nothing(_NONE_FINISHED)
-    levels, (unit, unit_name) = project.cycle_time_percentiles(), _unit(durations.max())
+    levels, (unit, unit_name) = project.cycle_time_percentiles(), time_unit(durations.max())
     values = in_units(durations, unit).to_numpy()
     width = max(1, int(np.ceil(values.max() / 50)))
-    counts = np.bincount((values // width).astype(int)).tolist()
+    bins = (values // width).astype(int)
+    counts = np.bincount(bins).tolist()
     starts = range(0, width * len(counts), width)
-    notes = [f"{low} to {low + width} {unit_name}: {n:,}" for low, n in zip(starts, counts, strict=True)]
+    spans = [f"{low} to {low + width} {unit_name}" for low in starts]
+    notes = [f"{span}: {n:,}" for span, n in zip(spans, counts, strict=True)]
     bars = traces.bars(
         starts, counts, palette.SKY, offset=0, width=width * 0.94, hovertext=notes, showlegend=False
     )
+    bars |= traces.lists(tasks, bins, map(format_duration, durations), dict(enumerate(spans)))
     median, longest = format_duration(levels[50]), format_duration(durations.max())
     title = f"Half of the tasks take {median} or less; the longest took {longest}"
     subtitle = f"Cycle time of {plural(len(durations), 'finished task')}"
@@ -109,7 +115,7 @@ def ageing(project: Project) -> go.Figure:
     if table.empty:
         return style.nothing("No task is under way.")
     levels, shown = project.unnarrowed.cycle_time_percentiles(), table.head(_MOST_ROWS).reset_index(drop=True)
-    unit, unit_name = _unit(max([shown["age"].max(), *levels.values()]))
+    unit, unit_name = time_unit(max([shown["age"].max(), *levels.values()]))
     bars = []
     for status, part in shown.groupby("status", observed=True):
         ages, colour = in_units(part["age"], unit), palette.COLOURS[str(status)]
@@ -146,19 +152,20 @@ def time_in_status(project: Project) -> go.Figure:
     means: pd.Series[Any] = pd.Series(project.mean_time_in_status())
     if means.empty:
         return style.nothing(_NONE_FINISHED)
-    unit, unit_name = _unit(means.max())
+    unit, unit_name = time_unit(means.max())
     colours, labels = [palette.COLOURS[status] for status in means.index], map(format_duration, means)
     bars = traces.rows(in_units(means, unit), range(len(means)), colours, **traces.labelled(labels))
+    spent = project.time_in_status().merge(project.cycle_times()[KEY])
+    spent = spent.melt([*KEY, "title"], list(means.index)).sort_values(
+        "value", ascending=False, kind="stable"
+    )
+    spent, names = spent[spent["value"] > pd.Timedelta(0)], {name: f"Time in {name}" for name in means.index}
+    bars |= traces.lists(spent, spent["variable"], map(format_duration, spent["value"]), names)
     part = percent(share(in_units(means).max(), in_units(means).sum()))
     title = f"Most time is spent in {means.idxmax()}: {part} of a task's open time"
     subtitle = f"Mean time in each status, over {plural(len(project.cycle_times()), 'finished task')}"
     x = style.axis(f"Mean time ({unit_name})", range=[0, 1.3 * means.max() / unit or 1])
     return style.figure(title, subtitle, [bars], x, style.row_axis(list(means.index)), 250)
-
-
-def _unit(longest: pd.Timedelta) -> tuple[pd.Timedelta, str]:
-    units = ((DAY, "days"), (HOUR, "hours"), (HOUR / 60, "minutes"))
-    return next((each for each in units if longest > 2 * each[0]), (HOUR / 3600, "seconds"))
 
 
 def _percentile_lines(axis: str, levels: dict[int, pd.Timedelta], unit: pd.Timedelta) -> list[dict[str, Any]]:

@@ -36,8 +36,12 @@ def forecast(result: Forecast) -> go.Figure:
         places, marked = values.astype(int).tolist(), bands["tasks"].astype(int).tolist()
         x = style.count_axis("Tasks finished", values.max() - values.min()) | {"rangemode": "normal"}
     else:
-        places = _dates(bands, np.minimum(values, 1.2 * bands["days"].max()))
+        values = np.minimum(values, 1.2 * bands["days"].max())
+        places = _dates(bands, values)
         marked, x = _dates(bands, bands["days"]), style.date_axis("", sorted(set(places)))
+    # A label goes toward the middle, on the side where the curve is not.
+    sides = ("top right", "bottom left") if is_count else ("bottom right", "top left")
+    is_far_right = bands["tasks" if is_count else "days"] > (values.min() + values.max()) / 2
     chances, line = [level / 100 for level in levels], {"color": palette.BLUE}
     curve = traces.points(places, chances, "lines", line=line, showlegend=False, hoverinfo="x+y")
     marks = traces.points(
@@ -48,7 +52,7 @@ def forecast(result: Forecast) -> go.Figure:
         hoverinfo="skip",
         cliponaxis=False,
         text=[f" {level}%: {answers[level]} " for level in bands["confidence"]],
-        textposition="top right" if is_count else "top left",
+        textposition=[sides[bool(far)] for far in is_far_right],
         marker={"color": palette.INK, "size": 8},
     )
     title = f"{result.question} 85% likely {answers[85]}"

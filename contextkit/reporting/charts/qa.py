@@ -5,6 +5,9 @@ from typing import Literal
 import pandas as pd
 import plotly.graph_objects as go
 
+from contextkit.analysis.figures.qa import first_verdicts
+from contextkit.analysis.figures.retrospective import graded_finishes
+from contextkit.analysis.figures.weeks import Calendar
 from contextkit.analysis.project import Project
 from contextkit.reporting import palette
 from contextkit.reporting.charts import style, traces
@@ -46,8 +49,14 @@ def yield_by(
     subtitle = f"First-pass yield by {by}, with 95% intervals and judged tasks in brackets{cut}"
     subtitle += f". The line is the overall {percent(overall)}"
     dots = _intervals(shown, "first_pass_yield", "first_pass", "judged")
-    dots |= traces.links(shown[by]) if by == "scope" else {}
-    x, y = style.share_axis("First-pass yield"), style.named_rows(project, shown[by], shown["judged"])
+    if by == "scope":
+        dots |= traces.links(shown[by])
+    else:
+        dots |= _judged_tasks(project.tasks_by(by).query("judged"), by, {key: key for key in shown[by]})
+    x, y = (
+        style.share_axis("First-pass yield"),
+        style.row_axis(style.row_names(project, shown[by], shown["judged"])),
+    )
     height = style.rows_height(len(shown)) - 20
     return style.figure(title, subtitle, [dots], x, y, height, shapes=[style.guide("x", overall)])
 
@@ -73,8 +82,13 @@ def escapes_by_grade(project: Project) -> go.Figure:
         title = f"Work finished on {worse} evidence comes back more than chance would explain"
     subtitle = "Escape rate with 95% intervals, and moves to done in brackets"
     dots = _intervals(table, "escape_rate", "escapes", "finished")
+    moves = graded_finishes(project).sort_values("escaped", ascending=False, kind="stable")
+    notes = ("rejected" if escaped else "not rejected" for escaped in moves["escaped"])
+    dots |= traces.lists(
+        moves, moves["grade"], notes, {grade: f"Done on {grade} evidence" for grade in table["grade"]}
+    )
     x = style.axis("Rejected after done", rangemode="tozero", tickformat=".0%")
-    y = style.named_rows(project, table["grade"], table["finished"])
+    y = style.row_axis(style.row_names(project, table["grade"], table["finished"]))
     return style.figure(title, subtitle, [dots], x, y, style.rows_height(len(table)) - 20)
 
 
@@ -90,7 +104,7 @@ def yield_by_week(project: Project, timezone: str | None = None) -> go.Figure:
 
     Example:
         >>> charts.yield_by_week(project).layout.title.text
-        '<b>The latest four weeks passed 80% first time, against 76% overall</b>'
+        '<b>The latest four weeks passed 80% first time, against 76% overall: within chance</b>'
     """
     timezone = timezone or project.timezone
     table = project.yield_by_week(timezone)
@@ -109,6 +123,9 @@ def yield_by_week(project: Project, timezone: str | None = None) -> go.Figure:
         cliponaxis=False,
         marker={"color": palette.SKY, "size": sizes},
     )
+    first = first_verdicts(project)
+    mondays = style.dates(Calendar(project, timezone).week_of(first["at"]).reindex(first.index))
+    dots |= _judged_tasks(first.assign(week=mondays), "week", {week: f"Week of {week}" for week in weeks})
     overall = percent(table["first_pass"].sum() / table["judged"].sum())
     title, marks = f"{overall} passed first time; too few weeks to show a trend", [dots]
     if len(table) > 4:
@@ -117,9 +134,10 @@ def yield_by_week(project: Project, timezone: str | None = None) -> go.Figure:
         marks.append(
             traces.points(weeks, trend, "lines", name="last four weeks", line=line, hoverinfo="skip")
         )
-        title = (
-            f"The latest four weeks passed {percent(trend.iloc[-1])} first time, against {overall} overall"
-        )
+        change = project.yield_change(timezone)["stands_out"].iloc[-1]
+        verdict = "within chance" if pd.isna(change) else f"{change}, beyond chance"
+        latest = percent(trend.iloc[-1])
+        title = f"The latest four weeks passed {latest} first time, against {overall} overall: {verdict}"
     subtitle = f"First-pass yield of {plural(int(table['judged'].sum()), 'task')}, by week of first verdict"
     x, y = style.week_axis(weeks, timezone), style.share_axis("First-pass yield")
     return style.figure(title, subtitle, marks, x, y, 360)
@@ -138,18 +156,28 @@ def cycles_per_task(project: Project) -> go.Figure:
         >>> charts.cycles_per_task(project).layout.title.text
         '<b>11 tasks needed more than one cycle, and none more than 3</b>'
     """
-    tasks = project.tasks
-    counts = tasks.loc[tasks["judged"], "cycles"].value_counts().sort_index()
+    tasks = project.tasks.query("judged")
+    counts = tasks["cycles"].value_counts().sort_index()
     if counts.empty:
         return style.nothing(_NONE_JUDGED)
     colours = [palette.BLUE if cycles == 1 else palette.ORANGE for cycles in counts.index]
     bars = traces.bars(counts.index, counts, colours, width=0.7, **traces.labelled(f"{n:,}" for n in counts))
+    bars |= traces.lists(
+        tasks, tasks["cycles"], tasks["status"], {n: plural(n, "cycle") for n in counts.index}
+    )
     title, most = "No task has needed a second cycle", int(counts.index.max())
     if repeated := int(counts[counts.index > 1].sum()):
         title = f"{plural(repeated, 'task')} needed more than one cycle, and none more than {most}"
     subtitle = f"QA cycles of {plural(int(counts.sum()), 'judged task')}"
     x = style.axis("Cycles", showgrid=False, range=[0.4, max(most, 3) + 0.6], dtick=1 + most // 25)
     return style.figure(title, subtitle, [bars], x, style.count_axis("Tasks", counts.max()), 300)
+
+
+def _judged_tasks(tasks: pd.DataFrame, by: str, marks: dict[str, str]) -> traces.Trace:
+    """What makes each dot list its tasks, with those that came back on top."""
+    tasks = tasks.sort_values("first_pass", kind="stable")
+    notes = ("passed first time" if passed else "rejected" for passed in tasks["first_pass"])
+    return traces.lists(tasks, tasks[by], notes, marks)
 
 
 def _intervals(table: pd.DataFrame, rate: str, part: str, whole: str) -> traces.Trace:

@@ -3,7 +3,8 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from contextkit.analysis.figures.ageing import is_open
+from contextkit.analysis.figures.ageing import closing_times, is_open
+from contextkit.analysis.figures.weeks import Calendar
 from contextkit.analysis.project import Project
 from contextkit.memory.models.base import CLOSED
 from contextkit.reporting import palette
@@ -85,7 +86,8 @@ def throughput(project: Project, timezone: str | None = None) -> go.Figure:
         title = f"A typical week finishes {plural(typical, 'task')}"
     subtitle = f"Throughput: {plural(total, 'task')} over {plural(len(table), 'week')}"
     y = style.count_axis("Tasks finished", table["finished"].max())
-    return _weekly(title, subtitle, table, "finished", palette.GREEN, y, timezone)
+    bars = _weekly(project, table, "finished", palette.GREEN, timezone)
+    return _by_week(title, subtitle, table, bars, y, timezone)
 
 
 def net_flow(project: Project, timezone: str | None = None) -> go.Figure:
@@ -114,14 +116,30 @@ def net_flow(project: Project, timezone: str | None = None) -> go.Figure:
     subtitle = "Net flow: added less finished and cancelled"
     colours = [palette.ORANGE if value > 0 else palette.BLUE for value in table["net_flow"]]
     y = style.count_axis("Change in open tasks", table["net_flow"].abs().max()) | {"zeroline": True}
-    return _weekly(title, subtitle, table, "net_flow", colours, y, timezone)
+    return _by_week(
+        title, subtitle, table, _weekly(project, table, "net_flow", colours, timezone), y, timezone
+    )
 
 
 def _weekly(
-    title: str, note: str, table: pd.DataFrame, column: str, colour: str | list[str], y: style.Axis, zone: str
-) -> go.Figure:
-    weeks = style.dates(table["week"])
-    bars = traces.bars(weeks, table[column], colour, width=6 * 86_400_000, name="")
+    project: Project, table: pd.DataFrame, column: str, colour: str | list[str], zone: str
+) -> traces.Trace:
+    """A bar for each week, which lists the tasks that it counts."""
+    tasks, calendar, weeks = project.tasks, Calendar(project, zone), style.dates(table["week"])
+    moments = {"finished": tasks["finished_at"]}
+    if column == "net_flow":
+        cancelled = closing_times(project)[tasks["status"] == "cancelled"]
+        moments = {"added": tasks["created_at"], **moments, "cancelled": cancelled}
+    mondays = pd.concat({what: calendar.week_of(at) for what, at in moments.items()})
+    whats, rows = (mondays.index.get_level_values(level) for level in (0, 1))
+    listed = traces.lists(tasks.loc[rows], style.dates(mondays), whats, {w: f"Week of {w}" for w in weeks})
+    bars = traces.bars(weeks, table[column], colour, width=6 * 86_400_000, name="", **listed)
     bars["marker"]["opacity"] = [1 if complete else 0.5 for complete in table["complete"]]
+    return bars
+
+
+def _by_week(
+    title: str, note: str, table: pd.DataFrame, bars: traces.Trace, y: style.Axis, zone: str
+) -> go.Figure:
     note += "" if table["complete"].all() else ". Pale bars are part weeks"
-    return style.figure(title, note, [bars], style.week_axis(weeks, zone), y, 320)
+    return style.figure(title, note, [bars], style.week_axis(bars["x"], zone), y, 320)

@@ -1,7 +1,5 @@
 """Charts of how evidence grades and projection states are shared out."""
 
-from typing import Any
-
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -12,6 +10,8 @@ from contextkit.memory.projections.comparing import STATES
 from contextkit.reporting import palette
 from contextkit.reporting.charts import style, traces
 from contextkit.support.text import percent, plural
+
+_BAD = ("broken", "reused", "unproven", "edited", "missing")
 
 
 def grades(project: Project, by: Grouping | None = None) -> go.Figure:
@@ -34,9 +34,8 @@ def grades(project: Project, by: Grouping | None = None) -> go.Figure:
     overall, subtitle = percent(counts["coverage"]), f"Evidence grade of {done}"
     if by is None:
         title = f"{counts['verified']:,} verified and {counts['asserted']:,} asserted: coverage is {overall}"
-        return _shares(
-            title, subtitle, pd.DataFrame([counts])[list(GRADES)], "done tasks", style.row_axis([""])
-        )
+        tasks, whole = project.grades.assign(row="All"), pd.DataFrame([counts], ["All"])[list(GRADES)]
+        return _shares(title, subtitle, whole, "done tasks", [""], _grade_lists(tasks, whole))
     table = project.coverage_by(by)
     shown = table.sort_values(by) if by == "priority" else table.head(style.MOST_GROUPS)
     title = f"Coverage is {overall} for every {by}"
@@ -44,9 +43,21 @@ def grades(project: Project, by: Grouping | None = None) -> go.Figure:
         groups = plural(len(table), by, "priorities" if by == "priority" else None)
         title = f"{gaps:,} of {groups} {'has' if gaps == 1 else 'have'} done tasks that no evidence covers"
     cut = f"; the lowest {len(shown)} of {len(table):,} are drawn" if len(shown) < len(table) else ""
-    y = style.named_rows(project, shown[by], shown["done"])
-    links = traces.links(shown[by]) if by == "scope" else {}
-    return _shares(title, f"{subtitle}, by {by}{cut}", shown[list(GRADES)], "done tasks", y, **links)
+    names, counted = style.row_names(project, shown[by], shown["done"]), shown.set_index(by)[list(GRADES)]
+    leads: dict[str, traces.Trace] = dict.fromkeys(GRADES, traces.links(shown[by]))
+    if by != "scope":
+        leads = _grade_lists(project.grades.assign(row=project.grades[by]), counted)
+    return _shares(title, f"{subtitle}, by {by}{cut}", counted, "done tasks", names, leads)
+
+
+def _grade_lists(tasks: pd.DataFrame, counts: pd.DataFrame) -> dict[str, traces.Trace]:
+    parts = {grade: tasks[tasks["grade"] == grade] for grade in GRADES}
+    return {
+        grade: traces.lists(
+            part, part["row"], part["priority"], {row: f"{row}, {grade}" for row in counts.index}
+        )
+        for grade, part in parts.items()
+    }
 
 
 def projection_states(project: Project) -> go.Figure:
@@ -71,20 +82,35 @@ def projection_states(project: Project) -> go.Figure:
     counts = pd.DataFrame({state: table["state"] == state for state in STATES}).groupby(files).sum()
     current = int(counts["current"].sum())
     title = f"{current:,} of {plural(len(table), 'generated file')} {'is' if current == 1 else 'are'} current"
-    y = style.row_axis([f"{name} ({total:,})" for name, total in counts.sum(axis="columns").items()])
+    names = [f"{name} ({total:,})" for name, total in counts.sum(axis="columns").items()]
+    # A file is listed like a task, and leads to its scope.
+    listed = table.assign(scope=table["scope"].fillna(""), id="", title=table["file"], row=files)
+    leads: dict[str, traces.Trace] = {
+        state: traces.lists(
+            part, part["row"], part["state"], {row: f"{row}, {state}" for row in counts.index}
+        )
+        for state in STATES
+        for part in [listed[listed["state"] == state]]
+    }
     shown = counts if counts["unknown"].any() else counts.drop(columns="unknown")
-    return _shares(title, "Each file against a fresh rendering", shown, "files", y)
+    return _shares(title, "Each file against a fresh rendering", shown, "files", names, leads)
 
 
 def _shares(
-    title: str, subtitle: str, counts: pd.DataFrame, of: str, y: style.Axis, **look: Any
+    title: str, subtitle: str, counts: pd.DataFrame, of: str, names: list[str], leads: dict[str, traces.Trace]
 ) -> go.Figure:
-    """A full-width bar for each row of ``counts``, with a part for each column."""
-    look |= {"hoverinfo": "name+text", "textposition": "inside", "insidetextanchor": "middle", "textangle": 0}
+    """A full-width bar for each row of ``counts``, with a part for each column, which ``leads`` somewhere.
+
+    A part may be too narrow for its number, so the bad ones are counted under the row's name too.
+    """
+    look = {"hoverinfo": "name+text", "textposition": "inside", "insidetextanchor": "middle", "textangle": 0}
     totals, places, bars = counts.sum(axis="columns"), range(len(counts)), []
     for part in counts.columns:
         texts = [f"{number:,}" if number else "" for number in counts[part]]
         shares, colour = counts[part] / totals, palette.COLOURS[part]
-        bars.append(traces.rows(shares, places, colour, name=part, text=texts, **look))
-    x, height = style.share_axis(f"Share of {of}"), style.rows_height(len(counts), 26)
-    return style.figure(title, subtitle, bars, x, y, height, barmode="stack")
+        bars.append(traces.rows(shares, places, colour, name=part, text=texts, **look, **leads[part]))
+    bad = (", ".join(f"{row[p]:,} {p}" for p in _BAD if row.get(p)) for row in counts.to_dict("records"))
+    y = style.row_axis(["<br>".join(filter(None, lines)) for lines in zip(names, bad, strict=True)])
+    x, height = style.share_axis(f"Share of {of}"), style.rows_height(len(counts), 36)
+    legible = {"minsize": 11, "mode": "hide"}
+    return style.figure(title, subtitle, bars, x, y, height, barmode="stack", uniformtext=legible)

@@ -52,6 +52,7 @@ def figure(
         "plot_bgcolor": "white",
         "hoverlabel": {"align": "left"},
         "showlegend": has_legend,
+        "meta": {"named_rows": "ticktext" in y and x.get("visible", True)},  # For a phone's layout.
     }
     layout = {**shared, "height": height + second_line, "xaxis": x, "yaxis": y, **layout}
     return go.Figure(list(traces), layout)
@@ -115,12 +116,12 @@ def row_axis(labels: Sequence[str]) -> Axis:
     return {**ticks, "range": [len(labels) - 0.4, -0.6], "showgrid": False}
 
 
-def named_rows(project: Project, keys: Iterable[str], sizes: Iterable[int]) -> Axis:
-    """A `row_axis` of groups, each with its size and, for a scope or owner, its title."""
+def row_names(project: Project, keys: Iterable[str], sizes: Iterable[int]) -> list[str]:
+    """The label of each group, with its size and, for a scope or owner, its title."""
     scopes = project.scopes.dropna(subset="title")
     titles = dict(zip(scopes["id"], scopes["title"], strict=True)) | project.owner_titles
     pairs = zip(keys, sizes, strict=True)
-    return row_axis([f"{label(key, titles.get(key, ''), most=38)} ({size:,})" for key, size in pairs])
+    return [f"{label(key, titles.get(key, ''), most=38)} ({size:,})" for key, size in pairs]
 
 
 def rows_height(rows: int, each: int = 24) -> int:

@@ -1,6 +1,8 @@
 """The marks that charts are made of, as plain dicts: plotly checks them once, when it makes the figure."""
 
-from collections.abc import Iterable
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from itertools import repeat
 from typing import Any
 
@@ -8,6 +10,7 @@ import pandas as pd
 
 Trace = dict[str, Any]
 Values = Iterable[Any]
+_MOST_LISTED, _FEWEST_PER_MARK = 5000, 100
 
 
 def bars(x: Values, y: Values, colour: str | list[str], **look: Any) -> Trace:
@@ -27,12 +30,30 @@ def points(x: Values, y: Values, mode: str = "markers", **look: Any) -> Trace:
 
 def labelled(texts: Iterable[str]) -> Trace:
     """What puts a text at the end of each bar, which then needs no hover."""
-    return {"text": list(texts), "textposition": "outside", "cliponaxis": False, "hoverinfo": "skip"}
+    return {"text": list(texts), "textposition": "outside", "cliponaxis": False, "hoverinfo": "none"}
 
 
 def links(scopes: Iterable[str], task_ids: Iterable[str] = repeat("")) -> Trace:
     """What makes each mark of a trace a link on a page: its scope and, if it stands for one, its task."""
     return {"customdata": list(map(list, zip(scopes, task_ids, strict=False))), "meta": {"links": True}}
+
+
+def lists(tasks: pd.DataFrame, by: Values, notes: Values, marks: Mapping[Any, str]) -> Trace:
+    """What makes each mark of a trace list its tasks on a page, in their order here and each with its note.
+
+    ``by`` gives each task's key, and ``marks`` the key and the name of each mark. A mark with very many
+    tasks lists the first of them.
+    """
+    rows = defaultdict(list)
+    for key, *row in zip(
+        by, *(tasks[name].tolist() for name in ("scope", "id", "title")), notes, strict=True
+    ):
+        rows[key].append(row)
+    most = _MOST_LISTED if len(tasks) <= _MOST_LISTED else max(_MOST_LISTED // len(marks), _FEWEST_PER_MARK)
+    listed = [
+        {"name": name, "total": len(rows[key]), "tasks": rows[key][:most]} for key, name in marks.items()
+    ]
+    return {"meta": {"task_lists": json.dumps(listed)}}  # As text, which plotly need not check and copy.
 
 
 def plain(values: Values) -> list[Any]:

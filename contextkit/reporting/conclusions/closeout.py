@@ -49,7 +49,10 @@ def closeout(project: Project) -> Conclusion:
     points += points_of((len(verdict.waived), "problem", "is", "are", "waived"))
     if signoff.word != "none":
         points.append(signoff.sentence + (f": {name_some(signoff.changes, 3)}" if signoff.changes else ""))
-        tone = "warn" if signoff.changes and tone == "good" else tone
+    if signoff.changes:
+        tone = "warn" if tone == "good" else tone
+        state = "cannot be read" if signoff.word == "unreadable" else "no longer holds"
+        headline = f"Its sign-off {state}. {headline}"
     tasks, evidence, qa = project.task_counts(), project.evidence_figures(), project.qa_figures()
     counts, name = {"tasks": tasks, "evidence": evidence, "qa": qa}, scope_title(scope, project.owner_titles)
     figures = {
@@ -68,19 +71,31 @@ def closeout(project: Project) -> Conclusion:
         **(counts if scope.store else dict.fromkeys(counts)),
         "revisions": revisions(project, scope),
     }
-    waived = [f"{len(verdict.waived):,} waived"] if verdict.waived else []
+    reasons = [reason.replace("-", " ") for reason in verdict.reasons]
+    reasons += ["broken sign-off"] if signoff.changes else []
+    reasons += [f"{len(verdict.waived):,} waived"] if verdict.waived else []
     row = {
         "title": name,
         "verdict": word,
         "marked done": scope.status and ("yes" if scope.status == "done" else "no"),
-        "reasons": ", ".join([*verdict.reasons, *waived]).replace("-", " "),
+        "reasons": ", ".join(reasons),
         "tasks done": _progress(tasks) if scope.store else None,
         "coverage": evidence["coverage"],
         "sign-off": "" if signoff.word == "none" else signoff.word,
     }
     # The index lists faults first, then what is due to be closed, then work under way, then the rest.
     is_due = verdict.ready and scope.status != "done"
-    rank = 0 if word == "not ready" or signoff.changes else 2 if word == "in progress" else 1 if is_due else 3
+    rank = (
+        -1
+        if signoff.changes
+        else 0
+        if word == "not ready"
+        else 2
+        if word == "in progress"
+        else 1
+        if is_due
+        else 3
+    )
     phase = f", in phase {scope.state.phase}" if scope.state else ""
     extent = "Batch" if scope.kind == "batch" else f"Workflow with status {scope.status or 'unknown'}{phase}"
     title = f"{scope.id} {name or ''}".strip()
@@ -95,7 +110,7 @@ def closeout(project: Project) -> Conclusion:
         markdown=markdown,
         figures=figures,
         row=row,
-        rank=rank,
+        rank=-1 if signoff.changes else rank,
         extent=extent,
     )
 

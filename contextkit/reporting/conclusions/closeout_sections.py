@@ -1,23 +1,34 @@
 """The parts of a closeout that are neither a table nor a chart."""
 
+import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby, zip_longest
+from datetime import datetime
+from functools import lru_cache
+from itertools import groupby, starmap, zip_longest
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
 from markupsafe import Markup
 
+from contextkit.analysis.figures.ageing import idle_time
+from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.project import Project
 from contextkit.evidence.closeout import REASONS
 from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
+from contextkit.memory.loading.layout import Layout
+from contextkit.memory.loading.snapshot import load_snapshot
 from contextkit.reporting.conclusions.closeout import only_verdict, revisions, waiver_in_words
 from contextkit.reporting.conclusions.evidence_coverage import unseen
 from contextkit.reporting.conclusions.signoff import signoff_state
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Block, Section
 from contextkit.reporting.display.stories import PageWording
-from contextkit.support.text import truncate
+from contextkit.support.text import and_more, format_duration, truncate
 
+_MOST_CHANGES = 20
 _NO_SCOPE = Section(blocks.note("There is no workflow or batch to show."))
 
 
@@ -43,8 +54,11 @@ def obstacles(project: Project) -> Section:
     for heading, found in (("What stands in the way", verdict.obstacles), ("Waived", verdict.waived)):
         parts += [blocks.heading(heading, 2)] if found else []
         for reason, group in groupby(found, key=lambda obstacle: obstacle.reason):
-            items = _explained(project, verdict.scope, list(group))
-            parts += [blocks.heading(f"{REASONS[reason]} ({reason})"), blocks.bullets(list(items))]
+            parts += [
+                blocks.heading(f"{REASONS[reason]} ({reason})"),
+                *_explained(project, verdict.scope, list(group)),
+            ]
+    parts += _broken_signoff(project, verdict.scope)
     return Section(*parts, *unseen(project).parts)
 
 
@@ -57,27 +71,43 @@ def _cancellation(project: Project, scope: Scope) -> list[Block]:
     return [blocks.heading("Why it was cancelled", 2), *shown] if shown else []
 
 
-def _explained(project: Project, scope: Scope, found: Sequence[Problem]) -> Iterator[Markup]:
-    """Each obstacle with its task, and its waiver or its remedy."""
+def _explained(project: Project, scope: Scope, found: Sequence[Problem]) -> Iterator[Block]:
+    """The problems under each piece of advice, each with its task, and its waiver or its command."""
     tasks, is_present = {task.id: task for task in scope.tasks}, not (project.snapshot.as_of or project.ref)
     notes = {event.task_id: event.note for event in scope.events if event.to_status == "blocked"}
-    for obstacle, following in zip_longest(found, found[1:]):
-        lead, detail, is_open = Markup(), obstacle.detail, obstacle.reason == "open-tasks"
-        if task := tasks.get(obstacle.task_id or ""):
+    items: dict[str, list[tuple[str, str | None]]] = defaultdict(list)
+    for problem, following in zip_longest(found, found[1:]):
+        lead, detail, is_open = Markup(), problem.detail, problem.reason == "open-tasks"
+        if task := tasks.get(problem.task_id or ""):
             lead = blocks.mark(scope.id, task.id) + f" {truncate(task.title, 200)} – "
             if is_open and task.status == "blocked" and notes.get(task.id):
                 detail += f": {notes[task.id]}"
-        elif obstacle.reason == "broken-evidence":
+        elif problem.reason == "broken-evidence":
             lead = Markup("The workflow's QA – ")
         item = lead + blocks.text(detail)
+        if problem.waiver:
+            words = waiver_in_words(problem.waiver, project.timezone)
+            item += " " + blocks.note(words[0].upper() + words[1:]).html
         # Work under way needs no remedy, and one command fixes all the references of a task.
-        is_last = following is None or following.command != obstacle.command
-        if obstacle.waiver:
-            words = waiver_in_words(obstacle.waiver, project.timezone)
-            item += blocks.note(words[0].upper() + words[1:]).html
-        elif is_present and is_last and (scope.status == "done" or not is_open):
-            item += blocks.note(f"{obstacle.advice}: " + blocks.code(obstacle.command)).html
-        yield item
+        has_remedy = is_present and not problem.waiver and (scope.status == "done" or not is_open)
+        is_last = following is None or following.command != problem.command
+        items[problem.advice * has_remedy].append((item, problem.command if has_remedy and is_last else None))
+    return starmap(blocks.steps, items.items())
+
+
+def _broken_signoff(project: Project, scope: Scope) -> list[Block]:
+    """What has changed since the sign-off, and the step that the index gives for it."""
+    if not (changes := signoff_state(project, scope).changes):
+        return []
+    rows = plain_rows(project.attention().query("kind == 'signoff'"))
+    step: dict[str, Any] = (
+        rows[0] if rows else {"action": "Sign it off again when it is ready", "command": None}
+    )
+    listed = blocks.lines([*changes[:_MOST_CHANGES], *and_more(changes, _MOST_CHANGES)])
+    return [
+        blocks.heading("Changed since the sign-off", 2),
+        blocks.steps(step["action"], [(listed, step["command"])]),
+    ]
 
 
 def purpose(project: Project) -> Section:
@@ -105,7 +135,7 @@ def purpose(project: Project) -> Section:
             ("Acceptance criteria", blocks.bullets(criteria).html if criteria else "None are recorded"),
         ]
     signoff = signoff_state(project, scope)
-    facts.append(("Sign-off", blocks.text(signoff.sentence) + blocks.bullets(signoff.changes).html))
+    facts.append(("Sign-off", signoff.sentence))
     files = {"tasks": scope.store_file, "workflow": "workflow-state.json"}
     read = [
         f"{files[name]} at revision {n}" for name, n in revisions(project, scope).items() if n is not None
@@ -134,7 +164,28 @@ def stories(project: Project) -> Section:
     shared = project.shared_results()
     citing = dict(zip(shared["path"], shared["tasks"], strict=True))
     wording = PageWording(project.judge, verdict.scope, project.timezone, citing)
-    return Section(*map(wording.story, project.stories()))
+    stuck = _stuck(project, verdict.scope)
+    return Section(*(wording.story(story, stuck.get(story.id)) for story in project.stories()))
+
+
+def _stuck(project: Project, scope: Scope) -> dict[str, str]:
+    """Why each stuck task is. That rests on all scopes' history, so a scope with started work reads it."""
+    if project.ageing().empty:
+        return {}
+    snapshot = project.snapshot
+    if snapshot.whole:
+        table = project.stuck()
+    else:  # The pages of one run share a moment and this answer. A notebook reads the files each time.
+        read = _stuck_anywhere if blocks.PAGE_NAME in os.environ else _stuck_anywhere.__wrapped__
+        table = read(snapshot.layout, project.now, snapshot.as_of)
+    rows = plain_rows(table.assign(idle=idle_time(table))[table["scope"] == scope.id])
+    return {row["id"]: f"{row['why']}. It last moved {format_duration(row['idle'])} ago." for row in rows}
+
+
+@lru_cache(maxsize=1)
+def _stuck_anywhere(layout: Layout, now: datetime, as_of: datetime | None) -> pd.DataFrame:
+    project = Project(load_snapshot(layout, now=now))
+    return (project.as_of(as_of) if as_of else project).stuck()
 
 
 def receipt(project: Project) -> Section:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import UTC
 from typing import Any
 
 import pandas as pd
@@ -96,6 +97,7 @@ class Conclusion(Section):
             "points": self.points,
             "errors": len(project.errors),
             "view": "; ".join(view),
+            "selects": _selected(project),
             **({"row": row, "rank": rank} if row else {}),
         }
         data = {blocks.FIGURES: {"report": about, **self.figures}}
@@ -126,6 +128,15 @@ def view_labels(project: Project, own_scope: str | None = None) -> list[str]:
     if as_of := project.snapshot.as_of:
         labels.append(f"as of {clock_and_zone(as_of, project.timezone)}")
     return labels
+
+
+def _selected(project: Project) -> dict[str, str]:
+    """The same as `view_labels`, as parameters. A run names the page by them."""
+    labels = (label.replace(", ", ",").split() for label in project.filters)
+    values = {"since" if words[0] == "open" else words[0]: words[-1] for words in labels}
+    if as_of := project.snapshot.as_of:
+        values["as_of"] = f"{as_of.astimezone(UTC):%Y-%m-%dT%H:%MZ}"
+    return values | ({"ref": project.ref[:12]} if project.ref else {})
 
 
 def none_found(project: Project | None, words: str) -> str:
@@ -173,8 +184,13 @@ def to_do(attention: pd.DataFrame) -> str:
     counts = Counter([("unreadable", "file")] * int(is_file.sum()))
     for kind, _, task in rows.sort_values("kind", kind="stable").to_numpy():
         counts[kind, "task" if isinstance(task, str) else "workflow"] += 1
-    needs = (_NEEDS[kind].format(plural(number, noun)) for (kind, noun), number in counts.items())
-    return f"Needs attention: {', '.join(needs)}."
+    needs = {key: _NEEDS[key[0]].format(plural(number, key[1])) for key, number in counts.items()}
+    if (blocked := counts["blocked", "task"]) and (
+        others := counts["stuck", "task"]
+    ):  # Blocked is stuck too.
+        needs["stuck", "task"] = f"{plural(blocked + others, 'task')} stuck ({blocked:,} of them blocked)"
+        del needs["blocked", "task"]
+    return f"Needs attention: {', '.join(needs.values())}."
 
 
 def basis(project: Project) -> Section:
@@ -192,8 +208,10 @@ def basis(project: Project) -> Section:
     """
     unused = project.left_out()
     notes = [f"Times are in {project.timezone}, and weeks start on Monday."]
-    if silent := unused["done_without_events"]:
-        notes.append(f"Left out of times and QA figures: {plural(silent, 'done task')} without any event.")
+    if unused["done_without_events"]:
+        silent = project.tasks.query("status == 'done' and event_count == 0")[["scope", "id"]].to_numpy()
+        lead = f"Left out of times and QA figures: {plural(len(silent), 'done task')} without any event ("
+        notes.append(lead + blocks.marks(list(map(tuple, silent)), with_scope=True) + ").")
     for name, cause in _LEFT_OUT.items():
         if keys := [key.partition(":")[::2] for key in unused[name]]:
             notes.append(f"Left out of times, because {cause}: " + blocks.marks(keys, with_scope=True) + ".")

@@ -32,7 +32,7 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
 
     Example:
         >>> conclusions.digest(project).headline
-        '3 tasks finished, 1 rejection, 3 newly blocked. Needs attention: 1 task blocked, ...'
+        '3 tasks finished, 1 rejection, 3 newly blocked. Needs attention: ...'
     """
     period = period or project.digest()
     now, before, needs = period.counts, period.previous, period.attention
@@ -53,6 +53,8 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
         + f" {truncate(title, 100)} – {truncate(why, 200)}"
         for scope, task, title, why in urgent
     ]
+    if active := int((period.waivers["state"] == "active").sum()):
+        points.append(f"{plural(active, 'waiver')} in force")
     labels = _TILES | {name: f"Moves to {MOVED_TO[name]}" for name in period.repeated}
     tiles = [
         (label, f"{getattr(now, name):,}", f"{getattr(before, name):,} in the period before")

@@ -42,7 +42,7 @@ def flow(project: Project, finish: Forecast | None = None, more: Forecast | None
     other = "other task" if blocked else "task"
     points = points_of(
         (blocked, "task", "is", "are", "blocked"),
-        (stuck - blocked, other, "is", "are", "older than 85% of the project's finished work"),
+        (stuck - blocked, other, "is", "are", "idle for longer than 85% of tasks take in all"),
     )
     if finish.available:
         points.append(f"{finish.question} 85% likely {finish.answers()[85]}")
@@ -61,7 +61,7 @@ def flow(project: Project, finish: Forecast | None = None, more: Forecast | None
     tiles = [
         ("Median cycle time", format_duration(levels.get(50)), f"of {finished}"),
         ("Finished a week", UNKNOWN if pace.finished is None else f"{pace.finished:,.1f}", weeks),
-        ("Started, not closed", f"{started:,}", f"{stuck:,} blocked or old"),
+        ("Started, not closed", f"{started:,}", f"{stuck:,} stuck"),
         ("Flow efficiency", efficiency, "of cycle time is working or testing"),
     ]
     extent = f"{count(project)}, measured at {clock_and_zone(project.now, project.timezone)}"

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 import pandas as pd
 from markupsafe import Markup
 
+from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.project import Project
 from contextkit.analysis.tables.timeline import each_history
 from contextkit.memory.models.search import searched_text
 from contextkit.reporting.conclusions.conclusion import NOTHING, NOTHING_KNOWN, count, to_do, view_labels
 from contextkit.reporting.display import blocks, frames
-from contextkit.reporting.display.blocks import Block, Cell
+from contextkit.reporting.display.blocks import Block
+from contextkit.support.grouping import grouped
 from contextkit.support.text import and_more, format_duration, plural_with_verb
 
 _MOST_DEBTS = 5
@@ -51,24 +53,24 @@ def overview(project: Project) -> Overview:
 
 
 def _attention(ranked: pd.DataFrame) -> Block | None:
+    """A list for each cause, in the order of its gravest row."""
     if ranked.empty:
         return None
-    rows = [_need(row) for row in ranked.head(frames.MOST_ROWS).astype(object).itertuples()]
-    return frames.downloadable(blocks.table(["What", "Why", "For", "Next step"], rows), ranked, len(rows))
+    rows, html = plain_rows(ranked.head(frames.MOST_ROWS)), Markup()
+    for cause, group in grouped((row["cause"], row) for row in rows).items():
+        html += blocks.heading(f"{cause} ({len(group):,})").html
+        for action, some in grouped((row["action"], row) for row in group).items():
+            html += blocks.steps(action, [(_need(row), row["command"]) for row in some]).html
+    return frames.downloadable(html, ranked, len(rows))
 
 
-def _need(row: Any) -> list[Cell]:
-    scope, task, age = (None if pd.isna(value) else value for value in (row.scope, row.task, row.age))
+def _need(row: dict[str, Any]) -> Markup:
+    scope, task = row["scope"], row["task"]
     names = [blocks.mark(scope, each) for each in dict.fromkeys([None, task])] if scope else []
-    urgency = [Markup("<b>{}</b>").format(row.priority)] if isinstance(row.priority, str) else []
-    title = [row.title] if isinstance(row.title, str) else []
-    command = [blocks.code(row.command)] if isinstance(row.command, str) else []
-    return [
-        Cell(blocks.lines([Markup(" ").join([*names, *urgency]), *title]), style="wordy"),
-        Cell(row.why, style="wordy"),
-        Cell(format_duration(age), age.total_seconds() if age else -1, "number"),
-        Cell(blocks.lines([row.action, *command]), style="wordy"),
-    ]
+    names += [Markup("<b>{}</b>").format(row["priority"])] if row["priority"] else []
+    age = "since an unknown time" if row["age"] is None else f"for {format_duration(row['age'])}"
+    said = " · ".join(filter(None, [row["detail"], age * (row["kind"] != "unreadable")]))
+    return Markup(" ").join([*names, blocks.text(row["title"] or "")]) + blocks.note(said).html
 
 
 def _debts(debts: pd.DataFrame) -> Block | None:
@@ -101,7 +103,7 @@ def _search(project: Project) -> Block | None:
     box = Markup(
         '<div class="ck-find" role="search" data-tasks="{}" hidden>{}<input type="search" autocomplete="off" '
         'aria-label="Find a task" placeholder="Find a task by its {}">'
-        '<p class="ck-note" aria-live="polite"></p><ul></ul></div>'
+        '<p class="ck-note" aria-live="polite"></p><div></div></div>'
     )
     return (
         Block(box.format(packed, blocks.hidden_marks(row[0] for row in rows), fields), "") if rows else None

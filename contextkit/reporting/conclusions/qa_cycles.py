@@ -3,7 +3,7 @@
 from functools import partial
 
 from contextkit.analysis.figures.retrospective import QaGrouping
-from contextkit.analysis.figures.stats import records
+from contextkit.analysis.figures.stats import plain_rows, records
 from contextkit.analysis.project import Project
 from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, none_found, points_of
 from contextkit.reporting.display import blocks
@@ -11,6 +11,12 @@ from contextkit.reporting.display.blocks import Section
 from contextkit.support.text import format_duration, percent, plural, truncate
 
 _MOST_FINDINGS = 3
+_GROUPS: dict[QaGrouping, str] = {
+    "submitter": "submitter",
+    "area": "code area",
+    "owner": "owner",
+    "scope": "scope",
+}
 
 
 def qa(project: Project) -> Conclusion:
@@ -62,7 +68,7 @@ def qa(project: Project) -> Conclusion:
 
 
 def retrospective(project: Project) -> Section:
-    """What stands out by submitter, code area, reason and evidence. It names nothing that chance explains.
+    """What stands out over time, and by group, reason and evidence. It names nothing that chance explains.
 
     Args:
         project: A project, or a part of one.
@@ -72,39 +78,56 @@ def retrospective(project: Project) -> Section:
 
     Example:
         >>> conclusions.retrospective(project)
-        - No submitter differs from the rest by more than chance explains...
+        - The latest four weeks passed 80% first time, against ...% before: within chance...
     """
     if not project.qa_figures()["judged"]:
         return Section(none_found(project, "No task has been passed or rejected by QA."))
-    findings = [*_by_group(project, "submitter", "submitter"), *_by_group(project, "area", "code area")]
-    if len(reasons := project.qa_by("reason")):
-        first = reasons.iloc[0]
-        share = f"{percent(first['share'])} of rejections {_interval(first['low'], first['high'])}"
-        commonest = f"The commonest reason is “{truncate(first['reason'], 200)}”: {share}."
-        is_clear = first["stands_out"] == "commonest"
-        findings.append(commonest if is_clear else "No reason for rejection is clearly the commonest.")
-    findings += [
-        f"Work that was closed on {row['grade']} evidence does {row['stands_out']} than the rest: "
-        f"{row['escapes']:,} of {row['finished']:,} came back {_interval(row['low'], row['high'])}."
-        for row in project.escapes_by_grade().dropna(subset="stands_out").to_dict("records")
-    ] or ["No grade of evidence has more or fewer escapes than chance explains."]
+    found = {what: _by_group(project, by, what) for by, what in _GROUPS.items()}
+    found |= {"reason for rejection": _by_reason(project), "grade of evidence": _by_grade(project)}
+    findings = [*_trend(project), *(line for lines in found.values() for line in lines)]
+    if usual := [what for what, lines in found.items() if not lines]:
+        findings.append(f"Nothing stands out beyond chance by {', '.join(usual)}.")
     if (own := project.self_approval()).whole:
         findings.append(
             f"The same actor submitted and approved the work in {own.part:,} of "
             f"{plural(own.whole, 'approval')}: {percent(own.share)} {_interval(own.low, own.high)}."
         )
+    else:
+        findings.append("Whether anyone approved their own work is unknown: no approval names both actors.")
     return Section(blocks.bullets(findings))
 
 
+def _trend(project: Project) -> list[str]:
+    earlier, latest = plain_rows(project.yield_change())
+    if not earlier["judged"]:
+        return []
+    verdict = f"{latest['stands_out']}, beyond chance" if latest["stands_out"] else "within chance"
+    shares = (percent(period["first_pass_yield"]) for period in (latest, earlier))
+    return ["The latest four weeks passed {} first time, against {} before: {}.".format(*shares, verdict)]
+
+
 def _by_group(project: Project, by: QaGrouping, noun: str) -> list[str]:
-    table = project.qa_by(by).query("judged > 0")
-    if len(table) < 2:
-        return [f"There is only one {noun}, and so nothing to compare."]
     return [
         f"The {noun} {row[by]} does {row['stands_out']} than the rest: {percent(row['first_pass_yield'])} "
         f"of {plural(row['judged'], 'task')} passed first time {_interval(row['low'], row['high'])}."
-        for row in table.dropna(subset="stands_out").head(_MOST_FINDINGS).to_dict("records")
-    ] or [f"No {noun} differs from the rest by more than chance explains."]
+        for row in project.qa_by(by).dropna(subset="stands_out").head(_MOST_FINDINGS).to_dict("records")
+    ]
+
+
+def _by_reason(project: Project) -> list[str]:
+    return [
+        f"The commonest reason is “{truncate(row['reason'], 200)}”: {percent(row['share'])} of rejections "
+        f"{_interval(row['low'], row['high'])}."
+        for row in project.qa_by("reason").dropna(subset="stands_out").to_dict("records")
+    ]
+
+
+def _by_grade(project: Project) -> list[str]:
+    return [
+        f"Work that was closed on {row['grade']} evidence does {row['stands_out']} than the rest: "
+        f"{row['escapes']:,} of {row['finished']:,} came back {_interval(row['low'], row['high'])}."
+        for row in project.escapes_by_grade().dropna(subset="stands_out").to_dict("records")
+    ]
 
 
 def _interval(low: float | None, high: float | None) -> str:

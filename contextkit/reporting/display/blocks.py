@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -20,6 +20,7 @@ PLOTLY = "application/vnd.plotly.v1+json"
 FIGURES = "application/vnd.contextkit.figures+json"
 ATTACHMENTS = "application/vnd.contextkit.attachments+json"
 MARKDOWN = "application/vnd.contextkit.markdown+json"
+TASK_LISTS = "application/vnd.contextkit.task-lists+json"
 PAGE_NAME = "CONTEXTKIT_PAGE"
 """The variable through which ``contextkit report`` tells a kernel that it is making a page."""
 
@@ -133,6 +134,11 @@ def linked(words: str) -> Markup:
     return link + text(words.removeprefix(address))
 
 
+def command(line: str) -> Markup:
+    """A command behind a button that copies it. Where scripts do not run, the command itself shows."""
+    return Markup('<span class="ck-command">{}</span>').format(code(line))
+
+
 def with_code(words: str) -> Markup:
     """A sentence, with what stands between a pair of backticks shown as a command."""
     parts = re.split(r"`([^`]+)`", words)
@@ -180,6 +186,19 @@ def bullets(items: Sequence[str]) -> Block:
     return Block(_list(items), markdown_list(map(plain, items)))
 
 
+def steps(advice: str, items: Sequence[tuple[str, str | None]]) -> Block:
+    """Things that share a piece of advice, each with its own command, if any."""
+    rows = (
+        Markup("<div>{}</div>{}").format(text(item), command(line) if line else "") for item, line in items
+    )
+    lead = (
+        Markup('<p class="ck-advice">{}.</p>').format(text(advice.removesuffix("."))) if advice else Markup()
+    )
+    lines = [" ".join(filter(None, [plain(item), line and f"`{line}`"])) for item, line in items]
+    html = lead + Markup('<ul class="ck-steps">{}</ul>').format(entries(rows))
+    return Block(html, "\n".join(filter(None, [advice, markdown_list(lines)])))
+
+
 def banner(tone: Tone, lead: str, details: Sequence[str] = ()) -> Block:
     """A conclusion or a warning. Its tone shows in a sign as well as a colour."""
     said = f"<i>{_SIGNS[tone]}</i> <strong>{text(lead)}</strong>{_list(details)}"
@@ -200,6 +219,12 @@ def facts(*items: tuple[str, str]) -> Block:
     return Block(Markup(f"<dl>{rows}</dl>"), "\n".join(f"{label}: {plain(value)}" for label, value in items))
 
 
+def folded(summary: str, block: Block) -> Block:
+    """A block that opens with a click on its summary."""
+    html = Markup('<details class="ck-folded"><summary>{}</summary>{}</details>')
+    return replace(block, html=html.format(text(summary), block.html))
+
+
 def diff(content: str) -> Block:
     """A unified diff, with added and removed lines marked."""
     tags = {"+": "ins", "-": "del"}
@@ -211,7 +236,7 @@ def diff(content: str) -> Block:
 
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[Cell]], page: int = 15) -> Markup:
-    """A table. A long one becomes sortable and searchable where scripts run, ``page`` rows at a time."""
+    """A table. Where scripts run it sorts, and a long one has a search and shows ``page`` rows at a time."""
     numeric = [cell.style == "number" for cell in rows[0]] if rows else [False] * len(headers)
     head = "".join(
         f"<th{' class=ck-number' * is_number}>{text(header)}</th>"

@@ -19,7 +19,7 @@ from contextkit.support.text import UNKNOWN, and_more, format_duration, percent
 
 MOST_ROWS = 1000
 _MOST_ITEMS = 50
-_CHIPS = ("status", "grade", "state", "severity", "verdict")
+_CHIPS = ("status", "grade", "state", "severity", "verdict", "sign-off")
 _SHARES = ("coverage", "first_pass_yield", "efficiency", "low", "high", "share", "share_done", "escape_rate")
 _NULLS = {"stands_out": "no", "note": "", "command": ""}  # Columns in which null is not "unknown".
 _REFERENCES = ("ref", "evidence", "evidence_refs")
@@ -134,7 +134,7 @@ def _cells(name: str, column: "pd.Series[Any]", zone: str) -> list[Cell]:
 def _cell(name: str, value: object, zone: str) -> Cell:
     match value:
         case str() if name == "command":
-            return Cell(blocks.code(value) if value else "", style="wordy")
+            return Cell(blocks.command(value) if value else "", style="wordy")
         case str() if name in _REFERENCES:
             return Cell(blocks.linked(value), style="wordy")
         case str() if name in _CHIPS and value in COLOURS:

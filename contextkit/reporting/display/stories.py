@@ -41,17 +41,20 @@ class PageWording(Wording):
         self._rendered: dict[str, Markup] = {}
         self._room = PAGE_ROOM
 
-    def story(self, story: Story) -> Block:
-        """A story that is folded to one line, at an address of its own."""
+    def story(self, story: Story, stuck: str | None = None) -> Block:
+        """A story that is folded to one line, at an address of its own. ``stuck`` says why it is."""
         # Whatever users wrote has been through `text`, so each line is HTML.
-        body = blocks.paragraph(Markup(" ".join(self.facts(story)))).html
+        body = Markup("<p><b>{}</b></p>").format(stuck) if stuck else Markup()
+        body += blocks.paragraph(Markup(" ".join(self.facts(story)))).html
         for heading, lines in self.sections(story):
             if lines or heading == "Acceptance criteria":
                 body += blocks.heading(heading, 4).html
                 body += Markup(f"<ul>{blocks.entries(map(Markup, lines or ['None are recorded']))}</ul>")
-        title, chips = truncate(story.title, 200), blocks.chips(story.status, story.grade)
+        flag = "stuck" if stuck else None
+        title, chips = truncate(story.title, 200), blocks.chips(story.status, story.grade, flag)
         html = _STORY.format(blocks.anchor(story.id), story.id, title, chips, body)
-        return Block(html, f"{story.id} {story.title}: {story.status}, {plural(len(story.moves), 'move')}")
+        state = ", ".join(filter(None, [story.status, flag, plural(len(story.moves), "move")]))
+        return Block(html, f"{story.id} {story.title}: {state}")
 
     def text(self, words: str) -> str:
         """Escaped, as a plain ``str`` that escapes nothing which is added to it."""

@@ -44,8 +44,14 @@ class _SharedKernel(Engine):  # type: ignore[misc]
     """Waits for each cell on the kernel's socket. nbclient's event loop costs more than most cells do."""
 
     @classmethod
-    def execute_managed_notebook(cls, nb_man: Any, _: str, kernel: Kernel, ahead: bool, **__: Any) -> None:
-        """Run the cells up to the first that fails. With ``ahead``, all are sent at the start."""
+    def execute_managed_notebook(
+        cls, nb_man: Any, _: str, kernel: Kernel, ahead: bool, excused: list[Any], **__: Any
+    ) -> None:
+        """Run the cells up to the first that fails. With ``ahead``, all are sent at the start.
+
+        papermill fails on any error among the outputs, so the outputs of a cell that may raise are moved to
+        ``excused``, with their cell.
+        """
         cells = [
             c for c in nb_man.nb.cells if c.cell_type == "code" and "skip-execution" not in c.metadata.tags
         ]
@@ -55,7 +61,10 @@ class _SharedKernel(Engine):  # type: ignore[misc]
             _collect_outputs(cell, kernel.messages("iopub", request), displays)
             reply = next(kernel.messages("shell", request))["content"]
             cell.execution_count = reply.get("execution_count")
-            if reply["status"] != "ok":
+            if "raises-exception" in cell.metadata.tags:
+                excused.append((cell, cell.outputs))
+                cell.outputs = []
+            elif reply["status"] != "ok":
                 nb_man.cell_exception(cell)
                 return
 
@@ -96,6 +105,7 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Failu
     """The executed notebook, or why there is none."""
     source = job.source
     modules = None if source.is_bundled else str(source.path.parent)
+    excused: list[Any] = []
     kernel.send(preparation(".", now, modules) + _RESET)
     try:
         # Our own notebooks only read, so it does no harm if their cells run on after one has failed.
@@ -109,11 +119,14 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Failu
             progress_bar=False,
             kernel=kernel,
             ahead=source.is_bundled,
+            excused=excused,
         )
     except papermill.PapermillExecutionError as error:
+        sources = [cell["source"] for cell in source.content["cells"]]
+        cell = f"cell {sources.index(error.source) + 1}" if error.source in sources else "its parameters"
         line = truncate(error.source.strip().partition("\n")[0], 60)
-        what = truncate(f"{error.ename}: {error.evalue}", 400)
-        return Failure(f"{job.name} failed in the cell `{line}`: {what}", error.ename)
+        what = truncate(": ".join(filter(None, [error.ename, error.evalue.strip()])), 400)
+        return Failure(f"{job.name} failed in {cell}, `{line}`: {what}", f"{error.ename} in {cell}")
     except KernelDied:
         return Failure(f"{job.name} failed: its kernel died", "the kernel died", is_fatal=True)
     except nbformat.ValidationError as error:
@@ -121,6 +134,8 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Failu
         return Failure(f"{job.name} is not a valid notebook: {what}", "not a notebook")
     if executed.metadata.papermill["exception"]:  # papermill takes sys.exit(0) for success.
         return Failure(f"{job.name} failed: it exited before its last cell", "SystemExit", is_fatal=True)
+    for cell, outputs in excused:
+        cell.outputs = outputs
     return executed
 
 

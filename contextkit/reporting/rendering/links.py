@@ -40,6 +40,11 @@ class Address(BaseModel, frozen=True):
         return None
 
     @property
+    def moment(self) -> tuple[str | None, ...]:
+        """What puts the page in the past. All is None for a page of the present."""
+        return tuple(map(self.view.get, _MOMENT))
+
+    @property
     def name(self) -> str:
         """The stem of the page's files, such as ``flow--owner-OP-0001``."""
         scope = "" if self.scope is None else f"-{_in_a_name(self.scope)}{self.suffix}"
@@ -101,14 +106,18 @@ class Links:
         """The project-wide pages, and each scope's file: those nearest to this page's view, at its moment."""
         key = tuple(here.view.items())
         if key not in self._by_view:
-            fitting = [page for page in (*self._earlier, *self._planned) if _fits(page, here.view)]
+            fitting = [page for page in (*self._earlier, *self._planned) if _fits(page, here)]
             # Later entries win: the narrowest view that fits, and the notebook that comes first.
             fitting.sort(key=lambda page: (-page.order, len(page.view)))
             pages = [*self._planned, *fitting]
             # A notebook that runs for each scope has a page without one only while there is no scope.
             scoped = {page.notebook for page in pages if page.scope is not None}
             wide = {page.notebook: page for page in pages if page.notebook not in scoped}
-            scopes = {page.scope: f"{quote(page.name)}.html" for page in pages if page.scope is not None}
+            scopes = {
+                page.scope: f"{quote(page.name)}.html"
+                for page in pages
+                if page.scope is not None and page.moment == here.moment
+            }
             self._by_view[key] = sorted(wide.values(), key=lambda page: (page.order, page.notebook)), scopes
         return self._by_view[key]
 
@@ -118,6 +127,5 @@ def without_dead_links(html: str, files: Collection[str]) -> str:
     return _LINK.sub(lambda link: link[0] if unquote(link[1]) in files else "<a data-page", html)
 
 
-def _fits(page: Address, view: Mapping[str, str]) -> bool:
-    is_same_moment = all(page.view.get(name) == view.get(name) for name in _MOMENT)
-    return is_same_moment and page.view.items() <= view.items()
+def _fits(page: Address, here: Address) -> bool:
+    return page.moment == here.moment and page.view.items() <= here.view.items()

@@ -90,10 +90,12 @@ def _caption(figure: dict[str, Any]) -> str:
     return Markup("<figcaption><b>{}</b> <small>{}</small></figcaption>").format(*words)
 
 
-def _marks(figure: dict[str, Any]) -> str:
+def _marks(figure: dict[str, Any], lists: dict[str, Any]) -> str:
+    """The scopes that a chart leads to, by its own marks or by the tasks that they list."""
     traces = (t for t in figure.get("data", ()) if isinstance(t.get("meta"), dict) and t["meta"].get("links"))
     rows = (row for trace in traces for row in trace.get("customdata", ()))
-    return blocks.hidden_marks(str(row[0]) for row in rows if isinstance(row, list) and row)
+    listed = (task for marks in lists.values() for mark in marks for task in mark["tasks"])
+    return blocks.hidden_marks(str(row[0]) for row in (*rows, *listed) if isinstance(row, list) and row)
 
 
 def _authored(source: str, folder: str, attachments: dict[str, Any] | None = None) -> str:

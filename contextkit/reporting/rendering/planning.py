@@ -38,6 +38,8 @@ class RunPlan(NamedTuple):
     made_at: str
     errors: Sequence[Finding]
     unreadable: Sequence[str]
+    scopes: frozenset[str] | None
+    """The ids of all scopes that the project has now. None if the run does not read them."""
 
 
 def plan(request: RenderRequest) -> tuple[RunPlan, Project]:
@@ -75,7 +77,11 @@ def plan(request: RenderRequest) -> tuple[RunPlan, Project]:
         pinned["ref"] = commit
     jobs = make_jobs(sources, pinned, view, scope_ids)
     has_overview = not (asked.scope or request.base or (view and len(jobs) == 1))
-    run = RunPlan(jobs, view if has_overview else None, now, made_at, loaded.errors, loaded.unreadable)
+    is_whole = not (reading.scope or loaded.ref or loaded.snapshot.as_of)
+    scopes = frozenset(scope.id for scope in loaded.whole_scopes) if is_whole else None
+    run = RunPlan(
+        jobs, view if has_overview else None, now, made_at, loaded.errors, loaded.unreadable, scopes
+    )
     return run, picked.where(until=asked.until)
 
 
@@ -99,6 +105,16 @@ def _checked_parameters(sources: Sequence[Source], given: Mapping[str, str]) -> 
     return Parameters.checked(values)
 
 
+def _own_view(source: Source) -> dict[str, str]:
+    """The view that a notebook's own parameters select. The digest's usual period narrows nothing."""
+    values = {name: source.defaults.get(name) for name in VIEW}
+    return {
+        name: ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        for name, value in values.items()
+        if value and (name, value) != ("since", "7d")
+    }
+
+
 def make_jobs(
     sources: Sequence[Source], given: Mapping[str, str], view: Mapping[str, str], scope_ids: Sequence[str]
 ) -> list[Job]:
@@ -113,7 +129,8 @@ def make_jobs(
         values = source.typed(given) | {"root": "."}
         # The clock reaches a notebook through the environment, even if it declares no such parameter.
         takes = {*source.declared, "now"} - ({"scope"} if settings.each else set())
-        own = {name: value for name, value in view.items() if name in takes}
+        shown = _own_view(source) | dict(view)
+        own = {name: shown[name] for name in (*VIEW, "now") if name in shown and name in takes}
         label = settings.title or source.name
         # Without any scope, the notebook runs once and says that there is nothing to measure.
         scopes: Sequence[str | None] = scope_ids if settings.each and scope_ids else [None]

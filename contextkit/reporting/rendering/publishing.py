@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -16,7 +17,7 @@ from tqdm import tqdm
 from contextkit.reporting.conclusions.conclusion import notice
 from contextkit.reporting.conclusions.overview import Overview, overview
 from contextkit.reporting.display import assets
-from contextkit.reporting.display.blocks import FIGURES, Bundle, Section
+from contextkit.reporting.display.blocks import FIGURES, TASK_LISTS, Bundle, Section
 from contextkit.reporting.rendering import folder, index
 from contextkit.reporting.rendering.execution import Failure, Pool, preparation
 from contextkit.reporting.rendering.kernel import Kernel
@@ -24,7 +25,8 @@ from contextkit.reporting.rendering.links import INDEX, Address, Links, without_
 from contextkit.reporting.rendering.pages import SHARED, Downloads, Pages, take
 from contextkit.reporting.rendering.planning import Job, RunPlan, plan
 from contextkit.reporting.rendering.request import RenderRequest, RenderResult
-from contextkit.reporting.rendering.sources import PREPARED
+from contextkit.reporting.rendering.sources import PREPARED, bundled
+from contextkit.support.text import name_some
 
 _MOST_UNREADABLE = 100
 _UNCOMPARED = "nbval-ignore-output"
@@ -35,20 +37,22 @@ _INDEX = Address(notebook=INDEX, label="Overview", order=-1)
 def publish(request: RenderRequest, kernel: Kernel, say: Callable[[str], None]) -> RenderResult:
     """Run the notebooks on the project, and write their pages."""
     run, project = plan(request)
-    out, failed = folder.Folder(request.out, say), {}
+    out, failed, names = folder.Folder(request.out, say), {}, {}
+    is_quiet = len(run.jobs) < 2 or not sys.stderr.isatty()
     with out.locked(request.ignore):
         publisher = _Publisher(out, run, request.root)
         publisher.refuse_overwrites()
+        publisher.remove_deleted_scopes(say)
         try:
             with Pool(run.jobs, kernel, request.kernels, run.now) as pool:
                 found = None if run.view is None else overview(project)
                 del project
-                for job, result in _with_progress(pool, len(run.jobs)):
+                for job, result in tqdm(pool, "Reports", len(run.jobs), False, unit="page", disable=is_quiet):
                     if isinstance(result, Failure):
                         out.replace_report(job.name, None, {})
                         failed[job.name] = result
                     else:
-                        publisher.publish(job, result)
+                        names[job.name] = publisher.publish(job, result)
             publisher.publish_index(found, {name: failure.cause for name, failure in failed.items()})
         except BaseException:
             if publisher.made:  # The index must not go on describing the pages that were replaced.
@@ -56,17 +60,12 @@ def publish(request: RenderRequest, kernel: Kernel, say: Callable[[str], None]) 
             raise
         finally:
             publisher.drop_dead_links()
-    pages = [job.name for job in run.jobs if job.name in publisher.made]
+    pages = [names[job.name] for job in run.jobs if job.name in names]
     problems = [*map(str, run.errors), *(failed[job.name].message for job in run.jobs if job.name in failed)]
     faulty = (name for name in pages if publisher.made[name]["report"]["errors"])
     problems = problems or [f"{name} found errors in the project; its page lists them" for name in faulty]
     start = pages[0] if len(pages) == 1 else publisher.overview.name
     return RenderResult(pages, request.out / f"{start}.html", problems)
-
-
-def _with_progress(ended: Iterable[Any], count: int) -> Iterable[Any]:
-    pace = 0.1 if sys.stderr.isatty() else 5  # In a CI log, a line now and then is enough.
-    return tqdm(ended, "Reports", count, False, unit="page", disable=count < 2, mininterval=pace, delay=pace)
 
 
 class _Publisher:
@@ -80,11 +79,14 @@ class _Publisher:
         self._elsewhere = notice(run.unreadable, run.errors, elsewhere=True)
         self._signature = f"<!--project {crc32(os.fsencode(str(self._root))):08x}-->\n"
         # Pages of another project may share the folder. They are listed, and never linked to.
-        earlier = (
-            Address.of(f["report"]) for f in out.saved.values() if f["report"].get("root") == self._root
+        own = (
+            figures["report"] for figures in out.saved.values() if figures["report"].get("root") == self._root
         )
+        earlier = list(filter(None, map(Address.of, own)))
+        due = {job.name for job in run.jobs}
+        self._deleted = [page for page in earlier if page.name not in due and _is_deleted(page, run.scopes)]
         planned = [_INDEX, self.overview, *(job.address for job in run.jobs)]
-        self._links = Links(planned, list(filter(None, earlier)))
+        self._links = Links(planned, [page for page in earlier if page not in self._deleted])
         self._shared: set[str] = set()
         self.made: dict[str, dict[str, Any]] = {}
 
@@ -98,9 +100,21 @@ class _Publisher:
         files |= {f"{INDEX}.html", f"{self.overview.name}.html"}
         out.refuse_edited(files.union(*(out.files_of(job.name) for job in jobs)))
 
-    def publish(self, job: Job, notebook: Any) -> None:
-        """Write a report's notebook, figures, other files and page."""
-        figures, downloads = take(FIGURES, *notebook.cells), Downloads(job.name, notebook)
+    def remove_deleted_scopes(self, say: Callable[[str], None]) -> None:
+        """Take away the pages of scopes that are gone, whose verdicts would stand for ever."""
+        for name in (page.name for page in self._deleted):
+            files = self._out.files_of(name)
+            edited = set(filter(self._out.is_edited, files))
+            self._out.write({}, remove=files - edited)
+            self._out.saved.pop(name, None)
+            kept = f" Your edits stay in {name_some(sorted(edited))}." if edited else ""
+            say(f"Removed {name}, because the project no longer has its scope.{kept}")
+
+    def publish(self, job: Job, notebook: Any) -> str:
+        """Write a report's notebook, figures, other files and page, and return their name."""
+        figures = take(FIGURES, *notebook.cells)
+        job = _renamed(job, figures.get("report", {}).pop("selects", {}))
+        downloads = Downloads(job.name, notebook)
         given = ", ".join(f"{k} {v}" for k, v in job.parameters.items() if k not in ("root", "now"))
         unconcluded = {"kind": job.name, "title": job.name, "tone": None, "headline": "", "view": given}
         about = unconcluded | figures.pop("report", {}) | folder.GENERATOR
@@ -112,6 +126,7 @@ class _Publisher:
             figures["unreadable"] = self._run.unreadable[:_MOST_UNREADABLE]
         title = ": ".join(dict.fromkeys(map(str, [about["kind"], about["title"]])))
         page = self._page(notebook, job.address, title, downloads, job.source.path.parent)
+        take(TASK_LISTS, *notebook.cells)
         about |= {
             "errors": about.get("errors") or len(self._run.errors),
             "made_at": self._run.made_at,
@@ -128,6 +143,7 @@ class _Publisher:
         files = {name: text.encode(errors="replace") for name, text in texts.items()}
         self._out.replace_report(job.name, figures, files | downloads.files)
         self.made[job.name] = figures
+        return job.name
 
     def publish_index(self, found: Overview | None, failed: Mapping[str, str]) -> None:
         """Write the overview that this run made, and the list of all pages in ``index.html``."""
@@ -141,8 +157,8 @@ class _Publisher:
         self._index(_INDEX, top | index.listings(self._out.saved, self.made, views))
 
     def drop_dead_links(self) -> None:
-        """After a failure or an interruption, take the links to pages that are not there off all others."""
-        if len(self.made) == len(self._run.jobs):
+        """Take the links to pages that failed, were not reached or were removed off all others."""
+        if self.made.keys() == {job.name for job in self._run.jobs} and not self._deleted:
             return
         names = self._out.names()
         for name in self._out.pages():
@@ -170,6 +186,29 @@ class _Publisher:
             self._out.write({name: (folder.SHARED_MARK + SHARED[name]()).encode() for name in due})
             self._shared |= due
         return page
+
+
+def _is_deleted(page: Address, scopes: frozenset[str] | None) -> bool:
+    """Whether a page shows the present of a scope that is gone."""
+    if scopes is None or any(page.moment):
+        return False
+    named = page.scope or page.view.get("scope", "")
+    return bool(named) and scopes.isdisjoint([named, *named.split(",")])
+
+
+def _renamed(job: Job, selected: Mapping[str, str]) -> Job:
+    """The job under a name that tells of the view which the notebook's own code selected.
+
+    A notebook with a name of its own may always show a part of the project. Only the past renames that one.
+    """
+    address, planned = job.address, set(job.address.view)
+    planned |= {"scope"} if job.source.settings.each else set()
+    planned |= {"as_of"} if planned & {"now", "until"} else set()
+    unplanned = {name: value for name, value in selected.items() if name not in planned}
+    if unplanned and job.source.name not in (source.name for source in bundled()):
+        unplanned = {name: value for name, value in unplanned.items() if name in ("as_of", "ref")}
+    address = address.model_copy(update={"view": address.view | unplanned})
+    return replace(job, name=address.name, address=address)
 
 
 def _as_cell(section: Section, name: str) -> Any:

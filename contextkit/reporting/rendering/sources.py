@@ -64,14 +64,22 @@ class Source:
     @cached_property
     def declared(self) -> dict[str, str]:
         """Each parameter that papermill finds, with the type of its annotation or else of its default."""
+        return {each.name: _type_of(each.inferred_type_name, each.default) for each in self._parameters}
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        """The value that the notebook gives each parameter, where that is a literal."""
+        return {each.name: _literal(each.default) for each in self._parameters}
+
+    @cached_property
+    def _parameters(self) -> Any:
         from papermill.translators import PythonTranslator
 
         cells = (cell for cell in self.content["cells"] if "parameters" in cell["metadata"].get("tags", ()))
         lines = (line.partition("=") for line in next(cells, {"source": ""})["source"].splitlines())
         # papermill passes over a line with a union or a second "=". Neither bears on a name or a type.
         plain = "\n".join(name.replace("|", ",") + sign + rest.replace("=", "") for name, sign, rest in lines)
-        found = PythonTranslator.inspect({"source": plain})
-        return {each.name: _type_of(each.inferred_type_name, each.default) for each in found}
+        return PythonTranslator.inspect({"source": plain})
 
     def typed(self, given: Mapping[str, str]) -> dict[str, object]:
         """Those of the given values that the notebook declares, each in its declared type."""
@@ -133,7 +141,11 @@ def digest_of_cells(notebook: Mapping[str, Any]) -> str:
 def _type_of(annotation: str, default: str) -> str:
     if named := [word for word in re.findall(r"\w+", annotation) if word in (*_READERS, "str")]:
         return str(named[0])
+    return "str" if (value := _literal(default)) is None else type(value).__name__
+
+
+def _literal(code: str) -> Any:
     try:
-        return type(ast.literal_eval(default)).__name__
+        return ast.literal_eval(code)
     except (ValueError, SyntaxError, TypeError):
-        return "str"
+        return None

@@ -2,10 +2,13 @@
 
 import ast
 import re
+from datetime import date
 
 import nbformat
 import pytest
 from support import HOSTILE, TOP, editing, find, store
+
+from contextkit import writer
 
 NAMES = sorted(path.stem for path in TOP.glob("notebooks/*.ipynb"))
 REPORTS = [name for name in NAMES if name != "explore"]
@@ -143,3 +146,19 @@ def test_explore_says_that_a_workflow_did_not_exist_yet(small_original, run):
     executed = run("explore", small_original, scope="WF-0002", as_of="2026-01-05T11:00Z")
     for cell in ("project", "stuck", "finish", "ready"):
         assert "WF-0002 did not exist yet" in executed[cell], cell
+
+
+def test_the_digest_shows_a_waiver_with_its_end(history, run):
+    history.workflow("Shop").task("One").finish(evidence=["reports/gone.md"])
+    terms = {"task_id": "T-001", "reason": "Disk lost", "actor": "lead", "until": date(2026, 3, 1)}
+    writer.waive(history.root, "WF-0001", "broken-evidence", now=history.tick(), **terms)
+    executed = run("digest", history.root, now="2026-01-15")
+    assert "1 waiver in force" in executed["conclusion"] and ">2026-03-01<" in executed.html("waivers")
+
+
+def test_flow_names_the_tasks_that_its_figures_leave_out(history, run):
+    history.workflow("Shop").task("Jumped").finish()
+    with editing(store(history.root)) as content:
+        content["events"] = []
+    executed = run("flow", history.root, now="2026-01-15")
+    assert "Jumped" in executed["left-out"] and "WF-0001 T-001" in executed["basis"]

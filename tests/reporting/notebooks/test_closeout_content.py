@@ -236,7 +236,8 @@ def test_a_closeout_of_several_scopes_is_refused(small_original):
 
 @pytest.mark.sweep
 @pytest.mark.parametrize(
-    ("rejected", "words"), [(4, "No submitter differs"), (12, "submitter agent-2 does worse")]
+    ("rejected", "words"),
+    [(4, "Nothing stands out beyond chance by submitter"), (12, "submitter agent-2 does worse")],
 )
 def test_the_retrospective_names_only_what_chance_does_not_explain(history, rejected, words):
     scope = history.workflow("Shop")

@@ -146,3 +146,30 @@ def test_the_manuals_own_report_becomes_a_page(small_original, command, tmp_path
     figures = json.loads((tmp_path / "out/mine.json").read_bytes())
     assert (figures["report"]["headline"], figures["stuck"], figures["escapes"]) == ("Stuck tasks: 1.", 1, 0)
     assert "## Closeout: BATCH-0001" in (tmp_path / "out/mine.html").read_text("utf-8")
+
+
+def test_a_series_is_a_table(small_original, cells):
+    executed = cells(
+        start=opening(small_original),
+        counts="project.tasks.groupby('status').size()",
+        one="project.tasks.iloc[0]",
+    )
+    assert 'data-name="blocked"' in executed.html("counts") and ">Value<" in executed.html("counts")
+    assert "<table" in executed.html("one")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "px.bar(tasks, x='id', y='cycle_time')",
+        "px.scatter(tasks, x='id', y='cycle_time', facet_col='status', hover_data=['lead_time'])",
+        "go.Figure(go.Bar(y=list(tasks['cycle_time'].dropna())))",
+    ],
+)
+def test_a_chart_shows_durations_as_numbers_and_names_their_unit(small_original, cells, call):
+    start = f"{opening(small_original)}\ntasks = project.tasks\n"
+    start += "import plotly.express as px, plotly.graph_objects as go"
+    (figure,) = cells(start=start, chart=call).data("chart", blocks.PLOTLY)
+    hours = notebook.open_project(small_original).tasks["cycle_time"].dropna() / pd.Timedelta(hours=1)
+    assert sorted(y for trace in figure["data"] for y in trace["y"] if y is not None) == sorted(hours)
+    assert figure["layout"]["yaxis"]["title"]["text"].endswith("(hours)")

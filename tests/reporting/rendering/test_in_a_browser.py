@@ -2,66 +2,30 @@
 
 import re
 import shutil
-from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 
 import pytest
+from browsing import DESKTOP, PHONE, fits, opened, visit_and_return
 from playwright.sync_api import expect
 from support import HOSTILE, write_notebook
 
 import contextkit
 
 pytestmark = pytest.mark.sweep
-DESKTOP = {"viewport": {"width": 1200, "height": 900}}
-PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
 DEVICES = pytest.mark.parametrize(
     "device",
     [size | {"color_scheme": scheme} for size in (DESKTOP, PHONE) for scheme in ("light", "dark")],
     ids=["desktop-light", "desktop-dark", "phone-light", "phone-dark"],
 )
-LINKED_CHART = ".ck-chart > div[tabindex]"
+LINKED_CHART = ".ck-chart:has(> script:last-of-type:not([data-lists])) > div[tabindex]"
 A_MARK = """plot => {
   const marks = [...plot.querySelectorAll(".trace")].filter(trace => trace.__data__[0].trace.meta?.links)
     .flatMap(trace => [...trace.querySelectorAll("path.point, .point > path")]);
   const box = marks.map(mark => mark.getBoundingClientRect()).find(box => box.width > 2 && box.height > 2);
   return [box.x + box.width / 2, box.y + box.height / 2];
 }"""
-
-
-@contextmanager
-def opened(browser, file, device=DESKTOP):
-    """The page. A script error, or a request for anything but its neighbours, fails the test."""
-    page, faults = browser.new_page(**device), []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("request", lambda r: r.url.startswith((file.parent.as_uri(), "blob:")) or faults.append(r.url))
-    page.goto(file.as_uri())
-    yield page
-    page.close()
-    assert faults == []
-
-
-def visit_and_return(page, action):
-    """The action must lead to an open story, or to the closeout of a scope. Back must lead here again."""
-    here = page.url
-    action()
-    page.wait_for_url(re.compile(r"closeout-"))
-    if "#task-" in (there := page.url):
-        story = page.locator("details:target")
-        expect(story).to_have_attribute("open", "")
-        expect(story.locator("summary").first).to_be_in_viewport()
-    assert fits(page)
-    page.go_back()
-    assert page.url == here
-    return there
-
-
-def fits(page):
-    """Whether the page, and each table in it, needs no scrolling sideways."""
-    parts = "[document.documentElement, ...document.querySelectorAll('.ck-table')]"
-    return page.evaluate(f"{parts}.every(part => part.scrollWidth <= part.clientWidth + 1)")
 
 
 @DEVICES
@@ -73,8 +37,11 @@ def test_a_row_and_a_chart_mark_lead_to_a_story_and_back(browser, demo, name, de
             "background-color", "rgb(20, 24, 29)" if is_dark else "rgb(255, 255, 255)"
         )
         assert fits(page)
-        row = page.locator("td a[href*='#task-']").first
+        page.evaluate("document.querySelectorAll('.ck-folded').forEach(part => part.open = true)")
+        assert fits(page)
+        row = page.locator(":is(td, .ck-steps) a[href*='#task-']").first
         assert "#task-" in visit_and_return(page, row.tap if is_phone else row.click)
+        row.evaluate("link => link.closest('details')?.setAttribute('open', '')")
         visit_and_return(page, lambda: row.press("Enter"))
         if name in ("index", "digest"):
             return
@@ -86,7 +53,7 @@ def test_a_row_and_a_chart_mark_lead_to_a_story_and_back(browser, demo, name, de
         press = page.touchscreen.tap if is_phone else partial(page.mouse.click, delay=100)
         visit_and_return(page, lambda: press(*chart.evaluate(A_MARK)))
         chart.press("ArrowRight")
-        said = page.locator(f"{LINKED_CHART} ~ [aria-live]").first.inner_text()
+        said = page.locator(f"{LINKED_CHART} ~ p[aria-live]").first.inner_text()
         assert "(2 of" in said and said.split()[0] in visit_and_return(page, lambda: chart.press("Enter"))
 
 

@@ -21,15 +21,16 @@ def test_the_index_leads_with_what_needs_the_lead_in_its_order(demo):
     project = contextkit.load(demo / "sample", now=sample.NOW)
     top, _, rest = html_of(demo / "index.html").partition("Running workflows</h2>")
     stories = re.findall(r'href="closeout-([^"]*)\.html#task-([^"]*)"', top)
-    assert stories == list(
-        project.attention().dropna(subset="task")[["scope", "task"]].itertuples(False, None)
-    )
+    needs = project.attention().dropna(subset="task")
+    by_cause = needs.iloc[needs["cause"].factorize()[0].argsort(kind="stable")]
+    assert stories == list(by_cause[["scope", "task"]].itertuples(False, None))
+    assert all(top.count(f"<h3>{cause} (") == 1 for cause in needs["cause"])
     assert all(f"closeout-{scope}.html" in rest for scope in project.progress()["scope"])
     assert f"{project.progress()['p85'].dropna().iloc[0]:%Y-%m-%d}" in rest
 
 
 def test_a_blocked_task_is_listed_with_its_note(small_pages):
-    assert f"Blocked: {HOSTILE}" in text_of(small_pages / "index.html")
+    assert re.search(f"Blocked \\(1\\).*{re.escape(HOSTILE)} · for ", text_of(small_pages / "index.html"))
 
 
 def test_every_page_has_the_same_navigation_and_no_dead_link_or_loose_mark(demo):
@@ -45,7 +46,9 @@ def test_every_page_has_the_same_navigation_and_no_dead_link_or_loose_mark(demo)
 def test_each_table_downloads_as_csv(demo):
     for page in demo.glob("*.html"):
         html = html_of(page)
-        assert html.count('<div class="ck-table">') == html.count("data:text/csv"), page.name
+        assert html.count('<div class="ck-table">') + (page.stem == "index") == html.count("data:text/csv"), (
+            page.name
+        )
     first = re.search(r'download="index.attention.csv" href="[^,]*,([^"]*)', html_of(demo / "index.html"))[1]
     assert b64decode(first).decode("utf-8-sig").replace('"', "").startswith("scope,task,title,priority")
 
@@ -57,9 +60,11 @@ def test_narrowed_and_past_runs_spoil_nothing(small, command, out):
     assert "flow--scope-WF-0002.html" in command("report", "flow", "--scope", "search", *options).out
     command("report", "flow", "closeout", "--as-of", "2026-01-06T12:00Z", *options)
     after = files(out)
-    assert [str(name) for name in before if after[name] != before[name]] == ["index.html"]
+    assert [str(name) for name in before if after[name] != before[name] and name.name[0] != "."] == [
+        "index.html"
+    ]
     index = text_of(out / "index.html")
-    assert "did not check the whole project" in index and f"Blocked: {HOSTILE}" in index
+    assert "did not check the whole project" in index and "Blocked (1)" in index
     assert set(links_of(out / "index.html")) >= {page.name for page in out.glob("*.html")}
     past = {link.partition("#")[0] for link in links_of(out / "flow--as-of-2026-01-06T1200Z.html")}
     assert past - {""} and all("--as-of-" in file for file in past - {""}) and not dead_links(out)
@@ -96,7 +101,7 @@ def test_another_projects_pages_are_listed_apart_and_never_linked_to(small_pages
     command("report", "flow", "--scope", "WF-0001", "--root", history.root, "--out", out)
     assert not [link for link in links_of(out / "flow--scope-WF-0001.html") if "closeout" in link]
     index = text_of(out / "index.html")
-    assert "Blocked:" not in index and "QA cycles" in index.partition("From earlier runs")[2]
+    assert "Blocked (" not in index and "QA cycles" in index.partition("From earlier runs")[2]
 
 
 def test_a_page_has_one_moment(history, command, out):
@@ -121,7 +126,9 @@ def test_a_clock_set_before_the_last_change_replaces_no_present_page(
     )
     assert call.code == 0 and "index--now-2026-01-06.html" in call.out
     after = files(out)
-    assert [str(name) for name in before if after[name] != before[name]] == ["index.html"]
+    assert [str(name) for name in before if after[name] != before[name] and name.name[0] != "."] == [
+        "index.html"
+    ]
     assert "did not check the whole project" in text_of(out / "index.html")
     past = {link.partition("#")[0] for link in links_of(out / "flow--now-2026-01-06.html")} - {""}
     assert past and all("--now-" in file for file in past) and not dead_links(out)
@@ -147,7 +154,10 @@ def test_waivers_stale_signoffs_and_the_reason_for_cancelling_are_in_sight(histo
     find(history.root, "Signed.md").write_text("rewritten")
     command("report", "closeout", "--root", history.root, "--out", out)
     rows = text_of(out / "index.html").partition("Sign-off")[2]
-    assert rows.index("changed since") < rows.index("1 waived")
+    assert rows.index("broken sign-off") < rows.index("changed since") < rows.index("1 waived")
+    assert "1 workflow changed since sign-off" in text_of(out / "index.html")
+    signed = text_of(out / "closeout-WF-0002.html")
+    assert "Its sign-off no longer holds. Ready to close" in signed and "contextkit signoff WF-0002" in signed
     assert re.search("Why it was cancelled.*<i>Replaced", text_of(out / "closeout-WF-0003.html"))
 
 
@@ -172,3 +182,17 @@ def test_an_owner_without_scopes_gets_no_closeout_of_someone_elses(history, comm
     history.operation("Idle")
     call = command("report", "closeout", "--owner", "OP-0001", "--root", history.root, "--out", out)
     assert call.code == 0 and "No scope fits" in call.out and not list(out.glob("closeout*"))
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_deleted_workflows_page_goes_with_the_links_to_it(small, command, out, is_edited):
+    options = ["-p", NOW, "--root", small, "--out", out]
+    command("report", "closeout", "qa-cycles", *options)
+    command("report", "closeout", "--scope", "WF-0001", "--as-of", "2026-01-20", *options)
+    if is_edited:
+        (out / "closeout-WF-0001.md").write_text("My notes")
+    shutil.rmtree(store(small, "WF-0001").parents[1])
+    call = command("report", "digest", *options)
+    assert call.code == 0 and "Removed closeout-WF-0001," in call.err and not dead_links(out)
+    assert [path.name for path in out.glob("closeout-WF-0001.*")] == ["closeout-WF-0001.md"] * is_edited
+    assert (out / "closeout-WF-0002.html").exists() and list(out.glob("closeout-WF-0001--as-of-*.html"))

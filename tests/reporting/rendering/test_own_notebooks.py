@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from reading_pages import NOW, WIDE, html_of
+from reading_pages import NOW, WIDE, dead_links, html_of, links_of
 from support import TOP, editing, files, put, store, write_notebook
 
 from contextkit.reporting.rendering.sources import NOTEBOOKS
@@ -135,3 +135,44 @@ def test_cleared_and_updated_outputs_show_as_they_do_in_jupyter(small_original, 
     assert command("report", mine, "--root", small_original, "--out", out).code == 0
     page = html_of(out / "mine.html")
     assert "fresh" in page and "kept" in page and "STALE" not in page and "CLEARED" not in page
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "edited", "page"),
+    [
+        ("closeout", "as_of = None", "as_of = '2026-01-06'", "closeout-WF-0001--as-of-2026-01-06"),
+        ("closeout", "as_of=as_of", "as_of='2026-01-06'", "closeout-WF-0001--as-of-2026-01-06T0000Z"),
+        ("qa-cycles", "priority = None", "priority = ['P0', 'P2']", "qa-cycles--priority-P0_P2"),
+        ("qa-cycles", "qa(project)", "qa(project.where(scope='WF-0001'))", "qa-cycles--scope-WF-0001"),
+    ],
+)
+def test_a_view_that_is_set_in_the_notebook_replaces_no_plain_page(
+    small_original, small_pages, command, tmp_path, out, name, written, edited, page
+):
+    copy = put(
+        tmp_path, f"{name}.ipynb", (NOTEBOOKS / f"{name}.ipynb").read_text("utf-8").replace(written, edited)
+    )
+    before = files(shutil.copytree(small_pages, out))
+    assert command("report", copy, "-p", NOW, "--root", small_original, "--out", out).code == 0
+    after = files(out)
+    assert [str(file) for file in before if after[file] != before[file] and file.name[0] != "."] == [
+        "index.html"
+    ]
+    assert f"{page}.html" in links_of(out / "index.html") and not dead_links(out)
+
+
+def test_a_cell_may_raise_if_its_tag_says_so_and_else_is_named(small_original, command, tmp_path, out):
+    mine = write_notebook(tmp_path / "mine.ipynb", "", "raise KeyError", "'went on'")
+    call = command("report", mine, "--root", small_original, "--out", out)
+    assert call.code == 1 and "mine failed in cell 2, `raise KeyError`: KeyError\n" in call.err
+    assert "mine: KeyError in cell 2" in html_of(out / "index.html")
+    with editing(mine) as notebook:
+        notebook["cells"][1]["metadata"]["tags"] = ["raises-exception"]
+    assert command("report", mine, "--root", small_original, "--out", out).code == 0
+    assert "went on" in html_of(out / "mine.html") and "KeyError" in (out / "mine.ipynb").read_text("utf-8")
+
+
+def test_a_slow_run_writes_no_progress_into_a_pipe(small_original, command, tmp_path, out):
+    slow = write_notebook(tmp_path / "slow.ipynb", "", "import time; time.sleep(0.3)")
+    call = command("report", slow, "digest", "--root", small_original, "--out", out)
+    assert (call.code, call.err) == (0, "")

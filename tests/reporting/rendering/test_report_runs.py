@@ -47,7 +47,7 @@ def test_a_failed_report_spoils_no_other(small_original, small_pages, command, t
     call = command(
         "report", vandal, "closeout", "-p", NOW, "--jobs", "1", "--root", small_original, "--out", out
     )
-    assert call.code == 1 and "vandal failed in the cell `1 / 0`: ZeroDivisionError" in call.err
+    assert call.code == 1 and "vandal failed in cell 3, `1 / 0`: ZeroDivisionError" in call.err
     assert len(call.err) < 1000 and not list(out.glob("vandal*")) and not dead_links(out)
     assert "1 report failed" in text_of(out / "index.html")
     ours, sound = (html_of(folder / "closeout-WF-0002.html") for folder in (out, small_pages))

@@ -1,9 +1,7 @@
 // The index's search for a task. The tasks travel in the page, compressed, and are unpacked on first use.
 for (const box of document.querySelectorAll(".ck-find")) {
-  const input = box.querySelector("input"), count = box.querySelector("p"), list = box.querySelector("ul");
-  const address = contextkit.addresses(box), most = 50;
-  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-  const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toUpperCase();
+  const input = box.querySelector("input"), count = box.querySelector("p"), list = box.querySelector("div");
+  const address = contextkit.addresses(box), { fold } = contextkitTools;
   const unpack = async () => {
     const bytes = Uint8Array.from(atob(box.dataset.tasks), (character) => character.charCodeAt(0));
     const rows = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
@@ -13,22 +11,14 @@ for (const box of document.querySelectorAll(".ck-find")) {
 
   const search = async () => {
     const all = await (tasks ??= unpack()), words = fold(input.value).split(/\s+/).filter(Boolean);
-    const holds = (text) => words.every((word) => text.includes(word));
-    const found = words.length ? all.filter((task) => holds(task.text)) : [];
-    const isNamed = (task) => holds(fold(`${task.scope} ${task.id} ${task.title}`));
-    const shown = [...found.filter(isNamed), ...found.filter((task) => !isNamed(task))].slice(0, most);
-    const cut = found.length > most ? `; these are the first ${most}` : "";
-    count.textContent = words.length ? `${found.length} of ${all.length} tasks${cut}.` : "";
-    list.replaceChildren(
-      ...shown.map(({ scope, id, title, status }) => {
-        const item = make("li"), link = make("a", { textContent: `${scope} ${id}` });
-        const chip = make("span", { className: "ck-chip ck-note", textContent: status });
-        chip.dataset.name = status;
-        if (address(scope, id)) link.href = address(scope, id);
-        item.append(link, ` ${title} `, chip);
-        return item;
-      }),
-    );
+    const matches = (text) => words.every((word) => text.includes(word));
+    const found = words.length ? all.filter((task) => matches(task.text)) : [];
+    // Open tasks come first, and are never behind the button. Then a match in the title counts.
+    const isOpen = (task) => !["done", "cancelled"].includes(task.status), open = found.filter(isOpen).length;
+    const ranks = new Map(found.map((task) => [task, 2 * isOpen(task) + matches(fold(`${task.scope} ${task.id} ${task.title}`))]));
+    found.sort((a, b) => ranks.get(b) - ranks.get(a));
+    count.textContent = words.length ? `${found.length} of ${all.length} tasks, ${open} open.` : "";
+    list.replaceChildren(...contextkit.list(found.map((task) => [task.scope, task.id, task.title, task.status]), address, Math.max(50, open)));
   };
   input.oninput = () => {
     history.replaceState({ ...history.state, find: input.value }, "");
