@@ -1,9 +1,9 @@
 """Collects what a reader finds, and turns it into a kind by one rule for every format."""
 
-import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Literal
 
 from contextkit.evidence.results.cases import COLOUR, OUTCOMES, TestId, TestList, TestOutcome, identify
@@ -69,8 +69,12 @@ class Tally:
             self.failures += outcome == "failed"
             if message and outcome != "skipped":
                 self._messages.setdefault(id, _first_lines(message))
+        self.set_file(file)
+
+    def set_file(self, file: str | None) -> None:
+        """Give the last test its file."""
         if file:
-            self._files[place] = sys.intern(file.replace("\\", "/").removeprefix("./"))
+            self._files[len(self.ids) - 1] = _tidy_path(file)
 
     def extend(self, other: "Tally") -> None:
         """Take in another run of the same command."""
@@ -163,6 +167,12 @@ def header_count(attributes: Mapping[str, str], *keys: str) -> int:
             raise UnsoundResult(f'malformed: {key}="{one_line(attributes[key])}" is no count')
         total += int(digits)
     return total
+
+
+@lru_cache(maxsize=2**16)
+def _tidy_path(file: str) -> str:
+    """Cached, so that all results share one string for a file."""
+    return file.replace("\\", "/").removeprefix("./")
 
 
 def _first_lines(message: str) -> str:

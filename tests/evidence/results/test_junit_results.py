@@ -107,3 +107,8 @@ def test_a_name_that_fails_and_then_passes_is_flaky_if_the_run_exited_with_zero(
 
 def test_the_case_in_which_a_file_ends_is_not_listed_as_passed():
     assert read("<testsuite>" + PASS + '<testcase name="b"><system-out>').tests.ids == (("", "a"),)
+
+
+def test_a_case_has_its_own_file_or_its_suites():
+    tests = read(suite(PASS + '<testcase name="b" file="./b.rb"/>' + case("<skipped/>"), 'file="a.rb"')).tests
+    assert tests.files == ("a.rb", "b.rb", "a.rb")

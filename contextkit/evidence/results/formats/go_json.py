@@ -37,7 +37,9 @@ def read(lines: list[str], tally: Tally) -> int:
         if event.action == "run":
             package.running[event.test] = None
         elif event.action == "output":
-            package.output[event.test] += compiler if event.output.endswith(" failed]\n") else [event.output]
+            package.output[event.test] += (
+                compiler[:6] if event.output.endswith(" failed]\n") else [event.output]
+            )
         elif event.action in ENDINGS and event.test:
             package.end(event.test, ENDINGS[event.action])
         elif event.action in ENDINGS:

@@ -63,7 +63,7 @@ def read(lines: list[str], tally: Tally) -> int:
             current = end[2]
             package.end(current, ENDINGS[end[1].lower()])
         elif closing := _PACKAGE.match(line):
-            package.output[""] += compiler if line.endswith("failed]") else [line]
+            package.output[""] += compiler[:5] if line.endswith("failed]") else [line]
             package.close(closing[2], tally, failed=closing[1] == "FAIL")
             package, current = Package(), ""
         elif line == "PASS":

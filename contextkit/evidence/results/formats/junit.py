@@ -1,6 +1,7 @@
 """JUnit XML, in the dialects that runners write."""
 
 from functools import lru_cache
+from operator import attrgetter
 from xml.etree.ElementTree import Element
 
 from contextkit.evidence.results.cases import TestId, TestOutcome, identify, is_source_file
@@ -11,7 +12,9 @@ _SKIPPED = frozenset({"skip", "skipped", "disabled", "notrun", "ignored", "pendi
 _PASSED_ON_RETRY = ("flakyFailure", "flakyError")
 # What Gradle, Surefire and go-junit-report call a failure of a whole class or package.
 _OUTSIDE_TESTS = ("initializationError", "classMethod", "executionError", "(unnamed)", "[build failed]")
-_PLAIN = frozenset({"classname", "name", "time", "assertions"})
+_STAND_INS = ("", "test", "[build failed]", "[setup failed]")
+_REMARKS = frozenset({"system-out", "system-err", "properties"})
+_TAG = attrgetter("tag")
 # CTest writes `notrun` and <skipped> for a test that asked to be skipped, and for one that it cannot start.
 _CTEST_SKIPS = ("SKIP_", "Disabled")
 
@@ -33,10 +36,8 @@ class _JunitReader:
         self._is_playwright = root.tag == "testsuites" and {"id", "skipped"} <= root.attrib.keys()
         # Node ends the file with its totals, in comments. A suite with no test in it looks like a pass.
         notes = {child.text for child in root if not isinstance(child.tag, str)}
-        self._is_node, self._none_passed = (
-            any(" pass " in (note or "") for note in notes),
-            " pass 0 " in notes,
-        )
+        self._is_node = any(" pass " in (note or "") for note in notes)
+        self._none_passed = " pass 0 " in notes
         self.excused = 0
 
     def suite(self, element: Element, outer: str, file: str | None) -> list[int]:
@@ -48,14 +49,22 @@ class _JunitReader:
         # Playwright runs a test once in each browser, and gives the browser as the host.
         variant = header.get("hostname") if self._is_playwright and is_source_file(title) else None
         tally.times.add(header.get("timestamp"))
-        sums, is_quick, add_pass = [0, 0, 0], not (file or variant or self._is_node), tally.ids.append
         if self._is_pytest and len(element) > header_count(header, "tests") > 0:
             _merge_pytest_reruns(element)
+        sums, ids = [0, 0, 0], tally.ids
+        trusts_passes = not (variant or self._none_passed or (self._is_node and not path))
         for child in element:
             if child.tag == "testcase":
                 case = child.attrib
-                if is_quick and not len(child) and _PLAIN.issuperset(case) and "name" in case:
-                    add_pass(_identify(path, case.get("classname", ""), case["name"]))
+                # Nearly every case is a plain pass, and this way takes a third of the time.
+                if (
+                    trusts_passes
+                    and ("name" in case and "status" not in case and "result" not in case)
+                    and (not len(child) or _REMARKS.issuperset(map(_TAG, child)))
+                ):
+                    ids.append(_identify(path, case.get("classname", ""), case["name"]))
+                    if file or "file" in case:
+                        tally.set_file(case.get("file") or file)
                 else:
                     self._case(child, path, file, variant)
             elif child.tag in _FAILED:
@@ -88,7 +97,7 @@ class _JunitReader:
             outcome = "failed"
         elif not marks.isdisjoint(_SKIPPED):
             outcome = "skipped"
-        elif name is None:
+        elif name is None and "time" in case.attrib and "classname" not in case.attrib:
             return self._tally.fail(INTERRUPTED)  # pytest names a case only once it has ended.
         name, classname = name or "", case.get("classname", "")
         if (self._is_pytest and not classname) or (self._is_node and not path and is_source_file(name)):
@@ -122,7 +131,5 @@ def _merge_pytest_reruns(suite: Element) -> None:
 @lru_cache(maxsize=2**19)
 def _identify(path: str, classname: str, name: str) -> TestId:
     """The class is the suite, unless it is a stand-in: Node writes ``test``, and others repeat the title."""
-    is_stand_in = classname in ("", "test", name, "[build failed]", "[setup failed]") or name.endswith(
-        f" {classname}"
-    )
+    is_stand_in = classname in _STAND_INS or f" {name}".endswith(f" {classname}")
     return identify(path if is_stand_in and path != "pytest" else classname, name)
