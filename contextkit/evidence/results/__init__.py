@@ -79,18 +79,17 @@ def read_output(data: bytes, *, exited_ok: bool) -> Outcome | None:
         >>> read_output(b'$ a\\n<testsuite><testcase name="b"/></testsuite>\\nDone', exited_ok=True).cause
         '1 passed'
     """
-    from contextkit.evidence.results.runner_output import read_documents, read_lines
+    from contextkit.evidence.results.runner_output import joined, read_documents, read_lines
 
     if len(data) > MAX_BYTES:
         return _unread(f"{MAX_BYTES >> 20} MiB")
     text = _text(data)
     try:
-        runs = [run for run in (read_lines(text, anywhere=True), *read_documents(text)) if run]
-        for run in runs[1:]:
-            runs[0].extend(run)
+        printed = read_lines(text, anywhere=True)
+        runs = ([printed] if printed else []) + [run for run, _ in read_documents(text)]
+        return joined(runs).outcome(exited_ok=exited_ok) if runs else None
     except TooManyTests:
         return _unread(f"{MAX_TESTS:,} tests")
-    return runs[0].outcome(exited_ok=exited_ok) if runs else None
 
 
 def _unread(limit: str) -> Outcome:
@@ -123,4 +122,4 @@ def _read(text: str, ending: str) -> Tally | Outcome | None:
         return tally
     if ending == ".tap":
         return Tally("tap", fault="has no plan, so it may be cut short")
-    return prose.read_log(text) if ending in _LOGS else None
+    return (runner_output.read_closing_document(text) or prose.read_log(text)) if ending in _LOGS else None

@@ -32,16 +32,37 @@ def read_lines(text: str, *, anywhere: bool) -> Tally | None:
         return None
     tally.format = next(iter(ends)).name
     # Another command may have failed, before the tests or after them.
-    if not tally.failures:
-        if earlier := _FAILED_SUMMARY.search(text, 0, min(starts[format] for format in ends)):
-            tally.fail(f"an earlier run has '{one_line(earlier[0].strip('= '))}'")
-        if (later := read_log("\n".join(lines[max(ends.values()) + 1 :]))) and later.kind == "failed":
-            tally.fail(later.cause)
+    _fail_if_earlier_run_failed(text[: min(starts[format] for format in ends)], tally)
+    later = None if tally.failures else read_log("\n".join(lines[max(ends.values()) + 1 :]))
+    if later and later.kind == "failed":
+        tally.fail(later.cause)
     return tally
 
 
-def read_documents(text: str) -> Iterator[Tally]:
-    """Each result in JSON or XML that starts a line of the text."""
+def read_closing_document(text: str) -> Tally | None:
+    """The result in JSON or XML that ends a log, as after ``npm test > run.log``."""
+    found = list(read_documents(text)) if text.rstrip().endswith(("}", "]", ">")) else []
+    if not found or text[found[-1][1] :].strip():
+        return None
+    tally = joined([tally for tally, _ in found])
+    _fail_if_earlier_run_failed(text, tally)
+    return tally
+
+
+def joined(runs: list[Tally]) -> Tally:
+    """Several runs as one, in the format of the first."""
+    for run in runs[1:]:
+        runs[0].extend(run)
+    return runs[0]
+
+
+def _fail_if_earlier_run_failed(text: str, tally: Tally) -> None:
+    if not tally.failures and (earlier := _FAILED_SUMMARY.search(text)):
+        tally.fail(f"an earlier run has '{one_line(earlier[0].strip('= '))}'")
+
+
+def read_documents(text: str) -> Iterator[tuple[Tally, int]]:
+    """Each result in JSON or XML that starts a line of the text, and where it ends."""
     from contextkit.evidence.results.xml_files import read_xml
 
     roots = "|".join(each.mark for each in formats_of("xml"))
@@ -61,4 +82,4 @@ def read_documents(text: str) -> Iterator[Tally]:
             else:
                 tally = read_json(text[start.start() : place], named=False)
         if tally and tally.format != "run-summary":
-            yield tally
+            yield tally, place

@@ -98,6 +98,7 @@ def test_a_test_is_the_same_on_another_machine(name):
                 ("timeout", "failed", "1 of 2 failed: TestRounds"),
             )
         ),
+        ("jest-output.log", "result", "2 passed, 1 skipped"),
         ("libtest-abort.jsonl", "failed", "cut short"),
         ("libtest-fail.jsonl", "failed", "1 of 4 failed: tests::rounds"),
         ("libtest-pass.jsonl", "result", "5 passed, 1 skipped"),
@@ -218,6 +219,11 @@ def test_an_unmarked_rerun_is_flaky_only_if_the_command_exited_with_zero(name):
 @pytest.mark.parametrize("name", ["cargo-quiet.log", "go-v-pass.log"])
 def test_another_commands_failure_in_the_log_fails_it(name, before, after, kind):
     assert run(name, before + text(name) + after).kind == kind
+
+
+@pytest.mark.parametrize("form", ["2 failed, 1 passed\n{}", "{}\n[exit 1]"])
+def test_a_document_in_a_log_does_not_hide_another_failure(form):
+    assert run("run.log", form.format(text("jest-output.log"))).kind == "failed"
 
 
 def test_a_go_test_whose_subtests_were_all_skipped_did_not_pass():
