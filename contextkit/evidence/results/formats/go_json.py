@@ -5,7 +5,7 @@ from collections import defaultdict
 from pydantic import ConfigDict
 from pydantic.alias_generators import to_pascal
 
-from contextkit.evidence.results.formats.go_verbose import ENDINGS, Package
+from contextkit.evidence.results.formats.go_verbose import ENDINGS, GoPackage
 from contextkit.evidence.results.json_shape import Shape, events
 from contextkit.evidence.results.tally import CUT_SHORT, Tally
 
@@ -22,7 +22,7 @@ class _Event(Shape):
 
 def read(lines: list[str], tally: Tally) -> int:
     """List each package's tests when it ends. The events of several packages are mixed."""
-    packages: defaultdict[str, Package] = defaultdict(Package)
+    packages: defaultdict[str, GoPackage] = defaultdict(GoPackage)
     compiler: list[str] = []
     last, build_failed = 0, False
     for number, event in events(lines, _Event, tally):

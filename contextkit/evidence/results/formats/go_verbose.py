@@ -15,7 +15,7 @@ _PACKAGE = re.compile(r"(ok|FAIL|\?)\s+(\S+)\s+(?:[\d.]+s|\(cached\)|\[\w+ faile
 
 
 @dataclass(slots=True)
-class Package:
+class GoPackage:
     """The tests of one package, until it ends. ``output`` has each test's lines, and the package's at ''."""
 
     running: dict[str, None] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Package:
 
 def read(lines: list[str], tally: Tally) -> int:
     """List each package's tests, subtests and their parents alike."""
-    package, current, last = Package(), "", 0
+    package, current, last = GoPackage(), "", 0
     compiler: list[str] = []
     for number, line in enumerate(lines):
         if switch := _SWITCH.search(line):
@@ -65,7 +65,7 @@ def read(lines: list[str], tally: Tally) -> int:
         elif closing := _PACKAGE.match(line):
             package.output[""] += compiler[:5] if line.endswith("failed]") else [line]
             package.close(closing[2], tally, failed=closing[1] == "FAIL")
-            package, current = Package(), ""
+            package, current = GoPackage(), ""
         elif line == "PASS":
             current, package.output["PASS"] = "", []
         else:
