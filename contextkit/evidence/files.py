@@ -68,7 +68,7 @@ class Files:
                 return self._walk(self.memory, other[len(self.memory) :].replace(os.sep, "/"), any_case)
         return found
 
-    def bases(self, folder: str, path: str, *, any_case: bool) -> list[str]:
+    def bases(self, folder: str, path: str, *, any_case: bool = False) -> list[str]:
         """Of a scope's folder, the root and the memory folder, those in which a path may name something.
 
         Most words name nothing, and this tells so at the cost of three look-ups.

@@ -116,7 +116,9 @@ class Classifier:
 
     def namesakes(self, folder: str, found: Reference) -> Iterator[Reference]:
         """What else the path of a reference fits, in the places that are tried after the first."""
-        for entry in self._matches(folder, found.written) if found.file and found.written else ():
+        if not (found.file and found.written) or len(self._files.bases(folder, found.written)) < 2:
+            return
+        for entry in self._matches(folder, found.written):
             if entry.kind != "refused" and entry.path != found.file:
                 yield self._at(found.ref, entry, found.written)
 
