@@ -16,7 +16,7 @@ from contextkit.memory.merging.renumbering import plan_renumbering
 from contextkit.memory.merging.repairs import damaging_merges, repair_steps
 from contextkit.memory.merging.resolving import ChoiceNeeded as ChoiceNeeded
 from contextkit.memory.merging.resolving import merge_steps
-from contextkit.memory.merging.rules.choices import Question as Question
+from contextkit.memory.merging.rules.threeway import Question as Question
 from contextkit.memory.merging.sides import stopped_merge
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.support.errors import UsageError

@@ -10,7 +10,7 @@ from pathlib import Path
 from contextkit.memory import git
 from contextkit.memory.changes import FileChanges, edited_copy, has_text, still_to_create
 from contextkit.memory.loading.layout import Layout
-from contextkit.memory.merging.rules.choices import BOTH, Choices
+from contextkit.memory.merging.rules.threeway import BOTH, Choices
 from contextkit.memory.merging.sides import Merge, has_markers, real_path
 
 TakeLock = Callable[[Path], None]

@@ -16,9 +16,9 @@ from contextkit.memory import ids
 from contextkit.memory.loading.discovery import find_places
 from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.loading.reader import Reader
-from contextkit.memory.merging.rules.choices import FIRST, Pairs, ThreeWay, line_up
 from contextkit.memory.merging.rules.records import is_record
 from contextkit.memory.merging.rules.renaming import Renaming
+from contextkit.memory.merging.rules.threeway import FIRST, Pairs, ThreeWay, line_up
 from contextkit.memory.merging.rules.versions import AUTHORITIES, CARD, DEFINITION, Kind
 from contextkit.memory.merging.sides import Blob, Merge, Tree, files_under, real_path
 from contextkit.memory.models.findings import InvalidAuthority
@@ -49,7 +49,7 @@ class Copy:
 
 
 @dataclass(eq=False)
-class Package:
+class ScopeMatch:
     """One scope across the merge."""
 
     merge: Merge
@@ -59,7 +59,7 @@ class Package:
     id: str = ""
     folders: list[str] = field(default_factory=list)
     """The working folders whose files are its own."""
-    rivals: list["Package"] = field(default_factory=list)
+    rivals: list["ScopeMatch"] = field(default_factory=list)
     """Other scopes whose files git may have put in those folders."""
     target: str = ""
     """The folder that it ends up in. Empty if it is left out."""
@@ -115,7 +115,7 @@ def other_folder(memory: str, folder: str) -> str:
     return posixpath.join(memory, *parts) if parts else folder
 
 
-def find_packages(merge: Merge) -> list[Package]:
+def find_packages(merge: Merge) -> list[ScopeMatch]:
     """The scopes that git may have left wrong, each with its final id and its working folders."""
     if merge.operation == "stash":
         _add_untracked_records(merge)
@@ -126,7 +126,7 @@ def find_packages(merge: Merge) -> list[Package]:
         [_copy(merge, f, files) for f, files in side.items() if f not in unchanged] for side in by_folder
     )
     rows = line_up(ThreeWay(*copies), partial(_match, more=[_renamed_by_hand]), _match)
-    packages = [Package(merge, row) for row in rows]
+    packages = [ScopeMatch(merge, row) for row in rows]
     _find_renumbered(merge, packages, {*base, *first, *second})
     _assign_ids(merge, packages, unchanged)
     _assign_folders(merge, packages, unchanged)
@@ -178,7 +178,7 @@ def _renamed_by_hand(copy: Copy) -> Hashable:
     return (copy.id, copy.identity[1]) if isinstance(copy.identity, tuple) else copy.id
 
 
-def _find_renumbered(merge: Merge, packages: list[Package], known: set[str]) -> None:
+def _find_renumbered(merge: Merge, packages: list[ScopeMatch], known: set[str]) -> None:
     """A person, or an earlier run, may have renumbered a package since git stopped."""
     reader, born = Reader(merge.layout), {p.any_copy.identity: p for p in packages if p.any_copy.identity}
     for place in find_places(reader) if born else ():
@@ -189,7 +189,7 @@ def _find_renumbered(merge: Merge, packages: list[Package], known: set[str]) -> 
                 born[copy.identity].renumbered = copy
 
 
-def _assign_ids(merge: Merge, packages: list[Package], unchanged: Iterable[str]) -> None:
+def _assign_ids(merge: Merge, packages: list[ScopeMatch], unchanged: Iterable[str]) -> None:
     """Of two scopes that took one id on different sides, the second side's gets the next one."""
     for package in packages:
         names = ThreeWay(*(copy.id if copy else package.any_copy.id for copy in package.copies))
@@ -206,8 +206,8 @@ def _assign_ids(merge: Merge, packages: list[Package], unchanged: Iterable[str])
             given.append(package.id)
 
 
-def _assign_folders(merge: Merge, packages: list[Package], unchanged: set[str]) -> None:
-    owners: dict[str, Package] = {}
+def _assign_folders(merge: Merge, packages: list[ScopeMatch], unchanged: set[str]) -> None:
+    owners: dict[str, ScopeMatch] = {}
     claims = [(p, copy.folder) for side in (1, 2, 0) for p in packages if (copy := p.copies[side])]
     claims += [(p, p.renumbered.folder) for p in packages if p.renumbered]
     claims += [(p, other_folder(merge.memory, folder)) for p, folder in claims]
@@ -222,7 +222,7 @@ def _assign_folders(merge: Merge, packages: list[Package], unchanged: set[str]) 
             package.rivals.append(owner)
 
 
-def _is_out_of_place(new: Package) -> bool:
+def _is_out_of_place(new: ScopeMatch) -> bool:
     """Whether a new scope needs another id, or git sent it after its owner's last workflow to ``done/``."""
     is_gone = not any(files_under(new.merge.layout.root, new.any_copy.folder))
     return is_gone or any(map(new.renaming, new.copies))

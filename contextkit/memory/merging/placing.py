@@ -9,11 +9,11 @@ from dataclasses import replace
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import check_package
 from contextkit.memory.merging.edits import Edits
-from contextkit.memory.merging.packages import Copy, Package, other_folder
-from contextkit.memory.merging.rules.choices import FIRST, OTHER, SECOND, SIDES, Choices, ThreeWay
+from contextkit.memory.merging.packages import Copy, ScopeMatch, other_folder
 from contextkit.memory.merging.rules.losses import missing_work
 from contextkit.memory.merging.rules.records import is_record, read_records
 from contextkit.memory.merging.rules.scopes import hand_edits, merge_scope, outdates_signoff, signoff_hint
+from contextkit.memory.merging.rules.threeway import FIRST, OTHER, SECOND, SIDES, Choices, ThreeWay
 from contextkit.memory.merging.rules.versions import (
     AUTHORITIES,
     PROJECTIONS,
@@ -26,7 +26,7 @@ from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.support.text import as_text, name_some
 
 
-def place(edits: Edits, package: Package) -> None:
+def place(edits: Edits, package: ScopeMatch) -> None:
     """Add the plan for one scope to the edits, and set its ``target``."""
     merge, own = edits.merge, package.any_copy
     if _is_left_out(package, edits.choices):
@@ -54,7 +54,7 @@ def place(edits: Edits, package: Package) -> None:
     edits.merged.append(package.id)
 
 
-def _check_nothing_lost(edits: Edits, package: Package, target: str) -> None:
+def _check_nothing_lost(edits: Edits, package: ScopeMatch, target: str) -> None:
     """Compare the store that would be written with both sides, whatever the rules have made of them."""
     merge, name = edits.merge, STORES[package.any_copy.kind]
     found = sorted(package.working_files[name], key=lambda path: not path.startswith(f"{target}/"))
@@ -68,7 +68,7 @@ def _check_nothing_lost(edits: Edits, package: Package, target: str) -> None:
             edits.choices.require_fix(package.id, f"merging would lose {lost}. {remedy}")
 
 
-def _is_left_out(package: Package, choices: Choices) -> bool:
+def _is_left_out(package: ScopeMatch, choices: Choices) -> bool:
     """Whether a side has deleted it, and the other has no change that a person wants to keep."""
     base, first, second = package.copies
     if not base or (first and second):
@@ -81,7 +81,7 @@ def _is_left_out(package: Package, choices: Choices) -> bool:
     return choices.ask(f"{package.id}/folder", problem, options) != side
 
 
-def _place_merged(edits: Edits, package: Package) -> tuple[str, set[str]]:
+def _place_merged(edits: Edits, package: ScopeMatch) -> tuple[str, set[str]]:
     """Returns the folder that the scope ends up in, and the names of the files that are dealt with."""
     copies, choices = package.to_merge, edits.choices
     stored = ThreeWay(*(_version(package, *each) for each in zip(copies, choices.labels, strict=True)))
@@ -114,7 +114,7 @@ def _place_merged(edits: Edits, package: Package) -> tuple[str, set[str]]:
     return target, placed
 
 
-def _version(package: Package, copy: Copy | None, side: str) -> ScopeVersion:
+def _version(package: ScopeMatch, copy: Copy | None, side: str) -> ScopeVersion:
     """A base that is invalid says nothing. A side must be valid, or have been fixed since."""
     merge, nothing = package.merge, ScopeVersion(package.any_copy.kind, side, {})
     if copy is None:
@@ -135,7 +135,7 @@ def _version(package: Package, copy: Copy | None, side: str) -> ScopeVersion:
     return version.checked()
 
 
-def _kept_by_hand(edits: Edits, package: Package, versions: ThreeWay[ScopeVersion]) -> dict[str, bytes]:
+def _kept_by_hand(edits: Edits, package: ScopeMatch, versions: ThreeWay[ScopeVersion]) -> dict[str, bytes]:
     """The authorities that stay as they are in the working tree. What an earlier run wrote is redone."""
     by_hand = {name: own[0] for name in AUTHORITIES if (own := package.by_hand(name))}
     if not by_hand:
@@ -163,7 +163,7 @@ def _kept_by_hand(edits: Edits, package: Package, versions: ThreeWay[ScopeVersio
 
 
 def _settle_records(
-    package: Package, files: dict[str, bytes], stored: ThreeWay[ScopeVersion], *, has_own_store: bool
+    package: ScopeMatch, files: dict[str, bytes], stored: ThreeWay[ScopeVersion], *, has_own_store: bool
 ) -> set[str]:
     """Leave out of ``files`` what a person has rewritten or removed. Returns the records dealt with."""
 
@@ -182,7 +182,7 @@ def _settle_records(
     return committed - {record.name for record in own}
 
 
-def _target(package: Package, stored: ThreeWay[ScopeVersion], merged: ScopeVersion) -> str:
+def _target(package: ScopeMatch, stored: ThreeWay[ScopeVersion], merged: ScopeVersion) -> str:
     """The folder of the side that moved it, unless the merged status calls for the other root."""
     copies, is_done = package.to_merge, merged.scope.status == "done"
     mover = copies.map(lambda copy: copy and copy.folder).winner() or FIRST
@@ -194,7 +194,7 @@ def _target(package: Package, stored: ThreeWay[ScopeVersion], merged: ScopeVersi
     return other_folder(package.merge.memory, folder) if is_misplaced else folder
 
 
-def _place_plain_file(edits: Edits, package: Package, name: str, folder: str) -> None:
+def _place_plain_file(edits: Edits, package: ScopeMatch, name: str, folder: str) -> None:
     """Git merges the text of documents, reports and attachments. Leave one at ``folder/name``, or none."""
     merge, target = edits.merge, f"{folder}/{name}"
     versions, found = package.entries(name), package.working_files[name]
@@ -225,14 +225,14 @@ def _place_plain_file(edits: Edits, package: Package, name: str, folder: str) ->
             edits.remove(path)
 
 
-def _was_removed(package: Package, name: str) -> bool:
+def _was_removed(package: ScopeMatch, name: str) -> bool:
     """Whether a file is absent on purpose: a side deleted it and git agreed, or a person did since."""
     (base, *sides), paths = package.entries(name), {f"{folder}/{name}" for folder in package.folders}
     is_deleted = (base is not None and None in sides) or paths & (package.merge.written or {}).keys()
     return bool(is_deleted) and not paths & package.merge.conflicts.keys()
 
 
-def _is_merged_already(package: Package, name: str) -> bool:
+def _is_merged_already(package: ScopeMatch, name: str) -> bool:
     """Whether the only working copy has every change, as git merged it or as a person has left it."""
     merge, versions, (path,) = package.merge, package.entries(name), package.working_files[name]
     side = versions.winner()

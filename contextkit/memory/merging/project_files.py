@@ -14,9 +14,8 @@ from contextkit.memory.loading.parsing import parse_json, parse_model
 from contextkit.memory.loading.preferences import LOG, STORE
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.merging.edits import Edits
-from contextkit.memory.merging.rules.choices import Choices, ThreeWay
 from contextkit.memory.merging.rules.preferences import NAME, merge_preferences, merge_stream
-from contextkit.memory.merging.rules.values import merge_document
+from contextkit.memory.merging.rules.threeway import Choices, ThreeWay, merge_document
 from contextkit.memory.merging.sides import Merge, real_path
 from contextkit.memory.models.ids import owner_id
 from contextkit.memory.models.owners import Business, Operation

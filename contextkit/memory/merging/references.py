@@ -46,18 +46,15 @@ class Origins:
 
     def __init__(self, mine: Tree, other: Tree, later: str | None = None) -> None:
         self._trees = [{in_either_place(path): e for path, e in tree.items()} for tree in (mine, other)]
-        self._later, self._mentions = later, cache(self._read_mentions)
+        self._later, self._mentions = later, cache(_mentions_in)
 
     def means_mine(self, path: str, mention: str) -> bool | None:
         """None if both sides say so, or neither."""
-        in_mine, in_other = (mention in found for found in self._mentions(path))
+        blobs = (tree.get(in_either_place(path)) for tree in self._trees)
+        in_mine, in_other = (bool(blob and mention in self._mentions(blob.data, path)) for blob in blobs)
         if in_mine and in_other and self._later:
             return self._later == "other"
         return in_mine if in_mine != in_other else None
-
-    def _read_mentions(self, path: str) -> list[Collection[str]]:
-        entries = (tree.get(in_either_place(path)) for tree in self._trees)
-        return [_mentions_in(entry.data, path) if entry else () for entry in entries]
 
 
 def _mentions_in(data: bytes, path: str) -> Collection[str]:

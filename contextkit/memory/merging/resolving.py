@@ -12,11 +12,11 @@ from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.loading.preferences import STORE
 from contextkit.memory.merging import project_files
 from contextkit.memory.merging.edits import Edits, Plan, Step, TakeLock
-from contextkit.memory.merging.packages import Package, find_packages, scope_folder
+from contextkit.memory.merging.packages import ScopeMatch, find_packages, scope_folder
 from contextkit.memory.merging.placing import place
 from contextkit.memory.merging.references import Origins, References
-from contextkit.memory.merging.rules.choices import OTHER, SIDES, Choices, Question
 from contextkit.memory.merging.rules.renaming import Renaming
+from contextkit.memory.merging.rules.threeway import OTHER, SIDES, Choices, Question
 from contextkit.memory.merging.rules.versions import STORES
 from contextkit.memory.merging.sides import Merge
 from contextkit.memory.models.findings import InvalidAuthority
@@ -53,7 +53,7 @@ class ChoiceNeeded(Refused):
 def merge_steps(merge: Merge, answers: dict[str, str], now: datetime) -> Iterator[Plan]:
     """The plans of a merge. Each must be committed before the next is asked for, which reads its result."""
     choices = Choices(answers, ("the base", *merge.commits), merge.is_replay)
-    packages: list[Package] = []
+    packages: list[ScopeMatch] = []
     yield partial(_plan_merge, merge, choices, packages, now)
     for package, side in product(packages, SIDES):
         if package.target and (renaming := package.renaming(package.copies[side])):
@@ -63,7 +63,7 @@ def merge_steps(merge: Merge, answers: dict[str, str], now: datetime) -> Iterato
 
 
 def _plan_merge(
-    merge: Merge, choices: Choices, packages: list[Package], now: datetime, lock: TakeLock
+    merge: Merge, choices: Choices, packages: list[ScopeMatch], now: datetime, lock: TakeLock
 ) -> Step:
     """Fills ``packages``. Everything is tried, so that a person hears of every question at once."""
     edits = Edits(merge, choices, warnings=choices.notes, staged={*merge.conflicts})
@@ -99,7 +99,7 @@ def _plan_merge(
     return edits
 
 
-def _plan_references(package: Package, side: int, renaming: Renaming, label: str, lock: TakeLock) -> Step:
+def _plan_references(package: ScopeMatch, side: int, renaming: Renaming, label: str, lock: TakeLock) -> Step:
     """Whatever one side says of an id that the other gave to something else must say the new id."""
     merge, step = package.merge, Step(warnings=[f"{renaming.old_name} of {label} is now {renaming.new_name}"])
     home = merge.layout.memory / package.target.removeprefix(f"{merge.memory}/")
@@ -134,7 +134,7 @@ def _legend(merge: Merge, questions: list[Question]) -> str:
     return f"Here {ours}, and {theirs}.\nAnswer every question in one call, as in: {example}"
 
 
-def _postpone_new_ids(merge: Merge, packages: list[Package], choices: Choices) -> None:
+def _postpone_new_ids(merge: Merge, packages: list[ScopeMatch], choices: Choices) -> None:
     """Git may replay a later commit without stopping, so a new scope keeps an id that such a commit names."""
     for package in packages:
         base, first, copy = package.copies
@@ -157,7 +157,7 @@ def _postpone_new_ids(merge: Merge, packages: list[Package], choices: Choices) -
             )
 
 
-def _later_revisions(merge: Merge, packages: list[Package]) -> dict[str, set[int]]:
+def _later_revisions(merge: Merge, packages: list[ScopeMatch]) -> dict[str, set[int]]:
     """By scope, the revisions that later commits give its store."""
     ids = {f"{folder}/{STORES[p.any_copy.kind]}": p.id for p in packages for folder in p.folders}
     found: dict[str, set[int]] = {package.id: set() for package in packages}

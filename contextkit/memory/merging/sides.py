@@ -13,7 +13,7 @@ from contextkit.memory import git
 from contextkit.memory.changes import TEMPORARY
 from contextkit.memory.git.objects import Header
 from contextkit.memory.loading.layout import Layout
-from contextkit.memory.merging.rules.choices import ThreeWay
+from contextkit.memory.merging.rules.threeway import ThreeWay
 from contextkit.support.refusals import Refused
 from contextkit.support.text import as_text
 

@@ -19,8 +19,8 @@ from support import files
 from contextkit import ContextKitError, writer
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.loading.cycles import find_cycles
-from contextkit.memory.merging.rules.choices import Choices, ThreeWay
 from contextkit.memory.merging.rules.scopes import merge_scope
+from contextkit.memory.merging.rules.threeway import Choices, ThreeWay
 from contextkit.memory.merging.rules.versions import AUTHORITIES, STATE, ScopeVersion, serialised
 from contextkit.memory.models.tasks import LEGAL_MOVES
 from contextkit.testing import History

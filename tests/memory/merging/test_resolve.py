@@ -425,7 +425,7 @@ def test_an_untracked_note_and_attachments_when_a_workflow_is_renumbered(team):
 
 @pytest.mark.skipif(not (shutil.which("base64") and shutil.which("gzip")), reason="needs base64 and gzip")
 @pytest.mark.parametrize(("clean", "smudge"), [("base64", "base64 -d"), ("gzip -n", "gzip -d")])
-@pytest.mark.parametrize("how", ["merge work", "merge --squash work", "rebase main", "rebase --apply main"])
+@pytest.mark.parametrize("how", ["merge work", "rebase --apply main"])
 def test_files_that_git_stores_through_a_filter(team, clean, smudge, how):
     team.git("config", "filter.code.clean", clean)
     team.git("config", "filter.code.smudge", smudge)

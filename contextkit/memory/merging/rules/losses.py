@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Container
 
 from contextkit.memory.loading.parsing import parse_json
-from contextkit.memory.merging.rules.choices import ThreeWay, shown
+from contextkit.memory.merging.rules.threeway import ThreeWay, shown
 from contextkit.memory.models.findings import InvalidAuthority
 
 _Key = tuple[str, ...]

@@ -4,8 +4,17 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from contextkit.memory.merging.rules.choices import FIRST, SECOND, Choices, ThreeWay, shown
-from contextkit.memory.merging.rules.values import instant, merge_document, revisions_of, with_values
+from contextkit.memory.merging.rules.threeway import (
+    FIRST,
+    SECOND,
+    Choices,
+    ThreeWay,
+    instant,
+    merge_document,
+    revisions_of,
+    shown,
+    with_values,
+)
 from contextkit.memory.models.preferences import fingerprint
 from contextkit.memory.serialise import Document, dump_lines
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from contextkit.memory.loading.parsing import parse_json, parse_model
-from contextkit.memory.merging.rules.choices import SECOND, SIDES, ThreeWay
+from contextkit.memory.merging.rules.threeway import SECOND, SIDES, ThreeWay
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.records import MODELS, matches_name, model_for, record_file
 from contextkit.memory.serialise import Document, dump

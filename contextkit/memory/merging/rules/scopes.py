@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 
 from contextkit.memory.merging.rules import stores
-from contextkit.memory.merging.rules.choices import SIDES, Choices, ThreeWay
 from contextkit.memory.merging.rules.records import merge_records, own_revisions
 from contextkit.memory.merging.rules.states import merge_states
-from contextkit.memory.merging.rules.values import merge_document, revisions_of
+from contextkit.memory.merging.rules.threeway import SIDES, Choices, ThreeWay, merge_document, revisions_of
 from contextkit.memory.merging.rules.versions import (
     CARD,
     DEFINITION,

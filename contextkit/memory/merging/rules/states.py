@@ -2,8 +2,12 @@
 
 from collections.abc import Collection, Mapping
 
-from contextkit.memory.merging.rules.choices import FIRST, OTHER, SIDES, Choices, ThreeWay, shown
-from contextkit.memory.merging.rules.values import (
+from contextkit.memory.merging.rules.threeway import (
+    FIRST,
+    OTHER,
+    SIDES,
+    Choices,
+    ThreeWay,
     combine,
     instant,
     kept_by,
@@ -11,6 +15,7 @@ from contextkit.memory.merging.rules.values import (
     merged_revision,
     of_key,
     revisions_of,
+    shown,
     with_values,
 )
 from contextkit.memory.models.base import CLOSED
