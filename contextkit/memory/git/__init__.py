@@ -1,6 +1,6 @@
 """The only code that calls the ``git`` program. Everything else works without it."""
 
-from contextkit.memory.git.commits import Commit, log, touching, with_files
+from contextkit.memory.git.commits import Commit, commits_since, log, touching, with_files
 from contextkit.memory.git.merges import (
     Sides,
     Stages,
@@ -27,6 +27,7 @@ __all__ = [
     "Stages",
     "TreeEntry",
     "auto_merged",
+    "commits_since",
     "conflicts",
     "find_repository",
     "log",

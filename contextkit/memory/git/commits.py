@@ -26,6 +26,8 @@ class Commit(NamedTuple):
     message: str
     files: dict[str, str | None]
     """Each changed path, with its new blob id or None if it was deleted. Empty unless asked for."""
+    before: dict[str, str | None]
+    """The blob id that each of those paths had, or None if it was added."""
 
 
 def log(repository: Repository, *, naming: str) -> list[Commit]:
@@ -44,6 +46,11 @@ def last_changed(repository: Repository, paths: Sequence[str]) -> dict[str, date
     batches = [] if repository.is_shallow else [paths[n : n + 100] for n in range(0, len(paths), 100)]
     walks = (_walk(repository, "--relative", *_FILES, only=list(map(literal, some))) for some in batches)
     return {path: commit.at for walk in walks for commit in walk for path in commit.files}
+
+
+def commits_since(repository: Repository, moment: datetime) -> list[Commit]:
+    """The commits from a moment on that are no merges, oldest first, with paths from the repository top."""
+    return _walk(repository, "--no-merges", f"--max-age={max(int(moment.timestamp()), 1)}", *_FILES)
 
 
 def with_files(repository: Repository, commits: Iterable[str]) -> list[Commit]:
@@ -76,9 +83,10 @@ def _parse(printed: bytes) -> Iterator[Commit]:
         )
         position += 4
         files: dict[str, str | None] = {}
+        before: dict[str, str | None] = {}
         while position < len(parts) and parts[position].lstrip(b"\n").startswith(b":"):
-            blob = parts[position].split()[3].decode()
-            files[os.fsdecode(parts[position + 1])] = blob if blob.strip("0") else None
+            path, blobs = os.fsdecode(parts[position + 1]), parts[position].decode().split()[2:4]
+            before[path], files[path] = (blob if blob.strip("0") else None for blob in blobs)
             position += 2
         at = _EPOCH + timedelta(seconds=min(int(seconds or 0), _LAST_SECOND))
-        yield Commit(commit.strip(), at, author, message.strip(), files)
+        yield Commit(commit.strip(), at, author, message.strip(), files, before)

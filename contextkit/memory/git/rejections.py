@@ -58,7 +58,7 @@ class Rejections:
         offered = max((n for n in offers if n < rejected), default=rejected)
         again = min((n for n in offers if n > rejected), default=len(history) + 1)
         folders, submission, rejection, is_reworked = {folder: None}, None, None, False
-        for version in self._versions.get(_stable_name(folder), ()):
+        for version in self._versions.get(stable_name(folder), ()):
             if (recorded := self._recorded(version, task, history)) is None:
                 continue
             folders[version.folder] = None
@@ -99,12 +99,12 @@ class Rejections:
             for path, blob in commit.files.items():
                 folder = path.removesuffix("/tasks.json").removesuffix("/pipeline")
                 if blob:
-                    found[_stable_name(folder)].append(_Version(commit.id, folder, path, blob))
+                    found[stable_name(folder)].append(_Version(commit.id, folder, path, blob))
         return found
 
     def _recorded(self, version: _Version, task: "Task", history: Sequence["Event"]) -> int | None:
         """How many of a task's events a store holds. None if it lacks the task, as a namesake's does."""
-        if self._parsed_for != (name := _stable_name(version.folder)):
+        if self._parsed_for != (name := stable_name(version.folder)):
             self._parsed, self._parsed_for = {}, name
         if version.blob not in self._parsed:
             self._parsed[version.blob] = _moves(self._repository.content(version.blob, version.path))
@@ -119,9 +119,9 @@ class Rejections:
         return sum(takewhile(bool, same))
 
 
-def _stable_name(folder: str) -> str:
-    """What a scope's folder keeps when it moves to ``done/`` or takes another number."""
-    return re.sub(r"/(?:workflows/done|workflows|done)/WF-[0-9]+(?=[^/]*$)", "/WF", folder)
+def stable_name(folder: str) -> str:
+    """What a scope's folder, or a path in it, keeps when it moves to ``done/`` or takes another number."""
+    return re.sub(r"/(?:workflows/done|workflows|done)/WF-[0-9]+", "/WF", folder)
 
 
 def _differs(stored: object, moment: datetime | None) -> bool:

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -82,6 +83,28 @@ class Repository:
         """`files` for a tree that stands for the whole repository."""
         listed = os.fsdecode(run(self.root, "ls-tree", "-r", "-z", tree, "--", f"{literal(folder)}/"))
         return {path: TreeEntry(mode, blob) for mode, blob, path in _BLOB.findall(listed)}
+
+    def blobs(self, commit: str) -> dict[str, str]:
+        """The blob id of every file of a commit, by its path from the repository top."""
+        listed = os.fsdecode(run(self.root, "ls-tree", "-r", "-z", "--full-tree", commit))
+        return {path: blob for _, blob, path in _BLOB.findall(listed)}
+
+    def changed_files(self) -> list[str]:
+        """The files that differ from the head or are new, by their paths from the repository top."""
+        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+        return [] if self.pinned else [line[3:] for line in fields(run(self.root, "status", *options))]
+
+    def head_at(self, moment: datetime) -> str | None:
+        """The last commit that this branch had at a moment."""
+        head, latest = self.head(), f"--min-age={max(int(moment.timestamp()), 1)}"
+        found = head and run(self.root, "rev-list", "-1", "--first-parent", latest, head, "--").decode()
+        return found.strip() if found else None
+
+    def begins(self) -> datetime:
+        """When the head's first commit was written or, in a shallow clone, the newest at which it is cut."""
+        printed = run(self.root, "log", "--max-parents=0", "--format=%at", self.head() or "HEAD", "--")
+        seconds = (max if self.is_shallow else min)(map(int, printed.split()))
+        return datetime.fromtimestamp(min(seconds, 2**33), UTC)
 
     @cached_property
     def filters(self) -> Filters:

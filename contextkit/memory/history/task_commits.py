@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,11 +13,11 @@ from functools import cache, cached_property, lru_cache
 
 from contextkit.memory import git
 from contextkit.memory.loading import Scope, Snapshot
-from contextkit.memory.loading.layout import MEMORY
+from contextkit.memory.loading.layout import MEMORY, Layout
 from contextkit.memory.models.tasks import Task
 
 _SCOPE_ID = "(WF|BATCH|OP|BIZ)-[0-9]{4,}"
-_SCOPE = re.compile(rf"(?<![a-z0-9]){_SCOPE_ID}(?![a-z0-9])", re.IGNORECASE)
+SCOPE_MENTION = re.compile(rf"(?<![a-z0-9]){_SCOPE_ID}(?![a-z0-9])", re.IGNORECASE)
 # An id such as `12` or `login` is also an ordinary word, so it needs one of these before it.
 _INTRODUCED = r"(?:^[ :/]?|\btask:? #?)"
 _LIKE_A_TASK = re.compile(r"\b(?:t-|task:? #?)\w", re.IGNORECASE)
@@ -43,7 +43,7 @@ def commits(snapshot: Snapshot, scope: str | None = None, task_id: str | None = 
     repository = snapshot.layout.repository
     if repository is None:
         return []
-    tasks = _Tasks(snapshot, repository)
+    tasks = TaskFinder(snapshot.layout, snapshot.scopes, repository)
     links = [
         (commit, key)
         for commit in git.log(repository, naming=_SCOPE_ID)
@@ -70,19 +70,19 @@ def _files(repository: git.Repository, commit: git.Commit) -> tuple[str, ...] | 
     )
 
 
-class _Tasks:
-    """Finds a snapshot's tasks in messages. An id means what it meant in its commit: merges renumber."""
+class TaskFinder:
+    """Finds some scopes' tasks in messages. An id means what it meant in its commit: merges renumber."""
 
-    def __init__(self, snapshot: Snapshot, repository: git.Repository) -> None:
-        self._layout, self._repository = snapshot.layout, repository
-        self._scopes = {scope.id.upper(): scope for scope in snapshot.scopes}
+    def __init__(self, layout: Layout, scopes: Iterable[Scope], repository: git.Repository) -> None:
+        self._layout, self._repository = layout, repository
+        self._scopes = {scope.id.upper(): scope for scope in scopes}
         self._pattern = cache(self._compile)
         self._titles = lru_cache(64)(self._read_titles)
 
     def named_by(self, commit: git.Commit) -> list[tuple[str, str]]:
         """Each scope id and task id, once. A task belongs to the scope that is named beside it."""
         found: dict[tuple[str, str], None] = {}
-        named = (mention[0].upper() for mention in _SCOPE.finditer(commit.message))
+        named = (mention[0].upper() for mention in SCOPE_MENTION.finditer(commit.message))
         if not any(name in self._scopes or name in self._renumbered for name in named):
             return []
         for (scope, folder), text in self._passages(commit):
@@ -112,7 +112,7 @@ class _Tasks:
 
     def _mentions(self, line: str) -> list[re.Match[str]]:
         """The scope ids in a line. An owner's id stands for its batch, unless another scope is named."""
-        found = list(_SCOPE.finditer(line))
+        found = list(SCOPE_MENTION.finditer(line))
         plain = [match for match in found if match[1].upper() in ("WF", "BATCH")]
         return plain or found
 
