@@ -1,7 +1,7 @@
 """Whether a scope is ready to close: what stands in the way, and how to fix each thing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from functools import partial
@@ -11,6 +11,8 @@ from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.problems import Problem
+from contextkit.evidence.proof.findings import TEST_REASONS
+from contextkit.evidence.proof.report import reasons_of
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import errors_in
@@ -28,6 +30,7 @@ REASONS = {
     "broken-evidence": "Evidence is missing or shows a failure",
     "reused-evidence": "Evidence is older than the work",
     "unproven-evidence": "Work is done with no evidence that counts",
+    **TEST_REASONS,
     "missing-report": "A cited report is missing",
 }
 GRADE_REASONS = ("broken-evidence", "reused-evidence", "unproven-evidence")
@@ -84,10 +87,18 @@ def problems_of(judge: Judge, scope: Scope, now: datetime) -> list[Problem]:
     return judge.once(scope, ("problems", now), lambda: _find_problems(judge, scope, now))
 
 
+def withdrawable(judge: Judge, scope: Scope, task: Task) -> list[Problem]:
+    """The failing results that would keep an open task from being done. A waiver withdraws them."""
+    evidence = judge.tasks(scope)[task.id]
+    failures = () if evidence.grade else evidence.failures
+    return [_with_faults(judge, scope, each) for each in _of_failures(scope, task, evidence.cycle, failures)]
+
+
 def _find_problems(judge: Judge, scope: Scope, now: datetime) -> list[Problem]:
     found, evidence = [*_of_files(judge, scope)], judge.tasks(scope)
     for task in scope.tasks:
         found += _of_task(scope, task, evidence[task.id])
+    found += reasons_of(judge, scope)
     if scope.state:
         cycle = 1 + sum(each.cycle - 1 for each in evidence.values())
         found += _of_workflow(judge, scope, scope.state, cycle)
@@ -162,15 +173,21 @@ def _of_files(judge: Judge, scope: Scope) -> Iterator[Problem]:
 def _of_task(scope: Scope, task: Task, evidence: TaskEvidence) -> Iterator[Problem]:
     grade, references = evidence.grade, evidence.references
     problem = partial(_problem, scope, task.id, evidence.cycle)
+    yield from _of_failures(scope, task, evidence.cycle, evidence.withdrawn)
     if where := _WHERE.get(task.status):
         yield problem("open-tasks", f"is {where}", remedies.open_task(scope, task))
     elif grade in ("broken", "reused"):
         bad = [each for each in references if (each.breaks if grade == "broken" else each.old)]
-        for each, remedy in remedies.replacements(scope, task.id, bad):
+        for each, remedy in remedies.replacements(scope, task.id, bad, task.evidence_refs):
             yield problem(f"{grade}-evidence", described(each), remedy, each.ref)
     elif grade == "unproven":
         detail = "; ".join(map(described, references)) or "it cites nothing"
         yield problem("unproven-evidence", detail, remedies.add_proof(scope, task.id))
+
+
+def _of_failures(scope: Scope, task: Task, cycle: int, failures: Sequence[Reference]) -> Iterator[Problem]:
+    for each, remedy in remedies.replacements(scope, task.id, failures, task.evidence_refs):
+        yield _problem(scope, task.id, cycle, "broken-evidence", described(each), remedy, each.ref)
 
 
 def _of_workflow(judge: Judge, scope: Scope, state: WorkflowState, cycle: int) -> Iterator[Problem]:
@@ -189,7 +206,8 @@ def _of_workflow(judge: Judge, scope: Scope, state: WorkflowState, cycle: int) -
     elif state.qa.status == "passed" and all(each.kind == "empty" or each.old for each in references):
         detail = "QA is marked passed, but " + ("; ".join(map(described, references)) or "cites nothing")
         yield problem("qa-unproven", detail, remedies.add_proof(scope, None))
-    for each, remedy in remedies.replacements(scope, None, [each for each in references if each.breaks]):
+    bad = [each for each in references if each.breaks]
+    for each, remedy in remedies.replacements(scope, None, bad, state.qa.evidence_refs):
         yield problem("broken-evidence", f"QA cites {described(each)}", remedy, each.ref)
 
 

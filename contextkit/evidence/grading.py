@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple, get_args
 
 from contextkit.evidence.freshness import FileHistory, before_the_rejection, before_the_task, rejection_words
 from contextkit.evidence.kinds import Classifier, Reference
+from contextkit.evidence.proof.cited import CitedResults
 from contextkit.memory.loading.scopes import Scope
-from contextkit.memory.models.records import Amendment
+from contextkit.memory.models.records import Amendment, Waiver
 from contextkit.memory.models.tasks import Event, Task
 
 Grade = Literal["verified", "asserted", "migrated", "reused", "unproven", "broken"]
@@ -28,6 +29,10 @@ class TaskEvidence(NamedTuple):
     grade: Grade | None
     references: tuple[Reference, ...]
     cycle: int
+    failures: tuple[Reference, ...] = ()
+    """The failing results that it has ever cited, and that no later result outweighs."""
+    withdrawn: tuple[Reference, ...] = ()
+    """Those that a lead waived before it was closed. They do not count."""
 
     @property
     def grade_without_history(self) -> Grade | None:
@@ -56,9 +61,11 @@ class TaskGrader:
         task: Task,
         history: Sequence[Event],
         amendments: Sequence[Amendment],
+        waivers: Sequence[Waiver],
         git: FileHistory,
+        cited: CitedResults,
     ) -> None:
-        self._classifier, self._git = classifier, git
+        self._classifier, self._git, self._cited, self._waivers = classifier, git, cited, waivers
         self._scope, self._task, self._history, self._amendments = scope, task, history, amendments
         self._cycle, self._cycle_start = 1, 0
         self._rewritten: set[str] = set()
@@ -89,8 +96,31 @@ class TaskGrader:
             references.append(found)
         if self._at_testing and any(reference.breaks for reference in references):
             references = self._discount_fixed_failures(references)
-        mark = grade(references) if self._task.status == "done" else None
-        return TaskEvidence(mark, tuple(references), self._cycle)
+        failures, withdrawn = self._failures()
+        is_done = self._task.status == "done"
+        if failures or withdrawn:
+            # One that is no longer listed, as after a rejection or an amendment, comes back.
+            changed = {each.ref: each for each in (failures if is_done else ())}
+            references = list(({each.ref: each for each in references} | changed).values())
+            references = [withdrawn.get(each.ref, each) for each in references]
+        mark = grade(references) if is_done else None
+        return TaskEvidence(mark, tuple(references), self._cycle, failures, tuple(withdrawn.values()))
+
+    def _failures(self) -> tuple[tuple[Reference, ...], dict[str, Reference]]:
+        """The cited failures that stand, and by their text those that were withdrawn."""
+        given = {ref for event in self._history for ref in event.evidence_refs}
+        if not self._amendments and given <= self._at_done.intersection(self._task.evidence_refs):
+            return (), {}
+        found = list(self._cited.failures(self._scope, self._history, self._amendments, self._cycle_start))
+        closed = self._history[-1].at if self._history and self._task.status == "done" else None
+        waived = {
+            ref
+            for waiver in self._waivers
+            if waiver.rule == "broken-evidence" and waiver.cycle == self._cycle
+            for ref in (waiver.covers if closed is None or waiver.at <= closed else ())
+        }
+        withdrawn = {each.ref: each._replace(counts=False) for each in found if each.ref in waived}
+        return tuple(each for each in found if each.ref not in waived), withdrawn
 
     def _why_not_counted(self, ref: str) -> str | None:
         if (position := self._given_at.get(ref)) is not None:

@@ -12,12 +12,16 @@ from contextkit.evidence.files import Files
 from contextkit.evidence.freshness import FileHistory, against_rework
 from contextkit.evidence.grading import TaskEvidence, TaskGrader
 from contextkit.evidence.kinds import Classifier, Reference
+from contextkit.evidence.proof.cited import CitedResults
 from contextkit.evidence.records import Records, read_records
+from contextkit.evidence.results import Outcome
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.loading.snapshot import Snapshot
 from contextkit.memory.models.findings import InvalidAuthority
-from contextkit.memory.models.records import Amendment
+from contextkit.memory.models.records import Amendment, Waiver
 from contextkit.memory.models.tasks import Event, Task, altered
+from contextkit.support.grouping import grouped
 from contextkit.support.text import as_text
 
 T = TypeVar("T")
@@ -28,29 +32,48 @@ class Judge:
 
     Make one for each load: it reads each file once, and nothing until it is asked. ``as_of`` hides the
     records written after that time. ``planned`` files, by absolute path, count as present with those bytes.
+    ``today`` is today's run, from `read_today`. ``all_scopes``, where they are at hand, are not read again.
     """
 
     def __init__(
-        self, layout: Layout, as_of: datetime | None = None, planned: Mapping[Any, bytes] | None = None
+        self,
+        layout: Layout,
+        as_of: datetime | None = None,
+        planned: Mapping[Any, bytes] | None = None,
+        *,
+        today: tuple[Outcome, ...] = (),
+        all_scopes: Sequence[Scope] = (),
     ) -> None:
-        self.layout, self.as_of = layout, as_of
+        self.layout, self.as_of, self.today, self.all_scopes = layout, as_of, today, all_scopes
         self.files = Files(layout, planned or {})
         self.classifier, self._git = Classifier(self.files), FileHistory(self.files)
+        self._cited = CitedResults(self.classifier, self.files)
         self._records: dict[str, Records] = {}
         self._answers: dict[Hashable, tuple[object, object]] = {}
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, today: tuple[Outcome, ...] = ()) -> "Judge":
+        """The judge of what was loaded."""
+        is_present = snapshot.whole and snapshot.as_of is None
+        return cls(
+            snapshot.layout, snapshot.as_of, today=today, all_scopes=snapshot.scopes if is_present else ()
+        )
+
+    def __getstate__(self) -> dict[str, object]:
+        """A copy works its answers out afresh, since they are kept by the ids of objects."""
+        return self.__dict__ | {"_answers": {}}
 
     def at(self, moment: datetime | None) -> "Judge":
         """A judge for a view of the past, which shares what this one has read."""
         if moment == self.as_of:
             return self
         earlier = copy.copy(self)
-        earlier.as_of, earlier._answers = moment, {}
+        earlier.as_of = moment
         return earlier
 
     def once(self, about: object, question: Hashable, answer: Callable[[], T]) -> T:
         """The answer to a question about a scope or a store, worked out the first time that it is asked."""
         kept = self._answers.get(key := (id(about), question))
-        # In a judge that was pickled or copied, an id may have passed to another object.
         if kept is None or kept[0] is not about:
             kept = self._answers[key] = about, answer()
         return cast(T, kept[1])
@@ -73,7 +96,10 @@ class Judge:
             if until is None or each.at <= until
         ]
         applied = applied_to_task(made, task, history) if made else ()
-        return TaskGrader(self.classifier, scope, task, history, applied, self._git).judge()
+        waivers = self._waivers_by_task(scope).get(task.id, ())
+        return TaskGrader(
+            self.classifier, scope, task, history, applied, waivers, self._git, self._cited
+        ).judge()
 
     def tasks(self, scope: Scope) -> dict[str, TaskEvidence]:
         """`task` for each of a scope's tasks, by id."""
@@ -149,6 +175,11 @@ class Judge:
 
         tasks = tuple(earlier(task) if applied.get(task.id) else task for task in then.tasks)
         return replace(then, store=then.store.model_copy(update={"tasks": tasks}))
+
+    def _waivers_by_task(self, scope: Scope) -> Mapping[str | None, Sequence[Waiver]]:
+        return self.once(
+            scope, "waivers", lambda: grouped((w.task_id, w) for _, w in self.records(scope).waivers)
+        )
 
     def _amendments_by_task(self, scope: Scope) -> ByTask:
         return self.once(scope, "amendments", lambda: by_task(self.records(scope).amendments))

@@ -112,7 +112,7 @@ class Classifier:
             return []
         entry, written, rest = self._named(folder, text)
         named = [*([self._at(ref, entry, written)] if entry else []), *self._in_words(folder, ref, rest)]
-        return [each for each in named if each.file and os.path.isfile(each.file)]
+        return [each for each in named if each.file and not os.path.isdir(each.file)]
 
     def namesakes(self, folder: str, found: Reference) -> Iterator[Reference]:
         """What else the path of a reference fits, in the places that are tried after the first."""

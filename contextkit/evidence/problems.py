@@ -15,6 +15,7 @@ class Problem:
         detail: What is wrong.
         advice: What to do about it.
         command: A command that does it. Words in capitals, such as FILE and NAME, are yours to fill in.
+        alternatives: Other ways out, each as advice and a command.
         scope: The id of the workflow or batch, or None for the project.
         task_id: The task, or None for the scope itself.
         cycle: The task's QA cycle. For a workflow's QA, one more than all the rejections of its tasks.
@@ -34,6 +35,7 @@ class Problem:
     advice: str = ""
     command: str = ""
     _: KW_ONLY
+    alternatives: tuple[tuple[str, str], ...] = ()
     scope: str | None = None
     task_id: str | None = None
     cycle: int | None = None

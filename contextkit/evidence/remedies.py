@@ -5,7 +5,7 @@ Words in capitals are for the reader to fill in. A command names the revision th
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import repeat
 
 from contextkit.evidence.kinds import Reference
@@ -81,16 +81,16 @@ def open_task(scope: Scope, task: Task) -> Remedy:
 
 
 def replacements(
-    scope: Scope, task_id: str | None, bad: Sequence[Reference]
+    scope: Scope, task_id: str | None, bad: Sequence[Reference], listed: Collection[str]
 ) -> Iterator[tuple[Reference, Remedy]]:
     """For the old, or the missing and failed, references of a task or of QA. One command fixes several."""
     for start in range(0, len(bad), _AT_ONCE):
         some = bad[start : start + _AT_ONCE]
-        yield from zip(some, repeat(_replace(scope, task_id, some)))
+        yield from zip(some, repeat(_replace(scope, task_id, some, listed)))
 
 
-def _replace(scope: Scope, task_id: str | None, bad: Sequence[Reference]) -> Remedy:
-    refs = [each.ref for each in bad]
+def _replace(scope: Scope, task_id: str | None, bad: Sequence[Reference], listed: Collection[str]) -> Remedy:
+    refs = [each.ref for each in bad if each.ref in listed]
     if all(each.near_miss and not each.old for each in bad):
         meant = list(dict.fromkeys(each.near_miss for each in bad))
         return "Correct the path", _amend(scope, task_id, remove=refs, add=meant)
@@ -105,6 +105,16 @@ def _replace(scope: Scope, task_id: str | None, bad: Sequence[Reference]) -> Rem
 def add_proof(scope: Scope, task_id: str | None) -> Remedy:
     """For a task or a QA receipt with nothing that counts."""
     return "Run the tests and cite their result", _amend(scope, task_id, attach="FILE")
+
+
+def ways_out(scope: Scope, task_id: str, rule: str, first: str) -> list[Remedy]:
+    """For what a done task's own tests show: prove it again after doing ``first``, reject it, or waive it."""
+    waive = command_line("waive", scope=scope.id, task=task_id, rule=rule, reason="WHY", actor="NAME")
+    return [
+        (f"{first}, then cite a new run", _amend(scope, task_id, attach="FILE")),
+        ("Or reject the task", _task(scope, "reject", task_id, "WHY")),
+        ("Or accept it", waive),
+    ]
 
 
 def for_ignored(path: str, folder: str | None) -> str:

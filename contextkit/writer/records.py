@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 
 from contextkit.evidence import Judge
-from contextkit.evidence.closeout import problems_of
+from contextkit.evidence.closeout import problems_of, withdrawable
 from contextkit.evidence.signoff import make_signoff, says_the_same, verify
 from contextkit.evidence.waivers import make_waiver
 from contextkit.memory.loading.layout import StrPath
@@ -55,7 +55,9 @@ def waive(
 
     def accept(current: Current) -> ScopeChange:
         task = None if task_id is None else current.task(task_id)
-        problems = problems_of(Judge(current.layout), current.scope, current.now)
+        judge = Judge(current.layout)
+        problems = problems_of(judge, current.scope, current.now)
+        problems = [*problems, *withdrawable(judge, current.scope, task)] if task else problems
         waiver = make_waiver(
             problems, rule, task, actor=actor, reason=reason, until=last_day, now=current.now
         )

@@ -7,6 +7,7 @@ from support import adr, editing, find, put
 import contextkit
 from contextkit import writer
 from contextkit.analysis.tables import TABLE_NAMES
+from contextkit.testing import junit
 
 APPROVAL = {
     "actor": "human",
@@ -35,7 +36,13 @@ def full(small_original, tmp_path_factory):
         file.write_text(file.read_text().replace("acceptedAt: a", "acceptedAt: 2026-01-07"))
     why = {"reason": "Checked", "actor": "lead"}
     revision = contextkit.load(root).scope("WF-0001").store.revision
-    writer.amend_task_evidence(root, "WF-0001", "T-001", add=["3 passed"], expected_revision=revision, **why)
+    put(
+        find(root, "WF-0001-*/workflow.json").parent,
+        "reports/run.xml",
+        junit(["sells"], skipped=["Visa works"]),
+    )
+    added = ["3 passed", "reports/run.xml"]
+    writer.amend_task_evidence(root, "WF-0001", "T-001", add=added, expected_revision=revision, **why)
     writer.waive(root, "BATCH-0001", "broken-evidence", task_id="T-001", **why)
     writer.sign_off(root, "WF-0001", actor="lead")
     Git.init(root).commit("WF-0001/T-001")
@@ -71,7 +78,7 @@ def test_a_table_has_the_same_columns_and_types_however_little_it_holds(full, tm
     (tmp_path / "contextkit/memory").mkdir(parents=True)
     assert len(full.table(name)) > 0
     for view in (contextkit.load(tmp_path), full.where(priority="P4"), full.as_of("2020-01-01")):
-        assert view.table(name).dtypes.to_dict() == full.table(name).dtypes.to_dict()
+        assert view.table(name).dtypes.map(str).to_dict() == full.table(name).dtypes.map(str).to_dict()
 
 
 def test_times_are_utc_and_categories_are_ordered(small_original):

@@ -29,7 +29,7 @@ def junit(*, failing=(), passing=5, skipped=0, started=None):
     return f'<?xml version="1.0"?>\n<testsuite name="cart"{stamp}>\n' + "\n".join(cases) + "\n</testsuite>\n"
 
 
-PASSING, FAILING = junit(), junit(failing=["test_half_up"])
+PASSING, FAILING = junit().replace("test_0", "test_half_up"), junit(failing=["test_half_up"])
 
 
 class Bench:

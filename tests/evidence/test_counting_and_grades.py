@@ -33,8 +33,8 @@ def test_what_was_given_when_the_task_was_added_is_shown_and_not_graded(bench):
 
 
 def test_what_was_given_before_a_rework_is_shown_and_not_graded(bench):
-    bench.add().move("working").move("testing", "reports/fail.xml").finish("checked")
-    assert (bench.one("reports/fail.xml").cause, bench.grade) == ("given before a rework", "asserted")
+    bench.add().move("working").move("testing", "2 failed").finish("checked")
+    assert (bench.one("2 failed").cause, bench.grade) == ("given before a rework", "asserted")
 
 
 def test_closing_events_come_after_the_last_rejection(bench):

@@ -37,8 +37,8 @@ def test_a_failure_that_closed_the_task_is_never_old(bench):
     bench.put("reports/run.xml", junit(started="2026-03-06T10:00:00Z", failing=["x"]))
     assert retried(bench, "reports/run.xml", "reports/run.xml").breaks
     assert retried(bench, "2 failed @2026-03-03").breaks
-    bench.add().finish("suite:first").reject().finish("looks right", tested=["reports/run.xml"])
-    assert (bench.one("reports/run.xml").old, bench.grade) == (True, "asserted")
+    bench.add().finish("suite:first").reject().finish("looks right", tested=["2 failed @2026-03-03"])
+    assert (bench.one("2 failed @2026-03-03").old, bench.grade) == (True, "asserted")
 
 
 def test_a_results_start_time_decides_whatever_its_name(bench):

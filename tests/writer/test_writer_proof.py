@@ -62,7 +62,7 @@ def test_a_failure_in_testing_stands_until_a_result_takes_its_place(bench):
     put(bench.root, "junit.xml", FAILING)
     bench.add()
     assert "1 of 6 failed" in bench.test("T-001", evidence_refs=["junit.xml"]).warnings[0]
-    put(bench.root, "junit.xml", junit(6))
+    put(bench.root, "junit.xml", junit(["test_half_up"]))
     bench.refuses(Refused, "on a failure", done, bench, "6 passed")
     assert done(bench, "junit.xml").warnings == ()
     assert bench.grade() == "verified"

@@ -1,6 +1,6 @@
 """A loaded project: its tables, and the questions that can be asked of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter, methodcaller
@@ -32,6 +32,8 @@ from contextkit.analysis.figures.summary import Lines, as_html, as_text, project
 from contextkit.analysis.parameters import Parameters, When, parse_moment
 from contextkit.analysis.past import reconcile_now
 from contextkit.analysis.tables import TABLE_NAMES, Tables
+from contextkit.evidence import Judge
+from contextkit.evidence.results.today import read_today
 from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.tasks import TaskStore
@@ -263,6 +265,7 @@ def load(
     scope: StrPath | None = None,
     now: When | None = None,
     ref: str | None = None,
+    results: StrPath | Iterable[StrPath] | None = None,
 ) -> Project:
     """Read and validate a project. This never writes, and a bad file becomes a finding, not an exception.
 
@@ -274,6 +277,8 @@ def load(
             the last change gives the project as of then.
         ref: Read the files of this git commit, branch or tag, and leave the working tree alone. Ages are
             then measured from the time of the commit.
+        results: Today's run: test result files, or folders of them. Nothing is stored, and a view of the
+            past leaves them out.
 
     Returns:
         A `Project`.
@@ -283,7 +288,8 @@ def load(
         1
     """
     snapshot = snapshot_of(root, ref, scope, None if now is None else parse_moment(now, "now"))
-    return Project(reconcile_now(snapshot, is_given=now is not None))
+    judge = Judge.of(snapshot, read_today(results))
+    return Project(reconcile_now(snapshot, is_given=now is not None), judge=judge)
 
 
 def open_project(parameters: Parameters, *, frugal: bool = False) -> Project:

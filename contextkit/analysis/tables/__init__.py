@@ -3,7 +3,7 @@
 A new table is a file here, with a schema and a ``@table`` function as in commits.py, and a row in `Tables`.
 """
 
-from contextkit.analysis.tables import activity, owners, problems, records, timeline
+from contextkit.analysis.tables import activity, owners, problems, proof, records, timeline
 from contextkit.analysis.tables.commits import commits_table
 from contextkit.analysis.tables.evidence import evidence_table, grades_table, reports_table
 from contextkit.analysis.tables.scopes import dependencies_table, scopes_table, workflows_table
@@ -24,6 +24,9 @@ class Tables(View):
     stays = timeline.stays_table
     evidence = evidence_table
     grades = grades_table
+    tests = proof.tests_table
+    criteria = proof.criteria_table
+    doubts = proof.doubts_table
     dependencies = dependencies_table
     reports = reports_table
     amendments = records.amendments_table

@@ -28,6 +28,11 @@ def text(values: Sequence[str | None]) -> Any:
     return pd.array(pa.array(values, pa.large_string()), dtype=_TEXT)
 
 
+def label(values: Sequence[str | None]) -> Any:
+    """A category of ``str``, for a long table in which few values repeat."""
+    return pd.Categorical(text(values))
+
+
 def texts(values: Sequence[tuple[str, ...] | None]) -> Any:
     """A tuple of strings in each cell; ``DataFrame.explode`` gives a row for each."""
     return np.fromiter(values, dtype=object, count=len(values))

@@ -57,7 +57,7 @@ def evidence_table(view: View) -> Rows:
     for scope in view._in_view:
         judged = view.judge.tasks(scope)
         for task in scope.tasks:
-            mark, references, _ = judged[task.id]
+            mark, references = judged[task.id].grade, judged[task.id].references
             cited += [(scope.id, task.id, task.status, mark, each) for each in references]
         cited += [(scope.id, None, None, None, each) for each in view.judge.qa(scope)]
     resting = {

@@ -108,7 +108,7 @@ class View:
     ) -> None:
         self.snapshot = snapshot
         self.selection = selection or Selection()
-        self.judge = judge.at(snapshot.as_of) if judge else Judge(snapshot.layout, snapshot.as_of)
+        self.judge = judge.at(snapshot.as_of) if judge else Judge.of(snapshot)
         self._built: dict[str, Any] = {}
 
     def _view(self, snapshot: Snapshot, selection: Selection) -> Self:

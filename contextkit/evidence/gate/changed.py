@@ -15,7 +15,7 @@ def changed_scopes(root: StrPath | None, base: str) -> list[str]:
     A scope differs when an authority or a report file does, or when a reference now reads otherwise.
     """
     snapshot = load_snapshot(root)
-    with merge_base(Inspection(snapshot, Judge(snapshot.layout)), base) as branch:
+    with merge_base(Inspection(snapshot, Judge.of(snapshot)), base) as branch:
         then, now = branch.old_judge, branch.new_judge
         changed = {
             p.new.id for p in branch.pairs if not p.old or _summed_up(then, p.old) != _summed_up(now, p.new)

@@ -102,7 +102,7 @@ def check_project(
         else:
             named = None if scope is None else {pick_scope(snapshot.layout, snapshot.scopes, scope).id}
             least = {"min-coverage": min_coverage, "min-verified": min_verified}
-            result = _inspect(Inspection(snapshot, Judge(snapshot.layout), named), base, least)
+            result = _inspect(Inspection(snapshot, Judge.of(snapshot), named), base, least)
     return replace(result, seconds=time.perf_counter() - started)
 
 

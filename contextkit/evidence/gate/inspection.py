@@ -9,6 +9,7 @@ from functools import cached_property
 from contextkit.evidence import Judge, remedies
 from contextkit.evidence.closeout import GRADE_REASONS, problems_of
 from contextkit.evidence.problems import Problem
+from contextkit.evidence.proof.findings import TEST_REASONS
 from contextkit.evidence.signoff import verify
 from contextkit.evidence.validation import find_drift, idle_waivers, unseen_in_ci
 from contextkit.memory.loading import Scope, Snapshot
@@ -108,8 +109,8 @@ class Inspection:
 
 
 def is_bad_evidence(rule: str, task: str | None) -> bool:
-    """Whether a problem is the grade of a done task, which fails in any scope."""
-    return task is not None and rule in GRADE_REASONS
+    """Whether a problem is the grade or the tests of a done task, which fails in any scope."""
+    return task is not None and rule in (*GRADE_REASONS, *TEST_REASONS)
 
 
 def invalid_authorities(findings: Sequence[Finding]) -> Iterator[Problem]:

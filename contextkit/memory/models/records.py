@@ -42,6 +42,17 @@ WaivableRule = Literal[
     "reused-evidence",
     "unproven-evidence",
     "missing-report",
+    "dropped-test",
+    "failing-test",
+    "no-own-test",
+    "few-tests",
+    "skipped-test",
+    "tests-gone",
+    "only-tests-changed",
+    "no-code",
+    "changed-after-proof",
+    "never-passed",
+    "moved-goalpost",
 ]
 WAIVABLE_RULES: tuple[WaivableRule, ...] = get_args(WaivableRule)
 

@@ -1,0 +1,133 @@
+"""Compares the names of tests with criteria, with source code and with paths."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from unicodedata import combining, normalize
+
+from contextkit.evidence.results import TestId
+from contextkit.evidence.results.cases import is_source_file
+
+_WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+_IDENTIFIER = re.compile(r"(\w+(?:(?:::|[.#])\w+)*)(?:[\[(].*|/\S*| with data set .*)?")
+_NESTED = re.compile(" [>›»] ")
+_HOOK = re.compile(
+    r'"(?:before|after) (?:all|each)" hook|^(?:initializationError|classMethod|outside any test)$'
+)
+_LOAD_FAILURE = re.compile(r"^loading | ?\[(?:build|setup) failed\]|Test suite failed to run")
+_ABOUT_TESTS = frozenset({"test", "tests", "spec", "specs"})
+_STANDS_FOR_FOLDER = frozenset({"index", "mod", "lib", "main", "init"})
+_COMMON = frozenset(
+    """
+    the and for are not its has can with that this when then than from into each any all one does should
+    test tests spec src lib
+    """.split()  # noqa: SIM905
+)
+
+
+@lru_cache(maxsize=2**14)
+def words(text: str) -> tuple[str, ...]:
+    """A text's words, whatever its case, underscores, camel case or accents."""
+    if not text.isascii():
+        text = "".join(sign for sign in normalize("NFKD", text) if not combining(sign))
+    return tuple(word.casefold() for word in _WORD.findall(text.replace("'", "").replace("’", "")))
+
+
+def stems(text: str) -> set[str]:
+    """The starts of the words that say something, so that ``rounds`` meets ``rounding``."""
+    return {word.removesuffix("s")[:4] for word in words(text) if len(word) > 2 and word not in _COMMON}
+
+
+def in_order(wanted: Sequence[str], text: Sequence[str]) -> bool:
+    """Whether some words all stand in a text, in their order."""
+    rest = iter(text)
+    return all(word in rest for word in wanted)
+
+
+def key(name: str) -> str:
+    """What a test's name in source code has in common with its name in a result."""
+    return " ".join(words(name))
+
+
+def keys(test: TestId) -> list[str]:
+    """The keys under which source code may declare a test, likeliest first. Parameters are left out."""
+    if identifier := _IDENTIFIER.fullmatch(test.name):
+        parts = re.split(r"::|[.#]", identifier[1])
+        return [key(parts[-2] if len(parts) > 1 and re.match(r"case_\d", parts[-1]) else parts[-1])]
+    *groups, title = _NESTED.split(test.name)
+    # Some runners join the titles of the groups and of the test with no more than a space.
+    parts = [title] if groups else title.split()[-40:]
+    return [key(" ".join(parts[start:])) for start in range(len(parts))]
+
+
+def stands_in(failed: TestId, other: TestId) -> bool:
+    """Whether another test is a failed one, moved or with other parameters, or shows that it now loads."""
+    name = f" {key(_LOAD_FAILURE.sub('', failed.name))} "
+    if _HOOK.search(failed.name) or failed.name == failed.suite:
+        return other.suite == failed.suite
+    is_file = not failed.suite or is_source_file(failed.name) or _LOAD_FAILURE.search(failed.name)
+    return bool(is_file and name in f" {key(other.suite)} ") or (
+        keys(other)[0] == keys(failed)[0] and (other.suite == failed.suite or other.name == failed.name)
+    )
+
+
+@lru_cache(maxsize=2**12)
+def topic(path: str) -> tuple[str, ...]:
+    """What a file is about. ``src/cart.js``, ``cart/index.js`` and ``test_cart.py`` have one topic."""
+    folder, name = posixpath.split(path.rstrip("/*"))
+    found = tuple(word for word in words(name.partition(".")[0]) if word not in _ABOUT_TESTS)
+    if found and not _STANDS_FOR_FOLDER.issuperset(found):
+        return found
+    return topic(folder) if folder.strip("/") and posixpath.basename(folder) != "src" else ()
+
+
+def likely_file(test: TestId) -> str:
+    """A test's suite as a path. ``tests.test_cart.TestSum`` gives ``tests/test_cart``."""
+    if is_source_file(suite := test.suite.partition(" > ")[0]):
+        return suite
+    return re.sub(r"\.Test\w*$", "", suite).replace(".", "/")
+
+
+def mentions_topic(test: TestId, path: str) -> bool:
+    """Whether a test's suite, or the module in its name, bears the name of a file."""
+    place = " ".join(words(f"{test.suite} {test.name.rpartition('::')[0]}"))
+    return bool(topic(path)) and f" {' '.join(topic(path))} " in f" {place} "
+
+
+def is_file_of(test: TestId, path: str) -> bool:
+    """Whether a test's suite names a file, as a path, a module or a class."""
+    module = posixpath.splitext(path)[0].replace("/", ".")
+    if f"/{path}".endswith(f"/{test.suite.partition(' > ')[0]}"):
+        return True
+    parts = test.suite.split(".")
+    return any(f".{module}".endswith("." + ".".join(parts[:end])) for end in range(1, len(parts) + 1))
+
+
+class NameIndex:
+    """Finds tests by a key or by words. It holds every test that was added, so filter what it finds."""
+
+    def __init__(self) -> None:
+        self._known: set[TestId] = set()
+        self._by_key: defaultdict[str, list[TestId]] = defaultdict(list)
+        self._by_word: defaultdict[str, list[TestId]] = defaultdict(list)
+
+    def add(self, tests: Iterable[TestId]) -> None:
+        """Index those of some tests that are new here."""
+        for test in set(tests) - self._known:
+            self._known.add(test)
+            for each in keys(test):
+                self._by_key[each].append(test)
+            for word in {*words(test.suite), *words(test.name)}:
+                self._by_word[word].append(test)
+
+    def declared_as(self, name_key: str) -> list[TestId]:
+        """The tests that source code may declare under a key."""
+        return self._by_key.get(name_key, [])
+
+    def saying(self, text: str) -> list[TestId]:
+        """The tests in whose suite and name all the words of a text stand in order."""
+        wanted = words(text)
+        rarest = min((self._by_word.get(word, []) for word in wanted), key=len, default=[])
+        return [test for test in rarest if in_order(wanted, words(test.suite) + words(test.name))]

@@ -1,0 +1,307 @@
+"""A task's own tests, and the links from its criteria to tests."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+from contextkit.evidence.proof import names
+from contextkit.evidence.proof.history import Change
+from contextkit.evidence.proof.project import ProjectRuns
+from contextkit.evidence.proof.runs import Run, between
+from contextkit.evidence.proof.sources import Declaration
+from contextkit.evidence.proof.work import Pointer, Work
+from contextkit.evidence.results import TestId, TestOutcome
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.tasks import Task
+from contextkit.support.grouping import grouped
+
+Claim = Literal["own", "shared", "other"]
+"""Whether a test is one task's for certain, may as well be another's, or is not that task's."""
+
+_MOST_NEW = 50
+"""A run with more new tests than this is taken for the first run of an older suite."""
+
+
+def tests_of(project: ProjectRuns, scope: Scope, task: Task) -> "TaskTests | None":
+    """What is known of a task's tests. None if no event says when it was in work."""
+    work = project.work(scope, task)
+    return project.judge.once(work, "tests", lambda: TaskTests(project, work)) if work else None
+
+
+class TaskTests:
+    """One task among the runs.
+
+    `own` is generous, so that a task is not doubted for lack of a test that it may have. Ask `claim` before
+    holding one of those tests against it.
+    """
+
+    def __init__(self, project: ProjectRuns, work: Work) -> None:
+        self.project, self.work, self.task, self.runs = project, work, work.task, project.of(work.scope)
+
+    @cached_property
+    def closing(self) -> list[Run]:
+        """The runs that its fresh evidence rests on."""
+        judge, scope = self.project.judge, self.work.scope
+        fresh = (each.ref for each in judge.tasks(scope)[self.task.id].references if each.fresh)
+        paths = (
+            {file.path for ref in fresh for file in judge.named_files(scope, ref)} if self.runs.runs else ()
+        )
+        found = (self.runs.by_path[path] for path in paths if path in self.runs.by_path)
+        return sorted(found, key=lambda run: (run.at, run.path))
+
+    def at_closing(self, test: TestId) -> TestOutcome | None:
+        """A test's outcome in the last closing run that ran it."""
+        outcomes = [outcome for run in self.closing if (outcome := run.outcome(test))]
+        return next(
+            (each for each in reversed(outcomes) if each != "skipped"), outcomes[0] if outcomes else None
+        )
+
+    def passes_at_closing(self, test: TestId) -> bool:
+        """Whether a closing run passes a test."""
+        return any(run.passes(test) for run in self.closing)
+
+    def today(self, test: TestId) -> TestOutcome | None:
+        """A test's outcome in today's run."""
+        return self.project.today.outcome(test) if self.project.today else None
+
+    def has_passed(self, test: TestId) -> bool:
+        """Whether the runs that stand nearest to the task show a test passing."""
+        if self.closing and self.at_closing(test):
+            return self.passes_at_closing(test)
+        return test in self.runs.first_pass or any(run.passes(test) for run in self._other_runs)
+
+    @cached_property
+    def links(self) -> dict[str, list[TestId]]:
+        """The tests that each criterion names. Several are the cases of one test, or are all new."""
+        return {criterion: self._named_by(criterion) for criterion in self.task.acceptance}
+
+    @cached_property
+    def linked(self) -> set[TestId]:
+        """The tests that any criterion names."""
+        return {test for tests in self.links.values() for test in tests}
+
+    @cached_property
+    def own(self) -> list[TestId]:
+        """The tests that its criteria name, that it wrote, that it made pass, or that it is first to pass."""
+        return sorted(self.linked | self._narrowed({*self._new, *self._mended}))
+
+    @cached_property
+    def is_known(self) -> bool:
+        """Whether its own tests can be told. They cannot if its run is the first of a large suite."""
+        return bool(self.written) or len(self._first_passed) <= _MOST_NEW
+
+    @cached_property
+    def written(self) -> dict[TestId, Declaration]:
+        """The tests that its commits added or changed, as far as some run lists them."""
+        found: dict[TestId, Declaration] = {}
+        for change in self.work.changes:
+            for declared in (*change.tests.added, *change.tests.changed):
+                tests = self._declared_as(declared)
+                if self.closing and self.work.key not in change.tasks:
+                    tests = [test for test in tests if self.at_closing(test) or test in found]
+                found |= dict.fromkeys(tests, declared)
+        return found
+
+    @cached_property
+    def lender(self) -> tuple[Run, str] | None:
+        """Its closing run and the task that cited that run before this one was started, if all are such."""
+        lent = [
+            next(((run, other) for other, at in run.cited_by if run.at <= at < self.work.start), None)
+            for run in self.closing
+        ]
+        return lent[0] if lent and all(lent) else None
+
+    @cached_property
+    def proved_again(self) -> set[TestId]:
+        """The tests that are first passed by a run that was added to its evidence after it was closed."""
+        late = [run for run in self.closing if self._cited_at(run) > self.work.end < run.at]
+        own = (run for run in late if self._cited_at(run) == min(at for _, at in run.cited_by))
+        return {test for run in own for test in self._not_older(self.runs.first_passed_by(run), run.at)}
+
+    @cached_property
+    def unseen(self) -> list[TestId]:
+        """The tests that its closing run is first to pass, and whose source cannot be found."""
+        return [test for test in self._first_passed if self.is_known and not self.source(test)]
+
+    def source(self, test: TestId) -> Declaration | None:
+        """Where the repository declares a test now."""
+        if (tree := self.project.tree) is None:
+            return None
+        if (then := self.written.get(test)) and (
+            now := tree.declared(then.path, tree.files.get(then.path)).get(then.key)
+        ):
+            return now
+        found = next((tree.tests[key] for key in names.keys(test) if key in tree.tests), [])
+        return max(found, key=lambda each: _fit(test, each.path), default=None)
+
+    def file(self, test: TestId) -> str | None:
+        """The file that declares a test, or did when the task wrote it."""
+        declared = self.written.get(test) or self.source(test)
+        return declared.path if declared else None
+
+    def writer(self, test: TestId) -> Change | None:
+        """The recent commit that added a test which is still there."""
+        declared, log = self.source(test), self.work.log
+        recent = (
+            (c for c in log.touching(declared.path) if c.at >= self.work.earliest) if declared and log else ()
+        )
+        return next(
+            (c for c in recent if any(declared and declared.key == e.key for e in c.tests.added)), None
+        )
+
+    def claim(self, test: TestId) -> Claim:
+        """Whose one of its `own` tests is. This looks at the whole project."""
+        work, file = self.work, self.file(test)
+        mine, is_older = work.pointer(test, file), self.project.everywhere.passed_before(test, self._since)
+        if mine is Pointer.TEST and not is_older:
+            return "own"
+        if is_older:
+            is_named = any(test in tests and len(names.words(text)) > 2 for text, tests in self.links.items())
+            return "own" if is_named else "shared" if mine is Pointer.TEST else "other"
+        others = (tests_of(self.project, each.scope, each.task) for each in self._rivals)
+        rivals = [each.work for each in others if each and test in each.own]
+        is_unseen = work.log and self.source(test) and test not in self.written
+        claim = strongest(work, rivals, test, file)
+        return "shared" if claim == "own" and is_unseen and not self.writer(test) else claim
+
+    @cached_property
+    def _since(self) -> datetime:
+        """From when a test is new. A task that is recorded after the work starts later than its run."""
+        return min([self.work.start, *(run.at for run in self.closing), *(c.at for c in self.work.changes)])
+
+    @cached_property
+    def _rivals(self) -> list[Work]:
+        """The tasks that were in work with it, were closed on its run, or came in by the same commit."""
+        work, scope = self.work, self.work.scope
+        sharing = {task_id for run in self.closing for task_id, _ in run.cited_by}
+        mates = (self.project.work(scope, task) for task in scope.tasks if task is not self.task)
+        near = [
+            each
+            for each in mates
+            if each and (each.task.id in sharing or (work.recording and each.recording is work.recording))
+        ]
+        return [*near, *self.project.alongside(work, work.start, work.end)]
+
+    @cached_property
+    def _other_runs(self) -> list[Run]:
+        """Today's run and, for a task that cites none, the next runs of other scopes."""
+        later = () if self.closing else self.project.neighbours(self.work.scope, self.work.end, after=True)
+        return [*later, *filter(None, [self.project.today])]
+
+    def _listed(self, found: Iterable[TestId]) -> list[TestId]:
+        return sorted(t for t in found if t in self.runs or any(run.outcome(t) for run in self._other_runs))
+
+    @cached_property
+    def _names(self) -> names.NameIndex:
+        self.project.index(self.runs)
+        for run in self._other_runs:
+            self.project.index(run)
+        return self.project.names
+
+    def _declared_as(self, declared: Declaration) -> list[TestId]:
+        """The tests of a declaration. Its name may be in use in other files too."""
+        tests = self._listed(self._names.declared_as(declared.key))
+        ranks = {t: (_fit(t, declared.path), not self.runs.passed_before(t, self.work.start)) for t in tests}
+        best = max(ranks.values(), default=None)
+        return [test for test in tests if ranks[test] == best]
+
+    def _named_by(self, criterion: str) -> list[TestId]:
+        tests = self._listed(self._names.saying(criterion))
+        if new := [test for test in tests if test in self._new]:
+            return new
+        # An older test is named only by words that fit no other.
+        is_one = len({(test.suite, names.keys(test)[0]) for test in tests}) == 1
+        return tests if is_one and len(names.words(criterion)) > 1 else []
+
+    @cached_property
+    def _new(self) -> set[TestId]:
+        """What git shows that it wrote, or else what the runs show to be new."""
+        if any(map(self.has_passed, self.written)):
+            return {*self.written, *self.proved_again}
+        found = [test for test in self._first_passed if self.is_known or self.work.is_hinted(test, None)]
+        return {*self.written, *filter(self._may_have_written, found), *self.proved_again}
+
+    @cached_property
+    def _first_passed(self) -> list[TestId]:
+        """The tests that its closing runs pass, and that no run passed before it was in work."""
+        work = self.work
+        during = [run for period in work.periods for run in between(self.runs.runs, *period)]
+        # A file that is overwritten by each run starts after the tasks that cite it were closed.
+        first = {*during, *(run for run in self.closing if self._cited_at(run) <= work.end)}
+        new = [
+            test for run in first for test in self.runs.first_passed_by(run) if self.passes_at_closing(test)
+        ]
+        return self._not_older(new, min([work.start, *(run.at for run in self.closing)]))
+
+    @cached_property
+    def _mended(self) -> list[TestId]:
+        """The tests that failed while it was in work, and then passed."""
+        failing = (run for period in self.work.periods for run in between(self.runs.failing, *period))
+        tests = {test for run in failing for test in run.failed if self.passes_at_closing(test)}
+        return list(tests) if len(tests) <= _MOST_NEW else []
+
+    def _not_older(self, tests: Iterable[TestId], moment: datetime) -> list[TestId]:
+        found = list(tests)
+        for run in self.project.neighbours(self.work.scope, moment) if found else ():
+            if all(run.path != own.path for own in self.closing):
+                found = [test for test in found if not run.passes(test)]
+        return found
+
+    def _may_have_written(self, test: TestId) -> bool:
+        work = self.work
+        pointer = work.pointer(test, self.file(test))
+        if pointer is Pointer.TEST:
+            return True
+        if self.lender:
+            # Work that is recorded afterwards may rightly share the run of the task that was recorded first.
+            return self._outclaims_lender(test, pointer)
+        if work.log and self.source(test):
+            writer = self.writer(test)
+            return writer is not None and (not work.is_anothers(writer) or work.shared_words(test) > 1)
+        return True
+
+    def _outclaims_lender(self, test: TestId, mine: Pointer) -> bool:
+        other = next(task for task in self.work.scope.tasks if self.lender and task.id == self.lender[1])
+        lender = self.project.work(self.work.scope, other)
+        theirs = (lender.pointer(test, self.file(test)), lender.shared_words(test)) if lender else (0, 0)
+        shared = 0 if self.work.hints else self.work.shared_words(test)
+        return (mine, shared) > max(theirs, (Pointer.NONE, 0))
+
+    def _narrowed(self, tests: set[TestId]) -> set[TestId]:
+        """Leave out the tests to which another task that shares its run or its commit has a better claim."""
+        work, scope = self.work, self.work.scope
+        files = {test: self.written[test].path if test in self.written else None for test in tests}
+        hinted = {test for test in tests if work.is_hinted(test, files[test])}
+        sharing = any(other != self.task.id for run in self.closing for other, _ in run.cited_by)
+
+        def topics() -> dict[tuple[str, ...], list[str]]:
+            return grouped((names.topic(hint), task.id) for task in scope.tasks for hint in task.touch_hints)
+
+        def is_anothers(test: TestId) -> bool:
+            pointer = work.pointer(test, files[test])
+            if sharing and pointer is Pointer.AGAINST:
+                return True
+            topic = names.topic(files[test] or names.likely_file(test))
+            others = self.project.judge.once(scope, "topics", topics).get(topic, []) if topic else []
+            return (
+                bool(hinted) and pointer is not Pointer.TEST and any(each != self.task.id for each in others)
+            )
+
+        return {test for test in tests if test in hinted or not is_anothers(test)}
+
+    def _cited_at(self, run: Run) -> datetime:
+        return next((at for task_id, at in run.cited_by if task_id == self.task.id), self.work.end)
+
+
+def strongest(work: Work, rivals: Iterable[Work], test: TestId, file: str | None) -> Claim:
+    """Whether a task points to a test more plainly than its rivals do. A word in common is a weak sign."""
+    pointer, shared = work.pointer(test, file), work.shared_words(test)
+    best = max(((each.pointer(test, file), each.shared_words(test)) for each in rivals), default=None)
+    if best is None or (pointer, shared - 1) > best:
+        return "own"
+    return "other" if best > (pointer, shared) else "shared"
+
+
+def _fit(test: TestId, path: str) -> tuple[bool, bool]:
+    return names.is_file_of(test, path), names.mentions_topic(test, path)

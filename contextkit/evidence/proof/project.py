@@ -1,0 +1,190 @@
+"""Finds a project's runs, and reads those of other scopes only when a question needs them.
+
+Other scopes are always looked at, whether or not they were loaded, so that a scope has one verdict.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from contextkit.evidence.judge import Judge
+from contextkit.evidence.kinds import RECORDS, Reference
+from contextkit.evidence.proof.history import History, TaskKey, Tree
+from contextkit.evidence.proof.names import NameIndex
+from contextkit.evidence.proof.runs import LATEST, Dating, Run, Timeline
+from contextkit.evidence.proof.work import Work, periods
+from contextkit.evidence.results.today import ENDINGS
+from contextkit.memory.git import Commit
+from contextkit.memory.history.task_commits import TaskFinder
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.loading.scopes import Scope, read_scopes
+from contextkit.memory.models.tasks import Event, Task
+from contextkit.memory.models.times import aware
+
+FOLDERS = ("reports", "evidence")
+"""The folders of a scope in which every result is read, cited or not."""
+
+_NAMES_A_RESULT = re.compile("|".join(rf"{re.escape(ending)}\b" for ending in ENDINGS), re.IGNORECASE)
+_NEIGHBOURS = 4
+_WIDEST_OFFSET = timedelta(hours=14)
+_BEFORE_A_SCOPE = timedelta(days=7)
+
+
+class ProjectRuns:
+    """The runs and the work of a project, as one judge sees them."""
+
+    def __init__(self, judge: Judge) -> None:
+        self.judge, self.names = judge, NameIndex()
+        self.today = Run("", judge.today) if judge.today and judge.as_of is None else None
+
+    @cached_property
+    def history(self) -> History | None:
+        """What git shows, if the project is in a repository."""
+        repository = self.judge.layout.repository
+        return (
+            History(self.judge.layout, repository, self.judge.as_of, self._named_by) if repository else None
+        )
+
+    @property
+    def tree(self) -> Tree | None:
+        """The repository's files, once it has a commit."""
+        return self.history.tree if self.history else None
+
+    def of(self, scope: Scope) -> Timeline:
+        """A scope's runs: those that it holds, and those that it cites."""
+        return self.judge.once(scope, "runs", lambda: Timeline(self._find(scope)))
+
+    @cached_property
+    def everywhere(self) -> Timeline:
+        """The runs of all scopes. This reads them all, so ask only to confirm a reason or a doubt."""
+        return Timeline(run for scope in self._scopes for run in self.of(scope).runs)
+
+    def index(self, runs: Timeline | Run) -> None:
+        """Let `names` find the tests of some runs."""
+
+        def add() -> None:
+            if isinstance(runs, Timeline):
+                self.names.add([*runs.first_pass, *runs.first_skip, *runs.failures])
+            else:
+                self.names.add(test for result in runs.results for test in result.tests.ids)
+
+        self.judge.once(runs, "indexed", add)
+
+    def neighbours(self, scope: Scope, moment: datetime, *, after: bool = False) -> Iterator[Run]:
+        """Other scopes' results among the few that were cited last before a moment, or first after it."""
+        place = bisect_left(self._citations, moment, key=lambda each: each[0])
+        start = place if after else max(place - _NEIGHBOURS, 0)
+        for at, other, event in self._citations[start : place + _NEIGHBOURS if after else place]:
+            if other.id != scope.id:
+                yield from self.judge.once(event, "runs", lambda: self._given_with(other, event, at))  # noqa: B023
+
+    def work(self, scope: Scope, task: Task) -> Work | None:
+        """A task's work, or None if no event dates it."""
+
+        def make() -> Work | None:
+            events = self.judge.once(scope, "histories", scope.histories)[task.id]
+            amended = max(
+                (each.at for each in self.judge.amendments(scope, task.id) if each.added), default=None
+            )
+            return Work(scope, task, events, amended, lambda: self.history) if periods(task, events) else None
+
+        return self.judge.once(scope, ("work", task.id), make)
+
+    def alongside(self, work: Work, start: datetime, end: datetime) -> list[Work]:
+        """The other tasks, of any scope, that were in work at some time in a period."""
+        found = (each for each in self._all_work if each.start <= end and start <= each.end)
+        return [e for e in found if e.key != work.key and any(a <= end and start <= b for a, b in e.periods)]
+
+    @cached_property
+    def _scopes(self) -> Sequence[Scope]:
+        return self.judge.all_scopes or read_scopes(Reader(self.judge.layout))
+
+    @cached_property
+    def _all_work(self) -> list[Work]:
+        tasks = (
+            (scope, task) for scope in self._scopes for task in scope.tasks if task.status != "cancelled"
+        )
+        return [work for scope, task in tasks if (work := self.work(scope, task))]
+
+    @cached_property
+    def _citations(self) -> list[tuple[datetime, Scope, Event]]:
+        """The moves that may have cited a result, going by their words alone."""
+        moves = ((scope, e) for scope in self._scopes for e in scope.events if e.evidence_refs)
+        found = [(e.at, s, e) for s, e in moves if e.at and any(map(_NAMES_A_RESULT.search, e.evidence_refs))]
+        return sorted((each for each in found if each[0] <= (self.judge.as_of or LATEST)), key=lambda e: e[0])
+
+    def _named_by(self, commit: Commit) -> list[TaskKey]:
+        return self._finder.named_by(commit) if self._finder else []
+
+    @cached_property
+    def _finder(self) -> TaskFinder | None:
+        return TaskFinder(self.judge.layout, self._scopes, self.history.repository) if self.history else None
+
+    def _given_with(self, scope: Scope, event: Event, at: datetime) -> list[Run]:
+        files = (file for ref in event.evidence_refs for file in self.judge.named_files(scope, ref))
+        return [run for file in files if (run := self._run(scope, file, {event.task_id: at}))]
+
+    def _find(self, scope: Scope) -> Iterator[Run]:
+        files: dict[str | None, Reference] = {}
+        citers: dict[str | None, dict[str, datetime]] = {}
+        for task_id, at, ref in self._cited(scope):
+            for file in self.judge.named_files(scope, ref) if "." in ref or "/" in ref else ():
+                files[file.file] = file
+                first = citers.setdefault(file.file, {})
+                if task_id and at:
+                    first[task_id] = min(at, first.get(task_id, at))
+        for name in FOLDERS:
+            folder = self.judge.files.find(scope.place.folder, name)
+            inside = (
+                self.judge.files.under(folder.path, skip=RECORDS)
+                if folder and folder.kind == "folder"
+                else ()
+            )
+            for path in (entry.path for name, entry in inside if name.lower().endswith(ENDINGS)):
+                if path not in files:
+                    files[path] = self.judge.reference(scope, path)
+        runs = (self._run(scope, file, citers.get(path, {})) for path, file in files.items())
+        return (run for run in runs if run and run.at <= (self.judge.as_of or LATEST))
+
+    def _cited(self, scope: Scope) -> Iterable[tuple[str | None, datetime | None, str]]:
+        """Each reference that a scope has ever cited, with the task and the time where they are known."""
+        yield from ((e.task_id, e.at, ref) for e in scope.events for ref in e.evidence_refs)
+        for task_id, amendments in self.judge.applied(scope).items():
+            yield from ((task_id, each.at, ref) for each in amendments for ref in each.added)
+        carried = {ref for event in scope.events for ref in event.evidence_refs}
+        for task in scope.tasks:
+            yield from ((task.id, task.updated_at, ref) for ref in task.evidence_refs if ref not in carried)
+        yield from ((None, None, ref) for ref in (scope.state.qa.evidence_refs if scope.state else ()))
+
+    def _run(self, scope: Scope, file: Reference, citers: dict[str, datetime]) -> Run | None:
+        if not (file.path and file.outcome and file.outcome.tests):
+            return None
+        started, cited = file.outcome.started, min(citers.values(), default=None)
+        at = aware(started) if started else LATEST
+        dated_by: Dating = "started"
+        if not (started and started.tzinfo):
+            latest, source = self._no_later_than(scope, file.path, cited)
+            # A time with no offset is taken for UTC, unless it looks like the local time of another zone.
+            is_utc = (
+                timedelta(seconds=-1) <= latest - at < timedelta(hours=1) or abs(latest - at) > _WIDEST_OFFSET
+            )
+            if not (started and is_utc):
+                at, dated_by = latest, source
+        return Run(file.path, (file.outcome,), at, dated_by, scope.id, tuple(citers.items()))
+
+    def _no_later_than(self, scope: Scope, path: str, cited: datetime | None) -> tuple[datetime, Dating]:
+        if cited:
+            return cited, "cited"
+        born = self.judge.once(
+            scope, "born", lambda: min(filter(None, (t.created_at for t in scope.tasks)), default=None)
+        )
+        history = self.history
+        if history and born and (log := history.since(born - _BEFORE_A_SCOPE)):
+            versions = list(log.blobs(history.repository.prefix + path))
+            # A scope's move to done/ adds the file again, and a rerun may have overwritten it.
+            added = next((change.at for change, blob in versions if blob == versions[-1][1]), LATEST)
+            if born - _BEFORE_A_SCOPE <= added < LATEST and history.shows(added - timedelta.resolution):
+                return added + timedelta(seconds=1) - timedelta.resolution, "committed"
+        return LATEST, "unknown"

@@ -1,0 +1,150 @@
+"""Runs of tests, in the order in which they happened."""
+
+import os
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property, lru_cache
+from typing import Literal
+
+from contextkit.evidence.results import Outcome, TestId, TestList, TestOutcome
+from contextkit.support.grouping import grouped
+
+LATEST = datetime.max.replace(tzinfo=UTC)
+"""The time of a run that nothing dates: it is not cited, and not yet committed."""
+PASSES: tuple[TestOutcome, ...] = ("passed", "flaky")
+
+Dating = Literal["started", "cited", "committed", "unknown"]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One result that lists tests, or all of today's together.
+
+    Attributes:
+        path: Its file, from the project's root. Empty for today's run.
+        results: What its files record.
+        at: When it ran. Unless that is its own start time, it ran no later than this.
+        dated_by: Where that time comes from.
+        scope: The scope that holds or cites it.
+        cited_by: The tasks that have cited it, each with the time at which it first did.
+    """
+
+    path: str
+    results: tuple[Outcome, ...]
+    at: datetime = LATEST
+    dated_by: Dating = "unknown"
+    scope: str = ""
+    cited_by: tuple[tuple[str, datetime], ...] = ()
+
+    def __str__(self) -> str:
+        return os.path.basename(self.path) or "today's run"
+
+    def having(self, *outcomes: TestOutcome) -> set[TestId]:
+        """Its tests with any of these outcomes."""
+        first, *rest = (tests.having(*outcomes) for tests in self._lists)
+        return first.union(*rest) if rest else first
+
+    def outcome(self, test: TestId) -> TestOutcome | None:
+        """How a test ended, or None if it was not run."""
+        return _outcomes(self).get(test)
+
+    def passes(self, test: TestId) -> bool:
+        """Whether a test passed, if only on a retry."""
+        return self.outcome(test) in PASSES
+
+    def lists_suite(self, suite: str) -> bool:
+        """Whether it lists any test of a suite."""
+        return any(test.suite == suite for tests in self._lists for test in tests.ids)
+
+    def message(self, test: TestId) -> str:
+        """The first lines of a test's failure."""
+        return next((tests.messages[test] for tests in self._lists if test in tests.messages), "")
+
+    @cached_property
+    def failed(self) -> list[TestId]:
+        """The tests that failed."""
+        return sorted(self.having("failed"))
+
+    @cached_property
+    def is_filtered(self) -> bool:
+        """Whether it skips most of its tests, which is how some runners list what a filter leaves out."""
+        return 2 * sum(each.skipped for each in self.results) > sum(each.total for each in self.results)
+
+    @property
+    def _lists(self) -> list[TestList]:
+        return [result.tests for result in self.results]
+
+
+@lru_cache(maxsize=32)
+def _outcomes(run: Run) -> dict[TestId, TestOutcome]:
+    """Too large to keep for every run. Of a test that is listed twice, a pass outweighs a skip."""
+    found: dict[TestId, TestOutcome] = {}
+    for outcome in ("skipped", "passed", "flaky", "failed"):
+        found |= dict.fromkeys(run.having(outcome), outcome)
+    return found
+
+
+class Timeline:
+    """Some runs, oldest first, and when each test first and last did what."""
+
+    def __init__(self, runs: Iterable[Run]) -> None:
+        self.runs = sorted(runs, key=lambda run: (run.at, not run.failed, run.path))
+        self.by_path = {run.path: run for run in self.runs}
+        self.failing = [run for run in self.runs if run.failed]
+
+    def __contains__(self, test: TestId) -> bool:
+        return test in self.first_pass or test in self.first_skip or test in self.failures
+
+    @cached_property
+    def first_pass(self) -> dict[TestId, Run]:
+        """The first run that passes each test."""
+        return _first(self.runs, *PASSES)
+
+    @cached_property
+    def last_pass(self) -> dict[TestId, Run]:
+        """The last run that passes each test."""
+        return _first(reversed(self.runs), *PASSES)
+
+    @cached_property
+    def first_skip(self) -> dict[TestId, Run]:
+        """The first run that skips each test."""
+        return _first(self.runs, "skipped")
+
+    @cached_property
+    def failures(self) -> dict[TestId, list[Run]]:
+        """The runs in which each test failed."""
+        return dict(grouped((test, run) for run in self.failing for test in run.failed))
+
+    def first_passed_by(self, run: Run) -> list[TestId]:
+        """The tests that no earlier run passes."""
+        return self._new.get(run, [])
+
+    def passed_before(self, test: TestId, moment: datetime) -> bool:
+        """Whether any run before a moment passes a test."""
+        return test in self.first_pass and self.first_pass[test].at < moment
+
+    def passed_after(self, test: TestId, run: Run) -> bool:
+        """Whether any later run passes a test."""
+        return test in self.last_pass and self.last_pass[test].at >= run.at
+
+    @cached_property
+    def _new(self) -> dict[Run, list[TestId]]:
+        return grouped((run, test) for test, run in self.first_pass.items())
+
+
+def between(runs: Sequence[Run], start: datetime, end: datetime) -> Sequence[Run]:
+    """Those of some ordered runs from one moment up to another."""
+    return runs[bisect_left(runs, start, key=_time) : bisect_left(runs, end, key=_time)]
+
+
+def _time(run: Run) -> datetime:
+    return run.at
+
+
+def _first(runs: Iterable[Run], *outcomes: TestOutcome) -> dict[TestId, Run]:
+    found: dict[TestId, Run] = {}
+    for run in runs:
+        found |= dict.fromkeys(run.having(*outcomes).difference(found), run)
+    return found

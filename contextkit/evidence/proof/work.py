@@ -1,0 +1,204 @@
+"""When a task was in work, which commits are its own, and how plainly it points to a test."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from enum import IntEnum
+from functools import cached_property
+from itertools import takewhile
+
+from contextkit.evidence.proof import names, sources
+from contextkit.evidence.proof.history import Change, History, Log, blob_of, first_from
+from contextkit.evidence.proof.runs import LATEST
+from contextkit.evidence.results import TestId
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.tasks import Event, Task
+
+Period = tuple[datetime, datetime]
+
+_IN_WORK = ("working", "testing", "blocked")
+_LOOK_BACK = timedelta(days=7)
+"""How long before a task was added its work may have been done."""
+_NEARBY = 5
+
+
+class Pointer(IntEnum):
+    """How plainly a task points to a test."""
+
+    AGAINST = -1
+    """Its commits are known, and they wrote no test."""
+    NONE = 0
+    FILE = 1
+    """Its touch hints or commits name the test's file, or the file that is tested."""
+    TEST = 2
+    """Its criteria or feedback name the test, or a commit that names the task added it."""
+
+
+class Work:
+    """One task's work. Where git does not show it, it has no commits.
+
+    Attributes:
+        periods: Each stretch from its start to its closing or its return to the backlog.
+        settled: When it was closed or, if that is later, last given new evidence.
+    """
+
+    def __init__(
+        self,
+        scope: Scope,
+        task: Task,
+        events: Sequence[Event],
+        amended: datetime | None,
+        history: Callable[[], History | None],
+    ) -> None:
+        self.scope, self.task, self.events, self.key = scope, task, events, (scope.id, task.id)
+        self.periods = periods(task, events)
+        self.start, self.end = self.periods[0][0], self.periods[-1][1]
+        self.settled = max(self.end, amended or self.end)
+        self.earliest = min(task.created_at or self.start, self.start) - _LOOK_BACK
+        self._get_history = history
+
+    def is_rejected_after(self, moment: datetime) -> bool:
+        """Whether its next move after a moment is a rejection."""
+        return next((event.is_rejection for event in self.events if event.at and event.at >= moment), False)
+
+    @property
+    def _history(self) -> History | None:
+        """Git is not started until it is needed."""
+        return self._get_history()
+
+    @cached_property
+    def log(self) -> Log | None:
+        """The commits from before it was added, if git has them."""
+        history = self._history
+        return history.since(self.earliest) if history and history.shows(self.start) else None
+
+    @cached_property
+    def store(self) -> str:
+        """Its task store, from the top of the repository."""
+        return self.from_top(f"{self.scope.path}/{self.scope.store_file}")
+
+    def from_top(self, path: str) -> str:
+        """A path from the project's root, as git has it."""
+        return self._history.repository.prefix + path if self._history else path
+
+    def is_anothers(self, change: Change) -> bool:
+        """Whether a commit names other tasks, and not this one."""
+        return bool(change.tasks) and self.key not in change.tasks
+
+    @cached_property
+    def recording(self) -> Change | None:
+        """The commit that records its closing. After a squash it holds all the work, whatever it says."""
+        if not (self.log and self._history and self._history.tree and self.events):
+            return None
+        versions = self.log.touching(self.store)
+        for change in versions[first_from(versions, self.end) :]:
+            # Within the same second, only the store can tell which came first.
+            if change.at > self.end or self.events[-1].id in self._history.tree.text(
+                blob_of(change, self.store)
+            ):
+                return change
+        return None
+
+    @cached_property
+    def named(self) -> list[Change]:
+        """The commits that name it and change more than the project's memory, however late."""
+        found = self.log.naming(self.key) if self.log else []
+        return [change for change in found if change.at >= self.earliest]
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        """The commits that may hold its work: they name it, or are of its time and name no other task."""
+        if self.log is None:
+            return []
+        last = max(self.settled, self.recording.at) if self.recording else self.settled
+        found = [change for change in self.named if change.at <= last]
+        during = [change for period in self.periods for change in self.log.between(*period)]
+        found += self._unclaimed([*during, *filter(None, [self.recording])])
+        return sorted(set(found or self.named[:1] or self._nearby(self.log)), key=lambda change: change.order)
+
+    @cached_property
+    def paths(self) -> set[str]:
+        """The files that those commits changed."""
+        return {path for change in self.changes for path in change.paths}
+
+    @cached_property
+    def hints(self) -> list[str]:
+        """Its touch hints that look like paths."""
+        hints = (hint.replace("\\", "/").removeprefix("./").strip("/") for hint in self.task.touch_hints)
+        return [hint for hint in hints if re.fullmatch(r"\S*[./]\S*", hint)]
+
+    def is_hinted(self, test: TestId, file: str | None) -> bool:
+        """Whether a touch hint names a test's file, or the file that it tests."""
+        return any(is_about(hint, test, file) for hint in self.hints)
+
+    def pointer(self, test: TestId, file: str | None) -> Pointer:
+        """How plainly it points to a test, which is declared in ``file`` if that is known."""
+        keys, said = names.keys(test), names.words(test.suite) + names.words(test.name)
+        criteria = (names.words(criterion) for criterion in self.task.acceptance)
+        if (
+            any(key in self._added_by_name for key in keys)
+            or any(len(wanted) > 1 and names.in_order(wanted, said) for wanted in criteria)
+            or any(f" {key} " in self._feedback for key in keys if key.count(" ") > (key != keys[0]))
+        ):
+            return Pointer.TEST
+        commits = [change for change in self.changes if change in self.named]
+        if self.is_hinted(test, file) or any(is_about(p, test, file) for c in commits for p in c.paths):
+            return Pointer.FILE
+        is_known = any(change.code for change in commits) and not any(map(_touches_tests, commits))
+        return Pointer.AGAINST if is_known else Pointer.NONE
+
+    def shared_words(self, test: TestId) -> int:
+        """How many words of a test's name are also in its title or criteria."""
+        return len(names.stems(f"{test.suite.rpartition('/')[2]} {test.name}") & self._stems)
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        return names.stems(" ".join((self.task.title, *self.task.acceptance)))
+
+    @cached_property
+    def _feedback(self) -> str:
+        return f" {' | '.join(names.key(e.note[:4000]) for e in self.events if e.is_rejection and e.note)} "
+
+    @cached_property
+    def _added_by_name(self) -> set[str]:
+        alone = (change for change in self.changes if change.tasks == [self.key])
+        return {test.key for change in alone for test in change.tests.added}
+
+    def _unclaimed(self, changes: Sequence[Change]) -> list[Change]:
+        return [change for change in changes if change.paths and not self.is_anothers(change)]
+
+    def _nearby(self, log: Log) -> list[Change]:
+        """Work may be committed before it is recorded, or after: look as far as a change of the memory."""
+        start = first_from(log.changes, self.start)
+        end = len(log.changes) + self.recording.order + 1 if self.recording else len(log.changes)
+        before = reversed(log.changes[max(start - _NEARBY, first_from(log.changes, self.earliest)) : start])
+        runs = (takewhile(_leaves_memory_alone, each) for each in (before, log.changes[end : end + _NEARBY]))
+        return self._unclaimed([change for run in runs for change in run])
+
+
+def periods(task: Task, events: Sequence[Event]) -> list[Period]:
+    """The stretches in which a task was in work. One that is still open never ends."""
+    found: list[Period] = []
+    start = task.created_at if events and events[0].from_status in _IN_WORK else None
+    for event in events:
+        if event.at and event.to_status in _IN_WORK:
+            start = start or event.at
+        elif event.at and start:
+            found.append((start, max(start, event.at)))
+            start = None
+    return [*found, (start, LATEST)] if start else found
+
+
+def is_about(path: str, test: TestId, file: str | None) -> bool:
+    """Whether a path is a test's file, or has the same topic."""
+    if file and (f"/{file}".endswith(f"/{path}") or names.topic(file) == names.topic(path) != ()):
+        return True
+    return not sources.is_docs(path) and names.mentions_topic(test, path)
+
+
+def _touches_tests(change: Change) -> bool:
+    return any(change.tests) or any(map(sources.is_test_file, change.paths))
+
+
+def _leaves_memory_alone(change: Change) -> bool:
+    return len(change.paths) == len(change.commit.files)
