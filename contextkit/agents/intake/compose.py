@@ -1,9 +1,8 @@
 """Run the steps of intake and gather their verdicts in one envelope."""
 
 from contextkit.agents.intake.business import match_business
-from contextkit.agents.intake.decided import Decided, T, because
 from contextkit.agents.intake.decisions import match_decision
-from contextkit.agents.intake.envelope import IntakeEnvelope, Interaction
+from contextkit.agents.intake.envelope import Decided, IntakeEnvelope, Interaction, T, because
 from contextkit.agents.intake.existing import find_existing_work
 from contextkit.agents.intake.interaction import read_interaction
 from contextkit.agents.intake.nature import read_nature

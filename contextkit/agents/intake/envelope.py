@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from pydantic.alias_generators import to_camel
 
@@ -133,3 +133,19 @@ def _plain(value: object) -> object:
     if isinstance(value, dict):
         return {key if key.isupper() else to_camel(key): _plain(item) for key, item in value.items()}
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
+
+
+T = TypeVar("T")
+
+
+class Decided(NamedTuple, Generic[T]):
+    """The value of one field of the envelope, the rule that gave it, and what that rule saw."""
+
+    value: T
+    reason: str
+    evidence: Evidence
+
+
+def because(value: T, reason: str, *signals: str) -> Decided[T]:
+    """Return a verdict whose evidence is a few words of the request."""
+    return Decided(value, reason, Evidence(signals))

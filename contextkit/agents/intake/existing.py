@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from contextkit.agents.intake.decided import Decided, because
-from contextkit.agents.intake.envelope import ExistingWork, WorkItem
+from contextkit.agents.intake.envelope import Decided, ExistingWork, WorkItem, because
 from contextkit.agents.intake.records import KnownWork
 from contextkit.agents.intake.request import ParsedText
 from contextkit.agents.intake.text import topic_words

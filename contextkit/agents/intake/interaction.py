@@ -1,8 +1,7 @@
 """Decide whether a request is conversation, exploration or a mutation, from the forms of its clauses."""
 
 from contextkit.agents.intake.clauses import Clause
-from contextkit.agents.intake.decided import Decided, because
-from contextkit.agents.intake.envelope import Interaction
+from contextkit.agents.intake.envelope import Decided, Interaction, because
 from contextkit.agents.intake.orders import Form, content
 from contextkit.agents.intake.phrases import MARKS, Words, find, find_all, is_in, skip, starts
 from contextkit.agents.intake.text import is_portuguese

@@ -1,7 +1,6 @@
 """Decide who should own a change: a business, an operation, or, normally, nobody."""
 
-from contextkit.agents.intake.decided import Decided, because
-from contextkit.agents.intake.envelope import Evidence, Nature
+from contextkit.agents.intake.envelope import Decided, Evidence, Nature, because
 from contextkit.agents.intake.phrases import MARKS, Words, ends, find, is_in, spans
 from contextkit.memory.models.ids import OWNER_KINDS
 
@@ -21,7 +20,7 @@ def read_nature(words: Words, ids: list[str]) -> Decided[Nature]:
     evidence = Evidence((*business, *operation), {"business": b, "operation": o})
     if wording := find(words, "wording"):
         return Decided("none", f"a correction of text ({wording}) needs no owner", evidence)
-    if min(b, o) > 0 and max(b, o) >= _WEIGHTS["strong"] and find(words, "doubt"):
+    if min(b, o) > 0 and max(b, o) >= _WEIGHTS["strong"] and find(words, "hedge"):
         return Decided("unclassified", "the request doubts between strategic and operational work", evidence)
     if b >= _ENOUGH and b >= o + _MARGIN:
         return Decided("business", "lasting strategic value", evidence)
@@ -37,7 +36,7 @@ def _cited_owner(words: Words, ids: list[str]) -> Decided[Nature] | None:
     if any(word == "_id" and find(words[max(at - 3, 0) : at], "not_owner") for at, word in enumerate(words)):
         return None
     owners = {id.partition("-")[0]: id for id in reversed(ids)}
-    if OWNER_KINDS.keys() <= owners.keys() and (find(words, "doubt") or {"or", "ou"} & set(words)):
+    if OWNER_KINDS.keys() <= owners.keys() and (find(words, "hedge") or {"or", "ou"} & set(words)):
         return because("unclassified", "two owners are offered", owners["BIZ"], owners["OP"])
     for prefix in ("OP", "BIZ"):
         if prefix in owners:

@@ -1,7 +1,14 @@
 """Describe a change: its tier, domain, value intent and how much is at stake. All of it is advice."""
 
-from contextkit.agents.intake.decided import Decided, because
-from contextkit.agents.intake.envelope import DecisionNeed, Evidence, Nature, Tier, ValueIntent
+from contextkit.agents.intake.envelope import (
+    Decided,
+    DecisionNeed,
+    Evidence,
+    Nature,
+    Tier,
+    ValueIntent,
+    because,
+)
 from contextkit.agents.intake.phrases import Words, find, find_all
 from contextkit.agents.intake.request import ParsedText
 

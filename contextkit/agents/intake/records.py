@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from contextkit.agents.intake.decided import Decided, T
-from contextkit.agents.intake.envelope import WorkItem
+from contextkit.agents.intake.envelope import Decided, T, WorkItem
 from contextkit.memory.loading import Snapshot, find_layout, load_snapshot
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.decisions import Decision

@@ -3,8 +3,7 @@
 from itertools import takewhile
 
 from contextkit.agents.intake.clauses import Clause
-from contextkit.agents.intake.decided import Decided, because
-from contextkit.agents.intake.envelope import ExecutionMode
+from contextkit.agents.intake.envelope import Decided, ExecutionMode, because
 from contextkit.agents.intake.orders import Form, is_listed_verb, is_number
 from contextkit.agents.intake.phrases import MARKS, Words, find, find_all, is_in, spans, split, starts
 from contextkit.agents.intake.vocabulary import pairs
