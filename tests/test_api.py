@@ -44,6 +44,7 @@ def test_the_help_names_each_parameter_and_its_example_runs(
     test = doctest.DocTestParser().get_doctest(
         text, names | {"root": root, "project": project, "History": History}, name, None, 0
     )
+    assert name == "notebook.setup" or any(each.want for each in test.examples), "the example shows no output"
     report = []
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     outcome = runner.run(test, out=report.append)
