@@ -47,6 +47,9 @@ def closeout(project: Project) -> Conclusion:
     word, tone, headline, points = _judged(verdict)
     signoff = signoff_state(project, scope)
     points += points_of((len(verdict.waived), "problem", "is", "are", "waived"))
+    if early := _done_too_early(project, verdict):
+        tone = "warn" if tone == "good" else tone
+        points.append("Done, but depending on an open task: " + blocks.marks(early))
     if signoff.word != "none":
         points.append(signoff.sentence + (f": {name_some(signoff.changes, 3)}" if signoff.changes else ""))
     if signoff.changes:
@@ -134,6 +137,16 @@ def waiver_in_words(made: Waiver, timezone: str) -> str:
     """Who accepted a problem, when, for how long and why."""
     until = f", until {made.until}" if made.until else ""
     return f"waived by {made.actor} on {clock(made.at, timezone)[:10]}{until}: {made.reason}"
+
+
+def _done_too_early(project: Project, verdict: Verdict) -> list[tuple[str, str]]:
+    """The done tasks that depend on an open one."""
+    if verdict.cancelled or "open-tasks" not in (
+        problem.rule for problem in (*verdict.obstacles, *verdict.waived)
+    ):
+        return []
+    early = project.dependencies.query("status == 'done' and not settled")["task_id"].dropna()
+    return [(verdict.scope.id, task) for task in early.unique()]
 
 
 def _progress(tasks: dict[str, int]) -> str:

@@ -14,12 +14,10 @@ from markupsafe import Markup
 
 from contextkit.analysis.figures.ageing import idle_time
 from contextkit.analysis.figures.stats import plain_rows
-from contextkit.analysis.project import Project
+from contextkit.analysis.project import Project, load
 from contextkit.evidence.closeout import REASONS
 from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
-from contextkit.memory.loading.layout import Layout
-from contextkit.memory.loading.snapshot import load_snapshot
 from contextkit.reporting.conclusions.closeout import only_verdict, revisions, waiver_in_words
 from contextkit.reporting.conclusions.evidence_coverage import unseen
 from contextkit.reporting.conclusions.signoff import signoff_state
@@ -177,14 +175,14 @@ def _stuck(project: Project, scope: Scope) -> dict[str, str]:
         table = project.stuck()
     else:  # The pages of one run share a moment and this answer. A notebook reads the files each time.
         read = _stuck_anywhere if blocks.PAGE_NAME in os.environ else _stuck_anywhere.__wrapped__
-        table = read(snapshot.layout, project.now, snapshot.as_of)
+        table = read(snapshot.layout.origin, project.ref, project.now, snapshot.as_of)
     rows = plain_rows(table.assign(idle=idle_time(table))[table["scope"] == scope.id])
     return {row["id"]: f"{row['why']}. It last moved {format_duration(row['idle'])} ago." for row in rows}
 
 
 @lru_cache(maxsize=1)
-def _stuck_anywhere(layout: Layout, now: datetime, as_of: datetime | None) -> pd.DataFrame:
-    project = Project(load_snapshot(layout, now=now))
+def _stuck_anywhere(root: Path, ref: str | None, now: datetime, as_of: datetime | None) -> pd.DataFrame:
+    project = load(root, now=now, ref=ref)
     return (project.as_of(as_of) if as_of else project).stuck()
 
 

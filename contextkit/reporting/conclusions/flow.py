@@ -61,7 +61,7 @@ def flow(project: Project, finish: Forecast | None = None, more: Forecast | None
     tiles = [
         ("Median cycle time", format_duration(levels.get(50)), f"of {finished}"),
         ("Finished a week", UNKNOWN if pace.finished is None else f"{pace.finished:,.1f}", weeks),
-        ("Started, not closed", f"{started:,}", f"{stuck:,} stuck"),
+        ("Started, not closed", f"{started:,}", f"{stuck:,} of them stuck"),
         ("Flow efficiency", efficiency, "of cycle time is working or testing"),
     ]
     extent = f"{count(project)}, measured at {clock_and_zone(project.now, project.timezone)}"

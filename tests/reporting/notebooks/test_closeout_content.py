@@ -246,3 +246,20 @@ def test_the_retrospective_names_only_what_chance_does_not_explain(history, reje
             task = scope.task("Work").move("working", "testing", actor=actor)
             task.reject("No") if n < failures else task.move("done", actor="qa")
     assert words in repr(conclusions.retrospective(history.load()))
+
+
+def test_a_task_that_is_done_before_what_it_depends_on_is_named(history):
+    scope = history.workflow("Shop")
+    first = scope.task("First")
+    scope.task("Second", depends_on=[first.id]).finish()
+    assert "Done, but depending on an open task: T-002" in conclusions.closeout(history.load()).points
+    first.finish()
+    assert conclusions.closeout(history.load()).points == ("QA is pending, which is not a pass",)
+
+
+def test_a_story_is_stuck_by_the_whole_projects_measure_at_a_commit_too(history):
+    history.workflow("Quick").task("Done").finish()
+    history.workflow("Slow").task("Idle").move("working")
+    Git.init(history.root).commit("Start")
+    alone = load(history.root, scope="WF-0002", ref="HEAD", now="2100-01-01")
+    assert "working, stuck" in repr(conclusions.stories(alone))

@@ -28,7 +28,7 @@ for (const holder of window.Plotly ? document.querySelectorAll(".ck-chart:has(> 
   const namesAboveRows = ({ layout, data }) => {
     const { ticktext, tickvals } = layout.yaxis, lines = ticktext.some((text) => String(text).includes("<br>")) ? 2 : 1;
     const hasBars = data.some((trace) => trace.type === "bar"), thickness = hasBars ? 21 : 11, pitch = thickness + 8 + 16 * lines;
-    const name = { xref: "paper", x: 0, xanchor: "left", yanchor: "bottom", borderpad: 0, align: "left", showarrow: false };
+    const name = { xref: "paper", x: 0, xanchor: "left", yanchor: "bottom", borderpad: 0, bgcolor: "white", align: "left", showarrow: false };
     layout.annotations = [...(layout.annotations ?? []), ...ticktext.map((text, row) => ({ ...name, text, y: tickvals[row] - thickness / 2 / pitch })).filter(({ text }) => text)];
     layout.yaxis = { ...layout.yaxis, showticklabels: false, range: [ticktext.length - 0.65, -0.85] };
     layout.height = 70 + (layout.showlegend ? 60 : 0) + pitch * (ticktext.length + 0.2);
@@ -50,6 +50,10 @@ for (const holder of window.Plotly ? document.querySelectorAll(".ck-chart:has(> 
     if (narrow.matches) {
       delete layout.width;
       layout.margin = { ...layout.margin, l: 0, r: 8 };
+      if (layout.xaxis?.type === "date" && layout.xaxis.tickvals?.length > 3) {
+        const { tickvals } = layout.xaxis, step = Math.ceil(tickvals.length / 3);
+        layout.xaxis.tickvals = tickvals.filter((_, n) => n % step === 0);
+      }
       if (layout.meta?.named_rows) namesAboveRows(figure);
       if (layout.legend?.orientation === "h") layout.legend = { ...layout.legend, x: 0, xref: "container", y: 1, yref: "container", yanchor: "top" };
     }
