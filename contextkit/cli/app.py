@@ -17,7 +17,7 @@ from contextkit.support.errors import ContextKitError
 TOPICS = {
     "Reports": ("demo", "report", "digest", "summary", "export", "lab"),
     "Checks": ("check", "validate", "verify", "intake"),
-    "Changes": ("task", "workflow", "waive", "signoff", "business", "operation", "batch", "prefs"),
+    "Changes": ("prove", "task", "workflow", "waive", "signoff", "business", "operation", "batch", "prefs"),
     "Maintenance": ("init", "resolve", "sync", "unlock", "migrate"),
 }
 """The headings of ``--help``, each with its commands."""
@@ -34,6 +34,7 @@ _COMMANDS = {
     "waive": "waive.waive",
     "signoff": "waive.signoff",
     "verify": "check.verify",
+    "prove": "prove.prove",
     "task add": "tasks.add",
     "task update": "tasks.update",
     "task move": "tasks.move",

@@ -23,8 +23,15 @@ Evidence = Annotated[
 ]
 Attach = Annotated[
     list[Path] | None,
-    typer.Option("--attach", metavar="FILE", help="Copy a file into reports/ and cite the copy. Repeatable."),
+    typer.Option("--attach", metavar="FILE", help="Store a file in evidence/ and cite it. Repeatable."),
 ]
+IfUnchanged = Annotated[
+    str | None,
+    typer.Option(
+        "--if-unchanged", metavar="DIGEST", help="From a suggested command: refuse if its subject has changed."
+    ),
+]
+Force = Annotated[bool, typer.Option("--force", help="Attach a file even if git ignores it.")]
 Add = Annotated[
     list[str] | None, typer.Option("--add", metavar="REF", help="A reference to add. Repeatable.")
 ]

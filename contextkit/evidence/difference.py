@@ -15,7 +15,8 @@ from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.loading.reader import Filed
 from contextkit.memory.models.base import CLOSED, Status
 from contextkit.memory.models.pairing import pair, pair_tasks
-from contextkit.memory.models.records import R, Record
+from contextkit.memory.models.record_base import Record
+from contextkit.memory.models.records import R
 from contextkit.memory.models.tasks import Event, Task
 
 

@@ -13,6 +13,7 @@ from contextkit.evidence.spelling import is_program
 from contextkit.memory.git import GitError, Rejections
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.runs import is_run_record
 from contextkit.memory.models.tasks import Event, Task
 from contextkit.memory.models.times import aware, to_time
 
@@ -98,11 +99,14 @@ class FileHistory:
         self._files = files
 
     def copy_of(self, file: str, earlier: Iterable[str]) -> str | None:
-        """The name of an attached copy, among some paths, that holds what a file holds. Its name tells."""
+        """The name of an attached copy or a run record, among some paths, that was made from such a file."""
         copies = {mark: path for path in sorted(earlier) if len(mark := copy_mark(path)) == 8}
+        runs = [path for path in sorted(earlier) if is_run_record(path) and os.path.isabs(path)]
         with suppress(InvalidAuthority):
             if copies and (copy := copies.get(digest(self._files.chunks(file))[:8])):
                 return os.path.basename(copy)
+            content = digest(self._files.chunks(file)).encode() if runs else b""
+            return next((os.path.basename(run) for run in runs if content in self._files.read(run)), None)
         return None
 
     def why_unchanged(self, named: str, scope: Scope, task: Task, history: Sequence[Event]) -> str | None:

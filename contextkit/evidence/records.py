@@ -1,29 +1,31 @@
 """Reads a scope's amendments, waivers and sign-offs. A record that cannot be read is a finding."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
 from contextkit.evidence.files import Files
-from contextkit.memory.loading.parsing import parse_json, parse_model, refuse
+from contextkit.memory.loading.parsing import refuse
 from contextkit.memory.loading.reader import Filed
+from contextkit.memory.loading.records import parse_record
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import Finding, InvalidAuthority
+from contextkit.memory.models.record_base import Record
 from contextkit.memory.models.records import (
     FOLDERS,
     Amendment,
     R,
-    Record,
     Signoff,
     Waiver,
-    matches_name,
+    is_as_written,
     model_for,
 )
+from contextkit.memory.models.runs import RunRecord
 from contextkit.memory.models.tasks import Task
 from contextkit.memory.models.times import format_instant
 from contextkit.support.grouping import grouped
+
+_VERSION_1 = b'{\n  "schemaVersion": 1,'
 
 
 class Records:
@@ -44,7 +46,7 @@ class Records:
 
 
 def read_records(files: Files, scope: Scope) -> Records:
-    """Every record of a scope. Other files in their folders are plain report files."""
+    """Every record of a scope. Run records are large and are read as results: only their errors are here."""
     filed: list[Filed[Record]] = []
     errors: list[Finding] = []
     for place in FOLDERS:
@@ -58,7 +60,11 @@ def read_records(files: Files, scope: Scope) -> Records:
                 try:
                     if entry.refusal:
                         refuse("unreadable-file", path, entry.refusal)
-                    filed.append(Filed(path, _parse(files.read(entry.path), model, path)))
+                    data = files.read(entry.path)
+                    if model is not RunRecord:
+                        filed.append(Filed(path, parse_record(data, model, path)))
+                    elif not (data.startswith(_VERSION_1) and is_as_written(data, path)):
+                        parse_record(data, model, path)
                 except InvalidAuthority as problem:
                     errors += problem.findings
     return Records(filed, (replace(error, scope=scope.id) for error in errors))
@@ -74,21 +80,3 @@ def _with_present_ids(filed: Iterable[Filed[Record]], tasks: Sequence[Task]) -> 
                 present = ids[0] if len(ids) == 1 else f"{record.task_id} (the one added at {added})"
                 record = record.model_copy(update={"task_id": present})
         yield Filed(path, record)
-
-
-def _parse(data: bytes, model: type[Record], path: str) -> Record:
-    try:
-        record = parse_model(data, model, path)
-    except InvalidAuthority as problem:
-        if _has_later_version(parse_json(data, path), problem.findings):
-            refuse("later-version", path, "was written by a later version of contextkit; upgrade to read it")
-        raise
-    if not matches_name(record, path):
-        refuse("record-altered", path, "was changed after it was written, so it does not count")
-    return record
-
-
-def _has_later_version(content: Any, errors: Sequence[Finding]) -> bool:
-    """Whether a record's version is among its errors, and is a number above 1."""
-    stated = (str(content.get(e.field)) for e in errors if e.field in ("schemaVersion", "predicateType"))
-    return any(re.fullmatch(r"(urn:contextkit:signoff:v)?([2-9]|[1-9][0-9]+)(\.0)?", each) for each in stated)

@@ -17,7 +17,7 @@ from contextkit.support.quoting import command_line
 
 Remedy = tuple[str, str]
 
-PLACEHOLDERS = ("FILE", "NAME", "REPORT", "TITLE", "WHY")
+PLACEHOLDERS = ("COMMAND", "FILE", "NAME", "REPORT", "TITLE", "WHY")
 """The words in capitals. The writer refuses them, so a command that was pasted as it is changes nothing."""
 EDITED_PROJECTION = "Put what you meant into its source, then rebuild it", "contextkit sync"
 LOW_SHARE = (
@@ -49,7 +49,7 @@ def unreadable(finding: Finding) -> Remedy:
     """For a file that could not be loaded."""
     if finding.code == "later-version":
         return "Upgrade contextkit, then check again", "contextkit validate"
-    if finding.code == "merge-conflict" and "/reports/" not in finding.path:
+    if finding.code == "merge-conflict" and not re.search("/(?:reports|evidence)/", finding.path):
         return "Merge the two sides", "contextkit resolve"
     return "Fix the file or restore it from git, then check again", "contextkit validate"
 

@@ -58,7 +58,7 @@ def pointed_to(text: str) -> Iterator[str]:
         before = " ".join(words[max(position - 6, 0) : position]) + ("(" if word.startswith("(") else "")
         is_link = f"]({word}" in text or f"](<{word}" in text
         is_sent = re.search(_SENDS_READER, before) and ("/" in path or not is_program(path))
-        is_aside = (is_output or path.startswith("reports/")) and re.search(_ASIDE, before)
+        is_aside = (is_output or path.startswith(("reports/", "evidence/"))) and re.search(_ASIDE, before)
         if is_link or is_sent or (is_aside and not re.search(_GONE_ON_PURPOSE, text)):
             yield word
 
@@ -122,7 +122,7 @@ def is_program(path: str) -> bool:
 
 def is_written_as_path(word: str, *, is_alone: bool) -> bool:
     """Whether a reference's first word, less its decorations, claims to name a file."""
-    if word.startswith("reports/"):
+    if word.startswith(("reports/", "evidence/")):
         return True
     return has_extension(word) and (is_alone or "/" in word) and not re.match(_HOST, word[:300].lower())
 

@@ -11,7 +11,7 @@ from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.loading.snapshot import paused_gc
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.findings import Finding
-from contextkit.memory.models.records import Record
+from contextkit.memory.models.record_base import Record
 from contextkit.memory.projections.drift import Drift, drift_warnings, scope_drift
 from contextkit.memory.projections.indexes import index_drift
 

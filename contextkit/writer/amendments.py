@@ -1,12 +1,13 @@
 """Corrects evidence without rewriting history: one revision, no event, and a record of who, when and why."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from contextkit.evidence import Judge
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.base import trim
 from contextkit.memory.models.records import Amendment, record_file
+from contextkit.support.errors import RevisionConflict
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs, proof, reports
 from contextkit.writer.attachments import NewEvidence
@@ -27,6 +28,7 @@ def amend_task_evidence(
     add: Iterable[str] = (),
     remove: Iterable[str] = (),
     attach: Iterable[StrPath] = (),
+    force: bool = False,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
@@ -44,7 +46,8 @@ def amend_task_evidence(
         actor: Who amends it.
         add: References to add. One that is already listed is offered again, so that it counts.
         remove: References to take away, exactly as they are listed.
-        attach: Files to copy into the scope's `reports/` and cite as evidence.
+        attach: Files to store in the scope's `evidence/` and cite. A test result becomes a run record.
+        force: Attach a file even if git ignores it.
         now: The time of the change, with a time zone. By default, the present.
         wait: How many seconds to wait for a busy lock.
 
@@ -61,7 +64,7 @@ def amend_task_evidence(
         ('reports/records/amendment-....json',)
     """
     task_id, expected = inputs.text("task_id", task_id), inputs.revision(expected_revision)
-    request = amendment_request(task_id, expected, reason, actor, add, remove, attach)
+    request = amendment_request(task_id, expected, reason, actor, add, remove, attach, force=force)
     return change_scope(root, scope, request, now, wait)
 
 
@@ -74,6 +77,7 @@ def amend_qa_evidence(
     add: Iterable[str] = (),
     remove: Iterable[str] = (),
     attach: Iterable[StrPath] = (),
+    force: bool = False,
     report_ref: str | None = None,
     expected_revision: int | None = None,
     now: datetime | None = None,
@@ -88,7 +92,8 @@ def amend_qa_evidence(
         actor: Who amends it.
         add: References to add.
         remove: References to take away, exactly as they are listed.
-        attach: Files to copy into the scope's `reports/` and cite as evidence.
+        attach: Files to store in the scope's `evidence/` and cite. A test result becomes a run record.
+        force: Attach a file even if git ignores it.
         report_ref: An existing file under `reports/` to name as the workflow's last report.
         expected_revision: The state's revision as you last read it. By default, any.
         now: The time of the change, with a time zone. By default, the present.
@@ -103,13 +108,13 @@ def amend_qa_evidence(
         1
     """
     report, expected = inputs.optional("report_ref", report_ref), inputs.any_revision(expected_revision)
-    request = amendment_request(None, expected, reason, actor, add, remove, attach, report)
+    request = amendment_request(None, expected, reason, actor, add, remove, attach, report, force=force)
     return change_scope(root, workflow, request, now, wait)
 
 
 def amendment_request(
     task_id: str | None,
-    expected: int | None,
+    expected: inputs.Expected | None,
     reason: str,
     actor: str,
     add: Iterable[str],
@@ -117,6 +122,7 @@ def amendment_request(
     attach: Iterable[StrPath] = (),
     report: str | None = None,
     *,
+    force: bool = False,
     judged: bool = True,
 ) -> ScopeRequest:
     """The request to amend a task, or else QA. Unless ``judged``, its evidence is stored unread."""
@@ -130,7 +136,7 @@ def amendment_request(
 
     def offered(current: Current) -> tuple[NewEvidence, tuple[str, ...]]:
         """What is added, and what is listed so far."""
-        offer = NewEvidence(current, add, attach, task_id, judged=judged)
+        offer = NewEvidence(current, add, attach, task_id, force=force, judged=judged)
         return offer, (offer.task or current.state.qa).evidence_refs
 
     def earlier_record(current: Current, added: tuple[str, ...], revision: int) -> Amendment | None:
@@ -143,11 +149,7 @@ def amendment_request(
 
     def rule(current: Current) -> ScopeChange:
         offer, listed = offered(current)
-        for ref in remove:
-            if ref not in listed:
-                cited = ", ".join(map(repr, listed)) or "nothing"
-                message = f"{task_id or 'its QA'} does not cite {ref!r}. It cites {cited}"
-                raise Refused("unknown_reference", message)
+        require_cited(task_id, remove, listed, expected)
         reports.require_reports(current, report)
         removed = tuple(ref for ref in listed if ref in remove or ref in offer.refs)
         refs = [*(ref for ref in listed if ref not in removed), *offer.refs]
@@ -175,3 +177,15 @@ def amendment_request(
         return took_effect and earlier_record(current, offer.refs, current.revision(authority)) is not None
 
     return ScopeRequest(rule, authority, expected, is_stored, task_id=task_id)
+
+
+def require_cited(
+    task_id: str | None, remove: Iterable[str], listed: Sequence[str], expected: inputs.Expected | None
+) -> None:
+    """Refuse to remove what is not cited. With a digest, which leaves evidence out, that is a conflict."""
+    for ref in remove:
+        if ref not in listed:
+            cited = ", ".join(map(repr, listed)) or "nothing"
+            message = f"{task_id or 'its QA'} does not cite {ref!r}. It cites {cited}"
+            is_stale = isinstance(expected, inputs.Unchanged)
+            raise RevisionConflict(message) if is_stale else Refused("unknown_reference", message)

@@ -1,4 +1,4 @@
-"""Copies offered files into a scope's ``reports/``, so that evidence outlives the next test run.
+"""Stores offered files in a scope's ``evidence/``: a result as a run record, and any other as a copy.
 
 A copy has a new name, and a new name reads as new evidence. So a file that holds the same as one that is old
 for the task is never copied: that one is cited, and every reader then finds it old.
@@ -14,13 +14,19 @@ from pathlib import Path
 from contextkit.evidence import Judge
 from contextkit.evidence.files import copy_mark, digest, is_lfs_pointer
 from contextkit.evidence.kinds import LFS_POINTER, Reference
-from contextkit.evidence.spelling import is_program, respelled
+from contextkit.evidence.results import read_result
+from contextkit.evidence.spelling import bare, is_program, respelled
 from contextkit.memory.loading.layout import MAX_FILE_BYTES
 from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.records import record_file
+from contextkit.memory.models.runs import EVIDENCE, is_run_record
 from contextkit.memory.models.tasks import altered
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
+from contextkit.writer.run_records import ReadResult, run_record
 from contextkit.writer.scopes import Current, ScopeChange
+
+_IMAGES = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|....ftyp(?:avif|heic)", re.DOTALL)
 
 Check = Callable[["NewEvidence", ScopeChange], list[str]]
 """Refuses a change for its evidence, or returns the warnings about it."""
@@ -29,8 +35,8 @@ Check = Callable[["NewEvidence", ScopeChange], list[str]]
 class NewEvidence:
     """Evidence as it is to be stored, for a task or else for the workflow's QA.
 
-    The files of ``attach`` are copied, and so are those that ``refs`` name and that would not last where they
-    lie. Unless ``judged``, the references are taken unread.
+    The files of ``attach`` are stored, and so are those that ``refs`` name and that would not last where they
+    lie. ``force`` allows files that git ignores. Unless ``judged``, the references are taken unread.
     """
 
     def __init__(
@@ -40,10 +46,11 @@ class NewEvidence:
         attach: Sequence[Path],
         task_id: str | None = None,
         *,
+        force: bool = False,
         judged: bool = True,
     ) -> None:
         self.current, self.task_id = current, task_id
-        self._judge, self._judged = Judge(current.layout), judged
+        self._judge, self._force, self._judged = Judge(current.layout), force, judged
         self.task = current.task(task_id) if task_id else None
         self.history = current.store.histories()[task_id] if task_id else []
         self._copies: dict[str, bytes] = {}
@@ -67,7 +74,7 @@ class NewEvidence:
         """A reference in which only paths have changed, to those of copies.
 
         The next run would overwrite a runner's file outside the scope, and a squash merge would erase the
-        commit that shows a file to be rewritten.
+        commit that shows a file to be rewritten. The text of a file that a sentence mentions is never copied.
         """
         whole = self._as_offered(ref)
         for named in self._judge.named_files(self.current.scope, ref):
@@ -75,12 +82,13 @@ class NewEvidence:
             is_subject = whole.file == named.file
             self._refuse_namesakes(named, is_subject=is_subject)
             is_overwritten = named.is_runner_file and not file.is_relative_to(self.current.folder)
-            if is_overwritten or (is_subject and whole.rewritten):
+            is_alone = is_subject and (named.is_runner_file or _is_only(ref, named.written or ""))
+            if is_overwritten or (is_alone and whole.rewritten):
                 with suppress(InvalidAuthority):  # One that cannot be read is judged where it lies.
                     data = self._judge.files.read(str(file))
                     # No compiler or test runner should pick up a copy of source code.
-                    name = Path(f"{file}.txt") if is_program(file.name) else file
-                    ref = self._copied(ref, named.written or "", name, data)
+                    name = f"{file.name}.txt" if is_program(file.name) else file.name
+                    ref = self._stored(ref, named.written or "", file, data, name)
         return ref
 
     def _refuse_namesakes(self, named: Reference, *, is_subject: bool) -> None:
@@ -111,22 +119,61 @@ class NewEvidence:
             if found.file and found.kind == "empty" and not found.is_runner_file:
                 return self._path(found.file)  # Under another name, a seeded document would look written.
         data = _read(file, given)
-        if inside.is_relative_to(self.current.folder) and copy_mark(str(inside)) == digest([data])[:8]:
+        is_stored = is_run_record(inside.name) or copy_mark(str(inside)) == digest([data])[:8]
+        if is_stored and inside.is_relative_to(self.current.folder):
             return self._path(str(inside))
-        return self._copied(given.as_posix(), given.as_posix(), file, data)
+        return self._stored(given.as_posix(), given.as_posix(), inside, data, file.name)
 
-    def _copied(self, ref: str, written: str, file: Path, data: bytes) -> str:
+    def _stored(self, ref: str, written: str, file: Path, data: bytes, name: str) -> str:
+        """The reference, with what is stored for a file in place of the path that was ``written``."""
         content = digest([data])
         for twin in self._offered_with(content):
             if self._as_offered(again := respelled(ref, written, self._path(twin))).old:
                 return again
-        stem, suffix = (re.sub("[^A-Za-z0-9_]+", "-", part).strip("-") for part in (file.stem, file.suffix))
-        name = f"reports/{stem[:60] or 'file'}-{content[:8]}" + (f".{suffix[:10]}" if suffix else "")
-        if suffix in ("log", "out") and self.current.layout.ignored([f"{self.current.scope.path}/{name}"]):
-            name = f"{name.removesuffix(suffix)}txt"  # It is read the same way, and CI will see it.
-        if (cited := respelled(ref, written, name)) != ref:
-            self._copies[name], self._given_names[name] = data, written
+        outcome = read_result(file.name, data)
+        if outcome is None or outcome.format in ("markdown", "log"):
+            self._refuse_ignored(file, written, data)
+            path = self._copy_path(Path(name), content)
+        elif is_run_record(file.name):
+            path = f"{EVIDENCE}/{file.name}"
+        elif outcome.kind != "failed" and (failed := self._failed_run_of(content)):
+            return respelled(ref, written, failed)
+        else:
+            record = run_record(self.current.layout.root, self.task, [ReadResult(outcome, content)])
+            path, data = record_file(record)
+        if (cited := respelled(ref, written, path)) != ref:
+            self._copies[path], self._given_names[path] = data, written
         return cited
+
+    def _copy_path(self, name: Path, content: str) -> str:
+        stem, suffix = (re.sub("[^A-Za-z0-9_]+", "-", part).strip("-") for part in (name.stem, name.suffix))
+        path = f"{EVIDENCE}/{stem[:60] or 'file'}-{content[:8]}" + (f".{suffix[:10]}" if suffix else "")
+        if suffix in ("log", "out") and self.current.layout.ignored([f"{self.current.scope.path}/{path}"]):
+            return f"{path.removesuffix(suffix)}txt"  # It is read the same way, and CI will see it.
+        return path
+
+    def _refuse_ignored(self, file: Path, written: str, data: bytes) -> None:
+        """What git ignores may hold secrets, and a copy would be committed."""
+        if self._force or _IMAGES.match(data):
+            return
+        layout = self.current.layout
+        paths = {layout.show(each) for each in (file, file.resolve()) if each.is_relative_to(layout.root)}
+        # A project that keeps its memory out of git would not commit the copy either.
+        store = f"{self.current.scope.path}/{self.current.scope.store_file}"
+        if paths and (ignored := layout.ignored([store, *paths])) and store not in ignored:
+            message = f"git ignores {written} through {min(ignored.values())}, and a copy would be committed"
+            raise Refused("ignored_by_git", f"{message}. If it holds no secret, attach it with --force")
+
+    def _failed_run_of(self, content: str) -> str | None:
+        """The record of the last command that wrote a clean result file, if that command failed."""
+        files, folder = self._judge.files, str(self.current.folder / EVIDENCE)
+        for name, entry in reversed(files.children(folder)):
+            with suppress(InvalidAuthority):
+                if is_run_record(name) and content.encode() in (data := files.read(entry.path)):
+                    run = (outcome := read_result(name, data)) and outcome.run
+                    if run and run.command:
+                        return f"{EVIDENCE}/{name}" if run.kind == "failed" else None
+        return None
 
     def _offered_with(self, content: str) -> Iterator[str]:
         """The files that a rejected task was ever offered, and that have this digest."""
@@ -138,7 +185,8 @@ class NewEvidence:
         for found in (judge.reference(scope, ref) for ref in dict.fromkeys(refs)):
             if found.file and found.kind != "failed":  # To fail again in the same way is news.
                 with suppress(InvalidAuthority):
-                    if digest(judge.files.chunks(found.file)) == content:
+                    run = found.outcome and found.outcome.run
+                    if (run and run.was_read_from(content)) or digest(judge.files.chunks(found.file)) == content:
                         yield found.file
 
     def _as_offered(self, ref: str) -> Reference:
@@ -151,6 +199,11 @@ class NewEvidence:
         folder = self.current.folder
         is_own = Path(file).is_relative_to(folder)
         return Path(file).relative_to(folder).as_posix() if is_own else self.current.layout.show(file)
+
+
+def _is_only(ref: str, path: str) -> bool:
+    """Whether a reference is a path, and no sentence that starts with it."""
+    return path in (bare(ref.strip()), ref.strip())
 
 
 def _read(file: Path, given: Path) -> bytes:

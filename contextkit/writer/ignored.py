@@ -15,8 +15,9 @@ def refuse_ignored(layout: Layout, store: Path, files: Collection[Path]) -> None
     ignored = layout.ignored([layout.show(store), *paths]) if paths else {}
     if ignored and layout.show(store) not in ignored:
         path, line = min(ignored.items())
+        folder = "evidence" if path.rpartition("/")[0].endswith("/evidence") else "reports"
         raise Refused(
             "ignored_by_git",
             f"git would ignore {path}, so no other checkout would have it. Change {line}, or add the two "
-            f"lines `!**/reports/` and `!**/reports/**` to {layout.show(layout.memory)}/.gitignore",
+            f"lines `!**/{folder}/` and `!**/{folder}/**` to {layout.show(layout.memory)}/.gitignore",
         )

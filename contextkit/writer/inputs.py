@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import NoReturn, TypeVar
@@ -15,6 +16,24 @@ from contextkit.support.refusals import Refused, UnknownChoice
 
 S = TypeVar("S", bound=str)
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Unchanged:
+    """Stands in for a revision: the change is made unless its own task or workflow has changed.
+
+    Args:
+        digest: What a suggested command gives after `--if-unchanged`.
+
+    Example:
+        >>> writer.Unchanged("3fa9c2d1").digest
+        '3fa9c2d1'
+    """
+
+    digest: str
+
+
+Expected = int | Unchanged
 
 
 def invalid(field: str, message: str) -> NoReturn:
@@ -93,6 +112,11 @@ def slug(value: object) -> str:
             "slug", f"should be up to 61 of a-z, 0-9 and hyphens, with no hyphen first, not {value!r:.80}"
         )
     return checked
+
+
+def expected(value: object) -> Expected:
+    """An expected revision, or what stands in for one."""
+    return value if isinstance(value, Unchanged) else revision(value)
 
 
 def revision(value: object) -> int:

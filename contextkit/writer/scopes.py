@@ -16,11 +16,13 @@ from contextkit.memory.loading.lookup import find_scope
 from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.loading.scopes import Scope, read_scope
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
+from contextkit.memory import digests
+from contextkit.memory.models.runs import EVIDENCE
 from contextkit.memory.models.tasks import Task, TaskStore
 from contextkit.memory.models.workflows import WorkflowState
 from contextkit.memory.projections import updates
 from contextkit.memory.serialise import Document, dump_valid
-from contextkit.support.errors import UsageError
+from contextkit.support.errors import RevisionConflict, UsageError
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import check_revision
@@ -82,7 +84,7 @@ class ScopeChange:
     store: Document | None = None
     state: Document | None = None
     reports: dict[str, bytes] = field(default_factory=dict)
-    """Report files to add, by their paths from the scope's folder."""
+    """Reports, records and attachments to add, by their paths from the scope's folder."""
     warnings: list[str] = field(default_factory=list)
 
 
@@ -92,7 +94,7 @@ class ScopeRequest(NamedTuple):
     rule: Callable[[Current], ScopeChange] = lambda _: ScopeChange()
     authority: Authority = "store"
     """The file whose revision is expected, and reported."""
-    expected: int | None = None
+    expected: inputs.Expected | None = None
     is_stored: Callable[[Current], bool] = lambda _: False
     """Whether the authority already has this very change."""
     has_own_id: bool = False
@@ -109,11 +111,11 @@ class ScopeRequest(NamedTuple):
 
 
 def state_request(
-    rule: Callable[[Current], ScopeChange], expected: int | None, is_stored: Callable[[Current], bool]
+    rule: Callable[[Current], ScopeChange], expected: inputs.Expected | None, is_stored: Callable[[Current], bool]
 ) -> ScopeRequest:
     """A request that changes a workflow's state."""
     return ScopeRequest(
-        rule, "state", inputs.any_revision(expected), is_stored, whole_package=True, moves_package=True
+        rule, "state", None if expected is None else inputs.expected(expected), is_stored, whole_package=True, moves_package=True
     )
 
 
@@ -129,7 +131,7 @@ def change_found(
     layout: Layout, scope: Scope, request: ScopeRequest, now: datetime | None, wait: float
 ) -> Result:
     """The same for a scope already found. It is followed if it moves while its lock is waited for."""
-    _usable_store(scope, whole_package=False)
+    usable_store(scope, whole_package=False)
     place = scope.place
     for _ in range(_MOST_MOVES):
         with suppress(FolderGone):
@@ -144,7 +146,7 @@ def plan(
     layout: Layout, scope: Scope, request: ScopeRequest, now: datetime | None, sources: dict[Path, bytes]
 ) -> Writes:
     """The writes that a request needs. ``sources`` holds the bytes of the authorities that it changes."""
-    store = _usable_store(scope, whole_package=request.whole_package)
+    store = usable_store(scope, whole_package=request.whole_package)
     current = Current(layout, scope, store, sources, inputs.moment(now))
     try:
         change = ScopeChange() if _is_repeat(current, request) else request.rule(current)
@@ -200,7 +202,7 @@ def is_tidy(place: Place) -> bool:
 
 def _temporary_files(place: Place) -> list[Path]:
     reports = Path(place.folder, "reports")
-    folders = {reports.parent, lock_path(place).parent, reports, reports / "records"}
+    folders = {reports.parent, lock_path(place).parent, reports, reports / "records", reports.parent / EVIDENCE}
     return [path for folder in folders if not folder.is_symlink() for path in temporary_files(folder)]
 
 
@@ -213,10 +215,24 @@ def _is_repeat(current: Current, request: ScopeRequest) -> bool:
         lags = updates.is_behind(current.layout, scope, revision, of_state=authority == "state")
         return (lags or (request.moves_package and scope.misplaced)) and request.is_stored(current)
 
-    is_resumed = check_revision(
-        f"{scope.path}/{current.file(authority)}", revision, request.expected, is_unfinished
-    )
+    expected = request.expected
+    if not isinstance(expected, inputs.Unchanged):
+        is_resumed = check_revision(f"{scope.path}/{current.file(authority)}", revision, expected, is_unfinished)
+    elif is_resumed := expected.digest not in _present_digests(scope, request):
+        if not is_unfinished():
+            what = request.task_id or ("its list of tasks" if authority == "store" else "the workflow")
+            raise RevisionConflict(f"{scope.id}: {what} has changed since it was read. Read it again, then retry")
     return is_resumed or (request.is_idempotent and request.is_stored(current))
+
+
+def _present_digests(scope: Scope, request: ScopeRequest) -> list[str]:
+    """The digests of what a request is about."""
+    if request.authority == "state":
+        return [digests.of_phase(scope), digests.of_qa(scope), digests.of_blockers(scope)]
+    if not request.task_id:
+        return [digests.of_task_list(scope)]
+    named = [task for task in scope.tasks if task.id == request.task_id]
+    return [each for task in named for each in (digests.of_task(scope, task), digests.of_reports(task))]
 
 
 def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Writes:
@@ -260,7 +276,8 @@ def _destination(layout: Layout, scope: Scope, twin: Path) -> Path:
     return twin
 
 
-def _usable_store(scope: Scope, *, whole_package: bool) -> TaskStore:
+def usable_store(scope: Scope, *, whole_package: bool) -> TaskStore:
+    """The task store of a scope that may be changed, or else its errors."""
     errors = errors_in(scope.findings)
     if scope.store is None or scope.unreadable or (whole_package and errors):
         raise InvalidAuthority(errors)

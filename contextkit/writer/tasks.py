@@ -74,7 +74,7 @@ def add_task(
         >>> writer.add_task(root, made.id, "Sell a card", expected_revision=0).task_id
         'T-001'
     """
-    expected = inputs.revision(expected_revision)
+    expected = inputs.expected(expected_revision)
     fields = _described(
         batch_id=batch_id,
         title=title,
@@ -133,7 +133,7 @@ def update_task(
         >>> writer.update_task(root, made.id, task.id, priority="P0", expected_revision=1).revision
         2
     """
-    expected, fields = inputs.revision(expected_revision), _described(**changes)
+    expected, fields = inputs.expected(expected_revision), _described(**changes)
     if not fields and not drop_missing_reports:
         inputs.invalid("update", f"name something to change: {', '.join(_DESCRIPTIVE)}")
 
@@ -170,6 +170,7 @@ def move_task(
     note: str | None = None,
     evidence_refs: Iterable[str] = (),
     attach: Iterable[StrPath] = (),
+    force: bool = False,
     report_refs: Iterable[str] = (),
     event_id: str | None = None,
     now: datetime | None = None,
@@ -189,7 +190,8 @@ def move_task(
         actor: Who makes the move.
         note: Kept with the event, such as why the task is blocked.
         evidence_refs: Test receipts, paths or URLs. A test runner's file outside the scope is attached.
-        attach: Files to copy into the scope's `reports/` and cite as evidence.
+        attach: Files to store in the scope's `evidence/` and cite. A test result becomes a run record.
+        force: Attach a file even if git ignores it.
         report_refs: Existing files under the scope's `reports/`.
         event_id: Names the move, so that repeating it is harmless at any revision.
         now: The time of the change, with a time zone. By default, the present.
@@ -205,7 +207,7 @@ def move_task(
         'working'
     """
     move = rules.Move(task_id, to, actor, note, evidence_refs, report_refs, event_id)
-    request = move_request(move, expected_revision, inputs.paths("attach", attach))
+    request = move_request(move, expected_revision, inputs.paths("attach", attach), force=force)
     return change_scope(root, scope, request, now, wait)
 
 
@@ -272,14 +274,14 @@ def reject_request(
 
 
 def move_request(
-    move: rules.Move, expected: int, attach: Sequence[Path] = (), *, judged: bool = True
+    move: rules.Move, expected: inputs.Expected, attach: Sequence[Path] = (), *, force: bool = False, judged: bool = True
 ) -> ScopeRequest:
     """The request for a move. Unless ``judged``, its evidence is stored unread, as the Node program does."""
     judged = judged and bool(move.evidence_refs or attach or move.to == "done")
 
     def rule(current: Current) -> ScopeChange:
         task = current.task(move.task_id)
-        offer = _new_evidence(current, move, attach) if judged else None
+        offer = _new_evidence(current, move, attach, force) if judged else None
         change = rules.move(current, move, offer.refs if offer else move.evidence_refs)
         if current.scope.status == "done" and task.status == "done":
             raise Refused("wrong_status", f"the workflow is done. Reject {task.id} instead, which reopens it")
@@ -301,7 +303,7 @@ def move_request(
             return False
         differences = move.differences(event, move.evidence_refs)
         if judged and (attach or differences):  # The event may name copies that we made.
-            differences = move.differences(event, _new_evidence(current, move, attach).refs)
+            differences = move.differences(event, _new_evidence(current, move, attach, force).refs)
         if differences and move.event_id is not None:
             message = f"the event id {event.id!r} records a move that differs in: {', '.join(differences)}"
             raise Refused("event_conflict", message)
@@ -310,19 +312,19 @@ def move_request(
     return ScopeRequest(
         rule,
         "store",
-        inputs.revision(expected),
+        inputs.expected(expected),
         is_stored,
         has_own_id=move.event_id is not None,
         task_id=move.task_id,
     )
 
 
-def _new_evidence(current: Current, move: rules.Move, attach: Sequence[Path]) -> "NewEvidence":
+def _new_evidence(current: Current, move: rules.Move, attach: Sequence[Path], force: bool) -> "NewEvidence":
     from contextkit.writer.attachments import (
         NewEvidence,  # Most moves carry no evidence, and should start fast.
     )
 
-    return NewEvidence(current, move.evidence_refs, attach, move.task_id)
+    return NewEvidence(current, move.evidence_refs, attach, move.task_id, force=force)
 
 
 def _described(**values: object) -> Document:

@@ -67,6 +67,7 @@ def complete_workflow(
     report_ref: str,
     qa_evidence_refs: Iterable[str] = (),
     attach: Iterable[StrPath] = (),
+    force: bool = False,
     expected_revision: int | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
@@ -81,7 +82,8 @@ def complete_workflow(
         qa_status: `passed`, which needs evidence, or `skipped`.
         report_ref: The closing report, an existing file under `reports/`.
         qa_evidence_refs: Test receipts, paths or URLs. A test runner's file outside the scope is attached.
-        attach: Files to copy into the scope's `reports/` and cite as evidence.
+        attach: Files to store in the scope's `evidence/` and cite. A test result becomes a run record.
+        force: Attach a file even if git ignores it.
         expected_revision: The state's revision as you last read it. By default, any.
         now: The time of the change, with a time zone. By default, the present.
         wait: How many seconds to wait for a busy lock.
@@ -105,12 +107,12 @@ def complete_workflow(
         tuple(inputs.entries("qa_evidence_refs", dict.fromkeys(evidence), inputs.line)),
         inputs.text("report_ref", report_ref),
     )
-    request = completion_request(receipt, expected_revision, inputs.paths("attach", attach))
+    request = completion_request(receipt, expected_revision, inputs.paths("attach", attach), force=force)
     return change_scope(root, workflow, request, now, wait)
 
 
 def completion_request(
-    receipt: rules.Completion, expected: int | None, attach: Sequence[Path] = (), *, judged: bool = True
+    receipt: rules.Completion, expected: int | None, attach: Sequence[Path] = (), *, force: bool = False, judged: bool = True
 ) -> ScopeRequest:
     """The request for a completion. Unless ``judged``, the closeout is not looked at."""
     from contextkit.writer.attachments import NewEvidence  # The other workflow commands should start fast.
@@ -122,7 +124,7 @@ def completion_request(
 
     def offered(current: Current) -> tuple[rules.Completion, NewEvidence]:
         is_repeat = receipt.completed(current.state) and not attach
-        offer = NewEvidence(current, receipt.evidence_refs, attach, judged=judged and not is_repeat)
+        offer = NewEvidence(current, receipt.evidence_refs, attach, force=force, judged=judged and not is_repeat)
         return receipt._replace(evidence_refs=offer.refs), offer
 
     def rule(current: Current) -> ScopeChange:

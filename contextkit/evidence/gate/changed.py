@@ -6,13 +6,14 @@ from contextkit.evidence.gate.inspection import Inspection
 from contextkit.memory.loading import Scope, load_snapshot
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.runs import EVIDENCE
 from contextkit.support.text import without_crlf
 
 
 def changed_scopes(root: StrPath | None, base: str) -> list[str]:
     """The ids of the scopes that differ from the merge base with ``base``.
 
-    A scope differs when an authority or a report file does, or when a reference now reads otherwise.
+    A scope differs when an authority, a report or an attachment does, or a reference now reads otherwise.
     """
     snapshot = load_snapshot(root)
     with merge_base(Inspection(snapshot, Judge.of(snapshot)), base) as branch:
@@ -25,9 +26,12 @@ def changed_scopes(root: StrPath | None, base: str) -> list[str]:
 
 def _summed_up(judge: Judge, scope: Scope) -> object:
     readings = [(each.kind, each.fresh, each.outcome) for _, each in judge.cited(scope)]
-    folder = judge.files.find(scope.place.folder, "reports")
-    files = judge.files.under(folder.path) if folder and folder.kind == "folder" else ()
-    contents = {name: _content(judge, entry.path) for name, entry in files}
+    contents = {
+        (place, name): _content(judge, entry.path)
+        for place in ("reports", EVIDENCE)
+        if (folder := judge.files.find(scope.place.folder, place)) and folder.kind == "folder"
+        for name, entry in judge.files.under(folder.path)
+    }
     return scope.path, scope.store, scope.state, scope.definition, scope.batch, readings, contents
 
 

@@ -9,7 +9,9 @@ import re
 
 from contextkit.evidence.results.cases import OUTCOMES, Test, TestId, TestList, TestOutcome, identify
 from contextkit.evidence.results.outcome import Outcome
+from contextkit.evidence.results.recorded import read_run_record
 from contextkit.evidence.results.tally import MAX_TESTS, Tally, TooManyTests
+from contextkit.memory.models.runs import is_run_record
 from contextkit.support.text import normalise_newlines
 
 __all__ = [
@@ -22,6 +24,7 @@ __all__ = [
     "TestId",
     "TestList",
     "TestOutcome",
+    "TooManyTests",
     "identify",
     "read_output",
     "read_result",
@@ -42,7 +45,7 @@ def read_result(name: str, data: bytes, *, exited_ok: bool = False) -> Outcome |
     """Read a file as a test result, a Markdown verdict or a log.
 
     Args:
-        name: The file's name or path. Results are recognised by content, Markdown and logs by their ending.
+        name: The file's name or path. Runners' results are recognised by content, all else by name.
         data: Its bytes. Of a larger file, pass the first ``MAX_BYTES + 1``.
         exited_ok: The run is known to have exited with 0. A test that failed and then passed under one name
             is then ``flaky``, with no mark of a retry. Otherwise it is ``failed``.
@@ -56,6 +59,8 @@ def read_result(name: str, data: bytes, *, exited_ok: bool = False) -> Outcome |
         >>> read_result("run.tap", b"1..2\\nok 1 - sums\\nnot ok 2 - rounds\\n").cause
         '1 of 2 failed: rounds'
     """
+    if is_run_record(name) and len(data) <= MAX_BYTES:
+        return read_run_record(name, data)
     ending = os.path.splitext(name)[1].lower()
     head = _text(data[:_HEAD])
     if len(data) > MAX_BYTES:

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from contextkit.evidence.results.cases import TestList
+from contextkit.memory.models.runs import RunRecord
 from contextkit.support.text import truncate
 
 _LONGEST_NAME = 100
@@ -22,6 +23,7 @@ class Outcome(NamedTuple):
         started: The earliest start time, naive if the file gives no offset.
         cause: The reason for the kind, in a lead's words.
         tests: The tests that it lists. A file that gives only totals lists none.
+        run: If the file is a run record, all else that it says: its task, links, command and tested files.
     """
 
     kind: Literal["result", "failed", "empty", "file"]
@@ -33,6 +35,7 @@ class Outcome(NamedTuple):
     started: datetime | None = None
     cause: str = ""
     tests: TestList = TestList()
+    run: RunRecord | None = None
 
 
 def one_line(text: str) -> str:

@@ -3,7 +3,7 @@
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache, cached_property
@@ -174,6 +174,22 @@ class Repository:
         tagged = fields(run(self.root, "ls-files", "-v", "-z", "--", literal(folder)))
         unwatched = [line[2:] for line in tagged if line[0] != "H"]
         return [*(line[3:].removeprefix(self.prefix) for line in listed), *unwatched]
+
+    def differences(self, keep: Callable[[str], bool], most: int) -> dict[str, str | None] | None:
+        """The id that each changed or new file of the project would get, or None for a deleted one.
+
+        Only paths that ``keep`` accepts are listed. None if there are more than ``most``.
+        """
+        options = ("--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+        listed = fields(run(self.root, "status", "--porcelain", "-z", *options, "--", "."))
+        paths = sorted(filter(keep, {line[3:].removeprefix(self.prefix) for line in listed}))
+        if len(paths) > most:
+            return None
+        found: dict[str, str | None] = {path: None for path in paths if not os.path.lexists(self.root / path)}
+        files = [path for path in paths if (self.root / path).is_file() and not (self.root / path).is_symlink()]
+        names = os.fsencode("".join(f"{self.root / path}\n" for path in files))
+        ids = run(self.root, "hash-object", "--stdin-paths", given=names).decode().split() if files else []
+        return found | dict(zip(files, ids, strict=True))
 
     def worktrees(self) -> list[Path]:
         """The project's root in each checkout of the repository, this one included."""

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from contextkit.memory.loading.discovery import Place, find_places, is_empty_folder
@@ -31,9 +31,9 @@ from contextkit.memory.models.workflows import (
 
 _SCOPE_ID = re.compile(r"(?:WF|BATCH)-[0-9]{4,}")
 _PACKAGE_FILES = {"workflow.json", "workflow-state.json", "context-manifest.json", "index.md"}
-_USUAL_IN_PACKAGE = {*_PACKAGE_FILES, *REQUIRED_CONTEXT, "pipeline", "reports"}
 _USUAL_MANIFEST = (2, REQUIRED_CONTEXT, OPTIONAL_CONTEXT)
-_BATCH_FILES = {"tasks.json", "tasks.md", "batch.json"}
+_USUAL_IN_PACKAGE = {*_PACKAGE_FILES, *REQUIRED_CONTEXT, "pipeline", "reports", "evidence"}
+_BATCH_FILES = {"tasks.json", "tasks.md", "batch.json", "evidence"}
 _READ_ATTEMPTS = 50
 
 
@@ -55,6 +55,7 @@ class Scope:
     unreadable: tuple[str, ...] = ()
     extras: tuple[str, ...] = ()
     """The entries of its folder that the format does not name."""
+    _move_counts: Counter[str] = field(default_factory=Counter, init=False, compare=False)
 
     def __repr__(self) -> str:
         return f"Scope({self.id!r}, path={self.path!r})"
@@ -112,6 +113,12 @@ class Scope:
     def histories(self) -> dict[str, list[Event]]:
         """The events of each task that could be loaded, ordered by revision."""
         return self.store.histories() if self.store else {}
+
+    def move_count(self, task_id: str) -> int:
+        """How many events a task has."""
+        if not self._move_counts:
+            self._move_counts.update(event.task_id for event in self.events)
+        return self._move_counts[task_id]
 
     def folder(self) -> str:
         """Where the scope is right now: a writer may have moved it since it was read."""

@@ -31,7 +31,7 @@ from contextkit.memory.merging.rules.versions import (
 from contextkit.memory.merging.sides import Tree, files_under, real_path
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.pairing import in_either_place
-from contextkit.memory.models.records import FOLDER
+from contextkit.memory.models.record_base import FOLDER
 from contextkit.memory.projections import updates
 from contextkit.memory.projections.indexes import NAMES
 from contextkit.support.text import as_text, name_some

@@ -1,4 +1,4 @@
-"""Amendments, waivers and sign-offs: small JSON records, one per file, in a scope's ``reports/records/``.
+"""The kinds of JSON record: amendments, waivers and sign-offs in a scope's ``reports/records/``, and runs.
 
 A record is written once. It never decides a status, and has nothing that a merge renumbers except a
 task's id and an amendment's ``revision``, which only puts amendments in order.
@@ -10,13 +10,12 @@ import hashlib
 import json
 import re
 from datetime import UTC, date, datetime
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
-from pydantic import AfterValidator, AwareDatetime, Field, PlainSerializer, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from contextkit.memory.models.base import (
     Count,
-    Model,
     Positive,
     Text,
     TextList,
@@ -24,11 +23,11 @@ from contextkit.memory.models.base import (
     Version1Or2,
     broken_rule,
 )
-from contextkit.memory.models.times import format_instant
+from contextkit.memory.models.record_base import Instant, Part, Record, Sha256
+from contextkit.memory.models.runs import RunRecord, is_run_record
 from contextkit.memory.models.workflows import QaStatus
 
-FOLDER = "reports/records"
-_HASHED_NAME = re.compile(r"-[0-9]{8}-[0-9]{6}-([0-9a-f]{10})\.json$")
+_HASHED_NAME = re.compile(r"(?:-[0-9]{8}-[0-9]{6}|\brun)-([0-9a-f]{10})\.json$")
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 PREDICATE_TYPE = "urn:contextkit:signoff:v2"
 
@@ -55,32 +54,6 @@ WaivableRule = Literal[
     "moved-goalpost",
 ]
 WAIVABLE_RULES: tuple[WaivableRule, ...] = get_args(WaivableRule)
-
-
-def _in_utc(moment: datetime) -> datetime:
-    if not 1970 <= moment.year <= 9000:
-        raise ValueError("should be a time such as 2026-01-05T09:00:00.000Z")
-    return moment.astimezone(UTC).replace(microsecond=moment.microsecond // 1000 * 1000)
-
-
-Instant = Annotated[AwareDatetime, AfterValidator(_in_utc), PlainSerializer(format_instant, when_used="json")]
-
-
-class _Part(Model, validate_by_name=True):
-    """Built in Python by field name, and stored with camelCase keys."""
-
-
-class Record(_Part):
-    """A file of its own, named ``KIND-TIME-HASH.json``."""
-
-    folder: ClassVar[str] = FOLDER
-    """Where records of this kind lie, from the scope's folder."""
-
-    if TYPE_CHECKING:
-
-        @property
-        def at(self) -> datetime:
-            """When it was written."""
 
 
 R = TypeVar("R", bound=Record)
@@ -114,7 +87,7 @@ class Amendment(Record):
         return self
 
 
-class WaivedFaults(_Part):
+class WaivedFaults(Part):
     """What was wrong with one reference when it was waived."""
 
     subject: Text
@@ -149,10 +122,7 @@ class Waiver(Record):
         return self.until is not None and now.astimezone(UTC).date() > self.until
 
 
-Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
-
-
-class SubjectDigest(_Part):
+class SubjectDigest(Part):
     """The digests of one subject."""
 
     sha256: Sha256 | None = None
@@ -161,14 +131,14 @@ class SubjectDigest(_Part):
     """Of the normalised content, on which every checkout agrees."""
 
 
-class Subject(_Part):
+class Subject(Part):
     """A file or folder that a sign-off rests on. ``./`` starts a path from the scope's folder."""
 
     name: Text
     digest: SubjectDigest
 
 
-class SignedQa(_Part):
+class SignedQa(Part):
     """The QA receipt of a workflow that was already completed when it was signed off."""
 
     status: QaStatus
@@ -177,7 +147,7 @@ class SignedQa(_Part):
     """The workflow's last report. Version 1 does not say."""
 
 
-class SignedDoubt(_Part):
+class SignedDoubt(Part):
     """A doubt that was open when a sign-off was given."""
 
     rule: Text
@@ -185,7 +155,7 @@ class SignedDoubt(_Part):
     subject: str
 
 
-class SignedCloseout(_Part):
+class SignedCloseout(Part):
     """What a sign-off says about its subjects."""
 
     scope: Text
@@ -236,7 +206,12 @@ class Signoff(Record):
         return f" with commit {commit[:10]} checked out" if self.is_version_1 else f" at commit {commit[:10]}"
 
 
-MODELS: dict[str, type[Record]] = {"amendment": Amendment, "waiver": Waiver, "signoff": Signoff}
+MODELS: dict[str, type[Record]] = {
+    "amendment": Amendment,
+    "waiver": Waiver,
+    "signoff": Signoff,
+    "run": RunRecord,
+}
 FOLDERS = sorted({model.folder for model in MODELS.values()})
 
 
@@ -244,6 +219,8 @@ def model_for(path: str) -> type[Record] | None:
     """The kind of record that a path names, or None for any other file."""
     folder, _, name = f"/{path}".rpartition("/")
     model = MODELS.get(name.partition("-")[0])
+    if model is RunRecord and not is_run_record(name):  # Its folder is shared with users' attachments.
+        return None
     return model if model and name.endswith(".json") and folder.endswith(f"/{model.folder}") else None
 
 
@@ -254,8 +231,18 @@ def record_file(record: Record) -> tuple[str, bytes]:
     """
     document: dict[str, Any] = record.model_dump(mode="json", by_alias=True, exclude_defaults=True)
     data = (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()
-    kind, digest = type(record).__name__.lower(), hashlib.sha256(data).hexdigest()[:10]
-    return f"{record.folder}/{kind}-{record.at:%Y%m%d-%H%M%S}-{digest}.json", data
+    kind = next(kind for kind, model in MODELS.items() if isinstance(record, model))
+    time = f"{record.time_in_name:%Y%m%d-%H%M%S}-" if record.time_in_name else ""
+    return f"{record.folder}/{kind}-{time}{_hash(data)}.json", data
+
+
+def is_as_written(data: bytes, name: str) -> bool:
+    """Whether a file still has the very bytes that its name has the hash of."""
+    return name.endswith(f"-{_hash(data)}.json")
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:10]
 
 
 def matches_name(record: Record, name: str) -> bool:

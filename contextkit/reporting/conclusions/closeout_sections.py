@@ -149,7 +149,7 @@ def stories(project: Project) -> Section:
 
     Returns:
         Each task's criteria, moves, cycles, evidence with what was read, report files, amendments, waivers
-        and commits. Only files under the scope's ``reports/`` are embedded.
+        and commits. Only files under the scope's ``reports/`` and ``evidence/`` are embedded.
 
     Example:
         >>> conclusions.stories(project.where(scope="WF-0001"))

@@ -14,6 +14,7 @@ from contextkit.evidence.kinds import Reference
 from contextkit.evidence.stories import Story, Wording
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.runs import EVIDENCE
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Block
 from contextkit.support.text import as_text, name_some, plural, truncate
@@ -27,7 +28,7 @@ _NO_ROOM = "Not shown, because the page is full. Open the file itself."
 
 
 class PageWording(Wording):
-    """One scope's stories as HTML. Only files under its ``reports/`` are embedded, up to `PAGE_ROOM` in all.
+    """One scope's stories as HTML. Only its own reports and attachments are embedded, up to `PAGE_ROOM`.
 
     ``shared`` says how many tasks cite each result file, by its path from the project's root.
     """
@@ -37,7 +38,7 @@ class PageWording(Wording):
     ) -> None:
         super().__init__(timezone)
         self._judge, self._scope, self._shared = judge, scope, shared or {}
-        self._folder = os.path.join(scope.place.folder, "reports", "")
+        self._folders = tuple(os.path.join(scope.place.folder, name, "") for name in ("reports", EVIDENCE))
         self._rendered: dict[str, Markup] = {}
         self._room = PAGE_ROOM
 
@@ -86,8 +87,8 @@ class PageWording(Wording):
         return blocks.text(ref) + shown
 
     def content(self, file: str | None) -> Markup:
-        """What a report file holds. Any other file gives nothing."""
-        if not (file and file.startswith(self._folder) and os.path.isfile(file)):
+        """What a report or an attachment holds. Any other file gives nothing."""
+        if not (file and file.startswith(self._folders) and os.path.isfile(file)):
             return Markup()
         if self._room <= 0:
             return blocks.note(_NO_ROOM).html

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from contextkit.memory.loading.parsing import parse_json, parse_model
 from contextkit.memory.merging.rules.threeway import SECOND, SIDES, ThreeWay
 from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.record_base import FOLDER
 from contextkit.memory.models.records import MODELS, matches_name, model_for, record_file
 from contextkit.memory.serialise import Document, dump
 
@@ -43,9 +44,8 @@ class StoredRecord(NamedTuple):
 
 
 def is_record(name: str) -> bool:
-    """Whether a path from a scope's folder is that of a record."""
-    model = model_for(name)
-    return model is not None and name.rpartition("/")[0] == model.folder
+    """Whether a path from a scope's folder is that of a record to merge. A run's is carried as it is."""
+    return model_for(name) is not None and name.rpartition("/")[0] == FOLDER
 
 
 def read_records(files: Mapping[str, bytes]) -> list[StoredRecord]:

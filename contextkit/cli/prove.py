@@ -1,0 +1,125 @@
+"""``contextkit prove``: runs a task's tests, and has the writer store and cite the run."""
+
+import os
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer.core import TyperCommand
+
+from contextkit.cli.common import AsJson, Root, say, show, show_json
+from contextkit.cli.options import WAIT, Actor, IfUnchanged, Remove, ScopeId, Wait, result_json, warn
+from contextkit.cli.run_results import ResultFinder, advice_for
+from contextkit.cli.running import run_command
+from contextkit.evidence.results import MAX_BYTES
+from contextkit.memory.git import GitError
+from contextkit.memory.loading.layout import Layout, find_layout
+from contextkit.memory.models.runs import TestedFiles
+from contextkit.support.errors import ContextKitError, UsageError
+from contextkit.writer import inputs
+from contextkit.writer.result import Result
+from contextkit.writer.run_records import Execution
+from contextkit.writer.runs import Attempt, Stored
+
+_MOST_TESTED_FILES = 2000
+
+prove = typer.Typer(add_completion=False, rich_markup_mode=None)
+
+
+class _WithCommand(TyperCommand):
+    """Keeps what follows ``--`` apart, since the task before it may be left out."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        ctx.obj = args[end + 1 :]
+        return super().parse_args(ctx, args[:end])
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "-- COMMAND..."]
+
+
+@prove.command("prove", cls=_WithCommand)
+def _prove(
+    context: typer.Context,
+    scope: ScopeId,
+    task: Annotated[
+        str | None, typer.Argument(metavar="[TASK]", help="The task's id. Leave it out for a workflow's QA.")
+    ] = None,
+    to: Annotated[Literal["testing", "done"] | None, typer.Option(help="Move the task after a pass.")] = None,
+    results: Annotated[
+        list[Path] | None,
+        typer.Option("--result", metavar="FILE", help="A result that the run writes, or a folder. Repeatable."),
+    ] = None,
+    covers: Annotated[
+        list[str] | None, typer.Option(metavar="N=TEST", help="Link criterion N to a test. Repeatable.")
+    ] = None,
+    remove: Remove = None,
+    actor: Actor = "human",
+    unchanged: IfUnchanged = None,
+    wait: Wait = WAIT,
+    root: Root = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a task's tests, store the run, and cite it if it passes.
+
+    contextkit prove T-002 --scope WF-0003 --to done -- pytest --junitxml=out.xml
+    """
+    command: list[str] = context.obj
+    if not command:
+        raise UsageError("give the command that runs the tests after `--`, as in `-- pytest --junitxml=out.xml`")
+    inputs.text("command", command[0])
+    layout = find_layout(root)
+    attempt = Attempt(layout, scope, task, to, covers or (), remove or (), actor, unchanged, wait)
+
+    finder = ResultFinder(results or (), command)
+    tested = _tested_files(layout, finder.files)
+    started, clock = inputs.moment(None), time.monotonic()
+    code, output = run_command(command, (sys.stderr if as_json else sys.stdout).buffer, MAX_BYTES + 1)
+    seconds = time.monotonic() - clock
+    found, fault = finder.find(output, exited_ok=code == 0)
+
+    advice = None if found else advice_for(command, output)
+    if advice and not (code or fault):
+        raise ContextKitError(f"the run listed no test, so nothing was stored. {advice}")
+    stored = attempt.store(found, Execution(command, Path.cwd(), started, seconds, code, tested, fault))
+    try:
+        result = attempt.cite(stored)
+    except ContextKitError:
+        if as_json:
+            show_json(_as_json(stored, stored.result, is_cited=False))
+        warn([f"the run listed no test. {advice}"] if advice and not fault else [])
+        raise
+    warn(result.warnings)
+    if not found:
+        warn(["the run showed no test, so it verifies nothing. Name the file that it writes with --result"])
+    if as_json:
+        show_json(_as_json(stored, result, is_cited=task is not None))
+        return
+    show(f"Saved {result.path}/{stored.ref}: {stored.run.cause}")
+    if task:
+        show(f"{task} of {result.scope} is in {result.status}. Revision {result.revision}.")
+    else:
+        show(f"To cite it for the workflow's QA, complete the workflow with --evidence {stored.ref}")
+
+
+def _as_json(stored: Stored, result: Result, *, is_cited: bool) -> dict[str, object]:
+    run = {"reference": stored.ref, "kind": stored.run.kind, "cause": stored.run.cause, "cited": is_cited}
+    return result_json(result) | run
+
+
+def _tested_files(layout: Layout, results: Sequence[Path]) -> TestedFiles | None:
+    """What is about to be tested. None outside git, and where too much differs from the commit."""
+    memory, left_out = f"{layout.show(layout.memory)}/", {layout.show(os.path.abspath(f)) for f in results}
+
+    def is_tested(path: str) -> bool:
+        return not path.startswith(memory) and path not in left_out and path.isprintable()
+
+    with suppress(GitError):
+        if (git := layout.repository) and (files := git.differences(is_tested, _MOST_TESTED_FILES)) is not None:
+            return TestedFiles(commit=git.head(), files=files)
+    return None
