@@ -28,7 +28,9 @@ Attach = Annotated[
 IfUnchanged = Annotated[
     str | None,
     typer.Option(
-        "--if-unchanged", metavar="DIGEST", help="From a suggested command: refuse if its subject has changed."
+        "--if-unchanged",
+        metavar="DIGEST",
+        help="From a suggested command: refuse if its subject has changed.",
     ),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Attach a file even if git ignores it.")]

@@ -5,14 +5,13 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 from typer.core import TyperCommand
 
-from contextkit.cli.common import AsJson, Root, say, show, show_json
+from contextkit.cli.common import AsJson, Root, show, show_json
 from contextkit.cli.options import WAIT, Actor, IfUnchanged, Remove, ScopeId, Wait, result_json, warn
 from contextkit.cli.run_results import ResultFinder, advice_for
 from contextkit.cli.running import run_command
@@ -53,7 +52,9 @@ def _prove(
     to: Annotated[Literal["testing", "done"] | None, typer.Option(help="Move the task after a pass.")] = None,
     results: Annotated[
         list[Path] | None,
-        typer.Option("--result", metavar="FILE", help="A result that the run writes, or a folder. Repeatable."),
+        typer.Option(
+            "--result", metavar="FILE", help="A result that the run writes, or a folder. Repeatable."
+        ),
     ] = None,
     covers: Annotated[
         list[str] | None, typer.Option(metavar="N=TEST", help="Link criterion N to a test. Repeatable.")
@@ -71,7 +72,9 @@ def _prove(
     """
     command: list[str] = context.obj
     if not command:
-        raise UsageError("give the command that runs the tests after `--`, as in `-- pytest --junitxml=out.xml`")
+        raise UsageError(
+            "give the command that runs the tests after `--`, as in `-- pytest --junitxml=out.xml`"
+        )
     inputs.text("command", command[0])
     layout = find_layout(root)
     attempt = Attempt(layout, scope, task, to, covers or (), remove or (), actor, unchanged, wait)
@@ -120,6 +123,8 @@ def _tested_files(layout: Layout, results: Sequence[Path]) -> TestedFiles | None
         return not path.startswith(memory) and path not in left_out and path.isprintable()
 
     with suppress(GitError):
-        if (git := layout.repository) and (files := git.differences(is_tested, _MOST_TESTED_FILES)) is not None:
+        if (git := layout.repository) and (
+            files := git.differences(is_tested, _MOST_TESTED_FILES)
+        ) is not None:
             return TestedFiles(commit=git.head(), files=files)
     return None

@@ -1,4 +1,4 @@
-"""Finds the results that one run of a command wrote, and says how to get one from a runner that wrote none."""
+"""Finds the results that one run of a command wrote, and says what a runner needs to write one."""
 
 import os
 import re
@@ -20,13 +20,28 @@ _RUNNERS = (
     ("Jest", r"\bjest\b", r"Test Suites:.*\d+ total", "add `--json --outputFile=out.json`"),
     ("Playwright", r"\bplaywright test\b", r"Running \d+ tests? using", "add `--reporter=junit`"),
     ("Mocha", r"\bmocha\b", r"\d+ passing \(", "add `--reporter=json`"),
-    ("node --test", r"\bnode\b.* --test\b", "ℹ pass ", "put `--test-reporter=tap` before `--test`"),  # noqa: RUF001
+    ("node --test", r"\bnode\b.* --test\b", "ℹ pass ", "put `--test-reporter=tap` before `--test`"),
     ("go test", r"\bgo test\b", r"(?m)^ok  \t", "add `-json`"),
     ("cargo", r"\bcargo test\b", "test result: ok", "leave out `--quiet`"),
-    ("dotnet test", r"\bdotnet test\b", "Passed!  - ", "add `--logger trx`, and give prove `--result FOLDER`"),
+    (
+        "dotnet test",
+        r"\bdotnet test\b",
+        "Passed!  - ",
+        "add `--logger trx`, and give prove `--result FOLDER`",
+    ),
     ("Maven", r"\bmvnw?\b.* (?:test|verify)\b", "T E S T S", "give prove `--result target/surefire-reports`"),
-    ("Gradle", r"\bgradlew?\b.*\b(?:test|check)\b", "> Task :test", "give prove `--result build/test-results`"),
-    ("unittest", r"-m unittest\b", r"Ran \d+ tests? in ", "run the same tests with `pytest --junitxml=out.xml`"),
+    (
+        "Gradle",
+        r"\bgradlew?\b.*\b(?:test|check)\b",
+        "> Task :test",
+        "give prove `--result build/test-results`",
+    ),
+    (
+        "unittest",
+        r"-m unittest\b",
+        r"Ran \d+ tests? in ",
+        "run the same tests with `pytest --junitxml=out.xml`",
+    ),
 )
 
 
@@ -55,7 +70,9 @@ class ResultFinder:
             return [], _lacking(stale)
         if (outcome := read_output(output, exited_ok=exited_ok)) and outcome.format != "log":
             return [ReadResult(outcome, digest([output]))], ""
-        return [], _lacking([path for path in self._mentioned if path.suffix in _ENDINGS and not path.exists()])
+        return [], _lacking(
+            [path for path in self._mentioned if path.suffix in _ENDINGS and not path.exists()]
+        )
 
     def _written(self, path: Path) -> list[Path]:
         return [file for file in _files(path) if _stamp(file) not in (None, self._before.get(file))]
@@ -63,7 +80,10 @@ class ResultFinder:
 
 def advice_for(arguments: Sequence[str], output: bytes) -> str | None:
     """What a known runner needs in order to list its tests."""
-    command, text = " ".join(arguments), re.sub(r"\x1b\[[0-9;]*m", "", output[-8000:].decode(errors="replace"))
+    command, text = (
+        " ".join(arguments),
+        re.sub(r"\x1b\[[0-9;]*m", "", output[-8000:].decode(errors="replace")),
+    )
     known = [each for each in _RUNNERS if re.search(each[1], command)]
     known += [each for each in _RUNNERS if re.search(each[2], text)]
     return f"For {known[0][0]}, {known[0][3]}" if known else None
@@ -105,5 +125,7 @@ def _read(files: Iterable[Path], *, exited_ok: bool) -> list[ReadResult]:
 
 
 def _lacking(paths: Sequence[Path]) -> str:
-    said = [f"{path} {'was left by an earlier run' if path.exists() else 'was not written'}" for path in paths]
+    said = [
+        f"{path} {'was left by an earlier run' if path.exists() else 'was not written'}" for path in paths
+    ]
     return f"but {name_some(said, 3)}" if said else ""

@@ -49,7 +49,9 @@ def _start(arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
             start_new_session=True,
         )
     except OSError as error:
-        hint = ". No shell reads the command: for one, use `sh -c '…'`" if set(arguments[0]) & {" ", "="} else ""
+        hint = (
+            ". No shell reads the command: for one, use `sh -c '…'`" if set(arguments[0]) & {" ", "="} else ""
+        )
         raise UsageError(f"cannot run {arguments[0]!r}: {error.strerror}{hint}") from None
 
 
@@ -81,7 +83,8 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
         signal.signal(number, signal.SIG_IGN)
     family: list[psutil.Process] = []
     with suppress(psutil.Error):  # Some may have left its process group.
-        family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
+        parent = psutil.Process(process.pid)
+        family = [parent, *parent.children(recursive=True)]
     if os.name != "nt":
         with suppress(OSError):
             os.killpg(process.pid, signal.SIGINT)

@@ -186,7 +186,9 @@ class NewEvidence:
             if found.file and found.kind != "failed":  # To fail again in the same way is news.
                 with suppress(InvalidAuthority):
                     run = found.outcome and found.outcome.run
-                    if (run and run.was_read_from(content)) or digest(judge.files.chunks(found.file)) == content:
+                    if (run and run.was_read_from(content)) or digest(
+                        judge.files.chunks(found.file)
+                    ) == content:
                         yield found.file
 
     def _as_offered(self, ref: str) -> Reference:

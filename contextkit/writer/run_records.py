@@ -66,7 +66,7 @@ def run_record(
         failed=outcome.failed,
         skipped=outcome.skipped,
         started=started,
-        task=task and run_task(task),
+        task=run_task(task) if task else None,
         covers=tuple(
             Link(criterion=criterion, suite=redactor.name(test.suite), name=redactor.name(test.name))
             for criterion, test in covers
@@ -87,18 +87,17 @@ def combined(outcomes: Sequence[Outcome]) -> Outcome:
         for test in (test for outcome in outcomes for test in outcome.tests):
             tally.add(*test.id, test.outcome, test.file, test.message)
     except TooManyTests:
-        raise Refused("invalid_input", "the results list too many tests together. Run fewer at once") from None
+        raise Refused(
+            "invalid_input", "the results list too many tests together. Run fewer at once"
+        ) from None
     unlisted = [each for each in outcomes if not each.tests]
-    total, failed, skipped = (sum(getattr(each, count) for each in unlisted) for count in _COUNTS)
+    total, failed, skipped = (sum(getattr(each, n) for each in unlisted) for n in ("total", "failed", "skipped"))
     tally.totals = total, failed, skipped
     for each in outcomes:
         if each.kind == "failed" and not each.failing:
             tally.fail(each.cause)
     started = min((each.started for each in outcomes if each.started), key=aware, default=None)
     return tally.outcome()._replace(started=started)
-
-
-_COUNTS = ("total", "failed", "skipped")
 
 
 def _suites(outcome: Outcome, redactor: Redactor, folder: Path) -> Iterator[Suite]:

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from contextkit.evidence import remedies
-from contextkit.memory.loading.scopes import Scope
-from contextkit.memory.models.base import CLOSED
 from contextkit.evidence.results import TestId
 from contextkit.memory import digests
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.lookup import find_scope
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.records import record_file
 from contextkit.memory.models.runs import EVIDENCE, RunRecord
 from contextkit.memory.models.tasks import Task
@@ -83,7 +83,9 @@ class Attempt:
         self._covers = [_criterion(task, each) for each in covers] if task else []
         if remove and self._steps:
             raise UsageError("--remove amends a task, so it does not go with a move. Leave out --to")
-        require_cited(task_id, remove, task.evidence_refs if task else (), self._expected if unchanged else None)
+        require_cited(
+            task_id, remove, task.evidence_refs if task else (), self._expected if unchanged else None
+        )
 
     def store(self, results: Sequence[ReadResult], execution: Execution) -> Stored:
         """Put the run in the scope's ``evidence/``, whatever has changed there meanwhile."""
@@ -100,7 +102,9 @@ class Attempt:
                 unlinked.append(f"no test named {name!r} ran")
         run = run_record(self._layout.root, self._task, results, execution, links)
         ref, data = record_file(run)
-        request = ScopeRequest(lambda _: ScopeChange(reports={ref: data}), task_id=self._task and self._task.id)
+        request = ScopeRequest(
+            lambda _: ScopeChange(reports={ref: data}), task_id=self._task.id if self._task else None
+        )
         return Stored(ref, run, self._write(request), unlinked)
 
     def cite(self, stored: Stored) -> Result:
@@ -155,9 +159,13 @@ def _steps(scope: Scope, task: Task, to: str | None) -> list[str]:
     if to is None or to == task.status:
         return []
     if task.status not in ("working", "testing"):
-        start = f"Start it first:\n  {remedies.open_task(scope, task)[1]}" if task.status not in CLOSED else None
+        start = (
+            f"Start it first:\n  {remedies.open_task(scope, task)[1]}" if task.status not in CLOSED else None
+        )
         advice = start or "Leave out --to"
-        raise Refused("illegal_transition", f"task {task.id} is in {task.status}, and cannot go to {to}. {advice}")
+        raise Refused(
+            "illegal_transition", f"task {task.id} is in {task.status}, and cannot go to {to}. {advice}"
+        )
     return ["testing", "done"] if (task.status, to) == ("working", "done") else [to]
 
 
@@ -180,4 +188,6 @@ def _tests_named(name: str, tests: set[TestId]) -> list[TestId]:
         return " " + " ".join(re.findall(r"\w+", re.sub(r"\.py\b", "", text)))
 
     wanted = words(name)
-    return sorted(t for t in tests if any(words(s).endswith(wanted) for s in (str(t), str(t).partition("[")[0])))
+    return sorted(
+        t for t in tests if any(words(s).endswith(wanted) for s in (str(t), str(t).partition("[")[0]))
+    )

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from contextkit.memory import digests
 from contextkit.memory.changes import check_writable, read_existing, still_to_create, temporary_files
 from contextkit.memory.loading.discovery import Place
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
@@ -16,7 +17,6 @@ from contextkit.memory.loading.lookup import find_scope
 from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.loading.scopes import Scope, read_scope
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
-from contextkit.memory import digests
 from contextkit.memory.models.runs import EVIDENCE
 from contextkit.memory.models.tasks import Task, TaskStore
 from contextkit.memory.models.workflows import WorkflowState
@@ -111,11 +111,18 @@ class ScopeRequest(NamedTuple):
 
 
 def state_request(
-    rule: Callable[[Current], ScopeChange], expected: inputs.Expected | None, is_stored: Callable[[Current], bool]
+    rule: Callable[[Current], ScopeChange],
+    expected: inputs.Expected | None,
+    is_stored: Callable[[Current], bool],
 ) -> ScopeRequest:
     """A request that changes a workflow's state."""
     return ScopeRequest(
-        rule, "state", None if expected is None else inputs.expected(expected), is_stored, whole_package=True, moves_package=True
+        rule,
+        "state",
+        None if expected is None else inputs.expected(expected),
+        is_stored,
+        whole_package=True,
+        moves_package=True,
     )
 
 
@@ -202,7 +209,13 @@ def is_tidy(place: Place) -> bool:
 
 def _temporary_files(place: Place) -> list[Path]:
     reports = Path(place.folder, "reports")
-    folders = {reports.parent, lock_path(place).parent, reports, reports / "records", reports.parent / EVIDENCE}
+    folders = {
+        reports.parent,
+        lock_path(place).parent,
+        reports,
+        reports / "records",
+        reports.parent / EVIDENCE,
+    }
     return [path for folder in folders if not folder.is_symlink() for path in temporary_files(folder)]
 
 
@@ -215,13 +228,14 @@ def _is_repeat(current: Current, request: ScopeRequest) -> bool:
         lags = updates.is_behind(current.layout, scope, revision, of_state=authority == "state")
         return (lags or (request.moves_package and scope.misplaced)) and request.is_stored(current)
 
-    expected = request.expected
-    if not isinstance(expected, inputs.Unchanged):
-        is_resumed = check_revision(f"{scope.path}/{current.file(authority)}", revision, expected, is_unfinished)
-    elif is_resumed := expected.digest not in _present_digests(scope, request):
-        if not is_unfinished():
+    expected, path = request.expected, f"{scope.path}/{current.file(authority)}"
+    if isinstance(expected, inputs.Unchanged):
+        is_resumed = expected.digest not in _present_digests(scope, request)
+        if is_resumed and not is_unfinished():
             what = request.task_id or ("its list of tasks" if authority == "store" else "the workflow")
-            raise RevisionConflict(f"{scope.id}: {what} has changed since it was read. Read it again, then retry")
+            raise RevisionConflict(f"{scope.id}: {what} has changed since it was read. Look at it again")
+    else:
+        is_resumed = check_revision(path, revision, expected, is_unfinished)
     return is_resumed or (request.is_idempotent and request.is_stored(current))
 
 

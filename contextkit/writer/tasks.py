@@ -274,7 +274,12 @@ def reject_request(
 
 
 def move_request(
-    move: rules.Move, expected: inputs.Expected, attach: Sequence[Path] = (), *, force: bool = False, judged: bool = True
+    move: rules.Move,
+    expected: inputs.Expected,
+    attach: Sequence[Path] = (),
+    *,
+    force: bool = False,
+    judged: bool = True,
 ) -> ScopeRequest:
     """The request for a move. Unless ``judged``, its evidence is stored unread, as the Node program does."""
     judged = judged and bool(move.evidence_refs or attach or move.to == "done")

@@ -112,7 +112,12 @@ def complete_workflow(
 
 
 def completion_request(
-    receipt: rules.Completion, expected: int | None, attach: Sequence[Path] = (), *, force: bool = False, judged: bool = True
+    receipt: rules.Completion,
+    expected: int | None,
+    attach: Sequence[Path] = (),
+    *,
+    force: bool = False,
+    judged: bool = True,
 ) -> ScopeRequest:
     """The request for a completion. Unless ``judged``, the closeout is not looked at."""
     from contextkit.writer.attachments import NewEvidence  # The other workflow commands should start fast.
@@ -124,7 +129,9 @@ def completion_request(
 
     def offered(current: Current) -> tuple[rules.Completion, NewEvidence]:
         is_repeat = receipt.completed(current.state) and not attach
-        offer = NewEvidence(current, receipt.evidence_refs, attach, force=force, judged=judged and not is_repeat)
+        offer = NewEvidence(
+            current, receipt.evidence_refs, attach, force=force, judged=judged and not is_repeat
+        )
         return receipt._replace(evidence_refs=offer.refs), offer
 
     def rule(current: Current) -> ScopeChange:

@@ -15,6 +15,7 @@ MAY_WRITE = {
     "reporting/output.py",  # Pages and exports, outside a project's memory.
     "analysis/tables/excel.py",  # A zip archive, in memory.
     "memory/git/program.py",
+    "cli/running.py",  # The command that the user gives to `prove`.
     "memory/history/checkout.py",  # A commit's files, in a temporary folder.
 }
 METHODS = {

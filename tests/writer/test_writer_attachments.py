@@ -25,8 +25,8 @@ def folder(scope):
     return scope.history.root / "contextkit/memory/workflows/WF-0001-demo"
 
 
-def done(scope, *refs, attach=()):
-    given = {"evidence_refs": refs, "attach": attach, "now": scope.history.tick()}
+def done(scope, *refs, attach=(), force=False):
+    given = {"evidence_refs": refs, "attach": attach, "force": force, "now": scope.history.tick()}
     result = writer.move_task(
         scope.history.root, scope.id, "T-001", "done", expected_revision=scope.revision, **given
     )
@@ -38,7 +38,7 @@ def seen(scope):
     """The grade and the references of the task, with the marks of copies taken out."""
     snapshot = load_snapshot(scope.history.root)
     found = Judge(snapshot.layout).tasks(snapshot.scopes[0])["T-001"]
-    return found.grade, [re.sub("-[0-9a-f]{8}", "-X", each.ref) for each in found.references]
+    return found.grade, [re.sub("-[0-9a-f-]{8,}", "-X", each.ref) for each in found.references]
 
 
 @pytest.mark.parametrize("first", ["run.tap", "reports/first.tap", "attached"])
@@ -88,13 +88,13 @@ def test_the_gate_knows_the_original_of_a_copy_when_another_program_cites_it(sco
 @pytest.mark.parametrize(
     ("given", "stored", "grade"),
     [
-        ("out/junit.xml, all green", "reports/junit-X.xml, all green", "verified"),
-        ("[the run](out/junit%2exml#top)", "[the run](reports/junit-X.xml#top)", "verified"),
-        ("`.\\out\\junit.xml`", "`reports/junit-X.xml`", "verified"),
-        ("out/a b#2.xml", "reports/a-b-2-X.xml", "verified"),
-        ("{root}/out/junit.xml:3", "reports/junit-X.xml:3", "verified"),
-        ("6 passed, see out/junit.xml.", "6 passed, see reports/junit-X.xml.", "asserted"),
-        ("pytest --junitxml=out/junit.xml ok", "pytest --junitxml=reports/junit-X.xml ok", "asserted"),
+        ("out/junit.xml, all green", "evidence/run-X.json, all green", "verified"),
+        ("[the run](out/junit%2exml#top)", "[the run](evidence/run-X.json#top)", "verified"),
+        ("`.\\out\\junit.xml`", "`evidence/run-X.json`", "verified"),
+        ("out/a b#2.xml", "evidence/run-X.json", "verified"),
+        ("{root}/out/junit.xml:3", "evidence/run-X.json:3", "verified"),
+        ("6 passed, see out/junit.xml.", "6 passed, see evidence/run-X.json.", "asserted"),
+        ("pytest --junitxml=out/junit.xml ok", "pytest --junitxml=evidence/run-X.json ok", "asserted"),
     ],
 )
 def test_only_the_path_changes_and_the_next_run_breaks_nothing(scope, given, stored, grade):
@@ -127,7 +127,7 @@ def test_a_report_file_is_copied_too_but_a_copy_is_not_copied_again(scope):
     task = scope.task("Sum").move("working", "testing")
     (copy,) = done(scope, attach=[file]).created
     file.write_text(junit(5, ["test_half_up"]))
-    assert seen(scope) == ("verified", ["reports/junit-X.xml"])
+    assert seen(scope) == ("verified", ["evidence/run-X.json"])
     task = scope.task("Round").move("working", "testing")
     given = {"attach": [folder(scope) / copy], "expected_revision": scope.revision}
     assert writer.move_task(scope.history.root, scope.id, task.id, "done", **given).created == ()
@@ -138,9 +138,9 @@ def test_a_log_is_copied_under_a_name_that_git_keeps(scope):
     put(scope.history.root, ".gitignore", "*.log\n")
     scope.task("Sum").move("working", "testing")
     with pytest.raises(Refused, match="2 failed"):
-        done(scope, attach=[put(scope.history.root, "run.log", "2 failed\n")])
-    assert done(scope, attach=[put(scope.history.root, "run.log", "2 passed\n")]).warnings == ()
-    assert seen(scope) == ("asserted", ["reports/run-X.txt"])
+        done(scope, attach=[put(scope.history.root, "run.log", "2 failed\n")], force=True)
+    assert done(scope, attach=[put(scope.history.root, "run.log", "2 passed\n")], force=True).warnings == ()
+    assert seen(scope) == ("asserted", ["evidence/run-X.txt"])
 
 
 def test_a_seeded_document_proves_nothing_as_a_copy_either(scope):
@@ -192,7 +192,7 @@ def test_a_path_that_fits_two_different_files_is_refused(scope, given):
     with pytest.raises(Refused, match=r"two different files: .*demo/reports/junit.xml and reports/junit.xml"):
         done(scope, given)
     (copy,) = done(scope, attach=[other]).created
-    assert (folder(scope) / copy).read_text() == other.read_text()
+    assert '"7 passed"' in (folder(scope) / copy).read_text()
 
 
 def test_the_same_content_in_two_places_and_a_namesake_in_passing_are_accepted(scope):
@@ -234,7 +234,7 @@ def test_a_file_that_is_cited_again_keeps_its_grade_through_a_squash(scope, file
     git("switch", "-q", "main")
     git("merge", "--squash", "work")
     git.commit(at=scope.history.tick())
-    assert seen(scope) == ("asserted", [f"reports/{copy}"])
+    assert seen(scope) == ("asserted", [f"evidence/{copy}"])
 
 
 @pytest.mark.parametrize("cited", ["docs/qa.md", "docs/"])
@@ -245,3 +245,44 @@ def test_a_task_is_not_closed_on_what_a_squash_would_lose(scope, cited):
         done(scope, "docs/") if cited == "docs/" else done(scope, "TODO")
     done(scope, attach=["docs/qa.md"])
     assert seen(scope)[0] == "asserted"
+
+
+@pytest.mark.parametrize("name", [".env", "out/debug.log", "out/fake.png"])
+def test_a_file_that_git_ignores_is_attached_only_by_force(scope, name):
+    Git.init(scope.history.root)
+    put(scope.history.root, ".gitignore", ".env\nout/\n")
+    secret = put(scope.history.root, name, "TOKEN=hush")
+    (scope.history.root / "notes.md").symlink_to(secret)
+    scope.task("Sum").move("working", "testing")
+    for given in (name, "notes.md"):
+        with pytest.raises(Refused, match=r"git ignores .* in line . of \.gitignore.*--force"):
+            done(scope, attach=[given])
+    assert not (folder(scope) / "evidence").exists()
+    (copy,) = done(scope, attach=[name], force=True).created
+    assert (folder(scope) / copy).read_text() == "TOKEN=hush"
+
+
+def test_an_ignored_result_or_image_is_attached_and_the_result_loses_its_properties(scope):
+    root = scope.history.root
+    Git.init(root)
+    put(root, ".gitignore", "out/\n")
+    extras = '<properties><property name="TOKEN" value="hush"/></properties><system-out>hush</system-out>'
+    put(root, "out/run.xml", f'<testsuite hostname="hush">{extras}<testcase name="sums"/></testsuite>')
+    (root / "out/page.png").write_bytes(b"\x89PNG\r\n\x1a\n")
+    scope.task("Sum").move("working", "testing")
+    created = done(scope, attach=["out/run.xml", "out/page.png"]).created
+    assert seen(scope) == ("verified", ["evidence/run-X.json", "evidence/page-X.png"])
+    assert b"hush" not in (folder(scope) / created[0]).read_bytes()
+
+
+def test_a_file_that_a_sentence_mentions_is_not_copied(scope):
+    _, task = rejected_on_a_branch(scope, "docs/qa.md", "docs/qa.md")
+    task.move("working", "testing")
+    assert done(scope, "docs/qa.md was read again", "12 passed").created == ()
+
+
+def test_an_attachment_that_is_called_run_is_no_record(scope):
+    scope.task("Sum").move("working", "testing")
+    done(scope, attach=[put(scope.history.root, "run.json", '{"steps": 3}')])
+    assert seen(scope) == ("asserted", ["evidence/run-X.json"])
+    assert list(scope.history.load().findings["code"]) == []

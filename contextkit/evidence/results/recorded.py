@@ -22,7 +22,8 @@ def outcome_of(run: RunRecord) -> Outcome:
     """The outcome that a record states."""
     ids: list[TestId] = []
     files: list[str | None] = []
-    codes, messages = bytearray(), {}
+    messages: dict[TestId, str] = {}
+    codes = bytearray()
     for suite in run.suites:
         for code, outcome in enumerate(OUTCOMES):
             if names := getattr(suite, outcome):

@@ -186,7 +186,9 @@ class Repository:
         if len(paths) > most:
             return None
         found: dict[str, str | None] = {path: None for path in paths if not os.path.lexists(self.root / path)}
-        files = [path for path in paths if (self.root / path).is_file() and not (self.root / path).is_symlink()]
+        files = [
+            path for path in paths if (self.root / path).is_file() and not (self.root / path).is_symlink()
+        ]
         names = os.fsencode("".join(f"{self.root / path}\n" for path in files))
         ids = run(self.root, "hash-object", "--stdin-paths", given=names).decode().split() if files else []
         return found | dict(zip(files, ids, strict=True))
