@@ -91,7 +91,9 @@ def combined(outcomes: Sequence[Outcome]) -> Outcome:
             "invalid_input", "the results list too many tests together. Run fewer at once"
         ) from None
     unlisted = [each for each in outcomes if not each.tests]
-    total, failed, skipped = (sum(getattr(each, n) for each in unlisted) for n in ("total", "failed", "skipped"))
+    total, failed, skipped = (
+        sum(getattr(each, n) for each in unlisted) for n in ("total", "failed", "skipped")
+    )
     tally.totals = total, failed, skipped
     for each in outcomes:
         if each.kind == "failed" and not each.failing:

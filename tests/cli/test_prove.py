@@ -33,7 +33,9 @@ class Shop:
         writer.create_workflow(root, "cart")
         for number in (1, 2):
             criteria = ["An empty cart costs nothing", "Prices are summed"]
-            writer.add_task(root, "cart", f"Task {number}", acceptance=criteria, expected_revision=self.revision)
+            writer.add_task(
+                root, "cart", f"Task {number}", acceptance=criteria, expected_revision=self.revision
+            )
             self.move(f"T-00{number}", "working")
         put(root, ".gitignore", "out*\n")
         self.git = Git.init(root)
@@ -146,7 +148,12 @@ def test_the_clean_file_of_a_failed_run_cannot_be_attached_instead(shop):
 
 @pytest.mark.parametrize(
     ("options", "command"),
-    [("--result out.xml", "true"), ("--result out", "true"), ("", "cat out.xml"), ("", "true --junitxml=out.xml")],
+    [
+        ("--result out.xml", "true"),
+        ("--result out", "true"),
+        ("", "cat out.xml"),
+        ("", "true --junitxml=out.xml"),
+    ],
 )
 def test_what_an_earlier_run_left_proves_nothing(shop, options, command):
     put(shop.root, "out.xml", junit(2))
@@ -191,7 +198,9 @@ def test_a_criterion_is_linked_to_a_test_that_ran(shop, name):
     assert (link.criterion, link.name) == ("An empty cart costs nothing", "test_zero[0]")
 
 
-@pytest.mark.parametrize(("name", "why"), [("zero", "no test"), ("test_off", "no test"), ("test_sum", "several")])
+@pytest.mark.parametrize(
+    ("name", "why"), [("zero", "no test"), ("test_off", "no test"), ("test_sum", "several")]
+)
 def test_a_link_to_no_test_or_to_several_is_refused(shop, name, why):
     result = junit(["a.py::test_sum", "b.py::test_sum", "a.py::test_zero"], skipped=["a.py::test_off"])
     call = shop.run(f"T-001 --to done --covers 2={name}", result)
@@ -216,7 +225,9 @@ def test_what_would_be_refused_is_refused_before_the_tests_run(shop, options, co
     assert (call.code, (shop.root / "ran").exists()) == (code, False) and why in call.err
 
 
-@pytest.mark.parametrize(("command", "why"), [([], "after `--`"), (["echo hi"], "No shell"), (["COMMAND"], "placeholder")])
+@pytest.mark.parametrize(
+    ("command", "why"), [([], "after `--`"), (["echo hi"], "No shell"), (["COMMAND"], "placeholder")]
+)
 def test_a_command_that_cannot_run_stores_nothing(shop, command, why):
     call = shop.prove("T-001", *command)
     assert call.code and why in call.err and shop.runs == []
@@ -305,7 +316,9 @@ def test_a_record_of_a_later_version_asks_for_an_upgrade(shop):
 
 def test_a_run_survives_a_merge_that_renumbers_its_task_and_a_squash(shop):
     def add_and_prove(title):
-        task = writer.add_task(shop.root, "cart", title, acceptance=[title], expected_revision=shop.revision).id
+        task = writer.add_task(
+            shop.root, "cart", title, acceptance=[title], expected_revision=shop.revision
+        ).id
         shop.move(task, "working")
         assert shop.run(f"{task} --to done --covers 1=test_{title}", junit([f"test_{title}"])).code == 0
         shop.git.commit()

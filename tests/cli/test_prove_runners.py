@@ -26,7 +26,12 @@ RUNNERS = {
         {"cart.test.js": JS, "package.json": "{{}}"},
         "throw Error()",
     ),
-    "jest": ("jest", "--json --outputFile=out.json", {"cart.test.js": JS, "package.json": "{{}}"}, "throw Error()"),
+    "jest": (
+        "jest",
+        "--json --outputFile=out.json",
+        {"cart.test.js": JS, "package.json": "{{}}"},
+        "throw Error()",
+    ),
     "node": (
         "node --test-reporter=tap --test",
         "",
@@ -34,7 +39,12 @@ RUNNERS = {
         "throw Error()",
     ),
     "go": ("go test ./...", "-json", {"go.mod": "module cart\n", "cart_test.go": GO}, "t.Fail()"),
-    "cargo": ("cargo test", "", {"Cargo.toml": CARGO, "src/lib.rs": "#[test]\nfn empty() {{ {} }}\n"}, "panic!()"),
+    "cargo": (
+        "cargo test",
+        "",
+        {"Cargo.toml": CARGO, "src/lib.rs": "#[test]\nfn empty() {{ {} }}\n"},
+        "panic!()",
+    ),
 }
 
 

@@ -38,14 +38,28 @@ def test_what_belongs_to_a_machine_goes(redactor, said, kept):
 
 @pytest.mark.parametrize(
     "said",
-    ["assert 1/2 == 3 / 4", "tests/test_token.py::test_a", "expected '/cart' in <b>a</b>", "./... 'a\\nb' v1.2.3"],
+    [
+        "assert 1/2 == 3 / 4",
+        "tests/test_token.py::test_a",
+        "expected '/cart' in <b>a</b>",
+        "./... 'a\\nb' v1.2.3",
+    ],
 )
 def test_ordinary_words_stay(redactor, said):
     assert redactor.message(said) == said
 
 
 def test_a_command_loses_its_settings_and_secrets(redactor):
-    given = ["env", "A=b c", "/usr/bin/sh", "-c", "B=x run --token t -k 'a b'", "--api-key", "k", "-I/opt/x/y"]
+    given = [
+        "env",
+        "A=b c",
+        "/usr/bin/sh",
+        "-c",
+        "B=x run --token t -k 'a b'",
+        "--api-key",
+        "k",
+        "-I/opt/x/y",
+    ]
     kept = ("env", "A=…", "…/sh", "-c", "B=… run --token … -k 'a b'", "--api-key", "…", "-I…/y")
     assert redactor.arguments(given) == kept
 
