@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from contextkit import writer
 from contextkit.cli.common import say, show, show_json
+from contextkit.support.errors import UsageError
 
 if TYPE_CHECKING:
-    from contextkit.writer import Result
+    from contextkit.writer import Result, Unchanged
 
 WAIT = 10.0
 Wait = Annotated[float, typer.Option(metavar="SECONDS", min=0, help="How long to wait for a busy lock.")]
@@ -45,6 +47,20 @@ Actor = Annotated[str, typer.Option("--actor", metavar="NAME", help="Who does th
 Acceptance = Annotated[
     list[str] | None, typer.Option("--acceptance", metavar="TEXT", help="A criterion. Repeat for more.")
 ]
+
+
+def expectation(revision: int | None, unchanged: str | None) -> "int | Unchanged | None":
+    """What ``--expect-revision`` or ``--if-unchanged`` says, if either was given."""
+    if revision is not None and unchanged is not None:
+        raise UsageError("give --expect-revision or --if-unchanged, not both")
+    return revision if unchanged is None else writer.Unchanged(unchanged)
+
+
+def required_expectation(revision: int | None, unchanged: str | None) -> "int | Unchanged":
+    """The same for a command that needs one."""
+    if (expected := expectation(revision, unchanged)) is None:
+        raise UsageError("give --expect-revision, with the revision that you last read")
+    return expected
 
 
 def result_json(result: "Result") -> dict[str, object]:

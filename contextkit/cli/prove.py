@@ -86,16 +86,17 @@ def _prove(
     seconds = time.monotonic() - clock
     found, fault = finder.find(output, exited_ok=code == 0)
 
-    advice = None if found else advice_for(command, output)
-    if advice and not (code or fault):
+    advice = None if any(each.outcome.tests for each in found) else advice_for(command, output)
+    if advice and not (found or code or fault):
         raise ContextKitError(f"the run listed no test, so nothing was stored. {advice}")
     stored = attempt.store(found, Execution(command, Path.cwd(), started, seconds, code, tested, fault))
+    if advice and not fault and stored.run.kind != "empty":
+        warn([f"the run did not list its tests. {advice}"])
     try:
         result = attempt.cite(stored)
     except ContextKitError:
         if as_json:
             show_json(_as_json(stored, stored.result, is_cited=False))
-        warn([f"the run listed no test. {advice}"] if advice and not fault else [])
         raise
     warn(result.warnings)
     if not found:

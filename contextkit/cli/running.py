@@ -60,8 +60,10 @@ def _output(process: "subprocess.Popen[bytes]") -> Iterator[bytes]:
     chunks: SimpleQueue[bytes] = SimpleQueue()
 
     def read() -> None:
-        while process.stdout and (chunk := process.stdout.read(65536)):
-            chunks.put(chunk)
+        assert process.stdout
+        with process.stdout as pipe:
+            while chunk := pipe.read(65536):
+                chunks.put(chunk)
         chunks.put(b"")
 
     Thread(target=read, daemon=True).start()

@@ -14,11 +14,13 @@ from contextkit.cli.options import (
     Attach,
     Evidence,
     Force,
+    IfUnchanged,
     Reason,
     Remove,
     ScopeId,
     Wait,
     report,
+    required_expectation,
 )
 from contextkit.support.errors import UsageError
 
@@ -27,7 +29,8 @@ Status = Literal["backlog", "working", "blocked", "testing", "done", "cancelled"
 Priority = Literal["P0", "P1", "P2", "P3", "P4"]
 TaskId = Annotated[str, typer.Argument(metavar="TASK", help="The task's id.")]
 Expected = Annotated[
-    int, typer.Option("--expect-revision", metavar="N", min=0, help="The revision that `task list` showed.")
+    int | None,
+    typer.Option("--expect-revision", metavar="N", min=0, help="The revision that `task list` showed."),
 ]
 EventId = Annotated[
     str | None, typer.Option(metavar="ID", help="Names the move, so that repeating it is harmless.")
@@ -52,7 +55,8 @@ _EMPTY: dict[str, tuple[str, object]] = {
 def add(
     title: Annotated[str, typer.Argument(metavar="TITLE", help="What is to be done.")],
     scope: ScopeId,
-    expected: Expected,
+    expected: Expected = None,
+    unchanged: IfUnchanged = None,
     task_id: Annotated[
         str | None, typer.Option("--id", metavar="ID", help="Default: the next T-number.")
     ] = None,
@@ -75,7 +79,7 @@ def add(
         root,
         scope,
         title,
-        expected_revision=expected,
+        expected_revision=required_expectation(expected, unchanged),
         id=task_id,
         priority=priority,
         depends_on=depends_on or (),
@@ -92,7 +96,8 @@ def add(
 def update(
     task: TaskId,
     scope: ScopeId,
-    expected: Expected,
+    expected: Expected = None,
+    unchanged: IfUnchanged = None,
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The new title.")] = None,
     priority: Annotated[Priority | None, typer.Option(help="The new priority.")] = None,
     depends_on: DependsOn = None,
@@ -123,7 +128,9 @@ def update(
     if not changes and not drop_missing_reports:
         raise UsageError("name something to change, such as --title or --priority")
     changes["drop_missing_reports"] = drop_missing_reports
-    result = writer.update_task(root, scope, task, expected_revision=expected, wait=wait, **changes)
+    result = writer.update_task(
+        root, scope, task, expected_revision=required_expectation(expected, unchanged), wait=wait, **changes
+    )
     report(result, f"Updated {result.task_id} of {result.scope}.", as_json)
 
 
@@ -133,7 +140,8 @@ def move(
         Status, typer.Argument(metavar="STATUS", help=f"One of {', '.join(get_args(Status))}.")
     ],
     scope: ScopeId,
-    expected: Expected,
+    expected: Expected = None,
+    unchanged: IfUnchanged = None,
     actor: Actor = "human",
     evidence: Evidence = None,
     attach: Attach = None,
@@ -154,7 +162,7 @@ def move(
         scope,
         task,
         status,
-        expected_revision=expected,
+        expected_revision=required_expectation(expected, unchanged),
         actor=actor,
         note=note,
         attach=attach or (),
@@ -170,9 +178,10 @@ def move(
 def amend(
     task: TaskId,
     scope: ScopeId,
-    expected: Expected,
     reason: Reason,
     actor: Actor,
+    expected: Expected = None,
+    unchanged: IfUnchanged = None,
     add: Add = None,
     remove: Remove = None,
     attach: Attach = None,
@@ -192,7 +201,7 @@ def amend(
         root,
         scope,
         task,
-        expected_revision=expected,
+        expected_revision=required_expectation(expected, unchanged),
         reason=reason,
         actor=actor,
         add=add or (),
@@ -208,7 +217,8 @@ def reject(
     task: TaskId,
     feedback: Annotated[str, typer.Argument(metavar="FEEDBACK", help="What is wrong.")],
     scope: ScopeId,
-    expected: Expected,
+    expected: Expected = None,
+    unchanged: IfUnchanged = None,
     actor: Actor = "qa",
     event_id: EventId = None,
     wait: Wait = WAIT,
@@ -220,6 +230,13 @@ def reject(
     contextkit task reject T-002 "Fails on an empty cart" --scope WF-0003 --expect-revision 10
     """
     result = writer.reject_task(
-        root, scope, task, feedback, expected_revision=expected, actor=actor, event_id=event_id, wait=wait
+        root,
+        scope,
+        task,
+        feedback,
+        expected_revision=required_expectation(expected, unchanged),
+        actor=actor,
+        event_id=event_id,
+        wait=wait,
     )
     report(result, f"{result.task_id} of {result.scope} is in {result.status}.", as_json)

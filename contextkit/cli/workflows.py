@@ -14,10 +14,13 @@ from contextkit.cli.options import (
     Attach,
     Evidence,
     Force,
+    IfUnchanged,
     Reason,
     Remove,
     Wait,
+    expectation,
     report,
+    required_expectation,
     result_json,
 )
 from contextkit.support.errors import UsageError
@@ -71,6 +74,7 @@ def create(
 def advance(
     workflow: Workflow,
     expected: Annotated[int | None, _EXPECTED] = None,
+    unchanged: IfUnchanged = None,
     report_ref: Annotated[str | None, _REPORT] = None,
     wait: Wait = WAIT,
     root: Root = None,
@@ -81,7 +85,7 @@ def advance(
     contextkit workflow advance WF-0003 --expect-revision 2
     """
     result = writer.advance_workflow(
-        root, workflow, expected_revision=expected, report_ref=report_ref, wait=wait
+        root, workflow, expected_revision=expectation(expected, unchanged), report_ref=report_ref, wait=wait
     )
     report(result, f"{result.scope} is in phase {result.phase}.", as_json)
 
@@ -90,7 +94,8 @@ def complete(
     workflow: Workflow,
     qa: Annotated[Literal["passed", "skipped"], typer.Option(help="How QA ended. A pass needs evidence.")],
     report_ref: Annotated[str, _REPORT],
-    expected: Annotated[int, _EXPECTED],
+    expected: Annotated[int | None, _EXPECTED] = None,
+    unchanged: IfUnchanged = None,
     evidence: Evidence = None,
     attach: Attach = None,
     force: Force = False,
@@ -111,7 +116,7 @@ def complete(
         attach=attach or (),
         force=force,
         report_ref=report_ref,
-        expected_revision=expected,
+        expected_revision=required_expectation(expected, unchanged),
         wait=wait,
     )
     report(result, f"{result.scope} is done.", as_json)
@@ -120,6 +125,7 @@ def complete(
 def reopen(
     workflow: Workflow,
     expected: Annotated[int | None, _EXPECTED] = None,
+    unchanged: IfUnchanged = None,
     wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
@@ -128,7 +134,9 @@ def reopen(
 
     contextkit workflow reopen WF-0003
     """
-    result = writer.reopen_workflow(root, workflow, expected_revision=expected, wait=wait)
+    result = writer.reopen_workflow(
+        root, workflow, expected_revision=expectation(expected, unchanged), wait=wait
+    )
     report(result, f"{result.scope} is {result.status}, in phase {result.phase}.", as_json)
 
 
@@ -142,6 +150,7 @@ def amend(
     force: Force = False,
     report_ref: Annotated[str | None, _REPORT] = None,
     expected: Annotated[int | None, _EXPECTED] = None,
+    unchanged: IfUnchanged = None,
     wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
@@ -163,7 +172,7 @@ def amend(
         attach=attach or (),
         force=force,
         report_ref=report_ref,
-        expected_revision=expected,
+        expected_revision=expectation(expected, unchanged),
         wait=wait,
     )
     report(result, f"Amended the QA evidence of {result.scope}.", as_json)
@@ -174,6 +183,7 @@ def block(
     reason: Reason,
     actor: Actor = "human",
     expected: Annotated[int | None, _EXPECTED] = None,
+    unchanged: IfUnchanged = None,
     wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
@@ -182,7 +192,9 @@ def block(
 
     contextkit workflow block WF-0003 --reason "Waiting for legal"
     """
-    result = writer.block_workflow(root, workflow, reason, actor=actor, expected_revision=expected, wait=wait)
+    result = writer.block_workflow(
+        root, workflow, reason, actor=actor, expected_revision=expectation(expected, unchanged), wait=wait
+    )
     report(result, f"{result.scope} is {result.status}.", as_json)
 
 
@@ -194,6 +206,7 @@ def unblock(
     ] = None,
     actor: Actor = "human",
     expected: Annotated[int | None, _EXPECTED] = None,
+    unchanged: IfUnchanged = None,
     wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
@@ -203,7 +216,13 @@ def unblock(
     contextkit workflow unblock WF-0003 --reason "Legal agreed"
     """
     result = writer.unblock_workflow(
-        root, workflow, reason, blockers=blocker or (), actor=actor, expected_revision=expected, wait=wait
+        root,
+        workflow,
+        reason,
+        blockers=blocker or (),
+        actor=actor,
+        expected_revision=expectation(expected, unchanged),
+        wait=wait,
     )
     report(
         result,
@@ -217,6 +236,7 @@ def cancel(
     reason: Reason,
     actor: Actor = "human",
     expected: Annotated[int | None, _EXPECTED] = None,
+    unchanged: IfUnchanged = None,
     wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
@@ -226,7 +246,7 @@ def cancel(
     contextkit workflow cancel WF-0003 --reason "Replaced by WF-0007"
     """
     result = writer.cancel_workflow(
-        root, workflow, reason, actor=actor, expected_revision=expected, wait=wait
+        root, workflow, reason, actor=actor, expected_revision=expectation(expected, unchanged), wait=wait
     )
     report(result, f"{result.scope} is {result.status}.", as_json)
 

@@ -24,6 +24,7 @@ from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models import records
 from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.models.records import SignedCloseout, SignedQa, Signoff, Subject, SubjectDigest
+from contextkit.memory.models.runs import EVIDENCE, is_run_record
 from contextkit.support.errors import UsageError
 from contextkit.support.refusals import Refused
 from contextkit.support.text import and_more, name_some
@@ -89,7 +90,9 @@ def _statement(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signoff
         waivers=tuple(waivers),
         doubts=(),
     )
-    names = dict.fromkeys([*_authorities(scope), *_cited_files(judge, scope, with_qa=True)])
+    names = dict.fromkeys(
+        [*_authorities(scope), *_cited_files(judge, scope, with_qa=True), *_runs(judge, scope)]
+    )
     subjects = tuple(_subject(judge, scope, name) for name in names)
     head = {"_type": records.STATEMENT_TYPE, "predicateType": records.PREDICATE_TYPE}
     return Signoff.model_validate(head | {"subject": subjects, "predicate": closeout})
@@ -182,6 +185,12 @@ def _cited_files(judge: Judge, scope: Scope, *, with_qa: bool) -> dict[str, None
     files = [(task, each.file) for task, each in judge.cited(scope) if each.counts and task in graded]
     files += [(task, file) for task, _, file in judge.reports(scope)]
     return dict.fromkeys(_name(judge, scope, file) for task, file in files if file and (task or with_qa))
+
+
+def _runs(judge: Judge, scope: Scope) -> list[str]:
+    """A run bears on the verdict whether or not it is cited."""
+    stored = judge.files.children(os.path.join(scope.place.folder, EVIDENCE))
+    return [f"./{EVIDENCE}/{name}" for name, _ in stored if is_run_record(name)]
 
 
 def _name(judge: Judge, scope: Scope, file: str) -> str:

@@ -2,6 +2,7 @@
 from .amendments import amend_qa_evidence as amend_qa_evidence
 from .amendments import amend_task_evidence as amend_task_evidence
 from .creation import create_workflow as create_workflow
+from .inputs import Unchanged as Unchanged
 from .merges import ChoiceNeeded as ChoiceNeeded
 from .merges import Question as Question
 from .merges import Resolution as Resolution

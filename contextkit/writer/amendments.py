@@ -12,6 +12,7 @@ from contextkit.support.refusals import Refused
 from contextkit.writer import inputs, proof, reports
 from contextkit.writer.attachments import NewEvidence
 from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.inputs import Unchanged
 from contextkit.writer.result import Result
 from contextkit.writer.rules import state, tasks
 from contextkit.writer.scopes import Authority, Current, ScopeChange, ScopeRequest, change_scope
@@ -22,7 +23,7 @@ def amend_task_evidence(
     scope: StrPath,
     task_id: str,
     *,
-    expected_revision: int,
+    expected_revision: int | Unchanged,
     reason: str,
     actor: str,
     add: Iterable[str] = (),
@@ -41,7 +42,7 @@ def amend_task_evidence(
         root: The project's folder, or None for the nearest one.
         scope: The id, slug or folder of a workflow or batch.
         task_id: The task's id.
-        expected_revision: The task store's revision as you last read it.
+        expected_revision: The task store's revision as you last read it, or an `Unchanged`.
         reason: Why the evidence is amended.
         actor: Who amends it.
         add: References to add. One that is already listed is offered again, so that it counts.
@@ -63,7 +64,7 @@ def amend_task_evidence(
         ... ).created
         ('reports/records/amendment-....json',)
     """
-    task_id, expected = inputs.text("task_id", task_id), inputs.revision(expected_revision)
+    task_id, expected = inputs.text("task_id", task_id), inputs.expected(expected_revision)
     request = amendment_request(task_id, expected, reason, actor, add, remove, attach, force=force)
     return change_scope(root, scope, request, now, wait)
 
@@ -79,7 +80,7 @@ def amend_qa_evidence(
     attach: Iterable[StrPath] = (),
     force: bool = False,
     report_ref: str | None = None,
-    expected_revision: int | None = None,
+    expected_revision: int | Unchanged | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
@@ -107,7 +108,7 @@ def amend_qa_evidence(
         >>> writer.amend_qa_evidence(root, made.id, add=["12 passed"], reason="Rerun", actor="qa").revision
         1
     """
-    report, expected = inputs.optional("report_ref", report_ref), inputs.any_revision(expected_revision)
+    report, expected = inputs.optional("report_ref", report_ref), inputs.any_expected(expected_revision)
     request = amendment_request(None, expected, reason, actor, add, remove, attach, report, force=force)
     return change_scope(root, workflow, request, now, wait)
 

@@ -119,16 +119,16 @@ def expected(value: object) -> Expected:
     return value if isinstance(value, Unchanged) else revision(value)
 
 
+def any_expected(value: object) -> Expected | None:
+    """The same, where it may be left out."""
+    return None if value is None else expected(value)
+
+
 def revision(value: object) -> int:
     """An expected revision."""
     if isinstance(value, bool) or not hasattr(value, "__index__") or value.__index__() < 0:
         invalid("expected_revision", f"should be the revision that you last read, not {value!r:.60}")
     return int(value.__index__())
-
-
-def any_revision(value: object) -> int | None:
-    """An expected revision that may be left out."""
-    return None if value is None else revision(value)
 
 
 def paths(field: str, values: object) -> list[Path]:

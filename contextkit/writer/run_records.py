@@ -48,7 +48,7 @@ def run_record(
     if execution:
         code = execution.exit_code
         ended = f"killed by signal {-code}" if code < 0 else f"exit code {code}"
-        if code or execution.fault:
+        if code or execution.fault or kind == "failed":
             found = cause if kind == "failed" else f"although {cause}" if kind == "result" else ""
             kind, cause = "failed", ", ".join(filter(None, (ended, "" if code else execution.fault, found)))
         elif not results:

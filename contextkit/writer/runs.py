@@ -5,6 +5,7 @@ The record is written first and by itself, so that neither a refusal nor a kill 
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from contextkit.evidence import remedies
@@ -67,10 +68,11 @@ class Attempt:
         actor: str = "human",
         unchanged: str | None = None,
         wait: float = WAIT_SECONDS,
+        now: datetime | None = None,
     ) -> None:
         found = find_scope(layout, scope)
         current = Current(layout, found, usable_store(found, whole_package=False), {}, inputs.moment(None))
-        self._layout, self._scope, self._wait = layout, found.id, wait
+        self._layout, self._scope, self._wait, self._now = layout, found.id, wait, now
         self._actor, self._remove = inputs.line("actor", actor), remove
         if task_id is None and (to or covers or remove or unchanged):
             raise UsageError("name the task: --to, --covers, --remove and --if-unchanged are about one")
@@ -151,7 +153,7 @@ class Attempt:
         return command_line("task evidence", task_id, add=ref, **options)
 
     def _write(self, request: ScopeRequest) -> Result:
-        return change_scope(self._layout.root, self._scope, request, None, self._wait)
+        return change_scope(self._layout.root, self._scope, request, self._now, self._wait)
 
 
 def _steps(scope: Scope, task: Task, to: str | None) -> list[str]:

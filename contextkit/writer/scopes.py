@@ -119,7 +119,7 @@ def state_request(
     return ScopeRequest(
         rule,
         "state",
-        None if expected is None else inputs.expected(expected),
+        inputs.any_expected(expected),
         is_stored,
         whole_package=True,
         moves_package=True,

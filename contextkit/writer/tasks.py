@@ -13,6 +13,7 @@ from contextkit.support.refusals import Refused
 from contextkit.support.text import name_some
 from contextkit.writer import inputs, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.inputs import Unchanged
 from contextkit.writer.result import Result
 from contextkit.writer.rules import tasks as rules
 from contextkit.writer.rules.state import reopen, require_open
@@ -36,7 +37,7 @@ def add_task(
     scope: StrPath,
     title: str,
     *,
-    expected_revision: int,
+    expected_revision: int | Unchanged,
     id: str | None = None,
     priority: str = "P2",
     depends_on: Iterable[str] = (),
@@ -54,7 +55,7 @@ def add_task(
         root: The project's folder, or None for the nearest one.
         scope: The id, slug or folder of a workflow or batch.
         title: What is to be done.
-        expected_revision: The task store's revision as you last read it.
+        expected_revision: The task store's revision as you last read it, or an `Unchanged`.
         id: The task's id. By default, the next `T-` number.
         priority: `P0`, the most urgent, to `P4`.
         depends_on: The ids of tasks that it waits for.
@@ -105,7 +106,7 @@ def update_task(
     scope: StrPath,
     task_id: str,
     *,
-    expected_revision: int,
+    expected_revision: int | Unchanged,
     drop_missing_reports: bool = False,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
@@ -117,7 +118,7 @@ def update_task(
         root: The project's folder, or None for the nearest one.
         scope: The id, slug or folder of a workflow or batch.
         task_id: The task's id.
-        expected_revision: The task store's revision as you last read it.
+        expected_revision: The task store's revision as you last read it, or an `Unchanged`.
         drop_missing_reports: Forget the task's references to report files that are not there.
         now: The time of the change, with a time zone. By default, the present.
         wait: How many seconds to wait for a busy lock.
@@ -165,7 +166,7 @@ def move_task(
     task_id: str,
     to: str,
     *,
-    expected_revision: int,
+    expected_revision: int | Unchanged,
     actor: str = "human",
     note: str | None = None,
     evidence_refs: Iterable[str] = (),
@@ -186,7 +187,7 @@ def move_task(
         scope: The id, slug or folder of a workflow or batch.
         task_id: The task's id.
         to: The new status: `backlog`, `working`, `blocked`, `testing`, `done` or `cancelled`.
-        expected_revision: The task store's revision as you last read it.
+        expected_revision: The task store's revision as you last read it, or an `Unchanged`.
         actor: Who makes the move.
         note: Kept with the event, such as why the task is blocked.
         evidence_refs: Test receipts, paths or URLs. A test runner's file outside the scope is attached.
@@ -217,7 +218,7 @@ def reject_task(
     task_id: str,
     feedback: str,
     *,
-    expected_revision: int,
+    expected_revision: int | Unchanged,
     actor: str = "qa",
     event_id: str | None = None,
     now: datetime | None = None,
@@ -232,7 +233,7 @@ def reject_task(
         scope: The id, slug or folder of a workflow or batch.
         task_id: The task's id.
         feedback: What is wrong.
-        expected_revision: The task store's revision as you last read it.
+        expected_revision: The task store's revision as you last read it, or an `Unchanged`.
         actor: Who rejects it.
         event_id: Names the rejection, so that repeating it is harmless at any revision.
         now: The time of the change, with a time zone. By default, the present.
@@ -255,7 +256,7 @@ def reject_task(
 
 
 def reject_request(
-    task_id: str, feedback: str, expected: int, actor: str, event_id: str | None
+    task_id: str, feedback: str, expected: inputs.Expected, actor: str, event_id: str | None
 ) -> ScopeRequest:
     """The request for a rejection."""
     move = rules.Move(task_id, "backlog", actor, inputs.text("feedback", feedback), event_id=event_id)

@@ -12,6 +12,7 @@ from contextkit.memory.models.workflows import QaStatus
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs, reports
 from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.inputs import Unchanged
 from contextkit.writer.result import Result, describe
 from contextkit.writer.rules import state as rules
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope, plan, state_request
@@ -23,7 +24,7 @@ def advance_workflow(
     root: StrPath | None,
     workflow: StrPath,
     *,
-    expected_revision: int | None = None,
+    expected_revision: int | Unchanged | None = None,
     report_ref: str | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
@@ -68,7 +69,7 @@ def complete_workflow(
     qa_evidence_refs: Iterable[str] = (),
     attach: Iterable[StrPath] = (),
     force: bool = False,
-    expected_revision: int | None = None,
+    expected_revision: int | Unchanged | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
@@ -113,7 +114,7 @@ def complete_workflow(
 
 def completion_request(
     receipt: rules.Completion,
-    expected: int | None,
+    expected: inputs.Expected | None,
     attach: Sequence[Path] = (),
     *,
     force: bool = False,
@@ -148,7 +149,7 @@ def reopen_workflow(
     root: StrPath | None,
     workflow: StrPath,
     *,
-    expected_revision: int | None = None,
+    expected_revision: int | Unchanged | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
@@ -222,7 +223,7 @@ def block_workflow(
     reason: str,
     *,
     actor: str = "human",
-    expected_revision: int | None = None,
+    expected_revision: int | Unchanged | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
@@ -261,7 +262,7 @@ def unblock_workflow(
     *,
     blockers: Iterable[str] = (),
     actor: str = "human",
-    expected_revision: int | None = None,
+    expected_revision: int | Unchanged | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
@@ -305,7 +306,7 @@ def cancel_workflow(
     reason: str,
     *,
     actor: str = "human",
-    expected_revision: int | None = None,
+    expected_revision: int | Unchanged | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:

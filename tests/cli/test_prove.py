@@ -147,7 +147,7 @@ def test_the_clean_file_of_a_failed_run_cannot_be_attached_instead(shop):
 
 
 @pytest.mark.parametrize(
-    ("options", "command"),
+    ("options", "words"),
     [
         ("--result out.xml", "true"),
         ("--result out", "true"),
@@ -155,10 +155,10 @@ def test_the_clean_file_of_a_failed_run_cannot_be_attached_instead(shop):
         ("", "true --junitxml=out.xml"),
     ],
 )
-def test_what_an_earlier_run_left_proves_nothing(shop, options, command):
+def test_what_an_earlier_run_left_proves_nothing(shop, options, words):
     put(shop.root, "out.xml", junit(2))
     put(shop.root, "out/a.xml", junit(2))
-    call = shop.prove(f"T-001 --to done {options}", *command.split())
+    call = shop.prove(f"T-001 --to done {options}", *words.split())
     assert call.code == 1 and "was left by an earlier run" in call.err
 
 
@@ -226,10 +226,10 @@ def test_what_would_be_refused_is_refused_before_the_tests_run(shop, options, co
 
 
 @pytest.mark.parametrize(
-    ("command", "why"), [([], "after `--`"), (["echo hi"], "No shell"), (["COMMAND"], "placeholder")]
+    ("words", "why"), [([], "after `--`"), (["echo hi"], "No shell"), (["COMMAND"], "placeholder")]
 )
-def test_a_command_that_cannot_run_stores_nothing(shop, command, why):
-    call = shop.prove("T-001", *command)
+def test_a_command_that_cannot_run_stores_nothing(shop, words, why):
+    call = shop.prove("T-001", *words)
     assert call.code and why in call.err and shop.runs == []
 
 
@@ -286,7 +286,8 @@ def test_a_server_that_the_command_leaves_running_does_not_hold_it_up(shop):
 def test_the_record_holds_nothing_of_this_machine(shop, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "hush-env")
     said = f"{shop.root}/cart.py:3 /home/hush/lib/x.py https://hush.example/a hush-env"
-    case = f'<testcase name="a" file="/hush/t.py"><failure message="{said}"/><system-out>hush</system-out></testcase>'
+    inside = f'<failure message="{said}"/><system-out>hush</system-out>'
+    case = f'<testcase name="a" file="/hush/t.py">{inside}</testcase>'
     put(shop.root, "out.next", f'<testsuite hostname="hush">{case}</testsuite>')
     script = ["sh", "-c", "echo $DB; cp out.next out.xml", "--password", "hush", "--config=/etc/hush/a.ini"]
     assert shop.prove("T-001", "env", "DB=hush hush", *script).code == 1
@@ -352,5 +353,5 @@ def test_runs_move_to_done_are_signed_and_are_read_at_a_commit(shop):
         run.unlink()
         call = shop.command("verify", "cart")
         assert call.code == 1 and f"{run.name} is gone" in call.out + call.err
-        assert contextkit.load(shop.root, ref="HEAD").tasks["grade"].iloc[0] == "verified"
+        assert contextkit.load(shop.root, ref="HEAD").grades["grade"].iloc[0] == "verified"
         shop.git("restore", ".")

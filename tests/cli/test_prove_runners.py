@@ -74,7 +74,7 @@ def test_a_failure_is_not_cited_and_then_one_pass_verifies_the_task(prove, tmp_p
     assert failed.code == 1 and "1 of 1 failed" in failed.err
     passed = prove(runner)
     assert passed.code == 0, passed.err
-    assert contextkit.load(tmp_path).tasks["grade"].item() == "verified"
+    assert contextkit.load(tmp_path).grades["grade"].item() == "verified"
     assert not any(str(tmp_path) in run.read_text() for run in tmp_path.rglob("evidence/run-*.json"))
 
 

@@ -13,9 +13,12 @@ from contextlib import suppress
 import pytest
 
 from contextkit import RevisionConflict, writer
+from contextkit.evidence.results import read_result
 from contextkit.memory.loading import find_layout
 from contextkit.testing import junit
 from contextkit.writer.core import disk, holders
+from contextkit.writer.run_records import Execution, ReadResult
+from contextkit.writer.runs import Attempt
 
 AUTHORITIES = ("tasks.json", "workflow-state.json", "workflow.json", "context-manifest.json")
 KILLED = 9
@@ -72,6 +75,18 @@ def with_edits(bench):
         (bench.folder / name).write_text("A note")
 
 
+def in_work(bench):
+    bench.move(bench.add().task_id, "working")
+
+
+def proved(bench):
+    """What `prove` does once its command has ended. A repeat on the done task would add an amendment."""
+    attempt = Attempt(find_layout(bench.root), "demo", "T-001", "done", now=bench.now)
+    result = ReadResult(read_result("junit.xml", junit(3, at=bench.now).encode()), "0" * 64)
+    stored = attempt.store([result], Execution(["pytest"], bench.root, bench.now, 1.5, 0))
+    return stored.result if stored.result.status == "done" else attempt.cite(stored)
+
+
 def signed(bench, **options):
     return {"reason": "Why", "actor": "lead", "now": bench.now, **options}
 
@@ -94,6 +109,7 @@ OPERATIONS = {
     "recover": (locked_by_the_dead, lambda b: b.add(expected_revision=0)),
     "keep-edits": (with_edits, lambda b: b.update("T-001", priority="P0", expected_revision=1)),
     "attach": (tested, lambda b: b.move("T-001", "done", evidence_refs=["junit.xml"], expected_revision=3)),
+    "prove": (in_work, proved),
     "complete-attach": (
         concluded_with_a_result,
         lambda b: b.complete(attach=["junit.xml"], expected_revision=8),
