@@ -17,16 +17,18 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("pattern", ["reports/", "**/reports/**/*.json"])
+@pytest.mark.parametrize("pattern", ["{}/", "**/{}/**/*.json"])
 @pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 def test_a_file_that_git_would_ignore_is_refused_and_the_advice_works(bench, change, pattern):
+    folder = "evidence" if change is CHANGES["attachment"] else "reports"
+    pattern = pattern.format(folder)
     git = Git.init(bench.root)
     put(bench.root, ".gitignore", f"*.pyc\n{pattern}\n")
     bench.finish(bench.add().task_id)
     with pytest.raises(Refused, match="git would ignore") as refusal:
         change(bench)
     assert f"`{pattern}` in line 2 of .gitignore" in str(refusal.value)
-    assert not list((bench.folder / "reports").rglob("*.json"))
+    assert not list((bench.folder / folder).rglob("*.json"))
     put(bench.memory, ".gitignore", "\n".join(str(refusal.value).split("`")[3::2]))
     (created,) = change(bench).created
     git.commit()

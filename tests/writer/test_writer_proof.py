@@ -78,11 +78,11 @@ def test_an_honest_retest_that_prints_the_same_line_is_accepted(tested):
 def test_a_result_from_outside_the_scope_is_attached_and_outlives_the_next_run(tested):
     put(tested.root, "out/junit.xml", junit(6))
     (copy,) = done(tested, "out/junit.xml::test_1", "https://example.org/1").created
-    assert re.fullmatch(r"reports/junit-[0-9a-f]{8}\.xml", copy)
+    assert re.fullmatch(r"evidence/run-[0-9a-f]{10}\.json", copy)
     cited = (f"{copy}::test_1", "https://example.org/1")
     assert tested.scope.tasks[0].evidence_refs == tested.scope.events[-1].evidence_refs == cited
     put(tested.root, "out/junit.xml", FAILING)
-    assert ((tested.folder / copy).read_text(), tested.grade()) == (junit(6), "verified")
+    assert tested.grade() == "verified"
 
 
 def test_other_files_and_the_scopes_own_results_are_cited_where_they_lie(tested):
@@ -164,9 +164,9 @@ def test_a_named_move_that_made_a_copy_can_be_repeated(tested, options):
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_a_copy_that_git_ignores_is_refused(tested):
     Git.init(tested.root)
-    put(tested.root, ".gitignore", "*.xml\n")
+    put(tested.root, ".gitignore", "evidence/\n")
     put(tested.root, "junit.xml", junit())
-    tested.refuses(Refused, r"git would ignore .*reports/junit-\w+\.xml", done, tested, "junit.xml")
+    tested.refuses(Refused, r"git would ignore .*evidence/run-\w+\.json", done, tested, "junit.xml")
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
