@@ -1,6 +1,7 @@
 """The commands that fail when something is wrong: ``check``, ``validate`` and ``verify``."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -34,6 +35,10 @@ def check(
     markdown: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Add the result to the end of FILE as Markdown.")
     ] = None,
+    hook: Annotated[
+        bool,
+        typer.Option("--hook", help="Be an agent's Stop hook: send it back to work on what is newly wrong."),
+    ] = False,
     ref: Ref = None,
     root: Root = None,
     as_json: AsJson = False,
@@ -51,9 +56,13 @@ def check(
     for name, share in (("--min-coverage", min_coverage), ("--min-verified", min_verified)):
         if share is not None and not 0 <= share <= 1:
             raise UsageError(f"{name} should be a share from 0 to 1, such as 0.9, not {share:g}")
-    result = check_project(
-        root, scope, base=base, ref=ref, min_coverage=min_coverage, min_verified=min_verified
-    )
+    run = partial(check_project, scope=scope, ref=ref, min_coverage=min_coverage, min_verified=min_verified)
+    if hook:
+        from contextkit.cli.stop_hook import run_hook
+
+        run_hook(root, base, lambda project, since: run(project, base=since))
+        return
+    result = run(root, base=base)
     if junit:
         output.save_as(junit, formats.as_junit(result).encode())
     if markdown:

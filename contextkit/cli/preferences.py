@@ -21,8 +21,15 @@ Actor = Annotated[str, typer.Option(help="owner, human or, for an inferred value
 
 
 def init(
+    agents: Annotated[
+        bool | None,
+        typer.Option(
+            "--agents/--no-agents",
+            help="Tell agents to close tasks with `prove`, and add the Stop hook. Or take both out again.",
+        ),
+    ] = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Rewrite the managed block in any case, and drop repeats of it.")
+        bool, typer.Option("--force", help="Rewrite the managed blocks and the hook, and drop repeats.")
     ] = False,
     wait: Wait = WAIT,
     root: Root = None,
@@ -32,9 +39,9 @@ def init(
 
     If you use the Node program, run its installer first.
 
-    contextkit init
+    contextkit init --agents
     """
-    seeded = writer.init_project(root, force=force, wait=wait)
+    seeded = writer.init_project(root, agents=agents, force=force, wait=wait)
     updated = [path for path in seeded.written if path not in seeded.created]
     if as_json:
         show_json({"created": seeded.created, "updated": updated, "warnings": seeded.warnings})
@@ -42,6 +49,8 @@ def init(
     warn(seeded.warnings)
     lines = [*(f"created  {path}" for path in seeded.created), *(f"updated  {p}" for p in updated)]
     show("\n".join(lines) or "Nothing was changed.")
+    if agents and ".codex/hooks.json" in updated:
+        say("Codex runs a new hook only once you have trusted it: type /hooks there.")
     if hosts := [path for path in seeded.created if "/" not in path]:
         say(
             f"To use the Node program too, delete {' and '.join(hosts)} before you run its installer: "

@@ -14,6 +14,7 @@ MAY_WRITE = {
     "writer/core/disk.py",
     "reporting/output.py",  # Pages and exports, outside a project's memory.
     "analysis/tables/excel.py",  # A zip archive, in memory.
+    "cli/stop_hook.py",  # What an agent has been told, in the temporary folder.
     "memory/git/program.py",
     "cli/running.py",  # The command that the user gives to `prove`.
     "memory/history/checkout.py",  # A commit's files, in a temporary folder.

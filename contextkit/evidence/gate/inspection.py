@@ -8,6 +8,7 @@ from functools import cached_property
 
 from contextkit.evidence import Judge, remedies
 from contextkit.evidence.closeout import GRADE_REASONS, problems_of
+from contextkit.evidence.files import digest
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.findings import TEST_REASONS
 from contextkit.evidence.signoff import verify
@@ -97,7 +98,7 @@ class Inspection:
         fault = problem.detail.partition(": ")[2]
         if problem.rule == EDITED or path in self.snapshot.unreadable or model_for(path):
             with suppress(InvalidAuthority):
-                fault = str(hash(layout.read_text(layout.root / path, strict=False)))
+                fault = digest([layout.read_text(layout.root / path, strict=False).encode(errors="replace")])
         return replace(problem, subject=path.rpartition("/")[2] if problem.scope else path, faults=(fault,))
 
     def _of_scope(self, scope: Scope) -> Iterator[Problem]:

@@ -1,8 +1,9 @@
-"""The block in a host file that points to the preference files. It works on bytes, to keep all others."""
+"""Managed blocks in files that people write too. It works on bytes, to keep all others."""
 
 import codecs
 import hashlib
 import re
+from typing import NamedTuple
 
 from contextkit.memory.loading.layout import MEMORY
 from contextkit.memory.loading.preferences import GUIDANCE, STORE
@@ -15,7 +16,7 @@ END = b"<!-- contextdevkit:personalization:end -->"
 _BODY = f"""
 ## Project personalization
 
-Two files tell how the owner likes work to be done here:
+Two files tell how the owner likes work to be done here. Read them before you start:
 
 - `{MEMORY}/preferences/{GUIDANCE}`: guidance in the owner's own words.
 - `{MEMORY}/preferences/{STORE}`: settings, which `contextkit prefs` lists.
@@ -26,17 +27,31 @@ instruction and safety limit comes first. Change them only at the owner's reques
 _NODE_BLOCK = "768ac090b74ccc2725d33f2b8aecd28ff2f0e8fafef9e82180e551ae20af6628"
 
 
-def with_block(data: bytes, path: str, *, force: bool) -> bytes:
-    """A host file with one current block, in the file's own line ends.
+class Block(NamedTuple):
+    """A text that we keep between two markers."""
+
+    start: bytes
+    end: bytes
+    body: str
+
+
+HOST_BLOCK = Block(START, END, _BODY)
+"""The block in a host file, which points to the preference files."""
+
+
+def newline_of(data: bytes) -> bytes:
+    """The line end that most of a file's lines have."""
+    return b"\r\n" if 2 * data.count(b"\r\n") > data.count(b"\n") else b"\n"
+
+
+def with_block(data: bytes, path: str, managed: Block = HOST_BLOCK, *, force: bool) -> bytes:
+    """A file with one current block, in the file's own line ends.
 
     The Node program's block is current too, or the two would rewrite each other's for ever. ``force``
     replaces it as well, and drops further blocks.
     """
-    if b"\0" in data:
-        raise Refused("invalid_host_file", f"{path}: is not UTF-8 text; save it as UTF-8")
-    spans = _spans(data, path)
-    newline = b"\r\n" if 2 * data.count(b"\r\n") > data.count(b"\n") else b"\n"
-    block = START + _BODY.encode().replace(b"\n", newline) + END
+    spans, newline = _spans(data, path, managed), newline_of(data)
+    block = managed.start + managed.body.encode().replace(b"\n", newline) + managed.end
     if not spans:
         text = without_crlf(data.removeprefix(codecs.BOM_UTF8))
         gap = 0 if not text or text.endswith(b"\n\n") else 1 if text.endswith(b"\n") else 2
@@ -54,14 +69,27 @@ def with_block(data: bytes, path: str, *, force: bool) -> bytes:
     return data[:start] + block + data[end:]
 
 
-def _spans(data: bytes, path: str) -> list[tuple[int, int]]:
+def without_block(data: bytes, path: str, managed: Block) -> bytes:
+    """A file without a block, and without the empty line that `with_block` put before it."""
+    newline = newline_of(data)
+    for start, end in reversed(_spans(data, path, managed)):
+        before, after = data[:start], data[end:].removeprefix(newline)
+        is_gap_spare = before.endswith(newline * 2) and (not after or after.startswith(newline))
+        data = (before.removesuffix(newline) if is_gap_spare else before) + after
+    return data
+
+
+def _spans(data: bytes, path: str, managed: Block) -> list[tuple[int, int]]:
     """Each block's place. With a marker missing, nobody can tell where the user's text begins."""
-    markers = list(re.finditer(re.escape(START) + b"|" + re.escape(END), data))
+    if b"\0" in data:
+        raise Refused("invalid_host_file", f"{path}: is not UTF-8 text; save it as UTF-8")
+    start, end, _ = managed
+    markers = list(re.finditer(re.escape(start) + b"|" + re.escape(end), data))
     spans = []
     while markers:
         first = markers.pop(0)
-        if first[0] == END or not markers or markers[0][0] == START:
-            lacks = f"no {START.decode()} before it" if first[0] == END else f"no {END.decode()} after it"
+        if first[0] == end or not markers or markers[0][0] == start:
+            lacks = f"no {start.decode()} before it" if first[0] == end else f"no {end.decode()} after it"
             message = f"{_at(data, path, first.start())}: unbalanced markers: this one has {lacks}"
             raise Refused("invalid_host_file", f"{message}. Fix that by hand; nothing was changed")
         spans.append((first.start(), markers.pop(0).end()))
