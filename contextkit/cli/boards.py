@@ -11,7 +11,6 @@ import typer
 from pydantic.alias_generators import to_camel
 
 from contextkit.cli.common import AsJson, Ref, Root, ScopeName, fail_with, show, show_json
-from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.loading.layout import find_layout
 from contextkit.memory.loading.lookup import find_scope
 from contextkit.memory.loading.reader import Reader
@@ -100,7 +99,11 @@ def status(
 
 def _read(root: Path | None, ref: str | None, name: str | None) -> tuple[Sequence[Scope], list[Finding]]:
     """The scope of that name or else every scope, and the errors met on the way. No other record is read."""
-    past = None if ref is None else snapshot_of(root, ref, name)
+    past = None
+    if ref is not None:
+        from contextkit.memory.history.past import load_at  # 18 ms, for the readers of all other records.
+
+        past = load_at(root, ref, scope=name)
     reader = Reader(past.layout if past else find_layout(root))
     if name is None:
         scopes, findings = read_scopes(reader), reader.findings
