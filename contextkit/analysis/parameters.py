@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from contextkit.support.errors import UsageError
@@ -37,6 +38,7 @@ class Parameters:
     days: int = 30
     seed: int = 0
     ref: str | None = None
+    results: tuple[str, ...] = ()
 
     @classmethod
     def checked(cls, values: Mapping[str, object]) -> "Parameters":
@@ -56,6 +58,8 @@ def _checked(name: str, value: object) -> object:
             most = f" to {allowed[-1]}" if name == "days" else " up"
             raise UsageError(f"{name} should be a whole number from {allowed[0]}{most}, not {value!r}")
         return value
+    if name == "results":
+        return _paths(value)
     if name in ("root", "scope") and isinstance(value, os.PathLike):
         return os.fspath(value)
     if name in _LISTS and isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
@@ -72,6 +76,15 @@ def _checked(name: str, value: object) -> object:
     elif name in _TIMES:
         parse_moment(value, name)
     return value
+
+
+def _paths(value: object) -> tuple[str, ...]:
+    """A list of paths, or a text that separates them as ``PATH`` does."""
+    paths = value.split(os.pathsep) if isinstance(value, str) else value
+    listed: list[Any] = list(paths) if isinstance(paths, list | tuple) else [paths]
+    if not all(isinstance(path, str | os.PathLike) and os.fspath(path) for path in listed):
+        raise UsageError(f"results should be a path or a list of paths, not {value!r}")
+    return tuple(map(os.fspath, listed))
 
 
 def parse_moment(value: When, name: str, *, end_of_day: bool = False, timezone: str = "UTC") -> datetime:

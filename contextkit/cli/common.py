@@ -29,6 +29,10 @@ Ref = Annotated[
     str | None,
     typer.Option("--ref", metavar="REF", help="The project as this git commit, branch or tag has it."),
 ]
+Results = Annotated[
+    list[Path] | None,
+    typer.Option("--results", metavar="FILE", help="Today's test results, or a folder of them. Repeatable."),
+]
 Owner = Annotated[str | None, _option("IDS", "Only these owners' work, such as OP-0001,neutral.")]
 Priority = Annotated[str | None, _option("LIST", "Only tasks of these priorities, such as P0,P1.")]
 Since = Annotated[str | None, _option("DATE", "Only tasks that were open on or after this day.")]

@@ -3,6 +3,7 @@
 Each imports the analysis when it runs, since pandas would double the time of ``--help``.
 """
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,7 @@ from contextkit.cli.common import (
     Owner,
     Priority,
     Ref,
+    Results,
     Root,
     ScopeName,
     Since,
@@ -36,6 +38,7 @@ def summary(
     since: Since = None,
     until: Until = None,
     ref: Ref = None,
+    results: Results = None,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -46,7 +49,7 @@ def summary(
     from contextkit.analysis.project import open_project
 
     view = Parameters(str(root) if root else None, scope, owner, priority, since, until, as_of, ref=ref)
-    project = open_project(view, frugal=True)
+    project = open_project(_with_results(view, results), frugal=True)
     if as_json:
         show_json(project.summary())
     else:
@@ -66,6 +69,7 @@ def digest(
         str, typer.Option(metavar="ZONE", help="For --since and the heading, such as Europe/Lisbon.")
     ] = "UTC",
     ref: Ref = None,
+    results: Results = None,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -78,7 +82,7 @@ def digest(
     view = Parameters(
         str(root) if root else None, scope, owner, priority, as_of=as_of, timezone=timezone, ref=ref
     )
-    project = open_project(view)
+    project = open_project(_with_results(view, results))
     if as_json:
         show_json(project.digest(since).to_json())
     else:
@@ -98,6 +102,7 @@ def export(
     since: Since = None,
     until: Until = None,
     ref: Ref = None,
+    results: Results = None,
     roots: Annotated[
         list[Path] | None,
         typer.Option("--root", metavar="DIR", help="Project root. Repeat it to get a project column."),
@@ -114,10 +119,12 @@ def export(
     if not (convert := FORMATS.get(out.suffix.lower())):
         raise UsageError(f"--out should end in {', '.join(FORMATS)}, unlike {out.name!r}")
     output.refuse_inside_memory(out)
+    if results and roots and len(roots) > 1:
+        raise UsageError("--results is the run of one project, so give one --root")
     loaded = (
         load_many(roots, ref=ref).projects
         if roots and len(roots) > 1
-        else {"": load(roots[0] if roots else None, ref=ref)}
+        else {"": load(roots[0] if roots else None, ref=ref, results=results)}
     )
     view = Parameters(None, scope, owner, priority, since, until, as_of)
     parts = {name: narrowed(p, view) for name, p in loaded.items()}
@@ -126,3 +133,8 @@ def export(
     errors = [f"{name}{name and ': '}{error}" for name, project in parts.items() for error in project.errors]
     say(f"Wrote {plural(len(rows), 'row')} to {out}{', which may be incomplete' if errors else ''}")
     fail_with(errors)
+
+
+def _with_results(view: Parameters, results: list[Path] | None) -> Parameters:
+    """A parameter's path starts at the project's root, and an option's at the working directory."""
+    return replace(view, results=tuple(str(path.absolute()) for path in results or ()))

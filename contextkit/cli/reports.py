@@ -1,5 +1,6 @@
 """The commands that make pages: ``report``, ``demo`` and ``lab``."""
 
+import os
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +13,7 @@ from contextkit.cli.common import (
     Owner,
     Priority,
     Ref,
+    Results,
     Root,
     ScopeName,
     Since,
@@ -50,6 +52,7 @@ def report(
             metavar="REF", help="Closeouts only of the scopes that changed since this branch or commit."
         ),
     ] = None,
+    results: Results = None,
     owner: Owner = None,
     priority: Priority = None,
     since: Since = None,
@@ -75,15 +78,17 @@ def report(
     from contextkit.memory.loading.layout import find_layout
     from contextkit.reporting import output
 
+    layout = find_layout(root)
+    # The kernel runs in the project's root, and a saved notebook should hold no path of this machine.
+    today = os.pathsep.join(os.path.relpath(path.resolve(), layout.root) for path in results or ())
     options = {"scope": scope, "as_of": as_of, "owner": owner, "priority": priority}
-    options |= {"since": since, "until": until, "timezone": timezone, "ref": ref}
+    options |= {"since": since, "until": until, "timezone": timezone, "ref": ref, "results": today or None}
     given = {name: value for name, value in options.items() if value is not None}
     for pair in parameter or ():
         name, is_pair, value = pair.partition("=")
         if not is_pair or name in given:
             raise UsageError(f"give each parameter once, as NAME=VALUE: {pair!r}")
         given[name] = value
-    layout = find_layout(root)
     folder = out or (Path("reports") if root else layout.root / "reports")
     output.refuse_inside_memory(folder)
     _render(RenderRequest(layout.root, folder, given, names or [], base, jobs, ignore=None if out else ()))

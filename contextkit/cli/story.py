@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from contextkit.cli.common import AsJson, Ref, Root, show, show_json
+from contextkit.cli.common import AsJson, Ref, Results, Root, show, show_json
 from contextkit.evidence import Judge
+from contextkit.evidence.results.today import read_today
 from contextkit.evidence.stories import tell
 from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.history.task_commits import commits
@@ -15,6 +16,7 @@ def show_task(
     task: Annotated[str, typer.Argument(metavar="TASK", help="The task's id, such as T-001.")],
     scope: Annotated[str, typer.Option(metavar="ID", help="Its workflow or batch: id, slug or folder.")],
     ref: Ref = None,
+    results: Results = None,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
@@ -24,7 +26,7 @@ def show_task(
     """
     snapshot = snapshot_of(root, ref, scope)
     (found,) = snapshot.scopes
-    (story,) = tell(Judge(snapshot.layout), found, [task], commits(snapshot, found.id, task))
+    (story,) = tell(Judge.of(snapshot, read_today(results)), found, [task], commits(snapshot, found.id, task))
     if as_json:
         show_json(story.to_json())
     else:

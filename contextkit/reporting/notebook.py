@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from html import unescape
 from traceback import walk_tb
@@ -58,6 +59,7 @@ def open_project(
     until: When | None = None,
     as_of: When | None = None,
     ref: str | None = None,
+    results: StrPath | Sequence[StrPath] | None = None,
     now: When | None = None,
     timezone: str | None = None,
     frugal: bool = False,
@@ -75,6 +77,7 @@ def open_project(
         until: Show the tasks as they stood at the end of this day, or at this time.
         as_of: An earlier time to show.
         ref: A git commit, branch or tag to read in place of the working tree.
+        results: Today's test results: a file or folder, from the project's root, or a list of them.
         now: Replaces the clock. Default: ``CONTEXTKIT_NOW``, or the time of the call.
         timezone: The zone of days, weeks and shown times. Default: UTC.
         frugal: Read only the named scope. This is faster, and leaves out project-wide tables such as
@@ -88,7 +91,7 @@ def open_project(
         ['P0', 'P1']
     """
     narrowing = {"scope": scope, "owner": owner, "priority": priority, "since": since, "until": until}
-    reading = {"root": root, "as_of": as_of, "ref": ref, "now": now, "timezone": timezone}
+    reading = {"root": root, "as_of": as_of, "ref": ref, "results": results, "now": now, "timezone": timezone}
     global _opened
     _opened = None  # Frees the last project before the next is read.
     _opened = project.open_project(Parameters.checked(narrowing | reading), frugal=frugal)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter, methodcaller
+from pathlib import Path
 from typing import get_args
 
 import pandas as pd
@@ -35,7 +36,7 @@ from contextkit.analysis.tables import TABLE_NAMES, Tables
 from contextkit.evidence import Judge
 from contextkit.evidence.results.today import read_today
 from contextkit.memory.history.past import snapshot_of
-from contextkit.memory.loading.layout import StrPath
+from contextkit.memory.loading.layout import StrPath, find_layout
 from contextkit.memory.models.tasks import TaskStore
 from contextkit.memory.models.workflows import ContextManifest, WorkflowDefinition, WorkflowState
 from contextkit.support.errors import UsageError
@@ -296,7 +297,8 @@ def open_project(parameters: Parameters, *, frugal: bool = False) -> Project:
     """The project as the parameters narrow it. With ``frugal``, a named scope is the only one read."""
     p = parameters
     only = p.scope if frugal and isinstance(p.scope, str) and not p.owner else None
-    return narrowed(load(p.root, scope=only, now=p.now, ref=p.ref), p)
+    results = [find_layout(p.root).root / Path(path).expanduser() for path in p.results]
+    return narrowed(load(p.root, scope=only, now=p.now, ref=p.ref, results=results), p)
 
 
 def narrowed(project: Project, parameters: Parameters) -> Project:

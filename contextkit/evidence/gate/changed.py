@@ -3,6 +3,7 @@
 from contextkit.evidence import Judge
 from contextkit.evidence.gate.base import merge_base
 from contextkit.evidence.gate.inspection import Inspection
+from contextkit.evidence.results import Outcome
 from contextkit.memory.loading import Scope, load_snapshot
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.findings import InvalidAuthority
@@ -10,13 +11,13 @@ from contextkit.memory.models.runs import EVIDENCE
 from contextkit.support.text import without_crlf
 
 
-def changed_scopes(root: StrPath | None, base: str) -> list[str]:
+def changed_scopes(root: StrPath | None, base: str, today: tuple[Outcome, ...] = ()) -> list[str]:
     """The ids of the scopes that differ from the merge base with ``base``.
 
     A scope differs when an authority, a report or an attachment does, or a reference now reads otherwise.
     """
     snapshot = load_snapshot(root)
-    with merge_base(Inspection(snapshot, Judge.of(snapshot)), base) as branch:
+    with merge_base(Inspection(snapshot, Judge.of(snapshot, today)), base) as branch:
         then, now = branch.old_judge, branch.new_judge
         changed = {
             p.new.id for p in branch.pairs if not p.old or _summed_up(then, p.old) != _summed_up(now, p.new)

@@ -50,7 +50,7 @@ def plan(request: RenderRequest) -> tuple[RunPlan, Project]:
     asked = _checked_parameters(sources, request.given)
     is_frugal = not asked.owner and all(s.settings.reads or "scope" not in s.declared for s in sources)
     reading = Parameters(str(request.root), asked.scope if is_frugal else None, now=asked.now, ref=asked.ref)
-    loaded = open_project(reading, frugal=True)
+    loaded = open_project(replace(reading, results=asked.results), frugal=True)
     view = {name: request.given[name] for name in VIEW if name in request.given}
     if loaded.snapshot.as_of:  # A clock that is set before the last change shows the past.
         view["now"] = str(asked.now)
@@ -67,7 +67,7 @@ def plan(request: RenderRequest) -> tuple[RunPlan, Project]:
             raise UsageError(
                 f"--base picks the scopes that get a page: use it with {names}, and not with --ref"
             )
-        changed = set(changed_scopes(request.root, request.base))
+        changed = set(changed_scopes(request.root, request.base, loaded.judge.today))
         scope_ids = [scope_id for scope_id in scope_ids if scope_id in changed]
     if not scope_ids and (request.base or asked.owner or asked.priority or asked.since):
         sources = [source for source in sources if not source.settings.each]
