@@ -6,7 +6,7 @@ import typer
 
 from contextkit import writer
 from contextkit.cli.common import AsJson, Root
-from contextkit.cli.options import WAIT, Actor, Reason, ScopeId, Wait, report
+from contextkit.cli.options import WAIT, Actor, IfUnchanged, Reason, ScopeId, Wait, expectation, report
 
 
 def waive(
@@ -18,6 +18,7 @@ def waive(
         str | None, typer.Option("--task", metavar="TASK", help="The task that has the problem.")
     ] = None,
     until: Annotated[str | None, typer.Option(metavar="DATE", help="The last day on which it works.")] = None,
+    unchanged: IfUnchanged = None,
     wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
@@ -27,7 +28,17 @@ def waive(
     contextkit waive --scope WF-0003 --task T-002 --rule broken-evidence --reason "The log was lost"
     --actor lead
     """
-    result = writer.waive(root, scope, rule, reason=reason, actor=actor, task_id=task, until=until, wait=wait)
+    result = writer.waive(
+        root,
+        scope,
+        rule,
+        reason=reason,
+        actor=actor,
+        task_id=task,
+        until=until,
+        expected_revision=expectation(None, unchanged),
+        wait=wait,
+    )
     where = f"{task} of {result.scope}" if task else result.scope
     report(result, f"Waived {rule} for {where}{f' until {until}' if until else ''}.", as_json)
 

@@ -1,15 +1,17 @@
 """What to do about each problem: advice, and a command that is safe to paste into a shell.
 
-Words in capitals are for the reader to fill in. A command names the revision that was judged.
+Words in capitals are for the reader to fill in. A command that changes a scope has a digest of what was
+judged, so that the commands of one page work in any order, and none acts on a task that has changed since.
 """
 
 import re
 import shlex
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import repeat
 
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.problems import Problem
+from contextkit.memory import digests
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import Finding
 from contextkit.memory.models.tasks import Task
@@ -21,7 +23,7 @@ PLACEHOLDERS = ("COMMAND", "FILE", "NAME", "REPORT", "TITLE", "WHY")
 """The words in capitals. The writer refuses them, so a command that was pasted as it is changes nothing."""
 EDITED_PROJECTION = "Put what you meant into its source, then rebuild it", "contextkit sync"
 LOW_SHARE = (
-    "Cite test results with `contextkit task evidence`. This lists the tasks that lack them",
+    "Cite test results with `contextkit prove`. This lists the tasks that lack them",
     "contextkit report evidence-coverage",
 )
 _AT_ONCE = 20
@@ -41,7 +43,7 @@ _NEXT = {
     "backlog": ("Start it, or cancel it", "working"),
     "working": ("Submit it for testing, or cancel it", "testing"),
     "blocked": ("Clear what blocks it and resume it, or cancel it", "working"),
-    "testing": ("Approve it with a test result, or reject it", "done"),
+    "testing": ("Prove it, or reject it", "done"),
 }
 
 
@@ -59,7 +61,7 @@ def misplaced(scope: Scope) -> Remedy:
     if scope.status == "done":
         return "Move it there", command_line("workflow done-move", scope.id, apply=True)
     advice = "Reopen it, then cancel it again" if scope.status == "cancelled" else "Move it back"
-    return advice, command_line("workflow reopen", scope.id)
+    return advice, _workflow(scope, "reopen")
 
 
 def sign_off(scope_id: str) -> str:
@@ -71,13 +73,23 @@ def no_tasks(scope: Scope) -> Remedy:
     """For an empty store."""
     if scope.status == "done":
         return "Reopen the workflow, then add its tasks or cancel it", _workflow(scope, "reopen")
-    return "Add a task", _task(scope, "add", "TITLE")
+    return "Add a task", command_line(
+        "task add", "TITLE", scope=scope.id, if_unchanged=digests.of_task_list(scope)
+    )
 
 
 def open_task(scope: Scope, task: Task) -> Remedy:
     """The task's next step."""
     advice, status = _NEXT[task.status]
-    return advice, _task(scope, "move", task.id, status, attach=["FILE"] if status == "done" else [])
+    return advice, prove(scope, task.id, to=status) if status == "done" else _task(
+        scope, "move", task.id, status
+    )
+
+
+def prove(scope: Scope, task_id: str, **options: object) -> str:
+    """The command that runs a task's tests and cites the run."""
+    digest = digests.of_task(scope, task_id)
+    return f"{command_line('prove', task_id, **options, scope=scope.id, if_unchanged=digest)} -- COMMAND"
 
 
 def replacements(
@@ -99,19 +111,25 @@ def _replace(scope: Scope, task_id: str | None, bad: Sequence[Reference], listed
         advice = "Run the tests again and cite their result"
     elif all(each.kind == "missing" for each in bad):
         advice = "Restore the file, or cite another"
-    return advice, _amend(scope, task_id, remove=refs, attach="FILE")
+    return advice, _cite_a_run(scope, task_id, remove=refs)
 
 
 def add_proof(scope: Scope, task_id: str | None) -> Remedy:
     """For a task or a QA receipt with nothing that counts."""
-    return "Run the tests and cite their result", _amend(scope, task_id, attach="FILE")
+    return "Run the tests and cite their result", _cite_a_run(scope, task_id)
+
+
+def attach_copy(scope: Scope, task_id: str) -> Remedy:
+    """For a file that only a branch's own commits show to be new."""
+    return "Attach a copy before merging", _amend(scope, task_id, attach="FILE")
 
 
 def ways_out(scope: Scope, task_id: str, rule: str, first: str) -> list[Remedy]:
     """For what a done task's own tests show: prove it again after doing ``first``, reject it, or waive it."""
-    waive = command_line("waive", scope=scope.id, task=task_id, rule=rule, reason="WHY", actor="NAME")
+    options = {"reason": "WHY", "actor": "NAME", "if_unchanged": digests.of_task(scope, task_id)}
+    waive = command_line("waive", scope=scope.id, task=task_id, rule=rule, **options)
     return [
-        (f"{first}, then cite a new run", _amend(scope, task_id, attach="FILE")),
+        (f"{first}, then prove it again", prove(scope, task_id)),
         ("Or reject the task", _task(scope, "reject", task_id, "WHY")),
         ("Or accept it", waive),
     ]
@@ -125,13 +143,15 @@ def for_ignored(path: str, folder: str | None) -> str:
 def mend_report(scope: Scope, task_id: str | None) -> Remedy:
     """For a task's report that is gone, or a workflow's last report that is gone or records a failure."""
     if task_id:
-        return "Restore the file, or forget it", _task(scope, "update", task_id, drop_missing_reports=True)
+        options = {"scope": scope.id, "if_unchanged": digests.of_reports(scope, task_id)}
+        command = command_line("task update", task_id, drop_missing_reports=True, **options)
+        return "Restore the file, or forget it", command
     return "Write a new report under reports/ and name it", _amend(scope, None, report="REPORT")
 
 
 def unblock(scope: Scope) -> Remedy:
     """For a workflow's blockers."""
-    return "Once it is cleared", _workflow(scope, "unblock", reason="WHY")
+    return "Once it is cleared", _workflow(scope, "unblock", digests.of_blockers, reason="WHY")
 
 
 def redo_qa(scope: Scope) -> Remedy:
@@ -157,17 +177,22 @@ def undo_rewrite(problem: Problem, base: str, earlier: str, path: str) -> Remedy
     return advice, f"{git} {shlex.join(words)}"
 
 
+def _cite_a_run(scope: Scope, task_id: str | None, **options: object) -> str:
+    return prove(scope, task_id, **options) if task_id else _amend(scope, None, **options, attach="FILE")
+
+
 def _amend(scope: Scope, task_id: str | None, **options: object) -> str:
     if task_id:
         return _task(scope, "evidence", task_id, **options, reason="WHY", actor="NAME")
-    return _workflow(scope, "evidence", **options, reason="WHY", actor="NAME")
+    return _workflow(scope, "evidence", digests.of_qa, **options, reason="WHY", actor="NAME")
 
 
-def _task(scope: Scope, verb: str, *arguments: str, **options: object) -> str:
-    revision = scope.store.revision if scope.store else 0
-    return command_line(f"task {verb}", *arguments, **options, scope=scope.id, expect_revision=revision)
+def _task(scope: Scope, verb: str, task_id: str, *arguments: str, **options: object) -> str:
+    digest = digests.of_task(scope, task_id)
+    return command_line(f"task {verb}", task_id, *arguments, **options, scope=scope.id, if_unchanged=digest)
 
 
-def _workflow(scope: Scope, verb: str, **options: object) -> str:
-    revision = scope.state.revision if scope.state else 0
-    return command_line(f"workflow {verb}", scope.id, **options, expect_revision=revision)
+def _workflow(
+    scope: Scope, verb: str, digest: Callable[[Scope], str] = digests.of_phase, /, **options: object
+) -> str:
+    return command_line(f"workflow {verb}", scope.id, **options, if_unchanged=digest(scope))

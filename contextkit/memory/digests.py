@@ -8,18 +8,31 @@ import json
 from hashlib import sha256
 
 from contextkit.memory.loading.scopes import Scope
-from contextkit.memory.models.tasks import Task
+
+_OF_A_TASK = (
+    "id",
+    "created_at",
+    "status",
+    "title",
+    "priority",
+    "batch_id",
+    "depends_on",
+    "acceptance",
+    "touch_hints",
+)
 
 
-def of_task(scope: Scope, task: Task) -> str:
+def of_task(scope: Scope, task_id: str) -> str:
     """Of what a task is, and where it stands."""
-    described = (task.title, task.priority, task.batch_id, task.depends_on, task.acceptance, task.touch_hints)
-    return _digest("task", task.id, task.created_at, task.status, scope.move_count(task.id), described)
+    task = scope.task(task_id)
+    fields = task and [getattr(task, name) for name in _OF_A_TASK]
+    return _digest("task", fields, scope.move_count(task_id))
 
 
-def of_reports(task: Task) -> str:
+def of_reports(scope: Scope, task_id: str) -> str:
     """Of the report files that a task names."""
-    return _digest("reports", task.id, task.created_at, task.report_refs)
+    task = scope.task(task_id)
+    return _digest("reports", task and (task.id, task.created_at, task.report_refs))
 
 
 def of_task_list(scope: Scope) -> str:

@@ -20,7 +20,7 @@ from contextkit.writer.scopes import Current, ScopeChange, changed_scope
 
 _HOW_TO_COMPLETE = "Complete it with other --evidence or --report"
 _HOW_TO_RETEST = (
-    "Run the tests again into a new file, and give that with --attach. If it comes out the same, "
+    "Run the tests again with `contextkit prove`, which records when they ran. Or "
     "give the run's closing line with --evidence, or with --add in an amendment"
 )
 
@@ -71,7 +71,7 @@ def check_closeout(offer: NewEvidence, change: ScopeChange) -> list[str]:
     is_skipped = after.state is not None and after.state.qa.status == "skipped"
     # With no task and QA skipped, completing claims nothing. The Node program does the same.
     if unwaived := [o for o in verdict.obstacles if not (o.reason == "no-tasks" and is_skipped)]:
-        # A remedy must name the revision that the scope has now. QA and the report are the caller's to give.
+        # A remedy must be for the scope as it is now. QA and the report are the caller's to give.
         remedies = {
             (o.reason, o.task_id, o.subject): o.remedy
             for o in problems_of(judge, current.scope, current.now)

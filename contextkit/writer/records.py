@@ -11,6 +11,7 @@ from contextkit.memory.models.base import trim
 from contextkit.memory.models.records import record_file
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.inputs import Unchanged
 from contextkit.writer.result import Result
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
 
@@ -24,6 +25,7 @@ def waive(
     actor: str,
     task_id: str | None = None,
     until: date | str | None = None,
+    expected_revision: int | Unchanged | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
@@ -39,6 +41,7 @@ def waive(
         actor: Who accepts it.
         task_id: The task that has the problem. Leave it out for a problem of the scope itself.
         until: The last day, in UTC, on which the waiver works.
+        expected_revision: The task store's revision as you last read it, or an `Unchanged`. By default, any.
         now: The time of the change, with a time zone. By default, the present.
         wait: How many seconds to wait for a busy lock.
 
@@ -65,7 +68,8 @@ def waive(
             return ScopeChange()
         return ScopeChange(reports=dict([record_file(waiver)]))
 
-    return change_scope(root, scope, ScopeRequest(accept, task_id=task_id), now, wait)
+    request = ScopeRequest(accept, expected=inputs.any_expected(expected_revision), task_id=task_id)
+    return change_scope(root, scope, request, now, wait)
 
 
 def sign_off(

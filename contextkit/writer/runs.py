@@ -78,7 +78,7 @@ class Attempt:
             raise UsageError("name the task: --to, --covers, --remove and --if-unchanged are about one")
         refuse_ignored(layout, current.folder / found.store_file, [current.folder / EVIDENCE / "run.json"])
         self._task = task = None if task_id is None else current.task(task_id)
-        self._expected = inputs.Unchanged(digests.of_task(found, task) if task else "")
+        self._expected = inputs.Unchanged(digests.of_task(found, task.id) if task else "")
         if unchanged not in (None, self._expected.digest):
             raise RevisionConflict(f"{found.id}: {task_id} has changed since it was read. Read it again")
         self._steps = _steps(found, task, to) if task else []
@@ -148,7 +148,7 @@ class Attempt:
 
     def _how_to_cite(self, task_id: str, ref: str) -> str:
         scope = find_scope(self._layout, self._scope)
-        now = [digests.of_task(scope, task) for task in scope.tasks if task.id == task_id]
+        now = digests.of_task(scope, task_id)
         options = {"reason": "WHY", "actor": self._actor, "scope": scope.id, "if_unchanged": now}
         return command_line("task evidence", task_id, add=ref, **options)
 

@@ -58,9 +58,8 @@ class Current(NamedTuple):
 
     def task(self, task_id: str) -> Task:
         """The task with this id."""
-        for task in self.store.tasks:
-            if task.id == task_id:
-                return task
+        if task := self.scope.task(task_id):
+            return task
         raise Refused("unknown_task", f"there is no task {task_id!r}")
 
     def file(self, authority: Authority) -> str:
@@ -245,8 +244,7 @@ def _present_digests(scope: Scope, request: ScopeRequest) -> list[str]:
         return [digests.of_phase(scope), digests.of_qa(scope), digests.of_blockers(scope)]
     if not request.task_id:
         return [digests.of_task_list(scope)]
-    named = [task for task in scope.tasks if task.id == request.task_id]
-    return [each for task in named for each in (digests.of_task(scope, task), digests.of_reports(task))]
+    return [digests.of_task(scope, request.task_id), digests.of_reports(scope, request.task_id)]
 
 
 def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Writes:

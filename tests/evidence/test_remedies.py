@@ -1,12 +1,28 @@
 """Each obstacle's command is run as a user would run it, with only the words in capitals filled in."""
 
+import random
 import shlex
+import sys
 
 import pytest
 from evidence_bench import FAILING, PASSING
-from support import HOSTILE
+from support import HOSTILE, tree
 
 import contextkit
+
+FILLED = {
+    "FILE": ["out/junit.xml"],
+    "REPORT": ["reports/final.md"],
+    "NAME": ["lead"],
+    "WHY": ["Mended"],
+    "TITLE": ["Round prices"],
+    "COMMAND": [sys.executable, "-c", f"print({PASSING!r})"],
+}
+
+
+def follow(command, line, but=None):
+    words = shlex.split(line)[1:]
+    return command(*(each for word in words for each in (word != but and FILLED.get(word)) or [word]))
 
 
 def done(bench):
@@ -40,22 +56,24 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_following_the_commands_makes_a_scope_ready(bench, command, monkeypatch, case):
+@pytest.fixture
+def with_files(bench, monkeypatch):
     bench.put("reports/fail.xml", FAILING)
     bench.put("reports/final.md", "Verdict: PASS\n")
     bench.put("/out/junit.xml", PASSING)
     monkeypatch.chdir(bench.root)
-    filled = {"FILE": "out/junit.xml", "REPORT": "reports/final.md", "NAME": "lead", "WHY": "Mended"}
-    filled["TITLE"] = "Round prices"
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_following_the_commands_makes_a_scope_ready(bench, command, with_files, case):
     assert CASES[case](bench).verdict().ready is False
     for _ in range(6):
         if obstacles := bench.verdict().obstacles:
             words = shlex.split(obstacles[0].command)[1:]
             for left in filter(str.isalpha, filter(str.isupper, words)):
-                call = command(*(word if word == left else filled.get(word, word) for word in words))
+                call = follow(command, obstacles[0].command, but=left)
                 assert call.code == 1 and f"{left} is a placeholder" in call.err
-            call = command(*(filled.get(word, word) for word in words))
+            call = follow(command, obstacles[0].command)
             assert call.code == 0, (obstacles[0].command, call.err)
     assert bench.verdict().reasons == []
 
@@ -93,3 +111,48 @@ def test_validate_and_the_table_give_one_working_command_for_a_misplaced_package
     assert any(f.code == "misplaced-package" and f"`{fix}`" in f.message for f in project.validate())
     assert command(*shlex.split(fix)[1:], "--root", bench.root).code == 0
     assert contextkit.load(bench.root).misplaced().empty
+
+
+def with_many_problems(bench):
+    """Of several tasks, two or three of one task, and of the workflow."""
+    bench.add(reports=["reports/gone.md"]).finish("reports/fail.xml")
+    bench.add(reports=["reports/lost.md"]).move("working").move("testing")
+    bench.add().add("gh#42").finish()
+    bench.state(phase="ship", status="blocked", blockers=["Legal"], lastReportRef="reports/gone.md")
+    return list(dict.fromkeys(problem.command for problem in bench.verdict().obstacles))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_commands_of_one_page_work_in_any_order(bench, command, with_files, seed):
+    lines = with_many_problems(bench)
+    assert len(lines) == 8
+    random.Random(seed).shuffle(lines)
+    for line in lines:
+        call = follow(command, line)
+        assert call.code == 0, (line, call.err)
+    assert bench.verdict().reasons == ["open-tasks"]
+
+
+@pytest.mark.parametrize(
+    ("start", "meanwhile"),
+    [
+        ("prove T-001", lambda b: b.reject().finish("reports/fail.xml")),
+        ("prove T-001", lambda b: b.amend(add=["checked"], remove=["reports/fail.xml"])),
+        ("prove T-001", lambda b: (b.task.update(acceptance=["More"]), b.by_hand("reports/fail.xml"))),
+        ("workflow unblock", lambda b: b.state(blockers=["Legal", "Security"])),
+        ("workflow evidence", lambda b: b.qa("failed")),
+    ],
+)
+def test_a_command_refuses_once_its_own_subject_has_changed(bench, command, with_files, start, meanwhile):
+    bench.add().finish("reports/fail.xml").state(blockers=["Legal"], lastReportRef="reports/gone.md")
+    (line,) = (each.command for each in bench.verdict().obstacles if f"contextkit {start}" in each.command)
+    meanwhile(bench)
+    before = tree(bench.root)
+    assert (follow(command, line).code, tree(bench.root)) == (3, before)
+
+
+def test_a_revision_still_refuses_after_any_write_and_one_of_the_two_is_needed(bench, command, with_files):
+    bench.add().add()
+    move = ["task", "move", "T-001", "working", "--scope", "WF-0001"]
+    assert command(*move, "--expect-revision", 1).code == 3
+    assert command(*move).code == command(*move, "--expect-revision", 2, "--if-unchanged", "0").code == 2

@@ -256,7 +256,6 @@ def _ready(project: Tables, verdict: Verdict) -> Iterator[_Need]:
     action, command = "Write its closeout report under reports/, then complete it", remedies.redo_qa(scope)[1]
     if scope.state.phase != "conclusion":
         action = "Advance it to its last phase, then complete it"
-        command = command_line("workflow advance", scope.id, expect_revision=scope.state.revision)
     done = plural_with_verb(sum(task.status == "done" for task in scope.tasks), "task", "is", "are")
     cause, detail = "Ready to close", f"{done} done, and nothing stands in the way"
     if verdict.waived:

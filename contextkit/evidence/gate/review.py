@@ -168,8 +168,7 @@ def _squash_warning(branch: Branch, scope: Scope, task: Task) -> Iterator[Proble
             f"cites {name_some(lost)} again. Only this branch's commits show a change since the rejection, "
             f"so a squash merge would leave the task {evidence.grade_without_history}"
         )
-        _, command = remedies.add_proof(scope, task.id)
-        yield Problem("squash-loses-proof", detail, "Attach a copy before merging", command)
+        yield Problem("squash-loses-proof", detail, *remedies.attach_copy(scope, task.id))
 
 
 def is_migrated(task: Task) -> bool:

@@ -55,6 +55,7 @@ class Scope:
     unreadable: tuple[str, ...] = ()
     extras: tuple[str, ...] = ()
     """The entries of its folder that the format does not name."""
+    _by_id: dict[str, Task] = field(default_factory=dict, init=False, compare=False)
     _move_counts: Counter[str] = field(default_factory=Counter, init=False, compare=False)
 
     def __repr__(self) -> str:
@@ -113,6 +114,12 @@ class Scope:
     def histories(self) -> dict[str, list[Event]]:
         """The events of each task that could be loaded, ordered by revision."""
         return self.store.histories() if self.store else {}
+
+    def task(self, task_id: str) -> Task | None:
+        """The task with this id, if there is one."""
+        if not self._by_id:
+            self._by_id.update((task.id, task) for task in self.tasks)
+        return self._by_id.get(task_id)
 
     def move_count(self, task_id: str) -> int:
         """How many events a task has."""

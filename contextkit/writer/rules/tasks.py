@@ -16,7 +16,9 @@ from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.scopes import Current, ScopeChange
 
-HOW_TO_PROVE = "Give a new test result with --attach, or a receipt, file or URL with --evidence"
+HOW_TO_PROVE = (
+    "Run its tests with `contextkit prove`, or give a result with --attach, or a receipt with --evidence"
+)
 
 
 class Move:
