@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -90,3 +91,8 @@ def adr(root, number, status, context="OP-0001", governs=None, supersedes=None, 
         f"governs:\n  workflows: {workflows}\n  operations: []\n  business: []\nsupersedes: {replaced}\n"
         f"supersededBy: {by}\ncreatedAt: a\nacceptedAt: a\nupdatedAt: a\n---\nReasons of {number}\n",
     )
+
+
+def printing(result):
+    """A command for `prove` that stands in for a runner: it prints a result."""
+    return shlex.join([sys.executable, "-c", f"print({result!r})"])

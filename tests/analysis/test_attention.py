@@ -3,11 +3,12 @@
 import os
 import shlex
 from datetime import timedelta
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from repositories import Git
-from support import editing, find, store
+from support import editing, find, printing, store
 
 import contextkit
 from contextkit import writer
@@ -73,8 +74,10 @@ def test_each_next_step_can_be_taken(monday, command, monkeypatch):
     def need(title):
         return monday.load("2999-01-01").attention().query("title == @title")
 
+    passing = Path("junit.xml").read_text()
+
     def take(title):
-        words = shlex.split(need(title)["command"].iloc[0])[1:]
+        words = shlex.split(need(title)["command"].iloc[0].replace("COMMAND", printing(passing)))[1:]
         filled = {"FILE": "junit.xml", "REPORT": report, "WHY": "Run again", "NAME": "lead"}
         call = command(*(filled.get(word, word) for word in words))
         assert call.code == 0, call.err

@@ -27,7 +27,7 @@ def test_open_work_passes_unless_it_is_named(sound, command):
 def test_a_done_task_on_bad_evidence_fails_in_running_work(small, command):
     call = command("check", "--root", small)
     assert call.code == 1 and "FAILED: BATCH-0001 has 1 done task without sound evidence" in call.out
-    assert "reports/gone.md: no such file" in call.out and "contextkit task evidence T-001" in call.out
+    assert "reports/gone.md: no such file" in call.out and "contextkit prove T-001" in call.out
     assert command("check", "--root", small, "--scope", "WF-0001").code == 0
 
 

@@ -2,11 +2,10 @@
 
 import random
 import shlex
-import sys
 
 import pytest
 from evidence_bench import FAILING, PASSING
-from support import HOSTILE, tree
+from support import HOSTILE, printing, tree
 
 import contextkit
 
@@ -16,7 +15,7 @@ FILLED = {
     "NAME": ["lead"],
     "WHY": ["Mended"],
     "TITLE": ["Round prices"],
-    "COMMAND": [sys.executable, "-c", f"print({PASSING!r})"],
+    "COMMAND": shlex.split(printing(PASSING)),
 }
 
 

@@ -144,7 +144,7 @@ def test_a_signoff_is_an_in_toto_statement(bench):
 
 
 def test_only_a_ready_scope_can_be_signed_off(bench):
-    with pytest.raises(ContextKitError, match=r"(?s)broken-evidence: T-001.*contextkit task evidence"):
+    with pytest.raises(ContextKitError, match=r"(?s)broken-evidence: T-001.*contextkit prove"):
         sign(bench.add().finish("2 failed"))
     with pytest.raises(ContextKitError, match="cancelled"):
         sign(bench.state(status="cancelled"))

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 import pytest
 from repositories import Git
-from support import editing, put
+from support import editing, printing, put
 
 from contextkit import writer
 from contextkit.testing import junit
@@ -209,7 +209,7 @@ def test_completion_names_each_reason_with_a_remedy_that_works(history, command,
     named = re.findall(r"^  ([a-z-]+): ", complete().err, re.MULTILINE)
     assert named == ["open-tasks", "blockers", "broken-evidence", "reused-evidence", "unproven-evidence"]
     for _ in named:
-        remedy = re.search(r": contextkit (.*)", complete().err)[1].replace("FILE", "junit.xml")
+        remedy = re.search(r": contextkit (.*)", complete().err)[1].replace("COMMAND", printing(junit(4)))
         assert command(*shlex.split(remedy.replace("WHY", "Settled").replace("NAME", "lead"))).code == 0, (
             remedy
         )

@@ -192,7 +192,7 @@ def test_a_waived_problem_stays_visible_and_a_signoff_says_whether_it_holds(hist
     scope = history.workflow("Shop")
     scope.task("One").finish(evidence=["reports/gone.md"])
     scope.task("Two").finish(evidence=[scope.report("qa.md", "Fine")])
-    assert "contextkit task evidence T-001" in page(history, conclusions.obstacles).text
+    assert "contextkit prove T-001" in page(history, conclusions.obstacles).text
     signed = {"actor": "lead", "now": history.tick()}
     writer.waive(history.root, scope.id, "broken-evidence", task_id="T-001", reason="Disk lost", **signed)
     writer.sign_off(history.root, scope.id, **signed)
