@@ -13,6 +13,7 @@ from contextkit.memory.git.program import fields, joined, literal, run
 from contextkit.memory.git.repository import Repository
 
 Operation = Literal["merge", "squash", "rebase", "cherry-pick", "revert", "stash"]
+_MOST_BRANCHES = 50
 
 
 class Stages(NamedTuple):
@@ -42,7 +43,7 @@ def sides(repository: Repository) -> Sides | None:
         return None
     noted, unmerged = list(_noted(repository, head)), conflicts(repository)
     if not unmerged:
-        return next(iter(noted), None)
+        return noted[0] if noted else _staged_squash(repository, head)
     theirs = {stages.theirs for stages in unmerged.values()}
     # Where git has guessed at renames, a file that only one side has may hold what neither committed.
     needed = {stages.theirs for stages in unmerged.values() if stages.ours and stages.theirs}
@@ -81,6 +82,27 @@ def _unnoted(repository: Repository, head: str, paths: Iterable[str]) -> Iterato
             yield Sides("cherry-pick", _parent(repository, theirs), head, theirs)
         elif theirs:
             yield Sides("squash", repository.merge_base(head, theirs), head, theirs)
+
+
+def _staged_squash(repository: Repository, head: str) -> Sides | None:
+    """A squash leaves no ref. It is of the branch whose merge gives the tree that git last wrote."""
+    if (written := auto_merged(repository)) is None:
+        return None
+    merged, in_index = (
+        set(fields(run(repository.root, *command, "--name-only", "--no-renames", "-z", "--", literal(""))))
+        for command in (("diff-tree", "-r", head, written), ("diff-index", "--cached", head))
+    )
+    if not merged or not merged <= in_index:  # It has been undone.
+        return None
+    newest = (f"--no-merged={head}", "--sort=-committerdate", f"--count={_MOST_BRANCHES}")
+    listing = ("for-each-ref", *newest, "--format=%(refname:short)", "refs/heads", "refs/remotes")
+    for name in (*os.fsdecode(run(repository.root, *listing)).split(), "FETCH_HEAD"):
+        # It fails for an unrelated history, and in git before 2.38. The names go into conflict markers.
+        merging = ("merge-tree", "--write-tree", "--end-of-options", "HEAD", name)
+        tree = run(repository.root, *merging, accept=(0, 1, 128, 129))
+        if tree.startswith(written.encode()) and (theirs := repository.find_commit(name)):
+            return Sides("squash", repository.merge_base(head, theirs), head, theirs)
+    return None
 
 
 def _brought(repository: Repository, sides: Sides) -> set[str]:

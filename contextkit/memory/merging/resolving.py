@@ -16,7 +16,7 @@ from contextkit.memory.merging.packages import ScopeMatch, find_packages, scope_
 from contextkit.memory.merging.placing import place
 from contextkit.memory.merging.references import Origins, References
 from contextkit.memory.merging.rules.renaming import Renaming
-from contextkit.memory.merging.rules.threeway import OTHER, SIDES, Choices, Question
+from contextkit.memory.merging.rules.threeway import BOTH, OTHER, SIDES, Choices, Question
 from contextkit.memory.merging.rules.versions import STORES
 from contextkit.memory.merging.sides import Merge
 from contextkit.memory.models.findings import InvalidAuthority
@@ -52,7 +52,7 @@ class ChoiceNeeded(Refused):
 
 def merge_steps(merge: Merge, answers: dict[str, str], now: datetime) -> Iterator[Plan]:
     """The plans of a merge. Each must be committed before the next is asked for, which reads its result."""
-    choices = Choices(answers, ("the base", *merge.commits), merge.is_replay)
+    choices = Choices(answers, ("the base", *merge.commits), merge.is_replay or merge.operation == "stash")
     packages: list[ScopeMatch] = []
     yield partial(_plan_merge, merge, choices, packages, now)
     for package, side in product(packages, SIDES):
@@ -143,12 +143,15 @@ def _postpone_new_ids(merge: Merge, packages: list[ScopeMatch], choices: Choices
         later = _later_files(merge, lambda path: path.startswith(f"{merge.memory}/"))
         if not any(copy.id in path or copy.id.encode() in data for path, data in later):
             continue
-        if package.rivals:
-            choices.require_fix(
-                copy.id,
-                f"both sides created {copy.name}, and git would apply your later commits to the wrong one. "
-                f"Run `git {merge.operation} --abort`, and merge the two branches instead",
-            )
+        problem = (
+            f"both sides created {copy.name}, and git would apply your later commits to the wrong one. "
+            f"Run `git {merge.operation} --abort`, and merge the two branches instead"
+        )
+        if package.rivals and merge.operation == "cherry-pick":  # Git does not say what else it will pick.
+            alone = f"no later commit that names {copy.id} is being picked, so make this one {package.id}"
+            choices.ask(f"{copy.id}/id", problem, {BOTH: alone})
+        elif package.rivals:
+            choices.require_fix(copy.id, problem)
         else:
             package.id = copy.id
             choices.notes.append(
@@ -169,7 +172,7 @@ def _later_revisions(merge: Merge, packages: list[ScopeMatch]) -> dict[str, set[
 
 def _outdated_messages(merge: Merge, choices: Choices) -> Iterator[str]:
     """For each task that got another id, the commits whose messages would link them to the wrong one."""
-    if not (choices.is_replay and choices.new_ids):
+    if not (merge.is_replay and choices.new_ids):
         return
     commits = [*git.with_files(merge.repository, [merge.commits["theirs"]]), *merge.later]
     for (scope, old), new in choices.new_ids.items():

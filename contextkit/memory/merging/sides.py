@@ -143,6 +143,8 @@ def stopped_merge(layout: Layout, repository: git.Repository) -> Merge | None:
     conflicts = {path: s for path, s in git.conflicts(repository).items() if path.startswith(inside)}
     sides, written = git.sides(repository), git.auto_merged(repository)
     if sides and sides.operation == "revert":
+        if read_tree(layout, repository, sides.base) == read_tree(layout, repository, sides.theirs):
+            return None
         advice = "To keep the memory as it is, run `git checkout HEAD -- contextkit/memory`"
         message = f"a revert would take events out of history. {advice}; undo a move with another"
         raise Refused("revert", message)

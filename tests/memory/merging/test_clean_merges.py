@@ -107,3 +107,41 @@ def test_a_store_that_cannot_be_repaired_is_never_left_with_exit_code_0(team, co
     team.file("pipeline/tasks.json").write_text("{}")
     call = command("resolve", "--root", team.root)
     assert call.code == 1 and "tasks.json" in call.err
+
+
+@pytest.fixture
+def squashable(team):
+    team.fork(lambda: team.history.workflow("Search"), lambda: team.history.workflow("Tax"))
+    team.git("switch", "-qc", "newer", "main~1")
+    team.history.workflow("Coupons")
+    team.git.commit("Another branch")
+    team.git("switch", "-q", "main")
+    return team
+
+
+@pytest.mark.parametrize("is_pulled", [False, True])
+def test_a_squash_without_conflicts_gets_distinct_ids(squashable, tmp_path, is_pulled):
+    team = squashable
+    if is_pulled:
+        team.git("clone", "-q", "--bare", ".", tmp_path / "fork")
+        team.git("branch", "-qD", "work")
+        team.git("pull", "--no-rebase", "--squash", tmp_path / "fork", "work")
+    else:
+        team.git("merge", "--squash", "work")
+    assert team.resolve(against=["main"]).operation == "squash"
+    assert (team.scope("search").id, team.scope("tax").id) == ("WF-0002", "WF-0003")
+    assert not writer.resolve(team.root).changed
+
+
+def test_a_squash_that_was_undone_is_not_made_again(squashable):
+    squashable.git("merge", "--squash", "work")
+    squashable.git("restore", "--staged", "--worktree", ".")
+    squashable.start("Cards")
+    squashable.git("add", "-A")
+    assert writer.resolve(squashable.root) == writer.Resolution()
+
+
+def test_the_revert_of_a_commit_that_left_the_memory_alone_is_not_refused(team):
+    team.fork([lambda text=text: (team.root / "code.py").write_text(text) for text in "abc"], [])
+    team.git("revert", "HEAD~1", check=False)
+    assert writer.resolve(team.root) == writer.Resolution(remaining=("code.py",))

@@ -85,3 +85,24 @@ def test_git_stops_at_a_later_commit_that_would_have_the_same_revision(team, how
         team.git("rebase", "--continue", check=False)
     assert [event.task_id for event in team.scope().events] == ["T-004"]
     assert (team.board()["T-003"], team.board()["T-004"]) == (("Search", "backlog"), ("Tax", "working"))
+
+
+def test_one_picked_commit_can_be_renumbered_although_its_branch_goes_on(team):
+    steps = [lambda: team.history.workflow("Search"), lambda: team.on("search").task("Not picked")]
+    team.fork(lambda: team.history.workflow("Search").task("Main's"), steps)
+    team.git("cherry-pick", "work~1", check=False)
+    assert list(team.refused()["WF-0002/id"].options) == ["both"]
+    team.resolve(against=["main"], both=["WF-0002/id"])
+    assert (team.board("WF-0002"), team.board("WF-0003")) == ({"T-001": ("Main's", "backlog")}, {})
+
+
+@pytest.mark.parametrize("steps", [["stash", "switch main", "stash pop"], ["switch --merge main"]])
+def test_uncommitted_work_is_carried_to_another_branch_without_the_commits_below_it(team, steps):
+    team.fork(
+        lambda: team.on().task("Search"), lambda: (team.on().task("Tax"), team.start("Cards")), on="work"
+    )
+    team.on().task("Coupons")
+    for step in steps:
+        team.git(*step.split(), check=False)
+    team.resolve(against=["main"])
+    assert list(team.board().values()) == [(t, "backlog") for t in ("Cards", "Refund", "Search", "Coupons")]
