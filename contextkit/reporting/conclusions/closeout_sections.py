@@ -18,6 +18,7 @@ from contextkit.analysis.project import Project, load
 from contextkit.evidence.closeout import REASONS
 from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
+from contextkit.memory.models.base import CLOSED
 from contextkit.reporting.conclusions.closeout import only_verdict, revisions, waiver_in_words
 from contextkit.reporting.conclusions.evidence_coverage import unseen
 from contextkit.reporting.conclusions.signoff import signoff_state
@@ -168,7 +169,10 @@ def stories(project: Project) -> Section:
 
 def _stuck(project: Project, scope: Scope) -> dict[str, str]:
     """Why each stuck task is. That rests on all scopes' history, so a scope with started work reads it."""
-    if project.ageing().empty:
+    moved = {event.task_id for event in scope.events}
+    if all(
+        task.status in CLOSED or (task.status == "backlog" and task.id not in moved) for task in scope.tasks
+    ):
         return {}
     snapshot = project.snapshot
     if snapshot.whole:
