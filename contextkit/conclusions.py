@@ -8,6 +8,7 @@ from contextkit.reporting.conclusions.evidence_coverage import evidence, unseen
 from contextkit.reporting.conclusions.flow import blocked_time, flow
 from contextkit.reporting.conclusions.projection_drift import drift, edits, files, repairs
 from contextkit.reporting.conclusions.qa_cycles import qa, retrospective
+from contextkit.reporting.conclusions.release import release
 
 __all__ = [
     "Conclusion",
@@ -24,6 +25,7 @@ __all__ = [
     "purpose",
     "qa",
     "receipt",
+    "release",
     "repairs",
     "retrospective",
     "stories",

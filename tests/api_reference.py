@@ -11,7 +11,8 @@ from contextkit import charts, conclusions, migration, notebook, testing, writer
 _INTRODUCTION = """# API reference
 
 This page is generated from the docstrings, which `help()` and JupyterLab show too. Tests run each example
-with `root` naming a copy of the sample, `project = contextkit.load(root)`, and these imports:
+with `root` naming a copy of the sample, `project = contextkit.load(root)`, `tagged` naming a small git
+repository with the tags `v1.0` and `v1.1`, and these imports:
 
 ```python
 import contextkit

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import command_reference
 import nbformat
+import tagged_sample
 from api_reference import page
 from nbclient import NotebookClient
 from schema_files import schema_files
@@ -34,9 +35,11 @@ def refresh(path):
 
 def refresh_notebooks(paths):
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["CONTEXTKIT_ROOT"] = str(sample.build(Path(folder, "sample")))
+        root = sample.build(Path(folder, "sample"))
         os.environ["CONTEXTKIT_NOW"] = sample.NOW.isoformat()
         for path in paths:
+            own = path.stem == "release" and tagged_sample.build(Path(folder, "tagged"))
+            os.environ["CONTEXTKIT_ROOT"] = str(own or root)
             refresh(path)
 
 

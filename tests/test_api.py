@@ -8,6 +8,7 @@ import shutil
 from collections import Counter
 
 import pytest
+import tagged_sample
 from api_reference import page, parameters, public
 from support import TOP
 
@@ -41,6 +42,7 @@ def test_the_help_names_each_parameter_and_its_example_runs(
         module.__name__.rpartition(".")[2]: module
         for module in (contextkit, charts, conclusions, migration, notebook, writer)
     }
+    names |= {"tagged": tagged_sample.build(tmp_path / "tagged")} if "(tagged" in text else {}
     test = doctest.DocTestParser().get_doctest(
         text, names | {"root": root, "project": project, "History": History}, name, None, 0
     )

@@ -39,8 +39,8 @@ def report(
         list[str] | None,
         typer.Argument(
             metavar="[NAME]...",
-            help="closeout, evidence-coverage, qa-cycles, projection-drift, flow, digest, or a notebook's "
-            "path. Default: all six.",
+            help="closeout, evidence-coverage, qa-cycles, projection-drift, flow, digest, release, or a "
+            "notebook's path. Default: all but release.",
         ),
     ] = None,
     scope: ScopeName = None,
@@ -49,7 +49,9 @@ def report(
     base: Annotated[
         str | None,
         typer.Option(
-            metavar="REF", help="Closeouts only of the scopes that changed since this branch or commit."
+            metavar="REF",
+            help="Closeouts only of the scopes that changed since this branch or commit. For release, "
+            "where it starts. Default there: the latest earlier tag.",
         ),
     ] = None,
     results: Results = None,

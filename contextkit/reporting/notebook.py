@@ -18,6 +18,7 @@ from contextkit.analysis import project
 from contextkit.analysis.narrowing import Names
 from contextkit.analysis.parameters import Parameters, When
 from contextkit.analysis.project import Project
+from contextkit.analysis.project.release import Release
 from contextkit.memory.loading.layout import StrPath
 from contextkit.reporting.conclusions.conclusion import none_found
 from contextkit.reporting.display import assets, blocks, chart_data, frames
@@ -96,6 +97,39 @@ def open_project(
     _opened = None  # Frees the last project before the next is read.
     _opened = project.open_project(Parameters.checked(narrowing | reading), frugal=frugal)
     return _opened
+
+
+def open_release(
+    root: StrPath | None = None,
+    *,
+    base: str | None = None,
+    ref: str | None = None,
+    timezone: str | None = None,
+) -> Release:
+    """Compare a project at two git commits. The working tree is not read, and no date decides anything.
+
+    Args:
+        root: The project's folder. Default: ``CONTEXTKIT_ROOT``, or the nearest one from here upward.
+        base: The earlier commit, branch or tag. Default: the nearest tag before ``ref``. With no such tag,
+            the release is the whole history.
+        ref: The later one. Default: ``HEAD``.
+        timezone: The zone of shown times. Default: UTC.
+
+    Returns:
+        The release. Its DataFrames are ``finished``, ``criteria``, ``concerns``, ``reopened``,
+        ``unfinished``, ``waivers``, ``signoffs`` and ``commits_without_task``. Its ``project`` is the
+        project at ``ref``.
+
+    Example:
+        >>> notebook.open_release(tagged, base="v1.0").commits_without_task["subject"].tolist()
+        ['Raise the time limit']
+    """
+    if not isinstance(base, str | None):
+        raise UsageError(f"base should be text, not {base!r}. papermill keeps text as it is with -r")
+    given = Parameters.checked({"root": root, "ref": ref, "timezone": timezone})
+    global _opened
+    _opened = (release := Release(given.root, base, given.ref, given.timezone)).project
+    return release
 
 
 def table(

@@ -36,7 +36,7 @@ def load_at(
     root: StrPath | None, ref: str, *, scope: StrPath | None = None, now: datetime | None = None
 ) -> Snapshot:
     """`load_snapshot` for a branch, tag or commit. ``now`` defaults to when the commit was made."""
-    repository = open_repository(_project_root(root))
+    repository = repository_of(root)
     commit = repository.commit(ref)
     if now is None and (header := repository.objects.header(commit)):
         now = datetime.fromtimestamp(header.committed, UTC)
@@ -89,6 +89,11 @@ def _generation(plain: CommitLayout, name: str) -> str:
     pointed = marker.model_copy(update={"generation_root": folder})
     Path(plain.locate(plain.root / MARKER)).write_bytes(pointed.model_dump_json(by_alias=True).encode())
     return os.path.join(folder, "memory")
+
+
+def repository_of(root: StrPath | None) -> Repository:
+    """The repository that holds a project, whatever state its working tree is in."""
+    return open_repository(_project_root(root))
 
 
 def _project_root(root: StrPath | None) -> Path:

@@ -49,13 +49,15 @@ class Address(BaseModel, frozen=True):
         """The stem of the page's files, such as ``flow--owner-OP-0001``."""
         scope = "" if self.scope is None else f"-{_in_a_name(self.scope)}{self.suffix}"
         view = "--".join(f"{name.replace('_', '-')}-{value}" for name, value in self.view.items())
-        view = view and f"--{_in_a_name(view.replace(':', '').replace(',', '_'))}"
+        view = view.replace(":", "").replace(",", "_")
+        # A release is looked for by its versions, so its name keeps their dots.
+        view = view and f"--{_in_a_name(view, also='.' if 'base' in self.view else '')}"
         return self.notebook + scope + view
 
 
-def _in_a_name(text: str) -> str:
+def _in_a_name(text: str, also: str = "") -> str:
     """Text that any file system takes. Where that loses something, a digest keeps two texts apart."""
-    safe = re.sub(r"[^A-Za-z0-9_+-]+", "-", text)[-_LONGEST_PART:]
+    safe = re.sub(rf"[^A-Za-z0-9{also}_+-]+", "-", text)[-_LONGEST_PART:]
     return text if safe == text else f"{safe}-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:6]}"
 
 

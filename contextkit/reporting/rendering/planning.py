@@ -7,6 +7,8 @@ from typing import NamedTuple
 from contextkit.analysis.parameters import NAMES, Parameters
 from contextkit.analysis.project import Project, narrowed, open_project
 from contextkit.evidence.gate import changed_scopes
+from contextkit.memory.git.releases import find_range
+from contextkit.memory.history.past import repository_of
 from contextkit.memory.models.findings import Finding
 from contextkit.memory.models.times import clock_and_zone
 from contextkit.reporting.rendering.links import INDEX, Address
@@ -49,7 +51,10 @@ def plan(request: RenderRequest) -> tuple[RunPlan, Project]:
         sources = [source for source in sources if source.settings.each]
     asked = _checked_parameters(sources, request.given)
     is_frugal = not asked.owner and all(s.settings.reads or "scope" not in s.declared for s in sources)
-    reading = Parameters(str(request.root), asked.scope if is_frugal else None, now=asked.now, ref=asked.ref)
+    releases = [source for source in sources if source.settings.reads == "commits"]
+    is_committed = releases == sources  # The working tree has no bearing on such a run.
+    ref = asked.ref or ("HEAD" if is_committed else None)
+    reading = Parameters(str(request.root), asked.scope if is_frugal else None, now=asked.now, ref=ref)
     loaded = open_project(replace(reading, results=asked.results), frugal=True)
     view = {name: request.given[name] for name in VIEW if name in request.given}
     if loaded.snapshot.as_of:  # A clock that is set before the last change shows the past.
@@ -61,11 +66,13 @@ def plan(request: RenderRequest) -> tuple[RunPlan, Project]:
     picked = narrowed(loaded, replace(asked, until=None))
     if "scope" not in view:
         scope_ids = [scope.id for scope in picked.whole_scopes]
-    if request.base:
-        if asked.ref or not any(source.settings.each for source in sources):
+    is_per_scope = any(source.settings.each for source in sources)
+    if request.base and (is_per_scope or not releases):
+        if asked.ref or not is_per_scope:
             names = " or ".join(source.name for source in bundled() if source.settings.each)
             raise UsageError(
-                f"--base picks the scopes that get a page: use it with {names}, and not with --ref"
+                f"--base picks the scopes that get a page: use it with {names}, and not with --ref. "
+                "For a release, run `contextkit report release --base REF`"
             )
         changed = set(changed_scopes(request.root, request.base, loaded.judge.today))
         scope_ids = [scope_id for scope_id in scope_ids if scope_id in changed]
@@ -76,13 +83,26 @@ def plan(request: RenderRequest) -> tuple[RunPlan, Project]:
     if commit := loaded.ref:  # A branch may move while the pages are made.
         pinned["ref"] = commit
     jobs = make_jobs(sources, pinned, view, scope_ids)
-    has_overview = not (asked.scope or request.base or (view and len(jobs) == 1))
+    jobs = [_between_commits(job, request) if job.source in releases else job for job in jobs]
+    has_overview = not (asked.scope or request.base or is_committed or (view and len(jobs) == 1))
     is_whole = not (reading.scope or loaded.ref or loaded.snapshot.as_of)
     scopes = frozenset(scope.id for scope in loaded.whole_scopes) if is_whole else None
     run = RunPlan(
         jobs, view if has_overview else None, now, made_at, loaded.errors, loaded.unreadable, scopes
     )
     return run, picked.where(until=asked.until)
+
+
+def _between_commits(job: Job, request: RenderRequest) -> Job:
+    """A release's job with both ends settled, under a name that tells them."""
+    defaults = job.source.defaults
+    base = request.given.get("base", defaults.get("base") if request.base is None else request.base)
+    ref = job.address.view.get("ref")
+    start, end, *_ = find_range(repository_of(request.root), base and str(base), ref)
+    names = {"base": start.name if start else "none", "ref": ref or end.tag}
+    address = job.address.model_copy(update={"view": {key: name for key, name in names.items() if name}})
+    ends = {"base": start and (start.tag or start.commit), "ref": end.tag or end.commit}
+    return Job(address.name, address, job.source, job.parameters | ends)
 
 
 def _checked_parameters(sources: Sequence[Source], given: Mapping[str, str]) -> Parameters:

@@ -203,6 +203,7 @@ def _renamed(job: Job, selected: Mapping[str, str]) -> Job:
     """
     address, planned = job.address, set(job.address.view)
     planned |= {"scope"} if job.source.settings.each else set()
+    planned |= {"ref"} if job.source.settings.reads == "commits" else set()
     planned |= {"as_of"} if planned & {"now", "until"} else set()
     unplanned = {name: value for name, value in selected.items() if name not in planned}
     if unplanned and job.source.name not in (source.name for source in bundled()):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class RenderRequest(NamedTuple):
-    """What to make. ``given`` has the parameters as they were typed; ``base`` picks the changed scopes."""
+    """What to make. ``given`` has the parameters as they were typed; ``base`` is that of ``--base``."""
 
     root: Path
     out: Path

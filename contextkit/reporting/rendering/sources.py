@@ -35,7 +35,7 @@ class Settings(BaseModel, frozen=True):
 
     version: int = 0
     each: Literal["scope"] | None = None
-    reads: Literal["scope"] | None = None
+    reads: Literal["scope", "commits"] | None = None
     title: str | None = None
     order: int = 1000
     report: bool = True
@@ -102,13 +102,14 @@ def bundled() -> list[Source]:
 
 
 def find_sources(names: Sequence[str]) -> list[Source]:
-    """The notebooks that names or paths stand for. No name means every report of the package."""
+    """The notebooks that names or paths stand for. No name means each report that needs no commits."""
     reports = {source.name: source for source in bundled() if source.settings.report}
     if unknown := [name for name in names if name not in reports and not name.endswith(".ipynb")]:
         raise UsageError(
             f"unknown report {unknown[0]!r}: give {', '.join(reports)} or the path of a notebook"
         )
-    return [reports.get(name) or read_source(Path(name)) for name in dict.fromkeys(names or reports)]
+    usual = [name for name, source in reports.items() if source.settings.reads != "commits"]
+    return [reports.get(name) or read_source(Path(name)) for name in dict.fromkeys(names or usual)]
 
 
 def read_source(path: Path) -> Source:

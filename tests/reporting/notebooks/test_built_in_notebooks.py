@@ -10,7 +10,8 @@ from support import HOSTILE, TOP, editing, find, store
 
 from contextkit import writer
 
-NAMES = sorted(path.stem for path in TOP.glob("notebooks/*.ipynb"))
+ALL = sorted(path.stem for path in TOP.glob("notebooks/*.ipynb"))
+NAMES = [name for name in ALL if name != "release"]  # That needs git, and has tests of its own.
 REPORTS = [name for name in NAMES if name != "explore"]
 
 
@@ -27,7 +28,7 @@ def shown(run):
     return call
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", ALL)
 def test_cells_are_thin_and_use_the_public_api(name):
     notebook = nbformat.read(TOP / f"notebooks/{name}.ipynb", as_version=4)
     code = ast.parse("\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code"))
