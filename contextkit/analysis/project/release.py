@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -159,7 +159,7 @@ class Release:
         """The waivers that are ``new`` since the base, and the older ones in force in `scopes`."""
         rows = self._with_new(self.project.waivers, Waiver)
         in_force = (rows["state"] == "active") & rows["scope"].isin([scope.id for scope in self.scopes])
-        return rows[rows["new"] | in_force].reset_index(drop=True)
+        return _where(rows, rows["new"] | in_force)
 
     @cached_property
     def signoffs(self) -> pd.DataFrame:
@@ -173,7 +173,7 @@ class Release:
             if then.holds
         ]
         bears = rows["latest"] & rows["scope"].isin([*broke, *(scope.id for scope in self.scopes)])
-        return rows.loc[c.flag((rows["new"] | bears).tolist())].reset_index(drop=True)
+        return _where(rows, rows["new"] | bears)
 
     @cached_property
     def commits_without_task(self) -> pd.DataFrame:
@@ -244,7 +244,7 @@ class Release:
 
     def _of_finished(self, rows: pd.DataFrame) -> pd.DataFrame:
         keys = zip(rows["scope"], rows["task_id"], strict=True)
-        return rows.loc[c.flag([key in self._finished for key in keys])].reset_index(drop=True)
+        return _where(rows, (key in self._finished for key in keys))
 
     def _is_completed(self, pair: ScopePair) -> bool:
         return pair.new.status == "done" and (pair.old is None or pair.old.status not in ("done", None))
@@ -316,6 +316,10 @@ def _at_base(repository: git.Repository, between: Range) -> Snapshot | None:
         name = between.base.name if between.base else ""
         cause = problem.findings[0]
         raise UsageError(f"the project at {name} cannot be read, so name a later base. {cause}") from None
+
+
+def _where(rows: pd.DataFrame, kept: Iterable[bool]) -> pd.DataFrame:
+    return rows.take([place for place, is_kept in enumerate(kept) if is_kept]).reset_index(drop=True)
 
 
 def _was_done(task: TaskPair) -> bool:

@@ -66,7 +66,11 @@ def release(shipped: Release) -> ReleaseConclusion:
     tested, criteria = (int(finished[name].sum()) for name in ("tested", "criteria"))
     tiles = [
         ("Finished", f"{len(finished):,}", f"{grades['verified']:,} verified by a test result"),
-        ("Criteria linked", f"{tested:,} of {criteria:,}" if criteria else UNKNOWN, "to tests that passed"),
+        (
+            "Criteria shown",
+            f"{tested:,} of {criteria:,}" if criteria else UNKNOWN,
+            "by a linked test that passed",
+        ),
         ("Open doubts", f"{(standing['kind'] == 'doubt').sum():,}", "about the finished tasks"),
         ("Commits with no task", f"{len(shipped.commits_without_task):,}", "that changed code"),
     ]
@@ -100,7 +104,7 @@ def _points(shipped: Release, standing: pd.DataFrame) -> list[str]:
         (kinds["scope"], "scope", "has", "have", "a problem with QA or with a file"),
         (int(shipped.signoffs["holds"].eq(False).sum()), "sign-off", "does", "do", "not hold"),
         (kinds["doubt"], "finished task", "is", "are", "in doubt"),
-        (undone, "task", "is", "are", "no longer done, unlike in the release before"),
+        (undone, "earlier task", "is", "are", "no longer done"),
         (int(reopened["id"].isna().sum()), "completed workflow", "was", "were", "reopened"),
         (waivers, "waiver", "is", "are", "in force"),
         (len(shipped.unfinished), "unfinished task", "has", "have", "code in this release"),
@@ -147,7 +151,7 @@ def _by_workflow(shipped: Release) -> Iterator[Block]:
 
 
 def _tested(task: dict[str, Any]) -> str:
-    return f"{task['tested']} of {task['criteria']} linked to tests" if task["criteria"] else "none written"
+    return f"{task['tested']} of {task['criteria']} shown by a test" if task["criteria"] else "none written"
 
 
 def _against(concerns: list[Any]) -> tuple[str, ...]:
@@ -165,7 +169,9 @@ def _criteria(summary: str, rows: list[Any]) -> Cell:
     lines = []
     for same in grouped((row["number"], row) for row in rows).values():
         tests = [f"{row['test']} ({row['at_closing'] or 'not run'})" for row in same if row["test"]]
-        lines.append(blocks.text(same[0]["criterion"]) + blocks.note(", ".join(tests) or "No test").html)
+        lines.append(
+            blocks.text(same[0]["criterion"]) + blocks.note(", ".join(tests) or "No test is linked").html
+        )
     listed = Block(Markup(blocks.lines(lines)), "")
     return Cell(blocks.folded(summary, listed).html, style="wordy") if lines else Cell(summary)
 
@@ -190,7 +196,7 @@ def _notes(shipped: Release, headline: str, points: list[str]) -> Iterator[str]:
 
     def entry(row: dict[str, Any]) -> str:
         facts = [row["grade"], *["done again"] * row["again"]]
-        facts += [f"{row['tested']} of {row['criteria']} criteria linked to tests"] if row["criteria"] else []
+        facts += [f"{row['tested']} of {row['criteria']} criteria shown by a test"] if row["criteria"] else []
         against = "".join(f". {words}" for words in _against(concerns[row["scope"], row["id"]]))
         return f"{text(row['title'])} ({text(row['id'])}): {', '.join(facts)}{against}"
 

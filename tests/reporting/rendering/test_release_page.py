@@ -75,7 +75,7 @@ def test_a_lead_opens_a_tasks_criteria_and_its_story_on_a_phone(original, run, b
         page = context.new_page()
         page.goto((out / f"{PAGE}.html").as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") == 390
-        page.get_by_text("1 of 2 linked").click()
+        page.get_by_text("1 of 2 shown").click()
         expect(page.get_by_text("It shows the tax")).to_be_visible()
         page.get_by_role("row", name="Validate postcodes").get_by_role("link").click()
         expect(page.locator("#task-T-002")).to_contain_text("Validate postcodes")
