@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,11 +16,16 @@ from contextkit.cli.common import AsJson, Root, show, show_json
 from contextkit.cli.options import WAIT, Actor, IfUnchanged, Remove, ScopeId, Wait, result_json, warn
 from contextkit.cli.run_results import ResultFinder, advice_for
 from contextkit.cli.running import run_command
+from contextkit.evidence import Judge
+from contextkit.evidence.problems import Problem
+from contextkit.evidence.proof.report import Criterion, criteria_of, doubts_of
 from contextkit.evidence.results import MAX_BYTES
 from contextkit.memory.git import GitError
 from contextkit.memory.loading.layout import Layout, find_layout
+from contextkit.memory.loading.lookup import find_scope
 from contextkit.memory.models.runs import TestedFiles
 from contextkit.support.errors import ContextKitError, UsageError
+from contextkit.support.text import name_some
 from contextkit.writer import inputs
 from contextkit.writer.result import Result
 from contextkit.writer.run_records import Execution
@@ -101,14 +107,40 @@ def _prove(
     warn(result.warnings)
     if not found:
         warn(["the run showed no test, so it verifies nothing. Name the file that it writes with --result"])
+    criteria, doubts = _findings(layout, result.scope, task) if task else ([], [])
     if as_json:
-        show_json(_as_json(stored, result, is_cited=task is not None))
+        rows = [{"text": c.text, "link": c.link, "tests": [str(t.test) for t in c.tests]} for c in criteria]
+        found_out = {"criteria": rows, "doubts": [doubt.to_json() for doubt in doubts]}
+        show_json(_as_json(stored, result, is_cited=task is not None) | found_out)
         return
     show(f"Saved {result.path}/{stored.ref}: {stored.run.cause}")
     if task:
         show(f"{task} of {result.scope} is in {result.status}. Revision {result.revision}.")
     else:
         show(f"To cite it for the workflow's QA, complete the workflow with --evidence {stored.ref}")
+    for number, criterion in enumerate(criteria, 1):
+        show(f"  {number}. {criterion.text}\n     {_its_tests(number, criterion)}")
+    for doubt in doubts:
+        show(f"doubt: {doubt.rule}: {doubt.detail}\n  {doubt.remedy}")
+
+
+def _findings(layout: Layout, scope_id: str, task_id: str) -> tuple[list[Criterion], list[Problem]]:
+    """A task's criteria with their tests, and the doubts about it that nobody has accepted."""
+    judge, scope = Judge(layout), find_scope(layout, scope_id)
+    doubts = doubts_of(judge, scope, datetime.now(UTC), only=[task_id])
+    criteria = criteria_of(judge, scope, task) if (task := scope.task(task_id)) else []
+    return criteria, [doubt for doubt in doubts if not doubt.waiver]
+
+
+def _its_tests(number: int, criterion: Criterion) -> str:
+    if criterion.tests:
+        names = [
+            f"{each.test} ({each.at_closing})" if each.at_closing else str(each.test)
+            for each in criterion.tests
+        ]
+        return f"{'stated' if criterion.link == 'stated' else 'by name'}: {name_some(names, 3)}"
+    likely = f" Is it {criterion.likely[0].test}?" if criterion.likely else ""
+    return f"no test is linked.{likely} To link one, add --covers {number}=TEST"
 
 
 def _as_json(stored: Stored, result: Result, *, is_cited: bool) -> dict[str, object]:

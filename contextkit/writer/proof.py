@@ -10,13 +10,19 @@ from contextkit.evidence import Judge
 from contextkit.evidence.closeout import problems_of, verdict_of
 from contextkit.evidence.grading import COVERED, TaskEvidence
 from contextkit.evidence.kinds import Reference
+from contextkit.evidence.problems import Problem
+from contextkit.evidence.proof.report import reasons_of
 from contextkit.evidence.remedies import for_ignored
+from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.runs import EVIDENCE, is_run_record
+from contextkit.memory.models.tasks import Task
+from contextkit.support.quoting import command_line
 from contextkit.support.refusals import Refused
 from contextkit.support.text import name_some
 from contextkit.writer.attachments import NewEvidence
-from contextkit.writer.rules.tasks import HOW_TO_PROVE
-from contextkit.writer.scopes import Current, ScopeChange, changed_scope
+from contextkit.writer.rules.tasks import HOW_TO_PROVE, Move, move
+from contextkit.writer.scopes import Current, ScopeChange, after_change, changed_scope
 
 _HOW_TO_COMPLETE = "Complete it with other --evidence or --report"
 _HOW_TO_RETEST = (
@@ -27,15 +33,18 @@ _HOW_TO_RETEST = (
 
 def check_move(offer: NewEvidence, change: ScopeChange) -> list[str]:
     """Refuse a move to done that the gate would fail, and warn of evidence that proves nothing."""
-    evidence = _graded(offer, change)
+    judge, after = _after(offer.current, change)
+    evidence = _graded(offer, judge, after)
     _require_proof(offer.task_id, evidence)
+    if evidence.grade and offer.task_id:
+        _require_tests(judge, after, offer.task_id, offer.current)
     relevant = [each for each in evidence.references if each.ref in offer.refs or _breaks(each, evidence)]
     return _warnings(offer.current, relevant)
 
 
 def check_amendment(offer: NewEvidence, change: ScopeChange) -> list[str]:
     """Refuse an amendment of a done task that cites a failure, or leaves it without fresh evidence."""
-    before, graded = _graded(offer, ScopeChange()), _graded(offer, change)
+    before, graded = (_graded(offer, *_after(offer.current, each)) for each in (ScopeChange(), change))
     given = [each for each in graded.references if each.ref in offer.refs]
     # A task with several faults can be fixed one step at a time.
     was_covered = before.grade in COVERED
@@ -99,9 +108,8 @@ def _after(current: Current, change: ScopeChange) -> tuple[Judge, Scope]:
     return Judge(current.layout, planned=planned), changed_scope(current, change)[0]
 
 
-def _graded(offer: NewEvidence, change: ScopeChange) -> TaskEvidence:
+def _graded(offer: NewEvidence, judge: Judge, after: Scope) -> TaskEvidence:
     """The task's references and grade after a change."""
-    judge, after = _after(offer.current, change)
     task = next(task for task in after.tasks if task.id == offer.task_id)
     return judge.task(after, task, after.histories()[task.id])
 
@@ -123,6 +131,40 @@ def _require_proof(task_id: str | None, evidence: TaskEvidence) -> None:
             f"task {task_id} cites {again} again. Only git shows a change, and a squash merge hides that"
         )
         raise Refused("evidence_required", f"{message}. Give the new file with --attach")
+
+
+def _require_tests(judge: Judge, after: Scope, task_id: str, current: Current) -> None:
+    """Refuse to close a task while a test that failed in its work, cited or not, has not passed since."""
+    for problem in _dropped_tests(judge, after, task_id, current):
+        if not problem.waiver:
+            waive = command_line(
+                "waive", scope=after.id, task=task_id, rule=problem.rule, reason="WHY", actor="NAME"
+            )
+            message = (
+                f"task {task_id} cannot be done: {problem.detail}. Make it pass, and prove the task again"
+            )
+            raise Refused("dropped_test", f"{message}. If the test is rightly gone, a lead can run `{waive}`")
+
+
+def _dropped_tests(judge: Judge, after: Scope, task_id: str, current: Current) -> list[Problem]:
+    found = reasons_of(judge, after, [task_id])
+    return with_waivers(found, [waiver for _, waiver in judge.records(after).waivers], current.now)
+
+
+def dropped_if_closed(current: Current, task: Task) -> list[Problem]:
+    """The tests that would keep an open task from being done on its last passing run, for `waive`."""
+    if task.status not in ("working", "testing"):
+        return []
+    judge, scope = Judge(current.layout), current.scope
+    names = (name for name, _ in judge.files.children(str(current.folder / EVIDENCE)) if is_run_record(name))
+    stored = (judge.reference(scope, f"{EVIDENCE}/{name}") for name in names)
+    own = [
+        each for each in stored if each.outcome and each.outcome.run and each.outcome.run.task_among([task])
+    ]
+    refs = [each.ref for each in own if each.kind == "result"][-1:] or ["closed"]
+    for status in ("testing", "done")[task.status == "testing" :]:
+        current = after_change(current, move(current, Move(task.id, status, "lead"), refs))
+    return _dropped_tests(judge, current.scope, task.id, current)
 
 
 def _warnings(current: Current, references: Sequence[Reference]) -> list[str]:

@@ -12,6 +12,7 @@ from contextkit.memory.models.records import record_file
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.inputs import Unchanged
+from contextkit.writer.proof import dropped_if_closed
 from contextkit.writer.result import Result
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
 
@@ -61,6 +62,8 @@ def waive(
         judge = Judge(current.layout)
         problems = problems_of(judge, current.scope, current.now)
         problems = [*problems, *withdrawable(judge, current.scope, task)] if task else problems
+        if task and rule == "dropped-test":
+            problems = [*problems, *dropped_if_closed(current, task)]
         waiver = make_waiver(
             problems, rule, task, actor=actor, reason=reason, until=last_day, now=current.now
         )

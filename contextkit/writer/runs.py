@@ -33,8 +33,8 @@ from contextkit.writer.scopes import (
     Current,
     ScopeChange,
     ScopeRequest,
+    after_change,
     change_scope,
-    changed_scope,
     usable_store,
 )
 from contextkit.writer.tasks import move_request
@@ -138,10 +138,7 @@ class Attempt:
 
         def rule(current: Current) -> ScopeChange:
             for status in earlier:
-                change = rules.move(current, rules.Move(task_id, status, self._actor))
-                after, files = changed_scope(current, change)
-                store, sources = after.store or current.store, current.sources | files
-                current = current._replace(scope=after, store=store, sources=sources)
+                current = after_change(current, rules.move(current, rules.Move(task_id, status, self._actor)))
             return last.rule(current)
 
         return last._replace(rule=rule)

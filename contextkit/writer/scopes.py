@@ -180,6 +180,12 @@ def changed_scope(current: Current, change: ScopeChange) -> tuple[Scope, dict[Pa
     return after, files
 
 
+def after_change(current: Current, change: ScopeChange) -> Current:
+    """What a further rule would decide on, so that several steps can be one write."""
+    scope, files = changed_scope(current, change)
+    return current._replace(scope=scope, store=scope.store or current.store, sources=current.sources | files)
+
+
 def refuse_links(current: Current, reference: str) -> None:
     """Refuse a report file that is a link or lies behind one, since the Node program would not load it."""
     path = current.folder

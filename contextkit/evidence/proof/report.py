@@ -80,14 +80,14 @@ def runs_of(judge: Judge) -> ProjectRuns:
     return judge.once(judge.layout, "runs", lambda: ProjectRuns(judge))
 
 
-def reasons_of(judge: Judge, scope: Scope) -> list[Problem]:
+def reasons_of(judge: Judge, scope: Scope, only: Container[str] | None = None) -> list[Problem]:
     """The reasons that single tests give against a scope's done tasks. Waivers are not applied."""
     project = runs_of(judge)
     if not (project.of(scope).failing or (project.today and project.today.failed)):
         return []
     return [
         problem
-        for tests in _done(judge, scope)
+        for tests in _done(judge, scope, only)
         for problem in _problems(tests, [each for each in _failures(tests) if each.rule in TEST_REASONS])
     ]
 
