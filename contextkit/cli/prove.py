@@ -53,7 +53,7 @@ def _prove(
     context: typer.Context,
     scope: ScopeId,
     task: Annotated[
-        str | None, typer.Argument(metavar="[TASK]", help="The task's id. Leave it out for a workflow's QA.")
+        str | None, typer.Argument(metavar="TASK", help="The task's id. Leave it out for a workflow's QA.")
     ] = None,
     to: Annotated[Literal["testing", "done"] | None, typer.Option(help="Move the task after a pass.")] = None,
     results: Annotated[

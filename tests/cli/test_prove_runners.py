@@ -33,7 +33,7 @@ RUNNERS = {
         "throw Error()",
     ),
     "node": (
-        "node --test-reporter=tap --test",
+        "node --test",
         "",
         {"cart.test.mjs": "import test from 'node:test';\n" + JS},
         "throw Error()",
