@@ -3,7 +3,6 @@
 import os
 import sys
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -86,11 +85,14 @@ def _prove(
     attempt = Attempt(layout, scope, task, to, covers or (), remove or (), actor, unchanged, wait)
 
     finder = ResultFinder(results or (), command)
-    tested = _tested_files(layout, finder.files)
+    tested = _tested_files(layout)
     started, clock = inputs.moment(None), time.monotonic()
     code, output = run_command(command, (sys.stderr if as_json else sys.stdout).buffer, MAX_BYTES + 1)
     seconds = time.monotonic() - clock
     found, fault = finder.find(output, exited_ok=code == 0)
+    if tested:  # An earlier run's result was not under test.
+        for file in finder.written():
+            tested.files.pop(layout.show(os.path.abspath(file)), None)
 
     advice = None if any(each.outcome.tests for each in found) else advice_for(command, output)
     if advice and not (found or code or fault):
@@ -139,8 +141,7 @@ def _its_tests(number: int, criterion: Criterion) -> str:
             for each in criterion.tests
         ]
         return f"{'stated' if criterion.link == 'stated' else 'by name'}: {name_some(names, 3)}"
-    likely = f" Is it {criterion.likely[0].test}?" if criterion.likely else ""
-    return f"no test is linked.{likely} To link one, add --covers {number}=TEST"
+    return f"no test is linked. To link one, prove it with --covers {number}=TEST"
 
 
 def _as_json(stored: Stored, result: Result, *, is_cited: bool) -> dict[str, object]:
@@ -148,12 +149,12 @@ def _as_json(stored: Stored, result: Result, *, is_cited: bool) -> dict[str, obj
     return result_json(result) | run
 
 
-def _tested_files(layout: Layout, results: Sequence[Path]) -> TestedFiles | None:
+def _tested_files(layout: Layout) -> TestedFiles | None:
     """What is about to be tested. None outside git, and where too much differs from the commit."""
-    memory, left_out = f"{layout.show(layout.memory)}/", {layout.show(os.path.abspath(f)) for f in results}
+    memory = f"{layout.show(layout.memory)}/"
 
     def is_tested(path: str) -> bool:
-        return not path.startswith(memory) and path not in left_out and path.isprintable()
+        return not path.startswith(memory) and path.isprintable()
 
     with suppress(GitError):
         if (git := layout.repository) and (

@@ -53,10 +53,9 @@ class ResultFinder:
         self._mentioned = [] if named else _paths_among(arguments[1:])
         self._before = {file: _stamp(file) for path in (*named, *self._mentioned) for file in _files(path)}
 
-    @property
-    def files(self) -> list[Path]:
-        """The files that are meant for results, and lie there already."""
-        return list(self._before) if self._named else [f for f in self._before if _read([f], exited_ok=True)]
+    def written(self) -> list[Path]:
+        """The files that were named or mentioned, and that the run has written."""
+        return [file for path in (*self._named, *self._mentioned) for file in self._written(path)]
 
     def find(self, output: bytes, *, exited_ok: bool) -> tuple[list[ReadResult], str]:
         """The run's results, and what is wrong if one that was named is absent or left over."""
@@ -64,7 +63,7 @@ class ResultFinder:
             written = {path: self._written(path) for path in self._named}
             files = dict.fromkeys(file.resolve() for each in written.values() for file in each)
             return _read(files, exited_ok=exited_ok), _lacking([p for p in self._named if not written[p]])
-        if found := _read((f for path in self._mentioned for f in self._written(path)), exited_ok=exited_ok):
+        if found := _read(self.written(), exited_ok=exited_ok):
             return found, ""
         if stale := [path for path in self._mentioned if _read([path], exited_ok=exited_ok)]:
             return [], _lacking(stale)
