@@ -29,7 +29,11 @@ def test_every_option_that_the_manual_shows_exists():
     pattern = rf"(?m)(?:contextkit |`)({'|'.join(sorted(known, key=len, reverse=True))})( [^`#|;&\n]*)"
     for path in PAGES:
         for name, rest in re.findall(pattern, path.read_text("utf-8")):
-            options = {spelling for option in known[name].params for spelling in option.opts}
+            options = {
+                spelling
+                for option in known[name].params
+                for spelling in (*option.opts, *option.secondary_opts)
+            }
             shown = set(re.findall(r"(?<= )--[a-z-]+", rest.partition(" -- ")[0]))
             assert shown <= options | {"--help"}, f"{path.name}: {name}{rest}"
 
