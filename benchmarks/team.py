@@ -23,10 +23,12 @@ from contextkit.testing import History, ScopeBuilder
 TASKS = 200
 """How many tasks a service has."""
 _FIRST_TESTS, _CRITERIA, _MODULES = 2000, 3, 100
-_VERBS = "rounds rejects stores lists merges sorts exports retries splits locks signs caches".split()
-_STATES = "empty expired foreign partial duplicate negative archived pending oversized shared".split()
-_THINGS = "invoices carts refunds coupons addresses orders parcels taxes accounts reviews prices".split()
-_CASES = ("on save", "after a timeout", "for guests")
+_WORDS = (
+    "rounds,rejects,stores,lists,merges,sorts,exports,retries,splits,locks,signs,caches",
+    "empty,expired,foreign,partial,duplicate,negative,archived,pending,oversized,shared",
+    "invoices,carts,refunds,coupons,addresses,orders,parcels,taxes,accounts,reviews,prices",
+    "on save,after a timeout,for guests",
+)
 _STEP = timedelta(minutes=5)
 
 
@@ -42,7 +44,7 @@ class Service:
 
     def __init__(self, name: str, tests: int = _FIRST_TESTS) -> None:
         self.name, self._random = name, random.Random(name)
-        self._phrases = [" ".join(words) for words in product(_VERBS, _STATES, _THINGS, _CASES)]
+        self._phrases = [" ".join(words) for words in product(*(each.split(",") for each in _WORDS))]
         self._random.shuffle(self._phrases)
         self.tests: list[Test] = []
         for number in range(tests):
@@ -85,7 +87,8 @@ class Service:
         return (
             '<?xml version="1.0" encoding="utf-8"?><testsuites name="pytest tests"><testsuite name="pytest" '
             f'errors="0" failures="{int(bool(failing))}" skipped="{len(skipped)}" tests="{len(cases)}" '
-            f'time="58.1" timestamp="{at.isoformat()}" hostname="ci">{"".join(cases)}</testsuite></testsuites>'
+            f'time="58.1" timestamp="{at.isoformat()}" hostname="ci">{"".join(cases)}'
+            "</testsuite></testsuites>"
         )
 
 
@@ -99,7 +102,9 @@ class Committer:
 
     def commit(self, message: str, at: datetime, paths: Iterable[Path]) -> None:
         """Commit what has changed at or under some paths."""
-        self._send(f"commit refs/heads/{self.branch}\ncommitter ci <ci@example.com> {at.timestamp():.0f} +0000")
+        self._send(
+            f"commit refs/heads/{self.branch}\ncommitter ci <ci@example.com> {at.timestamp():.0f} +0000"
+        )
         self._data(message.encode())
         for path in paths:
             if not path.exists():
@@ -157,7 +162,9 @@ def make(root: Path, services: int = 1, per_workflow: int = 10, tasks: int = TAS
     return root
 
 
-def _do_task(scope: ScopeBuilder, folder: Path, service: Service, is_rejected: bool) -> tuple[str, list[Path]]:
+def _do_task(
+    scope: ScopeBuilder, folder: Path, service: Service, is_rejected: bool
+) -> tuple[str, list[Path]]:
     """Take a task to done. Returns the message of its commit, and the files of code that it changed."""
     history = scope.history
 
