@@ -10,7 +10,7 @@ from functools import cached_property
 from contextkit.evidence.files import Files, copy_mark, digest
 from contextkit.evidence.kinds import RECORDS, Reference
 from contextkit.evidence.spelling import is_program
-from contextkit.memory.git import GitError, Rejections
+from contextkit.memory.git import AtRejection, GitError, Rejections
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.runs import is_run_record
@@ -97,6 +97,7 @@ class FileHistory:
 
     def __init__(self, files: Files) -> None:
         self._files = files
+        self._compared: dict[tuple[str, AtRejection], str | None] = {}
 
     def copy_of(self, file: str, earlier: Iterable[str]) -> str | None:
         """The name of an attached copy or a run record, among some paths, that was made from such a file."""
@@ -114,17 +115,23 @@ class FileHistory:
         folder = self._files.from_root(scope.place.folder)
         if self._rejections is None or folder is None:
             return f"; {refusal}" if (refusal := self._files.layout.git_refusal) else ""
+        try:
+            at = self._rejections.find(folder, task, history)
+            if (named, at) not in self._compared:
+                self._compared[named, at] = self._compare(named, self._rejections, at)
+        except (GitError, InvalidAuthority) as problem:
+            return f"; it could not be compared with its earlier content: {problem}"
+        return self._compared[named, at]
+
+    def _compare(self, named: str, rejections: Rejections, at: AtRejection) -> str | None:
         words = ""
         for file in _files_of(self._files, named):
             if (path := self._files.from_root(file)) is None:
                 continue
-            try:
-                content, hidden = self._rejections.content(path, folder, task, history)
-                if content is not None and digest([content]) != digest(self._files.chunks(file)):
-                    return None
-            except (GitError, InvalidAuthority) as problem:
-                return f"; it could not be compared with its earlier content: {problem}"
-            words = _SHALLOW if hidden else words if content is None else words or ", and unchanged since"
+            content = rejections.content(path, at)
+            if content is not None and digest([content]) != digest(self._files.chunks(file)):
+                return None
+            words = _SHALLOW if at.hidden else words if content is None else ", and unchanged since"
         return words
 
     @cached_property

@@ -1,11 +1,12 @@
 """Which references are old. The rejection is on 9 March at noon, UTC."""
 
-import subprocess
 from datetime import timedelta
 
 import pytest
 from evidence_bench import REJECTED, Bench, junit
 from repositories import Git
+
+from contextkit.memory.git import Rejections
 
 
 def retried(bench, second, first="suite:first"):
@@ -196,5 +197,5 @@ def test_the_cause_says_when_a_shallow_clone_hides_the_answer(bench, rejected, t
 def test_git_is_asked_only_about_a_file_that_is_offered_again(bench, rejected, monkeypatch):
     bench.put("reports/second.md", "Second run.\n")
     bench.finish("reports/second.md", "4 passed")
-    monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: pytest.fail("a program was started"))
+    monkeypatch.setattr(Rejections, "find", lambda *_: pytest.fail("the history was searched"))
     assert bench.verdict().ready

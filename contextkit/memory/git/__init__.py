@@ -14,10 +14,11 @@ from contextkit.memory.git.merges import (
 )
 from contextkit.memory.git.objects import TreeEntry
 from contextkit.memory.git.program import GitError, NoRepository
-from contextkit.memory.git.rejections import Rejections
+from contextkit.memory.git.rejections import AtRejection, Rejections
 from contextkit.memory.git.repository import Repository, find_repository, open_repository
 
 __all__ = [
+    "AtRejection",
     "Commit",
     "GitError",
     "NoRepository",

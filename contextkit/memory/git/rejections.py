@@ -6,30 +6,29 @@ made before the rejection, but not beyond the one that records the submission. O
 that has the file answers. One that already records the next submission shows only the rework.
 """
 
-import json
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from contextkit.memory.git.commits import touching
 from contextkit.memory.git.repository import Repository
-
-if TYPE_CHECKING:
-    from contextkit.memory.models.tasks import Event, Task
-
-_Moves = dict[str, tuple[object, list[str]]]
-"""A task's ``createdAt`` and the statuses that it was moved to, in order, by its id, its title and both."""
+from contextkit.memory.git.stored_tasks import StoredTasks
+from contextkit.memory.models.tasks import Event, Task
 
 
-class Remembered(NamedTuple):
-    """A file's content at a rejection, or None if git does not show it."""
+class AtRejection(NamedTuple):
+    """Where git shows the files of a rejected task. Tasks that were committed together have the same one."""
 
-    content: bytes | None
-    hidden: bool = False
+    commits: tuple[str, ...]
+    """Oldest first."""
+    folders: tuple[str, ...]
+    """The scope's folder as it is now, and then as it was."""
+    hidden: bool
     """Whether the answer lies beyond the end of a shallow clone."""
 
 
@@ -45,20 +44,16 @@ class Rejections:
 
     def __init__(self, repository: Repository, memory: str = "contextkit/memory") -> None:
         self._repository, self._memory = repository, memory
-        self._parsed: dict[str, _Moves] = {}
-        self._parsed_for = ""
+        self._stored = StoredTasks(repository)
 
-    def content(self, path: str, folder: str, task: "Task", history: Sequence["Event"]) -> Remembered:
-        """A file at the last rejection in a task's ``history``. ``folder`` is its scope's, as it is now.
-
-        The content is as git stores it, so compare it with line ends aside.
-        """
+    def find(self, folder: str, task: Task, history: Sequence[Event]) -> AtRejection:
+        """The commits of the last rejection in a task's ``history``. ``folder`` is its scope's, as of now."""
         rejected = max(n for n, event in enumerate(history, 1) if event.is_rejection)
         offers = [n for n, event in enumerate(history, 1) if event.evidence_refs and n != rejected]
         offered = max((n for n in offers if n < rejected), default=rejected)
         again = min((n for n in offers if n > rejected), default=len(history) + 1)
         folders, submission, rejection, is_reworked = {folder: None}, None, None, False
-        for version in self._versions.get(stable_name(folder), ()):
+        for version in self._versions_from(folder, task, history[:offered]):
             if (recorded := self._recorded(version, task, history)) is None:
                 continue
             folders[version.folder] = None
@@ -69,12 +64,28 @@ class Rejections:
                 submission = version.commit
         start, moment = rejection or self._repository.head(), history[rejected - 1].at
         commits, hidden = self._back(start, submission, moment, past_start=rejection is not None)
-        names = [f + path[len(folder) :] for f in folders] if path.startswith(f"{folder}/") else [path]
-        for commit in reversed(commits[1:] if is_reworked else commits):
-            for name in names:
-                if (content := self._repository.read(commit, name)) is not None:
-                    return Remembered(content, hidden)
-        return Remembered(None, hidden)
+        return AtRejection(tuple(reversed(commits[is_reworked:])), tuple(folders), hidden)
+
+    def content(self, path: str, at: AtRejection) -> bytes | None:
+        """A file as git stored it then, so compare it with line ends aside. None if git does not show it."""
+        folder = at.folders[0]
+        names = [f + path[len(folder) :] for f in at.folders] if path.startswith(f"{folder}/") else [path]
+        found = (self._repository.read(commit, name) for commit in at.commits for name in names)
+        return next((content for content in found if content is not None), None)
+
+    def _versions_from(self, folder: str, task: Task, events: Sequence[Event]) -> list[_Version]:
+        """The versions of a store that may record all these events, after the last in each earlier folder."""
+
+        def committed(version: _Version) -> int:
+            header = self._repository.objects.header(version.commit)
+            return header.committed if header else 0
+
+        versions, moment = self._versions.get(stable_name(folder), []), events[-1].at
+        first = bisect_left(versions, int(moment.timestamp()), key=committed) if moment else 0
+        # The clock that dated the event may have been ahead of the one that dated the commit.
+        while first and (self._recorded(versions[first - 1], task, events) or 0) == len(events):
+            first -= 1
+        return [*{version.folder: version for version in versions[:first]}.values(), *versions[first:]]
 
     def _back(
         self, commit: str | None, last: str | None, moment: datetime | None, *, past_start: bool
@@ -102,46 +113,14 @@ class Rejections:
                     found[stable_name(folder)].append(_Version(commit.id, folder, path, blob))
         return found
 
-    def _recorded(self, version: _Version, task: "Task", history: Sequence["Event"]) -> int | None:
+    def _recorded(self, version: _Version, task: Task, history: Sequence[Event]) -> int | None:
         """How many of a task's events a store holds. None if it lacks the task, as a namesake's does."""
-        if self._parsed_for != (name := stable_name(version.folder)):
-            self._parsed, self._parsed_for = {}, name
-        if version.blob not in self._parsed:
-            self._parsed[version.blob] = _moves(self._repository.content(version.blob, version.path))
-        stored = self._parsed[version.blob]
-        # A merge can give a task another id, and a person can give it another title.
-        names = (f"{task.id} {task.title}", task.title, task.id)
-        found = (stored[name] for name in names if name in stored)
-        moves = next((moves for created, moves in found if not _differs(created, task.created_at)), None)
-        if moves is None:
+        if (stored := self._stored.find(task, version.blob, version.path)) is None:
             return None
-        same = (to == event.to_status for to, event in zip(moves, history, strict=False))
+        same = (to == event.to_status for to, event in zip(stored.moves, history, strict=False))
         return sum(takewhile(bool, same))
 
 
 def stable_name(folder: str) -> str:
     """What a scope's folder, or a path in it, keeps when it moves to ``done/`` or takes another number."""
     return re.sub(r"/(?:workflows/done|workflows|done)/WF-[0-9]+", "/WF", folder)
-
-
-def _differs(stored: object, moment: datetime | None) -> bool:
-    try:
-        return (
-            moment is not None
-            and abs((datetime.fromisoformat(str(stored)) - moment).total_seconds()) >= 0.001
-        )
-    except (ValueError, TypeError):
-        return False
-
-
-def _moves(store: bytes) -> _Moves:
-    try:
-        content = json.loads(store)
-        by_id: _Moves = {task["id"]: (task.get("createdAt"), []) for task in content["tasks"]}
-        for event in sorted(content["events"], key=lambda event: event["revision"]):
-            by_id[event["taskId"]][1].append(event["to"])
-        titles = {task["id"]: task["title"] for task in content["tasks"]}
-        by_title = {title: by_id[task_id] for task_id, title in titles.items()}
-        return by_id | by_title | {f"{task_id} {title}": by_id[task_id] for task_id, title in titles.items()}
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        return {}  # A commit may hold a broken store, such as one with conflict markers.

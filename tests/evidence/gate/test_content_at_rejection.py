@@ -34,7 +34,9 @@ def play(history, steps):
 def remembered(root):
     (scope,) = load_snapshot(root).scopes
     file, history = f"{scope.path}/reports/run.md", scope.store.histories()["T-001"]
-    return Rejections(open_repository(root)).content(file, scope.path, scope.tasks[0], history)
+    rejections = Rejections(open_repository(root))
+    at = rejections.find(scope.path, scope.tasks[0], history)
+    return rejections.content(file, at), at.hidden
 
 
 @pytest.mark.parametrize(

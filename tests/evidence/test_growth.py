@@ -1,0 +1,97 @@
+"""The work of a check grows no faster than the project. It is counted, and never timed."""
+
+import json
+from collections import Counter
+
+import pytest
+from repositories import Git
+from support import put
+
+from contextkit.evidence.judge import Judge
+from contextkit.memory.git import Rejections, open_repository, stored_tasks
+from contextkit.memory.loading import load_snapshot
+
+
+@pytest.fixture
+def count(monkeypatch):
+    """``count(owner, name, size)`` adds the size of each call's arguments to ``count.totals[name]``."""
+
+    def watch(owner, name, size=lambda *_: 1):
+        original = getattr(owner, name)
+
+        def counted(*arguments, **options):
+            watch.totals[name] += size(*arguments)
+            return original(*arguments, **options)
+
+        monkeypatch.setattr(owner, name, counted)
+
+    watch.totals = Counter()
+    return watch
+
+
+def grades(history):
+    snapshot = load_snapshot(history.root)
+    return {each.grade for each in Judge(snapshot.layout).tasks(snapshot.scopes[0]).values()}
+
+
+def reworked(history, tasks, *, cite=None, commit=True, title="Somme à {}"):
+    """Tasks in one scope, each rejected once and then done with the same file, rewritten."""
+    git, scope = Git.init(history.root), history.workflow("Cart")
+    folder = load_snapshot(history.root).scopes[0].path
+    for number in range(tasks):
+        name = f"reports/{number}.md"
+        put(history.root, f"{folder}/{name}", "First run.\n")
+        task = scope.task(title.format(number)).move("working", "testing", evidence=cite or name).reject("No")
+        if commit:
+            git.commit(at=history.tick())
+        put(history.root, f"{folder}/{name}", "Second run.\n")
+        task.finish(evidence=cite or name)
+    git.commit(at=history.tick())
+
+
+def test_a_rejection_reads_only_its_own_task_in_a_few_versions_of_the_store(history, count):
+    reworked(history, 12)
+    count(stored_tasks, "_index", lambda tasks, events: len(tasks))
+    assert grades(history) == {"asserted"}
+    assert 12 <= count.totals["_index"] <= 2 * 12
+
+
+def test_a_store_that_many_tasks_ask_about_is_parsed_once(history, count):
+    reworked(history, 20, commit=False)
+    count(stored_tasks, "_search")
+    count(stored_tasks, "_index", lambda tasks, events: len(tasks) == 20)
+    assert grades(history) == {"reused"}
+    assert (count.totals["_index"], count.totals["_search"]) == (1, 16)
+
+
+def test_a_folder_is_compared_once_for_tasks_that_were_committed_together(history, count):
+    reworked(history, 10, cite="reports/", commit=False)
+    count(Rejections, "content")
+    assert grades(history) == {"reused"}
+    assert 10 <= count.totals["content"] <= 12
+
+
+@pytest.mark.parametrize("layout", [{"indent": 2}, {"indent": 4}, {"indent": "\t"}, {}])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_task_is_found_by_its_title_however_its_store_was_saved(history, layout, line_end):
+    reworked(history, 2, commit=False, title='Somme "à" {{{}')
+    (scope,) = load_snapshot(history.root).scopes
+    path, git = f"{scope.path}/{scope.store_file}", Git(history.root)
+    store = json.loads((history.root / path).read_text("utf-8").replace("T-002", "T-009"))
+    (history.root / path).write_bytes(json.dumps(store, **layout).replace("\n", line_end).encode())
+    blob = git("hash-object", "-w", "--no-filters", path)
+    moves = stored_tasks.StoredTasks(open_repository(history.root)).find(scope.tasks[1], blob, path).moves
+    assert moves == ["working", "testing", "backlog", "working", "testing", "done"]
+
+
+def test_a_commit_from_a_slow_clock_is_still_found(history):
+    git, scope = Git.init(history.root), history.workflow("Cart")
+    folder, slow = load_snapshot(history.root).scopes[0].path, history.now
+    put(history.root, f"{folder}/reports/run.md", "First run.\n")
+    task = scope.task("Sum").move("working", "testing", evidence="reports/run.md").reject("No")
+    git.commit(at=slow)
+    put(history.root, f"{folder}/reports/run.md", "Second run.\n")
+    task.finish(evidence="reports/run.md")
+    git.commit(at=slow)
+    git.commit(at=history.tick())
+    assert grades(history) == {"asserted"}
