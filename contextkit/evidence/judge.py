@@ -11,7 +11,7 @@ from contextkit.evidence.amendments import ByTask, applied_in, applied_to_task, 
 from contextkit.evidence.files import Files
 from contextkit.evidence.freshness import FileHistory, against_rework
 from contextkit.evidence.grading import TaskEvidence, TaskGrader
-from contextkit.evidence.kinds import Classifier, Reference
+from contextkit.evidence.kinds import Classifier, Parsed, Reference
 from contextkit.evidence.proof.cited import CitedResults
 from contextkit.evidence.records import Records, read_records
 from contextkit.evidence.results import Outcome
@@ -33,6 +33,7 @@ class Judge:
     Make one for each load: it reads each file once, and nothing until it is asked. ``as_of`` hides the
     records written after that time. ``planned`` files, by absolute path, count as present with those bytes.
     ``today`` is today's run, from `read_today`. ``all_scopes``, where they are at hand, are not read again.
+    ``parsed`` is that of a judge of another commit, so that a result which both have is parsed once.
     """
 
     def __init__(
@@ -43,10 +44,12 @@ class Judge:
         *,
         today: tuple[Outcome, ...] = (),
         all_scopes: Sequence[Scope] = (),
+        parsed: Parsed | None = None,
     ) -> None:
         self.layout, self.as_of, self.today, self.all_scopes = layout, as_of, today, all_scopes
         self.files = Files(layout, planned or {})
-        self.classifier, self._git = Classifier(self.files), FileHistory(self.files)
+        self.parsed: Parsed = {} if parsed is None else parsed
+        self.classifier, self._git = Classifier(self.files, self.parsed), FileHistory(self.files)
         self._cited = CitedResults(self.classifier, self.files)
         self._records: dict[str, Records] = {}
         self._answers: dict[Hashable, tuple[object, object]] = {}
@@ -70,6 +73,17 @@ class Judge:
         earlier = copy.copy(self)
         earlier.as_of = moment
         return earlier
+
+    @property
+    def without_today(self) -> "Judge":
+        """A judge that lacks today's run, and shares what this one has read."""
+
+        def make() -> Judge:
+            other = copy.copy(self)
+            other.today = ()
+            return other
+
+        return self.once(self.today, "without", make)
 
     def once(self, about: object, question: Hashable, answer: Callable[[], T]) -> T:
         """The answer to a question about a scope or a store, worked out the first time that it is asked."""

@@ -74,13 +74,15 @@ class Reference(NamedTuple):
 
 _Content = tuple[Kind, str | None, "Outcome | None"]
 """The kind, cause and outcome of a file or folder."""
+Parsed = dict[tuple[str, str, int], "Outcome | None"]
+"""What was read from files, by their folder's name, their own and a hash of their bytes."""
 
 
 class Classifier:
     """Reads references. ``folder`` is always that of the scope that cites them."""
 
-    def __init__(self, files: Files) -> None:
-        self._files = files
+    def __init__(self, files: Files, parsed: Parsed | None = None) -> None:
+        self._files, self._parsed = files, {} if parsed is None else parsed
         self._contents: dict[str, _Content] = {}
         self._last_folder = ""
         self._words: dict[str, Entry | None] = {}
@@ -113,6 +115,18 @@ class Classifier:
         entry, written, rest = self._named(folder, text)
         named = [*([self._at(ref, entry, written)] if entry else []), *self._in_words(folder, ref, rest)]
         return [each for each in named if each.file and not os.path.isdir(each.file)]
+
+    def entries(self, folder: str, ref: str) -> list[Entry]:
+        """All on disk that `classify` would look at for a reference. No file is read for it."""
+        if (text := trim(ref)).startswith((MIGRATION_MARKER, *_URLS)):
+            return []
+        entry, written, rest = self._named(folder, text)
+        found = [entry, *(self._matches(folder, written) if entry and written else ())]
+        for word in rest:
+            if mentioned := self._mentioned(folder, word):
+                found += [mentioned, *self._matches(folder, spelling.bare(word.rpartition("=")[2]))]
+        found += [self._ending_in(folder, rest, word) for word in spelling.pointed_to(text) if word in rest]
+        return list(filter(None, found))
 
     def namesakes(self, folder: str, found: Reference) -> Iterator[Reference]:
         """What else the path of a reference fits, in the places that are tried after the first."""
@@ -160,11 +174,15 @@ class Classifier:
             entry, path = self._mentioned(folder, word), spelling.bare(word)
             if word not in rest or (entry and entry.kind != "refused"):
                 continue
-            end = rest.index(word) + 1  # It may be the end of a name with spaces in it.
-            starts = range(max(end - _WORDS_IN_A_PATH, 0), end - 1)
-            if not any(self._find(folder, " ".join(rest[start:end])) for start in starts):
+            if not self._ending_in(folder, rest, word):
                 absent = self._at(ref, entry, path) if entry else self._absent(folder, ref, path)
                 yield absent._replace(cause=f"points to {path}: {absent.cause}")
+
+    def _ending_in(self, folder: str, words: list[str], word: str) -> Entry | None:
+        """What has a name with spaces in it, whose end is one of some words."""
+        end = words.index(word) + 1
+        starts = range(max(end - _WORDS_IN_A_PATH, 0), end - 1)
+        return next(filter(None, (self._find(folder, " ".join(words[start:end])) for start in starts)), None)
 
     def _mentioned(self, folder: str, word: str) -> Entry | None:
         """What one word of a sentence names. The same few words come up in task after task."""
@@ -238,7 +256,9 @@ class Classifier:
         folder, name = os.path.split(path)
         if name in SEEDED and self._files.find(folder, "workflow.json") and is_seed(name, as_text(data)):
             return "empty", "nothing was written in it since the package was created", None
-        outcome = read_result(path, data)
+        if (key := (os.path.basename(folder), name, hash(data))) not in self._parsed:
+            self._parsed[key] = read_result(path, data)
+        outcome = self._parsed[key]
         return (outcome.kind, outcome.cause or None, outcome) if outcome else ("file", None, None)
 
     def _folder(self, path: str) -> _Content:

@@ -1,4 +1,4 @@
-"""Where the checked-out branch left the default one."""
+"""Where the checked-out branch left the default one, and what it has said since."""
 
 import os
 
@@ -21,6 +21,12 @@ def default_base(repository: Repository) -> str:
             head, others = repository.head(), [tip for ref, tip in tips.items() if tip and ref != current]
             return (head and others and repository.merge_base(head, *others)) or "HEAD"
     return "HEAD"
+
+
+def messages_since(repository: Repository, commit: str) -> str:
+    """The messages of the commits that the head has and ``commit`` lacks, as one text."""
+    span = f"{commit}..{repository.head()}"
+    return run(repository.root, "log", "--format=%B", span, "--").decode(errors="replace")
 
 
 def _target(repository: Repository, ref: str) -> str:

@@ -165,13 +165,13 @@ class Repository:
                 path = path.rpartition("/")[0]
         return found
 
-    def uncommitted(self, folder: str) -> list[str]:
-        """The files under a folder that may differ from the head: changed, new, ignored or not watched."""
+    def uncommitted(self, *paths: str) -> list[str]:
+        """The files at or under paths that may differ from the head: changed, new, ignored, not watched."""
         if self.pinned:
             return []
         options = ("--no-renames", "--untracked-files=all", "--ignored", "--ignore-submodules=none")
-        listed = fields(run(self.root, "status", "--porcelain", "-z", *options, "--", literal(folder)))
-        tagged = fields(run(self.root, "ls-files", "-v", "-z", "--", literal(folder)))
+        listed = fields(run(self.root, "status", "--porcelain", "-z", *options, "--", *map(literal, paths)))
+        tagged = fields(run(self.root, "ls-files", "-v", "-z", "--", *map(literal, paths)))
         unwatched = [line[2:] for line in tagged if line[0] != "H"]
         return [*(line[3:].removeprefix(self.prefix) for line in listed), *unwatched]
 
