@@ -7,8 +7,10 @@ from typing import Annotated
 
 import typer
 
-from contextkit.cli.common import AsJson, Ref, Root, ScopeName, fail_with, say, show, show_json
+from contextkit.cli.common import AsJson, Ref, Results, Root, ScopeName, fail_with, say, show, show_json
 from contextkit.evidence import Judge, remedies, signoff, validation
+from contextkit.evidence.problems import Problem
+from contextkit.evidence.results.today import read_today
 from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.reporting import output
@@ -31,6 +33,10 @@ def check(
         float | None,
         typer.Option(metavar="X", help="Fail if less than X of the done tasks have a passing test result."),
     ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail unless each done task is verified, with no open doubt.")
+    ] = False,
+    results: Results = None,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the result as JUnit XML.")] = None,
     markdown: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Add the result to the end of FILE as Markdown.")
@@ -46,7 +52,7 @@ def check(
     """Fail on an invalid authority, an edited projection, bad evidence or a reason not to close.
 
     Every done task's evidence is checked. Closeout is checked for the named scope, or else for every
-    workflow that is marked done.
+    workflow that is marked done. Doubts are printed, and fail only with --strict.
 
     contextkit check --base origin/main --junit check.xml
     """
@@ -56,11 +62,12 @@ def check(
     for name, share in (("--min-coverage", min_coverage), ("--min-verified", min_verified)):
         if share is not None and not 0 <= share <= 1:
             raise UsageError(f"{name} should be a share from 0 to 1, such as 0.9, not {share:g}")
-    run = partial(check_project, scope=scope, ref=ref, min_coverage=min_coverage, min_verified=min_verified)
+    shares = partial(check_project, min_coverage=min_coverage, min_verified=min_verified)
+    run = partial(shares, scope=scope, ref=ref, strict=strict, results=results)
     if hook:
         from contextkit.cli.stop_hook import run_hook
 
-        run_hook(root, base, lambda project, since: run(project, base=since))
+        run_hook(root, base, lambda project, since: run(project, base=since, count_old=False))
         return
     result = run(root, base=base)
     if junit:
@@ -102,44 +109,47 @@ _NAMING = "A workflow's or batch's id, slug or folder. Default: all that are sig
 
 def verify(
     scope: Annotated[str | None, typer.Argument(metavar="[ID]", help=_NAMING)] = None,
+    results: Results = None,
     ref: Ref = None,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check that sign-offs still hold, and name what has changed since.
+    """Check that sign-offs still hold, and name what has changed and which doubts have come since.
 
     contextkit verify WF-0003
     """
     snapshot = snapshot_of(root, ref, scope)
-    judge, results = Judge(snapshot.layout), {}
+    judge, verified = Judge.of(snapshot, read_today(results)), {}
     # A scope that could not be found may be one that was signed off.
     problems: list[object] = [f for f in snapshot.findings if f.path in snapshot.unreadable and not f.scope]
     for each in snapshot.scopes:
         if result := signoff.verify(judge, each, snapshot.now):
-            results[each.id] = result
+            verified[each.id] = result, signoff.doubts_since(judge, each, result.signoff, snapshot.now)
         elif unreadable := signoff.unreadable_signoffs(judge, each):
             problems += unreadable
         elif scope is not None:
             problems.append(f"{each.id} is not signed off. Run `{remedies.sign_off(each.id)}`")
     if as_json:
-        show_json([_as_json(name, result) for name, result in results.items()])
-    elif results or not problems:
+        show_json([_as_json(name, *found) for name, found in verified.items()])
+    elif verified or not problems:
         show(
-            "\n".join(_in_words(name, result) for name, result in results.items()) or "Nothing is signed off."
+            "\n".join(_in_words(name, *found) for name, found in verified.items()) or "Nothing is signed off."
         )
     fail_with(problems)
-    if not all(result.holds for result in results.values()):
+    if not all(result.holds for result, _ in verified.values()):
         raise typer.Exit(1)
 
 
-def _as_json(scope: str, result: signoff.Verification) -> dict[str, object]:
+def _as_json(scope: str, result: signoff.Verification, doubts: list[Problem]) -> dict[str, object]:
     signed = result.signoff.predicate.model_dump(
         mode="json", include={"actor", "at", "commit", "uncommitted"}
     )
-    return {"scope": scope, "holds": result.holds, "changes": result.changes, **signed, "path": result.path}
+    since = {"changes": result.changes, "doubts": list(map(Problem.to_json, doubts))}
+    return {"scope": scope, "holds": result.holds, **since, **signed, "path": result.path}
 
 
-def _in_words(scope: str, result: signoff.Verification) -> str:
+def _in_words(scope: str, result: signoff.Verification, doubts: list[Problem]) -> str:
     signed = result.signoff.predicate
     head = f"{scope}: the sign-off by {signed.actor} on {signed.at:%Y-%m-%d}{result.signoff.commit_words}"
-    return f"{head} holds." if result.holds else "\n  ".join([f"{head} no longer holds:", *result.changes])
+    lines = [f"{head} holds." if result.holds else f"{head} no longer holds:", *result.changes]
+    return "\n  ".join([*lines, *(f"a doubt that was not signed: {doubt}" for doubt in doubts)])

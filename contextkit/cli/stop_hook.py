@@ -39,7 +39,7 @@ def run_hook(root: Path | None, base: str | None, check: Callable[[Path, str], G
         base = base or default_base(open_repository(root))
         result = check(root, base)
         conversation = event.get("session_id") or event.get("transcript_path")
-        if findings := _not_yet_told(conversation, result.problems):
+        if findings := _not_yet_told(conversation, [*result.problems, *result.doubts_that_pass]):
             show_json({"decision": "block", "reason": _reason(findings, base)})
     except Exception as error:  # The agent cannot fix a fault of ours, and must not be held up by one.
         say(f"contextkit check --hook judged nothing: {error}")

@@ -5,13 +5,15 @@ from typing import Annotated
 import typer
 
 from contextkit import writer
-from contextkit.cli.common import AsJson, Root
+from contextkit.cli.common import AsJson, Results, Root
 from contextkit.cli.options import WAIT, Actor, IfUnchanged, Reason, ScopeId, Wait, expectation, report
 
 
 def waive(
     scope: ScopeId,
-    rule: Annotated[str, typer.Option(metavar="REASON", help="A closeout reason, such as broken-evidence.")],
+    rule: Annotated[
+        str, typer.Option(metavar="RULE", help="A closeout reason or a doubt, such as few-tests.")
+    ],
     reason: Reason,
     actor: Actor,
     task: Annotated[
@@ -19,11 +21,12 @@ def waive(
     ] = None,
     until: Annotated[str | None, typer.Option(metavar="DATE", help="The last day on which it works.")] = None,
     unchanged: IfUnchanged = None,
+    results: Results = None,
     wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
-    """Accept one known problem. It stays visible, but no longer fails the gate or blocks completion.
+    """Accept one known problem or doubt. It stays visible, but no longer fails the gate or blocks completion.
 
     contextkit waive --scope WF-0003 --task T-002 --rule broken-evidence --reason "The log was lost"
     --actor lead
@@ -38,6 +41,7 @@ def waive(
         until=until,
         expected_revision=expectation(None, unchanged),
         wait=wait,
+        results=results,
     )
     where = f"{task} of {result.scope}" if task else result.scope
     report(result, f"Waived {rule} for {where}{f' until {until}' if until else ''}.", as_json)
@@ -48,6 +52,7 @@ def signoff(
         str, typer.Argument(metavar="ID", help="The id, slug or folder of a workflow or batch.")
     ],
     actor: Actor,
+    results: Results = None,
     wait: Wait = WAIT,
     root: Root = None,
     as_json: AsJson = False,
@@ -56,5 +61,5 @@ def signoff(
 
     contextkit signoff WF-0003 --actor lead
     """
-    result = writer.sign_off(root, scope, actor=actor, wait=wait)
+    result = writer.sign_off(root, scope, actor=actor, results=results, wait=wait)
     report(result, f"{result.scope} is signed off by {actor}.", as_json)

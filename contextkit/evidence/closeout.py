@@ -11,8 +11,8 @@ from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.findings import TEST_REASONS
-from contextkit.evidence.proof.report import reasons_of
+from contextkit.evidence.proof.findings import DOUBTS, TEST_REASONS
+from contextkit.evidence.proof.report import doubts_of, reasons_of
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import errors_in
@@ -85,6 +85,12 @@ def verdict_of(judge: Judge, scope: Scope, now: datetime) -> Verdict:
 def problems_of(judge: Judge, scope: Scope, now: datetime) -> list[Problem]:
     """All that is wrong in a scope, even a cancelled one, gravest first. What is waived has its waiver."""
     return judge.once(scope, ("problems", now), lambda: _find_problems(judge, scope, now))
+
+
+def waivable(judge: Judge, scope: Scope, now: datetime) -> list[Problem]:
+    """All that a scope's waivers may accept: its problems, and the doubts about the tasks that they name."""
+    doubted = {waiver.task_id or "" for _, waiver in judge.records(scope).waivers if waiver.rule in DOUBTS}
+    return [*problems_of(judge, scope, now), *doubts_of(judge, scope, now, doubted)]
 
 
 def withdrawable(judge: Judge, scope: Scope, task: Task) -> list[Problem]:

@@ -10,20 +10,28 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from hashlib import sha256
-from pathlib import Path
 from typing import NamedTuple
 
 from contextkit.evidence.closeout import verdict_of
 from contextkit.evidence.files import Entry, digest
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS
+from contextkit.evidence.problems import Problem
+from contextkit.evidence.proof.report import doubts_of
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.loading.parsing import parse_json, refuse
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models import records
 from contextkit.memory.models.findings import Finding, InvalidAuthority
-from contextkit.memory.models.records import SignedCloseout, SignedQa, Signoff, Subject, SubjectDigest
+from contextkit.memory.models.records import (
+    SignedCloseout,
+    SignedDoubt,
+    SignedQa,
+    Signoff,
+    Subject,
+    SubjectDigest,
+)
 from contextkit.memory.models.runs import EVIDENCE, is_run_record
 from contextkit.support.errors import UsageError
 from contextkit.support.refusals import Refused
@@ -59,7 +67,7 @@ def make_signoff(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signo
     if (repository := judge.layout.repository) is None:
         return signoff
     head = repository.head()
-    commit = head if head and _is_in_commit(signoff, repository.root, head, scope) else None
+    commit = head if head and _is_in_commit(signoff, judge, head, scope) else None
     closeout = signoff.predicate.model_copy(update={"commit": commit, "uncommitted": commit is None})
     return signoff.model_copy(update={"predicate": closeout})
 
@@ -77,7 +85,8 @@ def _statement(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signoff
         qa = SignedQa(
             status=state.qa.status, evidence_refs=state.qa.evidence_refs, report=state.last_report_ref
         )
-    waivers = dict.fromkeys(each.waiver for each in verdict_of(judge, scope, now).waived if each.waiver)
+    accepted = (*verdict_of(judge, scope, now).waived, *doubts_of(judge, scope, now))
+    waivers = dict.fromkeys(each.waiver for each in accepted if each.waiver)
     closeout = SignedCloseout(
         scope=scope.id,
         actor=actor,
@@ -88,7 +97,7 @@ def _statement(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signoff
         grades=Counter(str(each.grade) for each in judge.tasks(scope).values() if each.grade),
         qa=qa,
         waivers=tuple(waivers),
-        doubts=(),
+        doubts=tuple(each for doubt in open_doubts(judge, scope, now) for each in _as_signed(doubt)),
     )
     names = dict.fromkeys(
         [*_authorities(scope), *_cited_files(judge, scope, with_qa=True), *_runs(judge, scope)]
@@ -96,6 +105,26 @@ def _statement(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signoff
     subjects = tuple(_subject(judge, scope, name) for name in names)
     head = {"_type": records.STATEMENT_TYPE, "predicateType": records.PREDICATE_TYPE}
     return Signoff.model_validate(head | {"subject": subjects, "predicate": closeout})
+
+
+def open_doubts(judge: Judge, scope: Scope, now: datetime) -> list[Problem]:
+    """The doubts about a scope that no waiver accepts."""
+    return [doubt for doubt in doubts_of(judge, scope, now) if not doubt.waiver]
+
+
+def doubts_since(judge: Judge, scope: Scope, signoff: Signoff, now: datetime) -> list[Problem]:
+    """The doubts that a sign-off neither records nor has a waiver for. They do not end it."""
+    signed = set(signoff.predicate.doubts or ())
+    doubts = doubts_of(judge, scope, now)
+    return [
+        doubt
+        for doubt, then in zip(doubts, with_waivers(doubts, signoff.predicate.waivers, now), strict=True)
+        if not (then.waiver or signed.issuperset(_as_signed(doubt)))
+    ]
+
+
+def _as_signed(doubt: Problem) -> list[SignedDoubt]:
+    return [SignedDoubt(rule=doubt.rule, task=doubt.task_id, subject=fault) for fault in doubt.faults]
 
 
 def _subject(judge: Judge, scope: Scope, name: str) -> Subject:
@@ -108,11 +137,12 @@ def _subject(judge: Judge, scope: Scope, name: str) -> Subject:
     return Subject(name=name, digest=SubjectDigest(sha256=own_bytes, contextkit_content_sha256=content))
 
 
-def _is_in_commit(signoff: Signoff, root: Path, commit: str, scope: Scope) -> bool:
+def _is_in_commit(signoff: Signoff, present: Judge, commit: str, scope: Scope) -> bool:
     """Whether a fresh clone of a commit would be ready, and would get this same sign-off."""
     try:
-        snapshot = snapshot_of(root, commit, scope.id)
-        judge, then, signed = Judge(snapshot.layout), snapshot.scopes[0], signoff.predicate
+        snapshot = snapshot_of(present.layout.origin, commit, scope.id)
+        judge = Judge(snapshot.layout, today=present.today, parsed=present.parsed)
+        then, signed = snapshot.scopes[0], signoff.predicate
         is_ready = verdict_of(judge, then, signed.at).ready
         return bool(is_ready) and says_the_same(signoff, _statement(judge, then, signed.actor, signed.at))
     except (UsageError, InvalidAuthority):  # The commit lacks the project or the scope.

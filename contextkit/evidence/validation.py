@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from contextkit.evidence import Judge, remedies
-from contextkit.evidence.closeout import problems_of
+from contextkit.evidence.closeout import waivable
+from contextkit.evidence.proof.findings import SHOWN_BY_TODAY
 from contextkit.evidence.spelling import is_absolute
 from contextkit.evidence.waivers import waiver_states
 from contextkit.memory.loading import Scope, Snapshot
@@ -46,11 +47,17 @@ def validate(
     return sorted(findings, key=lambda finding: (finding.severity, finding.path))
 
 
-def find_drift(snapshot: Snapshot, scopes: Sequence[Scope] | None = None) -> list[Drift]:
+def find_drift(
+    snapshot: Snapshot, scopes: Sequence[Scope] | None = None, *, with_indexes: bool = False
+) -> list[Drift]:
     """The generated files of some scopes, or else of all and the indexes. The past has none."""
     if snapshot.as_of:
         return []
-    indexes = index_drift(snapshot.layout, snapshot.now) if snapshot.whole and scopes is None else []
+    indexes = (
+        index_drift(snapshot.layout, snapshot.now)
+        if snapshot.whole and (with_indexes or scopes is None)
+        else []
+    )
     return scope_drift(snapshot.layout, *(snapshot.scopes if scopes is None else scopes)) + indexes
 
 
@@ -119,9 +126,11 @@ def idle_waivers(judge: Judge, scope: Scope, now: datetime) -> Iterator[Finding]
     """The waivers that accept nothing. That cannot be told where a file of the scope is unreadable."""
     if scope.unreadable or not judge.records(scope).waivers:
         return
-    problems = problems_of(judge, scope, now)
+    problems = waivable(judge, scope, now)
     standing = {(each.reason, each.task_id) for each in problems if not each.waiver}
     for path, waiver, state in waiver_states(problems, judge.records(scope).waivers, now):
+        if state == "unused" and waiver.rule in SHOWN_BY_TODAY and not judge.today:
+            continue
         # One that a newer waiver has renewed is history, and needs nobody's attention.
         if state == "unused" or (state != "active" and (waiver.rule, waiver.task_id) in standing):
             task = f" for task {waiver.task_id}" if waiver.task_id else ""

@@ -29,16 +29,22 @@ def make_waiver(
     reason: str,
     until: date | None,
     now: datetime,
+    hint: str = "",
 ) -> Waiver:
-    """A waiver for what is wrong right now under one rule, in one task or in the scope itself."""
+    """A waiver for what is wrong right now under one rule, in one task or in the scope itself.
+
+    ``hint`` ends the refusal if nothing is.
+    """
     if rule == "unreadable":
         raise _refusal("a file that cannot be read cannot be waived. Fix it: see `contextkit validate`")
     if rule not in WAIVABLE_RULES:
-        raise UsageError(f"{rule!r} is not a closeout reason. These are: {', '.join(WAIVABLE_RULES)}")
+        raise UsageError(
+            f"{rule!r} is neither a closeout reason nor a doubt. These are: {', '.join(WAIVABLE_RULES)}"
+        )
     task_id, created = (task.id, task.created_at) if task else (None, None)
     under_rule = [problem for problem in problems if problem.rule == rule]
     if not (found := [problem for problem in under_rule if problem.task_id == task_id]):
-        raise _refusal(_nothing_to_waive(rule, task_id, under_rule))
+        raise _refusal(_nothing_to_waive(rule, task_id, under_rule) + hint)
     waiver = Waiver(
         schema_version=2,
         rule=rule,

@@ -1,10 +1,15 @@
 """Waives a known problem, and signs off a closeout. Each is one new record, and changes no authority."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import problems_of, withdrawable
-from contextkit.evidence.signoff import make_signoff, says_the_same, verify
+from contextkit.evidence.proof.findings import DOUBTS, SHOWN_BY_TODAY
+from contextkit.evidence.proof.report import doubts_of
+from contextkit.evidence.results.today import read_today
+from contextkit.evidence.signoff import make_signoff, open_doubts, says_the_same, verify
 from contextkit.evidence.waivers import make_waiver
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.base import trim
@@ -27,22 +32,24 @@ def waive(
     task_id: str | None = None,
     until: date | str | None = None,
     expected_revision: int | Unchanged | None = None,
+    results: StrPath | Iterable[StrPath] | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
-    """Accept one known problem, so that it no longer fails the gate or blocks completion. It stays visible.
+    """Accept one known problem or doubt, so that it no longer counts against the work. It stays visible.
 
     The waiver covers what is wrong now, in the task's present cycle. A problem that comes later is a new one.
 
     Args:
         root: The project's folder, or None for the nearest one.
         scope: The id, slug or folder of a workflow or batch.
-        rule: The closeout reason, such as `broken-evidence`. `unreadable` cannot be waived.
+        rule: A closeout reason such as `broken-evidence`, or a doubt. `unreadable` cannot be waived.
         reason: Why the problem is accepted.
         actor: Who accepts it.
         task_id: The task that has the problem. Leave it out for a problem of the scope itself.
         until: The last day, in UTC, on which the waiver works.
         expected_revision: The task store's revision as you last read it, or an `Unchanged`. By default, any.
+        results: Today's test results, as files or folders, for a fault that only they show.
         now: The time of the change, with a time zone. By default, the present.
         wait: How many seconds to wait for a busy lock.
 
@@ -55,17 +62,22 @@ def waive(
         ('reports/records/waiver-....json',)
     """
     reason, actor = inputs.trimmed("reason", reason), trim(inputs.line("actor", actor))
-    last_day = inputs.day("until", until)
+    last_day, today = inputs.day("until", until), read_today(results)
+    hint = (
+        ". If today's run shows it, give that with --results" if rule in SHOWN_BY_TODAY and not today else ""
+    )
 
     def accept(current: Current) -> ScopeChange:
         task = None if task_id is None else current.task(task_id)
-        judge = Judge(current.layout)
+        judge = Judge(current.layout, today=today)
         problems = problems_of(judge, current.scope, current.now)
         problems = [*problems, *withdrawable(judge, current.scope, task)] if task else problems
         if task and rule == "dropped-test":
             problems = [*problems, *dropped_if_closed(current, task)]
+        if rule in DOUBTS:
+            problems = doubts_of(judge, current.scope, current.now)
         waiver = make_waiver(
-            problems, rule, task, actor=actor, reason=reason, until=last_day, now=current.now
+            problems, rule, task, actor=actor, reason=reason, until=last_day, now=current.now, hint=hint
         )
         if any(p.waiver and p.waiver.model_copy(update={"at": waiver.at}) == waiver for p in problems):
             return ScopeChange()
@@ -80,18 +92,21 @@ def sign_off(
     scope: StrPath,
     *,
     actor: str,
+    results: StrPath | Iterable[StrPath] | None = None,
     now: datetime | None = None,
     wait: float = WAIT_SECONDS,
 ) -> Result:
     """Record that a scope is ready to close, with digests of everything that the verdict rests on.
 
-    It is refused unless the scope is ready. `contextkit verify` later names what has changed since. The
-    record names the commit that is checked out only if that contains all that was signed.
+    It is refused unless the scope is ready. An open doubt does not stop it, and is recorded and returned as a
+    warning. `contextkit verify` later names what has changed since. The record names the commit that is
+    checked out only if that contains all that was signed.
 
     Args:
         root: The project's folder, or None for the nearest one.
         scope: The id, slug or folder of a workflow or batch.
         actor: Who signs.
+        results: Today's test results, as files or folders, to judge the scope by as well.
         now: The time of the change, with a time zone. By default, the present.
         wait: How many seconds to wait for a busy lock.
 
@@ -105,18 +120,21 @@ def sign_off(
         >>> writer.sign_off(root, made.id, actor="lead").created
         ('reports/records/signoff-....json',)
     """
-    actor = trim(inputs.line("actor", actor))
+    actor, today = trim(inputs.line("actor", actor)), read_today(results)
+    warnings: list[str] = []
 
     def sign(current: Current) -> ScopeChange:
-        judge = Judge(current.layout)
+        judge = Judge(current.layout, today=today)
         last = verify(judge, current.scope, current.now)
         # The latest sign-off is the one that counts, even if the clock of the one before it ran ahead.
         at = max(current.now, last.signoff.at + timedelta(milliseconds=1)) if last else current.now
         signoff = make_signoff(judge, current.scope, actor, at)
+        warnings[:] = (f"signed over a doubt: {each}" for each in open_doubts(judge, current.scope, at))
         if last and last.holds and says_the_same(last.signoff, signoff):
             is_committed_since = signoff.predicate.commit and not last.signoff.predicate.commit
             if not is_committed_since:
                 return ScopeChange()
         return ScopeChange(reports=dict([record_file(signoff)]))
 
-    return change_scope(root, scope, ScopeRequest(sign, whole_package=True), now, wait)
+    result = change_scope(root, scope, ScopeRequest(sign, whole_package=True), now, wait)
+    return replace(result, warnings=(*result.warnings, *warnings))

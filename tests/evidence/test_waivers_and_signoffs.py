@@ -91,7 +91,7 @@ def test_a_view_of_the_past_knows_no_later_waiver(bench):
     ("rule", "task", "until", "said"),
     [
         ("unreadable", None, None, "cannot be waived"),
-        ("broken", "T-001", None, "not a closeout reason"),
+        ("broken", "T-001", None, "neither a closeout reason"),
         ("broken-evidence", None, None, "--task: T-001"),
         ("broken-evidence", "T-002", None, "These tasks have: T-001"),
         ("blockers", None, None, "has no blockers to waive"),

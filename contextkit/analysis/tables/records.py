@@ -3,7 +3,7 @@
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.evidence import TASK_OR_QA
 from contextkit.analysis.tables.view import Rows, View, table
-from contextkit.evidence.closeout import problems_of
+from contextkit.evidence.closeout import waivable
 from contextkit.evidence.signoff import verify
 from contextkit.evidence.waivers import WAIVER_STATES, waiver_states
 
@@ -72,7 +72,7 @@ def waivers_table(view: View) -> Rows:
     """
     for scope in view.whole_scopes:
         waivers = view.judge.records(scope).waivers
-        problems = problems_of(view.judge, scope, view.now) if waivers else []
+        problems = waivable(view.judge, scope, view.now) if waivers else []
         for path, waiver, state in waiver_states(problems, waivers, view.now):
             yield c.row(WAIVERS, waiver, scope=scope.id, state=state, path=path)
 

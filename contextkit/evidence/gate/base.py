@@ -1,19 +1,27 @@
 """Finds and loads the merge base: the last state that a branch shares with its target."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from contextkit.evidence import Judge
 from contextkit.evidence.difference import Difference, ScopePair
+from contextkit.evidence.gate.edits import Edits
 from contextkit.evidence.gate.inspection import Inspection
-from contextkit.evidence.gate.untouched import with_the_same_evidence, with_the_same_files
+from contextkit.evidence.gate.untouched import (
+    with_the_same_evidence,
+    with_the_same_files,
+    with_the_same_tests,
+)
 from contextkit.memory import git
 from contextkit.memory.git.repository import FETCH_BRANCHES
 from contextkit.memory.history.past import NoProjectThen, layout_at
 from contextkit.memory.loading import Scope, Snapshot, load_snapshot
 from contextkit.memory.models.findings import InvalidAuthority
+
+TaskKeys = set[tuple[str | None, str | None]]
+"""The ids of scopes and of their tasks."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +34,7 @@ class Branch(Difference):
     ref: str
     commit: str
     present: Inspection
+    edits: Edits
     is_read: bool
 
     @cached_property
@@ -40,6 +49,16 @@ class Branch(Difference):
         return [
             pair for pair in self.pairs if self.present.named is None or pair.new.id in self.present.named
         ]
+
+    @cached_property
+    def closed(self) -> TaskKeys:
+        """The tasks that became done. Those that a migration brought were closed before."""
+        return {
+            (pair.new.id, task.new.id)
+            for pair in self.pairs
+            for task in pair.changed_tasks
+            if task.new and task.closed_as == "done" and (task.moves or not self.is_migration)
+        }
 
     @property
     def is_migration(self) -> bool:
@@ -57,30 +76,40 @@ def merge_base(present: Inspection, ref: str) -> Iterator[Branch]:
     """The present beside its merge base with ``ref``, whose files last until the block ends."""
     layout, now = present.snapshot.layout, present.snapshot.now
 
-    def branch(commit: str, base: Snapshot, unchanged: Iterable[Scope] = ()) -> Branch:
-        sides = base, present.snapshot, Judge(base.layout), present.judge, frozenset(s.id for s in unchanged)
-        return Branch(*sides, ref=ref, commit=commit, present=present, is_read=base.layout is not layout)
-
     repository = layout.repository or git.open_repository(layout.root)
+
+    def branch(base: Snapshot, edits: Edits, unchanged: Sequence[Scope] = ()) -> Branch:
+        sides = base, present.snapshot, _judge_of(base, unchanged, present.judge), present.judge
+        ids, is_read = frozenset(scope.id for scope in unchanged), base.layout is not layout
+        return Branch(*sides, ids, ref=ref, commit=edits.base, present=present, edits=edits, is_read=is_read)
+
     if ref == "HEAD" and repository.head() is None:  # As in the hook of a first commit.
-        yield branch("", Snapshot(layout, now, ()))
+        yield branch(Snapshot(layout, now, ()), Edits(present.judge, repository, ""))
         return
     target, head = repository.commit(ref), repository.head()
     if head is None:
         raise git.GitError(f"this branch has no commit yet, so it has nothing in common with {ref}")
     commit = _find(repository, ref, target, head)
+    edits = Edits(present.judge, repository, commit)
     with ExitStack() as stack:
         try:
             same = with_the_same_files(present, repository, commit, head)
             copy = layout_at(repository, commit, f"the merge base with {ref}", skip=_among(same))
             stack.callback(copy.checkout.close)
-            same = with_the_same_evidence(present, same, copy)
+            same = with_the_same_tests(present, with_the_same_evidence(present.judge, same, copy), edits)
             copy.checkout.fill_all(str(copy.memory), _among(same))
-            found = branch(commit, load_snapshot(copy, now=now), same)
+            found = branch(load_snapshot(copy, now=now), edits, same)
         except (NoProjectThen, InvalidAuthority) as problem:
             findings = problem.findings if isinstance(problem, InvalidAuthority) else ()
-            found = branch(commit, Snapshot(layout, now, (), findings=findings))
+            found = branch(Snapshot(layout, now, (), findings=findings), edits)
         yield found
+
+
+def _judge_of(base: Snapshot, unchanged: Iterable[Scope], present: Judge) -> Judge:
+    """A task is judged among the runs of all scopes, so those that were not loaded are put in their place."""
+    root = base.layout.root
+    placed = (replace(s, place=replace(s.place, folder=str(root / s.path), twin=None)) for s in unchanged)
+    return Judge(base.layout, all_scopes=[*base.scopes, *placed], parsed=present.parsed)
 
 
 def _among(scopes: Iterable[Scope]) -> Callable[[str], bool]:

@@ -1,26 +1,30 @@
 """Runs the gate."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from contextkit.evidence import Judge, remedies
-from contextkit.evidence.gate.base import merge_base
+from contextkit.evidence.gate.base import Branch, TaskKeys, merge_base
 from contextkit.evidence.gate.debts import places, sort_failures
+from contextkit.evidence.gate.doubts import new_doubts, strict_failures
 from contextkit.evidence.gate.inspection import (
     AUTHORITIES,
     HISTORY,
     PROJECTIONS,
+    STRICT,
     Inspection,
     invalid_authorities,
 )
 from contextkit.evidence.gate.lines import with_lines
 from contextkit.evidence.gate.review import notes, summarise, without_self_waivers
 from contextkit.evidence.gate.rewrites import rewrites
+from contextkit.evidence.gate.untouched import are_quick_to_judge
 from contextkit.evidence.grading import COVERED
 from contextkit.evidence.problems import Problem
+from contextkit.evidence.results.today import read_today
 from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.layout import StrPath
@@ -54,6 +58,8 @@ class BranchComparison(NamedTuple):
     summary: str
     old: list[Problem]
     mended: list[Problem]
+    unjudged: list[str]
+    """The untouched scopes whose old problems were not counted."""
 
 
 @dataclass(frozen=True)
@@ -66,11 +72,19 @@ class GateResult:
     comparison: BranchComparison | None = None
     prefix: str = ""
     seconds: float = 0.0
+    doubts: Sequence[Problem] = ()
+    """The open doubts. With a base, only the new ones."""
 
     @property
     def problems(self) -> list[Problem]:
         """All that fails."""
         return [problem for check in self.checks for problem in check.problems]
+
+    @property
+    def doubts_that_pass(self) -> list[Problem]:
+        """The doubts, less those that the strict check lists among the problems."""
+        failing = {(problem.rule, problem.place) for problem in self.problems}
+        return [doubt for doubt in self.doubts if (doubt.rule, doubt.place) not in failing]
 
     @property
     def passed(self) -> bool:
@@ -86,14 +100,19 @@ def check_project(
     ref: str | None = None,
     min_coverage: float | None = None,
     min_verified: float | None = None,
+    strict: bool = False,
+    results: Sequence[StrPath] | None = None,
+    count_old: bool = True,
     now: datetime | None = None,
 ) -> GateResult:
     """Check the working tree, or the commit ``ref``. With ``base``, only what is new fails.
 
     Authorities and history are checked in the whole project, and the rest in ``scope`` if one is named.
+    Scopes that a branch left alone are judged only to ``count_old`` problems, and only if that is quick.
     """
     started, now = time.perf_counter(), now or datetime.now(UTC)
     with paused_gc():
+        today = read_today(results)
         try:
             snapshot = snapshot_of(root, ref, now=now)
         except InvalidAuthority as problem:
@@ -101,24 +120,76 @@ def check_project(
             result = GateResult([Check(AUTHORITIES, "the project cannot be read", invalid)])
         else:
             named = None if scope is None else {pick_scope(snapshot.layout, snapshot.scopes, scope).id}
-            least = {"min-coverage": min_coverage, "min-verified": min_verified}
-            result = _inspect(Inspection(snapshot, Judge.of(snapshot), named), base, least)
+            shares = {"min-coverage": min_coverage, "min-verified": min_verified}
+            least = {rule: share for rule, share in shares.items() if share is not None}
+            present = Inspection(snapshot, Judge.of(snapshot, today), named)
+            if base is None:
+                found = _of_project(present)
+            else:
+                with merge_base(present, base) as branch:
+                    found = _of_branch(branch if least else _narrowed(branch, count_old))
+            result = _as_checks(found, least, strict)
     return replace(result, seconds=time.perf_counter() - started)
 
 
-def _inspect(present: Inspection, base: str | None, least: dict[str, float | None]) -> GateResult:
-    layout, problems, warnings = present.snapshot.layout, present.problems, present.warnings()
-    failures, comparison, earlier = [problem for problem in problems if not problem.waiver], None, []
-    if base is not None:
-        with merge_base(present, base) as branch:
-            problems = list(without_self_waivers(branch))
-            debts = sort_failures(branch, [problem for problem in problems if not problem.waiver])
-            summary = summarise(
-                branch, old=len(places(branch, debts.old)), mended=len(places(branch, debts.mended))
-            )
-            comparison = BranchComparison(base, branch.commit, summary, debts.old, debts.mended)
-            failures, earlier = [*debts.new, *rewrites(branch)], debts.grades
-            warnings = [*notes(branch), *debts.warnings, *warnings]
+class _Findings(NamedTuple):
+    """What is to be shown. ``closed`` has a branch's tasks, and ``earlier`` the grades of its base."""
+
+    present: Inspection
+    failures: list[Problem]
+    waived: list[Problem]
+    doubts: list[Problem]
+    warnings: list[Problem]
+    comparison: BranchComparison | None = None
+    closed: TaskKeys | None = None
+    earlier: Sequence[str] = ()
+
+
+def _of_project(present: Inspection) -> _Findings:
+    (failures, waived), (doubts, accepted) = _by_waiver(present.problems), _by_waiver(present.doubts())
+    return _Findings(present, failures, waived + accepted, doubts, present.warnings())
+
+
+def _narrowed(branch: Branch, count_old: bool) -> Branch:
+    """The branch, with the scopes that it left alone unjudged. One that is asked about by name is judged."""
+    present = branch.present
+    unjudged = branch.unchanged.difference(present.named or ())
+    if count_old and are_quick_to_judge(present.judge, (s for s in present.scopes if s.id in unjudged)):
+        return branch
+    return replace(branch, present=replace(present, unjudged=unjudged))
+
+
+def _of_branch(branch: Branch) -> _Findings:
+    present = branch.present
+    failures, waived = _by_waiver(without_self_waivers(branch, present.problems))
+    doubts, accepted = _by_waiver(new_doubts(branch))
+    debts = sort_failures(branch, failures)
+    summary = summarise(branch, old=len(places(branch, debts.old)), mended=len(places(branch, debts.mended)))
+    doubted = {(each.rule, each.place) for each in (*doubts, *accepted)}
+    warnings = [note for note in notes(branch) if (note.rule, note.place) not in doubted]
+    return _Findings(
+        present,
+        [*debts.new, *rewrites(branch)],
+        waived + accepted,
+        doubts,
+        [*warnings, *debts.warnings, *present.warnings()],
+        BranchComparison(
+            branch.ref, branch.commit, summary, debts.old, debts.mended, sorted(present.unjudged)
+        ),
+        branch.closed,
+        debts.grades,
+    )
+
+
+def _by_waiver(problems: Iterable[Problem]) -> tuple[list[Problem], list[Problem]]:
+    """Those that stand, and those that are waived."""
+    found = grouped((problem.waiver is None, problem) for problem in problems)
+    return found[True], found[False]
+
+
+def _as_checks(found: _Findings, least: dict[str, float], strict: bool) -> GateResult:
+    present, layout = found.present, found.present.snapshot.layout
+    failures = found.failures + (strict_failures(present, found.doubts, found.closed) if strict else [])
     failing = grouped((problem.check, problem) for problem in with_lines(layout, failures))
 
     def of_files(name: str, noun: str, one: str, several: str) -> Check:
@@ -129,14 +200,25 @@ def _inspect(present: Inspection, base: str | None, least: dict[str, float | Non
         of_files(AUTHORITIES, "file", "is invalid", "are invalid"),
         of_files(PROJECTIONS, "generated file", "was edited", "were edited"),
     ]
-    if comparison:
+    if found.comparison:
         checks.append(Check(HISTORY, "history was rewritten", failing[HISTORY]))
     for scope in present.scopes:
         checks += _scope_checks(present, scope, failing[present.check_name(scope)])
-    checks += [_share_check(rule, x, present.grades(), earlier) for rule, x in least.items() if x is not None]
-    waived = with_lines(layout, [problem for problem in problems if problem.waiver])
+    checks += [_share_check(rule, share, present.grades(), found.earlier) for rule, share in least.items()]
+    if strict:
+        tasks = len({problem.place for problem in failing[STRICT]})
+        checks.append(
+            Check(
+                STRICT,
+                f"{plural_with_verb(tasks, 'done task', 'is', 'are')} not verified, or in doubt",
+                failing[STRICT],
+            )
+        )
+    waived, warnings, doubts = (
+        with_lines(layout, each) for each in (found.waived, found.warnings, found.doubts)
+    )
     prefix = layout.repository.prefix if layout.repository else ""
-    return GateResult(checks, waived, with_lines(layout, warnings), comparison, prefix)
+    return GateResult(checks, waived, warnings, found.comparison, prefix, doubts=doubts)
 
 
 def _scope_checks(present: Inspection, scope: Scope, problems: Sequence[Problem]) -> Iterator[Check]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from contextkit.evidence.gate.base import Branch, merge_base
+from contextkit.evidence.gate.doubts import inherited_by_today
 from contextkit.evidence.gate.inspection import AUTHORITIES, PROJECTIONS, is_bad_evidence
 from contextkit.evidence.gate.review import is_migrated
 from contextkit.evidence.gate.submodules import known_failures
@@ -54,6 +55,9 @@ def sort_failures(branch: Branch, failures: Sequence[Problem]) -> Debts:
         unread = {new.id for old, new in branch.kept if new.id in ids and old.store is None}
         grades += last_readable.base_grades(unread)
         are_known &= not unseen and _is_no_worse(branch.present.grades(unread), patched.base_grades(unread))
+    for problem in (each for each in failures if each.rule == "dropped-test"):
+        if faults := inherited_by_today(branch, problem):
+            known |= _faults(branch, replace(problem, faults=tuple(faults)))
     by_age = grouped((_faults(branch, problem) <= known, problem) for problem in failures)
     remaining = places(branch, branch.present.problems)
     mended = _mended(branch, [problem for problem in inherited if not places(branch, [problem]) <= remaining])

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, groupby
-from operator import attrgetter
+from itertools import accumulate, count, groupby
 from xml.etree import ElementTree
 
 from contextkit.evidence.gate.checks import Check, GateResult
 from contextkit.evidence.problems import Problem
-from contextkit.support.grouping import grouped
 from contextkit.support.quoting import markdown_code, markdown_text
 from contextkit.support.text import plural, truncate
 
@@ -29,7 +27,9 @@ def _verdict(result: GateResult) -> str:
     if base := result.comparison:
         words = " on what is new" if failed else ": nothing new is wrong"
         since = f"{words} since {base.ref} ({base.commit[:7] or 'no commit yet'})"
-    return f"Failed {failed:,} of {made}{since}." if failed else f"Passed all {made}{since}."
+    verdict = f"Failed {failed:,} of {made}{since}." if failed else f"Passed all {made}{since}."
+    doubts = plural(len(result.doubts), "new doubt" if base else "doubt")
+    return f"{verdict} {doubts} to look at." if result.doubts else verdict
 
 
 def _acceptance(problem: Problem) -> str:
@@ -44,6 +44,10 @@ def as_text(result: GateResult) -> str:
     lines += _notes(result.waived, shown)
     if hidden := len(result.warnings) - len(shown):
         lines.append(f"and {plural(hidden, 'more warning')}, which --json lists")
+    doubts = _some_of_each_rule(result.doubts_that_pass)
+    lines += _doubt_lines(doubts)
+    if hidden := len(result.doubts_that_pass) - len(doubts):
+        lines.append(f"and {plural(hidden, 'more doubt')}, which --json lists")
     for check in result.checks:
         if check.problems:
             lines += [f"FAILED: {check.wrong}", *(f"  {line}" for line in _failure_lines(check))]
@@ -66,6 +70,7 @@ def as_json(result: GateResult) -> dict[str, object]:
         "passed": result.passed,
         "checks": checks,
         "problems": list(map(Problem.to_json, result.problems)),
+        "doubts": list(map(Problem.to_json, result.doubts)),
         "waived": list(map(Problem.to_json, result.waived)),
         "warnings": list(map(Problem.to_json, result.warnings)),
         "base": base
@@ -75,6 +80,7 @@ def as_json(result: GateResult) -> dict[str, object]:
             "summary": base.summary,
             "old": list(map(Problem.to_json, base.old)),
             "mended": list(map(Problem.to_json, base.mended)),
+            "unjudged": base.unjudged,
         },
     }
 
@@ -99,7 +105,7 @@ def as_junit(result: GateResult) -> str:
             ElementTree.SubElement(case, "failure", message=message).text = "\n".join(_failure_lines(check))
         elif check.skipped:
             ElementTree.SubElement(case, "skipped", message=check.skipped)
-    if notes := _notes(result.waived, result.warnings):
+    if notes := [*_notes(result.waived, result.warnings), *_doubt_lines(result.doubts_that_pass)]:
         ElementTree.SubElement(suite, "system-out").text = "\n".join(notes)
     ElementTree.indent(top)
     xml = ElementTree.tostring(top, encoding="unicode")
@@ -108,7 +114,8 @@ def as_junit(result: GateResult) -> str:
 
 def as_annotations(result: GateResult) -> Iterator[str]:
     """GitHub Actions' workflow commands, which mark each problem at its file and line."""
-    levels = {"error": result.problems, "warning": result.warnings, "notice": result.waived}
+    warnings = [*result.doubts_that_pass, *result.warnings]
+    levels = {"error": result.problems, "warning": warnings, "notice": result.waived}
     for level, problems in levels.items():
         shown = problems if len(problems) <= _MOST_ANNOTATIONS else problems[: _MOST_ANNOTATIONS - 1]
         for problem in shown:
@@ -139,11 +146,9 @@ def _markdown_lines(result: GateResult) -> Iterator[str]:
         if check.problems:
             yield from ("", f"### Failed: {_markdown(check.wrong)}", "")
         for problem in check.problems:
-            yield _markdown_item(problem)
-            if problem.advice:
-                command = problem.command and f": {markdown_code(_cut(problem.command, 4 * _LONGEST_TEXT))}"
-                yield f"  - {_markdown(problem.advice)}{command}"
+            yield from _markdown_with_remedies(problem)
     lists = {
+        "Doubts": [line for doubt in result.doubts_that_pass for line in _markdown_with_remedies(doubt)],
         "To look at": list(map(_markdown_item, result.warnings)),
         "Waived": list(map(_markdown_item, result.waived)),
         "Mended": list(map(_markdown_item, base.mended if base else ())),
@@ -154,6 +159,14 @@ def _markdown_lines(result: GateResult) -> Iterator[str]:
     for title, entries in lists.items():
         if entries:
             yield from ("", f"### {title}", "", *entries)
+
+
+def _markdown_with_remedies(problem: Problem) -> Iterator[str]:
+    yield _markdown_item(problem)
+    for advice, command in ((problem.advice, problem.command), *problem.alternatives):
+        if advice:
+            code = command and f": {markdown_code(_cut(command, 4 * _LONGEST_TEXT))}"
+            yield f"  - {_markdown(advice)}{code}"
 
 
 def _markdown_item(problem: Problem) -> str:
@@ -183,15 +196,25 @@ def _notes(waived: Sequence[Problem], warnings: Sequence[Problem]) -> list[str]:
 
 
 def _failure_lines(check: Check) -> Iterator[str]:
-    for remedy, problems in groupby(check.problems, attrgetter("remedy")):
+    for remedies, problems in groupby(check.problems, _remedy_lines):
         yield from (f"- {problem.headline}" for problem in problems)
-        if remedy:
-            yield f"  {remedy}"
+        yield from remedies
+
+
+def _doubt_lines(doubts: Sequence[Problem]) -> Iterator[str]:
+    for doubt in doubts:
+        yield from (f"doubt: {doubt.headline}", f"  {doubt.remedy}")
+    if doubts:
+        yield "A doubt also ends if you reject its task, or accept it with `contextkit waive --rule RULE`"
+
+
+def _remedy_lines(problem: Problem) -> list[str]:
+    return [f"  {each}" for each in (problem.remedy, *map(": ".join, problem.alternatives)) if each]
 
 
 def _some_of_each_rule(warnings: Sequence[Problem]) -> list[Problem]:
-    by_rule = grouped((warning.rule, warning) for warning in warnings)
-    return [warning for same in by_rule.values() for warning in same[:_MOST_WARNINGS]]
+    counts = {warning.rule: count() for warning in warnings}
+    return [warning for warning in warnings if next(counts[warning.rule]) < _MOST_WARNINGS]
 
 
 def _encoded(text: str, also: str = "") -> str:

@@ -11,6 +11,7 @@ from contextkit.evidence.closeout import GRADE_REASONS, problems_of
 from contextkit.evidence.files import digest
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.findings import TEST_REASONS
+from contextkit.evidence.proof.report import doubts_of
 from contextkit.evidence.signoff import verify
 from contextkit.evidence.validation import find_drift, idle_waivers, unseen_in_ci
 from contextkit.memory.loading import Scope, Snapshot
@@ -22,21 +23,30 @@ from contextkit.memory.projections.drift import Drift
 AUTHORITIES = "authorities"
 PROJECTIONS = "projections"
 HISTORY = "history"
+STRICT = "strict"
 EDITED = "edited-projection"
 
 
 @dataclass(frozen=True)
 class Inspection:
-    """A snapshot under the gate's rules. ``named`` has the ids asked about, or None for all."""
+    """A snapshot under the gate's rules. ``named`` has the ids asked about, or None for all.
+
+    Of the ``unjudged`` scopes, only the errors that loading found are listed.
+    """
 
     snapshot: Snapshot
     judge: Judge
     named: Collection[str] | None = None
+    unjudged: Collection[str] = ()
 
     @cached_property
     def scopes(self) -> list[Scope]:
         """The scopes that are asked about."""
-        return [scope for scope in self.snapshot.scopes if self.named is None or scope.id in self.named]
+        return [scope for scope in self._judged if self.named is None or scope.id in self.named]
+
+    @cached_property
+    def _judged(self) -> list[Scope]:
+        return [scope for scope in self.snapshot.scopes if scope.id not in self.unjudged]
 
     def must_close(self, scope: Scope) -> bool:
         """Whether every closeout reason fails a scope, and not only its done tasks' evidence."""
@@ -50,13 +60,17 @@ class Inspection:
     def problems(self) -> list[Problem]:
         """All that would fail, with what is waived. Authorities are checked in the whole project."""
         snapshot, judge = self.snapshot, self.judge
-        errors = [*snapshot.findings, *(f for s in snapshot.scopes for f in judge.records(s).errors)]
-        drifts = find_drift(snapshot, None if self.named is None else self.scopes)
+        errors = [*snapshot.findings, *(f for s in self._judged for f in judge.records(s).errors)]
+        drifts = find_drift(snapshot, self.scopes, with_indexes=self.named is None)
         return [
             *map(self._with_content, invalid_authorities([*errors, *self._leftovers])),
             *(self._with_content(_edited(drift)) for drift in drifts if drift.state == "edited"),
             *(problem for scope in self.scopes for problem in self._of_scope(scope)),
         ]
+
+    def doubts(self) -> list[Problem]:
+        """The doubts about the done tasks, with those that are waived."""
+        return [doubt for scope in self.scopes for doubt in doubts_of(self.judge, scope, self.snapshot.now)]
 
     def warnings(self) -> list[Problem]:
         """Waivers that do nothing, evidence that another checkout will lack, and files left behind."""

@@ -1,8 +1,9 @@
 """What a reviewer is told about a branch: what it did, and what to look at although it passes."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from contextkit.evidence import remedies
 from contextkit.evidence.closeout import described
@@ -10,6 +11,7 @@ from contextkit.evidence.difference import ScopePair, TaskPair
 from contextkit.evidence.freshness import lost_in_squash
 from contextkit.evidence.gate.base import Branch
 from contextkit.evidence.problems import Problem
+from contextkit.evidence.proof.goalposts import is_title_narrowed, lost_criteria
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.records import Amendment, Signoff, Waiver
@@ -36,7 +38,9 @@ def summarise(branch: Branch, *, old: int, mended: int) -> str:
         _clause(noun, {verb: counts[noun, verb] for verb in verbs}) for noun, verbs in _CLAUSES.items()
     ]
     changes = "; ".join(filter(None, clauses)) or "No task was finished or added"
-    return f"{changes}; {_clause('old problem', {'unchanged': old, 'mended': mended}) or 'no old problems'}."
+    debts = _clause("old problem", {"unchanged": old, "mended": mended})
+    rest = _clause("untouched scope", {"not judged": len(branch.present.unjudged)})
+    return f"{changes}; {'; '.join(filter(None, (debts, rest))) or 'no old problems'}."
 
 
 def _clause(noun: str, counts: dict[str, int]) -> str:
@@ -82,13 +86,14 @@ def notes(branch: Branch) -> Iterator[Problem]:
         yield Problem("history-unknown", f"the base {why}, so every problem is new")
 
 
-def without_self_waivers(branch: Branch) -> Iterator[Problem]:
-    """The present problems. Nobody may accept the faults of their own work on the branch that brings it."""
-    refused = {pair.new.id: (pair.new, own) for pair in branch.pairs if (own := _self_waivers(branch, pair))}
-    for problem in branch.present.problems:
-        scope, own = refused.get(problem.scope or "", (None, []))
-        if scope and (waiver := problem.waiver) in own and waiver:
-            others = [each for _, each in branch.new_judge.records(scope).waivers if each not in own]
+def without_self_waivers(branch: Branch, problems: Iterable[Problem]) -> Iterator[Problem]:
+    """Present problems. Nobody may accept the faults of their own work on the branch that brings it."""
+    pairs = {pair.new.id: pair for pair in branch.pairs}
+    of_scope = cache(lambda scope_id: _self_waivers(branch, pairs[scope_id]) if scope_id in pairs else [])
+    for problem in problems:
+        if (waiver := problem.waiver) and waiver in (own := of_scope(problem.scope)):
+            filed = branch.new_judge.records(pairs[problem.scope or ""].new).waivers
+            others = [each for _, each in filed if each not in own]
             (problem,) = with_waivers([problem], others, branch.after.now)
             if not problem.waiver:
                 why = f"The waiver by {waiver.actor} does not count, since they did this work"
@@ -142,7 +147,7 @@ def _on_task(branch: Branch, scope: Scope, pair: TaskPair, new: Task) -> Iterato
         if new.status != "backlog" and not after and not is_migrated(new):
             yield Problem("no-history", f"was added as {new.status}, with no event")
         return
-    if was_rejected and old.title.split() != new.title.split():
+    if was_rejected and is_title_narrowed(old.title, new.title, is_reworked=False):
         detail = f"was rejected, and its title changed from {_quoted(old.title)} to {_quoted(new.title)}"
         yield Problem("moved-goalpost", detail)
     if old.status not in _NOT_STARTED or any(event.to_status != "cancelled" for event in after):
@@ -181,12 +186,8 @@ def _quoted(text: str) -> str:
 
 
 def _goalposts(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
-    """The criteria that are gone, with any that took their place. Order and spacing do not matter."""
-    before, after = ({" ".join(criterion.split()): None for criterion in side} for side in (old, new))
-    gone, come = (
-        name_some([_quoted(text) for text in one if text not in other])
-        for one, other in ((before, after), (after, before))
-    )
-    if gone:
+    """The criteria that are lost, with any that took their place."""
+    if gone := name_some([_quoted(text) for text in lost_criteria(old, new, is_reworked=False)]):
+        come = name_some([_quoted(text) for text in new if text not in old])
         change = f"changed from {gone} to {come}" if come else f"no longer include {gone}"
         yield f"its criteria {change}"

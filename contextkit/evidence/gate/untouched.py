@@ -1,17 +1,23 @@
-"""The scopes that a branch has left alone. Their problems are old, so the base need not be read for them.
+"""The scopes that a branch has left alone. Their problems are old, so neither side need be judged for them.
 
-A scope is untouched when git shows no change in its folder, and all that it cites elsewhere reads the same at
-the base. Where that is not certain it counts as touched, which costs only time. This pays where tasks cite
-result files, since none of theirs is parsed a second time.
+A scope is untouched when git shows no change in its folder, all that it cites elsewhere reads the same at the
+base, and nothing that the branch did to the tests tells against it. Where that is not certain it counts as
+touched, which costs only time. On an ordinary branch none of its results is read to find this out.
 """
 
 import os
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import accumulate
 from pathlib import PurePosixPath
 
 from contextkit.evidence import Judge
+from contextkit.evidence.files import Entry
+from contextkit.evidence.gate.edits import Edits
 from contextkit.evidence.gate.inspection import Inspection
+from contextkit.evidence.proof.project import FOLDERS
+from contextkit.evidence.proof.report import doubts_of, reasons_of
+from contextkit.evidence.results.today import ENDINGS
 from contextkit.memory.git import Repository
 from contextkit.memory.history.checkout import CommitLayout
 from contextkit.memory.loading import Scope
@@ -21,18 +27,15 @@ from contextkit.memory.models.findings import errors_in
 
 # This index is made from every package, so it can only be judged with all of them in place.
 _REGISTRY = f"{MEMORY}/work-context-registry.json"
+_QUICKLY_READ = 2 * 2**20
 
 
 def with_the_same_files(present: Inspection, repository: Repository, commit: str, head: str) -> list[Scope]:
     """The valid scopes whose folders are as ``commit`` has them, both in ``head`` and on disk."""
     snapshot = present.snapshot
     errors = errors_in(snapshot.findings)
-    committed = [
-        scope
-        for scope in snapshot.scopes
-        if (folder := repository.entry(commit, scope.path)) and folder == repository.entry(head, scope.path)
-    ]
-    stored = repository.files(commit, MEMORY) if committed else {}
+    same = _same_paths(repository, commit, head, [scope.path for scope in snapshot.scopes])
+    stored = repository.files(commit, MEMORY) if same else {}
     if (
         not stored
         or _REGISTRY in stored
@@ -42,42 +45,107 @@ def with_the_same_files(present: Inspection, repository: Repository, commit: str
         or any(found.code == "duplicate-id" for found in errors)
     ):
         return []
-    changed = [*repository.uncommitted(MEMORY), *(found.path for found in errors)]
-    touched = {str(each) for path in map(PurePosixPath, changed) for each in (path, *path.parents)}
-    touched |= {scope.path for _, scope in left_behind(snapshot)}
-    return [
-        scope
-        for scope in committed
-        if scope.path not in touched
-        and not (present.judge.records(scope).errors or present.since_signoff(scope))
-    ]
+    same -= _with_parents(found.path for found in errors) | {scope.path for _, scope in left_behind(snapshot)}
+    return [scope for scope in snapshot.scopes if scope.path in same]
 
 
-def with_the_same_evidence(present: Inspection, scopes: Iterable[Scope], copy: CommitLayout) -> list[Scope]:
+def with_the_same_evidence(judge: Judge, scopes: Sequence[Scope], copy: CommitLayout) -> list[Scope]:
     """Those whose references to other places read the same in ``copy``, where their folders are empty."""
-    earlier = Judge(copy)
+    earlier, repository = Judge(copy, parsed=judge.parsed), judge.layout.repository
+    if not (scopes and repository):
+        return []
+    # A scope's own folder is the same on both sides, so a place beside it finds all else that is named.
+    named = [
+        (scope, _elsewhere(judge, scope, scope.place.folder), _elsewhere(earlier, scope, beside, judge))
+        for scope in scopes
+        for beside in [f"{copy.root / scope.path}~"]
+    ]
+    paths = {path for _, here, _ in named for _, path in here}
+    same_paths = _same_paths(repository, copy.commit or "", repository.head() or "", paths)
 
-    def reads_the_same(scope: Scope) -> bool:
-        # The scope's own folder did not answer these references, so a place beside it reads them the same.
-        beside = replace(scope, place=replace(scope.place, folder=f"{copy.root / scope.path}~", twin=None))
-        tasks = present.judge.tasks(scope).values()
-        cited = [(each, task.cycle) for task in tasks for each in task.references]
-        for each, cycle in (*cited, *((each, 1) for each in present.judge.qa(scope))):
-            is_own = f"{each.path}/".startswith(f"{scope.path}/")
-            if is_own and " " not in each.ref:
-                continue
-            then = earlier.reference(beside, each.ref)
-            # A reference shows only its first failure, and its words or its folder may have more.
-            if "failed" in (each.kind, then.kind) and (each.path or then.path):
-                return False
-            is_same = (then.kind, then.path, then.outcome) == (each.kind, each.path, each.outcome)
-            # After a rejection, any change to a file can decide whether it is old.
-            if not is_own and (not is_same or (each.path and cycle > 1)):
-                return False
-        return True
+    def reads_the_same(scope: Scope, path: str) -> bool:
+        # After a rejection, or under a sign-off, any change to a file can decide.
+        if any(event.is_rejection for event in scope.events) or _has_record(judge, scope, "signoff"):
+            return False
+        then, now = (each.classifier.classify(each.files.root, f"./{path}") for each in (earlier, judge))
+        # A folder shows only its first failure, and may have more.
+        return now.kind != "failed" and (then.kind, then.outcome) == (now.kind, now.outcome)
 
-    same = list(filter(reads_the_same, scopes))
+    same = [
+        scope
+        for scope, here, then in named
+        if here == then and all(path in same_paths or reads_the_same(scope, path) for _, path in here)
+    ]
     if copy.checkout.missed:  # What a submodule had is not known.
         return []
     # A folder that a reference has looked into is no longer empty, and will be loaded.
     return [scope for scope in same if not os.listdir(copy.root / scope.path)]
+
+
+def with_the_same_tests(present: Inspection, scopes: Iterable[Scope], edits: Edits) -> list[Scope]:
+    """Those whose tests the branch cannot have affected, or give no reason and no doubt."""
+    judge, now = present.judge, present.snapshot.now
+    return [
+        scope
+        for scope in scopes
+        if not (any(task.status == "done" for task in scope.tasks) and edits.can_affect(scope))
+        or not (reasons_of(judge, scope) or doubts_of(judge, scope, now))
+    ]
+
+
+def are_quick_to_judge(judge: Judge, scopes: Iterable[Scope]) -> bool:
+    """Whether the results that some scopes hold or cite are small enough to read in passing."""
+
+    def sizes(scope: Scope) -> Iterator[int]:
+        folders = filter(None, (judge.files.find(scope.place.folder, name) for name in FOLDERS))
+        entries = [
+            each
+            for folder in folders
+            if folder.kind == "folder"
+            for _, each in judge.files.under(folder.path)
+        ]
+        entries += [each for _, each in _entries(judge, scope, scope.place.folder, judge)]
+        for path in {each.path for each in entries if each.path.lower().endswith(ENDINGS)}:
+            with suppress(OSError):
+                yield os.path.getsize(path)
+
+    return all(total <= _QUICKLY_READ for total in accumulate(n for scope in scopes for n in sizes(scope)))
+
+
+def _same_paths(repository: Repository, commit: str, head: str, paths: Iterable[str]) -> set[str]:
+    """Those of some files and folders that are as ``commit`` has them, both in ``head`` and on disk."""
+    committed = {
+        p for p in paths if (then := repository.entry(commit, p)) and then == repository.entry(head, p)
+    }
+    tops = {path.partition("/")[0] for path in committed}
+    return committed - _with_parents(repository.uncommitted(*tops)) if committed else committed
+
+
+def _with_parents(paths: Iterable[str]) -> set[str]:
+    return {str(each) for path in map(PurePosixPath, paths) for each in (path, *path.parents)}
+
+
+def _elsewhere(judge: Judge, scope: Scope, folder: str, present: Judge | None = None) -> set[tuple[str, str]]:
+    """Each reference of a scope with each path, outside that scope, that it names from a folder."""
+    named = {
+        (ref, judge.layout.show(each.path)) for ref, each in _entries(judge, scope, folder, present or judge)
+    }
+    return {(ref, path) for ref, path in named if not f"{path}/".startswith(f"{scope.path}/")}
+
+
+def _entries(judge: Judge, scope: Scope, folder: str, present: Judge) -> Iterator[tuple[str, Entry]]:
+    """All that a scope has ever cited. Only the ``present`` judge has its amendments."""
+    refs = {ref for task in scope.tasks for ref in task.evidence_refs}
+    refs.update(ref for event in scope.events for ref in event.evidence_refs)
+    refs.update(scope.state.qa.evidence_refs if scope.state else ())
+    if _has_record(present, scope, "amendment"):
+        refs.update(
+            ref for _, each in present.records(scope).amendments for ref in (*each.added, *each.removed)
+        )
+    return ((ref, each) for ref in refs for each in judge.classifier.entries(folder, ref))
+
+
+def _has_record(judge: Judge, scope: Scope, kind: str) -> bool:
+    """Going by names, since reading a scope's records reads its runs too."""
+    folder = judge.files.find(scope.place.folder, "reports/records")
+    return folder is not None and any(name.startswith(kind) for name, _ in judge.files.children(folder.path))

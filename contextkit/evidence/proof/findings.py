@@ -26,6 +26,8 @@ DOUBTS = {
     "never-passed": "One of its tests has never passed",
     "moved-goalpost": "Its title or criteria were narrowed after a rejection",
 }
+SHOWN_BY_TODAY = ("failing-test", "never-passed", "skipped-test", "tests-gone", "changed-after-proof")
+"""The rules under which today's run can show a fault that nothing else does."""
 _BEFORE_PROVING = {
     "dropped-test": "Bring the test back and make it pass",
     "failing-test": "Fix what fails",

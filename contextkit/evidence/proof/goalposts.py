@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
@@ -21,22 +21,29 @@ def moved_goalpost(tests: TaskTests) -> Iterator[Found]:
     if rejected is None or not (then := _wording_at(tests, rejected)):
         return
     title, criteria = then
-    if _says_less(task.title, title):
-        yield Found("moved-goalpost", title, f"its title was '{one_line(title)}' when it was rejected")
-    new = [each for each in task.acceptance if each not in criteria]
     is_reworked = any(change.beyond_tests for change in work.changes if change.at > rejected)
-    for old in (each for each in criteria if each not in task.acceptance):
-        is_kept = 4 * len(_content(old) - _content(" ".join(task.acceptance))) <= len(_content(old))
-        is_unanswered = not is_kept and (len(task.acceptance) < len(criteria) or not is_reworked)
-        if (
-            is_unanswered
-            or (any(_says_less(each, old) for each in new) and not is_kept)
-            or (not is_reworked and _numbers(old) - _numbers(" ".join(task.acceptance)))
-        ):
-            how = "reworded" if new else "removed"
-            yield Found(
-                "moved-goalpost", old, f"the criterion '{one_line(old)}' was {how} after it was rejected"
-            )
+    if is_title_narrowed(title, task.title, is_reworked=is_reworked):
+        yield Found("moved-goalpost", title, f"its title was '{one_line(title)}' when it was rejected")
+    how = "removed" if set(task.acceptance) <= set(criteria) else "reworded"
+    for old in lost_criteria(criteria, task.acceptance, is_reworked=is_reworked):
+        yield Found("moved-goalpost", old, f"the criterion '{one_line(old)}' was {how} after it was rejected")
+
+
+def is_title_narrowed(before: str, after: str, *, is_reworked: bool) -> bool:
+    """Whether a title says less than it did, or is lost as a criterion would be."""
+    return _says_less(after, before) or any(lost_criteria([before], [after], is_reworked=is_reworked))
+
+
+def lost_criteria(before: Sequence[str], after: Sequence[str], *, is_reworked: bool) -> Iterator[str]:
+    """The criteria that are no longer asked for. After work on the code, one may give way to another."""
+    new, asked = [each for each in after if each not in before], " ".join(after)
+    for old in (each for each in before if each not in after):
+        is_kept = 4 * len(_content(old) - _content(asked)) <= len(_content(old))
+        is_unanswered = (
+            len(after) < len(before) or not is_reworked or any(_says_less(each, old) for each in new)
+        )
+        if (is_unanswered and not is_kept) or (not is_reworked and _numbers(old) - _numbers(asked)):
+            yield old
 
 
 def _content(text: str) -> set[str]:

@@ -16,7 +16,7 @@ from contextkit.memory.loading.parsing import parse_model
 from contextkit.memory.models.marker import AuthorityMarker
 from contextkit.support.errors import ContextKitError, UsageError
 
-_PACKAGE = re.compile(r"WF-[0-9]+-.*")
+_RESULTS_OF_A_PACKAGE = re.compile(r"/(WF-[0-9]+-[^/]*)/(?:reports|evidence)$")
 
 
 class NoProjectThen(UsageError):
@@ -44,11 +44,12 @@ def load_at(
         return load_snapshot(layout_at(repository, commit, ref), now=now)
     text = os.fspath(scope)
 
-    def is_another_package(folder: str) -> bool:
-        name = folder.rpartition("/")[2]
-        return text not in name and _PACKAGE.fullmatch(name) is not None
+    def holds_anothers_results(folder: str) -> bool:
+        """Other packages' tasks are written out, since a task's tests are judged among all the work."""
+        package = _RESULTS_OF_A_PACKAGE.search(folder)
+        return package is not None and text not in package[1]
 
-    layout = layout_at(repository, commit, ref, skip=is_another_package)
+    layout = layout_at(repository, commit, ref, skip=holds_anothers_results)
     with suppress(UsageError):
         return load_snapshot(layout, scope=text, now=now)
     # The scope goes by a path, or by an id that its folder does not bear.

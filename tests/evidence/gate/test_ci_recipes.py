@@ -11,7 +11,7 @@ import pytest
 import yaml
 from debts import move
 from repositories import SETTINGS, Git
-from support import TOP
+from support import TOP, put
 
 GITHUB, GITLAB = map(
     yaml.safe_load, re.findall(r"(?s)```yaml\n(.*?)```", (TOP / "docs/ci-and-git.md").read_text("utf-8"))
@@ -35,6 +35,7 @@ def shell(script, folder, **variables):
 def runner(branch, evidence, folder):
     """An empty repository. Its origin has ``work``, and a target that has since gained a fault of its own."""
     move(branch.root, "WF-0002", "T-002", "done", evidence)
+    put(branch.root, "test_shop.py", "def test_opens():\n    assert True\n")
     branch.git.commit()
     branch.git("branch", "-m", "main", TARGET)
     branch.git("switch", TARGET)
@@ -64,8 +65,10 @@ def test_github(branch, tmp_path, evidence, code, event):
     (summary := tmp_path / "summary.md").write_text("Earlier\n")
     variables = {"GITHUB_ACTIONS": "true", "BASE": base, "GITHUB_STEP_SUMMARY": str(summary)}
     scripts = [step["run"] for step in steps if "run" in step and not step["run"].startswith("pip ")]
-    check, report = (shell(script, git.folder, **variables) for script in scripts)
-    assert (check.returncode, report.returncode) == (code, 0), check.stderr + report.stderr
+    tests, check, report = (shell(script, git.folder, **variables) for script in scripts)
+    assert (tests.returncode, check.returncode, report.returncode) == (0, code, 0), (
+        check.stderr + report.stderr
+    )
     assert check.stdout.count("::error file=") == code
     assert summary.read_text().startswith("Earlier") and "1 task done" in summary.read_text()
     assert closeouts(git.folder / steps[-1]["with"]["path"]) == ["closeout-WF-0002.html"]
