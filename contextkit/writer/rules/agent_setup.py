@@ -20,7 +20,8 @@ the PATH, it is in the project's virtual environment, `{environment}`). Never ed
 
 1. Find the task and its scope with `contextkit task list`, and read its criteria with
    `contextkit task show TASK --scope ID`.
-2. Start it: `contextkit task move TASK working --scope ID --expect-revision N`. The list shows N.
+2. Start it: `contextkit task move TASK working --scope ID --actor YOUR_NAME --expect-revision N`.
+   The list shows N.
 3. Write the code, and a test for each criterion.
 4. Close it by running the tests through `prove`, not with any other command that submits or approves a task:
 
