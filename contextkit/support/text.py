@@ -54,7 +54,10 @@ def and_more(entries: Sized, most: int, hint: str = "") -> list[str]:
 
 def normalise_newlines(text: str) -> str:
     """Text with LF line ends and no byte-order mark, however it was saved."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff")
+    return (
+        text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    )  # The test is far quicker.
 
 
 def as_text(data: bytes) -> str:

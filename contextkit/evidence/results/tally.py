@@ -1,9 +1,10 @@
 """Collects what a reader finds, and turns it into a kind by one rule for every format."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
+from operator import itemgetter
 from typing import Literal
 
 from contextkit.evidence.results.cases import COLOUR, OUTCOMES, TestId, TestList, TestOutcome, identify
@@ -15,6 +16,7 @@ MAX_TESTS = 500_000
 CUT_SHORT = "cut short"
 INTERRUPTED = "the run was interrupted"
 
+_FAILED = OUTCOMES.index("failed")
 _FIRST_YEAR = 2000
 _MESSAGE_LINES = 5
 _LONGEST_LINE = 200
@@ -71,6 +73,13 @@ class Tally:
                 self._messages.setdefault(id, _first_lines(message))
         self.set_file(file)
 
+    def add_passes(self, tests: Sequence[tuple[TestId, str | None]], file: str | None) -> None:
+        """List many tests that passed, each with its own file or else with ``file``."""
+        if file or any(map(itemgetter(1), tests)):
+            places = enumerate(tests, len(self.ids))
+            self._files |= {place: _tidy_path(path) for place, (_, own) in places if (path := own or file)}
+        self.ids += map(itemgetter(0), tests)
+
     def set_file(self, file: str | None) -> None:
         """Give the last test its file."""
         if file:
@@ -103,9 +112,8 @@ class Tally:
     def outcome(self, *, exited_ok: bool = False) -> Outcome:
         """The kind and cause that follow. See ``read_result`` for ``exited_ok``."""
         tests, maybe_rerun = self._list(exited_ok)
-        failing = (
-            [one_line(test.id.name) for test in tests if test.outcome == "failed"] if self.failures else []
-        )
+        marks = tests.outcomes if self.failures else b""
+        failing = [one_line(tests.ids[place].name) for place, code in enumerate(marks) if code == _FAILED]
         total, failed, skipped = len(tests), len(failing), tests.outcomes.count(OUTCOMES.index("skipped"))
         if not total:
             total, failed, skipped = max(self.totals[0], sum(self.totals[1:])), *self.totals[1:]

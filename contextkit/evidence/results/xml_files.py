@@ -5,7 +5,8 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers import expat
 
 from contextkit.evidence.results.formats import formats_of
-from contextkit.evidence.results.tally import CUT_SHORT, Tally, refuse_too_many
+from contextkit.evidence.results.known_cases import parse_in_rows
+from contextkit.evidence.results.tally import CUT_SHORT, MAX_TESTS, Tally, refuse_too_many
 
 _CUT_SHORT = {
     expat.errors.XML_ERROR_NO_ELEMENTS,
@@ -35,8 +36,10 @@ def read_xml(text: str, *, named: bool) -> Tally | None:
         return Tally(
             format.name, fault="uses XML entities or default attributes of its own, which are refused"
         )
-    refuse_too_many(max(text.count("<testcase"), text.count("<") // _TAGS_PER_TEST))
-    root, fault = _parse(text)
+    if len(text) > MAX_TESTS:
+        refuse_too_many(max(text.count("<testcase"), text.count("<") // _TAGS_PER_TEST))
+    root = parse_in_rows(text) if format.module == "junit" else None
+    root, fault = _parse(text) if root is None else (root, "")
     if fault and _CONTROL.search(text):
         root, fault = _parse(_CONTROL.sub(" ", _COLOUR.sub("", text)))
     tally = Tally(format.name, fault=fault)

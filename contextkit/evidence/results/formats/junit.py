@@ -1,12 +1,17 @@
 """JUnit XML, in the dialects that runners write."""
 
+from copy import deepcopy
 from functools import lru_cache
+from itertools import repeat
 from operator import attrgetter
+from typing import cast
 from xml.etree.ElementTree import Element
 
 from contextkit.evidence.results.cases import TestId, TestOutcome, identify, is_source_file
+from contextkit.evidence.results.known_cases import MOST_KNOWN, ROW
 from contextkit.evidence.results.tally import INTERRUPTED, Tally, header_count
 
+_Pass = tuple[TestId, str | None]
 _FAILED = frozenset({"fail", "failed", "failure", "error", "errored"})
 _SKIPPED = frozenset({"skip", "skipped", "disabled", "notrun", "ignored", "pending", "suppressed", "todo"})
 _PASSED_ON_RETRY = ("flakyFailure", "flakyError")
@@ -49,24 +54,24 @@ class _JunitReader:
         # Playwright runs a test once in each browser, and gives the browser as the host.
         variant = header.get("hostname") if self._is_playwright and is_source_file(title) else None
         tally.times.add(header.get("timestamp"))
-        if self._is_pytest and len(element) > header_count(header, "tests") > 0:
+        if self._is_pytest and _length(element) > header_count(header, "tests") > 0:
             _merge_pytest_reruns(element)
-        sums, ids = [0, 0, 0], tally.ids
+        sums = [0, 0, 0]
         trusts_passes = not (variant or self._none_passed or (self._is_node and not path))
         for child in element:
             if child.tag == "testcase":
-                case = child.attrib
-                # Nearly every case is a plain pass, and this way takes a third of the time.
-                if (
-                    trusts_passes
-                    and ("name" in case and "status" not in case and "result" not in case)
-                    and (not len(child) or _REMARKS.issuperset(map(_TAG, child)))
-                ):
-                    ids.append(_identify(path, case.get("classname", ""), case["name"]))
-                    if file or "file" in case:
-                        tally.set_file(case.get("file") or file)
+                if trusts_passes and (plain := _plain_pass(path, child)):
+                    tally.ids.append(plain[0])
+                    tally.set_file(plain[1] or file)
                 else:
                     self._case(child, path, file, variant)
+            elif child.tag == ROW:
+                passes = list(map(_known_pass, repeat(path), child))
+                if trusts_passes and all(passes):
+                    tally.add_passes(cast(list[_Pass], passes), file)
+                else:
+                    for case in child:
+                        self._case(case, path, file, variant)
             elif child.tag in _FAILED:
                 tally.add(path, child.get("message", "outside any test"), "failed", file, child.text)
             elif len(child) or child.tag in ("testsuite", "testsuites"):
@@ -113,8 +118,25 @@ class _JunitReader:
         return self._tally.add(suite, name, outcome, case.get("file") or file, message)
 
 
+def _plain_pass(path: str, element: Element) -> _Pass | None:
+    """The test and its file, if a case has no mark at all. Nearly all are such, and this is the quick way."""
+    case = element.attrib
+    is_unmarked = "name" in case and "status" not in case and "result" not in case
+    if is_unmarked and (not len(element) or _REMARKS.issuperset(map(_TAG, element))):
+        return _identify(path, case.get("classname", ""), case["name"]), case.get("file")
+    return None
+
+
+_known_pass = lru_cache(maxsize=MOST_KNOWN)(_plain_pass)
+
+
+def _length(suite: Element) -> int:
+    return len(suite) + sum(len(row) - 1 for row in suite.findall(ROW))
+
+
 def _merge_pytest_reruns(suite: Element) -> None:
     """pytest-rerunfailures writes each failed attempt but the last as if it had passed."""
+    suite[:] = [case for child in suite for case in (map(deepcopy, child) if child.tag == ROW else [child])]
     latest: dict[tuple[str | None, str | None], Element] = {}
     attempts = set()
     for case in suite.iterfind("testcase"):
