@@ -1,21 +1,26 @@
-"""The commands that fail when something is wrong: ``check``, ``validate`` and ``verify``."""
+"""The commands that fail when something is wrong: ``check``, ``validate`` and ``verify``.
+
+Each imports its own part when it runs, since the other two would add a tenth to its time.
+"""
 
 import os
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from contextkit.cli.common import AsJson, Ref, Results, Root, ScopeName, fail_with, say, show, show_json
-from contextkit.evidence import Judge, remedies, signoff, validation
+from contextkit.evidence import Judge, remedies
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.results.today import read_today
 from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
-from contextkit.reporting import output
 from contextkit.support.errors import UsageError
 from contextkit.support.text import plural
+
+if TYPE_CHECKING:
+    from contextkit.evidence.signoff import Verification
 
 
 def check(
@@ -56,8 +61,8 @@ def check(
 
     contextkit check --base origin/main --junit check.xml
     """
-    # Importing the gate would add a tenth to the time of `validate` and `verify`.
     from contextkit.evidence.gate import check_project, formats
+    from contextkit.reporting import output
 
     for name, share in (("--min-coverage", min_coverage), ("--min-verified", min_verified)):
         if share is not None and not 0 <= share <= 1:
@@ -89,6 +94,8 @@ def validate(ref: Ref = None, root: Root = None, as_json: AsJson = False) -> Non
 
     contextkit validate --json
     """
+    from contextkit.evidence import validation
+
     try:
         findings = validation.validate(snapshot_of(root, ref))
     except InvalidAuthority as problem:
@@ -118,6 +125,8 @@ def verify(
 
     contextkit verify WF-0003
     """
+    from contextkit.evidence import signoff
+
     snapshot = snapshot_of(root, ref, scope)
     judge, verified = Judge.of(snapshot, read_today(results)), {}
     # A scope that could not be found may be one that was signed off.
@@ -140,7 +149,7 @@ def verify(
         raise typer.Exit(1)
 
 
-def _as_json(scope: str, result: signoff.Verification, doubts: list[Problem]) -> dict[str, object]:
+def _as_json(scope: str, result: "Verification", doubts: list[Problem]) -> dict[str, object]:
     signed = result.signoff.predicate.model_dump(
         mode="json", include={"actor", "at", "commit", "uncommitted"}
     )
@@ -148,7 +157,7 @@ def _as_json(scope: str, result: signoff.Verification, doubts: list[Problem]) ->
     return {"scope": scope, "holds": result.holds, **since, **signed, "path": result.path}
 
 
-def _in_words(scope: str, result: signoff.Verification, doubts: list[Problem]) -> str:
+def _in_words(scope: str, result: "Verification", doubts: list[Problem]) -> str:
     signed = result.signoff.predicate
     head = f"{scope}: the sign-off by {signed.actor} on {signed.at:%Y-%m-%d}{result.signoff.commit_words}"
     lines = [f"{head} holds." if result.holds else f"{head} no longer holds:", *result.changes]

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from contextkit.evidence import Judge, remedies
-from contextkit.evidence.closeout import waivable
 from contextkit.evidence.proof.findings import SHOWN_BY_TODAY
 from contextkit.evidence.spelling import is_absolute
 from contextkit.evidence.waivers import waiver_states
@@ -126,6 +125,8 @@ def idle_waivers(judge: Judge, scope: Scope, now: datetime) -> Iterator[Finding]
     """The waivers that accept nothing. That cannot be told where a file of the scope is unreadable."""
     if scope.unreadable or not judge.records(scope).waivers:
         return
+    from contextkit.evidence.closeout import waivable  # 10 ms, which a project with no waiver saves.
+
     problems = waivable(judge, scope, now)
     standing = {(each.reason, each.task_id) for each in problems if not each.waiver}
     for path, waiver, state in waiver_states(problems, judge.records(scope).waivers, now):

@@ -10,7 +10,7 @@ from contextkit.evidence.problems import Problem
 from contextkit.support.quoting import markdown_code, markdown_text
 from contextkit.support.text import plural, truncate
 
-_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _MOST_WARNINGS = 20
 # GitHub shows this many of each level for a step, and drops the rest without a word.
 _MOST_ANNOTATIONS = 10

@@ -64,12 +64,18 @@ class CitedResults:
             if not _is_rewritten(failure) and (why := _why_it_stands(found.outcome, earlier, later)):
                 yield found._replace(cause=f"{found.cause}; {why}")
 
+    def is_lost(self, found: Reference) -> bool:
+        """Whether a reference names what may have been a result, and is gone or is an edited copy."""
+        path = found.written or ""
+        return path.lower().endswith(ENDINGS) and (
+            found.kind == "missing" or (_is_copy(path) and found.kind != "failed" and self._is_edited(found))
+        )
+
     def _as_cited(self, folder: str, ref: str, *, may_have_failed: bool) -> list[Reference]:
         found = self._classifier.classify(folder, ref)
         path = found.written or ""
-        is_copy = re.fullmatch("[0-9a-f]{8}", copy_mark(path)) is not None
-        is_lost = found.kind == "missing" or (is_copy and found.kind != "failed" and self._is_edited(found))
-        if not (is_lost and path.lower().endswith(ENDINGS)):
+        is_copy = _is_copy(path)
+        if not self.is_lost(found):
             return [each for each in self._classifier.named_files(folder, ref) if each.is_runner_file]
         what = "is gone" if found.kind == "missing" else "was edited after it was attached"
         if (data := self._committed(folder, path, is_copy=is_copy)) is not None:
@@ -100,6 +106,10 @@ class CitedResults:
         repository, memory = self._files.layout.repository, self._files.from_root(self._files.memory)
         commits = touching(repository, memory, "*") if repository and memory else []
         return grouped((stable_name(p), (p, blob)) for c in commits for p, blob in c.files.items() if blob)
+
+
+def _is_copy(path: str) -> bool:
+    return re.fullmatch("[0-9a-f]{8}", copy_mark(path)) is not None
 
 
 def _is_rewritten(failure: Citation) -> bool:
