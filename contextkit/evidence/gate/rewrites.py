@@ -83,8 +83,10 @@ def _of_state(branch: Branch, pair: ScopePair, old: WorkflowState, new: Workflow
             return Problem(
                 "status-without-revision", "a blocker was taken out with no new revision", key="blockers"
             )
-    elif not (old.status == new.status == "done" and old.completed_at == new.completed_at):
+    elif not old.status == new.status == "done":
         return None
+    elif old.completed_at != new.completed_at and new.revision > old.revision + 1:
+        return None  # It was reopened, and completed again.
     if new.qa.status != old.qa.status:
         return Problem("qa-changed", f"its QA went from {old.qa.status} to {new.qa.status} by hand", key="qa")
     amendments = [each for each in branch.added(pair, Amendment) if each.task_id is None]

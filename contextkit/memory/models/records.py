@@ -248,9 +248,11 @@ def _hash(data: bytes) -> str:
 def matches_name(record: Record, name: str) -> bool:
     """Whether a record is what its file's name has the hash of, however the file is laid out by now.
 
-    A name with no hash, as of a record that was written by hand, says nothing. Nor does a key of the user's.
+    A key of the user's does not count. Only a record of version 1 may have a name with no hash.
     """
     if not (hashed := _HASHED_NAME.search(name)):
-        return True
+        return (
+            record.is_version_1 if isinstance(record, Signoff) else getattr(record, "schema_version", 1) == 1
+        )
     known = record.model_construct(**{field: getattr(record, field) for field in type(record).model_fields})
     return any(record_file(each)[0].endswith(f"-{hashed[1]}.json") for each in (known, record))

@@ -160,6 +160,16 @@ def test_nobody_waives_the_closeout_of_a_scope_that_they_worked_on(branch):
         assert ("qa-unproven WF-0002" in branch.failures()) == stands
 
 
+@pytest.mark.parametrize("name", ["waiver-lead.json", "{}-2.json"])
+def test_another_name_does_not_make_an_edited_waiver_count(branch, name):
+    move(branch.root, "WF-0002", "T-002", "done", "exit 1")
+    writer.waive(branch.root, "WF-0002", "broken-evidence", task_id="T-002", reason="Flaky", actor="qa")
+    file = find(branch.root, "waiver-*")
+    file.write_text(file.read_text().replace('"qa"', '"lead"'))
+    file.rename(file.with_name(name.format(file.stem)))
+    assert {"broken-evidence WF-0002 T-002", "record-altered WF-0002"} <= {*branch.failures()}
+
+
 def test_a_waiver_that_was_extended_by_hand_does_not_count(branch):
     file = add_record(branch.root, "WF-0002", waiver(until=date(2090, 1, 1)))
     branch.settle()

@@ -196,6 +196,7 @@ def test_a_task_and_a_workflow_keep_their_history_and_debts_under_new_ids(branch
         lambda state: state["qa"].update(status="skipped"),
         lambda state: state["qa"].update(evidenceRefs=["all green"]),
         lambda state: state.update(lastReportRef=None),
+        lambda state: state.update(lastReportRef=None, completedAt="2090-01-01T00:00:00.000Z"),
     ],
 )
 def test_a_qa_receipt_changed_by_hand_is_a_rewrite(branch, change, revisions):
