@@ -27,6 +27,8 @@ class Step(FileChanges):
     """Where files that git had end up. Only these, and tracked files that move, are added to the index."""
     merged: list[str] = field(default_factory=list)
     """The names of what is merged, for the user."""
+    drops_a_side: bool = False
+    """Whether a person has staged one side's store whole, which they must hear even if nothing changes."""
 
     def to_stage(self, layout: Layout, repository: git.Repository) -> tuple[set[str], set[str]]:
         """The paths to stage, and those of them that may be new to the index."""

@@ -63,6 +63,7 @@ def _check_nothing_lost(edits: Edits, package: ScopeMatch, target: str) -> None:
     if lost := name_some(missing_work(versions, result, edits.choices.decided_tasks)):
         if any(merge.read(path) == result for path in package.by_hand(name)):
             edits.choices.notes.append(f"{package.id}: the store that was merged by hand lacks {lost}")
+            edits.drops_a_side |= as_text(result) in map(as_text, versions[1:])
         elif not edits.choices.open:
             remedy = f"Merge {name} by hand, and `git add` it"
             edits.choices.require_fix(package.id, f"merging would lose {lost}. {remedy}")

@@ -200,6 +200,14 @@ def test_taking_one_side_counts_only_once_it_is_staged_and_what_it_drops_is_name
     assert warning.endswith("lacks the move of T-002 to working") and len(stopped.scope().events) == 1
 
 
+@pytest.mark.parametrize("side", ["--ours", "--theirs"])
+def test_what_taking_one_side_drops_is_named_when_there_is_nothing_to_rebuild(stopped, side):
+    stopped.git("checkout", side, "contextkit")
+    stopped.git("add", "-u")
+    (warning,) = writer.resolve(stopped.root).warnings
+    assert "lacks the move of" in warning
+
+
 @pytest.mark.parametrize("arguments", [("add", "-A"), ("checkout", "--conflict=diff3", STORE)])
 def test_markers_that_were_staged_or_written_again_are_still_gits(stopped, arguments):
     stopped.git(*arguments)
