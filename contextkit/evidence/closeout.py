@@ -1,10 +1,12 @@
 """Whether a scope is ready to close: what stands in the way, and how to fix each thing."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from functools import partial
+from typing import TYPE_CHECKING
 
 from contextkit.evidence import remedies
 from contextkit.evidence.grading import TaskEvidence
@@ -19,6 +21,9 @@ from contextkit.memory.models.findings import errors_in
 from contextkit.memory.models.records import Signoff, model_for
 from contextkit.memory.models.tasks import Task
 from contextkit.memory.models.workflows import WorkflowState
+
+if TYPE_CHECKING:
+    from contextkit.evidence.results import Outcome
 
 REASONS = {
     "unreadable": "A file of this scope could not be read",
@@ -35,6 +40,8 @@ REASONS = {
 }
 GRADE_REASONS = ("broken-evidence", "reused-evidence", "unproven-evidence")
 _QA_STATUS = "qa.status"
+_FAILED_COUNT = re.compile(r"\b([0-9]{1,9}) (?:fail|error)")
+_MOST_COUNTED = 100
 _EARLIEST_ZONE = timezone(timedelta(hours=14))
 _STATE_KEYS = {"blockers": "blockers", "missing-report": "lastReportRef"}
 _WHERE = {
@@ -154,11 +161,18 @@ def _with_faults(judge: Judge, scope: Scope, problem: Problem) -> Problem:
         inside = (judge.reference(scope, entry.path) for _, entry in judge.files.children(cited.file))
         parts += [each for each in inside if each.is_runner_file]
     runs = [each.outcome for each in parts if each.kind == "failed"]
-    faults = {f"failed: {test}" for run in runs if run for test in run.failing}
-    faults |= {"failed" for run in runs if not (run and run.failing)}
+    faults = {fault for run in runs for fault in (_faults_of(run) if run else ["failed"])}
     starts = (run.started for run in runs if run and run.started)
     since = max((at if at.tzinfo else at.replace(tzinfo=_EARLIEST_ZONE) for at in starts), default=None)
     return replace(problem, faults=tuple(sorted(faults)), since=since)
+
+
+def _faults_of(run: "Outcome") -> list[str]:
+    """A fault for each test that failed. Where they have no names, they go by their number."""
+    if named := run.tests.having("failed"):
+        return [f"failed: {test}" for test in named]
+    count = run.failed or sum(map(int, _FAILED_COUNT.findall(run.cause)))
+    return ["failed", *(f"failed: at least {n}" for n in range(2, min(count, _MOST_COUNTED) + 1))]
 
 
 def _of_files(judge: Judge, scope: Scope) -> Iterator[Problem]:

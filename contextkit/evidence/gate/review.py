@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import cache
 
 from contextkit.evidence import remedies
@@ -14,6 +15,7 @@ from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.goalposts import is_title_narrowed, lost_criteria
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.loading import Scope
+from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.records import Amendment, Signoff, Waiver
 from contextkit.memory.models.tasks import MIGRATION_MARKER, Event, Task
 from contextkit.support.text import name_some, plural, truncate
@@ -62,6 +64,8 @@ def _changes(branch: Branch, pair: ScopePair) -> Iterator[tuple[str, str]]:
             yield "workflow", "added"
         if scope.status and scope.status != status and (scope.status in _ENDS or status in _ENDS):
             yield "workflow", _ENDS.get(scope.status, "reopened")
+        elif status == "done" and pair.old and _completed_at(pair.old) != _completed_at(scope):
+            yield from [("workflow", "reopened"), ("workflow", "completed")]
     for task in pair.changed_tasks:
         if task.old is None:
             yield "task", "added"
@@ -71,6 +75,10 @@ def _changes(branch: Branch, pair: ScopePair) -> Iterator[tuple[str, str]]:
             yield "task", task.closed_as
             if words := _ON_EVIDENCE.get(branch.new_judge.tasks(scope)[task.new.id].grade or ""):
                 yield "task", words
+
+
+def _completed_at(scope: Scope) -> datetime | None:
+    return scope.state.completed_at if scope.state else None
 
 
 def notes(branch: Branch) -> Iterator[Problem]:
@@ -105,7 +113,12 @@ def _self_waivers(branch: Branch, pair: ScopePair) -> list[Waiver]:
     """The branch's waivers by an actor who, on the branch, moved or amended what they waive."""
     if not (waivers := branch.added(pair, Waiver)):
         return []
-    work: list[Event | Amendment] = [event for task in pair.changed_tasks for event in task.moves]
+    work: list[Event | Amendment] = [
+        event
+        for task in pair.changed_tasks
+        for event in task.moves
+        if not event.is_rejection or event is task.moves[-1]  # Having a task done again is review, not work.
+    ]
     work += branch.added(pair, Amendment)
     # Work on any task is work on the scope, whose own waivers name no task.
     workers = {(task, each.actor.strip().casefold()) for each in work for task in (each.task_id, None)}
@@ -128,6 +141,9 @@ def _on_scope(branch: Branch, pair: ScopePair) -> Iterator[Problem]:
             yield from (
                 replace(note, task_id=task.new.id) for note in _on_task(branch, scope, task, task.new)
             )
+    if scope.status == "cancelled" and not (old and old.status == "cancelled"):
+        for dropped in (each for each in scope.tasks if each.status not in CLOSED):
+            yield from _cancelled_on_failure(branch, scope, dropped)
     if old and old.store is None and scope.store:
         detail = "its task store could not be read at the base, so its history was not compared"
         yield Problem("history-unknown", detail)
@@ -139,10 +155,7 @@ def _on_task(branch: Branch, scope: Scope, pair: TaskPair, new: Task) -> Iterato
     if any(event.is_rejection for event in pair.moves):
         yield from _squash_warning(branch, scope, new)
     if pair.closed_as == "cancelled":
-        if failed := [each for each in judge.tasks(scope)[new.id].references if each.kind == "failed"]:
-            yield Problem("failure-cancelled", f"was cancelled on a failure: {described(failed[-1])}")
-        elif was_rejected:
-            yield Problem("failure-cancelled", "was cancelled after it was rejected")
+        yield from _cancelled_on_failure(branch, scope, new)
     if not old:
         if new.status != "backlog" and not after and not is_migrated(new):
             yield Problem("no-history", f"was added as {new.status}, with no event")
@@ -161,6 +174,16 @@ def _on_task(branch: Branch, scope: Scope, pair: TaskPair, new: Task) -> Iterato
                 "evidence-edited",
                 f"its evidence was changed with no event and no amendment: {name_some(refs)}",
             )
+
+
+def _cancelled_on_failure(branch: Branch, scope: Scope, task: Task) -> Iterator[Problem]:
+    """For a task that was cancelled, by itself or with its workflow."""
+    evidence = branch.new_judge.tasks(scope)[task.id]
+    if failed := [each for each in evidence.references if each.kind == "failed"]:
+        detail = f"was cancelled on a failure: {described(failed[-1])}"
+        yield Problem("failure-cancelled", detail, task_id=task.id)
+    elif evidence.cycle > 1:
+        yield Problem("failure-cancelled", "was cancelled after it was rejected", task_id=task.id)
 
 
 def _squash_warning(branch: Branch, scope: Scope, task: Task) -> Iterator[Problem]:

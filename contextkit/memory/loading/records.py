@@ -24,7 +24,7 @@ def parse_record(data: bytes, model: type[R], path: str) -> R:
             refuse("later-version", path, "was written by a later version of contextkit; upgrade to read it")
         raise
     if not matches_name(record, path):
-        refuse("record-altered", path, "was renamed or changed after it was written, so it does not count")
+        refuse("record-altered", path, "was changed after it was written, or renamed, so it does not count")
     return record
 
 

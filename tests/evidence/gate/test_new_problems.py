@@ -108,8 +108,10 @@ def failing(*names):
         (failing("x"), failing("y"), True),
         (failing("x"), failing("x", "y"), True),
         (failing("x", "y"), failing("y"), False),
+        (failing("x"), failing('x" classname="other'), True),
+        (failing("x" * 200), failing("x" * 201), True),
     ],
-    ids=["was lost", "passed", "another test", "one more", "one fewer"],
+    ids=["was lost", "passed", "another test", "one more", "one fewer", "another class", "a long name"],
 )
 def test_an_old_problem_or_a_waiver_covers_only_its_own_fault(branch, waived, ref, before, after, is_new):
     put(branch.root, "out/a.xml", failing("a"))
@@ -120,6 +122,19 @@ def test_an_old_problem_or_a_waiver_covers_only_its_own_fault(branch, waived, re
         writer.waive(branch.root, "WF-0002", "broken-evidence", task_id="T-002", reason="Known", actor="lead")
     branch.settle()
     put(branch.root, "out/run.xml", after)
+    assert branch.failures() == ["broken-evidence WF-0002 T-002"] * is_new
+
+
+@pytest.mark.parametrize(("count", "is_new"), [(1, False), (2, False), (3, True)])
+@pytest.mark.parametrize(
+    ("ref", "text"),
+    [("out/run.log", "{} failed, 3 passed in 0.1s"), ("out/run.xml", '<testsuite tests="5" failures="{}"/>')],
+)
+def test_more_failures_are_new_where_they_have_no_names(branch, ref, text, count, is_new):
+    put(branch.root, ref, text.format(2))
+    move(branch.root, "WF-0002", "T-002", "done", ref)
+    branch.settle()
+    put(branch.root, ref, text.format(count))
     assert branch.failures() == ["broken-evidence WF-0002 T-002"] * is_new
 
 
@@ -149,6 +164,15 @@ def test_nobody_waives_their_own_work_on_its_branch(branch, actor):
     assert [p.task_id for p in result.problems if "does not count" in p.detail] == ["T-002"]
     waive("T-002", "lead")
     waive("T-002", actor)
+    assert branch.failures() == []
+
+
+def test_who_only_rejected_a_task_may_waive_it_once_it_is_done_again(branch):
+    revision = branch.content()["revision"]
+    writer.reject_task(branch.root, "WF-0002", "T-002", "Wrong sum", actor="lead", expected_revision=revision)
+    for step in (("working",), ("testing",), ("done", "exit 1")):
+        move(branch.root, "WF-0002", "T-002", *step, at="2090-01-01T00:00:00.000Z")
+    writer.waive(branch.root, "WF-0002", "broken-evidence", task_id="T-002", reason="Flaky", actor="lead")
     assert branch.failures() == []
 
 
@@ -195,9 +219,14 @@ def test_retitling_a_rejected_task_is_shown(branch, task, warned):
         ([], []),
     ],
 )
-def test_cancelling_failed_work_is_shown(branch, moves, said):
-    for step in (*moves, ("cancelled",)):
+@pytest.mark.parametrize("with_workflow", [False, True])
+def test_cancelling_failed_work_is_shown(branch, moves, said, with_workflow):
+    for step in moves:
         move(branch.root, "WF-0002", "T-002", *step)
+    if with_workflow:
+        writer.cancel_workflow(branch.root, "WF-0002", "Dropped")
+    else:
+        move(branch.root, "WF-0002", "T-002", "cancelled")
     assert [each.detail.partition(":")[0] for each in branch.check().warnings] == said
 
 

@@ -206,6 +206,12 @@ def test_a_qa_receipt_changed_by_hand_is_a_rewrite(branch, change, revisions):
     assert rewrites(branch) == ["qa-changed"]
 
 
+def test_the_reviewer_hears_of_a_workflow_that_was_completed_again(branch):
+    with editing(find(branch.root, "WF-0001-*/workflow-state.json")) as state:
+        state |= {"revision": state["revision"] + 5, "completedAt": "2090-01-01T00:00:00.000Z"}
+    assert branch.check().comparison.summary.startswith("1 workflow completed, 1 reopened;")
+
+
 def test_a_qa_receipt_may_be_amended(branch):
     (find(branch.root, "WF-0001-*") / "reports/other.md").write_text("Seen again")
     signed = {"reason": "Retested", "actor": "qa"}
