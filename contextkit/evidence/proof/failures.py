@@ -4,24 +4,22 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from contextkit.evidence.proof import names
+from contextkit.evidence.proof import names, sources
 from contextkit.evidence.proof.findings import Found, quoted
 from contextkit.evidence.proof.history import Change
 from contextkit.evidence.proof.own import Claim, TaskTests, strongest
 from contextkit.evidence.proof.runs import LATEST, Run, between
 from contextkit.evidence.proof.work import Pointer, Work
 from contextkit.evidence.results import TestId
+from contextkit.memory.models.times import EPOCH
 
 _RETIRES = re.compile(r"(?i)\b(?:remov|delet|drop|retir|replac|deprecat)")
 
 
 def failed_in_work(tests: TaskTests) -> list[tuple[TestId, Run]]:
     """Each test that failed while a task was in work, with the last such run that was not withdrawn."""
-    work, failing = tests.work, tests.runs.failing
-    found = {run for period in work.periods for run in between(failing, *period)}
-    # A run with no time of its own may have been committed only together with the closing.
-    late = between(failing, work.end, LATEST)[:20]
-    found |= {run for run in late if run.dated_by == "committed" and _adding(tests, run) is work.recording}
+    work = tests.work
+    found = {run for period in work.periods for run in tests.runs.failing_in(*period)}
     judge = tests.project.judge
     refs = judge.tasks(work.scope)[tests.task.id].withdrawn
     withdrawn = {file.path for each in refs for file in judge.named_files(work.scope, each.ref)}
@@ -48,21 +46,25 @@ def failing_today(tests: TaskTests) -> Iterator[Found]:
     if not ((today := tests.project.today) and today.failed):
         return
     for test in tests.own:
-        if today.outcome(test) == "failed" and (claim := tests.claim(test)) != "other":
-            said = today.message(test).partition("\n")[0]
-            cause = f"{quoted(test)} fails in today's run"
+        listed = tests.listed_today(test)
+        if listed and today.outcome(listed) == "failed" and (claim := tests.claim(test)) != "other":
+            said = today.message(listed).partition("\n")[0]
+            cause = f"{quoted(listed)} fails in today's run"
             if test not in tests.project.everywhere.first_pass and test not in tests.linked:
                 yield Found("never-passed", test, f"{cause}, and has passed in no run")
-            elif claim == "own":
+            elif claim == "own" and (listed == test or listed.is_whole_suite):
                 yield Found("failing-test", test, cause + (said and f": {said}"))
             else:
-                yield Found("changed-after-proof", test, f"{cause}, and may be this task's or another's")
+                yield Found("changed-after-proof", test, f"{cause}, and may be this task's")
 
 
 def changes_after(tests: TaskTests, run: Run) -> list[Change]:
-    """Those of a task's commits that came after a run, or with it."""
-    adding = _adding(tests, run)
-    return [c for c in tests.work.changes if c.at > run.at or (adding and c.order >= adding.order)]
+    """Those of a task's commits that may hold what was done after a run."""
+    work, adding = tests.work, _adding(tests, run)
+    later = [c for c in work.changes if c.at > run.at or (adding and c.order >= adding.order)]
+    # What was committed with a rejection, before the rework began, is the work that failed.
+    resumed = work.resumed_after(run)
+    return [c for c in later if not (c is adding and resumed and c.at < resumed.replace(microsecond=0))]
 
 
 def _adding(tests: TaskTests, run: Run) -> Change | None:
@@ -84,38 +86,34 @@ def _passes_later(tests: TaskTests, test: TestId, run: Run) -> bool:
 
 def _fate(tests: TaskTests, test: TestId, run: Run) -> tuple[str, str] | None:
     """The doubt that fits and some words, or None if the test lives on or its fate is not known."""
-    later = tests.closing or [
-        *between(tests.runs.runs, run.at, LATEST)[-1:],
-        *filter(None, [tests.project.today]),
-    ]
-    later = [each for each in later if each is not run]
+    last = [*between(tests.runs.runs, run.at, LATEST)[-1:], *filter(None, [tests.project.today])]
+    later = [each for each in tests.closing or last if each is not run]
     outcomes = {each.outcome(test): each for each in later}
-    if "skipped" in outcomes:
-        is_left_out = outcomes["skipped"].is_filtered
-        return "not-run" if is_left_out else "skipped-test", f"is skipped in {outcomes['skipped']}"
-    if "failed" in outcomes:
-        return "not-run", f"still fails in {outcomes['failed']}"
-    if any(names.stands_in(test, new) for new in _new_passes(later, run)):
-        return None
+    if skipping := outcomes.get("skipped"):
+        return "not-run" if skipping.is_filtered else "skipped-test", f"is skipped in {skipping}"
+    if failing := outcomes.get("failed"):
+        return "not-run", f"still fails in {failing}"
+    keys, new = names.keys(test), list(_new_passes(later, run))
     edits = [change.tests for change in changes_after(tests, run)]
-    is_removed = any(each.key in names.keys(test) for edit in edits for each in edit.removed)
+    is_removed = any(each.key in keys for edit in edits for each in edit.removed)
     source = None if is_removed else tests.source(test)
-    if source and (
-        test in tests.written or source.path in tests.work.paths or names.is_file_of(test, source.path)
-    ):
-        return ("not-run", f"is left out of {later[-1]}") if tests.closing and later else None
-    # It may have been renamed or split: a test that the task wrote since then takes its place.
+    if any(names.stands_in(test, each) or (source and source.key in names.keys(each)) for each in new):
+        return None
+    left_out = ("not-run", f"is left out of {later[-1]}") if tests.closing and later else None
+    if source and (source.path in tests.work.paths or names.is_file_of(test, source.path)):
+        return left_out
+    # It may have been renamed or split. Then a test that the task wrote since takes its place.
+    added = {each.key for edit in edits for each in edit.added}
     if tests.closing:
-        successors = (new for new in tests.own if tests.passes_at_closing(new) and not run.outcome(new))
-        if any(new in tests.written or new.suite == test.suite for new in successors):
-            return None
-    elif any(edit.added for edit in edits) or (
-        not is_removed and any(new.suite == test.suite for new in _new_passes(later, run))
-    ):
+        new = [each for each in new if each in tests.own or each in tests.unseen]
+    elif added:
+        return None
+    written = tests.written
+    if any(written[each].key in added if each in written else each.suite == test.suite for each in new):
         return None
     if is_removed or any(each.lists_suite(test.suite) for each in later):
         return "tests-gone", f"is gone from {later[0]}" if later else "was then removed"
-    return ("not-run", f"is left out of {later[-1]}") if tests.closing and later else None
+    return left_out
 
 
 def _new_passes(later: list[Run], run: Run) -> Iterator[TestId]:
@@ -134,23 +132,30 @@ def _whose(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim
     file = tests.file(test)
     pointer = work.pointer(test, file)
     earlier = [each for each in everywhere.failures.get(test, []) if each.at < work.start]
+    is_older = everywhere.passed_before(test, work.start) or (work.log and file and test not in tests.written)
+    is_about_it = pointer is Pointer.FILE or work.is_rejected_after(run) or test in tests.written
     if pointer is not Pointer.TEST and (
         citers
+        or run.earliest == EPOCH
         or (earlier and not everywhere.passed_after(test, earlier[-1]))
-        or (everywhere.passed_before(test, work.start) and not is_rerun)
+        or (not is_rerun and (is_older or not (is_about_it or _ran_its_suite(tests, test))))
     ):
         return "other"
-    moment = min(run.at, work.end)
 
-    def standing(each: Work) -> tuple[Pointer, bool, bool]:
+    def standing(each: Work) -> tuple[Pointer, bool, bool, bool]:
         """The run lies in one scope's folder, and a rejection that follows it says whom it was about."""
+        wrote = any(added.key in names.keys(test) for c in each.changes for added in c.tests.added)
         points = max(each.pointer(test, file), Pointer.NONE)
-        return points, each.scope.id == run.scope, each.is_rejected_after(moment)
+        return points, each.scope.id == run.scope, wrote, each.is_rejected_after(run)
 
-    rivals = tests.project.alongside(work, moment, moment)
+    rivals = tests.project.alongside(work, run.earliest, run.at)
     if any(standing(each) > standing(work) for each in rivals):
         return "other"
     return strongest(work, (each for each in rivals if standing(each) == standing(work)), test, file)
+
+
+def _ran_its_suite(tests: TaskTests, test: TestId) -> bool:
+    return any(run.lists_suite(test.suite) for run in tests.closing)
 
 
 def _was_let_go(tests: TaskTests, test: TestId, run: Run) -> bool:
@@ -159,3 +164,12 @@ def _was_let_go(tests: TaskTests, test: TestId, run: Run) -> bool:
     is_folded = any(change.tests.changed for change in later) and any(change.code for change in later)
     is_old = tests.project.everywhere.passed_before(test, tests.work.start)
     return is_folded or (is_old and _RETIRES.search(tests.task.title) is not None)
+
+
+def edited_file(change: Change, test: TestId) -> str | None:
+    """The file in which a commit changed or removed a test, or else its file or a snapshot of that."""
+    keys, edits = names.keys(test), change.tests
+    declared = (each.path for each in (*edits.changed, *edits.removed) if each.key in keys)
+    files = (path for path in change.paths if sources.is_test_file(path))
+    named = (path for path in files if names.is_file_of(test, path) or names.mentions_topic(test, path))
+    return next(declared, None) or next(named, None)

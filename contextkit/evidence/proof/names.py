@@ -13,10 +13,6 @@ from contextkit.evidence.results.cases import is_source_file
 _WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _IDENTIFIER = re.compile(r"(\w+(?:(?:::|[.#])\w+)*)(?:[\[(].*|/\S*| with data set .*)?")
 _NESTED = re.compile(" [>›»] ")
-_HOOK = re.compile(
-    r'"(?:before|after) (?:all|each)" hook|^(?:initializationError|classMethod|outside any test)$'
-)
-_LOAD_FAILURE = re.compile(r"^loading | ?\[(?:build|setup) failed\]|Test suite failed to run")
 _ABOUT_TESTS = frozenset({"test", "tests", "spec", "specs"})
 _STANDS_FOR_FOLDER = frozenset({"index", "mod", "lib", "main", "init"})
 _COMMON = frozenset(
@@ -51,26 +47,30 @@ def key(name: str) -> str:
     return " ".join(words(name))
 
 
+@lru_cache(maxsize=2**12)
 def keys(test: TestId) -> list[str]:
     """The keys under which source code may declare a test, likeliest first. Parameters are left out."""
     if identifier := _IDENTIFIER.fullmatch(test.name):
         parts = re.split(r"::|[.#]", identifier[1])
         return [key(parts[-2] if len(parts) > 1 and re.match(r"case_\d", parts[-1]) else parts[-1])]
-    *groups, title = _NESTED.split(test.name)
+    *groups, title = _NESTED.split(test.name.removeprefix(f"{test.suite} "))
     # Some runners join the titles of the groups and of the test with no more than a space.
     parts = [title] if groups else title.split()[-40:]
-    return [key(" ".join(parts[start:])) for start in range(len(parts))]
+    return [key(" ".join(parts[start:])) for start in range(len(parts))] or [""]
 
 
 def stands_in(failed: TestId, other: TestId) -> bool:
-    """Whether another test is a failed one, moved or with other parameters, or shows that it now loads."""
-    name = f" {key(_LOAD_FAILURE.sub('', failed.name))} "
-    if _HOOK.search(failed.name) or failed.name == failed.suite:
-        return other.suite == failed.suite
-    is_file = not failed.suite or is_source_file(failed.name) or _LOAD_FAILURE.search(failed.name)
-    return bool(is_file and name in f" {key(other.suite)} ") or (
-        keys(other)[0] == keys(failed)[0] and (other.suite == failed.suite or other.name == failed.name)
-    )
+    """Whether another test is a failed one, moved or with new parameters, or of a suite that failed."""
+    if not failed.is_whole_suite:
+        return keys(other)[0] == keys(failed)[0]
+    # Some runners name a file only when it fails to load, and otherwise name the groups in it.
+    is_unnamed = is_source_file(failed.suite) and not is_source_file(other.suite.partition(" > ")[0])
+    return is_unnamed or is_part_of(other, failed.suite)
+
+
+def is_part_of(test: TestId, suite: str) -> bool:
+    """Whether a test is in a suite, or in a class or group inside it."""
+    return test.suite == suite or test.suite.startswith((f"{suite}.", f"{suite} > "))
 
 
 @lru_cache(maxsize=2**12)

@@ -50,6 +50,12 @@ class TaskTests:
         found = (self.runs.by_path[path] for path in paths if path in self.runs.by_path)
         return sorted(found, key=lambda run: (run.at, run.path))
 
+    @cached_property
+    def says_tests_passed(self) -> bool:
+        """Whether its fresh evidence has a line such as ``12 passed``."""
+        references = self.project.judge.tasks(self.work.scope)[self.task.id].references
+        return any(each.fresh and each.says_pass and each.kind == "statement" for each in references)
+
     def at_closing(self, test: TestId) -> TestOutcome | None:
         """A test's outcome in the last closing run that ran it."""
         outcomes = [outcome for run in self.closing if (outcome := run.outcome(test))]
@@ -63,7 +69,22 @@ class TaskTests:
 
     def today(self, test: TestId) -> TestOutcome | None:
         """A test's outcome in today's run."""
-        return self.project.today.outcome(test) if self.project.today else None
+        run, listed = self.project.today, self.listed_today(test)
+        return run.outcome(listed) if run and listed else None
+
+    def listed_today(self, test: TestId) -> TestId | None:
+        """A test as today's run lists it: itself, its suite if that failed whole, or itself once moved."""
+        run = self.project.today
+        if run is None or run.outcome(test):
+            return test if run else None
+        if whole := next(
+            (t for t in run.failed if t.is_whole_suite and names.is_part_of(test, t.suite)), None
+        ):
+            return whole
+        keys = names.keys(test)
+        named = (each for key in keys[:4] for each in self._names.declared_as(key) if key.count(" ") > 1)
+        moved = {t for t in named if run.outcome(t) and t not in self.runs and names.keys(t)[0] in keys}
+        return moved.pop() if len(moved) == 1 else None
 
     def has_passed(self, test: TestId) -> bool:
         """Whether the runs that stand nearest to the task show a test passing."""
@@ -121,8 +142,12 @@ class TaskTests:
 
     @cached_property
     def unseen(self) -> list[TestId]:
-        """The tests that its closing run is first to pass, and whose source cannot be found."""
-        return [test for test in self._first_passed if self.is_known and not self.source(test)]
+        """The tests that are new in its closing runs, and whose source cannot be found."""
+        skips = [
+            test for test, run in self.runs.first_skip.items() if run in self.closing and not run.is_filtered
+        ]
+        new = [*self._first_passed, *(self._not_older(skips, self.work.start) if self.work.log else ())]
+        return [test for test in new if self.is_known and not self.source(test)]
 
     def source(self, test: TestId) -> Declaration | None:
         """Where the repository declares a test now."""
@@ -237,7 +262,7 @@ class TaskTests:
     @cached_property
     def _mended(self) -> list[TestId]:
         """The tests that failed while it was in work, and then passed."""
-        failing = (run for period in self.work.periods for run in between(self.runs.failing, *period))
+        failing = (run for period in self.work.periods for run in self.runs.failing_in(*period))
         tests = {test for run in failing for test in run.failed if self.passes_at_closing(test)}
         return list(tests) if len(tests) <= _MOST_NEW else []
 
@@ -258,7 +283,9 @@ class TaskTests:
             return self._outclaims_lender(test, pointer)
         if work.log and self.source(test):
             writer = self.writer(test)
-            return writer is not None and (not work.is_anothers(writer) or work.shared_words(test) > 1)
+            return writer is not None and (
+                not work.is_anothers(writer) or work.shared_words(test) + pointer > 1
+            )
         return True
 
     def _outclaims_lender(self, test: TestId, mine: Pointer) -> bool:

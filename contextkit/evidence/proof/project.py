@@ -8,20 +8,21 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import NamedTuple
 
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS, Reference
 from contextkit.evidence.proof.history import History, TaskKey, Tree
 from contextkit.evidence.proof.names import NameIndex
 from contextkit.evidence.proof.runs import LATEST, Dating, Run, Timeline
-from contextkit.evidence.proof.work import Work, periods
+from contextkit.evidence.proof.work import LOOK_BACK, Work, periods
 from contextkit.evidence.results.today import ENDINGS
 from contextkit.memory.git import Commit
 from contextkit.memory.history.task_commits import TaskFinder
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import Scope, read_scopes
 from contextkit.memory.models.tasks import Event, Task
-from contextkit.memory.models.times import aware
+from contextkit.memory.models.times import EPOCH, aware
 
 FOLDERS = ("reports", "evidence")
 """The folders of a scope in which every result is read, cited or not."""
@@ -29,7 +30,17 @@ FOLDERS = ("reports", "evidence")
 _NAMES_A_RESULT = re.compile("|".join(rf"{re.escape(ending)}\b" for ending in ENDINGS), re.IGNORECASE)
 _NEIGHBOURS = 4
 _WIDEST_OFFSET = timedelta(hours=14)
-_BEFORE_A_SCOPE = timedelta(days=7)
+_A_WHILE = timedelta(hours=1)
+_REST_OF_A_SECOND = timedelta(seconds=1) - timedelta.resolution
+
+
+class _When(NamedTuple):
+    at: datetime
+    dated_by: Dating
+    earliest: datetime
+
+
+_UNDATED = _When(LATEST, "unknown", EPOCH)
 
 
 class ProjectRuns:
@@ -162,29 +173,33 @@ class ProjectRuns:
         if not (file.path and file.outcome and file.outcome.tests):
             return None
         started, cited = file.outcome.started, min(citers.values(), default=None)
-        at = aware(started) if started else LATEST
-        dated_by: Dating = "started"
-        if not (started and started.tzinfo):
-            latest, source = self._no_later_than(scope, file.path, cited)
+        if started and started.tzinfo:
+            when = _When(started, "started", started)
+        else:
+            when = _When(cited, "cited", cited) if cited else self._committed(scope, file.path)
             # A time with no offset is taken for UTC, unless it looks like the local time of another zone.
-            is_utc = (
-                timedelta(seconds=-1) <= latest - at < timedelta(hours=1) or abs(latest - at) > _WIDEST_OFFSET
-            )
-            if not (started and is_utc):
-                at, dated_by = latest, source
-        return Run(file.path, (file.outcome,), at, dated_by, scope.id, tuple(citers.items()))
+            lag = when.at - aware(started) if started else None
+            if started and lag is not None and (timedelta(0) <= lag < _A_WHILE or abs(lag) > _WIDEST_OFFSET):
+                when = _When(aware(started), "started", aware(started))
+        return Run(file.path, (file.outcome,), *when, scope.id, tuple(citers.items()))
 
-    def _no_later_than(self, scope: Scope, path: str, cited: datetime | None) -> tuple[datetime, Dating]:
-        if cited:
-            return cited, "cited"
-        born = self.judge.once(
-            scope, "born", lambda: min(filter(None, (t.created_at for t in scope.tasks)), default=None)
+    def _committed(self, scope: Scope, path: str) -> _When:
+        """When git first had a file as it is. It was made since the task store's commit before that."""
+        created = (task.created_at for task in scope.tasks if task.created_at)
+        history, born = self.history, self.judge.once(scope, "born", lambda: min(created, default=None))
+        if not (history and born and (log := history.since(born - LOOK_BACK))):
+            return _UNDATED
+        # A scope's move to done/ adds the file again, and a rerun may have overwritten it.
+        versions = list(log.blobs(history.repository.prefix + path))
+        added = next((change for change, blob in versions if blob == versions[-1][1]), None)
+        if added is None or added.at < born - LOOK_BACK or not history.shows(added.at - timedelta.resolution):
+            return _UNDATED
+        stores = log.touching(f"{history.repository.prefix}{scope.path}/{scope.store_file}")
+        place = bisect_left(stores, added.order, key=lambda change: change.order)
+        # Git drops the fraction of a second. A move in the second of the last commit is taken to precede it.
+        earliest = max(stores[place - 1].at + _REST_OF_A_SECOND, born) if place else born
+        if added.at == LATEST:
+            return _When(LATEST, "unknown", earliest)
+        return _When(
+            at := added.at + _REST_OF_A_SECOND, "committed", min(earliest, at - timedelta(seconds=1))
         )
-        history = self.history
-        if history and born and (log := history.since(born - _BEFORE_A_SCOPE)):
-            versions = list(log.blobs(history.repository.prefix + path))
-            # A scope's move to done/ adds the file again, and a rerun may have overwritten it.
-            added = next((change.at for change, blob in versions if blob == versions[-1][1]), LATEST)
-            if born - _BEFORE_A_SCOPE <= added < LATEST and history.shows(added - timedelta.resolution):
-                return added + timedelta(seconds=1) - timedelta.resolution, "committed"
-        return LATEST, "unknown"

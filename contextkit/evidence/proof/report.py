@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof import doubts, failures, names
+from contextkit.evidence.proof import code_doubts, doubts, failures, gone, names
 from contextkit.evidence.proof.findings import DOUBTS, TEST_REASONS, Found, as_problems
 from contextkit.evidence.proof.goalposts import moved_goalpost
 from contextkit.evidence.proof.own import TaskTests, tests_of
@@ -24,10 +24,10 @@ _DOUBT_RULES = (
     doubts.no_own_test,
     doubts.few_tests,
     doubts.skipped_test,
-    doubts.tests_gone,
-    doubts.only_tests_changed,
-    doubts.no_code,
-    doubts.changed_after_proof,
+    gone.tests_gone,
+    code_doubts.only_tests_changed,
+    code_doubts.no_code,
+    code_doubts.changed_after_proof,
     moved_goalpost,
 )
 _DIFF_LINES = 40
@@ -142,11 +142,11 @@ def failures_of(judge: Judge, scope: Scope, task: Task) -> list[Failure]:
 
 
 def _was_edited(tests: TaskTests, test: TestId, run: Run) -> bool:
-    return any(doubts.edited_file(change, test) for change in failures.changes_after(tests, run))
+    return any(failures.edited_file(change, test) for change in failures.changes_after(tests, run))
 
 
 def _failure(tests: TaskTests, test: TestId, run: Run) -> Failure:
-    edits = [(c, file) for c in failures.changes_after(tests, run) if (file := doubts.edited_file(c, test))]
+    edits = [(c, file) for c in failures.changes_after(tests, run) if (file := failures.edited_file(c, test))]
     if not edits:
         return Failure(test, run, run.message(test))
     (first, file), last = edits[0], [change for change, file in edits if file == edits[0][1]][-1]

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from typing import Literal
 
 from contextkit.evidence.results import Outcome, TestId, TestList, TestOutcome
+from contextkit.memory.models.times import EPOCH
 from contextkit.support.grouping import grouped
 
 LATEST = datetime.max.replace(tzinfo=UTC)
@@ -27,6 +29,7 @@ class Run:
         results: What its files record.
         at: When it ran. Unless that is its own start time, it ran no later than this.
         dated_by: Where that time comes from.
+        earliest: It ran no earlier than this. For a run that only git dates, the commit before.
         scope: The scope that holds or cites it.
         cited_by: The tasks that have cited it, each with the time at which it first did.
     """
@@ -35,6 +38,7 @@ class Run:
     results: tuple[Outcome, ...]
     at: datetime = LATEST
     dated_by: Dating = "unknown"
+    earliest: datetime = LATEST
     scope: str = ""
     cited_by: tuple[tuple[str, datetime], ...] = ()
 
@@ -56,7 +60,7 @@ class Run:
 
     def lists_suite(self, suite: str) -> bool:
         """Whether it lists any test of a suite."""
-        return any(test.suite == suite for tests in self._lists for test in tests.ids)
+        return bool(suite) and any(test.suite == suite for tests in self._lists for test in tests.ids)
 
     def message(self, test: TestId) -> str:
         """The first lines of a test's failure."""
@@ -117,6 +121,12 @@ class Timeline:
         """The runs in which each test failed."""
         return dict(grouped((test, run) for run in self.failing for test in run.failed))
 
+    def failing_in(self, start: datetime, end: datetime) -> list[Run]:
+        """The failing runs that may have run in a period."""
+        exact, vague = self._failing_by_dating
+        later = (vague[place] for place in range(bisect_left(vague, start, key=_time), len(vague)))
+        return [*between(exact, start, end), *takewhile(lambda run: run.earliest <= end, later)]
+
     def first_passed_by(self, run: Run) -> list[TestId]:
         """The tests that no earlier run passes."""
         return self._new.get(run, [])
@@ -126,8 +136,17 @@ class Timeline:
         return test in self.first_pass and self.first_pass[test].at < moment
 
     def passed_after(self, test: TestId, run: Run) -> bool:
-        """Whether any later run passes a test."""
-        return test in self.last_pass and self.last_pass[test].at >= run.at
+        """Whether any run that may be later passes a test."""
+        return test in self.last_pass and self.last_pass[test].at >= run.earliest
+
+    @cached_property
+    def _failing_by_dating(self) -> tuple[list[Run], list[Run]]:
+        """A run that nothing bounds could be any task's, so it matters only if a test of it never passed."""
+        exact = [run for run in self.failing if run.earliest == run.at]
+        vague = (run for run in self.failing if run.earliest < run.at)
+        return exact, [
+            r for r in vague if r.earliest > EPOCH or any(t not in self.first_pass for t in r.failed)
+        ]
 
     @cached_property
     def _new(self) -> dict[Run, list[TestId]]:

@@ -21,18 +21,22 @@ _DOCS = re.compile(
 _DECLARATION = re.compile(
     r"""(?mx)(?:^(?P<indent>[ \t]*)|(?<=[;{])\ ?)(?:
       (?:async\ |public\ )?(?:def|func|function)\ (?P<function>[Tt]est\w*)
-    | [xf]?(?:it|test|specify|testWidgets)(?:\.\w+(?:\([^\n]*?\)(?=\())?)*[(\ ]\s*
+    | (?:[xf]?(?:it|test|specify)(?:[A-Z]\w*)?|\([^\n]{1,200}?\.skip\b[^\n)]{0,40}\))
+      (?:\.\w+(?:\([^;]{0,2000}?\)(?=\(\s*['"`]))?)*[(\ ]\s*
       (?P<quote>['"`])(?P<title>(?:\\.|(?!(?P=quote))[^\\\n]){1,300})(?P=quote)
     | (?:\#\[(?:\w+::)?(?:rs)?test\b|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b)
       (?:[^\n]*\n(?:[ \t]*[\#@\[/][^\n]*\n){0,40})??[^\n(]*?\b(?:fn|void|fun|Task)\ (?P<method>\w+|`[^`\n]+`)
     )"""
 )
-_COMMENT = re.compile(r"(?m)^[ \t]*(?://|#).*")
+COMMENT = re.compile(r"(?m)^[ \t]*(?://|/?\*|#(?![\[!])).*")
 _CHECK = re.compile(r"\b(?:[Aa]ssert|expect\w*[ (.]|should\b[.(]|raises\b|require\.|t\.(?:Error|Fatal))")
+_LOOP = re.compile(r"(?m)^\s*for\b|\.(?:forEach|for_each|each)\b")
+_CASES_IN_A_LOOP = 3
 _CONDITION = re.compile(
-    r"(?i)skip_?(?:if|unless)|runIf|importorskip|cfg_attr|\bassum(?:e|ing)|abled(?:On|If)|platform\b.{0,3}[=!]=|GOOS"
-    r"|\bif\b[^\n]*\n?[^\n]*\bskip"
+    r"(?i)skip_?(?:if|unless)|runIf|importorskip|\bcfg(?:_attr)?\((?!test\))|\bassum(?:e|ing)|abled(?:On|If)"
+    r"|\bif\b.*\n?.*\bskip\w*[(!]|\bignore\b.*\b(?:needs?|requires?|only|windows|linux|macos)\b"
 )
+_CHOSEN_SKIP = re.compile(r"\?\s*\w+\s*:\s*\w+\.skip\b|\?\s*\w+\.skip\s*:")
 _INLINE_TESTS = re.compile(r"(?ms)^#\[cfg\(test\)\]\s*(?:pub )?mod \w+ \{.*?^\}")
 
 
@@ -42,8 +46,8 @@ class Declaration(NamedTuple):
     Attributes:
         key: Its name, as `names.key` gives it.
         path: Its file, from the project's root.
-        checks: How many assertions it makes.
-        is_conditional: Whether it is skipped only where a condition holds, as on another platform.
+        checks: How many assertions it makes. One in a loop counts for several.
+        is_conditional: Whether it is meant to run only on another platform, or where some service is.
         body: A hash of its text, to tell whether it changed.
     """
 
@@ -88,19 +92,18 @@ def declarations(path: str, text: str) -> dict[str, Declaration]:
     """The tests that a file declares, by key. Two of one name count as one."""
     found: dict[str, Declaration] = {}
     matches, previous_end = list(_DECLARATION.finditer(text)), 0
+    may_choose = _CHOSEN_SKIP.search(text) is not None  # As in `const itOnLinux = isLinux ? it : it.skip`.
     for match, following in zip(matches, [*(each.start() for each in matches[1:]), len(text)], strict=False):
         # A test ends at the first line that is indented no deeper than its start.
-        outdent = re.compile(rf"\n[ \t]{{0,{len(match['indent'] or '')}}}[^\s)]").search(
-            text, match.end(), following
-        )
-        end = outdent.start() if outdent else following
-        body = text[match.start() : end].rstrip()
-        marks = text[previous_end : match.start()].rpartition("\n\n")[2][-400:]
+        outdent = re.compile(rf"\n[ \t]{{0,{len(match['indent'] or '')}}}[^\s)]")
+        last = outdent.search(text, match.end(), following)
+        end = last.start() if last else following
+        body, marks = text[match.start() : end].rstrip(), text[previous_end : match.start()][-400:]
+        code = COMMENT.sub("", body)
+        checks = len(_CHECK.findall(code)) * (_CASES_IN_A_LOOP if _LOOP.search(code) else 1)
+        is_chosen = may_choose and not re.match(r"\s*(?:x|\w+\.(?:skip|todo))", body)
+        is_conditional = is_chosen or _CONDITION.search(marks.rpartition("\n\n")[2] + body) is not None
         name_key = key(match["function"] or match["title"] or match["method"])
-        checks, is_conditional = (
-            len(_CHECK.findall(_COMMENT.sub("", body))),
-            _CONDITION.search(marks + body) is not None,
-        )
         if twin := found.get(name_key):
             checks, body = checks + twin.checks, f"{twin.body}{body}"
         found[name_key], previous_end = Declaration(name_key, path, checks, is_conditional, hash(body)), end

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from contextkit.evidence.proof import names, sources
 from contextkit.evidence.proof.history import Change, History, Log, blob_of, first_from
-from contextkit.evidence.proof.runs import LATEST
+from contextkit.evidence.proof.runs import LATEST, Run
 from contextkit.evidence.results import TestId
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.tasks import Event, Task
@@ -17,9 +17,9 @@ from contextkit.memory.models.tasks import Event, Task
 Period = tuple[datetime, datetime]
 
 _IN_WORK = ("working", "testing", "blocked")
-_LOOK_BACK = timedelta(days=7)
+LOOK_BACK = timedelta(days=7)
 """How long before a task was added its work may have been done."""
-_NEARBY = 5
+_NEARBY = 10
 
 
 class Pointer(IntEnum):
@@ -54,12 +54,19 @@ class Work:
         self.periods = periods(task, events)
         self.start, self.end = self.periods[0][0], self.periods[-1][1]
         self.settled = max(self.end, amended or self.end)
-        self.earliest = min(task.created_at or self.start, self.start) - _LOOK_BACK
+        self.earliest = min(task.created_at or self.start, self.start) - LOOK_BACK
         self._get_history = history
 
-    def is_rejected_after(self, moment: datetime) -> bool:
-        """Whether its next move after a moment is a rejection."""
-        return next((event.is_rejection for event in self.events if event.at and event.at >= moment), False)
+    def is_rejected_after(self, run: Run) -> bool:
+        """Whether a rejection may be its next move after a run."""
+        later = [event for event in self.events if event.at and event.at >= run.earliest]
+        meanwhile = sum(event.at <= run.at for event in later if event.at)
+        return any(event.is_rejection for event in later[: meanwhile + (run.earliest == run.at)])
+
+    def resumed_after(self, run: Run) -> datetime | None:
+        """When its rework began, if it was rejected on a run."""
+        starts = (start for start, _ in self.periods[1:] if start > run.earliest)
+        return next(starts, None) if self.is_rejected_after(run) else None
 
     @property
     def _history(self) -> History | None:
@@ -144,7 +151,7 @@ class Work:
         commits = [change for change in self.changes if change in self.named]
         if self.is_hinted(test, file) or any(is_about(p, test, file) for c in commits for p in c.paths):
             return Pointer.FILE
-        is_known = any(change.code for change in commits) and not any(map(_touches_tests, commits))
+        is_known = any(change.code for change in commits) and not any(map(touches_tests, commits))
         return Pointer.AGAINST if is_known else Pointer.NONE
 
     def shared_words(self, test: TestId) -> int:
@@ -168,12 +175,14 @@ class Work:
         return [change for change in changes if change.paths and not self.is_anothers(change)]
 
     def _nearby(self, log: Log) -> list[Change]:
-        """Work may be committed before it is recorded, or after: look as far as a change of the memory."""
+        """Work may be committed before it is recorded, or after: next to it, or near it and on its topic."""
         start = first_from(log.changes, self.start)
         end = len(log.changes) + self.recording.order + 1 if self.recording else len(log.changes)
-        before = reversed(log.changes[max(start - _NEARBY, first_from(log.changes, self.earliest)) : start])
-        runs = (takewhile(_leaves_memory_alone, each) for each in (before, log.changes[end : end + _NEARBY]))
-        return self._unclaimed([change for run in runs for change in run])
+        before = log.changes[max(start - _NEARBY, first_from(log.changes, self.earliest)) : start][::-1]
+        sides, title = (before, log.changes[end : end + _NEARBY]), names.stems(self.task.title)
+        found = [change for side in sides for change in takewhile(_moves_no_task, side)]
+        near = (change for side in sides for change in side if _moves_no_task(change))
+        return self._unclaimed([*found, *(c for c in near if len(names.stems(c.commit.message) & title) > 1)])
 
 
 def periods(task: Task, events: Sequence[Event]) -> list[Period]:
@@ -196,9 +205,10 @@ def is_about(path: str, test: TestId, file: str | None) -> bool:
     return not sources.is_docs(path) and names.mentions_topic(test, path)
 
 
-def _touches_tests(change: Change) -> bool:
+def touches_tests(change: Change) -> bool:
+    """Whether a commit changed a test, or any file that belongs to the tests."""
     return any(change.tests) or any(map(sources.is_test_file, change.paths))
 
 
-def _leaves_memory_alone(change: Change) -> bool:
-    return len(change.paths) == len(change.commit.files)
+def _moves_no_task(change: Change) -> bool:
+    return not any(path.endswith("/tasks.json") for path in change.commit.files)

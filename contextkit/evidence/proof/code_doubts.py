@@ -1,0 +1,83 @@
+"""The doubts that a done task's commits raise. Without git there are none."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatch
+
+from contextkit.evidence.proof import names, sources
+from contextkit.evidence.proof.failures import changes_after, edited_file, failed_in_work
+from contextkit.evidence.proof.findings import Found, quoted
+from contextkit.evidence.proof.history import Tree
+from contextkit.evidence.proof.own import TaskTests
+from contextkit.evidence.proof.work import Work
+from contextkit.evidence.results import TestId
+from contextkit.support.text import name_some
+
+
+def only_tests_changed(tests: TaskTests) -> Iterator[Found]:
+    """A failure went away though no code changed."""
+    for test, run in failed_in_work(tests):
+        later = [] if test.is_whole_suite else changes_after(tests, run)
+        if any(change.beyond_tests for change in later) or tests.at_closing(test) == "skipped":
+            continue
+        if edit := next((change for change in later if edited_file(change, test)), None):
+            then = f"{edit} then changed {edited_file(edit, test)} but no code"
+            yield Found("only-tests-changed", test, f"{quoted(test)} failed in {run}, and {then}")
+
+
+def no_code(tests: TaskTests) -> Iterator[Found]:
+    """Nothing on this branch can be its work."""
+    work, tree = tests.work, tests.project.tree
+    if not (work.log and tree) or work.named or any(tests.source(test) for test in tests.own):
+        return
+    if any(_is_or_was_here(work, tree, hint) for hint in work.hints):
+        return
+    if not any(map(sources.is_code, tree.files)):
+        return  # The code is in another repository.
+    if work.hints and not any(_has_topic(path, work) for path in work.paths):
+        yield Found(
+            "no-code",
+            "no code",
+            f"{name_some(work.hints, 3)} is not on this branch, and no commit names the task",
+        )
+    elif not work.changes and (tests.closing or tests.says_tests_passed):
+        yield Found("no-code", "no code", "no commit names it, and none changed a file while it was in work")
+
+
+def changed_after_proof(tests: TaskTests) -> Iterator[Found]:
+    """A commit that names it changed code after it was closed, and no run shows its tests passing since."""
+    work = tests.work
+    later = [change for change in work.named if change not in work.changes and change.code]
+    # A task's first code may come late, as when a branch is squashed after the task was closed.
+    if not later or not any(change.beyond_tests for change in work.changes):
+        return
+    proved = {path: blob for change in work.changes for path, blob in change.commit.files.items()}
+    now = {path: change.commit.files[path] for change in later for path in change.code}
+    if now.items() <= proved.items():
+        return  # It was reverted, and brought back.
+    last, own = later[-1], [test for test in tests.own if tests.has_passed(test) and tests.source(test)]
+
+    def passes_since(test: TestId) -> bool:
+        if tests.today(test):
+            return True  # If it does not pass, another rule says so.
+        run = tests.project.everywhere.last_pass.get(test)
+        return run is not None and run.at > last.at
+
+    if not (own and all(map(passes_since, own))):
+        cause = f"{last} names it, and changed {name_some(last.code, 3)} after it was closed"
+        yield Found("changed-after-proof", last.commit.id, cause)
+
+
+def _is_or_was_here(work: Work, tree: Tree, hint: str) -> bool:
+    """Whether a touch hint names a file or folder that is here, or that the task's time saw change."""
+    path = work.from_top(hint)
+    if path in tree.files or path in tree.folders or (work.log and work.log.touching(path)):
+        return True
+    pattern = "*" + hint.replace("**/", "*").replace("[", "[[]")
+    return any(fnmatch(each, pattern) for each in (*tree.files, *tree.folders)) or tree.is_foreign(path)
+
+
+def _has_topic(path: str, work: Work) -> bool:
+    """A touch hint is a guess, and the work may have gone to a file of a like name."""
+    return bool(
+        names.stems(" ".join(names.topic(path))) & names.stems(" ".join([work.task.title, *work.hints]))
+    )

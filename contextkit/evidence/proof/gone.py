@@ -1,0 +1,58 @@
+"""Tells tests that are gone from tests that were moved, renamed or just not run."""
+
+from collections.abc import Iterator
+
+from contextkit.evidence.proof import names
+from contextkit.evidence.proof.findings import Found, quoted
+from contextkit.evidence.proof.history import Change, Tree
+from contextkit.evidence.proof.own import TaskTests
+from contextkit.evidence.results import TestId
+from contextkit.evidence.results.cases import is_source_file
+
+_SAMPLE = 200
+
+
+def tests_gone(tests: TaskTests) -> Iterator[Found]:
+    """Tests that it passed are in neither the source nor the last run, and nothing took their place."""
+    if any(tests.source(test) or tests.today(test) for test in tests.proved_again):
+        return
+    for test in tests.own:
+        is_gone = tests.has_passed(test) and not (tests.today(test) or tests.source(test))
+        if is_gone and (how := _how_it_went(tests, test)) and tests.claim(test) != "other":
+            yield Found("tests-gone", test, f"{quoted(test)} passed, and {how}")
+
+
+def _how_it_went(tests: TaskTests, test: TestId) -> str | None:
+    work, tree, today = tests.work, tests.project.tree, tests.project.today
+    if (declared := tests.written.get(test)) and work.log:
+        edits = reversed(work.log.touching(declared.path))
+        removal = next((c for c in edits if any(e.key == declared.key for e in c.tests.removed)), None)
+        is_replaced = removal is None or removal in work.changes or _replaces(removal)
+        return None if is_replaced else f"{removal} removed it"
+    if tree and work.log:
+        return "is nowhere on this branch" if _was_never_here(tests, tree, test) else None
+    if today and today.lists_suite(test.suite):
+        new = (each for each in today.having("passed", "flaky") if each not in tests.runs)
+        if not any(each.suite == test.suite or each.name == test.name for each in new):
+            return "is gone from today's run"
+    return None
+
+
+def _replaces(removal: Change) -> bool:
+    """Whether a commit that removes tests renames, splits or merges them."""
+    return bool(removal.tests.added or (removal.tests.changed and not removal.code))
+
+
+def _was_never_here(tests: TaskTests, tree: Tree, test: TestId) -> bool:
+    """Its name is in no source file, but a name may be made at run time, or be in a form unknown here."""
+    work, today = tests.work, tests.project.today
+    is_explained = any(names.mentions_topic(test, path) or path in test.name for path in work.paths)
+    if is_explained or any(map(tests.source, tests.own)) or any(each.beyond_tests for each in work.named):
+        return False
+    if tests.runs.runs and (last := tests.runs.runs[-1]) not in tests.closing and last.outcome(test):
+        return False
+    if is_source_file(file := names.likely_file(test)):
+        is_here = any(f"/{path}".endswith(f"/{file}") for path in tree.files)
+        return not is_here or (today is not None and today.lists_suite(test.suite))
+    others = (each for run in tests.closing for each in run.results[0].tests.ids[:_SAMPLE])
+    return any(map(tests.source, others))
