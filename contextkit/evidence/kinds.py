@@ -2,12 +2,14 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from contextkit.evidence import spelling
 from contextkit.evidence.files import Entry, Files, is_lfs_pointer
+from contextkit.evidence.results.cases import tests_named
 from contextkit.evidence.seeds import SEEDED, is_seed
 from contextkit.memory.loading.layout import SPARSE
 from contextkit.memory.models.base import trim
@@ -24,6 +26,7 @@ RECORDS = os.path.join("", "reports", "records")
 
 _URLS = ("http://", "https://")
 _WORDS_IN_A_PATH = 12
+_WORDS_IN_A_NAME = 30
 _PLACEHOLDER_PATH = "a/b.c"
 LFS_POINTER = "is a Git LFS pointer, not the file itself. Fetch it with `git lfs pull`"
 
@@ -101,6 +104,10 @@ class Classifier:
             for same in (each, *self.namesakes(folder, each)):
                 if same.kind == "failed":
                     return same if same is each else same._replace(cause=_also_fits(same))
+        if "::" in text and found.outcome and (name := _unlisted_test(text, found.outcome)):
+            return Reference(
+                ref, "missing", f"lists no test '{truncate(name, 80)}' that passed", written=written
+            )
         if found.kind != "missing" and rest:
             unread = (each for each in named if LFS_POINTER in (each.cause or ""))  # It may hide a failure.
             found = next(chain(unread, self._absent_in_words(folder, ref, rest)), found)
@@ -277,6 +284,16 @@ class Classifier:
         if path in self._files.unlisted:
             return "missing", "the folder cannot be listed", None
         return "empty", "the folder is empty", None
+
+
+def _unlisted_test(text: str, outcome: "Outcome") -> str | None:
+    """The test that ``FILE::test`` names, if the result lists tests and does not pass that one."""
+    if not (outcome.tests and (named := re.match(r"[^:]*\.\w+::(.+)", text))):
+        return None
+    passed, words = outcome.tests.having("passed", "flaky"), named[1].split()
+    # Words may follow the name, which may have spaces itself.
+    starts = (" ".join(words[:end]).rstrip(".,;:") for end in range(min(len(words), _WORDS_IN_A_NAME), 0, -1))
+    return None if any(tests_named(start, passed) for start in starts) else named[1]
 
 
 def _also_fits(other: Reference) -> str:

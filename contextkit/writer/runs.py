@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from contextkit.evidence import remedies
-from contextkit.evidence.results import TestId
+from contextkit.evidence.results.cases import tests_named
 from contextkit.memory import digests
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.lookup import find_scope
@@ -95,7 +95,7 @@ class Attempt:
         ran = {id for each in tests for id in each.having("passed", "flaky", "failed")}
         links, unlinked = [], []
         for criterion, name in self._covers:
-            named = _tests_named(name, ran)
+            named = tests_named(name, ran)
             if len({(test.suite, test.name.partition("[")[0]) for test in named}) == 1:
                 links += [(criterion, test) for test in named]
             elif named:
@@ -176,17 +176,3 @@ def _criterion(task: Task, cover: str) -> tuple[str, str]:
         has = plural(len(task.acceptance), "acceptance criterion", "acceptance criteria")
         raise UsageError(f"--covers {cover}: {task.id} has {has}")
     return task.acceptance[int(parts[1]) - 1], parts[2].strip()
-
-
-def _tests_named(name: str, tests: set[TestId]) -> list[TestId]:
-    """The tests of that very name, or else those whose suite and name end so, whatever their parameters."""
-    if exact := [test for test in tests if name in (test.name, str(test))]:
-        return sorted(exact)
-
-    def words(text: str) -> str:
-        return " " + " ".join(re.findall(r"\w+", re.sub(r"\.py\b", "", text)))
-
-    wanted = words(name)
-    return sorted(
-        t for t in tests if any(words(s).endswith(wanted) for s in (str(t), str(t).partition("[")[0]))
-    )

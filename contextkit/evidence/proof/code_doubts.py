@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 from contextkit.evidence.proof import names, sources
 from contextkit.evidence.proof.failures import changes_after, edited_file, failed_in_work
 from contextkit.evidence.proof.findings import Found, quoted
-from contextkit.evidence.proof.history import Tree
+from contextkit.evidence.proof.history import Change, Tree
 from contextkit.evidence.proof.own import TaskTests
 from contextkit.evidence.proof.work import Work
 from contextkit.evidence.results import TestId
@@ -44,27 +44,51 @@ def no_code(tests: TaskTests) -> Iterator[Found]:
 
 
 def changed_after_proof(tests: TaskTests) -> Iterator[Found]:
-    """A commit that names it changed code after it was closed, and no run shows its tests passing since."""
-    work = tests.work
+    """Its code is not what was tested, and no run shows its tests passing since."""
+    for change, cause in filter(None, (_changed_later(tests.work), _changed_since_prove(tests))):
+        own = [test for test in tests.own if tests.has_passed(test)]
+        if not (own and all(_was_run_since(tests, test, change) for test in own)):
+            yield Found("changed-after-proof", change.commit.id or "uncommitted", cause)
+
+
+def _changed_later(work: Work) -> tuple[Change, str] | None:
     later = [change for change in work.named if change not in work.changes and change.code]
     # A task's first code may come late, as when a branch is squashed after the task was closed.
     if not later or not any(change.beyond_tests for change in work.changes):
-        return
+        return None
     proved = {path: blob for change in work.changes for path, blob in change.commit.files.items()}
     now = {path: change.commit.files[path] for change in later for path in change.code}
     if now.items() <= proved.items():
-        return  # It was reverted, and brought back.
-    last, own = later[-1], [test for test in tests.own if tests.has_passed(test) and tests.source(test)]
+        return None  # It was reverted, and brought back.
+    return later[-1], f"{later[-1]} names it, and changed {name_some(later[-1].code, 3)} after it was closed"
 
-    def passes_since(test: TestId) -> bool:
-        if tests.today(test):
-            return True  # If it does not pass, another rule says so.
-        run = tests.project.everywhere.last_pass.get(test)
-        return run is not None and run.at > last.at
 
-    if not (own and all(map(passes_since, own))):
-        cause = f"{last} names it, and changed {name_some(last.code, 3)} after it was closed"
-        yield Found("changed-after-proof", last.commit.id, cause)
+def _changed_since_prove(tests: TaskTests) -> tuple[Change, str] | None:
+    """The last commit that closed it with a file other than the one that `prove` had tested."""
+    work, run, history = tests.work, tests.closing[-1] if tests.closing else None, tests.project.history
+    if not (run and run.record and (tested := run.record.tested) and history and history.tree):
+        return None
+    before = [change for change in work.changes if change.at < run.at.replace(microsecond=0)]
+    blobs = {work.from_top(path): blob for path, blob in tested.files.items()}
+    its_own = {*blobs, *(path for change in (*before, *work.named) for path in change.paths)}
+    last = {path: change for change in work.changes if change not in before for path in change.code}
+    # A squash or a rebase may have left the tested commit behind.
+    commit = tested.commit if last and tested.commit and history.has_commit(tested.commit) else None
+    for path, change in sorted(last.items(), key=lambda each: -each[1].order):
+        if path not in blobs and commit and path in its_own:
+            entry = history.repository.entry(commit, path.removeprefix(history.repository.prefix))
+            blobs[path] = entry.id if entry else None
+        if path in blobs and blobs[path] != history.tree.blob_id(change.commit.files[path]):
+            return change, f"{path} as {change} has it is not what {run} tested"
+    return None
+
+
+def _was_run_since(tests: TaskTests, test: TestId, change: Change) -> bool:
+    """If today's run lists a test and does not pass it, another rule says so."""
+    if tests.today(test):
+        return True
+    run = tests.project.everywhere.last_pass.get(test)
+    return run is not None and run.at > change.at
 
 
 def _is_or_was_here(work: Work, tree: Tree, hint: str) -> bool:

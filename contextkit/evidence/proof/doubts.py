@@ -28,7 +28,8 @@ def no_own_test(tests: TaskTests) -> Iterator[Found]:
     """Its run passes only other work's tests. If it only says that tests passed, its commits must tell."""
     work = tests.work
     if tests.closing:
-        if not tests.is_known or any(map(tests.passes_at_closing, tests.own)):
+        passed = filter(tests.passes_at_closing, tests.own)
+        if not tests.is_known or not all(map(tests.is_borrowed, passed)):
             return
         cause = f"{tests.closing[-1]} passes no test that is new with this task"
         if tests.lender:
@@ -50,6 +51,8 @@ def few_tests(tests: TaskTests) -> Iterator[Found]:
         return
     cases = Counter(tests.written[test] for test in passing if test in tests.written)
     checks = len(passing) + sum(max(declared.checks - listed, 0) for declared, listed in cases.items())
+    stated = [set(linked) for linked in tests.stated.values() if not set(linked).isdisjoint(passing)]
+    checks += max(len(stated) - len(set().union(*stated)), 0)  # One test may be said to cover several.
     if checks >= len(criteria) or _needs_no_test(tests.work):
         return
     # Give it the benefit of the tests that cannot be traced to their source, or that cannot run here.

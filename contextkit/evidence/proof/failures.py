@@ -132,21 +132,20 @@ def _whose(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim
     file = tests.file(test)
     pointer = work.pointer(test, file)
     earlier = [each for each in everywhere.failures.get(test, []) if each.at < work.start]
-    is_older = everywhere.passed_before(test, work.start) or (work.log and file and test not in tests.written)
-    is_about_it = pointer is Pointer.FILE or work.is_rejected_after(run) or test in tests.written
-    if pointer is not Pointer.TEST and (
-        citers
-        or run.earliest == EPOCH
-        or (earlier and not everywhere.passed_after(test, earlier[-1]))
-        or (not is_rerun and (is_older or not (is_about_it or _ran_its_suite(tests, test))))
-    ):
+    if pointer is not Pointer.TEST and earlier and not everywhere.passed_after(test, earlier[-1]):
+        return "other"
+    if run.made_for:
+        return "own" if run.made_for == tests.task.id else "other"
+    is_older = everywhere.passed_before(test, work.start) or (work.log and file and not work.wrote(test))
+    is_about_it = pointer is Pointer.FILE or work.is_rejected_after(run) or work.wrote(test)
+    is_bystander = not is_rerun and (is_older or not (is_about_it or _ran_its_suite(tests, test)))
+    if pointer is not Pointer.TEST and (citers or run.earliest == EPOCH or is_bystander):
         return "other"
 
     def standing(each: Work) -> tuple[Pointer, bool, bool, bool]:
         """The run lies in one scope's folder, and a rejection that follows it says whom it was about."""
-        wrote = any(added.key in names.keys(test) for c in each.changes for added in c.tests.added)
         points = max(each.pointer(test, file), Pointer.NONE)
-        return points, each.scope.id == run.scope, wrote, each.is_rejected_after(run)
+        return points, each.scope.id == run.scope, each.wrote(test), each.is_rejected_after(run)
 
     rivals = tests.project.alongside(work, run.earliest, run.at)
     if any(standing(each) > standing(work) for each in rivals):

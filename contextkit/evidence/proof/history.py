@@ -66,6 +66,16 @@ class Tree:
         modules = re.findall(r"(?m)^\s*path\s*=\s*(.+)$", self.text(self.files.get(".gitmodules")))
         return "../" in path or any(f"{path}/".startswith(f"{module}/") for module in modules)
 
+    def blob_id(self, blob: str | None) -> str | None:
+        """Git's id of a version, even of one that is not yet committed."""
+        if blob and blob.startswith(_ON_DISK):
+            return self._ids_on_disk.get(blob[len(_ON_DISK) :].removeprefix(self._repository.prefix))
+        return blob
+
+    @cached_property
+    def _ids_on_disk(self) -> dict[str, str | None]:
+        return self._repository.differences(sources.is_code, len(self.uncommitted.files)) or {}
+
     def declared(self, path: str, blob: str | None) -> dict[str, Declaration]:
         """The tests that one version of a file declares."""
         if blob is None or not sources.may_declare_tests(path):
@@ -212,6 +222,12 @@ class History:
         self.tree = Tree(layout, self.repository, head) if head else None
         self._log: Log | None = None
         self._changes: dict[str, Change] = {}
+
+    def has_commit(self, commit: str) -> bool:
+        """Whether the clone has the commit of a full id."""
+        return re.fullmatch("[0-9a-f]{40,64}", commit) is not None and bool(
+            self.repository.objects.header(commit)
+        )
 
     def shows(self, moment: datetime) -> bool:
         """Whether the commits go back to a moment. A shallow clone's, or an imported project's, may not."""

@@ -11,7 +11,7 @@ from contextkit.evidence.proof.project import ProjectRuns
 from contextkit.evidence.proof.runs import Run, between
 from contextkit.evidence.proof.sources import Declaration
 from contextkit.evidence.proof.work import Pointer, Work
-from contextkit.evidence.results import TestId, TestOutcome
+from contextkit.evidence.results import TestId, TestOutcome, identify
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.tasks import Task
 from contextkit.support.grouping import grouped
@@ -47,7 +47,7 @@ class TaskTests:
         paths = (
             {file.path for ref in fresh for file in judge.named_files(scope, ref)} if self.runs.runs else ()
         )
-        found = (self.runs.by_path[path] for path in paths if path in self.runs.by_path)
+        found = {self.runs.by_path[path] for path in paths if path in self.runs.by_path}
         return sorted(found, key=lambda run: (run.at, run.path))
 
     @cached_property
@@ -94,8 +94,25 @@ class TaskTests:
 
     @cached_property
     def links(self) -> dict[str, list[TestId]]:
-        """The tests that each criterion names. Several are the cases of one test, or are all new."""
-        return {criterion: self._named_by(criterion) for criterion in self.task.acceptance}
+        """The tests of each criterion. Several by name are the cases of one test, or are all new."""
+        return {text: self.stated.get(text) or self._named_by(text) for text in self.task.acceptance}
+
+    @cached_property
+    def stated(self) -> dict[str, list[TestId]]:
+        """The tests that `prove` was last told cover each criterion, by its text."""
+        found: dict[str, list[TestId]] = {}
+        for run in self.runs.made_for(self.task.id):
+            covers = run.record.covers if run.record else ()
+            found |= grouped((link.criterion, identify(link.suite, link.name)) for link in covers)
+        return {text: sorted(tests) for text, tests in found.items() if text in self.task.acceptance}
+
+    def is_borrowed(self, test: TestId) -> bool:
+        """Whether a test is only linked to it, and was new with an earlier task. That proves no work."""
+        if test in self._new or test in self._mended:
+            return False
+        first = self.project.everywhere.first_pass.get(test)
+        others = (tests_of(self.project, *each) for each in (self.project.citers(first) if first else ()))
+        return any(e and e.work.end <= self.work.start and test in e._new for e in others)
 
     @cached_property
     def linked(self) -> set[TestId]:
@@ -179,7 +196,7 @@ class TaskTests:
         """Whose one of its `own` tests is. This looks at the whole project."""
         work, file = self.work, self.file(test)
         mine, is_older = work.pointer(test, file), self.project.everywhere.passed_before(test, self._since)
-        if mine is Pointer.TEST and not is_older:
+        if (mine is Pointer.TEST and not is_older) or any(test in tests for tests in self.stated.values()):
             return "own"
         if is_older:
             is_named = any(test in tests and len(names.words(text)) > 2 for text, tests in self.links.items())

@@ -5,6 +5,7 @@ Other scopes are always looked at, whether or not they were loaded, so that a sc
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -21,10 +22,12 @@ from contextkit.memory.git import Commit
 from contextkit.memory.history.task_commits import TaskFinder
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import Scope, read_scopes
+from contextkit.memory.models.runs import EVIDENCE, RunRecord, run_task
 from contextkit.memory.models.tasks import Event, Task
 from contextkit.memory.models.times import EPOCH, aware
+from contextkit.support.grouping import grouped
 
-FOLDERS = ("reports", "evidence")
+FOLDERS = ("reports", EVIDENCE)
 """The folders of a scope in which every result is read, cited or not."""
 
 _NAMES_A_RESULT = re.compile("|".join(rf"{re.escape(ending)}\b" for ending in ENDINGS), re.IGNORECASE)
@@ -103,6 +106,11 @@ class ProjectRuns:
 
         return self.judge.once(scope, ("work", task.id), make)
 
+    def citers(self, run: Run) -> list[tuple[Scope, Task]]:
+        """The tasks that have cited a run."""
+        scopes, ids = (scope for scope in self._scopes if scope.id == run.scope), dict(run.cited_by)
+        return [(scope, task) for scope in scopes for task in scope.tasks if task.id in ids]
+
     def alongside(self, work: Work, start: datetime, end: datetime) -> list[Work]:
         """The other tasks, of any scope, that were in work at some time in a period."""
         found = (each for each in self._all_work if each.start <= end and start <= each.end)
@@ -139,13 +147,12 @@ class ProjectRuns:
 
     def _find(self, scope: Scope) -> Iterator[Run]:
         files: dict[str | None, Reference] = {}
-        citers: dict[str | None, dict[str, datetime]] = {}
+        citers: defaultdict[str | None, list[tuple[datetime, str]]] = defaultdict(list)
         for task_id, at, ref in self._cited(scope):
             for file in self.judge.named_files(scope, ref) if "." in ref or "/" in ref else ():
                 files[file.file] = file
-                first = citers.setdefault(file.file, {})
                 if task_id and at:
-                    first[task_id] = min(at, first.get(task_id, at))
+                    citers[file.file].append((at, task_id))
         for name in FOLDERS:
             folder = self.judge.files.find(scope.place.folder, name)
             inside = (
@@ -156,8 +163,11 @@ class ProjectRuns:
             for path in (entry.path for name, entry in inside if name.lower().endswith(ENDINGS)):
                 if path not in files:
                     files[path] = self.judge.reference(scope, path)
-        runs = (self._run(scope, file, citers.get(path, {})) for path, file in files.items())
-        return (run for run in runs if run and run.at <= (self.judge.as_of or LATEST))
+        for first, *copies in grouped((_origin(file), file) for file in files.values()).values():
+            times = sorted(given for each in (first, *copies) for given in citers[each.file])
+            run = self._run(scope, first, {task: at for at, task in reversed(times)}, copies)
+            if run and run.at <= (self.judge.as_of or LATEST):
+                yield run
 
     def _cited(self, scope: Scope) -> Iterable[tuple[str | None, datetime | None, str]]:
         """Each reference that a scope has ever cited, with the task and the time where they are known."""
@@ -169,7 +179,9 @@ class ProjectRuns:
             yield from ((task.id, task.updated_at, ref) for ref in task.evidence_refs if ref not in carried)
         yield from ((None, None, ref) for ref in (scope.state.qa.evidence_refs if scope.state else ()))
 
-    def _run(self, scope: Scope, file: Reference, citers: dict[str, datetime]) -> Run | None:
+    def _run(
+        self, scope: Scope, file: Reference, citers: dict[str, datetime], copies: Sequence[Reference] = ()
+    ) -> Run | None:
         if not (file.path and file.outcome and file.outcome.tests):
             return None
         started, cited = file.outcome.started, min(citers.values(), default=None)
@@ -181,7 +193,15 @@ class ProjectRuns:
             lag = when.at - aware(started) if started else None
             if started and lag is not None and (timedelta(0) <= lag < _A_WHILE or abs(lag) > _WIDEST_OFFSET):
                 when = _When(aware(started), "started", aware(started))
-        return Run(file.path, (file.outcome,), *when, scope.id, tuple(citers.items()))
+        record, paths = file.outcome.run, tuple(each.path for each in copies if each.path)
+        made_for = self._task_of(scope, record) if record and record.command else None
+        return Run(file.path, (file.outcome,), *when, scope.id, tuple(citers.items()), made_for, paths)
+
+    def _task_of(self, scope: Scope, record: RunRecord) -> str | None:
+        born = self.judge.once(
+            scope, "by birth", lambda: grouped((run_task(t).created_at, t) for t in scope.tasks)
+        )
+        return record.task_among(born.get(record.task.created_at, [])) if record.task else None
 
     def _committed(self, scope: Scope, path: str) -> _When:
         """When git first had a file as it is. It was made since the task store's commit before that."""
@@ -203,3 +223,13 @@ class ProjectRuns:
         return _When(
             at := added.at + _REST_OF_A_SECOND, "committed", min(earliest, at - timedelta(seconds=1))
         )
+
+
+def _origin(file: Reference) -> object:
+    """What the records of one attached result have in common."""
+    record = file.outcome and file.outcome.run
+    return (
+        tuple(each.sha256 for each in record.results)
+        if record and record.results and not record.command
+        else file.file
+    )

@@ -119,7 +119,9 @@ def criteria_of(judge: Judge, scope: Scope, task: Task) -> list[Criterion]:
 
     def criterion(text: str) -> Criterion:
         if linked := tests.links[text]:
-            return Criterion(text, "name", tuple(own[test] for test in linked))
+            return Criterion(
+                text, "stated" if text in tests.stated else "name", tuple(own[test] for test in linked)
+            )
         stems = names.stems(text)
         likely = sorted(spare, key=lambda each: -len(stems & names.stems(each.test.name)))
         return Criterion(text, None, likely=tuple(likely))

@@ -10,6 +10,7 @@ from itertools import takewhile
 from typing import Literal
 
 from contextkit.evidence.results import Outcome, TestId, TestList, TestOutcome
+from contextkit.memory.models.runs import RunRecord
 from contextkit.memory.models.times import EPOCH
 from contextkit.support.grouping import grouped
 
@@ -32,6 +33,8 @@ class Run:
         earliest: It ran no earlier than this. For a run that only git dates, the commit before.
         scope: The scope that holds or cites it.
         cited_by: The tasks that have cited it, each with the time at which it first did.
+        made_for: The task that `prove` ran it for, whether or not that cites it.
+        copies: Other files that hold it. Each task that attaches a result gets a record of its own.
     """
 
     path: str
@@ -41,6 +44,8 @@ class Run:
     earliest: datetime = LATEST
     scope: str = ""
     cited_by: tuple[tuple[str, datetime], ...] = ()
+    made_for: str | None = None
+    copies: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return os.path.basename(self.path) or "today's run"
@@ -65,6 +70,11 @@ class Run:
     def message(self, test: TestId) -> str:
         """The first lines of a test's failure."""
         return next((tests.messages[test] for tests in self._lists if test in tests.messages), "")
+
+    @property
+    def record(self) -> RunRecord | None:
+        """What else is known of it, if it was stored as a run record."""
+        return self.results[0].run
 
     @cached_property
     def failed(self) -> list[TestId]:
@@ -95,7 +105,7 @@ class Timeline:
 
     def __init__(self, runs: Iterable[Run]) -> None:
         self.runs = sorted(runs, key=lambda run: (run.at, not run.failed, run.path))
-        self.by_path = {run.path: run for run in self.runs}
+        self.by_path = {path: run for run in self.runs for path in (run.path, *run.copies)}
         self.failing = [run for run in self.runs if run.failed]
 
     def __contains__(self, test: TestId) -> bool:
@@ -126,6 +136,14 @@ class Timeline:
         exact, vague = self._failing_by_dating
         later = (vague[place] for place in range(bisect_left(vague, start, key=_time), len(vague)))
         return [*between(exact, start, end), *takewhile(lambda run: run.earliest <= end, later)]
+
+    def made_for(self, task_id: str) -> list[Run]:
+        """The runs that `prove` made for a task."""
+        return self._by_task.get(task_id, [])
+
+    @cached_property
+    def _by_task(self) -> dict[str | None, list[Run]]:
+        return grouped((run.made_for, run) for run in self.runs)
 
     def first_passed_by(self, run: Run) -> list[TestId]:
         """The tests that no earlier run passes."""

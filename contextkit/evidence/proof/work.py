@@ -95,16 +95,18 @@ class Work:
     @cached_property
     def recording(self) -> Change | None:
         """The commit that records its closing. After a squash it holds all the work, whatever it says."""
-        if not (self.log and self._history and self._history.tree and self.events):
+        return self._records(self.end)
+
+    def _records(self, moment: datetime) -> Change | None:
+        """The commit that records its move at a moment."""
+        event = next((each for each in reversed(self.events) if each.at == moment), None)
+        if not (self.log and self._history and self._history.tree and event):
             return None
-        versions = self.log.touching(self.store)
-        for change in versions[first_from(versions, self.end) :]:
-            # Within the same second, only the store can tell which came first.
-            if change.at > self.end or self.events[-1].id in self._history.tree.text(
-                blob_of(change, self.store)
-            ):
-                return change
-        return None
+        versions, text = self.log.touching(self.store), self._history.tree.text
+        place = first_from(versions, moment)
+        later = (versions[each] for each in range(place, len(versions)))
+        # Within the same second, only the store can tell which came first.
+        return next((c for c in later if c.at > moment or event.id in text(blob_of(c, self.store))), None)
 
     @cached_property
     def named(self) -> list[Change]:
@@ -120,7 +122,7 @@ class Work:
         last = max(self.settled, self.recording.at) if self.recording else self.settled
         found = [change for change in self.named if change.at <= last]
         during = [change for period in self.periods for change in self.log.between(*period)]
-        found += self._unclaimed([*during, *filter(None, [self.recording])])
+        found += self._unclaimed([*during, *filter(None, (self._records(end) for _, end in self.periods))])
         return sorted(set(found or self.named[:1] or self._nearby(self.log)), key=lambda change: change.order)
 
     @cached_property
@@ -133,6 +135,14 @@ class Work:
         """Its touch hints that look like paths."""
         hints = (hint.replace("\\", "/").removeprefix("./").strip("/") for hint in self.task.touch_hints)
         return [hint for hint in hints if re.fullmatch(r"\S*[./]\S*", hint)]
+
+    def wrote(self, test: TestId) -> bool:
+        """Whether one of its commits added a test of this name."""
+        return not self._added.isdisjoint(names.keys(test))
+
+    @cached_property
+    def _added(self) -> set[str]:
+        return {test.key for change in self.changes for test in change.tests.added}
 
     def is_hinted(self, test: TestId, file: str | None) -> bool:
         """Whether a touch hint names a test's file, or the file that it tests."""

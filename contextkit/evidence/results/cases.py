@@ -109,3 +109,17 @@ class TestList:
         wanted = bytes(outcome in outcomes for outcome in OUTCOMES).ljust(256, b"\0")
         chosen = self.outcomes.translate(wanted)
         return set(compress(self.ids, chosen)) if 1 in chosen else set()
+
+
+def tests_named(name: str, tests: set[TestId]) -> list[TestId]:
+    """The tests of that very name, or else those whose suite and name end so, whatever their parameters."""
+    if exact := [test for test in tests if name in (test.name, str(test))]:
+        return sorted(exact)
+
+    def words(text: str) -> str:
+        return " " + " ".join(re.findall(r"\w+", re.sub(r"\.py\b", "", text)))
+
+    wanted = words(name)
+    return sorted(
+        t for t in tests if any(words(s).endswith(wanted) for s in (str(t), str(t).partition("[")[0]))
+    )
