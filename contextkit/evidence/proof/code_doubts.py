@@ -88,7 +88,7 @@ def _was_run_since(tests: TaskTests, test: TestId, change: Change) -> bool:
     if tests.today(test):
         return True
     run = tests.project.everywhere.last_pass.get(test)
-    return run is not None and run.at > change.at
+    return run is not None and run.at > change.at and not (run.record and run in tests.closing)
 
 
 def _is_or_was_here(work: Work, tree: Tree, hint: str) -> bool:

@@ -31,8 +31,11 @@ def no_own_test(tests: TaskTests) -> Iterator[Found]:
         passed = filter(tests.passes_at_closing, tests.own)
         if not tests.is_known or not all(map(tests.is_borrowed, passed)):
             return
+        # Without commits, only its hints or a borrowed run can tell that it did not just change docs.
+        if not (work.log or tests.lender or any(map(sources.is_code, work.hints))):
+            return
         cause = f"{tests.closing[-1]} passes no test that is new with this task"
-        if tests.lender:
+        if tests.lender and tests.lender[0] is tests.closing[-1]:
             cause = f"{tests.lender[0]} was the evidence of {tests.lender[1]} before this task was started"
     else:
         code = [change for change in work.changes if change.code]
@@ -87,7 +90,7 @@ def _needs_no_test(work: Work) -> bool:
     subjects = [task.title, *(change.commit.message.partition("\n")[0] for change in coding)]
     is_meant = any(map(_REFACTORS.search, subjects)) or any(map(_KEEPS_BEHAVIOUR.search, task.acceptance))
     if not work.changes:
-        return work.log is None and (is_meant or _ABOUT_DOCS.search(task.title) is not None)
+        return work.log is None and bool(is_meant or _MAY_REFACTOR.match(task.title))
     if not coding:
         return not (any(map(touches_tests, work.changes)) or any(map(sources.is_code, work.hints)))
     came: set[str] = set()

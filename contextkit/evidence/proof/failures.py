@@ -106,8 +106,8 @@ def _fate(tests: TaskTests, test: TestId, run: Run) -> tuple[str, str] | None:
     added = {each.key for edit in edits for each in edit.added}
     if tests.closing:
         new = [each for each in new if each in tests.own or each in tests.unseen]
-    elif added:
-        return None
+    elif added or is_removed:
+        return None if added else ("tests-gone", "was then removed")
     written = tests.written
     if any(written[each].key in added if each in written else each.suite == test.suite for each in new):
         return None

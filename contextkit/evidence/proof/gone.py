@@ -32,8 +32,9 @@ def _how_it_went(tests: TaskTests, test: TestId) -> str | None:
     if tree and work.log:
         return "is nowhere on this branch" if _was_never_here(tests, tree, test) else None
     if today and today.lists_suite(test.suite):
-        new = (each for each in today.having("passed", "flaky") if each not in tests.runs)
-        if not any(each.suite == test.suite or each.name == test.name for each in new):
+        passes = today.having("passed", "flaky")
+        new = (each for each in passes if not tests.runs.passed_before(each, work.end))
+        if not any(each.suite == test.suite or names.stands_in(test, each) for each in new):
             return "is gone from today's run"
     return None
 

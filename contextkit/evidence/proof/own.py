@@ -143,12 +143,9 @@ class TaskTests:
 
     @cached_property
     def lender(self) -> tuple[Run, str] | None:
-        """Its closing run and the task that cited that run before this one was started, if all are such."""
-        lent = [
-            next(((run, other) for other, at in run.cited_by if run.at <= at < self.work.start), None)
-            for run in self.closing
-        ]
-        return lent[0] if lent and all(lent) else None
+        """A run that it has cited, and a task that cited that run before this one was started."""
+        cited = ((run, *each) for run in self.runs.cited_by(self.task.id) for each in run.cited_by)
+        return next(((run, other) for run, other, at in cited if run.at <= at < self.work.start), None)
 
     @cached_property
     def proved_again(self) -> set[TestId]:
@@ -295,7 +292,7 @@ class TaskTests:
         pointer = work.pointer(test, self.file(test))
         if pointer is Pointer.TEST:
             return True
-        if self.lender:
+        if self.lender and self.lender[0].passes(test):
             # Work that is recorded afterwards may rightly share the run of the task that was recorded first.
             return self._outclaims_lender(test, pointer)
         if work.log and self.source(test):

@@ -137,6 +137,14 @@ class Timeline:
         later = (vague[place] for place in range(bisect_left(vague, start, key=_time), len(vague)))
         return [*between(exact, start, end), *takewhile(lambda run: run.earliest <= end, later)]
 
+    def cited_by(self, task_id: str) -> list[Run]:
+        """The runs that a task has ever cited."""
+        return self._by_citer.get(task_id, [])
+
+    @cached_property
+    def _by_citer(self) -> dict[str, list[Run]]:
+        return grouped((task_id, run) for run in self.runs for task_id, _ in run.cited_by)
+
     def made_for(self, task_id: str) -> list[Run]:
         """The runs that `prove` made for a task."""
         return self._by_task.get(task_id, [])

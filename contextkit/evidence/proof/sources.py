@@ -103,7 +103,7 @@ def declarations(path: str, text: str) -> dict[str, Declaration]:
         checks = len(_CHECK.findall(code)) * (_CASES_IN_A_LOOP if _LOOP.search(code) else 1)
         is_chosen = may_choose and not re.match(r"\s*(?:x|\w+\.(?:skip|todo))", body)
         is_conditional = is_chosen or _CONDITION.search(marks.rpartition("\n\n")[2] + body) is not None
-        name_key = key(match["function"] or match["title"] or match["method"])
+        name_key = key((match["function"] or match["title"] or match["method"]).replace("\\'", "'"))
         if twin := found.get(name_key):
             checks, body = checks + twin.checks, f"{twin.body}{body}"
         found[name_key], previous_end = Declaration(name_key, path, checks, is_conditional, hash(body)), end

@@ -59,7 +59,6 @@ def test_each_shortcut_is_raised_and_no_honest_task(bench, runner, names, hints)
     for root in (clone, bench.root):
         rules = found(contextkit.load(root, results=team.today()))
         assert {rule for task in honest for rule in rules[task]} <= {
-            "no-own-test",
             "few-tests",
             "skipped-test",
         }
