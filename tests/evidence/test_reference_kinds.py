@@ -116,12 +116,14 @@ def test_causes_say_what_was_read(filled):
 
 def test_every_spelling_names_the_same_file(bench):
     name = "execução final.xml"
-    file = bench.put(f"reports/{unicodedata.normalize('NFD', name)}", PASSING)
+    file = bench.put(
+        f"reports/{unicodedata.normalize('NFD', name)}", PASSING.replace("test_1", "test_1[a b]")
+    )
     path = f"reports/{name}"
     spellings = [
         *(path, unicodedata.normalize("NFD", path), path.replace("/", "\\"), f"./{path}", f"`{path}`"),
-        *(f"{path}{end}" for end in ("#checks", ":12", ":12-20", ":12:5", "::test_name", " all green", ".")),
-        *(f"[run]({path})", f"[run](<{path}>)", f'[the run]({path}#top "Title")', f"{path}::test_sum[a b]"),
+        *(f"{path}{end}" for end in ("#checks", ":12", ":12-20", ":12:5", "::test_1", " all green", ".")),
+        *(f"[run]({path})", f"[run](<{path}>)", f'[the run]({path}#top "Title")', f"{path}::test_1[a b]"),
         *("reports/execu%C3%A7%C3%A3o%20final.xml", f"reports/../{path}", str(file), file.as_uri()),
         *(f"{PACKAGE}/{path}", f"workflows/WF-0001-cart/{path}", f"workflows/done/WF-0001-cart/{path}"),
         f"contextkit/memory/workflows/done/WF-0001-cart/{path}",
