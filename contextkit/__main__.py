@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+from contextkit.cli import OWN_VARIABLES
+
 # Imports and records make many objects and almost no garbage, so frequent collections free nothing.
 THRESHOLDS = (200_000, 50, 100)
 
@@ -13,6 +15,7 @@ def run() -> None:
     gc.set_threshold(*THRESHOLDS)
     # pydantic would otherwise read the metadata of every installed package, in search of plugins.
     if sys.argv[1:2] not in (["lab"], ["report"]):  # These pass the environment on to users' own code.
+        OWN_VARIABLES.update({"PYDANTIC_DISABLE_PLUGINS"} - os.environ.keys())
         os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     try:
         from contextkit.cli.app import main

@@ -41,6 +41,10 @@ class _WithCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)
         ctx.obj = args[end + 1 :]
+        if not ctx.obj and "--help" not in args:
+            raise UsageError(
+                "give the command that runs the tests after `--`, as in `-- pytest --junitxml=out.xml`"
+            )
         return super().parse_args(ctx, args[:end])
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
@@ -76,10 +80,6 @@ def _prove(
     contextkit prove T-002 --scope WF-0003 --to done -- pytest --junitxml=out.xml
     """
     command: list[str] = context.obj
-    if not command:
-        raise UsageError(
-            "give the command that runs the tests after `--`, as in `-- pytest --junitxml=out.xml`"
-        )
     inputs.text("command", command[0])
     layout = find_layout(root)
     attempt = Attempt(layout, scope, task, to, covers or (), remove or (), actor, unchanged, wait)
@@ -94,11 +94,12 @@ def _prove(
         for file in finder.written():
             tested.files.pop(layout.show(os.path.abspath(file)), None)
 
-    advice = None if any(each.outcome.tests for each in found) else advice_for(command, output)
+    is_listed = any(each.outcome.tests or not each.outcome.total for each in found)
+    advice = None if is_listed else advice_for(command, output)
     if advice and not (found or code or fault):
         raise ContextKitError(f"the run listed no test, so nothing was stored. {advice}")
     stored = attempt.store(found, Execution(command, Path.cwd(), started, seconds, code, tested, fault))
-    if advice and not fault and stored.run.kind != "empty":
+    if advice and not fault:
         warn([f"the run did not list its tests. {advice}"])
     try:
         result = attempt.cite(stored)

@@ -13,6 +13,7 @@ from typing import BinaryIO
 
 import psutil
 
+from contextkit.cli import OWN_VARIABLES
 from contextkit.support.errors import UsageError
 
 _STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -46,6 +47,7 @@ def _start(arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             bufsize=0,
+            env={name: value for name, value in os.environ.items() if name not in OWN_VARIABLES},
             start_new_session=True,
         )
     except OSError as error:

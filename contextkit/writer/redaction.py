@@ -19,12 +19,14 @@ _PATH = re.compile(
 _URL = re.compile(r"(?i)\b(?!file:)([a-z][a-z0-9+.-]{0,20}://)[^\s'\"<>`]+")
 # Group 1 of each stays, and the rest of the match goes.
 _PRIVATE = (
+    r"(\benviron\()\{.*",
     rf"(?i)(?<![\w.-])({_SECRET}['\"]?(?:=|: ?)['\"]?)(?:bearer |basic )?[^\s'\",:;=]+",
     rf"(?i)(?<!\S)({_SECRET_OPTION}\s+)\S+",
     r"(?i)(\bbearer |\bhost(?:name)?=['\"]?|\bENOTFOUND |\bEAI_AGAIN |\w@(?=[a-z-]+\.))[\w.~+-]+",
     r"(?<![\w.])()(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?![\w.])",
     r"(?<![\w./-])()(?:[\w-]{1,63}\.){1,8}(?:internal|local|lan|corp|com|net|org|io)(?![\w.(-])",
 )
+_VARIABLE = re.compile(r"\b(([A-Z_][A-Z0-9_]+)['\"]?(?:=|: |: ?(?=['\"]))['\"]?)[^\s'\"]*")
 _SETTING = re.compile(r"(?<![\w.-])([A-Z][A-Z0-9_]*=)(?:'[^']*'|\"[^\"]*\"|\S*)")
 
 
@@ -52,6 +54,7 @@ class Redactor:
         text = _PATH.sub(_last_name, _URL.sub(rf"\1{_HIDDEN}", text))
         for pattern in _PRIVATE:
             text = re.sub(pattern, rf"\1{_HIDDEN}", text)
+        text = _VARIABLE.sub(lambda found: found[1] + _HIDDEN if found[2] in os.environ else found[0], text)
         if self._host:
             text = re.sub(rf"(?<![\w./-]){re.escape(self._host)}(?![\w/-]|\.\w)", _HIDDEN, text)
         return text.encode(errors="replace").decode()

@@ -139,6 +139,36 @@ def test_a_run_that_is_no_pass_is_stored_and_not_cited(shop, result, then, cause
     assert (shop.revision, len(shop.runs)) == (before, 1)
 
 
+def test_a_test_that_failed_must_pass_by_name_or_be_waived_before_the_task_is_done(shop):
+    shop.run("T-001", junit(["a.py::test_one"], ["a.py::test_zero"]))
+    for without in (junit(["a.py::test_one"], skipped=["a.py::test_zero"]), junit(["a.py::test_one"])):
+        call = shop.run("T-001 --to done", without)
+        assert call.code == 1 and "'test_zero' failed in" in call.err
+    shop.move("T-001", "testing")
+    with pytest.raises(writer.Refused, match="test_zero"):
+        shop.move("T-001", "done", evidence_refs=["all good"])
+    waive = re.search("`contextkit (waive.*)`", call.err)[1].replace("WHY", "Gone").replace("NAME", "lead")
+    assert shop.command(*waive.split()).code == 0
+    assert shop.run("T-001 --to done", junit(["a.py::test_one"])).code == 0
+    assert shop.command("check").code == 0
+
+
+def test_one_tasks_failing_run_does_not_hold_up_another(shop):
+    shop.run("T-001", junit(["a.py::test_one"], ["a.py::test_zero"]))
+    assert shop.run("T-002 --to done", junit(["b.py::test_two"])).code == 0
+    assert shop.run("T-001 --to done", junit(["b.py::test_two"])).code == 1
+    assert shop.run("T-001 --to done", junit(["a.py::test_zero"])).code == 0
+
+
+def test_it_prints_each_criterion_with_its_test_and_any_doubt(shop):
+    call = shop.run("T-001 --to done", junit(["a.py::test_prices_are_summed"]))
+    assert "1. An empty cart costs nothing\n     no test is linked" in call.out
+    assert "by name: a.py::test_prices_are_summed (passed)" in call.out and "doubt: few-tests" in call.out
+    both = junit(["a.py::test_prices_are_summed", "a.py::test_zero"])
+    answer = json.loads(shop.run("T-001 --covers 1=test_zero --json", both).out)
+    assert [each["link"] for each in answer["criteria"]] == ["stated", "name"] and answer["doubts"] == []
+
+
 def test_the_clean_file_of_a_failed_run_cannot_be_attached_instead(shop):
     shop.run("T-001", then="exit 1")
     shop.move("T-001", "testing")
@@ -253,6 +283,13 @@ def test_two_at_once_on_different_tasks_both_succeed(shop):
     running = [shop.start("T-001", script.format("a", "b")), shop.start("T-002", script.format("b", "a"))]
     assert [(each.communicate(), each.returncode)[1] for each in running] == [0, 0]
     assert [shop.evidence(task).grade for task in ("T-001", "T-002")] == ["verified", "verified"]
+
+
+def test_the_command_gets_the_users_environment_and_none_of_ours(shop, monkeypatch):
+    monkeypatch.delenv("PYDANTIC_DISABLE_PLUGINS", raising=False)
+    monkeypatch.setenv("STAGE", "qa")
+    printed, _ = shop.start("T-001", 'echo "$STAGE,$PYDANTIC_DISABLE_PLUGINS."').communicate()
+    assert printed.startswith("qa,.")
 
 
 def is_running(pid):

@@ -11,6 +11,7 @@ from contextkit.writer.redaction import Redactor
 @pytest.fixture
 def redactor(monkeypatch):
     monkeypatch.setenv("DB_PASSWORD", "hunter2")
+    monkeypatch.setenv("STAGE", "qa")
     monkeypatch.setenv("HOME", "/home/ana")
     monkeypatch.setattr(platform, "node", lambda: "ana-laptop")
     return Redactor(Path("/home/ana/shop"))
@@ -28,6 +29,8 @@ def redactor(monkeypatch):
         ("GET postgres://ana:pw@db/shop failed", "GET postgres://… failed"),
         ("connect ECONNREFUSED 10.1.2.3:5432", "connect ECONNREFUSED …:5432"),
         ("ENOTFOUND db on ana-laptop, db.corp.internal:80", "ENOTFOUND … on …, …:80"),
+        ("assert 'A' in environ({'B': 'c', 'D': 'e\nnext", "assert 'A' in environ(…\nnext"),
+        ('{"STAGE": "qa", "OTHER": "x"} STAGE=qa', '{"STAGE": "…", "OTHER": "x"} STAGE=…'),
         ("assert 'hunter2' == ''", "assert '$DB_PASSWORD' == ''"),
         ("{'api_key': 'abc'} Authorization: Bearer xyz", "{'api_key': '…'} Authorization: …"),
     ],
