@@ -110,15 +110,16 @@ def _prove(
     warn(result.warnings)
     if not found:
         warn(["the run showed no test, so it verifies nothing. Name the file that it writes with --result"])
-    criteria, doubts = _findings(layout, result.scope, task) if task else ([], [])
+    grade, criteria, doubts = _findings(layout, result.scope, task)
     if as_json:
         rows = [{"text": c.text, "link": c.link, "tests": [str(t.test) for t in c.tests]} for c in criteria]
-        found_out = {"criteria": rows, "doubts": [doubt.to_json() for doubt in doubts]}
+        found_out = {"grade": grade, "criteria": rows, "doubts": [doubt.to_json() for doubt in doubts]}
         show_json(_as_json(stored, result, is_cited=task is not None) | found_out)
         return
     show(f"Saved {result.path}/{stored.ref}: {stored.run.cause}")
     if task:
-        show(f"{task} of {result.scope} is in {result.status}. Revision {result.revision}.")
+        graded = f", and is {grade}" if grade else ""
+        show(f"{task} of {result.scope} is in {result.status}{graded}. Revision {result.revision}.")
     else:
         show(f"To cite it for the workflow's QA, complete the workflow with --evidence {stored.ref}")
     for number, criterion in enumerate(criteria, 1):
@@ -127,12 +128,16 @@ def _prove(
         show(f"doubt: {doubt.rule}: {doubt.detail}\n  {doubt.remedy}")
 
 
-def _findings(layout: Layout, scope_id: str, task_id: str) -> tuple[list[Criterion], list[Problem]]:
-    """A task's criteria with their tests, and the doubts about it that nobody has accepted."""
+def _findings(
+    layout: Layout, scope_id: str, task_id: str | None
+) -> tuple[str | None, list[Criterion], list[Problem]]:
+    """A task's grade, its criteria with their tests, and the doubts about it that nobody has accepted."""
     judge, scope = Judge(layout), find_scope(layout, scope_id)
-    doubts = doubts_of(judge, scope, datetime.now(UTC), only=[task_id])
-    criteria = criteria_of(judge, scope, task) if (task := scope.task(task_id)) else []
-    return criteria, [doubt for doubt in doubts if not doubt.waiver]
+    if not (task := scope.task(task_id or "")):
+        return None, [], []
+    grade = judge.task(scope, task, scope.histories()[task.id]).grade
+    doubts = doubts_of(judge, scope, datetime.now(UTC), only=[task.id])
+    return grade, criteria_of(judge, scope, task), [doubt for doubt in doubts if not doubt.waiver]
 
 
 def _its_tests(number: int, criterion: Criterion) -> str:

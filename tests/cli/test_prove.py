@@ -161,10 +161,16 @@ def test_one_tasks_failing_run_does_not_hold_up_another(shop):
 
 
 def test_it_prints_each_criterion_with_its_test_and_any_doubt(shop):
-    call = shop.run("T-001 --to done", junit(["a.py::test_prices_are_summed"]))
+    put(shop.root, "cart.py", "TOTAL = 0\n")
+    put(shop.root, "test_a.py", "def test_prices_are_summed():\n    assert 1\n")
+    call = shop.run("T-001 --to done", junit(["test_a.py::test_prices_are_summed"]))
+    assert "T-001 of WF-0001 is in done, and is verified." in call.out
     assert "1. An empty cart costs nothing\n     no test is linked" in call.out
-    assert "by name: a.py::test_prices_are_summed (passed)" in call.out and "doubt: few-tests" in call.out
-    both = junit(["a.py::test_prices_are_summed", "a.py::test_zero"])
+    assert (
+        "by name: test_a.py::test_prices_are_summed (passed)" in call.out and "doubt: few-tests" in call.out
+    )
+    put(shop.root, "test_b.py", "def test_zero():\n    assert 1\n")
+    both = junit(["test_a.py::test_prices_are_summed", "test_b.py::test_zero"])
     answer = json.loads(shop.run("T-001 --covers 1=test_zero --json", both).out)
     assert [each["link"] for each in answer["criteria"]] == ["stated", "name"] and answer["doubts"] == []
 

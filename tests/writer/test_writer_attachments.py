@@ -1,5 +1,7 @@
 """A copy keeps evidence as it was offered: no word is lost, nothing leaks, and nothing old becomes new."""
 
+import hashlib
+import random
 import re
 from datetime import timedelta
 
@@ -286,3 +288,30 @@ def test_an_attachment_that_is_called_run_is_no_record(scope):
     done(scope, attach=[put(scope.history.root, "run.json", '{"steps": 3}')])
     assert seen(scope) == ("asserted", ["evidence/run-X.json"])
     assert list(scope.history.load().findings["code"]) == []
+
+
+def test_a_copy_that_an_earlier_version_put_under_reports_is_read_as_before(scope):
+    copy = scope.report(f"run-{hashlib.sha256(TAP.encode()).hexdigest()[:8]}.tap", TAP)
+    task = scope.task("Sum").finish(evidence=copy)
+    assert seen(scope) == ("verified", ["reports/run-X.tap"])
+    put(scope.history.root, "run.tap", TAP)
+    task.reject("Wrong").finish(evidence="run.tap")
+    assert seen(scope)[0] == "reused"
+
+
+@pytest.mark.sweep
+def test_twenty_runs_of_five_thousand_tests_add_under_a_megabyte_to_a_packed_repository(scope):
+    git, chance = Git.init(scope.history.root), random.Random(0)
+    put(git.folder, ".gitignore", "out.xml\n")
+    names = [f"tests/test_{n // 40}.py::test_{chance.randbytes(16).hex()}" for n in range(5100)]
+    task = scope.task("Sum")
+    for run in range(20):
+        tests = chance.sample(names[: 5000 + 5 * run], 5000 + 5 * run)
+        given = {"attach": [put(git.folder, "out.xml", junit(tests))], "reason": "Ran", "actor": "qa"}
+        writer.amend_task_evidence(
+            git.folder, scope.id, task.id, expected_revision=scope.revision + run, **given
+        )
+        git.commit()
+    git("gc", "-q")
+    assert len(list(folder(scope).glob("evidence/*"))) == 20
+    assert sum(file.stat().st_size for file in git.folder.glob(".git/objects/pack/*")) < 1_000_000

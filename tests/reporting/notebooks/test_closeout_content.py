@@ -263,3 +263,22 @@ def test_a_story_is_stuck_by_the_whole_projects_measure_at_a_commit_too(history)
     Git.init(history.root).commit("Start")
     alone = load(history.root, scope="WF-0002", ref="HEAD", now="2100-01-01")
     assert "working, stuck" in repr(conclusions.stories(alone))
+
+
+def test_an_attachment_is_embedded_and_a_run_record_is_shown_by_its_counts(history):
+    scope = history.workflow("Shop")
+    task = scope.task("Round").move("working", "testing")
+    files = {"qa.md": "Looked **fine**.", "page.png": PNG, "out.xml": junit(3)}
+    attach = [put(history.root, name, content) for name, content in files.items()]
+    writer.move_task(
+        history.root,
+        scope.id,
+        task.id,
+        "done",
+        attach=attach,
+        now=history.tick(),
+        expected_revision=scope.revision,
+    )
+    told = page(history)
+    assert "<strong>fine</strong>" in told.html and told.values("src")[0].startswith("data:image/png")
+    assert "3 passed" in told.text and "schemaVersion" not in told.text
