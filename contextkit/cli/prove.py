@@ -110,7 +110,7 @@ def _prove(
     warn(result.warnings)
     if not found:
         warn(["the run showed no test, so it verifies nothing. Name the file that it writes with --result"])
-    grade, criteria, doubts = _findings(layout, result.scope, task)
+    grade, criteria, doubts = _findings(layout, scope, task)
     if as_json:
         rows = [{"text": c.text, "link": c.link, "tests": [str(t.test) for t in c.tests]} for c in criteria]
         found_out = {"grade": grade, "criteria": rows, "doubts": [doubt.to_json() for doubt in doubts]}

@@ -72,7 +72,7 @@ class Attempt:
     ) -> None:
         found = find_scope(layout, scope)
         current = Current(layout, found, usable_store(found, whole_package=False), {}, inputs.moment(None))
-        self._layout, self._scope, self._wait, self._now = layout, found.id, wait, now
+        self._layout, self._scope, self._wait, self._now = layout, scope, wait, now
         self._actor, self._remove = inputs.line("actor", actor), remove
         if task_id is None and (to or covers or remove or unchanged):
             raise UsageError("name the task: --to, --covers, --remove and --if-unchanged are about one")
