@@ -17,7 +17,7 @@ from contextkit.cli.run_results import ResultFinder, advice_for
 from contextkit.cli.running import run_command
 from contextkit.evidence import Judge
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.report import Criterion, criteria_of, doubts_of
+from contextkit.evidence.proof.queries import Criterion, criteria_of, doubts_of
 from contextkit.evidence.results import MAX_BYTES
 from contextkit.memory.git import GitError
 from contextkit.memory.loading.layout import Layout, find_layout

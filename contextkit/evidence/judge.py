@@ -8,11 +8,11 @@ from datetime import datetime
 from typing import Any, TypeVar, cast
 
 from contextkit.evidence.amendments import ByTask, applied_in, applied_to_task, by_task, cited_at
+from contextkit.evidence.cited_failures import CitedResults
 from contextkit.evidence.files import Files
 from contextkit.evidence.freshness import FileHistory, against_rework
 from contextkit.evidence.grading import TaskEvidence, TaskGrader
 from contextkit.evidence.kinds import Classifier, Parsed, Reference
-from contextkit.evidence.proof.cited import CitedResults
 from contextkit.evidence.records import Records, read_records
 from contextkit.evidence.results import Outcome
 from contextkit.memory.loading.layout import Layout

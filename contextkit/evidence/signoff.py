@@ -17,7 +17,7 @@ from contextkit.evidence.files import Entry, digest
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.report import doubts_of
+from contextkit.evidence.proof.queries import doubts_of
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.loading.parsing import parse_json, refuse

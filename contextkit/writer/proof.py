@@ -11,7 +11,7 @@ from contextkit.evidence.closeout import problems_of, verdict_of
 from contextkit.evidence.grading import COVERED, TaskEvidence
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.report import reasons_of
+from contextkit.evidence.proof.queries import reasons_of
 from contextkit.evidence.remedies import for_ignored
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.loading.scopes import Scope

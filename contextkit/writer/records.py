@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import problems_of, withdrawable
 from contextkit.evidence.proof.findings import DOUBTS, SHOWN_BY_TODAY
-from contextkit.evidence.proof.report import doubts_of
+from contextkit.evidence.proof.queries import doubts_of
 from contextkit.evidence.results.today import read_today
 from contextkit.evidence.signoff import make_signoff, open_doubts, says_the_same, verify
 from contextkit.evidence.waivers import make_waiver

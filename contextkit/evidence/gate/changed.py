@@ -4,7 +4,7 @@ from contextkit.evidence import Judge
 from contextkit.evidence.gate.base import merge_base
 from contextkit.evidence.gate.doubts import new_doubts
 from contextkit.evidence.gate.inspection import Inspection
-from contextkit.evidence.proof.report import reasons_of
+from contextkit.evidence.proof.queries import reasons_of
 from contextkit.evidence.results import Outcome
 from contextkit.memory.loading import Scope, load_snapshot
 from contextkit.memory.loading.layout import StrPath

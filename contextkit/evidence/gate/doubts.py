@@ -9,8 +9,8 @@ from contextkit.evidence.gate.inspection import STRICT, Inspection
 from contextkit.evidence.gate.review import without_self_waivers
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.failures import failed_in_work
-from contextkit.evidence.proof.own import tests_of
-from contextkit.evidence.proof.report import doubts_of, reasons_of, runs_of
+from contextkit.evidence.proof.own_tests import tests_of
+from contextkit.evidence.proof.queries import doubts_of, reasons_of, runs_of
 
 
 def new_doubts(branch: Branch) -> Iterator[Problem]:

@@ -3,12 +3,12 @@
 from functools import cached_property
 
 from contextkit.evidence import Judge
-from contextkit.evidence.proof import names, sources
-from contextkit.evidence.proof.history import Change
-from contextkit.evidence.proof.project import FOLDERS
-from contextkit.evidence.proof.report import runs_of
+from contextkit.evidence.proof import sources
+from contextkit.evidence.proof.code_history import Change
+from contextkit.evidence.proof.project_runs import FOLDERS
+from contextkit.evidence.proof.queries import runs_of
 from contextkit.evidence.proof.runs import LATEST
-from contextkit.evidence.results import TestId
+from contextkit.evidence.results import TestId, matching
 from contextkit.evidence.results.today import ENDINGS
 from contextkit.memory.git import Commit, Repository
 from contextkit.memory.git.branches import messages_since
@@ -30,9 +30,9 @@ class Edits:
         """Whether a test's file was changed. ``file`` is the one that declares it, if that is known."""
         if file:
             return self._change is not None and file in self._change.paths
-        keys = names.keys(test)
+        keys = matching.keys(test)
         return any(
-            names.is_file_of(test, path) or not ks.isdisjoint(keys) for path, ks in self._tests.items()
+            matching.is_file_of(test, path) or not ks.isdisjoint(keys) for path, ks in self._tests.items()
         )
 
     @cached_property

@@ -11,7 +11,7 @@ from contextkit.evidence.closeout import GRADE_REASONS, problems_of
 from contextkit.evidence.files import digest
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.findings import TEST_REASONS
-from contextkit.evidence.proof.report import doubts_of
+from contextkit.evidence.proof.queries import doubts_of
 from contextkit.evidence.signoff import verify
 from contextkit.evidence.validation import find_drift, idle_waivers, unseen_in_ci
 from contextkit.memory.loading import Scope, Snapshot

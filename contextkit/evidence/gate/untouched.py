@@ -15,8 +15,8 @@ from contextkit.evidence import Judge
 from contextkit.evidence.files import Entry
 from contextkit.evidence.gate.edits import Edits
 from contextkit.evidence.gate.inspection import Inspection
-from contextkit.evidence.proof.project import FOLDERS
-from contextkit.evidence.proof.report import doubts_of, reasons_of
+from contextkit.evidence.proof.project_runs import FOLDERS
+from contextkit.evidence.proof.queries import doubts_of, reasons_of
 from contextkit.evidence.results.today import ENDINGS
 from contextkit.memory.git import Repository
 from contextkit.memory.history.checkout import CommitLayout

@@ -1,5 +1,6 @@
 """Judges a task by its own tests: which they are, whether any was dropped, and whether they still pass.
 
-Ask `report`. `project` finds the runs and `history` the commits; `work` and `own` share them out among the
-tasks; `failures`, `doubts`, `code_doubts`, `gone` and `goalposts` hold the rules. Grading needs only `cited`.
+Other parts ask `queries`. `project_runs` finds the runs and `code_history` the commits; `task_work` and
+`own_tests` share them out among the tasks. The rules are in `failures`, `coverage_doubts`, `code_doubts`,
+`gone_tests` and `goalposts`.
 """

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from fnmatch import fnmatch
 
-from contextkit.evidence.proof import names, sources
+from contextkit.evidence.proof import sources
+from contextkit.evidence.proof.code_history import Change, Tree
 from contextkit.evidence.proof.failures import changes_after, edited_file, failed_in_work
 from contextkit.evidence.proof.findings import Found, quoted
-from contextkit.evidence.proof.history import Change, Tree
-from contextkit.evidence.proof.own import TaskTests
-from contextkit.evidence.proof.work import Work
-from contextkit.evidence.results import TestId
+from contextkit.evidence.proof.own_tests import TaskTests
+from contextkit.evidence.proof.task_work import Work
+from contextkit.evidence.results import TestId, matching
 from contextkit.support.text import name_some
 
 
@@ -103,5 +103,6 @@ def _is_or_was_here(work: Work, tree: Tree, hint: str) -> bool:
 def _has_topic(path: str, work: Work) -> bool:
     """A touch hint is a guess, and the work may have gone to a file of a like name."""
     return bool(
-        names.stems(" ".join(names.topic(path))) & names.stems(" ".join([work.task.title, *work.hints]))
+        matching.stems(" ".join(matching.topic(path)))
+        & matching.stems(" ".join([work.task.title, *work.hints]))
     )

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from datetime import timedelta
 
-from contextkit.evidence.proof import names, sources
+from contextkit.evidence.proof import sources
+from contextkit.evidence.proof.code_history import Change
 from contextkit.evidence.proof.findings import Found, quoted
-from contextkit.evidence.proof.history import Change
-from contextkit.evidence.proof.own import Claim, TaskTests, strongest
+from contextkit.evidence.proof.own_tests import Claim, TaskTests, strongest
 from contextkit.evidence.proof.runs import LATEST, Run, between
-from contextkit.evidence.proof.work import Pointer, Work
-from contextkit.evidence.results import TestId
+from contextkit.evidence.proof.task_work import Pointer, Work
+from contextkit.evidence.results import TestId, matching
 from contextkit.memory.models.times import EPOCH
 
 _RETIRES = re.compile(r"(?i)\b(?:remov|delet|drop|retir|replac|deprecat)")
@@ -93,14 +93,14 @@ def _fate(tests: TaskTests, test: TestId, run: Run) -> tuple[str, str] | None:
         return "not-run" if skipping.is_filtered else "skipped-test", f"is skipped in {skipping}"
     if failing := outcomes.get("failed"):
         return "not-run", f"still fails in {failing}"
-    keys, new = names.keys(test), list(_new_passes(later, run))
+    keys, new = matching.keys(test), list(_new_passes(later, run))
     edits = [change.tests for change in changes_after(tests, run)]
     is_removed = any(each.key in keys for edit in edits for each in edit.removed)
     source = None if is_removed else tests.source(test)
-    if any(names.stands_in(test, each) or (source and source.key in names.keys(each)) for each in new):
+    if any(matching.stands_in(test, each) or (source and source.key in matching.keys(each)) for each in new):
         return None
     left_out = ("not-run", f"is left out of {later[-1]}") if tests.closing and later else None
-    if source and (source.path in tests.work.paths or names.is_file_of(test, source.path)):
+    if source and (source.path in tests.work.paths or matching.is_file_of(test, source.path)):
         return left_out
     # It may have been renamed or split. Then a test that the task wrote since takes its place.
     added = {each.key for edit in edits for each in edit.added}
@@ -167,8 +167,8 @@ def _was_let_go(tests: TaskTests, test: TestId, run: Run) -> bool:
 
 def edited_file(change: Change, test: TestId) -> str | None:
     """The file in which a commit changed or removed a test, or else its file or a snapshot of that."""
-    keys, edits = names.keys(test), change.tests
+    keys, edits = matching.keys(test), change.tests
     declared = (each.path for each in (*edits.changed, *edits.removed) if each.key in keys)
     files = (path for path in change.paths if sources.is_test_file(path))
-    named = (path for path in files if names.is_file_of(test, path) or names.mentions_topic(test, path))
+    named = (path for path in files if matching.is_file_of(test, path) or matching.mentions_topic(test, path))
     return next(declared, None) or next(named, None)

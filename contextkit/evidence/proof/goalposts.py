@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from contextkit.evidence.proof import names
+from contextkit.evidence.proof.code_history import blob_of, first_from
 from contextkit.evidence.proof.findings import Found
-from contextkit.evidence.proof.history import blob_of, first_from
-from contextkit.evidence.proof.own import TaskTests
+from contextkit.evidence.proof.own_tests import TaskTests
+from contextkit.evidence.results import matching
 from contextkit.evidence.results.outcome import one_line
 from contextkit.memory.models.times import to_time
 
@@ -47,7 +47,7 @@ def lost_criteria(before: Sequence[str], after: Sequence[str], *, is_reworked: b
 
 
 def _content(text: str) -> set[str]:
-    return names.stems(text) | _numbers(text)
+    return matching.stems(text) | _numbers(text)
 
 
 def _numbers(text: str) -> set[str]:

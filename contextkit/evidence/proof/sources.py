@@ -8,7 +8,7 @@ not seen, and is then judged by the results alone.
 import re
 from typing import NamedTuple
 
-from contextkit.evidence.proof.names import key
+from contextkit.evidence.results.matching import key
 from contextkit.evidence.spelling import is_program
 
 _TEST_FILE = re.compile(

@@ -2,8 +2,8 @@
 
 import pytest
 
-from contextkit.evidence.proof import names, sources
-from contextkit.evidence.results import identify
+from contextkit.evidence.proof import sources
+from contextkit.evidence.results import identify, matching
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ from contextkit.evidence.results import identify
 def test_a_result_leads_to_the_source(path, source, suite, name, checks):
     assert sources.may_declare_tests(path)
     (found,) = sources.declarations(path, source).values()
-    assert found.key in names.keys(identify(suite, name))
+    assert found.key in matching.keys(identify(suite, name))
     assert (found.checks, found.is_conditional) == (checks, False)
 
 
@@ -88,6 +88,6 @@ def test_a_test_in_a_comment_is_not_declared():
     ],
 )
 def test_a_criterion_names_a_test_by_its_words_in_order(criterion, name, is_named):
-    index = names.NameIndex()
+    index = matching.NameIndex()
     index.add([test := identify("tests.test_auth", name)])
     assert index.saying(criterion) == [test] * is_named

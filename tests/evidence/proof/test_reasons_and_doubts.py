@@ -14,7 +14,7 @@ from support import put
 import contextkit
 from contextkit import writer
 from contextkit.evidence.closeout import problems_of
-from contextkit.evidence.proof.report import doubts_of, failures_of, own_tests
+from contextkit.evidence.proof.queries import doubts_of, failures_of, own_tests
 from contextkit.support.errors import UsageError
 from contextkit.testing import junit
 

@@ -5,13 +5,12 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
-from contextkit.evidence.proof import names
-from contextkit.evidence.proof.history import Change
-from contextkit.evidence.proof.project import ProjectRuns
+from contextkit.evidence.proof.code_history import Change
+from contextkit.evidence.proof.project_runs import ProjectRuns
 from contextkit.evidence.proof.runs import Run, between
 from contextkit.evidence.proof.sources import Declaration
-from contextkit.evidence.proof.work import Pointer, Work
-from contextkit.evidence.results import TestId, TestOutcome, identify
+from contextkit.evidence.proof.task_work import Pointer, Work
+from contextkit.evidence.results import TestId, TestOutcome, identify, matching
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.tasks import Task
 from contextkit.support.grouping import grouped
@@ -78,12 +77,12 @@ class TaskTests:
         if run is None or run.outcome(test):
             return test if run else None
         if whole := next(
-            (t for t in run.failed if t.is_whole_suite and names.is_part_of(test, t.suite)), None
+            (t for t in run.failed if t.is_whole_suite and matching.is_part_of(test, t.suite)), None
         ):
             return whole
-        keys = names.keys(test)
+        keys = matching.keys(test)
         named = (each for key in keys[:4] for each in self._names.declared_as(key) if key.count(" ") > 1)
-        moved = {t for t in named if run.outcome(t) and t not in self.runs and names.keys(t)[0] in keys}
+        moved = {t for t in named if run.outcome(t) and t not in self.runs and matching.keys(t)[0] in keys}
         return moved.pop() if len(moved) == 1 else None
 
     def has_passed(self, test: TestId) -> bool:
@@ -171,7 +170,7 @@ class TaskTests:
             now := tree.declared(then.path, tree.files.get(then.path)).get(then.key)
         ):
             return now
-        found = next((tree.tests[key] for key in names.keys(test) if key in tree.tests), [])
+        found = next((tree.tests[key] for key in matching.keys(test) if key in tree.tests), [])
         return max(found, key=lambda each: _fit(test, each.path), default=None)
 
     def file(self, test: TestId) -> str | None:
@@ -196,7 +195,9 @@ class TaskTests:
         if (mine is Pointer.TEST and not is_older) or any(test in tests for tests in self.stated.values()):
             return "own"
         if is_older:
-            is_named = any(test in tests and len(names.words(text)) > 2 for text, tests in self.links.items())
+            is_named = any(
+                test in tests and len(matching.words(text)) > 2 for text, tests in self.links.items()
+            )
             return "own" if is_named else "shared" if mine is Pointer.TEST else "other"
         others = (tests_of(self.project, each.scope, each.task) for each in self._rivals)
         rivals = [each.work for each in others if each and test in each.own]
@@ -232,7 +233,7 @@ class TaskTests:
         return sorted(t for t in found if t in self.runs or any(run.outcome(t) for run in self._other_runs))
 
     @cached_property
-    def _names(self) -> names.NameIndex:
+    def _names(self) -> matching.NameIndex:
         self.project.index(self.runs)
         for run in self._other_runs:
             self.project.index(run)
@@ -250,8 +251,8 @@ class TaskTests:
         if new := [test for test in tests if test in self._new]:
             return new
         # An older test is named only by words that fit no other.
-        is_one = len({(test.suite, names.keys(test)[0]) for test in tests}) == 1
-        return tests if is_one and len(names.words(criterion)) > 1 else []
+        is_one = len({(test.suite, matching.keys(test)[0]) for test in tests}) == 1
+        return tests if is_one and len(matching.words(criterion)) > 1 else []
 
     @cached_property
     def _new(self) -> set[TestId]:
@@ -317,13 +318,15 @@ class TaskTests:
         sharing = any(other != self.task.id for run in self.closing for other, _ in run.cited_by)
 
         def topics() -> dict[tuple[str, ...], list[str]]:
-            return grouped((names.topic(hint), task.id) for task in scope.tasks for hint in task.touch_hints)
+            return grouped(
+                (matching.topic(hint), task.id) for task in scope.tasks for hint in task.touch_hints
+            )
 
         def is_anothers(test: TestId) -> bool:
             pointer = work.pointer(test, files[test])
             if sharing and pointer is Pointer.AGAINST:
                 return True
-            topic = names.topic(files[test] or names.likely_file(test))
+            topic = matching.topic(files[test] or matching.likely_file(test))
             others = self.project.judge.once(scope, "topics", topics).get(topic, []) if topic else []
             return (
                 bool(hinted) and pointer is not Pointer.TEST and any(each != self.task.id for each in others)
@@ -345,4 +348,4 @@ def strongest(work: Work, rivals: Iterable[Work], test: TestId, file: str | None
 
 
 def _fit(test: TestId, path: str) -> tuple[bool, bool]:
-    return names.is_file_of(test, path), names.mentions_topic(test, path)
+    return matching.is_file_of(test, path), matching.mentions_topic(test, path)

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from contextkit.evidence.proof import names
+from contextkit.evidence.proof.code_history import Change, Tree
 from contextkit.evidence.proof.findings import Found, quoted
-from contextkit.evidence.proof.history import Change, Tree
-from contextkit.evidence.proof.own import TaskTests
-from contextkit.evidence.results import TestId
+from contextkit.evidence.proof.own_tests import TaskTests
+from contextkit.evidence.results import TestId, matching
 from contextkit.evidence.results.cases import is_source_file
 
 _SAMPLE = 200
@@ -34,7 +33,7 @@ def _how_it_went(tests: TaskTests, test: TestId) -> str | None:
     if today and today.lists_suite(test.suite):
         passes = today.having("passed", "flaky")
         new = (each for each in passes if not tests.runs.passed_before(each, work.end))
-        if not any(each.suite == test.suite or names.stands_in(test, each) for each in new):
+        if not any(each.suite == test.suite or matching.stands_in(test, each) for each in new):
             return "is gone from today's run"
     return None
 
@@ -47,12 +46,12 @@ def _replaces(removal: Change) -> bool:
 def _was_never_here(tests: TaskTests, tree: Tree, test: TestId) -> bool:
     """Its name is in no source file, but a name may be made at run time, or be in a form unknown here."""
     work, today = tests.work, tests.project.today
-    is_explained = any(names.mentions_topic(test, path) or path in test.name for path in work.paths)
+    is_explained = any(matching.mentions_topic(test, path) or path in test.name for path in work.paths)
     if is_explained or any(map(tests.source, tests.own)) or any(each.beyond_tests for each in work.named):
         return False
     if tests.runs.runs and (last := tests.runs.runs[-1]) not in tests.closing and last.outcome(test):
         return False
-    if is_source_file(file := names.likely_file(test)):
+    if is_source_file(file := matching.likely_file(test)):
         is_here = any(f"/{path}".endswith(f"/{file}") for path in tree.files)
         return not is_here or (today is not None and today.lists_suite(test.suite))
     others = (each for run in tests.closing for each in run.results[0].tests.ids[:_SAMPLE])

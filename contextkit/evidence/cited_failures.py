@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from contextkit.evidence.files import Files, copy_mark, digest
 from contextkit.evidence.kinds import Classifier, Reference
-from contextkit.evidence.proof import names
-from contextkit.evidence.results import Outcome, TestId, read_result
+from contextkit.evidence.results import Outcome, TestId, matching, read_result
 from contextkit.evidence.results.outcome import one_line
 from contextkit.evidence.results.today import ENDINGS
 from contextkit.memory.git import GitError, touching
@@ -140,7 +139,7 @@ def _why_it_stands(failure: Outcome | None, earlier: list[Outcome], later: list[
 
     def lives_on(test: TestId) -> bool:
         return test not in skipped and (
-            test.suite in suites or any(names.stands_in(test, each) for each in new)
+            test.suite in suites or any(matching.stands_in(test, each) for each in new)
         )
 
     left = [f"'{one_line(test.name)}'" for test in sorted(failed - passed) if not lives_on(test)]

@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof import code_doubts, doubts, failures, gone, names
+from contextkit.evidence.proof import code_doubts, coverage_doubts, failures, gone_tests
 from contextkit.evidence.proof.findings import DOUBTS, TEST_REASONS, Found, as_problems
 from contextkit.evidence.proof.goalposts import moved_goalpost
-from contextkit.evidence.proof.own import TaskTests, tests_of
-from contextkit.evidence.proof.project import ProjectRuns
+from contextkit.evidence.proof.own_tests import TaskTests, tests_of
+from contextkit.evidence.proof.project_runs import ProjectRuns
 from contextkit.evidence.proof.runs import Run
-from contextkit.evidence.results import TestId, TestOutcome
+from contextkit.evidence.results import TestId, TestOutcome, matching
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.tasks import Task
@@ -21,10 +21,10 @@ from contextkit.memory.models.tasks import Task
 Link = Literal["stated", "name"]
 
 _DOUBT_RULES = (
-    doubts.no_own_test,
-    doubts.few_tests,
-    doubts.skipped_test,
-    gone.tests_gone,
+    coverage_doubts.no_own_test,
+    coverage_doubts.few_tests,
+    coverage_doubts.skipped_test,
+    gone_tests.tests_gone,
     code_doubts.only_tests_changed,
     code_doubts.no_code,
     code_doubts.changed_after_proof,
@@ -122,8 +122,8 @@ def criteria_of(judge: Judge, scope: Scope, task: Task) -> list[Criterion]:
             return Criterion(
                 text, "stated" if text in tests.stated else "name", tuple(own[test] for test in linked)
             )
-        stems = names.stems(text)
-        likely = sorted(spare, key=lambda each: -len(stems & names.stems(each.test.name)))
+        stems = matching.stems(text)
+        likely = sorted(spare, key=lambda each: -len(stems & matching.stems(each.test.name)))
         return Criterion(text, None, likely=tuple(likely))
 
     return list(map(criterion, task.acceptance))
@@ -154,7 +154,7 @@ def _failure(tests: TaskTests, test: TestId, run: Run) -> Failure:
     (first, file), last = edits[0], [change for change, file in edits if file == edits[0][1]][-1]
     before, after = first.texts(file)[0].splitlines(), last.texts(file)[1].splitlines()
     hunks = "\n".join(list(unified_diff(before, after, lineterm=""))[2:]).split("\n@@")
-    near = [hunk for hunk in hunks if names.keys(test)[0] in names.key(hunk)] or hunks
+    near = [hunk for hunk in hunks if matching.keys(test)[0] in matching.key(hunk)] or hunks
     diff = "\n".join(hunk if hunk.startswith("@@") else f"@@{hunk}" for hunk in near if hunk)
     return Failure(test, run, run.message(test), file, "\n".join(diff.splitlines()[:_DIFF_LINES]))
 

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS, Reference
-from contextkit.evidence.proof.history import History, TaskKey, Tree
-from contextkit.evidence.proof.names import NameIndex
+from contextkit.evidence.proof.code_history import History, TaskKey, Tree
 from contextkit.evidence.proof.runs import LATEST, Dating, Run, Timeline
-from contextkit.evidence.proof.work import LOOK_BACK, Work, periods
+from contextkit.evidence.proof.task_work import LOOK_BACK, Work, periods
+from contextkit.evidence.results.matching import NameIndex
 from contextkit.evidence.results.today import ENDINGS
 from contextkit.memory.git import Commit
 from contextkit.memory.history.task_commits import TaskFinder

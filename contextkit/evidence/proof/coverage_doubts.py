@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from contextkit.evidence.proof import names, sources
+from contextkit.evidence.proof import sources
 from contextkit.evidence.proof.findings import Found, quoted
-from contextkit.evidence.proof.own import TaskTests
-from contextkit.evidence.proof.work import Work, touches_tests
-from contextkit.evidence.results import TestId
+from contextkit.evidence.proof.own_tests import TaskTests
+from contextkit.evidence.proof.task_work import Work, touches_tests
+from contextkit.evidence.results import TestId, matching
 from contextkit.support.text import name_some, plural
 
 _KEEPS_BEHAVIOUR = re.compile(
@@ -108,4 +108,6 @@ def _lines(text: str) -> set[str]:
 def _runs_elsewhere(tests: TaskTests, test: TestId) -> bool:
     """Whether a test was written to run only on another platform. A later condition is no excuse."""
     declared = tests.written.get(test) or tests.source(test)
-    return bool(declared and declared.is_conditional) or _ELSEWHERE.search(names.key(test.name)) is not None
+    return (
+        bool(declared and declared.is_conditional) or _ELSEWHERE.search(matching.key(test.name)) is not None
+    )

@@ -7,10 +7,10 @@ from enum import IntEnum
 from functools import cached_property
 from itertools import takewhile
 
-from contextkit.evidence.proof import names, sources
-from contextkit.evidence.proof.history import Change, History, Log, blob_of, first_from
+from contextkit.evidence.proof import sources
+from contextkit.evidence.proof.code_history import Change, History, Log, blob_of, first_from
 from contextkit.evidence.proof.runs import LATEST, Run
-from contextkit.evidence.results import TestId
+from contextkit.evidence.results import TestId, matching
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.tasks import Event, Task
 
@@ -138,7 +138,7 @@ class Work:
 
     def wrote(self, test: TestId) -> bool:
         """Whether one of its commits added a test of this name."""
-        return not self._added.isdisjoint(names.keys(test))
+        return not self._added.isdisjoint(matching.keys(test))
 
     @cached_property
     def _added(self) -> set[str]:
@@ -150,11 +150,11 @@ class Work:
 
     def pointer(self, test: TestId, file: str | None) -> Pointer:
         """How plainly it points to a test, which is declared in ``file`` if that is known."""
-        keys, said = names.keys(test), names.words(test.suite) + names.words(test.name)
-        criteria = (names.words(criterion) for criterion in self.task.acceptance)
+        keys, said = matching.keys(test), matching.words(test.suite) + matching.words(test.name)
+        criteria = (matching.words(criterion) for criterion in self.task.acceptance)
         if (
             any(key in self._added_by_name for key in keys)
-            or any(len(wanted) > 1 and names.in_order(wanted, said) for wanted in criteria)
+            or any(len(wanted) > 1 and matching.in_order(wanted, said) for wanted in criteria)
             or any(f" {key} " in self._feedback for key in keys if key.count(" ") > (key != keys[0]))
         ):
             return Pointer.TEST
@@ -166,15 +166,17 @@ class Work:
 
     def shared_words(self, test: TestId) -> int:
         """How many words of a test's name are also in its title or criteria."""
-        return len(names.stems(f"{test.suite.rpartition('/')[2]} {test.name}") & self._stems)
+        return len(matching.stems(f"{test.suite.rpartition('/')[2]} {test.name}") & self._stems)
 
     @cached_property
     def _stems(self) -> set[str]:
-        return names.stems(" ".join((self.task.title, *self.task.acceptance)))
+        return matching.stems(" ".join((self.task.title, *self.task.acceptance)))
 
     @cached_property
     def _feedback(self) -> str:
-        return f" {' | '.join(names.key(e.note[:4000]) for e in self.events if e.is_rejection and e.note)} "
+        return (
+            f" {' | '.join(matching.key(e.note[:4000]) for e in self.events if e.is_rejection and e.note)} "
+        )
 
     @cached_property
     def _added_by_name(self) -> set[str]:
@@ -189,10 +191,12 @@ class Work:
         start = first_from(log.changes, self.start)
         end = len(log.changes) + self.recording.order + 1 if self.recording else len(log.changes)
         before = log.changes[max(start - _NEARBY, first_from(log.changes, self.earliest)) : start][::-1]
-        sides, title = (before, log.changes[end : end + _NEARBY]), names.stems(self.task.title)
+        sides, title = (before, log.changes[end : end + _NEARBY]), matching.stems(self.task.title)
         found = [change for side in sides for change in takewhile(_moves_no_task, side)]
         near = (change for side in sides for change in side if _moves_no_task(change))
-        return self._unclaimed([*found, *(c for c in near if len(names.stems(c.commit.message) & title) > 1)])
+        return self._unclaimed(
+            [*found, *(c for c in near if len(matching.stems(c.commit.message) & title) > 1)]
+        )
 
 
 def periods(task: Task, events: Sequence[Event]) -> list[Period]:
@@ -210,9 +214,9 @@ def periods(task: Task, events: Sequence[Event]) -> list[Period]:
 
 def is_about(path: str, test: TestId, file: str | None) -> bool:
     """Whether a path is a test's file, or has the same topic."""
-    if file and (f"/{file}".endswith(f"/{path}") or names.topic(file) == names.topic(path) != ()):
+    if file and (f"/{file}".endswith(f"/{path}") or matching.topic(file) == matching.topic(path) != ()):
         return True
-    return not sources.is_docs(path) and names.mentions_topic(test, path)
+    return not sources.is_docs(path) and matching.mentions_topic(test, path)
 
 
 def touches_tests(change: Change) -> bool:
