@@ -1,7 +1,6 @@
 """Makes projects of any size: ``python benchmarks/generate.py FOLDER COPIES`` repeats the sample."""
 
 import argparse
-import json
 import shutil
 from pathlib import Path
 
@@ -25,25 +24,6 @@ def generate(seed_project: Path, root: Path, copies: int) -> Path:
                 target = folder.with_name(folder.name.replace(scope.id, new_id)) / name
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(content.replace(scope.id.encode(), new_id.encode()))
-    return root
-
-
-def cite_own_results(root: Path, cases: int = 200) -> Path:
-    """Make each done task of a generated project cite a passing JUnit file of its own."""
-    rows = "".join(f'<testcase classname="shop" name="test_{n}" time="0.01"/>' for n in range(cases))
-    for scope in load_snapshot(root).scopes:
-        folder = Path(scope.place.folder)
-        store = json.loads((folder / scope.store_file).read_bytes())
-        last = {event["taskId"]: event for event in store["events"]}
-        (folder / "reports").mkdir(exist_ok=True)
-        for number, task in enumerate(store["tasks"]):
-            if task["status"] == "done":
-                name = f"reports/own-{number}.xml"
-                task["evidenceRefs"] = last.get(task["id"], {})["evidenceRefs"] = [name]
-                (folder / name).write_text(
-                    f'<testsuite name="{scope.id}-{number}">{rows}</testsuite>', "utf-8"
-                )
-        (folder / scope.store_file).write_text(json.dumps(store), "utf-8")
     return root
 
 

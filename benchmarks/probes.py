@@ -5,10 +5,13 @@ import json
 import os
 import statistics
 import sys
-import time
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from functools import partial
+from pathlib import Path
+from xml.etree import ElementTree
+
+from timing import clock, in_turns
 
 from contextkit.__main__ import THRESHOLDS
 from contextkit.analysis.project import load
@@ -32,6 +35,28 @@ def load_with_tables(root: str) -> object:
     return project, project.tasks, project.events
 
 
+def results_in(root: str | Path) -> list[Path]:
+    """A project's JUnit files."""
+    return list(Path(root).glob("contextkit/**/*.xml"))
+
+
+def parse_results(root: str | Path) -> None:
+    """The baseline: parse each JUnit file, keeping nothing."""
+    for file in results_in(root):
+        ElementTree.parse(file)
+
+
+def judge(root: str) -> list[float]:
+    """The seconds of bare parsing, of judging and of the table of tests, and the bytes of a row in that."""
+    start = clock()
+    project = load(root)
+    assert len(project.criteria) and project.doubts.empty
+    assert project.verdicts()["ready"].all()
+    judged = clock() - start
+    times = in_turns(partial(parse_results, root), lambda: project.tests, rounds=1, warm_up=False)
+    return [times[0], judged, times[1], project.tests.memory_usage(deep=True).sum() / len(project.tests)]
+
+
 def command(name: str, root: str) -> None:
     """What a command does after its imports."""
     with open(os.devnull, "w", encoding="utf-8") as nowhere, redirect_stdout(nowhere), suppress(SystemExit):
@@ -44,9 +69,9 @@ def medians(*works: Callable[[], object], rounds: int = ROUNDS) -> list[float]:
     for _ in range(1 + rounds):
         for work, own in zip(works, times, strict=True):
             gc.collect()
-            start = time.perf_counter()
+            start = clock()
             result = work()
-            own.append(time.perf_counter() - start)
+            own.append(clock() - start)
             del result
     return [statistics.median(own[1:]) for own in times]
 
@@ -55,6 +80,8 @@ if __name__ == "__main__":
     probe, *roots = sys.argv[1:]
     if probe == "load":
         print(json.dumps(medians(partial(bare_json, roots[0]), partial(load_with_tables, roots[0]))))
+    elif probe == "judge":
+        print(json.dumps(judge(roots[0])))
     else:
         gc.set_threshold(*THRESHOLDS)
         print(json.dumps(medians(*(partial(command, probe, root) for root in roots), rounds=3)))

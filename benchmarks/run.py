@@ -1,30 +1,20 @@
 """Prints every figure of docs/performance.md, each as a ratio within this one run."""
 
 import argparse
-import shutil
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count, cycle, repeat
 from pathlib import Path
 
-from generate import cite_own_results
-from playwright.sync_api import sync_playwright
-from timing import Bench, in_turns, peak_megabytes, probe, run, task_count
+import volume
+from timing import Bench, Rows, contextkit, drawn, in_turns, peak_megabytes, probe, ratio, run, task_count
 
 from contextkit.memory.loading import Scope, load_snapshot
 from contextkit.testing import sample
 
 NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"
-Rows = Iterator[tuple[str, str]]
-contextkit = partial(run, "contextkit")
-
-
-def ratio(first: float, second: float, words: str) -> str:
-    """Two timings as their ratio, and then themselves."""
-    return f"{first / second:.2f} times {words} ({first:.3g} s, {second:.3g} s)"
 
 
 def typical_scope(root: Path) -> Scope:
@@ -153,8 +143,6 @@ def growth(bench: Bench) -> Rows:
         large = bench.project(175)
         peak = peak_megabytes(name, "--root", large)
         yield f"`{name}`, 175x against 10x", f"{per_task(name, bench.project(10), large)}, {peak:.0f} MB"
-    projects = (cite_own_results(bench.project(times, "junit")) for times in (2, 20))
-    yield "`summary`, a JUnit file for each task, 20x against 2x", per_task("summary", *projects)
 
 
 def gate(bench: Bench) -> Rows:
@@ -170,32 +158,27 @@ def gate(bench: Bench) -> Rows:
 
 def pages(bench: Bench) -> Rows:
     """The size of each project-wide page on its own, and how long Chromium takes to draw it."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for name in ("evidence-coverage", "qa-cycles", "projection-drift", "flow", "digest"):
-            contextkit("report", name, "--root", bench.project(175), "--out", bench.out / name)
-            file, page, start = bench.out / name / f"{name}.html", browser.new_page(), time.perf_counter()
-            page.goto(file.as_uri())
-            page.wait_for_function(
-                "[...document.querySelectorAll('.ck-chart')].every(c => c.querySelector('svg'))"
-            )
-            drawn = time.perf_counter() - start
-            yield f"{name} page, 175x", f"{file.stat().st_size / 1e6:.1f} MB, drawn in {drawn:.1f} s"
-        yield "index page, 175x", f"{(bench.out / 'flow/index.html').stat().st_size / 1e6:.1f} MB"
+    for name in ("evidence-coverage", "qa-cycles", "projection-drift", "flow", "digest"):
+        contextkit("report", name, "--root", bench.project(175), "--out", bench.out / name)
+        yield f"{name} page, 175x", drawn(bench.out / name / f"{name}.html")
+    yield "index page, 175x", drawn(bench.out / "flow/index.html")
 
 
-WORKS = {work.__name__: work for work in (agents, upkeep, closeouts, export, loading, growth, gate, pages)}
+PARTS: dict[str, Iterable[Callable[[Bench], Rows]]] = {
+    "team": volume.WORKS,
+    **{work.__name__: [work] for work in (agents, upkeep, closeouts, export, loading, growth, gate, pages)},
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("project", nargs="?", type=Path, help="repeated to each size; default: the sample")
-    parser.add_argument("--only", nargs="+", choices=WORKS, default=WORKS)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--before", help="a commit: only time each command against that commit's")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)
         this_run = Bench(given.project or sample.ensure(scratch / "sample"), scratch, given.before)
         print("| Work | Result |\n| --- | --- |")
-        for work in [changes] if given.before else [WORKS[name] for name in given.only]:
+        for work in [changes] if given.before else [each for name in given.only for each in PARTS[name]]:
             for label, result in work(this_run):
                 print(f"| {label} | {result} |", flush=True)

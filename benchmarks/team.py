@@ -9,6 +9,7 @@ import argparse
 import os
 import random
 import subprocess
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -136,6 +137,7 @@ def new_repository(root: Path) -> Iterator[Committer]:
         assert process.stdin
         yield (committer := Committer(root, process.stdin))
     subprocess.run([*git, "symbolic-ref", "HEAD", f"refs/heads/{committer.branch}"], check=True)
+    time.sleep(1)  # Git reads a file again at every call if it is as new as the index.
     subprocess.run([*git, "reset", "-q"], check=True)
 
 
