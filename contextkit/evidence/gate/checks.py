@@ -165,8 +165,8 @@ def _of_branch(branch: Branch) -> _Findings:
     doubts, accepted = _by_waiver(new_doubts(branch))
     debts = sort_failures(branch, failures)
     summary = summarise(branch, old=len(places(branch, debts.old)), mended=len(places(branch, debts.mended)))
-    doubted = {(each.rule, each.place) for each in (*doubts, *accepted)}
-    warnings = [note for note in notes(branch) if (note.rule, note.place) not in doubted]
+    settled = {(each.rule, each.place) for each in accepted}
+    warnings = [note for note in notes(branch) if (note.rule, note.place) not in settled]
     return _Findings(
         present,
         [*debts.new, *rewrites(branch)],

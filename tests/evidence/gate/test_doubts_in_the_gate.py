@@ -216,3 +216,18 @@ def test_figures_and_stories_take_todays_run(shop, command, monkeypatch):
     for words in (["summary"], ["digest"]):
         plain, told = (command(*words, "--root", "shop", *more) for more in ([], ["--results", "today.xml"]))
         assert plain.code == told.code == 0 and plain.out != told.out
+
+
+def test_a_narrowed_title_stays_a_warning_when_its_task_is_done_until_the_doubt_is_waived(shop):
+    task = shop.cart.task("Tax and refunds").move("working", "testing")
+    shop.commit()
+    task.reject("Refunds fail")
+    shop.settle()
+    revision, now = shop.cart.revision, shop.history.tick()
+    writer.update_task(shop.root, "WF-0001", task.id, title="Tax", expected_revision=revision, now=now)
+    shop.cart.revision += 1
+    task.finish(evidence=["3 passed"])
+    moved = "moved-goalpost WF-0001 T-002"
+    assert moved in shop.doubts() and moved in places(shop.check().warnings)
+    shop.waive("moved-goalpost", "WF-0001", "T-002")
+    assert moved not in shop.doubts() + places(shop.check().warnings)
