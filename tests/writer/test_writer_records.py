@@ -171,7 +171,7 @@ def test_a_waiver_lets_a_workflow_complete_until_it_expires(broken):
         ("broken-evidence", {"task_id": "T-001", "until": "2020-01-01"}, Refused, "has passed"),
         ("broken-evidence", {"task_id": "T-001", "until": "soon"}, UsageError, "until: should be a day"),
         ("unreadable", {}, Refused, "cannot be waived"),
-        ("anything", {}, UsageError, "not a closeout reason"),
+        ("anything", {}, UsageError, "neither a closeout reason"),
     ],
 )
 def test_a_bad_waiver_changes_nothing(broken, rule, options, error, match):
