@@ -51,7 +51,7 @@ def judge(root: str) -> list[float]:
     start = clock()
     project = load(root)
     assert len(project.criteria) and project.doubts.empty
-    assert project.verdicts()["ready"].all()
+    assert all(verdict.ready for verdict in project.verdicts())
     judged = clock() - start
     times = in_turns(partial(parse_results, root), lambda: project.tests, rounds=1, warm_up=False)
     return [times[0], judged, times[1], project.tests.memory_usage(deep=True).sum() / len(project.tests)]
