@@ -2,12 +2,14 @@
 
 import json
 from collections import Counter
+from itertools import product
 
 import pytest
 from repositories import Git
 from support import put
 
 from contextkit.evidence.judge import Judge
+from contextkit.evidence.results import identify, matching
 from contextkit.memory.git import Rejections, open_repository, stored_tasks
 from contextkit.memory.loading import load_snapshot
 
@@ -95,3 +97,32 @@ def test_a_commit_from_a_slow_clock_is_still_found(history):
     git.commit(at=slow)
     git.commit(at=history.tick())
     assert grades(history) == {"asserted"}
+
+
+def test_a_criterion_is_compared_only_with_tests_that_have_all_its_words(count):
+    index, words = matching.NameIndex(), ("carts", "taxes", "orders", "prices")
+    index.add(identify("shop", f"test_{a}_{b}_{c}_{d}") for a, b, c, d in product(words, repeat=4))
+    count(matching, "in_order")
+    assert [test.name for test in index.saying("Carts, taxes, orders, prices")] == [
+        "test_carts_taxes_orders_prices"
+    ]
+    assert count.totals["in_order"] == 24
+
+
+def test_commits_and_goalposts_read_only_their_own_task_in_a_store(history, count):
+    git, scope = Git.init(history.root), history.workflow("Cart")
+    git.commit(at=history.tick())
+    for number in range(10):
+        task = (
+            scope.task(f"Sum {number}", acceptance=["It adds"])
+            .move("working", "testing")
+            .reject("No")
+            .finish()
+        )
+        put(history.root, f"cart{number}.py", "")
+        git.commit(f"{scope.id} {task.id}", at=history.tick())
+    count(json, "loads", lambda text: '"events"' in str(text))
+    count(stored_tasks, "_index", lambda tasks, events: len(tasks))
+    project = history.load()
+    assert len(project.commits) == 10 and "moved-goalpost" not in set(project.doubts["doubt"])
+    assert count.totals["loads"] == 0 and 20 <= count.totals["_index"] <= 30

@@ -12,11 +12,12 @@ from typing import NamedTuple
 from contextkit.evidence.proof import sources
 from contextkit.evidence.proof.runs import LATEST
 from contextkit.evidence.proof.sources import Declaration
-from contextkit.memory.git import Commit, Repository, commits_since
+from contextkit.memory.git import Commit, Repository, StoredTask, StoredTasks, commits_since
 from contextkit.memory.git.rejections import stable_name
 from contextkit.memory.history.task_commits import SCOPE_MENTION
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.tasks import Task
 from contextkit.support.grouping import grouped
 from contextkit.support.text import as_text
 
@@ -35,6 +36,7 @@ class Tree:
 
     def __init__(self, layout: Layout, repository: Repository, head: str) -> None:
         self._layout, self._repository, self._head = layout, repository, head
+        self._stored = StoredTasks(repository)
         self._declared: dict[tuple[str, str], dict[str, Declaration]] = {}
 
     @cached_property
@@ -83,6 +85,12 @@ class Tree:
         if (path, blob) not in self._declared:
             self._declared[path, blob] = sources.declarations(path, self.text(blob))
         return self._declared[path, blob]
+
+    def stored_task(self, task: Task, blob: str | None, path: str) -> StoredTask | None:
+        """A task as a committed version of its store has it."""
+        if blob is None or blob.startswith(_ON_DISK):
+            return None
+        return self._stored.find(task, blob, path.removeprefix(self._repository.prefix))
 
     def text(self, blob: str | None) -> str:
         """One version of a file. Empty if there is none."""

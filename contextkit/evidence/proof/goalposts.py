@@ -1,9 +1,7 @@
 """Tells whether a task's title or criteria were narrowed after it was rejected."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from datetime import datetime
 
 from contextkit.evidence.proof.code_history import blob_of, first_from
@@ -11,7 +9,6 @@ from contextkit.evidence.proof.findings import Found
 from contextkit.evidence.proof.own_tests import TaskTests
 from contextkit.evidence.results import matching
 from contextkit.evidence.results.outcome import one_line
-from contextkit.memory.models.times import to_time
 
 
 def moved_goalpost(tests: TaskTests) -> Iterator[Found]:
@@ -64,11 +61,6 @@ def _wording_at(tests: TaskTests, moment: datetime) -> tuple[str, list[str]] | N
     versions = work.log.touching(work.store) if work.log else []
     place = first_from(versions, moment)
     for change in versions[max(place - 1, 0) : place + 1]:
-        with suppress(ValueError, KeyError, TypeError, RecursionError):  # A commit may hold a broken store.
-            tasks = json.loads(tree.text(blob_of(change, work.store)) if tree else "")["tasks"]
-            # A merge can give a task another id, and several can be added at one time.
-            born = [each for each in tasks if to_time(each["createdAt"]) == work.task.created_at]
-            for each in born:
-                if len(born) == 1 or each["id"] == work.task.id:
-                    return str(each["title"]), [str(criterion) for criterion in each["acceptance"]]
+        if tree and (then := tree.stored_task(work.task, blob_of(change, work.store), work.store)):
+            return then.title, then.acceptance
     return None

@@ -6,6 +6,7 @@ not seen, and is then judged by the results alone.
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from contextkit.evidence.results.matching import key
@@ -99,12 +100,18 @@ def declarations(path: str, text: str) -> dict[str, Declaration]:
         last = outdent.search(text, match.end(), following)
         end = last.start() if last else following
         body, marks = text[match.start() : end].rstrip(), text[previous_end : match.start()][-400:]
-        code = COMMENT.sub("", body)
-        checks = len(_CHECK.findall(code)) * (_CASES_IN_A_LOOP if _LOOP.search(code) else 1)
-        is_chosen = may_choose and not re.match(r"\s*(?:x|\w+\.(?:skip|todo))", body)
-        is_conditional = is_chosen or _CONDITION.search(marks.rpartition("\n\n")[2] + body) is not None
+        checks, is_conditional = _read_test(body, marks.rpartition("\n\n")[2], may_choose)
         name_key = key((match["function"] or match["title"] or match["method"]).replace("\\'", "'"))
         if twin := found.get(name_key):
             checks, body = checks + twin.checks, f"{twin.body}{body}"
         found[name_key], previous_end = Declaration(name_key, path, checks, is_conditional, hash(body)), end
     return found
+
+
+@lru_cache(maxsize=2**14)
+def _read_test(body: str, marks: str, may_choose: bool) -> tuple[int, bool]:
+    """A test's assertions, and whether it is conditional. Most tests outlast a commit, hence the cache."""
+    code = COMMENT.sub("", body)
+    checks = len(_CHECK.findall(code)) * (_CASES_IN_A_LOOP if _LOOP.search(code) else 1)
+    is_chosen = may_choose and not re.match(r"\s*(?:x|\w+\.(?:skip|todo))", body)
+    return checks, is_chosen or _CONDITION.search(marks + body) is not None

@@ -111,7 +111,9 @@ class NameIndex:
     def __init__(self) -> None:
         self._known: set[TestId] = set()
         self._by_key: defaultdict[str, list[TestId]] = defaultdict(list)
-        self._by_word: defaultdict[str, list[TestId]] = defaultdict(list)
+        self._tests: list[TestId] = []
+        self._by_word: defaultdict[str, set[int]] = defaultdict(set)
+        """Places in ``_tests``, since sets of numbers intersect faster than sets of tests."""
 
     def add(self, tests: Iterable[TestId]) -> None:
         """Index those of some tests that are new here."""
@@ -120,7 +122,8 @@ class NameIndex:
             for each in keys(test):
                 self._by_key[each].append(test)
             for word in {*words(test.suite), *words(test.name)}:
-                self._by_word[word].append(test)
+                self._by_word[word].add(len(self._tests))
+            self._tests.append(test)
 
     def declared_as(self, name_key: str) -> list[TestId]:
         """The tests that source code may declare under a key."""
@@ -129,5 +132,6 @@ class NameIndex:
     def saying(self, text: str) -> list[TestId]:
         """The tests in whose suite and name all the words of a text stand in order."""
         wanted = words(text)
-        rarest = min((self._by_word.get(word, []) for word in wanted), key=len, default=[])
-        return [test for test in rarest if in_order(wanted, words(test.suite) + words(test.name))]
+        places = sorted((self._by_word.get(word, set()) for word in wanted), key=len)
+        having = (self._tests[place] for place in set.intersection(*places)) if places else ()
+        return [test for test in having if in_order(wanted, words(test.suite) + words(test.name))]

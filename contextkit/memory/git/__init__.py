@@ -16,6 +16,7 @@ from contextkit.memory.git.objects import TreeEntry
 from contextkit.memory.git.program import GitError, NoRepository
 from contextkit.memory.git.rejections import AtRejection, Rejections
 from contextkit.memory.git.repository import Repository, find_repository, open_repository
+from contextkit.memory.git.stored_tasks import StoredTask, StoredTasks
 
 __all__ = [
     "AtRejection",
@@ -26,6 +27,8 @@ __all__ = [
     "Repository",
     "Sides",
     "Stages",
+    "StoredTask",
+    "StoredTasks",
     "TreeEntry",
     "auto_merged",
     "commits_since",

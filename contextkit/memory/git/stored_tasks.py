@@ -44,14 +44,21 @@ class StoredTasks:
 
     def find(self, task: Task, blob: str, path: str) -> StoredTask | None:
         """A task in a version of its store. None if that lacks it, as the store of a namesake does."""
-        try:
-            stored = self._read(task, blob, path)
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            return None  # A commit may hold a broken store, such as one with conflict markers.
+        stored = self._indexed(task, blob, path)
         # A merge can give a task another id, and a person can give it another title.
-        names = ((task.id, task.title), task.title, task.id, task.created_at)
+        names = ((task.id, task.title), (None, task.title), task.id, task.created_at)
         found = (stored[name] for name in names if name in stored)
         return next((each for each in found if not _differ(each.created_at, task.created_at)), None)
+
+    def with_id_of(self, task: Task, blob: str, path: str) -> StoredTask | None:
+        """The task that has a task's id in a version of its store, whether or not it is that task."""
+        return self._indexed(task, blob, path).get(task.id)
+
+    def _indexed(self, task: Task, blob: str, path: str) -> _Index:
+        try:
+            return self._read(task, blob, path)
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            return {}  # A commit may hold a broken store, such as one with conflict markers.
 
     def _read(self, task: Task, blob: str, path: str) -> _Index:
         if blob not in self._parsed:
@@ -67,7 +74,7 @@ class StoredTasks:
                 del self._parsed[next(iter(self._parsed))]
             self._parsed[blob] = {}  # A broken one is not parsed again.
             content = json.loads(store)
-            self._parsed[blob] = _index(content["tasks"], content["events"])
+            self._parsed[blob] = _index(content["tasks"], content.get("events", []))
         return self._parsed[blob]
 
 
@@ -98,7 +105,7 @@ def _index(tasks: list[Any], events: list[Any]) -> _Index:
     born = Counter(task.created_at for task in by_id.values())
     found: _Index = dict(by_id)
     for task_id, task in by_id.items():
-        found |= {task.title: task, (task_id, task.title): task}
+        found |= {(None, task.title): task, (task_id, task.title): task}
         if task.created_at and born[task.created_at] == 1:
             found[task.created_at] = task
     return found

@@ -1,15 +1,13 @@
 """Links commits to the tasks that their messages name."""
 
-import json
 import os
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 
 from contextkit.memory import git
 from contextkit.memory.loading import Scope, Snapshot
@@ -77,7 +75,7 @@ class TaskFinder:
         self._layout, self._repository = layout, repository
         self._scopes = {scope.id.upper(): scope for scope in scopes}
         self._pattern = cache(self._compile)
-        self._titles = lru_cache(64)(self._read_titles)
+        self._stored = git.StoredTasks(repository)
 
     def named_by(self, commit: git.Commit) -> list[tuple[str, str]]:
         """Each scope id and task id, once. A task belongs to the scope that is named beside it."""
@@ -154,13 +152,7 @@ class TaskFinder:
     def _present_id(self, commit: str, scope: Scope, folder: str, task: Task) -> str:
         """The id that a task has now, given the one that has taken its id since."""
         store = self._repository.entry(commit, path := f"{folder}/{scope.store_file}")
-        title = self._titles(store.id, path).get(task.id) if store and store.is_file else None
-        if title in (None, task.title):
+        then = self._stored.with_id_of(task, store.id, path) if store and store.is_file else None
+        if then is None or then.title == task.title:
             return task.id
-        return next((other.id for other in scope.tasks if other.title == title), task.id)
-
-    def _read_titles(self, blob: str, path: str) -> dict[str, str]:
-        with suppress(ValueError, KeyError, TypeError, RecursionError):
-            tasks = json.loads(self._repository.content(blob, path))["tasks"]
-            return {task["id"]: str(task["title"]) for task in tasks}
-        return {}
+        return next((other.id for other in scope.tasks if other.title == then.title), task.id)
