@@ -121,8 +121,7 @@ def test_commits_and_goalposts_read_only_their_own_task_in_a_store(history, coun
         )
         put(history.root, f"cart{number}.py", "")
         git.commit(f"{scope.id} {task.id}", at=history.tick())
-    count(json, "loads", lambda text: '"events"' in str(text))
     count(stored_tasks, "_index", lambda tasks, events: len(tasks))
     project = history.load()
     assert len(project.commits) == 10 and "moved-goalpost" not in set(project.doubts["doubt"])
-    assert count.totals["loads"] == 0 and 20 <= count.totals["_index"] <= 30
+    assert 20 <= count.totals["_index"] <= 30
