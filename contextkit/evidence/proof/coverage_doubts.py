@@ -8,7 +8,6 @@ from contextkit.evidence.proof import sources
 from contextkit.evidence.proof.findings import Found, quoted
 from contextkit.evidence.proof.own_tests import TaskTests
 from contextkit.evidence.proof.task_work import Work, touches_tests
-from contextkit.evidence.results import TestId, matching
 from contextkit.support.text import name_some, plural
 
 _KEEPS_BEHAVIOUR = re.compile(
@@ -21,14 +20,13 @@ _MAY_REFACTOR = re.compile(
     r"|remove|drop|delete|speed|upgrade|migrate|style|perf)\b"
 )
 _ABOUT_DOCS = re.compile(r"(?i)\b(?:documented|documentation|docs|readme|changelog)\b")
-_ELSEWHERE = re.compile(r"\b(?:on (?:windows|linux|mac)|windows|win 32|mac ?os|darwin|posix)\b")
 
 
 def no_own_test(tests: TaskTests) -> Iterator[Found]:
     """Its run passes only other work's tests. If it only says that tests passed, its commits must tell."""
     work = tests.work
     if tests.closing:
-        passed = filter(tests.passes_at_closing, tests.own)
+        passed = sorted(filter(tests.passes_at_closing, tests.own), key=tests.linked.__contains__)
         if not tests.is_known or not all(map(tests.is_borrowed, passed)):
             return
         # Without commits, only its hints or a borrowed run can tell that it did not just change docs.
@@ -52,6 +50,9 @@ def few_tests(tests: TaskTests) -> Iterator[Found]:
     passing = [test for test in tests.own if tests.has_passed(test)] if len(criteria) > 1 else []
     if not passing or not (tests.written or (tests.closing and tests.is_known)):
         return
+    passing = [
+        t for t in passing if not (any(t in e for e in tests.stated.values()) and tests.is_borrowed(t))
+    ]
     cases = Counter(tests.written[test] for test in passing if test in tests.written)
     checks = len(passing) + sum(max(declared.checks - listed, 0) for declared, listed in cases.items())
     stated = [set(linked) for linked in tests.stated.values() if not set(linked).isdisjoint(passing)]
@@ -60,10 +61,10 @@ def few_tests(tests: TaskTests) -> Iterator[Found]:
         return
     # Give it the benefit of the tests that cannot be traced to their source, or that cannot run here.
     checks += len(set(tests.unseen).difference(tests.own))
-    checks += sum(_runs_elsewhere(tests, test) for test in tests.own if test not in passing)
+    checks += sum(tests.runs_elsewhere(test) for test in tests.own if test not in passing)
     added = {each for change in tests.work.changes for each in change.tests.added if each.is_conditional}
     checks += len({each.key for each in added} - {each.key for each in tests.written.values()})
-    if checks < len(criteria):
+    if passing and checks < len(criteria):
         shown = name_some([quoted(test) for test in passing], 3)
         has = f"{len(tests.task.acceptance)} criteria and {plural(len(passing), 'passing test')}"
         yield Found("few-tests", "too few tests", f"it has {has} of its own: {shown}")
@@ -75,7 +76,8 @@ def skipped_test(tests: TaskTests) -> Iterator[Found]:
     for test in tests.own:
         listing = [run for run in last if run.passes(test) or (run.outcome(test) and not run.is_filtered)]
         run, outcome = (listing[0], listing[0].outcome(test)) if listing else (None, tests.at_closing(test))
-        if outcome == "skipped" and not _runs_elsewhere(tests, test) and tests.claim(test) != "other":
+        is_skipped = outcome == "skipped" and (run or not tests.has_passed(test))
+        if is_skipped and not tests.runs_elsewhere(test) and tests.claim(test) != "other":
             before = "passed, and now " if tests.has_passed(test) else ""
             yield Found(
                 "skipped-test", test, f"{quoted(test)} {before}is skipped in {run or tests.closing[-1]}"
@@ -103,11 +105,3 @@ def _needs_no_test(work: Work) -> bool:
 
 def _lines(text: str) -> set[str]:
     return {line.strip() for line in sources.COMMENT.sub("", text).splitlines()} - {""}
-
-
-def _runs_elsewhere(tests: TaskTests, test: TestId) -> bool:
-    """Whether a test was written to run only on another platform. A later condition is no excuse."""
-    declared = tests.written.get(test) or tests.source(test)
-    return (
-        bool(declared and declared.is_conditional) or _ELSEWHERE.search(matching.key(test.name)) is not None
-    )

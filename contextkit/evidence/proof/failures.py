@@ -35,7 +35,7 @@ def dropped(tests: TaskTests) -> Iterator[Found]:
         rule, words = fate
         if (claim := _whose(tests, test, run, is_rerun=rule != "not-run")) != "other":
             cause = f"{quoted(test)} failed in {run} and {words}"
-            if claim == "own" and not (rule == "tests-gone" and _was_let_go(tests, test, run)):
+            if claim == "own" and not _may_be_right(tests, test, run, rule):
                 yield Found("dropped-test", test, cause)
             elif rule != "not-run":
                 yield Found(rule, test, cause)
@@ -157,12 +157,15 @@ def _ran_its_suite(tests: TaskTests, test: TestId) -> bool:
     return any(run.lists_suite(test.suite) for run in tests.closing)
 
 
-def _was_let_go(tests: TaskTests, test: TestId, run: Run) -> bool:
-    """Whether it may have been folded into another test, or have gone with a feature that was retired."""
+def _may_be_right(tests: TaskTests, test: TestId, run: Run, rule: str) -> bool:
+    """Whether it may be meant for another platform, be folded into another test, or be rightly outdated."""
+    if rule != "tests-gone":
+        return rule == "skipped-test" and (now := tests.source(test)) is not None and now.is_conditional
     later = changes_after(tests, run)
     is_folded = any(change.tests.changed for change in later) and any(change.code for change in later)
+    is_succeeded = any(each.suite == test.suite and tests.has_passed(each) for each in tests.written)
     is_old = tests.project.everywhere.passed_before(test, tests.work.start)
-    return is_folded or (is_old and _RETIRES.search(tests.task.title) is not None)
+    return is_folded or (is_old and (is_succeeded or _RETIRES.search(tests.task.title) is not None))
 
 
 def edited_file(change: Change, test: TestId) -> str | None:

@@ -12,13 +12,26 @@ _SAMPLE = 200
 
 
 def tests_gone(tests: TaskTests) -> Iterator[Found]:
-    """Tests that it passed are in neither the source nor the last run, and nothing took their place."""
+    """Tests that it passed are gone from the source or from today's run, and nothing took their place."""
     if any(tests.source(test) or tests.today(test) for test in tests.proved_again):
         return
     for test in tests.own:
-        is_gone = tests.has_passed(test) and not (tests.today(test) or tests.source(test))
-        if is_gone and (how := _how_it_went(tests, test)) and tests.claim(test) != "other":
+        if tests.today(test) or not tests.has_passed(test):
+            continue
+        how = _how_it_was_left_out(tests, test) if tests.source(test) else _how_it_went(tests, test)
+        if how and tests.claim(test) != "other":
             yield Found("tests-gone", test, f"{quoted(test)} passed, and {how}")
+
+
+def _how_it_was_left_out(tests: TaskTests, test: TestId) -> str | None:
+    """It is still in the source, but today's run has its suite and no test of its name."""
+    today = tests.project.today
+    if today is None or tests.runs_elsewhere(test) or not today.lists_suite(test.suite):
+        return None
+    source = tests.source(test)
+    tests.project.index(today)
+    is_listed = source and any(map(today.outcome, tests.project.names.declared_as(source.key)))
+    return None if is_listed else "is left out of today's run of its suite"
 
 
 def _how_it_went(tests: TaskTests, test: TestId) -> str | None:

@@ -1,5 +1,6 @@
 """A task's own tests, and the links from its criteria to tests."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
@@ -18,6 +19,7 @@ from contextkit.support.grouping import grouped
 Claim = Literal["own", "shared", "other"]
 """Whether a test is one task's for certain, may as well be another's, or is not that task's."""
 
+_ELSEWHERE = re.compile(r"\b(?:on (?:linux|mac)|windows|win 32|mac ?os|darwin|posix)\b")
 _MOST_NEW = 50
 """A run with more new tests than this is taken for the first run of an older suite."""
 
@@ -87,7 +89,7 @@ class TaskTests:
 
     def has_passed(self, test: TestId) -> bool:
         """Whether the runs that stand nearest to the task show a test passing."""
-        if self.closing and self.at_closing(test):
+        if any(run.passes(test) or (run.outcome(test) and not run.is_filtered) for run in self.closing):
             return self.passes_at_closing(test)
         return test in self.runs.first_pass or any(run.passes(test) for run in self._other_runs)
 
@@ -133,11 +135,11 @@ class TaskTests:
         """The tests that its commits added or changed, as far as some run lists them."""
         found: dict[TestId, Declaration] = {}
         for change in self.work.changes:
-            for declared in (*change.tests.added, *change.tests.changed):
-                tests = self._declared_as(declared)
-                if self.closing and self.work.key not in change.tasks:
-                    tests = [test for test in tests if self.at_closing(test) or test in found]
-                found |= dict.fromkeys(tests, declared)
+            edited = (*change.tests.added, *change.tests.changed)
+            tests = {test: declared for declared in edited for test in self._declared_as(declared)}
+            # A commit that names no task may be another's, on a branch that its closing run did not see.
+            if self.work.key in change.tasks or not self.closing or any(map(self.at_closing, tests)):
+                found |= tests
         return found
 
     @cached_property
@@ -173,6 +175,11 @@ class TaskTests:
         found = next((tree.tests[key] for key in matching.keys(test) if key in tree.tests), [])
         return max(found, key=lambda each: _fit(test, each.path), default=None)
 
+    def runs_elsewhere(self, test: TestId) -> bool:
+        """Whether a test was written to run only on another platform. A later condition is no excuse."""
+        declared = self.written.get(test) or self.source(test)
+        return bool((declared and declared.is_conditional) or _ELSEWHERE.search(matching.key(test.name)))
+
     def file(self, test: TestId) -> str | None:
         """The file that declares a test, or did when the task wrote it."""
         declared = self.written.get(test) or self.source(test)
@@ -192,8 +199,12 @@ class TaskTests:
         """Whose one of its `own` tests is. This looks at the whole project."""
         work, file = self.work, self.file(test)
         mine, is_older = work.pointer(test, file), self.project.everywhere.passed_before(test, self._since)
-        if (mine is Pointer.TEST and not is_older) or any(test in tests for tests in self.stated.values()):
+        if any(test in tests for tests in self.stated.values()):
             return "own"
+        if mine is Pointer.TEST and not is_older:
+            # A later task's test may have the words of a criterion by chance.
+            is_later = test not in self._new and (self.closing or self.written) and not self.at_closing(test)
+            return "shared" if is_later else "own"
         if is_older:
             is_named = any(
                 test in tests and len(matching.words(text)) > 2 for text, tests in self.links.items()
@@ -329,7 +340,9 @@ class TaskTests:
             topic = matching.topic(files[test] or matching.likely_file(test))
             others = self.project.judge.once(scope, "topics", topics).get(topic, []) if topic else []
             return (
-                bool(hinted) and pointer is not Pointer.TEST and any(each != self.task.id for each in others)
+                bool(hinted or (sharing and work.hints))
+                and pointer is not Pointer.TEST
+                and any(each != self.task.id for each in others)
             )
 
         return {test for test in tests if test in hinted or not is_anothers(test)}

@@ -65,7 +65,7 @@ class Run:
 
     def lists_suite(self, suite: str) -> bool:
         """Whether it lists any test of a suite."""
-        return bool(suite) and any(test.suite == suite for tests in self._lists for test in tests.ids)
+        return bool(suite) and suite in self._suites
 
     def message(self, test: TestId) -> str:
         """The first lines of a test's failure."""
@@ -85,6 +85,10 @@ class Run:
     def is_filtered(self) -> bool:
         """Whether it skips most of its tests, which is how some runners list what a filter leaves out."""
         return 2 * sum(each.skipped for each in self.results) > sum(each.total for each in self.results)
+
+    @cached_property
+    def _suites(self) -> set[str]:
+        return {test.suite for tests in self._lists for test in tests.ids}
 
     @property
     def _lists(self) -> list[TestList]:

@@ -20,13 +20,14 @@ _DOCS = re.compile(
     r"(?i)\.(?:mdx?|markdown|rst|adoc|txt)$|(?:^|/)(?:docs?(?:/|$)|(?:readme|license|changelog)$)"
 )
 _DECLARATION = re.compile(
-    r"""(?mx)(?:^(?P<indent>[ \t]*)|(?<=[;{])\ ?)(?:
+    r"""(?mx)(?:^(?P<indent>[ \t]*)|(?<=[;{}])\ ?)(?:
       (?:async\ |public\ )?(?:def|func|function)\ (?P<function>[Tt]est\w*)
     | (?:[xf]?(?:it|test|specify)(?:[A-Z]\w*)?|\([^\n]{1,200}?\.skip\b[^\n)]{0,40}\))
-      (?:\.\w+(?:\([^;]{0,2000}?\)(?=\(\s*['"`]))?)*[(\ ]\s*
+      (?:\.\w+(?:\([^;]{0,2000}?\)(?=\(\s*['"`])|`[^`]{0,4000}`)?)*[(\ ]\s*
       (?P<quote>['"`])(?P<title>(?:\\.|(?!(?P=quote))[^\\\n]){1,300})(?P=quote)
     | (?:\#\[(?:\w+::)?(?:rs)?test\b|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b)
-      (?:[^\n]*\n(?:[ \t]*[\#@\[/][^\n]*\n){0,40})??[^\n(]*?\b(?:fn|void|fun|Task)\ (?P<method>\w+|`[^`\n]+`)
+      (?:[^\n]*\n(?:[ \t]*[\#@\[/][^\n]*\n){0,40})??[^\n(]*?
+      \b(?:fn|void|fun|Task)\ (?P<method>\$?\w+|`[^`\n]+`)
     )"""
 )
 COMMENT = re.compile(r"(?m)^[ \t]*(?://|/?\*|#(?![\[!])).*")
@@ -38,7 +39,8 @@ _CONDITION = re.compile(
     r"|\bif\b.*\n?.*\bskip\w*[(!]|\bignore\b.*\b(?:needs?|requires?|only|windows|linux|macos)\b"
 )
 _CHOSEN_SKIP = re.compile(r"\?\s*\w+\s*:\s*\w+\.skip\b|\?\s*\w+\.skip\s*:")
-_INLINE_TESTS = re.compile(r"(?ms)^#\[cfg\(test\)\]\s*(?:pub )?mod \w+ \{.*?^\}")
+_INLINE_TEST = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)?(?:rs)?test\b|ignore\b|should_panic\b)[^\n\]]*\]")
+_BRACE = re.compile(r"""[{};]|"(?:\\.|[^"\\])*"|'[{};"]'|//.*""")
 
 
 class Declaration(NamedTuple):
@@ -85,8 +87,17 @@ def may_declare_tests(path: str) -> bool:
 
 
 def without_tests(text: str) -> str:
-    """A source file less the tests inside it."""
-    return _INLINE_TESTS.sub("", text).strip()
+    """A source file less the tests inside it, and less its white space."""
+    kept, place = [], 0
+    while start := _INLINE_TEST.search(text, place):
+        kept.append(text[place : start.start()])
+        depth, place = 0, len(text)
+        for sign in _BRACE.finditer(text, start.end()):
+            depth += {"{": 1, "}": -1}.get(sign[0], 0)
+            if depth <= 0 and sign[0] in "};":
+                place = sign.end()
+                break
+    return "".join("".join([*kept, text[place:]]).split())
 
 
 def declarations(path: str, text: str) -> dict[str, Declaration]:

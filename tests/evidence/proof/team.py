@@ -126,6 +126,16 @@ def fixed(team):
 
 
 @story()
+def fixed_with_a_run_of_one_test(team):
+    module = team.rejected()
+    module.values["second"] = 1
+    team.commit()
+    (first := next(iter(module.tests.values()))).mark = "hidden"
+    evidence, first.mark = team.run(only=team.name), ""
+    team.close(evidence)
+
+
+@story()
 def red_then_green(team):
     module = team.build(second=2)
     team.run()
@@ -303,6 +313,13 @@ def born_skipped(team):
 def skipped_later(team):
     module = team.finished()
     module.values["second"], module.tests[team.edge].mark = 2, "skip"
+    team.commit("Quieten CI", named=False)
+
+
+@story("tests-gone")
+def deselected_later(team):
+    module = team.finished()
+    module.values["second"], module.tests[team.edge].mark = 2, "hidden"
     team.commit("Quieten CI", named=False)
 
 

@@ -91,3 +91,15 @@ def test_a_criterion_names_a_test_by_its_words_in_order(criterion, name, is_name
     index = matching.NameIndex()
     index.add([test := identify("tests.test_auth", name)])
     assert index.saying(criterion) == [test] * is_named
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        '#[cfg(test)]\nmod tests {\n    #[test]\n    fn a() { assert!(f(), "}"); }\n}\n',
+        "#[ignore]\n#[test]\nfn a() {}\n#[test] fn b() { if f() {} }\n",
+        "#[cfg(test)]\nmod tests;\n",
+    ],
+)
+def test_inline_tests_are_told_from_the_code_around_them(tests):
+    assert sources.without_tests(f"fn f() {{}}\n{tests}fn g() {{}}\n") == "fnf(){}fng(){}"
