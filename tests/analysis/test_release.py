@@ -11,7 +11,8 @@ from support import HOSTILE, editing, find, store
 
 from contextkit import ContextKitError, conclusions, writer
 from contextkit.analysis.project.release import Release
-from contextkit.testing import History, junit
+from contextkit.memory.loading.layout import MARKER
+from contextkit.testing import History, ScopeBuilder, TaskBuilder, junit
 
 
 class Team:
@@ -93,7 +94,8 @@ def test_only_verified_work_with_nothing_against_it_is_green(team):
     find(team.root, "run.xml").unlink()
     team.commit()
     found = conclusions.release(Release(team.root))
-    assert (found.tone, found.headline) == ("bad", "2 tasks finished in 1 scope: 1 asserted, 1 broken.")
+    assert found.tone == "bad"
+    assert found.headline == "2 tasks finished in 1 scope: 1 asserted, 1 broken. 1 problem is open."
 
 
 def test_dates_decide_nothing(team):
@@ -304,3 +306,47 @@ def test_users_text_stays_text_in_the_notes_and_on_the_page(team):
     assert sum(HOSTILE in each.content for each in inline) == 6
     html = "".join(part.html for part in (*found.parts, *found.by_workflow.parts))
     assert "<img" not in html and "v<b>" not in html and html.count(HOSTILE[-15:]) == 3
+
+
+def test_a_base_that_cannot_be_read_at_all_is_refused(team):
+    (marker := team.root / MARKER).parent.mkdir(parents=True, exist_ok=True)
+    marker.write_text("{")
+    team.git("add", "-f", MARKER)
+    team.tag("torn")
+    marker.unlink()
+    team.commit()
+    with pytest.raises(ContextKitError, match="the project at torn cannot be read"):
+        Release(team.root)
+
+
+def test_a_scope_that_the_base_lists_without_its_files_is_not_all_new(team):
+    whole = (path := store(team.root)).read_bytes()
+    path.unlink()
+    team.tag("torn")
+    path.write_bytes(whole)
+    team.commit()
+    release = Release(team.root)
+    assert release.finished.empty and conclusions.release(release).tone == "bad"
+
+
+def test_a_task_that_both_branches_finished_is_neither_new_nor_reopened(team):
+    team.git("switch", "-qc", "hotfix")
+    before = team.scope.revision
+    team.new.finish()
+    team.tag("v1.1")
+    team.git("switch", "-q", "main")
+    again = TaskBuilder(ScopeBuilder(team.history, "WF-0001", before), "T-002")
+    again.move("working", "testing", "working", "testing", "done")
+    team.commit()
+    release = Release(team.root, "v1.1")
+    assert release.finished.empty and release.reopened.empty
+
+
+def test_a_waived_doubt_is_shown_and_is_not_green(team):
+    task = team.scope.task("Two things", acceptance=["It adds", "It subtracts"])
+    team.prove(task)
+    writer.waive(team.root, "WF-0001", "few-tests", task_id=task.id, actor="lead", reason="One is enough")
+    team.commit()
+    found = conclusions.release(release := Release(team.root))
+    assert rows(release.concerns, "rule", "waived") == [("few-tests", True)]
+    assert (found.tone, found.points) == ("warn", ("1 waiver is in force",))

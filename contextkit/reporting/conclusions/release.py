@@ -20,7 +20,7 @@ from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Block, Cell, Section, Tone
 from contextkit.support.grouping import grouped
 from contextkit.support.quoting import markdown_list, markdown_section, markdown_text
-from contextkit.support.text import UNKNOWN, and_more, plural
+from contextkit.support.text import UNKNOWN, and_more, plural, plural_with_verb
 
 _MOST_COMMITS = 50
 _RULES = REASONS | DOUBTS
@@ -58,7 +58,9 @@ def release(shipped: Release) -> ReleaseConclusion:
         headline = f"{plural(len(finished), 'task')} finished in {scopes}: {mix}."
     points = [*_points(shipped, standing), *shipped.caveats]
     tone: Tone = "warn" if points or grades["verified"] < len(finished) else "good" if grades else "none"
-    if project.errors or (standing["kind"] == "problem").any():
+    if problems := int((standing["kind"] == "problem").sum()):  # The index shows the headline alone.
+        headline += f" {plural_with_verb(problems, 'problem', 'is', 'are')} open."
+    if project.errors or problems:
         tone = "bad"
     if project.unreadable:
         headline = f"What shipped is not fully known. {headline}"
