@@ -71,6 +71,7 @@ def test_each_part_of_the_sample(tmp_path):
     assert rows(release.concerns, "title", "rule", "waived") == [
         ("Page the results", "broken-evidence", True),
         ("Send the receipt", "few-tests", False),
+        ("Search by email", "no-own-test", False),
     ]
     assert rows(release.reopened, "title", "status", "feedback") == [
         ("Keep the basket", "done", "The basket is lost after a login"),
