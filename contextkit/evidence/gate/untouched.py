@@ -6,13 +6,13 @@ touched, which costs only time. On an ordinary branch none of its results is rea
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import PurePosixPath
 
 from contextkit.evidence import Judge
-from contextkit.evidence.files import Entry
 from contextkit.evidence.gate.edits import Edits
 from contextkit.evidence.gate.inspection import Inspection
 from contextkit.evidence.proof.project_runs import FOLDERS
@@ -27,6 +27,7 @@ from contextkit.memory.models.findings import errors_in
 
 # This index is made from every package, so it can only be judged with all of them in place.
 _REGISTRY = f"{MEMORY}/work-context-registry.json"
+_PLAIN_PATH = re.compile(r"\w[\w-]*(?:[./][\w-]+)*")
 _QUICKLY_READ = 2 * 2**20
 
 
@@ -54,12 +55,21 @@ def with_the_same_evidence(judge: Judge, scopes: Sequence[Scope], copy: CommitLa
     earlier, repository = Judge(copy, parsed=judge.parsed), judge.layout.repository
     if not (scopes and repository):
         return []
-    # A scope's own folder is the same on both sides, so a place beside it finds all else that is named.
-    named = [
-        (scope, _elsewhere(judge, scope, scope.place.folder), _elsewhere(earlier, scope, beside, judge))
-        for scope in scopes
-        for beside in [f"{copy.root / scope.path}~"]
+    places = [
+        (each.files, base) for each in (judge, earlier) for base in (each.files.root, each.files.memory)
     ]
+
+    def may_lead_out(ref: str) -> bool:
+        """Most references are plain paths into their own scope, which this tells quickly."""
+        return not _PLAIN_PATH.fullmatch(ref) or any(files.find(base, ref) for files, base in places)
+
+    named = []
+    for scope in scopes:
+        refs = list(filter(may_lead_out, _ever_cited(judge, scope)))
+        # A scope's own folder is the same on both sides, so a place beside it finds all else that is named.
+        sides = (judge, scope.place.folder), (earlier, f"{copy.root / scope.path}~")
+        here, then = (_elsewhere(side, scope, folder, refs) for side, folder in sides)
+        named.append((scope, here, then))
     paths = {path for _, here, _ in named for _, path in here}
     same_paths = _same_paths(repository, copy.commit or "", repository.head() or "", paths)
 
@@ -104,7 +114,8 @@ def are_quick_to_judge(judge: Judge, scopes: Iterable[Scope]) -> bool:
             if folder.kind == "folder"
             for _, each in judge.files.under(folder.path)
         ]
-        entries += [each for _, each in _entries(judge, scope, scope.place.folder, judge)]
+        for ref in _ever_cited(judge, scope):
+            entries += judge.classifier.entries(scope.place.folder, ref)
         for path in {each.path for each in entries if each.path.lower().endswith(ENDINGS)}:
             with suppress(OSError):
                 yield os.path.getsize(path)
@@ -125,24 +136,20 @@ def _with_parents(paths: Iterable[str]) -> set[str]:
     return {str(each) for path in map(PurePosixPath, paths) for each in (path, *path.parents)}
 
 
-def _elsewhere(judge: Judge, scope: Scope, folder: str, present: Judge | None = None) -> set[tuple[str, str]]:
-    """Each reference of a scope with each path, outside that scope, that it names from a folder."""
-    named = {
-        (ref, judge.layout.show(each.path)) for ref, each in _entries(judge, scope, folder, present or judge)
-    }
+def _elsewhere(judge: Judge, scope: Scope, folder: str, refs: Iterable[str]) -> set[tuple[str, str]]:
+    """Each reference with each path, outside a scope, that it names from a folder."""
+    entries = ((ref, each) for ref in refs for each in judge.classifier.entries(folder, ref))
+    named = ((ref, judge.layout.show(each.path)) for ref, each in entries)
     return {(ref, path) for ref, path in named if not f"{path}/".startswith(f"{scope.path}/")}
 
 
-def _entries(judge: Judge, scope: Scope, folder: str, present: Judge) -> Iterator[tuple[str, Entry]]:
-    """All that a scope has ever cited. Only the ``present`` judge has its amendments."""
+def _ever_cited(judge: Judge, scope: Scope) -> set[str]:
     refs = {ref for task in scope.tasks for ref in task.evidence_refs}
     refs.update(ref for event in scope.events for ref in event.evidence_refs)
     refs.update(scope.state.qa.evidence_refs if scope.state else ())
-    if _has_record(present, scope, "amendment"):
-        refs.update(
-            ref for _, each in present.records(scope).amendments for ref in (*each.added, *each.removed)
-        )
-    return ((ref, each) for ref in refs for each in judge.classifier.entries(folder, ref))
+    for _, amendment in judge.records(scope).amendments if _has_record(judge, scope, "amendment") else ():
+        refs.update(amendment.added, amendment.removed)
+    return refs
 
 
 def _has_record(judge: Judge, scope: Scope, kind: str) -> bool:

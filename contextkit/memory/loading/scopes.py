@@ -180,7 +180,7 @@ def read_scope(layout: Layout, place: Place) -> Scope | None:
     earlier: Scope | None = None
     scope = _read(layout, place)
     for _ in range(_READ_ATTEMPTS):
-        if scope and not scope.unreadable:
+        if (scope and not scope.unreadable) or (scope is None and _has_no_entry(place.folder)):
             break
         if place.twin and not os.path.isdir(place.folder):
             place = place.moved()
@@ -188,6 +188,14 @@ def read_scope(layout: Layout, place: Place) -> Scope | None:
             break
         earlier, scope = scope, _read(layout, place)
     return scope
+
+
+def _has_no_entry(folder: str) -> bool:
+    """False for a folder that is not there, since it may be on its way back."""
+    try:
+        return not os.listdir(folder)
+    except OSError:
+        return False
 
 
 def _lost_files_exist(scope: Scope) -> bool:
