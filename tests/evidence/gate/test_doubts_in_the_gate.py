@@ -9,9 +9,10 @@ from debts import Branch, places
 from repositories import Git
 from support import put
 
-from contextkit import writer
+from contextkit import notebook, writer
 from contextkit.evidence.gate import base, changed_scopes, check_project, formats, untouched
 from contextkit.evidence.results.today import read_today
+from contextkit.support.errors import UsageError
 from contextkit.testing import History, junit
 
 SUM, ZERO, FIND = (
@@ -231,3 +232,11 @@ def test_a_narrowed_title_stays_a_warning_when_its_task_is_done_until_the_doubt_
     assert moved in shop.doubts() and moved in places(shop.check().warnings)
     shop.waive("moved-goalpost", "WF-0001", "T-002")
     assert moved not in shop.doubts() + places(shop.check().warnings)
+
+
+def test_a_notebook_finds_todays_run_from_the_projects_root(shop):
+    shop.today(skipped=[ZERO])
+    for results in ("../today.xml", [shop.root.parent / "today.xml"]):
+        assert notebook.open_project(shop.root, results=results).doubts["doubt"].tolist() == ["skipped-test"]
+    with pytest.raises(UsageError, match="a path or a list"):
+        notebook.open_project(shop.root, results=3)

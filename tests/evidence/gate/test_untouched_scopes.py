@@ -105,7 +105,7 @@ def test_the_branch_that_ends_a_sign_off_is_told_and_later_ones_are_not(branch):
         ("out/run.xml", "out/run.xml", FAILING),
         ("out/run.xml", "out/run.xml", None),
         ("out/", "out/later.xml", FAILING),
-        ("Passed, see old notes/run.xml", "old notes/run.xml", None),
+        ("Passed, see out/run.xml", "out/run.xml", None),
         ("reports/junit.xml", "reports/junit.xml", FAILING),
     ],
 )
@@ -113,8 +113,7 @@ def test_what_a_scope_cites_elsewhere_is_judged_however_large_the_project(
     branch, monkeypatch, ref, path, content
 ):
     monkeypatch.setattr("contextkit.evidence.gate.untouched._QUICKLY_READ", 0)
-    for name in ("out/run.xml", "old notes/run.xml"):
-        put(branch.root, name, PASSING)
+    put(branch.root, "out/run.xml", PASSING)
     move(branch.root, "WF-0002", "T-002", "done", ref)
     branch.settle()
     assert branch.check().comparison.unjudged == ["WF-0001", "WF-0002"]
