@@ -7,7 +7,7 @@ from functools import cached_property
 
 from contextkit.evidence import Judge
 from contextkit.evidence.difference import Difference, ScopePair
-from contextkit.evidence.gate.edits import Edits
+from contextkit.evidence.gate.edits import BranchEdits
 from contextkit.evidence.gate.inspection import Inspection
 from contextkit.evidence.gate.untouched import (
     with_the_same_evidence,
@@ -34,7 +34,7 @@ class Branch(Difference):
     ref: str
     commit: str
     present: Inspection
-    edits: Edits
+    edits: BranchEdits
     is_read: bool
 
     @cached_property
@@ -78,19 +78,19 @@ def merge_base(present: Inspection, ref: str) -> Iterator[Branch]:
 
     repository = layout.repository or git.open_repository(layout.root)
 
-    def branch(base: Snapshot, edits: Edits, unchanged: Sequence[Scope] = ()) -> Branch:
+    def branch(base: Snapshot, edits: BranchEdits, unchanged: Sequence[Scope] = ()) -> Branch:
         sides = base, present.snapshot, _judge_of(base, unchanged, present.judge), present.judge
         ids, is_read = frozenset(scope.id for scope in unchanged), base.layout is not layout
         return Branch(*sides, ids, ref=ref, commit=edits.base, present=present, edits=edits, is_read=is_read)
 
     if ref == "HEAD" and repository.head() is None:  # As in the hook of a first commit.
-        yield branch(Snapshot(layout, now, ()), Edits(present.judge, repository, ""))
+        yield branch(Snapshot(layout, now, ()), BranchEdits(present.judge, repository, ""))
         return
     target, head = repository.commit(ref), repository.head()
     if head is None:
         raise git.GitError(f"this branch has no commit yet, so it has nothing in common with {ref}")
     commit = _find(repository, ref, target, head)
-    edits = Edits(present.judge, repository, commit)
+    edits = BranchEdits(present.judge, repository, commit)
     with ExitStack() as stack:
         try:
             same = with_the_same_files(present, repository, commit, head)

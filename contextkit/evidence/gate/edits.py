@@ -16,7 +16,7 @@ from contextkit.memory.history.task_commits import SCOPE_MENTION
 from contextkit.memory.loading import Scope
 
 
-class Edits:
+class BranchEdits:
     """The difference between the commit ``base`` and the files that a judge sees."""
 
     def __init__(self, judge: Judge, repository: Repository, base: str) -> None:

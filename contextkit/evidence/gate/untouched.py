@@ -13,7 +13,7 @@ from itertools import accumulate
 from pathlib import PurePosixPath
 
 from contextkit.evidence import Judge
-from contextkit.evidence.gate.edits import Edits
+from contextkit.evidence.gate.edits import BranchEdits
 from contextkit.evidence.gate.inspection import Inspection
 from contextkit.evidence.proof.project_runs import FOLDERS
 from contextkit.evidence.proof.queries import doubts_of, reasons_of
@@ -92,7 +92,7 @@ def with_the_same_evidence(judge: Judge, scopes: Sequence[Scope], copy: CommitLa
     return [scope for scope in same if not os.listdir(copy.root / scope.path)]
 
 
-def with_the_same_tests(present: Inspection, scopes: Iterable[Scope], edits: Edits) -> list[Scope]:
+def with_the_same_tests(present: Inspection, scopes: Iterable[Scope], edits: BranchEdits) -> list[Scope]:
     """Those whose tests the branch cannot have affected, or give no reason and no doubt."""
     judge, now = present.judge, present.snapshot.now
     return [

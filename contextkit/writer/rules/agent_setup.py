@@ -8,7 +8,7 @@ import shlex
 from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.serialise import Document
 from contextkit.support.refusals import Refused
-from contextkit.writer.rules.host_files import Block, newline_of
+from contextkit.writer.rules.host_files import ManagedBlock, newline_of
 
 CLAUDE_SETTINGS, CODEX_HOOKS = ".claude/settings.json", ".codex/hooks.json"
 _HOOK = "contextkit check --hook"
@@ -35,10 +35,10 @@ the PATH, it is in the project's virtual environment, `{environment}`). Never ed
 """
 
 
-def instructions(environment: str) -> Block:
+def instructions(environment: str) -> ManagedBlock:
     """The block for personalization.md. ``environment`` is the virtual one's path from the root."""
     body = _INSTRUCTIONS.format(environment=environment)
-    return Block(b"<!-- contextkit:agents:start -->", b"<!-- contextkit:agents:end -->", body)
+    return ManagedBlock(b"<!-- contextkit:agents:start -->", b"<!-- contextkit:agents:end -->", body)
 
 
 def stop_hook(file: str, environment: str, prefix: str) -> Document:

@@ -27,7 +27,7 @@ instruction and safety limit comes first. Change them only at the owner's reques
 _NODE_BLOCK = "768ac090b74ccc2725d33f2b8aecd28ff2f0e8fafef9e82180e551ae20af6628"
 
 
-class Block(NamedTuple):
+class ManagedBlock(NamedTuple):
     """A text that we keep between two markers."""
 
     start: bytes
@@ -35,7 +35,7 @@ class Block(NamedTuple):
     body: str
 
 
-HOST_BLOCK = Block(START, END, _BODY)
+HOST_BLOCK = ManagedBlock(START, END, _BODY)
 """The block in a host file, which points to the preference files."""
 
 
@@ -44,7 +44,7 @@ def newline_of(data: bytes) -> bytes:
     return b"\r\n" if 2 * data.count(b"\r\n") > data.count(b"\n") else b"\n"
 
 
-def with_block(data: bytes, path: str, managed: Block = HOST_BLOCK, *, force: bool) -> bytes:
+def with_block(data: bytes, path: str, managed: ManagedBlock = HOST_BLOCK, *, force: bool) -> bytes:
     """A file with one current block, in the file's own line ends.
 
     The Node program's block is current too, or the two would rewrite each other's for ever. ``force``
@@ -69,7 +69,7 @@ def with_block(data: bytes, path: str, managed: Block = HOST_BLOCK, *, force: bo
     return data[:start] + block + data[end:]
 
 
-def without_block(data: bytes, path: str, managed: Block) -> bytes:
+def without_block(data: bytes, path: str, managed: ManagedBlock) -> bytes:
     """A file without a block, and without the empty line that `with_block` put before it."""
     newline = newline_of(data)
     for start, end in reversed(_spans(data, path, managed)):
@@ -79,7 +79,7 @@ def without_block(data: bytes, path: str, managed: Block) -> bytes:
     return data
 
 
-def _spans(data: bytes, path: str, managed: Block) -> list[tuple[int, int]]:
+def _spans(data: bytes, path: str, managed: ManagedBlock) -> list[tuple[int, int]]:
     """Each block's place. With a marker missing, nobody can tell where the user's text begins."""
     if b"\0" in data:
         raise Refused("invalid_host_file", f"{path}: is not UTF-8 text; save it as UTF-8")
