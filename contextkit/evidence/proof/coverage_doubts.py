@@ -53,7 +53,9 @@ def few_tests(tests: TaskTests) -> Iterator[Found]:
     passing = [
         t for t in passing if not (any(t in e for e in tests.stated.values()) and tests.is_borrowed(t))
     ]
-    cases = Counter(tests.written[test] for test in passing if test in tests.written)
+    if len(passing) >= len(criteria):
+        return
+    cases = Counter(filter(None, (tests.written.get(test) or tests.source(test) for test in passing)))
     checks = len(passing) + sum(max(declared.checks - listed, 0) for declared, listed in cases.items())
     stated = [set(linked) for linked in tests.stated.values() if not set(linked).isdisjoint(passing)]
     checks += max(len(stated) - len(set().union(*stated)), 0)  # One test may be said to cover several.

@@ -157,12 +157,11 @@ class TaskTests:
 
     @cached_property
     def unseen(self) -> list[TestId]:
-        """The tests that are new in its closing runs, and whose source cannot be found."""
-        skips = [
-            test for test, run in self.runs.first_skip.items() if run in self.closing and not run.is_filtered
-        ]
-        new = [*self._first_passed, *(self._not_older(skips, self.work.start) if self.work.log else ())]
-        return [test for test in new if self.is_known and not self.source(test)]
+        """The tests that are new in its closing runs, and have no source to be found or cannot run here."""
+        skips = (test for run in self.closing if not run.is_filtered for test in run.having("skipped"))
+        new = self._not_older((t for t in skips if self.runs.first_skip[t] in self.closing), self.work.start)
+        found = (t for t in (*self._first_passed, *new) if not self.source(t) or self.runs_elsewhere(t))
+        return list(found) if self.is_known else []
 
     def source(self, test: TestId) -> Declaration | None:
         """Where the repository declares a test now."""
