@@ -37,7 +37,7 @@ class BranchEdits:
 
     @cached_property
     def _affects_any_task(self) -> bool:
-        """Whether a test fails, went or may be newly skipped, or a run went that showed one passing."""
+        """Whether a test fails, went or may be newly left out, or a run went that showed one passing."""
         change, today = self._change, self._runs.today
         if change is None or change.tests.removed or (today and today.failed):
             return True
@@ -45,11 +45,14 @@ class BranchEdits:
         lost = [path for path, blob in before.items() if blob and blob not in self._arrived]
         if any(_is_stored_result(path) or (path in self._tests and not after[path]) for path in lost):
             return True
+        if not (today and self._tests):
+            return False
         # Where a file's tests are in a form that is not known here, only today's run shows that one went.
         is_opaque = any(path in self._tests and not self._tests[path] for path in lost)
-        return bool(
-            today and self._tests and (is_opaque or any(map(self.has_file_of, today.having("skipped"))))
-        )
+        self._runs.index(today)
+        declared = (self._runs.names.declared_as(key) for keys in self._tests.values() for key in keys)
+        is_left_out = not all(any(map(today.outcome, tests)) for tests in declared)
+        return is_opaque or is_left_out or any(map(self.has_file_of, today.having("skipped")))
 
     @cached_property
     def _change(self) -> Change | None:

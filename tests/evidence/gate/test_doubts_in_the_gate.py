@@ -142,6 +142,13 @@ def test_a_test_that_is_skipped_today_is_new_only_if_the_branch_changed_its_file
     assert shop.doubts(results=results) == doubt
 
 
+def test_so_is_one_that_todays_run_leaves_out(shop):
+    shop.passing.remove(ZERO)
+    assert shop.doubts(results=shop.today()) == []
+    put(shop.root, CART, source(SUM, ZERO) + "\ntest_zero.__test__ = False\n")
+    assert shop.doubts(results=shop.today()) == ["tests-gone WF-0001 T-001"]
+
+
 CHANGES = {
     "deletes a test": (lambda shop: put(shop.root, CART, source(SUM)), ["tests-gone WF-0001 T-001"]),
     "deletes its file": (lambda shop: (shop.root / CART).unlink(), ["tests-gone WF-0001 T-001"]),
