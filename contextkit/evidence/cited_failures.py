@@ -134,13 +134,11 @@ def _why_it_stands(failure: Outcome | None, earlier: list[Outcome], later: list[
         {t for each in later for t in each.tests.having(*kinds)}
         for kinds in (("passed", "flaky"), ("skipped", "failed"))
     )
-    new = passed.difference(failure.tests.ids)
-    suites = {test.suite for test in new.difference(*(each.tests.ids for each in earlier))}
+    new = matching.NewTests(passed.difference(failure.tests.ids))
+    suites = {test.suite for test in new.tests.difference(*(each.tests.ids for each in earlier))}
 
     def lives_on(test: TestId) -> bool:
-        return test not in skipped and (
-            test.suite in suites or any(matching.stands_in(test, each) for each in new)
-        )
+        return test not in skipped and (test.suite in suites or new.stand_in_for(test))
 
     left = [f"'{one_line(test.name)}'" for test in sorted(failed - passed) if not lives_on(test)]
     return f"no later result passes {name_some(left, 3)}" if left else None

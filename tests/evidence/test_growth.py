@@ -9,9 +9,11 @@ from repositories import Git
 from support import put
 
 from contextkit.evidence.judge import Judge
+from contextkit.evidence.proof.task_work import Work
 from contextkit.evidence.results import identify, matching
 from contextkit.memory.git import Rejections, open_repository, stored_tasks
 from contextkit.memory.loading import load_snapshot
+from contextkit.testing import junit
 
 
 @pytest.fixture
@@ -125,3 +127,28 @@ def test_commits_and_goalposts_read_only_their_own_task_in_a_store(history, coun
     project = history.load()
     assert len(project.commits) == 10 and "moved-goalpost" not in set(project.doubts["doubt"])
     assert 20 <= count.totals["_index"] <= 30
+
+
+def test_many_lost_tests_are_looked_up_among_many_new_ones(history, count):
+    scope = history.workflow("Cart")
+    task = scope.task("Rename all").move("working")
+    failed = scope.report("red.xml", junit("a::b", [f"old::test_{n}" for n in range(60)], history.tick()))
+    task.move("testing", evidence=failed).reject("No")
+    task.finish(
+        evidence=scope.report("green.xml", junit([f"new::case_{n}" for n in range(60)], (), history.tick()))
+    )
+    count(matching, "keys")
+    assert not history.load().verdict(scope.id).ready
+    assert 60 <= count.totals["keys"] <= 20 * 60
+
+
+def test_a_failure_is_weighed_once_against_the_tasks_that_were_in_work(history, count):
+    scope = history.workflow("Cart")
+    tasks = [scope.task(f"Sum {number}").move("working") for number in range(20)]
+    scope.report("red.xml", junit("cart::sums", "cart::rounds", history.tick()))
+    passed = scope.report("green.xml", junit("cart::sums", (), history.tick()))
+    for task in tasks:
+        task.move("testing", "done", evidence=passed)
+    count(Work, "pointer")
+    assert "tests-gone" in set(history.load().doubts["doubt"])
+    assert 20 <= count.totals["pointer"] <= 20 * 20

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import timedelta
+from heapq import nlargest
 
 from contextkit.evidence.proof import sources
 from contextkit.evidence.proof.code_history import Change
@@ -10,7 +11,7 @@ from contextkit.evidence.proof.findings import Found, quoted
 from contextkit.evidence.proof.own_tests import Claim, TaskTests, strongest
 from contextkit.evidence.proof.runs import LATEST, Run, between
 from contextkit.evidence.proof.task_work import Pointer, Work
-from contextkit.evidence.results import TestId, matching
+from contextkit.evidence.results import OUTCOMES, TestId, matching
 from contextkit.memory.models.times import EPOCH
 
 _RETIRES = re.compile(r"(?i)\b(?:remov|delet|drop|retir|replac|deprecat)")
@@ -93,32 +94,38 @@ def _fate(tests: TaskTests, test: TestId, run: Run) -> tuple[str, str] | None:
         return "not-run" if skipping.is_filtered else "skipped-test", f"is skipped in {skipping}"
     if failing := outcomes.get("failed"):
         return "not-run", f"still fails in {failing}"
-    keys, new = matching.keys(test), list(_new_passes(later, run))
+    keys, once = matching.keys(test), tests.project.judge.once
+    new = once(run, ("new in", *later), lambda: _new_passes(later, run))
     edits = [change.tests for change in changes_after(tests, run)]
     is_removed = any(each.key in keys for edit in edits for each in edit.removed)
     source = None if is_removed else tests.source(test)
-    if any(matching.stands_in(test, each) or (source and source.key in matching.keys(each)) for each in new):
+    if new.stand_in_for(test) or (source and source.key in new.keys):
         return None
     left_out = ("not-run", f"is left out of {later[-1]}") if tests.closing and later else None
     if source and (source.path in tests.work.paths or matching.is_file_of(test, source.path)):
         return left_out
     # It may have been renamed or split. Then a test that the task wrote since takes its place.
     added = {each.key for edit in edits for each in edit.added}
-    if tests.closing:
-        new = [each for each in new if each in tests.own or each in tests.unseen]
-    elif added or is_removed:
+    if not tests.closing and (added or is_removed):
         return None if added else ("tests-gone", "was then removed")
-    written = tests.written
-    if any(written[each].key in added if each in written else each.suite == test.suite for each in new):
+    successors, suites = once(tests, ("successors", run), lambda: _successors(tests, new))
+    if test.suite in suites or not added.isdisjoint(successors):
         return None
     if is_removed or any(each.lists_suite(test.suite) for each in later):
         return "tests-gone", f"is gone from {later[0]}" if later else "was then removed"
     return left_out
 
 
-def _new_passes(later: list[Run], run: Run) -> Iterator[TestId]:
-    passes = (test for each in later for test in each.having("passed", "flaky"))
-    return (test for test in passes if not run.outcome(test))
+def _new_passes(later: list[Run], run: Run) -> matching.NewTests:
+    passes = {test for each in later for test in each.having("passed", "flaky")}
+    return matching.NewTests(passes - run.having(*OUTCOMES))
+
+
+def _successors(tests: TaskTests, new: matching.NewTests) -> tuple[set[str], set[str]]:
+    """Of the new tests that may be a task's, the keys of those that it wrote, and the others' suites."""
+    mine = new.tests & {*tests.own, *tests.unseen} if tests.closing else new.tests
+    written = tests.written
+    return {written[t].key for t in mine if t in written}, {t.suite for t in mine if t not in written}
 
 
 def _whose(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim:
@@ -147,7 +154,13 @@ def _whose(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim
         points = max(each.pointer(test, file), Pointer.NONE)
         return points, each.scope.id == run.scope, each.wrote(test), each.is_rejected_after(run)
 
-    rivals = tests.project.alongside(work, run.earliest, run.at)
+    def likeliest() -> list[Work]:
+        """Only the best rival matters, and for every task that is one of the same two."""
+        works = tests.project.in_work(run.earliest, run.at)
+        return nlargest(2, works, key=lambda e: (standing(e), e.pointer(test, file), e.shared_words(test)))
+
+    best = tests.project.judge.once(run, ("likeliest", test, file), likeliest)
+    rivals = [each for each in best if each.key != work.key]
     if any(standing(each) > standing(work) for each in rivals):
         return "other"
     return strongest(work, (each for each in rivals if standing(each) == standing(work)), test, file)

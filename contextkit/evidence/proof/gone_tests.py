@@ -44,9 +44,13 @@ def _how_it_went(tests: TaskTests, test: TestId) -> str | None:
     if tree and work.log:
         return "is nowhere on this branch" if _was_never_here(tests, tree, test) else None
     if today and today.lists_suite(test.suite):
-        passes = today.having("passed", "flaky")
-        new = (each for each in passes if not tests.runs.passed_before(each, work.end))
-        if not any(each.suite == test.suite or matching.stands_in(test, each) for each in new):
+
+        def find() -> matching.NewTests:
+            passes = today.having("passed", "flaky")
+            return matching.NewTests(each for each in passes if not tests.runs.passed_before(each, work.end))
+
+        new = tests.project.judge.once(tests, "new today", find)
+        if not (test.suite in new.by_suite or new.stand_in_for(test)):
             return "is gone from today's run"
     return None
 

@@ -113,8 +113,12 @@ class ProjectRuns:
 
     def alongside(self, work: Work, start: datetime, end: datetime) -> list[Work]:
         """The other tasks, of any scope, that were in work at some time in a period."""
+        return [each for each in self.in_work(start, end) if each.key != work.key]
+
+    def in_work(self, start: datetime, end: datetime) -> list[Work]:
+        """The tasks, of any scope, that were in work at some time in a period."""
         found = (each for each in self._all_work if each.start <= end and start <= each.end)
-        return [e for e in found if e.key != work.key and any(a <= end and start <= b for a, b in e.periods)]
+        return [each for each in found if any(a <= end and start <= b for a, b in each.periods)]
 
     @cached_property
     def _scopes(self) -> Sequence[Scope]:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from unicodedata import combining, normalize
 
 from contextkit.evidence.results import TestId
@@ -59,13 +59,37 @@ def keys(test: TestId) -> list[str]:
     return [key(" ".join(parts[start:])) for start in range(len(parts))] or [""]
 
 
-def stands_in(failed: TestId, other: TestId) -> bool:
-    """Whether another test is a failed one, moved or with new parameters, or of a suite that failed."""
-    if not failed.is_whole_suite:
-        return keys(other)[0] == keys(failed)[0]
-    # Some runners name a file only when it fails to load, and otherwise name the groups in it.
-    is_unnamed = is_source_file(failed.suite) and not is_source_file(other.suite.partition(" > ")[0])
-    return is_unnamed or is_part_of(other, failed.suite)
+class NewTests:
+    """Tests that are new since some run. Any number of that run's tests can be looked for among them."""
+
+    def __init__(self, tests: Iterable[TestId]) -> None:
+        self.tests = set(tests)
+
+    def stand_in_for(self, lost: TestId) -> bool:
+        """Whether one is a lost test, moved or with new parameters, or is of a suite that failed whole."""
+        if not lost.is_whole_suite:
+            return keys(lost)[0] in self._likeliest_keys
+        # Some runners name a file only when it fails to load, and otherwise name the groups in it.
+        is_unnamed = is_source_file(lost.suite) and self._has_unnamed_file
+        return is_unnamed or any(is_part_of(test, lost.suite) for test in self.by_suite.values())
+
+    @cached_property
+    def by_suite(self) -> dict[str, TestId]:
+        """One test of each suite."""
+        return {test.suite: test for test in self.tests}
+
+    @cached_property
+    def keys(self) -> set[str]:
+        """Every key under which source code may declare one."""
+        return {each for test in self.tests for each in keys(test)}
+
+    @cached_property
+    def _likeliest_keys(self) -> set[str]:
+        return {keys(test)[0] for test in self.tests}
+
+    @cached_property
+    def _has_unnamed_file(self) -> bool:
+        return not all(is_source_file(suite.partition(" > ")[0]) for suite in self.by_suite)
 
 
 def is_part_of(test: TestId, suite: str) -> bool:
