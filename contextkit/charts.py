@@ -7,12 +7,13 @@ from contextkit.reporting.charts.ages import ageing, cycle_time_histogram, cycle
 from contextkit.reporting.charts.forecasts import forecast
 from contextkit.reporting.charts.graph import dependency_graph
 from contextkit.reporting.charts.qa import cycles_per_task, escapes_by_grade, yield_by, yield_by_week
-from contextkit.reporting.charts.series import cumulative_flow, net_flow, throughput
+from contextkit.reporting.charts.series import criteria_with_tests, cumulative_flow, net_flow, throughput
 from contextkit.reporting.charts.shares import grades, projection_states
 from contextkit.reporting.charts.timeline import timeline
 
 __all__ = [
     "ageing",
+    "criteria_with_tests",
     "cumulative_flow",
     "cycle_time_histogram",
     "cycle_time_scatter",

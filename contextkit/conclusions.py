@@ -3,8 +3,9 @@
 from contextkit.reporting.conclusions.closeout import closeout
 from contextkit.reporting.conclusions.closeout_sections import obstacles, purpose, receipt, stories
 from contextkit.reporting.conclusions.conclusion import Conclusion, basis
+from contextkit.reporting.conclusions.criteria import criteria
 from contextkit.reporting.conclusions.digest import digest
-from contextkit.reporting.conclusions.evidence_coverage import evidence, unseen
+from contextkit.reporting.conclusions.evidence_coverage import doubts, evidence, unseen
 from contextkit.reporting.conclusions.flow import blocked_time, flow
 from contextkit.reporting.conclusions.projection_drift import drift, edits, files, repairs
 from contextkit.reporting.conclusions.qa_cycles import qa, retrospective
@@ -15,7 +16,9 @@ __all__ = [
     "basis",
     "blocked_time",
     "closeout",
+    "criteria",
     "digest",
+    "doubts",
     "drift",
     "edits",
     "evidence",

@@ -36,7 +36,7 @@ _TOPICS = {
     "What needs me": "at_risk progress old_debts digest activity changes summary find stories",
     "Evidence and closeout": (
         "evidence grades tests criteria doubts coverage_by evidence_worklist shared_results task_results "
-        "without_acceptance "
+        "without_acceptance flaky_tests "
         "verdicts obstacles reports last_report amendments waivers signoffs commits"
     ),
     "QA": ("cycles rejections escapes* qa_by tasks_by yield_* worst_tasks time_lost self_approval"),

@@ -115,7 +115,8 @@ def _tasks(snapshot: "Snapshot", history: bool) -> Iterator[str]:
         yield f"Add `--history` for the moves and evidence of {plural(untold, 'closed task')}."
     if told:
         yield "## Tasks" if history else "## Open tasks"
-        yield from (story.to_markdown(level=3) for story in tell(Judge(snapshot.layout), scope, told))
+        stories = tell(Judge(snapshot.layout), scope, snapshot.now, told)
+        yield from (story.to_markdown(level=3) for story in stories)
 
 
 def _json_section(title: str, value: object) -> str:

@@ -20,13 +20,14 @@ def show_task(
     root: Root = None,
     as_json: AsJson = False,
 ) -> None:
-    """Tell one task's story: its criteria, its moves, its evidence and its commits.
+    """Tell one task's story: its criteria, tests, doubts, moves, evidence and commits.
 
     contextkit task show T-001 --scope WF-0003
     """
     snapshot = snapshot_of(root, ref, scope)
     (found,) = snapshot.scopes
-    (story,) = tell(Judge.of(snapshot, read_today(results)), found, [task], commits(snapshot, found.id, task))
+    judge = Judge.of(snapshot, read_today(results))
+    (story,) = tell(judge, found, snapshot.now, [task], commits(snapshot, found.id, task))
     if as_json:
         show_json(story.to_json())
     else:

@@ -130,9 +130,14 @@ def ways_out(scope: Scope, task_id: str, rule: str, first: str) -> list[Remedy]:
     waive = command_line("waive", scope=scope.id, task=task_id, rule=rule, **options)
     return [
         (f"{first}, then prove it again", prove(scope, task_id)),
-        ("Or reject the task", _task(scope, "reject", task_id, "WHY")),
+        rejection(scope, task_id),
         ("Or accept it", waive),
     ]
+
+
+def rejection(scope: Scope, task_id: str) -> Remedy:
+    """The way out for work that is not done after all."""
+    return "Or reject the task", _task(scope, "reject", task_id, "WHY")
 
 
 def for_ignored(path: str, folder: str | None) -> str:

@@ -1,14 +1,14 @@
 """The colour of each status, grade and state, in charts and on pages. They are from the Okabe-Ito set."""
 
 BLUE, SKY, GREEN, ORANGE, RED = "#0072B2", "#56B4E9", "#009E73", "#E69F00", "#D55E00"
-PURPLE = "#CC79A7"
+PURPLE, YELLOW = "#CC79A7", "#F0E442"
 GREY, DARK, INK, RULE = "#B8BEC6", "#5A626B", "#1C2530", "#E4E8EC"
 
 _NAMES = {
-    GREEN: ("done", "verified", "current", "ready", "result", "holds"),
+    GREEN: ("done", "verified", "current", "ready", "result", "holds", "passed"),
     BLUE: ("working", "in progress"),
     SKY: ("asserted", "stale", "file", "url", "statement"),
-    ORANGE: ("testing", "reused", "missing", "warning", "old", "stuck"),
+    ORANGE: ("testing", "reused", "missing", "warning", "old", "stuck", "skipped", "flaky"),
     RED: (
         "blocked",
         "broken",
@@ -19,7 +19,10 @@ _NAMES = {
         "changed since",
         "rejected",
         "unreadable",
+        "failing-test",
+        "dropped-test",
     ),
+    YELLOW: ("in doubt",),
     PURPLE: ("unproven", "empty"),
     GREY: ("backlog", "migrated", "unknown", "waived"),
     DARK: ("cancelled",),

@@ -1,8 +1,8 @@
 """A made-up team's quarter, the same each time, for ``contextkit demo``, the lab and our notebooks."""
 
+import re
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
@@ -13,59 +13,13 @@ from contextkit.memory.loading.layout import MEMORY, Layout, find_layout
 from contextkit.support.errors import UsageError
 from contextkit.testing.history import History, TaskBuilder
 from contextkit.testing.results import junit
+from contextkit.testing.sample_plans import PLANS, Plan
 from contextkit.writer.core.commit import commit
 from contextkit.writer.core.locks import project_lock
 
 START = datetime(2026, 7, 6, 9, tzinfo=UTC)
 NOW = datetime(2026, 9, 30, 17, tzinfo=UTC)
 _SEED = 5
-
-
-@dataclass(frozen=True)
-class _Plan:
-    title: str
-    owner: str | None
-    first_day: int
-    objective: str
-    areas: str
-    tasks: str
-
-
-_PLANS = (
-    _Plan(
-        "Guest checkout", "BIZ-0001", 0, "Let people buy without making an account.", "basket accounts",
-        "Sketch the guest flow; Keep the basket without a login; Ask for an email only; Validate postcodes; "
-        "Send the receipt; Offer an account afterwards; Rate-limit guest orders; Track drop-off; Write the "
-        "help page",
-    ),
-    _Plan(
-        "Faster builds", "OP-0001", 12, "Bring the main build under ten minutes.", "build",
-        "Time each stage; Cache dependencies; Split the slow suite; Run shards in parallel; "
-        "Quarantine flaky tests; Shrink the base image; Publish build times",
-    ),
-    _Plan(
-        "Saved cards", "BIZ-0001", 32, "Let returning customers pay in one step.", "payments accounts",
-        "Choose a token vault; Store card tokens; List saved cards; Remove a card; Handle expired cards; "
-        "Challenge risky payments; Mask cards in logs; Migrate old tokens; Update the privacy notice; "
-        "Load-test payment",
-    ),
-    _Plan(
-        "Accessible forms", None, 52, "Make every form usable with a keyboard and a screen reader.", "forms",
-        "Audit the forms; Label every field; Fix the focus order; Announce errors; Raise the contrast; "
-        "Test with a screen reader; Add a lint rule",
-    ),
-    _Plan(
-        "Order search", "OP-0002", 70, "Let support find any order in seconds.", "orders search",
-        "Pick the fields to index; Build the index; Search by email; Search by postcode; Page the results; "
-        "Hide other tenants' orders; Reindex at night; Export results; Train the support team",
-    ),
-    _Plan(
-        "Self-service refunds", "BIZ-0001", 79, "Let customers get a refund without writing in.", "payments",
-        "Agree the refund rules; Model partial refunds; Build the request form; Call the payment provider; "
-        "Restock returned goods; Email the outcome; Flag repeat refunders; Reconcile with the ledger; "
-        "Show refund status; Write the runbook; Roll out to one region",
-    ),
-)  # fmt: skip
 _CHORES = "Renew the certificate; Update the date library; Fix the footer link; Archive logs; Rotate keys"
 _FEEDBACK = (
     "Fails when the basket is empty",
@@ -78,9 +32,44 @@ _WAITS = ("Waiting for the platform team", "Needs a decision on the scope", "The
 _MAKERS = ("agent-1", "agent-2", "developer")
 # One task for each grade that fails the gate, and one that needs the lead.
 _BROKEN, _REUSED, _UNPROVEN = "Build the index", "Split the slow suite", "Fix the footer link"
-_STILL_BLOCKED = "Page the results"
+_STILL_BLOCKED, _FORGOTTEN = "Page the results", "Rotate keys"
+# What single tests show: a failing one is switched off, a task borrows a run, and one passes on a retry.
+_DROPPED, _BORROWS, _FLAKY = "Hide other tenants' orders", "Search by postcode", "Run shards in parallel"
+_NAMES_TESTS_FOR_CRITERIA = START + timedelta(days=14)
 Steps = Iterator[datetime]
 """Yields the time of its next step, and takes that step when it is resumed."""
+
+
+class _Suite:
+    """A scope's tests. A run lists those of the tasks that have passed by then, and one task's own."""
+
+    def __init__(self, title: str, criteria: dict[str, str]) -> None:
+        self._title, self._criteria = title, criteria
+        self._since: dict[str, datetime] = {}
+
+    def passing(self, at: datetime) -> list[str]:
+        """The tests that have passed by a time."""
+        return [test for test, since in self._since.items() if since <= at]
+
+    def run(self, title: str, at: datetime, *, is_first_try: bool = False) -> str:
+        """The result of a run for a task."""
+        older, criterion = self.passing(at), self._criteria.get(title)
+        main, edge = self._test(title), self._test(f"{title} with no input")
+        if criterion and at > _NAMES_TESTS_FOR_CRITERIA:
+            main = self._test(criterion)
+        passed = list(dict.fromkeys([*older, edge, main]))
+        others = [test for test in passed if test != main]
+        if title == _BROKEN:
+            return junit(others, ["test_finds_refunded_orders"], at)
+        if title == _DROPPED:
+            return junit(others, [main], at) if is_first_try else junit(others, at=at, skipped=[main])
+        self._since = dict.fromkeys(passed, at) | self._since
+        return junit(others, at=at, flaky=[main]) if title == _FLAKY else junit(passed, at=at)
+
+    def _test(self, words: str) -> str:
+        return "tests/test_{}.py::test_{}".format(
+            *(re.sub(r"\W+", "_", s.lower()) for s in (self._title, words))
+        )
 
 
 def ensure(folder: Path) -> Path:
@@ -101,12 +90,12 @@ def build(root: Path) -> Path:
     history, random = History(root, START), Random(_SEED)
     history.operation("Build health", business=history.business("Online shop"))
     history.operation("Support tools")
-    for plan in _PLANS:
+    for plan in PLANS:
         _workflow(history, plan, random)
-    chores = history.batch("Small fixes", at=START)
+    chores, suite = history.batch("Small fixes", at=START), _Suite("Small fixes", {})
     for week, title in enumerate(_CHORES.split("; ")):
         added = START + timedelta(weeks=1 + 2.5 * week)
-        _until_now(_life(chores.task(title, priority="P3", at=added), title, added, random))
+        _until_now(_life(chores.task(title, priority="P3", at=added), title, added, suite, random))
     chores.task("Support the old browser", at=START).move("cancelled", note="Nobody uses it now")
     _edit_a_projection(find_layout(root))
     return root
@@ -120,7 +109,7 @@ def _until_now(life: Steps) -> datetime:
     return moment
 
 
-def _workflow(history: History, plan: _Plan, random: Random) -> None:
+def _workflow(history: History, plan: Plan, random: Random) -> None:
     opened = START + timedelta(days=plan.first_day)
     goals = ["Every task has evidence from its last cycle", "QA has passed the whole feature"]
     scope = history.workflow(
@@ -128,9 +117,10 @@ def _workflow(history: History, plan: _Plan, random: Random) -> None:
     )
     scope.advance("ship")
     tasks: dict[str, tuple[TaskBuilder, list[str]]] = {}
-    for title in (titles := plan.tasks.split("; ")):
+    suite = _Suite(plan.title, plan.tasks)
+    for title in (titles := list(plan.tasks)):
         waits_for = random.sample(list(tasks)[-3:], min(len(tasks), random.choice((0, 1, 1, 2))))
-        criteria = [f"{title}: shown by a test or a review"] if random.random() < 0.9 else []
+        criteria = [plan.tasks[title]] if random.random() < 0.9 else []
         hints = [f"src/{random.choice(plan.areas.split())}/"]
         priority = random.choice(("P0", "P1", "P1", "P2", "P2", "P2"))
         task = scope.task(
@@ -140,16 +130,18 @@ def _workflow(history: History, plan: _Plan, random: Random) -> None:
     ended: dict[str, datetime] = {}
     for place, (task, waits_for) in enumerate(tasks.values()):
         start = max([opened + timedelta(days=1 + 1.2 * place), *(ended[other] for other in waits_for)])
-        ended[task.id] = _until_now(_life(task, titles[place], start, random))
+        ended[task.id] = _until_now(_life(task, titles[place], start, suite, random))
     if (end := max(ended.values()) + timedelta(hours=5)) < NOW:
         scope.complete(
             "# Closeout\n\nAll tasks are closed, and QA has passed the feature.\n\nOpen risks: none.\n",
             at=end,
-            evidence=[scope.report("whole-suite.xml", junit(120, at=end - timedelta(hours=1)))],
+            evidence=[
+                scope.report("whole-suite.xml", junit(suite.passing(end), at=end - timedelta(hours=1)))
+            ],
         )
 
 
-def _life(task: TaskBuilder, title: str, at: datetime, random: Random) -> Steps:
+def _life(task: TaskBuilder, title: str, at: datetime, suite: _Suite, random: Random) -> Steps:
     def later(hours: float) -> datetime:
         return at + timedelta(minutes=round(60 * hours * random.lognormvariate(0, 0.6)))
 
@@ -164,6 +156,9 @@ def _life(task: TaskBuilder, title: str, at: datetime, random: Random) -> Steps:
             task.move("working", at=at, actor=maker)
         yield (at := later(26))
         task.move("testing", at=at, actor=maker)
+        if title == _DROPPED:
+            tried = at - timedelta(minutes=10)
+            task.scope.report(f"{task.id}-first-try.xml", suite.run(title, tried, is_first_try=True))
         if random.random() < 0.12:
             yield (at := later(4))
             task.move("working", at=at, actor=maker, note="A small thing to mend first")
@@ -173,22 +168,25 @@ def _life(task: TaskBuilder, title: str, at: datetime, random: Random) -> Steps:
         luck = {_REUSED: 0.25 if cycle == 1 else 1, _BROKEN: 1, _UNPROVEN: 1}.get(title, random.random())
         if luck > 0.2:
             approver = maker if random.random() < 0.15 else "qa"
-            task.move("done", at=at, actor=approver, evidence=[_evidence(task, title, cycle, at, random)])
+            evidence = _evidence(task, title, cycle, at, suite, random)
+            if title != _FORGOTTEN:
+                task.move("done", at=at, actor=approver, evidence=[evidence])
             if luck > 0.27:
                 return
             yield (at := later(30))
         task.reject(random.choice(_FEEDBACK), at=at)
 
 
-def _evidence(task: TaskBuilder, title: str, cycle: int, at: datetime, random: Random) -> str:
+def _evidence(task: TaskBuilder, title: str, cycle: int, at: datetime, suite: _Suite, random: Random) -> str:
     luck, name, passed = random.random(), f"{task.id}-cycle-{cycle}", random.randint(6, 40)
     if title == _UNPROVEN:
         return "TODO"
+    if title == _BORROWS:
+        return "reports/T-001-cycle-1.xml"
     if title == _REUSED and cycle > 1:
         return f"reports/{task.id}-cycle-1.xml"
     if luck < 0.8 or title in (_BROKEN, _REUSED):
-        failed = ["test_finds_refunded_orders"] if title == _BROKEN else []
-        return task.scope.report(f"{name}.xml", junit(passed, failed, at - timedelta(minutes=10)))
+        return task.scope.report(f"{name}.xml", suite.run(title, at - timedelta(minutes=10)))
     if luck < 0.9:
         return f"pytest: {passed} passed"
     return task.scope.report(

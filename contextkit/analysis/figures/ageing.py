@@ -60,7 +60,7 @@ def ageing(project: Tables) -> pd.DataFrame:
 
     Example:
         >>> project.ageing()[["scope", "id", "band"]].iloc[0].tolist()
-        ['WF-0005', 'T-005', 'past p95']
+        ['BATCH-0001', 'T-005', 'past p95']
     """
     tasks, events = project.tasks, project.events[["scope", "task_id", "at", "note", "rejection"]]
     tasks = tasks[is_open(project) & (tasks["started_at"].notna() | (tasks["status"] != "backlog"))]

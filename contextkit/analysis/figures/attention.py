@@ -7,14 +7,17 @@ from typing import NamedTuple
 import pandas as pd
 
 from contextkit.analysis.figures.ageing import idle_time, is_running, stuck
-from contextkit.analysis.figures.closeout import verdicts
+from contextkit.analysis.figures.closeout import other_ways, rejection_of, verdicts
 from contextkit.analysis.figures.problem_ages import DatedProblem, dated_problems, time_since
+from contextkit.analysis.figures.proof import open_doubts
 from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import SCOPES, scope_title
 from contextkit.evidence import remedies
 from contextkit.evidence.closeout import REASONS, Verdict
+from contextkit.evidence.proof.findings import DOUBTS
+from contextkit.evidence.proof.queries import doubts_of
 from contextkit.evidence.signoff import unreadable_signoffs, verify
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED
@@ -24,9 +27,19 @@ from contextkit.support.quoting import command_line
 from contextkit.support.text import name_some, plural_with_verb
 
 RECENT = timedelta(days=14)
-KINDS = ("unreadable", "blocked", "evidence", "stuck", "closeout", "signoff", "order", "ready")
+KINDS = (
+    *("unreadable", "failing", "dropped", "blocked", "evidence", "stuck"),
+    *("closeout", "signoff", "order", "doubt", "ready"),
+)
 _ROUTINE = ("open-tasks", "no-tasks")
-_KIND_OF = {"unreadable": "unreadable", "blockers": "blocked"} | dict.fromkeys(_ROUTINE, "closeout")
+_KIND_OF = {
+    "unreadable": "unreadable",
+    "failing-test": "failing",
+    "dropped-test": "dropped",
+    "blockers": "blocked",
+    **dict.fromkeys(_ROUTINE, "closeout"),
+    **dict.fromkeys(DOUBTS, "doubt"),
+}
 _UNREADABLE, _FALSELY_DONE, _RUNNING, _JUST_FINISHED, _CLOSING, _OLDER = range(6)
 _USUAL_PRIORITY = "P2"
 
@@ -45,12 +58,14 @@ ATTENTION: c.Schema = {
     "command": (c.text, "A command for it, with words in capitals to fill in. Null for the past."),
     "cause": (c.text, "What is wrong, in words that all rows with that trouble share."),
     "detail": (c.text, "What is particular to the row, such as QA's feedback or what the evidence says."),
+    "reject": (c.text, "The command that rejects the task instead. Null unless it is in testing or done."),
+    "waive": (c.text, "The command that accepts a doubt, or a dropped or failing test. Otherwise null."),
 }
 _DEBTS: c.Schema = {
     "scope": c.SCOPE,
     "title": SCOPES["title"],
-    "reasons": (c.texts, "The closeout reasons that stand."),
-    "problems": (c.count, "How many problems are behind them."),
+    "reasons": (c.texts, "The closeout reasons that stand, and the kinds of open doubt."),
+    "problems": (c.count, "How many problems and doubts are behind them."),
     "completed_at": (c.time, "When the workflow was marked done; null for a batch."),
     "command": (c.text, "The command that lists each problem with its remedy."),
 }
@@ -74,21 +89,23 @@ class _Need(NamedTuple):
     age: timedelta | None
     action: str
     command: str
+    reject: str | None = None
+    waive: str | None = None
 
 
 @c.returns(ATTENTION)
 def attention(project: Tables) -> pd.DataFrame:
     """What needs the lead now, most harmful first, each with why, for how long, and the next step.
 
-    Unreadable or invalid files come first. Next is work that is called done although its evidence fails or
-    its sign-off is broken, and then running work; each by priority. Then come the problems of work that was
-    finished in the last 14 days, the workflows that are ready to close, and older problems. Those of finished
-    work that are known to be old are in `old_debts`. What is waived or cancelled is left out, and so is a
-    scope marked ``active: false``.
+    Unreadable or invalid files come first. Next is work that is called done although a test of it fails or
+    was dropped, its evidence fails or its sign-off is broken, and then running work; each by priority. Then
+    come the problems and doubts of work that was finished in the last 14 days, the workflows that are ready
+    to close, and older problems and doubts. Those of finished work that are known to be old are in
+    `old_debts`. What is waived or cancelled is left out, and so is a scope marked ``active: false``.
 
     Example:
         >>> project.attention()[["scope", "task", "kind"]].iloc[0].tolist()
-        ['WF-0005', 'T-002', 'evidence']
+        ['WF-0005', 'T-006', 'dropped']
     """
     needs = [*_invalid(project), *_stuck(project)]
     for verdict in verdicts(project):
@@ -97,15 +114,16 @@ def attention(project: Tables) -> pd.DataFrame:
     needs.sort(key=_rank)
     is_past = project.snapshot.as_of or project.ref
     rows = []
-    for _, subject, kind, cause, detail, age, action, command in needs:
+    for _, subject, kind, cause, detail, age, action, *commands in needs:
         why = f"{cause}: {detail}" if detail else cause
-        rows.append((*subject, kind, why, age, action, None if is_past else command, cause, detail))
+        command, *others = (None if is_past else each for each in commands)
+        rows.append((*subject, kind, why, age, action, command, cause, detail, *others))
     return c.frame(ATTENTION, rows)
 
 
 @c.returns(_DEBTS)
 def old_debts(project: Tables) -> pd.DataFrame:
-    """The finished workflows, and the batches, whose lesser problems are known to be over 14 days old.
+    """The finished workflows, and the batches, whose lesser problems or doubts are over 14 days old.
 
     Example:
         >>> project.old_debts()["scope"].tolist()
@@ -140,7 +158,7 @@ def _ranked(project: Tables, verdict: Verdict) -> Iterator[tuple[DatedProblem, i
             yield found, _UNREADABLE
         elif not scope.active:
             yield found, None
-        elif found.is_failure or (breaks_signoff and reason != "blockers"):
+        elif found.is_failure or (breaks_signoff and reason not in ("blockers", *DOUBTS)):
             yield found, _FALSELY_DONE
         elif is_running(scope):
             yield found, _RUNNING if is_recent or age is None else _OLDER
@@ -158,17 +176,20 @@ def _problems(project: Tables, verdict: Verdict) -> Iterator[_Need]:
     groups = grouped(((found.problem.task_id, found.problem.reason), (tier, found)) for tier, found in listed)
     for (_, reason), ((tier, (problem, task, age, is_failure)), *others) in groups.items():
         kind, subject = _KIND_OF.get(reason, "evidence"), _subject(project, scope, task)
-        cause, detail, action = REASONS[reason], problem.detail, problem.advice
+        cause, detail, action = (REASONS | DOUBTS)[reason], problem.detail, problem.advice
         if kind == "blocked":
             subject = _subject(project, scope, among=[t for t in scope.tasks if t.status not in CLOSED])
             cause, action = "The workflow is blocked", "Clear the blocker, then lift it"
         elif kind == "closeout":
             cause, detail = "The workflow is marked done too soon", f"this task {detail}" if task else detail
+        elif kind == "doubt":
+            cause = f"In doubt: {cause[0].lower()}{cause[1:]}"
         elif reason == "broken-evidence":
             cause = "Evidence shows a failure" if is_failure else "Evidence is missing"
         detail += f" (and {len(others):,} more)" if others else ""
-        detail += " (this breaks the sign-off)" if breaks_signoff else ""
-        yield _Need(tier, subject, kind, cause, detail, age, action, problem.command)
+        detail += " (this breaks the sign-off)" if breaks_signoff and kind != "doubt" else ""
+        commands = problem.command, *other_ways(scope, problem, task)
+        yield _Need(tier, subject, kind, cause, detail, age, action, *commands)
 
 
 def _invalid(project: Tables) -> Iterator[_Need]:
@@ -197,7 +218,8 @@ def _stuck(project: Tables) -> Iterator[_Need]:
         elif task.status == "backlog":
             action = "Restart it, or cancel it"
         age = row["in_status"] if kind == "blocked" else row["idle"]
-        yield _Need(_RUNNING, _subject(project, scope, task), kind, row["why"], detail, age, action, command)
+        subject, reject = _subject(project, scope, task), rejection_of(scope, task)
+        yield _Need(_RUNNING, subject, kind, row["why"], detail, age, action, command, reject)
 
 
 def _signoff_changes(project: Tables, verdict: Verdict) -> tuple[str, ...]:
@@ -246,6 +268,7 @@ def _out_of_order(project: Tables, verdict: Verdict) -> Iterator[_Need]:
                 time_since(project, moments),
                 "Finish or cancel what it depends on, or reject this task if it cannot stand without that",
                 command_line("task show", awaited[0], scope=scope.id),
+                rejection_of(scope, task),
             )
 
 
@@ -253,13 +276,15 @@ def _ready(project: Tables, verdict: Verdict) -> Iterator[_Need]:
     scope = verdict.scope
     if not (verdict.ready and scope.state and is_running(scope)) or _signoff_changes(project, verdict):
         return
+    if open_doubts(project, scope):
+        return  # Each doubt has a row, and this one follows when they are settled.
     action, command = "Write its closeout report under reports/, then complete it", remedies.redo_qa(scope)[1]
     if scope.state.phase != "conclusion":
         action = "Advance it to its last phase, then complete it"
     done = plural_with_verb(sum(task.status == "done" for task in scope.tasks), "task", "is", "are")
     cause, detail = "Ready to close", f"{done} done, and nothing stands in the way"
-    if verdict.waived:
-        terms = (f"{' '.join(filter(None, (p.task_id, p.reason)))} is {p.waiver}" for p in verdict.waived)
+    if waived := [*verdict.waived, *doubts_of(project.judge, scope, project.now)]:
+        terms = (f"{' '.join(filter(None, (p.task_id, p.reason)))} is {p.waiver}" for p in waived)
         cause, detail = "Ready to close, on a waiver", f"{done} done; {name_some(dict.fromkeys(terms), 3)}"
     age = time_since(project, [task.updated_at for task in scope.tasks])
     yield _Need(_CLOSING, _subject(project, scope), "ready", cause, detail, age, action, command)

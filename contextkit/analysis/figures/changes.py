@@ -140,7 +140,7 @@ def changes(project: Tables, since: When | None = None, until: When | None = Non
 
     Example:
         >>> len(project.changes(since="2w").query("change == 'finished'"))
-        7
+        6
     """
     period = period_of(project, since, until)
     view = project if period.end == project.now else as_of(project, period.end)

@@ -5,9 +5,12 @@ import pandas as pd
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.view import cached
+from contextkit.evidence import remedies
 from contextkit.evidence.closeout import REASONS, Verdict, verdict_of
+from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.layout import StrPath
+from contextkit.memory.models.tasks import Task
 from contextkit.support.errors import UsageError
 
 OBSTACLES: c.Schema = {
@@ -70,6 +73,19 @@ def obstacles(project: Tables) -> pd.DataFrame:
             named = (each.scope.id, o.reason, o.task_id, titles.get(o.task_id or ""))
             rows.append((*named, o.detail, o.advice, o.command, bool(o.waiver), o.waiver and str(o.waiver)))
     return c.frame(OBSTACLES, rows)
+
+
+def other_ways(scope: Scope, problem: Problem, task: Task | None) -> tuple[str | None, str | None]:
+    """The commands that reject a problem's task, if it can be, and that waive it, if that is offered."""
+    if problem.alternatives:
+        (_, reject), (_, waive) = problem.alternatives
+        return reject, waive
+    return rejection_of(scope, task) if task else None, None
+
+
+def rejection_of(scope: Scope, task: Task) -> str | None:
+    """The command that rejects a task. Only one that is in testing or done can be."""
+    return remedies.rejection(scope, task.id)[1] if task.status in ("testing", "done") else None
 
 
 def latest_scope(project: Tables) -> str | None:

@@ -5,6 +5,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from contextkit.analysis.figures.closeout import verdicts
+from contextkit.analysis.figures.proof import standing
 from contextkit.analysis.figures.stats import Grouping, count_categories, rounded, share
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
@@ -20,6 +21,8 @@ COVERAGE_BY: c.Schema = {
     "coverage": (c.number, "The share of done tasks that are verified or asserted."),
     "done": (c.count, "How many tasks are done."),
     **{name: (c.count, f"How many of them are {name}.") for name in GRADES},
+    "in_doubt": (c.count, "How many of the verified have an open doubt, or a dropped or failing test."),
+    "undoubted_share": (c.number, "The share of done tasks that are verified and have none of those."),
 }
 WORKLIST: c.Schema = {
     **_TASK,
@@ -73,11 +76,12 @@ def coverage_by(project: Tables, by: Grouping = "owner") -> pd.DataFrame:
     """
     if by not in get_args(Grouping):
         raise UsageError(f"cannot group by {by!r}: give scope, owner or priority")
-    grades = project.grades
-    marks = pd.DataFrame({name: grades["grade"] == name for name in GRADES})
+    grades = standing(project)
+    marks = pd.DataFrame({name: grades["grade"] == name for name in GRADES}).join(grades["in_doubt"])
     table = marks.groupby(grades[by], observed=True).sum().astype("int64")
-    done = table.sum(axis="columns").astype("int64")
+    done = table[list(GRADES)].sum(axis="columns").astype("int64")
     table = table.assign(done=done, coverage=(table["verified"] + table["asserted"]) / done)
+    table["undoubted_share"] = (table["verified"] - table["in_doubt"]) / done
     return table[list(COVERAGE_BY)].reset_index().sort_values(["coverage", by], ignore_index=True)
 
 
@@ -126,7 +130,7 @@ def without_acceptance(project: Tables) -> pd.DataFrame:
 
     Example:
         >>> len(project.without_acceptance())
-        9
+        8
     """
     grades = project.grades
     return grades[[*_TASK, "grade"]][grades["acceptance"].map(len) == 0].reset_index(drop=True)

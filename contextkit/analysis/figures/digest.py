@@ -46,6 +46,7 @@ class Digest:
         at_risk: The table of ``at_risk()``.
         old_debts: The table of ``old_debts()``.
         waivers: The rows of ``waivers`` that are active, or that expired in the period, soonest end first.
+        doubts: The rows of ``doubts`` that are open, however old they are.
         unreadable: The files that could not be loaded. With any, the digest is incomplete.
         not_known: What a digest of the past cannot tell, as sentences.
         filters: The ways in which the project was narrowed.
@@ -70,6 +71,7 @@ class Digest:
     at_risk: pd.DataFrame
     old_debts: pd.DataFrame
     waivers: pd.DataFrame
+    doubts: pd.DataFrame
     unreadable: tuple[str, ...]
     not_known: tuple[str, ...]
     filters: tuple[str, ...]
@@ -82,7 +84,8 @@ class Digest:
         Returns:
             A dict of plain JSON values: ``since``, ``until``, the counts ``added``, ``finished``,
             ``rejections``, ``escapes`` and ``blocked``, the same under ``previous``, the whole lists
-            ``attention``, ``at_risk``, ``old_debts`` and ``waivers``, ``unreadable`` and ``not_known``.
+            ``attention``, ``at_risk``, ``old_debts``, ``waivers`` and ``doubts``, ``unreadable`` and
+            ``not_known``.
 
         Example:
             >>> list(project.digest().to_json()["previous"])
@@ -98,6 +101,7 @@ class Digest:
             "at_risk": records(self.at_risk),
             "old_debts": records(self.old_debts),
             "waivers": records(self.waivers),
+            "doubts": records(self.doubts[["scope", "task_id", "title", "doubt", "cause"]]),
             "unreadable": list(self.unreadable),
             "not_known": list(self.not_known),
         }
@@ -152,6 +156,7 @@ def digest(project: Tables, since: When | None = None) -> Digest:
         at_risk=at_risk(project),
         old_debts=old_debts(project),
         waivers=_waivers(project, period.start),
+        doubts=project.doubts.query("not waived").reset_index(drop=True),
         unreadable=tuple(project.unreadable),
         not_known=(*missing_scopes_note(project), *project.not_known),
         filters=tuple(project.filters),
@@ -185,8 +190,11 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
     )
     if digest.attention.empty:
         is_partial = digest.unreadable or digest.not_known
-        yield f"Nothing needs attention{' in what is known' if is_partial else ''}."
+        new = " new" if len(digest.doubts) else ""
+        yield f"Nothing{new} needs attention{' in what is known' if is_partial else ''}."
     yield from _listed(f"Needs attention: {len(digest.attention):,}", digest.attention, _need, _MOST_NEEDS)
+    doubted = digest.doubts.drop_duplicates(["scope", "task_id"])
+    yield from _listed(f"In doubt: {plural(len(doubted), 'done task')}", doubted, _doubt)
     yield from _listed(f"At risk: {plural(len(digest.at_risk), 'task')}", digest.at_risk, _risk)
     yield from _listed(f"Waivers: {len(digest.waivers):,}", digest.waivers, _waiver)
     lists = {"Finished": digest.finished, "Rejected": digest.rejected, "Blocked": digest.blocked}
@@ -204,6 +212,10 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
 def _listed(title: str, table: pd.DataFrame, line: Callable[[Any], str], most: int = _MOST_ROWS) -> list[str]:
     rows = plain_rows(table.head(most))
     return markdown_section(f"## {title}", [*map(line, rows), *and_more(table, most)])
+
+
+def _doubt(row: dict[str, Any]) -> str:
+    return _line(row | {"task": row["task_id"]}, row["cause"], row["doubt"])
 
 
 def _risk(row: dict[str, Any]) -> str:

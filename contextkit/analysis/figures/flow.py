@@ -114,7 +114,7 @@ def throughput(project: Tables, timezone: str | None = None) -> pd.DataFrame:
 
     Example:
         >>> project.throughput("America/New_York").query("complete")["finished"].tail(3).tolist()
-        [1, 3, 4]
+        [1, 3, 3]
     """
     tasks, calendar = project.tasks, Calendar(project, timezone)
     cancelled = closing_times(project)[tasks["status"] == "cancelled"]

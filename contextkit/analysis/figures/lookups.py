@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from contextkit.analysis.figures.proof import tasks_in_doubt
 from contextkit.analysis.tables import Tables, evidence
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.commits import task_commits
@@ -19,6 +20,7 @@ from contextkit.support.grouping import grouped
 _RESULTS: c.Schema = {
     **c.pick(TASKS, "scope id title status priority cycles cycle_time"),
     "grade": (evidence.grade, "The grade of the task's evidence; null unless it is done."),
+    "doubts": (c.texts, "Its open doubts, and the reasons that its tests give against it."),
     "evidence": (c.texts, "Each reference, with what was read from it or else its kind."),
 }
 
@@ -33,7 +35,7 @@ def find(project: Tables, words: str) -> pd.DataFrame:
 
     Example:
         >>> project.find("refund")["title"].head(2).tolist()
-        ['Agree the refund rules', 'Model partial refunds']
+        ['Build the index', 'Agree the refund rules']
     """
     if not isinstance(words, str):
         raise UsageError(f"words should be text, not {words!r}")
@@ -50,14 +52,14 @@ def story(project: Tables, scope: str, task: str) -> Story:
 
     Returns:
         A `Story`: the criteria, each move with its actor and note, the cycles, each evidence reference with
-        what was read from it, and the commits that name the task.
+        what was read from it, the task's own tests and doubts, and the commits that name it.
 
     Example:
         >>> [move.actor for move in project.story("WF-0001", "T-001").moves]
         ['agent-1', 'agent-1', 'qa']
     """
     found = project.scope(scope)
-    return tell(project.judge, found, [task], _commits(project).get(found.id, ()))[0]
+    return tell(project.judge, found, project.now, [task], _commits(project).get(found.id, ()))[0]
 
 
 def stories(project: Tables, scope: str | None = None) -> list[Story]:
@@ -76,7 +78,7 @@ def stories(project: Tables, scope: str | None = None) -> list[Story]:
     commits, told = _commits(project), []
     for found in project.whole_scopes if scope is None else [project.scope(scope)]:
         shown = [task.id for task in project.selection.apply(found).tasks]
-        told += tell(project.judge, found, shown, commits.get(found.id, ())) if shown else []
+        told += tell(project.judge, found, project.now, shown, commits.get(found.id, ())) if shown else []
     return told
 
 
@@ -90,11 +92,11 @@ def task_results(project: Tables) -> pd.DataFrame:
     """
     rows = []
     for scope, shown in zip(project.whole_scopes, project._in_view, strict=True):
-        judged = project.judge.tasks(scope)
+        judged, doubts = project.judge.tasks(scope), tasks_in_doubt(project, scope)
         for task in shown.tasks:
             found = judged[task.id]
-            rows.append((found.grade, tuple(map(_line, found.references))))
-    return project.tasks.join(c.frame(c.pick(_RESULTS, "grade evidence"), rows))[list(_RESULTS)]
+            rows.append((found.grade, tuple(doubts.get(task.id, ())), tuple(map(_line, found.references))))
+    return project.tasks.join(c.frame(c.pick(_RESULTS, "grade doubts evidence"), rows))[list(_RESULTS)]
 
 
 def _line(reference: Reference) -> str:

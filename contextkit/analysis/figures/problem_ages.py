@@ -1,4 +1,4 @@
-"""When each problem of a verdict arose. Where the files do not show that, it is unknown."""
+"""When each problem and doubt arose. Where the files do not show that, it is unknown."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -7,10 +7,12 @@ from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 
 from contextkit.analysis.figures.closeout import verdicts
+from contextkit.analysis.figures.proof import open_doubts
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables.view import cached
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.problems import Problem
+from contextkit.evidence.proof.findings import TEST_REASONS
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.git import GitError
 from contextkit.memory.git.commits import last_changed
@@ -19,7 +21,11 @@ from contextkit.memory.loading.layout import MEMORY
 from contextkit.memory.models.tasks import Task
 from contextkit.support.grouping import grouped
 
-_DATED_BY_A_MOVE = ("open-tasks", "no-tasks", "qa-unproven", "reused-evidence", "unproven-evidence")
+_DATED_BY_A_MOVE = (
+    *("open-tasks", "no-tasks", "qa-unproven", "reused-evidence", "unproven-evidence", "dropped-test"),
+    *("no-own-test", "few-tests", "only-tests-changed", "moved-goalpost"),
+)
+_FAILURES = ("qa-failed", "broken-evidence", *TEST_REASONS)
 
 
 class DatedProblem(NamedTuple):
@@ -39,14 +45,14 @@ def time_since(project: Tables, moments: Iterable[datetime | None]) -> timedelta
 
 @cached
 def dated_problems(project: Tables) -> dict[str, list[DatedProblem]]:
-    """The problems in view that no waiver accepts, by the id of their scope."""
+    """The problems and doubts in view that no waiver accepts, by the id of their scope."""
     found = list(_in_view(project))
     changed = _last_changes(
         project, {ref.path for *_, ref in found if ref and ref.kind == "failed" and ref.path}
     )
     dated = []
     for scope, problem, task, moments, ref in found:
-        is_failure = ref.kind == "failed" if ref else problem.reason in ("qa-failed", "broken-evidence")
+        is_failure = ref.kind == "failed" if ref else problem.reason in _FAILURES
         if ref and ref.path in changed:
             moments = [*moments, changed[ref.path]]
         elif (run := problem.since) and all(run > moment for moment in moments if moment):
@@ -63,13 +69,15 @@ def _in_view(
 ) -> Iterator[tuple[Scope, Problem, Task | None, list[datetime | None], Reference | None]]:
     """Each problem with its task, the times when that work was called done, and the reference at fault."""
     judge = project.judge
-    for verdict in (each for each in verdicts(project) if each.obstacles):
+    for verdict in verdicts(project):
+        if not (problems := [*verdict.obstacles, *open_doubts(project, verdict.scope)]):
+            continue
         scope, histories = verdict.scope, verdict.scope.histories()
         tasks = {task.id: task for task in project.selection.apply(scope).tasks}
         completed = scope.state.completed_at if scope.state else None
         cited = [(None, judge.qa(scope)), *((name, e.references) for name, e in judge.tasks(scope).items())]
         broken = {(name, each.ref): each for name, refs in cited for each in refs if each.breaks}
-        for problem in verdict.obstacles:
+        for problem in problems:
             task = tasks.get(problem.task_id or "")
             if problem.task_id and not task:
                 continue

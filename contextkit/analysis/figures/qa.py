@@ -69,7 +69,7 @@ def yield_by_week(project: Tables, timezone: str | None = None) -> pd.DataFrame:
 
     Example:
         >>> project.yield_by_week()["judged"].tail(3).tolist()
-        [2, 5, 1]
+        [2, 4, 1]
     """
     first, calendar = first_verdicts(project), Calendar(project, timezone)
     judged, passed = calendar.per_week(first["at"]), calendar.per_week(first.loc[first["first_pass"], "at"])
@@ -86,7 +86,7 @@ def yield_trend(project: Tables, timezone: str | None = None) -> pd.DataFrame:
 
     Example:
         >>> project.yield_trend()["first_pass_yield"].tail(3).round(2).tolist()
-        [0.85, 0.8, 0.8]
+        [0.85, 0.79, 0.78]
     """
     weeks = yield_by_week(project, timezone).set_index("week")
     sums = weeks[["judged", "first_pass"]].rolling(4, min_periods=1).sum().astype("int64")

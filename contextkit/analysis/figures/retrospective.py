@@ -141,7 +141,7 @@ def self_approval(project: Tables) -> chance.Rate:
 
     Example:
         >>> project.self_approval()[:2]
-        (11, 50)
+        (10, 49)
     """
     events = _with_submitters(project)
     approvals = events[(events["to_status"] == "done") & events["submitter"].notna()]

@@ -199,6 +199,8 @@ def project_lines(project: Tables) -> Lines:
         ("Drift", "not known for the past" if figures["as_of"] else drift or "none"),
         ("Closeout", _closeouts(list(figures["closeout"].values())) if figures["closeout"] else nothing),
     ]
+    if doubted := len(project.doubts.query("not waived").drop_duplicates(["scope", "task_id"])):
+        lines.append(("In doubt", f"{plural(doubted, 'done task')}, which `contextkit check` lists"))
     if any(skipped.values()):
         lines.append(("Left out of times", "; ".join(f"{name}: {n:,}" for name, n in skipped.items() if n)))
     return lines + [("Not known", note) for note in figures["not_known"]]

@@ -23,6 +23,7 @@ from contextkit.analysis.figures import (
     forecast,
     lookups,
     progress,
+    proof,
     qa,
     retrospective,
     summary,
@@ -89,6 +90,7 @@ class Project(Tables):
     evidence_worklist = coverage.worklist
     shared_results = coverage.shared_results
     without_acceptance = coverage.without_acceptance
+    flaky_tests = proof.flaky_tests
 
     qa_figures = qa.qa_figures
     rejections = qa.rejections

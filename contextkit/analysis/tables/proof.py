@@ -62,7 +62,7 @@ def tests_table(view: View) -> pd.DataFrame:
         >>> project.tests.columns.tolist()
         ['scope', 'result', 'at', 'suite', 'name', 'outcome', 'message']
     """
-    lists = [(run, result.tests) for run in _runs(view) for result in run.results]
+    lists = [(run, result.tests) for run in runs_in_view(view) for result in run.results]
     sizes = [len(tests) for _, tests in lists]
     of_run = np.repeat(np.arange(len(lists), dtype=np.int32), sizes)
     # Millions of rows share a few thousand tests, so each test is numbered, and its names are stored once.
@@ -127,7 +127,8 @@ def doubts_table(view: View) -> Rows:
             yield scope.id, each.task_id, titles[each.task_id or ""], *said, *commands
 
 
-def _runs(view: View) -> list[Run]:
+def runs_in_view(view: View) -> list[Run]:
+    """The runs of the scopes and tasks in view, and today's."""
     project, found = runs_of(view.judge), []
     for scope, shown in zip(view.whole_scopes, view._in_view, strict=True):
         ids, is_whole = {task.id for task in shown.tasks}, len(shown.tasks) == len(scope.tasks)

@@ -59,7 +59,7 @@ def scopes_table(view: View) -> Rows:
 
     Example:
         >>> project.scopes.query("open_tasks > 0")["id"].tolist()
-        ['WF-0005', 'WF-0006']
+        ['BATCH-0001', 'WF-0005', 'WF-0006']
     """
     for scope in view._in_view:
         title = scope_title(scope, view.owner_titles)

@@ -1,13 +1,18 @@
 """All that is known of one task, and its wording."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from textwrap import indent
 from typing import Any
 
 from contextkit.evidence import Judge
 from contextkit.evidence.kinds import Reference
+from contextkit.evidence.problems import Problem
+from contextkit.evidence.proof import queries
+from contextkit.evidence.proof.queries import Criterion, Failure, OwnTest
 from contextkit.evidence.stories.cycles import Cycle, cycles_of
+from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.history.task_commits import TaskCommit
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
@@ -16,13 +21,14 @@ from contextkit.memory.models.tasks import Event
 from contextkit.memory.models.times import clock, format_instant
 from contextkit.support.errors import UsageError
 from contextkit.support.grouping import grouped
-from contextkit.support.quoting import markdown_section, markdown_text
-from contextkit.support.text import format_duration, name_some
+from contextkit.support.quoting import fenced, markdown_section, markdown_text
+from contextkit.support.text import and_more, format_duration, name_some, truncate
 
 _TASK_FIELDS = (
     *("id", "title", "status", "priority", "created_at"),
     *("acceptance", "depends_on", "touch_hints", "report_refs"),
 )
+_MOST_TESTS, _MOST_CASES, _MOST_FAILURES, _LONGEST_NAME = 20, 3, 5, 200
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,6 +46,11 @@ class Story:
         grade: The grade of its evidence, if it is done.
         references: Each evidence reference with its ``kind``, whether it ``counts`` and is ``fresh``, the
             ``cause`` in words, and the ``outcome`` that was read from its file.
+        criteria: Each criterion's ``text``, with its ``link`` and the ``tests`` that are linked to it.
+        tests: Its own tests, each with its ``test`` and the outcomes ``at_closing`` and ``today``.
+        failures: The tests that failed in its work or fail today, each with its ``test``, ``run`` and
+            ``message``, and the ``file`` and ``diff`` if the test's file changed before it passed.
+        doubts: Its doubts, after the reasons ``dropped-test`` and ``failing-test``, as `Problem` objects.
         missing_reports: Those of its ``report_refs`` that name no file.
         amendments: The changes to its evidence that were made without a move.
         waivers: The problems of it that someone accepted, including waivers that have expired.
@@ -67,6 +78,10 @@ class Story:
     cycles: tuple[Cycle, ...]
     grade: str | None
     references: tuple[Reference, ...]
+    criteria: tuple[Criterion, ...]
+    tests: tuple[OwnTest, ...]
+    failures: tuple[Failure, ...]
+    doubts: tuple[Problem, ...]
     missing_reports: tuple[str, ...]
     amendments: tuple[Amendment, ...]
     waivers: tuple[Waiver, ...]
@@ -133,6 +148,18 @@ class Story:
                 }
                 for each in self.references
             ],
+            "criteria": [
+                _fields(each, "text", "link") | {"tests": list(map(_test_json, each.tests))}
+                for each in self.criteria
+            ],
+            "tests": list(map(_test_json, self.tests)),
+            "failures": [
+                _fields(each.test, "suite", "name")
+                | {"result": each.run.path or None}
+                | {name: getattr(each, name) or None for name in ("message", "file", "diff")}
+                for each in self.failures
+            ],
+            "doubts": [each.to_json() for each in self.doubts],
             "amendments": [_fields(each, *signed, "added", "removed") for each in self.amendments],
             "waivers": [_fields(each, *signed, "rule", "cycle", "until") for each in self.waivers],
             "commits": [_fields(each, "commit", "at", "author", "subject", "files") for each in self.commits],
@@ -161,7 +188,11 @@ class Wording:
 
     def sections(self, story: Story) -> Iterator[tuple[str, list[str]]]:
         """Each heading with its lines, of which there may be none."""
-        yield "Acceptance criteria", list(map(self.text, story.acceptance))
+        yield "What its tests raise", list(map(self._doubt, story.doubts))
+        yield "Acceptance criteria", list(map(self._criterion, story.criteria))
+        yield "Its own tests", self._tests(story.tests, _MOST_TESTS)
+        failures = list(map(self._failure, story.failures[:_MOST_FAILURES]))
+        yield "Failures", failures + and_more(story.failures, _MOST_FAILURES)
         for cycle in story.cycles:
             length = "" if cycle.length is None else f", {format_duration(cycle.length)} of work"
             yield f"Cycle {cycle.number}: {cycle.outcome}{length}", list(map(self._move, cycle.moves))
@@ -179,6 +210,10 @@ class Wording:
     def task(self, scope: str, task_id: str) -> str:
         """Another task."""
         return self.text(task_id)
+
+    def quotation(self, lines: str, language: str = "text") -> str:
+        """Lines of a failure's message, or with the language ``diff`` of a file, under a list's item."""
+        return "\n" + indent(fenced("\n".join(lines.splitlines()), language), "  ", lambda _: True)
 
     def reference(self, reference: Reference) -> str:
         """An evidence reference with what was read from it."""
@@ -202,6 +237,31 @@ class Wording:
             f"; added {self._listed(refs)}" if (refs := [*made.added, *filter(None, [made.report])]) else ""
         )
         return f"{self._by(made.at, made.actor)}: {self.text(made.reason)}{removed}{added}"
+
+    def _doubt(self, doubt: Problem) -> str:
+        return f"{doubt.rule}{', waived' * bool(doubt.waiver)}: {self.text(doubt.detail)}"
+
+    def _criterion(self, criterion: Criterion) -> str:
+        tests = "; ".join(self._tests(criterion.tests, _MOST_CASES))
+        return self.text(criterion.text) + (tests and f" – tested by {tests}")
+
+    def _tests(self, tests: Sequence[OwnTest], most: int) -> list[str]:
+        """Those that did not simply pass come first."""
+        ranked = sorted(tests, key=lambda each: {each.at_closing, each.today} <= {"passed", None})
+        lines = []
+        for test, at_closing, today in ranked[:most]:
+            outcomes = filter(None, [at_closing and f"{at_closing} at closing", today and f"{today} today"])
+            name = self.text(truncate(str(test), _LONGEST_NAME))
+            lines.append(f"{name} ({', '.join(outcomes) or 'in no run that it cites'})")
+        return lines + and_more(tests, most)
+
+    def _failure(self, failure: Failure) -> str:
+        name = self.text(truncate(str(failure.test), _LONGEST_NAME))
+        line = f"{name} failed in {self.text(str(failure.run))}."
+        if failure.file:
+            line += f" Its file, {self.text(failure.file)}, was changed after that."
+        quoted = ((failure.message, "text"), (failure.diff, "diff"))
+        return line + "".join(self.quotation(lines, language) for lines, language in quoted if lines)
 
     def _waiver(self, made: Waiver) -> str:
         terms = f"for {self.text(made.rule)} in cycle {made.cycle}" + f" until {made.until}" * bool(
@@ -229,6 +289,7 @@ class Wording:
 def tell(
     judge: Judge,
     scope: Scope,
+    now: datetime,
     task_ids: Collection[str] | None = None,
     commits: Iterable[TaskCommit] = (),
 ) -> list[Story]:
@@ -243,6 +304,10 @@ def tell(
     linked = grouped((commit.task_id, commit) for commit in commits)
     waivers = [filed.record for filed in judge.records(scope).waivers]
     judged = judge.tasks(scope) if len(wanted) == len(histories) else {}
+    reasons = with_waivers(queries.reasons_of(judge, scope, wanted), waivers, now)
+    doubts = grouped(
+        (each.task_id, each) for each in (*reasons, *queries.doubts_of(judge, scope, now, wanted))
+    )
     stories = []
     for task in (task for task in store.tasks if task.id in wanted):
         history = histories[task.id]
@@ -256,6 +321,10 @@ def tell(
             cycles=tuple(cycles_of(task, history)),
             grade=evidence.grade,
             references=evidence.references,
+            criteria=tuple(queries.criteria_of(judge, scope, task)),
+            tests=tuple(queries.own_tests(judge, scope, task)),
+            failures=tuple(queries.failures_of(judge, scope, task)),
+            doubts=tuple(doubts[task.id]),
             missing_reports=tuple(ref for ref in task.report_refs if not judge.report_file(scope, ref)),
             amendments=tuple(judge.amendments(scope, task.id)),
             waivers=tuple(waiver for waiver in waivers if waiver.task_id == task.id),
@@ -263,6 +332,10 @@ def tell(
         )
         stories.append(story)
     return stories
+
+
+def _test_json(own: OwnTest) -> dict[str, Any]:
+    return _fields(own.test, "suite", "name") | _fields(own, "at_closing", "today")
 
 
 def _fields(record: object, *names: str) -> dict[str, Any]:

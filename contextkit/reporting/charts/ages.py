@@ -72,7 +72,7 @@ def cycle_time_histogram(project: Project) -> go.Figure:
 
     Example:
         >>> charts.cycle_time_histogram(project).layout.title.text
-        '<b>Half of the tasks take 2.5 days or less; the longest took 13.6 days</b>'
+        '<b>Half of the tasks take 2.7 days or less; the longest took 13.6 days</b>'
     """
     tasks = project.cycle_times().sort_values("cycle_time", ascending=False)
     durations = tasks["cycle_time"]
@@ -109,7 +109,7 @@ def ageing(project: Project) -> go.Figure:
 
     Example:
         >>> charts.ageing(project).layout.title.text
-        '<b>2 of 3 started tasks are older than 85% of finished work</b>'
+        '<b>3 of 4 started tasks are older than 85% of finished work</b>'
     """
     table = project.ageing().dropna(subset="age")
     if table.empty:
@@ -147,7 +147,7 @@ def time_in_status(project: Project) -> go.Figure:
 
     Example:
         >>> charts.time_in_status(project).layout.title.text
-        "<b>Most time is spent in backlog: 70% of a task's open time</b>"
+        "<b>Most time is spent in backlog: 71% of a task's open time</b>"
     """
     means: pd.Series[Any] = pd.Series(project.mean_time_in_status())
     if means.empty:

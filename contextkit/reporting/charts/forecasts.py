@@ -23,7 +23,7 @@ def forecast(result: Forecast) -> go.Figure:
 
     Example:
         >>> charts.forecast(project.forecast_finish()).layout.title.text
-        '<b>When will the 14 open tasks be closed, if no new work is added? 85% likely by 2026-...</b>'
+        '<b>When will the 15 open tasks be closed, if no new work is added? 85% likely by 2026-...</b>'
     """
     if not result.available:
         return style.nothing(result.basis)

@@ -31,7 +31,7 @@ def yield_by(
 
     Example:
         >>> charts.yield_by(project, "submitter").layout.title.text
-        '<b>No submitter is worse than chance would explain; 76% passed first time</b>'
+        '<b>No submitter is worse than chance would explain; 75% passed first time</b>'
     """
     if str(by) == "reason":
         raise UsageError("a reason has no yield; see project.qa_by('reason')")
@@ -104,7 +104,7 @@ def yield_by_week(project: Project, timezone: str | None = None) -> go.Figure:
 
     Example:
         >>> charts.yield_by_week(project).layout.title.text
-        '<b>The latest four weeks passed 80% first time, against 76% overall: within chance</b>'
+        '<b>The latest four weeks passed 78% first time, against 75% overall: within chance</b>'
     """
     timezone = timezone or project.timezone
     table = project.yield_by_week(timezone)

@@ -4,6 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from contextkit.analysis.figures.ageing import closing_times, is_open
+from contextkit.analysis.figures.proof import criteria_by_week, done_criteria
 from contextkit.analysis.figures.weeks import Calendar
 from contextkit.analysis.project import Project
 from contextkit.memory.models.base import CLOSED
@@ -28,7 +29,7 @@ def cumulative_flow(project: Project, timezone: str | None = None) -> go.Figure:
 
     Example:
         >>> charts.cumulative_flow(project).layout.title.text
-        '<b>44 of 58 tasks done, 3 working, blocked or testing, 11 in the backlog; 1 more cancelled</b>'
+        '<b>43 of 58 tasks done, 4 working, blocked or testing, 11 in the backlog; 1 more cancelled</b>'
     """
     timezone = timezone or project.timezone
     table = project.cumulative_flow(timezone)
@@ -102,7 +103,7 @@ def net_flow(project: Project, timezone: str | None = None) -> go.Figure:
 
     Example:
         >>> charts.net_flow(project).layout.title.text
-        '<b>Open work grew by 12 tasks in the last 4 weeks</b>'
+        '<b>Open work grew by 13 tasks in the last 4 weeks</b>'
     """
     timezone = timezone or project.timezone
     table = project.throughput(timezone)
@@ -119,6 +120,43 @@ def net_flow(project: Project, timezone: str | None = None) -> go.Figure:
     return _by_week(
         title, subtitle, table, _weekly(project, table, "net_flow", colours, timezone), y, timezone
     )
+
+
+def criteria_with_tests(project: Project) -> go.Figure:
+    """The criteria of the tasks that were finished each week, with and without a test.
+
+    Args:
+        project: A loaded project, narrowed or not.
+
+    Returns:
+        A stacked bar for each week.
+
+    Example:
+        >>> charts.criteria_with_tests(project).layout.title.text
+        '<b>26 of 35 criteria have a test; 5 of 8 in the last 4 weeks</b>'
+    """
+    table, criteria = criteria_by_week(project), done_criteria(project)
+    totals = table["with_test"] + table["without_test"]
+    if not totals.any():
+        return style.nothing("No task with acceptance criteria was finished in this period.")
+    tested, weeks = table["with_test"], style.dates(table["week"])
+    title = f"{tested.sum():,} of {plural(int(totals.sum()), 'criterion', 'criteria')} have a test"
+    if 0 < (recent := totals.tail(4).sum()) < totals.sum():
+        title += f"; {tested.tail(4).sum():,} of {recent:,} in the last 4 weeks"
+    mondays, bars = Calendar(project).week_of(criteria["finished_at"]), []
+    for column, name, colour in (
+        ("with_test", "with a test", palette.GREEN),
+        ("without_test", "with none", palette.GREY),
+    ):
+        rows = criteria.loc[mondays.index].query("has_test" if column == "with_test" else "not has_test")
+        marks = {week: f"Week of {week}, {name}" for week in weeks}
+        listed = traces.lists(
+            rows.assign(title=rows["criterion"]), style.dates(mondays[rows.index]), [name] * len(rows), marks
+        )
+        bars.append(traces.bars(weeks, table[column], colour, width=6 * 86_400_000, name=name, **listed))
+    x, y = style.week_axis(weeks, project.timezone), style.count_axis("Criteria", totals.max())
+    subtitle = "Acceptance criteria, by the week in which their task was finished"
+    return style.figure(title, subtitle, bars, x, y, 340, barmode="stack")
 
 
 def _weekly(

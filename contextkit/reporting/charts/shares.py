@@ -3,15 +3,17 @@
 import pandas as pd
 import plotly.graph_objects as go
 
+from contextkit.analysis.figures.proof import standing
 from contextkit.analysis.figures.stats import Grouping
 from contextkit.analysis.project import Project
 from contextkit.evidence.grading import GRADES
 from contextkit.memory.projections.comparing import STATES
 from contextkit.reporting import palette
 from contextkit.reporting.charts import style, traces
-from contextkit.support.text import percent, plural
+from contextkit.support.text import plural
 
-_BAD = ("broken", "reused", "unproven", "edited", "missing")
+_BAD = ("broken", "reused", "unproven", "in doubt", "edited", "missing")
+_PARTS = [GRADES[0], "in doubt", *GRADES[1:]]
 
 
 def grades(project: Project, by: Grouping | None = None) -> go.Figure:
@@ -22,36 +24,41 @@ def grades(project: Project, by: Grouping | None = None) -> go.Figure:
         by: ``"scope"``, ``"owner"`` or ``"priority"``. None gives one bar.
 
     Returns:
-        A stacked bar for each group, of at most 15.
+        A stacked bar for each group, of at most 15. Verified tasks that are in doubt are a part of their own.
 
     Example:
         >>> charts.grades(project, "owner").layout.title.text
-        '<b>3 of 4 owners have done tasks that no evidence covers</b>'
+        '<b>4 of 4 owners have done tasks that are unverified or in doubt</b>'
     """
     if project.grades.empty:
         return style.nothing("No task is done.")
-    done, counts = plural(len(project.grades), "done task"), project.evidence_figures()
-    overall, subtitle = percent(counts["coverage"]), f"Evidence grade of {done}"
+    tasks, subtitle = standing(project), f"Evidence grade of {plural(len(project.grades), 'done task')}"
+    note = ". Those in doubt are verified, but their tests need a look" * bool(tasks["in_doubt"].any())
+    tasks["grade"] = tasks["grade"].astype("str").mask(tasks["in_doubt"], "in doubt")
+    tasks["row"] = tasks.get(by, "All")
     if by is None:
-        title = f"{counts['verified']:,} verified and {counts['asserted']:,} asserted: coverage is {overall}"
-        tasks, whole = project.grades.assign(row="All"), pd.DataFrame([counts], ["All"])[list(GRADES)]
-        return _shares(title, subtitle, whole, "done tasks", [""], _grade_lists(tasks, whole))
-    table = project.coverage_by(by)
+        whole = tasks["grade"].value_counts().reindex(_PARTS, fill_value=0)
+        title = ", ".join(
+            f"{number:,} {part}" for part, number in whole.items() if number or part == "verified"
+        )
+        counted = pd.DataFrame([whole], ["All"])
+        return _shares(title, subtitle + note, counted, "done tasks", [""], _grade_lists(tasks, counted))
+    table = project.coverage_by(by).sort_values("undoubted_share", kind="stable")
+    table = table.assign(**{"verified": table["verified"] - table["in_doubt"], "in doubt": table["in_doubt"]})
     shown = table.sort_values(by) if by == "priority" else table.head(style.MOST_GROUPS)
-    title = f"Coverage is {overall} for every {by}"
-    if gaps := int((table["coverage"] < 1).sum()):
+    title = f"Every {by}'s done tasks are all verified and undoubted"
+    if gaps := int((table["undoubted_share"] < 1).sum()):
         groups = plural(len(table), by, "priorities" if by == "priority" else None)
-        title = f"{gaps:,} of {groups} {'has' if gaps == 1 else 'have'} done tasks that no evidence covers"
+        some = f"{gaps:,} of {groups} {'has' if gaps == 1 else 'have'}"
+        title = f"{some} done tasks that are unverified or in doubt"
     cut = f"; the lowest {len(shown)} of {len(table):,} are drawn" if len(shown) < len(table) else ""
-    names, counted = style.row_names(project, shown[by], shown["done"]), shown.set_index(by)[list(GRADES)]
-    leads: dict[str, traces.Trace] = dict.fromkeys(GRADES, traces.links(shown[by]))
-    if by != "scope":
-        leads = _grade_lists(project.grades.assign(row=project.grades[by]), counted)
+    names, counted = style.row_names(project, shown[by], shown["done"]), shown.set_index(by)[_PARTS]
+    leads = dict.fromkeys(_PARTS, traces.links(shown[by])) if by == "scope" else _grade_lists(tasks, counted)
     return _shares(title, f"{subtitle}, by {by}{cut}", counted, "done tasks", names, leads)
 
 
 def _grade_lists(tasks: pd.DataFrame, counts: pd.DataFrame) -> dict[str, traces.Trace]:
-    parts = {grade: tasks[tasks["grade"] == grade] for grade in GRADES}
+    parts = {grade: tasks[tasks["grade"] == grade] for grade in _PARTS}
     return {
         grade: traces.lists(
             part, part["row"], part["priority"], {row: f"{row}, {grade}" for row in counts.index}

@@ -4,23 +4,30 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from contextkit.analysis.figures.proof import proof_figures, tasks_in_doubt
 from contextkit.analysis.project import Project
 from contextkit.analysis.tables.scopes import scope_title
 from contextkit.evidence.closeout import REASONS, Verdict
 from contextkit.evidence.problems import Problem
+from contextkit.evidence.proof.findings import DOUBTS
+from contextkit.evidence.proof.queries import doubts_of
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.records import Waiver
 from contextkit.memory.models.times import clock
 from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, Tile, points_of, view_labels
+from contextkit.reporting.conclusions.evidence_coverage import undoubted_tile
 from contextkit.reporting.conclusions.signoff import SignoffState, signoff_state
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Tone
+from contextkit.reporting.display.stories import trouble
 from contextkit.support.errors import UsageError
 from contextkit.support.quoting import markdown_list, markdown_section, markdown_text
-from contextkit.support.text import UNKNOWN, and_more, name_some, percent, plural, truncate
+from contextkit.support.text import UNKNOWN, and_more, name_some, percent, plural, plural_with_verb, truncate
 
 _MOST_PROBLEMS, _MOST_DONE, _LONGEST_TITLE, _LONGEST_CAUSE = 10, 25, 100, 200
 _NOTHING_YET = "nothing to measure yet"
+_PLACES = {"not ready": 0, "in doubt": 1, "in progress": 3}
+"""The index lists faults and doubts first, then what is due to be closed, work under way, and the rest."""
 
 
 def closeout(project: Project) -> Conclusion:
@@ -31,8 +38,9 @@ def closeout(project: Project) -> Conclusion:
 
     Returns:
         A conclusion whose figures include ``scope``, ``verdict``, ``ready``, ``reasons``, ``obstacles``,
-        ``waived``, ``signoff``, ``tasks``, ``evidence``, ``qa`` and ``revisions``. Its ``markdown``
-        is short enough for a pull request.
+        ``doubts``, ``waived``, ``signoff``, ``tasks``, ``evidence``, ``proof``, ``qa`` and ``revisions``.
+        With an open doubt it is never green: a scope that is ``ready`` then has the verdict ``in doubt``.
+        Its ``markdown`` is short enough for a pull request.
 
     Example:
         >>> conclusions.closeout(project.where(scope="WF-0001")).headline
@@ -44,9 +52,13 @@ def closeout(project: Project) -> Conclusion:
         none: dict[str, Any] = {"scope": None, "ready": None, "reasons": []}
         return conclude("Is it ready to close?", "none", headline, figures=none)
     scope = verdict.scope
-    word, tone, headline, points = _judged(verdict)
+    doubts, waived = doubts_and_waived(project, verdict)
+    word, tone, headline, points = _judged(verdict, doubts)
     signoff = signoff_state(project, scope)
-    points += points_of((len(verdict.waived), "problem", "is", "are", "waived"))
+    points += points_of(
+        (len(verdict.waived), "problem", "is", "are", "waived"),
+        (len(waived) - len(verdict.waived), "doubt", "is", "are", "waived"),
+    )
     if early := _done_too_early(project, verdict):
         tone = "warn" if tone == "good" else tone
         points.append("Done, but depending on an open task: " + blocks.marks(early))
@@ -57,7 +69,8 @@ def closeout(project: Project) -> Conclusion:
         state = "cannot be read" if signoff.word == "unreadable" else "no longer holds"
         headline = f"Its sign-off {state}. {headline}"
     tasks, evidence, qa = project.task_counts(), project.evidence_figures(), project.qa_figures()
-    counts, name = {"tasks": tasks, "evidence": evidence, "qa": qa}, scope_title(scope, project.owner_titles)
+    proof, name = proof_figures(project), scope_title(scope, project.owner_titles)
+    counts = {"tasks": tasks, "evidence": evidence, "proof": proof, "qa": qa}
     figures = {
         "scope": scope.id,
         "kind": scope.kind,
@@ -68,41 +81,32 @@ def closeout(project: Project) -> Conclusion:
         "verdict": word,
         "ready": verdict.ready,
         "reasons": verdict.reasons,
-        "obstacles": [{"reason": o.reason, "task": o.task_id, "detail": o.detail} for o in verdict.obstacles],
-        "waived": [{"reason": o.reason, "task": o.task_id, "detail": o.detail} for o in verdict.waived],
+        **{
+            key: [{"reason": each.reason, "task": each.task_id, "detail": each.detail} for each in found]
+            for key, found in (("obstacles", verdict.obstacles), ("doubts", doubts), ("waived", waived))
+        },
         "signoff": signoff.word,
         **(counts if scope.store else dict.fromkeys(counts)),
         "revisions": revisions(project, scope),
     }
     reasons = [reason.replace("-", " ") for reason in verdict.reasons]
     reasons += ["broken sign-off"] if signoff.changes else []
-    reasons += [f"{len(verdict.waived):,} waived"] if verdict.waived else []
+    reasons += [plural(len(doubts), "doubt")] if doubts else []
+    reasons += [f"{len(waived):,} waived"] if waived else []
     row = {
         "title": name,
         "verdict": word,
         "marked done": scope.status and ("yes" if scope.status == "done" else "no"),
         "reasons": ", ".join(reasons),
         "tasks done": _progress(tasks) if scope.store else None,
-        "coverage": evidence["coverage"],
+        "undoubted_share": proof["share"],
         "sign-off": "" if signoff.word == "none" else signoff.word,
     }
-    # The index lists faults first, then what is due to be closed, then work under way, then the rest.
-    is_due = verdict.ready and scope.status != "done"
-    rank = (
-        -1
-        if signoff.changes
-        else 0
-        if word == "not ready"
-        else 2
-        if word == "in progress"
-        else 1
-        if is_due
-        else 3
-    )
+    rank = _PLACES.get(word, 2 if verdict.ready and scope.status != "done" else 4)
     phase = f", in phase {scope.state.phase}" if scope.state else ""
     extent = "Batch" if scope.kind == "batch" else f"Workflow with status {scope.status or 'unknown'}{phase}"
     title = f"{scope.id} {name or ''}".strip()
-    tiles = list(_tiles(verdict, tasks, evidence, qa)) if scope.tasks else []
+    tiles = list(_tiles(project, verdict, tasks, qa)) if scope.tasks else []
     markdown = "\n\n".join(_markdown(project, verdict, title, headline, tiles, signoff)) + "\n"
     return conclude(
         title,
@@ -123,6 +127,13 @@ def only_verdict(project: Project) -> Verdict | None:
     if len(project.whole_scopes) > 1:
         raise UsageError("a closeout is about one workflow or batch: give project.where(scope=...)")
     return next(iter(project.verdicts()), None)
+
+
+def doubts_and_waived(project: Project, verdict: Verdict) -> tuple[list[Problem], list[Problem]]:
+    """A scope's open doubts, by kind; and the problems and doubts that waivers accept."""
+    order = list(DOUBTS)
+    found = sorted(doubts_of(project.judge, verdict.scope, project.now), key=lambda d: order.index(d.rule))
+    return [d for d in found if not d.waiver], [*verdict.waived, *(d for d in found if d.waiver)]
 
 
 def revisions(project: Project, scope: Scope) -> dict[str, int | None]:
@@ -155,21 +166,29 @@ def _progress(tasks: dict[str, int]) -> str:
     return f"{tasks['done']:,} of {sum(tasks.values()) - tasks['cancelled']:,}{cancelled}"
 
 
-def _judged(verdict: Verdict) -> tuple[str, Tone, str, list[str]]:
+def _judged(verdict: Verdict, doubts: Sequence[Problem]) -> tuple[str, Tone, str, list[str]]:
     """The verdict as a word, a tone, a sentence and points."""
     is_done, reasons = verdict.scope.status == "done", dict.fromkeys(o.reason for o in verdict.obstacles)
-    points = [_point(verdict, reason) for reason in reasons if reason not in ("no-tasks", "unreadable")]
+    named = [reason for reason in reasons if reason not in ("no-tasks", "unreadable")]
+    points = [_point(verdict, reason) for reason in named if reason != "open-tasks"]
+    if doubted := sorted({(verdict.scope.id, doubt.task_id or "") for doubt in doubts}):
+        points.append("Done, but in doubt: " + blocks.marks(doubted))
+    points += [_point(verdict, reason) for reason in named if reason == "open-tasks"]
     if "unreadable" in reasons:
         return "not ready", "bad", "Not ready to close: a file of this scope could not be read.", points
     if verdict.cancelled:
         return "cancelled", "none", "The workflow was cancelled, so there is no verdict.", []
     if verdict.ready is None:
         lead = "Nothing known stood in the way, but the workflow's state then is not known."
-        return "unknown", "warn", lead, []
+        return "unknown", "warn", lead, points
     if verdict.ready:
         qa = verdict.scope.state.qa.status if verdict.scope.state else "passed"
-        lead = "Ready to close, and marked done." if is_done else "Ready to close."
-        return "ready", "good", lead, [] if qa == "passed" else [f"QA is {qa}, which is not a pass"]
+        points += [] if qa == "passed" else [f"QA is {qa}, which is not a pass"]
+        if doubted:
+            some = f"{plural_with_verb(len(doubted), 'task', 'is', 'are')} in doubt."
+            lead = f"Marked done, but {some}" if is_done else f"Look before you close: {some}"
+            return "in doubt", "warn", lead, points
+        return "ready", "good", "Ready to close, and marked done." if is_done else "Ready to close.", points
     lead = "Marked done, but not ready to close." if is_done else "Not ready to close."
     if "no-tasks" in reasons:
         lead = f"Not ready to close. {NOTHING}: there are no tasks."
@@ -187,14 +206,11 @@ def _point(verdict: Verdict, reason: str) -> str:
     return f"{REASONS[reason]}: " + blocks.marks([(verdict.scope.id, task) for task in tasks])
 
 
-def _tiles(
-    verdict: Verdict, tasks: dict[str, int], evidence: dict[str, Any], qa: dict[str, Any]
-) -> Iterator[Tile]:
+def _tiles(project: Project, verdict: Verdict, tasks: dict[str, int], qa: dict[str, Any]) -> Iterator[Tile]:
     done, due = tasks["done"], sum(tasks.values()) - tasks["cancelled"]
     cancelled = f"; {tasks['cancelled']:,} more cancelled" if tasks["cancelled"] else ""
     yield "Tasks done", f"{done:,} of {due:,}", f"{due - done:,} open{cancelled}"
-    proven = f"{evidence['verified']:,} verified + {evidence['asserted']:,} asserted of {done:,}"
-    yield "Evidence coverage", percent(evidence["coverage"]), proven if done else _NOTHING_YET
+    yield undoubted_tile(project)
     judged = f"{qa['first_pass']:,} of {qa['judged']:,} judged; {plural(qa['rejections'], 'rejection')}"
     yield "First-pass yield", percent(qa["first_pass_yield"]), judged if qa["judged"] else _NOTHING_YET
     if verdict.scope.kind == "workflow":
@@ -215,7 +231,7 @@ def _markdown(
     tiles: Sequence[Tile],
     signoff: SignoffState,
 ) -> Iterator[str]:
-    """The verdict, the figures, the problems, what was waived and the finished tasks."""
+    """The verdict, the figures, the problems, the doubts, what was waived and the finished tasks."""
     scope = verdict.scope
     yield f"## Closeout: {_short(title, _LONGEST_TITLE)}"
     if project.unreadable:
@@ -234,10 +250,16 @@ def _markdown(
         return f"{named(found.task_id)} – {_short(found.detail)} ({found.reason}){accepted}"
 
     gravest = sorted(verdict.obstacles, key=lambda found: found.reason == "open-tasks")
-    done = [f"{named(id_)} ({each.grade})" for id_, each in project.judge.tasks(scope).items() if each.grade]
+    (doubts, waived), doubted = doubts_and_waived(project, verdict), tasks_in_doubt(project, scope)
+    done = [
+        f"{named(id_)} ({', '.join(filter(None, [each.grade, trouble(doubted.get(id_, ()))]))})"
+        for id_, each in project.judge.tasks(scope).items()
+        if each.grade
+    ]
     for heading, lines, most in (
         ("What stands in the way", list(map(problem, gravest)), _MOST_PROBLEMS),
-        ("Waived", list(map(problem, verdict.waived)), _MOST_PROBLEMS),
+        ("Doubts", list(map(problem, doubts)), _MOST_PROBLEMS),
+        ("Waived", list(map(problem, waived)), _MOST_PROBLEMS),
         ("Changed since the sign-off", list(map(_short, signoff.changes)), _MOST_PROBLEMS),
         ("Done", done, _MOST_DONE),
     ):

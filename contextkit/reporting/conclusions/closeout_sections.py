@@ -13,17 +13,24 @@ import pandas as pd
 from markupsafe import Markup
 
 from contextkit.analysis.figures.ageing import idle_time
+from contextkit.analysis.figures.closeout import other_ways
 from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.project import Project, load
 from contextkit.evidence.closeout import REASONS
 from contextkit.evidence.problems import Problem
+from contextkit.evidence.proof.findings import DOUBTS
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED
-from contextkit.reporting.conclusions.closeout import only_verdict, revisions, waiver_in_words
+from contextkit.reporting.conclusions.closeout import (
+    doubts_and_waived,
+    only_verdict,
+    revisions,
+    waiver_in_words,
+)
 from contextkit.reporting.conclusions.evidence_coverage import unseen
 from contextkit.reporting.conclusions.signoff import signoff_state
 from contextkit.reporting.display import blocks
-from contextkit.reporting.display.blocks import Block, Section
+from contextkit.reporting.display.blocks import Block, Section, Step
 from contextkit.reporting.display.stories import PageWording
 from contextkit.support.text import and_more, format_duration, truncate
 
@@ -32,7 +39,7 @@ _NO_SCOPE = Section(blocks.note("There is no workflow or batch to show."))
 
 
 def obstacles(project: Project) -> Section:
-    """Each reason not to close, with the tasks behind it and the remedy; what was waived; and `unseen`.
+    """Each reason not to close and each doubt, with its tasks and remedies; what was waived; and `unseen`.
 
     Args:
         project: A project narrowed to one scope.
@@ -40,7 +47,7 @@ def obstacles(project: Project) -> Section:
     Returns:
         Lists under their own headings, or nothing to show if all is well. A cancelled workflow has the
         reason for that instead.
-        ``project.obstacles()`` has the same as a DataFrame.
+        ``project.obstacles()`` and ``project.doubts`` have the same as DataFrames.
 
     Example:
         >>> conclusions.obstacles(project.where(scope="WF-0006"))
@@ -50,11 +57,18 @@ def obstacles(project: Project) -> Section:
     if not (verdict := only_verdict(project)):
         return Section()
     parts = _cancellation(project, verdict.scope) if verdict.cancelled else []
-    for heading, found in (("What stands in the way", verdict.obstacles), ("Waived", verdict.waived)):
+    doubts, waived = doubts_and_waived(project, verdict)
+    # Open tasks are work under way, so they follow the finished tasks that need a look.
+    problems = sorted(verdict.obstacles, key=lambda problem: problem.reason == "open-tasks")
+    lists = [("What stands in the way", problems), ("Doubts about done tasks", doubts)]
+    for heading, found in (
+        *(lists[::-1] if verdict.reasons == ["open-tasks"] else lists),
+        ("Waived", waived),
+    ):
         parts += [blocks.heading(heading, 2)] if found else []
         for reason, group in groupby(found, key=lambda obstacle: obstacle.reason):
             parts += [
-                blocks.heading(f"{REASONS[reason]} ({reason})"),
+                blocks.heading(f"{(REASONS | DOUBTS)[reason]} ({reason})"),
                 *_explained(project, verdict.scope, list(group)),
             ]
     parts += _broken_signoff(project, verdict.scope)
@@ -74,7 +88,7 @@ def _explained(project: Project, scope: Scope, found: Sequence[Problem]) -> Iter
     """The problems under each piece of advice, each with its task, and its waiver or its command."""
     tasks, is_present = {task.id: task for task in scope.tasks}, not (project.snapshot.as_of or project.ref)
     notes = {event.task_id: event.note for event in scope.events if event.to_status == "blocked"}
-    items: dict[str, list[tuple[str, str | None]]] = defaultdict(list)
+    items: dict[str, list[Step]] = defaultdict(list)
     for problem, following in zip_longest(found, found[1:]):
         lead, detail, is_open = Markup(), problem.detail, problem.reason == "open-tasks"
         if task := tasks.get(problem.task_id or ""):
@@ -90,7 +104,8 @@ def _explained(project: Project, scope: Scope, found: Sequence[Problem]) -> Iter
         # Work under way needs no remedy, and one command fixes all the references of a task.
         has_remedy = is_present and not problem.waiver and (scope.status == "done" or not is_open)
         is_last = following is None or following.command != problem.command
-        items[problem.advice * has_remedy].append((item, problem.command if has_remedy and is_last else None))
+        commands = (problem.command, *other_ways(scope, problem, task)) if has_remedy and is_last else ()
+        items[problem.advice * has_remedy].append(Step(item, *commands))
     return starmap(blocks.steps, items.items())
 
 
@@ -105,7 +120,7 @@ def _broken_signoff(project: Project, scope: Scope) -> list[Block]:
     listed = blocks.lines([*changes[:_MOST_CHANGES], *and_more(changes, _MOST_CHANGES)])
     return [
         blocks.heading("Changed since the sign-off", 2),
-        blocks.steps(step["action"], [(listed, step["command"])]),
+        blocks.steps(step["action"], [Step(listed, step["command"])]),
     ]
 
 
@@ -149,7 +164,7 @@ def stories(project: Project) -> Section:
         project: A project narrowed to one scope.
 
     Returns:
-        Each task's criteria, moves, cycles, evidence with what was read, report files, amendments, waivers
+        Each task's doubts, criteria, tests, failures, moves, evidence, report files, amendments, waivers
         and commits. Only files under the scope's ``reports/`` and ``evidence/`` are embedded.
 
     Example:

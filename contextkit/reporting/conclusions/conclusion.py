@@ -21,12 +21,15 @@ NOTHING_KNOWN = "Nothing that is known of that time needed attention."
 _MOST_ERRORS = 8
 _NEEDS = {
     "unreadable": "{} to repair",
+    "failing": "{} failing today",
+    "dropped": "{} with a dropped test",
     "blocked": "{} blocked",
     "evidence": "{} with bad evidence",
     "stuck": "{} stuck",
     "closeout": "{} left over from closing",
     "signoff": "{} changed since sign-off",
     "order": "{} done before what it depends on",
+    "doubt": "{} in doubt",
     "ready": "{} ready to close",
 }
 _LEFT_OUT = {

@@ -5,7 +5,7 @@ from contextkit.analysis.figures.digest import Digest
 from contextkit.analysis.project import Project
 from contextkit.analysis.tables.tasks import KEY
 from contextkit.memory.models.times import clock
-from contextkit.reporting.conclusions.conclusion import NOTHING, NOTHING_KNOWN, Conclusion, to_do
+from contextkit.reporting.conclusions.conclusion import NOTHING, NOTHING_KNOWN, Conclusion, points_of, to_do
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Tone
 from contextkit.support.text import plural, truncate
@@ -32,7 +32,7 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
 
     Example:
         >>> conclusions.digest(project).headline
-        '3 tasks finished, 1 rejection, 3 newly blocked. Needs attention: ...'
+        '2 tasks finished, 1 rejection, 3 newly blocked. Needs attention: ...'
     """
     period = period or project.digest()
     now, before, needs = period.counts, period.previous, period.attention
@@ -42,8 +42,9 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
         f"{plural(now.rejections, 'rejection')}, "
         f"{blocked:,} newly blocked{_moves(now.blocked, blocked, 'blocked')}."
     )
-    tone: Tone = "warn" if len(needs) or len(period.at_risk) or project.snapshot.as_of else "good"
-    clear = NOTHING_KNOWN if project.snapshot.as_of else "Nothing needs attention."
+    doubted = len(period.doubts.drop_duplicates(["scope", "task_id"]))
+    tone: Tone = "warn" if len(needs) or len(period.at_risk) or doubted or project.snapshot.as_of else "good"
+    clear = NOTHING_KNOWN if project.snapshot.as_of else f"Nothing{' new' * bool(doubted)} needs attention."
     headline = f"{happened} {to_do(needs) if len(needs) else clear}"
     if not project.whole_scopes:
         tone, headline = "none", f"{NOTHING}: there is no workflow or batch."
@@ -53,6 +54,7 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
         + f" {truncate(title, 100)} – {truncate(why, 200)}"
         for scope, task, title, why in urgent
     ]
+    points += points_of((doubted, "done task", "is", "are", "in doubt"))
     if active := int((period.waivers["state"] == "active").sum()):
         points.append(f"{plural(active, 'waiver')} in force")
     labels = _TILES | {name: f"Moves to {MOVED_TO[name]}" for name in period.repeated}

@@ -2,38 +2,51 @@
 
 from functools import partial
 
+import pandas as pd
+
+from contextkit.analysis.figures.proof import criteria_by_week, done_criteria, proof_figures
 from contextkit.analysis.figures.stats import records
 from contextkit.analysis.project import Project
+from contextkit.evidence.proof.findings import TEST_REASONS
 from contextkit.evidence.validation import unseen_in_ci
-from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, points_of
-from contextkit.reporting.display import blocks
+from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, Tile, none_found, points_of
+from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Section, Tone
 from contextkit.support.text import and_more, percent, plural
 
 _MOST_UNSEEN = 50
+_LOST = (*TEST_REASONS, "skipped-test", "tests-gone", "never-passed")
 
 
 def evidence(project: Project) -> Conclusion:
-    """How many done tasks have proof, and how many need fixing.
+    """How many done tasks are verified and undoubted, and how many need fixing.
 
     Args:
         project: A project, or a part of one.
 
     Returns:
-        A conclusion whose figures are ``done``, ``evidence``, ``without_acceptance``, ``by_scope``,
-        ``by_owner``, ``by_priority`` and ``worklist``.
+        A conclusion whose figures are ``done``, ``evidence``, ``proof``, ``criteria``,
+        ``criteria_by_week``, ``without_acceptance``, ``by_scope``, ``by_owner``, ``by_priority``,
+        ``worklist``, ``doubts`` and ``flaky_tests``.
 
     Example:
         >>> conclusions.evidence(project).headline
-        'Evidence covers 41 of 44 done tasks (93%): 35 verified, 6 asserted.'
+        '32 of 43 done tasks (74%) are verified and undoubted.'
     """
     grades, worklist, done = project.evidence_figures(), project.evidence_worklist(), len(project.grades)
+    proof, criteria, raised = proof_figures(project), done_criteria(project), _raised(project)
+    flaky, tested = project.flaky_tests(), int(criteria["has_test"].sum())
     figures = {
         "done": done,
         "evidence": grades,
+        "proof": proof,
+        "criteria": {"total": len(criteria), "with_test": tested},
+        "criteria_by_week": records(criteria_by_week(project)),
         "without_acceptance": len(project.without_acceptance()),
         **{f"by_{by}": records(project.coverage_by(by)) for by in ("scope", "owner", "priority")},
         "worklist": records(worklist),
+        "doubts": records(raised),
+        "flaky_tests": records(flaky),
     }
     title = "Is finished work backed by evidence?"
     conclude = partial(Conclusion, project, "Evidence coverage", title, figures=figures)
@@ -41,24 +54,84 @@ def evidence(project: Project) -> Conclusion:
         return conclude("none", f"{NOTHING}: no task is done.")
     bad = {grade: grades[grade] for grade in ("broken", "reused", "unproven") if grades[grade]}
     waived = int(worklist["waived"].sum())
+    still_open = raised[~raised["waived"]]
+    is_reason = still_open["kind"].isin(TEST_REASONS)
+    blocked, doubted = (
+        len(still_open[m].drop_duplicates(["scope", "task_id"])) for m in (is_reason, ~is_reason)
+    )
     points = points_of(
+        (blocked, "task", "has", "have", "a test that fails today, or that failed and was dropped"),
         (grades["broken"], "task", "cites", "cite", "evidence that is missing or shows a failure"),
         (grades["reused"], "task", "rests", "rest", "only on old evidence"),
         (grades["unproven"], "task", "has", "have", "nothing that counts as evidence"),
         (int(worklist["id"].isna().sum()), "reference", "is", "are", "broken in a workflow's own QA"),
+        (doubted, "task", "has", "have", "an open doubt, whatever the grade"),
+        (len(flaky), "test", "is", "are", "flaky"),
         (waived, "problem", "is", "are", "waived, which never counts as coverage"),
         (grades["migrated"], "task", "has", "have", "only a migration marker"),
     )
-    verified, asserted, tasks = grades["verified"], grades["asserted"], plural(done, "done task")
     tiles = [
-        ("Coverage", percent(grades["coverage"]), f"of {tasks}"),
-        ("Verified", f"{verified:,}", "a test runner's file records a pass"),
-        ("Asserted", f"{asserted:,}", "on a file, a link or someone's word"),
+        undoubted_tile(project),
+        ("Criteria with a test", f"{tested:,} of {len(criteria):,}", "of the done tasks"),
+        ("Asserted", f"{grades['asserted']:,}", "on a file, a link or someone's word"),
         ("Bad evidence", f"{sum(bad.values()):,}", ", ".join(f"{n:,} {g}" for g, n in bad.items()) or "none"),
     ]
-    tone: Tone = "bad" if waived < len(worklist) else "warn" if waived or grades["migrated"] else "good"
-    covers = f"Evidence covers {verified + asserted:,} of {tasks} ({percent(grades['coverage'])})"
-    return conclude(tone, f"{covers}: {verified:,} verified, {asserted:,} asserted.", points, tiles=tiles)
+    is_clear = not (waived or doubted or proof["in_doubt"] or grades["migrated"]) and grades["verified"]
+    tone: Tone = "bad" if blocked or waived < len(worklist) else "good" if is_clear else "warn"
+    some = f"{proof['undoubted']:,} of {plural(done, 'done task')} ({percent(proof['share'])})"
+    headline = f"{some} {'is' if proof['undoubted'] == 1 else 'are'} verified and undoubted."
+    return conclude(tone, headline, points, tiles=tiles)
+
+
+def undoubted_tile(project: Project) -> Tile:
+    """The share of done tasks that are verified and undoubted, and what the rest are."""
+    proof, grades, done = proof_figures(project), project.evidence_figures(), len(project.grades)
+    rest = {"verified but in doubt": proof["in_doubt"], "asserted": grades["asserted"]}
+    said = [f"{proof['undoubted']:,} of {done:,} done", *(f"{n:,} {name}" for name, n in rest.items() if n)]
+    return (
+        "Verified, no doubt",
+        percent(proof["share"]),
+        "; ".join(said) if done else "nothing to measure yet",
+    )
+
+
+def doubts(project: Project) -> Section:
+    """The done tasks whose tests fail, are skipped or are gone; and then those with any other doubt.
+
+    Args:
+        project: A project, or a part of one.
+
+    Returns:
+        Two tables under their own headings. ``project.doubts`` has the doubts with their commands.
+
+    Example:
+        >>> conclusions.doubts(project)
+        Finished work whose tests fail, are skipped or are gone...
+    """
+    raised = _raised(project)
+    is_lost, parts = raised["kind"].isin(_LOST), []
+    for heading, rows, none in (
+        (
+            "Finished work whose tests fail, are skipped or are gone",
+            raised[is_lost],
+            "No such test was seen.",
+        ),
+        ("Other doubts", raised[~is_lost], "There are none."),
+    ):
+        table = frames.table(rows) if len(rows) else blocks.paragraph(none_found(project, none))
+        parts += [blocks.heading(heading, 2), table]
+    return Section(*parts)
+
+
+def _raised(project: Project) -> pd.DataFrame:
+    """The reasons and the doubts that single tests raise about the tasks in view."""
+    columns, reasons = ["scope", "task_id", "title", "kind", "cause", "waived"], project.obstacles()
+    reasons = reasons[reasons["reason"].isin(TEST_REASONS)].rename(
+        columns={"reason": "kind", "detail": "cause"}
+    )
+    in_view = project.grades[["scope", "id"]].rename(columns={"id": "task_id"})
+    parts = reasons.merge(in_view), project.doubts.rename(columns={"doubt": "kind"})
+    return pd.concat([part[columns].astype({"kind": "str"}) for part in parts], ignore_index=True)
 
 
 def unseen(project: Project) -> Section:

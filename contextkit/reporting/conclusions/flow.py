@@ -26,7 +26,7 @@ def flow(project: Project, finish: Forecast | None = None, more: Forecast | None
 
     Example:
         >>> conclusions.flow(project).headline
-        '85% of tasks finish within 5.3 days. ... of 3 started tasks ... stuck.'
+        '85% of tasks finish within 5.3 days. 2 of 4 started tasks are stuck.'
     """
     finish, more = finish or project.forecast_finish(), more or project.forecast_count(30)
     figures: dict[str, Any] = project.flow_figures() | {
@@ -81,7 +81,7 @@ def blocked_time(project: Project) -> Section:
 
     Example:
         >>> conclusions.blocked_time(project)
-        9 of 44 finished tasks had been blocked, for 19.6 days in all.
+        9 of 43 finished tasks had been blocked, for 19.6 days in all.
     """
     finished, (total, blocked, _) = project.cycle_times(), project.time_blocked()
     words = f"{blocked:,} of {plural(len(finished), 'finished task')} had been blocked"

@@ -60,17 +60,18 @@ def _attention(ranked: pd.DataFrame) -> Block | None:
     for cause, group in grouped((row["cause"], row) for row in rows).items():
         html += blocks.heading(f"{cause} ({len(group):,})").html
         for action, some in grouped((row["action"], row) for row in group).items():
-            html += blocks.steps(action, [(_need(row), row["command"]) for row in some]).html
+            html += blocks.steps(action, list(map(_need, some))).html
     return frames.downloadable(html, ranked, len(rows))
 
 
-def _need(row: dict[str, Any]) -> Markup:
+def _need(row: dict[str, Any]) -> blocks.Step:
     scope, task = row["scope"], row["task"]
     names = [blocks.mark(scope, each) for each in dict.fromkeys([None, task])] if scope else []
     names += [Markup("<b>{}</b>").format(row["priority"])] if row["priority"] else []
     age = "since an unknown time" if row["age"] is None else f"for {format_duration(row['age'])}"
     said = " · ".join(filter(None, [row["detail"], age * (row["kind"] != "unreadable")]))
-    return Markup(" ").join([*names, blocks.text(row["title"] or "")]) + blocks.note(said).html
+    words = Markup(" ").join([*names, blocks.text(row["title"] or "")]) + blocks.note(said).html
+    return blocks.Step(words, row["command"], row["reject"], row["waive"])
 
 
 def _debts(debts: pd.DataFrame) -> Block | None:
@@ -78,7 +79,7 @@ def _debts(debts: pd.DataFrame) -> Block | None:
         return None
     some = Markup(", ").join(map(blocks.mark, debts["scope"].head(_MOST_DEBTS)))
     named = Markup(" ").join([some, *and_more(debts, _MOST_DEBTS)])
-    words = Markup("Old debts: {} problems in finished work ({}). {} lists each with its remedy.")
+    words = Markup("Old debts: {} problems or doubts in finished work ({}). {} lists each with its remedy.")
     lead = plural_with_verb(len(debts), "scope", "has", "have")
     return blocks.paragraph(words.format(lead, named, blocks.code("contextkit check")))
 

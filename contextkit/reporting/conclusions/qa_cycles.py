@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from contextkit.analysis.figures.chance import rate
 from contextkit.analysis.figures.retrospective import QaGrouping
 from contextkit.analysis.figures.stats import plain_rows, records
 from contextkit.analysis.project import Project
@@ -31,7 +32,7 @@ def qa(project: Project) -> Conclusion:
 
     Example:
         >>> conclusions.qa(project).headline
-        '34 of 45 judged tasks passed QA first time (76%).'
+        '33 of 44 judged tasks passed QA first time (75%).'
     """
     counts, lost = project.qa_figures(), project.time_lost()
     figures = {
@@ -78,7 +79,7 @@ def retrospective(project: Project) -> Section:
 
     Example:
         >>> conclusions.retrospective(project)
-        - The latest four weeks passed 80% first time, against ...% before: within chance...
+        - The latest four weeks passed 78% first time, against ...% before: within chance...
     """
     if not project.qa_figures()["judged"]:
         return Section(none_found(project, "No task has been passed or rejected by QA."))
@@ -88,10 +89,11 @@ def retrospective(project: Project) -> Section:
     if usual := [what for what, lines in found.items() if not lines]:
         findings.append(f"Nothing stands out beyond chance by {', '.join(usual)}.")
     if (own := project.self_approval()).whole:
-        findings.append(
-            f"The same actor submitted and approved the work in {own.part:,} of "
-            f"{plural(own.whole, 'approval')}: {percent(own.share)} {_interval(own.low, own.high)}."
-        )
+        some = f"{own.part:,} of {plural(own.whole, 'approval')}"
+        said = f"{some}: {percent(own.share)} {_interval(own.low, own.high)}."
+        if own.high != rate(own.part, own.whole).high:
+            said = f"at least {some} ({percent(own.share)}). Others name only a role, such as qa."
+        findings.append(f"The same actor submitted and approved the work in {said}")
     else:
         findings.append("Whether anyone approved their own work is unknown: no approval names both actors.")
     return Section(blocks.bullets(findings))

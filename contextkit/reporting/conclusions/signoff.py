@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from contextkit.analysis.project import Project
-from contextkit.evidence.signoff import unreadable_signoffs, verify
+from contextkit.evidence.signoff import doubts_since, unreadable_signoffs, verify
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.times import clock
+from contextkit.support.text import plural
 
 
 class SignoffState(NamedTuple):
@@ -29,5 +30,7 @@ def signoff_state(project: Project, scope: Scope) -> SignoffState:
     if project.snapshot.as_of or not (found := verify(project.judge, scope, project.now)):
         return SignoffState("signed", f"{sentence}. Whether it still held at that time is not known")
     if found.holds:
-        return SignoffState("holds", f"{sentence}, and that still holds")
+        since = len(doubts_since(project.judge, scope, signoff, project.now))
+        later = f", but {plural(since, 'doubt')} came since" if since else ""
+        return SignoffState("holds", f"{sentence}, and that still holds{later}")
     return SignoffState("changed since", f"{sentence}, but that no longer holds", found.changes)

@@ -52,6 +52,22 @@ class Cell:
     style: Literal["", "number", "tight", "wordy"] = ""
 
 
+@dataclass(frozen=True)
+class Step:
+    """A thing to act on, with the command for the advice and those that reject its task or waive it."""
+
+    words: str
+    command: str | None = None
+    reject: str | None = None
+    waive: str | None = None
+
+    @property
+    def buttons(self) -> Markup:
+        """A button for each command."""
+        lines = {"command": self.command, "reject": self.reject, "waive": self.waive}
+        return Markup().join(command(line, name) for name, line in lines.items() if line)
+
+
 class Section:
     """Blocks that show one after another as a cell's result. Text is a paragraph, and None is left out."""
 
@@ -134,9 +150,9 @@ def linked(words: str) -> Markup:
     return link + text(words.removeprefix(address))
 
 
-def command(line: str) -> Markup:
+def command(line: str, name: str = "command") -> Markup:
     """A command behind a button that copies it. Where scripts do not run, the command itself shows."""
-    return Markup('<span class="ck-command">{}</span>').format(code(line))
+    return Markup('<span class="ck-command" data-copies="{}">{}</span>').format(name, code(line))
 
 
 def with_code(words: str) -> Markup:
@@ -186,15 +202,18 @@ def bullets(items: Sequence[str]) -> Block:
     return Block(_list(items), markdown_list(map(plain, items)))
 
 
-def steps(advice: str, items: Sequence[tuple[str, str | None]]) -> Block:
-    """Things that share a piece of advice, each with its own command, if any."""
-    rows = (
-        Markup("<div>{}</div>{}").format(text(item), command(line) if line else "") for item, line in items
-    )
+def steps(advice: str, items: Sequence[Step]) -> Block:
+    """Things that share a piece of advice, each with its own commands, if any."""
+    rows = [Markup("<div>{}</div>").format(text(item.words)) + item.buttons for item in items]
+    if any(item.reject for item in items) and "reject" not in advice:
+        ways = "reject the task, or accept this" if any(item.waive for item in items) else "reject the task"
+        advice = f"{advice.removesuffix('.')}. Or {ways}"
     lead = (
         Markup('<p class="ck-advice">{}.</p>').format(text(advice.removesuffix("."))) if advice else Markup()
     )
-    lines = [" ".join(filter(None, [plain(item), line and f"`{line}`"])) for item, line in items]
+    lines = [
+        " ".join(filter(None, [plain(each.words), each.command and f"`{each.command}`"])) for each in items
+    ]
     html = lead + Markup('<ul class="ck-steps">{}</ul>').format(entries(rows))
     return Block(html, "\n".join(filter(None, [advice, markdown_list(lines)])))
 

@@ -20,8 +20,12 @@ from contextkit.support.text import UNKNOWN, and_more, format_duration, percent
 MOST_ROWS = 1000
 _MOST_ITEMS = 50
 _CHIPS = ("status", "grade", "state", "severity", "verdict", "sign-off")
-_SHARES = ("coverage", "first_pass_yield", "efficiency", "low", "high", "share", "share_done", "escape_rate")
-_NULLS = {"stands_out": "no", "note": "", "command": ""}  # Columns in which null is not "unknown".
+_SHARES = (
+    *("coverage", "undoubted_share", "first_pass_yield", "efficiency"),
+    *("low", "high", "share", "share_done", "escape_rate"),
+)
+_COMMANDS = ("command", "prove", "reject", "waive")
+_NULLS = {"stands_out": "no", "note": ""} | dict.fromkeys(_COMMANDS, "")  # Where null is not "unknown".
 _REFERENCES = ("ref", "evidence", "evidence_refs")
 _DAYS = ("p50", "p85")
 _TIGHT = ("scope", "id", "task_id", "task", "owner", "business", "priority", "band", "change")
@@ -39,6 +43,8 @@ _HEADERS = {
     "p50": "50% by",
     "p85": "85% by",
     "at": "When",
+    "last_at": "Last seen",
+    "undoubted_share": "Verified, no doubt",
 }
 
 
@@ -133,8 +139,8 @@ def _cells(name: str, column: "pd.Series[Any]", zone: str) -> list[Cell]:
 
 def _cell(name: str, value: object, zone: str) -> Cell:
     match value:
-        case str() if name == "command":
-            return Cell(blocks.command(value) if value else "", style="wordy")
+        case str() if name in _COMMANDS:
+            return Cell(blocks.command(value, name) if value else "", style="wordy")
         case str() if name in _REFERENCES:
             return Cell(blocks.linked(value), style="wordy")
         case str() if name in _CHIPS and value in COLOURS:

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from contextkit.evidence import Judge
 from contextkit.evidence.kinds import Reference
+from contextkit.evidence.proof.findings import TEST_REASONS
 from contextkit.evidence.stories import Story, Wording
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.findings import InvalidAuthority
@@ -20,7 +21,7 @@ from contextkit.reporting.display.blocks import Block
 from contextkit.support.text import as_text, name_some, plural, truncate
 
 LONGEST_FILE, LARGEST_PICTURE, PAGE_ROOM = 100_000, 500_000, 4_000_000
-_MOST_FAILING = 50
+_MOST_FAILING, _LONGEST_LINE = 50, 500
 _PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif"}
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _STORY = Markup('<details class="ck-story" id="{}"><summary><b>{}</b> {}{}</summary><div>{}</div></details>')
@@ -51,7 +52,8 @@ class PageWording(Wording):
             if lines or heading == "Acceptance criteria":
                 body += blocks.heading(heading, 4).html
                 body += Markup(f"<ul>{blocks.entries(map(Markup, lines or ['None are recorded']))}</ul>")
-        flag = "stuck" if stuck else None
+        standing = [doubt.rule for doubt in story.doubts if not doubt.waiver]
+        flag = "stuck" if stuck else trouble(standing)
         title, chips = truncate(story.title, 200), blocks.chips(story.status, story.grade, flag)
         html = _STORY.format(blocks.anchor(story.id), story.id, title, chips, body)
         state = ", ".join(filter(None, [story.status, flag, plural(len(story.moves), "move")]))
@@ -64,6 +66,15 @@ class PageWording(Wording):
     def task(self, scope: str, task_id: str) -> str:
         """A link to its story."""
         return blocks.mark(scope, task_id)
+
+    def quotation(self, lines: str, language: str = "text") -> str:
+        """A block, while the page has room."""
+        if self._room <= 0:
+            return str(blocks.note(_NO_ROOM).html)
+        lines = "\n".join(truncate(line, _LONGEST_LINE) for line in lines.splitlines())
+        html = blocks.diff(lines).html if language == "diff" else Markup("<pre>\n{}</pre>").format(lines)
+        self._room -= len(html)
+        return str(html)
 
     def reference(self, reference: Reference) -> Markup:
         """A reference, its kind, what was read, and its failing tests or its content."""
@@ -122,6 +133,11 @@ class PageWording(Wording):
             html = Markup("<pre>\n{}</pre>").format(_COLOUR_CODE.sub("", text[-LONGEST_FILE:]))
         cut = f"The {'first' if is_markdown else 'last'} {LONGEST_FILE:,} of {len(text):,} characters."
         return html + blocks.note(cut).html if len(text) > LONGEST_FILE else html
+
+
+def trouble(rules: Sequence[str]) -> str | None:
+    """What to call a task, given the reasons and then the doubts that its tests raise."""
+    return next((rule if rule in TEST_REASONS else "in doubt" for rule in rules), None)
 
 
 def markdown_to_html(source: str) -> Markup:

@@ -32,7 +32,7 @@ __import__("gc").freeze()
 """
 
 
-class Failure(NamedTuple):
+class NotebookFailure(NamedTuple):
     """A notebook did not run to its end. ``cause`` names the error without its text, which may have paths."""
 
     message: str
@@ -101,7 +101,7 @@ def preparation(root: str | None, now: str, modules: str | None) -> str:
     return f"{_IMPORTS}os.environ.update({variables})\n{path}notebook.setup()"
 
 
-def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Failure:
+def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | NotebookFailure:
     """The executed notebook, or why there is none."""
     source = job.source
     modules = None if source.is_bundled else str(source.path.parent)
@@ -126,14 +126,16 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Failu
         cell = f"cell {sources.index(error.source) + 1}" if error.source in sources else "its parameters"
         line = truncate(error.source.strip().partition("\n")[0], 60)
         what = truncate(": ".join(filter(None, [error.ename, error.evalue.strip()])), 400)
-        return Failure(f"{job.name} failed in {cell}, `{line}`: {what}", f"{error.ename} in {cell}")
+        return NotebookFailure(f"{job.name} failed in {cell}, `{line}`: {what}", f"{error.ename} in {cell}")
     except KernelDied:
-        return Failure(f"{job.name} failed: its kernel died", "the kernel died", is_fatal=True)
+        return NotebookFailure(f"{job.name} failed: its kernel died", "the kernel died", is_fatal=True)
     except nbformat.ValidationError as error:
         what = truncate(error.message, 200)
-        return Failure(f"{job.name} is not a valid notebook: {what}", "not a notebook")
+        return NotebookFailure(f"{job.name} is not a valid notebook: {what}", "not a notebook")
     if executed.metadata.papermill["exception"]:  # papermill takes sys.exit(0) for success.
-        return Failure(f"{job.name} failed: it exited before its last cell", "SystemExit", is_fatal=True)
+        return NotebookFailure(
+            f"{job.name} failed: it exited before its last cell", "SystemExit", is_fatal=True
+        )
     for cell, outputs in excused:
         cell.outputs = outputs
     return executed
@@ -154,7 +156,7 @@ def _kernels_for(jobs: int) -> int:
 
 
 class Pool:
-    """Yields each job, as it ends, with its executed notebook or its `Failure`.
+    """Yields each job, as it ends, with its executed notebook or its `NotebookFailure`.
 
     Each kernel has a thread, which mostly waits for it. However the ``with`` block is left, no kernel
     outlives it.
@@ -199,7 +201,7 @@ class Pool:
                         kernel.restart()
                     result = execute(job, kernel, self._now)
                     self._ended.put((job, result))
-                    last, has_died = job.source, isinstance(result, Failure) and result.is_fatal
+                    last, has_died = job.source, isinstance(result, NotebookFailure) and result.is_fatal
         except BaseException as error:
             self._ended.put(error)
 

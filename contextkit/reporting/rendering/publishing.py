@@ -19,7 +19,7 @@ from contextkit.reporting.conclusions.overview import Overview, overview
 from contextkit.reporting.display import assets
 from contextkit.reporting.display.blocks import FIGURES, TASK_LISTS, Bundle, Section
 from contextkit.reporting.rendering import folder, index
-from contextkit.reporting.rendering.execution import Failure, Pool, preparation
+from contextkit.reporting.rendering.execution import NotebookFailure, Pool, preparation
 from contextkit.reporting.rendering.kernel import Kernel
 from contextkit.reporting.rendering.links import INDEX, Address, Links, without_dead_links
 from contextkit.reporting.rendering.pages import SHARED, Downloads, Pages, take
@@ -48,7 +48,7 @@ def publish(request: RenderRequest, kernel: Kernel, say: Callable[[str], None]) 
                 found = None if run.view is None else overview(project)
                 del project
                 for job, result in tqdm(pool, "Reports", len(run.jobs), False, unit="page", disable=is_quiet):
-                    if isinstance(result, Failure):
+                    if isinstance(result, NotebookFailure):
                         out.replace_report(job.name, None, {})
                         failed[job.name] = result
                     else:

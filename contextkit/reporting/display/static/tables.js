@@ -80,7 +80,8 @@
 
   // A click shows the command too, since it may have words to fill in.
   function addCopyButton(holder) {
-    const code = holder.querySelector("code"), button = make("button", { type: "button", textContent: "Copy command", title: code.textContent });
+    const name = `Copy ${holder.dataset.copies}`;
+    const code = holder.querySelector("code"), button = make("button", { type: "button", textContent: name, title: code.textContent });
     button.onclick = async () => {
       holder.classList.add("ck-shown");
       try {
@@ -90,7 +91,7 @@
         getSelection().selectAllChildren(code); // A page from a plain http address has no clipboard.
         button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
       }
-      setTimeout(() => (button.textContent = "Copy command"), 2000);
+      setTimeout(() => (button.textContent = name), 2000);
     };
     holder.prepend(button);
   }
