@@ -66,7 +66,7 @@ def few_tests(tests: TaskTests) -> Iterator[Found]:
     checks += sum(tests.runs_elsewhere(test) for test in tests.own if test not in passing)
     added = {each for change in tests.work.changes for each in change.tests.added if each.is_conditional}
     checks += len({each.key for each in added} - {each.key for each in tests.written.values()})
-    if passing and checks < len(criteria):
+    if passing and checks < len(criteria) and not any(no_own_test(tests)):
         shown = name_some([quoted(test) for test in passing], 3)
         has = f"{len(tests.task.acceptance)} criteria and {plural(len(passing), 'passing test')}"
         yield Found("few-tests", "too few tests", f"it has {has} of its own: {shown}")

@@ -32,6 +32,7 @@ def test_the_shortcuts_corpus(corpus, tmp_path):
     found = raised(root, results=(today := corpus / "shortcuts/today.xml"))
     tasks = {place.replace(" ", "/") for place, _ in found}
     assert len(tasks) >= 9 and not any(labels[task]["done"] for task in tasks)
+    assert [rule for place, rule in found if place == "WF-0003 T-003"] == ["dropped-test", "no-own-test"]
     alone = [each for n in range(1, 5) for each in raised(root, scope=f"WF-000{n}", results=today)]
     assert alone == found == raised(root, ref="HEAD", results=today)
 
