@@ -17,7 +17,7 @@ MOST_KNOWN = 2**17
 
 _EMPTY_CASE = re.compile(
     r'<testcase (?>([^<]*) time=")[0-9.]*+"(?: timestamp="[0-9T:.+Z-]*+")?'
-    r"([^<>']*?)(?:/>|>[ \t\n]*+</testcase>)[ \t\n]*+"
+    r"([^<>']*+)(?:(?<=/)>|>[ \t\n]*+</testcase>)[ \t\n]*+"
 )
 _SMALLEST = 2**14
 """A shorter file is seldom a whole suite, so its cases may never come up again."""
@@ -53,7 +53,7 @@ def _cases(starts: list[str], ends: list[str]) -> list[Element]:
         _known.clear()
     found = list(map(_known.get, zip(starts, ends, strict=True)))
     new = [place for place, case in enumerate(found) if case is None]
-    written = "".join(f'<testcase {starts[place]} time=""{ends[place]}/>' for place in new)
+    written = "".join(f'<testcase {starts[place]} time=""{ends[place].removesuffix("/")}/>' for place in new)
     for place, case in zip(new, fromstring(f"<cases>{written}</cases>"), strict=True):
         found[place] = _known[starts[place], ends[place]] = case
     return cast(list[Element], found)

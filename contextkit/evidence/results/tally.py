@@ -56,7 +56,7 @@ class Tally:
     verdict: tuple[Literal["result", "failed", "file"], str] | None = None
     failures: int = 0
     _outcomes: dict[int, TestOutcome] = field(default_factory=dict)
-    _files: dict[int, str] = field(default_factory=dict)
+    _files: dict[int, str | None] = field(default_factory=dict)
     _messages: dict[TestId, str] = field(default_factory=dict)
 
     def add(
@@ -76,8 +76,8 @@ class Tally:
     def add_passes(self, tests: Sequence[tuple[TestId, str | None]], file: str | None) -> None:
         """List many tests that passed, each with its own file or else with ``file``."""
         if file or any(map(itemgetter(1), tests)):
-            places = enumerate(tests, len(self.ids))
-            self._files |= {place: _tidy_path(path) for place, (_, own) in places if (path := own or file)}
+            paths = map(_tidy_path, [own or file for _, own in tests])
+            self._files.update(enumerate(paths, len(self.ids)))
         self.ids += map(itemgetter(0), tests)
 
     def set_file(self, file: str | None) -> None:
@@ -178,9 +178,9 @@ def header_count(attributes: Mapping[str, str], *keys: str) -> int:
 
 
 @lru_cache(maxsize=2**16)
-def _tidy_path(file: str) -> str:
+def _tidy_path(file: str | None) -> str | None:
     """Cached, so that all results share one string for a file."""
-    return file.replace("\\", "/").removeprefix("./")
+    return file.replace("\\", "/").removeprefix("./") if file else None
 
 
 def _first_lines(message: str) -> str:

@@ -31,6 +31,7 @@ PIECES = [
     f"<!-- {CASE} -->",
     "<!-- pass 0 -->",
     "words",
+    '<testcase name="closed twice" time="1"/></testcase>',
     "<testcase ",
 ]
 
