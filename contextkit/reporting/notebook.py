@@ -19,6 +19,7 @@ from contextkit.analysis.narrowing import Names
 from contextkit.analysis.parameters import Parameters, When
 from contextkit.analysis.project import Project
 from contextkit.analysis.project.release import Release
+from contextkit.evidence import Judge
 from contextkit.memory.loading.layout import StrPath
 from contextkit.reporting.conclusions.conclusion import none_found
 from contextkit.reporting.display import assets, blocks, chart_data, frames
@@ -27,6 +28,8 @@ from contextkit.support.errors import ContextKitError, UsageError
 
 _opened: Project | None = None
 """The project that was opened last. A DataFrame knows no time zone and no unreadable file."""
+_judges: dict[object, Judge] = {}
+"""What our own notebooks share within one run of `contextkit report`. They only read, unlike a user's."""
 
 
 def setup() -> None:
@@ -95,7 +98,8 @@ def open_project(
     reading = {"root": root, "as_of": as_of, "ref": ref, "results": results, "now": now, "timezone": timezone}
     global _opened
     _opened = None  # Frees the last project before the next is read.
-    _opened = project.open_project(Parameters.checked(narrowing | reading), frugal=frugal)
+    judges = _judges if os.environ.get(blocks.PAGE_NAME) == blocks.BUNDLED else None
+    _opened = project.open_project(Parameters.checked(narrowing | reading), frugal=frugal, judges=judges)
     return _opened
 
 

@@ -8,9 +8,12 @@ import pytest
 from repositories import Git
 from support import put
 
+from contextkit.analysis.parameters import Parameters
+from contextkit.analysis.project import open_project
 from contextkit.evidence.judge import Judge
+from contextkit.evidence.proof import project_runs
 from contextkit.evidence.proof.task_work import Work
-from contextkit.evidence.results import identify, matching
+from contextkit.evidence.results import identify, matching, xml_files
 from contextkit.memory.git import Rejections, open_repository, stored_tasks
 from contextkit.memory.loading import load_snapshot
 from contextkit.testing import junit
@@ -152,3 +155,22 @@ def test_a_failure_is_weighed_once_against_the_tasks_that_were_in_work(history, 
     count(Work, "pointer")
     assert "tests-gone" in set(history.load().doubts["doubt"])
     assert 20 <= count.totals["pointer"] <= 20 * 20
+
+
+def test_the_pages_of_one_report_read_each_result_once(history, count):
+    scopes = [history.workflow(title) for title in ("Cart", "Tax", "Search")]
+    for scope in scopes:
+        scope.task("Sum").finish(evidence=scope.report("run.xml", junit(f"{scope.id}::sums")))
+    count(xml_files, "read_xml")
+    count(project_runs, "read_scopes")
+    judges = {}
+
+    def page(scope):
+        return open_project(Parameters(root=history.root, scope=scope), frugal=True, judges=judges)
+
+    for scope in (*(scope.id for scope in scopes), None):
+        assert all(verdict.ready for verdict in page(scope).verdicts()) and page(scope).doubts.empty
+    assert (count.totals["read_xml"], count.totals["read_scopes"]) == (3, 0)
+
+    scopes[0].task("Round").finish(evidence=scopes[0].report("late.xml", junit(failed="rounds")))
+    assert "1 of 2 failed" in page(scopes[0].id).evidence["cause"].iloc[-1]

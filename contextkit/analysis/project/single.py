@@ -1,7 +1,7 @@
 """A loaded project: its tables, and the questions that can be asked of it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter, methodcaller
 from pathlib import Path
@@ -38,6 +38,8 @@ from contextkit.evidence import Judge
 from contextkit.evidence.results.today import read_today
 from contextkit.memory.history.past import snapshot_of
 from contextkit.memory.loading.layout import StrPath, find_layout
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.loading.scopes import read_scopes
 from contextkit.memory.models.tasks import TaskStore
 from contextkit.memory.models.workflows import ContextManifest, WorkflowDefinition, WorkflowState
 from contextkit.support.errors import UsageError
@@ -295,12 +297,28 @@ def load(
     return Project(reconcile_now(snapshot, is_given=now is not None), judge=judge)
 
 
-def open_project(parameters: Parameters, *, frugal: bool = False) -> Project:
-    """The project as the parameters narrow it. With ``frugal``, a named scope is the only one read."""
+def open_project(
+    parameters: Parameters, *, frugal: bool = False, judges: dict[object, Judge] | None = None
+) -> Project:
+    """The project as the parameters narrow it. With ``frugal``, a named scope is the only one read.
+
+    Calls that are given the same ``judges`` stand for one moment, and read and judge the evidence only once.
+    """
     p = parameters
     only = p.scope if frugal and isinstance(p.scope, str) and not p.owner else None
     results = [find_layout(p.root).root / Path(path).expanduser() for path in p.results]
-    return narrowed(load(p.root, scope=only, now=p.now, ref=p.ref, results=results), p)
+    project = load(p.root, scope=only, now=p.now, ref=p.ref, results=results)
+    snapshot = project.snapshot
+    if judges is not None and p.ref is None and snapshot.as_of is None:
+        if (key := (snapshot.layout.root, *results)) not in judges:
+            every = snapshot.scopes if snapshot.whole else read_scopes(Reader(snapshot.layout))
+            judges[key] = Judge(snapshot.layout, today=project.judge.today, all_scopes=every)
+        # A judge keeps its answers by the scope's object. One that was written to since gets a fresh judge.
+        known = {scope.id: scope for scope in judges[key].all_scopes}
+        if all(known.get(scope.id) == scope for scope in snapshot.scopes):
+            same = tuple(known[scope.id] for scope in snapshot.scopes)
+            project = Project(replace(snapshot, scopes=same), judge=judges[key])
+    return narrowed(project, p)
 
 
 def narrowed(project: Project, parameters: Parameters) -> Project:

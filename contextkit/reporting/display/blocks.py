@@ -23,6 +23,8 @@ MARKDOWN = "application/vnd.contextkit.markdown+json"
 TASK_LISTS = "application/vnd.contextkit.task-lists+json"
 PAGE_NAME = "CONTEXTKIT_PAGE"
 """The variable through which ``contextkit report`` tells a kernel that it is making a page."""
+BUNDLED = "bundled"
+"""Its value while the notebook is one of our own."""
 
 LONG_TABLE = 20
 WEB_ADDRESS = re.compile(r"https?://[^\s<>]+", re.IGNORECASE)

@@ -15,7 +15,7 @@ import papermill
 from papermill.engines import Engine, papermill_engines
 
 from contextkit.analysis.parameters import NOW_VARIABLE, ROOT_VARIABLE
-from contextkit.reporting.display.blocks import PAGE_NAME
+from contextkit.reporting.display.blocks import BUNDLED, PAGE_NAME
 from contextkit.reporting.rendering.kernel import Kernel, KernelDied
 from contextkit.reporting.rendering.planning import Job
 from contextkit.reporting.rendering.sources import Source
@@ -25,8 +25,7 @@ _MOST_KERNELS = 8  # With more, this process cannot make pages as fast as the ke
 _JOBS_PER_KERNEL = 4  # With fewer, starting a kernel costs more than it saves.
 _IMPORTS = "import os\nimport sys\n\nfrom contextkit import notebook\n\n"
 # Freezing what a reset leaves spares the next one a walk through it.
-_RESET = f"""
-os.environ[{PAGE_NAME!r}] = "1"
+_RESET = """
 get_ipython().reset()
 __import__("gc").freeze()
 """
@@ -106,7 +105,8 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Noteb
     source = job.source
     modules = None if source.is_bundled else str(source.path.parent)
     excused: list[Any] = []
-    kernel.send(preparation(".", now, modules) + _RESET)
+    mark = f"\nos.environ[{PAGE_NAME!r}] = {BUNDLED if source.is_bundled else 'own'!r}"
+    kernel.send(preparation(".", now, modules) + mark + _RESET)
     try:
         # Our own notebooks only read, so it does no harm if their cells run on after one has failed.
         executed: nbformat.NotebookNode = papermill.execute_notebook(
