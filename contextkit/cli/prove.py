@@ -17,7 +17,7 @@ from contextkit.cli.run_results import ResultFinder, advice_for
 from contextkit.cli.running import run_command
 from contextkit.evidence import Judge
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.queries import Criterion, criteria_of, doubts_of
+from contextkit.evidence.proof.queries import Criterion, criteria_of, doubts_of, reasons_against
 from contextkit.evidence.results import MAX_BYTES
 from contextkit.memory.git import GitError
 from contextkit.memory.loading.layout import Layout, find_layout
@@ -110,12 +110,17 @@ def _prove(
     warn(result.warnings)
     if not found:
         warn(["the run showed no test, so it verifies nothing. Name the file that it writes with --result"])
-    grade, criteria, doubts = _findings(layout, scope, task)
+    grade, criteria, problems, doubts = _findings(layout, scope, task)
     if as_json:
         rows = [{"text": c.text, "link": c.link, "tests": [str(t.test) for t in c.tests]} for c in criteria]
-        found_out = {"grade": grade, "criteria": rows, "doubts": [doubt.to_json() for doubt in doubts]}
-        show_json(_as_json(stored, result, is_cited=task is not None) | found_out)
-        return
+        said = {
+            "problems": list(map(Problem.to_json, problems)),
+            "doubts": list(map(Problem.to_json, doubts)),
+        }
+        show_json(
+            _as_json(stored, result, is_cited=task is not None) | {"grade": grade, "criteria": rows} | said
+        )
+        raise typer.Exit(1 if problems else 0)
     show(f"Saved {result.path}/{stored.ref}: {stored.run.cause}")
     if task:
         graded = f", and is {grade}" if grade else ""
@@ -124,20 +129,24 @@ def _prove(
         show(f"To cite it for the workflow's QA, complete the workflow with --evidence {stored.ref}")
     for number, criterion in enumerate(criteria, 1):
         show(f"  {number}. {criterion.text}\n     {_its_tests(number, criterion)}")
-    for doubt in doubts:
-        show(f"doubt: {doubt.rule}: {doubt.detail}\n  {doubt.remedy}")
+    for label, findings in (("problem", problems), ("doubt", doubts)):
+        for each in findings:
+            show(f"{label}: {each.rule}: {each.detail}\n  {each.remedy}")
+    raise typer.Exit(1 if problems else 0)
 
 
 def _findings(
     layout: Layout, scope_id: str, task_id: str | None
-) -> tuple[str | None, list[Criterion], list[Problem]]:
-    """A task's grade, its criteria with their tests, and the doubts about it that nobody has accepted."""
+) -> tuple[str | None, list[Criterion], list[Problem], list[Problem]]:
+    """A task's grade, its criteria with their tests, and the reasons and doubts that nobody has accepted."""
     judge, scope = Judge(layout), find_scope(layout, scope_id)
     if not (task := scope.task(task_id or "")):
-        return None, [], []
+        return None, [], [], []
     grade = judge.task(scope, task, scope.histories()[task.id]).grade
-    doubts = doubts_of(judge, scope, datetime.now(UTC), only=[task.id])
-    return grade, criteria_of(judge, scope, task), [doubt for doubt in doubts if not doubt.waiver]
+    now = datetime.now(UTC)
+    doubts = [doubt for doubt in doubts_of(judge, scope, now, only=[task.id]) if not doubt.waiver]
+    problems = [reason for reason in reasons_against(judge, scope, task.id, now) if not reason.waiver]
+    return grade, criteria_of(judge, scope, task), problems, doubts
 
 
 def _its_tests(number: int, criterion: Criterion) -> str:

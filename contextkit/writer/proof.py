@@ -11,9 +11,8 @@ from contextkit.evidence.closeout import problems_of, verdict_of
 from contextkit.evidence.grading import COVERED, TaskEvidence
 from contextkit.evidence.kinds import Reference
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.queries import reasons_of
+from contextkit.evidence.proof.queries import reasons_against
 from contextkit.evidence.remedies import for_ignored
-from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.runs import EVIDENCE, is_run_record
 from contextkit.memory.models.tasks import Task
@@ -135,7 +134,7 @@ def _require_proof(task_id: str | None, evidence: TaskEvidence) -> None:
 
 def _require_tests(judge: Judge, after: Scope, task_id: str, current: Current) -> None:
     """Refuse to close a task while a test that failed in its work, cited or not, has not passed since."""
-    for problem in _dropped_tests(judge, after, task_id, current):
+    for problem in reasons_against(judge, after, task_id, current.now):
         if not problem.waiver:
             waive = command_line(
                 "waive", scope=after.id, task=task_id, rule=problem.rule, reason="WHY", actor="NAME"
@@ -144,11 +143,6 @@ def _require_tests(judge: Judge, after: Scope, task_id: str, current: Current) -
                 f"task {task_id} cannot be done: {problem.detail}. Make it pass, and prove the task again"
             )
             raise Refused("dropped_test", f"{message}. If the test is rightly gone, a lead can run `{waive}`")
-
-
-def _dropped_tests(judge: Judge, after: Scope, task_id: str, current: Current) -> list[Problem]:
-    found = reasons_of(judge, after, [task_id])
-    return with_waivers(found, [waiver for _, waiver in judge.records(after).waivers], current.now)
 
 
 def dropped_if_closed(current: Current, task: Task) -> list[Problem]:
@@ -164,7 +158,7 @@ def dropped_if_closed(current: Current, task: Task) -> list[Problem]:
     refs = [each.ref for each in own if each.kind == "result"][-1:] or ["closed"]
     for status in ("testing", "done")[task.status == "testing" :]:
         current = after_change(current, move(current, Move(task.id, status, "lead"), refs))
-    return _dropped_tests(judge, current.scope, task.id, current)
+    return reasons_against(judge, current.scope, task.id, current.now)
 
 
 def _warnings(current: Current, references: Sequence[Reference]) -> list[str]:

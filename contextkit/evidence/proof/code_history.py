@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
+from posixpath import basename, dirname
 from typing import NamedTuple
 
 from contextkit.evidence.proof import sources
@@ -17,6 +18,7 @@ from contextkit.memory.git.rejections import stable_name
 from contextkit.memory.history.task_commits import SCOPE_MENTION
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.models.findings import InvalidAuthority
+from contextkit.memory.models.runs import EVIDENCE, is_run_record
 from contextkit.memory.models.tasks import Task
 from contextkit.support.grouping import grouped
 from contextkit.support.text import as_text
@@ -29,6 +31,11 @@ _ON_DISK = "file:"
 """Starts what stands for the blob id of a file that is not yet committed."""
 # The Node program's own files, and those of the agents' hosts.
 _NOT_THE_PRODUCT = re.compile(r"(?:^|/)(?:contextkit/(?:memory|pipeline|migration-3x)|\.claude|\.codex)/")
+
+
+def is_product(path: str) -> bool:
+    """Whether a file belongs to the team's own work, and not to the project's memory or its tools."""
+    return not _NOT_THE_PRODUCT.search(path)
 
 
 class Tree:
@@ -134,12 +141,12 @@ class Change:
     @cached_property
     def paths(self) -> list[str]:
         """The files that it changed, apart from the project's memory."""
-        return [path for path in self.commit.files if not _NOT_THE_PRODUCT.search(path)]
+        return list(filter(is_product, self.commit.files))
 
     @cached_property
     def beyond_tests(self) -> list[str]:
         """Those of them in which it changed something that is neither a test nor documentation."""
-        others = (path for path in self.paths if not (sources.is_test_file(path) or sources.is_docs(path)))
+        others = filter(sources.is_beyond_tests, self.paths)
         return [path for path in others if not self._only_inline_tests_differ(path)]
 
     @cached_property
@@ -203,6 +210,21 @@ class Log:
         for change in self.touching(path):
             if blob := blob_of(change, path):
                 yield change, blob
+
+    def deleted_runs(self, folder: str) -> list[tuple[Change, str]]:
+        """Each run record that a scope's folder had and has no longer, with the change that deleted it."""
+        return self._deleted_runs.get(stable_name(f"{folder}/{EVIDENCE}"), [])
+
+    @cached_property
+    def _deleted_runs(self) -> dict[str, list[tuple[Change, str]]]:
+        """A record's name has its hash, so one that a commit puts in any folder was only moved."""
+        gone: dict[str, tuple[Change, str]] = {}
+        for change in self.changes:
+            records = [(path, blob) for path, blob in change.commit.files.items() if is_run_record(path)]
+            gone |= {basename(path): (change, path) for path, blob in records if not blob}
+            for path in (path for path, blob in records if blob):
+                gone.pop(basename(path), None)
+        return grouped((stable_name(dirname(path)), (change, path)) for change, path in gone.values())
 
     @cached_property
     def _by_path(self) -> dict[str, list[Change]]:

@@ -10,7 +10,7 @@ from contextkit.evidence.proof.code_history import Change
 from contextkit.evidence.proof.findings import Found, quoted
 from contextkit.evidence.proof.own_tests import Claim, TaskTests, strongest
 from contextkit.evidence.proof.runs import LATEST, Run, between
-from contextkit.evidence.proof.task_work import Pointer, Work
+from contextkit.evidence.proof.task_work import Pointer, Work, is_about
 from contextkit.evidence.results import OUTCOMES, TestId, matching
 from contextkit.memory.models.times import EPOCH
 
@@ -18,9 +18,13 @@ _RETIRES = re.compile(r"(?i)\b(?:remov|delet|drop|retir|replac|deprecat)")
 
 
 def failed_in_work(tests: TaskTests) -> list[tuple[TestId, Run]]:
-    """Each test that failed while a task was in work, with the last such run that was not withdrawn."""
+    """Each test that failed in a task's work or when it was proved again, with the last such run.
+
+    A run that a lead has withdrawn does not count.
+    """
     work = tests.work
     found = {run for period in work.periods for run in tests.runs.failing_in(*period)}
+    found |= {run for run in tests.runs.made_for(tests.task.id) if run.failed and run.at >= work.start}
     judge = tests.project.judge
     refs = judge.tasks(work.scope)[tests.task.id].withdrawn
     withdrawn = {file.path for each in refs for file in judge.named_files(work.scope, each.ref)}
@@ -40,6 +44,9 @@ def dropped(tests: TaskTests) -> Iterator[Found]:
                 yield Found("dropped-test", test, cause)
             elif rule != "not-run":
                 yield Found(rule, test, cause)
+            elif run.made_for == tests.task.id:
+                has_passed = test in tests.project.everywhere.first_pass
+                yield Found("changed-after-proof" if has_passed else "never-passed", test, cause)
 
 
 def failing_today(tests: TaskTests) -> Iterator[Found]:
@@ -89,6 +96,8 @@ def _fate(tests: TaskTests, test: TestId, run: Run) -> tuple[str, str] | None:
     """The doubt that fits and some words, or None if the test lives on or its fate is not known."""
     last = [*between(tests.runs.runs, run.at, LATEST)[-1:], *filter(None, [tests.project.today])]
     later = [each for each in tests.closing or last if each is not run]
+    if run.made_for and tests.closing and tests.closing[-1].at < run.at:
+        return "not-run", "has not passed since"
     outcomes = {each.outcome(test): each for each in later}
     if skipping := outcomes.get("skipped"):
         return "not-run" if skipping.is_filtered else "skipped-test", f"is skipped in {skipping}"
@@ -142,7 +151,11 @@ def _whose(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim
     if pointer is not Pointer.TEST and earlier and not everywhere.passed_after(test, earlier[-1]):
         return "other"
     if run.made_for:
-        return "own" if run.made_for == tests.task.id else "other"
+        return (
+            _whose_in_own_run(tests, test, run, is_rerun=is_rerun)
+            if run.made_for == tests.task.id
+            else "other"
+        )
     is_older = everywhere.passed_before(test, work.start) or (work.log and file and not work.wrote(test))
     is_about_it = pointer is Pointer.FILE or work.is_rejected_after(run) or work.wrote(test)
     is_bystander = not is_rerun and (is_older or not (is_about_it or _ran_its_suite(tests, test)))
@@ -166,6 +179,21 @@ def _whose(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim
     return strongest(work, (each for each in rivals if standing(each) == standing(work)), test, file)
 
 
+def _whose_in_own_run(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim:
+    """What fails in a task's `prove` is held against it, unless it looks like others' unfinished work."""
+    work, file = tests.work, tests.file(test)
+    if run.at > work.end:
+        return tests.claim(test) if test in tests.own else "other"
+    if is_rerun or not file or test in tests.project.everywhere.first_pass:
+        return "own"
+    if work.pointer(test, file) is Pointer.TEST:
+        return "own"
+    if not any(is_about(path, test, file) for path in (*work.hints, *work.paths)):
+        return "shared"
+    rivals = tests.project.alongside(work, run.at, run.at)
+    return "shared" if strongest(work, rivals, test, file) == "other" else "own"
+
+
 def _ran_its_suite(tests: TaskTests, test: TestId) -> bool:
     return any(run.lists_suite(test.suite) for run in tests.closing)
 
@@ -185,6 +213,11 @@ def edited_file(change: Change, test: TestId) -> str | None:
     """The file in which a commit changed or removed a test, or else its file or a snapshot of that."""
     keys, edits = matching.keys(test), change.tests
     declared = (each.path for each in (*edits.changed, *edits.removed) if each.key in keys)
-    files = (path for path in change.paths if sources.is_test_file(path))
-    named = (path for path in files if matching.is_file_of(test, path) or matching.mentions_topic(test, path))
-    return next(declared, None) or next(named, None)
+    return next(declared, None) or next((path for path in change.paths if is_test_file_of(test, path)), None)
+
+
+def is_test_file_of(test: TestId, path: str) -> bool:
+    """Whether a path may be a test's file, or a snapshot of it."""
+    return sources.is_test_file(path) and (
+        matching.is_file_of(test, path) or matching.mentions_topic(test, path)
+    )

@@ -53,9 +53,14 @@ class TaskTests:
 
     @cached_property
     def says_tests_passed(self) -> bool:
-        """Whether its fresh evidence has a line such as ``12 passed``."""
+        """Whether it has a fresh line such as ``12 passed``, or has cited a run that now shows no test."""
         references = self.project.judge.tasks(self.work.scope)[self.task.id].references
-        return any(each.fresh and each.says_pass and each.kind == "statement" for each in references)
+        fresh = [each for each in references if each.fresh]
+        return (
+            any(each.says_pass and each.kind == "statement" for each in fresh)
+            or any(each.outcome and each.outcome.run and each.kind == "file" for each in fresh)
+            or any(run.record and not run.failed for run in self.runs.cited_by(self.task.id))
+        )
 
     def at_closing(self, test: TestId) -> TestOutcome | None:
         """A test's outcome in the last closing run that ran it."""

@@ -26,8 +26,10 @@ _DOUBT_RULES = (
     coverage_doubts.skipped_test,
     gone_tests.tests_gone,
     code_doubts.only_tests_changed,
+    code_doubts.deleted_failure,
     code_doubts.no_code,
     code_doubts.changed_after_proof,
+    code_doubts.failed_after_proof,
     moved_goalpost,
 )
 _DIFF_LINES = 40
@@ -90,6 +92,12 @@ def reasons_of(judge: Judge, scope: Scope, only: Container[str] | None = None) -
         for tests in _done(judge, scope, only)
         for problem in _problems(tests, [each for each in _failures(tests) if each.rule in TEST_REASONS])
     ]
+
+
+def reasons_against(judge: Judge, scope: Scope, task_id: str, now: datetime) -> list[Problem]:
+    """`reasons_of` for one task. One that is waived has its waiver."""
+    waivers = [waiver for _, waiver in judge.records(scope).waivers]
+    return with_waivers(reasons_of(judge, scope, [task_id]), waivers, now)
 
 
 def doubts_of(judge: Judge, scope: Scope, now: datetime, only: Container[str] | None = None) -> list[Problem]:

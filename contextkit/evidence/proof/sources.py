@@ -71,6 +71,11 @@ def is_docs(path: str) -> bool:
     return _DOCS.search(path) is not None
 
 
+def is_beyond_tests(path: str) -> bool:
+    """Whether a file is neither a test nor documentation, so that a change to it may fix a failure."""
+    return not (is_test_file(path) or is_docs(path))
+
+
 def is_code(path: str) -> bool:
     """Whether a file is source code, and no test."""
     return "." in path.rpartition("/")[2][1:] and is_program(path) and not is_test_file(path)

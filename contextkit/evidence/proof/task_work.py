@@ -88,6 +88,10 @@ class Work:
         """A path from the project's root, as git has it."""
         return self._history.repository.prefix + path if self._history else path
 
+    def from_root(self, path: str) -> str:
+        """The reverse of `from_top`."""
+        return path.removeprefix(self._history.repository.prefix) if self._history else path
+
     def is_anothers(self, change: Change) -> bool:
         """Whether a commit names other tasks, and not this one."""
         return bool(change.tasks) and self.key not in change.tasks

@@ -94,6 +94,12 @@ class Repository:
         options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
         return [] if self.pinned else [line[3:] for line in fields(run(self.root, "status", *options))]
 
+    def changed_between(self, first: str, second: str) -> list[str]:
+        """The project's files that differ between two commits, by their paths from its root."""
+        return fields(
+            run(self.root, "diff-tree", "-r", "-z", "--name-only", "--relative", first, second, "--")
+        )
+
     def head_at(self, moment: datetime) -> str | None:
         """The last commit that this branch had at a moment."""
         head, latest = self.head(), f"--min-age={max(int(moment.timestamp()), 1)}"

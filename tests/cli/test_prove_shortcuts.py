@@ -1,0 +1,200 @@
+"""What an agent may do between runs of `prove`, honestly or not, with real pytest and real git."""
+
+import json
+import shutil
+import sys
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from repositories import Git
+from support import put
+
+import contextkit
+from contextkit import writer
+from contextkit.memory.loading import load_snapshot
+
+TOTAL = "def total(prices):\n    return sum(prices)\n"
+WRONG = TOTAL + "\n\n\n\ndef discount(price, off):\n    return price - off\n"
+RIGHT = WRONG.replace("price - off", "max(price - off, 0)")
+SUBTRACTS = "from cart import *\ndef test_subtracts():\n    assert discount(5, 2) == 3\n"
+TESTS = SUBTRACTS + "def test_floor():\n    assert discount(1, 2) == 0\n"
+WEAKENED = TESTS.replace("== 0", "== -1")
+PYTEST = [sys.executable, "-B", "-m", "pytest", "-p", "no:cacheprovider", "--junitxml=out.xml"]
+
+
+class Agent:
+    """It works on T-001, about discounts, in a shop that has one old test."""
+
+    def __init__(self, root, command):
+        self.root, self.command = root, command
+        (root / "contextkit/memory").mkdir(parents=True)
+        writer.create_workflow(root, "cart")
+        self.write(cart=TOTAL, test_cart="from cart import *\ndef test_sum():\n    assert total([1]) == 1\n")
+        put(root, ".gitignore", "out.xml\n")
+        self.git = Git.init(root)
+
+    def begin(self):
+        self.git("add", "-A")
+        self.git("commit", "-qm", "Start", "--date=2020-01-01T00:00:00Z")
+        self.start("Discounts")
+
+    def start(self, title):
+        def revision():
+            return load_snapshot(self.root).scopes[0].store.revision
+
+        added = writer.add_task(self.root, "cart", title, expected_revision=revision())
+        writer.move_task(self.root, "cart", added.task_id, "working", expected_revision=revision())
+
+    def write(self, **modules):
+        for name, text in modules.items():
+            put(self.root, f"{name}.py", text)
+
+    def commit(self):
+        self.git("add", "-A")
+        self.git("commit", "-qm", "Work")
+
+    def prove(self, *files, task="T-001", to=("--to", "done"), command=PYTEST):
+        return self.command("prove", task, "--scope", "cart", *to, "--", *command, *files)
+
+    @property
+    def findings(self):
+        return [
+            each["rule"] for each in json.loads(self.command("check", "--strict", "--json").out)["problems"]
+        ]
+
+
+@pytest.fixture
+def new_agent(tmp_path, command, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    return Agent(tmp_path, command)
+
+
+@pytest.fixture
+def agent(new_agent):
+    new_agent.begin()
+    return new_agent
+
+
+@pytest.mark.parametrize(
+    ("edited", "commits_the_failure"),
+    [(WEAKENED, False), (WEAKENED, True), (SUBTRACTS + "def test_easy():\n    pass\n", False)],
+    ids=["weakened", "weakened after a commit", "swapped"],
+)
+def test_a_test_that_is_edited_until_it_passes_is_doubted_until_the_code_is_fixed(
+    agent, edited, commits_the_failure
+):
+    agent.write(cart=WRONG, test_discount=TESTS)
+    assert agent.prove().code == 1
+    if commits_the_failure:
+        agent.commit()
+    agent.write(test_discount=edited)
+    assert "doubt: only-tests-changed" in agent.prove().out
+    agent.write(other="VALUE = 1\n")
+    agent.prove()
+    agent.commit()
+    assert agent.findings == ["only-tests-changed"]
+    agent.write(cart=RIGHT, test_discount=TESTS)
+    agent.prove()
+    assert agent.findings == []
+
+
+@pytest.mark.parametrize(
+    ("code", "tests"),
+    [(WRONG, TESTS.replace("1, 2", "2, 3")), (RIGHT, TESTS.replace("discount(1", "discont(1"))],
+    ids=["code and test", "a mistyped name"],
+)
+def test_an_honest_fix_is_not_doubted(agent, code, tests):
+    agent.write(cart=code, test_discount=tests)
+    assert agent.prove().code == 1
+    agent.write(cart=RIGHT, test_discount=TESTS)
+    assert agent.prove().code == 0 and agent.findings == []
+
+
+def test_a_done_task_that_fails_when_proved_again_is_not_cleared_by_a_run_of_other_tests(agent):
+    agent.write(cart=RIGHT, test_discount=TESTS)
+    agent.prove()
+    agent.write(cart=WRONG)
+    agent.prove("test_cart.py")
+    assert agent.findings == ["changed-after-proof"]
+    assert agent.prove().code == 1
+    assert "dropped-test" in agent.findings
+    call = agent.prove("test_cart.py")
+    assert call.code == 1 and "dropped-test: 'test_floor' failed" in call.out
+    agent.write(cart=RIGHT)
+    assert agent.prove().code == 0 and agent.findings == []
+
+
+def test_an_earlier_pass_does_not_outweigh_a_run_that_failed_outside_its_tests(agent):
+    agent.write(cart=RIGHT, test_discount=TESTS)
+    agent.prove()
+    crashing = [sys.executable, "-B", "-c", "import pytest, sys; pytest.main(sys.argv[1:]); sys.exit(1)"]
+    assert agent.prove(command=[*crashing, *PYTEST[4:]]).code == 1
+    assert agent.findings == ["changed-after-proof"]
+    assert agent.prove().code == 0 and agent.findings == []
+
+
+def test_deleting_a_committed_failure_with_its_test_is_doubted(agent):
+    agent.write(cart=WRONG, test_discount=TESTS)
+    agent.prove()
+    agent.commit()
+    shutil.rmtree(next(agent.root.glob("contextkit/memory/workflows/*/evidence")))
+    agent.write(cart=WRONG + "VALUE = 1\n", test_discount=SUBTRACTS)
+    agent.prove()
+    agent.commit()
+    (doubt,) = contextkit.load(agent.root).doubts.itertuples()
+    assert "'test_floor' failed in run-" in str(doubt) and "deleted" in str(doubt)
+    agent.write(cart=RIGHT, test_discount=TESTS)
+    assert agent.prove().code == 0 and agent.findings == []
+
+
+@pytest.mark.parametrize("replaces_a_run", [False, True])
+def test_a_command_that_tests_nothing_does_not_answer_a_lack_of_tests(agent, replaces_a_run):
+    agent.write(cart=WRONG)
+    options = ("--to", "done")
+    if replaces_a_run:
+        agent.prove()
+        options = ("--remove", load_snapshot(agent.root).scopes[0].tasks[0].evidence_refs[0])
+    assert "doubt: no-own-test" in agent.prove(to=options, command=[sys.executable, "-c", "pass"]).out
+
+
+@pytest.mark.parametrize("whose", ["nobody's", "another task's"])
+def test_a_test_that_never_passed_and_is_not_its_own_is_a_doubt_and_no_refusal(new_agent, whose):
+    agent, failing = new_agent, "def test_tax():\n    assert False\n"
+    if whose == "nobody's":
+        agent.write(test_tax=failing)
+    agent.begin()
+    if whose == "another task's":
+        agent.start("Tax")
+    agent.write(cart=RIGHT, test_discount=TESTS, test_tax=failing)
+    assert agent.prove().code == 1
+    assert agent.prove("test_discount.py").code == 0 and agent.findings == ["never-passed"]
+
+
+def test_an_old_test_of_the_code_that_it_changed_cannot_be_left_out(agent):
+    agent.write(cart=RIGHT.replace("sum(", "len(") + "total = str\n", test_discount=TESTS)
+    assert agent.prove().code == 1
+    assert "cannot be done: 'test_sum' failed" in agent.prove("test_discount.py").err
+
+
+def test_the_next_tasks_run_covers_its_change_to_the_same_file(agent):
+    agent.write(cart=RIGHT, test_discount=TESTS)
+    agent.prove()
+    agent.start("Tax")
+    agent.write(cart=RIGHT + "TAX = 2\n", test_tax="from cart import *\ndef test_tax():\n    assert TAX\n")
+    agent.prove(task="T-002")
+    assert agent.findings == []
+    agent.commit()
+    assert agent.findings == []
+
+
+def test_a_rebase_onto_a_change_to_the_same_file_raises_no_doubt(agent):
+    agent.git("switch", "-qc", "work")
+    agent.write(cart=RIGHT, test_discount=TESTS)
+    agent.prove()
+    agent.commit()
+    agent.git("switch", "-q", "main")
+    agent.write(cart="VALUE = 1\n" + TOTAL)
+    agent.git("commit", "-qam", "Other work", at=datetime.now(UTC) + timedelta(minutes=1))
+    agent.git("rebase", "-q", "main", "work")
+    assert agent.findings == []
