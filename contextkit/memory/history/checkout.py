@@ -192,6 +192,10 @@ class CommitLayout(Layout):
         self.checkout.fill(os.fspath(path))
         return super().read_bytes(path, located=located, limit=limit)
 
+    def overwrite(self, path: StrPath, data: bytes) -> None:
+        """Replace a file of the temporary copy."""
+        Path(self.locate(path)).write_bytes(data)
+
 
 def _remove(folder: str, owner: int) -> None:
     if owner == os.getpid():

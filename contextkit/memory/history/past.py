@@ -88,7 +88,7 @@ def _generation(plain: CommitLayout, name: str) -> str:
     if not plain.contains(folder):
         raise UsageError(f"{MARKER} puts the memory outside the project, so {name} does not hold its files")
     pointed = marker.model_copy(update={"generation_root": folder})
-    Path(plain.locate(plain.root / MARKER)).write_bytes(pointed.model_dump_json(by_alias=True).encode())
+    plain.overwrite(plain.root / MARKER, pointed.model_dump_json(by_alias=True).encode())
     return os.path.join(folder, "memory")
 
 
