@@ -11,6 +11,11 @@ _SECRET = r"[\w.-]{0,60}(?:token|secret|passw|credential|(?:api|private|access)[
 _IS_SECRET = re.compile(rf"(?i){_SECRET}|.*_(?:key|pass|pwd|pat|auth|dsn)")
 _SECRET_OPTION = rf"-(?:{_SECRET}|-?host(?:name)?)"
 _SHORTEST_SECRET, _SHORTEST_OTHER = 4, 16
+_SHORTEST_IN_A_NAME = 12
+"""A shorter secret, such as a test database's ``postgres``, may be an ordinary word of a test's name."""
+_CUT_SHORT = re.compile(
+    rf"(?<![\w+/=-])[\w+/=-]{{6,}}(?=\.\.\.|{_HIDDEN})|(?:(?<=\.\.\.)|(?<={_HIDDEN}))[\w+/=-]{{6,}}"
+)
 _SEGMENT = r"[^\s/\\:'\"`<>()\[\]{},;=]+"
 _PATH = re.compile(
     rf"(?:file://|(?<![\w.~/\\<*)\]}}{_HIDDEN}-])|(?<=^-\w))"
@@ -44,12 +49,15 @@ class Redactor:
             and not os.path.isabs(value)
             and name != "_"
         }
+        secrets = (value for value, name in self._values.items() if _IS_SECRET.fullmatch(name[1:]))
+        self._long_secrets = [value for value in secrets if len(value) >= _SHORTEST_IN_A_NAME]
         self._host = platform.node()
 
     def message(self, text: str) -> str:
         """A failure's words, without outside paths, hosts, secrets or the environment's values."""
         for value in sorted(self._values, key=len, reverse=True):
             text = text.replace(value, self._values[value])
+        text = _CUT_SHORT.sub(self._part_of_a_secret, text)
         text = self._inside.sub(lambda found: "" if found[0][-1] in "/\\" else ".", text)
         text = _PATH.sub(_last_name, _URL.sub(rf"\1{_HIDDEN}", text))
         for pattern in _PRIVATE:
@@ -71,7 +79,9 @@ class Redactor:
         return tuple(shown)
 
     def name(self, text: str) -> str:
-        """A test's suite or name. It must stay the same across runs, so only this machine's folders go."""
+        """A test's suite or name. It must stay the same across runs, so only folders and secrets go."""
+        for secret in self._long_secrets:
+            text = text.replace(secret, self._values[secret])
         if "/" not in text and "\\" not in text:
             return text
         text = self._inside.sub("", text)
@@ -85,6 +95,10 @@ class Redactor:
         if path.is_relative_to(self._root) and path.exists():
             return path.relative_to(self._root).as_posix()
         return None if re.match(r"[/~]|\.\./|\w+:/", written) else written
+
+    def _part_of_a_secret(self, part: re.Match[str]) -> str:
+        """Runners print a long value with its middle or its end left out."""
+        return next((self._values[each] for each in self._long_secrets if part[0] in each), part[0])
 
 
 def _last_name(path: re.Match[str]) -> str:

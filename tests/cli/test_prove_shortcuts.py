@@ -33,16 +33,16 @@ class Agent:
         put(root, ".gitignore", "out.xml\n")
         self.git = Git.init(root)
 
-    def begin(self):
+    def begin(self, *criteria):
         self.git("add", "-A")
         self.git("commit", "-qm", "Start", "--date=2020-01-01T00:00:00Z")
-        self.start("Discounts")
+        self.start("Discounts", *criteria)
 
-    def start(self, title):
+    def start(self, title, *criteria):
         def revision():
             return load_snapshot(self.root).scopes[0].store.revision
 
-        added = writer.add_task(self.root, "cart", title, expected_revision=revision())
+        added = writer.add_task(self.root, "cart", title, acceptance=criteria, expected_revision=revision())
         writer.move_task(self.root, "cart", added.task_id, "working", expected_revision=revision())
 
     def write(self, **modules):
@@ -123,6 +123,51 @@ def test_a_done_task_that_fails_when_proved_again_is_not_cleared_by_a_run_of_oth
     assert call.code == 1 and "dropped-test: 'test_floor' failed" in call.out
     agent.write(cart=RIGHT)
     assert agent.prove().code == 0 and agent.findings == []
+
+
+@pytest.mark.parametrize("runs_other_tests", [False, True])
+def test_a_command_that_lists_no_test_does_not_outweigh_a_failure(agent, runs_other_tests):
+    agent.write(cart=WRONG, test_discount=TESTS)
+    agent.prove()
+    if runs_other_tests:
+        agent.prove("test_cart.py")
+    call = agent.prove(command=[sys.executable, "-c", "pass"])
+    assert call.code == 1 and "cannot be done: 'test_floor' failed" in call.err
+
+
+@pytest.mark.parametrize(("more", "found"), [("", ["few-tests"]), ("    assert not discount(1, 2)\n", [])])
+def test_stating_one_test_for_two_criteria_needs_two_assertions(new_agent, more, found):
+    new_agent.begin("It is taken off", "Nothing is paid out")
+    new_agent.write(cart=RIGHT, test_discount=SUBTRACTS + more)
+    new_agent.prove(to=("--to", "done", "--covers", "1=test_subtracts", "--covers", "2=test_subtracts"))
+    assert new_agent.findings == found
+
+
+def test_a_condition_that_always_holds_is_a_plain_skip(agent):
+    mark = "import pytest\n@pytest.mark.skipif(True, reason='later')\ndef test_floor"
+    agent.write(cart=WRONG, test_discount=TESTS.replace("def test_floor", mark))
+    agent.prove()
+    assert agent.findings == ["skipped-test"]
+
+
+def test_the_next_tasks_new_tests_do_not_replace_one_that_it_deletes(agent):
+    agent.write(cart=RIGHT, test_discount=TESTS)
+    agent.prove()
+    agent.commit()
+    agent.start("Tax")
+    agent.write(cart=WRONG, test_discount=SUBTRACTS, test_tax="def test_tax():\n    assert True\n")
+    agent.prove(task="T-002")
+    assert agent.findings == ["tests-gone"]
+
+
+def test_a_failure_in_the_workflows_qa_is_held_against_the_task_whose_test_it_is(agent):
+    agent.write(cart=RIGHT, test_discount=TESTS)
+    agent.prove()
+    agent.commit()
+    for code, found in ((WRONG, ["changed-after-proof"]), (RIGHT, [])):
+        agent.write(cart=code)
+        agent.command("prove", "--scope", "cart", "--", *PYTEST)
+        assert agent.findings == found
 
 
 def test_an_earlier_pass_does_not_outweigh_a_run_that_failed_outside_its_tests(agent):

@@ -11,6 +11,7 @@ from contextkit.writer.redaction import Redactor
 @pytest.fixture
 def redactor(monkeypatch):
     monkeypatch.setenv("DB_PASSWORD", "hunter2")
+    monkeypatch.setenv("API_TOKEN", "ghp_0123456789abcdefghijklmnop")
     monkeypatch.setenv("STAGE", "qa")
     monkeypatch.setenv("HOME", "/home/ana")
     monkeypatch.setattr(platform, "node", lambda: "ana-laptop")
@@ -32,6 +33,10 @@ def redactor(monkeypatch):
         ("assert 'A' in environ({'B': 'c', 'D': 'e\nnext", "assert 'A' in environ(…\nnext"),
         ('{"STAGE": "qa", "OTHER": "x"} STAGE=qa', '{"STAGE": "…", "OTHER": "x"} STAGE=…'),
         ("assert 'hunter2' == ''", "assert '$DB_PASSWORD' == ''"),
+        (
+            "assert 'ghp_01234567...ijklmnop' == 'ordinary...'",
+            "assert '$API_TOKEN...$API_TOKEN' == 'ordinary...'",
+        ),
         ("{'api_key': 'abc'} Authorization: Bearer xyz", "{'api_key': '…'} Authorization: …"),
     ],
 )
@@ -50,6 +55,11 @@ def test_what_belongs_to_a_machine_goes(redactor, said, kept):
 )
 def test_ordinary_words_stay(redactor, said):
     assert redactor.message(said) == said
+
+
+def test_a_name_loses_a_secret_that_is_too_long_to_be_a_word(redactor):
+    assert redactor.name("test_login[ghp_0123456789abcdefghijklmnop]") == "test_login[$API_TOKEN]"
+    assert redactor.name("test_hunter2_is_too_short") == "test_hunter2_is_too_short"
 
 
 def test_a_command_loses_its_settings_and_secrets(redactor):

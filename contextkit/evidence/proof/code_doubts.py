@@ -9,7 +9,7 @@ from contextkit.evidence.proof.code_history import Change, Tree
 from contextkit.evidence.proof.failures import changes_after, edited_file, failed_in_work, is_test_file_of
 from contextkit.evidence.proof.findings import Found, quoted
 from contextkit.evidence.proof.own_tests import TaskTests
-from contextkit.evidence.proof.runs import Run
+from contextkit.evidence.proof.runs import LATEST, Run, between
 from contextkit.evidence.proof.task_work import Work
 from contextkit.evidence.proof.tested_files import UNKNOWN, Tested
 from contextkit.evidence.results import TestId, matching
@@ -110,6 +110,15 @@ def failed_after_proof(tests: TaskTests) -> Iterator[Found]:
         if is_later and run.record and run.record.kind == "failed" and not run.failed:
             cause = f"{run} failed after {tests.closing[-1]} had passed: {run.record.cause}"
             yield Found("changed-after-proof", "a later run failed", cause)
+
+
+def failed_in_qa(tests: TaskTests) -> Iterator[Found]:
+    """One of its tests failed when `prove` was run for the whole workflow, and has not passed since."""
+    for run in between(tests.runs.failing_in_qa, tests.work.end, LATEST):
+        for test in sorted(set(run.failed).intersection(tests.own)):
+            is_open = not (tests.today(test) or tests.project.everywhere.passed_after(test, run))
+            if is_open and tests.claim(test) != "other":
+                yield Found("changed-after-proof", test, f"{quoted(test)} passed, and then failed in {run}")
 
 
 def _changed_later(work: Work) -> tuple[Change, str] | None:

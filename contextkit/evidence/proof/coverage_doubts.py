@@ -57,8 +57,10 @@ def few_tests(tests: TaskTests) -> Iterator[Found]:
         return
     cases = Counter(filter(None, (tests.written.get(test) or tests.source(test) for test in passing)))
     checks = len(passing) + sum(max(declared.checks - listed, 0) for declared, listed in cases.items())
-    stated = [set(linked) for linked in tests.stated.values() if not set(linked).isdisjoint(passing)]
-    checks += max(len(stated) - len(set().union(*stated)), 0)  # One test may be said to cover several.
+    # A test whose assertions cannot be counted may be said to cover several.
+    uncounted = {test for test in passing if not ((source := tests.source(test)) and source.checks)}
+    stated = [set(linked) for linked in tests.stated.values() if not uncounted.isdisjoint(linked)]
+    checks += max(len(stated) - len(set().union(*stated)), 0)
     if checks >= len(criteria) or _needs_no_test(tests.work):
         return
     # Give it the benefit of the tests that cannot be traced to their source, or that cannot run here.

@@ -96,7 +96,7 @@ def _fate(tests: TaskTests, test: TestId, run: Run) -> tuple[str, str] | None:
     """The doubt that fits and some words, or None if the test lives on or its fate is not known."""
     last = [*between(tests.runs.runs, run.at, LATEST)[-1:], *filter(None, [tests.project.today])]
     later = [each for each in tests.closing or last if each is not run]
-    if run.made_for and tests.closing and tests.closing[-1].at < run.at:
+    if run.made_for and not any(each.at > run.at for each in later):
         return "not-run", "has not passed since"
     outcomes = {each.outcome(test): each for each in later}
     if skipping := outcomes.get("skipped"):
@@ -110,12 +110,14 @@ def _fate(tests: TaskTests, test: TestId, run: Run) -> tuple[str, str] | None:
     source = None if is_removed else tests.source(test)
     if new.stand_in_for(test) or (source and source.key in new.keys):
         return None
-    left_out = ("not-run", f"is left out of {later[-1]}") if tests.closing and later else None
+    left_out = (
+        ("not-run", f"is left out of {later[-1]}") if later and (tests.closing or run.made_for) else None
+    )
     if source and (source.path in tests.work.paths or matching.is_file_of(test, source.path)):
         return left_out
     # It may have been renamed or split. Then a test that the task wrote since takes its place.
     added = {each.key for edit in edits for each in edit.added}
-    if not tests.closing and (added or is_removed):
+    if not (tests.closing or run.made_for) and (added or is_removed):
         return None if added else ("tests-gone", "was then removed")
     successors, suites = once(tests, ("successors", run), lambda: _successors(tests, new))
     if test.suite in suites or not added.isdisjoint(successors):

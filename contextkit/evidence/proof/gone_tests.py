@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextkit.evidence.proof.code_history import Change, Tree
 from contextkit.evidence.proof.findings import Found, quoted
 from contextkit.evidence.proof.own_tests import TaskTests
+from contextkit.evidence.proof.sources import Declaration
 from contextkit.evidence.results import TestId, matching
 from contextkit.evidence.results.cases import is_source_file
 
@@ -39,7 +40,7 @@ def _how_it_went(tests: TaskTests, test: TestId) -> str | None:
     if (declared := tests.written.get(test)) and work.log:
         edits = reversed(work.log.touching(declared.path))
         removal = next((c for c in edits if any(e.key == declared.key for e in c.tests.removed)), None)
-        is_replaced = removal is None or removal in work.changes or _replaces(removal)
+        is_replaced = removal is None or removal in work.changes or _replaces(removal, declared)
         return None if is_replaced else f"{removal} removed it"
     if tree and work.log:
         return "is nowhere on this branch" if _was_never_here(tests, tree, test) else None
@@ -55,9 +56,13 @@ def _how_it_went(tests: TaskTests, test: TestId) -> str | None:
     return None
 
 
-def _replaces(removal: Change) -> bool:
-    """Whether a commit that removes tests renames, splits or merges them."""
-    return bool(removal.tests.added or (removal.tests.changed and not removal.code))
+def _replaces(removal: Change, test: Declaration) -> bool:
+    """Whether a commit that removes a test renames, splits or merges it. A new feature's tests do not."""
+    added = removal.tests.added
+    if not removal.code:
+        return bool(added or removal.tests.changed)
+    is_file_gone, stems = removal.commit.files.get(test.path) is None, matching.stems(test.key)
+    return any(is_file_gone or each.path == test.path or stems & matching.stems(each.key) for each in added)
 
 
 def _was_never_here(tests: TaskTests, tree: Tree, test: TestId) -> bool:

@@ -30,6 +30,7 @@ _DOUBT_RULES = (
     code_doubts.no_code,
     code_doubts.changed_after_proof,
     code_doubts.failed_after_proof,
+    code_doubts.failed_in_qa,
     moved_goalpost,
 )
 _DIFF_LINES = 40

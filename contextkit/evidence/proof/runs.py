@@ -135,6 +135,11 @@ class Timeline:
         """The runs in which each test failed."""
         return dict(grouped((test, run) for run in self.failing for test in run.failed))
 
+    @cached_property
+    def failing_in_qa(self) -> list[Run]:
+        """The failing runs that `prove` made for no task."""
+        return [run for run in self.failing if run.record and run.record.command and not run.record.task]
+
     def failing_in(self, start: datetime, end: datetime) -> list[Run]:
         """The failing runs that may have run in a period."""
         exact, vague = self._failing_by_dating

@@ -35,7 +35,8 @@ _CHECK = re.compile(r"\b(?:[Aa]ssert|expect\w*[ (.]|should\b[.(]|raises\b|requir
 _LOOP = re.compile(r"(?m)^\s*for\b|\.(?:forEach|for_each|each)\b")
 _CASES_IN_A_LOOP = 3
 _CONDITION = re.compile(
-    r"(?i)skip_?(?:if|unless)|runIf|importorskip|\bcfg(?:_attr)?\((?!test\))|\bassum(?:e|ing)|abled(?:On|If)"
+    r"(?i)(?:skip_?(?:if|unless)|runIf)(?!\(\s*(?:true|false|0|1)\s*[,)])"
+    r"|importorskip|\bcfg(?:_attr)?\((?!test\))|\bassum(?:e|ing)|abled(?:On|If)"
     r"|\bif\b.*\n?.*\bskip\w*[(!]|\bignore\b.*\b(?:needs?|requires?|only|windows|linux|macos)\b"
 )
 _CHOSEN_SKIP = re.compile(r"\?\s*\w+\s*:\s*\w+\.skip\b|\?\s*\w+\.skip\s*:")

@@ -165,7 +165,7 @@ class TestProve:
         self.workflow = history.workflow("Cart")
         put(self.root, "cart.py", "RATE = 1\n")
         self.git.commit(at=history.now - timedelta(days=1))
-        put(self.root, "test_cart.py", "def test_total():\n    assert True\n")
+        put(self.root, "test_cart.py", "def test_total():\n    assert True\n    assert not False\n")
 
         def run(task, tests, *options):
             script = f"print({junit(tests)!r})"
