@@ -103,8 +103,6 @@ def _markdown(bundle: "Bundle", snapshot: "Snapshot", history: bool) -> Iterator
 def _tasks(snapshot: "Snapshot", history: bool) -> Iterator[str]:
     """The board, and the story of each open task or with ``history`` of every task."""
     from contextkit.cli.boards import board_lines
-    from contextkit.evidence import Judge
-    from contextkit.evidence.stories import tell
     from contextkit.memory.models.base import CLOSED
 
     (scope,) = snapshot.scopes
@@ -114,6 +112,9 @@ def _tasks(snapshot: "Snapshot", history: bool) -> Iterator[str]:
     if untold := len(scope.tasks) - len(told):
         yield f"Add `--history` for the moves and evidence of {plural(untold, 'closed task')}."
     if told:
+        from contextkit.evidence import Judge
+        from contextkit.evidence.stories import tell
+
         yield "## Tasks" if history else "## Open tasks"
         stories = tell(Judge(snapshot.layout), scope, snapshot.now, told)
         yield from (story.to_markdown(level=3) for story in stories)

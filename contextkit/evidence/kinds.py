@@ -3,9 +3,9 @@
 import codecs
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast, get_args
 
 from contextkit.evidence import spelling
 from contextkit.evidence.files import Entry, Files, is_lfs_pointer
@@ -24,6 +24,7 @@ Kind = Literal["result", "file", "url", "statement", "migrated", "empty", "missi
 KINDS: tuple[Kind, ...] = get_args(Kind)
 RECORDS = os.path.join("", "reports", "records")
 
+T = TypeVar("T")
 _URLS = ("http://", "https://")
 _WORDS_IN_A_PATH = 12
 _WORDS_IN_A_NAME = 30
@@ -88,16 +89,27 @@ class Classifier:
         self._files, self._parsed = files, {} if parsed is None else parsed
         self._contents: dict[str, _Content] = {}
         self._last_folder = ""
-        self._words: dict[str, Entry | None] = {}
+        self._answers: dict[tuple[str, str], Any] = {}
 
     def classify(self, folder: str, ref: str) -> Reference:
         """The first kind that fits: migrated, url, failed, result, empty, file, missing, statement."""
+        return self._once(self._classify, folder, ref)
+
+    def _once(self, work: Callable[[str, str], T], folder: str, text: str) -> T:
+        """Kept while one scope is judged, since its references and their words come up again and again."""
+        if folder != self._last_folder:
+            self._last_folder, self._answers = folder, {}
+        if (key := (work.__name__, text)) not in self._answers:
+            self._answers[key] = work(folder, text)
+        return cast(T, self._answers[key])
+
+    def _classify(self, folder: str, ref: str) -> Reference:
         text = trim(ref)
         if text.startswith(MIGRATION_MARKER):
             return Reference(ref, "migrated", "carried over from 3.x, with no proof of its own")
         if text.startswith(_URLS):
             return Reference(ref, "url")
-        entry, written, rest = self._named(folder, text)
+        entry, written, rest = self._once(self._named, folder, text)
         found = self._at(ref, entry, written) if entry else self._absent(folder, ref, written)
         named = [found, *self._in_words(folder, ref, rest)]
         for each in named:
@@ -119,7 +131,7 @@ class Classifier:
         """Each file that any word of a reference names, judged by itself."""
         if (text := trim(ref)).startswith((MIGRATION_MARKER, *_URLS)):
             return []
-        entry, written, rest = self._named(folder, text)
+        entry, written, rest = self._once(self._named, folder, text)
         named = [*([self._at(ref, entry, written)] if entry else []), *self._in_words(folder, ref, rest)]
         return [each for each in named if each.file and not os.path.isdir(each.file)]
 
@@ -127,10 +139,10 @@ class Classifier:
         """All on disk that `classify` would look at for a reference. No file is read for it."""
         if (text := trim(ref)).startswith((MIGRATION_MARKER, *_URLS)):
             return []
-        entry, written, rest = self._named(folder, text)
+        entry, written, rest = self._once(self._named, folder, text)
         found = [entry, *(self._matches(folder, written) if entry and written else ())]
         for word in rest:
-            if mentioned := self._mentioned(folder, word):
+            if mentioned := self._once(self._mentioned, folder, word):
                 found += [mentioned, *self._matches(folder, spelling.bare(word.rpartition("=")[2]))]
         found += [self._ending_in(folder, rest, word) for word in spelling.pointed_to(text) if word in rest]
         return list(filter(None, found))
@@ -145,7 +157,7 @@ class Classifier:
 
     def identity(self, folder: str, ref: str) -> str:
         """What two spellings of one reference have in common. No file is read for it."""
-        entry, written, _ = self._named(folder, text := trim(ref))
+        entry, written, _ = self._once(self._named, folder, text := trim(ref))
         return entry.path if entry else written or text
 
     def _named(self, folder: str, text: str) -> tuple[Entry | None, str | None, list[str]]:
@@ -172,13 +184,13 @@ class Classifier:
 
     def _in_words(self, folder: str, ref: str, words: list[str]) -> Iterator[Reference]:
         for word in words:
-            if entry := self._mentioned(folder, word):
+            if entry := self._once(self._mentioned, folder, word):
                 yield self._at(ref, entry, spelling.bare(word.rpartition("=")[2]))
 
     def _absent_in_words(self, folder: str, ref: str, rest: list[str]) -> Iterator[Reference]:
         """The files that a sentence sends its reader to, and that are not there."""
         for word in spelling.pointed_to(trim(ref)):
-            entry, path = self._mentioned(folder, word), spelling.bare(word)
+            entry, path = self._once(self._mentioned, folder, word), spelling.bare(word)
             if word not in rest or (entry and entry.kind != "refused"):
                 continue
             if not self._ending_in(folder, rest, word):
@@ -192,15 +204,10 @@ class Classifier:
         return next(filter(None, (self._find(folder, " ".join(words[start:end])) for start in starts)), None)
 
     def _mentioned(self, folder: str, word: str) -> Entry | None:
-        """What one word of a sentence names. The same few words come up in task after task."""
-        if folder != self._last_folder:
-            self._last_folder, self._words = folder, {}
-        if word not in self._words:
-            # Every scope has a folder of that name, and in a sentence it is an everyday word.
-            found = None if word.strip(".,;:") == "reports" else self._find(folder, word)
-            is_option = found is None and "=" in word
-            self._words[word] = self._find(folder, word.rpartition("=")[2]) if is_option else found
-        return self._words[word]
+        """What one word of a sentence names."""
+        # Every scope has a folder of that name, and in a sentence it is an everyday word.
+        found = None if word.strip(".,;:") == "reports" else self._find(folder, word)
+        return self._find(folder, word.rpartition("=")[2]) if found is None and "=" in word else found
 
     def _find(self, folder: str, text: str, *, any_case: bool = False) -> Entry | None:
         matches = self._matches(folder, text, any_case=any_case)
