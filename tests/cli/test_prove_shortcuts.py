@@ -170,12 +170,13 @@ def test_a_failure_in_the_workflows_qa_is_held_against_the_task_whose_test_it_is
         assert agent.findings == found
 
 
-def test_an_earlier_pass_does_not_outweigh_a_run_that_failed_outside_its_tests(agent):
+@pytest.mark.parametrize("closed_on", [PYTEST, [sys.executable, "-c", "pass"]], ids=["a pass", "no test"])
+def test_only_a_later_pass_outweighs_a_run_that_failed_outside_its_tests(agent, closed_on):
     agent.write(cart=RIGHT, test_discount=TESTS)
-    agent.prove()
+    agent.prove(command=closed_on)
     crashing = [sys.executable, "-B", "-c", "import pytest, sys; pytest.main(sys.argv[1:]); sys.exit(1)"]
     assert agent.prove(command=[*crashing, *PYTEST[4:]]).code == 1
-    assert agent.findings == ["changed-after-proof"]
+    assert "changed-after-proof" in agent.findings
     assert agent.prove().code == 0 and agent.findings == []
 
 

@@ -104,11 +104,11 @@ def changed_after_proof(tests: TaskTests) -> Iterator[Found]:
 
 
 def failed_after_proof(tests: TaskTests) -> Iterator[Found]:
-    """It rests on a pass, and its last run then failed outside its tests, as on an unhandled rejection."""
+    """Its last run failed outside its tests, as on an unhandled rejection, and it cites no later one."""
     for run in tests.runs.made_for(tests.task.id)[-1:]:
-        is_later = tests.closing and tests.closing[-1].at < run.at
-        if is_later and run.record and run.record.kind == "failed" and not run.failed:
-            cause = f"{run} failed after {tests.closing[-1]} had passed: {run.record.cause}"
+        is_last = all(each.at < run.at for each in tests.closing)
+        if is_last and run.record and run.record.kind == "failed" and not run.failed:
+            cause = f"{run} failed, and no later run of it passes: {run.record.cause}"
             yield Found("changed-after-proof", "a later run failed", cause)
 
 
