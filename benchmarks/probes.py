@@ -8,10 +8,8 @@ import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
 from functools import partial
-from pathlib import Path
-from xml.etree import ElementTree
 
-from timing import clock, in_turns
+from timing import clock
 
 from contextkit.__main__ import THRESHOLDS
 from contextkit.analysis.project import load
@@ -35,26 +33,15 @@ def load_with_tables(root: str) -> object:
     return project, project.tasks, project.events
 
 
-def results_in(root: str | Path) -> list[Path]:
-    """A project's JUnit files."""
-    return list(Path(root).glob("contextkit/**/*.xml"))
-
-
-def parse_results(root: str | Path) -> None:
-    """The baseline: parse each JUnit file, keeping nothing."""
-    for file in results_in(root):
-        ElementTree.parse(file)
-
-
 def judge(root: str) -> list[float]:
-    """The seconds of bare parsing, of judging and of the table of tests, and the bytes of a row in that."""
+    """The seconds of judging and of the table of tests, and the bytes of a row in that."""
     start = clock()
     project = load(root)
     assert len(project.criteria) and project.doubts.empty
     assert all(verdict.ready for verdict in project.verdicts())
     judged = clock() - start
-    times = in_turns(partial(parse_results, root), lambda: project.tests, rounds=1, warm_up=False)
-    return [times[0], judged, times[1], project.tests.memory_usage(deep=True).sum() / len(project.tests)]
+    tests = project.tests
+    return [judged, clock() - start - judged, tests.memory_usage(deep=True).sum() / len(tests)]
 
 
 def command(name: str, root: str) -> None:

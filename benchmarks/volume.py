@@ -11,19 +11,30 @@ from functools import cache, partial
 from pathlib import Path
 
 import team
-from probes import parse_results, results_in
-from timing import Bench, Rows, contextkit, drawn, in_turns, peak_megabytes, probe, ratio
+from timing import Bench, Rows, contextkit, drawn, in_turns, peak_megabytes, probe, ratio, run
 
 from contextkit import writer
 from contextkit.memory.loading import load_snapshot
 
 _PROVED_TESTS = 5000
 _ROUNDS = 5
+_RESULTS = "contextkit/**/*.xml"
 
 
 @cache
 def _project(bench: Bench, services: int = 1, per_workflow: int = 10) -> Path:
     return team.make(bench.out.resolve() / f"team-{services}-{per_workflow}", services, per_workflow)
+
+
+def _parse(root: Path) -> None:
+    """The baseline. In a process that holds more, Python's garbage collector would slow it by half."""
+    code = "import sys, pathlib, xml.etree.ElementTree as tree\n"
+    run(
+        "python",
+        "-c",
+        f"{code}for file in pathlib.Path(sys.argv[1]).glob({_RESULTS!r}): tree.parse(file)",
+        root,
+    )
 
 
 def _per_task(small: float, large: float) -> str:
@@ -36,7 +47,7 @@ def checks(bench: Bench) -> Rows:
     def timed(root: Path, rounds: int) -> list[float]:
         check = partial(contextkit, "check", "--root", root)
         works = (
-            partial(parse_results, root),
+            partial(_parse, root),
             check,
             partial(check, "--hook"),
             partial(check, "--base", "main"),
@@ -61,8 +72,9 @@ def checks(bench: Bench) -> Rows:
 def from_python(bench: Bench) -> Rows:
     """The same judging through ``load``, and then the table of all tests."""
     rounds = [probe("judge", _project(bench)) for _ in range(3)]
-    bare, judged, tabled, size = map(statistics.median, zip(*rounds, strict=True))
-    _, judged_large, tabled_large, size_large = probe("judge", _project(bench, 10))
+    (bare,) = in_turns(partial(_parse, _project(bench)), rounds=3, warm_up=False)
+    judged, tabled, size = map(statistics.median, zip(*rounds, strict=True))
+    judged_large, tabled_large, size_large = probe("judge", _project(bench, 10))
     work = "`load`, every verdict, `criteria` and `doubts`"
     yield f"{work}, 200 tasks", ratio(judged, bare, "`ElementTree.parse`")
     yield f"{work}, 2,000 tasks against 200", _per_task(judged, judged_large)
@@ -99,7 +111,7 @@ def _allure(program: str, root: Path, scratch: Path) -> float:
     """The seconds of ``allure generate``. It is given no configuration, so it uploads nothing."""
     with tempfile.TemporaryDirectory(dir=scratch) as folder:  # Its report takes 2.4 GB.
         os.mkdir(results := Path(folder, "results"))
-        for number, file in enumerate(results_in(root)):
+        for number, file in enumerate(root.glob(_RESULTS)):
             shutil.copyfile(file, results / f"{number}.xml")
         variables = {"PATH": os.environ["PATH"], "HOME": folder, "ALLURE_NO_ANALYTICS": "1"}
         variables["NODE_OPTIONS"] = "--max-old-space-size=10000"
