@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 
 # Signs that start a tag, link, emphasis, formula, mention or, at the start of a line, a block.
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~$@#]|\b_|_\b|://|www\.|^[-+=]|^[0-9]+[.)]")
+PLACEHOLDERS = ("COMMAND", "FILE", "NAME", "REPORT", "TITLE", "WHY")
+"""What a printed command leaves to its reader. The writer refuses them, so a bare paste changes nothing."""
 
 
 def markdown_text(text: str) -> str:

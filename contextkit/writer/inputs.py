@@ -9,9 +9,9 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
-from contextkit.evidence.remedies import PLACEHOLDERS
 from contextkit.memory.ids import slug_for
 from contextkit.memory.models.base import first_repeat, trim
+from contextkit.support.quoting import PLACEHOLDERS
 from contextkit.support.refusals import Refused, UnknownChoice
 
 S = TypeVar("S", bound=str)

@@ -75,9 +75,12 @@ def test_the_command_and_the_tables_agree_on_findings(small, command):
         (["validate"], ["pandas", "numpy", "networkx"]),
         (
             ["task", "list", "--scope", "WF-0001"],
-            ["pandas", "contextkit.loading.snapshot", "contextkit.writer"],
+            ["pandas", "contextkit.memory.loading.snapshot", "contextkit.writer"],
         ),
-        (["workflow", "status", "WF-0001"], ["pandas", "contextkit.loading.snapshot", "contextkit.writer"]),
+        (
+            ["workflow", "status", "WF-0001"],
+            ["pandas", "contextkit.memory.loading.snapshot", "contextkit.writer"],
+        ),
     ],
 )
 def test_quick_commands_import_nothing_slow(small, arguments, unwanted):

@@ -97,7 +97,9 @@ def test_the_choices_and_the_wait_are_those_of_the_library():
 def test_task_move_imports_no_heavy_library(bench):
     bench.add()
     options = ["--scope", "demo", "--expect-revision", "1", "--root", bench.root]
-    imported = {name.partition(".")[0] for name in imported_by("task", "move", "T-001", "working", *options)}
+    modules = imported_by("task", "move", "T-001", "working", *options)
+    assert "contextkit.evidence" not in modules
+    imported = {name.partition(".")[0] for name in modules}
     heavy = {"pandas", "numpy", "plotly", "networkx", "IPython", "ipykernel", "nbformat", "papermill"}
     assert "pydantic" in imported
     assert [name for name in imported if name in heavy or name.startswith("jupyter")] == []
