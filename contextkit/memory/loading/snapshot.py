@@ -25,6 +25,7 @@ from contextkit.memory.models.owners import Business, Operation
 from contextkit.support.text import name_some
 
 _MANY_OBJECTS = 2_000
+_has_frozen = False
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,12 +83,18 @@ def paused_gc() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
-            # Counting frozen objects walks through them all, so ask only when there is something to gain.
-            if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+            if gc.get_count()[0] > _MANY_OBJECTS and not _others_froze():
                 # This pair files the new objects as old without the collector visiting each of them.
                 gc.freeze()
                 gc.unfreeze()
             gc.enable()
+
+
+def _others_froze() -> bool:
+    """Whether the program has frozen objects itself. Counting walks through them all, so a yes is kept."""
+    global _has_frozen
+    _has_frozen = _has_frozen or gc.get_freeze_count() > 0
+    return _has_frozen
 
 
 def _load_one(reader: Reader, now: datetime, reference: StrPath) -> Snapshot:

@@ -28,17 +28,22 @@ def criteria(project: Project) -> Section:
         >>> conclusions.criteria(project.where(scope="WF-0001"))
         3 of 7 criteria of done tasks have a test...
     """
-    rows = project.criteria.query("task_status == 'done'")
+    rows = project.criteria.loc[lambda table: table["task_status"] == "done"]
     if rows.empty:
         return Section(none_found(project, "No done task has acceptance criteria."))
     key, has_today = ["scope", "task_id", "number"], bool(project.judge.today) and not project.snapshot.as_of
     each = rows.drop_duplicates(key)
     total, linked = plural(len(each), "criterion", "criteria"), int(each["test"].notna().sum())
     lead = f"{linked:,} of {total} of done tasks {'has' if linked == 1 else 'have'} a test."
-    shown = rows.loc[_gravest_first(rows)].groupby(key).head(_MOST_CASES).sort_index()
+    is_long = len(rows) - len(each) >= _MOST_CASES
+    shown = rows.loc[_gravest_first(rows)].groupby(key).head(_MOST_CASES).sort_index() if is_long else rows
     listed = plain_rows(shown.head(frames.MOST_ROWS))
-    results = project.evidence.query("fresh and kind in ('result', 'failed')")
-    with_run = set(zip(results["scope"], results["task_id"], strict=True))
+    with_run = {
+        (scope.id, task_id)
+        for scope in project.whole_scopes
+        for task_id, evidence in project.judge.tasks(scope).items()
+        if any(each.fresh and each.kind in ("result", "failed") for each in evidence.references)
+    }
     absent = ["not run" if (row["scope"], row["task_id"]) in with_run else "no run cited" for row in listed]
     cells = {
         "test": [Cell(_test(row["test"], row["likely_tests"]), style="wordy") for row in listed],

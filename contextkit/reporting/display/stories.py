@@ -21,11 +21,12 @@ from contextkit.reporting.display.blocks import Block
 from contextkit.support.text import as_text, name_some, plural, truncate
 
 LONGEST_FILE, LARGEST_PICTURE, PAGE_ROOM = 100_000, 500_000, 4_000_000
-_MOST_FAILING, _LONGEST_LINE = 50, 500
+_MOST_FAILING, _LONGEST_LINE, _MOST_QUOTED = 50, 500, 700_000
 _PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif"}
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _STORY = Markup('<details class="ck-story" id="{}"><summary><b>{}</b> {}{}</summary><div>{}</div></details>')
 _NO_ROOM = "Not shown, because the page is full. Open the file itself."
+_NO_ROOM_TO_QUOTE = "Not shown, because the page is full. contextkit task show prints it."
 
 
 class PageWording(Wording):
@@ -41,7 +42,7 @@ class PageWording(Wording):
         self._judge, self._scope, self._shared = judge, scope, shared or {}
         self._folders = tuple(os.path.join(scope.place.folder, name, "") for name in ("reports", EVIDENCE))
         self._rendered: dict[str, Markup] = {}
-        self._room = PAGE_ROOM
+        self._room, self._quoted = PAGE_ROOM, 0
 
     def story(self, story: Story, stuck: str | None = None) -> Block:
         """A story that is folded to one line, at an address of its own. ``stuck`` says why it is."""
@@ -68,12 +69,12 @@ class PageWording(Wording):
         return blocks.mark(scope, task_id)
 
     def quotation(self, lines: str, language: str = "text") -> str:
-        """A block, while the page has room."""
-        if self._room <= 0:
-            return str(blocks.note(_NO_ROOM).html)
+        """A block, while the page has room for those."""
+        if self._quoted > _MOST_QUOTED:
+            return str(blocks.note(_NO_ROOM_TO_QUOTE).html)
         lines = "\n".join(truncate(line, _LONGEST_LINE) for line in lines.splitlines())
         html = blocks.diff(lines).html if language == "diff" else Markup("<pre>\n{}</pre>").format(lines)
-        self._room -= len(html)
+        self._quoted += len(html)
         return str(html)
 
     def reference(self, reference: Reference) -> Markup:
