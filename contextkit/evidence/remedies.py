@@ -124,10 +124,11 @@ def attach_copy(scope: Scope, task_id: str) -> Remedy:
     return "Attach a copy before merging", _amend(scope, task_id, attach="FILE")
 
 
-def ways_out(scope: Scope, task_id: str, rule: str, first: str) -> list[Remedy]:
+def ways_out(scope: Scope, task_id: str, rule: str, first: str, *, is_todays: bool) -> list[Remedy]:
     """For what a done task's own tests show: prove it again after doing ``first``, reject it, or waive it."""
     options = {"reason": "WHY", "actor": "NAME", "if_unchanged": digests.of_task(scope, task_id)}
-    waive = command_line("waive", scope=scope.id, task=task_id, rule=rule, **options)
+    results = ["FILE"] if is_todays else []  # What only today's run shows can be waived only with that run.
+    waive = command_line("waive", scope=scope.id, task=task_id, rule=rule, results=results, **options)
     return [
         (f"{first}, then prove it again", prove(scope, task_id)),
         rejection(scope, task_id),

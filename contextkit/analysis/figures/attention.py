@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from contextkit.analysis.figures.ageing import idle_time, is_running, stuck
-from contextkit.analysis.figures.closeout import other_ways, rejection_of, verdicts
+from contextkit.analysis.figures.closeout import verdicts, ways_out
 from contextkit.analysis.figures.problem_ages import DatedProblem, dated_problems, time_since
 from contextkit.analysis.figures.proof import open_doubts
 from contextkit.analysis.figures.stats import plain_rows
@@ -188,8 +188,8 @@ def _problems(project: Tables, verdict: Verdict) -> Iterator[_Need]:
             cause = "Evidence shows a failure" if is_failure else "Evidence is missing"
         detail += f" (and {len(others):,} more)" if others else ""
         detail += " (this breaks the sign-off)" if breaks_signoff and kind != "doubt" else ""
-        commands = problem.command, *other_ways(scope, problem, task)
-        yield _Need(tier, subject, kind, cause, detail, age, action, *commands)
+        ways = ways_out(scope, task, action, problem.command, *problem.alternatives)
+        yield _Need(tier, subject, kind, cause, detail, age, *ways)
 
 
 def _invalid(project: Tables) -> Iterator[_Need]:
@@ -218,8 +218,8 @@ def _stuck(project: Tables) -> Iterator[_Need]:
         elif task.status == "backlog":
             action = "Restart it, or cancel it"
         age = row["in_status"] if kind == "blocked" else row["idle"]
-        subject, reject = _subject(project, scope, task), rejection_of(scope, task)
-        yield _Need(_RUNNING, subject, kind, row["why"], detail, age, action, command, reject)
+        ways = ways_out(scope, task, action, command)
+        yield _Need(_RUNNING, _subject(project, scope, task), kind, row["why"], detail, age, *ways)
 
 
 def _signoff_changes(project: Tables, verdict: Verdict) -> tuple[str, ...]:
@@ -254,6 +254,7 @@ def _out_of_order(project: Tables, verdict: Verdict) -> Iterator[_Need]:
     if verdict.cancelled or not (scope.active and still_open):
         return
     histories = scope.histories()
+    advice = "Finish or cancel what it depends on, or reject this task if it cannot stand without that"
     for task in project.selection.apply(scope).tasks:
         if task.status == "done" and (awaited := [name for name in task.depends_on if name in still_open]):
             # It arose when this task was done, unless the other was done too and came back later.
@@ -266,9 +267,7 @@ def _out_of_order(project: Tables, verdict: Verdict) -> Iterator[_Need]:
                 "Done, but it depends on an open task",
                 name_some([f"{name} ({still_open[name].status})" for name in awaited], 3),
                 time_since(project, moments),
-                "Finish or cancel what it depends on, or reject this task if it cannot stand without that",
-                command_line("task show", awaited[0], scope=scope.id),
-                rejection_of(scope, task),
+                *ways_out(scope, task, advice, command_line("task show", awaited[0], scope=scope.id)),
             )
 
 

@@ -1,5 +1,7 @@
 """The verdict on each scope in view, and what stands in the way."""
 
+from typing import NamedTuple
+
 import pandas as pd
 
 from contextkit.analysis.tables import Tables
@@ -7,7 +9,6 @@ from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.view import cached
 from contextkit.evidence import remedies
 from contextkit.evidence.closeout import REASONS, Verdict, verdict_of
-from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.tasks import Task
@@ -75,17 +76,24 @@ def obstacles(project: Tables) -> pd.DataFrame:
     return c.frame(OBSTACLES, rows)
 
 
-def other_ways(scope: Scope, problem: Problem, task: Task | None) -> tuple[str | None, str | None]:
-    """The commands that reject a problem's task, if it can be, and that waive it, if that is offered."""
-    if problem.alternatives:
-        (_, reject), (_, waive) = problem.alternatives
-        return reject, waive
-    return rejection_of(scope, task) if task else None, None
+class WaysOut(NamedTuple):
+    """Advice and its command, with the commands that reject the task or waive the problem instead."""
+
+    advice: str
+    command: str
+    reject: str | None = None
+    waive: str | None = None
 
 
-def rejection_of(scope: Scope, task: Task) -> str | None:
-    """The command that rejects a task. Only one that is in testing or done can be."""
-    return remedies.rejection(scope, task.id)[1] if task.status in ("testing", "done") else None
+def ways_out(scope: Scope, task: Task | None, advice: str, command: str, *others: remedies.Remedy) -> WaysOut:
+    """A remedy that offers rejection too, if the task is in testing or done. ``others``: its alternatives."""
+    if others:
+        (_, reject), (_, waive) = others
+        return WaysOut(f"{advice}. Or reject the task, or accept this", command, reject, waive)
+    if task is None or task.status not in ("testing", "done"):
+        return WaysOut(advice, command)
+    offer, reject = remedies.rejection(scope, task.id)
+    return WaysOut(advice if "reject" in advice else f"{advice}. {offer}", command, reject)
 
 
 def latest_scope(project: Tables) -> str | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from contextkit.evidence import remedies
 from contextkit.evidence.problems import Problem
+from contextkit.evidence.proof.runs import TODAY
 from contextkit.evidence.results import TestId
 from contextkit.evidence.results.outcome import one_line
 from contextkit.memory.loading.scopes import Scope
@@ -61,7 +62,8 @@ def as_problems(scope: Scope, task_id: str, cycle: int, found: Iterable[Found]) 
     for rule, same in grouped((each.rule, each) for each in found).items():
         faults = tuple(dict.fromkeys(str(each.fault) for each in same))
         more = f" (and {plural(len(faults) - 1, 'other')})" if len(faults) > 1 else ""
-        prove, *others = remedies.ways_out(scope, task_id, rule, _BEFORE_PROVING[rule])
+        is_todays = rule in SHOWN_BY_TODAY and any(TODAY in each.cause for each in same)
+        prove, *others = remedies.ways_out(scope, task_id, rule, _BEFORE_PROVING[rule], is_todays=is_todays)
         yield Problem(
             rule,
             same[0].cause + more,

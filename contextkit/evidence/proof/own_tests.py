@@ -158,7 +158,8 @@ class TaskTests:
         """The tests that are first passed by a run that was added to its evidence after it was closed."""
         late = [run for run in self.closing if self._cited_at(run) > self.work.end < run.at]
         own = (run for run in late if self._cited_at(run) == min(at for _, at in run.cited_by))
-        return {test for run in own for test in self._not_older(self.runs.first_passed_by(run), run.at)}
+        new = ((test, run) for run in own for test in self.runs.first_passed_by(run))
+        return {test for test, run in new if not self.project.everywhere.passed_before(test, run.at)}
 
     @cached_property
     def unseen(self) -> list[TestId]:

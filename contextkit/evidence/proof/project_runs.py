@@ -176,9 +176,10 @@ class ProjectRuns:
     def _cited(self, scope: Scope) -> Iterable[tuple[str | None, datetime | None, str]]:
         """Each reference that a scope has ever cited, with the task and the time where they are known."""
         yield from ((e.task_id, e.at, ref) for e in scope.events for ref in e.evidence_refs)
+        carried = {ref for event in scope.events for ref in event.evidence_refs}
         for task_id, amendments in self.judge.applied(scope).items():
             yield from ((task_id, each.at, ref) for each in amendments for ref in each.added)
-        carried = {ref for event in scope.events for ref in event.evidence_refs}
+            carried.update(ref for each in amendments for ref in each.added)  # The task's own time is older.
         for task in scope.tasks:
             yield from ((task.id, task.updated_at, ref) for ref in task.evidence_refs if ref not in carried)
         yield from ((None, None, ref) for ref in (scope.state.qa.evidence_refs if scope.state else ()))

@@ -16,6 +16,7 @@ from contextkit.support.grouping import grouped
 
 LATEST = datetime.max.replace(tzinfo=UTC)
 """The time of a run that nothing dates: it is not cited, and not yet committed."""
+TODAY = "today's run"
 PASSES: tuple[TestOutcome, ...] = ("passed", "flaky")
 
 Dating = Literal["started", "cited", "committed", "unknown"]
@@ -48,7 +49,7 @@ class Run:
     copies: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return os.path.basename(self.path) or "today's run"
+        return os.path.basename(self.path) or TODAY
 
     def having(self, *outcomes: TestOutcome) -> set[TestId]:
         """Its tests with any of these outcomes."""

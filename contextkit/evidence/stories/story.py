@@ -243,7 +243,7 @@ class Wording:
 
     def _criterion(self, criterion: Criterion) -> str:
         tests = "; ".join(self._tests(criterion.tests, _MOST_CASES))
-        return self.text(criterion.text) + (tests and f" – tested by {tests}")
+        return self.text(criterion.text) + (tests and f" – its test: {tests}")
 
     def _tests(self, tests: Sequence[OwnTest], most: int) -> list[str]:
         """Those that did not simply pass come first."""

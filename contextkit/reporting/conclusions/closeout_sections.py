@@ -13,7 +13,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from contextkit.analysis.figures.ageing import idle_time
-from contextkit.analysis.figures.closeout import other_ways
+from contextkit.analysis.figures.closeout import ways_out
 from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.project import Project, load
 from contextkit.evidence.closeout import REASONS
@@ -104,8 +104,10 @@ def _explained(project: Project, scope: Scope, found: Sequence[Problem]) -> Iter
         # Work under way needs no remedy, and one command fixes all the references of a task.
         has_remedy = is_present and not problem.waiver and (scope.status == "done" or not is_open)
         is_last = following is None or following.command != problem.command
-        commands = (problem.command, *other_ways(scope, problem, task)) if has_remedy and is_last else ()
-        items[problem.advice * has_remedy].append(Step(item, *commands))
+        ways = ways_out(scope, task, problem.advice, problem.command, *problem.alternatives)
+        items[ways.advice * has_remedy].append(
+            Step(item, *ways[1:]) if has_remedy and is_last else Step(item)
+        )
     return starmap(blocks.steps, items.items())
 
 

@@ -54,7 +54,8 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
         + f" {truncate(title, 100)} – {truncate(why, 200)}"
         for scope, task, title, why in urgent
     ]
-    points += points_of((doubted, "done task", "is", "are", "in doubt"))
+    older = doubted - len(needs[needs["kind"] == "doubt"].drop_duplicates(["scope", "task"]))
+    points += points_of((older, "task", "is", "are", "in doubt among the old debts"))
     if active := int((period.waivers["state"] == "active").sum()):
         points.append(f"{plural(active, 'waiver')} in force")
     labels = _TILES | {name: f"Moves to {MOVED_TO[name]}" for name in period.repeated}

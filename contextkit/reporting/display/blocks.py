@@ -207,9 +207,6 @@ def bullets(items: Sequence[str]) -> Block:
 def steps(advice: str, items: Sequence[Step]) -> Block:
     """Things that share a piece of advice, each with its own commands, if any."""
     rows = [Markup("<div>{}</div>").format(text(item.words)) + item.buttons for item in items]
-    if any(item.reject for item in items) and "reject" not in advice:
-        ways = "reject the task, or accept this" if any(item.waive for item in items) else "reject the task"
-        advice = f"{advice.removesuffix('.')}. Or {ways}"
     lead = (
         Markup('<p class="ck-advice">{}.</p>').format(text(advice.removesuffix("."))) if advice else Markup()
     )

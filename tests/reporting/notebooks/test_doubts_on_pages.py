@@ -140,6 +140,24 @@ def test_every_remedy_for_a_done_task_offers_a_rejection_that_works_in_any_order
     assert conclusions.closeout(contextkit.load(history.root)).figures["reasons"] == ["open-tasks"]
 
 
+def test_the_command_that_accepts_what_today_shows_takes_that_run(history, cart):
+    (command,) = today(history, failed=[SUMS]).attention().query("kind == 'failing'")["waive"]
+    for placeholder, value in {"FILE": history.root / "today.xml", "WHY": "Known", "NAME": "lead"}.items():
+        command = command.replace(placeholder, shlex.quote(str(value)))
+    done = run_program(*shlex.split(command)[1:], "--root", history.root)
+    assert done.returncode == 0, done.stderr
+    project = contextkit.load(history.root, results=history.root / "today.xml")
+    assert project.verdict().ready and conclusions.closeout(project).figures["proof"]["undoubted"] == 0
+
+
+def test_one_test_that_is_cited_afterwards_does_not_mend_the_tasks_of_two_scopes(history):
+    scopes = [history.workflow(title) for title in ("Cart", "Tax")]
+    tasks = [s.task("Build", touch_hints=["src/shop.py"]).finish(evidence=["TODO"]) for s in scopes]
+    for task in tasks:
+        task.amend("Ran it", add=[task.scope.report("late.xml", junit([SUMS], at=history.tick()))])
+    assert history.load().doubts[["scope", "doubt"]].to_numpy().tolist() == [["WF-0002", "no-own-test"]]
+
+
 def test_a_story_shows_a_failures_message_and_how_its_test_was_changed(history):
     git, scope = Git.init(history.root), history.workflow("Cart")
     git.commit("Plan", at=history.tick())
