@@ -29,8 +29,9 @@ def no_own_test(tests: TaskTests) -> Iterator[Found]:
         passed = sorted(filter(tests.passes_at_closing, tests.own), key=tests.linked.__contains__)
         if not tests.is_known or not all(map(tests.is_borrowed, passed)):
             return
-        # Without commits, only its hints or a borrowed run can tell that it did not just change docs.
-        if not (work.log or tests.lender or any(map(sources.is_code, work.hints))):
+        # Without commits it may have changed only docs, unless its hints name code or it reached for a run.
+        is_reaching = tests.lender or tests.added_later == tests.closing
+        if not (work.log or is_reaching or any(map(sources.is_code, work.hints))):
             return
         cause = f"{tests.closing[-1]} passes no test that is new with this task"
         if tests.lender and tests.lender[0] is tests.closing[-1]:

@@ -154,10 +154,14 @@ class TaskTests:
         return next(((run, other) for run, other, at in cited if run.at <= at < self.work.start), None)
 
     @cached_property
+    def added_later(self) -> list[Run]:
+        """Those of its closing runs that were made, and added to its evidence, after it was closed."""
+        return [run for run in self.closing if self._cited_at(run) > self.work.end < run.at]
+
+    @cached_property
     def proved_again(self) -> set[TestId]:
         """The tests that are first passed by a run that was added to its evidence after it was closed."""
-        late = [run for run in self.closing if self._cited_at(run) > self.work.end < run.at]
-        own = (run for run in late if self._cited_at(run) == min(at for _, at in run.cited_by))
+        own = (run for run in self.added_later if self._cited_at(run) == min(at for _, at in run.cited_by))
         new = ((test, run) for run in own for test in self.runs.first_passed_by(run))
         return {test for test, run in new if not self.project.everywhere.passed_before(test, run.at)}
 

@@ -152,7 +152,7 @@ def test_the_command_that_accepts_what_today_shows_takes_that_run(history, cart)
 
 def test_one_test_that_is_cited_afterwards_does_not_mend_the_tasks_of_two_scopes(history):
     scopes = [history.workflow(title) for title in ("Cart", "Tax")]
-    tasks = [s.task("Build", touch_hints=["src/shop.py"]).finish(evidence=["TODO"]) for s in scopes]
+    tasks = [s.task("Build").finish(evidence=["TODO"]) for s in scopes]
     for task in tasks:
         task.amend("Ran it", add=[task.scope.report("late.xml", junit([SUMS], at=history.tick()))])
     assert history.load().doubts[["scope", "doubt"]].to_numpy().tolist() == [["WF-0002", "no-own-test"]]
