@@ -129,10 +129,13 @@ class TaskFinder:
         """The scope that had an id in a commit, and its folder there."""
         holder = self._scopes.get(scope_id)
         places = [(holder, self._layout.show(folder)) for folder in holder.place.folders] if holder else []
-        there = (
-            p for p in (*places, *self._renumbered.get(scope_id, ())) if self._repository.entry(commit, p[1])
-        )
-        return next(there, places[0] if places else None)
+
+        def first_there(some: Iterable[_Placed]) -> _Placed | None:
+            return next((each for each in some if self._repository.entry(commit, each[1])), None)
+
+        # Former ids come last, since finding them walks the whole history.
+        there = first_there(places) or first_there(self._renumbered.get(scope_id, ()))
+        return there or (places[0] if places else None)
 
     @cached_property
     def _renumbered(self) -> dict[str, list[_Placed]]:

@@ -73,6 +73,12 @@ def test_a_link_follows_a_workflow_that_took_another_id(history, scope):
     assert (link.scope, link.subject) == ("WF-0002", "WF-0001 T-001")
 
 
+def test_the_history_is_not_searched_for_former_ids_while_each_scope_has_its_own(small, monkeypatch):
+    Git.init(small).commit("WF-0001 T-001")
+    monkeypatch.setattr("contextkit.memory.git.touching", lambda *_: pytest.fail("it was searched"))
+    assert links(small) == ["WF-0001 T-001"]
+
+
 def test_files_are_named_from_the_projects_root_and_unknown_where_a_clone_ends(small, tmp_path_factory):
     git = Git.init(small.parent)
     git.commit()
