@@ -110,7 +110,7 @@ def _prove(
     warn(result.warnings)
     if not found:
         warn(["the run showed no test, so it verifies nothing. Name the file that it writes with --result"])
-    grade, criteria, problems, doubts = _findings(layout, scope, task)
+    grade, criteria, problems, doubts = _findings(Judge(layout, parsed=attempt.parsed), scope, task)
     if as_json:
         rows = [{"text": c.text, "link": c.link, "tests": [str(t.test) for t in c.tests]} for c in criteria]
         said = {
@@ -136,10 +136,10 @@ def _prove(
 
 
 def _findings(
-    layout: Layout, scope_id: str, task_id: str | None
+    judge: Judge, scope_id: str, task_id: str | None
 ) -> tuple[str | None, list[Criterion], list[Problem], list[Problem]]:
     """A task's grade, its criteria with their tests, and the reasons and doubts that nobody has accepted."""
-    judge, scope = Judge(layout), find_scope(layout, scope_id)
+    scope = find_scope(judge.layout, scope_id)
     if not (task := scope.task(task_id or "")):
         return None, [], [], []
     grade = judge.task(scope, task, scope.histories()[task.id]).grade

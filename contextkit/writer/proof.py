@@ -104,7 +104,7 @@ def check_closeout(offer: NewEvidence, change: ScopeChange) -> list[str]:
 def _after(current: Current, change: ScopeChange) -> tuple[Judge, Scope]:
     """The scope after a change, and a judge that sees the report files that the change adds."""
     planned = {current.folder / name: data for name, data in change.reports.items()}
-    return Judge(current.layout, planned=planned), changed_scope(current, change)[0]
+    return Judge(current.layout, planned=planned, parsed=current.parsed), changed_scope(current, change)[0]
 
 
 def _graded(offer: NewEvidence, judge: Judge, after: Scope) -> TaskEvidence:

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from contextkit.evidence import remedies
+from contextkit.evidence.kinds import Parsed
 from contextkit.evidence.results.cases import tests_named
 from contextkit.memory import digests
 from contextkit.memory.loading.layout import Layout
@@ -73,6 +74,8 @@ class Attempt:
         found = find_scope(layout, scope)
         current = Current(layout, found, usable_store(found, whole_package=False), {}, inputs.moment(None))
         self._layout, self._scope, self._wait, self._now = layout, scope, wait, now
+        self.parsed: Parsed = {}
+        """The results that were read to check the move, for a `Judge` of the outcome."""
         self._actor, self._remove = inputs.line("actor", actor), remove
         if task_id is None and (to or covers or remove or unchanged):
             raise UsageError("name the task: --to, --covers, --remove and --if-unchanged are about one")
@@ -139,7 +142,7 @@ class Attempt:
         def rule(current: Current) -> ScopeChange:
             for status in earlier:
                 current = after_change(current, rules.move(current, rules.Move(task_id, status, self._actor)))
-            return last.rule(current)
+            return last.rule(current._replace(parsed=self.parsed))
 
         return last._replace(rule=rule)
 

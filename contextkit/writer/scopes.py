@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from contextkit.memory import digests
 from contextkit.memory.changes import check_writable, read_existing, still_to_create, temporary_files
@@ -30,6 +30,9 @@ from contextkit.writer.core.locks import FolderGone, is_clear
 from contextkit.writer.ignored import refuse_ignored
 from contextkit.writer.result import Result, Writes, commit_writes
 
+if TYPE_CHECKING:
+    from contextkit.evidence.kinds import Parsed
+
 Authority = Literal["store", "state"]
 STATE_FILE = "workflow-state.json"
 _MOST_MOVES = 20
@@ -43,6 +46,8 @@ class Current(NamedTuple):
     store: TaskStore
     sources: dict[Path, bytes]
     now: datetime
+    parsed: "Parsed | None" = None
+    """Where to keep the results that a check reads, for a caller who will judge the scope again."""
 
     @property
     def folder(self) -> Path:

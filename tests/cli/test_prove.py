@@ -96,6 +96,16 @@ def test_a_pass_takes_a_task_from_working_to_verified(shop):
     assert shop.command("validate").code == 0
 
 
+def test_each_stored_run_is_parsed_once(shop, monkeypatch):
+    for count in (3, 4):
+        assert shop.run("T-002", junit(count)).code == 0
+    results, read = sys.modules["contextkit.evidence.results"], []
+    parse = results.read_run_record
+    monkeypatch.setattr(results, "read_run_record", lambda name, data: read.append(name) or parse(name, data))
+    assert shop.run("T-001 --to done").code == 0
+    assert [read.count(str(run)) for run in shop.runs[:2]] == [1, 1]
+
+
 def test_without_a_move_the_run_counts_when_another_program_closes_the_task(shop):
     assert shop.run("T-001").code == 0
     assert shop.scope.tasks[0].status == "working"

@@ -28,7 +28,7 @@ def words(text: str) -> tuple[str, ...]:
     """A text's words, whatever its case, underscores, camel case or accents."""
     if not text.isascii():
         text = "".join(sign for sign in normalize("NFKD", text) if not combining(sign))
-    return tuple(word.casefold() for word in _WORD.findall(text.replace("'", "").replace("’", "")))
+    return tuple(map(str.casefold, _WORD.findall(text.replace("'", "").replace("’", ""))))
 
 
 def stems(text: str) -> set[str]:

@@ -1,5 +1,7 @@
 """Reads a run record as the result that it stands for."""
 
+from functools import lru_cache
+
 from contextkit.evidence.results.cases import OUTCOMES, TestId, TestList, identify
 from contextkit.evidence.results.outcome import Outcome, one_line
 from contextkit.memory.loading.records import parse_record
@@ -27,7 +29,7 @@ def outcome_of(run: RunRecord) -> Outcome:
     for suite in run.suites:
         for code, outcome in enumerate(OUTCOMES):
             if names := getattr(suite, outcome):
-                ids += [identify(suite.name, name) for name in names]
+                ids += _ids(suite.name, names)
                 codes += bytes([code]) * len(names)
                 files += [suite.file] * len(names)
         messages |= {identify(suite.name, name): text for name, text in suite.messages.items()}
@@ -35,3 +37,9 @@ def outcome_of(run: RunRecord) -> Outcome:
     failing = tuple(one_line(name) for suite in run.suites for name in suite.failed)
     counts, facts = (run.total, run.failed, run.skipped), run.model_copy(update={"suites": ()})
     return Outcome(run.kind, FORMAT, *counts, failing, run.started, run.cause, tests, facts)
+
+
+@lru_cache(maxsize=2**11)
+def _ids(suite: str, names: tuple[str, ...]) -> tuple[TestId, ...]:
+    """Most suites are the same from one run to the next."""
+    return tuple(identify(suite, name) for name in names)
