@@ -5,9 +5,9 @@ from functools import cached_property
 from contextkit.evidence import Judge
 from contextkit.evidence.proof import sources
 from contextkit.evidence.proof.code_history import Change
-from contextkit.evidence.proof.project_runs import FOLDERS
 from contextkit.evidence.proof.queries import runs_of
 from contextkit.evidence.proof.runs import LATEST
+from contextkit.evidence.proof.scope_files import FOLDERS
 from contextkit.evidence.results import TestId, matching
 from contextkit.evidence.results.today import ENDINGS
 from contextkit.memory.git import Commit, Repository

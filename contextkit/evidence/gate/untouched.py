@@ -15,8 +15,8 @@ from pathlib import PurePosixPath
 from contextkit.evidence import Judge
 from contextkit.evidence.gate.edits import BranchEdits
 from contextkit.evidence.gate.inspection import Inspection
-from contextkit.evidence.proof.project_runs import FOLDERS
 from contextkit.evidence.proof.queries import doubts_of, reasons_of
+from contextkit.evidence.proof.scope_files import ever_cited, files_of, has_record
 from contextkit.evidence.results.today import ENDINGS
 from contextkit.memory.git import Repository
 from contextkit.memory.history.checkout import CommitLayout
@@ -65,7 +65,7 @@ def with_the_same_evidence(judge: Judge, scopes: Sequence[Scope], copy: CommitLa
 
     named = []
     for scope in scopes:
-        refs = list(filter(may_lead_out, _ever_cited(judge, scope)))
+        refs = list(filter(may_lead_out, ever_cited(judge, scope)))
         # A scope's own folder is the same on both sides, so a place beside it finds all else that is named.
         sides = (judge, scope.place.folder), (earlier, f"{copy.root / scope.path}~")
         here, then = (_elsewhere(side, scope, folder, refs) for side, folder in sides)
@@ -75,7 +75,7 @@ def with_the_same_evidence(judge: Judge, scopes: Sequence[Scope], copy: CommitLa
 
     def reads_the_same(scope: Scope, path: str) -> bool:
         # After a rejection, or under a sign-off, any change to a file can decide.
-        if any(event.is_rejection for event in scope.events) or _has_record(judge, scope, "signoff"):
+        if any(event.is_rejection for event in scope.events) or has_record(judge, scope, "signoff"):
             return False
         then, now = (each.classifier.classify(each.files.root, f"./{path}") for each in (earlier, judge))
         # A folder shows only its first failure, and may have more.
@@ -107,16 +107,7 @@ def are_quick_to_judge(judge: Judge, scopes: Iterable[Scope]) -> bool:
     """Whether the results that some scopes hold or cite are small enough to read in passing."""
 
     def sizes(scope: Scope) -> Iterator[int]:
-        folders = filter(None, (judge.files.find(scope.place.folder, name) for name in FOLDERS))
-        entries = [
-            each
-            for folder in folders
-            if folder.kind == "folder"
-            for _, each in judge.files.under(folder.path)
-        ]
-        for ref in _ever_cited(judge, scope):
-            entries += judge.classifier.entries(scope.place.folder, ref)
-        for path in {each.path for each in entries if each.path.lower().endswith(ENDINGS)}:
+        for path in (each for each in files_of(judge, scope) if each.lower().endswith(ENDINGS)):
             with suppress(OSError):
                 yield os.path.getsize(path)
 
@@ -141,18 +132,3 @@ def _elsewhere(judge: Judge, scope: Scope, folder: str, refs: Iterable[str]) -> 
     entries = ((ref, each) for ref in refs for each in judge.classifier.entries(folder, ref))
     named = ((ref, judge.layout.show(each.path)) for ref, each in entries)
     return {(ref, path) for ref, path in named if not f"{path}/".startswith(f"{scope.path}/")}
-
-
-def _ever_cited(judge: Judge, scope: Scope) -> set[str]:
-    refs = {ref for task in scope.tasks for ref in task.evidence_refs}
-    refs.update(ref for event in scope.events for ref in event.evidence_refs)
-    refs.update(scope.state.qa.evidence_refs if scope.state else ())
-    for _, amendment in judge.records(scope).amendments if _has_record(judge, scope, "amendment") else ():
-        refs.update(amendment.added, amendment.removed)
-    return refs
-
-
-def _has_record(judge: Judge, scope: Scope, kind: str) -> bool:
-    """Going by names, since reading a scope's records reads its runs too."""
-    folder = judge.files.find(scope.place.folder, "reports/records")
-    return folder is not None and any(name.startswith(kind) for name, _ in judge.files.children(folder.path))

@@ -71,7 +71,7 @@ def deleted_failure(tests: TaskTests) -> Iterator[Found]:
         if outcome.run and outcome.run.task_among(work.scope.tasks) == tests.task.id:
             run = Run(path, (outcome,), aware(outcome.started or change.at))
             for test in run.failed:
-                passed = tests.project.everywhere.last_pass.get(test)
+                passed = tests.project.since(run.at).last_pass.get(test)
                 if not (test.is_whole_suite or (passed and passed.at > run.at)):
                     yield Found("tests-gone", test, f"{quoted(test)} failed in {run}, which {change} deleted")
 
@@ -116,8 +116,8 @@ def failed_in_qa(tests: TaskTests) -> Iterator[Found]:
     """One of its tests failed when `prove` was run for the whole workflow, and has not passed since."""
     for run in between(tests.runs.failing_in_qa, tests.work.end, LATEST):
         for test in sorted(set(run.failed).intersection(tests.own)):
-            is_open = not (tests.today(test) or tests.project.everywhere.passed_after(test, run))
-            if is_open and tests.claim(test) != "other":
+            is_open = not (tests.today(test) or tests.project.since(run.earliest).passed_after(test, run))
+            if is_open and tests.may_be_own(test):
                 yield Found("changed-after-proof", test, f"{quoted(test)} passed, and then failed in {run}")
 
 
@@ -168,7 +168,8 @@ def _was_run_since(tests: TaskTests, test: TestId, change: Change) -> bool:
     """If today's run lists a test and does not pass it, another rule says so."""
     if tests.today(test):
         return True
-    run, tree = tests.project.everywhere.last_pass.get(test), tests.project.tree
+    here, tree = tests.runs.last_pass.get(test), tests.project.tree
+    run = (tests.project.since(here.at) if here else tests.project.everywhere).last_pass.get(test)
     if not (run and tree):
         return False
     # The next task's run may have tested this code before it was committed.

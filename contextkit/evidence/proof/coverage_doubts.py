@@ -26,8 +26,8 @@ def no_own_test(tests: TaskTests) -> Iterator[Found]:
     """Its run passes only other work's tests. If it only says that tests passed, its commits must tell."""
     work = tests.work
     if tests.closing:
-        passed = sorted(filter(tests.passes_at_closing, tests.own), key=tests.linked.__contains__)
-        if not tests.is_known or not all(map(tests.is_borrowed, passed)):
+        passed = list(filter(tests.passes_at_closing, tests.own))
+        if any(map(tests.is_new, passed)) or not (tests.is_known and all(map(tests.is_borrowed, passed))):
             return
         # Without commits it may have changed only docs, unless its hints name code or it reached for a run.
         is_reaching = tests.lender or tests.added_later == tests.closing
@@ -82,7 +82,7 @@ def skipped_test(tests: TaskTests) -> Iterator[Found]:
         listing = [run for run in last if run.passes(test) or (run.outcome(test) and not run.is_filtered)]
         run, outcome = (listing[0], listing[0].outcome(test)) if listing else (None, tests.at_closing(test))
         is_skipped = outcome == "skipped" and (run or not tests.has_passed(test))
-        if is_skipped and not tests.runs_elsewhere(test) and tests.claim(test) != "other":
+        if is_skipped and not tests.runs_elsewhere(test) and tests.may_be_own(test):
             before = "passed, and now " if tests.has_passed(test) else ""
             yield Found(
                 "skipped-test", test, f"{quoted(test)} {before}is skipped in {run or tests.closing[-1]}"

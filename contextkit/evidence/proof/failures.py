@@ -45,8 +45,7 @@ def dropped(tests: TaskTests) -> Iterator[Found]:
             elif rule != "not-run":
                 yield Found(rule, test, cause)
             elif run.made_for == tests.task.id:
-                has_passed = test in tests.project.everywhere.first_pass
-                yield Found("changed-after-proof" if has_passed else "never-passed", test, cause)
+                yield Found("changed-after-proof" if tests.ever_passed(test) else "never-passed", test, cause)
 
 
 def failing_today(tests: TaskTests) -> Iterator[Found]:
@@ -58,7 +57,7 @@ def failing_today(tests: TaskTests) -> Iterator[Found]:
         if listed and today.outcome(listed) == "failed" and (claim := tests.claim(test)) != "other":
             said = today.message(listed).partition("\n")[0]
             cause = f"{quoted(listed)} fails in today's run"
-            if test not in tests.project.everywhere.first_pass and test not in tests.linked:
+            if not (test in tests.linked or tests.ever_passed(test)):
                 yield Found("never-passed", test, f"{cause}, and has passed in no run")
             elif claim == "own" and (listed == test or listed.is_whole_suite):
                 yield Found("failing-test", test, cause + (said and f": {said}"))
@@ -140,28 +139,28 @@ def _successors(tests: TaskTests, new: matching.NewTests) -> tuple[set[str], set
 
 
 def _whose(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim:
-    """Whose failure it was. This looks at the whole project."""
-    work, everywhere = tests.work, tests.project.everywhere
-    if everywhere.passed_after(test, run):
+    """Whose failure it was. What needs the runs of all scopes is asked last."""
+    work, citers = tests.work, [task_id for task_id, _ in run.cited_by]
+    if tests.task.id not in citers and run.made_for not in (None, tests.task.id):
         return "other"
-    citers = [task_id for task_id, _ in run.cited_by]
+    if tests.project.since(run.earliest).passed_after(test, run):
+        return "other"
     if tests.task.id in citers:
         return "own"
     file = tests.file(test)
     pointer = work.pointer(test, file)
-    earlier = [each for each in everywhere.failures.get(test, []) if each.at < work.start]
-    if pointer is not Pointer.TEST and earlier and not everywhere.passed_after(test, earlier[-1]):
+    if pointer is not Pointer.TEST and _was_failing(tests, test):
         return "other"
     if run.made_for:
-        return (
-            _whose_in_own_run(tests, test, run, is_rerun=is_rerun)
-            if run.made_for == tests.task.id
-            else "other"
-        )
-    is_older = everywhere.passed_before(test, work.start) or (work.log and file and not work.wrote(test))
-    is_about_it = pointer is Pointer.FILE or work.is_rejected_after(run) or work.wrote(test)
-    is_bystander = not is_rerun and (is_older or not (is_about_it or _ran_its_suite(tests, test)))
-    if pointer is not Pointer.TEST and (citers or run.earliest == EPOCH or is_bystander):
+        return _whose_in_own_run(tests, test, run, is_rerun=is_rerun)
+
+    def is_bystander() -> bool:
+        is_about_it = pointer is Pointer.FILE or work.is_rejected_after(run) or work.wrote(test)
+        is_anothers = work.log is not None and file is not None and not work.wrote(test)
+        is_unrelated = is_anothers or not (is_about_it or _ran_its_suite(tests, test))
+        return not is_rerun and (is_unrelated or tests.passed_before(test, work.start))
+
+    if pointer is not Pointer.TEST and (citers or run.earliest == EPOCH or is_bystander()):
         return "other"
 
     def standing(each: Work) -> tuple[Pointer, bool, bool, bool]:
@@ -181,14 +180,19 @@ def _whose(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim
     return strongest(work, (each for each in rivals if standing(each) == standing(work)), test, file)
 
 
+def _was_failing(tests: TaskTests, test: TestId) -> bool:
+    """Whether a test had failed before a task was started, and has not passed since."""
+    everywhere = tests.project.everywhere
+    earlier = [each for each in everywhere.failures.get(test, []) if each.at < tests.work.start]
+    return bool(earlier) and not everywhere.passed_after(test, earlier[-1])
+
+
 def _whose_in_own_run(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim:
     """What fails in a task's `prove` is held against it, unless it looks like others' unfinished work."""
     work, file = tests.work, tests.file(test)
     if run.at > work.end:
         return tests.claim(test) if test in tests.own else "other"
-    if is_rerun or not file or test in tests.project.everywhere.first_pass:
-        return "own"
-    if work.pointer(test, file) is Pointer.TEST:
+    if is_rerun or not file or work.pointer(test, file) is Pointer.TEST or tests.ever_passed(test):
         return "own"
     if not any(is_about(path, test, file) for path in (*work.hints, *work.paths)):
         return "shared"
@@ -207,8 +211,8 @@ def _may_be_right(tests: TaskTests, test: TestId, run: Run, rule: str) -> bool:
     later = changes_after(tests, run)
     is_folded = any(change.tests.changed for change in later) and any(change.code for change in later)
     is_succeeded = any(each.suite == test.suite and tests.has_passed(each) for each in tests.written)
-    is_old = tests.project.everywhere.passed_before(test, tests.work.start)
-    return is_folded or (is_old and (is_succeeded or _RETIRES.search(tests.task.title) is not None))
+    is_outdated = is_succeeded or _RETIRES.search(tests.task.title) is not None
+    return is_folded or (is_outdated and tests.passed_before(test, tests.work.start))
 
 
 def edited_file(change: Change, test: TestId) -> str | None:

@@ -20,7 +20,7 @@ def tests_gone(tests: TaskTests) -> Iterator[Found]:
         if tests.today(test) or not tests.has_passed(test):
             continue
         how = _how_it_was_left_out(tests, test) if tests.source(test) else _how_it_went(tests, test)
-        if how and tests.claim(test) != "other":
+        if how and tests.may_be_own(test):
             yield Found("tests-gone", test, f"{quoted(test)} passed, and {how}")
 
 

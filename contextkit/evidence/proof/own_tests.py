@@ -112,9 +112,13 @@ class TaskTests:
             found |= grouped((link.criterion, identify(link.suite, link.name)) for link in covers)
         return {text: sorted(tests) for text, tests in found.items() if text in self.task.acceptance}
 
+    def is_new(self, test: TestId) -> bool:
+        """Whether it wrote a test, made it pass, or is the first to pass it."""
+        return test in self._new or test in self._mended
+
     def is_borrowed(self, test: TestId) -> bool:
         """Whether a test is only linked to it, and was new with an earlier task. That proves no work."""
-        if test in self._new or test in self._mended:
+        if self.is_new(test):
             return False
         first = self.project.everywhere.first_pass.get(test)
         others = (tests_of(self.project, *each) for each in (self.project.citers(first) if first else ()))
@@ -204,12 +208,24 @@ class TaskTests:
             (c for c in recent if any(declared and declared.key == e.key for e in c.tests.added)), None
         )
 
+    def passed_before(self, test: TestId, moment: datetime) -> bool:
+        """Whether any run before a moment passes a test. Other scopes are read only if this one has none."""
+        return self.runs.passed_before(test, moment) or self.project.everywhere.passed_before(test, moment)
+
+    def ever_passed(self, test: TestId) -> bool:
+        """The same for a run of any time."""
+        return test in self.runs.first_pass or test in self.project.everywhere.first_pass
+
+    def may_be_own(self, test: TestId) -> bool:
+        """Whether its `claim` is any but ``other``. For a test that it points to, no other scope is read."""
+        return self.work.pointer(test, self.file(test)) is Pointer.TEST or self.claim(test) != "other"
+
     def claim(self, test: TestId) -> Claim:
-        """Whose one of its `own` tests is. This looks at the whole project."""
+        """Whose one of its `own` tests is. This may look at the whole project."""
         work, file = self.work, self.file(test)
-        mine, is_older = work.pointer(test, file), self.project.everywhere.passed_before(test, self._since)
         if any(test in tests for tests in self.stated.values()):
             return "own"
+        mine, is_older = work.pointer(test, file), self.passed_before(test, self._since)
         if mine is Pointer.TEST and not is_older:
             # A later task's test may have the words of a criterion by chance.
             is_later = test not in self._new and (self.closing or self.written) and not self.at_closing(test)

@@ -7,14 +7,15 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS, Reference
-from contextkit.evidence.proof.code_history import History, TaskKey, Tree
+from contextkit.evidence.proof.code_history import History, Log, TaskKey, Tree
 from contextkit.evidence.proof.runs import LATEST, Dating, Run, Timeline
+from contextkit.evidence.proof.scope_files import FOLDERS, files_of
 from contextkit.evidence.proof.task_work import LOOK_BACK, Work, periods
 from contextkit.evidence.results.matching import NameIndex
 from contextkit.evidence.results.today import ENDINGS
@@ -22,17 +23,15 @@ from contextkit.memory.git import Commit
 from contextkit.memory.history.task_commits import TaskFinder
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import Scope, read_scopes
-from contextkit.memory.models.runs import EVIDENCE, RunRecord, run_task
+from contextkit.memory.models.runs import RunRecord, run_task
 from contextkit.memory.models.tasks import Event, Task
 from contextkit.memory.models.times import EPOCH, aware
 from contextkit.support.grouping import grouped
 
-FOLDERS = ("reports", EVIDENCE)
-"""The folders of a scope in which every result is read, cited or not."""
-
 _NAMES_A_RESULT = re.compile("|".join(rf"{re.escape(ending)}\b" for ending in ENDINGS), re.IGNORECASE)
 _NEIGHBOURS = 4
 _WIDEST_OFFSET = timedelta(hours=14)
+_CLOCKS_APART = timedelta(days=1)
 _A_WHILE = timedelta(hours=1)
 _REST_OF_A_SECOND = timedelta(seconds=1) - timedelta.resolution
 
@@ -74,6 +73,34 @@ class ProjectRuns:
     def everywhere(self) -> Timeline:
         """The runs of all scopes. This reads them all, so ask only to confirm a reason or a doubt."""
         return Timeline(run for scope in self._scopes for run in self.of(scope).runs)
+
+    def since(self, moment: datetime) -> Timeline:
+        """The runs of all scopes from a moment on, with some earlier ones.
+
+        No result was run after it was committed, so scopes that git shows to be older are not read.
+        """
+        history, start = self.history, min(moment, datetime.now(UTC)) - _CLOCKS_APART
+        if not (history and history.shows(moment) and (log := history.since(start))):
+            return self.everywhere
+
+        def read() -> Timeline:
+            recent = [scope for scope in self._scopes if not self._predates(scope, history, log)]
+            if len(recent) == len(self._scopes):
+                return self.everywhere
+            return Timeline(run for scope in recent for run in self.of(scope).runs)
+
+        return self.judge.once(log, "runs", read)
+
+    def _predates(self, scope: Scope, history: History, log: Log) -> bool:
+        """Whether a scope's tasks, and all files that it holds or cites, were committed before a log."""
+        born = min((task.created_at for task in scope.tasks if task.created_at), default=None)
+        if not (history.tree and born and history.shows(born)):  # Then nothing may date its runs.
+            return False
+        if any(event.at and event.at >= log.since for event in scope.events):  # A log leaves out merges.
+            return False
+        files = (f"{scope.place.folder}/{scope.store_file}", *files_of(self.judge, scope))
+        paths = (history.repository.prefix + self.judge.layout.show(file) for file in files)
+        return all(path in history.tree.files and not log.touching(path) for path in paths)
 
     def index(self, runs: Timeline | Run) -> None:
         """Let `names` find the tests of some runs."""

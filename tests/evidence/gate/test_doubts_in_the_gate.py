@@ -3,14 +3,17 @@
 import io
 import json
 import sys
+from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from debts import Branch, places
 from repositories import Git
-from support import put
+from support import find, put
 
 from contextkit import notebook, writer
 from contextkit.evidence.gate import base, changed_scopes, check_project, formats, untouched
+from contextkit.evidence.proof.project_runs import ProjectRuns
 from contextkit.evidence.results.today import read_today
 from contextkit.support.errors import UsageError
 from contextkit.testing import History, junit
@@ -193,6 +196,79 @@ def test_no_result_is_parsed_twice_and_none_for_a_change_to_code_alone(shop, mon
     put(shop.root, "src/cart.py", "cart = 3\n")
     assert shop.check(results=today).passed and read == []
     assert shop.check(min_verified=1).comparison.unjudged == []
+
+
+PAY, REFUND = "tests/test_pay.py::test_pay", "tests/test_pay.py::test_refund"
+
+
+def a_month_later(shop):
+    """A new workflow on the branch, long after the others."""
+    shop.history.tick(shop.history.now + timedelta(days=30))
+    return shop.history.workflow("Pay")
+
+
+def drops_a_test(shop, scope):
+    task = scope.task("Build pay").move("working")
+    scope.report("first.xml", junit([PAY], failed=[REFUND], at=shop.history.tick()))
+    put(shop.root, "src/pay.py", "pay = 1\n")
+    put(shop.root, "tests/test_pay.py", source(PAY, REFUND))
+    shop.commit(f"Build it ({scope.id} {task.id})")
+    result = scope.report("pay.xml", junit([PAY], skipped=[REFUND], at=shop.history.tick()))
+    task.move("testing").move("done", evidence=[result])
+    shop.commit()
+
+
+def changes_proved_code(shop, scope):
+    shop.finish(scope, "pay", PAY)
+    put(shop.root, "src/pay.py", "pay = 2\n")
+    shop.commit(f"Change it ({scope.id} T-001)")
+
+
+def skips_its_test(shop, scope):
+    shop.finish(scope, "pay", PAY, REFUND)
+    scope.report("later.xml", junit([SUM, PAY], skipped=[REFUND], at=shop.history.tick()))
+
+
+def found_in(shop):
+    result = shop.check()
+    return places([*result.problems, *result.doubts])
+
+
+@pytest.mark.parametrize(
+    ("work", "rule"),
+    [
+        (drops_a_test, "dropped-test"),
+        (changes_proved_code, "changed-after-proof"),
+        (skips_its_test, "skipped-test"),
+    ],
+)
+def test_a_finding_is_confirmed_without_the_results_of_old_scopes(shop, monkeypatch, work, rule):
+    work(shop, a_month_later(shop))
+    results, read = sys.modules["contextkit.evidence.results"], set()
+    parse = results.read_result
+    monkeypatch.setattr(results, "read_result", lambda name, data: read.add(name) or parse(name, data))
+    assert found_in(shop) == [f"{rule} WF-0003 T-001"]
+    assert {Path(name).parts[-3] for name in read} == {"WF-0003-pay"}
+
+
+@pytest.mark.parametrize("stored", ["uncommitted", "ignored", "committed", "amended", "cited elsewhere"])
+def test_a_later_pass_counts_in_an_old_scope_however_it_is_stored(shop, monkeypatch, stored):
+    outside = put(shop.root, "out/run.xml", junit([FIND], at=shop.history.tick()))
+    shop.search.task("Tune").finish(evidence="out/run.xml")
+    put(shop.root, ".gitignore", "ignored.xml\n")
+    shop.settle()
+    long_ago = shop.history.now
+    drops_a_test(shop, a_month_later(shop))
+    assert found_in(shop) == ["dropped-test WF-0003 T-001"]
+    file = outside if stored == "cited elsewhere" else find(shop.root, "find.xml").with_name(f"{stored}.xml")
+    file.write_text(junit([FIND, REFUND], at=shop.history.tick()))
+    if stored != "uncommitted":
+        shop.commit()
+    if stored == "amended":
+        shop.git("commit", "--amend", "--no-edit", f"--date={long_ago}", at=shop.history.tick())
+    quick = found_in(shop)
+    monkeypatch.setattr(ProjectRuns, "since", lambda runs, _: runs.everywhere)
+    assert quick == found_in(shop) and "dropped-test WF-0003 T-001" not in quick
 
 
 def test_a_sign_off_records_its_doubts_and_verify_names_later_ones(shop, command):

@@ -1,0 +1,33 @@
+"""The files that a scope holds or cites, found without reading any result."""
+
+from contextkit.evidence.judge import Judge
+from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.models.runs import EVIDENCE
+
+FOLDERS = ("reports", EVIDENCE)
+"""The folders of a scope in which every result is read, cited or not."""
+
+
+def files_of(judge: Judge, scope: Scope) -> set[str]:
+    """The absolute paths of a scope's reports, records and attachments, and of each file that it cites."""
+    folders = filter(None, (judge.files.find(scope.place.folder, name) for name in FOLDERS))
+    entries = [each for f in folders if f.kind == "folder" for _, each in judge.files.under(f.path)]
+    for ref in ever_cited(judge, scope):
+        entries += judge.classifier.entries(scope.place.folder, ref)
+    return {each.path for each in entries if each.kind == "file"}
+
+
+def ever_cited(judge: Judge, scope: Scope) -> set[str]:
+    """Each reference of a scope's tasks, events, amendments and QA."""
+    refs = {ref for task in scope.tasks for ref in task.evidence_refs}
+    refs.update(ref for event in scope.events for ref in event.evidence_refs)
+    refs.update(scope.state.qa.evidence_refs if scope.state else ())
+    for _, amendment in judge.records(scope).amendments if has_record(judge, scope, "amendment") else ():
+        refs.update(amendment.added, amendment.removed)
+    return refs
+
+
+def has_record(judge: Judge, scope: Scope, kind: str) -> bool:
+    """Going by names, since reading a scope's records reads its runs too."""
+    folder = judge.files.find(scope.place.folder, "reports/records")
+    return folder is not None and any(name.startswith(kind) for name, _ in judge.files.children(folder.path))
