@@ -19,8 +19,6 @@ from contextkit.support.quoting import command_line
 
 Remedy = tuple[str, str]
 
-PLACEHOLDERS = ("COMMAND", "FILE", "NAME", "REPORT", "TITLE", "WHY")
-"""The words in capitals. The writer refuses them, so a command that was pasted as it is changes nothing."""
 EDITED_PROJECTION = "Put what you meant into its source, then rebuild it", "contextkit sync"
 LOW_SHARE = (
     "Cite test results with `contextkit prove`. This lists the tasks that lack them",
