@@ -59,9 +59,10 @@ def criteria(project: Project) -> Section:
         f"Of a criterion with more than {_MOST_CASES} tests, the worst are shown." * (len(shown) < len(rows)),
         "Today's outcomes are unknown: give `--results FILE` to see them." * (not has_today and linked > 0),
     ]
+    table = frames.table(shown[columns], scopes=project.whole_scopes, cells=cells)
     return Section(
         lead,
-        frames.table(shown[columns], scopes=project.whole_scopes, cells=cells),
+        table if linked or any(shown["likely_tests"]) else blocks.folded("Each criterion", table),
         blocks.note(blocks.with_code(" ".join(notes).strip())) if any(notes) else None,
     )
 

@@ -49,15 +49,17 @@ def test_advice_stands_once_and_each_command_is_behind_a_button_that_copies_it(b
         shown = page.locator("main").inner_text()
         assert len(needs) == 3 and shown.count(needs["action"].iloc[0]) == 1 and "--scope" not in shown
         row = page.locator(".ck-steps li", has_text=needs["title"].iloc[1])
-        row.get_by_role("button", name="Copy command").click()
-        expect(row.locator("code")).to_be_visible()
-        expect(row.get_by_role("button")).to_have_text("Copied")
-        assert page.evaluate("navigator.clipboard.readText()") == needs["command"].iloc[1] and fits(page)
+        for place, column in enumerate(["command", "reject"]):
+            row.get_by_role("button", name=f"Copy {column}").click()
+            expect(row.locator("code").nth(place)).to_be_visible()
+            expect(row.get_by_role("button").nth(place)).to_have_text("Copied")
+            assert page.evaluate("navigator.clipboard.readText()") == needs[column].iloc[1] and fits(page)
 
 
 def test_without_scripts_the_commands_show(browser, busy):
+    commands = int(busy[1].attention()[["command", "reject", "waive"]].count().sum())
     with opened(browser, busy[0] / "index.html", DESKTOP | {"java_script_enabled": False}) as page:
-        expect(page.locator(".ck-command code:visible")).to_have_count(len(busy[1].attention()))
+        expect(page.locator(".ck-command code:visible")).to_have_count(commands)
 
 
 def test_a_story_says_that_its_task_is_stuck_by_the_whole_projects_measure(browser, busy):
