@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from support import editing, store, write_notebook
 
 import contextkit
+from contextkit.analysis.figures.proof import standing
 from contextkit.testing import History, sample
 
 pytestmark = pytest.mark.sweep
@@ -117,7 +118,7 @@ def test_each_chart_of_groups_lists_the_tasks_of_a_bar(browser, demo, name, devi
 
 
 def test_a_bars_list_opens_by_keyboard_and_has_just_its_tasks(browser, demo):
-    grades = contextkit.load(demo / "sample", now=sample.NOW).grades.query("grade == 'verified'")
+    grades = standing(contextkit.load(demo / "sample", now=sample.NOW)).query("undoubted")
     with opened(browser, demo / "evidence-coverage.html") as page:
         page.locator(".ck-chart > div[tabindex]").first.press("Enter")
         page.locator(".ck-listed [open] button").click()
@@ -147,12 +148,12 @@ def test_on_a_phone_chart_text_is_legible_whole_and_off_the_axis(browser, demo, 
         ] == []
         if name == "evidence-coverage":
             names = page.locator(".annotation-text").all_text_contents()
-            assert "WF-0005 Order search (6)1 broken" in names
+            assert "WF-0005 Order search (6)1 broken, 2 in doubt" in names
 
 
 def test_on_a_phone_a_table_sorts(browser, demo):
     with opened(browser, demo / "closeout-WF-0001.html", PHONE) as page:
-        page.get_by_label("Sort by").select_option(label="Task ↓")
+        page.get_by_label("Sort by").first.select_option(label="Task ↓")
         expect(page.locator("tbody tr").first).to_contain_text("T-009")
 
 
