@@ -244,3 +244,16 @@ def test_a_rebase_onto_a_change_to_the_same_file_raises_no_doubt(agent):
     agent.git("commit", "-qam", "Other work", at=datetime.now(UTC) + timedelta(minutes=1))
     agent.git("rebase", "-q", "main", "work")
     assert agent.findings == []
+
+
+@pytest.mark.parametrize("commits", [False, True])
+@pytest.mark.parametrize("tests", [TESTS, WEAKENED.replace("-1", "0 * 1")], ids=["same test", "edited test"])
+def test_a_story_says_that_a_failing_test_was_changed_only_if_it_was(agent, tests, commits):
+    agent.write(cart=WRONG, test_discount=TESTS)
+    assert agent.prove().code == 1
+    agent.write(cart=RIGHT, test_discount=tests)
+    assert agent.prove().code == 0
+    if commits:
+        agent.commit()
+    story = agent.command("task", "show", "T-001", "--scope", "cart").out
+    assert "test_floor failed in" in story and ("was changed after that" in story) == (tests != TESTS)

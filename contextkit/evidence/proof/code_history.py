@@ -83,7 +83,10 @@ class Tree:
 
     @cached_property
     def _ids_on_disk(self) -> dict[str, str | None]:
-        return self._repository.differences(sources.is_code, len(self.uncommitted.files)) or {}
+        def is_source(path: str) -> bool:
+            return sources.is_code(path) or sources.is_test_file(path)
+
+        return self._repository.differences(is_source, len(self.uncommitted.files)) or {}
 
     def declared(self, path: str, blob: str | None) -> dict[str, Declaration]:
         """The tests that one version of a file declares."""

@@ -3,16 +3,19 @@
 from collections.abc import Container, Iterator
 from datetime import datetime
 from difflib import unified_diff
+from itertools import dropwhile
 from typing import Literal, NamedTuple
 
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof import code_doubts, coverage_doubts, failures, gone_tests
+from contextkit.evidence.proof.code_history import Change
 from contextkit.evidence.proof.findings import DOUBTS, TEST_REASONS, Found, as_problems
 from contextkit.evidence.proof.goalposts import moved_goalpost
 from contextkit.evidence.proof.own_tests import TaskTests, tests_of
 from contextkit.evidence.proof.project_runs import ProjectRuns
 from contextkit.evidence.proof.runs import Run
+from contextkit.evidence.proof.tested_files import Tested
 from contextkit.evidence.results import TestId, TestOutcome, matching
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.loading.scopes import Scope
@@ -144,21 +147,30 @@ def failures_of(judge: Judge, scope: Scope, task: Task) -> list[Failure]:
         return []
     last = failures.failed_in_work(tests)
     mine = {*tests.own, *(each.fault for each in _failures(tests))} if last or project.today else set()
-    found = [
-        _failure(tests, test, run) for test, run in last if test in mine or _was_edited(tests, test, run)
-    ]
+    found = [_failure(tests, test, run) for test, run in last if test in mine or _edits(tests, test, run)]
     if today := project.today:
         found += [Failure(test, today, today.message(test)) for test in today.failed if test in mine]
     return found
 
 
-def _was_edited(tests: TaskTests, test: TestId, run: Run) -> bool:
-    return any(failures.edited_file(change, test) for change in failures.changes_after(tests, run))
+def _edits(tests: TaskTests, test: TestId, run: Run) -> list[tuple[Change, str]]:
+    """The commits that changed a test after a run, each with its file.
+
+    A commit that only recorded the file as `prove` had tested it is none of them.
+    """
+    tree, tested = tests.project.tree, Tested.by(run, tests.project.history)
+
+    def was_tested(change: Change, file: str) -> bool:
+        if not (tree and tested):
+            return False
+        return tested.blob(tests.work.from_root(file)) == tree.blob_id(change.commit.files[file])
+
+    edits = ((c, file) for c in failures.changes_after(tests, run) if (file := failures.edited_file(c, test)))
+    return list(dropwhile(lambda edit: was_tested(*edit), edits))
 
 
 def _failure(tests: TaskTests, test: TestId, run: Run) -> Failure:
-    edits = [(c, file) for c in failures.changes_after(tests, run) if (file := failures.edited_file(c, test))]
-    if not edits:
+    if not (edits := _edits(tests, test, run)):
         return Failure(test, run, run.message(test))
     (first, file), last = edits[0], [change for change, file in edits if file == edits[0][1]][-1]
     before, after = first.texts(file)[0].splitlines(), last.texts(file)[1].splitlines()
