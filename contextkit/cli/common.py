@@ -13,7 +13,7 @@ Root = Annotated[
     typer.Option(
         "--root",
         metavar="DIR",
-        help="Project root. Default: the nearest folder that holds contextkit/memory/.",
+        help="Project root. Default: the nearest folder that has contextkit/memory/.",
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]

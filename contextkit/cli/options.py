@@ -59,7 +59,9 @@ def expectation(revision: int | None, unchanged: str | None) -> "int | Unchanged
 def required_expectation(revision: int | None, unchanged: str | None) -> "int | Unchanged":
     """The same for a command that needs one."""
     if (expected := expectation(revision, unchanged)) is None:
-        raise UsageError("give --expect-revision, with the revision that you last read")
+        raise UsageError(
+            "give --expect-revision N. `task list` shows it for a task, and `workflow status` for a workflow"
+        )
     return expected
 
 

@@ -51,7 +51,7 @@ def unlock(
     contextkit unlock --scope WF-0003
     """
     removed = writer.break_lock(root, scope)
-    nothing = f"{scope} is not locked." if scope else "The project holds no lock. For a scope's, add --scope."
+    nothing = f"{scope} is not locked." if scope else "The project has no lock. For a scope's, add --scope."
     if as_json:
         show_json({"removed": removed})
     else:

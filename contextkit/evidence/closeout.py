@@ -186,7 +186,7 @@ def _of_files(judge: Judge, scope: Scope) -> Iterator[Problem]:
     for task_id, ref, file in judge.reports(scope):
         if file is None:
             cycle = judge.tasks(scope)[task_id].cycle if task_id else None
-            remedy = remedies.mend_report(scope, task_id)
+            remedy = remedies.fix_report(scope, task_id)
             yield _problem(scope, task_id, cycle, "missing-report", f"{ref}: no such file", remedy, ref)
 
 
@@ -219,7 +219,7 @@ def _of_workflow(judge: Judge, scope: Scope, state: WorkflowState, cycle: int) -
     if ref and (file := judge.report_file(scope, ref)):
         report = judge.reference(scope, file)._replace(ref=ref)
         if rule := {"failed": "qa-failed", "missing": "missing-report"}.get(report.kind):
-            yield problem(rule, described(report), remedies.mend_report(scope, None), ref)
+            yield problem(rule, described(report), remedies.fix_report(scope, None), ref)
     if state.status == "done" and state.qa.status == "pending":
         detail = "the workflow is marked done, but its QA is pending"
         yield problem("qa-unproven", detail, remedies.redo_qa(scope))

@@ -144,7 +144,7 @@ def for_ignored(path: str, folder: str | None) -> str:
     return "Add it with `git add --force`" if path.startswith(f"{folder}/") else "Cite a copy with --attach"
 
 
-def mend_report(scope: Scope, task_id: str | None) -> Remedy:
+def fix_report(scope: Scope, task_id: str | None) -> Remedy:
     """For a task's report that is gone, or a workflow's last report that is gone or records a failure."""
     if task_id:
         options = {"scope": scope.id, "if_unchanged": digests.of_reports(scope, task_id)}

@@ -162,7 +162,7 @@ class NewEvidence:
         store = f"{self.current.scope.path}/{self.current.scope.store_file}"
         if paths and (ignored := layout.ignored([store, *paths])) and store not in ignored:
             message = f"git ignores {written} through {min(ignored.values())}, and a copy would be committed"
-            raise Refused("ignored_by_git", f"{message}. If it holds no secret, attach it with --force")
+            raise Refused("ignored_by_git", f"{message}. If it has no secret, attach it with --force")
 
     def _failed_run_of(self, content: str) -> str | None:
         """The record of the last command that wrote a clean result file, if that command failed."""

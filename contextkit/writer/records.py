@@ -130,6 +130,10 @@ def sign_off(
         at = max(current.now, last.signoff.at + timedelta(milliseconds=1)) if last else current.now
         signoff = make_signoff(judge, current.scope, actor, at)
         warnings[:] = (f"signed over a doubt: {each}" for each in open_doubts(judge, current.scope, at))
+        if signoff.predicate.uncommitted:
+            warnings.append(
+                "the work is not committed, so the sign-off names no commit. Commit it and sign again"
+            )
         if last and last.holds and says_the_same(last.signoff, signoff):
             is_committed_since = signoff.predicate.commit and not last.signoff.predicate.commit
             if not is_committed_since:

@@ -112,7 +112,9 @@ def _plan_agents(layout: Layout, writes: Writes, is_wanted: bool, force: bool) -
         _edit(layout, writes, layout.root / name, partial(with_stop_hook, hook=hook, force=force))
     if is_wanted and not hosts:
         lack = f"no Stop hook was added, since there is no {CLAUDE_SETTINGS} or {CODEX_HOOKS}"
-        writes.warn(f"{lack}. Create your host's file with {{}} in it, and repeat this")
+        writes.warn(
+            f"{lack}. Create your host's file with {{}} in it, and run `contextkit init --agents` again"
+        )
     elif is_wanted and not layout.repository:
         writes.warn("the Stop hook compares with a commit, so it does nothing until this is a git repository")
 

@@ -264,7 +264,8 @@ def test_a_signoff_names_a_commit_only_if_that_has_what_was_signed(bench, comman
     waive(bench.add().finish("docs/checks.md").add().finish("TODO"), "unproven-evidence", "T-002")
     commit = git.commit()
     bench.put("reports/notes.md", "No evidence, and not committed.\n")
-    sign(bench)
+    warnings = writer.sign_off(bench.root, "WF-0001", actor="lead", now=NOW).warnings
+    assert any("Commit it and sign again" in each for each in warnings) == (left_out != "nothing")
     said = f"at commit {commit[:10]}" if left_out == "nothing" else "(uncommitted)"
     assert command("verify", "--root", bench.root).out.endswith(f"2026-04-01 {said} holds.\n")
 

@@ -128,6 +128,12 @@ def test_a_cancelled_or_done_workflow_does_not_go_on(bench):
     bench.refuses(Refused, "is cancelled", bench.complete)
 
 
+def test_completing_too_early_says_how_to_reach_the_last_phase(bench):
+    writer.add_report(bench.root, "demo", "final.md", "Text")
+    set_state(bench, phase="ship")
+    bench.refuses(Refused, "run `contextkit workflow advance WF-0001` 2 times", bench.complete)
+
+
 def test_a_completed_workflow_takes_no_open_task(bench):
     bench.conclude()
     bench.complete()

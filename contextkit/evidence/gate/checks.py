@@ -57,7 +57,7 @@ class BranchComparison(NamedTuple):
     commit: str
     summary: str
     old: list[Problem]
-    mended: list[Problem]
+    fixed: list[Problem]
     unjudged: list[str]
     """The untouched scopes whose old problems were not counted."""
 
@@ -164,7 +164,7 @@ def _of_branch(branch: Branch) -> _Findings:
     failures, waived = _by_waiver(without_self_waivers(branch, present.problems))
     doubts, accepted = _by_waiver(new_doubts(branch))
     debts = sort_failures(branch, failures)
-    summary = summarise(branch, old=len(places(branch, debts.old)), mended=len(places(branch, debts.mended)))
+    summary = summarise(branch, old=len(places(branch, debts.old)), fixed=len(places(branch, debts.fixed)))
     settled = {(each.rule, each.place) for each in accepted}
     warnings = [note for note in notes(branch) if (note.rule, note.place) not in settled]
     return _Findings(
@@ -174,7 +174,7 @@ def _of_branch(branch: Branch) -> _Findings:
         doubts,
         [*warnings, *debts.warnings, *present.warnings()],
         BranchComparison(
-            branch.ref, branch.commit, summary, debts.old, debts.mended, sorted(present.unjudged)
+            branch.ref, branch.commit, summary, debts.old, debts.fixed, sorted(present.unjudged)
         ),
         branch.closed,
         debts.grades,

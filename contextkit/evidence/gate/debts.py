@@ -27,7 +27,7 @@ class Debts(NamedTuple):
 
     new: list[Problem]
     old: list[Problem]
-    mended: list[Problem]
+    fixed: list[Problem]
     grades: list[str]
     """The grades of the done tasks at the base, or none if they are not known."""
     warnings: list[Problem]
@@ -60,8 +60,8 @@ def sort_failures(branch: Branch, failures: Sequence[Problem]) -> Debts:
             known |= _faults(branch, replace(problem, faults=tuple(faults)))
     by_age = grouped((_faults(branch, problem) <= known, problem) for problem in failures)
     remaining = places(branch, branch.present.problems)
-    mended = _mended(branch, [problem for problem in inherited if not places(branch, [problem]) <= remaining])
-    return Debts(by_age[False], by_age[True], mended, grades if are_known else [], warnings)
+    fixed = _fixed(branch, [problem for problem in inherited if not places(branch, [problem]) <= remaining])
+    return Debts(by_age[False], by_age[True], fixed, grades if are_known else [], warnings)
 
 
 def places(branch: Branch, problems: Iterable[Problem]) -> set[object]:
@@ -124,7 +124,7 @@ def _came_with_migration(branch: Branch, problems: Sequence[Problem]) -> list[Pr
     return [p for p in problems if (p.scope, p.task_id) in tasks or (p.scope, p.rule) in workflows]
 
 
-def _mended(branch: Branch, gone: Sequence[Problem]) -> list[Problem]:
+def _fixed(branch: Branch, gone: Sequence[Problem]) -> list[Problem]:
     """A problem's absence means nothing where its scope can no longer be read.
 
     Nor does it where git ignores the file at fault, which is missing from every commit.

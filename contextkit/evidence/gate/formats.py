@@ -79,7 +79,7 @@ def as_json(result: GateResult) -> dict[str, object]:
             "commit": base.commit,
             "summary": base.summary,
             "old": list(map(Problem.to_json, base.old)),
-            "mended": list(map(Problem.to_json, base.mended)),
+            "mended": list(map(Problem.to_json, base.fixed)),
             "unjudged": base.unjudged,
         },
     }
@@ -151,7 +151,7 @@ def _markdown_lines(result: GateResult) -> Iterator[str]:
         "Doubts": [line for doubt in result.doubts_that_pass for line in _markdown_with_remedies(doubt)],
         "To look at": list(map(_markdown_item, result.warnings)),
         "Waived": list(map(_markdown_item, result.waived)),
-        "Mended": list(map(_markdown_item, base.mended if base else ())),
+        "Fixed": list(map(_markdown_item, base.fixed if base else ())),
         "Skipped": [
             f"- {_markdown(f'{check.name}: {check.skipped}')}" for check in result.checks if check.skipped
         ],

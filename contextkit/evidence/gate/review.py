@@ -33,14 +33,14 @@ _CLAUSES = {
 _NOT_STARTED = ("backlog", "cancelled")
 
 
-def summarise(branch: Branch, *, old: int, mended: int) -> str:
-    """Such as ``3 tasks done, 1 on failing evidence; 45 old problems unchanged, 2 mended``."""
+def summarise(branch: Branch, *, old: int, fixed: int) -> str:
+    """Such as ``3 tasks done, 1 on failing evidence; 45 old problems unchanged, 2 fixed``."""
     counts = Counter(change for pair in branch.asked_about for change in _changes(branch, pair))
     clauses = [
         _clause(noun, {verb: counts[noun, verb] for verb in verbs}) for noun, verbs in _CLAUSES.items()
     ]
     changes = "; ".join(filter(None, clauses)) or "No task was finished or added"
-    debts = _clause("old problem", {"unchanged": old, "mended": mended})
+    debts = _clause("old problem", {"unchanged": old, "fixed": fixed})
     rest = _clause("untouched scope", {"not judged": len(branch.present.unjudged)})
     return f"{changes}; {'; '.join(filter(None, (debts, rest))) or 'no old problems'}."
 

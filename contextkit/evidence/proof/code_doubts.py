@@ -151,7 +151,7 @@ def _changed_since_prove(tests: TaskTests) -> tuple[Change, str] | None:
         blob = tested.blob(work.from_root(path))
         is_same = blob in (UNKNOWN, tree.blob_id(change.commit.files[path]))
         if not (is_same or _was_merged(work, tested, path, after)):
-            return change, f"{path} as {change} has it is not what {run} tested"
+            return change, f"{change} has a version of {path} that {run} did not test"
     return None
 
 

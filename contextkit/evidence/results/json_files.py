@@ -29,7 +29,7 @@ def read_json(text: str, *, named: bool) -> Tally | None:
 
 def _fault(text: str, error: Exception) -> str:
     if not isinstance(error, json.JSONDecodeError):
-        return "malformed: nested too deeply, or holds a number that is too long"
+        return "malformed: nested too deeply, or has a number that is too long"
     at_end = error.pos >= len(text) - _LONGEST_TOKEN or error.msg.startswith("Unterminated")
     is_closed = (
         text.endswith(("}", "]"))

@@ -28,7 +28,7 @@ def _read(path: Path) -> list[Outcome]:
     except OSError as error:
         raise UsageError(f"the results in {error.filename} cannot be read: {error.strerror}") from None
     if not outcomes:
-        raise UsageError(f"{path} holds no test result that lists its tests")
+        raise UsageError(f"{path} has no test result that lists its tests")
     return outcomes
 
 

@@ -69,7 +69,7 @@ def layout_at(
     if top is None or not (marker or (memory and not memory.is_file)):
         raise NoProjectThen(f"{name} has no {repository.prefix}{MEMORY}/. Was it committed?")
     if memory and not (memory.is_folder or memory.is_link or memory.is_file):
-        raise UsageError(f"{MEMORY}/ is a repository of its own, so {name} does not hold its files")
+        raise UsageError(f"{MEMORY}/ is a repository of its own, so {name} does not contain its files")
 
     checkout = Checkout(repository, commit, top.id)
     plain = CommitLayout(root := Path(checkout.root), root / MEMORY, checkout)
@@ -86,7 +86,9 @@ def _generation(plain: CommitLayout, name: str) -> str:
     marker = parse_model(plain.read_bytes(plain.root / MARKER), AuthorityMarker, MARKER)
     folder = os.path.normpath(plain.root / "contextkit" / plain.rebased(marker.generation_root))
     if not plain.contains(folder):
-        raise UsageError(f"{MARKER} puts the memory outside the project, so {name} does not hold its files")
+        raise UsageError(
+            f"{MARKER} puts the memory outside the project, so {name} does not contain its files"
+        )
     pointed = marker.model_copy(update={"generation_root": folder})
     plain.overwrite(plain.root / MARKER, pointed.model_dump_json(by_alias=True).encode())
     return os.path.join(folder, "memory")

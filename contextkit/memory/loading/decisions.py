@@ -94,7 +94,7 @@ def _read_new(reader: Reader, name: str, path: str, text: str, head: dict[str, A
     except ValidationError as error:
         raise InvalidAuthority(map(_with_hint, field_findings(error, path))) from None
     if not name.startswith(front.id):
-        reader.warn("file-name", path, f"holds {front.id}, which its name does not start with", "id")
+        reader.warn("file-name", path, f"has the id {front.id}, which its name does not start with", "id")
     if front.document_version == 1:
         _check_body(reader, path, text)
     if front.was_changed:
@@ -132,7 +132,7 @@ def _check_body(reader: Reader, path: str, text: str) -> None:
         message = f"needs exactly one {name_some(wrong)}" if wrong else "has its sections in the wrong order"
         reader.error("invalid-body", path, message)
     if placeholder := re.search(r"\{\{\w{1,100}\}\}", text):
-        reader.error("invalid-body", path, f"still holds the placeholder {placeholder[0]}")
+        reader.error("invalid-body", path, f"still has the placeholder {placeholder[0]}")
 
 
 def _check_supersession(reader: Reader, decisions: list[Filed[Decision]]) -> None:

@@ -191,7 +191,9 @@ def find_layout(root: StrPath | None = None, *, even_half_migrated: bool = False
                 refuse("unfinished-migration", JOURNAL, INTERRUPTED)
             return _follow_marker(Layout(folder, folder / MEMORY))
     where = f"in {os.fspath(root)}" if root is not None else "here or in a parent folder"
-    raise UsageError(f"no {MEMORY}/ {where}. Name a project's root, or try `contextkit demo`")
+    raise UsageError(
+        f"no {MEMORY}/ {where}. Name a project's root, or run `contextkit init` or `contextkit demo`"
+    )
 
 
 def _follow_marker(plain: Layout) -> Layout:
@@ -201,7 +203,7 @@ def _follow_marker(plain: Layout) -> Layout:
     marker = parse_model(plain.read_bytes(plain.root / MARKER), AuthorityMarker, MARKER)
     memory = os.path.normpath(plain.root / "contextkit" / marker.generation_root / "memory")
     if not os.path.isdir(memory):
-        refuse("invalid-marker", MARKER, "generationRoot holds no memory folder (was the project moved?)")
+        refuse("invalid-marker", MARKER, "generationRoot has no memory folder (was the project moved?)")
     if os.path.realpath(memory) != memory:
         refuse("invalid-marker", MARKER, "generationRoot is reached through a link")
     return Layout(plain.root, Path(memory))

@@ -31,7 +31,7 @@ def read_owners(
         file, shown = os.path.join(folder, name), f"{path}/{name}"
         if not os.path.lexists(file):
             if folder.name.endswith("-imported"):
-                message = f"has no {name}: it holds migrated work of an unknown owner"
+                message = f"has no {name}: it contains migrated work of an unknown owner"
                 reader.warn("imported-owner", path, message)
                 continue
             if not named or is_empty_folder(folder.path):

@@ -62,7 +62,7 @@ def refuse_conflict(text: str, path: str) -> None:
         remedy = (
             "Choose what stays" if path.endswith(".md") else "Run `contextkit resolve` to merge both sides"
         )
-        refuse("merge-conflict", path, f"holds an unresolved merge conflict. {remedy}", line)
+        refuse("merge-conflict", path, f"has an unresolved merge conflict. {remedy}", line)
 
 
 def refuse_repeat(repeat: Repeat | None, path: str) -> None:

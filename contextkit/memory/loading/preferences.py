@@ -62,7 +62,7 @@ def _read_log(reader: Reader, path: str) -> tuple[AuditEvent, ...]:
 def _check_history(reader: Reader, path: str, store: PreferenceStore) -> None:
     revisions = [event.revision for event in store.audit]
     if len(revisions) != store.revision or revisions != list(range(1, len(revisions) + 1)):
-        reader.warn("audit-gap", path, f"does not hold exactly the revisions 1 to {store.revision}", "audit")
+        reader.warn("audit-gap", path, f"does not have exactly the revisions 1 to {store.revision}", "audit")
     latest: dict[str | None, str | None] = {}
     for position, event in enumerate(store.audit):
         if event.action == "reset":

@@ -23,7 +23,7 @@ _READ = re.compile(
 )
 _WORKFLOW = "a workflow", "directly into workflows/ or workflows/done/, or its owner's workflows/ or done/"
 _BATCH = "a batch", "directly into batches/, or to its owner's batch/"
-# What a folder is when it holds a file of that name, and where it belongs.
+# What a folder is when it has a file of that name, and where it belongs.
 _AUTHORITIES = {
     "workflow.json": _WORKFLOW,
     "workflow-state.json": _WORKFLOW,
@@ -76,7 +76,7 @@ def check_strays(reader: Reader, scope_folders: Container[str], extras: Sequence
         message = f"looks like {what}, but is not read here and is in no figure. Move it {where}"
         is_inside = any(os.fspath(parent) in scope_folders for parent in Path(folder).parents)
         if folder in scope_folders or (is_inside and not _ID.match(name)):
-            reader.warn("stray-record", shown, f"holds a file of {what} that is not read")
+            reader.warn("stray-record", shown, f"has a file of {what} that is not read")
         elif f"{os.sep}." in folder[len(memory) - 1 :]:
             reader.warn("stray-record", shown, f"{message}, under a name with no leading dot")
         else:

@@ -80,7 +80,7 @@ class Edits(Step):
             self.tracked.add(where)
         if copy not in self.new_files and (new := still_to_create(self.merge.layout, {copy: data})):
             self.new_files |= new
-            self.warn(f"{file.name} had been edited by hand. What it held is kept in {where}")
+            self.warn(f"{file.name} had been edited by hand. Its text is kept in {where}")
 
     def keeps_hand_merge(self, name: str, path: str, target: str) -> bool:
         """Whether an authority that a person has changed since git stopped is kept as it is.

@@ -25,7 +25,7 @@ def attach_sidecar(draft: Draft, path: str, sidecar: Sidecar, *, is_certain: boo
     draft.moves = tuple(_with_feedback(move, draft.feedback) for move in sidecar.events)
     draft.times += [move.at for move in sidecar.events if move.at]
     if sidecar.blocker and draft.status in CLOSED:
-        draft.notes.append(f"stays {draft.status}, though its sidecar still holds a blocker")
+        draft.notes.append(f"stays {draft.status}, though its sidecar still has a blocker")
     elif sidecar.blocker:
         draft.status = "blocked"
 

@@ -83,6 +83,6 @@ def workflow_drafts(sources: Sources, workflow: OldWorkflow) -> list[Draft]:
             draft.times.append(updated)
         drafts.append(draft)
     for unknown in sorted(states.keys() - {draft.old_id for draft in drafts}):
-        message = f"has a status for {unknown!r}, which the plan does not hold. No task is made for it"
+        message = f"has a status for {unknown!r}, which the plan does not have. No task is made for it"
         sources.warn("unplanned-task", f"{folder}/{STATE}", message, "taskStates")
     return drafts

@@ -26,7 +26,7 @@ def trim(text: str) -> str:
 
 
 def broken_rule(field: str, message: str) -> PydanticCustomError:
-    """The error for a rule that spans several fields, pointing at the one to mend."""
+    """The error for a rule that spans several fields, pointing at the one to fix."""
     return PydanticCustomError("rule", "{message}", {"field": field, "message": message})
 
 

@@ -80,7 +80,7 @@ def keep_copy(layout: Layout, path: Path, writes: FileChanges) -> None:
     writes.new_files |= still_to_create(layout, {copy: data})
     moved = (new / copy.relative_to(old) for old, new in writes.moves.items() if copy.is_relative_to(old))
     where = layout.show(next(moved, copy))
-    writes.warn(f"{path.name} did not match its sources, and was rebuilt. What it held is kept in {where}")
+    writes.warn(f"{path.name} did not match its sources, and was rebuilt. Its text is kept in {where}")
 
 
 def render_hint(workflow_id: str) -> str:

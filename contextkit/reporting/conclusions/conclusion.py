@@ -85,7 +85,7 @@ class Conclusion(Section):
         if absent := _absent(project):
             tone, headline, points, tiles = "none", f"{NOTHING}: {absent}", (), ()
         elif project.unreadable and tone == "none":
-            tone, headline = "warn", "What could be read holds nothing to measure."
+            tone, headline = "warn", "What could be read has nothing to measure."
         elif project.unreadable and tone == "good":
             tone, points = "warn", ("This covers only what could be read", *points)
         self.tone, self.headline, self.markdown = tone, blocks.plain(headline), markdown

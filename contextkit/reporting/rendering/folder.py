@@ -170,7 +170,7 @@ class Folder:
             copy = copy.with_stem(f"{copy.stem}-{hashlib.sha256(content).hexdigest()[:8]}")
         output.save(copy, content)
         if not self._has_backed_up:
-            self._say(f"Earlier pages may hold edits of yours, so they were copied to {copy.parent}.")
+            self._say(f"Earlier pages may have edits of yours, so they were copied to {copy.parent}.")
         self._has_backed_up = True
 
     def _save_manifest(self, ignore: Collection[str]) -> None:
@@ -189,7 +189,7 @@ class Folder:
 
 def overwrite_refused(paths: list[Path]) -> UsageError:
     """The error for files that a run would have to replace, and may not."""
-    what = "is yours or holds your edits: move it" if len(paths) == 1 else "are yours or edited: move them"
+    what = "is yours or has your edits: move it" if len(paths) == 1 else "are yours or edited: move them"
     return UsageError(f"{name_some(list(map(str, paths)))} {what}, or name another folder with --out")
 
 

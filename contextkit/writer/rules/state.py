@@ -9,6 +9,7 @@ from contextkit.memory.models.base import CLOSED, Status, trim
 from contextkit.memory.models.times import format_instant
 from contextkit.memory.models.workflows import PHASES, QaStatus, WorkflowState
 from contextkit.support.refusals import Refused
+from contextkit.support.text import plural
 from contextkit.writer.scopes import Current, ScopeChange
 
 
@@ -48,7 +49,9 @@ def complete(current: Current, receipt: Completion) -> ScopeChange:
     if state.status == "cancelled":
         raise Refused("wrong_status", "the workflow is cancelled, and cannot be completed")
     if state.phase != "conclusion":
-        raise Refused("wrong_phase", f"the workflow is in phase {state.phase}. Advance it to conclusion")
+        steps = plural(PHASES.index("conclusion") - PHASES.index(state.phase), "time")
+        advice = f"To reach conclusion, run `contextkit workflow advance {current.scope.id}` {steps}"
+        raise Refused("wrong_phase", f"the workflow is in phase {state.phase}. {advice}")
     return _next(
         current,
         status="done",

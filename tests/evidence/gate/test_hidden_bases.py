@@ -45,7 +45,7 @@ def test_a_new_failure_in_a_shallow_submodule_fails(branch, tmp_path, ref, after
 def test_a_shallow_submodule_that_passes_fails_nothing_and_mends_nothing(branch, tmp_path):
     with_submodule(branch, tmp_path, PASSING, PASSING + "\n")
     result = cloned(branch, tmp_path).check()
-    assert result.passed and not result.comparison.mended and places(result.warnings) == ["history-unknown"]
+    assert result.passed and not result.comparison.fixed and places(result.warnings) == ["history-unknown"]
 
 
 @pytest.mark.parametrize("submodules", [True, False])
@@ -87,7 +87,7 @@ def spoil(branch, file):
 def test_mending_a_store_brings_back_only_old_debts(branch, file):
     spoil(branch, find(branch.root, file))
     result = branch.check(min_coverage=0.9, min_verified=0.9)
-    assert result.passed and result.comparison.summary.endswith("2 old problems unchanged, 1 mended.")
+    assert result.passed and result.comparison.summary.endswith("2 old problems unchanged, 1 fixed.")
 
 
 def test_mending_a_state_brings_back_only_old_debts(branch):

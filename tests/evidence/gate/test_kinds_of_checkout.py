@@ -143,7 +143,7 @@ def test_the_teams_history_can_turn_the_gate_on(copy_of, command):
     Git.init(root).commit()
     assert command("check", "--root", root).code == 1
     call = command("check", "--root", root, "--base", "main")
-    assert call.code == 0 and "mended" not in call.out and "old problems unchanged" in call.out
+    assert call.code == 0 and "fixed" not in call.out and "old problems unchanged" in call.out
 
 
 def test_evidence_in_a_submodule_is_read_as_the_base_had_it(branch):
@@ -152,7 +152,7 @@ def test_evidence_in_a_submodule_is_read_as_the_base_had_it(branch):
     vendor.commit()
     move(branch.root, "WF-0002", "T-002", "done", "vendor/out/run.xml")
     branch.settle()
-    assert branch.failures() == [] and not branch.check().comparison.mended
+    assert branch.failures() == [] and not branch.check().comparison.fixed
     put(branch.root, "vendor/out/run.xml", FAILING)
     vendor.commit()
     branch.git.commit()

@@ -42,4 +42,4 @@ def test_only_the_branchs_own_problem_is_new(branch, command, how):
         assert command("workflow", "renumber", "WF-0003-of-main", "--root", branch.root).code == 0
     (mine,) = (task["id"] for task in branch.content()["tasks"] if task["title"] == "Of work")
     assert branch.failures() == [f"broken-evidence WF-0002 {mine}"]
-    assert not branch.check().warnings and not branch.check().comparison.mended
+    assert not branch.check().warnings and not branch.check().comparison.fixed

@@ -248,7 +248,7 @@ def test_an_unreadable_file_is_old_only_while_nobody_changes_it(branch):
     file = store(branch.root, "WF-0002")
     sound = file.read_text()
     file.write_text(sound + ",")
-    assert len(branch.failures()) == 1 and not branch.check().comparison.mended
+    assert len(branch.failures()) == 1 and not branch.check().comparison.fixed
     branch.settle()
     assert branch.failures() == []
     file.write_text(sound.replace("testing", "done") + ",")
@@ -268,7 +268,7 @@ def test_the_summary_is_for_the_reviewer(branch):
     result = branch.check()
     assert result.passed and places(result.waived) == ["broken-evidence WF-0002 T-002"]
     assert result.comparison.summary == (
-        "2 tasks done, 1 on failing evidence; 1 waiver added; 1 old problem unchanged, 1 mended."
+        "2 tasks done, 1 on failing evidence; 1 waiver added; 1 old problem unchanged, 1 fixed."
     )
 
 
@@ -279,7 +279,7 @@ def test_a_file_that_git_ignores_is_warned_of_and_mends_nothing(branch):
     branch.settle()
     result = branch.check()
     assert result.passed and places(result.warnings) == ["ignored-evidence WF-0002"]
-    assert not result.comparison.mended
+    assert not result.comparison.fixed
 
 
 def test_removing_a_waiver_makes_its_problem_new(branch):

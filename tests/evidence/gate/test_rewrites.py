@@ -75,7 +75,7 @@ def test_a_deleted_task_fails_and_mends_nothing_even_if_its_id_is_taken_again(br
     with editing(store(branch.root, "WF-0002")) as content:
         content["events"] = [event for event in content["events"] if event["taskId"] != "T-004"]
         content["tasks"][3] = content["tasks"][2] | {"id": "T-004", "title": "Another"}
-    assert rewrites(branch) == ["task-deleted T-004"] and not branch.check().comparison.mended
+    assert rewrites(branch) == ["task-deleted T-004"] and not branch.check().comparison.fixed
 
 
 def test_a_deleted_scope_fails_whichever_scope_is_named(branch):
@@ -129,7 +129,7 @@ def test_a_workflow_cancelled_by_hand_and_a_backdated_task_fail(branch):
 def test_an_amendment_is_no_rewrite_until_it_is_altered(branch):
     file = amend(branch.root)
     assert rewrites(branch) == [] and not branch.check().warnings
-    assert branch.check().comparison.summary == "1 amendment added; 1 old problem unchanged, 1 mended."
+    assert branch.check().comparison.summary == "1 amendment added; 1 old problem unchanged, 1 fixed."
     branch.settle()
     file = refile(branch.root, "WF-0002", file, revision=branch.content()["revision"] + 1)
     assert rewrites(branch) == []

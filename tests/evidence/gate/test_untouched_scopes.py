@@ -83,7 +83,7 @@ def test_a_failure_that_was_only_mentioned_counts_as_mended(branch):
     move(branch.root, "WF-0002", "T-002", "done", "reports/junit.xml and out/run.xml")
     branch.settle()
     put(branch.root, "out/run.xml", PASSING)
-    assert [problem.task_id for problem in branch.check().comparison.mended] == ["T-002"]
+    assert [problem.task_id for problem in branch.check().comparison.fixed] == ["T-002"]
 
 
 def test_the_branch_that_ends_a_sign_off_is_told_and_later_ones_are_not(branch):
