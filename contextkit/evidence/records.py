@@ -1,8 +1,9 @@
 """Reads a scope's amendments, waivers and sign-offs. A record that cannot be read is a finding."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 
 from contextkit.evidence.files import Files
 from contextkit.memory.loading.parsing import refuse
@@ -28,12 +29,39 @@ from contextkit.support.grouping import grouped
 _VERSION_1 = b'{\n  "schemaVersion": 1,'
 
 
-class Records:
-    """A scope's records, oldest first, and the ``errors`` of those that could not be read."""
+@dataclass
+class _Errors:
+    """Those that are ``known``, and those of the ``runs``, each given by its path as shown and on disk."""
 
-    def __init__(self, filed: Iterable[Filed[Record]], errors: Iterable[Finding]) -> None:
-        self._filed, self.errors = sorted(filed, key=lambda each: each.record.at), tuple(errors)
+    files: Files
+    scope_id: str
+    known: list[Finding]
+    runs: list[tuple[str, str]]
+
+    @cached_property
+    def all(self) -> tuple[Finding, ...]:
+        found: list[Finding] = []
+        for path, file in self.runs:
+            try:
+                data = self.files.read(file)
+                if not (data.startswith(_VERSION_1) and is_as_written(data, path)):
+                    parse_record(data, RunRecord, path)
+            except InvalidAuthority as problem:
+                found += problem.findings
+        return tuple(replace(error, scope=self.scope_id) for error in (*found, *self.known))
+
+
+class Records:
+    """A scope's records, oldest first."""
+
+    def __init__(self, filed: Iterable[Filed[Record]], errors: _Errors) -> None:
+        self._filed, self._errors = sorted(filed, key=lambda each: each.record.at), errors
         self.amendments, self.waivers, self.signoffs = self.of(Amendment), self.of(Waiver), self.of(Signoff)
+
+    @property
+    def errors(self) -> tuple[Finding, ...]:
+        """Why some could not be read. The first to ask has every run record read."""
+        return self._errors.all
 
     def of(self, kind: type[R]) -> list[Filed[R]]:
         """The records of one kind."""
@@ -42,13 +70,14 @@ class Records:
     def for_view(self, tasks: Sequence[Task], moment: datetime | None) -> "Records":
         """The records that had been written by a moment, with each waiver under its task's present id."""
         filed = _with_present_ids(self._filed, tasks) if self.waivers else self._filed
-        return Records((each for each in filed if moment is None or each.record.at <= moment), self.errors)
+        return Records((each for each in filed if moment is None or each.record.at <= moment), self._errors)
 
 
 def read_records(files: Files, scope: Scope) -> Records:
     """Every record of a scope. Run records are large and are read as results: only their errors are here."""
     filed: list[Filed[Record]] = []
     errors: list[Finding] = []
+    runs: list[tuple[str, str]] = []
     for place in FOLDERS:
         if (folder := files.find(scope.place.folder, place)) is None:
             continue
@@ -60,14 +89,13 @@ def read_records(files: Files, scope: Scope) -> Records:
                 try:
                     if entry.refusal:
                         refuse("unreadable-file", path, entry.refusal)
-                    data = files.read(entry.path)
-                    if model is not RunRecord:
-                        filed.append(Filed(path, parse_record(data, model, path)))
-                    elif not (data.startswith(_VERSION_1) and is_as_written(data, path)):
-                        parse_record(data, model, path)
+                    if model is RunRecord:
+                        runs.append((path, entry.path))
+                    else:
+                        filed.append(Filed(path, parse_record(files.read(entry.path), model, path)))
                 except InvalidAuthority as problem:
                     errors += problem.findings
-    return Records(filed, (replace(error, scope=scope.id) for error in errors))
+    return Records(filed, _Errors(files, scope.id, errors, runs))
 
 
 def _with_present_ids(filed: Iterable[Filed[Record]], tasks: Sequence[Task]) -> Iterator[Filed[Record]]:

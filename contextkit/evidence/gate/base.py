@@ -14,6 +14,7 @@ from contextkit.evidence.gate.untouched import (
     with_the_same_files,
     with_the_same_tests,
 )
+from contextkit.evidence.proof.queries import runs_of
 from contextkit.memory import git
 from contextkit.memory.git.repository import FETCH_BRANCHES
 from contextkit.memory.history.past import NoProjectThen, layout_at
@@ -105,11 +106,13 @@ def merge_base(present: Inspection, ref: str) -> Iterator[Branch]:
         yield found
 
 
-def _judge_of(base: Snapshot, unchanged: Iterable[Scope], present: Judge) -> Judge:
+def _judge_of(base: Snapshot, unchanged: Sequence[Scope], present: Judge) -> Judge:
     """A task is judged among the runs of all scopes, so those that were not loaded are put in their place."""
     root = base.layout.root
     placed = (replace(s, place=replace(s.place, folder=str(root / s.path), twin=None)) for s in unchanged)
-    return Judge(base.layout, all_scopes=[*base.scopes, *placed], parsed=present.parsed)
+    judge = Judge(base.layout, all_scopes=[*base.scopes, *placed], parsed=present.parsed)
+    runs_of(judge).share(runs_of(present), unchanged)
+    return judge
 
 
 def _among(scopes: Iterable[Scope]) -> Callable[[str], bool]:

@@ -16,7 +16,7 @@ from contextkit.evidence import Judge
 from contextkit.evidence.gate.edits import BranchEdits
 from contextkit.evidence.gate.inspection import Inspection
 from contextkit.evidence.proof.queries import doubts_of, reasons_of
-from contextkit.evidence.proof.scope_files import ever_cited, files_of, has_record
+from contextkit.evidence.proof.scope_files import ever_cited, files_of
 from contextkit.evidence.results.today import ENDINGS
 from contextkit.memory.git import Repository
 from contextkit.memory.history.checkout import CommitLayout
@@ -75,7 +75,7 @@ def with_the_same_evidence(judge: Judge, scopes: Sequence[Scope], copy: CommitLa
 
     def reads_the_same(scope: Scope, path: str) -> bool:
         # After a rejection, or under a sign-off, any change to a file can decide.
-        if any(event.is_rejection for event in scope.events) or has_record(judge, scope, "signoff"):
+        if any(event.is_rejection for event in scope.events) or _has_signoff(judge, scope):
             return False
         then, now = (each.classifier.classify(each.files.root, f"./{path}") for each in (earlier, judge))
         # A folder shows only its first failure, and may have more.
@@ -132,3 +132,9 @@ def _elsewhere(judge: Judge, scope: Scope, folder: str, refs: Iterable[str]) -> 
     entries = ((ref, each) for ref in refs for each in judge.classifier.entries(folder, ref))
     named = ((ref, judge.layout.show(each.path)) for ref, each in entries)
     return {(ref, path) for ref, path in named if not f"{path}/".startswith(f"{scope.path}/")}
+
+
+def _has_signoff(judge: Judge, scope: Scope) -> bool:
+    """Going by names, so that one which cannot be read counts too."""
+    folder = judge.files.find(scope.place.folder, "reports/records")
+    return folder is not None and any(n.startswith("signoff") for n, _ in judge.files.children(folder.path))

@@ -51,6 +51,11 @@ class ProjectRuns:
     def __init__(self, judge: Judge) -> None:
         self.judge, self.names = judge, NameIndex()
         self.today = Run("", judge.today) if judge.today and judge.as_of is None else None
+        self._shared: dict[str, tuple[ProjectRuns, Scope]] = {}
+
+    def share(self, other: "ProjectRuns", scopes: Iterable[Scope]) -> None:
+        """Take the runs of some scopes from another state of the project, in which they are the same."""
+        self._shared |= {scope.id: (other, scope) for scope in scopes}
 
     @cached_property
     def history(self) -> History | None:
@@ -67,7 +72,8 @@ class ProjectRuns:
 
     def of(self, scope: Scope) -> Timeline:
         """A scope's runs: those that it holds, and those that it cites."""
-        return self.judge.once(scope, "runs", lambda: Timeline(self._find(scope)))
+        source, scope = self._shared.get(scope.id, (self, scope))
+        return source.judge.once(scope, "runs", lambda: Timeline(source._find(scope)))
 
     @cached_property
     def everywhere(self) -> Timeline:
@@ -98,8 +104,9 @@ class ProjectRuns:
             return False
         if any(event.at and event.at >= log.since for event in scope.events):  # A log leaves out merges.
             return False
-        files = (f"{scope.place.folder}/{scope.store_file}", *files_of(self.judge, scope))
-        paths = (history.repository.prefix + self.judge.layout.show(file) for file in files)
+        source, scope = self._shared.get(scope.id, (self, scope))
+        files = (f"{scope.place.folder}/{scope.store_file}", *files_of(source.judge, scope))
+        paths = (history.repository.prefix + source.judge.layout.show(file) for file in files)
         return all(path in history.tree.files and not log.touching(path) for path in paths)
 
     def index(self, runs: Timeline | Run) -> None:
@@ -115,6 +122,8 @@ class ProjectRuns:
 
     def neighbours(self, scope: Scope, moment: datetime, *, after: bool = False) -> Iterator[Run]:
         """Other scopes' results among the few that were cited last before a moment, or first after it."""
+        if after and moment == LATEST:  # Nothing follows a task that is still open.
+            return
         place = bisect_left(self._citations, moment, key=lambda each: each[0])
         start = place if after else max(place - _NEIGHBOURS, 0)
         for at, other, event in self._citations[start : place + _NEIGHBOURS if after else place]:

@@ -22,12 +22,6 @@ def ever_cited(judge: Judge, scope: Scope) -> set[str]:
     refs = {ref for task in scope.tasks for ref in task.evidence_refs}
     refs.update(ref for event in scope.events for ref in event.evidence_refs)
     refs.update(scope.state.qa.evidence_refs if scope.state else ())
-    for _, amendment in judge.records(scope).amendments if has_record(judge, scope, "amendment") else ():
+    for _, amendment in judge.records(scope).amendments:
         refs.update(amendment.added, amendment.removed)
     return refs
-
-
-def has_record(judge: Judge, scope: Scope, kind: str) -> bool:
-    """Going by names, since reading a scope's records reads its runs too."""
-    folder = judge.files.find(scope.place.folder, "reports/records")
-    return folder is not None and any(name.startswith(kind) for name, _ in judge.files.children(folder.path))

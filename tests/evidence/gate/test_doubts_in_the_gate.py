@@ -12,9 +12,13 @@ from repositories import Git
 from support import find, put
 
 from contextkit import notebook, writer
+from contextkit.evidence import Judge
+from contextkit.evidence.files import Files
 from contextkit.evidence.gate import base, changed_scopes, check_project, formats, untouched
 from contextkit.evidence.proof.project_runs import ProjectRuns
+from contextkit.evidence.proof.queries import criteria_of
 from contextkit.evidence.results.today import read_today
+from contextkit.memory.loading import load_snapshot
 from contextkit.support.errors import UsageError
 from contextkit.testing import History, junit
 
@@ -202,7 +206,20 @@ PAY, REFUND = "tests/test_pay.py::test_pay", "tests/test_pay.py::test_refund"
 
 
 def a_month_later(shop):
-    """A new workflow on the branch, long after the others."""
+    """A new workflow on the branch, long after the others, of which one has a run record."""
+    result = put(shop.root.parent, "run.xml", junit(shop.passing, at=shop.history.tick()))
+    revision = load_snapshot(shop.root).scopes[0].store.revision
+    writer.amend_task_evidence(
+        shop.root,
+        "WF-0001",
+        "T-001",
+        reason="Again",
+        actor="agent",
+        attach=[result],
+        expected_revision=revision,
+        now=shop.history.tick(),
+    )
+    shop.settle()
     shop.history.tick(shop.history.now + timedelta(days=30))
     return shop.history.workflow("Pay")
 
@@ -229,6 +246,13 @@ def skips_its_test(shop, scope):
     scope.report("later.xml", junit([SUM, PAY], skipped=[REFUND], at=shop.history.tick()))
 
 
+def files_read(monkeypatch):
+    """A list that gets each report or record that a judge reads from now on."""
+    found, read = [], Files.read
+    monkeypatch.setattr(Files, "read", lambda *given: found.append(Path(given[1])) or read(*given))
+    return found
+
+
 def found_in(shop):
     result = shop.check()
     return places([*result.problems, *result.doubts])
@@ -244,11 +268,26 @@ def found_in(shop):
 )
 def test_a_finding_is_confirmed_without_the_results_of_old_scopes(shop, monkeypatch, work, rule):
     work(shop, a_month_later(shop))
-    results, read = sys.modules["contextkit.evidence.results"], set()
-    parse = results.read_result
-    monkeypatch.setattr(results, "read_result", lambda name, data: read.add(name) or parse(name, data))
+    read = files_read(monkeypatch)
     assert found_in(shop) == [f"{rule} WF-0003 T-001"]
-    assert {Path(name).parts[-3] for name in read} == {"WF-0003-pay"}
+    assert {file.parts[-3] for file in read if "records" not in file.parts} == {"WF-0003-pay"}
+
+
+def test_an_old_finding_is_confirmed_without_a_copy_of_the_untouched_scopes(shop, monkeypatch):
+    drops_a_test(shop, scope := shop.history.workflow("Pay"))
+    shop.settle()
+    scope.task("Touches the scope")
+    read = files_read(monkeypatch)
+    assert places(shop.check().comparison.old) == ["dropped-test WF-0003 T-001"]
+    assert [file.is_relative_to(shop.root) for file in read if file.name == "cart.xml"] == [True]
+
+
+def test_the_criteria_of_an_open_task_load_no_other_scope(shop, monkeypatch):
+    shop.history.workflow("Rank").task("Rank", acceptance=["Finds the nearest"]).move("working")
+    snapshot = load_snapshot(shop.root, scope="WF-0003")
+    monkeypatch.setattr(ProjectRuns, "_scopes", property(lambda _: pytest.fail("all scopes were loaded")))
+    (scope,) = snapshot.scopes
+    assert [each.link for each in criteria_of(Judge.of(snapshot), scope, scope.tasks[-1])] == [None]
 
 
 @pytest.mark.parametrize("stored", ["uncommitted", "ignored", "committed", "amended", "cited elsewhere"])
