@@ -273,6 +273,31 @@ def test_a_finding_is_confirmed_without_the_results_of_old_scopes(shop, monkeypa
     assert {file.parts[-3] for file in read if "records" not in file.parts} == {"WF-0003-pay"}
 
 
+@pytest.mark.sweep
+@pytest.mark.parametrize("work", [drops_a_test, changes_proved_code, skips_its_test])
+def test_the_findings_are_those_of_reading_every_run_on_both_sides(shop, monkeypatch, work):
+    def findings():
+        result = shop.check()
+        return list(map(places, (result.problems, result.doubts, result.comparison.old)))
+
+    def passes_elsewhere():
+        shop.search.report("again.xml", junit([FIND, PAY, REFUND], at=shop.history.tick()))
+
+    def touch():
+        shop.settle()
+        scope.task("Touches the scope")
+
+    scope, seen = a_month_later(shop), []
+    for step in (lambda: work(shop, scope), touch, passes_elsewhere, touch):
+        step()
+        seen.append(findings())
+        with monkeypatch.context() as patch:
+            patch.setattr(base, "with_the_same_files", lambda *_: [])
+            patch.setattr(ProjectRuns, "since", lambda runs, _: runs.everywhere)
+            assert seen[-1] == findings()
+    assert any(seen[0]) and not any(seen[-1])
+
+
 def test_an_old_finding_is_confirmed_without_a_copy_of_the_untouched_scopes(shop, monkeypatch):
     drops_a_test(shop, scope := shop.history.workflow("Pay"))
     shop.settle()
