@@ -8,7 +8,7 @@ from contextkit.cli.app import TOPICS, build
 _INTRODUCTION = """# Commands
 
 This page is generated from what `contextkit COMMAND --help` prints. Repeat an option to give a list. The
-[README](../README.md#on-your-own-project) explains the exit codes.
+[README](../README.md#exit-codes) explains the exit codes.
 """
 _SHARED = ("--root", "--json", "--wait")
 

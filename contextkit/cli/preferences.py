@@ -155,7 +155,7 @@ def confirm(
 def reset(
     revision: Revision, actor: Actor = "owner", wait: Wait = WAIT, root: Root = None, as_json: AsJson = False
 ) -> None:
-    """Remove every preference. The audit stays, but it holds no values.
+    """Remove every preference. The audit stays, but it has no values.
 
     contextkit prefs reset --expect-revision 2
     """

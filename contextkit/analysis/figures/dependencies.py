@@ -114,7 +114,7 @@ def critical_path(project: Tables) -> pd.DataFrame:
 
 @c.returns(_BOTTLENECKS)
 def bottlenecks(project: Tables) -> pd.DataFrame:
-    """The open tasks that others wait for. The one that holds up most comes first.
+    """The open tasks that others wait for. The one that delays most comes first.
 
     Example:
         >>> project.bottlenecks()[["scope", "id"]].iloc[0].tolist()

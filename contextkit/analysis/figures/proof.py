@@ -22,7 +22,7 @@ _FLAKY: c.Schema = {
     "name": (c.text, TESTS["name"][1]),
     "flaky_runs": (c.count, "In how many runs it passed only on a retry."),
     "last_at": (c.time, "When the last of those ran. Null for today's run, or if that is not known."),
-    "scopes": (c.texts, "The scopes that hold or cite those runs."),
+    "scopes": (c.texts, "The scopes that store or cite those runs."),
 }
 
 

@@ -69,7 +69,7 @@ PREFERENCE_AUDIT: c.Schema = {
     "key": (c.text, "The preference that changed; null for a reset."),
     "source": _SOURCE,
     "actor": (c.text, "Who made the change: owner, human or system."),
-    "value_fingerprint": (c.text, "A hash of the new value, which the history never holds."),
+    "value_fingerprint": (c.text, "A hash of the new value, which the history never shows."),
     "cleared_count": (c.optional_count, "How many preferences a reset removed."),
     "in_store": (c.flag, "Whether the store's own history has this change."),
     "in_log": (c.flag, "Whether the audit stream has it."),

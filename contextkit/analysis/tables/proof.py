@@ -18,7 +18,7 @@ from contextkit.evidence.results import OUTCOMES, TestId
 outcome = c.category(OUTCOMES)
 
 TESTS: c.Schema = {
-    "scope": (c.label, "The scope that holds or cites the result. Null for today's run."),
+    "scope": (c.label, "The scope that stores or cites the result. Null for today's run."),
     "result": (c.label, "The result's file, from the project's root. Null for today's run."),
     "at": (c.time, "When it started, else when it was first cited, else committed. Null if none is known."),
     "suite": (c.label, "The test's suite: its file, module, class or package."),

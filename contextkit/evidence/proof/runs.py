@@ -32,7 +32,7 @@ class Run:
         at: When it ran. Unless that is its own start time, it ran no later than this.
         dated_by: Where that time comes from.
         earliest: It ran no earlier than this. For a run that only git dates, the commit before.
-        scope: The scope that holds or cites it.
+        scope: The scope that stores or cites it.
         cited_by: The tasks that have cited it, each with the time at which it first did.
         made_for: The task that `prove` ran it for, whether or not that cites it.
         copies: Other files that hold it. Each task that attaches a result gets a record of its own.
