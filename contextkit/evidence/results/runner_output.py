@@ -21,6 +21,8 @@ _MOST_BROKEN_JSON = 200
 def read_lines(text: str, *, anywhere: bool) -> Tally | None:
     """The tests of every runner whose output opens the text, after prompts, or with ``anywhere`` is in it."""
     text = COLOUR.sub("", text)
+    if " \n" in text:  # A terminal pads the lines that are copied from it.
+        text = "\n".join(line.rstrip(" ") for line in text.split("\n"))
     marks = {each: re.search(each.mark, text, re.MULTILINE) for each in formats_of("lines")}
     starts = {format: mark.start() for format, mark in marks.items() if mark}
     first = _FIRST_LINE.search(text)

@@ -1,5 +1,6 @@
 """The files in ``runs/``, which real runners wrote."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -233,3 +234,37 @@ def test_a_go_test_whose_subtests_were_all_skipped_did_not_pass():
         identify("shop", "TestA"),
         identify("shop", "TestA/b"),
     }
+
+
+@pytest.mark.parametrize("name", [name.format(end) for name, *_ in RUNNERS for end in ("pass", "fail")])
+def test_a_result_reads_the_same_with_padded_lines_or_sorted_keys(name):
+    forms = [text(name).replace("\n", "  \n")]
+    if name.endswith(("jsonl", "ndjson")):
+        lines = text(name).splitlines()
+        forms += [map_events(lines, lambda event: dict(sorted(event.items(), reverse=True)))]
+    clean = run(name)
+    for read in (run(name, form) for form in forms):
+        assert (read.kind, read.cause, read.tests.ids) == (clean.kind, clean.cause, clean.tests.ids)
+
+
+def map_events(lines, change):
+    changed = (json.dumps(change(json.loads(line)), separators=(",", ":")) for line in lines)
+    return "\n".join(changed)
+
+
+def test_libtest_events_with_sorted_keys_still_fail():
+    lines = [line for line in text("libtest-fail.jsonl").splitlines() if line.startswith("{")]
+    read = run("run.jsonl", map_events(lines, lambda event: dict(sorted(event.items()))))
+    assert (read.kind, read.failing) == ("failed", ("tests::rounds",))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"Effect":"Allow","Action":"s3:GetObject"}',
+        '{"Time":"2026-03-02T09:00:00Z","Action":"start","User":"ana"}',
+        '{"protocolVersion":"2025-06-18","capabilities":{}}',
+    ],
+)
+def test_another_programs_json_log_is_no_unfinished_run(line):
+    assert run("server.log", f"{line}\n{line}\n") is None

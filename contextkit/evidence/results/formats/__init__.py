@@ -46,6 +46,11 @@ class Format(NamedTuple):
         return 0
 
 
+def _event(*members: str) -> str:
+    """The mark of a line of JSON that has all of these members, in any order."""
+    return r"^\{" + "".join(f"(?=.*{member})" for member in members)
+
+
 FORMATS = (
     Format("junit-xml", "junit", "xml", "testsuites?"),
     Format("trx", "trx", "xml", "TestRun"),
@@ -62,11 +67,18 @@ FORMATS = (
     Format("rspec-json", "rspec", "json", r'"(?:full_description|example_count)"\s*:'),
     Format("cucumber-json", "cucumber", "json", r'(?s)\A(?=.*"keyword"\s*:).*"elements"\s*:'),
     Format("run-summary", "compact", "json", r'"exitCode"\s*:'),
-    Format("go-json", "go_json", "lines", r'^\{(?:"\w+": ?"[^"]*", ?)?"Action": ?"'),
+    Format(
+        "go-json",
+        "go_json",
+        "lines",
+        _event(
+            '"Action": ?"(?:start|run|output|build-output|pass|fail|skip)"', '"(?:Package|ImportPath|Test)":'
+        ),
+    ),
     Format("go-verbose", "go_verbose", "lines", r"^(?:=== RUN   \S|testing: warning: no tests to run)"),
     Format("cargo-test", "cargo", "lines", r"^running \d+ tests?$"),
-    Format("libtest-json", "libtest", "lines", r'^\{ ?"type": ?"suite", ?"event"'),
-    Format("dart-json", "dart", "lines", r'^\{"protocolVersion":'),
+    Format("libtest-json", "libtest", "lines", _event('"type": ?"suite"', '"event":')),
+    Format("dart-json", "dart", "lines", _event('"protocolVersion":', '"type": ?"start"')),
     Format("cucumber-messages", "cucumber_messages", "lines", r'^\{"(?:meta":\{"protocolV|testRunStarted")'),
     Format("node-spec", "node_spec", "lines", r"^ℹ tests \d+$"),
     Format("tap", "tap", "lines", r"^(?:TAP version \d+ *$|1\.\.\d+ *(?:#|$)|(?:not )?ok\b)"),
