@@ -1,7 +1,7 @@
 """Makes a sign-off, and checks later whether what it rests on is still the same.
 
-A JSON authority is digested with sorted keys and no white space, any other text with LF line ends and no
-byte-order mark. So neither a formatter nor another system's checkout looks like a change to a task.
+A JSON authority or a run record is digested with sorted keys and no white space, any other text with LF line
+ends and no byte-order mark. So neither a formatter nor another system's checkout looks like a change.
 """
 
 import json
@@ -32,7 +32,7 @@ from contextkit.memory.models.records import (
     Subject,
     SubjectDigest,
 )
-from contextkit.memory.models.runs import EVIDENCE, is_run_record
+from contextkit.memory.models.runs import EVIDENCE, RunRecord, is_run_record
 from contextkit.support.errors import UsageError
 from contextkit.support.refusals import Refused
 from contextkit.support.text import and_more, name_some
@@ -249,7 +249,7 @@ def _digest(judge: Judge, scope: Scope, name: str) -> str:
         inside = sorted(judge.files.under(entry.path, skip=RECORDS))
         listed = "".join(f"{digest(judge.files.chunks(each.path))}  {path}\n" for path, each in inside)
         return digest([listed.encode(errors="replace")])
-    if name in _authorities(scope):
+    if name in _authorities(scope) or (name.startswith("./") and records.model_for(name) is RunRecord):
         content = parse_json(judge.files.read(entry.path), name)
         return digest([json.dumps(content, sort_keys=True, separators=(",", ":")).encode()])
     return digest(judge.files.chunks(entry.path))

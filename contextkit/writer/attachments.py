@@ -14,7 +14,7 @@ from pathlib import Path
 from contextkit.evidence import Judge
 from contextkit.evidence.files import copy_mark, digest, is_lfs_pointer
 from contextkit.evidence.kinds import LFS_POINTER, Reference
-from contextkit.evidence.results import read_result
+from contextkit.evidence.results import read_result, recorded
 from contextkit.evidence.spelling import bare, is_program, respelled
 from contextkit.memory.loading.layout import MAX_FILE_BYTES
 from contextkit.memory.models.findings import InvalidAuthority
@@ -134,7 +134,7 @@ class NewEvidence:
         if outcome is None or outcome.format in ("markdown", "log"):
             self._refuse_ignored(file, written, data)
             path = self._copy_path(Path(name), content)
-        elif is_run_record(file.name):
+        elif outcome.format == recorded.FORMAT:
             path = f"{EVIDENCE}/{file.name}"
         elif outcome.kind != "failed" and (failed := self._failed_run_of(content)):
             return respelled(ref, written, failed)

@@ -112,5 +112,5 @@ def _suites(outcome: Outcome, redactor: Redactor, folder: Path) -> Iterator[Suit
             messages[suite, file or ""][shown] = redactor.message(message)
     for (suite, file), names in sorted(groups.items()):
         by_outcome: dict[str, Any] = {ended: tuple(sorted(each)) for ended, each in names.items()}
-        said = dict(sorted(messages[suite, file].items()))
+        said = messages[suite, file]
         yield Suite(name=redactor.name(suite), file=redactor.file(file, folder), messages=said, **by_outcome)

@@ -408,3 +408,24 @@ def test_runs_move_to_done_are_signed_and_are_read_at_a_commit(shop):
         assert call.code == 1 and f"{run.name} is gone" in call.out + call.err
         assert contextkit.load(shop.root, ref="HEAD").grades["grade"].iloc[0] == "verified"
         shop.git("restore", ".")
+
+
+def test_a_formatter_neither_alters_a_run_record_nor_ends_its_sign_off(shop):
+    for name in ("a.py", "b.py"):
+        put(shop.root, name, "")
+    shop.run("T-001 --result out.xml --to done")
+    shop.move("T-002", "cancelled")
+    writer.sign_off(shop.root, "cart", actor="lead")
+    (record,) = shop.runs
+    backwards = json.loads(record.read_bytes(), object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+    assert len(backwards["tested"]["files"]) > 1
+    record.write_text(json.dumps(backwards))
+    assert (shop.evidence().grade, shop.command("verify").code) == ("verified", 0)
+    record.write_text(json.dumps(backwards | {"total": 3}))
+    assert (shop.evidence().grade, shop.command("verify").code) == ("broken", 1)
+
+
+def test_a_result_that_is_named_like_a_run_record_is_attached_as_a_result(shop):
+    put(shop.root, "run-1767225600.json", '{"exitCode": 0, "passed": 2, "failed": 0, "total": 2}')
+    shop.move("T-001", "testing", attach=["run-1767225600.json"])
+    assert [json.loads(run.read_bytes())["total"] for run in shop.runs] == [2]

@@ -59,7 +59,8 @@ def read_result(name: str, data: bytes, *, exited_ok: bool = False) -> Outcome |
         >>> read_result("run.tap", b"1..2\\nok 1 - sums\\nnot ok 2 - rounds\\n").cause
         '1 of 2 failed: rounds'
     """
-    if is_run_record(name) and len(data) <= MAX_BYTES:
+    # A user's own file can have such a name too, as ``run-1767225600.json`` with a Unix time does.
+    if is_run_record(name) and len(data) <= MAX_BYTES and '"schemaVersion"' in _text(data):
         return read_run_record(name, data)
     ending = os.path.splitext(name)[1].lower()
     head = _text(data[:_HEAD])

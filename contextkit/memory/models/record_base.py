@@ -19,6 +19,8 @@ def _in_utc(moment: datetime) -> datetime:
 
 Instant = Annotated[AwareDatetime, AfterValidator(_in_utc), PlainSerializer(format_instant, when_used="json")]
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+SortedKeys = AfterValidator(lambda values: dict(sorted(values.items())))
+"""For a dict, so that a record has the same hash whatever order a formatter has given its keys."""
 
 
 class Part(Model, validate_by_name=True):

@@ -12,7 +12,7 @@ import re
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from contextkit.memory.models.base import (
     Count,
@@ -23,7 +23,7 @@ from contextkit.memory.models.base import (
     Version1Or2,
     broken_rule,
 )
-from contextkit.memory.models.record_base import Instant, Part, Record, Sha256
+from contextkit.memory.models.record_base import Instant, Part, Record, Sha256, SortedKeys
 from contextkit.memory.models.runs import RunRecord, is_run_record
 from contextkit.memory.models.workflows import QaStatus
 
@@ -167,7 +167,7 @@ class SignedCloseout(Part):
     """Whether the project is in git, and the commit that was checked out lacked some of what was signed."""
     contextkit_version: Text
     verdict: Literal["ready"]
-    grades: Annotated[dict[str, Count], AfterValidator(lambda grades: dict(sorted(grades.items())))]
+    grades: Annotated[dict[str, Count], SortedKeys]
     qa: SignedQa | None
     waivers: tuple[Waiver, ...]
     doubts: tuple[SignedDoubt, ...] | None = None

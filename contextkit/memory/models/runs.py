@@ -11,7 +11,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from contextkit.memory.models.base import Count, Text, Version1, broken_rule
-from contextkit.memory.models.record_base import Instant, Part, Record, Sha256
+from contextkit.memory.models.record_base import Instant, Part, Record, Sha256, SortedKeys
 from contextkit.memory.models.tasks import Task
 
 EVIDENCE = "evidence"
@@ -38,7 +38,7 @@ class TestedFiles(Part):
     """The project as it was just before the run."""
 
     commit: Text | None
-    files: dict[str, str | None]
+    files: Annotated[dict[str, str | None], SortedKeys]
     """Git's id of each file that differed from the commit, by its path from the root. Null if deleted."""
 
 
@@ -67,7 +67,7 @@ class Suite(Part):
     failed: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     flaky: tuple[str, ...] = ()
-    messages: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
+    messages: Annotated[dict[str, str], SortedKeys] = {}  # noqa: RUF012 (pydantic copies it)
     """The first lines of each failure, by the test's name."""
 
 

@@ -268,3 +268,8 @@ def test_libtest_events_with_sorted_keys_still_fail():
 )
 def test_another_programs_json_log_is_no_unfinished_run(line):
     assert run("server.log", f"{line}\n{line}\n") is None
+
+
+def test_a_users_file_that_is_named_like_a_run_record_is_read_as_what_it_is():
+    assert run("reports/run-1767225600.json", text("jest-pass.json")).kind == "result"
+    assert run("reports/run-1767225600.json", '{"requests": 12}') is None
