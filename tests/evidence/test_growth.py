@@ -129,7 +129,7 @@ def test_commits_and_goalposts_read_only_their_own_task_in_a_store(history, coun
     count(stored_tasks, "_index", lambda tasks, events: len(tasks))
     project = history.load()
     assert len(project.commits) == 10 and "moved-goalpost" not in set(project.doubts["doubt"])
-    assert 20 <= count.totals["_index"] <= 30
+    assert 10 <= count.totals["_index"] <= 30
 
 
 def test_many_lost_tests_are_looked_up_among_many_new_ones(history, count):

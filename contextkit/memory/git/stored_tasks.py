@@ -10,7 +10,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
+from contextkit.memory.git.objects import Objects
 from contextkit.memory.git.repository import Repository
 from contextkit.memory.models.tasks import Task
 from contextkit.memory.models.times import format_instant, to_time
@@ -32,6 +34,8 @@ class StoredTask(NamedTuple):
 
 _Index = dict[object, StoredTask]
 """Tasks by id, by title, by both, and by a time of creation that no other has."""
+_FOUND: WeakKeyDictionary[Objects, dict[object, _Index]] = WeakKeyDictionary()
+"""What each search gave. Several rules ask about one task in one version, and a blob never changes."""
 
 
 class StoredTasks:
@@ -40,6 +44,7 @@ class StoredTasks:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._searches: Counter[str] = Counter()
+        self._found = _FOUND.setdefault(repository.objects, {})
         self._parsed: dict[str, _Index] = {}
 
     def find(self, task: Task, blob: str, path: str) -> StoredTask | None:
@@ -61,21 +66,31 @@ class StoredTasks:
             return {}  # A commit may hold a broken store, such as one with conflict markers.
 
     def _read(self, task: Task, blob: str, path: str) -> _Index:
+        if (question := (blob, task.id, task.title, task.created_at)) in self._found:
+            return self._found[question]
         if blob not in self._parsed:
             store = self._repository.content(blob, path)
             self._searches[blob] += 1
-            is_usual = b'\n  "tasks": [' in store and _OPENS in store and b"\n<<<<<<<" not in store
-            if is_usual and self._searches[blob] <= _MOST_SEARCHES:
+            has_conflict = b"<" in store and b"\n<<<<<<<" in store  # One byte is far quicker to look for.
+            if self._searches[blob] <= _MOST_SEARCHES and not has_conflict:
                 with suppress(ValueError):
-                    created = [format_instant(task.created_at)] if task.created_at else []
-                    tasks = _search(store, [task.id, task.title, *created], having="title")
-                    return _index(tasks, _search(store, [each["id"] for each in tasks], having="taskId"))
+                    return self._found.setdefault(question, _search_for(task, store))
             if len(self._parsed) == _KEPT_STORES:
                 del self._parsed[next(iter(self._parsed))]
             self._parsed[blob] = {}  # A broken one is not parsed again.
             content = json.loads(store)
             self._parsed[blob] = _index(content["tasks"], content.get("events", []))
         return self._parsed[blob]
+
+
+def _search_for(task: Task, store: bytes) -> _Index:
+    """The tasks that may be a task, with their moves. `ValueError` unless the store has the usual layout."""
+    start = store.index(b'\n  "tasks": [')
+    store.index(_OPENS, start, start + 32)
+    end = store.index(b"\n  ]", start)
+    created = [format_instant(task.created_at)] if task.created_at else []
+    tasks = _search(store[start:end], [task.id, task.title, *created], having="title")
+    return _index(tasks, _search(store, [each["id"] for each in tasks], having="taskId"))
 
 
 def _search(store: bytes, texts: Iterable[str], having: str) -> list[Any]:
