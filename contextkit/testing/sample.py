@@ -13,7 +13,7 @@ from contextkit.memory.loading.layout import MEMORY, Layout, find_layout
 from contextkit.support.errors import UsageError
 from contextkit.testing.history import History, TaskBuilder
 from contextkit.testing.results import junit
-from contextkit.testing.sample_plans import PLANS, Plan
+from contextkit.testing.sample_plans import PLANS, WorkflowPlan
 from contextkit.writer.core.commit import commit
 from contextkit.writer.core.locks import project_lock
 
@@ -109,7 +109,7 @@ def _until_now(life: Steps) -> datetime:
     return moment
 
 
-def _workflow(history: History, plan: Plan, random: Random) -> None:
+def _workflow(history: History, plan: WorkflowPlan, random: Random) -> None:
     opened = START + timedelta(days=plan.first_day)
     goals = ["Every task has evidence from its last cycle", "QA has passed the whole feature"]
     scope = history.workflow(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Plan:
+class WorkflowPlan:
     """A workflow. ``areas`` are the folders that its tasks touch."""
 
     title: str
@@ -16,7 +16,7 @@ class Plan:
 
 
 PLANS = (
-    Plan(
+    WorkflowPlan(
         "Guest checkout",
         "BIZ-0001",
         0,
@@ -34,7 +34,7 @@ PLANS = (
             "Write the help page": "Checkout links to the help page",
         },
     ),
-    Plan(
+    WorkflowPlan(
         "Faster builds",
         "OP-0001",
         12,
@@ -50,7 +50,7 @@ PLANS = (
             "Publish build times": "The board shows the last 30 builds",
         },
     ),
-    Plan(
+    WorkflowPlan(
         "Saved cards",
         "BIZ-0001",
         32,
@@ -69,7 +69,7 @@ PLANS = (
             "Load-test payment": "Payment holds at 200 orders a minute",
         },
     ),
-    Plan(
+    WorkflowPlan(
         "Accessible forms",
         None,
         52,
@@ -85,7 +85,7 @@ PLANS = (
             "Add a lint rule": "A field without a label fails the lint",
         },
     ),
-    Plan(
+    WorkflowPlan(
         "Order search",
         "OP-0002",
         70,
@@ -103,7 +103,7 @@ PLANS = (
             "Train the support team": "The practice data has each kind of order",
         },
     ),
-    Plan(
+    WorkflowPlan(
         "Self-service refunds",
         "BIZ-0001",
         79,

@@ -30,7 +30,7 @@ from contextkit.reporting.conclusions.closeout import (
 from contextkit.reporting.conclusions.evidence_coverage import unseen
 from contextkit.reporting.conclusions.signoff import signoff_state
 from contextkit.reporting.display import blocks
-from contextkit.reporting.display.blocks import Block, Section, Step
+from contextkit.reporting.display.blocks import ActionItem, Block, Section
 from contextkit.reporting.display.stories import PageWording
 from contextkit.support.text import and_more, format_duration, truncate
 
@@ -88,7 +88,7 @@ def _explained(project: Project, scope: Scope, found: Sequence[Problem]) -> Iter
     """The problems under each piece of advice, each with its task, and its waiver or its command."""
     tasks, is_present = {task.id: task for task in scope.tasks}, not (project.snapshot.as_of or project.ref)
     notes = {event.task_id: event.note for event in scope.events if event.to_status == "blocked"}
-    items: dict[str, list[Step]] = defaultdict(list)
+    items: dict[str, list[ActionItem]] = defaultdict(list)
     for problem, following in zip_longest(found, found[1:]):
         lead, detail, is_open = Markup(), problem.detail, problem.reason == "open-tasks"
         if task := tasks.get(problem.task_id or ""):
@@ -106,7 +106,7 @@ def _explained(project: Project, scope: Scope, found: Sequence[Problem]) -> Iter
         is_last = following is None or following.command != problem.command
         ways = ways_out(scope, task, problem.advice, problem.command, *problem.alternatives)
         items[ways.advice * has_remedy].append(
-            Step(item, *ways[1:]) if has_remedy and is_last else Step(item)
+            ActionItem(item, *ways[1:]) if has_remedy and is_last else ActionItem(item)
         )
     return starmap(blocks.steps, items.items())
 
@@ -122,7 +122,7 @@ def _broken_signoff(project: Project, scope: Scope) -> list[Block]:
     listed = blocks.lines([*changes[:_MOST_CHANGES], *and_more(changes, _MOST_CHANGES)])
     return [
         blocks.heading("Changed since the sign-off", 2),
-        blocks.steps(step["action"], [Step(listed, step["command"])]),
+        blocks.steps(step["action"], [ActionItem(listed, step["command"])]),
     ]
 
 

@@ -64,14 +64,14 @@ def _attention(ranked: pd.DataFrame) -> Block | None:
     return frames.downloadable(html, ranked, len(rows))
 
 
-def _need(row: dict[str, Any]) -> blocks.Step:
+def _need(row: dict[str, Any]) -> blocks.ActionItem:
     scope, task = row["scope"], row["task"]
     names = [blocks.mark(scope, each) for each in dict.fromkeys([None, task])] if scope else []
     names += [Markup("<b>{}</b>").format(row["priority"])] if row["priority"] else []
     age = "since an unknown time" if row["age"] is None else f"for {format_duration(row['age'])}"
     said = " · ".join(filter(None, [row["detail"], age * (row["kind"] != "unreadable")]))
     words = Markup(" ").join([*names, blocks.text(row["title"] or "")]) + blocks.note(said).html
-    return blocks.Step(words, row["command"], row["reject"], row["waive"])
+    return blocks.ActionItem(words, row["command"], row["reject"], row["waive"])
 
 
 def _debts(debts: pd.DataFrame) -> Block | None:

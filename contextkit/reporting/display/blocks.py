@@ -55,7 +55,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Step:
+class ActionItem:
     """A thing to act on, with the command for the advice and those that reject its task or waive it."""
 
     words: str
@@ -204,7 +204,7 @@ def bullets(items: Sequence[str]) -> Block:
     return Block(_list(items), markdown_list(map(plain, items)))
 
 
-def steps(advice: str, items: Sequence[Step]) -> Block:
+def steps(advice: str, items: Sequence[ActionItem]) -> Block:
     """Things that share a piece of advice, each with its own commands, if any."""
     rows = [Markup("<div>{}</div>").format(text(item.words)) + item.buttons for item in items]
     lead = (
