@@ -134,8 +134,25 @@ class TaskFinder:
             return next((each for each in some if self._repository.entry(commit, each[1])), None)
 
         # Former ids come last, since finding them walks the whole history.
-        there = first_there(places) or first_there(self._renumbered.get(scope_id, ()))
-        return there or (places[0] if places else None)
+        there = first_there(places)
+        if there and not self._means_a_twin(commit, scope_id, there[1]):
+            return there
+        return first_there(self._renumbered.get(scope_id, ())) or (
+            places[0] if places and not there else None
+        )
+
+    def _means_a_twin(self, commit: str, scope_id: str, folder: str) -> bool:
+        """Whether a commit has a second workflow with a folder's id, and leaves that folder alone.
+
+        So it is on a rebased branch, until its own workflow is renumbered.
+        """
+        repository, (above, name) = self._repository, posixpath.split(folder)
+        beside, header = repository.entry(commit, above), repository.objects.header(commit)
+        if not (beside and header and header.parents and _PACKAGE.fullmatch(name)):
+            return False
+        names = repository.objects.tree(beside.id)
+        has_twin = any(each != name and each.startswith(f"{scope_id}-") for each in names)
+        return has_twin and repository.entry(header.parents[0], folder) == names[name]
 
     @cached_property
     def _renumbered(self) -> dict[str, list[_Placed]]:

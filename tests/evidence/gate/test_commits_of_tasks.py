@@ -73,6 +73,22 @@ def test_a_link_follows_a_workflow_that_took_another_id(history, scope):
     assert (link.scope, link.subject) == ("WF-0002", "WF-0001 T-001")
 
 
+@pytest.mark.parametrize("scope", [None, "WF-0001", "WF-0002"])
+def test_a_commit_made_while_two_workflows_shared_an_id_links_to_one_of_them(history, scope):
+    history.workflow("Search").task("Rank")
+    git = Git.init(history.root)
+    git.commit("WF-0001 T-001: rank")
+    history.workflow("Cart").task("Sum")
+    folder = find(history.root, "WF-0002-*")
+    twin = folder.rename(folder.with_name("WF-0001-cart"))
+    git.commit("WF-0001 T-001: sum")
+    twin.rename(folder)
+    git.commit("Renumber")
+    found = {link.scope: link.subject for link in commits(load_snapshot(history.root, scope=scope))}
+    expected = {"WF-0001": "WF-0001 T-001: rank", "WF-0002": "WF-0001 T-001: sum"}
+    assert found == {key: subject for key, subject in expected.items() if scope in (None, key)}
+
+
 def test_the_history_is_not_searched_for_former_ids_while_each_scope_has_its_own(small, monkeypatch):
     Git.init(small).commit("WF-0001 T-001")
     monkeypatch.setattr("contextkit.memory.git.touching", lambda *_: pytest.fail("it was searched"))
