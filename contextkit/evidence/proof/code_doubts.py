@@ -83,7 +83,7 @@ def no_code(tests: TaskTests) -> Iterator[Found]:
         return
     if any(_is_or_was_here(work, tree, hint) for hint in work.hints):
         return
-    if not any(map(sources.is_code, tree.files)):
+    if not tests.project.judge.once(tree, "has code", lambda: any(map(sources.is_code, tree.files))):
         return  # The code is in another repository.
     if work.hints and not any(_has_topic(path, work) for path in work.paths):
         yield Found(

@@ -109,8 +109,9 @@ class Work:
         versions, text = self.log.touching(self.store), self._history.tree.text
         place = first_from(versions, moment)
         later = (versions[each] for each in range(place, len(versions)))
-        # Within the same second, only the store can tell which came first.
-        return next((c for c in later if c.at > moment or event.id in text(blob_of(c, self.store))), None)
+        # Within the same second, only the store can tell which came first. Its new events are at its end.
+        found = (c for c in later if c.at > moment or text(blob_of(c, self.store)).rfind(event.id) >= 0)
+        return next(found, None)
 
     @cached_property
     def named(self) -> list[Change]:
