@@ -193,8 +193,9 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
         new = " new" if len(digest.doubts) else ""
         yield f"Nothing{new} needs attention{' in what is known' if is_partial else ''}."
     yield from _listed(f"Needs attention: {len(digest.attention):,}", digest.attention, _need, _MOST_NEEDS)
-    doubted = digest.doubts.drop_duplicates(["scope", "task_id"])
-    yield from _listed(f"In doubt: {plural(len(doubted), 'done task')}", doubted, _doubt)
+    doubted = digest.doubts[["scope", "task_id"]].drop_duplicates().to_numpy()
+    if names := [_short(" ".join(key)) for key in doubted]:
+        yield f"In doubt: {plural(len(names), 'done task')} ({name_some(names)}). See `contextkit check`."
     yield from _listed(f"At risk: {plural(len(digest.at_risk), 'task')}", digest.at_risk, _risk)
     yield from _listed(f"Waivers: {len(digest.waivers):,}", digest.waivers, _waiver)
     lists = {"Finished": digest.finished, "Rejected": digest.rejected, "Blocked": digest.blocked}
@@ -212,10 +213,6 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
 def _listed(title: str, table: pd.DataFrame, line: Callable[[Any], str], most: int = _MOST_ROWS) -> list[str]:
     rows = plain_rows(table.head(most))
     return markdown_section(f"## {title}", [*map(line, rows), *and_more(table, most)])
-
-
-def _doubt(row: dict[str, Any]) -> str:
-    return _line(row | {"task": row["task_id"]}, row["cause"], row["doubt"])
 
 
 def _risk(row: dict[str, Any]) -> str:

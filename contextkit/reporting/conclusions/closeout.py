@@ -170,10 +170,9 @@ def _judged(verdict: Verdict, doubts: Sequence[Problem]) -> tuple[str, Tone, str
     """The verdict as a word, a tone, a sentence and points."""
     is_done, reasons = verdict.scope.status == "done", dict.fromkeys(o.reason for o in verdict.obstacles)
     named = [reason for reason in reasons if reason not in ("no-tasks", "unreadable")]
-    points = [_point(verdict, reason) for reason in named if reason != "open-tasks"]
+    points = [_point(verdict, reason) for reason in sorted(named, key="open-tasks".__eq__)]
     if doubted := sorted({(verdict.scope.id, doubt.task_id or "") for doubt in doubts}):
         points.append("Done, but in doubt: " + blocks.marks(doubted))
-    points += [_point(verdict, reason) for reason in named if reason == "open-tasks"]
     if "unreadable" in reasons:
         return "not ready", "bad", "Not ready to close: a file of this scope could not be read.", points
     if verdict.cancelled:

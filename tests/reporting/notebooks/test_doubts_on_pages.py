@@ -69,7 +69,7 @@ def test_doubts_take_the_place_of_ready_to_close_on_the_index_and_in_the_digest(
     project = history.load()
     assert project.attention()[["task", "kind"]].to_numpy().tolist() == [["T-002", "doubt"]]
     assert overview(project).banner.text == "Needs attention: 1 task in doubt."
-    assert "## In doubt: 1 done task" in project.digest().to_markdown()
+    assert "In doubt: 1 done task (WF-0001 T-002)." in project.digest().to_markdown()
     assert [each["doubt"] for each in project.digest().to_json()["doubts"]] == ["no-own-test"]
 
 
