@@ -13,6 +13,7 @@ from typing import NamedTuple
 from contextkit.evidence.proof import sources
 from contextkit.evidence.proof.runs import LATEST
 from contextkit.evidence.proof.sources import Declaration
+from contextkit.evidence.results import matching
 from contextkit.memory.git import Commit, Repository, StoredTask, StoredTasks, commits_since
 from contextkit.memory.git.rejections import stable_name
 from contextkit.memory.history.task_commits import SCOPE_MENTION
@@ -27,6 +28,7 @@ TaskKey = tuple[str, str]
 """The ids of a scope and of one of its tasks."""
 NamedBy = Callable[[Commit], list[TaskKey]]
 
+_MOST_SEARCHES = 256
 _ON_DISK = "file:"
 """Starts what stands for the blob id of a file that is not yet committed."""
 # The Node program's own files, and those of the agents' hosts.
@@ -45,6 +47,7 @@ class Tree:
         self._layout, self._repository, self._head = layout, repository, head
         self._stored = StoredTasks(repository)
         self._declared: dict[tuple[str, str], dict[str, Declaration]] = {}
+        self._searched: dict[str, list[Declaration]] = {}
 
     @cached_property
     def uncommitted(self) -> Commit:
@@ -64,9 +67,27 @@ class Tree:
         """Each folder that holds a file."""
         return {path[: slash.start()] for path in self.files for slash in re.finditer("/", path)}
 
+    def declared_as(self, key: str) -> list[Declaration]:
+        """The tests that are declared under a key. For the first few, only files that have it are parsed."""
+        if key not in self._searched:
+            if len(self._searched) == _MOST_SEARCHES:
+                return self._tests.get(key, [])
+            wanted = key.replace(" ", "")
+            found = (
+                self.declared(p, self.files[p]).get(key)
+                for p, text in self._letters.items()
+                if wanted in text
+            )
+            self._searched[key] = list(filter(None, found))
+        return self._searched[key]
+
     @cached_property
-    def tests(self) -> dict[str, list[Declaration]]:
-        """Every test that is declared, by key. This reads all test files."""
+    def _letters(self) -> dict[str, str]:
+        paths = filter(sources.may_declare_tests, self.files)
+        return {path: matching.letters(self.text(self.files[path])) for path in paths}
+
+    @cached_property
+    def _tests(self) -> dict[str, list[Declaration]]:
         declared = (self.declared(path, blob) for path, blob in self.files.items())
         return grouped((key, each) for found in declared for key, each in found.items())
 

@@ -185,7 +185,7 @@ class TaskTests:
             now := tree.declared(then.path, tree.files.get(then.path)).get(then.key)
         ):
             return now
-        found = next((tree.tests[key] for key in matching.keys(test) if key in tree.tests), [])
+        found = next(filter(None, map(tree.declared_as, matching.keys(test))), [])
         return max(found, key=lambda each: _fit(test, each.path), default=None)
 
     def runs_elsewhere(self, test: TestId) -> bool:

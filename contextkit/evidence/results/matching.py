@@ -11,6 +11,7 @@ from contextkit.evidence.results import TestId
 from contextkit.evidence.results.cases import is_source_file
 
 _WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+_BETWEEN_WORDS = re.compile(r"[\W_]+")
 _IDENTIFIER = re.compile(r"(\w+(?:(?:::|[.#])\w+)*)(?:[\[(].*|/\S*| with data set .*)?")
 _NESTED = re.compile(" [>›»] ")
 _ABOUT_TESTS = frozenset({"test", "tests", "spec", "specs"})
@@ -26,9 +27,16 @@ _COMMON = frozenset(
 @lru_cache(maxsize=2**14)
 def words(text: str) -> tuple[str, ...]:
     """A text's words, whatever its case, underscores, camel case or accents."""
-    if not text.isascii():
-        text = "".join(sign for sign in normalize("NFKD", text) if not combining(sign))
-    return tuple(map(str.casefold, _WORD.findall(text.replace("'", "").replace("’", ""))))
+    return tuple(map(str.casefold, _WORD.findall(_without_accents(text).replace("'", "").replace("’", ""))))
+
+
+def letters(text: str) -> str:
+    """A text's `words` with nothing between them, which is much quicker to make."""
+    return _BETWEEN_WORDS.sub("", _without_accents(text)).casefold()
+
+
+def _without_accents(text: str) -> str:
+    return text if text.isascii() else "".join(s for s in normalize("NFKD", text) if not combining(s))
 
 
 def stems(text: str) -> set[str]:

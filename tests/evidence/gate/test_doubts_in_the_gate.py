@@ -15,8 +15,10 @@ from contextkit import notebook, writer
 from contextkit.evidence import Judge
 from contextkit.evidence.files import Files
 from contextkit.evidence.gate import base, changed_scopes, check_project, formats, untouched
+from contextkit.evidence.proof import code_history, sources
 from contextkit.evidence.proof.project_runs import ProjectRuns
-from contextkit.evidence.proof.queries import criteria_of
+from contextkit.evidence.proof.queries import criteria_of, runs_of
+from contextkit.evidence.results import matching
 from contextkit.evidence.results.today import read_today
 from contextkit.memory.loading import load_snapshot
 from contextkit.support.errors import UsageError
@@ -305,6 +307,21 @@ def test_an_old_finding_is_confirmed_without_a_copy_of_the_untouched_scopes(shop
     read = files_read(monkeypatch)
     assert places(shop.check().comparison.old) == ["dropped-test WF-0003 T-001"]
     assert [file.is_relative_to(shop.root) for file in read if file.name == "cart.xml"] == [True]
+
+
+@pytest.mark.parametrize("title", ["sumsHTTPCodes v2", "doesn\\'t round", "Größe, café ﬁts", "空の カート"])
+def test_one_test_is_found_without_parsing_other_test_files(shop, monkeypatch, title):
+    put(shop.root, "tests/a.test.js", f"it('{title}', () => {{}})\n")
+    key, parsed, parse = matching.key(title.replace("\\", "")), [], sources.declarations
+    monkeypatch.setattr(sources, "declarations", lambda path, text: parsed.append(path) or parse(path, text))
+
+    def found():
+        return runs_of(Judge.of(load_snapshot(shop.root))).tree.declared_as(key)
+
+    quick = found()
+    assert [each.path for each in quick] == parsed == ["tests/a.test.js"]
+    monkeypatch.setattr(code_history, "_MOST_SEARCHES", 0)
+    assert found() == quick and CART in parsed
 
 
 def test_the_criteria_of_an_open_task_load_no_other_scope(shop, monkeypatch):
