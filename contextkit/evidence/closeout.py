@@ -223,7 +223,7 @@ def _of_workflow(judge: Judge, scope: Scope, state: WorkflowState, cycle: int) -
     if state.status == "done" and state.qa.status == "pending":
         detail = "the workflow is marked done, but its QA is pending"
         yield problem("qa-unproven", detail, remedies.redo_qa(scope))
-    elif state.qa.status == "passed" and all(each.kind == "empty" or each.old for each in references):
+    elif state.qa.status == "passed" and all(each.proves_nothing for each in references):
         detail = "QA is marked passed, but " + ("; ".join(map(described, references)) or "cites nothing")
         yield problem("qa-unproven", detail, remedies.add_proof(scope, None))
     bad = [each for each in references if each.breaks]

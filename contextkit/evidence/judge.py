@@ -126,8 +126,7 @@ class Judge:
 
     def qa(self, scope: Scope) -> tuple[Reference, ...]:
         """The references of a workflow's own QA receipt. All of them count."""
-        refs = scope.state.qa.evidence_refs if scope.state else ()
-        return tuple(against_rework(self.reference(scope, ref), scope) for ref in refs)
+        return tuple(against_rework(self.reference(scope, ref), scope) for ref in scope.qa_refs)
 
     def cited(self, scope: Scope) -> list[tuple[str | None, Reference]]:
         """Every reference in a scope, with its task. Those of the workflow's QA have none."""

@@ -65,6 +65,11 @@ class Reference(NamedTuple):
         return self.kind in ("failed", "missing") and self.fresh
 
     @property
+    def proves_nothing(self) -> bool:
+        """Whether it is empty, or is from before the work that it should prove."""
+        return self.kind == "empty" or self.old
+
+    @property
     def short_cause(self) -> str | None:
         """The cause, for where the reference is shown beside it: it does not name the file again."""
         name, _, rest = (self.cause or "").partition(": ")

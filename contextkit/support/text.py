@@ -12,9 +12,14 @@ def plural(number: int, noun: str, several: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else several or noun + 's'}"
 
 
+def agreeing(number: int, one: str, several: str) -> str:
+    """The form of a word that agrees with a number: ``is`` or ``are``."""
+    return one if number == 1 else several
+
+
 def plural_with_verb(number: int, noun: str, one: str, several: str) -> str:
     """``1 task is``, ``2 tasks are``."""
-    return f"{plural(number, noun)} {one if number == 1 else several}"
+    return f"{plural(number, noun)} {agreeing(number, one, several)}"
 
 
 def percent(share: float | None) -> str:

@@ -64,7 +64,7 @@ def check_qa(offer: NewEvidence, change: ScopeChange) -> list[str]:
     if offer.current.state.qa.status == "passed":
         if failures := [each for each in given if each.kind == "failed"]:
             raise Refused("failed_evidence", f"QA that passed cannot cite a failure. {_causes(failures)}")
-        if all(each.kind == "empty" or each.old for each in references):
+        if all(each.proves_nothing for each in references):
             causes = f"{_causes(references)}. " if references else ""
             message = f"QA that passed needs evidence. {causes}Give some with --attach or --add"
             raise Refused("evidence_required", message)

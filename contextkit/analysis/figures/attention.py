@@ -147,7 +147,7 @@ def _rank(need: _Need) -> tuple[int, str, int, timedelta]:
 def _ranked(project: Tables, verdict: Verdict) -> Iterator[tuple[DatedProblem, int | None]]:
     """The problems in view, each with its tier, or None for an old debt. Running work is no problem."""
     scope = verdict.scope
-    completed = time_since(project, [scope.state.completed_at if scope.state else None])
+    completed = time_since(project, [scope.completed_at])
     breaks_signoff = bool(_signoff_changes(project, verdict))
     for found in dated_problems(project).get(scope.id, ()):
         reason, age = found.problem.reason, found.age

@@ -91,7 +91,7 @@ def task_results(project: Tables) -> pd.DataFrame:
         ['verified', 'verified', 'verified']
     """
     rows = []
-    for scope, shown in zip(project.whole_scopes, project._in_view, strict=True):
+    for scope, shown in project._whole_and_in_view():
         judged, doubts = project.judge.tasks(scope), tasks_in_doubt(project, scope)
         for task in shown.tasks:
             found = judged[task.id]

@@ -74,7 +74,7 @@ def _in_view(
             continue
         scope, histories = verdict.scope, verdict.scope.histories()
         tasks = {task.id: task for task in project.selection.apply(scope).tasks}
-        completed = scope.state.completed_at if scope.state else None
+        completed = scope.completed_at
         cited = [(None, judge.qa(scope)), *((name, e.references) for name, e in judge.tasks(scope).items())]
         broken = {(name, each.ref): each for name, refs in cited for each in refs if each.breaks}
         for problem in problems:

@@ -25,7 +25,7 @@ from contextkit.analysis.tables.tasks import KEY, NEUTRAL, TASKS
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED
 from contextkit.support.grouping import grouped
-from contextkit.support.text import format_duration, name_some, plural
+from contextkit.support.text import agreeing, format_duration, name_some, plural
 
 _OFTEN_REJECTED = 2
 _PROGRESS: c.Schema = {
@@ -115,7 +115,7 @@ def _risks(project: Tables, stuck: set[Key]) -> Iterator[tuple[Key, str]]:
     waits = links[~links["settled"] & ~links["status"].isin(CLOSED)][["scope", "task_id", "depends_on"]]
     held = (((scope, task), other) for scope, task, other in waits.to_numpy() if (scope, other) in stuck)
     for key, others in grouped(held).items():
-        yield key, f"waits for {name_some(others, 3)}, which {'is' if len(others) == 1 else 'are'} stuck"
+        yield key, f"waits for {name_some(others, 3)}, which {agreeing(len(others), 'is', 'are')} stuck"
     table = ageing(project)
     for row in plain_rows(table.assign(idle=idle_time(table))):
         key = row["scope"], row["id"]

@@ -174,7 +174,7 @@ def escapes_by_grade(project: Tables) -> pd.DataFrame:
 def graded_finishes(project: Tables) -> pd.DataFrame:
     """The moves to done behind `escapes_by_grade`, each with its grade then and whether it came back."""
     rows = []
-    for scope, shown in zip(project.whole_scopes, project._in_view, strict=True):
+    for scope, shown in project._whole_and_in_view():
         for _, task, history in each_history([shown]):
             for moves, event in enumerate(history, 1):
                 if event.to_status == "done":

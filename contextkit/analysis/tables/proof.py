@@ -101,7 +101,7 @@ def criteria_table(view: View) -> Rows:
         >>> project.criteria.columns.tolist()[3:7]
         ['number', 'criterion', 'test', 'link']
     """
-    for scope, shown in zip(view.whole_scopes, view._in_view, strict=True):
+    for scope, shown in view._whole_and_in_view():
         for task in shown.tasks:
             for number, each in enumerate(criteria_of(view.judge, scope, task), 1):
                 start = scope.id, task.id, task.status, number, each.text
@@ -119,7 +119,7 @@ def doubts_table(view: View) -> Rows:
         >>> project.doubts.columns.tolist()[:6]
         ['scope', 'task_id', 'title', 'doubt', 'cause', 'waived']
     """
-    for scope, shown in zip(view.whole_scopes, view._in_view, strict=True):
+    for scope, shown in view._whole_and_in_view():
         titles = {task.id: task.title for task in shown.tasks}
         for each in doubts_of(view.judge, scope, view.now, titles):
             commands = each.command, *(command for _, command in each.alternatives)
@@ -130,7 +130,7 @@ def doubts_table(view: View) -> Rows:
 def runs_in_view(view: View) -> list[Run]:
     """The runs of the scopes and tasks in view, and today's."""
     project, found = runs_of(view.judge), []
-    for scope, shown in zip(view.whole_scopes, view._in_view, strict=True):
+    for scope, shown in view._whole_and_in_view():
         ids, is_whole = {task.id for task in shown.tasks}, len(shown.tasks) == len(scope.tasks)
         found += [run for run in project.of(scope).runs if is_whole or not ids.isdisjoint(dict(run.cited_by))]
     return [*found, *filter(None, [project.today])]

@@ -237,6 +237,10 @@ class View:
     def _in_view(self) -> tuple[Scope, ...]:
         return tuple(map(self.selection.apply, self.whole_scopes))
 
+    def _whole_and_in_view(self) -> Iterator[tuple[Scope, Scope]]:
+        """Each scope with all its tasks, and with only those in view."""
+        return zip(self.whole_scopes, self._in_view, strict=True)
+
     @cached_property
     def owner_titles(self) -> dict[str, str]:
         """The title of each business and operation, by its id.

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
 from functools import cache
 
 from contextkit.evidence import remedies
@@ -64,7 +63,7 @@ def _changes(branch: Branch, pair: ScopePair) -> Iterator[tuple[str, str]]:
             yield "workflow", "added"
         if scope.status and scope.status != status and (scope.status in _ENDS or status in _ENDS):
             yield "workflow", _ENDS.get(scope.status, "reopened")
-        elif status == "done" and pair.old and _completed_at(pair.old) != _completed_at(scope):
+        elif status == "done" and pair.old and pair.old.completed_at != scope.completed_at:
             yield from [("workflow", "reopened"), ("workflow", "completed")]
     for task in pair.changed_tasks:
         if task.old is None:
@@ -75,10 +74,6 @@ def _changes(branch: Branch, pair: ScopePair) -> Iterator[tuple[str, str]]:
             yield "task", task.closed_as
             if words := _ON_EVIDENCE.get(branch.new_judge.tasks(scope)[task.new.id].grade or ""):
                 yield "task", words
-
-
-def _completed_at(scope: Scope) -> datetime | None:
-    return scope.state.completed_at if scope.state else None
 
 
 def notes(branch: Branch) -> Iterator[Problem]:

@@ -218,7 +218,7 @@ class ProjectRuns:
             carried.update(ref for each in amendments for ref in each.added)  # The task's own time is older.
         for task in scope.tasks:
             yield from ((task.id, task.updated_at, ref) for ref in task.evidence_refs if ref not in carried)
-        yield from ((None, None, ref) for ref in (scope.state.qa.evidence_refs if scope.state else ()))
+        yield from ((None, None, ref) for ref in scope.qa_refs)
 
     def _run(
         self, scope: Scope, file: Reference, citers: dict[str, datetime], copies: Sequence[Reference] = ()

@@ -21,7 +21,7 @@ def ever_cited(judge: Judge, scope: Scope) -> set[str]:
     """Each reference of a scope's tasks, events, amendments and QA."""
     refs = {ref for task in scope.tasks for ref in task.evidence_refs}
     refs.update(ref for event in scope.events for ref in event.evidence_refs)
-    refs.update(scope.state.qa.evidence_refs if scope.state else ())
+    refs.update(scope.qa_refs)
     for _, amendment in judge.records(scope).amendments:
         refs.update(amendment.added, amendment.removed)
     return refs

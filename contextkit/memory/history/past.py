@@ -12,8 +12,6 @@ from contextkit.memory.git import Repository, open_repository
 from contextkit.memory.history.checkout import Checkout, CommitLayout
 from contextkit.memory.loading import Snapshot, find_layout, load_snapshot
 from contextkit.memory.loading.layout import JOURNAL, MARKER, MEMORY, StrPath, candidate_roots
-from contextkit.memory.loading.parsing import parse_model
-from contextkit.memory.models.marker import AuthorityMarker
 from contextkit.support.errors import ContextKitError, UsageError
 
 _RESULTS_OF_A_PACKAGE = re.compile(r"/(WF-[0-9]+-[^/]*)/(?:reports|evidence)$")
@@ -83,7 +81,7 @@ def layout_at(
 
 def _generation(plain: CommitLayout, name: str) -> str:
     """The memory folder that the marker names, with the marker pointed at the copy if it was absolute."""
-    marker = parse_model(plain.read_bytes(plain.root / MARKER), AuthorityMarker, MARKER)
+    marker = plain.read_marker()
     folder = os.path.normpath(plain.root / "contextkit" / plain.rebased(marker.generation_root))
     if not plain.contains(folder):
         raise UsageError(

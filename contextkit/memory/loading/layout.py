@@ -141,6 +141,10 @@ class Layout:
         _, given, real = next(area for area in self._areas if end.startswith(area[2]))
         return (given + end[len(real) :]).removesuffix(os.sep)
 
+    def read_marker(self) -> AuthorityMarker:
+        """The authority marker, which redirects the memory folder."""
+        return parse_model(self.read_bytes(self.root / MARKER), AuthorityMarker, MARKER)
+
     def read_bytes(self, path: StrPath, *, located: bool = False, limit: int = MAX_FILE_BYTES) -> bytes:
         """The bytes of a regular file that `locate` allows, or `InvalidAuthority`.
 
@@ -200,7 +204,7 @@ def _follow_marker(plain: Layout) -> Layout:
     plain.locate(plain.memory)
     if not os.path.lexists(plain.root / MARKER):
         return plain
-    marker = parse_model(plain.read_bytes(plain.root / MARKER), AuthorityMarker, MARKER)
+    marker = plain.read_marker()
     memory = os.path.normpath(plain.root / "contextkit" / marker.generation_root / "memory")
     if not os.path.isdir(memory):
         refuse("invalid-marker", MARKER, "generationRoot has no memory folder (was the project moved?)")

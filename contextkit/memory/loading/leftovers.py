@@ -7,6 +7,7 @@ from pathlib import Path
 
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.loading.snapshot import Snapshot
+from contextkit.support.grouping import grouped
 
 _NUMBER = re.compile(r"^(WF|BATCH)-[0-9]+(?=-)")
 
@@ -18,13 +19,14 @@ def left_behind(snapshot: Snapshot) -> Iterator[tuple[Path, Scope]]:
     strays = {f.path for f in snapshot.findings if f.code == "stray-record"} - {*snapshot.unreadable, *taken}
     if not strays:
         return
-    homes: dict[str, list[Scope]] = {}
-    for scope in snapshot.scopes:
-        for path in map(layout.show, scope.place.folders):
-            for key in {path, _without_number(path)}:
-                homes.setdefault(key, []).append(scope)
+    homes = grouped(
+        (key, scope)
+        for scope in snapshot.scopes
+        for path in map(layout.show, scope.place.folders)
+        for key in {path, _without_number(path)}
+    )
     for path in sorted(strays):
-        found = homes.get(path) or homes.get(_without_number(path), [])
+        found = homes[path] or homes[_without_number(path)]
         if len(found) == 1 and os.path.isdir(folder := layout.root / path):
             yield folder, found[0]
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Literal
 
 from contextkit.memory.loading.discovery import Place, find_places, is_empty_folder
@@ -100,6 +101,16 @@ class Scope:
     def events(self) -> tuple[Event, ...]:
         """The events that could be loaded."""
         return self.store.events if self.store else ()
+
+    @property
+    def qa_refs(self) -> tuple[str, ...]:
+        """What a workflow's own QA cites."""
+        return self.state.qa.evidence_refs if self.state else ()
+
+    @property
+    def completed_at(self) -> datetime | None:
+        """When a workflow was completed."""
+        return self.state.completed_at if self.state else None
 
     @property
     def store_file(self) -> str:

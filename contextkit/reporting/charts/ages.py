@@ -14,7 +14,7 @@ from contextkit.analysis.tables.tasks import KEY
 from contextkit.reporting import palette
 from contextkit.reporting.charts import style, traces
 from contextkit.reporting.display.chart_data import time_unit
-from contextkit.support.text import format_duration, percent, plural
+from contextkit.support.text import agreeing, format_duration, percent, plural
 
 _MOST_POINTS = 2000
 _MOST_ROWS = 25
@@ -129,7 +129,7 @@ def ageing(project: Project) -> go.Figure:
     note += f"; the oldest {len(shown)} are drawn" if len(shown) < len(table) else ""
     note += "; * is an estimate from creation" if shown["estimate"].any() else ""
     if levels:
-        title = f"{old:,} of {under_way} {'is' if old == 1 else 'are'} older than 85% of finished work"
+        title = f"{old:,} of {under_way} {agreeing(old, 'is', 'are')} older than 85% of finished work"
         note += "; the lines are the whole project's cycle times"
     x, y = style.axis(f"Age ({unit_name})", rangemode="tozero"), style.row_axis(names)
     height, lines = style.rows_height(len(shown)), _percentile_lines("x", levels, unit)

@@ -10,7 +10,7 @@ from contextkit.evidence.grading import GRADES
 from contextkit.memory.projections.comparing import STATES
 from contextkit.reporting import palette
 from contextkit.reporting.charts import style, traces
-from contextkit.support.text import plural
+from contextkit.support.text import agreeing, plural
 
 _BAD = ("broken", "reused", "unproven", "in doubt", "edited", "missing")
 _PARTS = [GRADES[0], "in doubt", *GRADES[1:]]
@@ -49,7 +49,7 @@ def grades(project: Project, by: Grouping | None = None) -> go.Figure:
     title = f"Every {by}'s done tasks are all verified and undoubted"
     if gaps := int((table["undoubted_share"] < 1).sum()):
         groups = plural(len(table), by, "priorities" if by == "priority" else None)
-        some = f"{gaps:,} of {groups} {'has' if gaps == 1 else 'have'}"
+        some = f"{gaps:,} of {groups} {agreeing(gaps, 'has', 'have')}"
         title = f"{some} done tasks that are unverified or in doubt"
     cut = f"; the lowest {len(shown)} of {len(table):,} are drawn" if len(shown) < len(table) else ""
     names, counted = style.row_names(project, shown[by], shown["done"]), shown.set_index(by)[_PARTS]
@@ -88,7 +88,7 @@ def projection_states(project: Project) -> go.Figure:
     files = table["file"].where(table["scope"].notna(), "project-wide indexes")
     counts = pd.DataFrame({state: table["state"] == state for state in STATES}).groupby(files).sum()
     current = int(counts["current"].sum())
-    title = f"{current:,} of {plural(len(table), 'generated file')} {'is' if current == 1 else 'are'} current"
+    title = f"{current:,} of {plural(len(table), 'generated file')} {agreeing(current, 'is', 'are')} current"
     names = [f"{name} ({total:,})" for name, total in counts.sum(axis="columns").items()]
     # A file is listed like a task, and leads to its scope.
     listed = table.assign(scope=table["scope"].fillna(""), id="", title=table["file"], row=files)

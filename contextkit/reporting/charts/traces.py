@@ -1,12 +1,13 @@
 """The marks that charts are made of, as plain dicts: plotly checks them once, when it makes the figure."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import repeat
 from typing import Any
 
 import pandas as pd
+
+from contextkit.support.grouping import grouped
 
 Trace = dict[str, Any]
 Values = Iterable[Any]
@@ -44,11 +45,8 @@ def lists(tasks: pd.DataFrame, by: Values, notes: Values, marks: Mapping[Any, st
     ``by`` gives each task's key, and ``marks`` the key and the name of each mark. A mark with very many
     tasks lists the first of them.
     """
-    rows = defaultdict(list)
-    for key, *row in zip(
-        by, *(tasks[name].tolist() for name in ("scope", "id", "title")), notes, strict=True
-    ):
-        rows[key].append(row)
+    columns = (tasks[name].tolist() for name in ("scope", "id", "title"))
+    rows = grouped((key, row) for key, *row in zip(by, *columns, notes, strict=True))
     most = _MOST_LISTED if len(tasks) <= _MOST_LISTED else max(_MOST_LISTED // len(marks), _FEWEST_PER_MARK)
     listed = [
         {"name": name, "total": len(rows[key]), "tasks": rows[key][:most]} for key, name in marks.items()

@@ -8,7 +8,7 @@ from contextkit.analysis.project import Project
 from contextkit.reporting.conclusions.conclusion import none_found
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Cell, Section
-from contextkit.support.text import and_more, plural, truncate
+from contextkit.support.text import agreeing, and_more, plural, truncate
 
 _MOST_LIKELY, _MOST_CASES, _LONGEST_NAME = 2, 5, 200
 _GRAVEST_FIRST = ("failed", "skipped", "flaky", None, "passed")
@@ -34,7 +34,7 @@ def criteria(project: Project) -> Section:
     key, has_today = ["scope", "task_id", "number"], bool(project.judge.today) and not project.snapshot.as_of
     each = rows.drop_duplicates(key)
     total, linked = plural(len(each), "criterion", "criteria"), int(each["test"].notna().sum())
-    lead = f"{linked:,} of {total} of done tasks {'has' if linked == 1 else 'have'} a test."
+    lead = f"{linked:,} of {total} of done tasks {agreeing(linked, 'has', 'have')} a test."
     is_long = len(rows) - len(each) >= _MOST_CASES
     shown = rows.loc[_gravest_first(rows)].groupby(key).head(_MOST_CASES).sort_index() if is_long else rows
     listed = plain_rows(shown.head(frames.MOST_ROWS))

@@ -12,7 +12,7 @@ from contextkit.evidence.validation import unseen_in_ci
 from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, Tile, none_found, points_of
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Section, Tone
-from contextkit.support.text import and_more, percent, plural
+from contextkit.support.text import agreeing, and_more, percent, plural
 
 _MOST_UNSEEN = 50
 _LOST = (*TEST_REASONS, "skipped-test", "tests-gone", "never-passed")
@@ -79,7 +79,7 @@ def evidence(project: Project) -> Conclusion:
     is_clear = not (waived or doubted or proof["in_doubt"] or grades["migrated"]) and grades["verified"]
     tone: Tone = "bad" if blocked or waived < len(worklist) else "good" if is_clear else "warn"
     some = f"{proof['undoubted']:,} of {plural(done, 'done task')} ({percent(proof['share'])})"
-    headline = f"{some} {'is' if proof['undoubted'] == 1 else 'are'} verified and undoubted."
+    headline = f"{some} {agreeing(proof['undoubted'], 'is', 'are')} verified and undoubted."
     return conclude(tone, headline, points, tiles=tiles)
 
 

@@ -9,7 +9,7 @@ from contextkit.analysis.project import Project
 from contextkit.memory.models.times import clock_and_zone
 from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, count, points_of
 from contextkit.reporting.display.blocks import Section, Tone
-from contextkit.support.text import UNKNOWN, format_duration, percent, plural
+from contextkit.support.text import UNKNOWN, agreeing, format_duration, percent, plural
 
 
 def flow(project: Project, finish: Forecast | None = None, more: Forecast | None = None) -> Conclusion:
@@ -47,7 +47,7 @@ def flow(project: Project, finish: Forecast | None = None, more: Forecast | None
     if finish.available:
         points.append(f"{finish.question} 85% likely {finish.answers()[85]}")
     tone: Tone = "warn" if stuck else "good"
-    state = f"{stuck:,} of {plural(started, 'started task')} {'is' if stuck == 1 else 'are'} stuck."
+    state = f"{stuck:,} of {plural(started, 'started task')} {agreeing(stuck, 'is', 'are')} stuck."
     if not started:
         state = "Nothing is under way."
     elif project.ageing()["band"].isna().all():

@@ -8,7 +8,7 @@ from contextkit.analysis.project import Project
 from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, none_found, points_of
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Block, Section, Tone
-from contextkit.support.text import plural
+from contextkit.support.text import agreeing, plural
 
 _MOST_DIFFS = 50
 _PAST = "Files keep no history, so drift is not known for an earlier time."
@@ -42,7 +42,7 @@ def drift(project: Project) -> Conclusion:
     tone: Tone = "warn" if compared < files or misplaced else "good"
     headline = f"No edit was found in {plural(compared, 'generated file')}."
     if states["edited"]:
-        verb = "differs from its" if states["edited"] == 1 else "differ from their"
+        verb = agreeing(states["edited"], "differs from its", "differ from their")
         tone, headline = "bad", f"{states['edited']:,} of {total} {verb} sources through an edit."
     elif not project.whole_scopes and states["current"] == files:
         tone, headline = "none", f"{NOTHING}: there is no workflow or batch."

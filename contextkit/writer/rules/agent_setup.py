@@ -7,8 +7,7 @@ import shlex
 
 from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.serialise import Document
-from contextkit.support.refusals import Refused
-from contextkit.writer.rules.host_files import ManagedBlock, newline_of
+from contextkit.writer.rules.host_files import ManagedBlock, fix_by_hand, newline_of
 
 CLAUDE_SETTINGS, CODEX_HOOKS = ".claude/settings.json", ".codex/hooks.json"
 _HOOK = "contextkit check --hook"
@@ -88,7 +87,7 @@ def _stop_groups(settings: object, path: str) -> list[Document]:
         if are_objects(groups) and all(are_objects(group.get("hooks", [])) for group in groups):
             return groups
     message = f"{path}: hooks.Stop should be a list of objects, each with a list of hooks"
-    raise Refused("invalid_host_file", f"{message}. Fix that by hand; nothing was changed")
+    raise fix_by_hand(message)
 
 
 def _saved_like(data: bytes, settings: Document) -> bytes:

@@ -39,6 +39,11 @@ HOST_BLOCK = ManagedBlock(START, END, _BODY)
 """The block in a host file, which points to the preference files."""
 
 
+def fix_by_hand(message: str) -> Refused:
+    """The refusal of a file that we cannot change without guessing what its author meant."""
+    return Refused("invalid_host_file", f"{message}. Fix that by hand; nothing was changed")
+
+
 def newline_of(data: bytes) -> bytes:
     """The line end that most of a file's lines have."""
     return b"\r\n" if 2 * data.count(b"\r\n") > data.count(b"\n") else b"\n"
@@ -91,7 +96,7 @@ def _spans(data: bytes, path: str, managed: ManagedBlock) -> list[tuple[int, int
         if first[0] == end or not markers or markers[0][0] == start:
             lacks = f"no {start.decode()} before it" if first[0] == end else f"no {end.decode()} after it"
             message = f"{_at(data, path, first.start())}: unbalanced markers: this one has {lacks}"
-            raise Refused("invalid_host_file", f"{message}. Fix that by hand; nothing was changed")
+            raise fix_by_hand(message)
         spans.append((first.start(), markers.pop(0).end()))
     return spans
 

@@ -1,10 +1,10 @@
 """TRX, which ``dotnet test --logger trx`` writes."""
 
-from collections import defaultdict
 from xml.etree.ElementTree import Element
 
 from contextkit.evidence.results.cases import TestOutcome
 from contextkit.evidence.results.tally import OtherFormat, Tally, header_count
+from contextkit.support.grouping import grouped
 
 _OUTCOMES: dict[str, TestOutcome] = {
     **dict.fromkeys(("Passed", "Warning"), "passed"),
@@ -25,9 +25,7 @@ def read(root: Element, tally: Tally) -> None:
         for method in test.iterfind("{*}TestMethod")
     }
     # The rows stand inside their parent, or beside it and point to it.
-    beside = defaultdict(list)
-    for result in results:
-        beside[result.get("parentExecutionId")].append(result)
+    beside = grouped((result.get("parentExecutionId"), result) for result in results)
     for result in results:
         outcome = _outcome(result)
         rows = set(
