@@ -3,7 +3,7 @@
 import json
 
 from contextkit.memory.models import records
-from contextkit.memory.models.activity import Claim, Run
+from contextkit.memory.models.activity import Claim, RunState
 from contextkit.memory.models.base import Model
 from contextkit.memory.models.marker import AuthorityMarker
 from contextkit.memory.models.owners import Business, Operation
@@ -20,7 +20,7 @@ MODELS: dict[str, type[Model]] = {
     "operation": Operation,
     "owner-preferences": PreferenceStore,
     "preference-audit-event": AuditEvent,
-    "run-state": Run,
+    "run-state": RunState,
     "tasks": TaskStore,
     "workflow": WorkflowDefinition,
     "workflow-state": WorkflowState,

@@ -264,7 +264,7 @@ class Log:
         return grouped((key, change) for change in self.changes for key in keys(change.commit))
 
 
-class History:
+class CodeHistory:
     """Reads a repository up to its head, or up to ``as_of``, only as far back as it is asked to."""
 
     def __init__(

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.kinds import RECORDS, Reference
-from contextkit.evidence.proof.code_history import History, Log, TaskKey, Tree
+from contextkit.evidence.proof.code_history import CodeHistory, Log, TaskKey, Tree
 from contextkit.evidence.proof.runs import LATEST, Dating, Run, Timeline
 from contextkit.evidence.proof.scope_files import FOLDERS, files_of
 from contextkit.evidence.proof.task_work import LOOK_BACK, Work, periods
@@ -58,11 +58,13 @@ class ProjectRuns:
         self._shared |= {scope.id: (other, scope) for scope in scopes}
 
     @cached_property
-    def history(self) -> History | None:
+    def history(self) -> CodeHistory | None:
         """What git shows, if the project is in a repository."""
         repository = self.judge.layout.repository
         return (
-            History(self.judge.layout, repository, self.judge.as_of, self._named_by) if repository else None
+            CodeHistory(self.judge.layout, repository, self.judge.as_of, self._named_by)
+            if repository
+            else None
         )
 
     @property
@@ -97,7 +99,7 @@ class ProjectRuns:
 
         return self.judge.once(log, "runs", read)
 
-    def _predates(self, scope: Scope, history: History, log: Log) -> bool:
+    def _predates(self, scope: Scope, history: CodeHistory, log: Log) -> bool:
         """Whether a scope's tasks, and all files that it holds or cites, were committed before a log."""
         born = min((task.created_at for task in scope.tasks if task.created_at), default=None)
         if not (history.tree and born and history.shows(born)):  # Then nothing may date its runs.

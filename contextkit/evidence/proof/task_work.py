@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from contextkit.evidence.proof import sources
-from contextkit.evidence.proof.code_history import Change, History, Log, blob_of, first_from
+from contextkit.evidence.proof.code_history import Change, CodeHistory, Log, blob_of, first_from
 from contextkit.evidence.proof.runs import LATEST, Run
 from contextkit.evidence.results import TestId, matching
 from contextkit.memory.loading.scopes import Scope
@@ -48,7 +48,7 @@ class Work:
         task: Task,
         events: Sequence[Event],
         amended: datetime | None,
-        history: Callable[[], History | None],
+        history: Callable[[], CodeHistory | None],
     ) -> None:
         self.scope, self.task, self.events, self.key = scope, task, events, (scope.id, task.id)
         self.periods = periods(task, events)
@@ -69,7 +69,7 @@ class Work:
         return next(starts, None) if self.is_rejected_after(run) else None
 
     @property
-    def _history(self) -> History | None:
+    def _history(self) -> CodeHistory | None:
         """Git is not started until it is needed."""
         return self._get_history()
 

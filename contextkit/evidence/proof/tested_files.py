@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from contextkit.evidence.proof.code_history import History, is_product
+from contextkit.evidence.proof.code_history import CodeHistory, is_product
 from contextkit.evidence.proof.runs import Run
 from contextkit.memory.models.runs import TestedFiles
 
@@ -15,11 +15,11 @@ UNKNOWN = "unknown"
 class Tested:
     """What one run tested. Paths are from the project's root."""
 
-    history: History
+    history: CodeHistory
     record: TestedFiles
 
     @classmethod
-    def by(cls, run: Run, history: History | None) -> "Tested | None":
+    def by(cls, run: Run, history: CodeHistory | None) -> "Tested | None":
         """None outside git, and for a run that `prove` did not make."""
         return cls(history, run.record.tested) if history and run.record and run.record.tested else None
 

@@ -5,15 +5,15 @@ import posixpath
 from datetime import datetime
 
 from contextkit.memory.loading.reader import Filed, Reader
-from contextkit.memory.models.activity import CLAIM_LIFETIME, Claim, Run
+from contextkit.memory.models.activity import CLAIM_LIFETIME, Claim, RunState
 
 
-def read_runs(reader: Reader) -> list[Filed[Run]]:
+def read_runs(reader: Reader) -> list[Filed[RunState]]:
     """The state of each folder under ``runs/`` that has one."""
     found = []
     for entry in reader.folders(reader.layout.memory / "runs"):
         file = os.path.join(entry, "state.json")
-        if os.path.lexists(file) and (run := reader.model(file, Run)):
+        if os.path.lexists(file) and (run := reader.model(file, RunState)):
             found.append(Filed(reader.layout.show(file), run))
     return found
 

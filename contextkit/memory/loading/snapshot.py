@@ -16,7 +16,7 @@ from contextkit.memory.loading.owners import check_links, check_owners_exist, fo
 from contextkit.memory.loading.preferences import Preferences, read_preferences
 from contextkit.memory.loading.reader import Filed, Reader
 from contextkit.memory.loading.scopes import Scope, read_scopes
-from contextkit.memory.models.activity import Claim, Run
+from contextkit.memory.models.activity import Claim, RunState
 from contextkit.memory.models.decisions import Decision
 from contextkit.memory.models.findings import Finding
 from contextkit.memory.models.ids import owner_id
@@ -41,7 +41,7 @@ class Snapshot:
     decisions: tuple[Filed[Decision], ...] = ()
     sessions: tuple[Filed[Session], ...] = ()
     deliberations: tuple[Filed[Deliberation], ...] = ()
-    runs: tuple[Filed[Run], ...] = ()
+    runs: tuple[Filed[RunState], ...] = ()
     claims: tuple[Filed[Claim], ...] = ()
     preferences: Preferences = field(default_factory=Preferences)
     findings: tuple[Finding, ...] = ()

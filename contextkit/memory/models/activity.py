@@ -21,7 +21,7 @@ class RunStep(Model):
     total: Count | None = None
 
 
-class Run(Model):
+class RunState(Model):
     """``runs/<id>/state.json``."""
 
     kind: Literal["pipeline-run"]
