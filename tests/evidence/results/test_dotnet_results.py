@@ -62,6 +62,7 @@ def test_a_pass_a_failure_and_a_file_that_was_cut_short(form, yes, no, zone):
         ('<assemblies><assembly total="2" passed="2"/></assemblies>', "result"),
         ('<assembly total="many"/>', "failed"),
         ("<assembly><id>dist</id></assembly>", None),
+        ('<assembly xmlns="urn:schemas-microsoft-com:asm.v1"><trustInfo/></assembly>', None),
         ('<assemblies timestamp="03/06/2026 10:00:00"/>', "empty"),
         ("<assemblies><assembly/></assemblies>", "empty"),
         ('<test-suite><results><test-case name="A.b" result="Failure"/></results></test-suite>', "failed"),

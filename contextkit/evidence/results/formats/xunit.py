@@ -10,8 +10,8 @@ _OUTCOMES: dict[str, TestOutcome] = {"Pass": "passed", "Fail": "failed"}
 
 def read(root: Element, tally: Tally) -> None:
     """List the tests of each assembly. With no tests to run, the runner writes no totals, or no assembly."""
-    if root.tag == "assembly" and "total" not in root.attrib and root.find(".//test") is None:
-        raise OtherFormat
+    if root.tag != "assemblies" and "total" not in root.attrib and root.find(".//test") is None:
+        raise OtherFormat  # Maven descriptors and Windows manifests have this root too, in a namespace.
     for test in root.iter("test"):
         suite, outcome = test.get("type", ""), _OUTCOMES.get(test.get("result", ""), "skipped")
         name = test.get("name", "").removeprefix(f"{suite}.")
