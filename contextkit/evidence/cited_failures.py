@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,11 +18,10 @@ from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.records import Amendment
 from contextkit.memory.models.tasks import Event
-from contextkit.memory.models.times import aware
+from contextkit.memory.models.times import WIDEST_OFFSET, aware, shifted
 from contextkit.support.grouping import grouped
 from contextkit.support.text import name_some
 
-_WIDEST_OFFSET = timedelta(hours=14)
 _CLOCK_DRIFT = timedelta(minutes=5)
 
 
@@ -111,16 +110,31 @@ def _is_copy(path: str) -> bool:
     return re.fullmatch("[0-9a-f]{8}", copy_mark(path)) is not None
 
 
+def _started(citation: Citation) -> datetime | None:
+    """When a run began, unless its clock was plainly ahead: of ours, or of the time that it was stored."""
+    found = citation.reference
+    if not (found.outcome and (started := found.outcome.started)):
+        return None
+    is_stored = found.outcome.run is not None or _is_copy(found.written or "")
+    return (
+        None
+        if _is_after(started, citation.at if is_stored and citation.at else datetime.now(UTC))
+        else started
+    )
+
+
+def _is_after(started: datetime, moment: datetime) -> bool:
+    return (started if started.tzinfo else aware(started) - WIDEST_OFFSET) > shifted(moment, _CLOCK_DRIFT)
+
+
 def _is_rewritten(failure: Citation) -> bool:
     """Whether a later run, perhaps of other work, has overwritten the file that was cited."""
-    started = failure.reference.outcome and failure.reference.outcome.started
-    if not (started and failure.at):
-        return False
-    return (started if started.tzinfo else aware(started) - _WIDEST_OFFSET) > failure.at + _CLOCK_DRIFT
+    started = _started(failure)
+    return bool(started and failure.at and _is_after(started, failure.at))
 
 
 def _follows(other: Citation, failure: Citation) -> bool:
-    first, second = (each.reference.outcome and each.reference.outcome.started for each in (failure, other))
+    first, second = _started(failure), _started(other)
     if first and second and (first.tzinfo is None) == (second.tzinfo is None) and first != second:
         return second > first
     return other.place > failure.place

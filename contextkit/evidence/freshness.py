@@ -15,9 +15,8 @@ from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.runs import is_run_record
 from contextkit.memory.models.tasks import Event, Task
-from contextkit.memory.models.times import aware, to_time
+from contextkit.memory.models.times import WIDEST_OFFSET, aware, to_time
 
-_WIDEST_OFFSET = timedelta(hours=14)
 _DAY_OVER_EVERYWHERE = timedelta(hours=36)
 _STAMP = (
     r"@ ?([0-9]{4}-[0-9]{2}-[0-9]{2})"
@@ -142,7 +141,7 @@ class FileHistory:
 
 def _is_decisive(started: datetime, rejected_at: datetime) -> bool:
     if started.tzinfo is None:
-        return abs(aware(started) - rejected_at) > _WIDEST_OFFSET
+        return abs(aware(started) - rejected_at) > WIDEST_OFFSET
     # Many runners drop the fraction of a second, so within that second either may have come first.
     return bool(started.microsecond) or not timedelta(0) < rejected_at - started < timedelta(seconds=1)
 

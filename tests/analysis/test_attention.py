@@ -3,7 +3,6 @@
 import os
 import shlex
 from datetime import timedelta
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -74,9 +73,8 @@ def test_each_next_step_can_be_taken(monday, command, monkeypatch):
     def need(title):
         return monday.load("2999-01-01").attention().query("title == @title")
 
-    passing = Path("junit.xml").read_text()
-
     def take(title):
+        passing = PASSING.replace("test_it", f"test {title}")  # Another task's test would leave a doubt.
         words = shlex.split(need(title)["command"].iloc[0].replace("COMMAND", printing(passing)))[1:]
         filled = {"FILE": "junit.xml", "REPORT": report, "WHY": "Run again", "NAME": "lead"}
         call = command(*(filled.get(word, word) for word in words))

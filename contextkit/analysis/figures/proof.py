@@ -68,14 +68,18 @@ def done_criteria(project: Tables) -> pd.DataFrame:
 
 
 def criteria_by_week(project: Tables) -> pd.DataFrame:
-    """The criteria of the tasks that were finished in each week, with and without a test."""
+    """The criteria of the tasks that were finished in each week, with and without a test.
+
+    It ends with the last week that has any, so that a pinned page does not change with the clock.
+    """
     criteria, calendar = done_criteria(project), Calendar(project)
     ends, has_test = criteria["finished_at"], criteria["has_test"]
     counts = {
         "with_test": calendar.per_week(ends[has_test]),
         "without_test": calendar.per_week(ends[~has_test]),
     }
-    return pd.DataFrame(counts).reset_index()
+    weeks = pd.DataFrame(counts)
+    return weeks[weeks.any(axis=1)[::-1].cummax()[::-1]].reset_index()
 
 
 @c.returns(_FLAKY)

@@ -12,7 +12,7 @@ from contextkit.evidence.proof.own_tests import Claim, TaskTests, strongest
 from contextkit.evidence.proof.runs import LATEST, Run, between
 from contextkit.evidence.proof.task_work import Pointer, Work, is_about
 from contextkit.evidence.results import OUTCOMES, TestId, matching
-from contextkit.memory.models.times import EPOCH
+from contextkit.memory.models.times import EPOCH, shifted
 
 _RETIRES = re.compile(r"(?i)\b(?:remov|delet|drop|retir|replac|deprecat)")
 
@@ -77,7 +77,7 @@ def changes_after(tests: TaskTests, run: Run) -> list[Change]:
 def _adding(tests: TaskTests, run: Run) -> Change | None:
     work = tests.work
     versions = work.log.touching(work.from_top(run.path)) if work.log else []
-    return next((change for change in versions if change.at > run.at - timedelta(seconds=1)), None)
+    return next((change for change in versions if change.at > shifted(run.at, timedelta(seconds=-1))), None)
 
 
 def _passes_later(tests: TaskTests, test: TestId, run: Run) -> bool:

@@ -25,12 +25,11 @@ from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import Scope, read_scopes
 from contextkit.memory.models.runs import RunRecord, run_task
 from contextkit.memory.models.tasks import Event, Task
-from contextkit.memory.models.times import EPOCH, aware
+from contextkit.memory.models.times import EPOCH, WIDEST_OFFSET, aware, shifted
 from contextkit.support.grouping import grouped
 
 _NAMES_A_RESULT = re.compile("|".join(rf"{re.escape(ending)}\b" for ending in ENDINGS), re.IGNORECASE)
 _NEIGHBOURS = 4
-_WIDEST_OFFSET = timedelta(hours=14)
 _CLOCKS_APART = timedelta(days=1)
 _A_WHILE = timedelta(hours=1)
 _REST_OF_A_SECOND = timedelta(seconds=1) - timedelta.resolution
@@ -87,7 +86,7 @@ class ProjectRuns:
 
         No result was run after it was committed, so scopes that git shows to be older are not read.
         """
-        history, start = self.history, min(moment, datetime.now(UTC)) - _CLOCKS_APART
+        history, start = self.history, shifted(min(moment, datetime.now(UTC)), -_CLOCKS_APART)
         if not (history and history.shows(moment) and (log := history.since(start))):
             return self.everywhere
 
@@ -234,7 +233,7 @@ class ProjectRuns:
             when = _When(cited, "cited", cited) if cited else self._committed(scope, file.path)
             # A time with no offset is taken for UTC, unless it looks like the local time of another zone.
             lag = when.at - aware(started) if started else None
-            if started and lag is not None and (timedelta(0) <= lag < _A_WHILE or abs(lag) > _WIDEST_OFFSET):
+            if started and lag is not None and (timedelta(0) <= lag < _A_WHILE or abs(lag) > WIDEST_OFFSET):
                 when = _When(aware(started), "started", aware(started))
         record, paths = file.outcome.run, tuple(each.path for each in copies if each.path)
         made_for = self._task_of(scope, record) if record and record.command else None
@@ -250,12 +249,16 @@ class ProjectRuns:
         """When git first had a file as it is. It was made since the task store's commit before that."""
         created = (task.created_at for task in scope.tasks if task.created_at)
         history, born = self.history, self.judge.once(scope, "born", lambda: min(created, default=None))
-        if not (history and born and (log := history.since(born - LOOK_BACK))):
+        if not (history and born and (log := history.since(shifted(born, -LOOK_BACK)))):
             return _UNDATED
         # A scope's move to done/ adds the file again, and a rerun may have overwritten it.
         versions = list(log.blobs(history.repository.prefix + path))
         added = next((change for change, blob in versions if blob == versions[-1][1]), None)
-        if added is None or added.at < born - LOOK_BACK or not history.shows(added.at - timedelta.resolution):
+        if (
+            added is None
+            or added.at < shifted(born, -LOOK_BACK)
+            or not history.shows(added.at - timedelta.resolution)
+        ):
             return _UNDATED
         stores = log.touching(f"{history.repository.prefix}{scope.path}/{scope.store_file}")
         place = bisect_left(stores, added.order, key=lambda change: change.order)

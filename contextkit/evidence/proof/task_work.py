@@ -13,6 +13,7 @@ from contextkit.evidence.proof.runs import LATEST, Run
 from contextkit.evidence.results import TestId, matching
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.tasks import Event, Task
+from contextkit.memory.models.times import shifted
 
 Period = tuple[datetime, datetime]
 
@@ -54,7 +55,7 @@ class Work:
         self.periods = periods(task, events)
         self.start, self.end = self.periods[0][0], self.periods[-1][1]
         self.settled = max(self.end, amended or self.end)
-        self.earliest = min(task.created_at or self.start, self.start) - LOOK_BACK
+        self.earliest = shifted(min(task.created_at or self.start, self.start), -LOOK_BACK)
         self._get_history = history
 
     def is_rejected_after(self, run: Run) -> bool:

@@ -1,7 +1,7 @@
 """Timestamps: always UTC once loaded, whatever offset the file uses."""
 
 import re
-from datetime import MAXYEAR, MINYEAR, UTC, datetime, timedelta
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
@@ -15,6 +15,8 @@ _ISO_DATE = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
 _LOOSE_DATE = re.compile(r"[a-z .,]{0,30}[0-9]{1,4}([ ,./-][a-z0-9 ,.:/+()-]{0,80})?", re.IGNORECASE)
 _USUAL = r"^2[0-9]{3}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}"
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+WIDEST_OFFSET = timedelta(hours=14)
+"""How far a time without a zone can lie from the same reading in UTC."""
 _LAST_MILLISECOND = 253_402_300_799_999
 
 
@@ -41,6 +43,14 @@ def aware(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
+def shifted(moment: datetime, by: timedelta) -> datetime:
+    """A later or earlier time. A file can give any year, so this stops at the ends of the calendar."""
+    try:
+        return moment + by
+    except OverflowError:
+        return aware(datetime.combine(*(date.max, time.max) if by > timedelta(0) else (date.min, time.min)))
+
+
 def to_time(value: object) -> datetime | None:
     """An ISO 8601 date or time, in UTC unless it says otherwise; None for any other value."""
     try:
@@ -52,15 +62,15 @@ def to_time(value: object) -> datetime | None:
 def _uncommon(text: str, info: core_schema.ValidationInfo) -> datetime | None:
     """Read any time that is not plain UTC. Warnings go to the list passed as validation context."""
     warnings = info.context if isinstance(info.context, list) else []
-    date = _ISO_DATE.match(text)
-    if date:
+    day = _ISO_DATE.match(text)
+    if day:
         try:
             moment = datetime.fromisoformat(text.strip().upper())
-            if moment.tzinfo is None and len(text) > date.end():
+            if moment.tzinfo is None and len(text) > day.end():
                 warnings.append((info.field_name, f"{text!r} has no time zone and is read as UTC"))
             return aware(moment).astimezone(UTC)
         except (ValueError, OverflowError):
-            if not (1 <= int(date[2]) <= 12 and 1 <= int(date[3]) <= 31):
+            if not (1 <= int(day[2]) <= 12 and 1 <= int(day[3]) <= 31):
                 raise ValueError from None
     elif not _LOOSE_DATE.fullmatch(text):
         raise ValueError

@@ -133,7 +133,7 @@ def criteria_with_tests(project: Project) -> go.Figure:
 
     Example:
         >>> charts.criteria_with_tests(project).layout.title.text
-        '<b>26 of 35 criteria have a test; 5 of 8 in the last 4 weeks</b>'
+        '<b>26 of 35 criteria have a test; 5 of 8 in the last 4 weeks shown</b>'
     """
     table, criteria = criteria_by_week(project), done_criteria(project)
     totals = table["with_test"] + table["without_test"]
@@ -142,7 +142,7 @@ def criteria_with_tests(project: Project) -> go.Figure:
     tested, weeks = table["with_test"], style.dates(table["week"])
     title = f"{tested.sum():,} of {plural(int(totals.sum()), 'criterion', 'criteria')} have a test"
     if 0 < (recent := totals.tail(4).sum()) < totals.sum():
-        title += f"; {tested.tail(4).sum():,} of {recent:,} in the last 4 weeks"
+        title += f"; {tested.tail(4).sum():,} of {recent:,} in the last 4 weeks shown"
     mondays, bars = Calendar(project).week_of(criteria["finished_at"]), []
     for column, name, colour in (
         ("with_test", "with a test", palette.GREEN),

@@ -81,7 +81,7 @@ def _test(test: str | None, likely: tuple[str, ...]) -> Markup:
         return blocks.text(truncate(test, _LONGEST_NAME))
     names = [truncate(name.rpartition("::")[2], _LONGEST_NAME) for name in likely[:_MOST_LIKELY]]
     others = " ".join([", ".join(names), *and_more(likely, _MOST_LIKELY)])
-    return "None" + (blocks.note(f"Its task's other tests: {others}").html if likely else Markup())
+    return "No test found" + (blocks.note(f"Its task's other tests: {others}").html if likely else Markup())
 
 
 def _outcome(test: str | None, outcome: str | None, otherwise: str) -> Cell:

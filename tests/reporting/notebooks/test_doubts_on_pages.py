@@ -96,7 +96,7 @@ def test_failing_and_dropped_tests_come_first_however_old_the_work_is(history, c
 def test_the_matrix_has_each_criterion_with_its_outcomes(history, cart):
     told = words(conclusions.criteria(today(history, failed=[SUMS])))
     assert "1 of 2 criteria of done tasks has a test" in told
-    assert f"T-001 Sums the lines {SUMS} passed failed T-002 Adds the tax None" in told
+    assert f"T-001 Sums the lines {SUMS} passed failed T-002 Adds the tax No test found" in told
     assert f"{SUMS} passed unknown" in words(conclusions.criteria(history.load()))
 
 
