@@ -61,7 +61,8 @@ def check(
 
     contextkit check --base origin/main --junit check.xml
     """
-    from contextkit.evidence.gate import check_project, formats
+    from contextkit.evidence.gate import check_project
+    from contextkit.evidence.gate import output as gate_output
     from contextkit.reporting import output
 
     for name, share in (("--min-coverage", min_coverage), ("--min-verified", min_verified)):
@@ -76,16 +77,16 @@ def check(
         return
     result = run(root, base=base)
     if junit:
-        output.save_as(junit, formats.as_junit(result).encode())
+        output.save_as(junit, gate_output.as_junit(result).encode())
     if markdown:
-        output.append(markdown, formats.as_markdown(result).encode())
+        output.append(markdown, gate_output.as_markdown(result).encode())
     if os.environ.get("GITHUB_ACTIONS") == "true":
-        for annotation in formats.as_annotations(result):
+        for annotation in gate_output.as_annotations(result):
             (say if as_json else show)(annotation)
     if as_json:
-        show_json(formats.as_json(result))
+        show_json(gate_output.as_json(result))
     else:
-        show(formats.as_text(result))
+        show(gate_output.as_text(result))
     raise typer.Exit(0 if result.passed else 1)
 
 

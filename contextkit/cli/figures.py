@@ -113,7 +113,7 @@ def export(
     contextkit export tasks --out tasks.xlsx
     """
     from contextkit.analysis.project import Projects, load, load_many, narrowed
-    from contextkit.analysis.tables.formats import FORMATS
+    from contextkit.analysis.tables.export import FORMATS
     from contextkit.reporting import output
 
     if not (convert := FORMATS.get(out.suffix.lower())):

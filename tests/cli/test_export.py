@@ -12,7 +12,7 @@ from support import editing, files, store
 
 import contextkit
 from contextkit.analysis.project.single import EXPORT_NAMES
-from contextkit.analysis.tables.formats import FORMATS, to_csv, to_xlsx
+from contextkit.analysis.tables.export import FORMATS, to_csv, to_xlsx
 
 TITLES = [
     "=1+1",

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from contextkit.analysis.tables.formats import to_json
+from contextkit.analysis.tables.export import to_json
 from contextkit.analysis.tables.tasks import KEY
 
 LEVELS = (50, 85, 95)

@@ -9,7 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from contextkit.analysis.parameters import parse_zone
-from contextkit.analysis.tables.formats import to_csv
+from contextkit.analysis.tables.export import to_csv
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.times import clock
 from contextkit.reporting.display import blocks

@@ -14,7 +14,8 @@ from support import find, put
 from contextkit import notebook, writer
 from contextkit.evidence import Judge
 from contextkit.evidence.files import Files
-from contextkit.evidence.gate import base, changed_scopes, check_project, formats, untouched
+from contextkit.evidence.gate import base, changed_scopes, check_project, untouched
+from contextkit.evidence.gate import output as gate_output
 from contextkit.evidence.proof import code_history, sources
 from contextkit.evidence.proof.project_runs import ProjectRuns
 from contextkit.evidence.proof.queries import criteria_of, runs_of
@@ -194,7 +195,7 @@ def test_no_result_is_parsed_twice_and_none_for_a_change_to_code_alone(shop, mon
     monkeypatch.setattr(results, "read_result", lambda name, data: read.append(name) or parse(name, data))
     result = shop.check(results=today)
     assert result.comparison.summary == "1 task done, 1 added; 2 untouched scopes not judged."
-    assert formats.as_json(result)["base"]["unjudged"] == ["WF-0001", "WF-0002"]
+    assert gate_output.as_json(result)["base"]["unjudged"] == ["WF-0001", "WF-0002"]
     names = [name.replace("\\", "/").rpartition("/")[2] for name in read]
     assert len(names) == len(set(names)) and "last.xml" in names
     read.clear()

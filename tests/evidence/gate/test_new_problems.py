@@ -9,7 +9,7 @@ from support import editing, find, put, store
 
 from contextkit import writer
 from contextkit.evidence.gate import changed_scopes, check_project
-from contextkit.evidence.gate.formats import as_annotations
+from contextkit.evidence.gate.output import as_annotations
 from contextkit.memory.models.records import Waiver
 from contextkit.migration import migrate
 

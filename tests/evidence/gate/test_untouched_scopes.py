@@ -8,7 +8,8 @@ from support import find, put
 
 from contextkit import writer
 from contextkit.evidence import Judge
-from contextkit.evidence.gate import base, changed_scopes, formats
+from contextkit.evidence.gate import base, changed_scopes
+from contextkit.evidence.gate import output as gate_output
 from contextkit.evidence.gate.inspection import Inspection
 from contextkit.memory.loading import load_snapshot
 from contextkit.testing import History
@@ -33,7 +34,7 @@ def untouched(branch):
 
 
 def results(branch):
-    return formats.as_json(branch.check(min_verified=1)), changed_scopes(branch.root, "main")
+    return gate_output.as_json(branch.check(min_verified=1)), changed_scopes(branch.root, "main")
 
 
 @pytest.mark.sweep
