@@ -1,7 +1,6 @@
 """The ``tests``, ``criteria`` and ``doubts`` tables."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from itertools import count
 from typing import Any, get_args
 
@@ -64,13 +63,12 @@ def tests_table(view: View) -> pd.DataFrame:
     """
     lists = [(run, result.tests) for run in runs_in_view(view) for result in run.results]
     sizes = [len(tests) for _, tests in lists]
-    of_run = np.repeat(np.arange(len(lists), dtype=np.int32), sizes)
     # Millions of rows share a few thousand tests, so each test is numbered, and its names are stored once.
     numbers: defaultdict[TestId, int] = defaultdict(count().__next__)
     every = (number for _, tests in lists for number in map(numbers.__getitem__, tests.ids))
-    of_test = np.fromiter(every, dtype=np.int32, count=len(of_run))
+    of_test = np.fromiter(every, dtype=np.int32, count=sum(sizes))
     messages: list[str | None] = [None]
-    of_message, start = np.zeros(len(of_run), dtype=np.int32), 0
+    of_message, start = np.zeros(sum(sizes), dtype=np.int32), 0
     for _, tests in lists:
         for place in (
             (n for n, test in enumerate(tests.ids) if test in tests.messages) if tests.messages else ()
@@ -79,18 +77,21 @@ def tests_table(view: View) -> pd.DataFrame:
             messages.append(tests.messages[tests.ids[place]])
         start += len(tests)
     of_outcome = np.frombuffer(b"".join(tests.outcomes for _, tests in lists), dtype=np.int8)
-    cells: dict[str, tuple[Iterable[Any], Any]] = {
-        "scope": ((run.scope or None for run, _ in lists), of_run),
-        "result": ((run.path or None for run, _ in lists), of_run),
-        "at": ((None if run.at == LATEST else run.at for run, _ in lists), of_run),
-        "suite": ((test.suite for test in numbers), of_test),
-        "name": ((test.name for test in numbers), of_test),
-        "outcome": (OUTCOMES, of_outcome),
-        "message": (messages, of_message),
+    columns = {
+        "scope": c.label([run.scope or None for run, _ in lists]).repeat(sizes),
+        "result": c.label([run.path or None for run, _ in lists]).repeat(sizes),
+        "at": c.time([None if run.at == LATEST else run.at for run, _ in lists]).repeat(sizes),
+        "suite": _at_places(c.label([test.suite for test in numbers]), of_test),
+        "name": _at_places(c.label([test.name for test in numbers]), of_test),
+        "outcome": _at_places(outcome(OUTCOMES), of_outcome),
+        "message": _at_places(c.label(messages), of_message),
     }
-    return pd.DataFrame(
-        {n: TESTS[n][0](list(values))[rows] for n, (values, rows) in cells.items()}, copy=False
-    )
+    return pd.DataFrame(columns, copy=False)
+
+
+def _at_places(values: pd.Categorical, places: Any) -> pd.Categorical:
+    """``values[places]``, for which pandas would first copy the places at 8 bytes a row."""
+    return pd.Categorical.from_codes(values.codes[places], dtype=values.dtype, validate=False)
 
 
 @table(CRITERIA)
