@@ -174,3 +174,20 @@ def test_the_pages_of_one_report_read_each_result_once(history, count):
 
     scopes[0].task("Round").finish(evidence=scopes[0].report("late.xml", junit(failed="rounds")))
     assert "1 of 2 failed" in page(scopes[0].id).evidence["cause"].iloc[-1]
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_a_store_is_not_read_to_order_a_move_and_a_commit_where_the_order_changes_nothing(
+    history, count, is_named
+):
+    git, scope = Git.init(history.root), history.workflow("Cart")
+    git.commit(at=history.tick())
+    for number in range(10):
+        task = scope.task(f"Sum {number}").finish(evidence=scope.report(f"{number}.md", "It adds.\n"))
+        if is_named:
+            put(history.root, f"cart{number}.py", "")
+        git.commit(f"{scope.id} {task.id}" if is_named else "Close a task", at=history.now)
+    count(Work, "_may_record")
+    count(Work, "_records")
+    assert history.load().doubts.empty
+    assert count.totals["_may_record"] >= 10 and count.totals["_records"] == 0

@@ -218,6 +218,11 @@ class Log:
         """The changes of a period. Git drops the fraction of a second."""
         return self.changes[first_from(self.changes, start) : bisect_left(self.changes, end, key=_time)]
 
+    def after(self, change: Change, most: int) -> Sequence[Change]:
+        """The next few changes."""
+        place = len(self.changes) + change.order + 1
+        return self.changes[place : place + most]
+
     def touching(self, path: str) -> list[Change]:
         """The changes to a file, which a scope's move to ``done/`` does not interrupt."""
         return self._by_path.get(stable_name(path), [])

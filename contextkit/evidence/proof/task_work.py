@@ -1,6 +1,7 @@
 """When a task was in work, which commits are its own, and how plainly it points to a test."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from enum import IntEnum
@@ -103,16 +104,20 @@ class Work:
         return self._records(self.end)
 
     def _records(self, moment: datetime) -> Change | None:
-        """The commit that records its move at a moment."""
+        """The commit that records its move at a moment. Finding it may mean reading a whole store."""
         event = next((each for each in reversed(self.events) if each.at == moment), None)
-        if not (self.log and self._history and self._history.tree and event):
+        if not (self._history and self._history.tree and event):
             return None
-        versions, text = self.log.touching(self.store), self._history.tree.text
-        place = first_from(versions, moment)
-        later = (versions[each] for each in range(place, len(versions)))
+        text, candidates = self._history.tree.text, self._may_record(moment)
         # Within the same second, only the store can tell which came first. Its new events are at its end.
-        found = (c for c in later if c.at > moment or text(blob_of(c, self.store)).rfind(event.id) >= 0)
+        found = (c for c in candidates if c.at > moment or text(blob_of(c, self.store)).rfind(event.id) >= 0)
         return next(found, None)
+
+    def _may_record(self, moment: datetime) -> Sequence[Change]:
+        """The changes to its store in a moment's second, and the first after that."""
+        versions = self.log.touching(self.store) if self.log else []
+        after = bisect_right(versions, moment, key=lambda change: change.at)
+        return versions[first_from(versions, moment) : after + 1]
 
     @cached_property
     def named(self) -> list[Change]:
@@ -125,10 +130,15 @@ class Work:
         """The commits that may hold its work: they name it, or are of its time and name no other task."""
         if self.log is None:
             return []
-        last = max(self.settled, self.recording.at) if self.recording else self.settled
-        found = [change for change in self.named if change.at <= last]
-        during = [change for period in self.periods for change in self.log.between(*period)]
-        found += self._unclaimed([*during, *filter(None, (self._records(end) for _, end in self.periods))])
+        found = [
+            c for c in self.named if c.at <= self.settled or (self.recording and c.at <= self.recording.at)
+        ]
+        for start, end in self.periods:
+            found += self._unclaimed(self.log.between(start, end))
+            if set(self._unclaimed(self._may_record(end))).difference(found) and (
+                record := self._records(end)
+            ):
+                found += self._unclaimed([record])
         return sorted(set(found or self.named[:1] or self._nearby(self.log)), key=lambda change: change.order)
 
     @cached_property
@@ -195,9 +205,11 @@ class Work:
     def _nearby(self, log: Log) -> list[Change]:
         """Work may be committed before it is recorded, or after: next to it, or near it and on its topic."""
         start = first_from(log.changes, self.start)
-        end = len(log.changes) + self.recording.order + 1 if self.recording else len(log.changes)
         before = log.changes[max(start - _NEARBY, first_from(log.changes, self.earliest)) : start][::-1]
-        sides, title = (before, log.changes[end : end + _NEARBY]), matching.stems(self.task.title)
+        may_follow = [c for each in self._may_record(self.end) for c in log.after(each, _NEARBY)]
+        is_any_after = self._unclaimed(list(filter(_moves_no_task, may_follow)))
+        after = log.after(self.recording, _NEARBY) if is_any_after and self.recording else []
+        sides, title = (before, after), matching.stems(self.task.title)
         found = [change for side in sides for change in takewhile(_moves_no_task, side)]
         near = (change for side in sides for change in side if _moves_no_task(change))
         return self._unclaimed(
