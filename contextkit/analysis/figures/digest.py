@@ -24,6 +24,7 @@ from contextkit.analysis.parameters import When
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables.tasks import KEY
 from contextkit.memory.models.times import clock, clock_and_zone, format_instant
+from contextkit.support.grouping import grouped
 from contextkit.support.quoting import markdown_section, markdown_text
 from contextkit.support.text import and_more, format_duration, name_some, plural, truncate
 
@@ -77,6 +78,22 @@ class Digest:
     filters: tuple[str, ...]
     timezone: str
     repeated: frozenset[str] = frozenset()
+
+    @property
+    def other_doubts(self) -> pd.DataFrame:
+        """The rows of ``doubts`` that no row of ``attention`` spells out, such as old debts, as a DataFrame.
+
+        Example:
+            >>> len(project.digest().other_doubts) < len(project.digest().doubts)
+            True
+        """
+        needs = self.attention[self.attention["kind"] == "doubt"]
+        details = grouped(((row["scope"], row["task"]), row["detail"]) for row in plain_rows(needs))
+        is_other = [
+            not any(detail.startswith(cause) for detail in details.get((scope, task), ()))
+            for scope, task, cause in self.doubts[["scope", "task_id", "cause"]].to_numpy()
+        ]
+        return self.doubts.loc[is_other].reset_index(drop=True)
 
     def to_json(self) -> dict[str, Any]:
         """The digest as ``contextkit digest --json`` prints it.
@@ -193,9 +210,7 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
         new = " new" if len(digest.doubts) else ""
         yield f"Nothing{new} needs attention{' in what is known' if is_partial else ''}."
     yield from _listed(f"Needs attention: {len(digest.attention):,}", digest.attention, _need, _MOST_NEEDS)
-    doubted = digest.doubts[["scope", "task_id"]].drop_duplicates().to_numpy()
-    if names := [_short(" ".join(key)) for key in doubted]:
-        yield f"In doubt: {plural(len(names), 'done task')} ({name_some(names)}). See `contextkit check`."
+    yield from _unlisted_doubts(digest)
     yield from _listed(f"At risk: {plural(len(digest.at_risk), 'task')}", digest.at_risk, _risk)
     yield from _listed(f"Waivers: {len(digest.waivers):,}", digest.waivers, _waiver)
     lists = {"Finished": digest.finished, "Rejected": digest.rejected, "Blocked": digest.blocked}
@@ -208,6 +223,16 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
         yield f"Finished work has {problems} in {plural(len(debts), 'scope')}. See `contextkit check`."
     if digest.not_known:
         yield f"Not known: {' '.join(map(markdown_text, digest.not_known))}"
+
+
+def _unlisted_doubts(digest: Digest) -> Iterator[str]:
+    """Names the tasks in doubt for which the list of needs has no line."""
+    needs = plain_rows(digest.attention.head(_MOST_NEEDS))
+    listed = {(row["scope"], row["task"]) for row in needs if row["kind"] == "doubt"}
+    doubted = digest.doubts[["scope", "task_id"]].drop_duplicates().to_numpy()
+    if names := [_short(" ".join(key)) for key in doubted if tuple(key) not in listed]:
+        lead = "Also in doubt" if listed else "In doubt"
+        yield f"{lead}: {plural(len(names), 'done task')} ({name_some(names)}). See `contextkit check`."
 
 
 def _listed(title: str, table: pd.DataFrame, line: Callable[[Any], str], most: int = _MOST_ROWS) -> list[str]:

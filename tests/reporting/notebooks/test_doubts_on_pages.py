@@ -69,8 +69,28 @@ def test_doubts_take_the_place_of_ready_to_close_on_the_index_and_in_the_digest(
     project = history.load()
     assert project.attention()[["task", "kind"]].to_numpy().tolist() == [["T-002", "doubt"]]
     assert overview(project).banner.text == "Needs attention: 1 task in doubt."
-    assert "In doubt: 1 done task (WF-0001 T-002)." in project.digest().to_markdown()
     assert [each["doubt"] for each in project.digest().to_json()["doubts"]] == ["no-own-test"]
+
+
+@pytest.mark.parametrize(("days", "cell"), [(0, "attention"), (30, "doubts")])
+def test_the_digest_gives_a_doubt_once_whether_it_is_new_or_old(history, cart, run, days, cell):
+    cart.complete()
+    project = history.load(history.now + timedelta(days=days))
+    markdown = project.digest().to_markdown()
+    assert markdown.count("In doubt") == 1
+    assert ("In doubt: 1 done task (WF-0001 T-002)." in markdown) == (cell == "doubts")
+    page = run("digest", history.root, now=project.now.isoformat())
+    assert [name for name in ("attention", "doubts") if "T-002" in page[name]] == [cell]
+
+
+def test_the_digest_names_the_tasks_in_doubt_that_its_list_has_no_room_for(history, cart):
+    for number in range(8):
+        scope = history.workflow(f"Fee {number}")
+        close(scope.task("Sum"), SUMS)
+        scope.task("Fee", acceptance=["Adds a fee"]).finish(evidence=["reports/T-001.xml"])
+    period = history.load().digest()
+    assert len(period.doubts) == 9 and period.other_doubts.empty
+    assert "Also in doubt: 2 done tasks (WF-0008 T-002" in period.to_markdown()
 
 
 def test_an_old_doubt_of_finished_work_is_a_debt_and_still_no_all_clear(history, cart):
