@@ -46,14 +46,20 @@ def release(shipped: Release) -> ReleaseConclusion:
 
     Example:
         >>> conclusions.release(notebook.open_release(tagged)).headline
-        '5 tasks finished in 2 scopes: 3 verified, 1 asserted, 1 broken.'
+        '5 tasks finished in 2 scopes: 2 verified, 1 in doubt, 1 asserted, 1 broken.'
     """
     project, finished, (base, ref, commits, *_) = shipped.project, shipped.finished, shipped.range
     standing = shipped.concerns[~shipped.concerns["waived"]]
-    grades = Counter(finished["grade"])
+    questioned = set(zip(standing["scope"], standing["id"], strict=True))
+    grades = Counter(
+        "in doubt" if task.grade == "verified" and (task.scope, task.id) in questioned else task.grade
+        for task in finished.itertuples()
+    )
     headline = none_found(project, "No task was finished.")
     if len(finished):
-        mix = ", ".join(f"{grades[name]:,} {name}" for name in GRADES if grades[name])
+        mix = ", ".join(
+            f"{grades[name]:,} {name}" for name in (GRADES[0], "in doubt", *GRADES[1:]) if grades[name]
+        )
         scopes = plural(finished["scope"].nunique(), "scope")
         headline = f"{plural(len(finished), 'task')} finished in {scopes}: {mix}."
     points = [*_points(shipped, standing), *shipped.caveats]
@@ -67,7 +73,7 @@ def release(shipped: Release) -> ReleaseConclusion:
     title = f"What shipped in {ref.name}?" if ref.tag else f"What is new at {ref.name}?"
     tested, criteria = (int(finished[name].sum()) for name in ("tested", "criteria"))
     tiles = [
-        ("Finished", f"{len(finished):,}", f"{grades['verified']:,} verified by a test result"),
+        ("Finished", f"{len(finished):,}", f"{grades['verified']:,} verified, with no doubt"),
         (
             "Criteria shown",
             f"{tested:,} of {criteria:,}" if criteria else UNKNOWN,
