@@ -1,6 +1,7 @@
 """The work of a check grows no faster than the project. It is counted, and never timed."""
 
 import json
+import tracemalloc
 from collections import Counter
 from itertools import product
 
@@ -12,6 +13,7 @@ from contextkit.analysis.parameters import Parameters
 from contextkit.analysis.project import open_project
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.proof import project_runs
+from contextkit.evidence.proof.queries import runs_of
 from contextkit.evidence.proof.task_work import Work
 from contextkit.evidence.results import identify, matching, xml_files
 from contextkit.memory.git import Rejections, open_repository, stored_tasks
@@ -191,3 +193,34 @@ def test_a_store_is_not_read_to_order_a_move_and_a_commit_where_the_order_change
     count(Work, "_records")
     assert history.load().doubts.empty
     assert count.totals["_may_record"] >= 10 and count.totals["_records"] == 0
+
+
+def test_only_tasks_that_may_share_a_commit_are_looked_up_in_their_store(history, count):
+    git, scope = Git.init(history.root), history.workflow("Cart")
+    git.commit(at=history.tick())
+    for number in range(10):
+        scope.task(f"Sum {number}").finish()
+        if number:
+            git.commit(at=history.now)
+    project = history.load()
+    (whole,) = project.whole_scopes
+    first, *others = (runs_of(project.judge).work(whole, task) for task in whole.tasks)
+    count(Work, "_records")
+    assert [each.task.id for each in others if first.came_in_with(each)] == ["T-002"]
+    assert count.totals["_records"] <= 3
+
+
+def test_the_table_of_tests_needs_little_more_memory_than_it_keeps(history):
+    scope, names = history.workflow("Cart"), [f"cart::test_{n}" for n in range(1000)]
+    for number in range(100):
+        scope.report(f"{number}.xml", junit(names, (), history.tick()))
+    project = history.load()
+    runs_of(project.judge).of(project.whole_scopes[0])
+    assert len(history.load().tests) == 100_000  # This also does the imports.
+    tracemalloc.start()
+    try:
+        rows = len(project.tests)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 32 * rows

@@ -252,11 +252,7 @@ class TaskTests:
         work, scope = self.work, self.work.scope
         sharing = {task_id for run in self.closing for task_id, _ in run.cited_by}
         mates = (self.project.work(scope, task) for task in scope.tasks if task is not self.task)
-        near = [
-            each
-            for each in mates
-            if each and (each.task.id in sharing or (work.recording and each.recording is work.recording))
-        ]
+        near = [each for each in mates if each and (each.task.id in sharing or work.came_in_with(each))]
         return [*near, *self.project.alongside(work, work.start, work.end)]
 
     @cached_property

@@ -103,6 +103,16 @@ class Work:
         """The commit that records its closing. After a squash it holds all the work, whatever it says."""
         return self._records(self.end)
 
+    def came_in_with(self, other: "Work") -> bool:
+        """Whether one commit records the closing of both."""
+        if self._may_record_closing.isdisjoint(other._may_record_closing):
+            return False
+        return self.recording is not None and self.recording is other.recording
+
+    @cached_property
+    def _may_record_closing(self) -> set[Change]:
+        return set(self._may_record(self.end))
+
     def _records(self, moment: datetime) -> Change | None:
         """The commit that records its move at a moment. Finding it may mean reading a whole store."""
         event = next((each for each in reversed(self.events) if each.at == moment), None)
@@ -206,7 +216,7 @@ class Work:
         """Work may be committed before it is recorded, or after: next to it, or near it and on its topic."""
         start = first_from(log.changes, self.start)
         before = log.changes[max(start - _NEARBY, first_from(log.changes, self.earliest)) : start][::-1]
-        may_follow = [c for each in self._may_record(self.end) for c in log.after(each, _NEARBY)]
+        may_follow = [c for each in self._may_record_closing for c in log.after(each, _NEARBY)]
         is_any_after = self._unclaimed(list(filter(_moves_no_task, may_follow)))
         after = log.after(self.recording, _NEARBY) if is_any_after and self.recording else []
         sides, title = (before, after), matching.stems(self.task.title)
