@@ -15,6 +15,7 @@ from contextkit.evidence.results import OUTCOMES, TestId, matching
 from contextkit.memory.models.times import EPOCH, shifted
 
 _RETIRES = re.compile(r"(?i)\b(?:remov|delet|drop|retir|replac|deprecat)")
+_CALLED = re.compile(r"\w+(?=\()")
 
 
 def failed_in_work(tests: TaskTests) -> list[tuple[TestId, Run]]:
@@ -205,14 +206,46 @@ def _ran_its_suite(tests: TaskTests, test: TestId) -> bool:
 
 
 def _may_be_right(tests: TaskTests, test: TestId, run: Run, rule: str) -> bool:
-    """Whether it may be meant for another platform, be folded into another test, or be rightly outdated."""
+    """Whether it may be meant for another platform, be folded into another test, outdated or stray."""
     if rule != "tests-gone":
         return rule == "skipped-test" and (now := tests.source(test)) is not None and now.is_conditional
     later = changes_after(tests, run)
     is_folded = any(change.tests.changed for change in later) and any(change.code for change in later)
     is_succeeded = any(each.suite == test.suite and tests.has_passed(each) for each in tests.written)
     is_outdated = is_succeeded or _RETIRES.search(tests.task.title) is not None
-    return is_folded or (is_outdated and tests.passed_before(test, tests.work.start))
+    is_retired = is_outdated and tests.passed_before(test, tests.work.start)
+    return is_folded or is_retired or _is_stray(tests, test, run)
+
+
+def _is_stray(tests: TaskTests, test: TestId, run: Run) -> bool:
+    """Whether nothing ties a removed test to a task that has passing tests, as with a debugging aid."""
+    work, task = tests.work, tests.task
+    if run.made_for or run.cited_by or test in tests.linked or tests.ever_passed(test):
+        return False
+    if not any(map(tests.passes_at_closing, tests.own)):
+        return False
+    if work.is_rejected_after(run) and not any(map(tests.passes_at_closing, run.failed)):
+        return False  # No other failure was put right, so the rejection was about this one.
+    feedback = (event.note for event in work.events if event.is_rejection and event.note)
+    asked = matching.stems(" ".join([*(task.acceptance or [task.title]), *feedback]))
+    return asked.isdisjoint(matching.stems(test.name)) and not _used_its_code(tests, test, run)
+
+
+def _used_its_code(tests: TaskTests, test: TestId, run: Run) -> bool:
+    """Whether the lines that went with a test name a file of the task's code, or call something in one."""
+    removed: set[str] = set()
+    for change in changes_after(tests, run):
+        if file := edited_file(change, test):
+            before, after = (set(text.splitlines()) for text in change.texts(file))
+            removed |= before - after
+    text = "\n".join(removed)
+    words, calls = set(matching.words(text)), set(_CALLED.findall(text))
+    return any(
+        words.issuperset(matching.topic(path) or [path])
+        or not calls.isdisjoint(re.findall(r"\w+", change.texts(path)[1]))
+        for change in tests.work.changes
+        for path in change.code
+    )
 
 
 def edited_file(change: Change, test: TestId) -> str | None:

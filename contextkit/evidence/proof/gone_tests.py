@@ -37,10 +37,12 @@ def _how_it_was_left_out(tests: TaskTests, test: TestId) -> str | None:
 
 def _how_it_went(tests: TaskTests, test: TestId) -> str | None:
     work, tree, today = tests.work, tests.project.tree, tests.project.today
-    if (declared := tests.written.get(test)) and work.log:
+    if (declared := tests.written.get(test)) and work.log and tree:
         edits = reversed(work.log.touching(declared.path))
-        removal = next((c for c in edits if any(e.key == declared.key for e in c.tests.removed)), None)
-        is_replaced = removal is None or removal in work.changes or _replaces(removal, declared)
+        if (removal := next((c for c in edits if _takes_out(c, tree, declared)), None)) is None:
+            return f"a merge left it out of {declared.path}"  # The log has every commit but the merges.
+        is_moved = all(each.key != declared.key for each in removal.tests.removed)
+        is_replaced = is_moved or removal in work.changes or _replaces(removal, declared)
         return None if is_replaced else f"{removal} removed it"
     if tree and work.log:
         return "is nowhere on this branch" if _was_never_here(tests, tree, test) else None
@@ -56,6 +58,13 @@ def _how_it_went(tests: TaskTests, test: TestId) -> str | None:
     return None
 
 
+def _takes_out(change: Change, tree: Tree, test: Declaration) -> bool:
+    """Whether a commit takes a test out of its file."""
+    versions = (blobs.get(test.path) for blobs in (change.commit.before, change.commit.files))
+    before, after = (test.key in tree.declared(test.path, blob) for blob in versions)
+    return before and not after
+
+
 def _replaces(removal: Change, test: Declaration) -> bool:
     """Whether a commit that removes a test renames, splits or merges it. A new feature's tests do not."""
     added = removal.tests.added
@@ -69,7 +78,9 @@ def _was_never_here(tests: TaskTests, tree: Tree, test: TestId) -> bool:
     """Its name is in no source file, but a name may be made at run time, or be in a form unknown here."""
     work, today = tests.work, tests.project.today
     is_explained = any(matching.mentions_topic(test, path) or path in test.name for path in work.paths)
-    if is_explained or any(map(tests.source, tests.own)) or any(each.beyond_tests for each in work.named):
+    # Its run may also be the first to pass tests that others wrote. Those do not show its work to be here.
+    its_own = (each for each in tests.own if work.shared_words(each) or work.pointer(each, None) > 0)
+    if is_explained or any(map(tests.source, its_own)) or any(each.beyond_tests for each in work.named):
         return False
     if tests.runs.runs and (last := tests.runs.runs[-1]) not in tests.closing and last.outcome(test):
         return False
