@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from contextkit.evidence.proof import sources
 from contextkit.evidence.proof.findings import Found, quoted
 from contextkit.evidence.proof.own_tests import TaskTests
 from contextkit.evidence.proof.task_work import Work, touches_tests
+from contextkit.evidence.results import matching
 from contextkit.support.text import name_some, plural
 
 _KEEPS_BEHAVIOUR = re.compile(
@@ -47,7 +48,7 @@ def no_own_test(tests: TaskTests) -> Iterator[Found]:
 
 def few_tests(tests: TaskTests) -> Iterator[Found]:
     """Its tests cannot cover its criteria. A test that makes several assertions may cover as many."""
-    criteria = [c for c in tests.task.acceptance if not (_KEEPS_BEHAVIOUR.search(c) or _ABOUT_DOCS.search(c))]
+    criteria = _needing_tests(tests.task.acceptance)
     passing = [test for test in tests.own if tests.has_passed(test)] if len(criteria) > 1 else []
     if not passing or not (tests.written or (tests.closing and tests.is_known)):
         return
@@ -57,6 +58,8 @@ def few_tests(tests: TaskTests) -> Iterator[Found]:
     if len(passing) >= len(criteria):
         return
     cases = Counter(filter(None, (tests.written.get(test) or tests.source(test) for test in passing)))
+    if tests.work.log and not cases:
+        return  # They are in a form whose assertions cannot be counted, such as examples in documentation.
     checks = len(passing) + sum(max(declared.checks - listed, 0) for declared, listed in cases.items())
     # A test whose assertions cannot be counted may be said to cover several.
     uncounted = {test for test in passing if not ((source := tests.source(test)) and source.checks)}
@@ -75,6 +78,23 @@ def few_tests(tests: TaskTests) -> Iterator[Found]:
         yield Found("few-tests", "too few tests", f"it has {has} of its own: {shown}")
 
 
+def empty_test(tests: TaskTests) -> Iterator[Found]:
+    """Tests that it wrote assert nothing, and it has no others, or none nearer to some criterion."""
+    passing = [test for test in tests.own if tests.has_passed(test)]
+    sourced = ((test, tests.source(test)) for test in passing if test in tests.written)
+    empty = [test for test, source in sourced if source and source.asserts_nothing]
+    if not empty or any(tests.source(test) for test in tests.proved_again.difference(empty)):
+        return
+    others = [matching.stems(test.name) for test in passing if test not in empty]
+    criteria = [matching.stems(criterion) for criterion in _needing_tests(tests.task.acceptance)]
+    for test in empty:
+        stems = matching.stems(test.name)
+        is_nearest = any(len(c & stems) >= max([1, *(len(c & other) for other in others)]) for c in criteria)
+        is_needed = is_nearest or len(others) < max(len(criteria), 1)
+        if is_needed and tests.may_be_own(test) and not _needs_no_test(tests.work):
+            yield Found("few-tests" if others else "no-own-test", test, f"{quoted(test)} asserts nothing")
+
+
 def skipped_test(tests: TaskTests) -> Iterator[Found]:
     """One of its tests is skipped in the last run that lists it, and not just on this platform."""
     last = [*filter(None, [tests.project.today]), *tests.runs.runs[-1:]]
@@ -87,6 +107,10 @@ def skipped_test(tests: TaskTests) -> Iterator[Found]:
             yield Found(
                 "skipped-test", test, f"{quoted(test)} {before}is skipped in {run or tests.closing[-1]}"
             )
+
+
+def _needing_tests(criteria: Iterable[str]) -> list[str]:
+    return [each for each in criteria if not (_KEEPS_BEHAVIOUR.search(each) or _ABOUT_DOCS.search(each))]
 
 
 def _needs_no_test(work: Work) -> bool:

@@ -26,6 +26,7 @@ Link = Literal["stated", "name"]
 _DOUBT_RULES = (
     coverage_doubts.no_own_test,
     coverage_doubts.few_tests,
+    coverage_doubts.empty_test,
     coverage_doubts.skipped_test,
     gone_tests.tests_gone,
     code_doubts.only_tests_changed,

@@ -22,7 +22,8 @@ _DOCS = re.compile(
 _DECLARATION = re.compile(
     r"""(?mx)(?:^(?P<indent>[ \t]*)|(?<=[;{}])\ ?)(?:
       (?:async\ |public\ )?(?:def|func|function)\ (?P<function>[Tt]est\w*)
-    | (?:[xf]?(?:it|test|specify)(?:[A-Z]\w*)?|\([^\n]{1,200}?\.skip\b[^\n)]{0,40}\))
+    | (?:[xf]?(?:it|test|specify)(?:[A-Z]\w*)?|\([^\n]{1,200}?\.skip\b[^\n)]{0,40}\)
+      |(?:[xf]?(?:example|scenario)|skip|pending)(?=[^\n]{1,400}\ do\s))
       (?:\.\w+(?:\([^;]{0,2000}?\)(?=\(\s*['"`])|`[^`]{0,4000}`)?)*[(\ ]\s*
       (?P<quote>['"`])(?P<title>(?:\\.|(?!(?P=quote))[^\\\n]){1,300})(?P=quote)
     | (?:\#\[(?:\w+::)?(?:rs)?test\b|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test|TestMethod)\b)
@@ -31,13 +32,26 @@ _DECLARATION = re.compile(
     )"""
 )
 COMMENT = re.compile(r"(?m)^[ \t]*(?://|/?\*|#(?![\[!])).*")
-_CHECK = re.compile(r"\b(?:[Aa]ssert|expect\w*[ (.]|should\b[.(]|raises\b|require\.|t\.(?:Error|Fatal))")
+_CHECK = re.compile(
+    r"\b(?:[Aa]ssert|(?:is_)?expect\w*[ (.]|should\b[.(]|raises\b|require\.|t\.(?:Error|Fatal))"
+    r"|\.should(?:_not)? "
+)
+_MAY_CHECK = re.compile(
+    r"(?i)assert|expect|should|must|refute|require|check|verif|ensure|valid|compare|equal|match|snapshot"
+    r"|raise|throw|reject|panic|unwrap|fail|fatal|err|crash|smoke|\b(?:done|await|cy)\b"
+    r"|\?[;.]|\(t[,)]|\bt\.(?!Log|Parallel)"
+)
+"""Any sign that a test can fail on purpose. It is generous, since a test without one is doubted."""
+_MUST_ONLY_RUN = re.compile(r"\b(?:no|not|never|without|doesnt|smoke|compiles|loads|imports|runs|renders)\b")
+_HELPER = re.compile(r"\b(?:def|fn|func|fun|function|void) (\w+)|\b(\w+) = (?:async )?(?:\(|function|\w+ =>)")
 _LOOP = re.compile(r"(?m)^\s*for\b|\.(?:forEach|for_each|each)\b")
 _CASES_IN_A_LOOP = 3
 _CONDITION = re.compile(
     r"(?i)(?:skip_?(?:if|unless)|runIf)(?!\(\s*(?:true|false|0|1)\s*[,)])"
     r"|importorskip|\bcfg(?:_attr)?\((?!test\))|\bassum(?:e|ing)|abled(?:On|If)"
     r"|\bif\b.*\n?.*\bskip\w*[(!]|\bignore\b.*\b(?:needs?|requires?|only|windows|linux|macos)\b"
+    r"|(?:\n *(?:skip|pending)(?:[ (](['\"]).*\1\)?)? (?:if|unless)|, (?:if|unless|skip):)"
+    r" (?!true|false)[!\w]"
 )
 _CHOSEN_SKIP = re.compile(r"\?\s*\w+\s*:\s*\w+\.skip\b|\?\s*\w+\.skip\s*:")
 _INLINE_TEST = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)?(?:rs)?test\b|ignore\b|should_panic\b)[^\n\]]*\]")
@@ -53,6 +67,7 @@ class Declaration(NamedTuple):
         checks: How many assertions it makes. One in a loop counts for several.
         is_conditional: Whether it is meant to run only on another platform, or where some service is.
         body: A hash of its text, to tell whether it changed.
+        asserts_nothing: Whether it has no sign of a check, and calls no helper in its file that may have one.
     """
 
     key: str
@@ -60,6 +75,7 @@ class Declaration(NamedTuple):
     checks: int
     is_conditional: bool
     body: int
+    asserts_nothing: bool
 
 
 def is_test_file(path: str) -> bool:
@@ -111,18 +127,33 @@ def declarations(path: str, text: str) -> dict[str, Declaration]:
     found: dict[str, Declaration] = {}
     matches, previous_end = list(_DECLARATION.finditer(text)), 0
     may_choose = _CHOSEN_SKIP.search(text) is not None  # As in `const itOnLinux = isLinux ? it : it.skip`.
+    helpers = {a or b for a, b in _HELPER.findall(text)} if matches else set()
     for match, following in zip(matches, [*(each.start() for each in matches[1:]), len(text)], strict=False):
         # A test ends at the first line that is indented no deeper than its start.
         outdent = re.compile(rf"\n[ \t]{{0,{len(match['indent'] or '')}}}[^\s)]")
         last = outdent.search(text, match.end(), following)
         end = last.start() if last else following
         body, marks = text[match.start() : end].rstrip(), text[previous_end : match.start()][-400:]
-        checks, is_conditional = _read_test(body, marks.rpartition("\n\n")[2], may_choose)
+        marks = marks.rpartition("\n\n")[2]
+        checks, is_conditional = _read_test(body, marks, may_choose)
         name_key = key((match["function"] or match["title"] or match["method"]).replace("\\'", "'"))
+        is_empty = not (checks or _MUST_ONLY_RUN.search(name_key)) and _asserts_nothing(
+            marks + match[0].replace(match["function"] or match["title"] or match["method"], ""),
+            text[match.end() : following],
+            helpers,
+        )
         if twin := found.get(name_key):
             checks, body = checks + twin.checks, f"{twin.body}{body}"
-        found[name_key], previous_end = Declaration(name_key, path, checks, is_conditional, hash(body)), end
+            is_empty = is_empty and twin.asserts_nothing
+        found[name_key] = Declaration(name_key, path, checks, is_conditional, hash(body), is_empty)
+        previous_end = end
     return found
+
+
+def _asserts_nothing(marks: str, rest: str, helpers: set[str]) -> bool:
+    """``rest`` runs to the next test, so that nothing is missed in a body whose end was mistaken."""
+    code = COMMENT.sub("", rest)
+    return not _MAY_CHECK.search(marks + code) and helpers.isdisjoint(re.findall(r"\w+", code))
 
 
 @lru_cache(maxsize=2**14)

@@ -12,7 +12,8 @@ from contextkit.evidence.results.cases import is_source_file
 
 _WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _BETWEEN_WORDS = re.compile(r"[\W_]+")
-_IDENTIFIER = re.compile(r"(\w+(?:(?:::|[.#])\w+)*)(?:[\[(].*|/\S*| with data set .*)?")
+_IDENTIFIER = re.compile(r"(\w+(?:(?:::|[.#])\w+)*)(?!\([^()]*\) [^\W\d])(?:[\[(].*|/\S*| with data set .*)?")
+"""A function's name with its parameters. ``total() is zero`` is none: it is a group and a title."""
 _NESTED = re.compile(" [>›»] ")
 _ABOUT_TESTS = frozenset({"test", "tests", "spec", "specs"})
 _STANDS_FOR_FOLDER = frozenset({"index", "mod", "lib", "main", "init"})

@@ -42,6 +42,9 @@ from contextkit.evidence.results import identify, matching
             "Cart sums",
             1,
         ),
+        ("test/a.js", "it('is zero', () => assert.ok(a));", "a.js", "total() is zero", 1),
+        ("a_spec.rb", "scenario 'pays' do\n  is_expected.to be\n  a.should eq 1\nend\n", "", "Cart pays", 2),
+        ("a_spec.rb", "pending 'pays' do\n  skip 'for now'\nend\n", "", "Cart#total pays", 0),
         ("src/test/ATest.java", "  @Test\n  void sums() {\n    assertTrue(a);\n  }\n", "ATest", "sums()", 1),
         ("CartTests.cs", "  [Theory]\n  public async Task Sums(int n)\n", "Shop", "Shop.Cart.Sums(n: 1)", 0),
     ],
@@ -61,6 +64,11 @@ def test_a_result_leads_to_the_source(path, source, suite, name, checks):
         ('func TestA(t *testing.T) {\n\tif short {\n\t\tt.Skip("slow")\n\t}\n}\n', True),
         ('func TestA(t *testing.T) {\n\tt.Skip("later")\n}\n', False),
         ("#[cfg(test)]\nmod tests {\n    #[test]\n    #[ignore]\n    fn a() {}\n}\n", False),
+        ("it 'a' do\n  skip 'not here' unless Gem.win_platform?\nend\n", True),
+        ("it 'a', skip: !Gem.win_platform? do\nend\n", True),
+        ("it 'a', skip: 'flaky' do\nend\n", False),
+        ("it 'a', skip: true do\nend\n", False),
+        ("it 'a' do\n  skip 'see if it is slow'\nend\n", False),
         ("#[cfg(windows)]\n#[test]\nfn a() {}\n", True),
         ("const itOnMac = isMac ? it : it.skip;\n\nitOnMac('a', () => {});\n", True),
         ("const itOnMac = isMac ? it : it.skip;\n\nit.skip('a', () => {});\n", False),
@@ -68,6 +76,23 @@ def test_a_result_leads_to_the_source(path, source, suite, name, checks):
 )
 def test_a_skip_for_another_platform_is_told_from_a_plain_one(source, is_conditional):
     assert [each.is_conditional for each in sources.declarations("a", source).values()] == [is_conditional]
+
+
+@pytest.mark.parametrize(
+    ("source", "asserts_nothing"),
+    [
+        ("it('should sum', () => {\n  // expect(sum()).toBe(1);\n  sum();\n});\n", True),
+        ("it 'sums' do\nend\n", True),
+        ("func TestSum(t *testing.T) {\n\tt.Log(Sum())\n}\n", True),
+        ("func TestSum(t *testing.T) {\n\tsame(t, Sum(), 1)\n}\n", False),
+        ("#[test]\n#[should_panic]\nfn sums() {\n    sum();\n}\n", False),
+        ("def is_one(n):\n    assert n == 1\n\ndef test_sum():\n    is_one(sum())\n", False),
+        ("def test_sum():\n    text = '''\na\n'''\n    assert text\n", False),
+        ("def test_sum_does_not_crash():\n    sum()\n", False),
+    ],
+)
+def test_a_test_that_asserts_nothing_is_told(source, asserts_nothing):
+    assert [each.asserts_nothing for each in sources.declarations("a", source).values()] == [asserts_nothing]
 
 
 def test_a_test_in_a_comment_is_not_declared():

@@ -119,6 +119,34 @@ def test_a_test_that_it_wrote_and_that_never_passed(team):
     assert ("WF-0001 T-001", "never-passed") in raised(team.bench.root, results=team.today())
 
 
+@pytest.mark.parametrize(
+    ("criteria", "emptied", "rules"),
+    [
+        (["It works"], ["first", "second"], ["no-own-test"]),
+        (["It works", "It is quick"], ["second"], ["few-tests"]),
+        (["The edge is handled"], ["second"], ["few-tests"]),
+        (["It gives one"], ["second"], []),
+    ],
+)
+def test_a_test_that_asserts_nothing_does_not_count(team, criteria, emptied, rules):
+    team.add("cart", criteria=criteria).build()
+    team.save()
+    file = team.bench.root / "tests/test_cart.py"
+    for name in emptied:
+        file.write_text(file.read_text().replace(f"assert cart.{name}() == 1", f"cart.{name}()"))
+    team.commit()
+    team.close()
+    assert [rule for _, rule in raised(team.bench.root)] == rules
+
+
+def test_a_doc_test_may_cover_several_criteria(team):
+    team.add("cart").modules["cart"] = Module({"first": 1})
+    team.commit()
+    team.bench.put("reports/run.xml", junit(["shop.cart::shop.cart.first"], at=team.tick()))
+    team.close("reports/run.xml")
+    assert raised(team.bench.root) == []
+
+
 def test_a_later_commit_that_names_it_is_answered_by_a_later_run(team):
     team.add("cart").finished().values["third"] = 3
     team.commit()
