@@ -209,7 +209,8 @@ def test_a_cut_off_operation_is_whole_and_is_finished_by_repeating_it(
     monkeypatch.setattr(os, "fsync", lambda _: None)
     prepare, operation = OPERATIONS[name]
     prepare(bench)
-    old = authorities(bench.tree())
+    before = bench.tree()
+    old = authorities(before)
     model = bench_type(shutil.copytree(bench.root, tmp_path / "model"))
     operation(model)
     model.assert_sound()
@@ -230,7 +231,11 @@ def test_a_cut_off_operation_is_whole_and_is_finished_by_repeating_it(
             operation(trial)
         except (RevisionConflict, writer.Refused):
             assert found == new, point  # Stale only when nothing was left to do.
-        assert trial.tree() == wanted, point
+        found = trial.tree()
+        # With the authority changed, an old priority or blocker cannot be told from typed text.
+        for path in found.keys() - wanted.keys():
+            assert ".edited-" in path and found.pop(path) in before.values(), point
+        assert found == wanted, point
         if not reached:
             break
     assert point >= 10
