@@ -224,3 +224,18 @@ def test_the_table_of_tests_needs_little_more_memory_than_it_keeps(history):
     finally:
         tracemalloc.stop()
     assert peak < 32 * rows
+
+
+def test_a_failure_that_a_task_names_is_not_weighed_against_other_scopes(history, count):
+    for number in range(6):
+        history.workflow(f"Other {number}").task("Meanwhile").move("working")
+    scope = history.workflow("Cart")
+    task = scope.task("Sum", acceptance=["Sums the lines"]).move("working", "testing")
+    case = '<testsuite timestamp="{}"><testcase name="test_sums_the_lines">{}</testcase>{}</testsuite>'
+    scope.report("red.xml", case.format(history.now.isoformat(), "<failure/>", ""))
+    task.reject("test_sums_the_lines fails").move("working", "testing")
+    skipping = case.format(history.now.isoformat(), "<skipped/>", '<testcase name="test_other"/>')
+    task.move("done", evidence=[scope.report("green.xml", skipping)])
+    count(Work, "pointer", lambda work, *_: work.scope.id != scope.id)
+    assert history.load().verdict(scope.id).reasons == ["dropped-test"]
+    assert count.totals["pointer"] == 0

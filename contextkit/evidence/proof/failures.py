@@ -169,12 +169,15 @@ def _whose(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim
         points = max(each.pointer(test, file), Pointer.NONE)
         return points, each.scope.id == run.scope, each.wrote(test), each.is_rejected_after(run)
 
+    # No task of another scope can point to a test more plainly than this.
+    is_settled_here = pointer is Pointer.TEST and work.scope.id == run.scope
+
     def likeliest() -> list[Work]:
         """Only the best rival matters, and for every task that is one of the same two."""
-        works = tests.project.in_work(run.earliest, run.at)
+        works = tests.project.in_work(run.earliest, run.at, work.scope if is_settled_here else None)
         return nlargest(2, works, key=lambda e: (standing(e), e.pointer(test, file), e.shared_words(test)))
 
-    best = tests.project.judge.once(run, ("likeliest", test, file), likeliest)
+    best = tests.project.judge.once(run, ("likeliest", test, file, is_settled_here), likeliest)
     rivals = [each for each in best if each.key != work.key]
     if any(standing(each) > standing(work) for each in rivals):
         return "other"

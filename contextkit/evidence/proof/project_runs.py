@@ -152,9 +152,10 @@ class ProjectRuns:
         """The other tasks, of any scope, that were in work at some time in a period."""
         return [each for each in self.in_work(start, end) if each.key != work.key]
 
-    def in_work(self, start: datetime, end: datetime) -> list[Work]:
-        """The tasks, of any scope, that were in work at some time in a period."""
-        found = (each for each in self._all_work if each.start <= end and start <= each.end)
+    def in_work(self, start: datetime, end: datetime, scope: Scope | None = None) -> list[Work]:
+        """The tasks, of one scope or of any, that were in work at some time in a period."""
+        works = self._work_in(scope) if scope else self._all_work
+        found = (each for each in works if each.start <= end and start <= each.end)
         return [each for each in found if any(a <= end and start <= b for a, b in each.periods)]
 
     @cached_property
@@ -163,10 +164,11 @@ class ProjectRuns:
 
     @cached_property
     def _all_work(self) -> list[Work]:
-        tasks = (
-            (scope, task) for scope in self._scopes for task in scope.tasks if task.status != "cancelled"
-        )
-        return [work for scope, task in tasks if (work := self.work(scope, task))]
+        return [work for scope in self._scopes for work in self._work_in(scope)]
+
+    def _work_in(self, scope: Scope) -> list[Work]:
+        works = (self.work(scope, task) for task in scope.tasks if task.status != "cancelled")
+        return self.judge.once(scope, "all work", lambda: [work for work in works if work])
 
     @cached_property
     def _citations(self) -> list[tuple[datetime, Scope, Event]]:
