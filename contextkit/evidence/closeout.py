@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timezone
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import errors_in
 from contextkit.memory.models.records import Signoff, model_for
 from contextkit.memory.models.tasks import Task
+from contextkit.memory.models.times import WIDEST_OFFSET
 from contextkit.memory.models.workflows import WorkflowState
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ GRADE_REASONS = ("broken-evidence", "reused-evidence", "unproven-evidence")
 _QA_STATUS = "qa.status"
 _FAILED_COUNT = re.compile(r"\b([0-9]{1,9}) (?:fail|error)")
 _MOST_COUNTED = 100
-_EARLIEST_ZONE = timezone(timedelta(hours=14))
+_EARLIEST_ZONE = timezone(WIDEST_OFFSET)
 _STATE_KEYS = {"blockers": "blockers", "missing-report": "lastReportRef"}
 _WHERE = {
     "backlog": "in the backlog",
