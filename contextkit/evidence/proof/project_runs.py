@@ -167,8 +167,11 @@ class ProjectRuns:
         return [work for scope in self._scopes for work in self._work_in(scope)]
 
     def _work_in(self, scope: Scope) -> list[Work]:
-        works = (self.work(scope, task) for task in scope.tasks if task.status != "cancelled")
-        return self.judge.once(scope, "all work", lambda: [work for work in works if work])
+        def find() -> list[Work]:
+            tasks = (task for task in scope.tasks if task.status != "cancelled")
+            return [work for task in tasks if (work := self.work(scope, task))]
+
+        return self.judge.once(scope, "all work", find)
 
     @cached_property
     def _citations(self) -> list[tuple[datetime, Scope, Event]]:
