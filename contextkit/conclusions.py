@@ -1,8 +1,8 @@
 """What each built-in report concludes: plain functions from a project to something that a cell can show."""
 
+from contextkit.reporting.conclusions.base import Conclusion, basis
 from contextkit.reporting.conclusions.closeout import closeout
 from contextkit.reporting.conclusions.closeout_sections import obstacles, purpose, receipt, stories
-from contextkit.reporting.conclusions.conclusion import Conclusion, basis
 from contextkit.reporting.conclusions.criteria import criteria
 from contextkit.reporting.conclusions.digest import digest
 from contextkit.reporting.conclusions.evidence_coverage import doubts, evidence, unseen

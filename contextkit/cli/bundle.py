@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from contextkit.cli.common import AsJson, Ref, Root, say, show, show_json
-from contextkit.memory.history.past import snapshot_of
+from contextkit.memory.history.at_commit import snapshot_of
 from contextkit.support.quoting import fenced, markdown_code, markdown_section, markdown_text
 from contextkit.support.text import plural
 

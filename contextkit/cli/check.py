@@ -13,8 +13,8 @@ import typer
 from contextkit.cli.common import AsJson, Ref, Results, Root, ScopeName, fail_with, say, show, show_json
 from contextkit.evidence import Judge, remedies
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.results.today import read_today
-from contextkit.memory.history.past import snapshot_of
+from contextkit.evidence.results.todays_run import read_today
+from contextkit.memory.history.at_commit import snapshot_of
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.support.errors import UsageError
 from contextkit.support.text import plural

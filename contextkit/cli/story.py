@@ -6,9 +6,9 @@ import typer
 
 from contextkit.cli.common import AsJson, Ref, Results, Root, show, show_json
 from contextkit.evidence import Judge
-from contextkit.evidence.results.today import read_today
+from contextkit.evidence.results.todays_run import read_today
 from contextkit.evidence.stories import tell
-from contextkit.memory.history.past import snapshot_of
+from contextkit.memory.history.at_commit import snapshot_of
 from contextkit.memory.history.task_commits import commits
 
 

@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from contextkit.evidence.files import Files, copy_mark, digest
-from contextkit.evidence.kinds import Classifier, Reference
+from contextkit.evidence.references import Classifier, Reference
 from contextkit.evidence.results import Outcome, TestId, matching, read_result
 from contextkit.evidence.results.outcome import one_line
-from contextkit.evidence.results.today import ENDINGS
+from contextkit.evidence.results.todays_run import ENDINGS
 from contextkit.memory.git import GitError, touching
 from contextkit.memory.git.rejections import stable_name
 from contextkit.memory.loading.scopes import Scope

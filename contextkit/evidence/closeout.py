@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from contextkit.evidence import remedies
 from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.judge import Judge
-from contextkit.evidence.kinds import Reference
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.findings import DOUBTS, TEST_REASONS
 from contextkit.evidence.proof.queries import doubts_of, reasons_of
+from contextkit.evidence.proof.rule_catalog import DOUBTS, TEST_REASONS
+from contextkit.evidence.references import Reference
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import errors_in

@@ -8,8 +8,8 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from contextkit.evidence.files import Files, copy_mark, digest
-from contextkit.evidence.kinds import RECORDS, Reference
-from contextkit.evidence.spelling import is_program
+from contextkit.evidence.path_syntax import is_program
+from contextkit.evidence.references import RECORDS, Reference
 from contextkit.memory.git import AtRejection, GitError, Rejections
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import InvalidAuthority

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 from contextkit.evidence.cited_failures import CitedResults
 from contextkit.evidence.freshness import FileHistory, before_the_rejection, before_the_task, rejection_words
-from contextkit.evidence.kinds import Classifier, Reference
+from contextkit.evidence.references import Classifier, Reference
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.records import Amendment, Waiver
 from contextkit.memory.models.tasks import Event, Task

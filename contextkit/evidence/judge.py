@@ -12,9 +12,9 @@ from contextkit.evidence.cited_failures import CitedResults
 from contextkit.evidence.files import Files
 from contextkit.evidence.freshness import FileHistory, against_rework
 from contextkit.evidence.grading import TaskEvidence, TaskGrader
-from contextkit.evidence.kinds import Classifier, Parsed, Reference
-from contextkit.evidence.records import Records, read_records
+from contextkit.evidence.references import Classifier, Parsed, Reference
 from contextkit.evidence.results import Outcome
+from contextkit.evidence.scope_records import Records, read_records
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.loading.snapshot import Snapshot

@@ -9,8 +9,8 @@ import shlex
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import repeat
 
-from contextkit.evidence.kinds import Reference
 from contextkit.evidence.problems import Problem
+from contextkit.evidence.references import Reference
 from contextkit.memory import digests
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import Finding

@@ -15,11 +15,11 @@ from typing import NamedTuple
 from contextkit.evidence.closeout import verdict_of
 from contextkit.evidence.files import Entry, digest
 from contextkit.evidence.judge import Judge
-from contextkit.evidence.kinds import RECORDS
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.queries import doubts_of
+from contextkit.evidence.references import RECORDS
 from contextkit.evidence.waivers import with_waivers
-from contextkit.memory.history.past import snapshot_of
+from contextkit.memory.history.at_commit import snapshot_of
 from contextkit.memory.loading.parsing import parse_json, refuse
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models import records

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from contextkit.evidence import Judge, remedies
-from contextkit.evidence.proof.findings import SHOWN_BY_TODAY
-from contextkit.evidence.spelling import is_absolute
+from contextkit.evidence.path_syntax import is_absolute
+from contextkit.evidence.proof.rule_catalog import SHOWN_BY_TODAY
 from contextkit.evidence.waivers import waiver_states
 from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.loading.snapshot import paused_gc

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Container, Iterable
 
 from contextkit.memory.loading.layout import MEMORY, Layout
-from contextkit.memory.loading.strays import taken_numbers
+from contextkit.memory.loading.misplaced_files import taken_numbers
 from contextkit.support.refusals import Refused
 
 AREAS = {"BIZ": "business", "OP": "operations", "BATCH": "batches", "WF": "workflows"}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from contextkit.analysis.parameters import NOW_VARIABLE, ROOT_VARIABLE
 from contextkit.reporting import output
-from contextkit.reporting.rendering.sources import bundled, digest_of_cells, read_source
+from contextkit.reporting.rendering.notebook_files import bundled, digest_of_cells, read_source
 from contextkit.support.errors import UsageError
 
 

@@ -15,13 +15,13 @@ from IPython.display import display, publish_display_data
 from markupsafe import Markup
 
 from contextkit.analysis import project
-from contextkit.analysis.narrowing import Names
+from contextkit.analysis.filtering import Names
 from contextkit.analysis.parameters import Parameters, When
 from contextkit.analysis.project import Project
 from contextkit.analysis.project.release import Release
 from contextkit.evidence import Judge
 from contextkit.memory.loading.layout import StrPath
-from contextkit.reporting.conclusions.conclusion import none_found
+from contextkit.reporting.conclusions.base import none_found
 from contextkit.reporting.display import assets, blocks, chart_data, frames
 from contextkit.reporting.display.blocks import Section
 from contextkit.support.errors import ContextKitError, UsageError

@@ -16,8 +16,7 @@ from .owners import remove_business_link as remove_business_link
 from .preferences import confirm_preference as confirm_preference
 from .preferences import reset_preferences as reset_preferences
 from .preferences import set_preference as set_preference
-from .records import sign_off as sign_off
-from .records import waive as waive
+from .project_setup import init_project as init_project
 from .repairs import SyncIncomplete as SyncIncomplete
 from .repairs import break_lock as break_lock
 from .repairs import sync as sync
@@ -25,11 +24,12 @@ from .reports import add_report as add_report
 from .result import Refused as Refused
 from .result import Result as Result
 from .result import WriteFailed as WriteFailed
-from .seeding import init_project as init_project
 from .tasks import add_task as add_task
 from .tasks import move_task as move_task
 from .tasks import reject_task as reject_task
 from .tasks import update_task as update_task
+from .waive_and_signoff import sign_off as sign_off
+from .waive_and_signoff import waive as waive
 from .workflows import advance_workflow as advance_workflow
 from .workflows import block_workflow as block_workflow
 from .workflows import cancel_workflow as cancel_workflow

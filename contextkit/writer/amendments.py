@@ -9,7 +9,7 @@ from contextkit.memory.models.base import trim
 from contextkit.memory.models.records import Amendment, record_file
 from contextkit.support.errors import RevisionConflict
 from contextkit.support.refusals import Refused
-from contextkit.writer import inputs, proof, reports
+from contextkit.writer import evidence_checks, inputs, reports
 from contextkit.writer.attachments import NewEvidence
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.inputs import Unchanged
@@ -170,7 +170,7 @@ def amendment_request(
         )
         change = tasks.amend(current, task_id, refs) if task_id else state.amend(current, refs, report)
         change.reports = dict([record_file(record)])
-        return offer.add_to(change, proof.check_amendment if task_id else proof.check_qa)
+        return offer.add_to(change, evidence_checks.check_amendment if task_id else evidence_checks.check_qa)
 
     def is_stored(current: Current) -> bool:
         offer, listed = offered(current)

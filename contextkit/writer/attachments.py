@@ -13,9 +13,9 @@ from pathlib import Path
 
 from contextkit.evidence import Judge
 from contextkit.evidence.files import copy_mark, digest, is_lfs_pointer
-from contextkit.evidence.kinds import LFS_POINTER, Reference
+from contextkit.evidence.path_syntax import bare, is_program, respelled
+from contextkit.evidence.references import LFS_POINTER, Reference
 from contextkit.evidence.results import read_result, recorded
-from contextkit.evidence.spelling import bare, is_program, respelled
 from contextkit.memory.loading.layout import MAX_FILE_BYTES
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.records import record_file

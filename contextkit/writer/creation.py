@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
-from contextkit.evidence.seeds import decisions_seed, seeds
+from contextkit.evidence.template_documents import decisions_seed, seeds
 from contextkit.memory import ids
 from contextkit.memory.loading.cycles import find_cycles
 from contextkit.memory.loading.discovery import Place, find_places

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from contextkit.evidence import remedies
-from contextkit.evidence.kinds import Parsed
+from contextkit.evidence.references import Parsed
 from contextkit.evidence.results.cases import tests_named
 from contextkit.memory import digests
 from contextkit.memory.loading.layout import Layout

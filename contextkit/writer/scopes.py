@@ -31,7 +31,7 @@ from contextkit.writer.ignored import refuse_ignored
 from contextkit.writer.result import Result, Writes, commit_writes
 
 if TYPE_CHECKING:
-    from contextkit.evidence.kinds import Parsed
+    from contextkit.evidence.references import Parsed
 
 Authority = Literal["store", "state"]
 STATE_FILE = "workflow-state.json"

@@ -293,7 +293,7 @@ def move_request(
             raise Refused("wrong_status", f"the workflow is done. Reject {task.id} instead, which reopens it")
         reports.require_reports(current, *(ref for ref in move.report_refs if ref not in task.report_refs))
         if offer:
-            from contextkit.writer.proof import check_move
+            from contextkit.writer.evidence_checks import check_move
 
             offer.add_to(change, check_move if move.to in ("testing", "done") else None)
         if move.to in ("working", "done") and (waiting := rules.open_dependencies(current.store, task)):
@@ -326,9 +326,7 @@ def move_request(
 
 
 def _new_evidence(current: Current, move: rules.Move, attach: Sequence[Path], force: bool) -> "NewEvidence":
-    from contextkit.writer.attachments import (
-        NewEvidence,  # Most moves carry no evidence, and should start fast.
-    )
+    from contextkit.writer.attachments import NewEvidence  # Most moves carry no evidence and start faster.
 
     return NewEvidence(current, move.evidence_refs, attach, move.task_id, force=force)
 

@@ -122,7 +122,7 @@ def completion_request(
 ) -> ScopeRequest:
     """The request for a completion. Unless ``judged``, the closeout is not looked at."""
     from contextkit.writer.attachments import NewEvidence  # The other workflow commands should start fast.
-    from contextkit.writer.proof import check_closeout
+    from contextkit.writer.evidence_checks import check_closeout
 
     if receipt.status == "passed" and not (receipt.evidence_refs or attach):
         message = "QA that passed needs evidence. Give it with --attach or --evidence"

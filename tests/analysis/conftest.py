@@ -1,7 +1,7 @@
-import lives
 import pytest
+import task_histories
 
 
 @pytest.fixture
 def living(history):
-    return lives.builder(history)
+    return task_histories.builder(history)

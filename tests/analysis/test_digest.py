@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lives import LIVES, SHARED_FIXTURE, START
 from markdown_it import MarkdownIt
 from support import HOSTILE, editing, store
+from task_histories import LIVES, SHARED_FIXTURE, START
 
 import contextkit
 from contextkit import conclusions

@@ -8,7 +8,7 @@ import pytest
 from support import editing, store
 
 import contextkit
-from contextkit.analysis.figures import chance
+from contextkit.analysis.figures import significance
 from contextkit.analysis.figures.feedback import like_feedback
 
 PASSING = '<testsuite tests="1"><testcase name="test_it"/></testsuite>'
@@ -22,7 +22,7 @@ def name_actors(history, *actors):
 
 def verdicts(*groups):
     failed, tried = (pd.Series(column) for column in zip(*groups, strict=True))
-    found = chance.stands_out(failed, tried, int(failed.sum()), int(tried.sum()))
+    found = significance.stands_out(failed, tried, int(failed.sum()), int(tried.sum()))
     return [None if pd.isna(mark) else mark for mark in found]
 
 
@@ -30,7 +30,7 @@ def test_only_a_difference_beyond_chance_stands_out():
     assert verdicts((33, 100), (32, 100)) == verdicts((1, 1), (1, 10)) == [None, None]
     assert verdicts((15, 20), (3, 20), (4, 20), (0, 0)) == ["worse", None, None, None]
     assert verdicts((0, 40), (20, 40)) == ["better", "worse"]
-    assert chance.leads(20, 8) and not chance.leads(20, 10) and not chance.leads(0, 0)
+    assert significance.leads(20, 8) and not significance.leads(20, 10) and not significance.leads(0, 0)
 
 
 def test_equal_groups_raise_a_false_alarm_at_most_one_time_in_twenty():
@@ -39,8 +39,12 @@ def test_equal_groups_raise_a_false_alarm_at_most_one_time_in_twenty():
 
 
 def test_intervals_are_wilsons():
-    assert chance.rate(8, 10)[2:] == pytest.approx((0.8, 0.4902, 0.9433), abs=1e-4)
-    assert (chance.rate(0, 3).low, chance.rate(3, 3).high, chance.rate(0, 0).share) == (0, 1, None)
+    assert significance.rate(8, 10)[2:] == pytest.approx((0.8, 0.4902, 0.9433), abs=1e-4)
+    assert (significance.rate(0, 3).low, significance.rate(3, 3).high, significance.rate(0, 0).share) == (
+        0,
+        1,
+        None,
+    )
 
 
 def test_each_attempt_counts_for_its_own_submitter(history):

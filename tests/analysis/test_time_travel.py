@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lives import LIVES, SHARED_FIXTURE
+from task_histories import LIVES, SHARED_FIXTURE
 
 import contextkit
 from contextkit.analysis.parameters import Parameters

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support import find
 
 from contextkit.evidence import results
-from contextkit.evidence.kinds import KINDS
+from contextkit.evidence.references import KINDS
 from contextkit.testing import History
 
 FILES = {

@@ -9,8 +9,8 @@ import contextkit
 from contextkit import writer
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.projections.drift import scope_drift
-from contextkit.memory.projections.essence import essence
 from contextkit.memory.projections.indexes import index_drift
+from contextkit.memory.projections.normalised_markdown import essence
 
 PROMPT, BOARD, INDEX = "CONTINUATION-PROMPT.md", "pipeline/tasks.md", "index.md"
 

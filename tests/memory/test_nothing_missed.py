@@ -11,8 +11,8 @@ from support import codes, editing, find, put, store
 import contextkit
 from contextkit import ContextKitError, writer
 from contextkit.memory.loading import find_layout, load_snapshot
+from contextkit.memory.loading.misplaced_files import taken_numbers
 from contextkit.memory.loading.parsing import has_string_count
-from contextkit.memory.loading.strays import taken_numbers
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.tasks import is_rejection
 

@@ -16,7 +16,7 @@ from contextkit import RevisionConflict, writer
 from contextkit.evidence.results import read_result
 from contextkit.memory.loading import find_layout
 from contextkit.testing import junit
-from contextkit.writer.core import disk, holders
+from contextkit.writer.core import disk, lock_owners
 from contextkit.writer.run_records import Execution, ReadResult
 from contextkit.writer.runs import Attempt
 
@@ -42,7 +42,7 @@ def damaged(bench):
 
 def locked_by_the_dead(bench):
     bench.lock.mkdir()
-    owner = json.loads(holders.signature("token")) | {"pid": 2**31 - 4}  # No system gives out this pid.
+    owner = json.loads(lock_owners.signature("token")) | {"pid": 2**31 - 4}  # No system gives out this pid.
     (bench.lock / "owner.json").write_text(json.dumps(owner))
 
 

@@ -18,7 +18,7 @@ from contextkit import ContextKitError, writer
 from contextkit.memory.loading import find_layout
 from contextkit.support.errors import LockBusy
 from contextkit.writer import Refused
-from contextkit.writer.core import disk, holders, locks
+from contextkit.writer.core import disk, lock_owners, locks
 from contextkit.writer.rules import tasks as task_rules
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes or links")
@@ -40,7 +40,7 @@ def plant(lock, owner):
 
 
 def ours(**changes):
-    return json.loads(holders.signature("token")) | changes
+    return json.loads(lock_owners.signature("token")) | changes
 
 
 def test_the_lock_is_the_folder_that_the_node_program_expects(bench):
@@ -112,10 +112,10 @@ def test_a_pid_in_new_hands_is_dead_but_a_clock_that_was_set_proves_nothing(benc
 def test_a_slow_recoverer_leaves_the_next_holder_alone(bench):
     layout = find_layout(bench.root)
     plant(bench.lock, ours(pid=NO_SUCH_PID))
-    seen_dead = holders.read_holder(layout, bench.lock)
+    seen_dead = lock_owners.read_holder(layout, bench.lock)
     with locks.locked(layout, bench.lock) as held:
         locks._recover(layout, bench.lock, seen_dead, 0)
-        assert holders.read_holder(layout, bench.lock).token == held.token
+        assert lock_owners.read_holder(layout, bench.lock).token == held.token
 
 
 def test_threads_exclude_each_other(bench):

@@ -1,7 +1,7 @@
 """Suggest the business that a piece of work might serve. Only a person can confirm the link."""
 
 from contextkit.agents.intake.envelope import BusinessMatch, Decided, Evidence, Nature, ValueIntent, because
-from contextkit.agents.intake.records import KnownWork
+from contextkit.agents.intake.project_lookup import KnownWork
 from contextkit.agents.intake.request import ParsedText
 from contextkit.memory.models.owners import Business
 

@@ -7,8 +7,8 @@ from contextkit.agents.intake.existing import find_existing_work
 from contextkit.agents.intake.interaction import read_interaction
 from contextkit.agents.intake.nature import read_nature
 from contextkit.agents.intake.profile import read_decision_need, read_domain, read_tier, read_value_intent
+from contextkit.agents.intake.project_lookup import read_records, require_project
 from contextkit.agents.intake.questions import ask_about_change, ask_about_work
-from contextkit.agents.intake.records import read_records, require_project
 from contextkit.agents.intake.request import ParsedText
 from contextkit.agents.intake.shape import read_shape
 from contextkit.memory.loading.layout import StrPath

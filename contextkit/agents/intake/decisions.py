@@ -1,7 +1,7 @@
 """Find the recorded decision that governs a request. A decision on another subject is never offered."""
 
 from contextkit.agents.intake.envelope import Coverage, Decided, DecisionMatch, DecisionNeed, because
-from contextkit.agents.intake.records import KnownWork
+from contextkit.agents.intake.project_lookup import KnownWork
 from contextkit.agents.intake.request import ParsedText
 from contextkit.memory.models.decisions import Decision
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from contextkit.agents.intake.envelope import Decided, ExistingWork, WorkItem, because
-from contextkit.agents.intake.records import KnownWork
+from contextkit.agents.intake.project_lookup import KnownWork
 from contextkit.agents.intake.request import ParsedText
 from contextkit.agents.intake.text import topic_words
 

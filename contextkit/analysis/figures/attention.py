@@ -16,8 +16,8 @@ from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import SCOPES, scope_title
 from contextkit.evidence import remedies
 from contextkit.evidence.closeout import REASONS, Verdict
-from contextkit.evidence.proof.findings import DOUBTS
 from contextkit.evidence.proof.queries import doubts_of
+from contextkit.evidence.proof.rule_catalog import DOUBTS
 from contextkit.evidence.signoff import unreadable_signoffs, verify
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED

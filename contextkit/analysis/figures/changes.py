@@ -8,7 +8,7 @@ import pandas as pd
 
 from contextkit.analysis.figures.stats import count_categories, with_task
 from contextkit.analysis.figures.weeks import up_to_now
-from contextkit.analysis.narrowing import as_of
+from contextkit.analysis.filtering import as_of
 from contextkit.analysis.parameters import When, is_bare_date, parse_moment, parse_since
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c

@@ -19,7 +19,7 @@ from contextkit.analysis.figures.changes import (
 )
 from contextkit.analysis.figures.progress import at_risk
 from contextkit.analysis.figures.stats import DAY, HOUR, in_units, plain_rows, records
-from contextkit.analysis.narrowing import missing_scopes_note
+from contextkit.analysis.filtering import missing_scopes_note
 from contextkit.analysis.parameters import When
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables.tasks import KEY

@@ -10,7 +10,7 @@ from contextkit.analysis.tables.tasks import LISTED, TASKS
 from contextkit.analysis.tables.timeline import each_history
 from contextkit.analysis.tables.view import cached
 from contextkit.evidence.closeout import described
-from contextkit.evidence.kinds import Reference
+from contextkit.evidence.references import Reference
 from contextkit.evidence.stories import Story, tell
 from contextkit.memory.history.task_commits import TaskCommit
 from contextkit.memory.models.search import mentions

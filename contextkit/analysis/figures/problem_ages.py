@@ -10,9 +10,9 @@ from contextkit.analysis.figures.closeout import verdicts
 from contextkit.analysis.figures.proof import open_doubts
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables.view import cached
-from contextkit.evidence.kinds import Reference
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.findings import TEST_REASONS
+from contextkit.evidence.proof.rule_catalog import TEST_REASONS
+from contextkit.evidence.references import Reference
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.git import GitError
 from contextkit.memory.git.commits import last_changed

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from contextkit.analysis.figures import chance
+from contextkit.analysis.figures import significance
 from contextkit.analysis.figures.stats import Total, rounded, share, total, with_task
 from contextkit.analysis.figures.weeks import WEEK, Calendar
 from contextkit.analysis.tables import Tables
@@ -24,8 +24,11 @@ _PERIODS = ("earlier", "latest four weeks")
 _YIELD_CHANGE: c.Schema = {
     "period": (c.category(_PERIODS), "When the tasks got their first verdict."),
     **FIRST_PASSES,
-    **chance.INTERVAL,
-    "stands_out": (chance.STANDS_OUT, "How the latest weeks differ from before; null if chance explains it."),
+    **significance.INTERVAL,
+    "stands_out": (
+        significance.STANDS_OUT,
+        "How the latest weeks differ from before; null if chance explains it.",
+    ),
 }
 _REJECTIONS: c.Schema = {
     **NAMED,
@@ -110,8 +113,8 @@ def yield_change(project: Tables, timezone: str | None = None) -> pd.DataFrame:
     table = c.frame(c.pick(_YIELD_CHANGE, "period judged first_pass"), sums)
     judged, passed = table["judged"], table["first_pass"]
     failed = judged - passed
-    latest = chance.stands_out(failed[1:], judged[1:], int(failed.sum()), int(judged.sum()))
-    table = table.assign(first_pass_yield=passed / judged, **chance.interval(passed, judged))
+    latest = significance.stands_out(failed[1:], judged[1:], int(failed.sum()), int(judged.sum()))
+    table = table.assign(first_pass_yield=passed / judged, **significance.interval(passed, judged))
     return table.assign(stands_out=pd.Series(latest, [1]))
 
 

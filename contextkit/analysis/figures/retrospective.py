@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 import pandas as pd
 
-from contextkit.analysis.figures import chance
+from contextkit.analysis.figures import significance
 from contextkit.analysis.figures.feedback import like_feedback
 from contextkit.analysis.figures.qa import COUNTS, FIRST_PASSES, NO_FEEDBACK, rejections
 from contextkit.analysis.tables import Tables
@@ -32,7 +32,7 @@ _ROLES = ("human", "qa", "auto", "automated-test", "evict")
 QA_BY: c.Schema = {
     **c.pick(FIRST_PASSES, "first_pass_yield judged first_pass"),
     **c.pick(TASKS, "rejections escapes reworks"),
-    **chance.UNCERTAINTY,
+    **significance.UNCERTAINTY,
 }
 _TASKS_BY: c.Schema = {
     **c.pick(TASKS, "scope id title status"),
@@ -44,7 +44,7 @@ _BY_GRADE: c.Schema = {
     "finished": (c.count, "How many moves to done had that grade."),
     "escapes": (c.count, "How many of them were followed by a rejection."),
     "escape_rate": (c.number, "The escapes as a share of those moves."),
-    **chance.UNCERTAINTY,
+    **significance.UNCERTAINTY,
 }
 _COMMONEST = c.category(("commonest",))
 QA_BY_REASON: c.Schema = {
@@ -53,7 +53,7 @@ QA_BY_REASON: c.Schema = {
     **c.pick(TASKS, "rejections escapes"),
     "tasks": (c.count, "How many tasks got this feedback."),
     "time_lost": (c.duration, "The lengths of the cycles that it ended, added up."),
-    **chance.INTERVAL,
+    **significance.INTERVAL,
     "stands_out": (_COMMONEST, "Set on the first reason if it leads by more than chance explains."),
     "wordings": (c.texts, "Each wording in the group, commonest first."),
 }
@@ -84,8 +84,10 @@ def qa_by(project: Tables, by: QaGrouping = "owner") -> pd.DataFrame:
     table = rows.groupby(by, observed=True)[COUNTS].sum().astype("int64").reset_index()
     judged, passed, all_judged = table["judged"], table["first_pass"], int(tasks["judged"].sum())
     all_failed = all_judged - int(tasks["first_pass"].sum())
-    table["stands_out"] = chance.stands_out(judged - passed, judged, all_failed, all_judged)
-    table = table.assign(first_pass_yield=passed / judged, **chance.interval(passed, judged))[[by, *QA_BY]]
+    table["stands_out"] = significance.stands_out(judged - passed, judged, all_failed, all_judged)
+    table = table.assign(first_pass_yield=passed / judged, **significance.interval(passed, judged))[
+        [by, *QA_BY]
+    ]
     if by in ("scope", "owner"):
         titles = project.owner_titles if by == "owner" else project.scopes.set_index("id")["title"]
         table.insert(1, "title", table[by].map(titles).astype("str"))
@@ -129,7 +131,7 @@ def _counts_by(project: Tables, by: QaGrouping) -> pd.DataFrame:
     return tasks
 
 
-def self_approval(project: Tables) -> chance.Rate:
+def self_approval(project: Tables) -> significance.Rate:
     """How often the actor who marked work done is the one who had submitted it for testing.
 
     Actors are self-declared. The Node program's role names, such as ``human``, ``auto`` and ``qa``, say
@@ -148,8 +150,10 @@ def self_approval(project: Tables) -> chance.Rate:
     named = approvals[~approvals["actor"].isin(_ROLES) & ~approvals["submitter"].isin(_ROLES)]
     same, unknown = int((named["actor"] == named["submitter"]).sum()), len(approvals) - len(named)
     if not same and unknown > len(named):
-        return chance.rate(0, 0)
-    return chance.rate(same, len(approvals))._replace(high=chance.rate(same + unknown, len(approvals)).high)
+        return significance.rate(0, 0)
+    return significance.rate(same, len(approvals))._replace(
+        high=significance.rate(same + unknown, len(approvals)).high
+    )
 
 
 @c.returns(_BY_GRADE)
@@ -166,8 +170,8 @@ def escapes_by_grade(project: Tables) -> pd.DataFrame:
     groups = graded_finishes(project).groupby("grade", observed=True)["escaped"]
     table = groups.agg(finished="size", escapes="sum").reset_index()
     part, whole = table["escapes"], table["finished"]
-    stands_out = chance.stands_out(part, whole, int(part.sum()), int(whole.sum()))
-    return table.assign(escape_rate=part / whole, **chance.interval(part, whole), stands_out=stands_out)
+    stands_out = significance.stands_out(part, whole, int(part.sum()), int(whole.sum()))
+    return table.assign(escape_rate=part / whole, **significance.interval(part, whole), stands_out=stands_out)
 
 
 @cached
@@ -243,10 +247,10 @@ def _by_reason(project: Tables) -> pd.DataFrame:
     table = table.sort_values("rejections", ascending=False, kind="stable").reset_index()
     sizes = table["rejections"]
     first, second = [*sizes, 0, 0][:2]
-    leader = "commonest" if chance.leads(first, second) else None
+    leader = "commonest" if significance.leads(first, second) else None
     return table.assign(
         share=sizes / len(rejected),
-        **chance.interval(sizes, sizes * 0 + len(rejected)),
+        **significance.interval(sizes, sizes * 0 + len(rejected)),
         stands_out=_COMMONEST([None if row else leader for row in range(len(table))]),
         wordings=c.texts([tuple(wordings[reason]) for reason in table["reason"]]),
     )[list(QA_BY_REASON)]

@@ -16,11 +16,11 @@ from contextkit.analysis.figures.flow import cycle_times, overall_flow_efficienc
 from contextkit.analysis.figures.forecast import IDLE, Forecaster, only_scope
 from contextkit.analysis.figures.qa import qa_figures
 from contextkit.analysis.figures.stats import count_categories, hour_percentiles, percentiles, rounded
-from contextkit.analysis.narrowing import missing_scopes_note
-from contextkit.analysis.past import assumed_statuses
+from contextkit.analysis.filtering import missing_scopes_note
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.tasks import KEY, NAMED
+from contextkit.analysis.time_travel import assumed_statuses
 from contextkit.memory.models.base import STATUSES
 from contextkit.memory.models.times import clock_and_zone, format_instant
 from contextkit.support.text import UNKNOWN, format_duration, name_some, percent, plural

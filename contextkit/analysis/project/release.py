@@ -17,11 +17,11 @@ from contextkit.analysis.tables.view import Rows, Selection
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import problems_of
 from contextkit.evidence.difference import Difference, ScopePair, TaskPair
-from contextkit.evidence.proof.sources import is_docs
+from contextkit.evidence.proof.source_files import is_docs
 from contextkit.evidence.signoff import verify
 from contextkit.memory import git
 from contextkit.memory.git.releases import Range, find_range
-from contextkit.memory.history.past import NoProjectThen, load_at, repository_of
+from contextkit.memory.history.at_commit import NoProjectThen, load_at, repository_of
 from contextkit.memory.history.task_commits import TaskFinder
 from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.loading.layout import MEMORY, StrPath

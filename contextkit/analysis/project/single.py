@@ -9,7 +9,7 @@ from typing import get_args
 
 import pandas as pd
 
-from contextkit.analysis import narrowing
+from contextkit.analysis import filtering
 from contextkit.analysis.figures import (
     ageing,
     attention,
@@ -32,11 +32,11 @@ from contextkit.analysis.figures import (
 from contextkit.analysis.figures.stats import Grouping
 from contextkit.analysis.figures.summary import Lines, as_html, as_text, project_lines, workflow_lines
 from contextkit.analysis.parameters import Parameters, When, parse_moment
-from contextkit.analysis.past import reconcile_now
 from contextkit.analysis.tables import TABLE_NAMES, Tables
+from contextkit.analysis.time_travel import reconcile_now
 from contextkit.evidence import Judge
-from contextkit.evidence.results.today import read_today
-from contextkit.memory.history.past import snapshot_of
+from contextkit.evidence.results.todays_run import read_today
+from contextkit.memory.history.at_commit import snapshot_of
 from contextkit.memory.loading.layout import StrPath, find_layout
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import read_scopes
@@ -136,8 +136,8 @@ class Project(Tables):
     portfolio = traceability.portfolio
     traceability = traceability.traceability
 
-    where = narrowing.where
-    as_of = narrowing.as_of
+    where = filtering.where
+    as_of = filtering.as_of
 
     def workflow(self, reference: StrPath) -> "Workflow":
         """One workflow, with its typed models and its own tables.

@@ -9,7 +9,7 @@ from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.tasks import TASKS, tasks_table
 from contextkit.analysis.tables.view import Rows, View, table
 from contextkit.evidence.grading import GRADES, Grade
-from contextkit.evidence.kinds import KINDS, RECORDS, Reference
+from contextkit.evidence.references import KINDS, RECORDS, Reference
 from contextkit.support.grouping import grouped
 
 grade = c.category(GRADES)

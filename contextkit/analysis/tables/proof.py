@@ -9,8 +9,8 @@ import pandas as pd
 
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.view import Rows, View, table
-from contextkit.evidence.proof.findings import DOUBTS
 from contextkit.evidence.proof.queries import Link, criteria_of, doubts_of, runs_of
+from contextkit.evidence.proof.rule_catalog import DOUBTS
 from contextkit.evidence.proof.runs import LATEST, Run
 from contextkit.evidence.results import OUTCOMES, TestId
 

@@ -9,8 +9,8 @@ from typing import Any, Self, TypeVar
 
 import pandas as pd
 
-from contextkit.analysis.past import not_known
 from contextkit.analysis.tables import columns
+from contextkit.analysis.time_travel import not_known
 from contextkit.evidence import Judge
 from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.loading.layout import StrPath

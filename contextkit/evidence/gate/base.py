@@ -17,7 +17,7 @@ from contextkit.evidence.gate.untouched import (
 from contextkit.evidence.proof.queries import runs_of
 from contextkit.memory import git
 from contextkit.memory.git.repository import FETCH_BRANCHES
-from contextkit.memory.history.past import NoProjectThen, layout_at
+from contextkit.memory.history.at_commit import NoProjectThen, layout_at
 from contextkit.memory.loading import Scope, Snapshot, load_snapshot
 from contextkit.memory.models.findings import InvalidAuthority
 

@@ -24,8 +24,8 @@ from contextkit.evidence.gate.rewrites import rewrites
 from contextkit.evidence.gate.untouched import are_quick_to_judge
 from contextkit.evidence.grading import COVERED
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.results.today import read_today
-from contextkit.memory.history.past import snapshot_of
+from contextkit.evidence.results.todays_run import read_today
+from contextkit.memory.history.at_commit import snapshot_of
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.loading.lookup import pick_scope

@@ -3,13 +3,13 @@
 from functools import cached_property
 
 from contextkit.evidence import Judge
-from contextkit.evidence.proof import sources
+from contextkit.evidence.proof import source_files
 from contextkit.evidence.proof.code_history import Change
 from contextkit.evidence.proof.queries import runs_of
 from contextkit.evidence.proof.runs import LATEST
 from contextkit.evidence.proof.scope_files import FOLDERS
 from contextkit.evidence.results import TestId, matching
-from contextkit.evidence.results.today import ENDINGS
+from contextkit.evidence.results.todays_run import ENDINGS
 from contextkit.memory.git import Commit, Repository
 from contextkit.memory.git.branches import messages_since
 from contextkit.memory.history.task_commits import SCOPE_MENTION
@@ -75,7 +75,9 @@ class BranchEdits:
         if not (change and tree):
             return {}
         paths = (
-            path for path in change.paths if sources.is_test_file(path) or sources.has_inline_tests(path)
+            path
+            for path in change.paths
+            if source_files.is_test_file(path) or source_files.has_inline_tests(path)
         )
         return {path: set(tree.declared(path, change.commit.files[path])) for path in paths}
 

@@ -10,12 +10,12 @@ from contextkit.evidence import Judge, remedies
 from contextkit.evidence.closeout import GRADE_REASONS, problems_of
 from contextkit.evidence.files import digest
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.findings import TEST_REASONS
 from contextkit.evidence.proof.queries import doubts_of
+from contextkit.evidence.proof.rule_catalog import TEST_REASONS
 from contextkit.evidence.signoff import verify
 from contextkit.evidence.validation import find_drift, idle_waivers, unseen_in_ci
 from contextkit.memory.loading import Scope, Snapshot
-from contextkit.memory.loading.leftovers import left_behind
+from contextkit.memory.loading.merge_leftovers import left_behind
 from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.models.records import model_for
 from contextkit.memory.projections.drift import Drift

@@ -17,12 +17,12 @@ from contextkit.evidence.gate.edits import BranchEdits
 from contextkit.evidence.gate.inspection import Inspection
 from contextkit.evidence.proof.queries import doubts_of, reasons_of
 from contextkit.evidence.proof.scope_files import ever_cited, files_of
-from contextkit.evidence.results.today import ENDINGS
+from contextkit.evidence.results.todays_run import ENDINGS
 from contextkit.memory.git import Repository
 from contextkit.memory.history.checkout import CommitLayout
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.layout import MARKER, MEMORY
-from contextkit.memory.loading.leftovers import left_behind
+from contextkit.memory.loading.merge_leftovers import left_behind
 from contextkit.memory.models.findings import errors_in
 
 # This index is made from every package, so it can only be judged with all of them in place.

@@ -2,5 +2,5 @@
 
 Other parts ask `queries`. `project_runs` finds the runs and `code_history` the commits; `task_work` and
 `own_tests` share them out among the tasks. The rules are in `failures`, `coverage_doubts`, `code_doubts`,
-`gone_tests` and `goalposts`.
+`gone_tests` and `narrowed_criteria`.
 """

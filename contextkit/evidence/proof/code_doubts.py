@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatch
 
-from contextkit.evidence.proof import sources
+from contextkit.evidence.proof import source_files
 from contextkit.evidence.proof.code_history import Change, Tree
 from contextkit.evidence.proof.failures import changes_after, edited_file, failed_in_work, is_test_file_of
-from contextkit.evidence.proof.findings import Found, quoted
 from contextkit.evidence.proof.own_tests import TaskTests
+from contextkit.evidence.proof.rule_catalog import Found, quoted
 from contextkit.evidence.proof.runs import LATEST, Run, between
 from contextkit.evidence.proof.task_work import Work
 from contextkit.evidence.proof.tested_files import UNKNOWN, Tested
@@ -50,14 +50,14 @@ def _edited_between_runs(tests: TaskTests, test: TestId, run: Run) -> str | None
     failed, first, last = (Tested.by(each, history) for each in (run, later[0], later[-1]))
     if not (failed and first and failed.is_comparable(first)):
         return None
-    if any(map(sources.is_beyond_tests, failed.differences(first))):
+    if any(map(source_files.is_beyond_tests, failed.differences(first))):
         return None
-    edited, source = list(filter(sources.is_test_file, failed.differences(first))), tests.file(test)
+    edited, source = list(filter(source_files.is_test_file, failed.differences(first))), tests.file(test)
     its_own = (p for p in edited if is_test_file_of(test, p) or tests.work.from_top(p) == source)
     file = next(its_own, edited[0] if edited and not (source or test.suite) else None)
     # Proving it again answers this only once both the test and the code have changed.
     since = set(first.differences(last)) if file and last and first.is_comparable(last) else set()
-    is_answered = file in since and any(map(sources.is_beyond_tests, since))
+    is_answered = file in since and any(map(source_files.is_beyond_tests, since))
     return f"{later[0]} tested another {file} with the same code" if file and not is_answered else None
 
 
@@ -83,7 +83,7 @@ def no_code(tests: TaskTests) -> Iterator[Found]:
         return
     if any(_is_or_was_here(work, tree, hint) for hint in work.hints):
         return
-    if not tests.project.judge.once(tree, "has code", lambda: any(map(sources.is_code, tree.files))):
+    if not tests.project.judge.once(tree, "has code", lambda: any(map(source_files.is_code, tree.files))):
         return  # The code is in another repository.
     if work.hints and not any(_has_topic(path, work) for path in work.paths):
         yield Found(

@@ -10,9 +10,9 @@ from functools import cached_property
 from posixpath import basename, dirname
 from typing import NamedTuple
 
-from contextkit.evidence.proof import sources
+from contextkit.evidence.proof import source_files
 from contextkit.evidence.proof.runs import LATEST
-from contextkit.evidence.proof.sources import Declaration
+from contextkit.evidence.proof.source_files import Declaration
 from contextkit.evidence.results import matching
 from contextkit.memory.git import Commit, Repository, StoredTask, StoredTasks, commits_since
 from contextkit.memory.git.rejections import stable_name
@@ -83,7 +83,7 @@ class Tree:
 
     @cached_property
     def _letters(self) -> dict[str, str]:
-        paths = filter(sources.may_declare_tests, self.files)
+        paths = filter(source_files.may_declare_tests, self.files)
         return {path: matching.letters(self.text(self.files[path])) for path in paths}
 
     @cached_property
@@ -105,16 +105,16 @@ class Tree:
     @cached_property
     def _ids_on_disk(self) -> dict[str, str | None]:
         def is_source(path: str) -> bool:
-            return sources.is_code(path) or sources.is_test_file(path)
+            return source_files.is_code(path) or source_files.is_test_file(path)
 
         return self._repository.differences(is_source, len(self.uncommitted.files)) or {}
 
     def declared(self, path: str, blob: str | None) -> dict[str, Declaration]:
         """The tests that one version of a file declares."""
-        if blob is None or not sources.may_declare_tests(path):
+        if blob is None or not source_files.may_declare_tests(path):
             return {}
         if (path, blob) not in self._declared:
-            self._declared[path, blob] = sources.declarations(path, self.text(blob))
+            self._declared[path, blob] = source_files.declarations(path, self.text(blob))
         return self._declared[path, blob]
 
     def stored_task(self, task: Task, blob: str | None, path: str) -> StoredTask | None:
@@ -170,13 +170,13 @@ class Change:
     @cached_property
     def beyond_tests(self) -> list[str]:
         """Those of them in which it changed something that is neither a test nor documentation."""
-        others = filter(sources.is_beyond_tests, self.paths)
+        others = filter(source_files.is_beyond_tests, self.paths)
         return [path for path in others if not self._only_inline_tests_differ(path)]
 
     @cached_property
     def code(self) -> list[str]:
         """The source files among those."""
-        return list(filter(sources.is_code, self.beyond_tests))
+        return list(filter(source_files.is_code, self.beyond_tests))
 
     @cached_property
     def tests(self) -> TestEdits:
@@ -204,7 +204,10 @@ class Change:
         return self._tree.text(self.commit.before[path]), self._tree.text(self.commit.files[path])
 
     def _only_inline_tests_differ(self, path: str) -> bool:
-        return sources.has_inline_tests(path) and len(set(map(sources.without_tests, self.texts(path)))) == 1
+        return (
+            source_files.has_inline_tests(path)
+            and len(set(map(source_files.without_tests, self.texts(path)))) == 1
+        )
 
 
 class Log:

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from contextkit.evidence.proof import sources
-from contextkit.evidence.proof.findings import Found, quoted
+from contextkit.evidence.proof import source_files
 from contextkit.evidence.proof.own_tests import TaskTests
+from contextkit.evidence.proof.rule_catalog import Found, quoted
 from contextkit.evidence.proof.task_work import Work, touches_tests
 from contextkit.evidence.results import matching
 from contextkit.support.text import name_some, plural
@@ -32,7 +32,7 @@ def no_own_test(tests: TaskTests) -> Iterator[Found]:
             return
         # Without commits it may have changed only docs, unless its hints name code or it reached for a run.
         is_reaching = tests.lender or tests.added_later == tests.closing
-        if not (work.log or is_reaching or any(map(sources.is_code, work.hints))):
+        if not (work.log or is_reaching or any(map(source_files.is_code, work.hints))):
             return
         cause = f"{tests.closing[-1]} passes no test that is new with this task"
         if tests.lender and tests.lender[0] is tests.closing[-1]:
@@ -116,14 +116,14 @@ def _needing_tests(criteria: Iterable[str]) -> list[str]:
 def _needs_no_test(work: Work) -> bool:
     """Whether it changed no code, only moved or removed some, or reworked some to do as it did."""
     task, coding = work.task, [change for change in work.changes if change.code]
-    if work.hints and all(map(sources.is_docs, work.hints)):
+    if work.hints and all(map(source_files.is_docs, work.hints)):
         return True
     subjects = [task.title, *(change.commit.message.partition("\n")[0] for change in coding)]
     is_meant = any(map(_REFACTORS.search, subjects)) or any(map(_KEEPS_BEHAVIOUR.search, task.acceptance))
     if not work.changes:
         return work.log is None and bool(is_meant or _MAY_REFACTOR.match(task.title))
     if not coding:
-        return not (any(map(touches_tests, work.changes)) or any(map(sources.is_code, work.hints)))
+        return not (any(map(touches_tests, work.changes)) or any(map(source_files.is_code, work.hints)))
     came: set[str] = set()
     went: set[str] = set()
     for before, after in (map(_lines, change.texts(path)) for change in coding for path in change.code):
@@ -133,4 +133,4 @@ def _needs_no_test(work: Work) -> bool:
 
 
 def _lines(text: str) -> set[str]:
-    return {line.strip() for line in sources.COMMENT.sub("", text).splitlines()} - {""}
+    return {line.strip() for line in source_files.COMMENT.sub("", text).splitlines()} - {""}

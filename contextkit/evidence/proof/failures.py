@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import timedelta
 from heapq import nlargest
 
-from contextkit.evidence.proof import sources
+from contextkit.evidence.proof import source_files
 from contextkit.evidence.proof.code_history import Change
-from contextkit.evidence.proof.findings import Found, quoted
 from contextkit.evidence.proof.own_tests import Claim, TaskTests, strongest
+from contextkit.evidence.proof.rule_catalog import Found, quoted
 from contextkit.evidence.proof.runs import LATEST, Run, between
 from contextkit.evidence.proof.task_work import Pointer, Work, is_about
 from contextkit.evidence.results import OUTCOMES, TestId, matching
@@ -260,6 +260,6 @@ def edited_file(change: Change, test: TestId) -> str | None:
 
 def is_test_file_of(test: TestId, path: str) -> bool:
     """Whether a path may be a test's file, or a snapshot of it."""
-    return sources.is_test_file(path) and (
+    return source_files.is_test_file(path) and (
         matching.is_file_of(test, path) or matching.mentions_topic(test, path)
     )

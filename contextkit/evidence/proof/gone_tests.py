@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from contextkit.evidence.proof.code_history import Change, Tree
-from contextkit.evidence.proof.findings import Found, quoted
 from contextkit.evidence.proof.own_tests import TaskTests
-from contextkit.evidence.proof.sources import Declaration
+from contextkit.evidence.proof.rule_catalog import Found, quoted
+from contextkit.evidence.proof.source_files import Declaration
 from contextkit.evidence.results import TestId, matching
 from contextkit.evidence.results.cases import is_source_file
 

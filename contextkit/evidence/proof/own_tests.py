@@ -9,7 +9,7 @@ from typing import Literal
 from contextkit.evidence.proof.code_history import Change
 from contextkit.evidence.proof.project_runs import ProjectRuns
 from contextkit.evidence.proof.runs import Run, between
-from contextkit.evidence.proof.sources import Declaration
+from contextkit.evidence.proof.source_files import Declaration
 from contextkit.evidence.proof.task_work import Pointer, Work
 from contextkit.evidence.results import TestId, TestOutcome, identify, matching
 from contextkit.memory.loading.scopes import Scope

@@ -12,13 +12,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from contextkit.evidence.judge import Judge
-from contextkit.evidence.kinds import RECORDS, Reference
 from contextkit.evidence.proof.code_history import CodeHistory, Log, TaskKey, Tree
 from contextkit.evidence.proof.runs import LATEST, Dating, Run, Timeline
 from contextkit.evidence.proof.scope_files import FOLDERS, files_of
 from contextkit.evidence.proof.task_work import LOOK_BACK, Work, periods
+from contextkit.evidence.references import RECORDS, Reference
 from contextkit.evidence.results.matching import NameIndex
-from contextkit.evidence.results.today import ENDINGS
+from contextkit.evidence.results.todays_run import ENDINGS
 from contextkit.memory.git import Commit
 from contextkit.memory.history.task_commits import TaskFinder
 from contextkit.memory.loading.reader import Reader

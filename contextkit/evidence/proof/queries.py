@@ -10,10 +10,10 @@ from contextkit.evidence.judge import Judge
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof import code_doubts, coverage_doubts, failures, gone_tests
 from contextkit.evidence.proof.code_history import Change
-from contextkit.evidence.proof.findings import DOUBTS, TEST_REASONS, Found, as_problems
-from contextkit.evidence.proof.goalposts import moved_goalpost
+from contextkit.evidence.proof.narrowed_criteria import moved_goalpost
 from contextkit.evidence.proof.own_tests import TaskTests, tests_of
 from contextkit.evidence.proof.project_runs import ProjectRuns
+from contextkit.evidence.proof.rule_catalog import DOUBTS, TEST_REASONS, Found, as_problems
 from contextkit.evidence.proof.runs import Run
 from contextkit.evidence.proof.tested_files import Tested
 from contextkit.evidence.results import TestId, TestOutcome, matching

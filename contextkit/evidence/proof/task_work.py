@@ -8,7 +8,7 @@ from enum import IntEnum
 from functools import cached_property
 from itertools import takewhile
 
-from contextkit.evidence.proof import sources
+from contextkit.evidence.proof import source_files
 from contextkit.evidence.proof.code_history import Change, CodeHistory, Log, blob_of, first_from
 from contextkit.evidence.proof.runs import LATEST, Run
 from contextkit.evidence.results import TestId, matching
@@ -244,12 +244,12 @@ def is_about(path: str, test: TestId, file: str | None) -> bool:
     """Whether a path is a test's file, or has the same topic."""
     if file and (f"/{file}".endswith(f"/{path}") or matching.topic(file) == matching.topic(path) != ()):
         return True
-    return not sources.is_docs(path) and matching.mentions_topic(test, path)
+    return not source_files.is_docs(path) and matching.mentions_topic(test, path)
 
 
 def touches_tests(change: Change) -> bool:
     """Whether a commit changed a test, or any file that belongs to the tests."""
-    return any(change.tests) or any(map(sources.is_test_file, change.paths))
+    return any(change.tests) or any(map(source_files.is_test_file, change.paths))
 
 
 def _moves_no_task(change: Change) -> bool:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from contextkit.evidence.results.cases import OUTCOMES, TestId, TestList, identify
 from contextkit.evidence.results.outcome import Outcome, one_line
-from contextkit.memory.loading.records import parse_record
+from contextkit.memory.loading.record_files import parse_record
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.runs import RunRecord
 

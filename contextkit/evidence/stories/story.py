@@ -7,10 +7,10 @@ from textwrap import indent
 from typing import Any
 
 from contextkit.evidence import Judge
-from contextkit.evidence.kinds import Reference
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof import queries
 from contextkit.evidence.proof.queries import Criterion, Failure, OwnTest
+from contextkit.evidence.references import Reference
 from contextkit.evidence.stories.cycles import Cycle, cycles_of
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.history.task_commits import TaskCommit

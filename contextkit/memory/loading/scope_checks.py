@@ -8,8 +8,8 @@ from operator import attrgetter, lt
 
 from contextkit.memory.loading.cycles import find_cycles
 from contextkit.memory.loading.discovery import Place
+from contextkit.memory.loading.misplaced_files import LANES
 from contextkit.memory.loading.reader import Reader
-from contextkit.memory.loading.strays import LANES
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.tasks import Event, TaskStore
 from contextkit.memory.models.workflows import (

@@ -9,6 +9,12 @@ from typing import Literal
 
 from contextkit.memory.loading.discovery import Place, find_places, is_empty_folder
 from contextkit.memory.loading.layout import Layout
+from contextkit.memory.loading.misplaced_files import (
+    MIGRATE_FIRST,
+    check_legacy,
+    check_strays,
+    is_legacy_package,
+)
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scope_checks import (
     check_definition,
@@ -17,7 +23,6 @@ from contextkit.memory.loading.scope_checks import (
     check_state,
     check_store,
 )
-from contextkit.memory.loading.strays import MIGRATE_FIRST, check_legacy, check_strays, is_legacy_package
 from contextkit.memory.models.base import Status
 from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.models.tasks import Event, Task, TaskStore

@@ -11,7 +11,7 @@ from contextkit.memory import git
 from contextkit.memory.changes import has_text
 from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.layout import Layout
-from contextkit.memory.loading.leftovers import left_behind
+from contextkit.memory.loading.merge_leftovers import left_behind
 from contextkit.memory.loading.parsing import parse_model
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.merging.edits import Plan, Step, TakeLock

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from contextkit.memory.loading.discovery import Place, find_places
 from contextkit.memory.loading.layout import MEMORY, Layout
-from contextkit.memory.loading.strays import LANES
+from contextkit.memory.loading.misplaced_files import LANES
 from contextkit.memory.migration.cards import parse_card
 from contextkit.memory.migration.drafts import Draft, from_card, from_record
 from contextkit.memory.migration.files import Sources

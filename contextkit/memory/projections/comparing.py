@@ -15,7 +15,7 @@ from contextkit.memory.models.base import STATUSES, Status
 from contextkit.memory.models.tasks import Event, Task, TaskStore, altered, clears_evidence, wound_back
 from contextkit.memory.models.workflows import PHASES, QA_STATUSES
 from contextkit.memory.projections import package
-from contextkit.memory.projections.essence import essence, rows_and_rest
+from contextkit.memory.projections.normalised_markdown import essence, rows_and_rest
 from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, prose_shown
 from contextkit.support.text import normalise_newlines
 

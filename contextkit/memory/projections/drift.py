@@ -13,7 +13,7 @@ from contextkit.memory.loading.scopes import Scope, read_scope
 from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.projections import package
 from contextkit.memory.projections.comparing import Comparison, State, compare_projection
-from contextkit.memory.projections.essence import line_essence
+from contextkit.memory.projections.normalised_markdown import line_essence
 from contextkit.memory.projections.prose import Prose, borrow_prose
 from contextkit.support.text import normalise_newlines
 

@@ -7,7 +7,7 @@ from contextkit.memory.loading.notes import read_deliberations, read_sessions
 from contextkit.memory.loading.reader import Filed, Reader
 from contextkit.memory.models.notes import Deliberation, Note
 from contextkit.memory.projections.comparing import EITHER_SIDE, Comparison, is_same
-from contextkit.memory.projections.essence import line_essence
+from contextkit.memory.projections.normalised_markdown import line_essence
 from contextkit.memory.projections.package import table_head, table_row
 from contextkit.memory.projections.prose import Prose, prose_for, prose_shown
 

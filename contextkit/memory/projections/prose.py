@@ -14,7 +14,7 @@ from contextkit.memory.loading.discovery import find_places
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.models.findings import InvalidAuthority
-from contextkit.memory.projections.essence import line_essence
+from contextkit.memory.projections.normalised_markdown import line_essence
 from contextkit.support.text import normalise_newlines
 
 Prose = Mapping[str, str]

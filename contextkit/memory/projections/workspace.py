@@ -9,7 +9,7 @@ from itertools import compress, product
 from contextkit.memory.loading.activity import is_active
 from contextkit.memory.models.activity import Claim
 from contextkit.memory.projections.comparing import EITHER_SIDE, Comparison
-from contextkit.memory.projections.essence import essence, rows_and_rest
+from contextkit.memory.projections.normalised_markdown import essence, rows_and_rest
 from contextkit.memory.projections.note_indexes import index_head
 from contextkit.memory.projections.package import table_head, table_row
 from contextkit.memory.projections.prose import Prose, prose_for, prose_shown

@@ -9,12 +9,12 @@ from contextkit.analysis.project import Project
 from contextkit.analysis.tables.scopes import scope_title
 from contextkit.evidence.closeout import REASONS, Verdict
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.findings import DOUBTS
 from contextkit.evidence.proof.queries import doubts_of
+from contextkit.evidence.proof.rule_catalog import DOUBTS
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.records import Waiver
 from contextkit.memory.models.times import clock
-from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, Tile, points_of, view_labels
+from contextkit.reporting.conclusions.base import NOTHING, Conclusion, Tile, points_of, view_labels
 from contextkit.reporting.conclusions.evidence_coverage import undoubted_tile
 from contextkit.reporting.conclusions.signoff import SignoffState, signoff_state
 from contextkit.reporting.display import blocks

@@ -18,7 +18,7 @@ from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.project import Project, load
 from contextkit.evidence.closeout import REASONS
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.findings import DOUBTS
+from contextkit.evidence.proof.rule_catalog import DOUBTS
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED
 from contextkit.reporting.conclusions.closeout import (

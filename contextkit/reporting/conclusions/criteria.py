@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.project import Project
-from contextkit.reporting.conclusions.conclusion import none_found
+from contextkit.reporting.conclusions.base import none_found
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Cell, Section
 from contextkit.support.text import agreeing, and_more, plural, truncate

@@ -5,7 +5,7 @@ from contextkit.analysis.figures.digest import Digest
 from contextkit.analysis.project import Project
 from contextkit.analysis.tables.tasks import KEY
 from contextkit.memory.models.times import clock
-from contextkit.reporting.conclusions.conclusion import NOTHING, NOTHING_KNOWN, Conclusion, points_of, to_do
+from contextkit.reporting.conclusions.base import NOTHING, NOTHING_KNOWN, Conclusion, points_of, to_do
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Tone
 from contextkit.support.text import plural, truncate

@@ -7,9 +7,9 @@ import pandas as pd
 from contextkit.analysis.figures.proof import criteria_by_week, done_criteria, proof_figures
 from contextkit.analysis.figures.stats import records
 from contextkit.analysis.project import Project
-from contextkit.evidence.proof.findings import TEST_REASONS
+from contextkit.evidence.proof.rule_catalog import TEST_REASONS
 from contextkit.evidence.validation import unseen_in_ci
-from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, Tile, none_found, points_of
+from contextkit.reporting.conclusions.base import NOTHING, Conclusion, Tile, none_found, points_of
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Section, Tone
 from contextkit.support.text import agreeing, and_more, percent, plural

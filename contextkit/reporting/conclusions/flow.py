@@ -7,7 +7,7 @@ from contextkit.analysis.figures.forecast import Forecast
 from contextkit.analysis.figures.stats import records
 from contextkit.analysis.project import Project
 from contextkit.memory.models.times import clock_and_zone
-from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, count, points_of
+from contextkit.reporting.conclusions.base import NOTHING, Conclusion, count, points_of
 from contextkit.reporting.display.blocks import Section, Tone
 from contextkit.support.text import UNKNOWN, agreeing, format_duration, percent, plural
 

@@ -12,7 +12,7 @@ from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.project import Project
 from contextkit.analysis.tables.timeline import each_history
 from contextkit.memory.models.search import searched_text
-from contextkit.reporting.conclusions.conclusion import NOTHING, NOTHING_KNOWN, count, to_do, view_labels
+from contextkit.reporting.conclusions.base import NOTHING, NOTHING_KNOWN, count, to_do, view_labels
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Block
 from contextkit.support.grouping import grouped

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from contextkit.analysis.project import Project
-from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, none_found, points_of
+from contextkit.reporting.conclusions.base import NOTHING, Conclusion, none_found, points_of
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Block, Section, Tone
 from contextkit.support.text import agreeing, plural

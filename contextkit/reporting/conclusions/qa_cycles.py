@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from contextkit.analysis.figures.chance import rate
 from contextkit.analysis.figures.retrospective import QaGrouping
+from contextkit.analysis.figures.significance import rate
 from contextkit.analysis.figures.stats import plain_rows, records
 from contextkit.analysis.project import Project
-from contextkit.reporting.conclusions.conclusion import NOTHING, Conclusion, none_found, points_of
+from contextkit.reporting.conclusions.base import NOTHING, Conclusion, none_found, points_of
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Section
 from contextkit.support.text import format_duration, percent, plural, truncate

@@ -12,9 +12,9 @@ from contextkit.analysis.project.release import Release
 from contextkit.analysis.tables import columns
 from contextkit.evidence.closeout import GRADE_REASONS, REASONS
 from contextkit.evidence.grading import GRADES
-from contextkit.evidence.proof.findings import DOUBTS
+from contextkit.evidence.proof.rule_catalog import DOUBTS
 from contextkit.memory.loading import Scope
-from contextkit.reporting.conclusions.conclusion import Conclusion, none_found, points_of
+from contextkit.reporting.conclusions.base import Conclusion, none_found, points_of
 from contextkit.reporting.conclusions.signoff import signoff_state
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Block, Cell, Section, Tone

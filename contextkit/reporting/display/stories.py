@@ -10,8 +10,8 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from contextkit.evidence import Judge
-from contextkit.evidence.kinds import Reference
-from contextkit.evidence.proof.findings import TEST_REASONS
+from contextkit.evidence.proof.rule_catalog import TEST_REASONS
+from contextkit.evidence.references import Reference
 from contextkit.evidence.stories import Story, Wording
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.findings import InvalidAuthority

@@ -17,8 +17,8 @@ from papermill.engines import Engine, papermill_engines
 from contextkit.analysis.parameters import NOW_VARIABLE, ROOT_VARIABLE
 from contextkit.reporting.display.blocks import BUNDLED, PAGE_NAME
 from contextkit.reporting.rendering.kernel import Kernel, KernelDied
+from contextkit.reporting.rendering.notebook_files import Source
 from contextkit.reporting.rendering.planning import Job
-from contextkit.reporting.rendering.sources import Source
 from contextkit.support.text import truncate
 
 _MOST_KERNELS = 8  # With more, this process cannot make pages as fast as the kernels run them.

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from contextkit.reporting import output
 from contextkit.reporting.rendering.links import INDEX, Address
-from contextkit.reporting.rendering.sources import digest_of_cells
+from contextkit.reporting.rendering.notebook_files import digest_of_cells
 from contextkit.support.errors import UsageError
 from contextkit.support.text import name_some, without_crlf
 

@@ -8,12 +8,12 @@ from contextkit.analysis.parameters import NAMES, Parameters
 from contextkit.analysis.project import Project, narrowed, open_project
 from contextkit.evidence.gate import changed_scopes
 from contextkit.memory.git.releases import find_range
-from contextkit.memory.history.past import repository_of
+from contextkit.memory.history.at_commit import repository_of
 from contextkit.memory.models.findings import Finding
 from contextkit.memory.models.times import clock_and_zone
 from contextkit.reporting.rendering.links import INDEX, Address
+from contextkit.reporting.rendering.notebook_files import Source, bundled, find_sources
 from contextkit.reporting.rendering.request import RenderRequest
-from contextkit.reporting.rendering.sources import Source, bundled, find_sources
 from contextkit.support.errors import UsageError
 
 VIEW = ("scope", "owner", "priority", "since", "until", "as_of", "ref")

@@ -14,7 +14,7 @@ import nbformat
 from papermill.translators import PythonTranslator
 from tqdm import tqdm
 
-from contextkit.reporting.conclusions.conclusion import notice
+from contextkit.reporting.conclusions.base import notice
 from contextkit.reporting.conclusions.overview import Overview, overview
 from contextkit.reporting.display import assets
 from contextkit.reporting.display.blocks import FIGURES, TASK_LISTS, Bundle, Section
@@ -22,10 +22,10 @@ from contextkit.reporting.rendering import folder, index
 from contextkit.reporting.rendering.execution import NotebookFailure, Pool, preparation
 from contextkit.reporting.rendering.kernel import Kernel
 from contextkit.reporting.rendering.links import INDEX, Address, Links, without_dead_links
+from contextkit.reporting.rendering.notebook_files import PREPARED, bundled
 from contextkit.reporting.rendering.pages import SHARED, Downloads, Pages, take
 from contextkit.reporting.rendering.planning import Job, RunPlan, plan
 from contextkit.reporting.rendering.request import RenderRequest, RenderResult
-from contextkit.reporting.rendering.sources import PREPARED, bundled
 from contextkit.support.text import name_some
 
 _MOST_UNREADABLE = 100

@@ -15,7 +15,7 @@ from contextkit.memory.loading.layout import Layout
 from contextkit.support.errors import LockBusy, UsageError
 from contextkit.support.refusals import Refused
 from contextkit.writer.core import disk
-from contextkit.writer.core.holders import OWNER_FILE, Holder, read_holder, signature, tokens_in_use
+from contextkit.writer.core.lock_owners import OWNER_FILE, Holder, read_holder, signature, tokens_in_use
 
 WAIT_SECONDS = 10.0
 """How long a busy lock is waited for, unless the caller says otherwise."""

@@ -190,7 +190,9 @@ def test_a_root_that_is_no_project_is_an_error(tmp_path, text):
 
 @pytest.mark.parametrize("text", ["thanks", "what is left in OP-0001?", "fix it"])
 def test_only_a_mutation_is_classified_further(root, text, monkeypatch):
-    monkeypatch.setattr("contextkit.agents.intake.records.load_snapshot", lambda _: pytest.fail("read"))
+    monkeypatch.setattr(
+        "contextkit.agents.intake.project_lookup.load_snapshot", lambda _: pytest.fail("read")
+    )
     filled = {key for key, value in intake(text, root).to_dict().items() if value is not None}
     assert filled - {"question"} == {"interaction", "reasons", "evidence"}
 

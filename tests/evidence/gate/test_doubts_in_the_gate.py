@@ -16,11 +16,11 @@ from contextkit.evidence import Judge
 from contextkit.evidence.files import Files
 from contextkit.evidence.gate import base, changed_scopes, check_project, untouched
 from contextkit.evidence.gate import output as gate_output
-from contextkit.evidence.proof import code_history, sources
+from contextkit.evidence.proof import code_history, source_files
 from contextkit.evidence.proof.project_runs import ProjectRuns
 from contextkit.evidence.proof.queries import criteria_of, runs_of
 from contextkit.evidence.results import matching
-from contextkit.evidence.results.today import read_today
+from contextkit.evidence.results.todays_run import read_today
 from contextkit.memory.loading import load_snapshot
 from contextkit.support.errors import UsageError
 from contextkit.testing import History, junit
@@ -313,8 +313,10 @@ def test_an_old_finding_is_confirmed_without_a_copy_of_the_untouched_scopes(shop
 @pytest.mark.parametrize("title", ["sumsHTTPCodes v2", "doesn\\'t round", "Größe, café ﬁts", "空の カート"])
 def test_one_test_is_found_without_parsing_other_test_files(shop, monkeypatch, title):
     put(shop.root, "tests/a.test.js", f"it('{title}', () => {{}})\n")
-    key, parsed, parse = matching.key(title.replace("\\", "")), [], sources.declarations
-    monkeypatch.setattr(sources, "declarations", lambda path, text: parsed.append(path) or parse(path, text))
+    key, parsed, parse = matching.key(title.replace("\\", "")), [], source_files.declarations
+    monkeypatch.setattr(
+        source_files, "declarations", lambda path, text: parsed.append(path) or parse(path, text)
+    )
 
     def found():
         return runs_of(Judge.of(load_snapshot(shop.root))).tree.declared_as(key)

@@ -9,7 +9,7 @@ from repositories import Git
 from support import files, find, put
 
 from contextkit import ContextKitError, load, writer
-from contextkit.memory.history.past import load_at
+from contextkit.memory.history.at_commit import load_at
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.loading.layout import MARKER
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from contextkit.evidence.proof import sources
+from contextkit.evidence.proof import source_files
 from contextkit.evidence.results import identify, matching
 
 
@@ -50,8 +50,8 @@ from contextkit.evidence.results import identify, matching
     ],
 )
 def test_a_result_leads_to_the_source(path, source, suite, name, checks):
-    assert sources.may_declare_tests(path)
-    (found,) = sources.declarations(path, source).values()
+    assert source_files.may_declare_tests(path)
+    (found,) = source_files.declarations(path, source).values()
     assert found.key in matching.keys(identify(suite, name))
     assert (found.checks, found.is_conditional) == (checks, False)
 
@@ -75,7 +75,9 @@ def test_a_result_leads_to_the_source(path, source, suite, name, checks):
     ],
 )
 def test_a_skip_for_another_platform_is_told_from_a_plain_one(source, is_conditional):
-    assert [each.is_conditional for each in sources.declarations("a", source).values()] == [is_conditional]
+    assert [each.is_conditional for each in source_files.declarations("a", source).values()] == [
+        is_conditional
+    ]
 
 
 @pytest.mark.parametrize(
@@ -92,12 +94,15 @@ def test_a_skip_for_another_platform_is_told_from_a_plain_one(source, is_conditi
     ],
 )
 def test_a_test_that_asserts_nothing_is_told(source, asserts_nothing):
-    assert [each.asserts_nothing for each in sources.declarations("a", source).values()] == [asserts_nothing]
+    assert [each.asserts_nothing for each in source_files.declarations("a", source).values()] == [
+        asserts_nothing
+    ]
 
 
 def test_a_test_in_a_comment_is_not_declared():
     assert (
-        sources.declarations("a", "// it('a', () => {});\n# def test_b():\n// #[test]\n// fn c() {}\n") == {}
+        source_files.declarations("a", "// it('a', () => {});\n# def test_b():\n// #[test]\n// fn c() {}\n")
+        == {}
     )
 
 
@@ -127,4 +132,4 @@ def test_a_criterion_names_a_test_by_its_words_in_order(criterion, name, is_name
     ],
 )
 def test_inline_tests_are_told_from_the_code_around_them(tests):
-    assert sources.without_tests(f"fn f() {{}}\n{tests}fn g() {{}}\n") == "fnf(){}fng(){}"
+    assert source_files.without_tests(f"fn f() {{}}\n{tests}fn g() {{}}\n") == "fnf(){}fng(){}"

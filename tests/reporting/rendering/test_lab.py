@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from support import PROGRAM, editing, files, put
 
 from contextkit.reporting.lab import copy_notebooks
-from contextkit.reporting.rendering import sources
+from contextkit.reporting.rendering import notebook_files
 
 
 def test_copying_keeps_the_users_edits_and_does_not_call_them_out_of_date(tmp_path):
@@ -26,7 +26,9 @@ def test_copying_keeps_the_users_edits_and_does_not_call_them_out_of_date(tmp_pa
 
 
 def test_a_copy_is_out_of_date_once_its_original_has_changed(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "NOTEBOOKS", shutil.copytree(sources.NOTEBOOKS, tmp_path / "package"))
+    monkeypatch.setattr(
+        notebook_files, "NOTEBOOKS", shutil.copytree(notebook_files.NOTEBOOKS, tmp_path / "package")
+    )
     copy_notebooks(mine := tmp_path / "mine")
     with editing(tmp_path / "package/flow.ipynb") as notebook:
         notebook["cells"][-1]["source"] = "something_new()"

@@ -10,7 +10,7 @@ import pytest
 from reading_pages import NOW, WIDE, dead_links, html_of, links_of
 from support import TOP, editing, files, put, store, write_notebook
 
-from contextkit.reporting.rendering.sources import NOTEBOOKS
+from contextkit.reporting.rendering.notebook_files import NOTEBOOKS
 from contextkit.testing import sample
 
 pytestmark = pytest.mark.sweep

@@ -5,9 +5,9 @@ from support import editing, write_notebook
 
 from contextkit.reporting.display import blocks
 from contextkit.reporting.rendering.links import Address, Links, without_dead_links
+from contextkit.reporting.rendering.notebook_files import find_sources, read_source
 from contextkit.reporting.rendering.pages import with_contents
 from contextkit.reporting.rendering.planning import make_jobs
-from contextkit.reporting.rendering.sources import find_sources, read_source
 from contextkit.support.errors import UsageError
 
 

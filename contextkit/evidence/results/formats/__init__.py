@@ -66,7 +66,7 @@ FORMATS = (
     ),
     Format("rspec-json", "rspec", "json", r'"(?:full_description|example_count)"\s*:'),
     Format("cucumber-json", "cucumber", "json", r'(?s)\A(?=.*"keyword"\s*:).*"elements"\s*:'),
-    Format("run-summary", "compact", "json", r'"exitCode"\s*:'),
+    Format("run-summary", "compact_summary", "json", r'"exitCode"\s*:'),
     Format(
         "go-json",
         "go_json",

@@ -9,8 +9,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from contextkit.evidence.path_syntax import is_program
 from contextkit.evidence.results.matching import key
-from contextkit.evidence.spelling import is_program
 
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:(?:__)?(?:[Tt]ests?|specs?|snapshots|testdata|e2e)(?:__)?/|test_[^/]*$|conftest\.py$|tests?\.\w+$)"

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from contextkit.evidence.proof.code_history import blob_of, first_from
-from contextkit.evidence.proof.findings import Found
 from contextkit.evidence.proof.own_tests import TaskTests
+from contextkit.evidence.proof.rule_catalog import Found
 from contextkit.evidence.results import matching
 from contextkit.evidence.results.outcome import one_line
 

@@ -6,9 +6,9 @@ from datetime import date, datetime, timedelta
 
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import problems_of, withdrawable
-from contextkit.evidence.proof.findings import DOUBTS, SHOWN_BY_TODAY
 from contextkit.evidence.proof.queries import doubts_of
-from contextkit.evidence.results.today import read_today
+from contextkit.evidence.proof.rule_catalog import DOUBTS, SHOWN_BY_TODAY
+from contextkit.evidence.results.todays_run import read_today
 from contextkit.evidence.signoff import make_signoff, open_doubts, says_the_same, verify
 from contextkit.evidence.waivers import make_waiver
 from contextkit.memory.loading.layout import StrPath
@@ -16,8 +16,8 @@ from contextkit.memory.models.base import trim
 from contextkit.memory.models.records import record_file
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
+from contextkit.writer.evidence_checks import dropped_if_closed
 from contextkit.writer.inputs import Unchanged
-from contextkit.writer.proof import dropped_if_closed
 from contextkit.writer.result import Result
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import TypeVar
 
 from contextkit.analysis.parameters import When, parse_moment, parse_since, parse_span, parse_zone
-from contextkit.analysis.past import wind_back
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables.tasks import NEUTRAL
+from contextkit.analysis.time_travel import wind_back
 from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.lookup import UnknownScope, pick_scope, refuse_unread
 from contextkit.memory.models.tasks import PRIORITIES

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast, get_args
 
-from contextkit.evidence import spelling
+from contextkit.evidence import path_syntax
 from contextkit.evidence.files import Entry, Files, is_lfs_pointer
 from contextkit.evidence.results.cases import tests_named
-from contextkit.evidence.seeds import SEEDED, is_seed
+from contextkit.evidence.template_documents import SEEDED, is_seed
 from contextkit.memory.loading.layout import SPARSE
 from contextkit.memory.models.base import trim
 from contextkit.memory.models.findings import InvalidAuthority
@@ -148,8 +148,10 @@ class Classifier:
         found = [entry, *(self._matches(folder, written) if entry and written else ())]
         for word in rest:
             if mentioned := self._once(self._mentioned, folder, word):
-                found += [mentioned, *self._matches(folder, spelling.bare(word.rpartition("=")[2]))]
-        found += [self._ending_in(folder, rest, word) for word in spelling.pointed_to(text) if word in rest]
+                found += [mentioned, *self._matches(folder, path_syntax.bare(word.rpartition("=")[2]))]
+        found += [
+            self._ending_in(folder, rest, word) for word in path_syntax.pointed_to(text) if word in rest
+        ]
         return list(filter(None, found))
 
     def namesakes(self, folder: str, found: Reference) -> Iterator[Reference]:
@@ -170,32 +172,32 @@ class Classifier:
         if entry := self._find(folder, text):
             # Signs such as "#" may be part of the name.
             is_literal = text.endswith(os.path.basename(entry.path)) and not text.startswith("file:")
-            return entry, spelling.plain(text) if is_literal else spelling.bare(text), []
-        words = spelling.split_words(text) or [text]
+            return entry, path_syntax.plain(text) if is_literal else path_syntax.bare(text), []
+        words = path_syntax.split_words(text) or [text]
         for end in range(min(len(words) - 1, _WORDS_IN_A_PATH), 1, -1):
             if "." in words[end - 1][:-1] and (entry := self._find(folder, start := " ".join(words[:end]))):
-                return entry, spelling.bare(start), words[end:]
-        first = spelling.bare(words[0])
+                return entry, path_syntax.bare(start), words[end:]
+        first = path_syntax.bare(words[0])
         is_alone = len(words) == 1 or (text.startswith(("[", "![")) and text.endswith(")") and "](" in text)
         entry = None if words[0] == text else self._find(folder, words[0])
         # In "build passed", the first word is no path just because a folder has that name.
         if entry and (is_alone or entry.kind == "file" or not first.isalpha()):
             return entry, first, words[1:]
-        if spelling.is_written_as_path(first, is_alone=is_alone):
-            whole = spelling.bare(text)
-            is_spaced = not spelling.has_extension(first) and spelling.has_extension(whole)
+        if path_syntax.is_written_as_path(first, is_alone=is_alone):
+            whole = path_syntax.bare(text)
+            is_spaced = not path_syntax.has_extension(first) and path_syntax.has_extension(whole)
             return None, whole if is_spaced else first, words[1:]
         return None, None, words
 
     def _in_words(self, folder: str, ref: str, words: list[str]) -> Iterator[Reference]:
         for word in words:
             if entry := self._once(self._mentioned, folder, word):
-                yield self._at(ref, entry, spelling.bare(word.rpartition("=")[2]))
+                yield self._at(ref, entry, path_syntax.bare(word.rpartition("=")[2]))
 
     def _absent_in_words(self, folder: str, ref: str, rest: list[str]) -> Iterator[Reference]:
         """The files that a sentence sends its reader to, and that are not there."""
-        for word in spelling.pointed_to(trim(ref)):
-            entry, path = self._once(self._mentioned, folder, word), spelling.bare(word)
+        for word in path_syntax.pointed_to(trim(ref)):
+            entry, path = self._once(self._mentioned, folder, word), path_syntax.bare(word)
             if word not in rest or (entry and entry.kind != "refused"):
                 continue
             if not self._ending_in(folder, rest, word):
@@ -221,7 +223,7 @@ class Classifier:
     def _matches(self, folder: str, text: str, *, any_case: bool = False) -> list[Entry]:
         """What the most literal spelling that fits names from the scope's folder, the root and the memory."""
         found: list[Entry] = []
-        for path in spelling.spellings(text) if len(text) <= spelling.LONGEST_PATH else ():
+        for path in path_syntax.spellings(text) if len(text) <= path_syntax.LONGEST_PATH else ():
             bases = self._files.bases(folder, path, any_case=any_case)
             found += filter(None, (self._files.find(base, path, any_case=any_case) for base in bases))
             if any(entry.kind != "refused" for entry in found):

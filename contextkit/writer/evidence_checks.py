@@ -9,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import problems_of, verdict_of
 from contextkit.evidence.grading import COVERED, TaskEvidence
-from contextkit.evidence.kinds import Reference
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.queries import reasons_against
+from contextkit.evidence.references import Reference
 from contextkit.evidence.remedies import for_ignored
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.runs import EVIDENCE, is_run_record

@@ -8,7 +8,7 @@ from functools import cached_property
 from contextkit.evidence.files import Files
 from contextkit.memory.loading.parsing import refuse
 from contextkit.memory.loading.reader import Filed
-from contextkit.memory.loading.records import parse_record
+from contextkit.memory.loading.record_files import parse_record
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.models.record_base import Record
