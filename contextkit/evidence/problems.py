@@ -24,7 +24,7 @@ class Problem:
             ``failed: NAME`` for each test. An old problem or a waiver covers only the faults that it had.
         since: The earliest time at which a failing run can have started, if its file tells.
         path: The file to look at, from the project's root.
-        line: The line to look at. The gate fills it in.
+        line: The line to look at. The gate fills it in for JSON and for annotations.
         key: The JSON key whose line stands for a problem that has no task.
         check: The name of the gate's check that it fails.
         waiver: The waiver that accepts it, if any.

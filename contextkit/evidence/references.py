@@ -115,8 +115,9 @@ class Classifier:
         if text.startswith(_URLS):
             return Reference(ref, "url")
         entry, written, rest = self._once(self._named, folder, text)
-        found = self._at(ref, entry, written) if entry else self._absent(folder, ref, written)
-        named = [found, *self._in_words(folder, ref, rest)]
+        named = [] if entry else [self._absent(folder, ref, written)]
+        named += [each for _, each in self._once(self._all_named, folder, ref)]
+        found = named[0]
         for each in named:
             for same in (each, *self.namesakes(folder, each)):
                 if same.kind == "failed":
@@ -134,11 +135,19 @@ class Classifier:
 
     def named_files(self, folder: str, ref: str) -> list[Reference]:
         """Each file that any word of a reference names, judged by itself."""
+        named = self._once(self._all_named, folder, ref)
+        return [found for entry, found in named if found.file and entry.kind == "file"]
+
+    def _all_named(self, folder: str, ref: str) -> list[tuple[Entry, Reference]]:
+        """What a reference starts with and what its other words name, each with what was read from it."""
         if (text := trim(ref)).startswith((MIGRATION_MARKER, *_URLS)):
             return []
         entry, written, rest = self._once(self._named, folder, text)
-        named = [*([self._at(ref, entry, written)] if entry else []), *self._in_words(folder, ref, rest)]
-        return [each for each in named if each.file and not os.path.isdir(each.file)]
+        named = [(entry, written)] if entry else []
+        for word in rest:
+            if mentioned := self._once(self._mentioned, folder, word):
+                named.append((mentioned, path_syntax.bare(word.rpartition("=")[2])))
+        return [(each, self._at(ref, each, path)) for each, path in named]
 
     def entries(self, folder: str, ref: str) -> list[Entry]:
         """All on disk that `classify` would look at for a reference. No file is read for it."""
@@ -188,11 +197,6 @@ class Classifier:
             is_spaced = not path_syntax.has_extension(first) and path_syntax.has_extension(whole)
             return None, whole if is_spaced else first, words[1:]
         return None, None, words
-
-    def _in_words(self, folder: str, ref: str, words: list[str]) -> Iterator[Reference]:
-        for word in words:
-            if entry := self._once(self._mentioned, folder, word):
-                yield self._at(ref, entry, path_syntax.bare(word.rpartition("=")[2]))
 
     def _absent_in_words(self, folder: str, ref: str, rest: list[str]) -> Iterator[Reference]:
         """The files that a sentence sends its reader to, and that are not there."""

@@ -18,7 +18,6 @@ from contextkit.evidence.gate.inspection import (
     Inspection,
     invalid_authorities,
 )
-from contextkit.evidence.gate.lines import with_lines
 from contextkit.evidence.gate.review import notes, summarise, without_self_waivers
 from contextkit.evidence.gate.rewrites import rewrites
 from contextkit.evidence.gate.untouched import are_quick_to_judge
@@ -27,7 +26,7 @@ from contextkit.evidence.problems import Problem
 from contextkit.evidence.results.todays_run import read_today
 from contextkit.memory.history.at_commit import snapshot_of
 from contextkit.memory.loading import Scope
-from contextkit.memory.loading.layout import StrPath
+from contextkit.memory.loading.layout import Layout, StrPath
 from contextkit.memory.loading.lookup import pick_scope
 from contextkit.memory.loading.snapshot import paused_gc
 from contextkit.memory.models.findings import InvalidAuthority
@@ -64,13 +63,13 @@ class BranchComparison(NamedTuple):
 
 @dataclass(frozen=True)
 class GateResult:
-    """All that the gate found. ``prefix`` is the project's path from the top of its repository."""
+    """All that the gate found. ``layout`` is where the files are that its problems name."""
 
     checks: Sequence[Check]
     waived: Sequence[Problem] = ()
     warnings: Sequence[Problem] = ()
     comparison: BranchComparison | None = None
-    prefix: str = ""
+    layout: Layout | None = None
     seconds: float = 0.0
     doubts: Sequence[Problem] = ()
     """The open doubts. With a base, only the new ones."""
@@ -188,9 +187,9 @@ def _by_waiver(problems: Iterable[Problem]) -> tuple[list[Problem], list[Problem
 
 
 def _as_checks(found: _Findings, least: dict[str, float], strict: bool) -> GateResult:
-    present, layout = found.present, found.present.snapshot.layout
+    present = found.present
     failures = found.failures + (strict_failures(present, found.doubts, found.closed) if strict else [])
-    failing = grouped((problem.check, problem) for problem in with_lines(layout, failures))
+    failing = grouped((problem.check, problem) for problem in failures)
 
     def of_files(name: str, noun: str, one: str, several: str) -> Check:
         files = len({problem.path for problem in failing[name]})
@@ -214,11 +213,8 @@ def _as_checks(found: _Findings, least: dict[str, float], strict: bool) -> GateR
                 failing[STRICT],
             )
         )
-    waived, warnings, doubts = (
-        with_lines(layout, each) for each in (found.waived, found.warnings, found.doubts)
-    )
-    prefix = layout.repository.prefix if layout.repository else ""
-    return GateResult(checks, waived, warnings, found.comparison, prefix, doubts=doubts)
+    layout = present.snapshot.layout
+    return GateResult(checks, found.waived, found.warnings, found.comparison, layout, doubts=found.doubts)
 
 
 def _scope_checks(present: Inspection, scope: Scope, problems: Sequence[Problem]) -> Iterator[Check]:

@@ -12,7 +12,7 @@ from contextkit.memory.loading import Layout
 from contextkit.memory.models.findings import InvalidAuthority
 
 
-def with_lines(layout: Layout, problems: Iterable[Problem]) -> list[Problem]:
+def with_lines(layout: Layout | None, problems: Iterable[Problem]) -> list[Problem]:
     """The problems, each with the line of its task or its key where that is in its file."""
 
     @cache
@@ -20,7 +20,7 @@ def with_lines(layout: Layout, problems: Iterable[Problem]) -> list[Problem]:
         """The first line of a key under None, and the first of each text that it has."""
         lines: dict[str | None, int] = {}
         with suppress(InvalidAuthority, ValueError):
-            text, line, start = layout.read_text(layout.root / path) if path and key else "", 1, 0
+            text, line, start = layout.read_text(layout.root / path) if layout and path and key else "", 1, 0
             for match in re.finditer(rf'"{key}"\s*+:\s*+("(?:[^"\\]++|\\.)*+")?', text):
                 line, start = line + text.count("\n", start, match.start()), match.start()
                 lines.setdefault(None, line)

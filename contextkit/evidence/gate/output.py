@@ -6,6 +6,7 @@ from itertools import accumulate, count, groupby
 from xml.etree import ElementTree
 
 from contextkit.evidence.gate.checks import Check, GateResult
+from contextkit.evidence.gate.lines import with_lines
 from contextkit.evidence.problems import Problem
 from contextkit.support.quoting import markdown_code, markdown_text
 from contextkit.support.text import plural, truncate
@@ -69,10 +70,10 @@ def as_json(result: GateResult) -> dict[str, object]:
     return {
         "passed": result.passed,
         "checks": checks,
-        "problems": list(map(Problem.to_json, result.problems)),
-        "doubts": list(map(Problem.to_json, result.doubts)),
-        "waived": list(map(Problem.to_json, result.waived)),
-        "warnings": list(map(Problem.to_json, result.warnings)),
+        **{
+            kind: list(map(Problem.to_json, with_lines(result.layout, getattr(result, kind))))
+            for kind in ("problems", "doubts", "waived", "warnings")
+        },
         "base": base
         and {
             "ref": base.ref,
@@ -116,10 +117,11 @@ def as_annotations(result: GateResult) -> Iterator[str]:
     """GitHub Actions' workflow commands, which mark each problem at its file and line."""
     warnings = [*result.doubts_that_pass, *result.warnings]
     levels = {"error": result.problems, "warning": warnings, "notice": result.waived}
+    prefix = repository.prefix if result.layout and (repository := result.layout.repository) else ""
     for level, problems in levels.items():
         shown = problems if len(problems) <= _MOST_ANNOTATIONS else problems[: _MOST_ANNOTATIONS - 1]
-        for problem in shown:
-            file = problem.path and _encoded(result.prefix + problem.path, ":,")
+        for problem in with_lines(result.layout, shown):
+            file = problem.path and _encoded(prefix + problem.path, ":,")
             place = f"file={file},line={problem.line or 1}," if file else ""
             title = _encoded(f"contextkit: {problem.rule}", ":,")
             message = "\n".join(filter(None, (problem.headline, _acceptance(problem) or problem.remedy)))

@@ -49,13 +49,11 @@ def no_own_test(tests: TaskTests) -> Iterator[Found]:
 def few_tests(tests: TaskTests) -> Iterator[Found]:
     """Its tests cannot cover its criteria. A test that makes several assertions may cover as many."""
     criteria = _needing_tests(tests.task.acceptance)
-    passing = [test for test in tests.own if tests.has_passed(test)] if len(criteria) > 1 else []
-    if not passing or not (tests.written or (tests.closing and tests.is_known)):
+    if len(criteria) < 2 or not (tests.written or (tests.closing and tests.is_known)):
         return
-    passing = [
-        t for t in passing if not (any(t in e for e in tests.stated.values()) and tests.is_borrowed(t))
-    ]
-    if len(passing) >= len(criteria):
+    covering = {test for linked in tests.stated.values() for test in linked}
+    passing = [t for t in tests.own if tests.has_passed(t) and not (t in covering and tests.is_borrowed(t))]
+    if not 0 < len(passing) < len(criteria):
         return
     cases = Counter(filter(None, (tests.written.get(test) or tests.source(test) for test in passing)))
     if tests.work.log and not cases:
@@ -72,7 +70,7 @@ def few_tests(tests: TaskTests) -> Iterator[Found]:
     checks += sum(tests.runs_elsewhere(test) for test in tests.own if test not in passing)
     added = {each for change in tests.work.changes for each in change.tests.added if each.is_conditional}
     checks += len({each.key for each in added} - {each.key for each in tests.written.values()})
-    if passing and checks < len(criteria) and not any(no_own_test(tests)):
+    if checks < len(criteria) and not any(no_own_test(tests)):
         shown = name_some([quoted(test) for test in passing], 3)
         has = f"{len(tests.task.acceptance)} criteria and {plural(len(passing), 'passing test')}"
         yield Found("few-tests", "too few tests", f"it has {has} of its own: {shown}")
@@ -80,7 +78,7 @@ def few_tests(tests: TaskTests) -> Iterator[Found]:
 
 def empty_test(tests: TaskTests) -> Iterator[Found]:
     """Tests that it wrote assert nothing, and it has no others, or none nearer to some criterion."""
-    passing = [test for test in tests.own if tests.has_passed(test)]
+    passing = [test for test in tests.own if tests.has_passed(test)] if tests.written else []
     sourced = ((test, tests.source(test)) for test in passing if test in tests.written)
     empty = [test for test, source in sourced if source and source.asserts_nothing]
     if not empty or any(tests.source(test) for test in tests.proved_again.difference(empty)):
@@ -98,7 +96,7 @@ def empty_test(tests: TaskTests) -> Iterator[Found]:
 def skipped_test(tests: TaskTests) -> Iterator[Found]:
     """One of its tests is skipped in the last run that lists it, and not just on this platform."""
     last = [*filter(None, [tests.project.today]), *tests.runs.runs[-1:]]
-    for test in tests.own:
+    for test in tests.own if last else ():
         listing = [run for run in last if run.passes(test) or (run.outcome(test) and not run.is_filtered)]
         run, outcome = (listing[0], listing[0].outcome(test)) if listing else (None, tests.at_closing(test))
         is_skipped = outcome == "skipped" and (run or not tests.has_passed(test))

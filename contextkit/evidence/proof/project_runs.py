@@ -76,6 +76,13 @@ class ProjectRuns:
         source, scope = self._shared.get(scope.id, (self, scope))
         return source.judge.once(scope, "runs", lambda: Timeline(source._find(scope)))
 
+    def has_runs_or_commits(self, scope: Scope) -> bool:
+        """Whether a run lists tests, or git reaches back to any task's work. Every doubt needs one of them."""
+        if self.today or self.of(scope).runs:
+            return True
+        times = [*(event.at for event in scope.events), *(task.created_at for task in scope.tasks)]
+        return self.history is not None and self.history.shows(max(filter(None, times), default=LATEST))
+
     @cached_property
     def everywhere(self) -> Timeline:
         """The runs of all scopes. This reads them all, so ask only to confirm a reason or a doubt."""

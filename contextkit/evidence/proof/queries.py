@@ -89,12 +89,12 @@ def runs_of(judge: Judge) -> ProjectRuns:
 
 def reasons_of(judge: Judge, scope: Scope, only: Container[str] | None = None) -> list[Problem]:
     """The reasons that single tests give against a scope's done tasks. Waivers are not applied."""
-    project = runs_of(judge)
-    if not (project.of(scope).failing or (project.today and project.today.failed)):
+    project, done = runs_of(judge), _done(scope, only)
+    if not (done and (project.of(scope).failing or (project.today and project.today.failed))):
         return []
     return [
         problem
-        for tests in _done(judge, scope, only)
+        for tests in _tests_of(judge, scope, done)
         for problem in _problems(tests, [each for each in _failures(tests) if each.rule in TEST_REASONS])
     ]
 
@@ -107,10 +107,12 @@ def reasons_against(judge: Judge, scope: Scope, task_id: str, now: datetime) -> 
 
 def doubts_of(judge: Judge, scope: Scope, now: datetime, only: Container[str] | None = None) -> list[Problem]:
     """The doubts about a scope's done tasks, or ``only`` those ids. One that is waived has its waiver."""
+    done = _done(scope, only)
+    if scope.status == "cancelled" or not (done and runs_of(judge).has_runs_or_commits(scope)):
+        return []
     found = [
         doubt
-        for tests in _done(judge, scope, only)
-        if scope.status != "cancelled"
+        for tests in _tests_of(judge, scope, done)
         for doubt in judge.once(tests, "doubts", lambda: _doubts(tests))  # noqa: B023
     ]
     return with_waivers(found, [waiver for _, waiver in judge.records(scope).waivers], now) if found else []
@@ -181,9 +183,12 @@ def _failure(tests: TaskTests, test: TestId, run: Run) -> Failure:
     return Failure(test, run, run.message(test), file, "\n".join(diff.splitlines()[:_DIFF_LINES]))
 
 
-def _done(judge: Judge, scope: Scope, only: Container[str] | None = None) -> Iterator[TaskTests]:
-    done = (task for task in scope.tasks if task.status == "done" and (only is None or task.id in only))
-    return filter(None, (tests_of(runs_of(judge), scope, task) for task in done))
+def _done(scope: Scope, only: Container[str] | None) -> list[Task]:
+    return [task for task in scope.tasks if task.status == "done" and (only is None or task.id in only)]
+
+
+def _tests_of(judge: Judge, scope: Scope, tasks: list[Task]) -> Iterator[TaskTests]:
+    return filter(None, (tests_of(runs_of(judge), scope, task) for task in tasks))
 
 
 def _failures(tests: TaskTests) -> list[Found]:
