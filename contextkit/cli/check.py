@@ -61,8 +61,8 @@ def check(
 
     contextkit check --base origin/main --junit check.xml
     """
-    from contextkit.evidence.gate import check_project
     from contextkit.evidence.gate import output as gate_output
+    from contextkit.evidence.gate.checks import check_project
     from contextkit.reporting import output
 
     for name, share in (("--min-coverage", min_coverage), ("--min-verified", min_verified)):

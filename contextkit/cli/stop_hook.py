@@ -12,7 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from contextkit.cli.common import say, show_json
-from contextkit.evidence.gate.checks import GateResult
+from contextkit.evidence.gate.result import GateResult
 from contextkit.evidence.problems import Problem
 from contextkit.memory.git import open_repository
 from contextkit.memory.git.branches import default_base

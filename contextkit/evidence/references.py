@@ -222,15 +222,16 @@ class Classifier:
 
     def _find(self, folder: str, text: str, *, any_case: bool = False) -> Entry | None:
         matches = self._matches(folder, text, any_case=any_case)
-        return min(matches, key=lambda entry: entry.kind == "refused", default=None)
+        return min(matches, key=_is_refused) if matches else None
 
     def _matches(self, folder: str, text: str, *, any_case: bool = False) -> list[Entry]:
         """What the most literal spelling that fits names from the scope's folder, the root and the memory."""
         found: list[Entry] = []
         for path in path_syntax.spellings(text) if len(text) <= path_syntax.LONGEST_PATH else ():
-            bases = self._files.bases(folder, path, any_case=any_case)
-            found += filter(None, (self._files.find(base, path, any_case=any_case) for base in bases))
-            if any(entry.kind != "refused" for entry in found):
+            for base in self._files.bases(folder, path, any_case=any_case):
+                if entry := self._files.find(base, path, any_case=any_case):
+                    found.append(entry)
+            if not all(map(_is_refused, found)):
                 break
         return found
 
@@ -302,6 +303,10 @@ class Classifier:
         if path in self._files.unlisted:
             return "missing", "the folder cannot be listed", None
         return "empty", "the folder is empty", None
+
+
+def _is_refused(entry: Entry) -> bool:
+    return entry.kind == "refused"
 
 
 def _unlisted_test(text: str, outcome: "Outcome") -> str | None:

@@ -9,7 +9,7 @@ from support import put
 
 import contextkit
 from contextkit import writer
-from contextkit.evidence.gate import check_project
+from contextkit.evidence.gate.checks import check_project
 from contextkit.memory.git import GitError
 from contextkit.testing import junit
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from contextkit.evidence import Judge
 from contextkit.evidence.difference import Difference, ScopePair
 from contextkit.evidence.gate.edits import BranchEdits
-from contextkit.evidence.gate.inspection import Inspection
+from contextkit.evidence.gate.inspection import Inspection, TaskKeys
 from contextkit.evidence.gate.untouched import (
     with_the_same_evidence,
     with_the_same_files,
@@ -20,9 +20,6 @@ from contextkit.memory.git.repository import FETCH_BRANCHES
 from contextkit.memory.history.at_commit import NoProjectThen, layout_at
 from contextkit.memory.loading import Scope, Snapshot, load_snapshot
 from contextkit.memory.models.findings import InvalidAuthority
-
-TaskKeys = set[tuple[str | None, str | None]]
-"""The ids of scopes and of their tasks."""
 
 
 @dataclass(frozen=True, kw_only=True)

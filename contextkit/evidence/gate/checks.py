@@ -1,32 +1,27 @@
 """Runs the gate."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 from contextkit.evidence import Judge, remedies
-from contextkit.evidence.gate.base import Branch, TaskKeys, merge_base
-from contextkit.evidence.gate.debts import places, sort_failures
-from contextkit.evidence.gate.doubts import new_doubts, strict_failures
 from contextkit.evidence.gate.inspection import (
     AUTHORITIES,
     HISTORY,
     PROJECTIONS,
     STRICT,
     Inspection,
+    TaskKeys,
     invalid_authorities,
 )
-from contextkit.evidence.gate.review import notes, summarise, without_self_waivers
-from contextkit.evidence.gate.rewrites import rewrites
-from contextkit.evidence.gate.untouched import are_quick_to_judge
+from contextkit.evidence.gate.result import Check, GateResult, Inspected, by_waiver
 from contextkit.evidence.grading import COVERED
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.results.todays_run import read_today
 from contextkit.memory.history.at_commit import snapshot_of
 from contextkit.memory.loading import Scope
-from contextkit.memory.loading.layout import Layout, StrPath
+from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.loading.lookup import pick_scope
 from contextkit.memory.loading.snapshot import paused_gc
 from contextkit.memory.models.findings import InvalidAuthority
@@ -37,58 +32,6 @@ _SHARES = {
     "min-coverage": ("coverage", COVERED, "evidence that counts"),
     "min-verified": ("the verified share", ("verified",), "a passing test result"),
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Check:
-    """One check. ``wrong`` words its failure, if it has problems. ``skipped`` says why it was not made."""
-
-    name: str
-    wrong: str = ""
-    problems: Sequence[Problem] = ()
-    skipped: str | None = None
-
-
-class BranchComparison(NamedTuple):
-    """The merge base with ``ref``, what the branch did since, and what became of the base's failures."""
-
-    ref: str
-    commit: str
-    summary: str
-    old: list[Problem]
-    fixed: list[Problem]
-    unjudged: list[str]
-    """The untouched scopes whose old problems were not counted."""
-
-
-@dataclass(frozen=True)
-class GateResult:
-    """All that the gate found. ``layout`` is where the files are that its problems name."""
-
-    checks: Sequence[Check]
-    waived: Sequence[Problem] = ()
-    warnings: Sequence[Problem] = ()
-    comparison: BranchComparison | None = None
-    layout: Layout | None = None
-    seconds: float = 0.0
-    doubts: Sequence[Problem] = ()
-    """The open doubts. With a base, only the new ones."""
-
-    @property
-    def problems(self) -> list[Problem]:
-        """All that fails."""
-        return [problem for check in self.checks for problem in check.problems]
-
-    @property
-    def doubts_that_pass(self) -> list[Problem]:
-        """The doubts, less those that the strict check lists among the problems."""
-        failing = {(problem.rule, problem.place) for problem in self.problems}
-        return [doubt for doubt in self.doubts if (doubt.rule, doubt.place) not in failing]
-
-    @property
-    def passed(self) -> bool:
-        """Whether no check failed."""
-        return not self.problems
 
 
 def check_project(
@@ -125,70 +68,21 @@ def check_project(
             if base is None:
                 found = _of_project(present)
             else:
-                with merge_base(present, base) as branch:
-                    found = _of_branch(branch if least else _narrowed(branch, count_old))
+                from contextkit.evidence.gate.against_base import inspect_branch  # 8 ms.
+
+                found = inspect_branch(present, base, judge_all=bool(least), count_old=count_old)
             result = _as_checks(found, least, strict)
     return replace(result, seconds=time.perf_counter() - started)
 
 
-class _Findings(NamedTuple):
-    """What is to be shown. ``closed`` has a branch's tasks, and ``earlier`` the grades of its base."""
-
-    present: Inspection
-    failures: list[Problem]
-    waived: list[Problem]
-    doubts: list[Problem]
-    warnings: list[Problem]
-    comparison: BranchComparison | None = None
-    closed: TaskKeys | None = None
-    earlier: Sequence[str] = ()
+def _of_project(present: Inspection) -> Inspected:
+    (failures, waived), (doubts, accepted) = by_waiver(present.problems), by_waiver(present.doubts())
+    return Inspected(present, failures, waived + accepted, doubts, present.warnings())
 
 
-def _of_project(present: Inspection) -> _Findings:
-    (failures, waived), (doubts, accepted) = _by_waiver(present.problems), _by_waiver(present.doubts())
-    return _Findings(present, failures, waived + accepted, doubts, present.warnings())
-
-
-def _narrowed(branch: Branch, count_old: bool) -> Branch:
-    """The branch, with the scopes that it left alone unjudged. One that is asked about by name is judged."""
-    present = branch.present
-    unjudged = branch.unchanged.difference(present.named or ())
-    if count_old and are_quick_to_judge(present.judge, (s for s in present.scopes if s.id in unjudged)):
-        return branch
-    return replace(branch, present=replace(present, unjudged=unjudged))
-
-
-def _of_branch(branch: Branch) -> _Findings:
-    present = branch.present
-    failures, waived = _by_waiver(without_self_waivers(branch, present.problems))
-    doubts, accepted = _by_waiver(new_doubts(branch))
-    debts = sort_failures(branch, failures)
-    summary = summarise(branch, old=len(places(branch, debts.old)), fixed=len(places(branch, debts.fixed)))
-    settled = {(each.rule, each.place) for each in accepted}
-    warnings = [note for note in notes(branch) if (note.rule, note.place) not in settled]
-    return _Findings(
-        present,
-        [*debts.new, *rewrites(branch)],
-        waived + accepted,
-        doubts,
-        [*warnings, *debts.warnings, *present.warnings()],
-        BranchComparison(
-            branch.ref, branch.commit, summary, debts.old, debts.fixed, sorted(present.unjudged)
-        ),
-        branch.closed,
-        debts.grades,
-    )
-
-
-def _by_waiver(problems: Iterable[Problem]) -> tuple[list[Problem], list[Problem]]:
-    """Those that stand, and those that are waived."""
-    found = grouped((problem.waiver is None, problem) for problem in problems)
-    return found[True], found[False]
-
-
-def _as_checks(found: _Findings, least: dict[str, float], strict: bool) -> GateResult:
+def _as_checks(found: Inspected, least: dict[str, float], strict: bool) -> GateResult:
     present = found.present
-    failures = found.failures + (strict_failures(present, found.doubts, found.closed) if strict else [])
+    failures = found.failures + (_strict_failures(present, found.doubts, found.closed) if strict else [])
     failing = grouped((problem.check, problem) for problem in failures)
 
     def of_files(name: str, noun: str, one: str, several: str) -> Check:
@@ -215,6 +109,28 @@ def _as_checks(found: _Findings, least: dict[str, float], strict: bool) -> GateR
         )
     layout = present.snapshot.layout
     return GateResult(checks, found.waived, found.warnings, found.comparison, layout, doubts=found.doubts)
+
+
+def _strict_failures(present: Inspection, doubts: Sequence[Problem], only: TaskKeys | None) -> list[Problem]:
+    """The done tasks that are not verified, and the open doubts: of all tasks, or ``only`` of some."""
+    found = [
+        Problem(
+            "not-verified",
+            f"is {evidence.grade}, not verified",
+            *remedies.add_proof(scope, task_id),
+            scope=scope.id,
+            task_id=task_id,
+            cycle=evidence.cycle,
+            path=f"{scope.path}/{scope.store_file}",
+        )
+        for scope in present.scopes
+        for task_id, evidence in present.judge.tasks(scope).items()
+        if evidence.grade not in (None, "verified")
+    ]
+    found += [doubt for doubt in doubts if not doubt.waiver]
+    return [
+        replace(each, check=STRICT) for each in found if only is None or (each.scope, each.task_id) in only
+    ]
 
 
 def _scope_checks(present: Inspection, scope: Scope, problems: Sequence[Problem]) -> Iterator[Check]:

@@ -1,11 +1,8 @@
-"""Which doubts the gate shows, and what ``--strict`` asks of a done task."""
+"""Tells the doubts that a branch brings from those that its base had."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from contextkit.evidence import remedies
-from contextkit.evidence.gate.base import Branch, TaskKeys
-from contextkit.evidence.gate.inspection import STRICT, Inspection
+from contextkit.evidence.gate.base import Branch
 from contextkit.evidence.gate.review import without_self_waivers
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.failures import failed_in_work
@@ -51,25 +48,3 @@ def inherited_by_today(branch: Branch, problem: Problem) -> set[str]:
 
 def _faults(problems: Sequence[Problem], rule: str) -> set[str]:
     return {fault for each in problems if each.rule == rule for fault in each.faults}
-
-
-def strict_failures(present: Inspection, doubts: Sequence[Problem], only: TaskKeys | None) -> list[Problem]:
-    """The done tasks that are not verified, and the open doubts: of all tasks, or ``only`` of some."""
-    found = [
-        Problem(
-            "not-verified",
-            f"is {evidence.grade}, not verified",
-            *remedies.add_proof(scope, task_id),
-            scope=scope.id,
-            task_id=task_id,
-            cycle=evidence.cycle,
-            path=f"{scope.path}/{scope.store_file}",
-        )
-        for scope in present.scopes
-        for task_id, evidence in present.judge.tasks(scope).items()
-        if evidence.grade not in (None, "verified")
-    ]
-    found += [doubt for doubt in doubts if not doubt.waiver]
-    return [
-        replace(each, check=STRICT) for each in found if only is None or (each.scope, each.task_id) in only
-    ]

@@ -26,6 +26,9 @@ HISTORY = "history"
 STRICT = "strict"
 EDITED = "edited-projection"
 
+TaskKeys = set[tuple[str | None, str | None]]
+"""The ids of scopes and of their tasks."""
+
 
 @dataclass(frozen=True)
 class Inspection:

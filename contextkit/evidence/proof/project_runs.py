@@ -77,7 +77,7 @@ class ProjectRuns:
         return source.judge.once(scope, "runs", lambda: Timeline(source._find(scope)))
 
     def has_runs_or_commits(self, scope: Scope) -> bool:
-        """Whether a run lists tests, or git reaches back to any task's work. Every doubt needs one of them."""
+        """Whether a run lists tests, or git reaches back to any task's work. Every doubt needs one."""
         if self.today or self.of(scope).runs:
             return True
         times = [*(event.at for event in scope.events), *(task.created_at for task in scope.tasks)]
@@ -202,7 +202,8 @@ class ProjectRuns:
         files: dict[str | None, Reference] = {}
         citers: defaultdict[str | None, list[tuple[datetime, str]]] = defaultdict(list)
         for task_id, at, ref in self._cited(scope):
-            for file in self.judge.named_files(scope, ref) if "." in ref or "/" in ref else ():
+            named = self.judge.named_files(scope, ref) if "." in ref or "/" in ref else ()
+            for file in filter(_lists_tests, named):
                 files[file.file] = file
                 if task_id and at:
                     citers[file.file].append((at, task_id))
@@ -214,8 +215,8 @@ class ProjectRuns:
                 else ()
             )
             for path in (entry.path for name, entry in inside if name.lower().endswith(ENDINGS)):
-                if path not in files:
-                    files[path] = self.judge.reference(scope, path)
+                if path not in files and _lists_tests(file := self.judge.reference(scope, path)):
+                    files[path] = file
         for first, *copies in grouped((_origin(file), file) for file in files.values()).values():
             times = sorted(given for each in (first, *copies) for given in citers[each.file])
             run = self._run(scope, first, {task: at for at, task in reversed(times)}, copies)
@@ -281,6 +282,10 @@ class ProjectRuns:
         return _When(
             at := added.at + _REST_OF_A_SECOND, "committed", min(earliest, at - timedelta(seconds=1))
         )
+
+
+def _lists_tests(file: Reference) -> bool:
+    return bool(file.outcome and file.outcome.tests)
 
 
 def _origin(file: Reference) -> object:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from contextkit.analysis.parameters import NAMES, Parameters
 from contextkit.analysis.project import Project, narrowed, open_project
-from contextkit.evidence.gate import changed_scopes
+from contextkit.evidence.gate.changed import changed_scopes
 from contextkit.memory.git.releases import find_range
 from contextkit.memory.history.at_commit import repository_of
 from contextkit.memory.models.findings import Finding

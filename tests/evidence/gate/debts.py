@@ -8,7 +8,7 @@ from repositories import Git
 from support import editing, put, store
 
 from contextkit import writer
-from contextkit.evidence.gate import check_project
+from contextkit.evidence.gate.checks import check_project
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.models.records import record_file
 from contextkit.testing import History

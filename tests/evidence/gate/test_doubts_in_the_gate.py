@@ -14,8 +14,10 @@ from support import find, put
 from contextkit import notebook, writer
 from contextkit.evidence import Judge
 from contextkit.evidence.files import Files
-from contextkit.evidence.gate import base, changed_scopes, check_project, untouched
+from contextkit.evidence.gate import base, untouched
 from contextkit.evidence.gate import output as gate_output
+from contextkit.evidence.gate.changed import changed_scopes
+from contextkit.evidence.gate.checks import check_project
 from contextkit.evidence.proof import code_history, source_files
 from contextkit.evidence.proof.project_runs import ProjectRuns
 from contextkit.evidence.proof.queries import criteria_of, runs_of

@@ -9,7 +9,7 @@ from repositories import Git
 from support import editing, files, put, store
 
 from contextkit import writer
-from contextkit.evidence.gate import changed_scopes
+from contextkit.evidence.gate.changed import changed_scopes
 
 
 def diverge(branch):

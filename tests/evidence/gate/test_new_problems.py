@@ -8,7 +8,8 @@ from repositories import Git
 from support import editing, find, put, store
 
 from contextkit import writer
-from contextkit.evidence.gate import changed_scopes, check_project
+from contextkit.evidence.gate.changed import changed_scopes
+from contextkit.evidence.gate.checks import check_project
 from contextkit.evidence.gate.output import as_annotations
 from contextkit.memory.models.records import Waiver
 from contextkit.migration import migrate

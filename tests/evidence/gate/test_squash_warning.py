@@ -3,7 +3,7 @@ from repositories import Git
 from support import put
 
 from contextkit import writer
-from contextkit.evidence.gate import check_project
+from contextkit.evidence.gate.checks import check_project
 
 
 @pytest.mark.parametrize("fix", [None, "attach", "an older version on main"])

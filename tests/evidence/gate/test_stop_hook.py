@@ -14,7 +14,7 @@ from repositories import SETTINGS, Git
 from support import files, find, put
 
 from contextkit import writer
-from contextkit.evidence.gate import checks
+from contextkit.evidence.gate import against_base
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ def test_bad_input_does_not_block(branch, stop, raw):
 def test_an_error_of_our_own_does_not_block(branch, stop, monkeypatch):
     close_on_a_failure(branch.root)
     assert stop("--base", "nowhere") is None and "nowhere" in stop.said
-    monkeypatch.setattr(checks, "summarise", None)
+    monkeypatch.setattr(against_base, "summarise", None)
     assert stop() is None and "judged nothing" in stop.said
 
 

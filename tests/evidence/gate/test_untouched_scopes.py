@@ -8,8 +8,9 @@ from support import find, put
 
 from contextkit import writer
 from contextkit.evidence import Judge
-from contextkit.evidence.gate import base, changed_scopes
+from contextkit.evidence.gate import base
 from contextkit.evidence.gate import output as gate_output
+from contextkit.evidence.gate.changed import changed_scopes
 from contextkit.evidence.gate.inspection import Inspection
 from contextkit.memory.loading import load_snapshot
 from contextkit.testing import History

@@ -4,7 +4,7 @@ import pytest
 from support import put
 
 from contextkit import writer
-from contextkit.evidence.gate import check_project
+from contextkit.evidence.gate.checks import check_project
 
 
 def rules(team, **options):
