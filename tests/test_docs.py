@@ -1,6 +1,7 @@
 """The manual keeps up with the product."""
 
 import re
+import shlex
 
 import command_reference
 from support import TOP
@@ -65,3 +66,17 @@ def test_the_notebook_pages_examples_run(sample_root, tmp_path, monkeypatch):
     for example in examples:
         exec(example, names)
     assert len(examples) >= 2
+
+
+def test_the_changes_that_the_manual_shows_are_accepted(command, tmp_path, monkeypatch):
+    """All but those that need a test run, of which the tutorial's test makes one."""
+    monkeypatch.chdir(tmp_path)
+    text = page("changing-a-project.md")
+    shell = "".join(re.findall(r"(?s)```sh\n(.*?)```", text)).replace("\\\n", "")
+    lines = [line for line in shell.splitlines() if not re.search("prove|workflow complete", line)]
+    for line in ("contextkit init", *lines):
+        call = command(*shlex.split(line, comments=True)[1:])
+        assert call.code == 0, f"{line}: {call.err}"
+    exec(re.search(r"(?s)```python\n(.*?)```", text)[1], {})
+    assert "Index titles" in command("task", "list", "--scope", "search", "--status", "working").out
+    assert len(lines) >= 10
