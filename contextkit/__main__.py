@@ -1,8 +1,10 @@
 """The process behind ``contextkit`` and ``python -m contextkit``."""
 
+import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 
 from contextkit.cli import OWN_VARIABLES
 
@@ -12,6 +14,8 @@ THRESHOLDS = (200_000, 50, 100)
 
 def run() -> None:
     """Run the command line in a process of its own, which can skip some of Python's housekeeping."""
+    exit_codes: list[int] = []
+    atexit.register(_skip_teardown, exit_codes)  # Registered first, it runs after every other clean-up.
     gc.set_threshold(*THRESHOLDS)
     # pydantic would otherwise read the metadata of every installed package, in search of plugins.
     if sys.argv[1:2] not in (["lab"], ["report"]):  # These pass the environment on to users' own code.
@@ -23,8 +27,19 @@ def run() -> None:
         main()
     except KeyboardInterrupt:
         sys.exit(130)
-    finally:
-        gc.freeze()  # Spares the last collection, at exit.
+    except SystemExit as leaving:
+        if isinstance(leaving.code, int):
+            exit_codes.append(leaving.code)
+        raise
+
+
+def _skip_teardown(exit_codes: list[int]) -> None:
+    """End a finished command without freeing each module and object, which is 6% of a short one's time."""
+    if exit_codes:
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(exit_codes[0])
 
 
 if __name__ == "__main__":

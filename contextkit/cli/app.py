@@ -91,7 +91,7 @@ def build(arguments: Sequence[str] = ()) -> TyperGroup:
     root = get_group(top)
     called = [path for path in _COMMANDS if path.split() == list(arguments[:2])]
     of_its_group = [path for path in _COMMANDS if path.split()[:1] == list(arguments[:1])]
-    for path in called or of_its_group or _COMMANDS:
+    for path in called or of_its_group or (() if "--version" in arguments[:1] else _COMMANDS):
         group, _, name = path.rpartition(" ")
         module, _, function = _COMMANDS[path].partition(".")
         command = getattr(import_module(f"contextkit.cli.{module}"), function)

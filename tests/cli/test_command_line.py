@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from repositories import Git
 from support import TOP, files
 
 import contextkit
@@ -63,6 +64,16 @@ def test_ctrl_c_during_the_imports_leaves_no_traceback():
     hook = "sys.addaudithook(lambda e, a: e == 'import' and a[0] == 'typer' and signal.raise_signal(2))"
     call = run("--version", before=f"import signal; signal.signal(2, signal.default_int_handler); {hook}")
     assert (call.returncode, call.stderr) == (130, b"")
+
+
+def test_the_quick_exit_keeps_the_exit_code_and_runs_every_clean_up(history, tmp_path):
+    history.workflow("Pay")
+    Git(history.root).commit("Start")
+    (temporary := tmp_path / "temporary").mkdir()
+    for scope, code in (("pay", 0), ("unknown", 2)):
+        call = run("workflow", "load", scope, "--ref", "HEAD", "--root", history.root, TMPDIR=str(temporary))
+        assert (call.returncode, b"Pay" in call.stdout) == (code, code == 0)
+        assert not list(temporary.iterdir())
 
 
 @pytest.mark.parametrize("name", ["validate", "check", "init", "migrate"])
