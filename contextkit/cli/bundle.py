@@ -101,7 +101,7 @@ def _markdown(bundle: "Bundle", snapshot: "Snapshot", history: bool) -> Iterator
 
 
 def _tasks(snapshot: "Snapshot", history: bool) -> Iterator[str]:
-    """The board, and the story of each open task or with ``history`` of every task."""
+    """The board, and a brief story of each open task, or with ``history`` the whole story of every task."""
     from contextkit.cli.boards import board_lines
     from contextkit.memory.models.base import CLOSED
 
@@ -113,10 +113,11 @@ def _tasks(snapshot: "Snapshot", history: bool) -> Iterator[str]:
         yield f"Add `--history` for the moves and evidence of {plural(untold, 'closed task')}."
     if told:
         from contextkit.evidence import Judge
-        from contextkit.evidence.stories import tell
+        from contextkit.evidence.stories import tell, tell_briefly
 
         yield "## Tasks" if history else "## Open tasks"
-        stories = tell(Judge(snapshot.layout), scope, snapshot.now, told)
+        judge = Judge(snapshot.layout)
+        stories = tell(judge, scope, snapshot.now) if history else tell_briefly(judge, scope, told)
         yield from (story.to_markdown(level=3) for story in stories)
 
 

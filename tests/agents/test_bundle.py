@@ -270,6 +270,14 @@ def test_the_markdown_has_the_board_and_the_open_tasks_stories_and_the_rest_on_r
     assert ("Closed note" in short, "Closed note" in full) == (False, True)
 
 
+def test_open_tasks_are_told_without_the_rules_about_tests(history):
+    history.workflow("Pay").task("Refund", acceptance=["In full"]).move("working")
+    command = ["-X", "importtime", "-m", "contextkit", "workflow", "load", "pay", "--root", history.root]
+    call = subprocess.run([sys.executable, "-P", *command], capture_output=True, text=True, check=True)
+    assert "- In full" in call.stdout and "backlog to working" in call.stdout
+    assert "evidence.judge" in call.stderr and "evidence.proof" not in call.stderr
+
+
 def test_the_placeholder_in_reports_is_not_listed(root):
     put(root, f"{PACKAGE}/reports/.gitkeep", "")
     assert load_bundle(root, "WF-0001").reports == []

@@ -1,19 +1,16 @@
 """All that is known of one task, and its wording."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from textwrap import indent
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from contextkit.evidence import Judge
-from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof import queries
-from contextkit.evidence.proof.queries import Criterion, Failure, OwnTest
 from contextkit.evidence.references import Reference
 from contextkit.evidence.stories.cycles import Cycle, cycles_of
-from contextkit.evidence.waivers import with_waivers
-from contextkit.memory.history.task_commits import TaskCommit
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.memory.models.records import Amendment, Waiver
@@ -23,6 +20,11 @@ from contextkit.support.errors import UsageError
 from contextkit.support.grouping import grouped
 from contextkit.support.quoting import fenced, markdown_section, markdown_text
 from contextkit.support.text import and_more, format_duration, name_some, truncate
+
+if TYPE_CHECKING:
+    from contextkit.evidence.problems import Problem
+    from contextkit.evidence.proof.queries import Criterion, Failure, OwnTest
+    from contextkit.memory.history.task_commits import TaskCommit
 
 _TASK_FIELDS = (
     *("id", "title", "status", "priority", "created_at"),
@@ -78,14 +80,14 @@ class Story:
     cycles: tuple[Cycle, ...]
     grade: str | None
     references: tuple[Reference, ...]
-    criteria: tuple[Criterion, ...]
-    tests: tuple[OwnTest, ...]
-    failures: tuple[Failure, ...]
-    doubts: tuple[Problem, ...]
     missing_reports: tuple[str, ...]
     amendments: tuple[Amendment, ...]
     waivers: tuple[Waiver, ...]
-    commits: tuple[TaskCommit, ...]
+    criteria: tuple[Criterion, ...] = ()
+    tests: tuple[OwnTest, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    doubts: tuple[Problem, ...] = ()
+    commits: tuple[TaskCommit, ...] = ()
 
     def to_markdown(self, level: int = 1) -> str:
         """The story as ``contextkit task show`` prints it.
@@ -189,7 +191,8 @@ class Wording:
     def sections(self, story: Story) -> Iterator[tuple[str, list[str]]]:
         """Each heading with its lines, of which there may be none."""
         yield "What its tests raise", list(map(self._doubt, story.doubts))
-        yield "Acceptance criteria", list(map(self._criterion, story.criteria))
+        criteria = list(map(self._criterion, story.criteria)) or list(map(self.text, story.acceptance))
+        yield "Acceptance criteria", criteria
         yield "Its own tests", self._tests(story.tests, _MOST_TESTS)
         failures = list(map(self._failure, story.failures[:_MOST_FAILURES]))
         yield "Failures", failures + and_more(story.failures, _MOST_FAILURES)
@@ -294,6 +297,32 @@ def tell(
     commits: Iterable[TaskCommit] = (),
 ) -> list[Story]:
     """The stories of a scope's tasks, or of those named, in stored order. ``commits`` are the scope's."""
+    from contextkit.evidence.proof import queries  # 12 ms, which a caller of `tell_briefly` is spared.
+    from contextkit.evidence.waivers import with_waivers
+
+    stories = {story.id: story for story in tell_briefly(judge, scope, task_ids)}
+    linked = grouped((commit.task_id, commit) for commit in commits)
+    waivers = [filed.record for filed in judge.records(scope).waivers]
+    reasons = with_waivers(queries.reasons_of(judge, scope, stories), waivers, now)
+    doubts = grouped(
+        (each.task_id, each) for each in (*reasons, *queries.doubts_of(judge, scope, now, stories))
+    )
+    return [
+        replace(
+            stories[task.id],
+            criteria=tuple(queries.criteria_of(judge, scope, task)),
+            tests=tuple(queries.own_tests(judge, scope, task)),
+            failures=tuple(queries.failures_of(judge, scope, task)),
+            doubts=tuple(doubts[task.id]),
+            commits=tuple(linked[task.id]),
+        )
+        for task in scope.tasks
+        if task.id in stories
+    ]
+
+
+def tell_briefly(judge: Judge, scope: Scope, task_ids: Collection[str] | None = None) -> list[Story]:
+    """The same without tests, failures, doubts and commits, which need the scope's runs and git's log."""
     if (store := scope.store) is None:
         raise InvalidAuthority(errors_in(scope.findings))
     histories = store.histories()
@@ -301,13 +330,8 @@ def tell(
     for unknown in sorted(wanted - set(histories)):
         when = " at that time" if judge.as_of else ""
         raise UsageError(f"{scope.id} has no task {unknown!r}{when}. `contextkit task list` shows its tasks")
-    linked = grouped((commit.task_id, commit) for commit in commits)
     waivers = [filed.record for filed in judge.records(scope).waivers]
     judged = judge.tasks(scope) if len(wanted) == len(histories) else {}
-    reasons = with_waivers(queries.reasons_of(judge, scope, wanted), waivers, now)
-    doubts = grouped(
-        (each.task_id, each) for each in (*reasons, *queries.doubts_of(judge, scope, now, wanted))
-    )
     stories = []
     for task in (task for task in store.tasks if task.id in wanted):
         history = histories[task.id]
@@ -321,14 +345,9 @@ def tell(
             cycles=tuple(cycles_of(task, history)),
             grade=evidence.grade,
             references=evidence.references,
-            criteria=tuple(queries.criteria_of(judge, scope, task)),
-            tests=tuple(queries.own_tests(judge, scope, task)),
-            failures=tuple(queries.failures_of(judge, scope, task)),
-            doubts=tuple(doubts[task.id]),
             missing_reports=tuple(ref for ref in task.report_refs if not judge.report_file(scope, ref)),
             amendments=tuple(judge.amendments(scope, task.id)),
             waivers=tuple(waiver for waiver in waivers if waiver.task_id == task.id),
-            commits=tuple(linked[task.id]),
         )
         stories.append(story)
     return stories
