@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,11 +18,9 @@ from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.records import Amendment
 from contextkit.memory.models.tasks import Event
-from contextkit.memory.models.times import WIDEST_OFFSET, aware, shifted
+from contextkit.memory.models.times import CLOCK_TOLERANCE, WIDEST_OFFSET, aware, shifted
 from contextkit.support.grouping import grouped
 from contextkit.support.text import name_some
-
-_CLOCK_DRIFT = timedelta(minutes=5)
 
 
 class Citation(NamedTuple):
@@ -124,7 +122,7 @@ def _started(citation: Citation) -> datetime | None:
 
 
 def _is_after(started: datetime, moment: datetime) -> bool:
-    return (started if started.tzinfo else aware(started) - WIDEST_OFFSET) > shifted(moment, _CLOCK_DRIFT)
+    return (started if started.tzinfo else aware(started) - WIDEST_OFFSET) > shifted(moment, CLOCK_TOLERANCE)
 
 
 def _is_rewritten(failure: Citation) -> bool:

@@ -2,18 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from contextkit.evidence.results import Outcome, Tally, TestId, TooManyTests
 from contextkit.memory.models.runs import Command, Link, ResultFile, RunRecord, Suite, TestedFiles, run_task
 from contextkit.memory.models.tasks import Task
-from contextkit.memory.models.times import aware
+from contextkit.memory.models.times import CLOCK_TOLERANCE, aware
 from contextkit.support.refusals import Refused
 from contextkit.writer.redaction import Redactor
-
-_CLOCK_SLACK = timedelta(minutes=5)
 
 
 class ReadResult(NamedTuple):
@@ -54,7 +52,7 @@ def run_record(
         elif not results:
             cause = f"{ended}, but it showed no test"
         # A result that was only copied from a cache is as old as it says.
-        if not (started and started.tzinfo and execution.started - started > _CLOCK_SLACK):
+        if not (started and started.tzinfo and execution.started - started > CLOCK_TOLERANCE):
             started = execution.started
         arguments, seconds = redactor.arguments(execution.arguments), round(execution.seconds, 3)
         command = Command(arguments=arguments, exit_code=code, seconds=seconds)

@@ -17,6 +17,8 @@ _USUAL = r"^2[0-9]{3}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}"
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 WIDEST_OFFSET = timedelta(hours=14)
 """How far a time without a zone can lie from the same reading in UTC."""
+CLOCK_TOLERANCE = timedelta(minutes=5)
+"""How far the start that a test result gives can lie from our own clock's time for the same moment."""
 _LAST_MILLISECOND = 253_402_300_799_999
 
 
