@@ -17,6 +17,7 @@ from contextkit.evidence.path_syntax import bare, is_program, respelled
 from contextkit.evidence.references import LFS_POINTER, Reference
 from contextkit.evidence.results import read_result, recorded
 from contextkit.memory.loading.layout import MAX_FILE_BYTES
+from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.records import record_file
 from contextkit.memory.models.runs import EVIDENCE, is_run_record
@@ -76,12 +77,12 @@ class NewEvidence:
         The next run would overwrite a runner's file outside the scope, and a squash merge would erase the
         commit that shows a file to be rewritten. The text of a file that a sentence mentions is never copied.
         """
+        refuse_ambiguous(self._judge, self.current.scope, ref, "Give the one that you mean with --attach")
         whole = self._as_offered(ref)
         for named in self._judge.named_files(self.current.scope, ref):
             file = Path(named.file or "")
-            is_subject = whole.file == named.file
-            self._refuse_namesakes(named, is_subject=is_subject)
             is_overwritten = named.is_runner_file and not file.is_relative_to(self.current.folder)
+            is_subject = whole.file == named.file
             is_alone = is_subject and (named.is_runner_file or _is_only(ref, named.written or ""))
             if is_overwritten or (is_alone and whole.rewritten):
                 with suppress(InvalidAuthority):  # One that cannot be read is judged where it lies.
@@ -90,16 +91,6 @@ class NewEvidence:
                     name = f"{file.name}.txt" if is_program(file.name) else file.name
                     ref = self._stored(ref, named.written or "", file, data, name)
         return ref
-
-    def _refuse_namesakes(self, named: Reference, *, is_subject: bool) -> None:
-        """A name in the middle of a sentence matters only if one of its files records an outcome."""
-        chunks = self._judge.files.chunks
-        for other in self._judge.classifier.namesakes(self.current.scope.place.folder, named):
-            if not (is_subject or named.outcome or other.outcome) or not os.path.isfile(other.file or ""):
-                continue
-            if digest(chunks(named.file or "")) != digest(chunks(other.file or "")):
-                message = f"{named.written!r} fits two different files: {named.path} and {other.path}"
-                raise Refused("ambiguous_evidence", f"{message}. Give the one that you mean with --attach")
 
     def _attach(self, given: Path) -> str:
         """The reference to a copy of a file."""
@@ -201,6 +192,22 @@ class NewEvidence:
         folder = self.current.folder
         is_own = Path(file).is_relative_to(folder)
         return Path(file).relative_to(folder).as_posix() if is_own else self.current.layout.show(file)
+
+
+def refuse_ambiguous(judge: Judge, scope: Scope, ref: str, advice: str) -> None:
+    """Refuse a reference with a path that fits two different files.
+
+    A path in the middle of a sentence matters only if one of its files records an outcome.
+    """
+    chunks = judge.files.chunks
+    for named in judge.named_files(scope, ref):
+        for other in judge.classifier.namesakes(scope.place.folder, named):
+            matters = named.outcome or other.outcome or judge.reference(scope, ref).file == named.file
+            if not (matters and os.path.isfile(other.file or "")):
+                continue
+            if digest(chunks(named.file or "")) != digest(chunks(other.file or "")):
+                message = f"{named.written!r} fits two different files: {named.path} and {other.path}"
+                raise Refused("ambiguous_evidence", f"{message}. {advice}")
 
 
 def _is_only(ref: str, path: str) -> bool:

@@ -91,6 +91,8 @@ def add_task(
     def rule(current: Current) -> ScopeChange:
         require_open(current, "adding a task")
         reports.require_reports(current, *fields["reportRefs"])
+        if fields["evidenceRefs"]:
+            _refuse_ambiguous(current, fields["evidenceRefs"])
         return rules.add(current, task_id, fields)
 
     def is_stored(current: Current) -> bool:
@@ -329,6 +331,16 @@ def _new_evidence(current: Current, move: rules.Move, attach: Sequence[Path], fo
     from contextkit.writer.attachments import NewEvidence  # Most moves carry no evidence and start faster.
 
     return NewEvidence(current, move.evidence_refs, attach, move.task_id, force=force)
+
+
+def _refuse_ambiguous(current: Current, refs: Iterable[str]) -> None:
+    from contextkit.evidence import Judge
+    from contextkit.writer.attachments import refuse_ambiguous
+
+    judge = Judge(current.layout)
+    advice = "Add the task without it, then give the one that you mean to `contextkit task evidence --attach`"
+    for ref in refs:
+        refuse_ambiguous(judge, current.scope, ref, advice)
 
 
 def _described(**values: object) -> Document:

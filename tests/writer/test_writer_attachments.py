@@ -197,6 +197,17 @@ def test_a_path_that_fits_two_different_files_is_refused(scope, given):
     assert '"7 passed"' in (folder(scope) / copy).read_text()
 
 
+def test_a_new_task_cannot_cite_a_path_that_fits_two_different_files(scope, command):
+    scope.report("junit.xml", junit(6))
+    other = put(scope.history.root, "reports/junit.xml", junit(7))
+    place = ("--scope", scope.id, "--root", scope.history.root, "--expect-revision")
+    call = command("task", "add", "Sum", "--evidence", "reports/junit.xml", *place, 0)
+    assert call.code == 1 and "fits two different files" in call.err and "task evidence --attach" in call.err
+    assert command("task", "add", "Sum", "--evidence", "https://example.org/7", *place, 0).code == 0
+    why = ("--reason", "Background", "--actor", "lead")
+    assert command("task", "evidence", "T-001", "--attach", other, *why, *place, 1).code == 0
+
+
 def test_the_same_content_in_two_places_and_a_namesake_in_passing_are_accepted(scope):
     scope.report("junit.xml", junit(6))
     put(scope.history.root, "reports/junit.xml", junit(6).replace("\n", "\r\n"))
