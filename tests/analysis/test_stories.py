@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
 from markdown_it import MarkdownIt
@@ -10,6 +11,8 @@ from repositories import Git
 from support import HOSTILE, editing, put, store
 
 import contextkit
+from contextkit.evidence.stories.stuck import why_story_is_stuck
+from contextkit.testing import sample
 
 FAILING = (
     '<testsuite><testcase name="test_a"/><testcase name="test_half_up"><failure/></testcase></testsuite>'
@@ -30,6 +33,28 @@ def told(history):
 
 def show(command, root, *more):
     return command("task", "show", "T-001", "--scope", "tax", "--root", root, *more)
+
+
+def test_a_stuck_tasks_story_says_so_by_the_cycle_times_of_all_scopes(told, command):
+    told.batch("Chores").task("Sweep").finish()
+    why = "Stuck in testing, with no move for over 2.0 hours"
+    assert f"\n\n**{why}.**\n\n" in show(command, told.root).out
+    assert json.loads(show(command, told.root, "--json").out)["stuck"] == why
+    project = told.load(now=told.tick())
+    assert [story.stuck for story in project.stories()] == [None, why, None]
+    assert project.where(scope="tax").story("tax", "T-001").stuck == why
+
+
+@pytest.mark.parametrize("days_later", [0, 3, 30])
+def test_one_story_finds_stuck_what_the_table_does(sample_root, days_later):
+    project = contextkit.load(sample_root, now=sample.NOW + timedelta(days=days_later))
+    layout = project.snapshot.layout
+    found = {
+        (story.scope, story.id): why
+        for story in project.stories()
+        if (why := why_story_is_stuck(story, project.scope(story.scope), layout, project.now))
+    }
+    assert found and found == project.stuck().set_index(["scope", "id"])["why"].to_dict()
 
 
 def test_the_command_and_the_method_tell_the_same_story(told, command):

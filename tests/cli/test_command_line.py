@@ -68,7 +68,7 @@ def test_ctrl_c_during_the_imports_leaves_no_traceback():
 
 def test_the_quick_exit_keeps_the_exit_code_and_runs_every_clean_up(history, tmp_path):
     history.workflow("Pay")
-    Git(history.root).commit("Start")
+    Git.init(history.root).commit("Start")
     (temporary := tmp_path / "temporary").mkdir()
     for scope, code in (("pay", 0), ("unknown", 2)):
         call = run("workflow", "load", scope, "--ref", "HEAD", "--root", history.root, TMPDIR=str(temporary))

@@ -57,6 +57,7 @@ class Story:
         amendments: The changes to its evidence that were made without a move.
         waivers: The problems of it that someone accepted, including waivers that have expired.
         commits: The git commits that name it, each with the ``files`` that it changed.
+        stuck: Why it is stuck, as ``Project.stuck`` has it. None if it is not.
 
     Example:
         >>> story = project.story("WF-0001", "T-001")
@@ -88,6 +89,7 @@ class Story:
     failures: tuple[Failure, ...] = ()
     doubts: tuple[Problem, ...] = ()
     commits: tuple[TaskCommit, ...] = ()
+    stuck: str | None = None
 
     def to_markdown(self, level: int = 1) -> str:
         """The story as ``contextkit task show`` prints it.
@@ -106,6 +108,8 @@ class Story:
         title = f"{wording.text(self.scope)} {wording.text(self.id)}: {wording.text(self.title)}"
         revision = [] if self.revision is None else [f"The task store is at revision {self.revision}."]
         parts = [f"{'#' * level} {title}", " ".join([*wording.facts(self), *revision])]
+        if self.stuck:
+            parts.append(f"**{self.stuck}.**")
         for heading, lines in wording.sections(self):
             parts += markdown_section(f"{'#' * (level + 1)} {heading}", lines)
         return "\n\n".join(parts)
@@ -123,6 +127,7 @@ class Story:
         signed = ("at", "actor", "reason")
         return {
             **_fields(self, "scope", "scope_title", "revision", *_TASK_FIELDS, "missing_reports", "grade"),
+            "stuck": self.stuck,
             "moves": [
                 {
                     "from": move.from_status,
