@@ -3,17 +3,17 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from contextkit.memory.git.program import literal, run
 from contextkit.memory.git.repository import Repository
+from contextkit.memory.models.times import EPOCH
 
 _FORMAT = ("-z", "--no-color", "--no-notes", "--encoding=UTF-8", "--format=%H%x00%at%x00%an%x00%B")
 _FILES = ("--raw", "--no-abbrev", "--no-renames", "--no-ext-diff")
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _LAST_SECOND = 2**33
 
 
@@ -88,5 +88,5 @@ def _parse(printed: bytes) -> Iterator[Commit]:
             path, blobs = os.fsdecode(parts[position + 1]), parts[position].decode().split()[2:4]
             before[path], files[path] = (blob if blob.strip("0") else None for blob in blobs)
             position += 2
-        at = _EPOCH + timedelta(seconds=min(int(seconds or 0), _LAST_SECOND))
+        at = EPOCH + timedelta(seconds=min(int(seconds or 0), _LAST_SECOND))
         yield Commit(commit.strip(), at, author, message.strip(), files, before)

@@ -52,18 +52,26 @@ class Rejections:
         offers = [n for n, event in enumerate(history, 1) if event.evidence_refs and n != rejected]
         offered = max((n for n in offers if n < rejected), default=rejected)
         again = min((n for n in offers if n > rejected), default=len(history) + 1)
-        folders, submission, rejection, is_reworked = {folder: None}, None, None, False
-        for version in self._versions_from(folder, task, history[:offered]):
-            if (recorded := self._recorded(version, task, history)) is None:
-                continue
-            folders[version.folder] = None
-            if recorded >= rejected:
-                rejection, is_reworked = version.commit, recorded >= again
-                break
-            if recorded >= offered and submission is None:
-                submission = version.commit
+        folders = {folder: None}
+
+        def first_recording(count: int) -> tuple[str | None, int]:
+            """The first commit that has so many of the task's events, and how many it has."""
+            for version in self._versions_from(folder, task, history[:count]):
+                if (recorded := self._recorded(version, task, history)) is not None:
+                    folders[version.folder] = None
+                    if recorded >= count:
+                        return version.commit, recorded
+            return None, 0
+
+        submission, recorded = first_recording(offered)
+        rejection = None
+        if recorded >= rejected:
+            rejection, submission = submission, None
+        elif submission:
+            rejection, recorded = first_recording(rejected)
         start, moment = rejection or self._repository.head(), history[rejected - 1].at
         commits, hidden = self._back(start, submission, moment, past_start=rejection is not None)
+        is_reworked = recorded >= again
         return AtRejection(tuple(reversed(commits[is_reworked:])), tuple(folders), hidden)
 
     def content(self, path: str, at: AtRejection) -> bytes | None:

@@ -12,7 +12,6 @@ from pydantic import ValidationError
 from contextkit.memory.loading.cycles import find_cycles
 from contextkit.memory.loading.markdown import may_be_record, normalise_spaces, parse_front_matter
 from contextkit.memory.loading.parsing import field_findings, refuse, refuse_conflict, refuse_repeat
-from contextkit.memory.loading.plain_decisions import decision_id, plain_decision
 from contextkit.memory.loading.reader import Filed, Reader
 from contextkit.memory.models.decisions import Decision, FrontMatter
 from contextkit.memory.models.findings import Finding, InvalidAuthority
@@ -68,6 +67,8 @@ def _read(reader: Reader, name: str, path: str, text: str) -> Decision | None:
         return _read_new(reader, name, path, text, head)
     if _NO_RECORD.fullmatch(name):
         return None
+    from contextkit.memory.loading.plain_decisions import decision_id, plain_decision  # 3 ms of patterns.
+
     record_id = decision_id(name)
     if record_id and not text.strip():
         refuse("invalid-record", path, "is empty")
