@@ -96,7 +96,7 @@ def empty_test(tests: TaskTests) -> Iterator[Found]:
 def skipped_test(tests: TaskTests) -> Iterator[Found]:
     """One of its tests is skipped in the last run that lists it, and not just on this platform."""
     last = [*filter(None, [tests.project.today]), *tests.runs.runs[-1:]]
-    for test in tests.own if last else ():
+    for test in tests.own if any(run.skips for run in (*last, *tests.closing)) else ():
         listing = [run for run in last if run.passes(test) or (run.outcome(test) and not run.is_filtered)]
         run, outcome = (listing[0], listing[0].outcome(test)) if listing else (None, tests.at_closing(test))
         is_skipped = outcome == "skipped" and (run or not tests.has_passed(test))

@@ -23,13 +23,13 @@ def failed_in_work(tests: TaskTests) -> list[tuple[TestId, Run]]:
 
     A run that a lead has withdrawn does not count.
     """
+    if not tests.runs.failing:
+        return []
     work = tests.work
     found = {run for period in work.periods for run in tests.runs.failing_in(*period)}
     found |= {run for run in tests.runs.made_for(tests.task.id) if run.failed and run.at >= work.start}
-    judge = tests.project.judge
-    refs = judge.tasks(work.scope)[tests.task.id].withdrawn
-    withdrawn = {file.path for each in refs for file in judge.named_files(work.scope, each.ref)}
-    runs = sorted((run for run in found if run.path not in withdrawn), key=lambda run: (run.at, run.path))
+    found -= {run for each in tests.evidence.withdrawn for run in tests.runs.named_by(each.ref)}
+    runs = sorted(found, key=lambda run: (run.at, run.path))
     return sorted({test: run for run in runs for test in run.failed}.items())
 
 

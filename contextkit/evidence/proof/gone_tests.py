@@ -14,6 +14,8 @@ _SAMPLE = 200
 
 def tests_gone(tests: TaskTests) -> Iterator[Found]:
     """Tests that it passed are gone from the source or from today's run, and nothing took their place."""
+    if not (tests.work.log or tests.project.today):
+        return
     if any(tests.source(test) or tests.today(test) for test in tests.proved_again):
         return
     for test in tests.own:

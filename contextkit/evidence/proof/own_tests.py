@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Literal
 
+from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.proof.code_history import Change
 from contextkit.evidence.proof.project_runs import ProjectRuns
 from contextkit.evidence.proof.runs import Run, between
@@ -40,22 +41,23 @@ class TaskTests:
     def __init__(self, project: ProjectRuns, work: Work) -> None:
         self.project, self.work, self.task, self.runs = project, work, work.task, project.of(work.scope)
 
+    @property
+    def evidence(self) -> TaskEvidence:
+        """Its references and its grade."""
+        return self.project.judge.tasks(self.work.scope)[self.task.id]
+
     @cached_property
     def closing(self) -> list[Run]:
         """The runs that its fresh evidence rests on."""
-        judge, scope = self.project.judge, self.work.scope
-        fresh = (each.ref for each in judge.tasks(scope)[self.task.id].references if each.fresh)
-        paths = (
-            {file.path for ref in fresh for file in judge.named_files(scope, ref)} if self.runs.runs else ()
-        )
-        found = {self.runs.by_path[path] for path in paths if path in self.runs.by_path}
+        found = {
+            run for each in self.evidence.references if each.fresh for run in self.runs.named_by(each.ref)
+        }
         return sorted(found, key=lambda run: (run.at, run.path))
 
     @cached_property
     def says_tests_passed(self) -> bool:
         """Whether it has a fresh line such as ``12 passed``, or has cited a run that now shows no test."""
-        references = self.project.judge.tasks(self.work.scope)[self.task.id].references
-        fresh = [each for each in references if each.fresh]
+        fresh = [each for each in self.evidence.references if each.fresh]
         return (
             any(each.says_pass and each.kind == "statement" for each in fresh)
             or any(each.outcome and each.outcome.run and each.kind == "file" for each in fresh)
@@ -322,6 +324,8 @@ class TaskTests:
 
     def _may_have_written(self, test: TestId) -> bool:
         work = self.work
+        if not (self.lender or work.log):
+            return True
         pointer = work.pointer(test, self.file(test))
         if pointer is Pointer.TEST:
             return True
@@ -348,6 +352,8 @@ class TaskTests:
         files = {test: self.written[test].path if test in self.written else None for test in tests}
         hinted = {test for test in tests if work.is_hinted(test, files[test])}
         sharing = any(other != self.task.id for run in self.closing for other, _ in run.cited_by)
+        if not (hinted or sharing):
+            return tests
 
         def topics() -> dict[tuple[str, ...], list[str]]:
             return grouped(

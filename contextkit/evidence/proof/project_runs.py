@@ -201,10 +201,12 @@ class ProjectRuns:
     def _find(self, scope: Scope) -> Iterator[Run]:
         files: dict[str | None, Reference] = {}
         citers: defaultdict[str | None, list[tuple[datetime, str]]] = defaultdict(list)
+        references: defaultdict[str | None, set[str]] = defaultdict(set)
         for task_id, at, ref in self._cited(scope):
             named = self.judge.named_files(scope, ref) if "." in ref or "/" in ref else ()
             for file in filter(_lists_tests, named):
                 files[file.file] = file
+                references[file.file].add(ref)
                 if task_id and at:
                     citers[file.file].append((at, task_id))
         for name in FOLDERS:
@@ -217,9 +219,10 @@ class ProjectRuns:
             for path in (entry.path for name, entry in inside if name.lower().endswith(ENDINGS)):
                 if path not in files and _lists_tests(file := self.judge.reference(scope, path)):
                     files[path] = file
-        for first, *copies in grouped((_origin(file), file) for file in files.values()).values():
-            times = sorted(given for each in (first, *copies) for given in citers[each.file])
-            run = self._run(scope, first, {task: at for at, task in reversed(times)}, copies)
+        for copies in grouped((_origin(file), file) for file in files.values()).values():
+            times = sorted(given for each in copies for given in citers[each.file])
+            refs = [ref for each in copies for ref in references[each.file]]
+            run = self._run(scope, copies[0], {task: at for at, task in reversed(times)}, refs)
             if run and run.at <= (self.judge.as_of or LATEST):
                 yield run
 
@@ -235,7 +238,7 @@ class ProjectRuns:
         yield from ((None, None, ref) for ref in scope.qa_refs)
 
     def _run(
-        self, scope: Scope, file: Reference, citers: dict[str, datetime], copies: Sequence[Reference] = ()
+        self, scope: Scope, file: Reference, citers: dict[str, datetime], refs: Sequence[str] = ()
     ) -> Run | None:
         if not (file.path and file.outcome and file.outcome.tests):
             return None
@@ -248,9 +251,9 @@ class ProjectRuns:
             lag = when.at - aware(started) if started else None
             if started and lag is not None and (timedelta(0) <= lag < _A_WHILE or abs(lag) > WIDEST_OFFSET):
                 when = _When(aware(started), "started", aware(started))
-        record, paths = file.outcome.run, tuple(each.path for each in copies if each.path)
+        record = file.outcome.run
         made_for = self._task_of(scope, record) if record and record.command else None
-        return Run(file.path, (file.outcome,), *when, scope.id, tuple(citers.items()), made_for, paths)
+        return Run(file.path, (file.outcome,), *when, scope.id, tuple(citers.items()), made_for, tuple(refs))
 
     def _task_of(self, scope: Scope, record: RunRecord) -> str | None:
         born = self.judge.once(

@@ -207,5 +207,4 @@ def _doubts(tests: TaskTests) -> list[Problem]:
 
 
 def _problems(tests: TaskTests, found: list[Found]) -> list[Problem]:
-    scope, task_id = tests.work.scope, tests.task.id
-    return list(as_problems(scope, task_id, tests.project.judge.tasks(scope)[task_id].cycle, found))
+    return list(as_problems(tests.work.scope, tests.task.id, tests.evidence.cycle, found)) if found else []

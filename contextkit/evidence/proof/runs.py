@@ -35,7 +35,7 @@ class Run:
         scope: The scope that stores or cites it.
         cited_by: The tasks that have cited it, each with the time at which it first did.
         made_for: The task that `prove` ran it for, whether or not that cites it.
-        copies: Other files that hold it. Each task that attaches a result gets a record of its own.
+        references: The references that name it. Each task that attaches a result cites a record of its own.
     """
 
     path: str
@@ -46,15 +46,17 @@ class Run:
     scope: str = ""
     cited_by: tuple[tuple[str, datetime], ...] = ()
     made_for: str | None = None
-    copies: tuple[str, ...] = ()
+    references: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         return os.path.basename(self.path) or TODAY
 
     def having(self, *outcomes: TestOutcome) -> set[TestId]:
         """Its tests with any of these outcomes."""
-        first, *rest = (tests.having(*outcomes) for tests in self._lists)
-        return first.union(*rest) if rest else first
+        found = self.results[0].tests.having(*outcomes)
+        for result in self.results[1:]:
+            found |= result.tests.having(*outcomes)
+        return found
 
     def outcome(self, test: TestId) -> TestOutcome | None:
         """How a test ended, or None if it was not run."""
@@ -81,6 +83,11 @@ class Run:
     def failed(self) -> list[TestId]:
         """The tests that failed."""
         return sorted(self.having("failed"))
+
+    @cached_property
+    def skips(self) -> bool:
+        """Whether it skips any test."""
+        return bool(self.having("skipped"))
 
     @cached_property
     def is_filtered(self) -> bool:
@@ -110,7 +117,6 @@ class Timeline:
 
     def __init__(self, runs: Iterable[Run]) -> None:
         self.runs = sorted(runs, key=lambda run: (run.at, not run.failed, run.path))
-        self.by_path = {path: run for run in self.runs for path in (run.path, *run.copies)}
         self.failing = [run for run in self.runs if run.failed]
 
     def __contains__(self, test: TestId) -> bool:
@@ -154,6 +160,14 @@ class Timeline:
     @cached_property
     def _by_citer(self) -> dict[str, list[Run]]:
         return grouped((task_id, run) for run in self.runs for task_id, _ in run.cited_by)
+
+    def named_by(self, reference: str) -> list[Run]:
+        """The runs that a reference of their scope names."""
+        return self._by_reference.get(reference, [])
+
+    @cached_property
+    def _by_reference(self) -> dict[str, list[Run]]:
+        return grouped((reference, run) for run in self.runs for reference in run.references)
 
     def made_for(self, task_id: str) -> list[Run]:
         """The runs that `prove` made for a task."""

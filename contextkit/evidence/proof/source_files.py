@@ -105,7 +105,7 @@ def has_inline_tests(path: str) -> bool:
 
 def may_declare_tests(path: str) -> bool:
     """Whether it is worth reading a file for its tests."""
-    return has_inline_tests(path) or (is_test_file(path) and is_program(path))
+    return has_inline_tests(path) or (is_program(path) and is_test_file(path))
 
 
 def without_tests(text: str) -> str:

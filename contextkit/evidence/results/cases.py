@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import compress
 from typing import Literal, NamedTuple, get_args
 
@@ -106,9 +106,14 @@ class TestList:
 
     def having(self, *outcomes: TestOutcome) -> set[TestId]:
         """The tests with any of these outcomes. The set is large and quick to make, so do not keep many."""
-        wanted = bytes(outcome in outcomes for outcome in OUTCOMES).ljust(256, b"\0")
-        chosen = self.outcomes.translate(wanted)
+        chosen = self.outcomes.translate(_one_for(outcomes))
         return set(compress(self.ids, chosen)) if 1 in chosen else set()
+
+
+@cache
+def _one_for(outcomes: tuple[TestOutcome, ...]) -> bytes:
+    """The table that turns the bytes of some outcomes into 1, and all others into 0."""
+    return bytes(outcome in outcomes for outcome in OUTCOMES).ljust(256, b"\0")
 
 
 def tests_named(name: str, tests: set[TestId]) -> list[TestId]:
