@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from contextkit.analysis.figures.stats import percentiles
+from contextkit.analysis.figures.stats import percentiles, plain_rows
 from contextkit.analysis.figures.weeks import up_to_now
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
@@ -82,9 +82,14 @@ def ageing(project: Tables) -> pd.DataFrame:
     return table[list(AGEING)].sort_values("age", ascending=False, kind="stable", ignore_index=True)
 
 
-def idle_time(table: pd.DataFrame) -> "pd.Series[Any]":
+def _idle_time(table: pd.DataFrame) -> "pd.Series[Any]":
     """For rows of `ageing`, the time since the last move. With no move on record, the age stands in."""
     return table["in_status"].fillna(table["age"])
+
+
+def rows_with_idle_time(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Rows of `ageing` as dicts, each with its ``idle`` time."""
+    return plain_rows(table.assign(idle=_idle_time(table)))
 
 
 def _why_stuck(project: Tables, table: pd.DataFrame) -> list[str | None]:
@@ -100,7 +105,7 @@ def _why_stuck(project: Tables, table: pd.DataFrame) -> list[str | None]:
             return f"Stuck {where}, with no move for over {format_duration(limit)}"
         return None
 
-    return list(map(why, table["scope"], table["status"], table["sent_back"], idle_time(table)))
+    return list(map(why, table["scope"], table["status"], table["sent_back"], _idle_time(table)))
 
 
 @c.returns(AGEING)

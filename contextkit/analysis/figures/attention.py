@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from contextkit.analysis.figures.ageing import idle_time, is_running, stuck
-from contextkit.analysis.figures.closeout import verdicts, ways_out
+from contextkit.analysis.figures.ageing import is_running, rows_with_idle_time, stuck
+from contextkit.analysis.figures.closeout import done_too_early, verdicts, ways_out
 from contextkit.analysis.figures.problem_ages import DatedProblem, dated_problems, time_since
 from contextkit.analysis.figures.proof import open_doubts
-from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import SCOPES, scope_title
@@ -206,7 +205,7 @@ def _invalid(project: Tables) -> Iterator[_Need]:
 def _stuck(project: Tables) -> Iterator[_Need]:
     scopes, table = {scope.id: scope for scope in project.whole_scopes}, stuck(project)
     tasks = {(name, task.id): task for name in set(table["scope"]) for task in scopes[name].tasks}
-    for row in plain_rows(table.assign(idle=idle_time(table))):
+    for row in rows_with_idle_time(table):
         scope, task = scopes[row["scope"]], tasks[row["scope"], row["id"]]
         kind, detail = "stuck", row["note"] if row["sent_back"] else None
         action, command = remedies.open_task(scope, task)
@@ -249,26 +248,24 @@ def _broken_signoff(project: Tables, verdict: Verdict) -> Iterator[_Need]:
 
 def _out_of_order(project: Tables, verdict: Verdict) -> Iterator[_Need]:
     """The done tasks that depend on an open one."""
-    scope = verdict.scope
-    still_open = {task.id: task for task in scope.tasks if task.status not in CLOSED}
-    if verdict.cancelled or not (scope.active and still_open):
+    scope, early = verdict.scope, done_too_early(project, verdict)
+    if not (scope.active and early):
         return
     histories = scope.histories()
     advice = "Finish or cancel what it depends on, or reject this task if it cannot stand without that"
-    for task in project.selection.apply(scope).tasks:
-        if task.status == "done" and (awaited := [name for name in task.depends_on if name in still_open]):
-            # It arose when this task was done, unless the other was done too and came back later.
-            moments = [event.at for event in histories[task.id][-1:]]
-            moments += [event.at for event in histories[awaited[0]] if event.is_escape]
-            yield _Need(
-                _RUNNING,
-                _subject(project, scope, task),
-                "order",
-                "Done, but it depends on an open task",
-                name_some([f"{name} ({still_open[name].status})" for name in awaited], 3),
-                time_since(project, moments),
-                *ways_out(scope, task, advice, command_line("task show", awaited[0], scope=scope.id)),
-            )
+    for task, awaited in early:
+        # It arose when this task was done, unless the other was done too and came back later.
+        moments = [event.at for event in histories[task.id][-1:]]
+        moments += [event.at for event in histories[awaited[0].id] if event.is_escape]
+        yield _Need(
+            _RUNNING,
+            _subject(project, scope, task),
+            "order",
+            "Done, but it depends on an open task",
+            name_some([f"{other.id} ({other.status})" for other in awaited], 3),
+            time_since(project, moments),
+            *ways_out(scope, task, advice, command_line("task show", awaited[0].id, scope=scope.id)),
+        )
 
 
 def _ready(project: Tables, verdict: Verdict) -> Iterator[_Need]:

@@ -11,6 +11,7 @@ from contextkit.evidence import remedies
 from contextkit.evidence.closeout import REASONS, Verdict, verdict_of
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.layout import StrPath
+from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.tasks import Task
 from contextkit.support.errors import UsageError
 
@@ -74,6 +75,18 @@ def obstacles(project: Tables) -> pd.DataFrame:
             named = (each.scope.id, o.reason, o.task_id, titles.get(o.task_id or ""))
             rows.append((*named, o.detail, o.advice, o.command, bool(o.waiver), o.waiver and str(o.waiver)))
     return c.frame(OBSTACLES, rows)
+
+
+def done_too_early(project: Tables, verdict: Verdict) -> list[tuple[Task, list[Task]]]:
+    """Each done task in view that depends on open tasks, with those. A cancelled workflow has none."""
+    still_open = {task.id: task for task in verdict.scope.tasks if task.status not in CLOSED}
+    if verdict.cancelled or not still_open:
+        return []
+    return [
+        (task, [still_open[name] for name in task.depends_on if name in still_open])
+        for task in project.selection.apply(verdict.scope).tasks
+        if task.status == "done" and not still_open.keys().isdisjoint(task.depends_on)
+    ]
 
 
 class WaysOut(NamedTuple):

@@ -9,15 +9,15 @@ import pandas as pd
 from contextkit.analysis.figures.ageing import (
     AGE_BANDS,
     ageing,
-    idle_time,
     is_running,
+    rows_with_idle_time,
     stuck,
     usual_cycle_times,
 )
 from contextkit.analysis.figures.dependencies import Key
 from contextkit.analysis.figures.forecast import Forecaster
 from contextkit.analysis.figures.qa import NO_FEEDBACK
-from contextkit.analysis.figures.stats import plain_rows, share
+from contextkit.analysis.figures.stats import share
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import WORKFLOWS
@@ -116,8 +116,7 @@ def _risks(project: Tables, stuck: set[Key]) -> Iterator[tuple[Key, str]]:
     held = (((scope, task), other) for scope, task, other in waits.to_numpy() if (scope, other) in stuck)
     for key, others in grouped(held).items():
         yield key, f"waits for {name_some(others, 3)}, which {agreeing(len(others), 'is', 'are')} stuck"
-    table = ageing(project)
-    for row in plain_rows(table.assign(idle=idle_time(table))):
+    for row in rows_with_idle_time(ageing(project)):
         key = row["scope"], row["id"]
         if row["cycles"] > _OFTEN_REJECTED:
             yield key, f"was rejected {row['cycles'] - 1} times"

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from contextkit.analysis.tables.export import to_json
+from contextkit.analysis.tables.export import plain_values, to_json
 from contextkit.analysis.tables.tasks import KEY
 
 LEVELS = (50, 85, 95)
@@ -97,7 +97,8 @@ def with_task(rows: pd.DataFrame, tasks: pd.DataFrame, *names: str) -> pd.DataFr
 
 def plain_rows(table: pd.DataFrame) -> list[dict[Any, Any]]:
     """A table's rows, with None for what is unknown."""
-    return table.astype(object).where(table.notna(), None).to_dict("records")
+    names, columns = list(table), (plain_values(column) for _, column in table.items())
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:

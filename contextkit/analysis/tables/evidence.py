@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -53,22 +54,31 @@ def evidence_table(view: View) -> Rows:
         >>> project.evidence.query("kind == 'failed'")["ref"].tolist()
         ['reports/T-002-cycle-1.xml']
     """
-    cited: list[tuple[str, str | None, str | None, Grade | None, Reference]] = []
+    sharing = tasks_per_result(view)
+    for scope in view._in_view:
+        judged = view.judge.tasks(scope)
+        cited: list[tuple[str | None, str | None, Grade | None, Sequence[Reference]]] = [
+            (task.id, task.status, judged[task.id].grade, judged[task.id].references) for task in scope.tasks
+        ]
+        for task_id, status, mark, references in [*cited, (None, None, None, view.judge.qa(scope))]:
+            for each in references:
+                result = each.outcome if each.is_runner_file else None
+                tests = (result.total, result.failed, sharing[each.file]) if result else (None, None, 0)
+                said = (each.ref, each.kind, each.fresh, each.cause)
+                yield scope.id, task_id, *said, status, mark, each.counts, each.old, each.path, *tests
+
+
+def tasks_per_result(view: View) -> Counter[str | None]:
+    """How many tasks in view rest on each result file."""
+    counts: Counter[str | None] = Counter()
     for scope in view._in_view:
         judged = view.judge.tasks(scope)
         for task in scope.tasks:
-            mark, references = judged[task.id].grade, judged[task.id].references
-            cited += [(scope.id, task.id, task.status, mark, each) for each in references]
-        cited += [(scope.id, None, None, None, each) for each in view.judge.qa(scope)]
-    resting = {
-        (s, task, e.file) for s, task, _, _, e in cited if e.outcome and task and e.fresh and e.is_runner_file
-    }
-    sharing = Counter(file for *_, file in resting)
-    for scope_id, task_id, status, mark, each in cited:
-        result = each.outcome if each.outcome and each.is_runner_file else None
-        tests = (result.total, result.failed, sharing[each.file]) if result else (None, None, 0)
-        said = (each.ref, each.kind, each.fresh, each.cause)
-        yield scope_id, task_id, *said, status, mark, each.counts, each.old, each.path, *tests
+            references = judged[task.id].references
+            counts.update(
+                {each.file for each in references if each.outcome and each.fresh and each.is_runner_file}
+            )
+    return counts
 
 
 @table(_GRADES)
@@ -80,7 +90,8 @@ def grades_table(view: View) -> pd.DataFrame:
         'verified'
     """
     marks = grade([each.grade for scope in view._in_view for each in view.judge.tasks(scope).values()])
-    return tasks_table(view).assign(grade=marks)[list(_GRADES)].dropna(subset="grade")
+    table: pd.DataFrame = tasks_table(view)[list(_GRADES)[:-1]].assign(grade=marks)[marks.notna()]
+    return table
 
 
 @table(REPORTS)

@@ -1,4 +1,7 @@
-"""A table as the bytes of a CSV, JSON, Parquet or Excel file. Users' text stays text in each."""
+"""A table as the bytes of a CSV, JSON, Parquet or Excel file. Users' text stays text in each.
+
+The Parquet and Excel libraries are imported on use, since they would add 35 ms to every summary and page.
+"""
 
 import csv
 import io
@@ -8,9 +11,6 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
-
-from contextkit.analysis.tables.excel import workbook
 
 # A spreadsheet that separates by semicolons or tabs ignores our quotes, and starts a cell at each of these.
 _FORMULA = re.compile(r"""^(?=[\s"]*[=+\-@＝＋－＠]|[\t\r\n'])|(?<=[;\t\r\n])(?=[ "]*[=+\-@＝＋－＠])""")
@@ -42,6 +42,8 @@ def to_json(table: pd.DataFrame) -> bytes:
 
 def to_parquet(table: pd.DataFrame) -> bytes:
     """The table with its types. A list column is a list of strings, also when it holds none."""
+    import pyarrow.parquet
+
     arrow = pa.Table.from_pandas(table, preserve_index=False)
     for position, name in enumerate(table):
         if table[name].dtype == object:
@@ -52,6 +54,8 @@ def to_parquet(table: pd.DataFrame) -> bytes:
 
 def to_xlsx(table: pd.DataFrame) -> bytes:
     """One sheet, with each list as plain text."""
+    from contextkit.analysis.tables.excel import workbook
+
     return workbook(_with_text(table, "O"))
 
 
@@ -70,11 +74,16 @@ _AS_TEXT: dict[str, Callable[[Any], str]] = {
 }
 
 
+def plain_values(column: "pd.Series[Any]") -> list[Any]:
+    """A column's values, with None for what is unknown."""
+    cells = zip(column.tolist(), pd.isna(column.array).tolist(), strict=True)
+    return [None if is_unknown else cell for cell, is_unknown in cells]
+
+
 def _cells(column: "pd.Series[Any]") -> list[Any]:
-    """Times and durations in ISO 8601, and lists as plain text. What is unknown is None."""
-    spell: Callable[[Any], Any] = _AS_TEXT.get(column.dtype.kind, lambda number: number)
-    cells = zip(column.tolist(), column.notna(), strict=True)
-    return [spell(cell) if is_known else None for cell, is_known in cells]
+    """`plain_values`, with times and durations in ISO 8601, and lists as plain text."""
+    cells, spell = plain_values(column), _AS_TEXT.get(column.dtype.kind)
+    return [None if cell is None else spell(cell) for cell in cells] if spell else cells
 
 
 def _with_text(table: pd.DataFrame, kinds: str) -> pd.DataFrame:

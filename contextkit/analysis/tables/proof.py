@@ -1,7 +1,7 @@
 """The ``tests``, ``criteria`` and ``doubts`` tables."""
 
 from collections import defaultdict
-from itertools import count
+from itertools import chain, count
 from typing import Any, get_args
 
 import numpy as np
@@ -12,7 +12,7 @@ from contextkit.analysis.tables.view import Rows, View, table
 from contextkit.evidence.proof.queries import Link, criteria_of, doubts_of, runs_of
 from contextkit.evidence.proof.rule_catalog import DOUBTS
 from contextkit.evidence.proof.runs import LATEST, Run
-from contextkit.evidence.results import OUTCOMES, TestId
+from contextkit.evidence.results import OUTCOMES, TestId, TestList
 
 outcome = c.category(OUTCOMES)
 
@@ -65,33 +65,38 @@ def tests_table(view: View) -> pd.DataFrame:
     sizes = [len(tests) for _, tests in lists]
     # Millions of rows share a few thousand tests, so each test is numbered, and its names are stored once.
     numbers: defaultdict[TestId, int] = defaultdict(count().__next__)
-    every = (number for _, tests in lists for number in map(numbers.__getitem__, tests.ids))
-    of_test = np.fromiter(every, dtype=np.int32, count=sum(sizes))
-    messages: list[str | None] = [None]
-    of_message, start = np.zeros(sum(sizes), dtype=np.int32), 0
-    for _, tests in lists:
-        for place in (
-            (n for n, test in enumerate(tests.ids) if test in tests.messages) if tests.messages else ()
-        ):
-            of_message[start + place] = len(messages)
-            messages.append(tests.messages[tests.ids[place]])
-        start += len(tests)
-    of_outcome = np.frombuffer(b"".join(tests.outcomes for _, tests in lists), dtype=np.int8)
+    every = chain.from_iterable(tests.ids for _, tests in lists)
+    of_test = np.fromiter(map(numbers.__getitem__, every), dtype=np.int32, count=sum(sizes))
+    of_outcome = np.frombuffer(bytearray().join(tests.outcomes for _, tests in lists), dtype=np.int8)
     columns = {
         "scope": c.label([run.scope or None for run, _ in lists]).repeat(sizes),
         "result": c.label([run.path or None for run, _ in lists]).repeat(sizes),
         "at": c.time([None if run.at == LATEST else run.at for run, _ in lists]).repeat(sizes),
-        "suite": _at_places(c.label([test.suite for test in numbers]), of_test),
-        "name": _at_places(c.label([test.name for test in numbers]), of_test),
-        "outcome": _at_places(outcome(OUTCOMES), of_outcome),
-        "message": _at_places(c.label(messages), of_message),
+        "suite": _take(c.label([test.suite for test in numbers]), of_test),
+        "name": _take(c.label([test.name for test in numbers]), of_test),
+        "outcome": pd.Categorical.from_codes(of_outcome, dtype=outcome([]).dtype),
+        "message": _messages([tests for _, tests in lists]),
     }
     return pd.DataFrame(columns, copy=False)
 
 
-def _at_places(values: pd.Categorical, places: Any) -> pd.Categorical:
+def _take(values: pd.Categorical, places: Any) -> pd.Categorical:
     """``values[places]``, for which pandas would first copy the places at 8 bytes a row."""
     return pd.Categorical.from_codes(values.codes[places], dtype=values.dtype, validate=False)
+
+
+def _messages(lists: list[TestList]) -> pd.Categorical:
+    """The ``message`` column. Few rows have one, so only those are filled in."""
+    by_row: dict[int, str] = {}
+    start = 0
+    for tests in lists:
+        if messages := tests.messages:
+            by_row |= {row: messages[test] for row, test in enumerate(tests.ids, start) if test in messages}
+        start += len(tests)
+    labels = c.label(list(by_row.values()))
+    codes = np.full(start, -1, dtype=labels.codes.dtype)
+    codes[list(by_row)] = labels.codes
+    return pd.Categorical.from_codes(codes, dtype=labels.dtype, validate=False)
 
 
 @table(CRITERIA)

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from contextkit.analysis.figures.ageing import is_open
 from contextkit.analysis.parameters import parse_zone
 from contextkit.analysis.project import Project
+from contextkit.analysis.tables.export import plain_values
 from contextkit.memory.models.base import CLOSED, STATUSES
 from contextkit.reporting import palette
 from contextkit.reporting.charts import style, traces
@@ -53,16 +54,16 @@ def timeline(project: Project, timezone: str | None = None) -> go.Figure:
     bars: dict[str, list[tuple[int, str, int, str]]] = defaultdict(list)
     signs: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for key, status, entered, left in stays:
-        has_left = left == left  # NaT is not equal to itself.
+        has_left = left is not None
         if has_left or status not in CLOSED:
-            left = left if has_left else end
+            left = left or end
             width = (local(left) - local(entered)) // timedelta(milliseconds=1)
             note = f"{status} for {format_duration(left - entered)}{'' if has_left else ' so far'}"
             bars[status].append((row_of[key], str(local(entered)), width, note))
         else:
             signs["finished" if status == "done" else status].append((row_of[key], str(local(entered))))
     for key, is_rejection, at in _rows(project.events, "rejection", "at"):
-        if is_rejection and key in row_of and at == at:
+        if is_rejection and key in row_of and at:
             signs["rejected"].append((row_of[key], str(local(at))))
     rejections = int(shown["rejections"].sum())
     title = f"{plural(len(shown), 'task')} over {format_duration(end - start)}, with "
@@ -79,7 +80,7 @@ def timeline(project: Project, timezone: str | None = None) -> go.Figure:
 
 def _rows(table: Any, *names: str) -> list[tuple[Any, ...]]:
     keys = zip(table["scope"].tolist(), table["task_id"].tolist(), strict=True)
-    return list(zip(keys, *(table[name].tolist() for name in names), strict=True))
+    return list(zip(keys, *(plain_values(table[name]) for name in names), strict=True))
 
 
 def _bars(status: str, spans: list[tuple[int, str, int, str]]) -> traces.Trace:

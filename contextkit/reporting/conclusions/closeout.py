@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from contextkit.analysis.figures.closeout import done_too_early
 from contextkit.analysis.figures.proof import proof_figures, tasks_in_doubt
 from contextkit.analysis.project import Project
 from contextkit.analysis.tables.scopes import scope_title
@@ -59,7 +60,7 @@ def closeout(project: Project) -> Conclusion:
         (len(verdict.waived), "problem", "is", "are", "waived"),
         (len(waived) - len(verdict.waived), "doubt", "is", "are", "waived"),
     )
-    if early := _done_too_early(project, verdict):
+    if early := [(scope.id, task.id) for task, _ in done_too_early(project, verdict)]:
         tone = "warn" if tone == "good" else tone
         points.append("Done, but depending on an open task: " + blocks.marks(early))
     if signoff.word != "none":
@@ -148,16 +149,6 @@ def waiver_in_words(made: Waiver, timezone: str) -> str:
     """Who accepted a problem, when, for how long and why."""
     until = f", until {made.until}" if made.until else ""
     return f"waived by {made.actor} on {clock(made.at, timezone)[:10]}{until}: {made.reason}"
-
-
-def _done_too_early(project: Project, verdict: Verdict) -> list[tuple[str, str]]:
-    """The done tasks that depend on an open one."""
-    if verdict.cancelled or "open-tasks" not in (
-        problem.rule for problem in (*verdict.obstacles, *verdict.waived)
-    ):
-        return []
-    early = project.dependencies.query("status == 'done' and not settled")["task_id"].dropna()
-    return [(verdict.scope.id, task) for task in early.unique()]
 
 
 def _progress(tasks: dict[str, int]) -> str:

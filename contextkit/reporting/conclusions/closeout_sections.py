@@ -12,10 +12,11 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from contextkit.analysis.figures.ageing import idle_time
+from contextkit.analysis.figures.ageing import rows_with_idle_time
 from contextkit.analysis.figures.closeout import ways_out
 from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.project import Project, load
+from contextkit.analysis.tables.evidence import tasks_per_result
 from contextkit.evidence.closeout import REASONS
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.rule_catalog import DOUBTS
@@ -177,9 +178,7 @@ def stories(project: Project) -> Section:
         return _NO_SCOPE
     if not verdict.scope.tasks:
         return Section("There are no tasks." if verdict.scope.store else "The tasks could not be read.")
-    shared = project.shared_results()
-    citing = dict(zip(shared["path"], shared["tasks"], strict=True))
-    wording = PageWording(project.judge, verdict.scope, project.timezone, citing)
+    wording = PageWording(project.judge, verdict.scope, project.timezone, tasks_per_result(project))
     stuck = _stuck(project, verdict.scope)
     return Section(*(wording.story(story, stuck.get(story.id)) for story in project.stories()))
 
@@ -197,7 +196,7 @@ def _stuck(project: Project, scope: Scope) -> dict[str, str]:
     else:  # The pages of one run share a moment and this answer. A notebook reads the files each time.
         read = _stuck_anywhere if blocks.PAGE_NAME in os.environ else _stuck_anywhere.__wrapped__
         table = read(snapshot.layout.origin, project.ref, project.now, snapshot.as_of)
-    rows = plain_rows(table.assign(idle=idle_time(table))[table["scope"] == scope.id])
+    rows = rows_with_idle_time(table[table["scope"] == scope.id])
     return {row["id"]: f"{row['why']}. It last moved {format_duration(row['idle'])} ago." for row in rows}
 
 

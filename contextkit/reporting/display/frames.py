@@ -9,7 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from contextkit.analysis.parameters import parse_zone
-from contextkit.analysis.tables.export import to_csv
+from contextkit.analysis.tables.export import plain_values, to_csv
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.times import clock
 from contextkit.reporting.display import blocks
@@ -131,10 +131,7 @@ def _cells(name: str, column: "pd.Series[Any]", zone: str) -> list[Cell]:
     is_number = column.dtype.kind in "iufm"
     # A column sorts by data-order only if every cell has one.
     unknown = Cell(_NULLS.get(name, UNKNOWN), -1e15 if is_number else None, "number" if is_number else "")
-    return [
-        unknown if is_unknown else _cell(name, value, zone)
-        for value, is_unknown in zip(column.tolist(), column.isna().tolist(), strict=True)
-    ]
+    return [unknown if value is None else _cell(name, value, zone) for value in plain_values(column)]
 
 
 def _cell(name: str, value: object, zone: str) -> Cell:

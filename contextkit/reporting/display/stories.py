@@ -25,6 +25,8 @@ _MOST_FAILING, _LONGEST_LINE, _MOST_QUOTED = 50, 500, 700_000
 _PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif"}
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _STORY = Markup('<details class="ck-story" id="{}"><summary><b>{}</b> {}{}</summary><div>{}</div></details>')
+# One long link definition, used many times, would make a page grow with the square of the file.
+_MARKDOWN = MarkdownIt("js-default", {"maxNesting": 20}).disable("reference")
 _NO_ROOM = "Not shown, because the page is full. Open the file itself."
 _NO_ROOM_TO_QUOTE = "Not shown, because the page is full. contextkit task show prints it."
 
@@ -32,11 +34,11 @@ _NO_ROOM_TO_QUOTE = "Not shown, because the page is full. contextkit task show p
 class PageWording(Wording):
     """One scope's stories as HTML. Only its own reports and attachments are embedded, up to `PAGE_ROOM`.
 
-    ``shared`` says how many tasks cite each result file, by its path from the project's root.
+    ``shared`` says how many tasks cite each result file.
     """
 
     def __init__(
-        self, judge: Judge, scope: Scope, timezone: str, shared: Mapping[str, int] | None = None
+        self, judge: Judge, scope: Scope, timezone: str, shared: Mapping[str | None, int] | None = None
     ) -> None:
         super().__init__(timezone)
         self._judge, self._scope, self._shared = judge, scope, shared or {}
@@ -80,7 +82,7 @@ class PageWording(Wording):
     def reference(self, reference: Reference) -> Markup:
         """A reference, its kind, what was read, and its failing tests or its content."""
         standing = "old" if reference.old else None if reference.counts else "not counted"
-        tasks = self._shared.get(reference.path or "", 1)
+        tasks = self._shared.get(reference.file, 1)
         cause = (reference.cause or "").removeprefix(f"{os.path.basename(reference.file or '')}: ")
         said = "; ".join(filter(None, (cause, f"shared by {tasks:,} tasks" if tasks > 1 else "")))
         html = blocks.linked(reference.ref) + blocks.chips(reference.kind, standing)
@@ -143,14 +145,12 @@ def trouble(rules: Sequence[str]) -> str | None:
 
 def markdown_to_html(source: str) -> Markup:
     """HTML in the source stays text. Only ``http(s)`` addresses are links; a picture is its description."""
-    # One long link definition, used many times, would make a page grow with the square of the file.
-    parser = MarkdownIt("js-default", {"maxNesting": 20}).disable("reference")
-    tokens = parser.parse(source)
+    tokens = _MARKDOWN.parse(source)
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):  # Below the page's own headings.
             token.tag = "h5" if token.tag == "h1" else "h6"
         _disarm(token.children or ())
-    return Markup(parser.renderer.render(tokens, parser.options, {}))
+    return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
 def _disarm(tokens: Sequence[Token]) -> None:

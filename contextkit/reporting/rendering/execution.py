@@ -44,12 +44,12 @@ class _SharedKernel(Engine):  # type: ignore[misc]
 
     @classmethod
     def execute_managed_notebook(
-        cls, nb_man: Any, _: str, kernel: Kernel, ahead: bool, excused: list[Any], **__: Any
+        cls, nb_man: Any, _: str, kernel: Kernel, ahead: bool, held_back: list[Any], **__: Any
     ) -> None:
         """Run the cells up to the first that fails. With ``ahead``, all are sent at the start.
 
-        papermill fails on any error among the outputs, so the outputs of a cell that may raise are moved to
-        ``excused``, with their cell.
+        Each cell and its outputs are moved to ``held_back``, unless papermill has to report an error among
+        them. It would copy and serialise all outputs only to throw the text away.
         """
         cells = [
             c for c in nb_man.nb.cells if c.cell_type == "code" and "skip-execution" not in c.metadata.tags
@@ -60,12 +60,13 @@ class _SharedKernel(Engine):  # type: ignore[misc]
             _collect_outputs(cell, kernel.messages("iopub", request), displays)
             reply = next(kernel.messages("shell", request))["content"]
             cell.execution_count = reply.get("execution_count")
-            if "raises-exception" in cell.metadata.tags:
-                excused.append((cell, cell.outputs))
-                cell.outputs = []
-            elif reply["status"] != "ok":
+            may_raise = "raises-exception" in cell.metadata.tags
+            if reply["status"] != "ok" and not may_raise:
                 nb_man.cell_exception(cell)
                 return
+            if may_raise or all(output.output_type != "error" for output in cell.outputs):
+                held_back.append((cell, cell.outputs))
+                cell.outputs = []
 
 
 def _collect_outputs(cell: Any, messages: Iterator[Any], displays: dict[str, list[Any]]) -> None:
@@ -104,7 +105,7 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Noteb
     """The executed notebook, or why there is none."""
     source = job.source
     modules = None if source.is_bundled else str(source.path.parent)
-    excused: list[Any] = []
+    held_back: list[Any] = []
     mark = f"\nos.environ[{PAGE_NAME!r}] = {BUNDLED if source.is_bundled else 'own'!r}"
     kernel.send(preparation(".", now, modules) + mark + _RESET)
     try:
@@ -119,7 +120,7 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Noteb
             progress_bar=False,
             kernel=kernel,
             ahead=source.is_bundled,
-            excused=excused,
+            held_back=held_back,
         )
     except papermill.PapermillExecutionError as error:
         sources = [cell["source"] for cell in source.content["cells"]]
@@ -136,7 +137,7 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Noteb
         return NotebookFailure(
             f"{job.name} failed: it exited before its last cell", "SystemExit", is_fatal=True
         )
-    for cell, outputs in excused:
+    for cell, outputs in held_back:
         cell.outputs = outputs
     return executed
 

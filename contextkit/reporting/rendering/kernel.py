@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +24,7 @@ _LAUNCH = f"""\
 import gc, sys
 gc.disable()
 sys.modules[{SKIP_SLOW_IMPORT!r}] = None
-import contextkit.notebook
+import contextkit.charts, contextkit.conclusions, contextkit.notebook
 from ipykernel.kernelapp import launch_new_instance
 gc.freeze()
 gc.set_threshold(50_000)
@@ -36,6 +37,7 @@ _OPTIONS = (
     "--IPythonKernel._execute_sleep=0",  # We wait for the end of a cell's output, so the kernel need not.
 )
 _LONGEST_SOCKET_PATH = 100
+_START_SECONDS = 120
 
 
 class KernelDied(Exception):
@@ -87,11 +89,19 @@ class Kernel:
             self.client = self.manager.client()
             self.client.start_channels(hb=False)
             self.client.allow_stdin = False
-            try:
-                self.client.wait_for_ready(timeout=120)
-            except RuntimeError as error:
-                raise ContextKitError(f"the notebook kernel did not start: {error}") from None
+            self._wait_until_ready()
         self.client.execute(code, silent=True)
+
+    def _wait_until_ready(self) -> None:
+        """Any output shows that none will be lost. The client's ``wait_for_ready`` then idles for 0.2 s."""
+        deadline = time.monotonic() + _START_SECONDS
+        while self.manager.is_alive() and time.monotonic() < deadline:
+            self.client.kernel_info()
+            with suppress(Empty):
+                self.client.iopub_channel.get_msg(timeout=0.25)
+                return
+        cause = f"no answer in {_START_SECONDS} seconds" if self.manager.is_alive() else "its process ended"
+        raise ContextKitError(f"the notebook kernel did not start: {cause}")
 
     def messages(self, channel: Literal["iopub", "shell"], request: str) -> Iterator[Any]:
         """The kernel's answers to one request, as they come."""
@@ -109,12 +119,14 @@ class Kernel:
         """End the kernel's process. Any thread may call this; the one that uses the kernel then closes it."""
         if process := getattr(self.manager.provisioner, "process", None):
             process.kill()
+            process.wait()
 
     def close(self) -> None:
         """End the kernel and whatever it started, and remove its files. A second call does nothing."""
         if self.client:
             self.client.stop_channels()
             self.client = None
+        self.kill()  # The manager would poll for the end of the process, every 0.1 s.
         with suppress(ProcessLookupError):
             if self.manager.has_kernel:
                 self.manager.shutdown_kernel(now=True)
