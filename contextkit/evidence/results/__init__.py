@@ -124,7 +124,7 @@ def _read(text: str, ending: str) -> Tally | Outcome | None:
     text = text.replace("\0", "")
     if ending in _MARKDOWN and not text.startswith("TAP version"):
         return prose.read_markdown(text)
-    if tally := runner_output.read_lines(text, anywhere=ending in _OUTPUT):
+    if tally := runner_output.read_lines(json_files.one_event_a_line(text), anywhere=ending in _OUTPUT):
         return tally
     if ending == ".tap":
         return Tally("tap", fault="has no plan, so it may be cut short")

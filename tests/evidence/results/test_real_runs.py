@@ -273,3 +273,25 @@ def test_another_programs_json_log_is_no_unfinished_run(line):
 def test_a_users_file_that_is_named_like_a_run_record_is_read_as_what_it_is():
     assert run("reports/run-1767225600.json", text("jest-pass.json")).kind == "result"
     assert run("reports/run-1767225600.json", '{"requests": 12}') is None
+
+
+EVENT_FILES = sorted(p.name for p in RUNS.glob("*json*") if p.suffix != ".json" and "build" not in p.name)
+AS_JQ_WRITES = {
+    "array": lambda events: json.dumps(events, indent=2),
+    "array on one line": json.dumps,
+    "indented": lambda events: "\n".join(json.dumps(event, indent=2) for event in events),
+    "sorted": lambda events: json.dumps(events, indent=2, sort_keys=True),
+}
+
+
+@pytest.mark.parametrize("form", AS_JQ_WRITES)
+@pytest.mark.parametrize("name", EVENT_FILES)
+def test_events_read_the_same_once_jq_has_rewritten_them(name, form):
+    lines = [line for line in text(name).splitlines() if line.startswith("{")]
+    rewritten = AS_JQ_WRITES[form]([json.loads(line) for line in lines])
+    assert run("run.json", rewritten) == run(name, "\n".join(lines))
+    assert run("run.log", rewritten[: len(rewritten) * 2 // 3]).kind == "failed"
+
+
+def test_an_array_of_other_objects_is_no_result():
+    assert run("users.json", json.dumps([{"Action": "buy"}, {"type": "suite"}], indent=2)) is None
