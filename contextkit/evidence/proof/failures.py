@@ -187,8 +187,8 @@ def _whose(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim
 def _was_failing(tests: TaskTests, test: TestId) -> bool:
     """Whether a test had failed before a task was started, and has not passed since."""
     everywhere = tests.project.everywhere
-    earlier = [each for each in everywhere.failures.get(test, []) if each.at < tests.work.start]
-    return bool(earlier) and not everywhere.passed_after(test, earlier[-1])
+    last = everywhere.last_failure(test, before=tests.work.start)
+    return last is not None and not everywhere.passed_after(test, last)
 
 
 def _whose_in_own_run(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim:

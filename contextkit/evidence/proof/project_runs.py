@@ -15,7 +15,7 @@ from contextkit.evidence.judge import Judge
 from contextkit.evidence.proof.code_history import CodeHistory, Log, TaskKey, Tree
 from contextkit.evidence.proof.runs import LATEST, Dating, Run, Timeline
 from contextkit.evidence.proof.scope_files import FOLDERS, files_of
-from contextkit.evidence.proof.task_work import LOOK_BACK, Work, periods
+from contextkit.evidence.proof.task_work import LOOK_BACK, Work, WorkIndex, periods
 from contextkit.evidence.references import RECORDS, Reference
 from contextkit.evidence.results.matching import NameIndex
 from contextkit.evidence.results.todays_run import ENDINGS
@@ -161,24 +161,18 @@ class ProjectRuns:
 
     def in_work(self, start: datetime, end: datetime, scope: Scope | None = None) -> list[Work]:
         """The tasks, of one scope or of any, that were in work at some time in a period."""
-        works = self._work_in(scope) if scope else self._all_work
-        found = (each for each in works if each.start <= end and start <= each.end)
-        return [each for each in found if any(a <= end and start <= b for a, b in each.periods)]
+        index = self.judge.once(
+            scope or self, "all work", lambda: WorkIndex(self._work_in([scope] if scope else self._scopes))
+        )
+        return index.during(start, end)
 
     @cached_property
     def _scopes(self) -> Sequence[Scope]:
         return self.judge.all_scopes or read_scopes(Reader(self.judge.layout))
 
-    @cached_property
-    def _all_work(self) -> list[Work]:
-        return [work for scope in self._scopes for work in self._work_in(scope)]
-
-    def _work_in(self, scope: Scope) -> list[Work]:
-        def find() -> list[Work]:
-            tasks = (task for task in scope.tasks if task.status != "cancelled")
-            return [work for task in tasks if (work := self.work(scope, task))]
-
-        return self.judge.once(scope, "all work", find)
+    def _work_in(self, scopes: Iterable[Scope]) -> Iterator[Work]:
+        tasks = ((scope, task) for scope in scopes for task in scope.tasks if task.status != "cancelled")
+        return filter(None, (self.work(scope, task) for scope, task in tasks))
 
     @cached_property
     def _citations(self) -> list[tuple[datetime, Scope, Event]]:

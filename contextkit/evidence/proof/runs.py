@@ -185,6 +185,11 @@ class Timeline:
         """Whether any run before a moment passes a test."""
         return test in self.first_pass and self.first_pass[test].at < moment
 
+    def last_failure(self, test: TestId, *, before: datetime) -> Run | None:
+        """The last run before a moment in which a test failed."""
+        runs = self.failures.get(test, [])
+        return runs[place - 1] if (place := bisect_left(runs, before, key=_time)) else None
+
     def passed_after(self, test: TestId, run: Run) -> bool:
         """Whether any run that may be later passes a test."""
         return test in self.last_pass and self.last_pass[test].at >= run.earliest

@@ -1,8 +1,8 @@
 """When a task was in work, which commits are its own, and how plainly it points to a test."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from enum import IntEnum
 from functools import cached_property
@@ -15,6 +15,7 @@ from contextkit.evidence.results import TestId, matching
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.tasks import Event, Task
 from contextkit.memory.models.times import shifted
+from contextkit.support.grouping import grouped
 
 Period = tuple[datetime, datetime]
 
@@ -22,6 +23,7 @@ _IN_WORK = ("working", "testing", "blocked")
 LOOK_BACK = timedelta(days=7)
 """How long before a task was added its work may have been done."""
 _NEARBY = 10
+_LONG = timedelta(days=30)
 
 
 class Pointer(IntEnum):
@@ -225,6 +227,24 @@ class Work:
         return self._unclaimed(
             [*found, *(c for c in near if len(matching.stems(c.commit.message) & title) > 1)]
         )
+
+
+class WorkIndex:
+    """Finds the tasks that were in work in a period, without looking at those of other months."""
+
+    def __init__(self, works: Iterable[Work]) -> None:
+        by_length = grouped((work.end - work.start > _LONG, work) for work in sorted(works, key=_start))
+        self._long, self._short = by_length[True], by_length[False]
+
+    def during(self, start: datetime, end: datetime) -> list[Work]:
+        """Those that were in work at some time from one moment to another."""
+        first = bisect_left(self._short, shifted(start, -_LONG), key=_start)
+        near = (*self._long, *self._short[first : bisect_right(self._short, end, key=_start)])
+        return [work for work in near if any(a <= end and start <= b for a, b in work.periods)]
+
+
+def _start(work: Work) -> datetime:
+    return work.start
 
 
 def periods(task: Task, events: Sequence[Event]) -> list[Period]:
