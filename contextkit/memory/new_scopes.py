@@ -53,10 +53,7 @@ def batch_card(id: str, title: str, created: str | None, folder: str) -> dict[st
 def package_files(
     definition: Document, state: Document, store: Document, prose: Prose, folder: str = ""
 ) -> tuple[WorkflowDefinition, dict[str, bytes]]:
-    """A package's validated JSON files and their projections. Fixed keys and defaults are filled in.
-
-    ``folder`` only labels the errors.
-    """
+    """A package's validated JSON files and their projections. Fixed keys and defaults are filled in."""
     name, files = definition["id"], {}
 
     def stored(path: str, document: Document, model: type[M]) -> M:

@@ -60,9 +60,9 @@ def and_more(entries: Sized, most: int, hint: str = "") -> list[str]:
 def normalise_newlines(text: str) -> str:
     """Text with LF line ends and no byte-order mark, however it was saved."""
     text = text.removeprefix("\ufeff")
-    return (
-        text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-    )  # The test is far quicker.
+    if "\r" not in text:  # Looking is far quicker than replacing.
+        return text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def as_text(data: bytes) -> str:

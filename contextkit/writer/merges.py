@@ -9,6 +9,7 @@ from pathlib import Path
 
 from contextkit.memory import git
 from contextkit.memory.changes import FileChanges
+from contextkit.memory.git.merges import conflicts, stage
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.merging.edits import Plan, Step, TakeLock
@@ -102,7 +103,7 @@ def resolve(
         tuple(dict.fromkeys(name for step in steps + repairs for name in step.merged)),
         changed,
         tuple(dict.fromkeys(notes)),
-        tuple(git.conflicts(repository)),
+        tuple(conflicts(repository)),
     )
 
 
@@ -151,7 +152,7 @@ def _commit_and_stage(
             steps.append(plan(lock))
             write(steps[-1])
     for step in steps:
-        git.stage(repository, *step.to_stage(layout, repository))
+        stage(repository, *step.to_stage(layout, repository))
     return steps
 
 

@@ -15,6 +15,7 @@ from contextkit.memory.loading.scopes import Scope, read_scope
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.projections import updates
 from contextkit.memory.projections.indexes import existing_indexes
+from contextkit.memory.projections.prose import prose_finder
 from contextkit.support.errors import ContextKitError
 from contextkit.support.text import as_text
 from contextkit.writer import inputs
@@ -74,7 +75,7 @@ def sync(
         ()
     """
     layout, moment = find_layout(root), inputs.moment(now)
-    request = ScopeRequest(whole_package=True, find_prose=updates.prose_finder(layout))
+    request = ScopeRequest(whole_package=True, find_prose=prose_finder(layout))
 
     def rebuild(found: Scope | None) -> Result:
         if found is None:

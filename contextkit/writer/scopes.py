@@ -21,6 +21,7 @@ from contextkit.memory.models.runs import EVIDENCE
 from contextkit.memory.models.tasks import Task, TaskStore
 from contextkit.memory.models.workflows import WorkflowState
 from contextkit.memory.projections import updates
+from contextkit.memory.projections.prose import ProseFinder
 from contextkit.memory.serialise import Document, dump_valid
 from contextkit.support.errors import RevisionConflict, UsageError
 from contextkit.support.refusals import Refused
@@ -109,7 +110,7 @@ class ScopeRequest(NamedTuple):
     """Whether the package's files must also agree with each other."""
     moves_package: bool = False
     """Whether the package is put in the root that its status calls for."""
-    find_prose: updates.ProseFinder | None = None
+    find_prose: ProseFinder | None = None
     is_idempotent: bool = False
     """Whether there is nothing to do if it is already stored at the expected revision."""
 

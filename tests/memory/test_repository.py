@@ -5,7 +5,7 @@ from repositories import Git
 from support import put
 
 from contextkit.memory import git as kit
-from contextkit.memory.git import GitError, find_repository, open_repository
+from contextkit.memory.git import GitError, NoRepository, merges, open_repository
 
 ODD = ["-rf", "a b", "*", ":(top)x", "new\nline", "ünï", "$(touch ran)"]
 
@@ -17,12 +17,12 @@ def root(tmp_path, request):
 
 
 def test_there_is_none_outside_a_repository_or_without_git(tmp_path, monkeypatch):
-    assert find_repository(tmp_path) is None
+    with pytest.raises(NoRepository, match="not in a git repository"):
+        open_repository(tmp_path)
     Git.init(tmp_path)
-    assert find_repository(tmp_path).head() is None
+    assert open_repository(tmp_path).head() is None
     monkeypatch.setenv("PATH", "")
-    assert find_repository(tmp_path) is None
-    with pytest.raises(GitError, match="not on the PATH"):
+    with pytest.raises(NoRepository, match="not on the PATH"):
         open_repository(tmp_path)
 
 
@@ -88,26 +88,28 @@ def test_a_conflict_has_sides_and_ends_when_staged(root, operation, call):
     git("switch", "main")
     put(root, "memory/a.txt", "ours\n")
     ours = git.commit()
-    assert kit.sides(open_repository(root)) is kit.auto_merged(open_repository(root)) is None
+    assert merges.sides(open_repository(root)) is merges.auto_merged(open_repository(root)) is None
     git(*call, check=False)
     repository = open_repository(root)
-    assert kit.sides(repository) == (operation, base, ours, theirs)
-    assert list(map(repository.objects.read, kit.conflicts(repository)["memory/a.txt"])) == [
+    assert merges.sides(repository) == (operation, base, ours, theirs)
+    assert list(map(repository.objects.read, merges.conflicts(repository)["memory/a.txt"])) == [
         b"one\n",
         b"ours\n",
         b"theirs\n",
     ]
 
     written = repository.objects.read(
-        repository.files_in(kit.auto_merged(repository), "memory")["memory/a.txt"].id
+        repository.files(merges.auto_merged(repository), "memory")["memory/a.txt"].id
     )
     assert written == (root / "memory/a.txt").read_bytes()
 
     put(root, "memory/a.txt", "both\n")
     put(root, "memory/mine.txt", "not to be staged")
     (root / "memory/old").rename(root / "memory/*")
-    kit.stage(repository, ["memory/a.txt", "memory/old", "memory/*", "memory/mine.txt"], ["memory/*/b.txt"])
-    assert not kit.conflicts(repository)
+    merges.stage(
+        repository, ["memory/a.txt", "memory/old", "memory/*", "memory/mine.txt"], ["memory/*/b.txt"]
+    )
+    assert not merges.conflicts(repository)
     assert git("ls-files").split() == ["memory/*/b.txt", "memory/a.txt"]
 
 

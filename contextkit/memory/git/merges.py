@@ -168,7 +168,7 @@ def auto_merged(repository: Repository) -> str | None:
     return run(repository.root, *asked, accept=(0, 1)).decode().strip() or None
 
 
-def stage(repository: Repository, paths: Collection[str], new: Collection[str] = ()) -> None:
+def stage(repository: Repository, paths: Collection[str], new: Collection[str]) -> None:
     """Put tracked files, or those in some folders, into the index as they are on disk, or as deleted.
 
     That ends their conflicts. An untracked path is added only if it is also in ``new``.

@@ -74,13 +74,8 @@ class Repository:
             found = self.objects.tree(found.id).get(name) if found and found.is_folder else None
         return found
 
-    def files(self, commit: str, folder: str) -> dict[str, TreeEntry]:
-        """Every file and link that a commit has under a folder, by its path from the project's root."""
-        header = self.objects.header(commit)
-        return self.files_in(header.tree, folder) if header else {}
-
-    def files_in(self, tree: str, folder: str) -> dict[str, TreeEntry]:
-        """`files` for a tree that stands for the whole repository."""
+    def files(self, tree: str, folder: str) -> dict[str, TreeEntry]:
+        """Each file and link under a folder of a commit or its tree, by its path from the project's root."""
         listed = os.fsdecode(run(self.root, "ls-tree", "-r", "-z", tree, "--", f"{literal(folder)}/"))
         return {path: TreeEntry(mode, blob) for mode, blob, path in _BLOB.findall(listed)}
 
@@ -91,8 +86,12 @@ class Repository:
 
     def changed_files(self) -> list[str]:
         """The files that differ from the head or are new, by their paths from the repository top."""
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
-        return [] if self.pinned else [line[3:] for line in fields(run(self.root, "status", *options))]
+        return [] if self.pinned else self._status("--ignore-submodules=all")
+
+    def _status(self, *options: str) -> list[str]:
+        """The paths that ``git status`` lists, from the repository top."""
+        each_file = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
+        return [line[3:] for line in fields(run(self.root, "status", *each_file, *options))]
 
     def changed_between(self, first: str, second: str) -> list[str]:
         """The project's files that differ between two commits, by their paths from its root."""
@@ -175,20 +174,18 @@ class Repository:
         """The files at or under paths that may differ from the head: changed, new, ignored, not watched."""
         if self.pinned:
             return []
-        options = ("--no-renames", "--untracked-files=all", "--ignored", "--ignore-submodules=none")
-        listed = fields(run(self.root, "status", "--porcelain", "-z", *options, "--", *map(literal, paths)))
+        listed = self._status("--ignored", "--ignore-submodules=none", "--", *map(literal, paths))
         tagged = fields(run(self.root, "ls-files", "-v", "-z", "--", *map(literal, paths)))
         unwatched = [line[2:] for line in tagged if line[0] != "H"]
-        return [*(line[3:].removeprefix(self.prefix) for line in listed), *unwatched]
+        return [*(path.removeprefix(self.prefix) for path in listed), *unwatched]
 
     def differences(self, keep: Callable[[str], bool], most: int) -> dict[str, str | None] | None:
         """The id that each changed or new file of the project would get, or None for a deleted one.
 
         Only paths that ``keep`` accepts are listed. None if there are more than ``most``.
         """
-        options = ("--no-renames", "--untracked-files=all", "--ignore-submodules=all")
-        listed = fields(run(self.root, "status", "--porcelain", "-z", *options, "--", "."))
-        paths = sorted(filter(keep, {line[3:].removeprefix(self.prefix) for line in listed}))
+        listed = self._status("--ignore-submodules=all", "--", ".")
+        paths = sorted(filter(keep, {path.removeprefix(self.prefix) for path in listed}))
         if len(paths) > most:
             return None
         found: dict[str, str | None] = {path: None for path in paths if not os.path.lexists(self.root / path)}
@@ -221,11 +218,3 @@ def open_repository(root: str | os.PathLike[str]) -> Repository:
     depth = up.count("../")
     prefix = "".join(f"{name}/" for name in folder.parts[len(folder.parts) - depth :])
     return Repository(folder, prefix, shallow == "true", Objects(folder))
-
-
-def find_repository(root: str | os.PathLike[str]) -> Repository | None:
-    """`open_repository`, or None without git or outside a repository."""
-    try:
-        return open_repository(root)
-    except GitError:
-        return None

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from contextkit.memory.git import Repository, find_repository
+from contextkit.memory.git import GitError, Repository, open_repository
 from contextkit.memory.loading.layout import MAX_FILE_BYTES, Layout, StrPath
 
 _MOST_LINKS = 40
@@ -130,9 +130,10 @@ class Checkout:
         """One that is not checked out here, or lacks that commit, stays empty as in a plain clone."""
         path = os.path.relpath(folder, self.root)
         missed, real = (path.replace(os.sep, "/"), commit), self.repository.root / path
-        found = (
-            find_repository(real) if missed not in self.missed and os.path.lexists(real / ".git") else None
-        )
+        found = None
+        if missed not in self.missed and os.path.lexists(real / ".git"):
+            with suppress(GitError):
+                found = open_repository(real)
         if found and (header := found.objects.header(commit)):
             self._trees[folder], self._repositories[folder] = header.tree, replace(found, pinned=commit)
             del self._submodules[folder]

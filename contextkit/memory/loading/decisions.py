@@ -15,6 +15,7 @@ from contextkit.memory.loading.parsing import field_findings, refuse, refuse_con
 from contextkit.memory.loading.reader import Filed, Reader
 from contextkit.memory.models.decisions import Decision, FrontMatter
 from contextkit.memory.models.findings import Finding, InvalidAuthority
+from contextkit.memory.models.ids import decision_id
 from contextkit.support.text import name_some
 
 PLAIN_NAME = re.compile(r"([0-9]{4})-[a-z0-9._-]+\.md")
@@ -67,7 +68,7 @@ def _read(reader: Reader, name: str, path: str, text: str) -> Decision | None:
         return _read_new(reader, name, path, text, head)
     if _NO_RECORD.fullmatch(name):
         return None
-    from contextkit.memory.loading.plain_decisions import decision_id, plain_decision  # 3 ms of patterns.
+    from contextkit.memory.loading.plain_decisions import plain_decision  # Its patterns take 2 ms.
 
     record_id = decision_id(name)
     if record_id and not text.strip():

@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from contextkit.memory.loading.plain_decisions import decision_id
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.decisions import Decision, Standing
+from contextkit.memory.models.ids import decision_id
 from contextkit.memory.models.owners import Business, Operation
 
 _RETIRED = ("superseded", "rejected")

@@ -188,9 +188,8 @@ def is_package_source(folder: Path) -> bool:
 def find_layout(root: StrPath | None = None, *, even_half_migrated: bool = False) -> Layout:
     """The project at ``root``, or else the nearest one from the working directory upward."""
     for folder in candidate_roots(root):
-        if (os.path.isdir(folder / MEMORY) or os.path.lexists(folder / MARKER)) and not is_package_source(
-            folder
-        ):
+        has_memory = os.path.isdir(folder / MEMORY) or os.path.lexists(folder / MARKER)
+        if has_memory and not is_package_source(folder):
             if os.path.lexists(folder / JOURNAL) and not even_half_migrated:
                 refuse("unfinished-migration", JOURNAL, INTERRUPTED)
             return _follow_marker(Layout(folder, folder / MEMORY))

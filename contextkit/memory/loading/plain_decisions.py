@@ -8,9 +8,8 @@ from urllib.parse import unquote
 
 from contextkit.memory.loading.markdown import first_heading
 from contextkit.memory.models.decisions import Decision, Stage
+from contextkit.memory.models.ids import decision_id
 
-_DATED = re.compile(r"(?:adr[-_ ]?)?(?:19|20)[0-9]{2}([-_.]?)[01][0-9]\1[0-3][0-9](?![0-9])", re.IGNORECASE)
-_NUMBERED = re.compile(r"(?:adr[-_ ]?)?([0-9]{1,5})(?![0-9])", re.IGNORECASE)
 _TITLE_PREFIX = re.compile(
     r"\A(?:\[?ADR[-_ ]?[0-9]+\]?[\s.:·—–-]*|[0-9]{1,5}(?:[.:] | [·—–-] )|0[0-9]+ )", re.IGNORECASE
 )
@@ -51,14 +50,6 @@ _REFERENCE = re.compile(
 )
 _EMPHASIS = re.compile(r"~~[^~]*~~|[*`]|(?<![^\W_])_|_(?![^\W_])")
 _MOST_LINES, _LONGEST_LINE, _LONGEST_STATUS = 2000, 1000, 50
-
-
-def decision_id(file_name: str) -> str | None:
-    """The id that a name gives: ``7-queue.md`` is ADR-0007, and one with a date goes by its whole name."""
-    stem = re.sub(r"\.(?:md|html)\Z", "", file_name)
-    if _DATED.match(stem):
-        return stem
-    return f"ADR-{int(number[1]):04}" if (number := _NUMBERED.match(stem)) else None
 
 
 def plain_decision(record_id: str, text: str, head: dict[str, Any] | None) -> Decision:

@@ -12,10 +12,7 @@ from contextkit.memory.loading.misplaced_files import LANES
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.tasks import Event, TaskStore
-from contextkit.memory.models.workflows import (
-    WorkflowDefinition,
-    WorkflowState,
-)
+from contextkit.memory.models.workflows import WorkflowDefinition, WorkflowState
 from contextkit.support.text import name_some
 
 _OLD_LOCK_SECONDS = 60

@@ -5,24 +5,25 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
-from contextkit.memory.loading.activity import read_claims, read_runs
 from contextkit.memory.loading.cycles import find_cycles
 from contextkit.memory.loading.decisions import read_decisions
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.lookup import find_scope
-from contextkit.memory.loading.notes import read_deliberations, read_sessions
 from contextkit.memory.loading.owners import check_links, check_owners_exist, folders_of, read_owners
 from contextkit.memory.loading.preferences import Preferences, read_preferences
 from contextkit.memory.loading.reader import Filed, Reader
 from contextkit.memory.loading.scopes import Scope, read_scopes
-from contextkit.memory.models.activity import Claim, RunState
 from contextkit.memory.models.decisions import Decision
 from contextkit.memory.models.findings import Finding
 from contextkit.memory.models.ids import owner_id
-from contextkit.memory.models.notes import Deliberation, Session
 from contextkit.memory.models.owners import Business, Operation
 from contextkit.support.text import name_some
+
+if TYPE_CHECKING:
+    from contextkit.memory.models.activity import Claim, RunState
+    from contextkit.memory.models.notes import Deliberation, Session
 
 _MANY_OBJECTS = 2_000
 _has_frozen = False
@@ -39,10 +40,10 @@ class Snapshot:
     businesses: tuple[Filed[Business], ...] = ()
     operations: tuple[Filed[Operation], ...] = ()
     decisions: tuple[Filed[Decision], ...] = ()
-    sessions: tuple[Filed[Session], ...] = ()
-    deliberations: tuple[Filed[Deliberation], ...] = ()
-    runs: tuple[Filed[RunState], ...] = ()
-    claims: tuple[Filed[Claim], ...] = ()
+    sessions: tuple[Filed["Session"], ...] = ()
+    deliberations: tuple[Filed["Deliberation"], ...] = ()
+    runs: tuple[Filed["RunState"], ...] = ()
+    claims: tuple[Filed["Claim"], ...] = ()
     preferences: Preferences = field(default_factory=Preferences)
     findings: tuple[Finding, ...] = ()
     unreadable: tuple[str, ...] = ()
@@ -109,6 +110,10 @@ def _load_one(reader: Reader, now: datetime, reference: StrPath) -> Snapshot:
 
 
 def _load_all(reader: Reader, now: datetime) -> Snapshot:
+    # Commands that read one scope start 2 ms sooner without these.
+    from contextkit.memory.loading.activity import read_claims, read_runs
+    from contextkit.memory.loading.notes import read_deliberations, read_sessions
+
     scopes = read_scopes(reader)
     businesses, operations = read_owners(reader, reader.owner_folders)
     decisions = read_decisions(reader)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from contextkit.memory import git
 from contextkit.memory.changes import FileChanges, edited_copy, has_text, still_to_create
+from contextkit.memory.git import merges
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.merging.rules.threeway import BOTH, Choices
 from contextkit.memory.merging.sides import Merge, has_markers, real_path
@@ -34,7 +35,7 @@ class Step(FileChanges):
         """The paths to stage, and those of them that may be new to the index."""
         path = partial(real_path, layout)
         sources = self.modes | {target: source for source, target in self.moves.items()}
-        index = git.staged(repository, path(layout.memory)) if sources else {}
+        index = merges.staged(repository, path(layout.memory)) if sources else {}
         changed = map(path, (*self.new_files, *self.files, *self.removals, *self.moves, *sources))
         moved = {path(target) for target, source in sources.items() if path(source) in index}
         return self.staged.union(changed, self.tracked), self.tracked | moved

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from contextkit.memory import git, ids
 from contextkit.memory.changes import FileChanges
+from contextkit.memory.git import merges
 from contextkit.memory.loading.layout import Layout, StrPath
 from contextkit.memory.loading.lookup import AmbiguousScope, UnknownScope, pick_scope
 from contextkit.memory.loading.reader import Reader
@@ -94,7 +95,7 @@ def _find_origins(
     def has(commit: str, folders: Collection[str]) -> bool:
         return any(repository.entry(commit, f"{f}/{name}") for f in folders for name in (DEFINITION, CARD))
 
-    starts = (sides.ours, sides.theirs) if (sides := git.sides(repository)) else (repository.head(),)
+    starts = (sides.ours, sides.theirs) if (sides := merges.sides(repository)) else (repository.head(),)
     walked = walk_back(repository, starts, lambda commit: has(commit, mine) and has(commit, other))
     parents = filter(None, walked[-1][1].parents if walked else starts)
     alone = {(has(parent, mine), has(parent, other)): parent for parent in parents}

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from contextkit.memory import git
 from contextkit.memory.changes import has_text
+from contextkit.memory.git import merges
 from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.merge_leftovers import left_behind
@@ -25,7 +26,7 @@ from contextkit.support.grouping import grouped
 from contextkit.support.refusals import Refused
 from contextkit.support.text import as_text, name_some
 
-_NO_STAGES = git.Stages(None, None, None)
+_NO_STAGES = merges.Stages(None, None, None)
 
 
 def damaging_merges(snapshot: Snapshot, repository: git.Repository) -> list[Merge]:
@@ -111,7 +112,7 @@ def _is_broken(path: str, data: bytes) -> bool:
     return any(events[-1].to_status != task.status for task in store.tasks if (events := histories[task.id]))
 
 
-def _origin(repository: git.Repository, path: str, data: bytes) -> tuple[git.Sides, str] | None:
+def _origin(repository: git.Repository, path: str, data: bytes) -> tuple[merges.Sides, str] | None:
     """The sides of what broke a file, and the commit with git's result."""
     text = cache(lambda commit: repository.read(commit, path) or b"")
     walked = walk_back(repository, [repository.head()], lambda c: bool(text(c)) and _is_broken(path, text(c)))
@@ -122,9 +123,9 @@ def _origin(repository: git.Repository, path: str, data: bytes) -> tuple[git.Sid
     # Markers stop every writer. Any other fault may have had work done on top of it, which no side has.
     is_untouched = has_markers(data) or as_text(data) == as_text(text(last))
     if is_untouched and len(parents) == 2 and (first == last or has_markers(data)):
-        return git.Sides("merge", repository.merge_base(*parents), *parents), first
+        return merges.Sides("merge", repository.merge_base(*parents), *parents), first
     if is_untouched and len(parents) == 1:
-        oldest, newest = (git.original_of(repository, each) for each in (first, last))
+        oldest, newest = (merges.original_of(repository, each) for each in (first, last))
         if oldest and newest and repository.merge_base(oldest, newest) == oldest:
-            return git.Sides("rebase", repository.find_commit(f"{oldest}^"), *parents, newest), last
+            return merges.Sides("rebase", repository.find_commit(f"{oldest}^"), *parents, newest), last
     return None

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from contextkit.memory import git
 from contextkit.memory.changes import TEMPORARY
+from contextkit.memory.git import merges
 from contextkit.memory.git.objects import Header
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.merging.rules.threeway import ThreeWay
@@ -51,7 +52,7 @@ class Merge:
     trees: ThreeWay[Tree]
     commits: dict[str, str]
     """The commits of ``ours`` and ``theirs``, the first side's first. Empty text for uncommitted work."""
-    conflicts: dict[str, git.Stages]
+    conflicts: dict[str, merges.Stages]
     """The unmerged files in the memory."""
     written: Tree | None = None
     """What git itself put in the working tree. Releases before 2.34, and `git am`, do not say."""
@@ -66,7 +67,7 @@ class Merge:
     @cached_property
     def tracked(self) -> set[str]:
         """The paths in git's index."""
-        return {*self.conflicts, *git.staged(self.repository, *_folders(self.layout))}
+        return {*self.conflicts, *merges.staged(self.repository, *_folders(self.layout))}
 
     @property
     def is_replay(self) -> bool:
@@ -78,7 +79,7 @@ class Merge:
         """The commits that git may apply after this one."""
         if not self.is_replay:
             return []
-        ids = git.still_to_replay(self.repository, self.operation, self.commits["theirs"])
+        ids = merges.still_to_replay(self.repository, self.operation, self.commits["theirs"])
         return git.with_files(self.repository, ids)
 
     def tree_of(self, side: str) -> Tree:
@@ -140,8 +141,8 @@ class Merge:
 def stopped_merge(layout: Layout, repository: git.Repository) -> Merge | None:
     """The merge that git has not finished, if there is one."""
     inside = tuple(f"{folder}/" for folder in _folders(layout))
-    conflicts = {path: s for path, s in git.conflicts(repository).items() if path.startswith(inside)}
-    sides, written = git.sides(repository), git.auto_merged(repository)
+    conflicts = {path: s for path, s in merges.conflicts(repository).items() if path.startswith(inside)}
+    sides, written = merges.sides(repository), merges.auto_merged(repository)
     if sides and sides.operation == "revert":
         if read_tree(layout, repository, sides.base) == read_tree(layout, repository, sides.theirs):
             return None
@@ -151,7 +152,7 @@ def stopped_merge(layout: Layout, repository: git.Repository) -> Merge | None:
     if not (conflicts or (sides and sides.operation != "stash")):
         return None
     head = repository.head() or ""
-    merge = merge_of(layout, repository, sides or git.Sides("stash", head, head, ""), conflicts, written)
+    merge = merge_of(layout, repository, sides or merges.Sides("stash", head, head, ""), conflicts, written)
     ours = {blob.id for blob in merge.tree_of("ours").values()}
     if merge.operation == "stash" or any(s.ours not in ours for s in conflicts.values() if all(s)):
         _take_sides_from_index(merge)
@@ -161,8 +162,8 @@ def stopped_merge(layout: Layout, repository: git.Repository) -> Merge | None:
 def merge_of(
     layout: Layout,
     repository: git.Repository,
-    sides: git.Sides,
-    conflicts: dict[str, git.Stages],
+    sides: merges.Sides,
+    conflicts: dict[str, merges.Stages],
     written: str | None,
     operation: str = "",
 ) -> Merge:
@@ -179,7 +180,7 @@ def _take_sides_from_index(merge: Merge) -> None:
     """Git merged into the index, which held more than ``HEAD``; and no commit may hold the other side."""
     repository = merge.repository
     base, ours, theirs = merge.trees.base, merge.tree_of("ours"), merge.tree_of("theirs")
-    index = _blobs(repository, git.staged(repository, *_folders(merge.layout)))
+    index = _blobs(repository, merges.staged(repository, *_folders(merge.layout)))
     if not merge.commits["theirs"]:
         theirs |= index
     for path in {*ours, *index}:
@@ -195,7 +196,7 @@ def _take_sides_from_index(merge: Merge) -> None:
 
 def read_tree(layout: Layout, repository: git.Repository, tree: str | None) -> Tree:
     """The memory's files in a tree or commit."""
-    listings = (repository.files_in(tree, folder) for folder in _folders(layout)) if tree else ()
+    listings = (repository.files(tree, folder) for folder in _folders(layout)) if tree else ()
     return _blobs(repository, {path: entry.id for files in listings for path, entry in files.items()})
 
 
@@ -260,7 +261,7 @@ def _both_versions(text: str) -> tuple[list[str], list[str]]:
     return ours, theirs
 
 
-def _is_main_theirs(repository: git.Repository, sides: git.Sides) -> bool:
+def _is_main_theirs(repository: git.Repository, sides: merges.Sides) -> bool:
     """Whether ``theirs`` is on the main branch and ``ours`` is not. Others rely on its ids, so they stay."""
     for tip in main_tips(repository):
         for commit in (sides.ours, sides.theirs):

@@ -58,7 +58,6 @@ def manifest_path(run: int) -> str:
 
 def read_manifest(layout: Layout, path: str) -> Manifest:
     """A manifest or the journal."""
-    layout.locate(layout.root / path)
     return parse_model(layout.read_bytes(layout.root / path), Manifest, path)
 
 

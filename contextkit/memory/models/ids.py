@@ -24,6 +24,15 @@ def canonical_id(record_id: str) -> str:
     return re.sub(r"-0+(?=[0-9])", "-", record_id, count=1)
 
 
+def decision_id(file_name: str) -> str | None:
+    """The id that a name gives: ``7-queue.md`` is ADR-0007, and one with a date goes by its whole name."""
+    stem = re.sub(r"\.(?:md|html)\Z", "", file_name)
+    if re.match(r"(?i)(?:adr[-_ ]?)?(?:19|20)[0-9]{2}([-_.]?)[01][0-9]\1[0-3][0-9](?![0-9])", stem):
+        return stem
+    number = re.match(r"(?i)(?:adr[-_ ]?)?([0-9]{1,5})(?![0-9])", stem)
+    return f"ADR-{int(number[1]):04}" if number else None
+
+
 def cited_decisions(refs: object) -> tuple[str, ...]:
     """The ids in a ``decisionRefs`` value, which is a list or has ``primary`` and ``governing``."""
     if isinstance(refs, dict):

@@ -16,7 +16,7 @@ from contextkit.memory.models.tasks import Event, Task, TaskStore, altered, clea
 from contextkit.memory.models.workflows import PHASES, QA_STATUSES
 from contextkit.memory.projections import package
 from contextkit.memory.projections.normalised_markdown import essence, rows_and_rest
-from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, prose_shown
+from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, ProseFinder, prose_shown
 from contextkit.support.text import normalise_newlines
 
 State = Literal["current", "stale", "edited", "missing", "unknown"]
@@ -55,7 +55,7 @@ def is_same(text: str, expected: str) -> bool:
 
 
 def compare_projection(
-    scope: Scope, name: str, text: str, find_prose: Callable[[], Prose] = dict
+    scope: Scope, name: str, text: str, find_prose: ProseFinder = dict
 ) -> Comparison | None:
     """Judge one of a scope's three files. None if its sources are unreadable.
 
@@ -98,7 +98,7 @@ def _compare_index(scope: Scope, text: str) -> Comparison | None:
     return _comparison(is_same(text, expected), expected, detail, is_unverified)
 
 
-def _compare_prompt(scope: Scope, text: str, find_prose: Callable[[], Prose]) -> Comparison | None:
+def _compare_prompt(scope: Scope, text: str, find_prose: ProseFinder) -> Comparison | None:
     definition, state, manifest, store = scope.definition, scope.state, scope.manifest, scope.store
     if not (definition and state and manifest and store):
         return None

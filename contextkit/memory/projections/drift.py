@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import unified_diff
-from functools import cache, partial
+from functools import partial
 from itertools import zip_longest
 
 from contextkit.memory.loading.layout import Layout
@@ -14,7 +14,7 @@ from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.projections import package
 from contextkit.memory.projections.comparing import Comparison, State, compare_projection
 from contextkit.memory.projections.normalised_markdown import line_essence
-from contextkit.memory.projections.prose import Prose, borrow_prose
+from contextkit.memory.projections.prose import ProseFinder, prose_finder
 from contextkit.support.text import normalise_newlines
 
 _DIFF_LINES = 60
@@ -37,7 +37,7 @@ class Drift:
 
 def scope_drift(layout: Layout, *scopes: Scope) -> list[Drift]:
     """The state of each projection of these scopes."""
-    find_prose = cache(partial(borrow_prose, layout, package.PROMPT))
+    find_prose = prose_finder(layout)
     return [drift for scope in scopes for drift in _compare_until_stable(layout, scope, find_prose)]
 
 
@@ -50,7 +50,7 @@ def drift_warnings(drifts: Iterable[Drift]) -> Iterator[Finding]:
             yield Finding("warning", f"projection-{drift.state}", drift.path, message, scope=drift.scope)
 
 
-def _compare_until_stable(layout: Layout, scope: Scope, find_prose: Callable[[], Prose]) -> list[Drift]:
+def _compare_until_stable(layout: Layout, scope: Scope, find_prose: ProseFinder) -> list[Drift]:
     found = _compare_scope(layout, scope, scope, find_prose)
     # A writer may have been at work since the scope was read. Raise an alarm only if a new reading agrees.
     for _ in range(_RECHECKS):
@@ -76,9 +76,7 @@ def compare_file(
     return Drift(path, scope, found.state, found.detail, diff, found.needs_copy)
 
 
-def _compare_scope(
-    layout: Layout, scope: Scope, label: Scope, find_prose: Callable[[], Prose]
-) -> list[Drift]:
+def _compare_scope(layout: Layout, scope: Scope, label: Scope, find_prose: ProseFinder) -> list[Drift]:
     folder, board = scope.folder(), scope.board_file
     names = [board, package.INDEX, package.PROMPT] if scope.kind == "workflow" else [board]
     if scope.store is None and os.path.islink(os.path.dirname(f"{folder}/{board}")):

@@ -1,12 +1,13 @@
 """Renders the three projections of a scope, byte for byte as the Node program does."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from contextkit.memory.models.base import Status, trim
 from contextkit.memory.models.tasks import Task, TaskStore
 from contextkit.memory.models.workflows import ContextManifest, WorkflowDefinition, WorkflowState
-from contextkit.memory.projections.collation import collation_key
 from contextkit.memory.projections.prose import Prose
 
 INDEX = "index.md"
@@ -15,6 +16,8 @@ PROMPT = "CONTINUATION-PROMPT.md"
 INDEX_STATE = ("Status", "Phase", "Revision", "Blockers", "Last report")
 PROMPT_STATE = ("Status / phase", "Workflow revision", "Active tasks", "Blockers", "QA", "Last report")
 _LIST_COLUMNS = ("Dependencies", "Acceptance", "Evidence", "Last report")
+_ORDER = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz"
+_RANKS = str.maketrans(_ORDER, "".join(map(chr, range(len(_ORDER)))))
 
 
 def render_tasks(scope_ref: str, revision: int, tasks: Sequence[Task]) -> str:
@@ -117,6 +120,14 @@ def table_head(*titles: str) -> str:
 def table_row(*cells: str) -> str:
     """One line of a Markdown table. Cells are not escaped."""
     return f"| {' | '.join(cells)} |\n"
+
+
+@lru_cache(maxsize=4096)
+def collation_key(text: str) -> tuple[str, str, str]:
+    """The Node program's order of ids, in any locale: base letters, then accents, then lower case first."""
+    folded = unicodedata.normalize("NFKD", text).lower()
+    base = folded if folded.isascii() else "".join(c for c in folded if not unicodedata.combining(c))
+    return base.translate(_RANKS), folded, text.swapcase()
 
 
 def _task_row(task: Task) -> str:

@@ -5,8 +5,9 @@ it; where none does, this module's own wording takes its place, and drift checks
 """
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import accumulate, product
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from contextkit.memory.projections.normalised_markdown import line_essence
 from contextkit.support.text import normalise_newlines
 
 Prose = Mapping[str, str]
+"""The text of each fixed paragraph, by its name."""
+ProseFinder = Callable[[], Prose]
 
 
 class Paragraph(NamedTuple):
@@ -166,3 +169,8 @@ def borrow_prose(layout: Layout, *file_names: str) -> dict[str, str]:
             with suppress(InvalidAuthority):
                 found |= lift_prose(layout.read_text(f"{place.folder}/{file_name}", strict=False), wanted)
     return found
+
+
+def prose_finder(layout: Layout) -> ProseFinder:
+    """Searches the project's prompts, at most once, for the Node program's fixed paragraphs."""
+    return cache(lambda: borrow_prose(layout, "CONTINUATION-PROMPT.md"))

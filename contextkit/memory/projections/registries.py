@@ -12,8 +12,8 @@ from contextkit.memory.loading.markdown import first_heading, meta_bullet, parse
 from contextkit.memory.loading.parsing import decode, parse_json
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.models.findings import InvalidAuthority
-from contextkit.memory.projections.collation import collation_key
 from contextkit.memory.projections.comparing import Comparison
+from contextkit.memory.projections.package import collation_key
 
 Registry = dict[str, Any]
 

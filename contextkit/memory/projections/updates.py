@@ -1,22 +1,20 @@
 """Works out which projections of a scope to write, and keeps the hand edits that they would replace."""
 
-from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 
 from contextkit.memory.changes import FileChanges, edited_copy, present_bytes, still_to_create
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.projections import package
-from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, Prose, borrow_prose, lift_prose
+from contextkit.memory.projections.prose import (
+    OWN_PROSE,
+    PROMPT_BLOCKS,
+    Prose,
+    ProseFinder,
+    borrow_prose,
+    lift_prose,
+)
 from contextkit.support.text import as_text
-
-ProseFinder = Callable[[], Prose]
-
-
-def prose_finder(layout: Layout) -> ProseFinder:
-    """Searches the project, at most once, for the Node program's fixed paragraphs."""
-    return cache(lambda: borrow_prose(layout, package.PROMPT))
 
 
 def render(scope: Scope, prose: Prose) -> dict[str, bytes]:
@@ -40,7 +38,7 @@ def outdated(layout: Layout, scope: Scope, find_prose: ProseFinder | None = None
     if prompt is not None and not all(prose[name] in text for name in PROMPT_BLOCKS):
         kept = lift_prose(text, PROMPT_BLOCKS)
         if not (find_prose or all(name in kept or OWN_PROSE[name] in text for name in PROMPT_BLOCKS)):
-            prose |= prose_finder(layout)()
+            prose |= borrow_prose(layout, package.PROMPT)
         prose |= kept
     return {
         folder / name: data

@@ -9,7 +9,6 @@ from support import editing, put
 
 from contextkit import writer
 from contextkit.evidence import Judge
-from contextkit.memory import git
 from contextkit.memory.loading import load_snapshot
 from contextkit.testing import junit
 
@@ -442,7 +441,7 @@ def test_a_run_that_is_cut_off_before_staging_is_finished_by_the_next(team, monk
         lambda: team.on().complete(), lambda: team.task("Cards").amend("More", add=["https://a.example"])
     )
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(git, "stage", lambda *_: 1 / 0)
+        patch.setattr("contextkit.writer.merges.stage", lambda *_: 1 / 0)
         writer.resolve(team.root)
     team.resolve()
     assert team.git("ls-files", team.file("reports/records")).count("amendment-") == 1

@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from contextkit.memory.loading.parsing import parse_json, parse_model
+from contextkit.memory.loading.record_files import parse_record
 from contextkit.memory.merging.rules.threeway import SECOND, SIDES, ThreeWay
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.record_base import FOLDER
-from contextkit.memory.models.records import MODELS, matches_name, model_for, record_file
+from contextkit.memory.models.records import MODELS, model_for, record_file
 from contextkit.memory.serialise import Document, dump
 
 
@@ -54,8 +55,8 @@ def read_records(files: Mapping[str, bytes]) -> list[StoredRecord]:
     for name in filter(is_record, files):
         kind = name.rpartition("/")[2].partition("-")[0]
         with suppress(InvalidAuthority):
-            if matches_name(parse_model(files[name], MODELS[kind], name), name):
-                found.append(StoredRecord(name, kind, parse_json(files[name], name), files[name]))
+            parse_record(files[name], MODELS[kind], name)
+            found.append(StoredRecord(name, kind, parse_json(files[name], name), files[name]))
     return found
 
 
