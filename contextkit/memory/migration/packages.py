@@ -5,7 +5,7 @@ from typing import Any
 from contextkit.memory.migration.files import Sources, digest
 from contextkit.memory.migration.formats import as_json
 from contextkit.memory.migration.placement import Target
-from contextkit.memory.migration.stores import distinct
+from contextkit.memory.migration.scopes import distinct
 from contextkit.memory.migration.workflows import OldWorkflow
 from contextkit.memory.models.base import CLOSED, trim
 from contextkit.memory.models.times import format_instant, to_time
