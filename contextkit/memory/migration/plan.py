@@ -6,9 +6,8 @@ from typing import NamedTuple
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.migration.files import checksums
 from contextkit.memory.migration.manifest import Manifest, MigratedRecord, NewScope, Original
-from contextkit.memory.migration.packages import DOCUMENTS, complete_package
 from contextkit.memory.migration.placement import Target, place
-from contextkit.memory.migration.scopes import build_store, distinct
+from contextkit.memory.migration.scopes import DOCUMENTS, build_store, complete_package, distinct
 from contextkit.memory.migration.survey import Survey, survey
 from contextkit.memory.migration.workflows import INDEX, PLAN, STATE, TASK_LIST
 from contextkit.memory.models.findings import Finding, InvalidAuthority, errors_in
