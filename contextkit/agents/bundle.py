@@ -214,7 +214,7 @@ def _owners(reader: Reader, snapshot: Snapshot) -> list[_Owner]:
         owners += read_owners(reader, folders)[0][:1]
         if not folders:
             message = f"is confirmed for the unknown business {linked}"
-            reader.give_up("unknown-owner", f"{owners[0].path}/operation.json", message)
+            reader.cannot_read("unknown-owner", f"{owners[0].path}/operation.json", message)
     return owners
 
 

@@ -8,7 +8,7 @@ from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.loading.snapshot import paused_gc
 from contextkit.memory.models.base import CLOSED, Status
 from contextkit.memory.models.findings import errors_in
-from contextkit.memory.models.tasks import Event, Task, TaskStore, altered, existed_from, wound_back
+from contextkit.memory.models.tasks import Event, Task, TaskStore, existed_from, replace_task, undo_events
 from contextkit.memory.models.times import format_instant
 from contextkit.memory.models.workflows import WorkflowState
 from contextkit.support.errors import UsageError
@@ -126,13 +126,14 @@ def _store_at(store: TaskStore, moment: datetime) -> TaskStore:
         kept = [event for event in history if event.at and event.at <= moment]
         undone = [event for event in history if not (event.at and event.at <= moment)]
         if undone or (kept and kept[-1].to_status != task.status):
-            task = wound_back(task, kept, undone)
+            task = undo_events(task, kept, undone)
         if task.updated_at and task.updated_at > moment:
-            task = altered(task, updated_at=kept[-1].at if kept else born)
+            task = replace_task(task, updated_at=kept[-1].at if kept else born)
         tasks.append(task)
         events += kept
     known = {task.id for task in tasks}
     for row, task in enumerate(tasks):
         if not known.issuperset(task.depends_on):
-            tasks[row] = altered(task, depends_on=tuple(other for other in task.depends_on if other in known))
+            needs = tuple(other for other in task.depends_on if other in known)
+            tasks[row] = replace_task(task, depends_on=needs)
     return store.model_copy(update={"tasks": tuple(tasks), "events": tuple(events)})

@@ -173,7 +173,7 @@ def _tested_files(layout: Layout) -> TestedFiles | None:
 
     with suppress(GitError):
         if (git := layout.repository) and (
-            files := git.differences(is_tested, _MOST_TESTED_FILES)
+            files := git.uncommitted_blobs(is_tested, _MOST_TESTED_FILES)
         ) is not None:
             return TestedFiles(commit=git.head(), files=files)
     return None

@@ -14,7 +14,7 @@ from unicodedata import normalize
 from contextkit.memory.loading.layout import MAX_FILE_BYTES, Layout, StrPath
 from contextkit.memory.loading.parsing import refuse
 from contextkit.memory.models.findings import InvalidAuthority
-from contextkit.memory.models.pairing import other_place
+from contextkit.memory.models.pairing import path_after_move
 from contextkit.support.text import without_crlf
 
 EntryKind = Literal["file", "folder", "link", "refused"]
@@ -139,7 +139,7 @@ class Files:
         """A path in a package, as it is once that package has moved to ``done/`` or back."""
         if not path.startswith(self.memory + os.sep):
             return None
-        parts = other_place(path[len(self.memory) + 1 :].split(os.sep))
+        parts = path_after_move(path[len(self.memory) + 1 :].split(os.sep))
         return os.path.join(self.memory, *parts) if parts else None
 
     def _absolute(self, path: str) -> str:

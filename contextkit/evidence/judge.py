@@ -20,7 +20,7 @@ from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.loading.snapshot import Snapshot
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.records import Amendment, Waiver
-from contextkit.memory.models.tasks import Event, Task, altered
+from contextkit.memory.models.tasks import Event, Task, replace_task
 from contextkit.support.grouping import grouped
 from contextkit.support.text import as_text
 
@@ -184,7 +184,7 @@ class Judge:
 
         def earlier(task: Task) -> Task:
             refs = cited_at(moment, applied[task.id], whole[task.id], task, len(kept[task.id]))
-            return altered(task, evidence_refs=refs)
+            return replace_task(task, evidence_refs=refs)
 
         tasks = tuple(earlier(task) if applied.get(task.id) else task for task in then.tasks)
         return replace(then, store=then.store.model_copy(update={"tasks": tasks}))

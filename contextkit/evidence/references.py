@@ -250,7 +250,8 @@ class Classifier:
             cause = f"no such file, but {shown} differs only in letter case"
             return Reference(ref, "missing", cause, written=written, near_miss=shown)
         whole = os.path.normpath(os.path.join(folder, written))
-        if any(self._files.layout.left_out(f"{base}/{written}") for base in (folder, self._files.root)):
+        places = (f"{base}/{written}" for base in (folder, self._files.root))
+        if any(map(self._files.layout.sparse_excluded, places)):
             return Reference(ref, "missing", SPARSE, written=written)
         is_outside = written[1:3] == ":/" or not self._files.layout.contains(whole)
         cause = "lies outside the project, and is not read" if is_outside else "no such file"

@@ -2,7 +2,7 @@
 
 import re
 
-from contextkit.memory.projections.prose import prose_for
+from contextkit.memory.projections.prose import prose_to_render
 
 _DOCUMENTS = {
     "prd.md": (
@@ -49,7 +49,7 @@ def is_seed(name: str, text: str) -> bool:
     if name in _DOCUMENTS:
         fixed = [" ".join(_DOCUMENTS[name][1:])]
     else:
-        note = prose_for(text, ["decisions-note"])["decisions-note"]
+        note = prose_to_render(text, ["decisions-note"])["decisions-note"]
         fixed = [note, note + _TABLE]
     return title.startswith("# ") and _words(body) in map(_words, fixed)
 

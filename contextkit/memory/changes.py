@@ -66,14 +66,14 @@ def check_writable(layout: Layout, path: Path) -> None:
 
 def read_existing(layout: Layout, *paths: Path) -> dict[Path, bytes]:
     """The bytes of those authorities that exist, to decide on and to list as `FileChanges.unchanged`."""
-    refuse_left_out(layout, *paths)
+    refuse_sparse_excluded(layout, *paths)
     return {path: layout.read_bytes(path) for path in paths if os.path.lexists(path)}
 
 
-def refuse_left_out(layout: Layout, *paths: Path) -> None:
+def refuse_sparse_excluded(layout: Layout, *paths: Path) -> None:
     """Refuse to take a file for absent, and start it afresh, when a sparse checkout only leaves it out."""
     for path in paths:
-        if not os.path.lexists(path) and layout.left_out(path):
+        if not os.path.lexists(path) and layout.sparse_excluded(path):
             raise Refused("sparse_checkout", f"{layout.show(path)}: {SPARSE}")
 
 
@@ -95,7 +95,7 @@ def still_to_create(layout: Layout, files: Mapping[Path, bytes]) -> dict[Path, b
 
 def has_text(layout: Layout, path: Path, data: bytes) -> bool:
     """Whether a file has this text, however an editor or a checkout has saved it."""
-    return path.is_file() and _plain(present_bytes(layout, path)) == _plain(data)
+    return path.is_file() and _normalised(present_bytes(layout, path)) == _normalised(data)
 
 
 def present_bytes(layout: Layout, path: Path) -> bytes:
@@ -108,15 +108,15 @@ def present_bytes(layout: Layout, path: Path) -> bytes:
         return b""
 
 
-def fingerprinted(path: Path, data: bytes) -> Path:
+def with_content_hash(path: Path, data: bytes) -> Path:
     """A name that only this content gets, on any branch: ``junit.xml`` becomes ``junit-3fa9c2d1.xml``."""
-    return path.with_stem(f"{path.stem}-{hashlib.sha256(_plain(data)).hexdigest()[:8]}")
+    return path.with_stem(f"{path.stem}-{hashlib.sha256(_normalised(data)).hexdigest()[:8]}")
 
 
 def edited_copy(path: Path, data: bytes) -> Path:
     """Where what a person wrote in a generated file is kept, such as ``index.edited-5be07a41.md``."""
-    return fingerprinted(path.with_stem(f"{path.stem}.edited"), data)
+    return with_content_hash(path.with_stem(f"{path.stem}.edited"), data)
 
 
-def _plain(data: bytes) -> bytes:
+def _normalised(data: bytes) -> bytes:
     return normalise_newlines(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")

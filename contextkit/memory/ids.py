@@ -29,7 +29,8 @@ def allocate(layout: Layout, prefix: str, wanted: str | None, known: Iterable[st
         raise Refused("invalid_input", f"id: should look like {prefix}-0001, not {wanted!r:.60}")
     if layout.git_refusal:
         raise layout.git_refusal
-    known = [*known, *(name for path in layout.left_out(layout.memory) for name in path.split("/")[:-1])]
+    excluded = layout.sparse_excluded(layout.memory)
+    known = [*known, *(name for path in excluded for name in path.split("/")[:-1])]
     trees = layout.repository.worktrees() if layout.repository else []
     memories = {layout.memory, *(tree / MEMORY for tree in trees)}
     taken = _numbers(prefix, known).union(*(taken_numbers(memory, prefix) for memory in memories))

@@ -21,7 +21,7 @@ from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.records import record_file
 from contextkit.memory.models.runs import EVIDENCE, is_run_record
-from contextkit.memory.models.tasks import altered
+from contextkit.memory.models.tasks import replace_task
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.run_records import ReadResult, run_record
@@ -185,7 +185,7 @@ class NewEvidence:
     def _as_offered(self, ref: str) -> Reference:
         if self.task is None:
             return self._judge.reference(self.current.scope, ref)
-        task = altered(self.task, evidence_refs=(ref,))
+        task = replace_task(self.task, evidence_refs=(ref,))
         return self._judge.task(self.current.scope, task, self.history).references[0]
 
     def _path(self, file: str) -> str:

@@ -18,7 +18,7 @@ from contextkit.memory.models.times import format_instant
 from contextkit.memory.models.workflows import WorkflowDefinition
 from contextkit.memory.new_scopes import owner_field, package_files
 from contextkit.memory.projections import updates
-from contextkit.memory.projections.prose import BLOCKS, OWN_PROSE, PROMPT_BLOCKS, borrow_prose
+from contextkit.memory.projections.prose import BLOCKS, OWN_PROSE, PROMPT_BLOCKS, find_project_prose
 from contextkit.memory.serialise import Document
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
@@ -101,7 +101,7 @@ def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | N
     if owner is not None:
         owner, home = find_owner(layout, owner, "business", "operation")
         active, done = home / "workflows", home / "done"
-    prose = {**OWN_PROSE, **borrow_prose(layout, *BLOCKS)}
+    prose = {**OWN_PROSE, **find_project_prose(layout, *BLOCKS)}
     at, store = (
         format_instant(inputs.moment(now)),
         {"scopeRef": name, "revision": 0, "tasks": [], "events": []},
@@ -129,7 +129,7 @@ def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | N
 
 
 def _definition(layout: Layout, place: Place) -> WorkflowDefinition | None:
-    for folder in (place.folder, place.twin, place.folder):
+    for folder in (place.folder, place.other_folder, place.folder):
         with suppress(InvalidAuthority):
             return parse_model(layout.read_bytes(f"{folder}/workflow.json"), WorkflowDefinition, "")
     return None

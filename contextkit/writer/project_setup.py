@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from contextkit.memory.changes import refuse_left_out
+from contextkit.memory.changes import refuse_sparse_excluded
 from contextkit.memory.loading.layout import (
     MEMORY,
     Layout,
@@ -84,7 +84,7 @@ def _layout(root: StrPath | None) -> Layout:
 def _plan(layout: Layout, agents: bool | None, force: bool) -> Writes:
     writes = Writes()
     seeds = {layout.preferences / GUIDANCE: _GUIDANCE, layout.preferences / STORE: EMPTY_STORE}
-    refuse_left_out(layout, *seeds)
+    refuse_sparse_excluded(layout, *seeds)
     writes.new_files = {path: data for path, data in seeds.items() if not os.path.lexists(path)}
     log = layout.preferences / LOG
     if layout.preferences / STORE in writes.new_files and log.is_file() and log.stat().st_size:

@@ -282,8 +282,8 @@ def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Wri
     writes = Writes(result, new_files=reports, files=files, unchanged=current.sources)
     if state and not os.path.lexists(folder / "reports"):
         writes.folders.append(folder / "reports")  # Git drops it when empty; the Node program needs it.
-    if request.moves_package and after.misplaced and after.place.twin:
-        writes.moves[folder] = _destination(layout, after, Path(after.place.twin))
+    if request.moves_package and after.misplaced and after.place.other_folder:
+        writes.moves[folder] = _destination(layout, after, Path(after.place.other_folder))
     updates.refresh(layout, current.scope, writes, updates.outdated(layout, after, request.find_prose))
     return writes
 

@@ -10,7 +10,7 @@ from contextkit import writer
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.projections.drift import scope_drift
 from contextkit.memory.projections.indexes import index_drift
-from contextkit.memory.projections.normalised_markdown import essence
+from contextkit.memory.projections.normalised_markdown import normalise
 
 PROMPT, BOARD, INDEX = "CONTINUATION-PROMPT.md", "pipeline/tasks.md", "index.md"
 
@@ -166,7 +166,7 @@ def test_formatted_indexes_are_current_until_they_are_edited(small):
     ("one", "other"), [("done", "**done**"), ("done", "~~done~~"), ("| 1. |", "| 2. |"), ("a | b", "a b")]
 )
 def test_emphasis_and_content_are_no_layout(one, other):
-    assert essence(one) != essence(other)
+    assert normalise(one) != normalise(other)
 
 
 def test_a_package_from_before_4_0_3_needs_no_prompt(package, command):

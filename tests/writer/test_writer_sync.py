@@ -10,7 +10,7 @@ from contextkit import writer
 from contextkit.memory.loading import load_snapshot
 from contextkit.memory.projections.drift import scope_drift
 from contextkit.memory.projections.indexes import index_drift
-from contextkit.memory.projections.prose import PROMPT_BLOCKS, lift_prose
+from contextkit.memory.projections.prose import PROMPT_BLOCKS, extract_prose
 from contextkit.writer.core import disk
 
 PROMPT = "CONTINUATION-PROMPT.md"
@@ -23,7 +23,7 @@ def states(root):
 
 
 def has_node_prose(path):
-    return len(lift_prose(path.read_text(encoding="utf-8"), PROMPT_BLOCKS)) == len(PROMPT_BLOCKS)
+    return len(extract_prose(path.read_text(encoding="utf-8"), PROMPT_BLOCKS)) == len(PROMPT_BLOCKS)
 
 
 def test_sync_mends_a_damaged_history_and_changes_nothing_else(copy_of, bench_type):

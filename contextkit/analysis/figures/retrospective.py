@@ -17,7 +17,7 @@ from contextkit.evidence import Judge
 from contextkit.evidence.amendments import cited_at
 from contextkit.evidence.grading import GRADES
 from contextkit.memory.loading import Scope
-from contextkit.memory.models.tasks import Event, Task, altered, wound_back
+from contextkit.memory.models.tasks import Event, Task, replace_task, undo_events
 from contextkit.support.errors import UsageError
 from contextkit.support.grouping import grouped
 
@@ -193,9 +193,9 @@ def _grade_then(judge: Judge, scope: Scope, task: Task, history: list[Event], mo
     amended, at = judge.amendments(scope, task.id), history[moves - 1].at
     if moves == len(history) and task.status == "done" and not amended:
         return judge.tasks(scope)[task.id].grade
-    then = wound_back(task, history[:moves], history[moves:])
+    then = undo_events(task, history[:moves], history[moves:])
     if amended and at:
-        then = altered(then, evidence_refs=cited_at(at, amended, history, then, moves))
+        then = replace_task(then, evidence_refs=cited_at(at, amended, history, then, moves))
     return judge.task(scope, then, history[:moves], until=at).grade
 
 

@@ -21,7 +21,7 @@ from contextkit.evidence.proof.source_files import is_docs
 from contextkit.evidence.signoff import verify
 from contextkit.memory import git
 from contextkit.memory.git.releases import Range, find_range
-from contextkit.memory.history.at_commit import NoProjectThen, load_at, repository_of
+from contextkit.memory.history.at_commit import NoProjectAtCommit, load_at, repository_of
 from contextkit.memory.history.task_commits import TaskFinder
 from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.loading.layout import MEMORY, StrPath
@@ -310,7 +310,7 @@ def _at_base(repository: git.Repository, between: Range) -> Snapshot | None:
     """None if there was no project yet. One that cannot be read at all gives no release."""
     try:
         return between.base and load_at(repository.root, between.base.commit)
-    except NoProjectThen:
+    except NoProjectAtCommit:
         return None
     except InvalidAuthority as problem:
         name = between.base.name if between.base else ""

@@ -17,7 +17,7 @@ from contextkit.evidence.gate.untouched import (
 from contextkit.evidence.proof.queries import runs_of
 from contextkit.memory import git
 from contextkit.memory.git.repository import FETCH_BRANCHES
-from contextkit.memory.history.at_commit import NoProjectThen, layout_at
+from contextkit.memory.history.at_commit import NoProjectAtCommit, layout_at
 from contextkit.memory.loading import Scope, Snapshot, load_snapshot
 from contextkit.memory.models.findings import InvalidAuthority
 
@@ -97,7 +97,7 @@ def merge_base(present: Inspection, ref: str) -> Iterator[Branch]:
             same = with_the_same_tests(present, with_the_same_evidence(present.judge, same, copy), edits)
             copy.checkout.fill_all(str(copy.memory), _among(same))
             found = branch(load_snapshot(copy, now=now), edits, same)
-        except (NoProjectThen, InvalidAuthority) as problem:
+        except (NoProjectAtCommit, InvalidAuthority) as problem:
             findings = problem.findings if isinstance(problem, InvalidAuthority) else ()
             found = branch(Snapshot(layout, now, (), findings=findings), edits)
         yield found
@@ -106,7 +106,9 @@ def merge_base(present: Inspection, ref: str) -> Iterator[Branch]:
 def _judge_of(base: Snapshot, unchanged: Sequence[Scope], present: Judge) -> Judge:
     """A task is judged among the runs of all scopes, so those that were not loaded are put in their place."""
     root = base.layout.root
-    placed = (replace(s, place=replace(s.place, folder=str(root / s.path), twin=None)) for s in unchanged)
+    placed = (
+        replace(s, place=replace(s.place, folder=str(root / s.path), other_folder=None)) for s in unchanged
+    )
     judge = Judge(base.layout, all_scopes=[*base.scopes, *placed], parsed=present.parsed)
     runs_of(judge).share(runs_of(present), unchanged)
     return judge

@@ -13,7 +13,7 @@ from contextkit.evidence.gate.submodules import known_failures
 from contextkit.evidence.grading import COVERED
 from contextkit.evidence.problems import Problem
 from contextkit.memory.loading import Scope
-from contextkit.memory.models.pairing import in_either_place
+from contextkit.memory.models.pairing import path_ignoring_done
 from contextkit.support.errors import UsageError
 from contextkit.support.grouping import grouped
 
@@ -84,7 +84,7 @@ def _faults(branch: Branch, problem: Problem) -> set[_Fault]:
 
 
 def _masked(branch: Branch, text: str) -> str:
-    return branch.mask_renumbered_ids(in_either_place(text))
+    return branch.mask_renumbered_ids(path_ignoring_done(text))
 
 
 def _at_base(branch: Branch) -> tuple[list[Problem], set[_Fault], list[Problem]]:
@@ -155,7 +155,7 @@ def _views_of_repaired_scopes(branch: Branch) -> Iterator[tuple[set[str], Branch
     patched = replace(branch, before=replace(branch.before, scopes=scopes))
     files = [path for old, _ in repaired.values() for path in old.unreadable]
     pending = set(repaired)
-    for commit in repository.before_changes(branch.commit, files, _MOST_COMMITS):
+    for commit in repository.commits_before_changes(branch.commit, files, _MOST_COMMITS):
         # An earlier commit may have kept the memory elsewhere.
         with suppress(UsageError), merge_base(branch.present, commit) as earlier:
             readable = earlier.unchanged | {new.id for old, new in earlier.kept if not old.unreadable}

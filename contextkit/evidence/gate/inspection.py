@@ -15,7 +15,7 @@ from contextkit.evidence.proof.rule_catalog import TEST_REASONS
 from contextkit.evidence.signoff import verify
 from contextkit.evidence.validation import find_drift, idle_waivers, unseen_in_ci
 from contextkit.memory.loading import Scope, Snapshot
-from contextkit.memory.loading.merge_leftovers import left_behind
+from contextkit.memory.loading.merge_leftovers import leftover_folders
 from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.models.records import model_for
 from contextkit.memory.projections.drift import Drift
@@ -101,7 +101,7 @@ class Inspection:
             "files stayed in the scope's earlier folder, and are not read. `contextkit resolve` moves them"
         )
         found = []
-        for folder, scope in left_behind(self.snapshot):
+        for folder, scope in leftover_folders(self.snapshot):
             has_record = any(model_for(file.as_posix()) for file in folder.rglob("*.json"))
             path = self.snapshot.layout.show(folder)
             found.append(

@@ -24,7 +24,9 @@ _EVENT_FIELDS = ("from_status", "to_status", "actor", "at", "note", "evidence_re
 def rewrites(branch: Branch) -> list[Problem]:
     """Every rewrite, in the whole project. What a sparse checkout leaves out was not deleted."""
     layout = branch.after.layout
-    return [found for found in _of_project(branch) if not layout.left_out(layout.root / (found.path or ""))]
+    return [
+        found for found in _of_project(branch) if not layout.sparse_excluded(layout.root / (found.path or ""))
+    ]
 
 
 def _of_project(branch: Branch) -> Iterator[Problem]:

@@ -22,7 +22,7 @@ from contextkit.memory.git import Repository
 from contextkit.memory.history.checkout import CommitLayout
 from contextkit.memory.loading import Scope
 from contextkit.memory.loading.layout import MARKER, MEMORY
-from contextkit.memory.loading.merge_leftovers import left_behind
+from contextkit.memory.loading.merge_leftovers import leftover_folders
 from contextkit.memory.models.findings import errors_in
 
 # This index is made from every package, so it can only be judged with all of them in place.
@@ -46,7 +46,8 @@ def with_the_same_files(present: Inspection, repository: Repository, commit: str
         or any(found.code == "duplicate-id" for found in errors)
     ):
         return []
-    same -= _with_parents(found.path for found in errors) | {scope.path for _, scope in left_behind(snapshot)}
+    same -= _with_parents(found.path for found in errors)
+    same -= {scope.path for _, scope in leftover_folders(snapshot)}
     return [scope for scope in snapshot.scopes if scope.path in same]
 
 

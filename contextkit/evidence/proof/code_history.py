@@ -107,7 +107,7 @@ class Tree:
         def is_source(path: str) -> bool:
             return source_files.is_code(path) or source_files.is_test_file(path)
 
-        return self._repository.differences(is_source, len(self.uncommitted.files)) or {}
+        return self._repository.uncommitted_blobs(is_source, len(self.uncommitted.files)) or {}
 
     def declared(self, path: str, blob: str | None) -> dict[str, Declaration]:
         """The tests that one version of a file declares."""
@@ -297,7 +297,7 @@ class CodeHistory:
 
     @cached_property
     def _begins(self) -> datetime:
-        return self.repository.begins()
+        return self.repository.first_commit_time()
 
     def since(self, moment: datetime) -> Log | None:
         """A log that reaches back at least to a moment. None before the first commit."""

@@ -55,9 +55,9 @@ def commits_since(repository: Repository, moment: datetime) -> list[Commit]:
 
 def with_files(repository: Repository, commits: Iterable[str]) -> list[Commit]:
     """These commits with what each changed against its first parent. Paths start at the repository top."""
-    given = "".join(f"{commit}\n" for commit in commits).encode()
+    stdin = "".join(f"{commit}\n" for commit in commits).encode()
     options = ("--no-walk=unsorted", "--stdin", "-m", "--first-parent", *_FORMAT, *_FILES)
-    return list(_parse(run(repository.root, "log", *options, given=given))) if given else []
+    return list(_parse(run(repository.root, "log", *options, stdin=stdin))) if stdin else []
 
 
 def _walk(repository: Repository, *options: str, only: Sequence[str] = ()) -> list[Commit]:

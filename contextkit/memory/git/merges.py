@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from contextkit.memory.git.program import fields, joined, literal, run
+from contextkit.memory.git.program import join_nul, literal, run, split_nul
 from contextkit.memory.git.repository import Repository
 
 Operation = Literal["merge", "squash", "rebase", "cherry-pick", "revert", "stash"]
@@ -41,23 +41,23 @@ def sides(repository: Repository) -> Sides | None:
     """
     if (head := repository.head()) is None:
         return None
-    noted, unmerged = list(_noted(repository, head)), conflicts(repository)
+    with_refs, unmerged = list(_operations_with_refs(repository, head)), conflicts(repository)
     if not unmerged:
-        return noted[0] if noted else _staged_squash(repository, head)
+        return with_refs[0] if with_refs else _staged_squash(repository, head)
     theirs = {stages.theirs for stages in unmerged.values()}
     # Where git has guessed at renames, a file that only one side has may hold what neither committed.
     needed = {stages.theirs for stages in unmerged.values() if stages.ours and stages.theirs}
     fallback = None
-    for candidate in (*noted, *_unnoted(repository, head, unmerged)):
-        brought = _brought(repository, candidate)
-        if needed <= brought and theirs & brought:
+    for candidate in (*with_refs, *_operations_without_refs(repository, head, unmerged)):
+        added = _blobs_added(repository, candidate)
+        if needed <= added and theirs & added:
             return candidate
-        if not needed and candidate in noted:
+        if not needed and candidate in with_refs:
             fallback = fallback or candidate
     return fallback
 
 
-def _noted(repository: Repository, head: str) -> Iterator[Sides]:
+def _operations_with_refs(repository: Repository, head: str) -> Iterator[Sides]:
     """The operations that have left a ref, the innermost first."""
     if theirs := repository.find_commit("MERGE_HEAD"):
         yield Sides("merge", repository.merge_base(head, theirs), head, theirs)
@@ -71,7 +71,7 @@ def _noted(repository: Repository, head: str) -> Iterator[Sides]:
         yield Sides("rebase", _parent(repository, replayed), head, replayed)
 
 
-def _unnoted(repository: Repository, head: str, paths: Iterable[str]) -> Iterator[Sides]:
+def _operations_without_refs(repository: Repository, head: str, paths: Iterable[str]) -> Iterator[Sides]:
     """Each stash, and the squash or ``cherry-pick --no-commit`` that the conflict markers name."""
     for stash in run(repository.root, "stash", "list", "--format=%H").decode().split():
         yield Sides("stash", _parent(repository, stash), head, stash)
@@ -89,7 +89,7 @@ def _staged_squash(repository: Repository, head: str) -> Sides | None:
     if (written := auto_merged(repository)) is None:
         return None
     merged, in_index = (
-        set(fields(run(repository.root, *command, "--name-only", "--no-renames", "-z", "--", literal(""))))
+        set(split_nul(run(repository.root, *command, "--name-only", "--no-renames", "-z", "--", literal(""))))
         for command in (("diff-tree", "-r", head, written), ("diff-index", "--cached", head))
     )
     if not merged or not merged <= in_index:  # It has been undone.
@@ -105,7 +105,7 @@ def _staged_squash(repository: Repository, head: str) -> Sides | None:
     return None
 
 
-def _brought(repository: Repository, sides: Sides) -> set[str]:
+def _blobs_added(repository: Repository, sides: Sides) -> set[str]:
     """The blobs that ``theirs`` has at a path where the base has not."""
     command = ("diff-tree", "--no-renames", sides.base) if sides.base else ("ls-tree",)
     listed = run(repository.root, *command, "-r", sides.theirs).decode(errors="replace")
@@ -144,19 +144,19 @@ def original_of(repository: Repository, commit: str) -> str | None:
 def conflicts(repository: Repository) -> dict[str, Stages]:
     """The unmerged files under the project's root."""
     found: dict[str, list[str | None]] = {}
-    for path, blob, number in _listed(repository, "--unmerged"):
+    for path, blob, number in _index_entries(repository, "--unmerged"):
         found.setdefault(path, [None, None, None])[number - 1] = blob
     return {path: Stages(*blobs) for path, blobs in found.items()}
 
 
 def staged(repository: Repository, *folders: str) -> dict[str, str]:
     """The blob id of each file under some folders that is in the index with no conflict."""
-    entries = _listed(repository, "--stage", "--", *map(literal, folders))
+    entries = _index_entries(repository, "--stage", "--", *map(literal, folders))
     return {path: blob for path, blob, number in entries if number == 0}
 
 
-def _listed(repository: Repository, *options: str) -> Iterator[tuple[str, str, int]]:
-    for line in fields(run(repository.root, "ls-files", "-z", *options)):
+def _index_entries(repository: Repository, *options: str) -> Iterator[tuple[str, str, int]]:
+    for line in split_nul(run(repository.root, "ls-files", "-z", *options)):
         facts, _, path = line.partition("\t")
         _, blob, number = facts.split()
         yield path, blob, int(number)
@@ -179,6 +179,7 @@ def stage(repository: Repository, paths: Collection[str], new: Collection[str]) 
     def is_wanted(path: str) -> bool:
         return path in paths or ("/" in path and is_wanted(posixpath.dirname(path)))
 
-    tracked = fields(run(repository.root, "ls-files", "-z", "--", literal(posixpath.commonpath(list(paths)))))
-    given = joined(filter(is_wanted, dict.fromkeys([*tracked, *new])))
-    run(repository.root, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", given=given)
+    top = literal(posixpath.commonpath(list(paths)))
+    tracked = split_nul(run(repository.root, "ls-files", "-z", "--", top))
+    stdin = join_nul(filter(is_wanted, dict.fromkeys([*tracked, *new])))
+    run(repository.root, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=stdin)

@@ -12,7 +12,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import IO, NamedTuple, NoReturn, cast
 
-from contextkit.memory.git.program import GitError, fields, joined, run, start
+from contextkit.memory.git.program import GitError, join_nul, run, split_nul, start
 
 # Few enough ids to fit the smallest pipe, so that asking never waits on answers that are not yet read.
 _AT_ONCE = 48
@@ -69,17 +69,17 @@ class _Batch:
         return _Batch, self._call
 
     @contextmanager
-    def talk(self) -> Iterator["subprocess.Popen[bytes]"]:
+    def running(self) -> Iterator["subprocess.Popen[bytes]"]:
         with self._lock:
             if self._process is None:
                 root, arguments, attributes_at = self._call
                 self._process = start(root, *arguments, attributes_at=attributes_at)
-                self._end = weakref.finalize(self, _end, self._process, os.getpid())
+                self._kill = weakref.finalize(self, _kill, self._process, os.getpid())
             try:
                 yield self._process
             except BaseException:
                 self._process = None  # Answers that were left unread would be taken for the next question's.
-                self._end()
+                self._kill()
                 raise
 
 
@@ -91,15 +91,15 @@ class Filters:
 
     def among(self, paths: Iterable[str]) -> set[str]:
         """Those of very many paths that they `apply_to`. One question takes a fraction of the time."""
-        return _filtered(run(self._root, *_ATTRIBUTES, given=joined(paths), attributes_at=self._commit))
+        return _filtered(run(self._root, *_ATTRIBUTES, stdin=join_nul(paths), attributes_at=self._commit))
 
     def apply_to(self, path: str) -> bool:
         """Whether the file at a path from the project's root differs from its blob."""
-        with self._git.talk() as process:
-            _ask(process, joined([path]))
+        with self._git.running() as process:
+            _ask(process, join_nul([path]))
             answer = b""
             while answer.count(b"\0") < 6:  # The path, the name and the value of each attribute.
-                answer += cast(BufferedReader, process.stdout).read1() or _died(process)
+                answer += cast(BufferedReader, process.stdout).read1() or _raise_stderr(process)
         return bool(_filtered(answer))
 
 
@@ -122,7 +122,7 @@ class Objects:
         """Hand each object's position and pieces to ``take``, so that no large one is held whole."""
         if not all(map(_ID.fullmatch, ids)):
             raise ValueError("only object ids can be asked for")
-        with self._git.talk() as process:
+        with self._git.running() as process:
             for position in range(len(ids)):
                 if position % _AT_ONCE == 0:
                     _ask(process, "\n".join([*ids[position : position + _AT_ONCE], ""]).encode())
@@ -162,7 +162,7 @@ class Objects:
 
 
 def _filtered(answer: bytes) -> set[str]:
-    parts = fields(answer)
+    parts = split_nul(answer)
     return {
         path
         for path, value in zip(parts[::3], parts[2::3], strict=True)
@@ -176,9 +176,9 @@ def _ask(process: "subprocess.Popen[bytes]", questions: bytes) -> None:
     stream.flush()
 
 
-def _died(process: "subprocess.Popen[bytes]") -> NoReturn:
-    complaint = cast(IO[bytes], process.stderr).read().decode(errors="replace")
-    raise GitError(f"git failed: {' '.join(complaint.split())}")
+def _raise_stderr(process: "subprocess.Popen[bytes]") -> NoReturn:
+    stderr = cast(IO[bytes], process.stderr).read().decode(errors="replace")
+    raise GitError(f"git failed: {' '.join(stderr.split())}")
 
 
 def _answer(process: "subprocess.Popen[bytes]") -> Iterator[bytes]:
@@ -191,7 +191,7 @@ def _answer(process: "subprocess.Popen[bytes]") -> Iterator[bytes]:
         left -= len(piece)
         yield piece
     if not answers.read(1):
-        _died(process)
+        _raise_stderr(process)
 
 
 def _header(text: bytes) -> Header:
@@ -203,7 +203,7 @@ def _header(text: bytes) -> Header:
     )
 
 
-def _end(process: "subprocess.Popen[bytes]", owner: int) -> None:
+def _kill(process: "subprocess.Popen[bytes]", owner: int) -> None:
     if owner == os.getpid():
         with suppress(OSError), process:
             process.kill()

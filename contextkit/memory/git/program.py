@@ -63,15 +63,15 @@ def start(root: Path, *arguments: str, attributes_at: str | None = None) -> "sub
 def run(
     root: Path,
     *arguments: str,
-    given: bytes = b"",
+    stdin: bytes = b"",
     accept: Collection[int] = (0,),
     attributes_at: str | None = None,
 ) -> bytes:
     """What one call prints. Any exit code but those accepted raises `GitError` with git's own words."""
     with start(root, *arguments, attributes_at=attributes_at) as process:
-        printed, complaint = process.communicate(given)
+        printed, stderr = process.communicate(stdin)
     if process.returncode not in accept:
-        words = " ".join(complaint.decode(errors="replace").split()).removeprefix("fatal: ")
+        words = " ".join(stderr.decode(errors="replace").split()).removeprefix("fatal: ")
         raise GitError(f"git {arguments[0]} failed: {words}")
     return printed
 
@@ -81,11 +81,11 @@ def literal(path: str) -> str:
     return f":(literal){path or '.'}"
 
 
-def joined(paths: Iterable[str]) -> bytes:
+def join_nul(paths: Iterable[str]) -> bytes:
     """Paths as ``-z --stdin`` takes them."""
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
-def fields(printed: bytes) -> list[str]:
+def split_nul(printed: bytes) -> list[str]:
     """The fields of ``-z`` output."""
     return os.fsdecode(printed).split("\0")[:-1]

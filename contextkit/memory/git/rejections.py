@@ -57,7 +57,7 @@ class Rejections:
         def first_recording(count: int) -> tuple[str | None, int]:
             """The first commit that has so many of the task's events, and how many it has."""
             for version in self._versions_from(folder, task, history[:count]):
-                if (recorded := self._recorded(version, task, history)) is not None:
+                if (recorded := self._events_recorded(version, task, history)) is not None:
                     folders[version.folder] = None
                     if recorded >= count:
                         return version.commit, recorded
@@ -70,7 +70,7 @@ class Rejections:
         elif submission:
             rejection, recorded = first_recording(rejected)
         start, moment = rejection or self._repository.head(), history[rejected - 1].at
-        commits, hidden = self._back(start, submission, moment, past_start=rejection is not None)
+        commits, hidden = self._first_parents(start, submission, moment, past_start=rejection is not None)
         is_reworked = recorded >= again
         return AtRejection(tuple(reversed(commits[is_reworked:])), tuple(folders), hidden)
 
@@ -91,11 +91,11 @@ class Rejections:
         versions, moment = self._versions.get(stable_name(folder), []), events[-1].at
         first = bisect_left(versions, int(moment.timestamp()), key=committed) if moment else 0
         # The clock that dated the event may have been ahead of the one that dated the commit.
-        while first and (self._recorded(versions[first - 1], task, events) or 0) == len(events):
+        while first and (self._events_recorded(versions[first - 1], task, events) or 0) == len(events):
             first -= 1
         return [*{version.folder: version for version in versions[:first]}.values(), *versions[first:]]
 
-    def _back(
+    def _first_parents(
         self, commit: str | None, last: str | None, moment: datetime | None, *, past_start: bool
     ) -> tuple[list[str], bool]:
         """First parents from ``commit`` to ``last`` or to ``moment``, and whether the clone ends earlier."""
@@ -121,7 +121,7 @@ class Rejections:
                     found[stable_name(folder)].append(_Version(commit.id, folder, path, blob))
         return found
 
-    def _recorded(self, version: _Version, task: Task, history: Sequence[Event]) -> int | None:
+    def _events_recorded(self, version: _Version, task: Task, history: Sequence[Event]) -> int | None:
         """How many of a task's events a store holds. None if it lacks the task, as a namesake's does."""
         if (stored := self._stored.find(task, version.blob, version.path)) is None:
             return None

@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from contextkit.memory.git.objects import Filters, Objects, TreeEntry
-from contextkit.memory.git.program import GitError, NoRepository, fields, joined, literal, run
+from contextkit.memory.git.program import GitError, NoRepository, join_nul, literal, run, split_nul
 
 _IN_CI = "(GitHub Actions: `fetch-depth: 0`; GitLab: `GIT_DEPTH: 0`)"
 FETCH_BRANCHES = f'`git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"` {_IN_CI}'
@@ -45,7 +45,7 @@ class Repository:
         # Asked on standard input, a ref is never an option or a range.
         # A search such as `:/words` takes the rest of the line for its pattern.
         name = os.fsencode(ref) + (b"\n" if ref.startswith(":/") else b"^{commit}\n")
-        answer = run(self.root, "cat-file", "--batch-check", given=name, accept=(0, 128)).split()
+        answer = run(self.root, "cat-file", "--batch-check", stdin=name, accept=(0, 128)).split()
         return answer[0].decode() if len(answer) == 3 and answer[1] == b"commit" else None
 
     def commit(self, ref: str) -> str:
@@ -61,7 +61,7 @@ class Repository:
         """The newest ancestor that the first commit shares with the others, if the clone has one."""
         return run(self.root, "merge-base", *commits, accept=(0, 1)).decode().strip() or None
 
-    def before_changes(self, commit: str, paths: Iterable[str], most: int) -> list[str]:
+    def commits_before_changes(self, commit: str, paths: Iterable[str], most: int) -> list[str]:
         """Back from a commit along first parents, the commit before each change to any of the paths."""
         options = ("--first-parent", "--format=%P", f"--max-count={most}", commit, "--", *map(literal, paths))
         return re.findall(r"(?m)^\w+", run(self.root, "log", *options).decode())
@@ -91,11 +91,11 @@ class Repository:
     def _status(self, *options: str) -> list[str]:
         """The paths that ``git status`` lists, from the repository top."""
         each_file = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        return [line[3:] for line in fields(run(self.root, "status", *each_file, *options))]
+        return [line[3:] for line in split_nul(run(self.root, "status", *each_file, *options))]
 
     def changed_between(self, first: str, second: str) -> list[str]:
         """The project's files that differ between two commits, by their paths from its root."""
-        return fields(
+        return split_nul(
             run(self.root, "diff-tree", "-r", "-z", "--name-only", "--relative", first, second, "--")
         )
 
@@ -105,7 +105,7 @@ class Repository:
         found = head and run(self.root, "rev-list", "-1", "--first-parent", latest, head, "--").decode()
         return found.strip() if found else None
 
-    def begins(self) -> datetime:
+    def first_commit_time(self) -> datetime:
         """When the head's first commit was written or, in a shallow clone, the newest at which it is cut."""
         printed = run(self.root, "log", "--max-parents=0", "--format=%at", self.head() or "HEAD", "--")
         seconds = (max if self.is_shallow else min)(map(int, printed.split()))
@@ -128,7 +128,7 @@ class Repository:
         found = self.entry(commit, path)
         return self.content(found.id, path) if found and found.is_file else None
 
-    def left_out(self, path: str) -> list[str]:
+    def sparse_excluded(self, path: str) -> list[str]:
         """The tracked files at or under a path that a sparse checkout keeps off the disk."""
         skipped = self._skipped
         near = skipped[bisect_left(skipped, path) : bisect_left(skipped, f"{path}0")]  # "0" follows "/".
@@ -140,7 +140,8 @@ class Repository:
         setting = ("config", "--type=bool", "core.sparseCheckout")
         if self.pinned or run(self.root, *setting, accept=(0, 1)).strip() != b"true":
             return []
-        return sorted(line[2:] for line in fields(run(self.root, "ls-files", "-t", "-z")) if line[0] == "S")
+        tagged = split_nul(run(self.root, "ls-files", "-t", "-z"))
+        return sorted(line[2:] for line in tagged if line[0] == "S")
 
     def ignored(self, paths: Iterable[str]) -> dict[str, str]:
         """Those of the paths that git ignores and does not track, each with the line that makes it do so."""
@@ -154,17 +155,17 @@ class Repository:
             return not folder or (not is_foreign and is_own(parent))
 
         asked = [] if self.pinned else sorted(set(paths))
-        if not (given := joined(f"./{path}" for path in asked if is_own(os.path.dirname(path)))):
+        if not (stdin := join_nul(f"./{path}" for path in asked if is_own(os.path.dirname(path)))):
             return {}
         # With the index, git would search all of it for each path.
         options = ("--no-index", "--verbose", "-z", "--stdin")
-        printed = iter(fields(run(self.root, "check-ignore", *options, given=given, accept=(0, 1, 128))))
+        printed = iter(split_nul(run(self.root, "check-ignore", *options, stdin=stdin, accept=(0, 1, 128))))
         found = {
             path.removeprefix("./"): f"`{pattern}` in line {line} of {source}"
             for source, line, pattern, path in zip(printed, printed, printed, printed, strict=False)
             if not pattern.startswith("!")
         }
-        for path in fields(run(self.root, "ls-files", "-z")) if found else ():
+        for path in split_nul(run(self.root, "ls-files", "-z")) if found else ():
             while path:
                 found.pop(path, None)
                 path = path.rpartition("/")[0]
@@ -175,11 +176,11 @@ class Repository:
         if self.pinned:
             return []
         listed = self._status("--ignored", "--ignore-submodules=none", "--", *map(literal, paths))
-        tagged = fields(run(self.root, "ls-files", "-v", "-z", "--", *map(literal, paths)))
+        tagged = split_nul(run(self.root, "ls-files", "-v", "-z", "--", *map(literal, paths)))
         unwatched = [line[2:] for line in tagged if line[0] != "H"]
         return [*(path.removeprefix(self.prefix) for path in listed), *unwatched]
 
-    def differences(self, keep: Callable[[str], bool], most: int) -> dict[str, str | None] | None:
+    def uncommitted_blobs(self, keep: Callable[[str], bool], most: int) -> dict[str, str | None] | None:
         """The id that each changed or new file of the project would get, or None for a deleted one.
 
         Only paths that ``keep`` accepts are listed. None if there are more than ``most``.
@@ -193,7 +194,7 @@ class Repository:
             path for path in paths if (self.root / path).is_file() and not (self.root / path).is_symlink()
         ]
         names = os.fsencode("".join(f"{self.root / path}\n" for path in files))
-        ids = run(self.root, "hash-object", "--stdin-paths", given=names).decode().split() if files else []
+        ids = run(self.root, "hash-object", "--stdin-paths", stdin=names).decode().split() if files else []
         return found | dict(zip(files, ids, strict=True))
 
     def worktrees(self) -> list[Path]:

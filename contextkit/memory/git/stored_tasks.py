@@ -53,7 +53,7 @@ class StoredTasks:
         # A merge can give a task another id, and a person can give it another title.
         names = ((task.id, task.title), (None, task.title), task.id, task.created_at)
         found = (stored[name] for name in names if name in stored)
-        return next((each for each in found if not _differ(each.created_at, task.created_at)), None)
+        return next((each for each in found if not _times_differ(each.created_at, task.created_at)), None)
 
     def with_id_of(self, task: Task, blob: str, path: str) -> StoredTask | None:
         """The task that has a task's id in a version of its store, whether or not it is that task."""
@@ -117,14 +117,14 @@ def _index(tasks: list[Any], events: list[Any]) -> _Index:
     for event in sorted(events, key=lambda event: event["revision"]):
         if event["taskId"] in by_id:
             by_id[event["taskId"]].moves.append(event["to"])
-    born = Counter(task.created_at for task in by_id.values())
+    creation_times = Counter(task.created_at for task in by_id.values())
     found: _Index = dict(by_id)
     for task_id, task in by_id.items():
         found |= {(None, task.title): task, (task_id, task.title): task}
-        if task.created_at and born[task.created_at] == 1:
+        if task.created_at and creation_times[task.created_at] == 1:
             found[task.created_at] = task
     return found
 
 
-def _differ(first: datetime | None, second: datetime | None) -> bool:
+def _times_differ(first: datetime | None, second: datetime | None) -> bool:
     return bool(first and second and abs((first - second).total_seconds()) >= 0.001)

@@ -17,7 +17,7 @@ from contextkit.support.errors import ContextKitError, UsageError
 _RESULTS_OF_A_PACKAGE = re.compile(r"/(WF-[0-9]+-[^/]*)/(?:reports|evidence)$")
 
 
-class NoProjectThen(UsageError):
+class NoProjectAtCommit(UsageError):
     """The commit holds no project memory."""
 
 
@@ -42,12 +42,12 @@ def load_at(
         return load_snapshot(layout_at(repository, commit, ref), now=now)
     text = os.fspath(scope)
 
-    def holds_anothers_results(folder: str) -> bool:
+    def is_results_of_another_scope(folder: str) -> bool:
         """Other packages' tasks are written out, since a task's tests are judged among all the work."""
         package = _RESULTS_OF_A_PACKAGE.search(folder)
         return package is not None and text not in package[1]
 
-    layout = layout_at(repository, commit, ref, skip=holds_anothers_results)
+    layout = layout_at(repository, commit, ref, skip=is_results_of_another_scope)
     with suppress(UsageError):
         return load_snapshot(layout, scope=text, now=now)
     # The scope goes by a path, or by an id that its folder does not bear.
@@ -65,7 +65,7 @@ def layout_at(
     """
     top, memory, marker = (repository.entry(commit, path) for path in ("", MEMORY, MARKER))
     if top is None or not (marker or (memory and not memory.is_file)):
-        raise NoProjectThen(f"{name} has no {repository.prefix}{MEMORY}/. Was it committed?")
+        raise NoProjectAtCommit(f"{name} has no {repository.prefix}{MEMORY}/. Was it committed?")
     if memory and not (memory.is_folder or memory.is_link or memory.is_file):
         raise UsageError(f"{MEMORY}/ is a repository of its own, so {name} does not contain its files")
 
@@ -75,11 +75,11 @@ def layout_at(
     checkout.fill_all(str(plain.workspace))
     checkout.reach(str(root / JOURNAL))
     if marker:
-        checkout.fill_all(_generation(plain, name), skip)
+        checkout.fill_all(_redirected_memory(plain, name), skip)
     return replace(plain, memory=find_layout(root).memory)
 
 
-def _generation(plain: CommitLayout, name: str) -> str:
+def _redirected_memory(plain: CommitLayout, name: str) -> str:
     """The memory folder that the marker names, with the marker pointed at the copy if it was absolute."""
     marker = plain.read_marker()
     folder = os.path.normpath(plain.root / "contextkit" / plain.rebased(marker.generation_root))

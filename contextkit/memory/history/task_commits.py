@@ -20,7 +20,7 @@ SCOPE_MENTION = re.compile(rf"(?<![a-z0-9]){_SCOPE_ID}(?![a-z0-9])", re.IGNORECA
 _INTRODUCED = r"(?:^[ :/]?|\btask:? #?)"
 _LIKE_A_TASK = re.compile(r"\b(?:t-|task:? #?)\w", re.IGNORECASE)
 _PACKAGE = re.compile(r"(WF-[0-9]+)-(.*)")
-_Placed = tuple[Scope, str]
+_ScopeAndFolder = tuple[Scope, str]
 _SMALL_SCOPE = 100
 """Up to this many tasks, it costs little to read the store as each commit has it."""
 
@@ -92,22 +92,22 @@ class TaskFinder:
                     found[scope.id, self._present_id(commit, scope, folder, task)] = None
         return list(found)
 
-    def _passages(self, commit: git.Commit) -> Iterator[tuple[_Placed, str]]:
+    def _passages(self, commit: git.Commit) -> Iterator[tuple[_ScopeAndFolder, str]]:
         """Cut a message into the pieces that speak of each scope."""
         lines = [(line, self._mentions(line)) for line in commit.message.splitlines()]
         named = {mention[0].upper(): None for _, mentions in lines for mention in mentions}
-        meant = {scope_id: self._scope_then(commit.id, scope_id) for scope_id in named}
+        meant = {scope_id: self._scope_at(commit.id, scope_id) for scope_id in named}
         current = next(iter(meant.values()), None)
         for line, mentions in lines:
             scopes = [meant[mention[0].upper()] for mention in mentions] or [current]
             starts, ends = [0, *(m.end() for m in mentions)], [*(m.start() for m in mentions), len(line)]
             pieces = [line[start:end] for start, end in zip(starts, ends, strict=True)]
             # `T-001 of WF-0001, T-002 of WF-0002` names each scope after its task.
-            leads = _LIKE_A_TASK.search(pieces[0]) is not None
-            owners = [*scopes, scopes[-1]] if leads else [scopes[0], *scopes]
+            task_is_first = _LIKE_A_TASK.search(pieces[0]) is not None
+            owners = [*scopes, scopes[-1]] if task_is_first else [scopes[0], *scopes]
             for position, (scope, piece) in enumerate(zip(owners, pieces, strict=False)):
                 if scope:
-                    yield scope, piece if position and not leads else f"  {piece}"
+                    yield scope, piece if position and not task_is_first else f"  {piece}"
             current = scopes[-1]
 
     def _mentions(self, line: str) -> list[re.Match[str]]:
@@ -127,23 +127,23 @@ class TaskFinder:
         pattern = rf"(?:(?<![a-z0-9])({plain})|{_INTRODUCED}({bare}))(?![a-z0-9]|\.[0-9])"
         return re.compile(pattern, re.IGNORECASE), ids
 
-    def _scope_then(self, commit: str, scope_id: str) -> _Placed | None:
+    def _scope_at(self, commit: str, scope_id: str) -> _ScopeAndFolder | None:
         """The scope that had an id in a commit, and its folder there."""
         holder = self._scopes.get(scope_id)
         places = [(holder, self._layout.show(folder)) for folder in holder.place.folders] if holder else []
 
-        def first_there(some: Iterable[_Placed]) -> _Placed | None:
+        def first_there(some: Iterable[_ScopeAndFolder]) -> _ScopeAndFolder | None:
             return next((each for each in some if self._repository.entry(commit, each[1])), None)
 
         # Former ids come last, since finding them walks the whole history.
         there = first_there(places)
-        if there and not self._means_a_twin(commit, scope_id, there[1]):
+        if there and not self._means_another_workflow(commit, scope_id, there[1]):
             return there
         return first_there(self._renumbered.get(scope_id, ())) or (
             places[0] if places and not there else None
         )
 
-    def _means_a_twin(self, commit: str, scope_id: str, folder: str) -> bool:
+    def _means_another_workflow(self, commit: str, scope_id: str, folder: str) -> bool:
         """Whether a commit has a second workflow with a folder's id, and leaves that folder alone.
 
         So it is on a rebased branch, until its own workflow is renumbered.
@@ -153,11 +153,11 @@ class TaskFinder:
         if not (beside and header and header.parents and _PACKAGE.fullmatch(name)):
             return False
         names = repository.objects.tree(beside.id)
-        has_twin = any(each != name and each.startswith(f"{scope_id}-") for each in names)
-        return has_twin and repository.entry(header.parents[0], folder) == names[name]
+        is_shared = any(each != name and each.startswith(f"{scope_id}-") for each in names)
+        return is_shared and repository.entry(header.parents[0], folder) == names[name]
 
     @cached_property
-    def _renumbered(self) -> dict[str, list[_Placed]]:
+    def _renumbered(self) -> dict[str, list[_ScopeAndFolder]]:
         """By an id that it no longer has, each workflow with the folders that bore that id."""
         layout, found = self._layout, defaultdict(list)
         by_slug = {scope.definition.slug: scope for scope in self._scopes.values() if scope.definition}

@@ -20,18 +20,19 @@ class Place:
     folder: str
     owner: str | None = None
     """The owner whose folder this lies in."""
-    twin: str | None = None
+    other_folder: str | None = None
     """Where completing or reopening moves a package."""
     in_done: bool = False
 
     @property
     def folders(self) -> tuple[str, ...]:
         """Where it is and, for a package, where completing or reopening would move it."""
-        return (self.folder, self.twin) if self.twin else (self.folder,)
+        return (self.folder, self.other_folder) if self.other_folder else (self.folder,)
 
     def moved(self) -> "Place":
         """This package in its other root."""
-        return replace(self, folder=self.twin or self.folder, twin=self.folder, in_done=not self.in_done)
+        folder = self.other_folder or self.folder
+        return replace(self, folder=folder, other_folder=self.folder, in_done=not self.in_done)
 
 
 def find_places(reader: Reader, named: str = "") -> list[Place]:
@@ -62,21 +63,21 @@ def _packages(reader: Reader, active: str, done: str, owner: str | None, named: 
     """
     found: dict[tuple[str, int], Place] = {}
     for _ in range(_LISTING_ATTEMPTS):
-        attempt, known, before = Reader(reader.layout), len(found), (_stamp(active), _stamp(done))
+        attempt, known, before = Reader(reader.layout), len(found), (_modified_at(active), _modified_at(done))
         for root, other in ((active, done), (done, active)):
             for entry in attempt.folders(root, named):
                 if entry.path != done:
-                    twin = f"{other}{os.sep}{entry.name}"
-                    place = Place("workflow", entry.name, entry.path, owner, twin, root is done)
+                    other_folder = f"{other}{os.sep}{entry.name}"
+                    place = Place("workflow", entry.name, entry.path, owner, other_folder, root is done)
                     found[entry.name, entry.inode()] = place
-        if len(found) == known and before == (_stamp(active), _stamp(done)):
+        if len(found) == known and before == (_modified_at(active), _modified_at(done)):
             break
     reader.findings += attempt.findings
     reader.unreadable += attempt.unreadable
     return list(found.values())
 
 
-def _stamp(folder: str) -> int | None:
+def _modified_at(folder: str) -> int | None:
     try:
         return os.stat(folder).st_mtime_ns
     except OSError:

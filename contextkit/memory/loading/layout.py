@@ -62,9 +62,9 @@ class Layout:
         """Why git will not read the repository that is there, such as its ``safe.directory`` rule."""
         return self._git if not self.repository and isinstance(self._git, GitError) else None
 
-    def left_out(self, path: StrPath) -> list[str]:
+    def sparse_excluded(self, path: StrPath) -> list[str]:
         """The files at or under a path that a sparse checkout keeps off the disk, from the root."""
-        return self.repository.left_out(self.show(path)) if self.repository else []
+        return self.repository.sparse_excluded(self.show(path)) if self.repository else []
 
     @property
     def commit(self) -> str | None:

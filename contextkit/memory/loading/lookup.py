@@ -70,7 +70,7 @@ def _names(scope: Scope) -> tuple[str, ...]:
 
 
 def _is_at(place: Place, folders: set[str]) -> bool:
-    return place.folder in folders or place.twin in folders
+    return place.folder in folders or place.other_folder in folders
 
 
 def _folders_named(layout: Layout, text: str) -> set[str]:

@@ -12,7 +12,7 @@ from contextkit.support.grouping import grouped
 _NUMBER = re.compile(r"^(WF|BATCH)-[0-9]+(?=-)")
 
 
-def left_behind(snapshot: Snapshot) -> Iterator[tuple[Path, Scope]]:
+def leftover_folders(snapshot: Snapshot) -> Iterator[tuple[Path, Scope]]:
     """Each folder with no authority that a scope had before it moved or took another id, and that scope."""
     layout = snapshot.layout
     taken = {scope.path for scope in snapshot.scopes}

@@ -80,7 +80,7 @@ def check_strays(reader: Reader, scope_folders: Container[str], extras: Sequence
         elif f"{os.sep}." in folder[len(memory) - 1 :]:
             reader.warn("stray-record", shown, f"{message}, under a name with no leading dot")
         else:
-            reader.give_up("stray-record", shown, f"{message}, or else out of the memory folder")
+            reader.cannot_read("stray-record", shown, f"{message}, or else out of the memory folder")
 
 
 def taken_numbers(memory: Path, prefix: str) -> set[int]:
@@ -155,7 +155,7 @@ def check_legacy(reader: Reader) -> None:
     for lane in LANES:
         folder = layout.root / "contextkit" / "pipeline" / lane
         if any(e.name.endswith(".md") and e.name != "README.md" for e in reader.entries(folder)):
-            reader.give_up("legacy-layout", layout.show(folder), MIGRATE_FIRST)
+            reader.cannot_read("legacy-layout", layout.show(folder), MIGRATE_FIRST)
     for owner in reader.owner_folders:
         if os.path.lexists(task_list := os.path.join(owner, "tasks.json")):
-            reader.give_up("legacy-layout", layout.show(task_list), MIGRATE_FIRST)
+            reader.cannot_read("legacy-layout", layout.show(task_list), MIGRATE_FIRST)

@@ -129,7 +129,7 @@ def field_findings(error: ValidationError, path: str) -> list[Finding]:
     for details in error.errors(include_url=False)[:_MOST_FINDINGS]:
         field = _field_name(details)
         code = "duplicate-id" if details["msg"].startswith("duplicate id") else "invalid-field"
-        by_field.setdefault(field, Finding("error", code, path, _cause(details), field=field or None))
+        by_field.setdefault(field, Finding("error", code, path, _error_message(details), field=field or None))
     return list(by_field.values())
 
 
@@ -151,7 +151,7 @@ def _field_name(details: ErrorDetails) -> str:
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in steps).lstrip(".")
 
 
-def _cause(details: ErrorDetails) -> str:
+def _error_message(details: ErrorDetails) -> str:
     kind, message = details["type"], details["msg"]
     if kind in ("rule", "value_error"):
         return message.removeprefix("Value error, ")[:300]

@@ -57,8 +57,8 @@ def plain_decision(record_id: str, text: str, head: dict[str, Any] | None) -> De
     fields = {key.lower(): value for key, value in (head or {}).items()}
     body = text.partition("\n---")[2] if head is not None else text
     cited: list[str] = []
-    top = [_plain(f"{key}: {_joined(value)}", cited) for key, value in fields.items()]
-    lines = [_plain(line, cited) for line in _prose_lines(body)]
+    top = [_without_markup(f"{key}: {_joined(value)}", cited) for key, value in fields.items()]
+    lines = [_without_markup(line, cited) for line in _prose_lines(body)]
     section = _status_lines(lines)
     said = [*_status_lines([line for line in top if line.startswith("status:")]), *section]
     old: list[str] = []
@@ -105,7 +105,7 @@ def _prose_lines(body: str) -> Iterator[str]:
             yield line[:_LONGEST_LINE]
 
 
-def _plain(line: str, cited: list[str]) -> str:
+def _without_markup(line: str, cited: list[str]) -> str:
     """A line without emphasis or struck words. Each reference goes to ``cited``, and ``@position@`` stays."""
 
     def note(reference: re.Match[str]) -> str:

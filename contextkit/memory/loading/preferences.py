@@ -32,7 +32,7 @@ def read_preferences(reader: Reader) -> Preferences:
     store = reader.model(folder / STORE, PreferenceStore) if STORE in names else None
     if log and STORE not in names:
         message = f"is missing, though its audit stream has {len(log)} changes"
-        reader.give_up("missing-file", store_path, message)
+        reader.cannot_read("missing-file", store_path, message)
     if store:
         _check_history(reader, store_path, store)
         if store.audit != log:

@@ -45,7 +45,7 @@ class Reader:
         """Note something that makes the project invalid, though the file was loaded."""
         self.findings.append(Finding("error", code, path, message, field=field))
 
-    def give_up(self, code: str, path: str, message: str) -> None:
+    def cannot_read(self, code: str, path: str, message: str) -> None:
         """Note that something could not be loaded."""
         self.record(InvalidAuthority([Finding("error", code, path, message)]))
 
@@ -64,16 +64,17 @@ class Reader:
 
     def cannot_list(self, folder: StrPath, error: OSError) -> None:
         """Note that a folder could not be listed."""
-        self.give_up("unreadable-folder", self.layout.show(folder), f"cannot be listed: {error.strerror}")
+        self.cannot_read("unreadable-folder", self.layout.show(folder), f"cannot be listed: {error.strerror}")
 
     def check_checkout(self, *folders: StrPath) -> None:
         """Note what git shows to be missing here: each folder, or file, that a sparse checkout leaves out."""
         layout = self.layout
         if layout.git_refusal:
             self.warn("git-refused", MEMORY, f"is read without its history: {layout.git_refusal}")
-        absent = (path for folder in (*folders, layout.root / MARKER) for path in layout.left_out(folder))
+        places = (*folders, layout.root / MARKER)
+        absent = (path for place in places for path in layout.sparse_excluded(place))
         for path in dict.fromkeys(_RECORD_FOLDER.sub(r"\1", path) for path in absent):
-            self.give_up("sparse-checkout", path, SPARSE)
+            self.cannot_read("sparse-checkout", path, SPARSE)
 
     def check_duplicates(self, places: Iterable[tuple[str, str]]) -> None:
         """Note each id that is claimed in two places. Takes pairs of id and path."""
@@ -120,7 +121,7 @@ class Reader:
     def refuses_link(self, folder: str) -> bool:
         """Whether a folder is a link, after noting that it is not followed."""
         if is_link := os.path.islink(folder):
-            self.give_up("linked-folder", self.layout.show(folder), "is a link, and is not followed")
+            self.cannot_read("linked-folder", self.layout.show(folder), "is a link, and is not followed")
         return is_link
 
     @cached_property

@@ -146,7 +146,7 @@ class Scope:
     def folder(self) -> str:
         """Where the scope is right now: a writer may have moved it since it was read."""
         place = self.place
-        return place.twin if place.twin and not os.path.isdir(place.folder) else place.folder
+        return place.other_folder if place.other_folder and not os.path.isdir(place.folder) else place.folder
 
 
 def read_scopes(reader: Reader) -> list[Scope]:
@@ -198,7 +198,7 @@ def read_scope(layout: Layout, place: Place) -> Scope | None:
     for _ in range(_READ_ATTEMPTS):
         if (scope and not scope.unreadable) or (scope is None and _has_no_entry(place.folder)):
             break
-        if place.twin and not os.path.isdir(place.folder):
+        if place.other_folder and not os.path.isdir(place.folder):
             place = place.moved()
         elif scope and earlier and scope.findings == earlier.findings and not _lost_files_exist(scope):
             break
@@ -217,7 +217,7 @@ def _has_no_entry(folder: str) -> bool:
 def _lost_files_exist(scope: Scope) -> bool:
     """Whether a file reported missing is there after all, because its package moved away and back."""
     names = [f.path.removeprefix(f"{scope.path}/") for f in scope.findings if f.code == "missing-file"]
-    folders = (scope.place.folder, scope.place.twin, scope.place.folder)
+    folders = (scope.place.folder, scope.place.other_folder, scope.place.folder)
     return any(os.path.exists(f"{folder}/{name}") for name in names for folder in folders if folder)
 
 
@@ -243,7 +243,7 @@ def _read_package(reader: Reader, place: Place, name: str, path: str) -> Scope |
     entries = set(os.listdir(folder))
     pipeline = _store_folder(reader, f"{folder}/pipeline") if "pipeline" in entries else set()
     if "workflow.json" not in entries and is_legacy_package(place.name, entries):
-        reader.give_up("legacy-layout", path, MIGRATE_FIRST)
+        reader.cannot_read("legacy-layout", path, MIGRATE_FIRST)
         return Scope(name, place, path, None)
     if not (entries & _PACKAGE_FILES or (pipeline and "tasks.json" in pipeline)):
         return None

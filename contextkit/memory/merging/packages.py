@@ -18,12 +18,12 @@ from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.merging.rules.records import is_record
 from contextkit.memory.merging.rules.renaming import Renaming
-from contextkit.memory.merging.rules.threeway import FIRST, Pairs, ThreeWay, line_up
+from contextkit.memory.merging.rules.threeway import FIRST, Pairs, ThreeWay, align
 from contextkit.memory.merging.rules.versions import AUTHORITIES, CARD, DEFINITION, Kind
 from contextkit.memory.merging.sides import Blob, Merge, Tree, files_under, real_path
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.ids import canonical_id, owner_id
-from contextkit.memory.models.pairing import other_place, pair
+from contextkit.memory.models.pairing import pair, path_after_move
 from contextkit.support.grouping import grouped
 
 _OWNER = r"(?:business|operations)/[^/]+"
@@ -32,7 +32,7 @@ _FOLDER = re.compile(rf"(?:{_PACKAGE}|{_OWNER}/batch|batches/[^/]+)(?=/)")
 
 
 @dataclass(frozen=True)
-class Copy:
+class ScopeCopy:
     """A scope as one side, or the working tree, has it."""
 
     folder: str
@@ -53,8 +53,8 @@ class ScopeMatch:
     """One scope across the merge."""
 
     merge: Merge
-    copies: ThreeWay[Copy | None]
-    renumbered: Copy | None = None
+    copies: ThreeWay[ScopeCopy | None]
+    renumbered: ScopeCopy | None = None
     """Where it is now, if that is nowhere that a side has it."""
     id: str = ""
     folders: list[str] = field(default_factory=list)
@@ -65,7 +65,7 @@ class ScopeMatch:
     """The folder that it ends up in. Empty if it is left out."""
 
     @property
-    def any_copy(self) -> Copy:
+    def any_copy(self) -> ScopeCopy:
         """The first side's copy, or else another."""
         return next(filter(None, (*self.copies[1:], self.copies.base)))
 
@@ -75,7 +75,7 @@ class ScopeMatch:
         return ThreeWay(*(copy and (copy.folder, copy.files) for copy in self.copies)).winner() is None
 
     @property
-    def to_merge(self) -> ThreeWay[Copy | None]:
+    def to_merge(self) -> ThreeWay[ScopeCopy | None]:
         """Its copies. One that only one side has stands for both, with no base."""
         return self.copies if all(self.copies[1:]) else ThreeWay(None, self.any_copy, self.any_copy)
 
@@ -98,7 +98,7 @@ class ScopeMatch:
         known = [copy.files.get(name) for package in (self, *self.rivals) for copy in package.copies if copy]
         return [path for path in self.working_files[name] if not self.merge.is_from_git(path, known)]
 
-    def renaming(self, copy: Copy | None) -> Renaming | None:
+    def renaming(self, copy: ScopeCopy | None) -> Renaming | None:
         """What gives one of its copies the id that it ends up with."""
         return Renaming(copy.id, self.id, copy.name) if copy and copy.id != self.id else None
 
@@ -111,7 +111,7 @@ def scope_folder(memory: str, path: str) -> str | None:
 
 def other_folder(memory: str, folder: str) -> str:
     """Where completing or reopening moves a package. A batch stays where it is."""
-    parts = other_place(folder.removeprefix(f"{memory}/").split("/"))
+    parts = path_after_move(folder.removeprefix(f"{memory}/").split("/"))
     return posixpath.join(memory, *parts) if parts else folder
 
 
@@ -125,7 +125,7 @@ def find_packages(merge: Merge) -> list[ScopeMatch]:
     copies = (
         [_copy(merge, f, files) for f, files in side.items() if f not in unchanged] for side in by_folder
     )
-    rows = line_up(ThreeWay(*copies), partial(_match, more=[_renamed_by_hand]), _match)
+    rows = align(ThreeWay(*copies), partial(_match, more=[_renamed_by_hand]), _match)
     packages = [ScopeMatch(merge, row) for row in rows]
     _find_renumbered(merge, packages, {*base, *first, *second})
     _assign_ids(merge, packages, unchanged)
@@ -152,29 +152,29 @@ def _by_folder(memory: str, tree: Tree) -> dict[str, Tree]:
     return {folder: files for folder, files in found.items() if not files.keys().isdisjoint(AUTHORITIES)}
 
 
-def _copy(merge: Merge, folder: str, files: Tree) -> Copy:
+def _copy(merge: Merge, folder: str, files: Tree) -> ScopeCopy:
     """With no ``files``, the copy in the working tree."""
     parent, name = posixpath.split(folder)
     if name == "batch":
         owner = posixpath.basename(parent)
-        return Copy(folder, "batch", files, owner_id(owner) or owner, owner)
+        return ScopeCopy(folder, "batch", files, owner_id(owner) or owner, owner)
     kind: Kind = "batch" if parent.endswith("/batches") else "workflow"
     file, label = (CARD, "title") if kind == "batch" else (DEFINITION, "slug")
     with suppress(InvalidAuthority, KeyError, TypeError):
         card = parse_json(files[file].data if files else merge.read(f"{folder}/{file}"), file)
-        return Copy(folder, kind, files, str(card["id"]), (str(card[label]), str(card.get("createdAt"))))
-    return Copy(folder, kind, files, "-".join(name.split("-")[:2]), None)
+        return ScopeCopy(folder, kind, files, str(card["id"]), (str(card[label]), str(card.get("createdAt"))))
+    return ScopeCopy(folder, kind, files, "-".join(name.split("-")[:2]), None)
 
 
 def _match(
-    old: Sequence[Copy], new: Sequence[Copy], more: Iterable[Callable[[Copy], Hashable]] = ()
-) -> Pairs[Copy]:
+    old: Sequence[ScopeCopy], new: Sequence[ScopeCopy], more: Iterable[Callable[[ScopeCopy], Hashable]] = ()
+) -> Pairs[ScopeCopy]:
     unreadable = {copy.name for copy in (*old, *new) if copy.identity is None}
     keys = (lambda copy: (copy.id, copy.identity), lambda copy: copy.identity, *more)
     return pair(old, new, *keys, lambda copy: copy.name if copy.name in unreadable else None)
 
 
-def _renamed_by_hand(copy: Copy) -> Hashable:
+def _renamed_by_hand(copy: ScopeCopy) -> Hashable:
     return (copy.id, copy.identity[1]) if isinstance(copy.identity, tuple) else copy.id
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import check_package
 from contextkit.memory.merging.edits import Edits
-from contextkit.memory.merging.packages import Copy, ScopeMatch, other_folder
+from contextkit.memory.merging.packages import ScopeCopy, ScopeMatch, other_folder
 from contextkit.memory.merging.rules.losses import missing_work
 from contextkit.memory.merging.rules.records import is_record, read_records
 from contextkit.memory.merging.rules.scopes import hand_edits, merge_scope, outdates_signoff, signoff_hint
@@ -115,7 +115,7 @@ def _place_merged(edits: Edits, package: ScopeMatch) -> tuple[str, set[str]]:
     return target, placed
 
 
-def _version(package: ScopeMatch, copy: Copy | None, side: str) -> ScopeVersion:
+def _version(package: ScopeMatch, copy: ScopeCopy | None, side: str) -> ScopeVersion:
     """A base that is invalid says nothing. A side must be valid, or have been fixed since."""
     merge, nothing = package.merge, ScopeVersion(package.any_copy.kind, side, {})
     if copy is None:
@@ -229,7 +229,7 @@ def _place_plain_file(edits: Edits, package: ScopeMatch, name: str, folder: str)
 def _was_removed(package: ScopeMatch, name: str) -> bool:
     """Whether a file is absent on purpose: a side deleted it and git agreed, or a person did since."""
     (base, *sides), paths = package.entries(name), {f"{folder}/{name}" for folder in package.folders}
-    is_deleted = (base is not None and None in sides) or paths & (package.merge.written or {}).keys()
+    is_deleted = (base is not None and None in sides) or paths & (package.merge.git_tree or {}).keys()
     return bool(is_deleted) and not paths & package.merge.conflicts.keys()
 
 
@@ -241,7 +241,7 @@ def _is_merged_already(package: ScopeMatch, name: str) -> bool:
         return False
     if is_managed(name) and any(versions):
         # Git may take a new scope's file for an old one's, renamed, and apply that one's changes to it.
-        return side is not None and (merge.written or {}).get(path) == versions[side] is not None
+        return side is not None and (merge.git_tree or {}).get(path) == versions[side] is not None
     if side or os.path.islink(merge.file(path)):
         return True
     if path in merge.conflicts or has_markers(data := merge.read(path)):

@@ -30,14 +30,14 @@ from contextkit.memory.merging.rules.versions import (
 )
 from contextkit.memory.merging.sides import Tree, files_under, real_path
 from contextkit.memory.models.findings import InvalidAuthority
-from contextkit.memory.models.pairing import in_either_place
+from contextkit.memory.models.pairing import path_ignoring_done
 from contextkit.memory.models.record_base import FOLDER
 from contextkit.memory.projections import updates
 from contextkit.memory.projections.indexes import NAMES
 from contextkit.support.text import as_text, name_some
 
 
-class Origins:
+class MentionOrigins:
     """Which of two workflows with one id a mention means: the one that its branch had when it was written.
 
     The trees are from when only the renumbered workflow had the id, and from when only the other did.
@@ -45,12 +45,12 @@ class Origins:
     """
 
     def __init__(self, mine: Tree, other: Tree, later: str | None = None) -> None:
-        self._trees = [{in_either_place(path): e for path, e in tree.items()} for tree in (mine, other)]
+        self._trees = [{path_ignoring_done(path): e for path, e in tree.items()} for tree in (mine, other)]
         self._later, self._mentions = later, cache(_mentions_in)
 
     def means_mine(self, path: str, mention: str) -> bool | None:
         """None if both sides say so, or neither."""
-        blobs = (tree.get(in_either_place(path)) for tree in self._trees)
+        blobs = (tree.get(path_ignoring_done(path)) for tree in self._trees)
         in_mine, in_other = (bool(blob and mention in self._mentions(blob.data, path)) for blob in blobs)
         if in_mine and in_other and self._later:
             return self._later == "other"
@@ -77,7 +77,7 @@ class References:
     renaming: Renaming
     folder: Path
     """Where the renumbered scope is now."""
-    origins: Origins | None
+    origins: MentionOrigins | None
     lock: TakeLock
     is_name_shared: bool = False
     """Whether the other scope's folder has the same name, so that a path does not tell them apart."""

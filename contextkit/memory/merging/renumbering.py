@@ -13,7 +13,7 @@ from contextkit.memory.loading.lookup import AmbiguousScope, UnknownScope, pick_
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.loading.scopes import Scope, read_scopes
 from contextkit.memory.merging.edits import TakeLock
-from contextkit.memory.merging.references import Origins, References, plan_scope, read_version
+from contextkit.memory.merging.references import MentionOrigins, References, plan_scope, read_version
 from contextkit.memory.merging.rules.renaming import Renaming
 from contextkit.memory.merging.rules.versions import CARD, DEFINITION
 from contextkit.memory.merging.sides import main_tips, read_tree, real_path, walk_back
@@ -89,7 +89,7 @@ def _folders(layout: Layout, scopes: list[Scope]) -> list[str]:
 
 def _find_origins(
     layout: Layout, repository: git.Repository, mine: Collection[str], other: Collection[str]
-) -> Origins:
+) -> MentionOrigins:
     """Look for where the two met: a merge, or a commit that added one. Each goes by its folders."""
 
     def has(commit: str, folders: Collection[str]) -> bool:
@@ -113,4 +113,4 @@ def _find_origins(
                 break
             commits[later] = commit
     first, second = (read_tree(layout, repository, commit) for commit in commits.values())
-    return Origins(first, second, later)
+    return MentionOrigins(first, second, later)

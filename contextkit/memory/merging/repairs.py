@@ -12,7 +12,7 @@ from contextkit.memory.changes import has_text
 from contextkit.memory.git import merges
 from contextkit.memory.loading import Snapshot
 from contextkit.memory.loading.layout import Layout
-from contextkit.memory.loading.merge_leftovers import left_behind
+from contextkit.memory.loading.merge_leftovers import leftover_folders
 from contextkit.memory.loading.parsing import parse_model
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.merging.edits import Plan, Step, TakeLock
@@ -36,7 +36,7 @@ def damaging_merges(snapshot: Snapshot, repository: git.Repository) -> list[Merg
     files = (layout.root / path for path in sorted(suspects) if path.endswith((".json", ".jsonl")))
     found = {real_path(layout, file): layout.read_bytes(file) for file in files if file.is_file()}
     broken = {path: data for path, data in found.items() if _is_broken(path, data)}
-    origins = grouped((_origin(repository, path, data), path) for path, data in broken.items())
+    origins = grouped((_merge_that_broke(repository, path, data), path) for path, data in broken.items())
     if marked := [path for path in origins.pop(None, ()) if has_markers(broken[path])]:
         raise Refused(
             "no_merge",
@@ -53,7 +53,7 @@ def damaging_merges(snapshot: Snapshot, repository: git.Repository) -> list[Merg
 
 def repair_steps(snapshot: Snapshot) -> Iterator[Plan]:
     """The plans that repair what git has got wrong without stopping, and that need no sides."""
-    for folder, scope in left_behind(snapshot):
+    for folder, scope in leftover_folders(snapshot):
         yield partial(_plan_leftovers, snapshot.layout, folder, scope)
     for scope in snapshot.scopes:
         if scope.store is None:
@@ -112,7 +112,7 @@ def _is_broken(path: str, data: bytes) -> bool:
     return any(events[-1].to_status != task.status for task in store.tasks if (events := histories[task.id]))
 
 
-def _origin(repository: git.Repository, path: str, data: bytes) -> tuple[merges.Sides, str] | None:
+def _merge_that_broke(repository: git.Repository, path: str, data: bytes) -> tuple[merges.Sides, str] | None:
     """The sides of what broke a file, and the commit with git's result."""
     text = cache(lambda commit: repository.read(commit, path) or b"")
     walked = walk_back(repository, [repository.head()], lambda c: bool(text(c)) and _is_broken(path, text(c)))

@@ -14,7 +14,7 @@ from contextkit.memory.merging import project_files
 from contextkit.memory.merging.edits import Edits, Plan, Step, TakeLock
 from contextkit.memory.merging.packages import ScopeMatch, find_packages, scope_folder
 from contextkit.memory.merging.placing import place
-from contextkit.memory.merging.references import Origins, References
+from contextkit.memory.merging.references import MentionOrigins, References
 from contextkit.memory.merging.rules.renaming import Renaming
 from contextkit.memory.merging.rules.threeway import BOTH, OTHER, SIDES, Choices, Question
 from contextkit.memory.merging.rules.versions import STORES
@@ -103,7 +103,7 @@ def _plan_references(package: ScopeMatch, side: int, renaming: Renaming, label: 
     """Whatever one side says of an id that the other gave to something else must say the new id."""
     merge, step = package.merge, Step(warnings=[f"{renaming.old_name} of {label} is now {renaming.new_name}"])
     home = merge.layout.memory / package.target.removeprefix(f"{merge.memory}/")
-    origins = Origins(merge.trees[side], merge.trees[OTHER[side]])
+    origins = MentionOrigins(merge.trees[side], merge.trees[OTHER[side]])
     is_shared = any(c and c.name == renaming.old_name for rival in package.rivals for c in rival.copies)
     References(merge.layout, renaming, home, origins, lock, is_name_shared=is_shared).plan(step)
     return step

@@ -54,7 +54,7 @@ class Merge:
     """The commits of ``ours`` and ``theirs``, the first side's first. Empty text for uncommitted work."""
     conflicts: dict[str, merges.Stages]
     """The unmerged files in the memory."""
-    written: Tree | None = None
+    git_tree: Tree | None = None
     """What git itself put in the working tree. Releases before 2.34, and `git am`, do not say."""
     untracked: set[str] = field(default_factory=set)
     """Working files that count as the second side's, though git does not have them."""
@@ -117,13 +117,13 @@ class Merge:
         """Whether a working file holds nothing but what git made of the two sides."""
         text = as_text(data := self.read(path))
         known = [as_text(blob.data) for blob in versions if blob]
-        if self.written is None or path in self.untracked:
+        if self.git_tree is None or path in self.untracked:
             # Git merges what a filter has stored. It then leaves that with markers, or one side's file.
             stages = self.conflicts.get(path, ()) if self.repository.filters.apply_to(path) else ()
             known += (as_text(self.repository.objects.read(blob)) for blob in stages if blob)
             if not has_markers(data):
                 return text in known and (bool(stages) or not self.both_changed(path))
-        elif not (own := self.written.get(path)) or _both_versions(text) != _both_versions(as_text(own.data)):
+        elif not (own := self.git_tree.get(path)) or _split_sides(text) != _split_sides(as_text(own.data)):
             return False
         elif path in self.conflicts:
             return True
@@ -142,7 +142,7 @@ def stopped_merge(layout: Layout, repository: git.Repository) -> Merge | None:
     """The merge that git has not finished, if there is one."""
     inside = tuple(f"{folder}/" for folder in _folders(layout))
     conflicts = {path: s for path, s in merges.conflicts(repository).items() if path.startswith(inside)}
-    sides, written = merges.sides(repository), merges.auto_merged(repository)
+    sides, git_tree = merges.sides(repository), merges.auto_merged(repository)
     if sides and sides.operation == "revert":
         if read_tree(layout, repository, sides.base) == read_tree(layout, repository, sides.theirs):
             return None
@@ -152,7 +152,7 @@ def stopped_merge(layout: Layout, repository: git.Repository) -> Merge | None:
     if not (conflicts or (sides and sides.operation != "stash")):
         return None
     head = repository.head() or ""
-    merge = merge_of(layout, repository, sides or merges.Sides("stash", head, head, ""), conflicts, written)
+    merge = merge_of(layout, repository, sides or merges.Sides("stash", head, head, ""), conflicts, git_tree)
     ours = {blob.id for blob in merge.tree_of("ours").values()}
     if merge.operation == "stash" or any(s.ours not in ours for s in conflicts.values() if all(s)):
         _take_sides_from_index(merge)
@@ -164,15 +164,15 @@ def merge_of(
     repository: git.Repository,
     sides: merges.Sides,
     conflicts: dict[str, merges.Stages],
-    written: str | None,
+    git_tree: str | None,
     operation: str = "",
 ) -> Merge:
-    """The merge of some commits. ``written`` is the tree or commit that git made of them."""
+    """The merge of some commits. ``git_tree`` is the tree or commit that git made of them."""
     commits = {"ours": sides.ours, "theirs": sides.theirs}
     if sides.operation in ("merge", "squash") and _is_main_theirs(repository, sides):
         commits = dict(reversed(commits.items()))
     trees = ThreeWay(*(read_tree(layout, repository, commit) for commit in (sides.base, *commits.values())))
-    result = read_tree(layout, repository, written) if written else None
+    result = read_tree(layout, repository, git_tree) if git_tree else None
     return Merge(layout, repository, operation or sides.operation, trees, commits, conflicts, result)
 
 
@@ -249,7 +249,7 @@ def _folders(layout: Layout) -> set[str]:
     return {real_path(layout, folder) for folder in (layout.memory, layout.preferences.parent)}
 
 
-def _both_versions(text: str) -> tuple[list[str], list[str]]:
+def _split_sides(text: str) -> tuple[list[str], list[str]]:
     """A text's lines with every conflict settled for one side, and for the other, in any marker style."""
     ours, theirs, part = [], [], ">"
     for line in text.split("\n"):

@@ -51,7 +51,7 @@ class Sources(Reader):
     files: dict[str, bytes | None] = field(default_factory=dict)
     _undated: set[str] = field(default_factory=set)
 
-    def take(self, top: str) -> list[str]:
+    def read_for_backup(self, top: str) -> list[str]:
         """Read a file or folder that is to be moved to the backup, and list its files."""
         found = dict(walk(self.layout, top))
         self.files |= found

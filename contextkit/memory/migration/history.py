@@ -36,7 +36,7 @@ def store_events(scope_ref: str, drafts: Sequence[Draft]) -> list[dict[str, Any]
     for draft in drafts:
         # Moving a card to the lane that it was in changed nothing.
         moves = [move for move in draft.moves if not (move.to and move.source == move.to)]
-        if fault := _fault(moves, draft.status):
+        if fault := _why_not_a_chain(moves, draft.status):
             draft.notes.append(f"its 3.x moves are in its report and not in the store: {fault}")
         else:
             chains.append([(format_instant(move.at), draft.id, move) for move in moves if move.at])
@@ -68,7 +68,7 @@ def _with_feedback(move: OldMove, feedback: Mapping[datetime, str]) -> OldMove:
     return move
 
 
-def _fault(moves: Sequence[OldMove], status: Status) -> str | None:
+def _why_not_a_chain(moves: Sequence[OldMove], status: Status) -> str | None:
     """Why moves are not a chain of legal steps that ends at ``status``."""
     reached: Status | None = None
     for move in moves:

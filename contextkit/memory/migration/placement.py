@@ -61,12 +61,12 @@ def place(found: Survey) -> list[Target]:
     batch_id = allocate(found.layout, "BATCH", None)
     neutral = Target(batch_id, f"{MEMORY}/batches/{batch_id}-v3-ownerless")
     for draft in found.drafts:
-        (_home(draft, found.owners, named, batches) or neutral).drafts.append(draft)
+        (_target_for(draft, found.owners, named, batches) or neutral).drafts.append(draft)
     targets = [*packages, *(batch for batch in (*batches.values(), neutral) if batch.drafts)]
     for target in targets:
-        target.drafts = _merged(target.drafts)
+        target.drafts = _merge_duplicates(target.drafts)
         _give_ids(target.drafts)
-    _link(targets)
+    _resolve_dependencies(targets)
     return targets
 
 
@@ -111,7 +111,7 @@ def _packages(found: Survey) -> list[Target]:
     return targets
 
 
-def _home(
+def _target_for(
     draft: Draft, owners: dict[str, str], named: dict[str | int, set[Target]], batches: dict[str, Target]
 ) -> Target | None:
     """The first of a task's possible owners that exists. No owner is ever made up."""
@@ -131,7 +131,7 @@ def _home(
     return None
 
 
-def _merged(drafts: list[Draft]) -> list[Draft]:
+def _merge_duplicates(drafts: list[Draft]) -> list[Draft]:
     """A list's task or a card with the id of a planned task is that task. The plan has the last word."""
     planned = {draft.old_id.upper(): draft for draft in reversed(drafts) if draft.kind == "plan"}
     kept = []
@@ -167,7 +167,7 @@ def _give_ids(drafts: list[Draft]) -> None:
             spare[plain] = count(2)
 
 
-def _link(targets: list[Target]) -> None:
+def _resolve_dependencies(targets: list[Target]) -> None:
     """Resolve dependencies. Cards were numbered across the project, other tasks within their scope."""
     index: dict[tuple[Target | None, str], dict[Draft, Target]] = defaultdict(dict)
     parts = [(t, draft, part) for t in targets for draft in t.drafts for part in (draft, *draft.merged)]

@@ -14,7 +14,7 @@ from contextkit.memory.models.findings import Finding, InvalidAuthority, errors_
 from contextkit.memory.models.tasks import MIGRATED_REPORTS
 from contextkit.memory.new_scopes import batch_card, store_files
 from contextkit.memory.projections import package
-from contextkit.memory.projections.prose import OWN_PROSE, Prose, borrow_prose
+from contextkit.memory.projections.prose import OWN_PROSE, Prose, find_project_prose
 
 _RESERVED = {
     *(PLAN, STATE, TASK_LIST, INDEX, "tasks.md", "pipeline"),
@@ -44,9 +44,9 @@ def make_plan(layout: Layout, run: int) -> Plan | None:
     if not any(found.roots.values()):
         return None
     targets = place(found)
-    copies = {old: new for target in targets for old, new in _carry(found, target).items()}
-    prose = {**OWN_PROSE, **borrow_prose(layout, package.PROMPT)}
-    scopes = tuple(_complete(found, target, copies, prose) for target in targets)
+    copies = {old: new for target in targets for old, new in _copy_old_files(found, target).items()}
+    prose = {**OWN_PROSE, **find_project_prose(layout, package.PROMPT)}
+    scopes = tuple(_build_scope(found, target, copies, prose) for target in targets)
     manifest = Manifest(
         schema_version=1,
         run=run,
@@ -59,7 +59,7 @@ def make_plan(layout: Layout, run: int) -> Plan | None:
     return Plan(manifest, targets)
 
 
-def _carry(found: Survey, target: Target) -> dict[str, str]:
+def _copy_old_files(found: Survey, target: Target) -> dict[str, str]:
     """Copy the 3.x files that a new scope keeps, and say where each went.
 
     Those whose names 4.0 uses go among its reports.
@@ -69,9 +69,9 @@ def _carry(found: Survey, target: Target) -> dict[str, str]:
         old = target.workflow.folder
         names |= {path: path[len(old) + 1 :] for path in found.roots[old] if path not in found.converted}
     elif f"{(home := target.folder.removesuffix('/batch'))}/{TASK_LIST}" in found.roots:
-        names |= dict.fromkeys(found.take(f"{home}/tasks.md"), "tasks.md")
+        names |= dict.fromkeys(found.read_for_backup(f"{home}/tasks.md"), "tasks.md")
     if target.folder not in found.roots and os.path.lexists(found.layout.root / target.folder):
-        names |= {path: path[len(target.folder) + 1 :] for path in found.take(target.folder)}
+        names |= {path: path[len(target.folder) + 1 :] for path in found.read_for_backup(target.folder)}
     copies = {}
     for path, name in names.items():
         if (data := found.files[path]) is None:
@@ -92,7 +92,7 @@ def _is_reserved(name: str) -> bool:
     return top in _RESERVED or is_in_the_way
 
 
-def _complete(found: Survey, target: Target, copies: dict[str, str], prose: Prose) -> NewScope:
+def _build_scope(found: Survey, target: Target, copies: dict[str, str], prose: Prose) -> NewScope:
     """Add a scope's authorities and projections to its folder, each checked as the loader would."""
     store = build_store(found, target, copies)
     if target.workflow:

@@ -28,7 +28,7 @@ def build_store(sources: Sources, target: Target, copies: Mapping[str, str]) -> 
     authored = {name for name in target.files if name.startswith("reports/") and ":" not in name}
     tasks = []
     for draft in sorted(target.drafts, key=lambda draft: draft.id):
-        cited = [_moved(ref, copies).removeprefix(f"{target.folder}/") for ref in draft.reports]
+        cited = [_moved_ref(ref, copies).removeprefix(f"{target.folder}/") for ref in draft.reports]
         reports = [name for ref in cited if (name := ref.replace("\\", "/")) in authored]
         if len(reports) < len(cited):
             draft.notes.append("cites a report that is not in its scope. That is recorded in its report only")
@@ -48,7 +48,7 @@ def build_store(sources: Sources, target: Target, copies: Mapping[str, str]) -> 
                 "dependsOn": distinct(draft.depends_on),
                 "acceptance": distinct(draft.acceptance),
                 "touchHints": distinct(draft.hints),
-                "evidenceRefs": distinct([*(_moved(ref, copies) for ref in draft.evidence), *markers]),
+                "evidenceRefs": distinct([*(_moved_ref(ref, copies) for ref in draft.evidence), *markers]),
                 "reportRefs": distinct(reports),
                 "createdAt": format_instant(min(times)),
                 "updatedAt": format_instant(max(times)),
@@ -68,7 +68,7 @@ def distinct(entries: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(filter(trim, entries)))
 
 
-def _moved(reference: str, copies: Mapping[str, str]) -> str:
+def _moved_ref(reference: str, copies: Mapping[str, str]) -> str:
     """A reference that follows its file into the renamed package."""
     path, mark, fragment = reference.replace("\\", "/").partition("#")
     options = (copies.get(f"{base}{path}") for base in ("", "contextkit/", "contextkit/memory/"))

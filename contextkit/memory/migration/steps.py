@@ -79,7 +79,7 @@ def stage(layout: Layout, plan: Plan) -> Steps:
         raise Refused("invalid_store", "the loader does not find the planned tasks. Nothing was migrated")
     yield FileChanges(
         new_files={layout.root / JOURNAL: dump_valid(manifest.to_json(), Manifest, JOURNAL)[0]},
-        folders=[layout.root / _kept(manifest, f) for f in _containers(manifest) if _exists(layout, f)],
+        folders=[layout.root / _in_backup(manifest, f) for f in _containers(manifest) if _exists(layout, f)],
     )
 
 
@@ -145,7 +145,7 @@ def _restore(layout: Layout, manifest: Manifest) -> Steps:
     for top, kept in _backups(manifest).items():
         if _exists(layout, kept):
             yield from _move(layout, kept, top)
-    made = [folder for folder in _containers(manifest) if not _exists(layout, _kept(manifest, folder))]
+    made = [folder for folder in _containers(manifest) if not _exists(layout, _in_backup(manifest, folder))]
     yield FileChanges(pruned=[layout.root / folder for folder in made])
     yield from _remove_if_empty(layout, f"{BACKUP}/{manifest.run}")
     yield FileChanges(removals=[layout.root / JOURNAL])
@@ -179,10 +179,10 @@ def _refuse_occupied(layout: Layout, manifest: Manifest, leaving: set[str]) -> N
 
 def _backups(manifest: Manifest) -> dict[str, str]:
     """Where each retired file or folder is kept."""
-    return {top: _kept(manifest, top) for top in manifest.retired}
+    return {top: _in_backup(manifest, top) for top in manifest.retired}
 
 
-def _kept(manifest: Manifest, path: str) -> str:
+def _in_backup(manifest: Manifest, path: str) -> str:
     return f"{BACKUP}/{manifest.run}/originals/{path.removeprefix('contextkit/')}"
 
 

@@ -50,11 +50,11 @@ def survey(layout: Layout) -> Survey:
         with found.recording_errors():
             _read_owner(found, folder)
     with found.recording_errors():
-        others = _read_pipeline(found, PIPELINE, found.take(PIPELINE), None)
+        others = _read_pipeline(found, PIPELINE, found.read_for_backup(PIPELINE), None)
         if not (found.drafts or found.unreadable or len(found.roots) > 1):
             return Survey(layout)
-        _leave(found, others)
-        found.take(_CHECKSUMS)
+        _warn_not_cards(found, others)
+        found.read_for_backup(_CHECKSUMS)
     _attach_sidecars(found)
     return found
 
@@ -75,10 +75,11 @@ def _read_place(found: Survey, place: Place) -> None:
 def _read_owner(found: Survey, folder: str) -> None:
     root, path = found.layout.root, f"{folder}/{TASK_LIST}"
     if any(os.path.lexists(root / folder / "pipeline" / lane) for lane in LANES):
-        _leave(found, _read_pipeline(found, f"{folder}/pipeline", found.take(f"{folder}/pipeline"), folder))
+        top = f"{folder}/pipeline"
+        _warn_not_cards(found, _read_pipeline(found, top, found.read_for_backup(top), folder))
     if not os.path.lexists(root / path):
         return
-    found.take(path)
+    found.read_for_backup(path)
     listed = found.parsed(path, TaskList)
     named = listed.owner.id if listed.owner else None
     owners = [("folder", folder)]
@@ -115,7 +116,7 @@ def _is_card(found: Survey, path: str, folders: list[str]) -> bool:
     return {"id", "title"} <= parse_card(found.text(path), path).fields.keys()
 
 
-def _leave(found: Survey, paths: list[str]) -> None:
+def _warn_not_cards(found: Survey, paths: list[str]) -> None:
     for path in paths:
         found.warn("not-a-card", path, "is not a card, and is kept in the backup only")
 

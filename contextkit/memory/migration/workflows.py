@@ -24,7 +24,7 @@ class OldWorkflow:
         """Take the workflow's folder, and read them."""
         self.place = place
         self.folder = sources.layout.show(place.folder)
-        files = sources.take(self.folder)
+        files = sources.read_for_backup(self.folder)
         plan, state, index = (f"{self.folder}/{name}" for name in (PLAN, STATE, INDEX))
         self.source = plan if plan in files else index
         """The file that makes the folder a workflow."""

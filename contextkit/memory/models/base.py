@@ -25,7 +25,7 @@ def trim(text: str) -> str:
     return text.strip(_SPACE)
 
 
-def broken_rule(field: str, message: str) -> PydanticCustomError:
+def rule_error(field: str, message: str) -> PydanticCustomError:
     """The error for a rule that spans several fields, pointing at the one to fix."""
     return PydanticCustomError("rule", "{message}", {"field": field, "message": message})
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import StringConstraints, model_validator
 
-from contextkit.memory.models.base import Model, Text, Version2, broken_rule
+from contextkit.memory.models.base import Model, Text, Version2, rule_error
 from contextkit.memory.models.owners import LooseObject, ValueIntent
 
 DecisionStatus = Literal["proposed", "accepted", "superseded", "rejected", "legacy"]
@@ -87,14 +87,14 @@ class FrontMatter(Model):
     def _check_rules(self) -> Self:
         context_type = self.primary_context.type if self.primary_context else "legacy"
         if context_type != self.context_type:
-            raise broken_rule("primaryContext", f"does not fit the context type {self.context_type!r}")
+            raise rule_error("primaryContext", f"does not fit the context type {self.context_type!r}")
         if self.status == "accepted" and self.approval_source.actor != "human":
-            raise broken_rule("approvalSource.actor", "should be 'human' in an accepted record")
+            raise rule_error("approvalSource.actor", "should be 'human' in an accepted record")
         # Releases before 4.0.3 wrote these two values, and no document version.
         if self.document_version and self.value_intents.primary == "EFFICIENCY":
-            raise broken_rule("valueIntents.primary", "should not be EFFICIENCY; IMPROVE took its place")
+            raise rule_error("valueIntents.primary", "should not be EFFICIENCY; IMPROVE took its place")
         if self.document_version and self.approval_source.decision_hash is None:
-            raise broken_rule("approvalSource.decisionHash", "should not be null")
+            raise rule_error("approvalSource.decisionHash", "should not be null")
         return self
 
     @property

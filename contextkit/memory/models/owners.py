@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import StringConstraints, model_validator
 
-from contextkit.memory.models.base import Model, Text, Version1, broken_rule
+from contextkit.memory.models.base import Model, Text, Version1, rule_error
 from contextkit.memory.models.ids import cited_decisions
 
 ValueIntent = Literal["CREATE", "PROTECT", "RECOVER", "ENABLE", "IMPROVE", "LEARN", "COMPLY", "SERVE_MISSION"]
@@ -97,7 +97,7 @@ class Business(Owner):
         # Approval writes "confirmed", while the file's own lifecycle calls that step "approved".
         names = (self.status, "approved") if self.status == "confirmed" else (self.status,)
         if isinstance(self.lifecycle, list) and not any(name in self.lifecycle for name in names):
-            raise broken_rule("status", f"{self.status!r} is not in this business's lifecycle")
+            raise rule_error("status", f"{self.status!r} is not in this business's lifecycle")
         return self
 
 

@@ -10,12 +10,12 @@ from contextkit.support.grouping import grouped
 T = TypeVar("T")
 
 
-def in_either_place(path: str) -> str:
+def path_ignoring_done(path: str) -> str:
     """What a path through a package keeps when that moves to ``done/`` or back."""
     return re.sub(r"/(?:workflows/done|workflows|done)/(?=WF-)", "/", path)
 
 
-def other_place(parts: Sequence[str]) -> list[str] | None:
+def path_after_move(parts: Sequence[str]) -> list[str] | None:
     """A path from the memory folder once its package is completed or reopened; None outside a package."""
     match parts:
         case ["workflows", "done", package, *rest]:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, FiniteFloat, StringConstraints, model_validator
 
-from contextkit.memory.models.base import Count, Model, Positive, Version1, broken_rule, first_repeat
+from contextkit.memory.models.base import Count, Model, Positive, Version1, first_repeat, rule_error
 from contextkit.memory.models.times import Timestamp
 
 NAMESPACES = (
@@ -64,7 +64,7 @@ class PreferenceStore(Model):
     @model_validator(mode="after")
     def _check_keys(self) -> Self:
         if repeat := first_repeat([entry.key for entry in self.preferences]):
-            raise broken_rule(
+            raise rule_error(
                 f"preferences[{repeat[1]}].key", f"duplicate key, also at preferences[{repeat[0]}]"
             )
         return self

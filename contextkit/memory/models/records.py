@@ -21,7 +21,7 @@ from contextkit.memory.models.base import (
     TextList,
     Version1,
     Version1Or2,
-    broken_rule,
+    rule_error,
 )
 from contextkit.memory.models.record_base import Instant, Part, Record, Sha256, SortedKeys
 from contextkit.memory.models.runs import RunRecord, is_run_record
@@ -83,7 +83,7 @@ class Amendment(Record):
     @model_validator(mode="after")
     def _check_place(self) -> Self:
         if (self.task_id is None) != (self.moves is None):
-            raise broken_rule("moves", "should be a number for a task, and null for the workflow's QA")
+            raise rule_error("moves", "should be a number for a task, and null for the workflow's QA")
         return self
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from contextkit.memory.models.base import Count, Text, Version1, broken_rule
+from contextkit.memory.models.base import Count, Text, Version1, rule_error
 from contextkit.memory.models.record_base import Instant, Part, Record, Sha256, SortedKeys
 from contextkit.memory.models.tasks import Task
 
@@ -96,7 +96,7 @@ class RunRecord(Record):
     def _check_kind(self) -> Self:
         has_failure = self.failed or any(suite.failed for suite in self.suites)
         if self.kind != "failed" and (has_failure or (self.command and self.command.exit_code)):
-            raise broken_rule("kind", "should be failed, as a test or the command did")
+            raise rule_error("kind", "should be failed, as a test or the command did")
         return self
 
     @property

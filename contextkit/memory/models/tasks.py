@@ -17,8 +17,8 @@ from contextkit.memory.models.base import (
     Text,
     Texts,
     Version2,
-    broken_rule,
     first_repeat,
+    rule_error,
 )
 from contextkit.memory.models.times import Timestamp
 
@@ -141,7 +141,7 @@ def existed_from(task: Task, history: Sequence[Event]) -> datetime | None:
     return task.created_at or next((event.at for event in history if event.at), task.updated_at)
 
 
-def wound_back(task: Task, kept: Sequence[Event], undone: Sequence[Event]) -> Task:
+def undo_events(task: Task, kept: Sequence[Event], undone: Sequence[Event]) -> Task:
     """A task before some of its events. References that no event carried were there from the start."""
     history = [*kept, *undone]
     carried = {reference for event in history for reference in (*event.evidence_refs, *event.report_refs)}
@@ -152,7 +152,7 @@ def wound_back(task: Task, kept: Sequence[Event], undone: Sequence[Event]) -> Ta
             evidence.clear()
         evidence += event.evidence_refs
         reports += event.report_refs
-    return altered(
+    return replace_task(
         task,
         status=kept[-1].to_status if kept else undone[0].from_status,
         evidence_refs=tuple(dict.fromkeys(evidence)),
@@ -160,7 +160,7 @@ def wound_back(task: Task, kept: Sequence[Event], undone: Sequence[Event]) -> Ta
     )
 
 
-def altered(task: Task, **changes: object) -> Task:
+def replace_task(task: Task, **changes: object) -> Task:
     """A changed copy, for views of the past. It is not validated, and is never stored."""
     result = object.__new__(Task)
     for name in Task.__dataclass_fields__:
@@ -172,7 +172,7 @@ def _distinct_ids(array: str, ids: list[str]) -> set[str]:
     distinct = set(ids)
     if len(distinct) < len(ids) and (repeat := first_repeat(ids)):
         first, second = repeat
-        raise broken_rule(f"{array}[{second}].id", f"duplicate id {ids[first]!r}, also at {array}[{first}]")
+        raise rule_error(f"{array}[{second}].id", f"duplicate id {ids[first]!r}, also at {array}[{first}]")
     return distinct
 
 
@@ -193,19 +193,19 @@ def _check_tasks(tasks: Sequence[Task], task_ids: set[str]) -> None:
 
 
 def _task_fault(position: int, task: Task, key: str, fault: str) -> ValueError:
-    return broken_rule(f"tasks[{position}].{key}", f"task {task.id} {fault}")
+    return rule_error(f"tasks[{position}].{key}", f"task {task.id} {fault}")
 
 
 def _check_events(events: Sequence[Event], task_ids: set[str], revision: int) -> None:
     for position, event in enumerate(events):
         if event.task_id not in task_ids:
-            raise broken_rule(f"events[{position}].taskId", f"names the unknown task {event.task_id!r}")
+            raise rule_error(f"events[{position}].taskId", f"names the unknown task {event.task_id!r}")
         if event.to_status not in LEGAL_MOVES[event.from_status]:
             message = f"{event.from_status} to {event.to_status} is not a legal move"
-            raise broken_rule(f"events[{position}].to", message)
+            raise rule_error(f"events[{position}].to", message)
         if event.revision > revision:
-            raise broken_rule(f"events[{position}].revision", f"is ahead of the store's revision {revision}")
+            raise rule_error(f"events[{position}].revision", f"is ahead of the store's revision {revision}")
         if len(event.evidence_refs) > 1 and first_repeat(event.evidence_refs):
-            raise broken_rule(f"events[{position}].evidenceRefs", "repeats an entry")
+            raise rule_error(f"events[{position}].evidenceRefs", "repeats an entry")
         if len(event.report_refs) > 1 and first_repeat(event.report_refs):
-            raise broken_rule(f"events[{position}].reportRefs", "repeats an entry")
+            raise rule_error(f"events[{position}].reportRefs", "repeats an entry")

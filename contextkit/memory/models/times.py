@@ -61,7 +61,7 @@ def to_time(value: object) -> datetime | None:
         return None
 
 
-def _uncommon(text: str, info: core_schema.ValidationInfo) -> datetime | None:
+def _parse_unusual(text: str, info: core_schema.ValidationInfo) -> datetime | None:
     """Read any time that is not plain UTC. Warnings go to the list passed as validation context."""
     warnings = info.context if isinstance(info.context, list) else []
     day = _ISO_DATE.match(text)
@@ -92,7 +92,7 @@ _TIMESTAMP = core_schema.union_schema(
         ),
         # The lower bound keeps "2026" from being read as seconds since 1970.
         core_schema.datetime_schema(strict=True, tz_constraint=0, gt=datetime(1980, 1, 1, tzinfo=UTC)),
-        core_schema.with_info_after_validator_function(_uncommon, core_schema.str_schema(strict=True)),
+        core_schema.with_info_after_validator_function(_parse_unusual, core_schema.str_schema(strict=True)),
     ],
     mode="left_to_right",
     custom_error_type="timestamp",

@@ -13,8 +13,8 @@ from contextkit.memory.models.base import (
     TextList,
     Version1Or2,
     Version2,
-    broken_rule,
     first_repeat,
+    rule_error,
 )
 from contextkit.memory.models.ids import cited_decisions, owner_kind
 from contextkit.memory.models.times import Timestamp
@@ -62,13 +62,13 @@ def _inside_package(references: tuple[str, ...]) -> tuple[str, ...]:
     return references
 
 
-def _refusing(*keys: str) -> object:
+def _forbid_keys(*keys: str) -> object:
     """A validator for a model that may have unknown keys, but none of these."""
 
     def check(model: Model) -> Model:
         for key in model.model_extra or ():
             if key in keys:
-                raise broken_rule(key, "does not belong here: another file is the authority for it")
+                raise rule_error(key, "does not belong here: another file is the authority for it")
         return model
 
     return model_validator(mode="after")(check)
@@ -84,7 +84,7 @@ class OwnerRef(Model):
     def _check_id(self) -> Self:
         fits = self.id is None if self.kind == "none" else owner_kind(self.id) == self.kind
         if not fits:
-            raise broken_rule("id", f"{self.id!r} does not fit the owner kind {self.kind!r}")
+            raise rule_error("id", f"{self.id!r} does not fit the owner kind {self.kind!r}")
         return self
 
 
@@ -112,7 +112,7 @@ class Wave(Model):
     id: Text
     depends_on: TextList = ()
 
-    _check_keys = _refusing("tasks", "status")
+    _check_keys = _forbid_keys("tasks", "status")
 
 
 class Structure(Model):
@@ -125,11 +125,11 @@ class Structure(Model):
     def _check_waves(self) -> Self:
         ids = [wave.id for wave in self.waves]
         if repeat := first_repeat(ids):
-            raise broken_rule(f"waves[{repeat[1]}].id", f"duplicate id, also at waves[{repeat[0]}]")
+            raise rule_error(f"waves[{repeat[1]}].id", f"duplicate id, also at waves[{repeat[0]}]")
         known = set(ids)
         for position, wave in enumerate(self.waves):
             if unknown := sorted(set(wave.depends_on) - known):
-                raise broken_rule(f"waves[{position}].dependsOn", f"names the unknown wave {unknown[0]!r}")
+                raise rule_error(f"waves[{position}].dependsOn", f"names the unknown wave {unknown[0]!r}")
         return self
 
 
@@ -156,7 +156,7 @@ class WorkflowDefinition(Model):
         """The ADRs that the Node program's ``decision link`` has tied to this workflow."""
         return cited_decisions((self.model_extra or {}).get("decisionRefs"))
 
-    _check_keys = _refusing("status", "phase", "revision", "taskStates", "tasks")
+    _check_keys = _forbid_keys("status", "phase", "revision", "taskStates", "tasks")
 
 
 class QaReceipt(Model):
@@ -182,7 +182,7 @@ class WorkflowState(Model):
     updated_at: Timestamp
     completed_at: Timestamp | None
 
-    _check_keys = _refusing(
+    _check_keys = _forbid_keys(
         "taskStates", "waveStates", "runs", "events", "gateResults", "planHash", "waves", "tasks"
     )
 

@@ -12,11 +12,11 @@ from typing import Literal, NamedTuple, get_args
 
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.base import STATUSES, Status
-from contextkit.memory.models.tasks import Event, Task, TaskStore, altered, clears_evidence, wound_back
+from contextkit.memory.models.tasks import Event, Task, TaskStore, clears_evidence, replace_task, undo_events
 from contextkit.memory.models.workflows import PHASES, QA_STATUSES
 from contextkit.memory.projections import package
-from contextkit.memory.projections.normalised_markdown import essence, rows_and_rest
-from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, ProseFinder, prose_shown
+from contextkit.memory.projections.normalised_markdown import normalise, rows_and_rest
+from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, ProseFinder, prose_to_compare
 from contextkit.support.text import normalise_newlines
 
 State = Literal["current", "stale", "edited", "missing", "unknown"]
@@ -51,7 +51,7 @@ class Comparison(NamedTuple):
 
 def is_same(text: str, expected: str) -> bool:
     """Whether a file says what was expected, however it is laid out."""
-    return text == expected or essence(text) == essence(normalise_newlines(expected))
+    return text == expected or normalise(text) == normalise(normalise_newlines(expected))
 
 
 def compare_projection(
@@ -71,7 +71,7 @@ def _compare_tasks(scope: Scope, text: str) -> Comparison | None:
         return None
     shown = _BOARD_REVISION.search(text)
     revision = min(int(shown[1]), store.revision) if shown else store.revision
-    fits, expected = _fits(text, store, revision, partial(package.render_tasks, store.scope_ref, revision))
+    fits, expected = _matches(text, store, revision, partial(package.render_tasks, store.scope_ref, revision))
     return _comparison(
         fits, expected, _behind("task", revision, store.revision), _has_other_rows(text, expected)
     )
@@ -90,7 +90,7 @@ def _compare_index(scope: Scope, text: str) -> Comparison | None:
     detail = _behind("workflow", revision, state.revision)
     earlier = {label: shown[label] for label in package.INDEX_STATE if detail and label in shown}
     tasks_line = text.partition("\n")[2].partition("Tasks:")[2].partition("Blockers:")[0]
-    tally = Counter({status: int(n) for status, n in _COUNT.findall(essence(tasks_line))})
+    tally = Counter({status: int(n) for status, n in _COUNT.findall(normalise(tasks_line))})
     if tally != counts and tally in _earlier_counts(store, tally.total()):
         counts, detail = tally, detail or f"shows earlier task counts than those of revision {store.revision}"
     expected = package.render_index(definition, state, counts, earlier)
@@ -103,7 +103,7 @@ def _compare_prompt(scope: Scope, text: str, find_prose: ProseFinder) -> Compari
     if not (definition and state and manifest and store):
         return None
     if not (start := _PROMPT_FACTS.search(text)):
-        stub = package.render_stub(definition, prose_shown(text, ["continuation-stub"]))
+        stub = package.render_stub(definition, prose_to_compare(text, ["continuation-stub"]))
         if is_same(text, stub):
             return _comparison(True, stub, "" if manifest.schema_version == 1 else "is the stub of 4.0.2")
     shown = _facts(text[start.end() :] if start else text)
@@ -111,19 +111,19 @@ def _compare_prompt(scope: Scope, text: str, find_prose: ProseFinder) -> Compari
     revision = _revision(shown.get("Task-store revision"), store.revision)
     detail = _behind("workflow", workflow_revision, state.revision)
     earlier = {label: shown[label] for label in package.PROMPT_STATE if detail and label in shown}
-    prose = prose_shown(text, PROMPT_BLOCKS)
+    prose = prose_to_compare(text, PROMPT_BLOCKS)
 
     def render(tasks: Sequence[Task]) -> str:
         then = store.model_copy(update={"revision": revision, "tasks": tasks})
         return package.render_prompt(definition, state, manifest, then, prose, earlier)
 
-    fits, expected = _fits(text, store, revision, render, is_ledger=True)
+    fits, expected = _matches(text, store, revision, render, is_ledger=True)
     if fits:
         present = package.render_prompt(definition, state, manifest, store, prose) if earlier else ""
         is_unverified = _has_other_facts(earlier, present) or _has_other_rows(text, expected)
         return _comparison(True, expected, detail or _behind("task", revision, store.revision), is_unverified)
-    packed = essence(text)
-    lacking = [name for name in PROMPT_BLOCKS if essence(prose[name]) not in packed]
+    normalised = normalise(text)
+    lacking = [name for name in PROMPT_BLOCKS if normalise(prose[name]) not in normalised]
     # The diff should show the edit, and not the whole paragraph against our own wording of it.
     for name in lacking:
         expected = expected.replace(OWN_PROSE[name], find_prose().get(name, OWN_PROSE[name]))
@@ -141,7 +141,7 @@ def _has_other_facts(earlier: Mapping[str, str], present: str) -> bool:
     """Whether a stale line has free text, such as a blocker, that the state no longer holds."""
     facts = _facts(present)
     return not all(
-        _FIXED_WORDS.fullmatch(value) or essence(value) == essence(facts.get(label, ""))
+        _FIXED_WORDS.fullmatch(value) or normalise(value) == normalise(facts.get(label, ""))
         for label, value in earlier.items()
     )
 
@@ -150,7 +150,7 @@ def _has_other_rows(text: str, expected: str) -> bool:
     """Whether a table has a row that only a change with no event, which leaves no trace, can explain."""
     if text == expected:
         return False
-    rows, due = (rows_and_rest(essence(normalise_newlines(each)))[0] for each in (text, expected))
+    rows, due = (rows_and_rest(normalise(normalise_newlines(each)))[0] for each in (text, expected))
     return not set(rows) <= set(due)
 
 
@@ -167,7 +167,7 @@ def _revision(shown: str | None, present: int) -> int:
     return min(int(shown), present) if shown and re.fullmatch("[0-9]{1,16} *", shown) else present
 
 
-def _fits(
+def _matches(
     text: str, store: TaskStore, revision: int, render: _Render, *, is_ledger: bool = False
 ) -> tuple[bool, str]:
     """Whether a text is the rendering of the tasks as they were at a revision, and that rendering.
@@ -177,26 +177,26 @@ def _fits(
     The prompt's ledger shows no references, and the Node program sorts it by its locale.
     """
     later = [event for event in store.events if event.revision > revision]
-    silent = store.revision - revision - len({event.revision for event in later})
+    eventless = store.revision - revision - len({event.revision for event in later})
     tasks = _tasks_before(store, later)
-    count = max(0, len(tasks) - silent)
+    count = max(0, len(tasks) - eventless)
     if text == (expected := render(tasks[:count])):
         return True, expected
-    packed = essence(text)
-    while count < len(tasks) and essence(f"|{tasks[count].id}|").strip() in packed:
+    normalised = normalise(text)
+    while count < len(tasks) and normalise(f"|{tasks[count].id}|").strip() in normalised:
         count += 1
     expected = render(tasks[:count])
-    rows, frame = _rows_and_frame(packed, is_ledger)
-    due_rows, due_frame = _rows_and_frame(essence(normalise_newlines(expected)), is_ledger)
+    rows, frame = _rows_and_frame(normalised, is_ledger)
+    due_rows, due_frame = _rows_and_frame(normalise(normalise_newlines(expected)), is_ledger)
     changed = (Counter(rows) - Counter(due_rows)).total()
-    allowed = silent - (len(tasks) - count)
+    allowed = eventless - (len(tasks) - count)
     is_in_order = is_ledger or changed > 0 or rows == due_rows
     return frame == due_frame and changed <= allowed and is_in_order, expected
 
 
-def _rows_and_frame(packed: str, is_ledger: bool) -> tuple[list[str], object]:
-    """The rows of an essence, and what no amendment changes: their keys and statuses, and all other text."""
-    rows, rest = rows_and_rest(packed)
+def _rows_and_frame(normalised: str, is_ledger: bool) -> tuple[list[str], object]:
+    """The table rows, and what no amendment changes: their keys and statuses, and all other text."""
+    rows, rest = rows_and_rest(normalised)
     keys = [(row.split("|")[1:2], _STATUS_CELL.findall(row)) for row in rows]
     if is_ledger:
         keys.sort()
@@ -216,12 +216,12 @@ def _tasks_before(store: TaskStore, undone: Sequence[Event]) -> Sequence[Task]:
 
 def _undo(task: Task, history: Sequence[Event], moves: int) -> Task:
     kept, undone = history[:-moves], history[-moves:]
-    then = wound_back(task, kept, undone)
+    then = undo_events(task, kept, undone)
     if any(clears_evidence(event.from_status, event.to_status) for event in undone):
         return then
     # Start from the stored list, which an amendment may have changed without an event.
     added = {reference for event in undone for reference in event.evidence_refs} - set(then.evidence_refs)
-    return altered(then, evidence_refs=tuple(ref for ref in task.evidence_refs if ref not in added))
+    return replace_task(then, evidence_refs=tuple(ref for ref in task.evidence_refs if ref not in added))
 
 
 def _earlier_counts(store: TaskStore, size: int) -> Iterator[Mapping[Status, int]]:
@@ -232,10 +232,10 @@ def _earlier_counts(store: TaskStore, size: int) -> Iterator[Mapping[Status, int
     events = sorted(store.events, key=attrgetter("revision"))
     for undone, event in enumerate([*reversed(events), None]):
         # Each task that was added since took one of the later revisions that have no event.
-        silent = store.revision - (event.revision if event else 0) - undone
-        if silent >= added >= 0:
+        eventless = store.revision - (event.revision if event else 0) - undone
+        if eventless >= added >= 0:
             yield counts
-            if silent > added and event and event.at and newest and event.at < newest:
+            if eventless > added and event and event.at and newest and event.at < newest:
                 return  # The newest of these tasks did not exist before this event.
         if event and event.task_id in statuses:
             counts[statuses[event.task_id]] -= 1

@@ -13,7 +13,7 @@ from contextkit.memory.loading.scopes import Scope, read_scope
 from contextkit.memory.models.findings import Finding, InvalidAuthority
 from contextkit.memory.projections import package
 from contextkit.memory.projections.comparing import Comparison, State, compare_projection
-from contextkit.memory.projections.normalised_markdown import line_essence
+from contextkit.memory.projections.normalised_markdown import normalise_line
 from contextkit.memory.projections.prose import ProseFinder, prose_finder
 from contextkit.support.text import normalise_newlines
 
@@ -94,10 +94,10 @@ def _compare_scope(layout: Layout, scope: Scope, label: Scope, find_prose: Prose
 def _diff(due: str, found: str) -> str:
     expected = normalise_newlines(due).split("\n")
     # A line that was only laid out anew is no part of the edit.
-    spelling, exact = {line_essence(line): line for line in expected}, set(expected)
-    lines = [line for line in found.split("\n") if line in exact or "|" in line or line_essence(line)]
+    spelling, exact = {normalise_line(line): line for line in expected}, set(expected)
+    lines = [line for line in found.split("\n") if line in exact or "|" in line or normalise_line(line)]
     spelling[""] = next((line for line in expected if line.startswith("| ---")), "")
-    actual = [line if line in exact else spelling.get(line_essence(line), line) for line in lines]
+    actual = [line if line in exact else spelling.get(normalise_line(line), line) for line in lines]
     # difflib is quadratic at worst, so it sees only a window from the first difference on.
     differing = (n for n, (one, other) in enumerate(zip_longest(expected, actual)) if one != other)
     start = max(0, next(differing, len(expected)) - 2)

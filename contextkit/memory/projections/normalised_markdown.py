@@ -12,7 +12,7 @@ from urllib.parse import unquote
 _MARKERS = re.compile(r"(?:[\s>]|(?:[-*+]|[0-9]{1,9}[.)]|#{1,6})(?!\S))*+(?:[-_*=|:\s]++\Z)?")
 
 
-def line_essence(line: str) -> str:
+def normalise_line(line: str) -> str:
     """One line. A table row stands between line ends, and other lines have none, so they may be rewrapped."""
     start = markers.end() if (markers := _MARKERS.match(line)) else 0
     words = unquote(html.unescape(line[start:].replace("\\", "")))
@@ -23,12 +23,12 @@ def line_essence(line: str) -> str:
     return "".join(word for word in words.split() if word.strip("-+#>_="))
 
 
-def essence(text: str) -> str:
-    """A whole text with LF line ends. Two texts with one essence differ only in layout."""
-    return "".join(map(line_essence, text.split("\n")))
+def normalise(text: str) -> str:
+    """A whole text with LF line ends. Two texts with the same result differ only in layout."""
+    return "".join(map(normalise_line, text.split("\n")))
 
 
-def rows_and_rest(packed: str) -> tuple[list[str], list[str]]:
-    """An essence as its table rows, and the stretches around its tables."""
-    parts = packed.split("\n")
+def rows_and_rest(normalised: str) -> tuple[list[str], list[str]]:
+    """A normalised text as its table rows, and the stretches around its tables."""
+    parts = normalised.split("\n")
     return parts[1::2], list(filter(None, parts[::2]))

@@ -7,9 +7,9 @@ from contextkit.memory.loading.notes import read_deliberations, read_sessions
 from contextkit.memory.loading.reader import Filed, Reader
 from contextkit.memory.models.notes import Deliberation, Note
 from contextkit.memory.projections.comparing import EITHER_SIDE, Comparison, is_same
-from contextkit.memory.projections.normalised_markdown import line_essence
+from contextkit.memory.projections.normalised_markdown import normalise_line
 from contextkit.memory.projections.package import table_head, table_row
-from contextkit.memory.projections.prose import Prose, prose_for, prose_shown
+from contextkit.memory.projections.prose import Prose, prose_to_compare, prose_to_render
 
 _BADGES = {"resolved": "\u2705 resolved", "unresolved": "\u2696\ufe0f unresolved"}
 _NO_BADGE = "· —"
@@ -34,19 +34,19 @@ class NoteIndex:
     def render(self, notes: Sequence[Note], existing: str) -> str:
         """The file as the Node program would write it."""
         rows = [self._row(note, note.index_title, _badge(note)) for note in _newest_first(notes)]
-        return self._page(rows, prose_for(existing, [f"{self.folder}-note"]))
+        return self._page(rows, prose_to_render(existing, [f"{self.folder}-note"]))
 
     def compare(self, notes: Sequence[Note], text: str) -> Comparison:
         """Stale when it only lacks notes or shows an earlier status; edited on any other difference."""
-        lines, rows, behind = set(map(line_essence, text.split("\n"))), [], 0
+        lines, rows, behind = set(map(normalise_line, text.split("\n"))), [], 0
         for note in _newest_first(notes):
             badges = [_badge(note), *_BADGES.values(), _NO_BADGE]
             titles = (note.index_title, note.title)
             forms = ((badge, self._row(note, title, badge)) for badge in badges for title in titles)
-            badge, row = next((form for form in forms if line_essence(form[1]) in lines), (None, ""))
+            badge, row = next((form for form in forms if normalise_line(form[1]) in lines), (None, ""))
             rows += [row] if row else []
             behind += badge != _badge(note)
-        if not is_same(text, self._page(rows, prose_shown(text, [f"{self.folder}-note"]))):
+        if not is_same(text, self._page(rows, prose_to_compare(text, [f"{self.folder}-note"]))):
             return Comparison("edited", EITHER_SIDE, self.render(notes, text))
         if behind:
             return Comparison("stale", f"is behind on {behind} of {len(notes)} notes")

@@ -52,11 +52,11 @@ def render_index(
         "Phase": state.phase,
         "Revision": state.revision,
         "Tasks": tally or "none",
-        "Blockers": "<br>".join(map(_flat, state.blockers)) or "none",
-        "Last report": _flat(state.last_report_ref or "none"),
+        "Blockers": "<br>".join(map(_one_line, state.blockers)) or "none",
+        "Last report": _one_line(state.last_report_ref or "none"),
     }
     return (
-        f"# Workflow — {_flat(definition.title)}\n\n"
+        f"# Workflow — {_one_line(definition.title)}\n\n"
         "> Generated projection. Authorities: `workflow.json`, `workflow-state.json`, "
         f"and `pipeline/tasks.json`.\n\n{_fact_lines(facts, earlier)}"
     )
@@ -143,8 +143,8 @@ def _ledger(tasks: Sequence[Task]) -> str:
     ready = [task.id for task in ordered if task.status == "backlog" and done.issuperset(task.depends_on)]
     rows = []
     for task in ordered:
-        needs = "<br>".join(map(_flat, task.depends_on)) if task.depends_on else "—"
-        rows.append(table_row(_flat(task.id), task.status, task.priority, needs, _flat(task.title)))
+        needs = "<br>".join(map(_one_line, task.depends_on)) if task.depends_on else "—"
+        rows.append(table_row(_one_line(task.id), task.status, task.priority, needs, _one_line(task.title)))
     return (
         "> Task status and evidence are authoritative only in `pipeline/tasks.json`.\n\n"
         + table_head("ID", "Status", "Priority", "Depends on", "Title")
@@ -169,5 +169,5 @@ def _br(text: str) -> str:
     return text.replace("|", "\\|").replace("\r\n", "<br>").replace("\n", "<br>")
 
 
-def _flat(text: str) -> str:
+def _one_line(text: str) -> str:
     return trim(text.replace("\r\n", " ").replace("\n", " ").replace("|", "\\|"))

@@ -15,7 +15,7 @@ from contextkit.memory.loading.discovery import find_places
 from contextkit.memory.loading.layout import Layout
 from contextkit.memory.loading.reader import Reader
 from contextkit.memory.models.findings import InvalidAuthority
-from contextkit.memory.projections.normalised_markdown import line_essence
+from contextkit.memory.projections.normalised_markdown import normalise_line
 from contextkit.support.text import normalise_newlines
 
 Prose = Mapping[str, str]
@@ -24,10 +24,10 @@ ProseFinder = Callable[[], Prose]
 
 
 class Paragraph(NamedTuple):
-    """The length and SHA-256 of the Node program's paragraph and of its essence, and our own wording."""
+    """The length and SHA-256 of the Node program's paragraph, exact and normalised, and our own wording."""
 
     exact: tuple[int, str]
-    essence: tuple[int, str]
+    normalised: tuple[int, str]
     own: str
 
 
@@ -123,7 +123,7 @@ BLOCKS: Mapping[str, Sequence[str]] = {
 """The paragraphs of each file of a package that has any."""
 
 
-def lift_prose(text: str, names: Iterable[str]) -> dict[str, str]:
+def extract_prose(text: str, names: Iterable[str]) -> dict[str, str]:
     """Those of the Node program's paragraphs that stand in ``text`` with the right hash."""
     text, wanted = normalise_newlines(text), list(names)
     found = {name: _SEEN[name] for name in wanted if name in _SEEN and f"\n{_SEEN[name]}" in text}
@@ -140,37 +140,37 @@ def lift_prose(text: str, names: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def prose_for(text: str, names: Iterable[str]) -> Prose:
+def prose_to_render(text: str, names: Iterable[str]) -> Prose:
     """The wording to render with: the Node program's where ``text`` has it, and ours for the rest."""
-    return {**OWN_PROSE, **lift_prose(text, names)}
+    return {**OWN_PROSE, **extract_prose(text, names)}
 
 
-def prose_shown(text: str, names: Sequence[str]) -> Prose:
-    """The wording to compare with. Of a paragraph that a formatter has laid out anew, this is the essence."""
+def prose_to_compare(text: str, names: Sequence[str]) -> Prose:
+    """The wording to compare with. A paragraph that a formatter has laid out anew comes normalised."""
     foreign = [name for name in names if OWN_PROSE[name] not in text]
-    found = lift_prose(text, foreign) if foreign else {}
+    found = extract_prose(text, foreign) if foreign else {}
     if len(found) < len(foreign):
-        lines = list(map(line_essence, text.split("\n")))
-        packed, starts = "".join(lines), set(accumulate(map(len, lines), initial=0))
+        lines = list(map(normalise_line, text.split("\n")))
+        normalised, starts = "".join(lines), set(accumulate(map(len, lines), initial=0))
         for name in set(foreign) - found.keys():
-            size, sha256 = _PARAGRAPHS[name].essence
-            for words in (packed[start : start + size] for start in starts):
+            size, sha256 = _PARAGRAPHS[name].normalised
+            for words in (normalised[start : start + size] for start in starts):
                 if hashlib.sha256(words.encode()).hexdigest() == sha256:
                     found[name] = f"{words}\n"
     return {**OWN_PROSE, **found}
 
 
-def borrow_prose(layout: Layout, *file_names: str) -> dict[str, str]:
+def find_project_prose(layout: Layout, *file_names: str) -> dict[str, str]:
     """Those of the Node program's paragraphs that any package has in its files of these names."""
     found: dict[str, str] = {}
     reader = Reader(layout)
     for place, file_name in product(find_places(reader), file_names):
         if wanted := set(BLOCKS[file_name]) - found.keys():
             with suppress(InvalidAuthority):
-                found |= lift_prose(layout.read_text(f"{place.folder}/{file_name}", strict=False), wanted)
+                found |= extract_prose(layout.read_text(f"{place.folder}/{file_name}", strict=False), wanted)
     return found
 
 
 def prose_finder(layout: Layout) -> ProseFinder:
     """Searches the project's prompts, at most once, for the Node program's fixed paragraphs."""
-    return cache(lambda: borrow_prose(layout, "CONTINUATION-PROMPT.md"))
+    return cache(lambda: find_project_prose(layout, "CONTINUATION-PROMPT.md"))

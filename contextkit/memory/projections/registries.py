@@ -27,7 +27,7 @@ def work_registry(layout: Layout) -> Registry:
             continue
         kind, owner = "business" if match[1] else "operation", {}
         with suppress(InvalidAuthority):
-            owner = _map(parse_json(layout.read_bytes(f"{folder.path}/{kind}.json"), path, repeats=True))
+            owner = _as_dict(parse_json(layout.read_bytes(f"{folder.path}/{kind}.json"), path, repeats=True))
         row = {"id": match[1] or match[2], "path": path, "type": kind}
         rows.append(row | {"status": owner.get("status"), "title": owner.get("title")})
     rows.sort(key=lambda row: str(row["id"]))
@@ -65,20 +65,20 @@ def compare_registry(registry: Registry, text: str) -> Comparison:
     """Nothing refreshes a registry when a record changes, so a well-formed one that differs is stale."""
     stored = {}
     with suppress(InvalidAuthority):
-        stored = _map(parse_json(text.encode(), ""))
+        stored = _as_dict(parse_json(text.encode(), ""))
     if stored == registry:
         return Comparison("current")
     if stored.keys() == registry.keys() and stored["generator"] == registry["generator"]:
-        is_unverified = not _rows_less_status(stored) <= _rows_less_status(registry)
+        is_unverified = not _rows_without_status(stored) <= _rows_without_status(registry)
         return Comparison("stale", "does not match the present records", is_unverified=is_unverified)
     return Comparison("edited", "is not a well-formed registry", render_registry(registry))
 
 
-def _rows_less_status(registry: Registry) -> set[str]:
+def _rows_without_status(registry: Registry) -> set[str]:
     rows = registry.get("contexts", registry.get("decisions"))
     blanked = dict.fromkeys(("status", "legacyStatus", "supersededBy"))
     return {
-        json.dumps(_map(row) | blanked, sort_keys=True)
+        json.dumps(_as_dict(row) | blanked, sort_keys=True)
         for row in (rows if isinstance(rows, list) else [rows])
     }
 
@@ -94,7 +94,7 @@ def _decision_row(path: str, head: dict[str, Any]) -> dict[str, Any]:
         "status",
         "supersededBy",
     )
-    product = _map(head.get("product"))
+    product = _as_dict(head.get("product"))
     return {
         **{key: head.get(key) for key in copied},
         **{key: head[key] if isinstance(head.get(key), list) else [] for key in ("supersedes", "tags")},
@@ -113,5 +113,5 @@ def _plain_row(path: str, number: str, text: str) -> dict[str, Any]:
     return _decision_row(path, head) | {"format": "legacy", "legacyStatus": status or None}
 
 
-def _map(value: object) -> dict[str, Any]:
+def _as_dict(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}

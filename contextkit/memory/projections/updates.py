@@ -11,8 +11,8 @@ from contextkit.memory.projections.prose import (
     PROMPT_BLOCKS,
     Prose,
     ProseFinder,
-    borrow_prose,
-    lift_prose,
+    extract_prose,
+    find_project_prose,
 )
 from contextkit.support.text import as_text
 
@@ -36,9 +36,9 @@ def outdated(layout: Layout, scope: Scope, find_prose: ProseFinder | None = None
     prompt = present_bytes(layout, folder / package.PROMPT) if _has_prompt(scope) else None
     text = as_text(prompt or b"")
     if prompt is not None and not all(prose[name] in text for name in PROMPT_BLOCKS):
-        kept = lift_prose(text, PROMPT_BLOCKS)
+        kept = extract_prose(text, PROMPT_BLOCKS)
         if not (find_prose or all(name in kept or OWN_PROSE[name] in text for name in PROMPT_BLOCKS)):
-            prose |= borrow_prose(layout, package.PROMPT)
+            prose |= find_project_prose(layout, package.PROMPT)
         prose |= kept
     return {
         folder / name: data

@@ -9,10 +9,10 @@ from itertools import compress, product
 from contextkit.memory.loading.activity import is_active
 from contextkit.memory.models.activity import Claim
 from contextkit.memory.projections.comparing import EITHER_SIDE, Comparison
-from contextkit.memory.projections.normalised_markdown import essence, rows_and_rest
+from contextkit.memory.projections.normalised_markdown import normalise, rows_and_rest
 from contextkit.memory.projections.note_indexes import index_head
 from contextkit.memory.projections.package import table_head, table_row
-from contextkit.memory.projections.prose import Prose, prose_for, prose_shown
+from contextkit.memory.projections.prose import Prose, prose_to_compare, prose_to_render
 from contextkit.support.text import normalise_newlines
 
 _AGE = re.compile(r"(?<=\|)-?[0-9]+[smhd]ago(?=\|)")
@@ -28,22 +28,22 @@ _PARAGRAPHS = ("workspace-note", "workspace-footer")
 def render_workspace(claims: Sequence[Claim], now: datetime, existing: str) -> str:
     """The file as the Node program would write it at ``now``."""
     is_stale = [not is_active(claim, now) for claim in claims]
-    return _page(claims, is_stale, now, prose_for(existing.rstrip("\r\n"), _PARAGRAPHS))
+    return _page(claims, is_stale, now, prose_to_render(existing.rstrip("\r\n"), _PARAGRAPHS))
 
 
 def compare_workspace(claims: Sequence[Claim], now: datetime, text: str) -> Comparison:
     """Compare without the clock: ages are ignored, and each record may be in either section."""
-    shown, prose = _timeless(text), prose_shown(text.rstrip("\n"), _PARAGRAPHS)
-    stale_part = shown.partition(essence(_STALE))[2]
-    is_stale = [_timeless(_stale_row(claim, now)) in stale_part for claim in claims]
+    shown, prose = _without_ages(text), prose_to_compare(text.rstrip("\n"), _PARAGRAPHS)
+    stale_part = shown.partition(normalise(_STALE))[2]
+    is_stale = [_without_ages(_stale_row(claim, now)) in stale_part for claim in claims]
     expected = _page(claims, is_stale, now, prose)
-    if shown == _timeless(expected):
+    if shown == _without_ages(expected):
         return Comparison("current")
     # Claims come and go, but a session's user and branch are fixed, and so is everything around the rows.
     rows, rest = rows_and_rest(shown)
     frames = (_sections([""] * a, [""] * b, [""] * c, prose) for a, b, c in product((0, 1), repeat=3))
-    heads = [rows_and_rest(_timeless(frame)) for frame in (_page([], [], now, prose), *frames)]
-    known = {essence(table_row(*_identity(claim))).strip() for claim in claims}
+    heads = [rows_and_rest(_without_ages(frame)) for frame in (_page([], [], now, prose), *frames)]
+    known = {normalise(table_row(*_identity(claim))).strip() for claim in claims}
     sessions = {identity.split("|")[1] for identity in known}
 
     def is_explained(row: str) -> bool:
@@ -121,6 +121,6 @@ def _age(moment: datetime | None, now: datetime, unknown: str = "?") -> str:
     return f"{int(seconds // size)}{unit} ago"
 
 
-def _timeless(text: str) -> str:
-    """The essence, without ages and counts."""
-    return _COUNT.sub("", _AGE.sub("…", essence(normalise_newlines(text))))
+def _without_ages(text: str) -> str:
+    """The normalised text, without ages and counts."""
+    return _COUNT.sub("", _AGE.sub("…", normalise(normalise_newlines(text))))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from contextkit.memory.changes import fingerprinted
+from contextkit.memory.changes import with_content_hash
 from contextkit.memory.models.base import CLOSED, Status, trim
 from contextkit.memory.models.times import format_instant
 from contextkit.memory.models.workflows import PHASES, QaStatus, WorkflowState
@@ -139,7 +139,7 @@ def _note(
     facts = [("When", format_instant(current.now)), ("By", actor), *(("Cleared", each) for each in cleared)]
     listed = "".join(f"- **{name}:** {value}\n" for name, value in facts)
     data = f"# The workflow was {verb}\n\n{listed}\n{trim(reason)}\n".encode()
-    return {f"reports/{fingerprinted(Path(f'{verb}.md'), data)}": data}
+    return {f"reports/{with_content_hash(Path(f'{verb}.md'), data)}": data}
 
 
 def _next(current: Current, reports: dict[str, bytes] | None = None, **fields: object) -> ScopeChange:

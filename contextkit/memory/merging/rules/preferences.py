@@ -9,10 +9,10 @@ from contextkit.memory.merging.rules.threeway import (
     SECOND,
     Choices,
     ThreeWay,
-    instant,
     merge_document,
     revisions_of,
     shown,
+    time_key,
     with_values,
 )
 from contextkit.memory.models.preferences import fingerprint
@@ -56,10 +56,10 @@ def _entry(key: str, versions: ThreeWay[Document | None], choices: Choices) -> D
         return versions[choices.ask(f"{NAME}/{key}", "both sides changed this preference", options)]
     weaker, stronger = sorted(
         (second, first),
-        key=lambda e: (e["source"] == "explicit", instant(e["lastConfirmedAt"]), e["confidence"]),
+        key=lambda e: (e["source"] == "explicit", time_key(e["lastConfirmedAt"]), e["confidence"]),
     )
     references = [*first.get("evidenceRefs", ()), *second.get("evidenceRefs", ())]
-    seen = min(first["firstSeenAt"], second["firstSeenAt"], key=instant)
+    seen = min(first["firstSeenAt"], second["firstSeenAt"], key=time_key)
     return weaker | stronger | {"evidenceRefs": list(dict.fromkeys(references)), "firstSeenAt": seen}
 
 

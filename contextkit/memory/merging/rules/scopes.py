@@ -18,7 +18,7 @@ from contextkit.memory.merging.rules.versions import (
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.projections import updates
 from contextkit.memory.projections.package import PROMPT
-from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, lift_prose
+from contextkit.memory.projections.prose import OWN_PROSE, PROMPT_BLOCKS, extract_prose
 from contextkit.memory.serialise import Document
 from contextkit.support.quoting import command_line
 from contextkit.support.text import as_text
@@ -41,7 +41,8 @@ def merge_scope(
     if kind == "workflow" and STATE not in kept:
         states = ThreeWay(*map(_state, versions, store.ids))
         documents[STATE], loser = merge_states(name, states, _newly_open(versions, store), choices)
-        revisions[False] = stores.shifted(own_revisions(records, of_tasks=False), revisions_of(states))
+        amended = own_revisions(records, of_tasks=False)
+        revisions[False] = stores.shift_revisions(amended, revisions_of(states))
         losers |= {None: loser} if loser else {}
     for file in (DEFINITION, MANIFEST, CARD):
         found = ThreeWay(*(version.document(file) for version in versions))
@@ -52,7 +53,7 @@ def merge_scope(
     files |= {record.name: record.data for record in merge_records(records, store.ids, revisions, losers)}
     merged, prose = ScopeVersion(kind, name, files), dict(OWN_PROSE)
     for side in versions[1:]:  # The Node program's wording stays where a side has it.
-        prose |= lift_prose(as_text(side.files.get(PROMPT, b"")), PROMPT_BLOCKS)
+        prose |= extract_prose(as_text(side.files.get(PROMPT, b"")), PROMPT_BLOCKS)
     return merged.with_files(updates.render(merged.scope, prose))
 
 

@@ -9,13 +9,13 @@ from contextkit.memory.merging.rules.threeway import (
     Choices,
     ThreeWay,
     combine,
-    instant,
     kept_by,
     merge_list,
     merged_revision,
     of_key,
     revisions_of,
     shown,
+    time_key,
     with_values,
 )
 from contextkit.memory.models.base import CLOSED
@@ -39,7 +39,7 @@ def merge_states(
     started = [state["startedAt"] for state in states[1:] if state["startedAt"]]
     plain = {
         "revision": states.first["revision"],
-        "startedAt": min(started, key=instant, default=None),
+        "startedAt": min(started, key=time_key, default=None),
         "activeTaskIds": merge_list(states, "activeTaskIds"),
     }
     versions = with_values(states, plain | _reconciled(states))
@@ -77,7 +77,7 @@ def _reconciled(states: ThreeWay[Document]) -> Document:
     if base["status"] == "done":
         return values
     lead = max(
-        states[1:], key=lambda s: (s["status"] == "done", PHASES.index(s["phase"]), instant(s["updatedAt"]))
+        states[1:], key=lambda s: (s["status"] == "done", PHASES.index(s["phase"]), time_key(s["updatedAt"]))
     )
     is_one_completion = lead["status"] == "done" and first["status"] != second["status"]
     for key in ("phase", "lastReportRef"):

@@ -17,9 +17,9 @@ from contextkit.memory.merging.rules.threeway import (
     Choices,
     Pairs,
     ThreeWay,
+    align,
     combine,
     kept_by,
-    line_up,
     merge_list,
     merged_revision,
     revisions_of,
@@ -101,7 +101,7 @@ def merge_stores(scope: str, versions: ThreeWay[ScopeVersion], choices: Choices)
     documents = _without_new_cycles(scope, {k: each.document for k, each in merged.items()}, tasks, choices)
     kept, later = _events(merged, tasks, stores)
     old, amended = revisions_of(stores), own_revisions(versions.map(lambda v: v.records), of_tasks=True)
-    revisions = shifted([*(int(event["revision"]) for event in later), *amended], old)
+    revisions = shift_revisions([*(int(event["revision"]) for event in later), *amended], old)
     moved = ((event, revisions[int(event["revision"])]) for event in later)
     events = _numbered(stores.first["scopeRef"], kept, moved)
     store: Document = stores.first | {"tasks": documents, "events": events}
@@ -121,7 +121,7 @@ def take_whole(whole: ScopeVersion, versions: ThreeWay[ScopeVersion]) -> MergedS
     return MergedStore(whole.store, ids, {}, {})
 
 
-def shifted(own: Iterable[int], revisions: ThreeWay[int]) -> dict[int, int]:
+def shift_revisions(own: Iterable[int], revisions: ThreeWay[int]) -> dict[int, int]:
     """A place after the first side's last revision for each of the second's own, with order and gaps kept."""
     places, last = {}, revisions.first
     for revision in sorted(set(own)):
@@ -142,7 +142,7 @@ def _match_tasks(tasks: ThreeWay[Sequence[Task]]) -> dict[str, ThreeWay[Task | N
 
     A task is not known by its id alone, since an earlier merge may have given it another on one side.
     """
-    rows = line_up(tasks, pair_tasks, _pair_new)
+    rows = align(tasks, pair_tasks, _pair_new)
     firsts = {row.first.id: row for row in rows if row.first}
     seconds = {row.second.id: row for row in rows if row.second}
     found, free = {}, next_id("T", (task.id for side in tasks for task in side))

@@ -43,7 +43,7 @@ Clashes = dict[str, ThreeWay[Any]]
 """The values that both sides changed differently, by their dotted keys."""
 
 
-def line_up(
+def align(
     things: ThreeWay[Sequence[T]], match: Matcher[T], match_new: Matcher[T]
 ) -> list[ThreeWay[T | None]]:
     """The versions of each thing. ``match`` pairs the base with a side, and ``match_new`` what they added."""
@@ -128,7 +128,7 @@ def combine(versions: ThreeWay[Document], prefer: int = FIRST, within: str = "")
         if side := values.map(lambda each: (each, isinstance(each, bool))).winner():
             value = values[side]
         elif key == "updatedAt" and all(isinstance(each, str) for each in values[1:]):
-            value = max(values[1:], key=instant)
+            value = max(values[1:], key=time_key)
         elif all(isinstance(each, dict) for each in values[1:]):
             parts = values.map(lambda each: each if isinstance(each, dict) else {})
             value, inner = combine(parts, prefer, f"{within}{key}.")
@@ -182,6 +182,6 @@ def merged_revision(revisions: ThreeWay[int]) -> int:
     return max(revisions.first + revisions.second - revisions.base, max(revisions[1:]) + 1)
 
 
-def instant(text: str) -> datetime:
+def time_key(text: str) -> datetime:
     """A stored time, for putting in order. One that names no definite time comes first."""
     return to_time(text) or EPOCH
