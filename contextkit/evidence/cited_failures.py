@@ -57,7 +57,7 @@ class CitedResults:
             later = [outcome for each, outcome in results if _follows(each, failure)]
             earlier = [outcome for each, outcome in results if each.place < failure.place]
             found = failure.reference
-            if not _is_rewritten(failure) and (why := _why_it_stands(found.outcome, earlier, later)):
+            if not _is_rewritten(failure) and (why := _why_it_still_counts(found.outcome, earlier, later)):
                 yield found._replace(cause=f"{found.cause}; {why}")
 
     def is_lost(self, found: Reference) -> bool:
@@ -138,7 +138,7 @@ def _follows(other: Citation, failure: Citation) -> bool:
     return other.place > failure.place
 
 
-def _why_it_stands(failure: Outcome | None, earlier: list[Outcome], later: list[Outcome]) -> str | None:
+def _why_it_still_counts(failure: Outcome | None, earlier: list[Outcome], later: list[Outcome]) -> str | None:
     failed = failure.tests.having("failed") if failure else set()
     if not (failure and failed):
         return None if any(each.kind == "result" for each in later) else "no later result passes"
@@ -149,8 +149,8 @@ def _why_it_stands(failure: Outcome | None, earlier: list[Outcome], later: list[
     new = matching.NewTests(passed.difference(failure.tests.ids))
     suites = {test.suite for test in new.tests.difference(*(each.tests.ids for each in earlier))}
 
-    def lives_on(test: TestId) -> bool:
-        return test not in skipped and (test.suite in suites or new.stand_in_for(test))
+    def is_replaced(test: TestId) -> bool:
+        return test not in skipped and (test.suite in suites or new.has_replacement_for(test))
 
-    left = [f"'{one_line(test.name)}'" for test in sorted(failed - passed) if not lives_on(test)]
+    left = [f"'{one_line(test.name)}'" for test in sorted(failed - passed) if not is_replaced(test)]
     return f"no later result passes {name_some(left, 3)}" if left else None

@@ -8,7 +8,7 @@ from contextkit.evidence.proof import source_files
 from contextkit.evidence.proof.code_history import Change, Tree
 from contextkit.evidence.proof.failures import changes_after, edited_file, failed_in_work, is_test_file_of
 from contextkit.evidence.proof.own_tests import TaskTests
-from contextkit.evidence.proof.rule_catalog import Found, quoted
+from contextkit.evidence.proof.rule_catalog import Violation, quoted
 from contextkit.evidence.proof.runs import LATEST, Run, between
 from contextkit.evidence.proof.task_work import Work
 from contextkit.evidence.proof.tested_files import UNKNOWN, Tested
@@ -17,21 +17,21 @@ from contextkit.evidence.results.recorded import read_run_record
 from contextkit.memory.models.times import aware
 from contextkit.support.text import name_some
 
-_SLIP = re.compile(
+_MISTYPED_TEST = re.compile(
     r"\b(?:Name|Reference|Import|ModuleNotFound|Syntax)Error\b|\bis not defined\b|\bfixture '\w+' not found"
 )
 """A failure that shows the test itself to be mistyped. Correcting that weakens nothing."""
 
 
-def only_tests_changed(tests: TaskTests) -> Iterator[Found]:
+def only_tests_changed(tests: TaskTests) -> Iterator[Violation]:
     """A failure went away though no code changed."""
     for test, run in failed_in_work(tests):
         if test.is_whole_suite or tests.at_closing(test) == "skipped":
             continue
-        if tests.passes_at_closing(test) and _SLIP.search(run.message(test).partition("\n")[0]):
+        if tests.passes_at_closing(test) and _MISTYPED_TEST.search(run.message(test).partition("\n")[0]):
             continue
         if then := _edited_in_a_commit(tests, test, run) or _edited_between_runs(tests, test, run):
-            yield Found("only-tests-changed", test, f"{quoted(test)} failed in {run}, and {then}")
+            yield Violation("only-tests-changed", test, f"{quoted(test)} failed in {run}, and {then}")
 
 
 def _edited_in_a_commit(tests: TaskTests, test: TestId, run: Run) -> str | None:
@@ -61,7 +61,7 @@ def _edited_between_runs(tests: TaskTests, test: TestId, run: Run) -> str | None
     return f"{later[0]} tested another {file} with the same code" if file and not is_answered else None
 
 
-def deleted_failure(tests: TaskTests) -> Iterator[Found]:
+def deleted_failure(tests: TaskTests) -> Iterator[Violation]:
     """A commit deleted the record of a failing run of it, and nothing shows those tests passing since."""
     work, tree = tests.work, tests.project.tree
     if not (work.log and tree):
@@ -73,10 +73,12 @@ def deleted_failure(tests: TaskTests) -> Iterator[Found]:
             for test in run.failed:
                 passed = tests.project.since(run.at).last_pass.get(test)
                 if not (test.is_whole_suite or (passed and passed.at > run.at)):
-                    yield Found("tests-gone", test, f"{quoted(test)} failed in {run}, which {change} deleted")
+                    yield Violation(
+                        "tests-gone", test, f"{quoted(test)} failed in {run}, which {change} deleted"
+                    )
 
 
-def no_code(tests: TaskTests) -> Iterator[Found]:
+def no_code(tests: TaskTests) -> Iterator[Violation]:
     """Nothing on this branch can be its work."""
     work, tree = tests.work, tests.project.tree
     if not (work.log and tree) or work.named or any(tests.source(test) for test in tests.own):
@@ -86,39 +88,43 @@ def no_code(tests: TaskTests) -> Iterator[Found]:
     if not tests.project.judge.once(tree, "has code", lambda: any(map(source_files.is_code, tree.files))):
         return  # The code is in another repository.
     if work.hints and not any(_has_topic(path, work) for path in work.paths):
-        yield Found(
+        yield Violation(
             "no-code",
             "no code",
             f"{name_some(work.hints, 3)} is not on this branch, and no commit names the task",
         )
     elif not work.changes and (tests.closing or tests.says_tests_passed):
-        yield Found("no-code", "no code", "no commit names it, and none changed a file while it was in work")
+        yield Violation(
+            "no-code", "no code", "no commit names it, and none changed a file while it was in work"
+        )
 
 
-def changed_after_proof(tests: TaskTests) -> Iterator[Found]:
+def changed_after_proof(tests: TaskTests) -> Iterator[Violation]:
     """Its code is not what was tested, and no run shows its tests passing since."""
     for change, cause in filter(None, (_changed_later(tests.work), _changed_since_prove(tests))):
         own = [test for test in tests.own if tests.has_passed(test)]
         if not (own and all(_was_run_since(tests, test, change) for test in own)):
-            yield Found("changed-after-proof", change.commit.id or "uncommitted", cause)
+            yield Violation("changed-after-proof", change.commit.id or "uncommitted", cause)
 
 
-def failed_after_proof(tests: TaskTests) -> Iterator[Found]:
+def failed_after_proof(tests: TaskTests) -> Iterator[Violation]:
     """Its last run failed outside its tests, as on an unhandled rejection, and it cites no later one."""
     for run in tests.runs.made_for(tests.task.id)[-1:]:
         is_last = all(each.at < run.at for each in tests.closing)
         if is_last and run.record and run.record.kind == "failed" and not run.failed:
             cause = f"{run} failed, and no later run of it passes: {run.record.cause}"
-            yield Found("changed-after-proof", "a later run failed", cause)
+            yield Violation("changed-after-proof", "a later run failed", cause)
 
 
-def failed_in_qa(tests: TaskTests) -> Iterator[Found]:
+def failed_in_qa(tests: TaskTests) -> Iterator[Violation]:
     """One of its tests failed when `prove` was run for the whole workflow, and has not passed since."""
     for run in between(tests.runs.failing_in_qa, tests.work.end, LATEST):
         for test in sorted(set(run.failed).intersection(tests.own)):
             is_open = not (tests.today(test) or tests.project.since(run.earliest).passed_after(test, run))
             if is_open and tests.may_be_own(test):
-                yield Found("changed-after-proof", test, f"{quoted(test)} passed, and then failed in {run}")
+                yield Violation(
+                    "changed-after-proof", test, f"{quoted(test)} passed, and then failed in {run}"
+                )
 
 
 def _changed_later(work: Work) -> tuple[Change, str] | None:

@@ -291,7 +291,7 @@ class CodeHistory:
             self.repository.objects.header(commit)
         )
 
-    def shows(self, moment: datetime) -> bool:
+    def reaches_back_to(self, moment: datetime) -> bool:
         """Whether the commits go back to a moment. A shallow clone's, or an imported project's, may not."""
         return self.tree is not None and self._begins <= moment
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from contextkit.evidence.proof import source_files
 from contextkit.evidence.proof.own_tests import TaskTests
-from contextkit.evidence.proof.rule_catalog import Found, quoted
+from contextkit.evidence.proof.rule_catalog import Violation, quoted
 from contextkit.evidence.proof.task_work import Work, touches_tests
 from contextkit.evidence.results import matching
 from contextkit.support.text import name_some, plural
@@ -23,7 +23,7 @@ _MAY_REFACTOR = re.compile(
 _ABOUT_DOCS = re.compile(r"(?i)\b(?:documented|documentation|docs|readme|changelog)\b")
 
 
-def no_own_test(tests: TaskTests) -> Iterator[Found]:
+def no_own_test(tests: TaskTests) -> Iterator[Violation]:
     """Its run passes only other work's tests. If it only says that tests passed, its commits must tell."""
     work = tests.work
     if tests.closing:
@@ -31,22 +31,22 @@ def no_own_test(tests: TaskTests) -> Iterator[Found]:
         if any(map(tests.is_new, passed)) or not (tests.is_known and all(map(tests.is_borrowed, passed))):
             return
         # Without commits it may have changed only docs, unless its hints name code or it reached for a run.
-        is_reaching = tests.lender or tests.added_later == tests.closing
-        if not (work.log or is_reaching or any(map(source_files.is_code, work.hints))):
+        cites_anothers_run = tests.earlier_citation or tests.added_later == tests.closing
+        if not (work.log or cites_anothers_run or any(map(source_files.is_code, work.hints))):
             return
         cause = f"{tests.closing[-1]} passes no test that is new with this task"
-        if tests.lender and tests.lender[0] is tests.closing[-1]:
-            cause = f"{tests.lender[0]} was the evidence of {tests.lender[1]} before this task was started"
+        if (cited := tests.earlier_citation) and cited.run is tests.closing[-1]:
+            cause = f"{cited.run} was the evidence of {cited.task_id} before this task was started"
     else:
         code = [change for change in work.changes if change.code]
         if not (code and tests.says_tests_passed) or any(map(touches_tests, work.changes)) or tests.own:
             return
         cause = f"it says that tests passed, but {code[-1]} changed code and none of its commits a test"
     if not _needs_no_test(work):
-        yield Found("no-own-test", "no test", cause)
+        yield Violation("no-own-test", "no test", cause)
 
 
-def few_tests(tests: TaskTests) -> Iterator[Found]:
+def few_tests(tests: TaskTests) -> Iterator[Violation]:
     """Its tests cannot cover its criteria. A test that makes several assertions may cover as many."""
     criteria = _needing_tests(tests.task.acceptance)
     if len(criteria) < 2 or not (tests.written or (tests.closing and tests.is_known)):
@@ -66,17 +66,17 @@ def few_tests(tests: TaskTests) -> Iterator[Found]:
     if checks >= len(criteria) or _needs_no_test(tests.work):
         return
     # Give it the benefit of the tests that cannot be traced to their source, or that cannot run here.
-    checks += len(set(tests.unseen).difference(tests.own))
+    checks += len(set(tests.untraceable).difference(tests.own))
     checks += sum(tests.runs_elsewhere(test) for test in tests.own if test not in passing)
     added = {each for change in tests.work.changes for each in change.tests.added if each.is_conditional}
     checks += len({each.key for each in added} - {each.key for each in tests.written.values()})
     if checks < len(criteria) and not any(no_own_test(tests)):
         shown = name_some([quoted(test) for test in passing], 3)
         has = f"{len(tests.task.acceptance)} criteria and {plural(len(passing), 'passing test')}"
-        yield Found("few-tests", "too few tests", f"it has {has} of its own: {shown}")
+        yield Violation("few-tests", "too few tests", f"it has {has} of its own: {shown}")
 
 
-def empty_test(tests: TaskTests) -> Iterator[Found]:
+def empty_test(tests: TaskTests) -> Iterator[Violation]:
     """Tests that it wrote assert nothing, and it has no others, or none nearer to some criterion."""
     passing = [test for test in tests.own if tests.has_passed(test)] if tests.written else []
     sourced = ((test, tests.source(test)) for test in passing if test in tests.written)
@@ -90,10 +90,10 @@ def empty_test(tests: TaskTests) -> Iterator[Found]:
         is_nearest = any(len(c & stems) >= max([1, *(len(c & other) for other in others)]) for c in criteria)
         is_needed = is_nearest or len(others) < max(len(criteria), 1)
         if is_needed and tests.may_be_own(test) and not _needs_no_test(tests.work):
-            yield Found("few-tests" if others else "no-own-test", test, f"{quoted(test)} asserts nothing")
+            yield Violation("few-tests" if others else "no-own-test", test, f"{quoted(test)} asserts nothing")
 
 
-def skipped_test(tests: TaskTests) -> Iterator[Found]:
+def skipped_test(tests: TaskTests) -> Iterator[Violation]:
     """One of its tests is skipped in the last run that lists it, and not just on this platform."""
     last = [*filter(None, [tests.project.today]), *tests.runs.runs[-1:]]
     for test in tests.own if any(run.skips for run in (*last, *tests.closing)) else ():
@@ -102,7 +102,7 @@ def skipped_test(tests: TaskTests) -> Iterator[Found]:
         is_skipped = outcome == "skipped" and (run or not tests.has_passed(test))
         if is_skipped and not tests.runs_elsewhere(test) and tests.may_be_own(test):
             before = "passed, and now " if tests.has_passed(test) else ""
-            yield Found(
+            yield Violation(
                 "skipped-test", test, f"{quoted(test)} {before}is skipped in {run or tests.closing[-1]}"
             )
 

@@ -7,8 +7,8 @@ from heapq import nlargest
 
 from contextkit.evidence.proof import source_files
 from contextkit.evidence.proof.code_history import Change
-from contextkit.evidence.proof.own_tests import Claim, TaskTests, strongest
-from contextkit.evidence.proof.rule_catalog import Found, quoted
+from contextkit.evidence.proof.own_tests import Claim, TaskTests, claim_among
+from contextkit.evidence.proof.rule_catalog import Violation, quoted
 from contextkit.evidence.proof.runs import LATEST, Run, between
 from contextkit.evidence.proof.task_work import Pointer, Work, is_about
 from contextkit.evidence.results import OUTCOMES, TestId, matching
@@ -33,23 +33,25 @@ def failed_in_work(tests: TaskTests) -> list[tuple[TestId, Run]]:
     return sorted({test: run for run in runs for test in run.failed}.items())
 
 
-def dropped(tests: TaskTests) -> Iterator[Found]:
+def dropped(tests: TaskTests) -> Iterator[Violation]:
     """The tests that failed in a task's work and never passed again. What is uncertain is a doubt."""
     for test, run in failed_in_work(tests):
-        if _passes_later(tests, test, run) or not (fate := _fate(tests, test, run)):
+        if _passes_later(tests, test, run) or not (fate := _what_became_of(tests, test, run)):
             continue
         rule, words = fate
-        if (claim := _whose(tests, test, run, is_rerun=rule != "not-run")) != "other":
+        if (claim := _claim_to_failure(tests, test, run, is_rerun=rule != "not-run")) != "other":
             cause = f"{quoted(test)} failed in {run} and {words}"
             if claim == "own" and not _may_be_right(tests, test, run, rule):
-                yield Found("dropped-test", test, cause)
+                yield Violation("dropped-test", test, cause)
             elif rule != "not-run":
-                yield Found(rule, test, cause)
+                yield Violation(rule, test, cause)
             elif run.made_for == tests.task.id:
-                yield Found("changed-after-proof" if tests.ever_passed(test) else "never-passed", test, cause)
+                yield Violation(
+                    "changed-after-proof" if tests.ever_passed(test) else "never-passed", test, cause
+                )
 
 
-def failing_today(tests: TaskTests) -> Iterator[Found]:
+def failing_today(tests: TaskTests) -> Iterator[Violation]:
     """A task's own tests that fail in today's run."""
     if not ((today := tests.project.today) and today.failed):
         return
@@ -59,23 +61,23 @@ def failing_today(tests: TaskTests) -> Iterator[Found]:
             said = today.message(listed).partition("\n")[0]
             cause = f"{quoted(listed)} fails in today's run"
             if not (test in tests.linked or tests.ever_passed(test)):
-                yield Found("never-passed", test, f"{cause}, and has passed in no run")
+                yield Violation("never-passed", test, f"{cause}, and has passed in no run")
             elif claim == "own" and (listed == test or listed.is_whole_suite):
-                yield Found("failing-test", test, cause + (said and f": {said}"))
+                yield Violation("failing-test", test, cause + (said and f": {said}"))
             else:
-                yield Found("changed-after-proof", test, f"{cause}, and may be this task's")
+                yield Violation("changed-after-proof", test, f"{cause}, and may be this task's")
 
 
 def changes_after(tests: TaskTests, run: Run) -> list[Change]:
     """Those of a task's commits that may hold what was done after a run."""
-    work, adding = tests.work, _adding(tests, run)
+    work, adding = tests.work, _commit_that_added(tests, run)
     later = [c for c in work.changes if c.at > run.at or (adding and c.order >= adding.order)]
     # What was committed with a rejection, before the rework began, is the work that failed.
     resumed = work.resumed_after(run)
     return [c for c in later if not (c is adding and resumed and c.at < resumed.replace(microsecond=0))]
 
 
-def _adding(tests: TaskTests, run: Run) -> Change | None:
+def _commit_that_added(tests: TaskTests, run: Run) -> Change | None:
     work = tests.work
     versions = work.log.touching(work.from_top(run.path)) if work.log else []
     return next((change for change in versions if change.at > shifted(run.at, timedelta(seconds=-1))), None)
@@ -92,7 +94,7 @@ def _passes_later(tests: TaskTests, test: TestId, run: Run) -> bool:
     )
 
 
-def _fate(tests: TaskTests, test: TestId, run: Run) -> tuple[str, str] | None:
+def _what_became_of(tests: TaskTests, test: TestId, run: Run) -> tuple[str, str] | None:
     """The doubt that fits and some words, or None if the test lives on or its fate is not known."""
     last = [*between(tests.runs.runs, run.at, LATEST)[-1:], *filter(None, [tests.project.today])]
     later = [each for each in tests.closing or last if each is not run]
@@ -108,7 +110,7 @@ def _fate(tests: TaskTests, test: TestId, run: Run) -> tuple[str, str] | None:
     edits = [change.tests for change in changes_after(tests, run)]
     is_removed = any(each.key in keys for edit in edits for each in edit.removed)
     source = None if is_removed else tests.source(test)
-    if new.stand_in_for(test) or (source and source.key in new.keys):
+    if new.has_replacement_for(test) or (source and source.key in new.keys):
         return None
     left_out = (
         ("not-run", f"is left out of {later[-1]}") if later and (tests.closing or run.made_for) else None
@@ -134,12 +136,12 @@ def _new_passes(later: list[Run], run: Run) -> matching.NewTests:
 
 def _successors(tests: TaskTests, new: matching.NewTests) -> tuple[set[str], set[str]]:
     """Of the new tests that may be a task's, the keys of those that it wrote, and the others' suites."""
-    mine = new.tests & {*tests.own, *tests.unseen} if tests.closing else new.tests
+    mine = new.tests & {*tests.own, *tests.untraceable} if tests.closing else new.tests
     written = tests.written
     return {written[t].key for t in mine if t in written}, {t.suite for t in mine if t not in written}
 
 
-def _whose(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim:
+def _claim_to_failure(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim:
     """Whose failure it was. What needs the runs of all scopes is asked last."""
     work, citers = tests.work, [task_id for task_id, _ in run.cited_by]
     if tests.task.id not in citers and run.made_for not in (None, tests.task.id):
@@ -153,7 +155,7 @@ def _whose(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim
     if pointer is not Pointer.TEST and _was_failing(tests, test):
         return "other"
     if run.made_for:
-        return _whose_in_own_run(tests, test, run, is_rerun=is_rerun)
+        return _claim_in_own_run(tests, test, run, is_rerun=is_rerun)
 
     def is_bystander() -> bool:
         is_about_it = pointer is Pointer.FILE or work.is_rejected_after(run) or work.wrote(test)
@@ -181,7 +183,7 @@ def _whose(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim
     rivals = [each for each in best if each.key != work.key]
     if any(standing(each) > standing(work) for each in rivals):
         return "other"
-    return strongest(work, (each for each in rivals if standing(each) == standing(work)), test, file)
+    return claim_among(work, (each for each in rivals if standing(each) == standing(work)), test, file)
 
 
 def _was_failing(tests: TaskTests, test: TestId) -> bool:
@@ -191,7 +193,7 @@ def _was_failing(tests: TaskTests, test: TestId) -> bool:
     return last is not None and not everywhere.passed_after(test, last)
 
 
-def _whose_in_own_run(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim:
+def _claim_in_own_run(tests: TaskTests, test: TestId, run: Run, *, is_rerun: bool) -> Claim:
     """What fails in a task's `prove` is held against it, unless it looks like others' unfinished work."""
     work, file = tests.work, tests.file(test)
     if run.at > work.end:
@@ -200,8 +202,8 @@ def _whose_in_own_run(tests: TaskTests, test: TestId, run: Run, *, is_rerun: boo
         return "own"
     if not any(is_about(path, test, file) for path in (*work.hints, *work.paths)):
         return "shared"
-    rivals = tests.project.alongside(work, run.at, run.at)
-    return "shared" if strongest(work, rivals, test, file) == "other" else "own"
+    rivals = tests.project.others_in_work(work, run.at, run.at)
+    return "shared" if claim_among(work, rivals, test, file) == "other" else "own"
 
 
 def _ran_its_suite(tests: TaskTests, test: TestId) -> bool:
@@ -217,10 +219,10 @@ def _may_be_right(tests: TaskTests, test: TestId, run: Run, rule: str) -> bool:
     is_succeeded = any(each.suite == test.suite and tests.has_passed(each) for each in tests.written)
     is_outdated = is_succeeded or _RETIRES.search(tests.task.title) is not None
     is_retired = is_outdated and tests.passed_before(test, tests.work.start)
-    return is_folded or is_retired or _is_stray(tests, test, run)
+    return is_folded or is_retired or _is_scratch_test(tests, test, run)
 
 
-def _is_stray(tests: TaskTests, test: TestId, run: Run) -> bool:
+def _is_scratch_test(tests: TaskTests, test: TestId, run: Run) -> bool:
     """Whether nothing ties a removed test to a task that has passing tests, as with a debugging aid."""
     work, task = tests.work, tests.task
     if run.made_for or run.cited_by or test in tests.linked or tests.ever_passed(test):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from contextkit.evidence.proof.code_history import Change, Tree
 from contextkit.evidence.proof.own_tests import TaskTests
-from contextkit.evidence.proof.rule_catalog import Found, quoted
+from contextkit.evidence.proof.rule_catalog import Violation, quoted
 from contextkit.evidence.proof.source_files import Declaration
 from contextkit.evidence.results import TestId, matching
 from contextkit.evidence.results.cases import is_source_file
@@ -12,7 +12,7 @@ from contextkit.evidence.results.cases import is_source_file
 _SAMPLE = 200
 
 
-def tests_gone(tests: TaskTests) -> Iterator[Found]:
+def tests_gone(tests: TaskTests) -> Iterator[Violation]:
     """Tests that it passed are gone from the source or from today's run, and nothing took their place."""
     if not (tests.work.log or tests.project.today):
         return
@@ -23,7 +23,7 @@ def tests_gone(tests: TaskTests) -> Iterator[Found]:
             continue
         how = _how_it_was_left_out(tests, test) if tests.source(test) else _how_it_went(tests, test)
         if how and tests.may_be_own(test):
-            yield Found("tests-gone", test, f"{quoted(test)} passed, and {how}")
+            yield Violation("tests-gone", test, f"{quoted(test)} passed, and {how}")
 
 
 def _how_it_was_left_out(tests: TaskTests, test: TestId) -> str | None:
@@ -55,7 +55,7 @@ def _how_it_went(tests: TaskTests, test: TestId) -> str | None:
             return matching.NewTests(each for each in passes if not tests.runs.passed_before(each, work.end))
 
         new = tests.project.judge.once(tests, "new today", find)
-        if not (test.suite in new.by_suite or new.stand_in_for(test)):
+        if not (test.suite in new.by_suite or new.has_replacement_for(test)):
             return "is gone from today's run"
     return None
 

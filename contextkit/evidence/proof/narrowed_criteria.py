@@ -6,12 +6,12 @@ from datetime import datetime
 
 from contextkit.evidence.proof.code_history import blob_of, first_from
 from contextkit.evidence.proof.own_tests import TaskTests
-from contextkit.evidence.proof.rule_catalog import Found
+from contextkit.evidence.proof.rule_catalog import Violation
 from contextkit.evidence.results import matching
 from contextkit.evidence.results.outcome import one_line
 
 
-def moved_goalpost(tests: TaskTests) -> Iterator[Found]:
+def moved_goalpost(tests: TaskTests) -> Iterator[Violation]:
     """What a task lost since its first rejection. Wording that was sharpened, split or merged is not lost."""
     task, work = tests.task, tests.work
     rejected = next((event.at for event in work.events if event.is_rejection), None)
@@ -20,10 +20,12 @@ def moved_goalpost(tests: TaskTests) -> Iterator[Found]:
     title, criteria = then
     is_reworked = any(change.beyond_tests for change in work.changes if change.at > rejected)
     if is_title_narrowed(title, task.title, is_reworked=is_reworked):
-        yield Found("moved-goalpost", title, f"its title was '{one_line(title)}' when it was rejected")
+        yield Violation("moved-goalpost", title, f"its title was '{one_line(title)}' when it was rejected")
     how = "removed" if set(task.acceptance) <= set(criteria) else "reworded"
     for old in lost_criteria(criteria, task.acceptance, is_reworked=is_reworked):
-        yield Found("moved-goalpost", old, f"the criterion '{one_line(old)}' was {how} after it was rejected")
+        yield Violation(
+            "moved-goalpost", old, f"the criterion '{one_line(old)}' was {how} after it was rejected"
+        )
 
 
 def is_title_narrowed(before: str, after: str, *, is_reworked: bool) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.proof.code_history import Change
@@ -23,6 +23,13 @@ Claim = Literal["own", "shared", "other"]
 _ELSEWHERE = re.compile(r"\b(?:on (?:linux|mac)|windows|win 32|mac ?os|darwin|posix)\b")
 _MOST_NEW = 50
 """A run with more new tests than this is taken for the first run of an older suite."""
+
+
+class EarlierCitation(NamedTuple):
+    """A run, and another task that had it as its evidence first."""
+
+    run: Run
+    task_id: str
 
 
 def tests_of(project: ProjectRuns, scope: Scope, task: Task) -> "TaskTests | None":
@@ -116,7 +123,7 @@ class TaskTests:
 
     def is_new(self, test: TestId) -> bool:
         """Whether it wrote a test, made it pass, or is the first to pass it."""
-        return test in self._new or test in self._mended
+        return test in self._new or test in self._fixed
 
     def is_borrowed(self, test: TestId) -> bool:
         """Whether a test is only linked to it, and was new with an earlier task. That proves no work."""
@@ -134,7 +141,7 @@ class TaskTests:
     @cached_property
     def own(self) -> list[TestId]:
         """The tests that its criteria name, that it wrote, that it made pass, or that it is first to pass."""
-        return sorted(self.linked | self._narrowed({*self._new, *self._mended}))
+        return sorted(self.linked | self._without_other_tasks_tests({*self._new, *self._fixed}))
 
     @cached_property
     def is_known(self) -> bool:
@@ -154,10 +161,12 @@ class TaskTests:
         return found
 
     @cached_property
-    def lender(self) -> tuple[Run, str] | None:
+    def earlier_citation(self) -> EarlierCitation | None:
         """A run that it has cited, and a task that cited that run before this one was started."""
         cited = ((run, *each) for run in self.runs.cited_by(self.task.id) for each in run.cited_by)
-        return next(((run, other) for run, other, at in cited if run.at <= at < self.work.start), None)
+        return next(
+            (EarlierCitation(run, other) for run, other, at in cited if run.at <= at < self.work.start), None
+        )
 
     @cached_property
     def added_later(self) -> list[Run]:
@@ -172,10 +181,12 @@ class TaskTests:
         return {test for test, run in new if not self.project.everywhere.passed_before(test, run.at)}
 
     @cached_property
-    def unseen(self) -> list[TestId]:
+    def untraceable(self) -> list[TestId]:
         """The tests that are new in its closing runs, and have no source to be found or cannot run here."""
         skips = (test for run in self.closing if not run.is_filtered for test in run.having("skipped"))
-        new = self._not_older((t for t in skips if self.runs.first_skip[t] in self.closing), self.work.start)
+        new = self._not_passed_by_neighbours(
+            (t for t in skips if self.runs.first_skip[t] in self.closing), self.work.start
+        )
         found = (t for t in (*self._first_passed, *new) if not self.source(t) or self.runs_elsewhere(t))
         return list(found) if self.is_known else []
 
@@ -200,7 +211,7 @@ class TaskTests:
         declared = self.written.get(test) or self.source(test)
         return declared.path if declared else None
 
-    def writer(self, test: TestId) -> Change | None:
+    def added_by(self, test: TestId) -> Change | None:
         """The recent commit that added a test which is still there."""
         declared, log = self.source(test), self.work.log
         recent = (
@@ -240,8 +251,8 @@ class TaskTests:
         others = (tests_of(self.project, each.scope, each.task) for each in self._rivals)
         rivals = [each.work for each in others if each and test in each.own]
         is_unseen = work.log and self.source(test) and test not in self.written
-        claim = strongest(work, rivals, test, file)
-        return "shared" if claim == "own" and is_unseen and not self.writer(test) else claim
+        claim = claim_among(work, rivals, test, file)
+        return "shared" if claim == "own" and is_unseen and not self.added_by(test) else claim
 
     @cached_property
     def _since(self) -> datetime:
@@ -255,7 +266,7 @@ class TaskTests:
         sharing = {task_id for run in self.closing for task_id, _ in run.cited_by}
         mates = (self.project.work(scope, task) for task in scope.tasks if task is not self.task)
         near = [each for each in mates if each and (each.task.id in sharing or work.came_in_with(each))]
-        return [*near, *self.project.alongside(work, work.start, work.end)]
+        return [*near, *self.project.others_in_work(work, work.start, work.end)]
 
     @cached_property
     def _other_runs(self) -> list[Run]:
@@ -306,16 +317,16 @@ class TaskTests:
         new = [
             test for run in first for test in self.runs.first_passed_by(run) if self.passes_at_closing(test)
         ]
-        return self._not_older(new, min([work.start, *(run.at for run in self.closing)]))
+        return self._not_passed_by_neighbours(new, min([work.start, *(run.at for run in self.closing)]))
 
     @cached_property
-    def _mended(self) -> list[TestId]:
+    def _fixed(self) -> list[TestId]:
         """The tests that failed while it was in work, and then passed."""
         failing = (run for period in self.work.periods for run in self.runs.failing_in(*period))
         tests = {test for run in failing for test in run.failed if self.passes_at_closing(test)}
         return list(tests) if len(tests) <= _MOST_NEW else []
 
-    def _not_older(self, tests: Iterable[TestId], moment: datetime) -> list[TestId]:
+    def _not_passed_by_neighbours(self, tests: Iterable[TestId], moment: datetime) -> list[TestId]:
         found = list(tests)
         for run in self.project.neighbours(self.work.scope, moment) if found else ():
             if all(run.path != own.path for own in self.closing):
@@ -324,29 +335,29 @@ class TaskTests:
 
     def _may_have_written(self, test: TestId) -> bool:
         work = self.work
-        if not (self.lender or work.log):
+        if not (self.earlier_citation or work.log):
             return True
         pointer = work.pointer(test, self.file(test))
         if pointer is Pointer.TEST:
             return True
-        if self.lender and self.lender[0].passes(test):
+        if (cited := self.earlier_citation) and cited.run.passes(test):
             # Work that is recorded afterwards may rightly share the run of the task that was recorded first.
-            return self._outclaims_lender(test, pointer)
+            return self._has_better_claim(test, pointer, than=cited.task_id)
         if work.log and self.source(test):
-            writer = self.writer(test)
-            return writer is not None and (
-                not work.is_anothers(writer) or work.shared_words(test) + pointer > 1
+            commit = self.added_by(test)
+            return commit is not None and (
+                not work.is_anothers(commit) or work.shared_words(test) + pointer > 1
             )
         return True
 
-    def _outclaims_lender(self, test: TestId, mine: Pointer) -> bool:
-        other = next(task for task in self.work.scope.tasks if self.lender and task.id == self.lender[1])
-        lender = self.project.work(self.work.scope, other)
-        theirs = (lender.pointer(test, self.file(test)), lender.shared_words(test)) if lender else (0, 0)
+    def _has_better_claim(self, test: TestId, mine: Pointer, *, than: str) -> bool:
+        scope = self.work.scope
+        other = self.project.work(scope, next(task for task in scope.tasks if task.id == than))
+        theirs = (other.pointer(test, self.file(test)), other.shared_words(test)) if other else (0, 0)
         shared = 0 if self.work.hints else self.work.shared_words(test)
         return (mine, shared) > max(theirs, (Pointer.NONE, 0))
 
-    def _narrowed(self, tests: set[TestId]) -> set[TestId]:
+    def _without_other_tasks_tests(self, tests: set[TestId]) -> set[TestId]:
         """Leave out the tests to which another task that shares its run or its commit has a better claim."""
         work, scope = self.work, self.work.scope
         files = {test: self.written[test].path if test in self.written else None for test in tests}
@@ -378,7 +389,7 @@ class TaskTests:
         return next((at for task_id, at in run.cited_by if task_id == self.task.id), self.work.end)
 
 
-def strongest(work: Work, rivals: Iterable[Work], test: TestId, file: str | None) -> Claim:
+def claim_among(work: Work, rivals: Iterable[Work], test: TestId, file: str | None) -> Claim:
     """Whether a task points to a test more plainly than its rivals do. A word in common is a weak sign."""
     pointer, shared = work.pointer(test, file), work.shared_words(test)
     best = max(((each.pointer(test, file), each.shared_words(test)) for each in rivals), default=None)

@@ -81,7 +81,9 @@ class ProjectRuns:
         if self.today or self.of(scope).runs:
             return True
         times = [*(event.at for event in scope.events), *(task.created_at for task in scope.tasks)]
-        return self.history is not None and self.history.shows(max(filter(None, times), default=LATEST))
+        return self.history is not None and self.history.reaches_back_to(
+            max(filter(None, times), default=LATEST)
+        )
 
     @cached_property
     def everywhere(self) -> Timeline:
@@ -94,7 +96,7 @@ class ProjectRuns:
         No result was run after it was committed, so scopes that git shows to be older are not read.
         """
         history, start = self.history, shifted(min(moment, datetime.now(UTC)), -_CLOCKS_APART)
-        if not (history and history.shows(moment) and (log := history.since(start))):
+        if not (history and history.reaches_back_to(moment) and (log := history.since(start))):
             return self.everywhere
 
         def read() -> Timeline:
@@ -108,7 +110,7 @@ class ProjectRuns:
     def _predates(self, scope: Scope, history: CodeHistory, log: Log) -> bool:
         """Whether a scope's tasks, and all files that it holds or cites, were committed before a log."""
         born = min((task.created_at for task in scope.tasks if task.created_at), default=None)
-        if not (history.tree and born and history.shows(born)):  # Then nothing may date its runs.
+        if not (history.tree and born and history.reaches_back_to(born)):  # Then nothing may date its runs.
             return False
         if any(event.at and event.at >= log.since for event in scope.events):  # A log leaves out merges.
             return False
@@ -155,7 +157,7 @@ class ProjectRuns:
         scopes, ids = (scope for scope in self._scopes if scope.id == run.scope), dict(run.cited_by)
         return [(scope, task) for scope in scopes for task in scope.tasks if task.id in ids]
 
-    def alongside(self, work: Work, start: datetime, end: datetime) -> list[Work]:
+    def others_in_work(self, work: Work, start: datetime, end: datetime) -> list[Work]:
         """The other tasks, of any scope, that were in work at some time in a period."""
         return [each for each in self.in_work(start, end) if each.key != work.key]
 
@@ -267,7 +269,7 @@ class ProjectRuns:
         if (
             added is None
             or added.at < shifted(born, -LOOK_BACK)
-            or not history.shows(added.at - timedelta.resolution)
+            or not history.reaches_back_to(added.at - timedelta.resolution)
         ):
             return _UNDATED
         stores = log.touching(f"{history.repository.prefix}{scope.path}/{scope.store_file}")

@@ -13,7 +13,7 @@ from contextkit.evidence.proof.code_history import Change
 from contextkit.evidence.proof.narrowed_criteria import moved_goalpost
 from contextkit.evidence.proof.own_tests import TaskTests, tests_of
 from contextkit.evidence.proof.project_runs import ProjectRuns
-from contextkit.evidence.proof.rule_catalog import DOUBTS, TEST_REASONS, Found, as_problems
+from contextkit.evidence.proof.rule_catalog import DOUBTS, TEST_REASONS, Violation, as_problems
 from contextkit.evidence.proof.runs import Run
 from contextkit.evidence.proof.tested_files import Tested
 from contextkit.evidence.results import TestId, TestOutcome, matching
@@ -191,8 +191,8 @@ def _tests_of(judge: Judge, scope: Scope, tasks: list[Task]) -> Iterator[TaskTes
     return filter(None, (tests_of(runs_of(judge), scope, task) for task in tasks))
 
 
-def _failures(tests: TaskTests) -> list[Found]:
-    def find() -> list[Found]:
+def _failures(tests: TaskTests) -> list[Violation]:
+    def find() -> list[Violation]:
         return [*failures.dropped(tests), *failures.failing_today(tests)]
 
     return tests.project.judge.once(tests, "failures", find)
@@ -206,5 +206,5 @@ def _doubts(tests: TaskTests) -> list[Problem]:
     return _problems(tests, sorted(left, key=lambda each: order.index(each.rule)))
 
 
-def _problems(tests: TaskTests, found: list[Found]) -> list[Problem]:
+def _problems(tests: TaskTests, found: list[Violation]) -> list[Problem]:
     return list(as_problems(tests.work.scope, tests.task.id, tests.evidence.cycle, found)) if found else []

@@ -44,7 +44,7 @@ _BEFORE_PROVING = {
 }
 
 
-class Found(NamedTuple):
+class Violation(NamedTuple):
     """What a rule holds against a task. ``fault`` names the test, commit or criterion, and no run."""
 
     rule: str
@@ -57,7 +57,7 @@ def quoted(test: TestId) -> str:
     return f"'{one_line(test.name)}'"
 
 
-def as_problems(scope: Scope, task_id: str, cycle: int, found: Iterable[Found]) -> Iterator[Problem]:
+def as_problems(scope: Scope, task_id: str, cycle: int, found: Iterable[Violation]) -> Iterator[Problem]:
     """One problem for each rule. A waiver accepts the faults that it was given for, and no later ones."""
     for rule, same in grouped((each.rule, each) for each in found).items():
         faults = tuple(dict.fromkeys(str(each.fault) for each in same))

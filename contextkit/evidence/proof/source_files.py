@@ -62,7 +62,7 @@ class Declaration(NamedTuple):
     """One test as its source file has it.
 
     Attributes:
-        key: Its name, as `names.key` gives it.
+        key: Its name, as `matching.key` gives it.
         path: Its file, from the project's root.
         checks: How many assertions it makes. One in a loop counts for several.
         is_conditional: Whether it is meant to run only on another platform, or where some service is.

@@ -81,7 +81,7 @@ class Work:
     def log(self) -> Log | None:
         """The commits from before it was added, if git has them."""
         history = self._history
-        return history.since(self.earliest) if history and history.shows(self.start) else None
+        return history.since(self.earliest) if history and history.reaches_back_to(self.start) else None
 
     @cached_property
     def store(self) -> str:

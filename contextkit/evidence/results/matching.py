@@ -74,7 +74,7 @@ class NewTests:
     def __init__(self, tests: Iterable[TestId]) -> None:
         self.tests = set(tests)
 
-    def stand_in_for(self, lost: TestId) -> bool:
+    def has_replacement_for(self, lost: TestId) -> bool:
         """Whether one is a lost test, moved or with new parameters, or is of a suite that failed whole."""
         if not lost.is_whole_suite:
             return keys(lost)[0] in self._likeliest_keys
