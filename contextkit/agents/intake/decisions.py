@@ -3,7 +3,8 @@
 from contextkit.agents.intake.envelope import Coverage, Decided, DecisionMatch, DecisionNeed, because
 from contextkit.agents.intake.project_lookup import KnownWork
 from contextkit.agents.intake.request import ParsedText
-from contextkit.memory.models.decisions import Decision
+from contextkit.memory.loading.governance import Governance
+from contextkit.memory.models.decisions import Decision, Standing
 
 _WORST_FIRST: tuple[Coverage, ...] = (
     "SUPERSEDED_NOT_GOVERNING",
@@ -11,6 +12,12 @@ _WORST_FIRST: tuple[Coverage, ...] = (
     "LEGACY_GRANDFATHERED",
     "COVERED_BY_ACCEPTED",
 )
+_COVERAGE: dict[Standing, Coverage] = {
+    "governing": "COVERED_BY_ACCEPTED",
+    "legacy": "LEGACY_GRANDFATHERED",
+    "open": "SUPERSEDED_NOT_GOVERNING",
+    "historical": "SUPERSEDED_NOT_GOVERNING",
+}
 _MOST_SHOWN = 3
 
 
@@ -26,7 +33,8 @@ def match_decision(
 def _match(
     request: ParsedText, decisions: tuple[Decision, ...], need: DecisionNeed
 ) -> Decided[DecisionMatch | None]:
-    coverage = _coverage(decisions)
+    governance = Governance(decisions)
+    coverage = {d.id: _COVERAGE[governance.standing(d)] for d in decisions}
     if cited := request.decision_ids:
         worst = min(cited, key=lambda id: _WORST_FIRST.index(coverage.get(id, "NEEDS_DECISION")))
         if worst not in coverage:
@@ -49,24 +57,12 @@ def _match(
         match = DecisionMatch("NEEDS_DECISION", candidates=tuple(d.id for d in standing[:_MOST_SHOWN]))
         titles = (d.title or "" for d in standing[:_MOST_SHOWN])
         return because(match, f"{', '.join(match.candidates)} may apply; a person has to confirm it", *titles)
-    if replaced := [d for d in related if d.status not in ("proposed", "rejected")]:
+    if replaced := [d for d in related if governance.standing(d) != "open" and d.status != "rejected"]:
         match = DecisionMatch("SUPERSEDED_NOT_GOVERNING", replaced[0].id)
         return because(match, "the decisions on this subject are superseded", replaced[0].title or "")
     if need == "none":
         return because(None, "no decision is needed and none has this subject")
     return because(DecisionMatch("NEEDS_DECISION"), "no governing decision has this subject")
-
-
-def _coverage(decisions: tuple[Decision, ...]) -> dict[str, Coverage]:
-    """A record that an accepted one supersedes does not govern, even if its own file was never updated."""
-    replaced = {old for decision in decisions if decision.governing for old in decision.supersedes}
-    standing: dict[str, Coverage] = {"accepted": "COVERED_BY_ACCEPTED", "legacy": "LEGACY_GRANDFATHERED"}
-    return {
-        d.id: standing[d.status]
-        if d.status in standing and d.id not in replaced and not d.superseded_by
-        else "SUPERSEDED_NOT_GOVERNING"
-        for d in decisions
-    }
 
 
 def _is_routine(decision: Decision) -> bool:

@@ -242,6 +242,12 @@ def test_a_decision_covers_only_its_subject(root, text, coverage, decision, cand
     assert (match.coverage, match.decision, match.candidates) == (coverage, decision, candidates)
 
 
+@pytest.mark.parametrize("status", ["Rejected", "Proposed", "Deprecated"])
+def test_a_plain_decision_that_is_not_in_force_covers_nothing(root, status):
+    put(root, "contextkit/memory/decisions/legacy/0031-x.md", f"# X\n\n- **Status**: {status}\n")
+    assert intake("Implement ADR-0031", root).decision_match.coverage == "SUPERSEDED_NOT_GOVERNING"
+
+
 def test_ordinary_work_is_offered_no_decision(root):
     envelope = intake("Add a rain gauge", root)
     assert (envelope.decision_need, envelope.decision_match) == ("none", None)
