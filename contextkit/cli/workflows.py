@@ -22,6 +22,7 @@ from contextkit.cli.options import (
     report,
     required_expectation,
     result_json,
+    warn,
 )
 from contextkit.support.errors import UsageError
 
@@ -266,6 +267,7 @@ def done_move(
     """
     result = writer.done_move(root, workflow, apply=apply, wait=wait)
     action = "noop" if not result.moved else "applied" if apply else "dry-run"
+    warn(result.warnings if apply else ())
     if as_json:
         show_json(result_json(result) | {"action": action, "moved": action == "applied"})
     elif action == "dry-run":

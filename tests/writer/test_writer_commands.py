@@ -94,6 +94,15 @@ def test_the_choices_and_the_wait_are_those_of_the_library():
     assert options.WAIT == WAIT_SECONDS
 
 
+def test_done_move_says_where_it_kept_an_edited_file(bench, command):
+    bench.conclude()
+    bench.complete()
+    bench.folder.rename(bench.memory / "workflows" / "WF-0001-demo")
+    (bench.folder / "index.md").write_text("My own notes")
+    assert command("workflow", "done-move", "demo", "--root", bench.root).err == ""
+    assert "index.edited-" in command("workflow", "done-move", "demo", "--apply", "--root", bench.root).err
+
+
 def test_task_move_imports_no_heavy_library(bench):
     bench.add()
     options = ["--scope", "demo", "--expect-revision", "1", "--root", bench.root]
