@@ -101,9 +101,7 @@ def _read(root: Path | None, ref: str | None, name: str | None) -> tuple[Sequenc
     """The scope of that name or else every scope, and the errors met on the way. No other record is read."""
     past = None
     if ref is not None:
-        from contextkit.memory.history.at_commit import (
-            load_at,  # 18 ms, for the readers of all other records.
-        )
+        from contextkit.memory.history.at_commit import load_at  # 18 ms, for the other records' readers.
 
         past = load_at(root, ref, scope=name)
     reader = Reader(past.layout if past else find_layout(root))

@@ -2,18 +2,18 @@
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from contextkit.agents.bundle import Bundle, bundle_of
+from contextkit.cli.boards import board_lines
 from contextkit.cli.common import AsJson, Ref, Root, say, show, show_json
 from contextkit.memory.history.at_commit import snapshot_of
+from contextkit.memory.loading import Snapshot
+from contextkit.memory.models.base import CLOSED
 from contextkit.support.quoting import fenced, markdown_code, markdown_section, markdown_text
 from contextkit.support.text import plural
-
-if TYPE_CHECKING:
-    from contextkit.agents.bundle import Bundle
-    from contextkit.memory.loading import Snapshot
 
 _MARK = {True: " (historical)", False: ""}
 
@@ -35,8 +35,6 @@ def load(
 
     contextkit workflow load WF-0003 --json
     """
-    from contextkit.agents.bundle import bundle_of
-
     snapshot = snapshot_of(root, ref, workflow)
     bundle = bundle_of(snapshot, history=history, all_reports=all_reports)
     if as_json:
@@ -52,7 +50,7 @@ def load(
         raise typer.Exit(1)
 
 
-def _markdown(bundle: "Bundle", snapshot: "Snapshot", history: bool) -> Iterator[str]:
+def _markdown(bundle: Bundle, snapshot: Snapshot, history: bool) -> Iterator[str]:
     definition = bundle.definition
     yield f"# {definition['id']} — {markdown_text(definition['title'])}{_MARK[bundle.historical]}"
     if bundle.unreadable:
@@ -100,11 +98,8 @@ def _markdown(bundle: "Bundle", snapshot: "Snapshot", history: bool) -> Iterator
         yield f"## Left out as historical\n\n{', '.join(bundle.omitted)}. Add `--history` to see them."
 
 
-def _tasks(snapshot: "Snapshot", history: bool) -> Iterator[str]:
+def _tasks(snapshot: Snapshot, history: bool) -> Iterator[str]:
     """The board, and a brief story of each open task, or with ``history`` the whole story of every task."""
-    from contextkit.cli.boards import board_lines
-    from contextkit.memory.models.base import CLOSED
-
     (scope,) = snapshot.scopes
     assert scope.store
     yield "## Board\n\n" + fenced("\n".join(board_lines(scope, scope.store, scope.tasks)))

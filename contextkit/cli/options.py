@@ -3,18 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from contextkit import writer
 from contextkit.cli.common import say, show, show_json
 from contextkit.support.errors import UsageError
+from contextkit.writer import Result, Unchanged
+from contextkit.writer.core.locks import WAIT_SECONDS
 
-if TYPE_CHECKING:
-    from contextkit.writer import Result, Unchanged
-
-WAIT = 10.0
+WAIT = WAIT_SECONDS
 Wait = Annotated[float, typer.Option(metavar="SECONDS", min=0, help="How long to wait for a busy lock.")]
 ScopeId = Annotated[
     str, typer.Option("--scope", metavar="ID", help="The id, slug or folder of a workflow or batch.")
@@ -49,14 +47,14 @@ Acceptance = Annotated[
 ]
 
 
-def expectation(revision: int | None, unchanged: str | None) -> "int | Unchanged | None":
+def expectation(revision: int | None, unchanged: str | None) -> int | Unchanged | None:
     """What ``--expect-revision`` or ``--if-unchanged`` says, if either was given."""
     if revision is not None and unchanged is not None:
         raise UsageError("give --expect-revision or --if-unchanged, not both")
-    return revision if unchanged is None else writer.Unchanged(unchanged)
+    return revision if unchanged is None else Unchanged(unchanged)
 
 
-def required_expectation(revision: int | None, unchanged: str | None) -> "int | Unchanged":
+def required_expectation(revision: int | None, unchanged: str | None) -> int | Unchanged:
     """The same for a command that needs one."""
     if (expected := expectation(revision, unchanged)) is None:
         raise UsageError(
@@ -65,7 +63,7 @@ def required_expectation(revision: int | None, unchanged: str | None) -> "int | 
     return expected
 
 
-def result_json(result: "Result") -> dict[str, object]:
+def result_json(result: Result) -> dict[str, object]:
     """A result with camelCase keys, like the files."""
     return {"taskId" if key == "task_id" else key: value for key, value in asdict(result).items()}
 
@@ -76,7 +74,7 @@ def warn(warnings: Iterable[object]) -> None:
         say(f"warning: {warning}")
 
 
-def report(result: "Result", summary: str, as_json: bool, *, list_files: bool = True) -> None:
+def report(result: Result, summary: str, as_json: bool, *, list_files: bool = True) -> None:
     """Print how a change ended, with its warnings."""
     warn(result.warnings)
     if as_json:

@@ -112,14 +112,14 @@ def create_batch(
     _show_created(writer.create_batch(root, title, owner=owner, id=id, slug=slug, wait=wait), as_json)
 
 
-def _show_created(made: "writer.Result", as_json: bool) -> None:
+def _show_created(made: writer.Result, as_json: bool) -> None:
     if as_json:
         show_json({"id": made.id, "path": made.path})
     else:
         show(f"{made.id}  {made.path}")
 
 
-def _show_link(result: "writer.Result", as_json: bool) -> None:
+def _show_link(result: writer.Result, as_json: bool) -> None:
     if as_json:
         show_json({"operation": result.id, "business": result.owner, "changed": result.changed})
     else:

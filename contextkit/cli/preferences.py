@@ -8,7 +8,11 @@ import typer
 from contextkit import writer
 from contextkit.cli.common import AsJson, Root, say, show, show_json
 from contextkit.cli.options import WAIT, Wait, warn
-from contextkit.memory.models.findings import errors_in
+from contextkit.memory.loading import find_layout
+from contextkit.memory.loading.preferences import read_preferences
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.models.findings import InvalidAuthority, errors_in
+from contextkit.memory.models.preferences import json_text
 from contextkit.support.errors import UsageError
 
 prefs = typer.Typer(add_completion=False, rich_markup_mode=None)
@@ -76,12 +80,6 @@ def list_preferences(root: Root = None, as_json: AsJson = False) -> None:
 
     contextkit prefs list --json
     """
-    from contextkit.memory.loading import find_layout
-    from contextkit.memory.loading.preferences import read_preferences
-    from contextkit.memory.loading.reader import Reader
-    from contextkit.memory.models.findings import InvalidAuthority
-    from contextkit.memory.models.preferences import json_text
-
     reader = Reader(find_layout(root))
     store = read_preferences(reader).store
     if reader.unreadable:
@@ -174,7 +172,7 @@ def _typed(text: str, kind: str) -> bool | int | float:
     return value
 
 
-def _show_change(change: "writer.Result", as_json: bool) -> None:
+def _show_change(change: writer.Result, as_json: bool) -> None:
     if as_json:
         show_json({"revision": change.revision, "changed": change.changed, "warnings": change.warnings})
         return

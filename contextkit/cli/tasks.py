@@ -1,6 +1,6 @@
 """``contextkit task``."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any
 
 import typer
 
@@ -22,11 +22,10 @@ from contextkit.cli.options import (
     report,
     required_expectation,
 )
+from contextkit.memory.models.base import STATUSES, Status
+from contextkit.memory.models.tasks import Priority
 from contextkit.support.errors import UsageError
 
-# Spelled out, because importing the models would slow the start of every command.
-Status = Literal["backlog", "working", "blocked", "testing", "done", "cancelled"]
-Priority = Literal["P0", "P1", "P2", "P3", "P4"]
 TaskId = Annotated[str, typer.Argument(metavar="TASK", help="The task's id.")]
 Expected = Annotated[
     int | None,
@@ -136,9 +135,7 @@ def update(
 
 def move(
     task: TaskId,
-    status: Annotated[
-        Status, typer.Argument(metavar="STATUS", help=f"One of {', '.join(get_args(Status))}.")
-    ],
+    status: Annotated[Status, typer.Argument(metavar="STATUS", help=f"One of {', '.join(STATUSES)}.")],
     scope: ScopeId,
     expected: Expected = None,
     unchanged: IfUnchanged = None,

@@ -17,7 +17,7 @@ from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.rules.state import Completion
 from contextkit.writer.rules.tasks import Move
 from contextkit.writer.scopes import ScopeRequest, change_scope
-from contextkit.writer.tasks import move_request, reject_request
+from contextkit.writer.tasks import move_request
 from contextkit.writer.workflows import CLOSING_QA, completion_request
 
 if TYPE_CHECKING:
@@ -338,6 +338,7 @@ class TaskBuilder:
         """
         return self.move("working", "testing", "done", at=at, evidence=evidence, actor=actor)
 
+    @unflushed()
     def reject(self, feedback: str, *, at: When | None = None, actor: str = "qa") -> "TaskBuilder":
         """Send the task back from `testing` or `done`, which starts its next cycle.
 
@@ -354,10 +355,11 @@ class TaskBuilder:
             >>> task.finish().reject("Refunds fail").scope.history.load().tasks["status"].tolist()
             ['backlog']
         """
-        scope = self.scope
-        scope.revision = scope._change(
-            reject_request(self.id, feedback, scope.revision, actor, self._event()), at
-        )
+        scope, history = self.scope, self.scope.history
+        options: dict[str, Any] = {"actor": actor, "event_id": self._event(), "now": history.tick(at)}
+        scope.revision = writer.reject_task(
+            history.root, scope.id, self.id, feedback, expected_revision=scope.revision, **options
+        ).revision
         return self
 
     def amend(

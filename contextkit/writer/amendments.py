@@ -5,7 +5,6 @@ from datetime import datetime
 
 from contextkit.evidence import Judge
 from contextkit.memory.loading.layout import StrPath
-from contextkit.memory.models.base import trim
 from contextkit.memory.models.records import Amendment, record_file
 from contextkit.support.errors import RevisionConflict
 from contextkit.support.refusals import Refused
@@ -130,7 +129,7 @@ def amendment_request(
     # QA references go into the prompt, so each is one line.
     add = inputs.distinct("add", add, inputs.text if task_id else inputs.line)
     remove, attach = inputs.distinct("remove", remove, inputs.stored_text), inputs.paths("attach", attach)
-    reason, actor = inputs.trimmed("reason", reason), trim(inputs.line("actor", actor))
+    reason, actor = inputs.trimmed("reason", reason), inputs.trimmed_line("actor", actor)
     if not (add or remove or attach or report):
         inputs.invalid("evidence", "name something to add, remove or attach")
     authority: Authority = "store" if task_id else "state"

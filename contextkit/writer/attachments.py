@@ -147,11 +147,8 @@ class NewEvidence:
         """What git ignores may hold secrets, and a copy would be committed."""
         if self._force or _IMAGES.match(data):
             return
-        layout = self.current.layout
-        paths = {layout.show(each) for each in (file, file.resolve()) if each.is_relative_to(layout.root)}
-        # A project that keeps its memory out of git would not commit the copy either.
-        store = f"{self.current.scope.path}/{self.current.scope.store_file}"
-        if paths and (ignored := layout.ignored([store, *paths])) and store not in ignored:
+        inside = {each for each in (file, file.resolve()) if each.is_relative_to(self.current.layout.root)}
+        if ignored := self.current.ignored_by_git(inside):
             message = f"git ignores {written} through {min(ignored.values())}, and a copy would be committed"
             raise Refused("ignored_by_git", f"{message}. If it has no secret, attach it with --force")
 

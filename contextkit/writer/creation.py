@@ -102,10 +102,8 @@ def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | N
         owner, home = find_owner(layout, owner, "business", "operation")
         active, done = home / "workflows", home / "done"
     prose = {**OWN_PROSE, **find_project_prose(layout, *BLOCKS)}
-    at, store = (
-        format_instant(inputs.moment(now)),
-        {"scopeRef": name, "revision": 0, "tasks": [], "events": []},
-    )
+    at = format_instant(inputs.moment(now))
+    store = {"scopeRef": name, "revision": 0, "tasks": [], "events": []}
     try:
         chosen = fields | {"id": name, "owner": owner_field(owner), "createdAt": at, "updatedAt": at}
         definition, files = package_files(chosen, {"updatedAt": at}, store, prose)

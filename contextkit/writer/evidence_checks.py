@@ -127,7 +127,7 @@ def _require_proof(task_id: str | None, evidence: TaskEvidence) -> None:
     if evidence.grade_without_history != evidence.grade:
         again = name_some([each.ref for each in references if each.rewritten])
         message = (
-            f"task {task_id} cites {again} again. Only git shows a change, and a squash merge hides that"
+            f"task {task_id} cites {again} again. Only git's log shows it is new, and a squash loses that"
         )
         raise Refused("evidence_required", f"{message}. Give the new file with --attach")
 

@@ -72,6 +72,11 @@ def trimmed(field: str, value: object) -> str:
     return trim(text(field, value))
 
 
+def trimmed_line(field: str, value: object) -> str:
+    """One line without the white space around it."""
+    return trim(line(field, value))
+
+
 def optional(field: str, value: object, check: Callable[[str, object], str] = text) -> str | None:
     """Text that may be left out."""
     return None if value is None else check(field, value)

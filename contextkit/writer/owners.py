@@ -13,7 +13,6 @@ from contextkit.memory.ids import AREAS, allocate
 from contextkit.memory.loading.layout import Layout, StrPath, find_layout
 from contextkit.memory.loading.parsing import parse_json, parse_model
 from contextkit.memory.loading.reader import Reader
-from contextkit.memory.models.base import trim
 from contextkit.memory.models.ids import OwnerKind, owner_id, owner_kind
 from contextkit.memory.models.owners import Business, BusinessKind, ExecutionMode, Operation, ValueIntent
 from contextkit.memory.models.times import format_instant
@@ -60,7 +59,7 @@ def create_business(
         >>> writer.create_business(root, "Seed library", kind="INITIATIVE").id
         'BIZ-...'
     """
-    layout, today, title = find_layout(root), inputs.moment(now).date(), trim(inputs.line("title", title))
+    layout, today, title = find_layout(root), inputs.moment(now).date(), inputs.trimmed_line("title", title)
     kind = inputs.one_of("kind", inputs.text("kind", kind).upper(), get_args(BusinessKind))
     intents, name = _intents(value_intents), inputs.slug_or_default(slug, title, "business")
     files = partial(rules.business, title=title, slug=name, kind=kind, intents=intents, today=today)
@@ -103,7 +102,7 @@ def create_operation(
         >>> writer.create_operation(root, "Keep the pumps running").id
         'OP-...'
     """
-    layout, today, title = find_layout(root), inputs.moment(now).date(), trim(inputs.line("title", title))
+    layout, today, title = find_layout(root), inputs.moment(now).date(), inputs.trimmed_line("title", title)
     facts = {
         "kind": inputs.line("kind", kind),
         "executionMode": inputs.one_of("execution_mode", execution_mode, get_args(ExecutionMode)),
@@ -150,7 +149,7 @@ def create_batch(
         return commit_writes(layout, project_lock(layout), lambda: _owned_batch(layout, owner), wait)
     if title is None:
         raise UsageError("give a title for a neutral batch, or an owner")
-    title = trim(inputs.line("title", title))
+    title = inputs.trimmed_line("title", title)
     name = inputs.slug_or_default(slug, title, "batch")
     return _create(
         layout, "BATCH", id, name, lambda new: batch_card(new, title, created, new) | empty_store(new), wait

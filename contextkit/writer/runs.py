@@ -26,7 +26,6 @@ from contextkit.support.text import name_some, plural
 from contextkit.writer import inputs
 from contextkit.writer.amendments import amendment_request, require_cited
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.ignored import refuse_ignored
 from contextkit.writer.result import Result
 from contextkit.writer.rules import tasks as rules
 from contextkit.writer.run_records import Execution, ReadResult, run_record
@@ -36,6 +35,7 @@ from contextkit.writer.scopes import (
     ScopeRequest,
     after_change,
     change_scope,
+    refuse_ignored,
     usable_store,
 )
 from contextkit.writer.tasks import move_request
@@ -79,7 +79,7 @@ class Attempt:
         self._actor, self._remove = inputs.line("actor", actor), remove
         if task_id is None and (to or covers or remove or unchanged):
             raise UsageError("name the task: --to, --covers, --remove and --if-unchanged are about one")
-        refuse_ignored(layout, current.folder / found.store_file, [current.folder / EVIDENCE / "run.json"])
+        refuse_ignored(current, [current.folder / EVIDENCE / "run.json"])
         self._task = task = None if task_id is None else current.task(task_id)
         self._expected = inputs.Unchanged(digests.of_task(found, task.id) if task else "")
         if unchanged not in (None, self._expected.digest):

@@ -1,7 +1,7 @@
 """Changes one scope: reads it under its lock, applies a rule, validates, and lists the writes."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -28,7 +28,6 @@ from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import check_revision
 from contextkit.writer.core.locks import FolderGone, is_clear
-from contextkit.writer.ignored import refuse_ignored
 from contextkit.writer.result import Result, Writes, commit_writes
 
 if TYPE_CHECKING:
@@ -81,6 +80,12 @@ class Current(NamedTuple):
         name = self.file(authority)
         return dict(parse_json(self.sources[self.folder / name], f"{self.scope.path}/{name}"))
 
+    def ignored_by_git(self, files: Collection[Path]) -> dict[str, str]:
+        """Those that git ignores, each with the line that says so. Empty if it ignores the tasks too."""
+        store = f"{self.scope.path}/{self.scope.store_file}"
+        ignored = self.layout.ignored([store, *map(self.layout.show, files)]) if files else {}
+        return {} if store in ignored else ignored
+
 
 @dataclass
 class ScopeChange:
@@ -121,14 +126,8 @@ def state_request(
     is_stored: Callable[[Current], bool],
 ) -> ScopeRequest:
     """A request that changes a workflow's state."""
-    return ScopeRequest(
-        rule,
-        "state",
-        inputs.any_expected(expected),
-        is_stored,
-        whole_package=True,
-        moves_package=True,
-    )
+    expected = inputs.any_expected(expected)
+    return ScopeRequest(rule, "state", expected, is_stored, whole_package=True, moves_package=True)
 
 
 def change_scope(
@@ -201,6 +200,21 @@ def refuse_links(current: Current, reference: str) -> None:
         check_writable(current.layout, path := path / part)
 
 
+def refuse_ignored(current: Current, files: Collection[Path]) -> None:
+    """Refuse new records, reports and attachments that git would ignore."""
+    layout = current.layout
+    if files and layout.git_refusal:  # Nor could a sign-off name its commit.
+        raise layout.git_refusal
+    if ignored := current.ignored_by_git(files):
+        path, line = min(ignored.items())
+        folder = "evidence" if path.rpartition("/")[0].endswith("/evidence") else "reports"
+        raise Refused(
+            "ignored_by_git",
+            f"git would ignore {path}, so no other checkout would have it. Change {line}, or add the two "
+            f"lines `!**/{folder}/` and `!**/{folder}/**` to {layout.show(layout.memory)}/.gitignore",
+        )
+
+
 def _plan_under_lock(layout: Layout, place: Place, request: ScopeRequest, now: datetime | None) -> Writes:
     folder, store = Path(place.folder), lock_path(place).with_suffix("")
     # The bytes come first, so that the check before writing also notices a change since the models were read.
@@ -244,7 +258,7 @@ def _is_repeat(current: Current, request: ScopeRequest) -> bool:
         is_resumed = expected.digest not in _present_digests(scope, request)
         if is_resumed and not is_unfinished():
             what = request.task_id or ("its list of tasks" if authority == "store" else "the workflow")
-            raise RevisionConflict(f"{scope.id}: {what} has changed since it was read. Look at it again")
+            raise RevisionConflict(f"{scope.id}: {what} has changed since it was read. Read it again")
     else:
         is_resumed = check_revision(path, revision, expected, is_unfinished)
     return is_resumed or (request.is_idempotent and request.is_stored(current))
@@ -265,7 +279,7 @@ def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Wri
     for name in change.reports:
         refuse_links(current, name)
     reports = still_to_create(layout, {folder / name: data for name, data in change.reports.items()})
-    refuse_ignored(layout, folder / after.store_file, reports)
+    refuse_ignored(current, reports)
     store, state = after.store or current.store, after.state
     task = next((task for task in reversed(store.tasks) if request.task_id in ("", task.id)), None)
     result = Result(

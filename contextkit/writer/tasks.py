@@ -96,9 +96,8 @@ def add_task(
         return rules.add(current, task_id, fields)
 
     def is_stored(current: Current) -> bool:
-        return any(
-            task_id in (None, t.id) and _has_fields(current, t.id, fields) for t in current.store.tasks[-1:]
-        )
+        tasks = current.store.tasks
+        return bool(tasks) and task_id in (None, tasks[-1].id) and _has_fields(current, tasks[-1].id, fields)
 
     return change_scope(root, scope, ScopeRequest(rule, "store", expected, is_stored, task_id=""), now, wait)
 
@@ -153,13 +152,10 @@ def update_task(
         return rules.update(current, task_id, wanted(current))
 
     def is_stored(current: Current) -> bool:
-        return any(
-            t.id == task_id and _has_fields(current, t.id, wanted(current)) for t in current.store.tasks
-        )
+        return current.scope.task(task_id) is not None and _has_fields(current, task_id, wanted(current))
 
-    return change_scope(
-        root, scope, ScopeRequest(rule, "store", expected, is_stored, task_id=task_id), now, wait
-    )
+    request = ScopeRequest(rule, "store", expected, is_stored, task_id=task_id)
+    return change_scope(root, scope, request, now, wait)
 
 
 def move_task(
@@ -252,15 +248,6 @@ def reject_task(
         >>> writer.reject_task(root, made.id, task.id, "Totals are wrong", expected_revision=3).status
         'backlog'
     """
-    return change_scope(
-        root, scope, reject_request(task_id, feedback, expected_revision, actor, event_id), now, wait
-    )
-
-
-def reject_request(
-    task_id: str, feedback: str, expected: inputs.Expected, actor: str, event_id: str | None
-) -> ScopeRequest:
-    """The request for a rejection."""
     move = rules.Move(task_id, "backlog", actor, inputs.text("feedback", feedback), event_id=event_id)
 
     def rule(current: Current) -> ScopeChange:
@@ -273,7 +260,10 @@ def reject_request(
             change.state, change.reports = reopen(current).state, reports.saved_receipt(current)
         return change
 
-    return move_request(move, expected)._replace(rule=rule, whole_package=True, moves_package=True)
+    request = move_request(move, expected_revision)._replace(
+        rule=rule, whole_package=True, moves_package=True
+    )
+    return change_scope(root, scope, request, now, wait)
 
 
 def move_request(

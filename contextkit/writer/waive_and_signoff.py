@@ -1,7 +1,6 @@
 """Waives a known problem, and signs off a closeout. Each is one new record, and changes no authority."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 from contextkit.evidence import Judge
@@ -12,7 +11,6 @@ from contextkit.evidence.results.todays_run import read_today
 from contextkit.evidence.signoff import make_signoff, open_doubts, says_the_same, verify
 from contextkit.evidence.waivers import make_waiver
 from contextkit.memory.loading.layout import StrPath
-from contextkit.memory.models.base import trim
 from contextkit.memory.models.records import record_file
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
@@ -61,7 +59,7 @@ def waive(
         >>> writer.waive(root, made.id, "no-tasks", reason="Bought, not built", actor="lead").created
         ('reports/records/waiver-....json',)
     """
-    reason, actor = inputs.trimmed("reason", reason), trim(inputs.line("actor", actor))
+    reason, actor = inputs.trimmed("reason", reason), inputs.trimmed_line("actor", actor)
     last_day, today = inputs.day("until", until), read_today(results)
     hint = (
         ". If today's run shows it, give that with --results" if rule in SHOWN_BY_TODAY and not today else ""
@@ -120,8 +118,7 @@ def sign_off(
         >>> writer.sign_off(root, made.id, actor="lead").created
         ('reports/records/signoff-....json',)
     """
-    actor, today = trim(inputs.line("actor", actor)), read_today(results)
-    warnings: list[str] = []
+    actor, today = inputs.trimmed_line("actor", actor), read_today(results)
 
     def sign(current: Current) -> ScopeChange:
         judge = Judge(current.layout, today=today)
@@ -129,7 +126,7 @@ def sign_off(
         # The latest sign-off is the one that counts, even if the clock of the one before it ran ahead.
         at = max(current.now, last.signoff.at + timedelta(milliseconds=1)) if last else current.now
         signoff = make_signoff(judge, current.scope, actor, at)
-        warnings[:] = (f"signed over a doubt: {each}" for each in open_doubts(judge, current.scope, at))
+        warnings = [f"signed over a doubt: {each}" for each in open_doubts(judge, current.scope, at)]
         if signoff.predicate.uncommitted:
             warnings.append(
                 "the work is not committed, so the sign-off names no commit. Commit it and sign again"
@@ -137,8 +134,7 @@ def sign_off(
         if last and last.holds and says_the_same(last.signoff, signoff):
             is_committed_since = signoff.predicate.commit and not last.signoff.predicate.commit
             if not is_committed_since:
-                return ScopeChange()
-        return ScopeChange(reports=dict([record_file(signoff)]))
+                return ScopeChange(warnings=warnings)
+        return ScopeChange(reports=dict([record_file(signoff)]), warnings=warnings)
 
-    result = change_scope(root, scope, ScopeRequest(sign, whole_package=True), now, wait)
-    return replace(result, warnings=(*result.warnings, *warnings))
+    return change_scope(root, scope, ScopeRequest(sign, whole_package=True), now, wait)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from contextkit.memory.loading.layout import StrPath, find_layout
 from contextkit.memory.loading.lookup import find_scope
-from contextkit.memory.models.base import CLOSED, trim
+from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.workflows import QaStatus
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs, reports
@@ -246,7 +246,7 @@ def block_workflow(
         >>> writer.block_workflow(root, made.id, "Waiting for legal").status
         'blocked'
     """
-    reason, actor = trim(inputs.line("reason", reason)), inputs.line("actor", actor)
+    reason, actor = inputs.trimmed_line("reason", reason), inputs.line("actor", actor)
 
     def is_stored(current: Current) -> bool:
         return current.state.status == "blocked" and reason in current.state.blockers

@@ -2,15 +2,9 @@
 
 import json
 import shlex
-from typing import get_args
 
 import pytest
 from support import imported_by
-
-from contextkit.cli import options, tasks
-from contextkit.memory.models.base import STATUSES
-from contextkit.memory.models.tasks import PRIORITIES
-from contextkit.writer.core.locks import WAIT_SECONDS
 
 
 @pytest.fixture
@@ -87,11 +81,6 @@ def test_exit_codes(run, bench):
     bench.store.write_text("{")
     for line in ("task list --scope demo", "workflow status demo", "sync"):
         assert "tasks.json:1: is not valid JSON" in run(line, 1)
-
-
-def test_the_choices_and_the_wait_are_those_of_the_library():
-    assert (get_args(tasks.Status), get_args(tasks.Priority)) == (STATUSES, PRIORITIES)
-    assert options.WAIT == WAIT_SECONDS
 
 
 def test_done_move_says_where_it_kept_an_edited_file(bench, command):

@@ -6,10 +6,11 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from pydantic.alias_generators import to_camel
 
+from contextkit.memory.models.owners import ExecutionMode as ExecutionMode
+
 Interaction = Literal["conversation", "exploration", "mutation", "unclassified"]
 WorkState = Literal["explicit", "inferred", "ambiguous", "new", "none"]
 Nature = Literal["business", "operation", "none", "unclassified"]
-ExecutionMode = Literal["direct", "batch", "workflow"]
 Tier = Literal["trivial", "feature", "architectural"]
 DecisionNeed = Literal["none", "recommended", "required"]
 Coverage = Literal[

@@ -4,8 +4,7 @@ from enum import Enum
 from functools import cache
 from itertools import pairwise
 
-from contextkit.agents.intake.phrases import Words, find, first_words, is_in, skip, starts, word_at
-from contextkit.agents.intake.vocabulary import pairs
+from contextkit.agents.intake.phrases import Words, find, first_words, is_in, pairs, skip, starts, word_at
 
 
 class Form(Enum):

@@ -1,4 +1,7 @@
-"""Match the vocabulary's lists of phrases against whole words. A function takes the lists by name.
+"""Load the lists of phrases under ``words/``, and match them against whole words.
+
+Each file maps a name to phrases separated by commas. Lists of one name are joined across files and languages,
+because people mix English and Portuguese in one request. A function takes the lists by name.
 
 A phrase is a row of slots, separated by spaces:
 
@@ -16,16 +19,34 @@ A phrase is a row of slots, separated by spaces:
 Nothing repeats without a bound, so the time of a search is linear in the length of the text.
 """
 
+import tomllib
 from collections import defaultdict
 from collections.abc import Container, Iterator
 from functools import cache, lru_cache
-
-from contextkit.agents.intake.vocabulary import sources
+from importlib.resources import files
 
 Words = tuple[str, ...]
 
 MARKS = frozenset({".", "?", ",", ":", "_item"})
 _GAP = 4
+
+
+@cache
+def sources() -> dict[str, list[str]]:
+    """Return the phrases of every list, as written."""
+    lists: dict[str, list[str]] = defaultdict(list)
+    for file in sorted(files(__package__).joinpath("words").iterdir(), key=lambda file: file.name):
+        if file.name.endswith(".toml"):
+            for name, text in tomllib.loads(file.read_text(encoding="utf-8")).items():
+                lists[name] += [phrase.strip() for phrase in text.split(",") if phrase.strip()]
+    return dict(lists)
+
+
+@cache
+def pairs(name: str) -> dict[str, tuple[str, ...]]:
+    """Return a list of ``word|word = replacement`` entries as a mapping."""
+    entries = (entry.partition("=") for entry in sources()[name])
+    return {word: tuple(new.split()) for old, _, new in entries for word in old.strip().split("|")}
 
 
 def word_at(words: Words, at: int) -> str:

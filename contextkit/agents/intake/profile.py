@@ -1,5 +1,7 @@
 """Describe a change: its tier, domain, value intent and how much is at stake. All of it is advice."""
 
+from typing import get_args
+
 from contextkit.agents.intake.envelope import (
     Decided,
     DecisionNeed,
@@ -11,9 +13,10 @@ from contextkit.agents.intake.envelope import (
 )
 from contextkit.agents.intake.phrases import Words, find, find_all
 from contextkit.agents.intake.request import ParsedText
+from contextkit.memory.models import owners
 
 _DOMAINS = ("lgpd", "fintech", "healthcare")
-_INTENTS = ("CREATE", "PROTECT", "RECOVER", "ENABLE", "IMPROVE", "LEARN", "COMPLY", "SERVE_MISSION")
+_INTENTS = get_args(owners.ValueIntent)
 _MATERIALITY = {
     "public_contract": 5,
     "incompatible_change": 5,

@@ -5,8 +5,7 @@ from itertools import takewhile
 from contextkit.agents.intake.clauses import Clause
 from contextkit.agents.intake.envelope import Decided, ExecutionMode, because
 from contextkit.agents.intake.orders import Form, is_listed_verb, is_number
-from contextkit.agents.intake.phrases import MARKS, Words, find, find_all, is_in, spans, split, starts
-from contextkit.agents.intake.vocabulary import pairs
+from contextkit.agents.intake.phrases import MARKS, Words, find, find_all, is_in, pairs, spans, split, starts
 
 _BATCH_FROM = 4
 _LARGEST_COUNT = 99  # Anything larger is an amount of data, a status code or a year.

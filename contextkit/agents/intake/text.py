@@ -8,8 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from contextkit.agents.intake.phrases import Words, is_in
-from contextkit.agents.intake.vocabulary import pairs
+from contextkit.agents.intake.phrases import Words, is_in, pairs
 
 _QUOTED = re.compile(r"\"[^\"\n]{1,200}\"|(?<!\w)'[^'\n]{1,120}'(?!\w)")
 _INLINE_CODE = re.compile(r"`[^`\n]{1,200}`")

@@ -2,7 +2,6 @@
 
 import math
 import os
-import random
 import secrets
 import time
 from collections.abc import Iterator
@@ -20,7 +19,7 @@ from contextkit.writer.core.lock_owners import OWNER_FILE, Holder, read_holder, 
 WAIT_SECONDS = 10.0
 """How long a busy lock is waited for, unless the caller says otherwise."""
 _RECOVERY = ".recovery.lock"
-_jitter = random.SystemRandom()
+_jitter = secrets.SystemRandom()
 
 
 class FolderGone(LockBusy):

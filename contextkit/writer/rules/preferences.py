@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 
 from contextkit.memory.loading.preferences import GUIDANCE
-from contextkit.memory.models.base import trim
 from contextkit.memory.models.preferences import KEY_PATTERN, NAMESPACES, Value, fingerprint
 from contextkit.memory.serialise import Document
 from contextkit.support.errors import UsageError
@@ -106,7 +105,7 @@ def _value(value: Value) -> Value:
 
 
 def _reference(field: str, given: object) -> str:
-    reference = trim(inputs.line(field, given))
+    reference = inputs.trimmed_line(field, given)
     if _length(reference) > 200 or re.search(r"[?#]|\.\.|://|^[/\\~]|^[A-Za-z]:[/\\]", reference):
         inputs.invalid(field, "should be a relative path of up to 200 characters, without ?, # or ..")
     return reference

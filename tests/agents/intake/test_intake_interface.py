@@ -9,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from contextkit import intake
-from contextkit.agents.intake.phrases import first_words
-from contextkit.agents.intake.vocabulary import sources
+from contextkit.agents.intake.phrases import first_words, sources
 from contextkit.classification import MAX_CHARACTERS
 from contextkit.support.errors import UsageError
 
