@@ -44,12 +44,12 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def show(text: str) -> None:
     """Print a result on standard output."""
-    typer.echo(_inert(text))
+    typer.echo(_escape_controls(text))
 
 
 def say(text: str) -> None:
     """Print a message on standard error."""
-    typer.echo(_inert(text), err=True)
+    typer.echo(_escape_controls(text), err=True)
 
 
 def show_json(value: object) -> None:
@@ -67,6 +67,6 @@ def fail_with(problems: Sequence[object]) -> None:
         raise typer.Exit(1)
 
 
-def _inert(text: str) -> str:
+def _escape_controls(text: str) -> str:
     """Spell out control characters, so that a title cannot steer the terminal."""
     return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)

@@ -47,16 +47,16 @@ Acceptance = Annotated[
 ]
 
 
-def expectation(revision: int | None, unchanged: str | None) -> int | Unchanged | None:
+def read_expected(revision: int | None, unchanged: str | None) -> int | Unchanged | None:
     """What ``--expect-revision`` or ``--if-unchanged`` says, if either was given."""
     if revision is not None and unchanged is not None:
         raise UsageError("give --expect-revision or --if-unchanged, not both")
     return revision if unchanged is None else Unchanged(unchanged)
 
 
-def required_expectation(revision: int | None, unchanged: str | None) -> int | Unchanged:
+def require_expected(revision: int | None, unchanged: str | None) -> int | Unchanged:
     """The same for a command that needs one."""
-    if (expected := expectation(revision, unchanged)) is None:
+    if (expected := read_expected(revision, unchanged)) is None:
         raise UsageError(
             "give --expect-revision N. `task list` shows it for a task, and `workflow status` for a workflow"
         )
@@ -74,7 +74,7 @@ def warn(warnings: Iterable[object]) -> None:
         say(f"warning: {warning}")
 
 
-def report(result: Result, summary: str, as_json: bool, *, list_files: bool = True) -> None:
+def show_result(result: Result, summary: str, as_json: bool, *, list_files: bool = True) -> None:
     """Print how a change ended, with its warnings."""
     warn(result.warnings)
     if as_json:

@@ -36,10 +36,10 @@ def create_business(
 
     contextkit business create "Seed library" --kind INITIATIVE
     """
-    made = writer.create_business(
+    created = writer.create_business(
         root, title, kind=kind, value_intents=intents or ["CREATE"], id=id, slug=slug, wait=wait
     )
-    _show_created(made, as_json)
+    _show_created(created, as_json)
 
 
 def create_operation(
@@ -59,7 +59,7 @@ def create_operation(
 
     contextkit operation create "Keep the pumps running" --mode batch
     """
-    made = writer.create_operation(
+    created = writer.create_operation(
         root,
         title,
         kind=kind,
@@ -71,7 +71,7 @@ def create_operation(
         slug=slug,
         wait=wait,
     )
-    _show_created(made, as_json)
+    _show_created(created, as_json)
 
 
 def link(
@@ -112,11 +112,11 @@ def create_batch(
     _show_created(writer.create_batch(root, title, owner=owner, id=id, slug=slug, wait=wait), as_json)
 
 
-def _show_created(made: writer.Result, as_json: bool) -> None:
+def _show_created(created: writer.Result, as_json: bool) -> None:
     if as_json:
-        show_json({"id": made.id, "path": made.path})
+        show_json({"id": created.id, "path": created.path})
     else:
-        show(f"{made.id}  {made.path}")
+        show(f"{created.id}  {created.path}")
 
 
 def _show_link(result: writer.Result, as_json: bool) -> None:

@@ -28,7 +28,7 @@ from contextkit.support.text import name_some
 from contextkit.writer import inputs
 from contextkit.writer.result import Result
 from contextkit.writer.run_records import Execution
-from contextkit.writer.runs import Attempt, Stored
+from contextkit.writer.runs import ProveAttempt, StoredRun
 
 _MOST_TESTED_FILES = 2000
 
@@ -82,7 +82,7 @@ def _prove(
     command: list[str] = context.obj
     inputs.text("command", command[0])
     layout = find_layout(root)
-    attempt = Attempt(layout, scope, task, to, covers or (), remove or (), actor, unchanged, wait)
+    attempt = ProveAttempt(layout, scope, task, to, covers or (), remove or (), actor, unchanged, wait)
 
     finder = ResultFinder(results or (), command)
     tested = _tested_files(layout)
@@ -113,12 +113,12 @@ def _prove(
     grade, criteria, problems, doubts = _findings(Judge(layout, parsed=attempt.parsed), scope, task)
     if as_json:
         rows = [{"text": c.text, "link": c.link, "tests": [str(t.test) for t in c.tests]} for c in criteria]
-        said = {
+        listed = {
             "problems": list(map(Problem.to_json, problems)),
             "doubts": list(map(Problem.to_json, doubts)),
         }
         show_json(
-            _as_json(stored, result, is_cited=task is not None) | {"grade": grade, "criteria": rows} | said
+            _as_json(stored, result, is_cited=task is not None) | {"grade": grade, "criteria": rows} | listed
         )
         raise typer.Exit(1 if problems else 0)
     show(f"Saved {result.path}/{stored.ref}: {stored.run.cause}")
@@ -128,7 +128,7 @@ def _prove(
     else:
         show(f"To cite it for the workflow's QA, complete the workflow with --evidence {stored.ref}")
     for number, criterion in enumerate(criteria, 1):
-        show(f"  {number}. {criterion.text}\n     {_its_tests(number, criterion)}")
+        show(f"  {number}. {criterion.text}\n     {_describe_links(number, criterion)}")
     for label, findings in (("problem", problems), ("doubt", doubts)):
         for each in findings:
             show(f"{label}: {each.rule}: {each.detail}\n  {each.remedy}")
@@ -149,7 +149,7 @@ def _findings(
     return grade, criteria_of(judge, scope, task), problems, doubts
 
 
-def _its_tests(number: int, criterion: Criterion) -> str:
+def _describe_links(number: int, criterion: Criterion) -> str:
     if criterion.tests:
         names = [
             f"{each.test} ({each.at_closing})" if each.at_closing else str(each.test)
@@ -159,7 +159,7 @@ def _its_tests(number: int, criterion: Criterion) -> str:
     return f"no test is linked. To link one, prove it with --covers {number}=TEST"
 
 
-def _as_json(stored: Stored, result: Result, *, is_cited: bool) -> dict[str, object]:
+def _as_json(stored: StoredRun, result: Result, *, is_cited: bool) -> dict[str, object]:
     run = {"reference": stored.ref, "kind": stored.run.kind, "cause": stored.run.cause, "cited": is_cited}
     return result_json(result) | run
 

@@ -51,7 +51,7 @@ class ResultFinder:
     def __init__(self, named: Sequence[Path], arguments: Sequence[str]) -> None:
         self._named = named
         self._mentioned = [] if named else _paths_among(arguments[1:])
-        self._before = {file: _stamp(file) for path in (*named, *self._mentioned) for file in _files(path)}
+        self._before = {file: _version(file) for path in (*named, *self._mentioned) for file in _files(path)}
 
     def written(self) -> list[Path]:
         """The files that were named or mentioned, and that the run has written."""
@@ -62,19 +62,19 @@ class ResultFinder:
         if self._named:
             written = {path: self._written(path) for path in self._named}
             files = dict.fromkeys(file.resolve() for each in written.values() for file in each)
-            return _read(files, exited_ok=exited_ok), _lacking([p for p in self._named if not written[p]])
+            return _read(files, exited_ok=exited_ok), _missing([p for p in self._named if not written[p]])
         if found := _read(self.written(), exited_ok=exited_ok):
             return found, ""
         if stale := [path for path in self._mentioned if _read([path], exited_ok=exited_ok)]:
-            return [], _lacking(stale)
+            return [], _missing(stale)
         if (outcome := read_output(output, exited_ok=exited_ok)) and outcome.format != "log":
             return [ReadResult(outcome, digest([output]))], ""
-        return [], _lacking(
+        return [], _missing(
             [path for path in self._mentioned if path.suffix in _ENDINGS and not path.exists()]
         )
 
     def _written(self, path: Path) -> list[Path]:
-        return [file for file in _files(path) if _stamp(file) not in (None, self._before.get(file))]
+        return [file for file in _files(path) if _version(file) not in (None, self._before.get(file))]
 
 
 def advice_for(arguments: Sequence[str], output: bytes) -> str | None:
@@ -105,7 +105,7 @@ def _files(path: Path) -> Iterator[Path]:
         yield path
 
 
-def _stamp(file: Path) -> tuple[int, ...] | None:
+def _version(file: Path) -> tuple[int, ...] | None:
     with suppress(OSError):
         found = file.stat()
         return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
@@ -123,8 +123,8 @@ def _read(files: Iterable[Path], *, exited_ok: bool) -> list[ReadResult]:
     return found
 
 
-def _lacking(paths: Sequence[Path]) -> str:
-    said = [
+def _missing(paths: Sequence[Path]) -> str:
+    parts = [
         f"{path} {'was left by an earlier run' if path.exists() else 'was not written'}" for path in paths
     ]
-    return f"but {name_some(said, 3)}" if said else ""
+    return f"but {name_some(parts, 3)}" if parts else ""

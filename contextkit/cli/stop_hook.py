@@ -22,7 +22,7 @@ from contextkit.support.text import truncate
 
 _MOST_FINDINGS = 5
 _LONGEST_LINE = 400
-_WAY_OUT = (
+_CLOSING_ADVICE = (
     "Do not skip, delete or weaken a test, and do not waive your own work. If you cannot finish a task, "
     "say so: send it back with `contextkit task reject`, then `contextkit task move` it to working and to "
     "blocked, with a --note that says why."
@@ -39,7 +39,7 @@ def run_hook(root: Path | None, base: str | None, check: Callable[[Path, str], G
         base = base or default_base(open_repository(root))
         result = check(root, base)
         conversation = event.get("session_id") or event.get("transcript_path")
-        if findings := _not_yet_told(conversation, [*result.problems, *result.doubts_that_pass]):
+        if findings := _unreported(conversation, [*result.problems, *result.doubts_that_pass]):
             show_json({"decision": "block", "reason": _reason(findings, base)})
     except Exception as error:  # The agent cannot fix a fault of ours, and must not be held up by one.
         say(f"contextkit check --hook judged nothing: {error}")
@@ -50,7 +50,7 @@ def _project_above(folder: str | None) -> Path | None:
     return next((each for each in folders if (each / MEMORY).is_dir()), None)
 
 
-def _not_yet_told(conversation: str | None, findings: Sequence[Problem]) -> Sequence[Problem]:
+def _unreported(conversation: str | None, findings: Sequence[Problem]) -> Sequence[Problem]:
     """The findings that are news in a conversation, which from now on counts them as told.
 
     Their digests are kept in the system's temporary folder, since a transcript may be absent or lag.
@@ -60,12 +60,12 @@ def _not_yet_told(conversation: str | None, findings: Sequence[Problem]) -> Sequ
     with Path(tempfile.gettempdir(), f"contextkit-hook-{_digest(conversation)}").open("a+") as file:
         file.seek(0)
         told = set(file.read().split())
-        news = [finding for finding in findings if not _marks(finding) <= told]
-        file.writelines(f"{mark}\n" for finding in news for mark in _marks(finding))
+        news = [finding for finding in findings if not _fingerprints(finding) <= told]
+        file.writelines(f"{fingerprint}\n" for finding in news for fingerprint in _fingerprints(finding))
     return news
 
 
-def _marks(finding: Problem) -> set[str]:
+def _fingerprints(finding: Problem) -> set[str]:
     place = finding.rule, finding.scope, finding.task_id, finding.cycle, finding.subject
     return {_digest((*place, fault)) for fault in finding.faults or [""]}
 
@@ -82,4 +82,4 @@ def _reason(findings: Sequence[Problem], base: str) -> str:
             lines.append(f"  {finding.remedy if len(finding.remedy) <= _LONGEST_LINE else finding.advice}")
     if rest := len(findings[_MOST_FINDINGS:]):
         lines.append(f"- and {rest:,} more, which `{command_line('check', base=base)}` lists")
-    return "\n".join([*lines, _WAY_OUT])
+    return "\n".join([*lines, _CLOSING_ADVICE])

@@ -19,8 +19,8 @@ from contextkit.cli.options import (
     Remove,
     ScopeId,
     Wait,
-    report,
-    required_expectation,
+    require_expected,
+    show_result,
 )
 from contextkit.memory.models.base import STATUSES, Status
 from contextkit.memory.models.tasks import Priority
@@ -78,7 +78,7 @@ def add(
         root,
         scope,
         title,
-        expected_revision=required_expectation(expected, unchanged),
+        expected_revision=require_expected(expected, unchanged),
         id=task_id,
         priority=priority,
         depends_on=depends_on or (),
@@ -89,7 +89,7 @@ def add(
         report_refs=reports or (),
         wait=wait,
     )
-    report(result, f"Added {result.task_id} to {result.scope}.", as_json)
+    show_result(result, f"Added {result.task_id} to {result.scope}.", as_json)
 
 
 def update(
@@ -128,9 +128,9 @@ def update(
         raise UsageError("name something to change, such as --title or --priority")
     changes["drop_missing_reports"] = drop_missing_reports
     result = writer.update_task(
-        root, scope, task, expected_revision=required_expectation(expected, unchanged), wait=wait, **changes
+        root, scope, task, expected_revision=require_expected(expected, unchanged), wait=wait, **changes
     )
-    report(result, f"Updated {result.task_id} of {result.scope}.", as_json)
+    show_result(result, f"Updated {result.task_id} of {result.scope}.", as_json)
 
 
 def move(
@@ -159,7 +159,7 @@ def move(
         scope,
         task,
         status,
-        expected_revision=required_expectation(expected, unchanged),
+        expected_revision=require_expected(expected, unchanged),
         actor=actor,
         note=note,
         attach=attach or (),
@@ -169,7 +169,7 @@ def move(
         event_id=event_id,
         wait=wait,
     )
-    report(result, f"{result.task_id} of {result.scope} is in {result.status}.", as_json)
+    show_result(result, f"{result.task_id} of {result.scope} is in {result.status}.", as_json)
 
 
 def amend(
@@ -198,7 +198,7 @@ def amend(
         root,
         scope,
         task,
-        expected_revision=required_expectation(expected, unchanged),
+        expected_revision=require_expected(expected, unchanged),
         reason=reason,
         actor=actor,
         add=add or (),
@@ -207,7 +207,7 @@ def amend(
         force=force,
         wait=wait,
     )
-    report(result, f"Amended the evidence of {result.task_id} of {result.scope}.", as_json)
+    show_result(result, f"Amended the evidence of {result.task_id} of {result.scope}.", as_json)
 
 
 def reject(
@@ -231,9 +231,9 @@ def reject(
         scope,
         task,
         feedback,
-        expected_revision=required_expectation(expected, unchanged),
+        expected_revision=require_expected(expected, unchanged),
         actor=actor,
         event_id=event_id,
         wait=wait,
     )
-    report(result, f"{result.task_id} of {result.scope} is in {result.status}.", as_json)
+    show_result(result, f"{result.task_id} of {result.scope} is in {result.status}.", as_json)

@@ -6,7 +6,7 @@ import typer
 
 from contextkit import writer
 from contextkit.cli.common import AsJson, Results, Root
-from contextkit.cli.options import WAIT, Actor, IfUnchanged, Reason, ScopeId, Wait, expectation, report
+from contextkit.cli.options import WAIT, Actor, IfUnchanged, Reason, ScopeId, Wait, read_expected, show_result
 
 
 def waive(
@@ -39,12 +39,12 @@ def waive(
         actor=actor,
         task_id=task,
         until=until,
-        expected_revision=expectation(None, unchanged),
+        expected_revision=read_expected(None, unchanged),
         wait=wait,
         results=results,
     )
     where = f"{task} of {result.scope}" if task else result.scope
-    report(result, f"Waived {rule} for {where}{f' until {until}' if until else ''}.", as_json)
+    show_result(result, f"Waived {rule} for {where}{f' until {until}' if until else ''}.", as_json)
 
 
 def signoff(
@@ -62,4 +62,4 @@ def signoff(
     contextkit signoff WF-0003 --actor lead
     """
     result = writer.sign_off(root, scope, actor=actor, results=results, wait=wait)
-    report(result, f"{result.scope} is signed off by {actor}.", as_json)
+    show_result(result, f"{result.scope} is signed off by {actor}.", as_json)

@@ -18,10 +18,10 @@ from contextkit.cli.options import (
     Reason,
     Remove,
     Wait,
-    expectation,
-    report,
-    required_expectation,
+    read_expected,
+    require_expected,
     result_json,
+    show_result,
     warn,
 )
 from contextkit.support.errors import UsageError
@@ -69,7 +69,7 @@ def create(
         waves=wave or (),
         wait=wait,
     )
-    report(result, f"Created {result.scope} in {result.path}.", as_json, list_files=False)
+    show_result(result, f"Created {result.scope} in {result.path}.", as_json, list_files=False)
 
 
 def advance(
@@ -86,9 +86,9 @@ def advance(
     contextkit workflow advance WF-0003 --expect-revision 2
     """
     result = writer.advance_workflow(
-        root, workflow, expected_revision=expectation(expected, unchanged), report_ref=report_ref, wait=wait
+        root, workflow, expected_revision=read_expected(expected, unchanged), report_ref=report_ref, wait=wait
     )
-    report(result, f"{result.scope} is in phase {result.phase}.", as_json)
+    show_result(result, f"{result.scope} is in phase {result.phase}.", as_json)
 
 
 def complete(
@@ -117,10 +117,10 @@ def complete(
         attach=attach or (),
         force=force,
         report_ref=report_ref,
-        expected_revision=required_expectation(expected, unchanged),
+        expected_revision=require_expected(expected, unchanged),
         wait=wait,
     )
-    report(result, f"{result.scope} is done.", as_json)
+    show_result(result, f"{result.scope} is done.", as_json)
 
 
 def reopen(
@@ -136,9 +136,9 @@ def reopen(
     contextkit workflow reopen WF-0003
     """
     result = writer.reopen_workflow(
-        root, workflow, expected_revision=expectation(expected, unchanged), wait=wait
+        root, workflow, expected_revision=read_expected(expected, unchanged), wait=wait
     )
-    report(result, f"{result.scope} is {result.status}, in phase {result.phase}.", as_json)
+    show_result(result, f"{result.scope} is {result.status}, in phase {result.phase}.", as_json)
 
 
 def amend(
@@ -173,10 +173,10 @@ def amend(
         attach=attach or (),
         force=force,
         report_ref=report_ref,
-        expected_revision=expectation(expected, unchanged),
+        expected_revision=read_expected(expected, unchanged),
         wait=wait,
     )
-    report(result, f"Amended the QA evidence of {result.scope}.", as_json)
+    show_result(result, f"Amended the QA evidence of {result.scope}.", as_json)
 
 
 def block(
@@ -194,9 +194,9 @@ def block(
     contextkit workflow block WF-0003 --reason "Waiting for legal"
     """
     result = writer.block_workflow(
-        root, workflow, reason, actor=actor, expected_revision=expectation(expected, unchanged), wait=wait
+        root, workflow, reason, actor=actor, expected_revision=read_expected(expected, unchanged), wait=wait
     )
-    report(result, f"{result.scope} is {result.status}.", as_json)
+    show_result(result, f"{result.scope} is {result.status}.", as_json)
 
 
 def unblock(
@@ -222,10 +222,10 @@ def unblock(
         reason,
         blockers=blocker or (),
         actor=actor,
-        expected_revision=expectation(expected, unchanged),
+        expected_revision=read_expected(expected, unchanged),
         wait=wait,
     )
-    report(
+    show_result(
         result,
         f"{result.scope} is {'still' if result.status == 'blocked' else 'no longer'} blocked.",
         as_json,
@@ -247,9 +247,9 @@ def cancel(
     contextkit workflow cancel WF-0003 --reason "Replaced by WF-0007"
     """
     result = writer.cancel_workflow(
-        root, workflow, reason, actor=actor, expected_revision=expectation(expected, unchanged), wait=wait
+        root, workflow, reason, actor=actor, expected_revision=read_expected(expected, unchanged), wait=wait
     )
-    report(result, f"{result.scope} is {result.status}.", as_json)
+    show_result(result, f"{result.scope} is {result.status}.", as_json)
 
 
 def done_move(

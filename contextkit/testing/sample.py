@@ -95,15 +95,15 @@ def build(root: Path) -> Path:
     chores, suite = history.batch("Small fixes", at=START), _Suite("Small fixes", {})
     for week, title in enumerate(_CHORES.split("; ")):
         added = START + timedelta(weeks=1 + 2.5 * week)
-        _until_now(_life(chores.task(title, priority="P3", at=added), title, added, suite, random))
+        _until_now(_task_steps(chores.task(title, priority="P3", at=added), title, added, suite, random))
     chores.task("Support the old browser", at=START).move("cancelled", note="Nobody uses it now")
     _edit_a_projection(find_layout(root))
     return root
 
 
-def _until_now(life: Steps) -> datetime:
+def _until_now(steps: Steps) -> datetime:
     """Take the steps that lie before `NOW`, and return the time of the last one or of the next."""
-    for moment in life:
+    for moment in steps:
         if moment > NOW:
             break
     return moment
@@ -130,7 +130,7 @@ def _workflow(history: History, plan: WorkflowPlan, random: Random) -> None:
     ended: dict[str, datetime] = {}
     for place, (task, waits_for) in enumerate(tasks.values()):
         start = max([opened + timedelta(days=1 + 1.2 * place), *(ended[other] for other in waits_for)])
-        ended[task.id] = _until_now(_life(task, titles[place], start, suite, random))
+        ended[task.id] = _until_now(_task_steps(task, titles[place], start, suite, random))
     if (end := max(ended.values()) + timedelta(hours=5)) < NOW:
         scope.complete(
             "# Closeout\n\nAll tasks are closed, and QA has passed the feature.\n\nOpen risks: none.\n",
@@ -141,7 +141,7 @@ def _workflow(history: History, plan: WorkflowPlan, random: Random) -> None:
         )
 
 
-def _life(task: TaskBuilder, title: str, at: datetime, suite: _Suite, random: Random) -> Steps:
+def _task_steps(task: TaskBuilder, title: str, at: datetime, suite: _Suite, random: Random) -> Steps:
     def later(hours: float) -> datetime:
         return at + timedelta(minutes=round(60 * hours * random.lognormvariate(0, 0.6)))
 

@@ -107,7 +107,7 @@ def amend_qa_evidence(
         >>> writer.amend_qa_evidence(root, made.id, add=["12 passed"], reason="Rerun", actor="qa").revision
         1
     """
-    report, expected = inputs.optional("report_ref", report_ref), inputs.any_expected(expected_revision)
+    report, expected = inputs.optional("report_ref", report_ref), inputs.optional_expected(expected_revision)
     request = amendment_request(None, expected, reason, actor, add, remove, attach, report, force=force)
     return change_scope(root, workflow, request, now, wait)
 
@@ -134,10 +134,10 @@ def amendment_request(
         inputs.invalid("evidence", "name something to add, remove or attach")
     authority: Authority = "store" if task_id else "state"
 
-    def offered(current: Current) -> tuple[NewEvidence, tuple[str, ...]]:
+    def added_and_listed(current: Current) -> tuple[NewEvidence, tuple[str, ...]]:
         """What is added, and what is listed so far."""
-        offer = NewEvidence(current, add, attach, task_id, force=force, judged=judged)
-        return offer, (offer.task or current.state.qa).evidence_refs
+        new = NewEvidence(current, add, attach, task_id, force=force, judged=judged)
+        return new, (new.task or current.state.qa).evidence_refs
 
     def earlier_record(current: Current, added: tuple[str, ...], revision: int) -> Amendment | None:
         """The record that an earlier attempt at this very amendment has left, before the authority."""
@@ -148,18 +148,18 @@ def amendment_request(
         return None
 
     def rule(current: Current) -> ScopeChange:
-        offer, listed = offered(current)
+        new, listed = added_and_listed(current)
         require_cited(task_id, remove, listed, expected)
         reports.require_reports(current, report)
-        removed = tuple(ref for ref in listed if ref in remove or ref in offer.refs)
-        refs = [*(ref for ref in listed if ref not in removed), *offer.refs]
+        removed = tuple(ref for ref in listed if ref in remove or ref in new.refs)
+        refs = [*(ref for ref in listed if ref not in removed), *new.refs]
         revision = current.revision(authority) + 1
-        record = earlier_record(current, offer.refs, revision) or Amendment(
+        record = earlier_record(current, new.refs, revision) or Amendment(
             schema_version=1,
             task_id=task_id,
-            moves=len(offer.history) if task_id else None,
+            moves=len(new.history) if task_id else None,
             revision=revision,
-            added=offer.refs,
+            added=new.refs,
             removed=removed,
             report=report,
             previous_report=current.state.last_report_ref if report else None,
@@ -169,12 +169,12 @@ def amendment_request(
         )
         change = tasks.amend(current, task_id, refs) if task_id else state.amend(current, refs, report)
         change.reports = dict([record_file(record)])
-        return offer.add_to(change, evidence_checks.check_amendment if task_id else evidence_checks.check_qa)
+        return new.add_to(change, evidence_checks.check_amendment if task_id else evidence_checks.check_qa)
 
     def is_stored(current: Current) -> bool:
-        offer, listed = offered(current)
-        took_effect = set(listed) & {*remove, *offer.refs} == set(offer.refs)
-        return took_effect and earlier_record(current, offer.refs, current.revision(authority)) is not None
+        new, listed = added_and_listed(current)
+        took_effect = set(listed) & {*remove, *new.refs} == set(new.refs)
+        return took_effect and earlier_record(current, new.refs, current.revision(authority)) is not None
 
     return ScopeRequest(rule, authority, expected, is_stored, task_id=task_id)
 

@@ -78,18 +78,18 @@ class NewEvidence:
         commit that shows a file to be rewritten. The text of a file that a sentence mentions is never copied.
         """
         refuse_ambiguous(self._judge, self.current.scope, ref, "Give the one that you mean with --attach")
-        whole = self._as_offered(ref)
+        whole = self._judge_reference(ref)
         for named in self._judge.named_files(self.current.scope, ref):
             file = Path(named.file or "")
             is_overwritten = named.is_runner_file and not file.is_relative_to(self.current.folder)
             is_subject = whole.file == named.file
-            is_alone = is_subject and (named.is_runner_file or _is_only(ref, named.written or ""))
+            is_alone = is_subject and (named.is_runner_file or _is_only_a_path(ref, named.written or ""))
             if is_overwritten or (is_alone and whole.rewritten):
                 with suppress(InvalidAuthority):  # One that cannot be read is judged where it lies.
                     data = self._judge.files.read(str(file))
                     # No compiler or test runner should pick up a copy of source code.
                     name = f"{file.name}.txt" if is_program(file.name) else file.name
-                    ref = self._stored(ref, named.written or "", file, data, name)
+                    ref = self._store(ref, named.written or "", file, data, name)
         return ref
 
     def _attach(self, given: Path) -> str:
@@ -108,18 +108,18 @@ class NewEvidence:
                 advice = "If you mean the file that it leads to, give that file's own path"
                 inputs.invalid("attach", f"{given} {problem.findings[0].message}. {advice}")
             if found.file and found.kind == "empty" and not found.is_runner_file:
-                return self._path(found.file)  # Under another name, a seeded document would look written.
+                return self._ref_to(found.file)  # Under another name, a seeded document would look written.
         data = _read(file, given)
         is_stored = is_run_record(inside.name) or copy_mark(str(inside)) == digest([data])[:8]
         if is_stored and inside.is_relative_to(self.current.folder):
-            return self._path(str(inside))
-        return self._stored(given.as_posix(), given.as_posix(), inside, data, file.name)
+            return self._ref_to(str(inside))
+        return self._store(given.as_posix(), given.as_posix(), inside, data, file.name)
 
-    def _stored(self, ref: str, written: str, file: Path, data: bytes, name: str) -> str:
+    def _store(self, ref: str, written: str, file: Path, data: bytes, name: str) -> str:
         """The reference, with what is stored for a file in place of the path that was ``written``."""
         content = digest([data])
-        for twin in self._offered_with(content):
-            if self._as_offered(again := respelled(ref, written, self._path(twin))).old:
+        for earlier in self._earlier_files_with(content):
+            if self._judge_reference(again := respelled(ref, written, self._ref_to(earlier))).old:
                 return again
         outcome = read_result(file.name, data)
         if outcome is None or outcome.format in ("markdown", "log"):
@@ -163,7 +163,7 @@ class NewEvidence:
                         return f"{EVIDENCE}/{name}" if run.kind == "failed" else None
         return None
 
-    def _offered_with(self, content: str) -> Iterator[str]:
+    def _earlier_files_with(self, content: str) -> Iterator[str]:
         """The files that a rejected task was ever offered, and that have this digest."""
         if self.task is None or not any(event.is_rejection for event in self.history):
             return
@@ -179,13 +179,13 @@ class NewEvidence:
                     ) == content:
                         yield found.file
 
-    def _as_offered(self, ref: str) -> Reference:
+    def _judge_reference(self, ref: str) -> Reference:
         if self.task is None:
             return self._judge.reference(self.current.scope, ref)
         task = replace_task(self.task, evidence_refs=(ref,))
         return self._judge.task(self.current.scope, task, self.history).references[0]
 
-    def _path(self, file: str) -> str:
+    def _ref_to(self, file: str) -> str:
         folder = self.current.folder
         is_own = Path(file).is_relative_to(folder)
         return Path(file).relative_to(folder).as_posix() if is_own else self.current.layout.show(file)
@@ -207,7 +207,7 @@ def refuse_ambiguous(judge: Judge, scope: Scope, ref: str, advice: str) -> None:
                 raise Refused("ambiguous_evidence", f"{message}. {advice}")
 
 
-def _is_only(ref: str, path: str) -> bool:
+def _is_only_a_path(ref: str, path: str) -> bool:
     """Whether a reference is a path, and no sentence that starts with it."""
     return path in (bare(ref.strip()), ref.strip())
 

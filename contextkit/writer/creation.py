@@ -25,7 +25,7 @@ from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS, project_lock
 from contextkit.writer.owners import find_owner
 from contextkit.writer.result import Result, Writes, commit_writes
-from contextkit.writer.rules.tasks import waiting_for
+from contextkit.writer.rules.tasks import dependants_of
 
 
 def create_workflow(
@@ -109,7 +109,7 @@ def _plan(layout: Layout, fields: Document, owner: str | None, now: datetime | N
         definition, files = package_files(chosen, {"updatedAt": at}, store, prose)
     except InvalidAuthority as problem:
         raise Refused("invalid_input", str(problem)) from None
-    if waiting_for(links, name).intersection(definition.dependencies):
+    if dependants_of(links, name).intersection(definition.dependencies):
         raise Refused("bad_dependency", f"dependencies: {name} would wait for itself, in a cycle")
     if cycles := find_cycles({wave.id: wave.depends_on for wave in definition.structure.waves}):
         raise Refused("bad_dependency", f"waves: {', '.join(cycles[0])} would wait for each other in a cycle")

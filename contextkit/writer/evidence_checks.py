@@ -30,72 +30,72 @@ _HOW_TO_RETEST = (
 )
 
 
-def check_move(offer: NewEvidence, change: ScopeChange) -> list[str]:
+def check_move(new: NewEvidence, change: ScopeChange) -> list[str]:
     """Refuse a move to done that the gate would fail, and warn of evidence that proves nothing."""
-    judge, after = _after(offer.current, change)
-    evidence = _graded(offer, judge, after)
-    _require_proof(offer.task_id, evidence)
-    if evidence.grade and offer.task_id:
-        _require_tests(judge, after, offer.task_id, offer.current)
-    relevant = [each for each in evidence.references if each.ref in offer.refs or _breaks(each, evidence)]
-    return _warnings(offer.current, relevant)
+    judge, after = _after(new.current, change)
+    evidence = _graded(new, judge, after)
+    _require_proof(new.task_id, evidence)
+    if evidence.grade and new.task_id:
+        _refuse_dropped_tests(judge, after, new.task_id, new.current)
+    relevant = [each for each in evidence.references if each.ref in new.refs or _breaks(each, evidence)]
+    return _warnings(new.current, relevant)
 
 
-def check_amendment(offer: NewEvidence, change: ScopeChange) -> list[str]:
+def check_amendment(new: NewEvidence, change: ScopeChange) -> list[str]:
     """Refuse an amendment of a done task that cites a failure, or leaves it without fresh evidence."""
-    before, graded = (_graded(offer, *_after(offer.current, each)) for each in (ScopeChange(), change))
-    given = [each for each in graded.references if each.ref in offer.refs]
+    before, graded = (_graded(new, *_after(new.current, each)) for each in (ScopeChange(), change))
+    given = [each for each in graded.references if each.ref in new.refs]
     # A task with several faults can be fixed one step at a time.
     was_covered = before.grade in COVERED
     fixes_nothing = given and graded.grade in ("reused", "unproven")
     if was_covered or fixes_nothing or any(each.kind == "failed" and each.breaks for each in given):
-        _require_proof(offer.task_id, graded)
-    warnings = _warnings(offer.current, given)
+        _require_proof(new.task_id, graded)
+    warnings = _warnings(new.current, given)
     if graded.grade in ("broken", "reused", "unproven"):
-        warnings.append(f"{offer.task_id} is graded {graded.grade}, which fails the gate")
+        warnings.append(f"{new.task_id} is graded {graded.grade}, which fails the gate")
     return warnings
 
 
-def check_qa(offer: NewEvidence, change: ScopeChange) -> list[str]:
+def check_qa(new: NewEvidence, change: ScopeChange) -> list[str]:
     """Refuse an amendment that leaves passed QA with a failure or no proof, and return warnings for any."""
-    judge, after = _after(offer.current, change)
+    judge, after = _after(new.current, change)
     references = judge.qa(after)
-    given = [each for each in references if each.ref in offer.refs]
-    if offer.current.state.qa.status == "passed":
+    given = [each for each in references if each.ref in new.refs]
+    if new.current.state.qa.status == "passed":
         if failures := [each for each in given if each.kind == "failed"]:
             raise Refused("failed_evidence", f"QA that passed cannot cite a failure. {_causes(failures)}")
         if all(each.proves_nothing for each in references):
             causes = f"{_causes(references)}. " if references else ""
             message = f"QA that passed needs evidence. {causes}Give some with --attach or --add"
             raise Refused("evidence_required", message)
-    return _warnings(offer.current, given)
+    return _warnings(new.current, given)
 
 
-def check_closeout(offer: NewEvidence, change: ScopeChange) -> list[str]:
+def check_closeout(new: NewEvidence, change: ScopeChange) -> list[str]:
     """Refuse a completion while the closeout has a reason. Warn of what does not forbid it."""
-    current = offer.current
+    current = new.current
     judge, after = _after(current, change)
     verdict, warnings = verdict_of(judge, after, current.now), _warnings(current, judge.qa(after))
     is_skipped = after.state is not None and after.state.qa.status == "skipped"
     # With no task and QA skipped, completing claims nothing. The Node program does the same.
-    if unwaived := [o for o in verdict.obstacles if not (o.reason == "no-tasks" and is_skipped)]:
+    if unwaived := [p for p in verdict.obstacles if not (p.reason == "no-tasks" and is_skipped)]:
         # A remedy must be for the scope as it is now. QA and the report are the caller's to give.
         remedies = {
-            (o.reason, o.task_id, o.subject): o.remedy
-            for o in problems_of(judge, current.scope, current.now)
-            if o.task_id or o.reason in ("unreadable", "no-tasks", "blockers")
+            (p.reason, p.task_id, p.subject): p.remedy
+            for p in problems_of(judge, current.scope, current.now)
+            if p.task_id or p.reason in ("unreadable", "no-tasks", "blockers")
         }
         message = "the workflow is not ready to close:\n"
-        for o in unwaived:
-            remedy = remedies.get((o.reason, o.task_id, o.subject), _HOW_TO_COMPLETE)
-            message += f"  {o}\n    {remedy}\n"
+        for p in unwaived:
+            remedy = remedies.get((p.reason, p.task_id, p.subject), _HOW_TO_COMPLETE)
+            message += f"  {p}\n    {remedy}\n"
         message += "To accept a known problem instead, see `contextkit waive --help`."
         raise Refused(unwaived[0].reason.replace("-", "_"), message)
     if verdict.obstacles:
         warnings.append(
             "the workflow has no tasks, which fails the gate unless `contextkit waive` accepts no-tasks"
         )
-    warnings += [f"waived: {o}" for o in verdict.waived]
+    warnings += [f"waived: {p}" for p in verdict.waived]
     warnings += ["QA was skipped"] if is_skipped else []
     empty = [name for name in ("prd.md", "spec.md") if judge.reference(after, name).kind == "empty"]
     return warnings + [f"{name} was never filled in" for name in empty]
@@ -107,9 +107,9 @@ def _after(current: Current, change: ScopeChange) -> tuple[Judge, Scope]:
     return Judge(current.layout, planned=planned, parsed=current.parsed), changed_scope(current, change)[0]
 
 
-def _graded(offer: NewEvidence, judge: Judge, after: Scope) -> TaskEvidence:
+def _graded(new: NewEvidence, judge: Judge, after: Scope) -> TaskEvidence:
     """The task's references and grade after a change."""
-    task = next(task for task in after.tasks if task.id == offer.task_id)
+    task = next(task for task in after.tasks if task.id == new.task_id)
     return judge.task(after, task, after.histories()[task.id])
 
 
@@ -126,13 +126,12 @@ def _require_proof(task_id: str | None, evidence: TaskEvidence) -> None:
         raise Refused("evidence_required", message)
     if evidence.grade_without_history != evidence.grade:
         again = name_some([each.ref for each in references if each.rewritten])
-        message = (
-            f"task {task_id} cites {again} again. Only git's log shows it is new, and a squash loses that"
-        )
-        raise Refused("evidence_required", f"{message}. Give the new file with --attach")
+        risk = "Only git's log shows that it is new, and a squash merge would erase that"
+        message = f"task {task_id} cites {again} again. {risk}. Give the new file with --attach"
+        raise Refused("evidence_required", message)
 
 
-def _require_tests(judge: Judge, after: Scope, task_id: str, current: Current) -> None:
+def _refuse_dropped_tests(judge: Judge, after: Scope, task_id: str, current: Current) -> None:
     """Refuse to close a task while a test that failed in its work, cited or not, has not passed since."""
     for problem in reasons_against(judge, after, task_id, current.now):
         if not problem.waiver:
@@ -145,7 +144,7 @@ def _require_tests(judge: Judge, after: Scope, task_id: str, current: Current) -
             raise Refused("dropped_test", f"{message}. If the test is rightly gone, a lead can run `{waive}`")
 
 
-def dropped_if_closed(current: Current, task: Task) -> list[Problem]:
+def dropped_tests_if_closed(current: Current, task: Task) -> list[Problem]:
     """The tests that would keep an open task from being done on its last passing run, for `waive`."""
     if task.status not in ("working", "testing"):
         return []

@@ -124,7 +124,7 @@ def expected(value: object) -> Expected:
     return value if isinstance(value, Unchanged) else revision(value)
 
 
-def any_expected(value: object) -> Expected | None:
+def optional_expected(value: object) -> Expected | None:
     """The same, where it may be left out."""
     return None if value is None else expected(value)
 

@@ -91,8 +91,8 @@ def resolve(
     if changed := any(merge.conflicts for merge in merges) or not all(step.is_empty for step in steps):
         snapshot = load_snapshot(layout)
     repairs = _commit_and_stage(layout, repository, repair_steps(snapshot), wait)
-    told = [step for step in steps if changed or step.drops_a_side] + repairs
-    notes = [note for step in told for note in step.warnings]
+    reported = [step for step in steps if changed or step.drops_a_side] + repairs
+    notes = [note for step in reported for note in step.warnings]
     if not all(step.is_empty for step in repairs):
         snapshot, changed = load_snapshot(layout), True
     if not changed and (broken := [f for s in snapshot.scopes if not s.store for f in errors_in(s.findings)]):

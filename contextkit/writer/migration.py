@@ -84,7 +84,7 @@ def migrate(root: StrPath | None = None, *, apply: bool = False, wait: float = W
     elif not (plan := make_plan(layout, steps.last_run(layout) + 1)):
         return _NOTHING_TO_MIGRATE
     elif not apply:
-        message = f"Would migrate {_tally(plan.manifest)}. Nothing was changed: add --apply to migrate."
+        message = f"Would migrate {_counts(plan.manifest)}. Nothing was changed: add --apply to migrate."
         return Migration("planned", message, plan.manifest, plan.manifest.warnings)
     with _transaction(layout, wait) as run:
         if os.path.lexists(layout.root / JOURNAL):
@@ -144,7 +144,7 @@ def _transaction(layout: Layout, wait: float) -> Iterator[Callable[[steps.Steps]
 
 def _outcome(layout: Layout, manifest: Manifest, action: Literal["applied", "resumed"]) -> Migration:
     message = (
-        f"Migrated {_tally(manifest)}. The originals and the manifest are in {BACKUP}/{manifest.run}/, "
+        f"Migrated {_counts(manifest)}. The originals and the manifest are in {BACKUP}/{manifest.run}/, "
         "which Git ignores.\nNow update the Node program with its installer, `install.mjs --update`: "
         "its 3.x engine shows an empty board until then."
     )
@@ -156,7 +156,7 @@ def _outcome(layout: Layout, manifest: Manifest, action: Literal["applied", "res
     return Migration(action, message, manifest, (*manifest.warnings, *errors))
 
 
-def _tally(manifest: Manifest) -> str:
+def _counts(manifest: Manifest) -> str:
     tasks, events = sum(s.tasks for s in manifest.scopes), sum(s.events for s in manifest.scopes)
     scopes = plural(len(manifest.scopes), "scope")
     return f"{plural(tasks, 'task')} and {plural(events, 'event')} into {scopes}"

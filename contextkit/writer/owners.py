@@ -260,9 +260,9 @@ def _relink(
         current, record = parse_model(data, Operation, path), parse_json(data, path)
         result = Result(id, layout.show(folder), owner=business_id)
         if business_id and business_id != current.confirmed_business:
-            record["business"] = rules.confirmed(record["business"], business_id, today)
+            record["business"] = rules.confirmed_link(record["business"], business_id, today)
         elif not business_id and current.business.status in ("confirmed", "suggested"):
-            record["business"] = rules.removed(record["business"], today)
+            record["business"] = rules.removed_link(record["business"], today)
         else:
             return Writes(replace(result, changed=False))
         # The file has no revision, and the Node program takes no lock for it.

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from contextkit.memory.changes import read_existing
@@ -62,8 +63,8 @@ def set_preference(
         1
     """
     entry = rules.new_entry(key, value, scope, source, confidence, evidence_refs)
-    head, mark = rules.event_head("edit", entry["key"], actor, source), fingerprint(entry["value"])
-    return _change(root, head, lambda old, at: rules.edit(old, entry, at), expected_revision, now, wait, mark)
+    fields, digest = rules.audit_fields("edit", entry["key"], actor, source), fingerprint(entry["value"])
+    return _change(root, fields, partial(rules.edit, entry), expected_revision, now, wait, digest)
 
 
 def confirm_preference(
@@ -97,8 +98,8 @@ def confirm_preference(
         2
     """
     key = inputs.trimmed("key", key)
-    head = rules.event_head("confirm", key, actor)
-    return _change(root, head, lambda old, at: rules.confirm(old, key, at), expected_revision, now, wait)
+    fields = rules.audit_fields("confirm", key, actor)
+    return _change(root, fields, partial(rules.confirm, key), expected_revision, now, wait)
 
 
 def reset_preferences(
@@ -126,7 +127,7 @@ def reset_preferences(
         >>> writer.reset_preferences("garden", expected_revision=0).revision
         1
     """
-    return _change(root, rules.event_head("reset", None, actor), rules.reset, expected_revision, now, wait)
+    return _change(root, rules.audit_fields("reset", None, actor), rules.reset, expected_revision, now, wait)
 
 
 def commit_preferences(layout: Layout, plan: Callable[[], Writes], wait: float) -> Result:
@@ -138,14 +139,14 @@ def commit_preferences(layout: Layout, plan: Callable[[], Writes], wait: float) 
 
 def _change(
     root: StrPath | None,
-    head: Document,
+    fields: Document,
     rule: Callable[[list[Document], str], rules.PreferenceChange | None],
     expected: int,
     now: datetime | None,
     wait: float,
-    mark: str | None = None,
+    digest: str | None = None,
 ) -> Result:
-    """``head`` holds the caller's fields of the audit event, and ``mark`` the fingerprint of a new value."""
+    """``fields`` is the caller's part of the audit event, and ``digest`` the fingerprint of a new value."""
     layout, expected = find_layout(root), inputs.revision(expected)
     file, log = layout.preferences / STORE, layout.preferences / LOG
 
@@ -159,19 +160,19 @@ def _change(
         store, stream = parse_json(sources.get(file, EMPTY_STORE), path), sources.get(log, b"")
         revision, files = int(store["revision"]), {}
         unlogged = _unlogged(store.get("audit", []), stream, layout.show(log))
-        asked = head | {"revision": expected + 1} | ({"valueFingerprint": mark} if mark else {})
+        asked = fields | {"revision": expected + 1} | ({"valueFingerprint": digest} if digest else {})
         if not check_revision(
             path, revision, expected, lambda: any(asked.items() <= e.items() for e in unlogged)
         ):
             if not (change := rule(store["preferences"], at)):
                 return Writes(Result(revision=revision, changed=False))
-            unlogged.append(head | {"at": at, "revision": expected + 1, **change[1]} | _AUTHORITY)
+            unlogged.append(fields | {"at": at, "revision": expected + 1, **change[1]} | _AUTHORITY)
             store |= {"revision": expected + 1, "preferences": change[0]}
             store["audit"] = [*store.get("audit", []), unlogged[-1]]
             files[file] = dump_valid(store, PreferenceStore, path)[0]
         files[log] = stream + (b"\n" if stream and not stream.endswith(b"\n") else b"") + dump_lines(unlogged)
-        odd = [str(f) for f in reader.findings if f.code != "audit-mismatch" or "ahead" in f.message]
-        return Writes(Result(revision=expected + 1, warnings=tuple(odd)), files=files, unchanged=sources)
+        notes = [str(f) for f in reader.findings if f.code != "audit-mismatch" or "ahead" in f.message]
+        return Writes(Result(revision=expected + 1, warnings=tuple(notes)), files=files, unchanged=sources)
 
     return commit_preferences(layout, plan, wait)
 
@@ -179,9 +180,9 @@ def _change(
 def _unlogged(audit: list[Document], stream: bytes, path: str) -> list[Document]:
     """The store's events that the stream lacks, as it does after a kill between the two writes."""
     lines = stream.removeprefix(codecs.BOM_UTF8).splitlines()
-    logged = {_identity(parse_json(line, path)) for line in lines if line.strip()}
-    return [event for event in audit if _identity(event) not in logged]
+    logged = {_event_key(parse_json(line, path)) for line in lines if line.strip()}
+    return [event for event in audit if _event_key(event) not in logged]
 
 
-def _identity(event: Document) -> tuple[Any, ...]:
+def _event_key(event: Document) -> tuple[Any, ...]:
     return tuple(event.get(key) for key in ("revision", "action", "key", "valueFingerprint"))

@@ -19,9 +19,9 @@ from contextkit.memory.projections.prose import prose_finder
 from contextkit.support.errors import ContextKitError
 from contextkit.support.text import as_text
 from contextkit.writer import inputs
-from contextkit.writer.core.locks import WAIT_SECONDS, force_open, is_clear, project_lock
+from contextkit.writer.core.locks import WAIT_SECONDS, force_unlock, is_unlocked, project_lock
 from contextkit.writer.result import Result, Writes, commit_writes, suggest_unlock
-from contextkit.writer.scopes import ScopeRequest, change_found, is_tidy, lock_path, plan
+from contextkit.writer.scopes import ScopeRequest, change_loaded, is_tidy, lock_path, plan
 
 
 class SyncIncomplete(ContextKitError):
@@ -84,10 +84,10 @@ def sync(
         with suppress(ContextKitError, OSError):
             if is_tidy(found.place) and plan(layout, found, request, moment, {}).is_empty:
                 return Result()
-        return change_found(layout, found, request, now, wait)
+        return change_loaded(layout, found, request, now, wait)
 
     if scope is not None:
-        return _joined([rebuild(find_scope(layout, scope))])
+        return _combine_results([rebuild(find_scope(layout, scope))])
     reader = Reader(layout)
     places = find_places(reader)
     results: list[Result] = []
@@ -98,15 +98,15 @@ def sync(
         except ContextKitError as problem:
             problems.append(problem)
     try:
-        if not (_indexes(layout, moment, problems).is_empty and is_clear(project_lock(layout))):
+        if not (_plan_indexes(layout, moment, problems).is_empty and is_unlocked(project_lock(layout))):
             results.append(
-                commit_writes(layout, project_lock(layout), partial(_indexes, layout, moment, []), wait)
+                commit_writes(layout, project_lock(layout), partial(_plan_indexes, layout, moment, []), wait)
             )
     except ContextKitError as problem:
         problems.append(problem)
     if problems:
-        raise SyncIncomplete(_joined(results), tuple(problems))
-    return _joined(results)
+        raise SyncIncomplete(_combine_results(results), tuple(problems))
+    return _combine_results(results)
 
 
 @suggest_unlock()
@@ -130,10 +130,10 @@ def break_lock(root: StrPath | None = None, scope: StrPath | None = None) -> lis
     else:
         folders = (layout.root / "contextkit", layout.memory, layout.preferences)
         paths = [path for folder in folders for path in sorted(folder.glob("*.lock"))[::-1] if path.is_dir()]
-    return [f"{layout.show(path)}: was {holder}" for path in paths if (holder := force_open(layout, path))]
+    return [f"{layout.show(path)}: was {holder}" for path in paths if (holder := force_unlock(layout, path))]
 
 
-def _joined(results: list[Result]) -> Result:
+def _combine_results(results: list[Result]) -> Result:
     return Result(
         changed=False,
         written=tuple(posixpath.normpath(f"{r.path}/{name}") for r in results for name in r.written),
@@ -142,7 +142,7 @@ def _joined(results: list[Result]) -> Result:
     )
 
 
-def _indexes(layout: Layout, now: datetime, problems: list[ContextKitError]) -> Writes:
+def _plan_indexes(layout: Layout, now: datetime, problems: list[ContextKitError]) -> Writes:
     writes = Writes()
     for index in existing_indexes(layout, now):
         path = Path(index.file)

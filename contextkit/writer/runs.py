@@ -43,7 +43,7 @@ from contextkit.writer.tasks import move_request
 _REASON = "Its tests were run with contextkit prove"
 
 
-class Stored(NamedTuple):
+class StoredRun(NamedTuple):
     """A run that is on disk. ``unlinked`` says why a stated link was left out of it."""
 
     ref: str
@@ -52,7 +52,7 @@ class Stored(NamedTuple):
     unlinked: list[str]
 
 
-class Attempt:
+class ProveAttempt:
     """One attempt to prove a task, or with None a workflow's QA.
 
     It is made before the tests run: it refuses what it can then, and notes how the task stands.
@@ -84,15 +84,15 @@ class Attempt:
         self._expected = inputs.Unchanged(digests.of_task(found, task.id) if task else "")
         if unchanged not in (None, self._expected.digest):
             raise RevisionConflict(f"{found.id}: {task_id} has changed since it was read. Read it again")
-        self._steps = _steps(found, task, to) if task else []
+        self._statuses = _statuses(found, task, to) if task else []
         self._covers = [_criterion(task, each) for each in covers] if task else []
-        if remove and self._steps:
+        if remove and self._statuses:
             raise UsageError("--remove amends a task, so it does not go with a move. Leave out --to")
         require_cited(
             task_id, remove, task.evidence_refs if task else (), self._expected if unchanged else None
         )
 
-    def store(self, results: Sequence[ReadResult], execution: Execution) -> Stored:
+    def store(self, results: Sequence[ReadResult], execution: Execution) -> StoredRun:
         """Put the run in the scope's ``evidence/``, whatever has changed there meanwhile."""
         tests = [each.outcome.tests for each in results] if self._covers else []
         ran = {id for each in tests for id in each.having("passed", "flaky", "failed")}
@@ -110,9 +110,9 @@ class Attempt:
         request = ScopeRequest(
             lambda _: ScopeChange(reports={ref: data}), task_id=self._task.id if self._task else None
         )
-        return Stored(ref, run, self._write(request), unlinked)
+        return StoredRun(ref, run, self._write(request), unlinked)
 
-    def cite(self, stored: Stored) -> Result:
+    def cite(self, stored: StoredRun) -> Result:
         """Cite a run that passed: with the task's moves in one write, or else as an amendment."""
         ref, run, task = stored.ref, stored.run, self._task
         kept = f"The run is stored as {ref}, and is not cited"
@@ -134,9 +134,9 @@ class Attempt:
             raise Refused(refusal.reason, f"{refusal}\n{kept}") from None
 
     def _request(self, task_id: str, ref: str) -> ScopeRequest:
-        if not self._steps:
+        if not self._statuses:
             return amendment_request(task_id, self._expected, _REASON, self._actor, [ref], self._remove)
-        *earlier, to = self._steps
+        *earlier, to = self._statuses
         last = move_request(rules.Move(task_id, to, self._actor, evidence_refs=[ref]), self._expected)
 
         def rule(current: Current) -> ScopeChange:
@@ -156,7 +156,7 @@ class Attempt:
         return change_scope(self._layout.root, self._scope, request, self._now, self._wait)
 
 
-def _steps(scope: Scope, task: Task, to: str | None) -> list[str]:
+def _statuses(scope: Scope, task: Task, to: str | None) -> list[str]:
     """The statuses that a task goes through. It is not started: that would record work that took no time."""
     if to is None or to == task.status:
         return []

@@ -27,7 +27,7 @@ from contextkit.support.errors import RevisionConflict, UsageError
 from contextkit.support.refusals import Refused
 from contextkit.writer import inputs
 from contextkit.writer.core.commit import check_revision
-from contextkit.writer.core.locks import FolderGone, is_clear
+from contextkit.writer.core.locks import FolderGone, is_unlocked
 from contextkit.writer.result import Result, Writes, commit_writes
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def state_request(
     is_stored: Callable[[Current], bool],
 ) -> ScopeRequest:
     """A request that changes a workflow's state."""
-    expected = inputs.any_expected(expected)
+    expected = inputs.optional_expected(expected)
     return ScopeRequest(rule, "state", expected, is_stored, whole_package=True, moves_package=True)
 
 
@@ -135,10 +135,10 @@ def change_scope(
 ) -> Result:
     """Carry out a request on the scope that an id, slug or path names."""
     layout = find_layout(root)
-    return change_found(layout, find_scope(layout, reference), request, now, wait)
+    return change_loaded(layout, find_scope(layout, reference), request, now, wait)
 
 
-def change_found(
+def change_loaded(
     layout: Layout, scope: Scope, request: ScopeRequest, now: datetime | None, wait: float
 ) -> Result:
     """The same for a scope already found. It is followed if it moves while its lock is waited for."""
@@ -161,7 +161,7 @@ def plan(
     current = Current(layout, scope, store, sources, inputs.moment(now))
     try:
         change = ScopeChange() if _is_repeat(current, request) else request.rule(current)
-        return _writes(current, request, change)
+        return _list_writes(current, request, change)
     except Refused as refusal:
         if refusal.message.startswith(scope.path):
             raise
@@ -229,7 +229,7 @@ def _plan_under_lock(layout: Layout, place: Place, request: ScopeRequest, now: d
 
 def is_tidy(place: Place) -> bool:
     """Whether a scope is free of locks and of temporary files, which only the lock's holder may delete."""
-    return is_clear(lock_path(place)) and not _temporary_files(place)
+    return is_unlocked(lock_path(place)) and not _temporary_files(place)
 
 
 def _temporary_files(place: Place) -> list[Path]:
@@ -273,7 +273,7 @@ def _present_digests(scope: Scope, request: ScopeRequest) -> list[str]:
     return [digests.of_task(scope, request.task_id), digests.of_reports(scope, request.task_id)]
 
 
-def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Writes:
+def _list_writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Writes:
     layout, folder = current.layout, current.folder
     after, files = changed_scope(current, change)
     for name in change.reports:
@@ -302,16 +302,16 @@ def _writes(current: Current, request: ScopeRequest, change: ScopeChange) -> Wri
     return writes
 
 
-def _destination(layout: Layout, scope: Scope, twin: Path) -> Path:
+def _destination(layout: Layout, scope: Scope, target: Path) -> Path:
     if scope.owner != scope.place.owner:
         message = (
             f"its owner is {scope.owner or 'none'}, but it lies with {scope.place.owner or 'neutral work'}"
         )
         raise Refused("invalid_package", f"{message}. Put the folder in its owner's root first")
-    check_writable(layout, twin.parent)
-    if os.path.lexists(twin):
-        raise Refused("collision", f"cannot move to {layout.show(twin)}, which already exists")
-    return twin
+    check_writable(layout, target.parent)
+    if os.path.lexists(target):
+        raise Refused("collision", f"cannot move to {layout.show(target)}, which already exists")
+    return target
 
 
 def usable_store(scope: Scope, *, whole_package: bool) -> TaskStore:

@@ -76,7 +76,7 @@ def add_task(
         'T-001'
     """
     expected = inputs.expected(expected_revision)
-    fields = _described(
+    fields = _check_fields(
         batch_id=batch_id,
         title=title,
         priority=priority,
@@ -135,7 +135,7 @@ def update_task(
         >>> writer.update_task(root, made.id, task.id, priority="P0", expected_revision=1).revision
         2
     """
-    expected, fields = inputs.expected(expected_revision), _described(**changes)
+    expected, fields = inputs.expected(expected_revision), _check_fields(**changes)
     if not fields and not drop_missing_reports:
         inputs.invalid("update", f"name something to change: {', '.join(_DESCRIPTIVE)}")
 
@@ -260,9 +260,8 @@ def reject_task(
             change.state, change.reports = reopen(current).state, reports.saved_receipt(current)
         return change
 
-    request = move_request(move, expected_revision)._replace(
-        rule=rule, whole_package=True, moves_package=True
-    )
+    request = move_request(move, expected_revision)
+    request = request._replace(rule=rule, whole_package=True, moves_package=True)
     return change_scope(root, scope, request, now, wait)
 
 
@@ -279,15 +278,15 @@ def move_request(
 
     def rule(current: Current) -> ScopeChange:
         task = current.task(move.task_id)
-        offer = _new_evidence(current, move, attach, force) if judged else None
-        change = rules.move(current, move, offer.refs if offer else move.evidence_refs)
+        new = _new_evidence(current, move, attach, force) if judged else None
+        change = rules.move(current, move, new.refs if new else move.evidence_refs)
         if current.scope.status == "done" and task.status == "done":
             raise Refused("wrong_status", f"the workflow is done. Reject {task.id} instead, which reopens it")
         reports.require_reports(current, *(ref for ref in move.report_refs if ref not in task.report_refs))
-        if offer:
+        if new:
             from contextkit.writer.evidence_checks import check_move
 
-            offer.add_to(change, check_move if move.to in ("testing", "done") else None)
+            new.add_to(change, check_move if move.to in ("testing", "done") else None)
         if move.to in ("working", "done") and (waiting := rules.open_dependencies(current.store, task)):
             change.warnings.append(f"{task.id} depends on tasks that are still open: {name_some(waiting)}")
         if current.scope.status == "cancelled" and move.to != "cancelled":
@@ -333,7 +332,7 @@ def _refuse_ambiguous(current: Current, refs: Iterable[str]) -> None:
         refuse_ambiguous(judge, current.scope, ref, advice)
 
 
-def _described(**values: object) -> Document:
+def _check_fields(**values: object) -> Document:
     for name in sorted(values.keys() - _DESCRIPTIVE.keys()):
         inputs.invalid(name, f"is not a descriptive field. These are: {', '.join(_DESCRIPTIVE)}")
     return {key: check(name, values[name]) for name, (key, check) in _DESCRIPTIVE.items() if name in values}

@@ -14,7 +14,7 @@ from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.records import record_file
 from contextkit.writer import inputs
 from contextkit.writer.core.locks import WAIT_SECONDS
-from contextkit.writer.evidence_checks import dropped_if_closed
+from contextkit.writer.evidence_checks import dropped_tests_if_closed
 from contextkit.writer.inputs import Unchanged
 from contextkit.writer.result import Result
 from contextkit.writer.scopes import Current, ScopeChange, ScopeRequest, change_scope
@@ -71,7 +71,7 @@ def waive(
         problems = problems_of(judge, current.scope, current.now)
         problems = [*problems, *withdrawable(judge, current.scope, task)] if task else problems
         if task and rule == "dropped-test":
-            problems = [*problems, *dropped_if_closed(current, task)]
+            problems = [*problems, *dropped_tests_if_closed(current, task)]
         if rule in DOUBTS:
             problems = doubts_of(judge, current.scope, current.now)
         waiver = make_waiver(
@@ -81,7 +81,7 @@ def waive(
             return ScopeChange()
         return ScopeChange(reports=dict([record_file(waiver)]))
 
-    request = ScopeRequest(accept, expected=inputs.any_expected(expected_revision), task_id=task_id)
+    request = ScopeRequest(accept, expected=inputs.optional_expected(expected_revision), task_id=task_id)
     return change_scope(root, scope, request, now, wait)
 
 

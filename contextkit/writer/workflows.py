@@ -128,21 +128,21 @@ def completion_request(
         message = "QA that passed needs evidence. Give it with --attach or --evidence"
         raise Refused("evidence_required", message)
 
-    def offered(current: Current) -> tuple[rules.Completion, NewEvidence]:
+    def with_evidence(current: Current) -> tuple[rules.Completion, NewEvidence]:
         is_repeat = receipt.completed(current.state) and not attach
-        offer = NewEvidence(
+        new = NewEvidence(
             current, receipt.evidence_refs, attach, force=force, judged=judged and not is_repeat
         )
-        return receipt._replace(evidence_refs=offer.refs), offer
+        return receipt._replace(evidence_refs=new.refs), new
 
     def rule(current: Current) -> ScopeChange:
-        final, offer = offered(current)
+        final, new = with_evidence(current)
         if final.completed(current.state):
             return ScopeChange()
         reports.require_reports(current, final.report_ref)
-        return offer.add_to(rules.complete(current, final), check_closeout)
+        return new.add_to(rules.complete(current, final), check_closeout)
 
-    return state_request(rule, expected, lambda current: offered(current)[0].completed(current.state))
+    return state_request(rule, expected, lambda current: with_evidence(current)[0].completed(current.state))
 
 
 def reopen_workflow(

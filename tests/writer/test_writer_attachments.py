@@ -254,7 +254,7 @@ def test_a_file_that_is_cited_again_keeps_its_grade_through_a_squash(scope, file
 def test_a_task_is_not_closed_on_what_a_squash_would_lose(scope, cited):
     _, task = rejected_on_a_branch(scope, "docs/qa.md", cited)
     task.move("working").move("testing", evidence=cited)
-    with pytest.raises(Refused, match=r"squash merge hides that.*--attach"):
+    with pytest.raises(Refused, match=r"squash merge would erase that.*--attach"):
         done(scope, "docs/") if cited == "docs/" else done(scope, "TODO")
     done(scope, attach=["docs/qa.md"])
     assert seen(scope)[0] == "asserted"

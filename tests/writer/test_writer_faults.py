@@ -18,7 +18,7 @@ from contextkit.memory.loading import find_layout
 from contextkit.testing import junit
 from contextkit.writer.core import disk, lock_owners
 from contextkit.writer.run_records import Execution, ReadResult
-from contextkit.writer.runs import Attempt
+from contextkit.writer.runs import ProveAttempt
 
 AUTHORITIES = ("tasks.json", "workflow-state.json", "workflow.json", "context-manifest.json")
 KILLED = 9
@@ -42,7 +42,9 @@ def damaged(bench):
 
 def locked_by_the_dead(bench):
     bench.lock.mkdir()
-    owner = json.loads(lock_owners.signature("token")) | {"pid": 2**31 - 4}  # No system gives out this pid.
+    owner = json.loads(lock_owners.owner_record("token")) | {
+        "pid": 2**31 - 4
+    }  # No system gives out this pid.
     (bench.lock / "owner.json").write_text(json.dumps(owner))
 
 
@@ -81,7 +83,7 @@ def in_work(bench):
 
 def proved(bench):
     """What `prove` does once its command has ended. A repeat on the done task would add an amendment."""
-    attempt = Attempt(find_layout(bench.root), "demo", "T-001", "done", now=bench.now)
+    attempt = ProveAttempt(find_layout(bench.root), "demo", "T-001", "done", now=bench.now)
     result = ReadResult(read_result("junit.xml", junit(3, at=bench.now).encode()), "0" * 64)
     stored = attempt.store([result], Execution(["pytest"], bench.root, bench.now, 1.5, 0))
     return stored.result if stored.result.status == "done" else attempt.cite(stored)

@@ -40,7 +40,7 @@ def plant(lock, owner):
 
 
 def ours(**changes):
-    return json.loads(lock_owners.signature("token")) | changes
+    return json.loads(lock_owners.owner_record("token")) | changes
 
 
 def test_the_lock_is_the_folder_that_the_node_program_expects(bench):
@@ -134,7 +134,7 @@ def test_a_fresh_and_still_empty_lock_is_never_replaced(bench, monkeypatch, has_
         monkeypatch.setattr(disk, "rename_exclusively", lambda *_: False)
     bench.lock.mkdir()
     with pytest.raises(FileExistsError):
-        disk.claim(bench.lock, "owner.json", b"{}")
+        disk.create_lock(bench.lock, "owner.json", b"{}")
     bench.lock.rmdir()
     bench.conclude()
     bench.complete()

@@ -67,7 +67,7 @@ def test_sync_leaves_current_files_as_a_formatter_saved_them_and_takes_no_lock(b
     for name in ("pipeline/tasks.md", "index.md", PROMPT):
         text = (bench.folder / name).read_bytes()
         (bench.folder / name).write_bytes(text.replace(b"| --- |", b"| ------ |").replace(b"\n", b"\r\n"))
-    monkeypatch.setattr(disk, "claim", None)
+    monkeypatch.setattr(disk, "create_lock", None)
     assert writer.sync(bench.root).written == ()
 
 

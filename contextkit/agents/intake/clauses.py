@@ -40,7 +40,7 @@ def _parts(run: Words) -> Iterator[Words]:
     for at in range(1, len(run) - 1):
         if is_in(run[at], "joiner") and (at > 1 or is_in(run[0], "filler")):
             window = run[at : at + _WINDOW]
-            head, asked = _lead(window)
+            head, asked = _skip_opening(window)
             if asked or is_listed_verb(window, head) or starts(window, head, "negation"):
                 yield run[start:at]
                 start = at
@@ -48,7 +48,7 @@ def _parts(run: Words) -> Iterator[Words]:
         yield run[start:]
 
 
-def _lead(words: Words) -> tuple[int, bool]:
+def _skip_opening(words: Words) -> tuple[int, bool]:
     """Skip greetings and frames such as "could you". Return the position and whether a frame asked."""
     at, asked = 0, False
     while True:
@@ -61,9 +61,9 @@ def _lead(words: Words) -> tuple[int, bool]:
 
 def _continues(previous: Clause, part: Words) -> bool:
     """Tell whether "and <verb>" goes on with the clause before it: "how do I build and push the image"."""
-    if part[0] not in ("and", "e") or _lead(part)[1] or previous.form in _ORDERS:
+    if part[0] not in ("and", "e") or _skip_opening(part)[1] or previous.form in _ORDERS:
         return False
-    if _lead(previous.words)[0] == len(previous.words):
+    if _skip_opening(previous.words)[0] == len(previous.words):
         return False
     if previous.form is Form.READ and starts(part, 1, "presentation"):
         return True
@@ -71,7 +71,7 @@ def _continues(previous: Clause, part: Words) -> bool:
         return len(content(previous.words)) <= 2
     if previous.form is Form.READ and "se" in previous.words and len(part) > 3 and not is_in(part[1], "mend"):
         return True
-    if starts(part, _lead(part)[0], "repair") and "to" not in previous.words[-4:]:
+    if starts(part, _skip_opening(part)[0], "repair") and "to" not in previous.words[-4:]:
         return previous.form is Form.QUESTION and starts(previous.words, 0, "question")
     if previous.form is Form.READ:
         return find(previous.words[1:], "embedded") is not None and len(part) > 2
@@ -80,7 +80,7 @@ def _continues(previous: Clause, part: Words) -> bool:
 
 def _is_plain_order(words: Words) -> bool:
     """Tell a person's order from the wording of pasted output, such as "import foo"."""
-    at, asked = _lead(words)
+    at, asked = _skip_opening(words)
     repairs = any(words[start - 1] != "to" for start, _ in spans(words, "repair"))
     if asked or repairs or find(words, "inner_request"):
         return True
@@ -88,7 +88,7 @@ def _is_plain_order(words: Words) -> bool:
 
 
 def _form(words: Words, *, asks: bool) -> Form:
-    at, asked = _lead(words)
+    at, asked = _skip_opening(words)
     if at == len(words):
         return Form.STATEMENT
     if _asks_to_see(words, at):
@@ -202,7 +202,7 @@ def _framed_order(window: Words, before: str, outer: Form) -> Form | None:
         return None
     if outer in (Form.QUESTION, Form.READ) and window[0] not in ("please", "can", "could", "por"):
         return None
-    head, asked = _lead(window)
+    head, asked = _skip_opening(window)
     return read_order(window, head, asked=asked) if is_listed_verb(window, head) else None
 
 

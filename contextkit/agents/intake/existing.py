@@ -16,7 +16,7 @@ def find_existing_work(request: ParsedText, records: KnownWork) -> Decided[Exist
     """Return the state of existing work. An incomplete lookup is marked and never allows new work."""
     if not records.found:
         return because(ExistingWork("none"), records.gap)
-    verdict = _by_id(request, records) or _by_title(request, records) or _nothing(request, records)
+    verdict = _by_id(request, records) or _by_title(request, records) or _new_or_none(request, records)
     return records.qualify(verdict._replace(value=replace(verdict.value, degraded=bool(records.gap))))
 
 
@@ -78,7 +78,7 @@ def _similarity(topic: frozenset[str], title: str) -> float:
     return max(jaccard, _SIMILAR) if shared == len(stems) else jaccard
 
 
-def _nothing(request: ParsedText, records: KnownWork) -> Decided[ExistingWork]:
+def _new_or_none(request: ParsedText, records: KnownWork) -> Decided[ExistingWork]:
     if request.orders("new_work") and not records.gap:
         work = ExistingWork("new", can_create=True)
         return because(work, "something new is ordered and no title is similar")

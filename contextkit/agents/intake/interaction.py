@@ -12,7 +12,7 @@ def read_interaction(words: Words, clauses: list[Clause]) -> Decided[Interaction
     if not clauses:
         return because("unclassified", "the request has no words")
     first = {clause.form: " ".join(clause.words[:8]) for clause in reversed(clauses)}
-    if ban := _ban(words, clauses):
+    if ban := _find_ban(words, clauses):
         return because("exploration", "changes are forbidden", ban)
     if Form.CHANGE in first:
         return because("mutation", "a change is ordered", first[Form.CHANGE])
@@ -21,13 +21,13 @@ def read_interaction(words: Words, clauses: list[Clause]) -> Decided[Interaction
     if Form.READ in first:
         return _read_order(words, clauses, first[Form.READ])
     if Form.QUESTION in first:
-        return _question(words, first[Form.QUESTION])
+        return _read_question(words, first[Form.QUESTION])
     if Form.TARGETLESS in first:
         return because("unclassified", "the order names no target", first[Form.TARGETLESS])
-    return _remark(words)
+    return _read_statement(words)
 
 
-def _ban(words: Words, clauses: list[Clause]) -> str | None:
+def _find_ban(words: Words, clauses: list[Clause]) -> str | None:
     """Find a ban on all changes. "Move the file without changing it" only limits an order."""
     ordered = any(clause.form is Form.CHANGE for clause in clauses)
     for ban in find_all(words, "ban"):
@@ -64,7 +64,7 @@ def _ends_in_pronoun(words: Words) -> bool:
     return is_in(words[-1], "pronoun") and not content(words[2:][-2:])
 
 
-def _question(words: Words, signal: str) -> Decided[Interaction]:
+def _read_question(words: Words, signal: str) -> Decided[Interaction]:
     plain = tuple(word for word in words if word not in MARKS)
     named = content(plain[skip(plain, 0, "elliptical") :])
     if starts(plain, 0, "elliptical") and len(named) <= 3 and not find(words, "social"):
@@ -94,7 +94,7 @@ def _has_definite_article(words: Words) -> bool:
     return find(rest, "definite") is not None or (is_portuguese(words) and not {"a", "as"}.isdisjoint(rest))
 
 
-def _remark(words: Words) -> Decided[Interaction]:
+def _read_statement(words: Words) -> Decided[Interaction]:
     social = find(words, "social")
     fault = find(words, "fault")
     settled = not fault or find(words, "settled")

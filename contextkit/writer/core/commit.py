@@ -61,7 +61,7 @@ def check_revision(path: str, revision: int, expected: int | None, is_unfinished
 def _write(layout: Layout, held: Lock, changes: FileChanges) -> None:
     for path in (*changes.folders, *changes.new_folders, *changes.moves.values()):
         check_writable(layout, path)
-    disk.sweep(changes.stale)
+    disk.delete_stale(changes.stale)
     try:
         _write_files(layout, changes)
         for folder in changes.folders:

@@ -44,7 +44,7 @@ def staged(layout: Layout, files: Mapping[Path, bytes]) -> Iterator[Callable[[Pa
         check_writable(layout, path)
         if os.path.lexists(path) and not os.path.isfile(path):
             raise Refused("collision", f"{layout.show(path)}: is not a regular file")
-    temporaries = {path: _temporary(path) for path in files}
+    temporaries = {path: _temporary_path(path) for path in files}
 
     def place(path: Path, is_new: bool) -> None:
         with translate_errors(layout, path):
@@ -55,7 +55,7 @@ def staged(layout: Layout, files: Mapping[Path, bytes]) -> Iterator[Callable[[Pa
         for path, temporary in temporaries.items():
             make_folders(layout, path.parent)
             with translate_errors(layout, path):
-                sweep(temporary_files(path.parent, path.name))
+                delete_stale(temporary_files(path.parent, path.name))
                 mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else None
                 _write(temporary, files[path], mode)
         yield place
@@ -78,11 +78,11 @@ def create_folder(layout: Layout, folder: Path, files: Mapping[str, bytes]) -> N
     """Make a folder appear with all its files at once, never over another. Names use ``/``."""
     check_writable(layout, folder)
     # Not beside its target, where the Node program would take a leftover for a record.
-    temporary = _temporary(layout.memory / "new-folder")
+    temporary = _temporary_path(layout.memory / "new-folder")
     try:
         with translate_errors(layout, folder):
-            sweep(temporary_files(layout.memory, "new-folder"))
-            _fill(temporary, files)
+            delete_stale(temporary_files(layout.memory, "new-folder"))
+            _create_with_files(temporary, files)
         move(layout, temporary, folder)
     finally:
         _delete(temporary)
@@ -110,7 +110,7 @@ def remove(layout: Layout, path: Path) -> None:
     """Take away a file, link or whole folder in one step, if it is there."""
     check_writable(layout, path.parent)
     with translate_errors(layout, path), suppress(FileNotFoundError):
-        discard(path)
+        rename_and_delete(path)
         _flush_folder(path.parent)
 
 
@@ -122,20 +122,20 @@ def prune(layout: Layout, folder: Path) -> None:
         _flush_folder(folder.parent)
 
 
-def claim(folder: Path, name: str, data: bytes) -> None:
+def create_lock(folder: Path, name: str, data: bytes) -> None:
     """Make a lock folder that holds one file, or raise `FileExistsError`."""
-    temporary = _temporary(folder)
+    temporary = _temporary_path(folder)
     try:
-        _fill(temporary, {name: data})
+        _create_with_files(temporary, {name: data})
         if not retry_if_in_use(rename_exclusively, temporary, folder):
-            _fill(folder, {name: data})
+            _create_with_files(folder, {name: data})
     finally:
         _delete(temporary)
 
 
-def discard(path: Path) -> None:
+def rename_and_delete(path: Path) -> None:
     """Rename first and delete afterwards, so that a kill never leaves half a lock."""
-    temporary = _temporary(path)
+    temporary = _temporary_path(path)
     try:
         retry_if_in_use(os.rename, path, temporary)
     except OSError as error:
@@ -146,7 +146,7 @@ def discard(path: Path) -> None:
         _delete(temporary)
 
 
-def sweep(stale: Iterable[Path]) -> None:
+def delete_stale(stale: Iterable[Path]) -> None:
     """Delete the temporary files that killed writers left."""
     for path in stale:
         with suppress(OSError):
@@ -190,7 +190,7 @@ def translate_errors(layout: Layout, path: Path) -> Iterator[None]:
         raise WriteFailed(f"{layout.show(path)}: cannot be written: {error.strerror}{hint}") from error
 
 
-def _temporary(path: Path) -> Path:
+def _temporary_path(path: Path) -> Path:
     return path.with_name(f".{path.name[:40]}{TEMPORARY}{secrets.token_hex(8)}")
 
 
@@ -203,7 +203,7 @@ def _write(path: Path, data: bytes, mode: int | None = None) -> None:
         _flush(file.fileno())
 
 
-def _fill(folder: Path, files: Mapping[str, bytes]) -> None:
+def _create_with_files(folder: Path, files: Mapping[str, bytes]) -> None:
     os.mkdir(folder)
     try:
         inner = sorted({folder / parent for name in files for parent in Path(name).parents} - {folder})

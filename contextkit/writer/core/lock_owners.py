@@ -38,14 +38,14 @@ class Holder(NamedTuple):
         return f"held for {format_duration(timedelta(seconds=self.age))} by {who} {where}"
 
 
-def signature(token: str) -> bytes:
+def owner_record(token: str) -> bytes:
     """The owner file of this process: the Node program's two keys, then what proves our identity."""
     import psutil  # A sync with nothing to do takes no lock.
 
     record = {
         "pid": os.getpid(),
         "acquiredAt": format_instant(datetime.now(UTC)),
-        "machine": _machine(),
+        "machine": _machine_id(),
         "started": psutil.Process().create_time(),
         "booted": psutil.boot_time(),
         "token": token,
@@ -64,7 +64,7 @@ def read_holder(layout: Layout, lock: Path) -> Holder | None:
         record = parse_json(layout.read_bytes(lock / OWNER_FILE), OWNER_FILE)
     match record:
         case {"pid": int(pid), "started": float(started), "booted": float(booted), "token": str(token)} if (
-            record.get("machine") == _machine() and 0 < pid < 2**31
+            record.get("machine") == _machine_id() and 0 < pid < 2**31
         ):
             is_dead = token not in tokens_in_use if pid == os.getpid() else _is_gone(pid, started, booted)
             return Holder("dead" if is_dead else "alive", age, pid, token)
@@ -90,7 +90,7 @@ def _is_gone(pid: int, started: float, booted: float) -> bool:
 
 
 @cache
-def _machine() -> str:
+def _machine_id() -> str:
     """Names the space in which a pid means something. Containers on one host each have their own."""
     parts = [socket.gethostname()]
     with suppress(OSError):

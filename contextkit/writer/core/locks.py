@@ -14,7 +14,7 @@ from contextkit.memory.loading.layout import Layout
 from contextkit.support.errors import LockBusy, UsageError
 from contextkit.support.refusals import Refused
 from contextkit.writer.core import disk
-from contextkit.writer.core.lock_owners import OWNER_FILE, Holder, read_holder, signature, tokens_in_use
+from contextkit.writer.core.lock_owners import OWNER_FILE, Holder, owner_record, read_holder, tokens_in_use
 
 WAIT_SECONDS = 10.0
 """How long a busy lock is waited for, unless the caller says otherwise."""
@@ -61,7 +61,7 @@ def locked(layout: Layout, path: Path, wait: float = WAIT_SECONDS) -> Iterator[L
     try:
         with disk.translate_errors(layout, path.parent):
             _acquire(layout, path, lock.token, wait)
-            _clear_guard(layout, path)
+            _clear_recovery_lock(layout, path)
         yield lock
     finally:
         try:
@@ -73,14 +73,14 @@ def locked(layout: Layout, path: Path, wait: float = WAIT_SECONDS) -> Iterator[L
             tokens_in_use.discard(lock.token)
 
 
-def is_clear(path: Path) -> bool:
+def is_unlocked(path: Path) -> bool:
     """Whether a lock is free, and no writer that was killed has left a part of it."""
     with suppress(OSError):
         return not any(path.name in entry for entry in os.listdir(path.parent))
     return False
 
 
-def force_open(layout: Layout, path: Path) -> Holder | None:
+def force_unlock(layout: Layout, path: Path) -> Holder | None:
     """Remove a lock on a person's word that its holder is gone, and tell who that was."""
     check_writable(layout, path.parent)
     holder = read_holder(layout, path)
@@ -102,7 +102,7 @@ def _acquire(layout: Layout, path: Path, token: str, wait: float) -> None:
         if holder is None:
             # Someone may be quicker, or sweep our prepared folder away, or move the whole package.
             with suppress(FileExistsError, FileNotFoundError):
-                return disk.claim(path, OWNER_FILE, signature(token))
+                return disk.create_lock(path, OWNER_FILE, owner_record(token))
             if not path.parent.is_dir():
                 raise FolderGone(f"{layout.show(path.parent)}: is no longer there. Try again")
         elif holder.status == "dead":
@@ -121,25 +121,25 @@ def _acquire(layout: Layout, path: Path, token: str, wait: float) -> None:
 
 def _recover(layout: Layout, path: Path, dead: Holder, wait: float) -> None:
     """Remove a dead holder's lock under a second one, or a slow recoverer could remove its successor's."""
-    with locked(layout, _guard(layout, path), wait):
+    with locked(layout, _recovery_lock(layout, path), wait):
         holder = read_holder(layout, path)
         if holder and holder.token == dead.token:
             disk.remove(layout, path)
 
 
-def _guard(layout: Layout, path: Path) -> Path:
-    """The lock under which ``path`` is recovered, in a folder that never moves. It has a guard in turn."""
+def _recovery_lock(layout: Layout, path: Path) -> Path:
+    """The lock under which ``path`` is recovered, in a folder that never moves. It has one in turn."""
     return layout.root / "contextkit" / (f"{path.name}.lock" if _RECOVERY in path.name else _RECOVERY)
 
 
-def _clear_guard(layout: Layout, path: Path) -> None:
+def _clear_recovery_lock(layout: Layout, path: Path) -> None:
     """Take away what a recoverer left that was killed after its work."""
-    guard = _guard(layout, path)
-    holder = read_holder(layout, guard)
+    recovery = _recovery_lock(layout, path)
+    holder = read_holder(layout, recovery)
     if holder and holder.status == "dead":
         with suppress(LockBusy):
-            _recover(layout, guard, holder, 0)
-    disk.sweep(temporary_files(guard.parent, guard.name))
+            _recover(layout, recovery, holder, 0)
+    disk.delete_stale(temporary_files(recovery.parent, recovery.name))
 
 
 def _release(layout: Layout, lock: Lock) -> None:
@@ -147,5 +147,5 @@ def _release(layout: Layout, lock: Lock) -> None:
         holder = read_holder(layout, path)
         if holder and holder.token == lock.token:
             with disk.translate_errors(layout, path):
-                disk.sweep(temporary_files(path.parent, path.name))
-                disk.discard(path)
+                disk.delete_stale(temporary_files(path.parent, path.name))
+                disk.rename_and_delete(path)

@@ -74,7 +74,7 @@ def with_stop_hook(data: bytes, path: str, hook: Document | None, *, force: bool
         del events["Stop"]
     if not events:
         del settings["hooks"]
-    return _saved_like(data, settings)
+    return _dump_in_same_style(data, settings)
 
 
 def _stop_groups(settings: object, path: str) -> list[Document]:
@@ -90,7 +90,7 @@ def _stop_groups(settings: object, path: str) -> list[Document]:
     raise fix_by_hand(message)
 
 
-def _saved_like(data: bytes, settings: Document) -> bytes:
+def _dump_in_same_style(data: bytes, settings: Document) -> bytes:
     """JSON with the indentation, line ends and byte-order mark that ``data`` has."""
     indent = re.search(rb'\n([ \t]+)"', data)
     text = json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False)

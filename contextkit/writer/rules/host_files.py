@@ -55,7 +55,7 @@ def with_block(data: bytes, path: str, managed: ManagedBlock = HOST_BLOCK, *, fo
     The Node program's block is current too, or the two would rewrite each other's for ever. ``force``
     replaces it as well, and drops further blocks.
     """
-    spans, newline = _spans(data, path, managed), newline_of(data)
+    spans, newline = _find_blocks(data, path, managed), newline_of(data)
     block = managed.start + managed.body.encode().replace(b"\n", newline) + managed.end
     if not spans:
         text = without_crlf(data.removeprefix(codecs.BOM_UTF8))
@@ -64,8 +64,8 @@ def with_block(data: bytes, path: str, managed: ManagedBlock = HOST_BLOCK, *, fo
     (start, end), *extra = spans
     if not force:
         if extra:
-            advice = "Delete it, or let --force do so"
-            raise Refused("invalid_host_file", f"{_at(data, path, extra[0][0])}: is a second block. {advice}")
+            message = f"{_locate(data, path, extra[0][0])}: is a second block"
+            raise Refused("invalid_host_file", f"{message}. Delete it, or let --force do so")
         present = without_crlf(data[start:end])
         if present == without_crlf(block) or hashlib.sha256(present).hexdigest() == _NODE_BLOCK:
             return data
@@ -77,14 +77,14 @@ def with_block(data: bytes, path: str, managed: ManagedBlock = HOST_BLOCK, *, fo
 def without_block(data: bytes, path: str, managed: ManagedBlock) -> bytes:
     """A file without a block, and without the empty line that `with_block` put before it."""
     newline = newline_of(data)
-    for start, end in reversed(_spans(data, path, managed)):
+    for start, end in reversed(_find_blocks(data, path, managed)):
         before, after = data[:start], data[end:].removeprefix(newline)
         is_gap_spare = before.endswith(newline * 2) and (not after or after.startswith(newline))
         data = (before.removesuffix(newline) if is_gap_spare else before) + after
     return data
 
 
-def _spans(data: bytes, path: str, managed: ManagedBlock) -> list[tuple[int, int]]:
+def _find_blocks(data: bytes, path: str, managed: ManagedBlock) -> list[tuple[int, int]]:
     """Each block's place. With a marker missing, nobody can tell where the user's text begins."""
     if b"\0" in data:
         raise Refused("invalid_host_file", f"{path}: is not UTF-8 text; save it as UTF-8")
@@ -95,12 +95,12 @@ def _spans(data: bytes, path: str, managed: ManagedBlock) -> list[tuple[int, int
         first = markers.pop(0)
         if first[0] == end or not markers or markers[0][0] == start:
             lacks = f"no {start.decode()} before it" if first[0] == end else f"no {end.decode()} after it"
-            message = f"{_at(data, path, first.start())}: unbalanced markers: this one has {lacks}"
+            message = f"{_locate(data, path, first.start())}: unbalanced markers: this one has {lacks}"
             raise fix_by_hand(message)
         spans.append((first.start(), markers.pop(0).end()))
     return spans
 
 
-def _at(data: bytes, path: str, offset: int) -> str:
+def _locate(data: bytes, path: str, offset: int) -> str:
     line = data.count(b"\n", 0, offset) + 1
     return f"{path}:{line}"

@@ -40,7 +40,7 @@ def business(
     id: str, title: str, slug: str, kind: str, intents: Sequence[str], today: date
 ) -> dict[str, bytes]:
     """The files of a new business: its record, and the pages that its owner fills in."""
-    record = _heading(id, title, slug) | {
+    record = _common_fields(id, title, slug) | {
         "status": "draft",
         "kind": kind,
         "strategicFacet": "TO_BE_CONFIRMED",
@@ -77,7 +77,7 @@ def operation(
     ``facts`` holds its kind, execution mode, urgency and severity, by their stored keys.
     """
     record = {
-        **_heading(id, title, slug),
+        **_common_fields(id, title, slug),
         **facts,
         "valueIntents": {"primary": intents[0], "secondary": intents[1:]},
         "business": {"suggested": None, "confirmed": None, "score": 0, "status": "unlinked"},
@@ -101,16 +101,16 @@ def operation(
     return files
 
 
-def confirmed(link: Document, business_id: str, today: date) -> Document:
+def confirmed_link(link: Document, business_id: str, today: date) -> Document:
     """A link after a person confirmed it. An older id in ``confirmed`` must not contradict the new one."""
     stale = {"confirmed": None} if link.get("confirmed") not in (None, business_id) else {}
     return {**link, **stale, "status": "confirmed", "id": business_id, "confirmedAt": str(today)}
 
 
-def removed(link: Document, today: date) -> Document:
+def removed_link(link: Document, today: date) -> Document:
     """A link or suggestion after its removal. The ids stay as history: only ``status`` counts."""
     return {**link, "status": "unlinked", "unlinkedAt": str(today)}
 
 
-def _heading(id: str, title: str, slug: str) -> Document:
+def _common_fields(id: str, title: str, slug: str) -> Document:
     return {"schemaVersion": 1, "uid": None, "id": id, "title": title, "slug": slug}

@@ -24,7 +24,7 @@ _SENSITIVE_VALUES = {
 }
 
 
-def event_head(action: str, key: str | None, actor: str, source: str = "explicit") -> Document:
+def audit_fields(action: str, key: str | None, actor: str, source: str = "explicit") -> Document:
     """The caller's fields of an audit event. Only a person states, confirms or clears a preference."""
     if inputs.one_of("actor", actor, ("owner", "human", "system")) == "system" and source == "explicit":
         inputs.invalid("actor", "system may only set an inferred preference")
@@ -53,7 +53,7 @@ def new_entry(
     }
 
 
-def edit(entries: list[Document], entry: Document, at: str) -> PreferenceChange | None:
+def edit(entry: Document, entries: list[Document], at: str) -> PreferenceChange | None:
     """Insert or replace an entry. None if it is a guess and the owner has already spoken."""
     key, is_explicit = entry["key"], entry["source"] == "explicit"
     old = next((other for other in entries if other["key"] == key), {})
@@ -65,7 +65,7 @@ def edit(entries: list[Document], entry: Document, at: str) -> PreferenceChange 
     return sorted([*others, new], key=lambda e: e["key"]), {"valueFingerprint": fingerprint(entry["value"])}
 
 
-def confirm(entries: list[Document], key: str, at: str) -> PreferenceChange:
+def confirm(key: str, entries: list[Document], at: str) -> PreferenceChange:
     """Turn an entry into the owner's own word."""
     old = next((other for other in entries if other["key"] == key), None)
     if old is None:

@@ -32,7 +32,7 @@ def advance(current: Current, report: str | None) -> ScopeChange:
     if state.phase == "conclusion":
         raise Refused("wrong_phase", "the workflow is in its last phase, conclusion")
     require_open(current, "advancing it")
-    return _next(
+    return _revised(
         current,
         status="working" if state.status == "backlog" else state.status,
         phase=PHASES[PHASES.index(state.phase) + 1],
@@ -52,7 +52,7 @@ def complete(current: Current, receipt: Completion) -> ScopeChange:
         steps = plural(PHASES.index("conclusion") - PHASES.index(state.phase), "time")
         advice = f"To reach conclusion, run `contextkit workflow advance {current.scope.id}` {steps}"
         raise Refused("wrong_phase", f"the workflow is in phase {state.phase}. {advice}")
-    return _next(
+    return _revised(
         current,
         status="done",
         activeTaskIds=[],
@@ -66,10 +66,10 @@ def complete(current: Current, receipt: Completion) -> ScopeChange:
 def reopen(current: Current) -> ScopeChange:
     """Back to work: in phase ship with QA pending again, or if it was cancelled, where it stood."""
     if current.state.status == "cancelled":
-        return _next(current, status=_resumed_status(current.state, current.state.blockers))
+        return _revised(current, status=_resumed_status(current.state, current.state.blockers))
     require_done(current)
     qa = current.document("state")["qa"] | {"status": "pending", "evidenceRefs": []}
-    return _next(
+    return _revised(
         current, status="working", phase="ship", activeTaskIds=[], blockers=[], qa=qa, completedAt=None
     )
 
@@ -78,7 +78,8 @@ def block(current: Current, reason: str, actor: str) -> ScopeChange:
     """One more blocker."""
     require_open(current, "blocking it")
     blockers = list(dict.fromkeys([*current.state.blockers, reason]))
-    return _next(current, _note(current, "blocked", actor, reason), status="blocked", blockers=blockers)
+    note = _note_file(current, "blocked", actor, reason)
+    return _revised(current, note, status="blocked", blockers=blockers)
 
 
 def unblock(current: Current, named: Sequence[str], reason: str, actor: str) -> ScopeChange:
@@ -91,20 +92,22 @@ def unblock(current: Current, named: Sequence[str], reason: str, actor: str) -> 
             raise Refused("unknown_blocker", message)
     left = [blocker for blocker in state.blockers if blocker not in cleared]
     status = _resumed_status(state, left) if state.status == "blocked" else state.status
-    return _next(current, _note(current, "unblocked", actor, reason, cleared), status=status, blockers=left)
+    note = _note_file(current, "unblocked", actor, reason, cleared)
+    return _revised(current, note, status=status, blockers=left)
 
 
 def cancel(current: Current, reason: str, actor: str) -> ScopeChange:
     """Given up, in whatever phase it is."""
     require_open(current, "cancelling it")
-    return _next(current, _note(current, "cancelled", actor, reason), status="cancelled", activeTaskIds=[])
+    note = _note_file(current, "cancelled", actor, reason)
+    return _revised(current, note, status="cancelled", activeTaskIds=[])
 
 
 def amend(current: Current, references: list[str], report: str | None) -> ScopeChange:
     """Other QA references, or another last report."""
     stored = current.document("state")
     qa = stored["qa"] | {"evidenceRefs": references}
-    return _next(current, qa=qa, lastReportRef=report or stored["lastReportRef"])
+    return _revised(current, qa=qa, lastReportRef=report or stored["lastReportRef"])
 
 
 def require_open(current: Current, doing: str) -> None:
@@ -132,7 +135,7 @@ def _resumed_status(state: WorkflowState, blockers: Sequence[str]) -> Status:
     return "backlog" if state.phase == "intake" and not state.started_at else "working"
 
 
-def _note(
+def _note_file(
     current: Current, verb: str, actor: str, reason: str, cleared: Sequence[str] = ()
 ) -> dict[str, bytes]:
     """The state has no history, so a report file says who and why."""
@@ -142,7 +145,7 @@ def _note(
     return {f"reports/{with_content_hash(Path(f'{verb}.md'), data)}": data}
 
 
-def _next(current: Current, reports: dict[str, bytes] | None = None, **fields: object) -> ScopeChange:
+def _revised(current: Current, reports: dict[str, bytes] | None = None, **fields: object) -> ScopeChange:
     """The state's next revision. ``fields`` go by their stored keys."""
     stamp = {"revision": current.state.revision + 1, "updatedAt": format_instant(current.now)}
     return ScopeChange(state=current.document("state") | stamp | fields, reports=reports or {})

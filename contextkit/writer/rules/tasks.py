@@ -66,7 +66,7 @@ def add(current: Current, task_id: str | None, fields: Document) -> ScopeChange:
     taken = [task.id for task in current.store.tasks]
     if task_id in taken:
         raise Refused("duplicate", f"the task id {task_id!r} is taken")
-    task_id, at, document = task_id or ids.next_id("T", taken), format_instant(current.now), _next(current)
+    task_id, at, document = task_id or ids.next_id("T", taken), format_instant(current.now), _revised(current)
     _check_dependencies(current.store, task_id, fields["dependsOn"])
     head = {"id": task_id, "batchId": None, "title": None, "status": "backlog"}
     document["tasks"].append(head | fields | {"createdAt": at, "updatedAt": at})
@@ -75,17 +75,17 @@ def add(current: Current, task_id: str | None, fields: Document) -> ScopeChange:
 
 def update(current: Current, task_id: str, fields: Document) -> ScopeChange:
     """Replace some fields of a task. No event records this."""
-    task, document = current.task(task_id), _next(current)
+    task, document = current.task(task_id), _revised(current)
     kept = set(task.depends_on)
     added = [other for other in fields.get("dependsOn", ()) if other not in kept]
     _check_dependencies(current.store, task_id, added)
-    stored_task(current, document, task_id).update(fields, updatedAt=_stamp(task, current.now))
+    stored_task(current, document, task_id).update(fields, updatedAt=_timestamp(task, current.now))
     return ScopeChange(document)
 
 
 def move(current: Current, request: Move, evidence: Sequence[str] = ()) -> ScopeChange:
     """Change a task's status and append the event that records it, with the ``evidence`` to store."""
-    task, store, document = current.task(request.task_id), current.store, _next(current)
+    task, store, document = current.task(request.task_id), current.store, _revised(current)
     if request.to not in LEGAL_MOVES[task.status]:
         legal = " or ".join(LEGAL_MOVES[task.status])
         options = f"It can go to {legal}" if legal else "That is final"
@@ -96,7 +96,7 @@ def move(current: Current, request: Move, evidence: Sequence[str] = ()) -> Scope
     if request.event_id and ids.looks_generated(store.scope_ref, request.event_id):
         message = f"the event id {request.event_id!r} has the form of a generated one. Choose another"
         raise Refused("invalid_input", message)
-    stored, at = stored_task(current, document, task.id), _stamp(task, current.now)
+    stored, at = stored_task(current, document, task.id), _timestamp(task, current.now)
     taken = {event.id for event in store.events}
     event = {
         "id": request.event_id or ids.event_id(store.scope_ref, task.id, document["revision"], taken),
@@ -123,7 +123,7 @@ def amend(current: Current, task_id: str, references: list[str]) -> ScopeChange:
     if current.task(task_id).status == "done" and not references:
         message = f"task {task_id} is done, and must cite something. Add or attach it"
         raise Refused("evidence_required", message)
-    document = _next(current)
+    document = _revised(current)
     stored_task(current, document, task_id)["evidenceRefs"] = references
     return ScopeChange(document)
 
@@ -140,7 +140,7 @@ def open_dependencies(store: TaskStore, task: Task) -> list[str]:
     return [other.id for other in store.tasks if other.id in needed and other.status not in CLOSED]
 
 
-def waiting_for(links: Mapping[str, Sequence[str]], goal: str) -> set[str]:
+def dependants_of(links: Mapping[str, Sequence[str]], goal: str) -> set[str]:
     """``goal``, and all that depends on it through any chain. Depending on one of these closes a cycle."""
     dependants = grouped((need, name) for name, needs in links.items() for need in needs)
     pending, seen = [goal], set()
@@ -153,7 +153,7 @@ def waiting_for(links: Mapping[str, Sequence[str]], goal: str) -> set[str]:
 
 def _check_dependencies(store: TaskStore, task_id: str, added: Sequence[str]) -> None:
     links = {task.id: task.depends_on for task in store.tasks}
-    waiting = waiting_for(links, task_id) if added else set()
+    waiting = dependants_of(links, task_id) if added else set()
     for other in added:
         if other == task_id or other not in links:
             target = "itself" if other == task_id else f"the unknown task {other!r}"
@@ -163,13 +163,13 @@ def _check_dependencies(store: TaskStore, task_id: str, added: Sequence[str]) ->
             raise Refused("bad_dependency", message)
 
 
-def _stamp(task: Task, now: datetime) -> str:
+def _timestamp(task: Task, now: datetime) -> str:
     """Now, unless the task was created by a clock that was ahead."""
     if task.created_at and task.created_at > now:
         now = task.created_at + timedelta(microseconds=-task.created_at.microsecond % 1000)
     return format_instant(now)
 
 
-def _next(current: Current) -> Document:
+def _revised(current: Current) -> Document:
     """The store at its next revision, as a copy to change."""
     return current.document("store") | {"revision": current.store.revision + 1}
