@@ -37,8 +37,8 @@ def _skip_teardown(exit_codes: list[int]) -> None:
     """End a finished command without freeing each module and object, which is 6% of a short one's time."""
     if exit_codes:
         with suppress(OSError):
-            sys.stdout.flush()
-            sys.stderr.flush()
+            for stream in filter(None, (sys.stdout, sys.stderr)):  # One that was closed at the start is None.
+                stream.flush()
             os._exit(exit_codes[0])
 
 
