@@ -195,7 +195,9 @@ def test_linking_keeps_unknown_keys_and_their_order_in_a_file_saved_on_windows(p
 
 def test_an_edit_made_while_linking_is_kept(pair, monkeypatch):
     real = owner_records.confirmed_link
-    monkeypatch.setattr(owner_records, "confirmed_link", lambda *a: save_link(pair, status="mine") or real(*a))
+    monkeypatch.setattr(
+        owner_records, "confirmed_link", lambda *a: save_link(pair, status="mine") or real(*a)
+    )
     with pytest.raises(RevisionConflict):
         writer.confirm_business_link(pair, "OP-0001", "BIZ-0001")
     assert link_of(pair) == {"status": "mine"}
