@@ -21,8 +21,6 @@ _INTRODUCED = r"(?:^[ :/]?|\btask:? #?)"
 _LIKE_A_TASK = re.compile(r"\b(?:t-|task:? #?)\w", re.IGNORECASE)
 _PACKAGE = re.compile(r"(WF-[0-9]+)-(.*)")
 _ScopeAndFolder = tuple[Scope, str]
-_SMALL_SCOPE = 100
-"""Up to this many tasks, it costs little to read the store as each commit has it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +87,7 @@ class TaskFinder:
             pattern, ids = self._pattern(scope.id.upper())
             for match in pattern.finditer(text):
                 if task := ids.get(match[match.lastindex or 0].lower()):
-                    found[scope.id, self._present_id(commit, scope, folder, task)] = None
+                    found[scope.id, self._present_id(commit.id, scope, folder, task)] = None
         return list(found)
 
     def _passages(self, commit: git.Commit) -> Iterator[tuple[_ScopeAndFolder, str]]:
@@ -171,29 +169,13 @@ class TaskFinder:
                     found[parts[1]].append((scope, folder))
         return found
 
-    def _present_id(self, commit: git.Commit, scope: Scope, folder: str, task: Task) -> str:
-        """The id that a task has now, given the one that has taken its id since."""
-        store = self._repository.entry(commit.id, path := f"{folder}/{scope.store_file}")
-        if not (store and store.is_file):
-            return task.id
-        blob = store.id
-        if len(scope.tasks) > _SMALL_SCOPE and task.created_at and task.created_at < commit.at:
-            blob = self._last_before_merge.get(blob, blob)
-        then = self._stored.with_id_of(task, blob, path)
+    def _present_id(self, commit: str, scope: Scope, folder: str, task: Task) -> str:
+        """The id that a task has now, given the one that has taken its id since.
+
+        Only the commit's own store tells: a squash can renumber a task and leave no trace in later ones.
+        """
+        store = self._repository.entry(commit, path := f"{folder}/{scope.store_file}")
+        then = self._stored.with_id_of(task, store.id, path) if store and store.is_file else None
         if then is None or then.title == task.title:
             return task.id
         return next((other.id for other in scope.tasks if other.title == then.title), task.id)
-
-    @cached_property
-    def _last_before_merge(self) -> dict[str, str]:
-        """For each version of a store, the last one that plain commits made of it, both by their blob ids.
-
-        It is a merge that renumbers tasks, so that last version says what an id meant in all before it.
-        """
-        last: dict[str, str] = {}
-        memory = self._layout.show(self._layout.memory)
-        for commit in reversed(git.touching(self._repository, memory, "tasks.json")):
-            for path, blob in commit.files.items():
-                if blob and (before := commit.before[path]):
-                    last[before] = last.get(blob, blob)
-        return last
