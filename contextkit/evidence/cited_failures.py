@@ -10,6 +10,7 @@ from typing import NamedTuple
 from contextkit.evidence.files import Files, copy_mark, digest
 from contextkit.evidence.references import Classifier, Reference
 from contextkit.evidence.results import Outcome, TestId, matching, read_result
+from contextkit.evidence.results.cases import PASSES
 from contextkit.evidence.results.outcome import one_line
 from contextkit.evidence.results.todays_run import ENDINGS
 from contextkit.memory.git import GitError, touching
@@ -143,8 +144,7 @@ def _why_it_still_counts(failure: Outcome | None, earlier: list[Outcome], later:
     if not (failure and failed):
         return None if any(each.kind == "result" for each in later) else "no later result passes"
     passed, skipped = (
-        {t for each in later for t in each.tests.having(*kinds)}
-        for kinds in (("passed", "flaky"), ("skipped", "failed"))
+        {t for each in later for t in each.tests.having(*kinds)} for kinds in (PASSES, ("skipped", "failed"))
     )
     new = matching.NewTests(passed.difference(failure.tests.ids))
     suites = {test.suite for test in new.tests.difference(*(each.tests.ids for each in earlier))}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast, get_a
 
 from contextkit.evidence import path_syntax
 from contextkit.evidence.files import Entry, Files, is_lfs_pointer
-from contextkit.evidence.results.cases import tests_named
+from contextkit.evidence.results.cases import PASSES, tests_named
 from contextkit.evidence.template_documents import SEEDED, is_seed
 from contextkit.memory.loading.layout import SPARSE
 from contextkit.memory.models.base import trim
@@ -314,7 +314,7 @@ def _unlisted_test(text: str, outcome: "Outcome") -> str | None:
     """The test that ``FILE::test`` names, if the result lists tests and does not pass that one."""
     if not (outcome.tests and (named := re.match(r"[^:]*\.\w+::(.+)", text))):
         return None
-    passed, words = outcome.tests.having("passed", "flaky"), named[1].split()
+    passed, words = outcome.tests.having(*PASSES), named[1].split()
     # Words may follow the name, which may have spaces itself.
     starts = (" ".join(words[:end]).rstrip(".,;:") for end in range(min(len(words), _WORDS_IN_A_NAME), 0, -1))
     return None if any(tests_named(start, passed) for start in starts) else named[1]

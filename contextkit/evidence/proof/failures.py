@@ -12,6 +12,7 @@ from contextkit.evidence.proof.rule_catalog import Violation, quoted
 from contextkit.evidence.proof.runs import LATEST, Run, between
 from contextkit.evidence.proof.task_work import Pointer, Work, is_about
 from contextkit.evidence.results import OUTCOMES, TestId, matching
+from contextkit.evidence.results.cases import PASSES
 from contextkit.memory.models.times import EPOCH, shifted
 
 _RETIRES = re.compile(r"(?i)\b(?:remov|delet|drop|retir|replac|deprecat)")
@@ -89,7 +90,7 @@ def _passes_later(tests: TaskTests, test: TestId, run: Run) -> bool:
     closing = (c for c in tests.closing if c.at >= run.at or not (is_dated and c.dated_by == "started"))
     return (
         any(each.passes(test) for each in closing)
-        or tests.today(test) in ("passed", "flaky")
+        or tests.today(test) in PASSES
         or tests.runs.passed_after(test, run)
     )
 
@@ -130,7 +131,7 @@ def _what_became_of(tests: TaskTests, test: TestId, run: Run) -> tuple[str, str]
 
 
 def _new_passes(later: list[Run], run: Run) -> matching.NewTests:
-    passes = {test for each in later for test in each.having("passed", "flaky")}
+    passes = {test for each in later for test in each.having(*PASSES)}
     return matching.NewTests(passes - run.having(*OUTCOMES))
 
 

@@ -7,7 +7,7 @@ from contextkit.evidence.proof.own_tests import TaskTests
 from contextkit.evidence.proof.rule_catalog import Violation, quoted
 from contextkit.evidence.proof.source_files import Declaration
 from contextkit.evidence.results import TestId, matching
-from contextkit.evidence.results.cases import is_source_file
+from contextkit.evidence.results.cases import PASSES, is_source_file
 
 _SAMPLE = 200
 
@@ -51,7 +51,7 @@ def _how_it_went(tests: TaskTests, test: TestId) -> str | None:
     if today and today.lists_suite(test.suite):
 
         def find() -> matching.NewTests:
-            passes = today.having("passed", "flaky")
+            passes = today.having(*PASSES)
             return matching.NewTests(each for each in passes if not tests.runs.passed_before(each, work.end))
 
         new = tests.project.judge.once(tests, "new today", find)

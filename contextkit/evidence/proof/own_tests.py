@@ -13,6 +13,7 @@ from contextkit.evidence.proof.runs import Run, between
 from contextkit.evidence.proof.source_files import Declaration
 from contextkit.evidence.proof.task_work import Pointer, Work
 from contextkit.evidence.results import TestId, TestOutcome, identify, matching
+from contextkit.evidence.results.cases import PASSES
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.tasks import Task
 from contextkit.support.grouping import grouped
@@ -327,11 +328,11 @@ class TaskTests:
         return list(tests) if len(tests) <= _MOST_NEW else []
 
     def _not_passed_by_neighbours(self, tests: Iterable[TestId], moment: datetime) -> list[TestId]:
-        found = list(tests)
+        found = set(tests)
         for run in self.project.neighbours(self.work.scope, moment) if found else ():
             if all(run.path != own.path for own in self.closing):
-                found = [test for test in found if not run.passes(test)]
-        return found
+                found -= run.having(*PASSES)
+        return sorted(found)
 
     def _may_have_written(self, test: TestId) -> bool:
         work = self.work

@@ -10,6 +10,7 @@ from itertools import takewhile
 from typing import Literal
 
 from contextkit.evidence.results import Outcome, TestId, TestList, TestOutcome
+from contextkit.evidence.results.cases import PASSES
 from contextkit.memory.models.runs import RunRecord
 from contextkit.memory.models.times import EPOCH
 from contextkit.support.grouping import grouped
@@ -17,7 +18,6 @@ from contextkit.support.grouping import grouped
 LATEST = datetime.max.replace(tzinfo=UTC)
 """The time of a run that nothing dates: it is not cited, and not yet committed."""
 TODAY = "today's run"
-PASSES: tuple[TestOutcome, ...] = ("passed", "flaky")
 
 Dating = Literal["started", "cited", "committed", "unknown"]
 

@@ -11,6 +11,7 @@ TestOutcome = Literal["passed", "failed", "skipped", "flaky"]
 """An expected failure is ``skipped``. A test that passed on a retry is ``flaky``."""
 
 OUTCOMES: tuple[TestOutcome, ...] = get_args(TestOutcome)
+PASSES: tuple[TestOutcome, ...] = ("passed", "flaky")
 COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 _SOURCE_FILE = re.compile(r"[^:>]*(?::[\\/][^:>]*)?\.(?:[cm]?[jt]sx?|py|rb|php|dart|robot|feature|bats|sh|t)")

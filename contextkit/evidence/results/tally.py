@@ -7,7 +7,15 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import Literal
 
-from contextkit.evidence.results.cases import COLOUR, OUTCOMES, TestId, TestList, TestOutcome, identify
+from contextkit.evidence.results.cases import (
+    COLOUR,
+    OUTCOMES,
+    PASSES,
+    TestId,
+    TestList,
+    TestOutcome,
+    identify,
+)
 from contextkit.evidence.results.outcome import Outcome, one_line
 from contextkit.memory.models.times import aware
 from contextkit.support.text import name_some, truncate
@@ -150,7 +158,7 @@ class Tally:
         last = {id: place for place, id in enumerate(ids) if id in failed} if failed else {}
         passed_last = 0
         for place in last.values():
-            passed = OUTCOMES[codes[place]] in ("passed", "flaky")
+            passed = OUTCOMES[codes[place]] in PASSES
             passed_last += passed
             codes[place] = OUTCOMES.index("flaky" if passed and exited_ok else "failed")
         if failed:
