@@ -10,12 +10,11 @@ from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.tasks import KEY, LISTED, TASKS
 from contextkit.analysis.tables.view import cached
+from contextkit.evidence.stories.stuck import STUCK_PERCENTILE, why_stuck
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED
-from contextkit.support.text import format_duration
 
 AGE_BANDS = ("within p50", "past p50", "past p85", "past p95")
-_WHERE = {"backlog": "in the backlog again", "working": "in progress", "testing": "in testing"}
 AGEING: c.Schema = {
     **LISTED,
     "age": (c.duration, "The time since the task's first move to working."),
@@ -82,30 +81,18 @@ def ageing(project: Tables) -> pd.DataFrame:
     return table[list(AGEING)].sort_values("age", ascending=False, kind="stable", ignore_index=True)
 
 
-def _idle_time(table: pd.DataFrame) -> "pd.Series[Any]":
-    """For rows of `ageing`, the time since the last move. With no move on record, the age stands in."""
-    return table["in_status"].fillna(table["age"])
-
-
 def rows_with_idle_time(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """Rows of `ageing` as dicts, each with its ``idle`` time."""
-    return plain_rows(table.assign(idle=_idle_time(table)))
+    """Rows of `ageing` as dicts, each with the ``idle`` time since its last move, or else its age."""
+    return plain_rows(table.assign(idle=table["in_status"].fillna(table["age"])))
 
 
 def _why_stuck(project: Tables, table: pd.DataFrame) -> list[str | None]:
-    """The one definition of stuck."""
-    limit = usual_cycle_times(project).get(85)
+    limit = usual_cycle_times(project).get(STUCK_PERCENTILE)
     active = {scope.id for scope in project.whole_scopes if scope.active}
-
-    def why(scope: str, status: str, sent_back: bool, idle: pd.Timedelta) -> str | None:
-        if scope in active and status == "blocked":
-            return "Blocked"
-        if scope in active and limit is not None and idle > limit:
-            where = "since QA sent it back" if sent_back else _WHERE[status]
-            return f"Stuck {where}, with no move for over {format_duration(limit)}"
-        return None
-
-    return list(map(why, table["scope"], table["status"], table["sent_back"], _idle_time(table)))
+    return [
+        why_stuck(row["status"], row["sent_back"], row["idle"], limit) if row["scope"] in active else None
+        for row in rows_with_idle_time(table[["scope", "status", "sent_back", "in_status", "age"]])
+    ]
 
 
 @c.returns(AGEING)

@@ -11,6 +11,7 @@ from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.evidence import EVIDENCE, grade
 from contextkit.analysis.tables.tasks import TASKS
+from contextkit.analysis.tables.view import cached
 from contextkit.evidence.closeout import GRADE_REASONS, problems_of
 from contextkit.evidence.grading import GRADES
 from contextkit.support.errors import UsageError
@@ -61,6 +62,7 @@ def evidence_figures(project: Tables) -> dict[str, Any]:
 
 
 @c.returns(COVERAGE_BY)
+@cached
 def coverage_by(project: Tables, by: Grouping = "owner") -> pd.DataFrame:
     """Grades and coverage for each group of done tasks, lowest coverage first.
 

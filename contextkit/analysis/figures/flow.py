@@ -11,6 +11,7 @@ from contextkit.analysis.figures.weeks import WEEK, Calendar
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.tasks import KEY, NAMED, TASKS
+from contextkit.analysis.tables.view import cached
 from contextkit.memory.models.base import CLOSED, STATUSES
 
 _CUMULATIVE: c.Schema = {
@@ -80,6 +81,7 @@ def cumulative_flow(project: Tables, timezone: str | None = None) -> pd.DataFram
 
 
 @c.returns(_CYCLE_TIMES)
+@cached
 def cycle_times(project: Tables) -> pd.DataFrame:
     """The tasks finished in the period whose cycle time is known, in order of finishing.
 
@@ -106,6 +108,7 @@ def cycle_time_percentiles(project: Tables) -> dict[int, pd.Timedelta]:
 
 
 @c.returns(_THROUGHPUT)
+@cached
 def throughput(project: Tables, timezone: str | None = None) -> pd.DataFrame:
     """How many tasks were added, finished and cancelled in each week.
 
@@ -198,6 +201,7 @@ def mean_time_in_status(project: Tables) -> dict[str, pd.Timedelta]:
 
 
 @c.returns(_EFFICIENCY)
+@cached
 def flow_efficiency(project: Tables) -> pd.DataFrame:
     """For each finished task, the share of its cycle time spent in ``working`` or ``testing``.
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from functools import cached_property, reduce
+from functools import reduce
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -13,7 +13,7 @@ import pandas as pd
 from contextkit.analysis.figures.ageing import is_open
 from contextkit.analysis.figures.dependencies import awaited_workflows
 from contextkit.analysis.figures.stats import DAY, LEVELS, in_units, nearest_rank
-from contextkit.analysis.figures.survival import Floats, RemainingTimes
+from contextkit.analysis.figures.survival import Floats, remaining_times
 from contextkit.analysis.figures.weeks import up_to_now
 from contextkit.analysis.parameters import When, parse_moment, parse_zone
 from contextkit.analysis.tables import Tables
@@ -159,7 +159,7 @@ class Forecaster:
             is_held = (
                 self._tasks["scope"].iloc[rows].isin(held).to_numpy() if held else np.zeros(len(rows), bool)
             )
-            is_dormant = self._remaining.is_dormant(rows) & ~is_held
+            is_dormant = remaining_times(project).is_dormant(rows) & ~is_held
             skipped, moving = rows[is_held | is_dormant], rows[~(is_held | is_dormant)]
             tasks = f"the {plural(len(rows), 'open task')}"
             causes = {IDLE: is_dormant, f"held up in {name_some(list(map(str, held)), 3)}": is_held}
@@ -239,14 +239,10 @@ class Forecaster:
     def _open_rows(self, scope: str) -> Any:
         return self._open[self._open_by_scope.get(scope, [])]
 
-    @cached_property
-    def _remaining(self) -> RemainingTimes:
-        return RemainingTimes(self._project)
-
     def _days(self, rows: Any) -> Floats:
         """Each trial's later of two times: the slowest task's, and that in which the pace clears them all."""
         random, count = _generator(self._seed), len(rows)
-        slowest = self._remaining.slowest(rows, TRIALS, random)
+        slowest = remaining_times(self._project).slowest(rows, TRIALS, random)
         if count not in self._capacity:  # As many tasks leave the generator in the same state.
             self._capacity[count] = _days_to_finish(count, *_simulate(self._daily, HORIZON_DAYS, random))
         return np.sort(np.ceil(np.maximum(self._capacity[count], slowest)))

@@ -80,11 +80,16 @@ def stories(project: Tables, scope: str | None = None) -> list[Story]:
         >>> len(project.stories()) == len(project.tasks)
         True
     """
+    return _mark_stuck(project, stories_without_stuck(project, scope))
+
+
+def stories_without_stuck(project: Tables, scope: str | None = None) -> list[Story]:
+    """`stories` for a closeout, which reads one scope and so has to find stuck tasks by itself."""
     commits, told = _commits(project), []
     for found in project.whole_scopes if scope is None else [project.scope(scope)]:
         shown = [task.id for task in project.selection.apply(found).tasks]
         told += tell(project.judge, found, project.now, shown, commits.get(found.id, ())) if shown else []
-    return _mark_stuck(project, told)
+    return told
 
 
 def _mark_stuck(project: Tables, told: list[Story]) -> list[Story]:

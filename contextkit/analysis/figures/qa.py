@@ -11,6 +11,7 @@ from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.tasks import EVENTS, KEY, NAMED, TASKS
 from contextkit.analysis.tables.timeline import CYCLES
+from contextkit.analysis.tables.view import cached
 from contextkit.support.grouping import grouped
 
 COUNTS = ["judged", "first_pass", "rejections", "escapes", "reworks"]
@@ -64,6 +65,7 @@ def qa_figures(project: Tables) -> dict[str, Any]:
 
 
 @c.returns({"week": WEEK, **FIRST_PASSES})
+@cached
 def yield_by_week(project: Tables, timezone: str | None = None) -> pd.DataFrame:
     """First-pass yield of the tasks that got their first verdict in each week.
 
@@ -118,6 +120,7 @@ def yield_change(project: Tables, timezone: str | None = None) -> pd.DataFrame:
     return table.assign(stands_out=pd.Series(latest, [1]))
 
 
+@cached
 def _rejected_cycles(project: Tables) -> pd.DataFrame:
     """The rows of `rejections`, by task and then oldest first."""
     cycles = project.cycles.rename(columns={"length": "time_lost"})
@@ -178,6 +181,7 @@ def worst_tasks(project: Tables) -> pd.DataFrame:
     return table.sort_values(["cycles", "time_lost"], ascending=False, kind="stable", ignore_index=True)
 
 
+@cached
 def first_verdicts(project: Tables) -> pd.DataFrame:
     """The event that first passed or rejected each task, with that task's ``title`` and ``first_pass``."""
     events = project.events

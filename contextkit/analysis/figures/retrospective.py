@@ -60,6 +60,7 @@ QA_BY_REASON: c.Schema = {
 
 
 @c.returns(QA_BY)
+@cached
 def qa_by(project: Tables, by: QaGrouping = "owner") -> pd.DataFrame:
     """First-pass yield and rejections for each group, lowest yield first, with how sure each figure is.
 
@@ -116,6 +117,7 @@ def tasks_by(project: Tables, by: QaGrouping = "owner") -> pd.DataFrame:
     return table[list(dict.fromkeys([by, *_TASKS_BY]))]
 
 
+@cached
 def _counts_by(project: Tables, by: QaGrouping) -> pd.DataFrame:
     """Rows that each name a group and a task, with the `COUNTS` that they add to the group."""
     if by not in QA_GROUPINGS:
@@ -157,6 +159,7 @@ def self_approval(project: Tables) -> significance.Rate:
 
 
 @c.returns(_BY_GRADE)
+@cached
 def escapes_by_grade(project: Tables) -> pd.DataFrame:
     """How often work came back after it was done, by the grade of the evidence that was offered for it.
 
@@ -199,6 +202,7 @@ def _grade_then(judge: Judge, scope: Scope, task: Task, history: list[Event], mo
     return judge.task(scope, then, history[:moves], until=at).grade
 
 
+@cached
 def _with_submitters(project: Tables) -> pd.DataFrame:
     """The events, each with the actor who had last moved its task to testing."""
     events = project.events

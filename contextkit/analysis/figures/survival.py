@@ -9,6 +9,7 @@ import pandas as pd
 from contextkit.analysis.figures.ageing import closing_times, current_stays, is_open, stay_rows
 from contextkit.analysis.figures.stats import in_units
 from contextkit.analysis.tables import Tables
+from contextkit.analysis.tables.view import cached
 from contextkit.memory.models.base import CLOSED
 
 Floats = np.ndarray[Any, np.dtype[np.float64]]
@@ -77,3 +78,9 @@ class RemainingTimes:
             days = self._curves[self._statuses[row]].remaining(self._waited[row], random.random(trials))
             np.maximum(slowest, days, out=slowest)
         return slowest
+
+
+@cached
+def remaining_times(project: Tables) -> RemainingTimes:
+    """The one that all forecasts of a view share."""
+    return RemainingTimes(project)

@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, wraps
-from typing import Any, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import pandas as pd
 
@@ -22,6 +22,7 @@ from contextkit.memory.models.tasks import Event, Task
 from contextkit.memory.models.times import to_time
 from contextkit.support.errors import UsageError
 
+P = ParamSpec("P")
 V = TypeVar("V")
 T = TypeVar("T", bound="View")
 Rows = Iterator[Sequence[Any]]
@@ -70,16 +71,18 @@ class Table(property):
     __call__ = __get__
 
 
-def cached(build: Callable[[T], V]) -> Callable[[T], V]:
-    """Work a value out once for each view. Callers get a lazy copy, so changing it never changes a figure."""
+def cached(build: Callable[Concatenate[T, P], V]) -> Callable[Concatenate[T, P], V]:
+    """Work a value out once for each view and arguments.
 
-    key = f"{build.__module__}.{build.__name__}"
+    Callers get a lazy copy, so changing it never changes a figure.
+    """
 
     @wraps(build)
-    def get(view: T, /) -> V:
+    def get(view: T, /, *args: P.args, **kwargs: P.kwargs) -> V:
+        key = build, repr((args, kwargs))  # As text, so that `build` can refuse a list with its own message.
         if key not in view._built:
             with paused_gc():
-                view._built[key] = build(view)
+                view._built[key] = build(view, *args, **kwargs)
         value: V = copy(view._built[key])
         return value
 
@@ -109,7 +112,7 @@ class View:
         self.snapshot = snapshot
         self.selection = selection or Selection()
         self.judge = judge.at(snapshot.as_of) if judge else Judge.of(snapshot)
-        self._built: dict[str, Any] = {}
+        self._built: dict[object, Any] = {}
 
     def _view(self, snapshot: Snapshot, selection: Selection) -> Self:
         """Another view of what was loaded. Evidence files that one view has read are not read again."""

@@ -14,14 +14,15 @@ from markupsafe import Markup
 
 from contextkit.analysis.figures.ageing import rows_with_idle_time
 from contextkit.analysis.figures.closeout import ways_out
+from contextkit.analysis.figures.lookups import stories_without_stuck
 from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.project import Project, load
 from contextkit.analysis.tables.evidence import tasks_per_result
 from contextkit.evidence.closeout import REASONS
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.rule_catalog import DOUBTS
+from contextkit.evidence.stories.stuck import is_under_way
 from contextkit.memory.loading import Scope
-from contextkit.memory.models.base import CLOSED
 from contextkit.reporting.conclusions.closeout import (
     doubts_and_waived,
     only_verdict,
@@ -179,17 +180,13 @@ def stories(project: Project) -> Section:
     if not verdict.scope.tasks:
         return Section("There are no tasks." if verdict.scope.store else "The tasks could not be read.")
     wording = PageWording(project.judge, verdict.scope, project.timezone, tasks_per_result(project))
-    stuck = _stuck(project, verdict.scope)
-    return Section(*(wording.story(story, stuck.get(story.id)) for story in project.stories()))
+    told = stories_without_stuck(project)
+    stuck = _why_stuck(project, verdict.scope) if any(map(is_under_way, told)) else {}
+    return Section(*(wording.story(story, stuck.get(story.id)) for story in told))
 
 
-def _stuck(project: Project, scope: Scope) -> dict[str, str]:
-    """Why each stuck task is. That rests on all scopes' history, so a scope with started work reads it."""
-    moved = {event.task_id for event in scope.events}
-    if all(
-        task.status in CLOSED or (task.status == "backlog" and task.id not in moved) for task in scope.tasks
-    ):
-        return {}
+def _why_stuck(project: Project, scope: Scope) -> dict[str, str]:
+    """Why each stuck task is. That rests on all scopes' history, so this reads it if the project has not."""
     snapshot = project.snapshot
     if snapshot.whole:
         table = project.stuck()
