@@ -42,6 +42,13 @@ def test_a_timeline_runs_to_now_while_a_task_is_blocked(history):
     assert blocked.x == (18 * 86_400_000,) and blocked.hovertext == ("blocked for 18.0 days so far",)
 
 
+@pytest.mark.parametrize("timezone", ["UTC", "Asia/Tokyo"])
+def test_a_forecast_is_marked_on_the_days_that_its_labels_name(project, timezone):
+    forecast = project.where(timezone=timezone).forecast_finish()
+    _, marks = charts.forecast(forecast).data
+    assert [f"by {day}" for day in marks.x] == list(forecast.answers().values())
+
+
 def test_cumulative_flow_starts_with_the_bands_of_open_work(project):
     shown = {trace.name for trace in charts.cumulative_flow(project).data if trace.visible is True}
     assert shown == {"backlog", "working", "blocked", "testing"}

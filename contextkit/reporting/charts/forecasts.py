@@ -1,9 +1,6 @@
 """The chance of each outcome of a forecast."""
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from contextkit.analysis.figures.forecast import Forecast
@@ -37,8 +34,8 @@ def forecast(result: Forecast) -> go.Figure:
         x = style.count_axis("Tasks finished", values.max() - values.min()) | {"rangemode": "normal"}
     else:
         values = np.minimum(values, 1.2 * bands["days"].max())
-        places = _dates(bands, values)
-        marked, x = _dates(bands, bands["days"]), style.date_axis("", sorted(set(places)))
+        places = _dates(result, values)
+        marked, x = _dates(result, bands["days"]), style.date_axis("", sorted(set(places)))
     # A label goes toward the middle, on the side where the curve is not.
     sides = ("top right", "bottom left") if is_count else ("bottom right", "top left")
     is_far_right = bands["tasks" if is_count else "days"] > (values.min() + values.max()) / 2
@@ -59,7 +56,7 @@ def forecast(result: Forecast) -> go.Figure:
     return style.figure(title, result.basis, [curve, marks], x, style.share_axis("Chance", 1.08), 320)
 
 
-def _dates(bands: pd.DataFrame, days: traces.Values) -> list[Any]:
-    """The date that lies each number of days ahead."""
-    date, ahead = bands["date"].iloc[0], bands["days"].iloc[0]
-    return [f"{date + (number - ahead) * DAY:%Y-%m-%d}" for number in days]
+def _dates(result: Forecast, days: traces.Values) -> list[str]:
+    """The date that lies each number of days ahead, in the zone of the forecast's answers."""
+    now = result.bands["date"].iloc[0] - result.bands["days"].iloc[0] * DAY
+    return [f"{(now + number * DAY).tz_convert(result.timezone):%Y-%m-%d}" for number in days]

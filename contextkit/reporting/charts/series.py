@@ -10,7 +10,7 @@ from contextkit.analysis.project import Project
 from contextkit.memory.models.base import CLOSED
 from contextkit.reporting import palette
 from contextkit.reporting.charts import style, traces
-from contextkit.support.text import plural, plural_with_verb
+from contextkit.support.text import agreeing, plural, plural_with_verb
 
 _MOST_DAYS = 500
 _STACK = ("testing", "blocked", "working", "backlog", "done", "cancelled")
@@ -140,7 +140,8 @@ def criteria_with_tests(project: Project) -> go.Figure:
     if not totals.any():
         return style.nothing("No task with acceptance criteria was finished in this period.")
     tested, weeks = table["with_test"], style.dates(table["week"])
-    title = f"{tested.sum():,} of {plural(int(totals.sum()), 'criterion', 'criteria')} have a test"
+    whole = plural(int(totals.sum()), "criterion", "criteria")
+    title = f"{tested.sum():,} of {whole} {agreeing(int(tested.sum()), 'has', 'have')} a test"
     if 0 < (recent := totals.tail(4).sum()) < totals.sum():
         title += f"; {tested.tail(4).sum():,} of {recent:,} in the last 4 weeks shown"
     mondays, bars = Calendar(project).week_of(criteria["finished_at"]), []
