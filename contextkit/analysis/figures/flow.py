@@ -1,6 +1,6 @@
 """How work has moved: cumulative flow, throughput, cycle times and time in each status."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -119,15 +119,20 @@ def throughput(project: Tables, timezone: str | None = None) -> pd.DataFrame:
         >>> project.throughput("America/New_York").query("complete")["finished"].tail(3).tolist()
         [1, 3, 3]
     """
-    tasks, calendar = project.tasks, Calendar(project, timezone)
-    cancelled = closing_times(project)[tasks["status"] == "cancelled"]
-    moments = {"added": tasks["created_at"], "finished": tasks["finished_at"], "cancelled": cancelled}
-    table = pd.DataFrame({name: calendar.per_week(at) for name, at in moments.items()})
+    calendar = Calendar(project, timezone)
+    table = pd.DataFrame({name: calendar.per_week(at) for name, at in throughput_times(project).items()})
     table["net_flow"] = table["added"] - table["finished"] - table["cancelled"]
     ends_at_midnight = calendar.end.astimezone(calendar.zone).strftime("%H%M%S") == "235959"
     whole_days = calendar.days if ends_at_midnight else calendar.days[:-1]
     table["complete"] = table.index.isin(whole_days[:-6])  # The Monday, and six more days after it.
     return table.reset_index()
+
+
+def throughput_times(project: Tables) -> dict[str, "pd.Series[Any]"]:
+    """When each task was added, finished and cancelled, by the column of `throughput` that counts it."""
+    tasks = project.tasks
+    cancelled = closing_times(project)[tasks["status"] == "cancelled"]
+    return {"added": tasks["created_at"], "finished": tasks["finished_at"], "cancelled": cancelled}
 
 
 def weekly_pace(project: Tables, timezone: str | None = None) -> Pace:

@@ -148,7 +148,7 @@ class Forecaster:
     def finish(self, scope: str | None) -> Forecast:
         """The forecast for one scope's open tasks, or for all."""
         project, where = self._project, f" of {scope}" if scope else ""
-        rows = self._open_rows(scope) if scope else self._open
+        rows = self._open[self._open_by_scope.get(scope, [])] if scope else self._open
         days, skipped, tasks, basis = np.empty(0), rows[:0], "the open tasks", self._basis
         if not len(rows):
             basis = "No open task could be read." if project.unreadable else "Nothing is open."
@@ -156,9 +156,7 @@ class Forecaster:
             basis, skipped = obstacle, rows
         elif self._daily is not None:
             held = [] if scope else [name for name in self._open_by_scope if self.held_up(str(name))]
-            is_held = (
-                self._tasks["scope"].iloc[rows].isin(held).to_numpy() if held else np.zeros(len(rows), bool)
-            )
+            is_held = self._tasks["scope"].iloc[rows].isin(held).to_numpy()
             is_dormant = remaining_times(project).is_dormant(rows) & ~is_held
             skipped, moving = rows[is_held | is_dormant], rows[~(is_held | is_dormant)]
             tasks = f"the {plural(len(rows), 'open task')}"
@@ -235,9 +233,6 @@ class Forecaster:
     def awaited_by(self, scope: str) -> list[str]:
         """The unfinished workflows that a scope waits for."""
         return self._awaited.get(scope, [])
-
-    def _open_rows(self, scope: str) -> Any:
-        return self._open[self._open_by_scope.get(scope, [])]
 
     def _days(self, rows: Any) -> Floats:
         """Each trial's later of two times: the slowest task's, and that in which the pace clears them all."""

@@ -24,7 +24,7 @@ from contextkit.support.grouping import grouped
 QaGrouping = Literal["scope", "owner", "priority", "submitter", "area", "reason"]
 QA_GROUPINGS: tuple[QaGrouping, ...] = get_args(QaGrouping)
 NO_SUBMITTER, NO_AREA = "(not recorded)", "(no touch hint)"
-_KEY = ["scope", "task_id"]
+_EVENT_KEY = ["scope", "task_id"]
 _AREA_DEPTH = 2
 _ROLES = ("human", "qa", "auto", "automated-test", "evict")
 """What the Node program records for a move, whoever made it."""
@@ -86,9 +86,8 @@ def qa_by(project: Tables, by: QaGrouping = "owner") -> pd.DataFrame:
     judged, passed, all_judged = table["judged"], table["first_pass"], int(tasks["judged"].sum())
     all_failed = all_judged - int(tasks["first_pass"].sum())
     table["stands_out"] = significance.stands_out(judged - passed, judged, all_failed, all_judged)
-    table = table.assign(first_pass_yield=passed / judged, **significance.interval(passed, judged))[
-        [by, *QA_BY]
-    ]
+    table = table.assign(first_pass_yield=passed / judged, **significance.interval(passed, judged))
+    table = table[[by, *QA_BY]]
     if by in ("scope", "owner"):
         titles = project.owner_titles if by == "owner" else project.scopes.set_index("id")["title"]
         table.insert(1, "title", table[by].map(titles).astype("str"))
@@ -206,8 +205,8 @@ def _grade_then(judge: Judge, scope: Scope, task: Task, history: list[Event], mo
 def _with_submitters(project: Tables) -> pd.DataFrame:
     """The events, each with the actor who had last moved its task to testing."""
     events = project.events
-    submitted = events[_KEY].assign(submitter=events["actor"].where(events["to_status"] == "testing"))
-    return events.assign(submitter=submitted.groupby(_KEY)["submitter"].ffill())
+    submitted = events[_EVENT_KEY].assign(submitter=events["actor"].where(events["to_status"] == "testing"))
+    return events.assign(submitter=submitted.groupby(_EVENT_KEY)["submitter"].ffill())
 
 
 def _submissions(project: Tables) -> pd.DataFrame:
@@ -215,8 +214,8 @@ def _submissions(project: Tables) -> pd.DataFrame:
     events = _with_submitters(project)
     is_verdict = events["rejection"] | (events["to_status"] == "done")
     events = events.assign(is_verdict=is_verdict)[is_verdict | events["rework"]]
-    judged = events["is_verdict"] & ~events.duplicated([*_KEY, "is_verdict"])
-    was_rejected = events.groupby(_KEY)["rejection"].transform("any")
+    judged = events["is_verdict"] & ~events.duplicated([*_EVENT_KEY, "is_verdict"])
+    was_rejected = events.groupby(_EVENT_KEY)["rejection"].transform("any")
     events = events.rename(columns={"rejection": "rejections", "escape": "escapes", "rework": "reworks"})
     events = events.assign(id=events["task_id"], judged=judged, first_pass=judged & ~was_rejected)
     return events.fillna({"submitter": NO_SUBMITTER})

@@ -86,8 +86,7 @@ def hour_percentiles(durations: "pd.Series[Any]") -> dict[str, float | None]:
 
 def count_categories(column: "pd.Series[Any]") -> dict[str, int]:
     """How often each name of a category occurs, in the category's order."""
-    names, codes = column.cat.categories, column.cat.codes.to_numpy()
-    return dict(zip(names, np.bincount(codes[codes >= 0], minlength=len(names)).tolist(), strict=True))
+    return {str(name): number for name, number in column.value_counts(sort=False).items()}
 
 
 def with_task(rows: pd.DataFrame, tasks: pd.DataFrame, *names: str) -> pd.DataFrame:

@@ -12,7 +12,8 @@ import pandas as pd
 from contextkit.analysis.project.single import Project, load
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.evidence import grade
-from contextkit.analysis.tables.tasks import TASKS
+from contextkit.analysis.tables.scopes import scope_title
+from contextkit.analysis.tables.tasks import NAMED, TASKS
 from contextkit.analysis.tables.view import Rows, Selection
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import problems_of
@@ -31,23 +32,22 @@ from contextkit.memory.models.tasks import Task
 from contextkit.support.errors import UsageError
 from contextkit.support.text import plural
 
-_TASK = c.pick(TASKS, "scope id title")
 _FINISHED: c.Schema = {
-    **_TASK,
+    **NAMED,
     "grade": (grade, "The grade of its evidence."),
     "again": (c.flag, "Whether it was done at the base too, and was reopened in between."),
     "criteria": (c.count, "How many acceptance criteria it has."),
     "tested": (c.count, "How many of them have tests, all of which passed in its closing run."),
 }
 _CONCERNS: c.Schema = {
-    **_TASK,
+    **NAMED,
     "kind": (c.category(("problem", "doubt")), "A problem keeps a scope from closing, and a doubt does not."),
     "rule": (c.text, "The closeout reason, or the kind of doubt."),
     "cause": (c.text, "What was seen."),
     "waived": (c.flag, "Whether a waiver accepts it."),
 }
 _REOPENED: c.Schema = {
-    **_TASK,
+    **NAMED,
     "status": (c.text, "Its status at the end, or `removed`."),
     "done_at_base": (c.flag, "Whether the earlier release had it as done."),
     "feedback": (c.text, "Why it was last sent back."),
@@ -95,7 +95,7 @@ class Release:
         return [
             pair.new
             for pair in self._difference.pairs
-            if self._is_completed(pair) or any(map(_is_finished, pair.changed_tasks))
+            if _is_completed(pair) or any(map(_is_finished, pair.changed_tasks))
         ]
 
     @cached_property
@@ -226,7 +226,7 @@ class Release:
 
     def title(self, scope: Scope) -> str:
         """A scope's title. An owner's batch goes by its owner's."""
-        return scope.card.title if scope.card else self.project.owner_titles.get(scope.owner or "", scope.id)
+        return scope_title(scope, self.project.owner_titles) or scope.id
 
     @cached_property
     def _finished(self) -> dict[TaskKey, tuple[Scope, Task, bool]]:
@@ -245,9 +245,6 @@ class Release:
     def _of_finished(self, rows: pd.DataFrame) -> pd.DataFrame:
         keys = zip(rows["scope"], rows["task_id"], strict=True)
         return _where(rows, (key in self._finished for key in keys))
-
-    def _is_completed(self, pair: ScopePair) -> bool:
-        return pair.new.status == "done" and (pair.old is None or pair.old.status not in ("done", None))
 
     def _with_new(self, rows: pd.DataFrame, kind: type[Waiver] | type[Signoff]) -> pd.DataFrame:
         paths = []
@@ -278,18 +275,14 @@ class Release:
         """Each commit that changed code, with those of its files that are in the project, and its tasks."""
         snapshot, parents, prefix = self.project.snapshot, self.range.parents, self._repository.prefix
         repository = replace(self._repository, pinned=self.range.ref.commit)
-        commits, finder = (
-            git.with_files(repository, parents),
-            TaskFinder(snapshot.layout, snapshot.scopes, repository),
-        )
+        commits = git.with_files(repository, parents)
+        finder = TaskFinder(snapshot.layout, snapshot.scopes, repository)
         # The branch that a merge went into says nothing of the commits that it brought.
         named = {
             e.id: finder.named_by(e._replace(message=_MERGED_INTO.sub(r"\1", e.message))) for e in commits
         }
-        tasks, memory = (
-            dict(_through_merges(self.range, named)),
-            tuple(prefix + each for each in self._memory),
-        )
+        tasks = dict(_through_merges(self.range, named))
+        memory = tuple(prefix + each for each in self._memory)
         found = []
         for commit in commits:
             code = [
@@ -320,6 +313,10 @@ def _at_base(repository: git.Repository, between: Range) -> Snapshot | None:
 
 def _where(rows: pd.DataFrame, kept: Iterable[bool]) -> pd.DataFrame:
     return rows.take([place for place, is_kept in enumerate(kept) if is_kept]).reset_index(drop=True)
+
+
+def _is_completed(pair: ScopePair) -> bool:
+    return pair.new.status == "done" and (pair.old is None or pair.old.status not in ("done", None))
 
 
 def _was_done(task: TaskPair) -> bool:

@@ -67,12 +67,12 @@ def flag(values: Sequence[bool]) -> Any:
 
 def optional_count(values: Sequence[int | None]) -> Any:
     """``Int64``, with NA for unknown."""
-    return pd.Int64Dtype().__from_arrow__(pa.array(values, pa.int64()))  # type: ignore[attr-defined]
+    return pd.array(values, dtype="Int64")
 
 
 def optional_flag(values: Sequence[bool | None]) -> Any:
     """``boolean``, with NA for unknown."""
-    return pd.BooleanDtype().__from_arrow__(pa.array(values, pa.bool_()))  # type: ignore[attr-defined]
+    return pd.array(values, dtype="boolean")
 
 
 def number(values: Sequence[float | None]) -> Any:

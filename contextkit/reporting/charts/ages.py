@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from contextkit.analysis.figures.ageing import AGE_BANDS
+from contextkit.analysis.figures.ageing import AGE_BANDS, usual_cycle_times
 from contextkit.analysis.figures.stats import in_units, share
 from contextkit.analysis.parameters import parse_zone
 from contextkit.analysis.project import Project
@@ -114,7 +114,7 @@ def ageing(project: Project) -> go.Figure:
     table = project.ageing().dropna(subset="age")
     if table.empty:
         return style.nothing("No task is under way.")
-    levels, shown = project.unnarrowed.cycle_time_percentiles(), table.head(_MOST_ROWS).reset_index(drop=True)
+    levels, shown = usual_cycle_times(project), table.head(_MOST_ROWS).reset_index(drop=True)
     unit, unit_name = time_unit(max([shown["age"].max(), *levels.values()]))
     bars = []
     for status, part in shown.groupby("status", observed=True):

@@ -1,5 +1,7 @@
 """The chance of each outcome of a forecast."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -29,6 +31,8 @@ def forecast(result: Forecast) -> go.Figure:
         return style.nothing(f"At the recent pace this takes more than five years. {result.basis}")
     levels = [level for level in range(1, 97) if level <= bands["confidence"].max() + 1]
     values = np.array([nearest_rank(result.trials, level) for level in levels])
+    places: list[Any]
+    marked: list[Any]
     if is_count:
         places, marked = values.astype(int).tolist(), bands["tasks"].astype(int).tolist()
         x = style.count_axis("Tasks finished", values.max() - values.min()) | {"rangemode": "normal"}

@@ -53,10 +53,8 @@ def yield_by(
         dots |= traces.links(shown[by])
     else:
         dots |= _judged_tasks(project.tasks_by(by).query("judged"), by, {key: key for key in shown[by]})
-    x, y = (
-        style.share_axis("First-pass yield"),
-        style.row_axis(style.row_names(project, shown[by], shown["judged"])),
-    )
+    x = style.share_axis("First-pass yield")
+    y = style.row_axis(style.row_names(project, shown[by], shown["judged"]))
     height = style.rows_height(len(shown)) - 20
     return style.figure(title, subtitle, [dots], x, y, height, shapes=[style.guide("x", overall)])
 

@@ -3,7 +3,8 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from contextkit.analysis.figures.ageing import closing_times, is_open
+from contextkit.analysis.figures.ageing import is_open
+from contextkit.analysis.figures.flow import throughput_times
 from contextkit.analysis.figures.proof import criteria_by_week, done_criteria
 from contextkit.analysis.figures.weeks import Calendar
 from contextkit.analysis.project import Project
@@ -13,6 +14,7 @@ from contextkit.reporting.charts import style, traces
 from contextkit.support.text import agreeing, plural, plural_with_verb
 
 _MOST_DAYS = 500
+_WEEK_BAR_WIDTH = 6 * 86_400_000  # In milliseconds.
 _STACK = ("testing", "blocked", "working", "backlog", "done", "cancelled")
 _NO_TASKS = "There are no tasks in this period."
 
@@ -87,8 +89,7 @@ def throughput(project: Project, timezone: str | None = None) -> go.Figure:
         title = f"A typical week finishes {plural(typical, 'task')}"
     subtitle = f"Throughput: {plural(total, 'task')} over {plural(len(table), 'week')}"
     y = style.count_axis("Tasks finished", table["finished"].max())
-    bars = _weekly(project, table, "finished", palette.GREEN, timezone)
-    return _by_week(title, subtitle, table, bars, y, timezone)
+    return _weekly_chart(project, "finished", palette.GREEN, timezone, title, subtitle, y)
 
 
 def net_flow(project: Project, timezone: str | None = None) -> go.Figure:
@@ -117,9 +118,7 @@ def net_flow(project: Project, timezone: str | None = None) -> go.Figure:
     subtitle = "Net flow: added less finished and cancelled"
     colours = [palette.ORANGE if value > 0 else palette.BLUE for value in table["net_flow"]]
     y = style.count_axis("Change in open tasks", table["net_flow"].abs().max()) | {"zeroline": True}
-    return _by_week(
-        title, subtitle, table, _weekly(project, table, "net_flow", colours, timezone), y, timezone
-    )
+    return _weekly_chart(project, "net_flow", colours, timezone, title, subtitle, y)
 
 
 def criteria_with_tests(project: Project) -> go.Figure:
@@ -154,31 +153,24 @@ def criteria_with_tests(project: Project) -> go.Figure:
         listed = traces.lists(
             rows.assign(title=rows["criterion"]), style.dates(mondays[rows.index]), [name] * len(rows), marks
         )
-        bars.append(traces.bars(weeks, table[column], colour, width=6 * 86_400_000, name=name, **listed))
+        bars.append(traces.bars(weeks, table[column], colour, width=_WEEK_BAR_WIDTH, name=name, **listed))
     x, y = style.week_axis(weeks, project.timezone), style.count_axis("Criteria", totals.max())
     subtitle = "Acceptance criteria, by the week in which their task was finished"
     return style.figure(title, subtitle, bars, x, y, 340, barmode="stack")
 
 
-def _weekly(
-    project: Project, table: pd.DataFrame, column: str, colour: str | list[str], zone: str
-) -> traces.Trace:
-    """A bar for each week, which lists the tasks that it counts."""
-    tasks, calendar, weeks = project.tasks, Calendar(project, zone), style.dates(table["week"])
-    moments = {"finished": tasks["finished_at"]}
-    if column == "net_flow":
-        cancelled = closing_times(project)[tasks["status"] == "cancelled"]
-        moments = {"added": tasks["created_at"], **moments, "cancelled": cancelled}
-    mondays = pd.concat({what: calendar.week_of(at) for what, at in moments.items()})
-    whats, rows = (mondays.index.get_level_values(level) for level in (0, 1))
-    listed = traces.lists(tasks.loc[rows], style.dates(mondays), whats, {w: f"Week of {w}" for w in weeks})
-    bars = traces.bars(weeks, table[column], colour, width=6 * 86_400_000, name="", **listed)
-    bars["marker"]["opacity"] = [1 if complete else 0.5 for complete in table["complete"]]
-    return bars
-
-
-def _by_week(
-    title: str, note: str, table: pd.DataFrame, bars: traces.Trace, y: style.Axis, zone: str
+def _weekly_chart(
+    project: Project, column: str, colour: str | list[str], zone: str, title: str, note: str, y: style.Axis
 ) -> go.Figure:
+    """A bar for each week's value in a column of ``throughput``, which lists the tasks that it counts."""
+    table, calendar, times = project.throughput(zone), Calendar(project, zone), throughput_times(project)
+    mondays = pd.concat(
+        {what: calendar.week_of(times[what]) for what in times if column in (what, "net_flow")}
+    )
+    whats, rows = (mondays.index.get_level_values(level) for level in (0, 1))
+    weeks, tasks = style.dates(table["week"]), project.tasks.loc[rows]
+    listed = traces.lists(tasks, style.dates(mondays), whats, {week: f"Week of {week}" for week in weeks})
+    bars = traces.bars(weeks, table[column], colour, width=_WEEK_BAR_WIDTH, name="", **listed)
+    bars["marker"]["opacity"] = [1 if complete else 0.5 for complete in table["complete"]]
     note += "" if table["complete"].all() else ". Pale bars are part weeks"
-    return style.figure(title, note, [bars], style.week_axis(bars["x"], zone), y, 320)
+    return style.figure(title, note, [bars], style.week_axis(weeks, zone), y, 320)

@@ -42,7 +42,8 @@ def grades(project: Project, by: Grouping | None = None) -> go.Figure:
             f"{number:,} {part}" for part, number in whole.items() if number or part == "verified"
         )
         counted = pd.DataFrame([whole], ["All"])
-        return _shares(title, subtitle + note, counted, "done tasks", [""], _grade_lists(tasks, counted))
+        leads = _task_lists(tasks, "grade", "priority", counted)
+        return _shares(title, subtitle + note, counted, "done tasks", [""], leads)
     table = project.coverage_by(by).sort_values("undoubted_share", kind="stable")
     table = table.assign(**{"verified": table["verified"] - table["in_doubt"], "in doubt": table["in_doubt"]})
     shown = table.sort_values(by) if by == "priority" else table.head(style.MOST_GROUPS)
@@ -53,18 +54,20 @@ def grades(project: Project, by: Grouping | None = None) -> go.Figure:
         title = f"{some} done tasks that are unverified or in doubt"
     cut = f"; the lowest {len(shown)} of {len(table):,} are drawn" if len(shown) < len(table) else ""
     names, counted = style.row_names(project, shown[by], shown["done"]), shown.set_index(by)[_PARTS]
-    leads = dict.fromkeys(_PARTS, traces.links(shown[by])) if by == "scope" else _grade_lists(tasks, counted)
+    if by == "scope":
+        leads = dict.fromkeys(_PARTS, traces.links(shown[by]))
+    else:
+        leads = _task_lists(tasks, "grade", "priority", counted)
     return _shares(title, f"{subtitle}, by {by}{cut}", counted, "done tasks", names, leads)
 
 
-def _grade_lists(tasks: pd.DataFrame, counts: pd.DataFrame) -> dict[str, traces.Trace]:
-    parts = {grade: tasks[tasks["grade"] == grade] for grade in _PARTS}
-    return {
-        grade: traces.lists(
-            part, part["row"], part["priority"], {row: f"{row}, {grade}" for row in counts.index}
-        )
-        for grade, part in parts.items()
-    }
+def _task_lists(tasks: pd.DataFrame, part: str, note: str, counts: pd.DataFrame) -> dict[str, traces.Trace]:
+    """What makes each part of the bars list its tasks. ``part`` and ``note`` name columns of ``tasks``."""
+    lists = {}
+    for name in counts.columns:
+        own, marks = tasks[tasks[part] == name], {row: f"{row}, {name}" for row in counts.index}
+        lists[name] = traces.lists(own, own["row"], own[note], marks)
+    return lists
 
 
 def projection_states(project: Project) -> go.Figure:
@@ -92,14 +95,8 @@ def projection_states(project: Project) -> go.Figure:
     names = [f"{name} ({total:,})" for name, total in counts.sum(axis="columns").items()]
     # A file is listed like a task, and leads to its scope.
     listed = table.assign(scope=table["scope"].fillna(""), id="", title=table["file"], row=files)
-    leads: dict[str, traces.Trace] = {
-        state: traces.lists(
-            part, part["row"], part["state"], {row: f"{row}, {state}" for row in counts.index}
-        )
-        for state in STATES
-        for part in [listed[listed["state"] == state]]
-    }
     shown = counts if counts["unknown"].any() else counts.drop(columns="unknown")
+    leads = _task_lists(listed, "state", "state", shown)
     return _shares(title, "Each file against a fresh rendering", shown, "files", names, leads)
 
 

@@ -16,6 +16,7 @@ from contextkit.reporting.display.blocks import Section, Tone
 from contextkit.support.text import and_more, name_some, plural, plural_with_verb
 
 NOTHING = "There is nothing to measure yet"
+NOTHING_YET = "nothing to measure yet"
 NOTHING_KNOWN = "Nothing that is known of that time needed attention."
 """Files keep no history of blockers and QA results, so a view of the past gives no all-clear."""
 _MOST_ERRORS = 8
@@ -188,9 +189,8 @@ def to_do(attention: pd.DataFrame) -> str:
     for kind, _, task in rows.sort_values("kind", kind="stable").to_numpy():
         counts[kind, "task" if isinstance(task, str) else "workflow"] += 1
     needs = {key: _NEEDS[key[0]].format(plural(number, key[1])) for key, number in counts.items()}
-    if (blocked := counts["blocked", "task"]) and (
-        others := counts["stuck", "task"]
-    ):  # Blocked is stuck too.
+    blocked, others = counts["blocked", "task"], counts["stuck", "task"]
+    if blocked and others:  # Blocked is stuck too.
         needs["stuck", "task"] = f"{plural(blocked + others, 'task')} stuck ({blocked:,} of them blocked)"
         del needs["blocked", "task"]
     return f"Needs attention: {', '.join(needs.values())}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from contextkit.analysis.figures.closeout import done_too_early
 from contextkit.analysis.figures.proof import proof_figures, tasks_in_doubt
@@ -12,12 +12,19 @@ from contextkit.evidence.closeout import REASONS, Verdict
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.queries import doubts_of
 from contextkit.evidence.proof.rule_catalog import DOUBTS
+from contextkit.evidence.signoff import doubts_since, unreadable_signoffs, verify
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.records import Waiver
 from contextkit.memory.models.times import clock
-from contextkit.reporting.conclusions.base import NOTHING, Conclusion, Tile, points_of, view_labels
+from contextkit.reporting.conclusions.base import (
+    NOTHING,
+    NOTHING_YET,
+    Conclusion,
+    Tile,
+    points_of,
+    view_labels,
+)
 from contextkit.reporting.conclusions.evidence_coverage import undoubted_tile
-from contextkit.reporting.conclusions.signoff import SignoffState, signoff_state
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Tone
 from contextkit.reporting.display.stories import trouble
@@ -26,9 +33,16 @@ from contextkit.support.quoting import markdown_list, markdown_section, markdown
 from contextkit.support.text import UNKNOWN, and_more, name_some, percent, plural, plural_with_verb, truncate
 
 _MOST_PROBLEMS, _MOST_DONE, _LONGEST_TITLE, _LONGEST_CAUSE = 10, 25, 100, 200
-_NOTHING_YET = "nothing to measure yet"
 _PLACES = {"not ready": 0, "in doubt": 1, "in progress": 3}
 """The index lists faults and doubts first, then what is due to be closed, work under way, and the rest."""
+
+
+class SignoffState(NamedTuple):
+    """``word`` is "none", "holds", "changed since", "unreadable", or "signed" in a view of the past."""
+
+    word: str
+    sentence: str
+    changes: tuple[str, ...] = ()
 
 
 def closeout(project: Project) -> Conclusion:
@@ -137,6 +151,25 @@ def doubts_and_waived(project: Project, verdict: Verdict) -> tuple[list[Problem]
     return [d for d in found if not d.waiver], [*verdict.waived, *(d for d in found if d.waiver)]
 
 
+def signoff_state(project: Project, scope: Scope) -> SignoffState:
+    """The state of the scope's latest sign-off."""
+    records = project.judge.records(scope)
+    if not records.signoffs:
+        if lost := tuple(map(str, unreadable_signoffs(project.judge, scope))):
+            return SignoffState("unreadable", "A sign-off could not be read", lost)
+        return SignoffState("none", "Not signed off")
+    signoff = records.signoffs[-1].record
+    when = clock(signoff.at, project.timezone)
+    sentence = f"Signed off by {signoff.predicate.actor} on {when}{signoff.commit_words}"
+    if project.snapshot.as_of or not (found := verify(project.judge, scope, project.now)):
+        return SignoffState("signed", f"{sentence}. Whether it still held at that time is not known")
+    if found.holds:
+        since = len(doubts_since(project.judge, scope, signoff, project.now))
+        later = f", but {plural(since, 'doubt')} came since" if since else ""
+        return SignoffState("holds", f"{sentence}, and that still holds{later}")
+    return SignoffState("changed since", f"{sentence}, but that no longer holds", found.changes)
+
+
 def revisions(project: Project, scope: Scope) -> dict[str, int | None]:
     """The revisions that were read. A view of the past has no task store's."""
     return {
@@ -202,7 +235,7 @@ def _tiles(project: Project, verdict: Verdict, tasks: dict[str, int], qa: dict[s
     yield "Tasks done", f"{done:,} of {due:,}", f"{due - done:,} open{cancelled}"
     yield undoubted_tile(project)
     judged = f"{qa['first_pass']:,} of {qa['judged']:,} judged; {plural(qa['rejections'], 'rejection')}"
-    yield "First-pass yield", percent(qa["first_pass_yield"]), judged if qa["judged"] else _NOTHING_YET
+    yield "First-pass yield", percent(qa["first_pass_yield"]), judged if qa["judged"] else NOTHING_YET
     if verdict.scope.kind == "workflow":
         own = {o.reason for o in (*verdict.obstacles, *verdict.waived) if o.task_id is None}
         if not (state := verdict.scope.state):

@@ -7,7 +7,6 @@ from datetime import datetime
 from functools import lru_cache
 from itertools import groupby, starmap, zip_longest
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
@@ -27,10 +26,10 @@ from contextkit.reporting.conclusions.closeout import (
     doubts_and_waived,
     only_verdict,
     revisions,
+    signoff_state,
     waiver_in_words,
 )
 from contextkit.reporting.conclusions.evidence_coverage import unseen
-from contextkit.reporting.conclusions.signoff import signoff_state
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import ActionItem, Block, Section
 from contextkit.reporting.display.stories import PageWording
@@ -118,13 +117,13 @@ def _broken_signoff(project: Project, scope: Scope) -> list[Block]:
     if not (changes := signoff_state(project, scope).changes):
         return []
     rows = plain_rows(project.attention().query("kind == 'signoff'"))
-    step: dict[str, Any] = (
-        rows[0] if rows else {"action": "Sign it off again when it is ready", "command": None}
-    )
+    action, command = "Sign it off again when it is ready", None
+    if rows:
+        action, command = rows[0]["action"], rows[0]["command"]
     listed = blocks.lines([*changes[:_MOST_CHANGES], *and_more(changes, _MOST_CHANGES)])
     return [
         blocks.heading("Changed since the sign-off", 2),
-        blocks.steps(step["action"], [ActionItem(listed, step["command"])]),
+        blocks.steps(action, [ActionItem(listed, command)]),
     ]
 
 

@@ -9,7 +9,14 @@ from contextkit.analysis.figures.stats import records
 from contextkit.analysis.project import Project
 from contextkit.evidence.proof.rule_catalog import TEST_REASONS
 from contextkit.evidence.validation import unseen_in_ci
-from contextkit.reporting.conclusions.base import NOTHING, Conclusion, Tile, none_found, points_of
+from contextkit.reporting.conclusions.base import (
+    NOTHING,
+    NOTHING_YET,
+    Conclusion,
+    Tile,
+    none_found,
+    points_of,
+)
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Section, Tone
 from contextkit.support.text import agreeing, and_more, percent, plural
@@ -88,11 +95,7 @@ def undoubted_tile(project: Project) -> Tile:
     proof, grades, done = proof_figures(project), project.evidence_figures(), len(project.grades)
     rest = {"verified but in doubt": proof["in_doubt"], "asserted": grades["asserted"]}
     said = [f"{proof['undoubted']:,} of {done:,} done", *(f"{n:,} {name}" for name, n in rest.items() if n)]
-    return (
-        "Verified, no doubt",
-        percent(proof["share"]),
-        "; ".join(said) if done else "nothing to measure yet",
-    )
+    return "Verified, no doubt", percent(proof["share"]), "; ".join(said) if done else NOTHING_YET
 
 
 def doubts(project: Project) -> Section:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
-from markupsafe import Markup
 
 from contextkit.analysis.project.release import Release
 from contextkit.analysis.tables import columns
@@ -15,7 +14,7 @@ from contextkit.evidence.grading import GRADES
 from contextkit.evidence.proof.rule_catalog import DOUBTS
 from contextkit.memory.loading import Scope
 from contextkit.reporting.conclusions.base import Conclusion, none_found, points_of
-from contextkit.reporting.conclusions.signoff import signoff_state
+from contextkit.reporting.conclusions.closeout import signoff_state
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Block, Cell, Section, Tone
 from contextkit.support.grouping import grouped
@@ -180,7 +179,7 @@ def _criteria(summary: str, rows: list[Any]) -> Cell:
         lines.append(
             blocks.text(same[0]["criterion"]) + blocks.note(", ".join(tests) or "No test is linked").html
         )
-    listed = Block(Markup(blocks.lines(lines)), "")
+    listed = Block(blocks.lines(lines), "")
     return Cell(blocks.folded(summary, listed).html, style="wordy") if lines else Cell(summary)
 
 

@@ -28,7 +28,7 @@ BUNDLED = "bundled"
 
 LONG_TABLE = 20
 WEB_ADDRESS = re.compile(r"https?://[^\s<>]+", re.IGNORECASE)
-_LONGEST_TEXT = 2000
+_LONGEST_TEXT, _MOST_MARKS = 2000, 8
 # The style sheet hides this punctuation, which keeps words apart where there is no style sheet.
 _COLON, _COMMA, _OPENING, _CLOSING = (f'<span class="ck-plain">{s}</span>' for s in (": ", ",", " (", ")"))
 SEPARATOR = Markup('<span class="ck-plain"> · </span>')
@@ -118,10 +118,10 @@ def mark(scope: str, task: str | None = None, words: str | None = None) -> Marku
     return Markup(f'<span data-scope="{escape(scope)}"{of_task}>{text(words or task or scope)}</span>')
 
 
-def marks(keys: Sequence[tuple[str, str]], *, with_scope: bool = False, most: int = 8) -> Markup:
+def marks(keys: Sequence[tuple[str, str]], *, with_scope: bool = False) -> Markup:
     """The first few of some tasks, each given as its scope and id, and how many follow."""
-    named = Markup(", ").join(mark(*key, " ".join(key) if with_scope else None) for key in keys[:most])
-    return Markup(" ").join([named, *and_more(keys, most)])
+    named = Markup(", ").join(mark(*key, " ".join(key) if with_scope else None) for key in keys[:_MOST_MARKS])
+    return Markup(" ").join([named, *and_more(keys, _MOST_MARKS)])
 
 
 def hidden_marks(scopes: Iterable[str]) -> Markup:

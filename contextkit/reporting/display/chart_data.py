@@ -52,9 +52,9 @@ def _measure_durations(figure: dict[str, Any]) -> None:
     for trace, part, key, values in found:
         is_label = key in ("customdata", "text", "hovertext", "labels")
         convert = format_duration if is_label else lambda duration: round(duration / unit, 4)
-        part[key] = np.frompyfunc(lambda v, convert=convert: convert(v) if _is_duration(v) else v, 1, 1)(
-            values
-        )
+        part[key] = values
+        for place, value in np.ndenumerate(values):
+            values[place] = convert(value) if _is_duration(value) else value
         if key in ("x", "y"):
             axis = figure["layout"].setdefault(f"{key}axis{trace.get(f'{key}axis', key)[1:]}", {})
             title = axis.setdefault("title", {})

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from contextkit.analysis.parameters import NAMES, Parameters
@@ -22,12 +23,16 @@ VIEW = ("scope", "owner", "priority", "since", "until", "as_of", "ref")
 
 @dataclass(frozen=True)
 class Job:
-    """One run of a notebook. ``name`` is the stem of the files that it makes."""
+    """One run of a notebook."""
 
-    name: str
     address: Address
     source: Source
     parameters: dict[str, object]
+
+    @cached_property
+    def name(self) -> str:
+        """The stem of the files that it makes."""
+        return self.address.name
 
 
 class RunPlan(NamedTuple):
@@ -102,7 +107,7 @@ def _between_commits(job: Job, request: RenderRequest) -> Job:
     names = {"base": start.name if start else "none", "ref": ref or end.tag}
     address = job.address.model_copy(update={"view": {key: name for key, name in names.items() if name}})
     ends = {"base": start and (start.tag or start.commit), "ref": end.tag or end.commit}
-    return Job(address.name, address, job.source, job.parameters | ends)
+    return Job(address, job.source, job.parameters | ends)
 
 
 def _checked_parameters(sources: Sequence[Source], given: Mapping[str, str]) -> Parameters:
@@ -161,5 +166,5 @@ def make_jobs(
             if (name := address.name).casefold() in taken:
                 raise UsageError(f"two pages would be called {name}.html: rename {source.path.name}")
             taken.add(name.casefold())
-            jobs.append(Job(name, address, source, values | ({"scope": scope} if scope else {})))
+            jobs.append(Job(address, source, values | ({"scope": scope} if scope else {})))
     return jobs

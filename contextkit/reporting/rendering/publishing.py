@@ -208,8 +208,7 @@ def _renamed(job: Job, selected: Mapping[str, str]) -> Job:
     unplanned = {name: value for name, value in selected.items() if name not in planned}
     if unplanned and job.source.name not in (source.name for source in bundled()):
         unplanned = {name: value for name, value in unplanned.items() if name in ("as_of", "ref")}
-    address = address.model_copy(update={"view": address.view | unplanned})
-    return replace(job, name=address.name, address=address)
+    return replace(job, address=address.model_copy(update={"view": address.view | unplanned}))
 
 
 def _as_cell(section: Section, name: str) -> Any:
