@@ -12,7 +12,7 @@ import pandas as pd
 
 import contextkit
 from contextkit.analysis.figures.ageing import closing_times, is_open
-from contextkit.analysis.figures.stats import LEVELS
+from contextkit.analysis.figures.stats import PERCENTILES
 
 Outcome = tuple[str, int, bool]
 
@@ -48,7 +48,7 @@ def main(root: str) -> None:
         results[question][level].append(held)
     given = results.pop("a scope's forecast was given", {0: []})[0]
     print(f"Scope forecasts asked for: {len(given)}. Declined: {len(given) - sum(given)}.\n")
-    print("| Question |", " | ".join(f"{level}% answer held" for level in LEVELS), "|")
+    print("| Question |", " | ".join(f"{level}% answer held" for level in PERCENTILES), "|")
     print("| --- | --- | --- | --- |")
     for question, by_level in results.items():
         cells = (f"{sum(held)} of {len(held)} ({sum(held) / len(held):.0%})" for held in by_level.values())

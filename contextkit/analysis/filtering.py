@@ -63,14 +63,14 @@ def where(
     if owner is not None:
         known = {NEUTRAL, "none", *project.owner_titles}
         known |= {item.owner for item in project.snapshot.scopes if item.owner}
-        names = _checked("owner", owner, known, f"a business or operation id, or {NEUTRAL!r}")
+        names = _known_names("owner", owner, known, f"a business or operation id, or {NEUTRAL!r}")
         owners = frozenset(None if name in (NEUTRAL, "none") else name for name in names)
         owners &= owners if selection.owners is None else selection.owners
         owned = frozenset(item.id for item in scopes if item.owner in owners)
         selection = replace(selection, scopes=owned, owners=owners)
         words.append(f"owner {', '.join(names)}")
     if priority is not None:
-        names = _checked("priority", priority, set(PRIORITIES), "P0 to P4")
+        names = _known_names("priority", priority, set(PRIORITIES), "P0 to P4")
         allowed = PRIORITIES if selection.priorities is None else selection.priorities
         selection = replace(selection, priorities=frozenset(names).intersection(allowed))
         words.append(f"priority {', '.join(names)}")
@@ -130,7 +130,7 @@ def _scope_id(snapshot: Snapshot, name: str) -> str:
         raise UnknownScope(f"{error} that existed at {format_instant(snapshot.as_of)}") from None
 
 
-def _checked(what: str, given: str | Iterable[str], known: set[str], hint: str) -> list[str]:
+def _known_names(what: str, given: str | Iterable[str], known: set[str], hint: str) -> list[str]:
     """The names as the project spells them, whatever their letter case."""
     names = [str(name).strip() for name in (given.split(",") if isinstance(given, str) else given)]
     spelled = {name.casefold(): name for name in known}

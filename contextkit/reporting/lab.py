@@ -10,7 +10,7 @@ from pathlib import Path
 
 from contextkit.analysis.parameters import NOW_VARIABLE, ROOT_VARIABLE
 from contextkit.reporting import output
-from contextkit.reporting.rendering.notebook_files import bundled, digest_of_cells, read_source
+from contextkit.reporting.rendering.notebook_files import bundled, digest_of_cells, read_notebook
 from contextkit.support.errors import UsageError
 
 
@@ -26,14 +26,14 @@ def copy_notebooks(folder: Path) -> list[str]:
         if not os.path.lexists(target):
             source.content["metadata"].setdefault("contextkit", {})["copy_of"] = digest
             output.save(target, (json.dumps(source.content, indent=1, ensure_ascii=False) + "\n").encode())
-        elif digest not in _origins(target):
+        elif digest not in _original_digests(target):
             outdated.append(target.name)
     return outdated
 
 
-def _origins(path: Path) -> set[str | None]:
+def _original_digests(path: Path) -> set[str | None]:
     try:
-        copy = read_source(path)
+        copy = read_notebook(path)
     except UsageError:
         return set()
     return {copy.settings.copy_of, digest_of_cells(copy.content)}

@@ -46,8 +46,8 @@ def setup() -> None:
         for kind in (pd.DataFrame, pd.Series):
             formats.mimebundle_formatter.for_type(kind, lambda values: table(values).bundles()[0])
         formats.ipython_display_formatter.for_type_by_name("plotly.graph_objs._figure", "Figure", _show_chart)
-        kernel.set_custom_exc((Exception,), _show_mistake)
-        if blocks.PAGE_NAME not in os.environ:  # A page brings its own style.
+        kernel.set_custom_exc((Exception,), _show_error)
+        if blocks.PAGE_VARIABLE not in os.environ:  # A page brings its own style.
             publish_display_data(
                 {"text/html": f"<style>{assets.style()}</style><script>{assets.script('tables')}</script>"}
             )
@@ -98,7 +98,7 @@ def open_project(
     reading = {"root": root, "as_of": as_of, "ref": ref, "results": results, "now": now, "timezone": timezone}
     global _opened
     _opened = None  # Frees the last project before the next is read.
-    judges = _judges if os.environ.get(blocks.PAGE_NAME) == blocks.BUNDLED else None
+    judges = _judges if os.environ.get(blocks.PAGE_VARIABLE) == blocks.BUNDLED else None
     _opened = project.open_project(Parameters.checked(narrowing | reading), frugal=frugal, judges=judges)
     return _opened
 
@@ -218,10 +218,10 @@ def _show_chart(figure: Any) -> None:
         blocks.PLOTLY: chart_data.for_display(spec),
         "text/plain": Markup(title.get("text", "A chart")).striptags(),
     }
-    publish_display_data(shown | ({blocks.TASK_LISTS: lists} if blocks.PAGE_NAME in os.environ else {}))
+    publish_display_data(shown | ({blocks.TASK_LISTS: lists} if blocks.PAGE_VARIABLE in os.environ else {}))
 
 
-def _show_mistake(
+def _show_error(
     shell: Any, kind: type, error: Any, traceback: TracebackType, tb_offset: int | None = None
 ) -> None:
     """An error that came through this package is one line. Any other keeps its traceback."""

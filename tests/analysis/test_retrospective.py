@@ -9,7 +9,7 @@ from support import editing, store
 
 import contextkit
 from contextkit.analysis.figures import significance
-from contextkit.analysis.figures.feedback import like_feedback
+from contextkit.analysis.figures.feedback import group_similar_feedback
 
 PASSING = '<testsuite tests="1"><testcase name="test_it"/></testsuite>'
 
@@ -30,7 +30,8 @@ def test_only_a_difference_beyond_chance_stands_out():
     assert verdicts((33, 100), (32, 100)) == verdicts((1, 1), (1, 10)) == [None, None]
     assert verdicts((15, 20), (3, 20), (4, 20), (0, 0)) == ["worse", None, None, None]
     assert verdicts((0, 40), (20, 40)) == ["better", "worse"]
-    assert significance.leads(20, 8) and not significance.leads(20, 10) and not significance.leads(0, 0)
+    assert significance.is_significant_lead(20, 8)
+    assert not significance.is_significant_lead(20, 10) and not significance.is_significant_lead(0, 0)
 
 
 def test_equal_groups_raise_a_false_alarm_at_most_one_time_in_twenty():
@@ -157,7 +158,7 @@ def test_like_feedback_is_one_reason(history):
     ]
     assert table["stands_out"].isna().all() and len(table["wordings"][0]) == 2
     different = ["Fails on an empty list", "Fails on a long name", "No test for refunds", "404", "検索"]
-    assert like_feedback(different) == {note: note for note in different}
+    assert group_similar_feedback(different) == {note: note for note in different}
 
 
 def test_an_escape_counts_for_the_evidence_that_was_offered_then(history):

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from contextkit.analysis.figures.stats import percentiles, plain_rows
-from contextkit.analysis.figures.weeks import up_to_now
+from contextkit.analysis.figures.weeks import clamp_to_now
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.tasks import KEY, LISTED, TASKS
@@ -65,14 +65,14 @@ def ageing(project: Tables) -> pd.DataFrame:
     tasks = tasks[is_open(project) & (tasks["started_at"].notna() | (tasks["status"] != "backlog"))]
     events = events[events["scope"].isin(tasks["scope"].unique())].rename(columns={"task_id": "id"})
     last = tasks[KEY].join(events.drop_duplicates(KEY, keep="last").set_index(KEY), on=KEY)
-    age = project.now - up_to_now(project, tasks["started_at"].fillna(tasks["created_at"]))
+    age = project.now - clamp_to_now(project, tasks["started_at"].fillna(tasks["created_at"]))
     limits = list(usual_cycle_times(project).values())
     bands = [AGE_BANDS[sum(a > limit for limit in limits)] if limits and pd.notna(a) else None for a in age]
     is_recorded = (tasks["event_count"] > 0) & ~tasks["disagrees"]
     table = tasks.assign(
         age=age,
         band=c.category(AGE_BANDS)(bands),
-        in_status=(project.now - up_to_now(project, last["at"])).where(is_recorded),
+        in_status=(project.now - clamp_to_now(project, last["at"])).where(is_recorded),
         estimate=tasks["started_at"].isna(),
         note=last["note"].where(is_recorded),
         sent_back=last["rejection"].eq(True) & is_recorded,

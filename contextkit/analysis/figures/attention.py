@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from contextkit.analysis.figures.ageing import is_running, rows_with_idle_time, stuck
-from contextkit.analysis.figures.closeout import done_too_early, verdicts, ways_out
+from contextkit.analysis.figures.closeout import done_too_early, fix_options, verdicts
 from contextkit.analysis.figures.problem_ages import DatedProblem, dated_problems, time_since
 from contextkit.analysis.figures.proof import open_doubts
 from contextkit.analysis.tables import Tables
@@ -30,13 +30,13 @@ KINDS = (
     *("unreadable", "failing", "dropped", "blocked", "evidence", "stuck"),
     *("closeout", "signoff", "order", "doubt", "ready"),
 )
-_ROUTINE = ("open-tasks", "no-tasks")
+_WORK_IN_PROGRESS = ("open-tasks", "no-tasks")
 _KIND_OF = {
     "unreadable": "unreadable",
     "failing-test": "failing",
     "dropped-test": "dropped",
     "blockers": "blocked",
-    **dict.fromkeys(_ROUTINE, "closeout"),
+    **dict.fromkeys(_WORK_IN_PROGRESS, "closeout"),
     **dict.fromkeys(DOUBTS, "doubt"),
 }
 _UNREADABLE, _FALSELY_DONE, _RUNNING, _JUST_FINISHED, _CLOSING, _OLDER = range(6)
@@ -77,7 +77,7 @@ class _Subject(NamedTuple):
     priority: str | None
 
 
-class _Need(NamedTuple):
+class _AttentionRow(NamedTuple):
     """A row of the table, with the tier that it ranks in."""
 
     tier: int
@@ -106,9 +106,9 @@ def attention(project: Tables) -> pd.DataFrame:
         >>> project.attention()[["scope", "task", "kind"]].iloc[0].tolist()
         ['WF-0005', 'T-006', 'dropped']
     """
-    needs = [*_invalid(project), *_stuck(project)]
+    needs = [*_invalid_files(project), *_stuck(project)]
     for verdict in verdicts(project):
-        for source in (_problems, _broken_signoff, _out_of_order, _ready):
+        for source in (_problems, _broken_signoff, _out_of_order, _ready_to_close):
             needs += source(project, verdict)
     needs.sort(key=_rank)
     is_past = project.snapshot.as_of or project.ref
@@ -130,7 +130,7 @@ def old_debts(project: Tables) -> pd.DataFrame:
     """
     rows = []
     for verdict in verdicts(project):
-        if old := [found.problem for found, tier in _ranked(project, verdict) if tier is None]:
+        if old := [found.problem for found, tier in _problems_with_tiers(project, verdict) if tier is None]:
             scope, reasons = verdict.scope, tuple(sorted({problem.reason for problem in old}))
             title, command = scope_title(scope, project.owner_titles), command_line("check", scope=scope.id)
             completed_at = scope.state and scope.state.completed_at
@@ -138,19 +138,19 @@ def old_debts(project: Tables) -> pd.DataFrame:
     return c.frame(_DEBTS, rows)
 
 
-def _rank(need: _Need) -> tuple[int, str, int, timedelta]:
+def _rank(need: _AttentionRow) -> tuple[int, str, int, timedelta]:
     priority = need.subject.priority or _USUAL_PRIORITY
     return need.tier, priority, KINDS.index(need.kind), -(need.age or timedelta(0))
 
 
-def _ranked(project: Tables, verdict: Verdict) -> Iterator[tuple[DatedProblem, int | None]]:
+def _problems_with_tiers(project: Tables, verdict: Verdict) -> Iterator[tuple[DatedProblem, int | None]]:
     """The problems in view, each with its tier, or None for an old debt. Running work is no problem."""
     scope = verdict.scope
     completed = time_since(project, [scope.completed_at])
     breaks_signoff = bool(_signoff_changes(project, verdict))
     for found in dated_problems(project).get(scope.id, ()):
         reason, age = found.problem.reason, found.age
-        if reason in _ROUTINE and scope.status != "done":
+        if reason in _WORK_IN_PROGRESS and scope.status != "done":
             continue
         is_recent = any(each is not None and each <= RECENT for each in (age, completed))
         if reason == "unreadable":
@@ -167,10 +167,10 @@ def _ranked(project: Tables, verdict: Verdict) -> Iterator[tuple[DatedProblem, i
             yield found, _OLDER if age is None else None
 
 
-def _problems(project: Tables, verdict: Verdict) -> Iterator[_Need]:
+def _problems(project: Tables, verdict: Verdict) -> Iterator[_AttentionRow]:
     """One row for each task and reason, however many references are behind it."""
     scope, breaks_signoff = verdict.scope, bool(_signoff_changes(project, verdict))
-    listed = [(tier, found) for found, tier in _ranked(project, verdict) if tier is not None]
+    listed = [(tier, found) for found, tier in _problems_with_tiers(project, verdict) if tier is not None]
     listed.sort(key=lambda pair: (pair[0], not pair[1].is_failure))
     groups = grouped(((found.problem.task_id, found.problem.reason), (tier, found)) for tier, found in listed)
     for (_, reason), ((tier, (problem, task, age, is_failure)), *others) in groups.items():
@@ -187,11 +187,11 @@ def _problems(project: Tables, verdict: Verdict) -> Iterator[_Need]:
             cause = "Evidence shows a failure" if is_failure else "Evidence is missing"
         detail += f" (and {len(others):,} more)" if others else ""
         detail += " (this breaks the sign-off)" if breaks_signoff and kind != "doubt" else ""
-        ways = ways_out(scope, task, action, problem.command, *problem.alternatives)
-        yield _Need(tier, subject, kind, cause, detail, age, *ways)
+        ways = fix_options(scope, task, action, problem.command, *problem.alternatives)
+        yield _AttentionRow(tier, subject, kind, cause, detail, age, *ways)
 
 
-def _invalid(project: Tables) -> Iterator[_Need]:
+def _invalid_files(project: Tables) -> Iterator[_AttentionRow]:
     """The first error of each file that no verdict speaks of, such as an owner's record or a duplicate id."""
     judged = {path for scope in project.whole_scopes for path in scope.unreadable}
     unread, in_view = set(project.unreadable), {None, *(scope.id for scope in project.whole_scopes)}
@@ -199,10 +199,10 @@ def _invalid(project: Tables) -> Iterator[_Need]:
         if path not in judged and error.scope in in_view:
             subject, remedy = _Subject(error.scope, None, path, None), remedies.unreadable(error)
             cause = f"A file {'could not be read' if path in unread else 'is invalid'}"
-            yield _Need(_UNREADABLE, subject, "unreadable", cause, str(error), None, *remedy)
+            yield _AttentionRow(_UNREADABLE, subject, "unreadable", cause, str(error), None, *remedy)
 
 
-def _stuck(project: Tables) -> Iterator[_Need]:
+def _stuck(project: Tables) -> Iterator[_AttentionRow]:
     scopes, table = {scope.id: scope for scope in project.whole_scopes}, stuck(project)
     tasks = {(name, task.id): task for name in set(table["scope"]) for task in scopes[name].tasks}
     for row in rows_with_idle_time(table):
@@ -217,8 +217,8 @@ def _stuck(project: Tables) -> Iterator[_Need]:
         elif task.status == "backlog":
             action = "Restart it, or cancel it"
         age = row["in_status"] if kind == "blocked" else row["idle"]
-        ways = ways_out(scope, task, action, command)
-        yield _Need(_RUNNING, _subject(project, scope, task), kind, row["why"], detail, age, *ways)
+        ways = fix_options(scope, task, action, command)
+        yield _AttentionRow(_RUNNING, _subject(project, scope, task), kind, row["why"], detail, age, *ways)
 
 
 def _signoff_changes(project: Tables, verdict: Verdict) -> tuple[str, ...]:
@@ -231,7 +231,7 @@ def _signoff_changes(project: Tables, verdict: Verdict) -> tuple[str, ...]:
     return found.changes if found else tuple(map(str, unreadable_signoffs(project.judge, scope)))
 
 
-def _broken_signoff(project: Tables, verdict: Verdict) -> Iterator[_Need]:
+def _broken_signoff(project: Tables, verdict: Verdict) -> Iterator[_AttentionRow]:
     scope = verdict.scope
     if not (changes := _signoff_changes(project, verdict)):
         return
@@ -243,10 +243,10 @@ def _broken_signoff(project: Tables, verdict: Verdict) -> Iterator[_Need]:
     at_fault = {problem.task_id for problem in verdict.obstacles}
     subject = _subject(project, scope, among=[task for task in scope.tasks if task.id in at_fault])
     cause = "Its sign-off no longer holds"
-    yield _Need(tier, subject, "signoff", cause, name_some(changes, 3), None, action, command)
+    yield _AttentionRow(tier, subject, "signoff", cause, name_some(changes, 3), None, action, command)
 
 
-def _out_of_order(project: Tables, verdict: Verdict) -> Iterator[_Need]:
+def _out_of_order(project: Tables, verdict: Verdict) -> Iterator[_AttentionRow]:
     """The done tasks that depend on an open one."""
     scope, early = verdict.scope, done_too_early(project, verdict)
     if not (scope.active and early):
@@ -257,18 +257,18 @@ def _out_of_order(project: Tables, verdict: Verdict) -> Iterator[_Need]:
         # It arose when this task was done, unless the other was done too and came back later.
         moments = [event.at for event in histories[task.id][-1:]]
         moments += [event.at for event in histories[awaited[0].id] if event.is_escape]
-        yield _Need(
+        yield _AttentionRow(
             _RUNNING,
             _subject(project, scope, task),
             "order",
             "Done, but it depends on an open task",
             name_some([f"{other.id} ({other.status})" for other in awaited], 3),
             time_since(project, moments),
-            *ways_out(scope, task, advice, command_line("task show", awaited[0].id, scope=scope.id)),
+            *fix_options(scope, task, advice, command_line("task show", awaited[0].id, scope=scope.id)),
         )
 
 
-def _ready(project: Tables, verdict: Verdict) -> Iterator[_Need]:
+def _ready_to_close(project: Tables, verdict: Verdict) -> Iterator[_AttentionRow]:
     scope = verdict.scope
     if not (verdict.ready and scope.state and is_running(scope)) or _signoff_changes(project, verdict):
         return
@@ -283,7 +283,7 @@ def _ready(project: Tables, verdict: Verdict) -> Iterator[_Need]:
         terms = (f"{' '.join(filter(None, (p.task_id, p.reason)))} is {p.waiver}" for p in waived)
         cause, detail = "Ready to close, on a waiver", f"{done} done; {name_some(dict.fromkeys(terms), 3)}"
     age = time_since(project, [task.updated_at for task in scope.tasks])
-    yield _Need(_CLOSING, _subject(project, scope), "ready", cause, detail, age, action, command)
+    yield _AttentionRow(_CLOSING, _subject(project, scope), "ready", cause, detail, age, action, command)
 
 
 def _subject(project: Tables, scope: Scope, task: Task | None = None, among: Sequence[Task] = ()) -> _Subject:

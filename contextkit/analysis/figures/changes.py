@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from contextkit.analysis.figures.stats import count_categories, with_task
-from contextkit.analysis.figures.weeks import up_to_now
+from contextkit.analysis.figures.weeks import clamp_to_now
 from contextkit.analysis.filtering import as_of
 from contextkit.analysis.parameters import When, is_bare_date, parse_moment, parse_since
 from contextkit.analysis.tables import Tables
@@ -83,7 +83,7 @@ def activity_in(project: Tables, period: Period) -> pd.DataFrame:
         project = project._view(project.snapshot, replace(project.selection, since=None))
 
     def within(table: pd.DataFrame) -> pd.DataFrame:
-        return table[up_to_now(project, table["at"]).between(period.after, period.end, inclusive="right")]
+        return table[clamp_to_now(project, table["at"]).between(period.after, period.end, inclusive="right")]
 
     added = within(project.tasks[list(NAMED)].assign(at=project.tasks["created_at"]))
     moves = with_task(within(project.events), project.tasks, "title")
@@ -94,13 +94,13 @@ def activity_in(project: Tables, period: Period) -> pd.DataFrame:
     return table[list(ACTIVITY)].sort_values("at", kind="stable", ignore_index=True)
 
 
-def count_of(table: pd.DataFrame) -> PeriodCounts:
+def count_activity(table: pd.DataFrame) -> PeriodCounts:
     """The counts of an `activity` table."""
     n = count_categories(table["change"])
     return PeriodCounts(n["added"], n["finished"], n["rejected"], int(table["escape"].sum()), n["blocked"])
 
 
-def repeated_in(*tables: pd.DataFrame) -> frozenset[str]:
+def repeated_changes(*tables: pd.DataFrame) -> frozenset[str]:
     """Which of ``finished`` and ``blocked`` happened to one task more than once, in any `activity` table."""
     again = {kind for table in tables for kind in table["change"][table.duplicated(["change", *KEY])]}
     return frozenset(again.intersection(MOVED_TO))

@@ -56,7 +56,7 @@ def verdict(project: Tables, scope: StrPath | None = None) -> Verdict:
         >>> project.verdict("WF-0001").scope.id
         'WF-0001'
     """
-    return verdict_of(project.judge, _chosen(project, scope), project.now)
+    return verdict_of(project.judge, _scope_or_latest(project, scope), project.now)
 
 
 @c.returns(OBSTACLES)
@@ -89,7 +89,7 @@ def done_too_early(project: Tables, verdict: Verdict) -> list[tuple[Task, list[T
     ]
 
 
-class WaysOut(NamedTuple):
+class FixOptions(NamedTuple):
     """Advice and its command, with the commands that reject the task or waive the problem instead."""
 
     advice: str
@@ -98,15 +98,17 @@ class WaysOut(NamedTuple):
     waive: str | None = None
 
 
-def ways_out(scope: Scope, task: Task | None, advice: str, command: str, *others: remedies.Remedy) -> WaysOut:
+def fix_options(
+    scope: Scope, task: Task | None, advice: str, command: str, *others: remedies.Remedy
+) -> FixOptions:
     """A remedy that offers rejection too, if the task is in testing or done. ``others``: its alternatives."""
     if others:
         (_, reject), (_, waive) = others
-        return WaysOut(f"{advice}. Or reject the task, or accept this", command, reject, waive)
+        return FixOptions(f"{advice}. Or reject the task, or accept this", command, reject, waive)
     if task is None or task.status not in ("testing", "done"):
-        return WaysOut(advice, command)
+        return FixOptions(advice, command)
     offer, reject = remedies.rejection(scope, task.id)
-    return WaysOut(advice if "reject" in advice else f"{advice}. {offer}", command, reject)
+    return FixOptions(advice if "reject" in advice else f"{advice}. {offer}", command, reject)
 
 
 def latest_scope(project: Tables) -> str | None:
@@ -139,7 +141,7 @@ def last_report(project: Tables, scope: StrPath | None = None) -> str | None:
         >>> project.last_report("WF-0001").splitlines()[0]
         '# Closeout'
     """
-    found = _chosen(project, scope)
+    found = _scope_or_latest(project, scope)
     ref = found.state.last_report_ref if found.state else None
     return project.judge.report_text(found, ref) if ref else None
 
@@ -159,7 +161,7 @@ def busiest_scope(project: Tables) -> str | None:
     return str(scopes["id"].iloc[int(waiting.argmax())]) if len(scopes) else None
 
 
-def _chosen(project: Tables, scope: StrPath | None) -> Scope:
+def _scope_or_latest(project: Tables, scope: StrPath | None) -> Scope:
     if scope is None and (scope := latest_scope(project)) is None:
         raise UsageError("there is no workflow or batch in view")
     return project.scope(scope)

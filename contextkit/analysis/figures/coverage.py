@@ -5,7 +5,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from contextkit.analysis.figures.closeout import verdicts
-from contextkit.analysis.figures.proof import standing
+from contextkit.analysis.figures.proof import grades_with_doubts
 from contextkit.analysis.figures.stats import Grouping, count_categories, rounded, share
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
@@ -78,7 +78,7 @@ def coverage_by(project: Tables, by: Grouping = "owner") -> pd.DataFrame:
     """
     if by not in get_args(Grouping):
         raise UsageError(f"cannot group by {by!r}: give scope, owner or priority")
-    grades = standing(project)
+    grades = grades_with_doubts(project)
     marks = pd.DataFrame({name: grades["grade"] == name for name in GRADES}).join(grades["in_doubt"])
     table = marks.groupby(grades[by], observed=True).sum().astype("int64")
     done = table[list(GRADES)].sum(axis="columns").astype("int64")

@@ -12,13 +12,13 @@ from contextkit.analysis.figures.attention import attention, old_debts
 from contextkit.analysis.figures.changes import (
     PeriodCounts,
     activity_in,
-    count_of,
+    count_activity,
     moves_in_words,
     period_of,
-    repeated_in,
+    repeated_changes,
 )
 from contextkit.analysis.figures.progress import at_risk
-from contextkit.analysis.figures.stats import DAY, HOUR, in_units, plain_rows, records
+from contextkit.analysis.figures.stats import DAY, HOUR, in_units, json_records, plain_rows
 from contextkit.analysis.filtering import missing_scopes_note
 from contextkit.analysis.parameters import When
 from contextkit.analysis.tables import Tables
@@ -114,11 +114,11 @@ class Digest:
             "until": format_instant(self.until),
             **self.counts._asdict(),
             "previous": self.previous._asdict(),
-            "attention": records(needs.rename(columns={"age": "age_hours"})),
-            "at_risk": records(self.at_risk),
-            "old_debts": records(self.old_debts),
-            "waivers": records(self.waivers),
-            "doubts": records(self.doubts[["scope", "task_id", "title", "doubt", "cause"]]),
+            "attention": json_records(needs.rename(columns={"age": "age_hours"})),
+            "at_risk": json_records(self.at_risk),
+            "old_debts": json_records(self.old_debts),
+            "waivers": json_records(self.waivers),
+            "doubts": json_records(self.doubts[["scope", "task_id", "title", "doubt", "cause"]]),
             "unreadable": list(self.unreadable),
             "not_known": list(self.not_known),
         }
@@ -164,8 +164,8 @@ def digest(project: Tables, since: When | None = None) -> Digest:
     return Digest(
         period.start,
         period.end,
-        count_of(table),
-        count_of(earlier),
+        count_activity(table),
+        count_activity(earlier),
         finished,
         rejected,
         blocked,
@@ -178,7 +178,7 @@ def digest(project: Tables, since: When | None = None) -> Digest:
         not_known=(*missing_scopes_note(project), *project.not_known),
         filters=tuple(project.filters),
         timezone=project.timezone,
-        repeated=repeated_in(table, earlier),
+        repeated=repeated_changes(table, earlier),
     )
 
 
@@ -209,15 +209,16 @@ def _paragraphs(digest: Digest) -> Iterator[str]:
         is_partial = digest.unreadable or digest.not_known
         new = " new" if len(digest.doubts) else ""
         yield f"Nothing{new} needs attention{' in what is known' if is_partial else ''}."
-    yield from _listed(f"Needs attention: {len(digest.attention):,}", digest.attention, _need, _MOST_NEEDS)
+    needs = digest.attention
+    yield from _list_section(f"Needs attention: {len(needs):,}", needs, _attention_line, _MOST_NEEDS)
     yield from _unlisted_doubts(digest)
-    yield from _listed(f"At risk: {plural(len(digest.at_risk), 'task')}", digest.at_risk, _risk)
-    yield from _listed(f"Waivers: {len(digest.waivers):,}", digest.waivers, _waiver)
+    yield from _list_section(f"At risk: {plural(len(digest.at_risk), 'task')}", digest.at_risk, _risk_line)
+    yield from _list_section(f"Waivers: {len(digest.waivers):,}", digest.waivers, _waiver_line)
     lists = {"Finished": digest.finished, "Rejected": digest.rejected, "Blocked": digest.blocked}
     for heading, moves in lists.items():
         times = moves.groupby(KEY)["id"].transform("size")
         latest = moves.assign(task=moves["id"], times=times)[::-1].drop_duplicates(KEY)
-        yield from _listed(f"{heading}: {plural(len(latest), 'task')}", latest, _move)
+        yield from _list_section(f"{heading}: {plural(len(latest), 'task')}", latest, _move_line)
     if len(debts := digest.old_debts):
         problems = plural(int(debts["problems"].sum()), "old problem")
         yield f"Finished work has {problems} in {plural(len(debts), 'scope')}. See `contextkit check`."
@@ -235,16 +236,18 @@ def _unlisted_doubts(digest: Digest) -> Iterator[str]:
         yield f"{lead}: {plural(len(names), 'done task')} ({name_some(names)}). See `contextkit check`."
 
 
-def _listed(title: str, table: pd.DataFrame, line: Callable[[Any], str], most: int = _MOST_ROWS) -> list[str]:
+def _list_section(
+    title: str, table: pd.DataFrame, line: Callable[[Any], str], most: int = _MOST_ROWS
+) -> list[str]:
     rows = plain_rows(table.head(most))
     return markdown_section(f"## {title}", [*map(line, rows), *and_more(table, most)])
 
 
-def _risk(row: dict[str, Any]) -> str:
+def _risk_line(row: dict[str, Any]) -> str:
     return _line(row, row["why"])
 
 
-def _waiver(row: dict[str, Any]) -> str:
+def _waiver_line(row: dict[str, Any]) -> str:
     end = "with no end"
     if row["until"]:
         end = f"{'until' if row['state'] == 'active' else 'expired after'} {row['until']:%Y-%m-%d}"
@@ -252,11 +255,11 @@ def _waiver(row: dict[str, Any]) -> str:
     return _line(named, f"{row['actor']}: {row['reason']}", f"{row['rule']}, {end}")
 
 
-def _move(row: dict[str, Any]) -> str:
+def _move_line(row: dict[str, Any]) -> str:
     return _line(row, row["note"], f"{row['times']} times" if row["times"] > 1 else "")
 
 
-def _need(row: dict[str, Any]) -> str:
+def _attention_line(row: dict[str, Any]) -> str:
     age = "since an unknown time" if row["age"] is None else format_duration(row["age"])
     facts, room = ", ".join(filter(None, (row["priority"], age))), _LONGEST_CAUSE
     if row["kind"] == "unreadable":  # The cause starts with the file's path, which may be the title too.

@@ -12,9 +12,9 @@ import pandas as pd
 
 from contextkit.analysis.figures.ageing import is_open
 from contextkit.analysis.figures.dependencies import awaited_workflows
-from contextkit.analysis.figures.stats import DAY, LEVELS, in_units, nearest_rank
+from contextkit.analysis.figures.stats import DAY, PERCENTILES, in_units, nearest_rank
 from contextkit.analysis.figures.survival import Floats, remaining_times
-from contextkit.analysis.figures.weeks import up_to_now
+from contextkit.analysis.figures.weeks import clamp_to_now
 from contextkit.analysis.parameters import When, parse_moment, parse_zone
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
@@ -152,10 +152,10 @@ class Forecaster:
         days, skipped, tasks, basis = np.empty(0), rows[:0], "the open tasks", self._basis
         if not len(rows):
             basis = "No open task could be read." if project.unreadable else "Nothing is open."
-        elif scope and (obstacle := self.held_up(scope)):
+        elif scope and (obstacle := self.why_no_date(scope)):
             basis, skipped = obstacle, rows
         elif self._daily is not None:
-            held = [] if scope else [name for name in self._open_by_scope if self.held_up(str(name))]
+            held = [] if scope else [name for name in self._open_by_scope if self.why_no_date(str(name))]
             is_held = self._tasks["scope"].iloc[rows].isin(held).to_numpy()
             is_dormant = remaining_times(project).is_dormant(rows) & ~is_held
             skipped, moving = rows[is_held | is_dormant], rows[~(is_held | is_dormant)]
@@ -167,12 +167,12 @@ class Forecaster:
             if not len(moving):
                 basis = f"History cannot tell: {why}."
             else:
-                days = self._after_awaited(scope, moving, self._days(moving))
+                days = self._after_awaited(scope, moving, self._trial_days(moving))
                 if len(skipped):
                     tasks, basis = f"{len(moving):,} of {tasks}", f"{basis} Left out: {why}."
                 if awaited := self.awaited_by(scope or ""):
                     basis += f" It waits for {name_some(awaited, 3)}."
-        ranks = [(level, float(nearest_rank(days, level))) for level in LEVELS if len(days)]
+        ranks = [(level, float(nearest_rank(days, level))) for level in PERCENTILES if len(days)]
         bands = [
             (level, project.now + timedelta(n), n) if n <= HORIZON_DAYS else (level, None, None)
             for level, n in ranks
@@ -187,7 +187,7 @@ class Forecaster:
             project.timezone,
         )
 
-    def held_up(self, name: str) -> str | None:
+    def why_no_date(self, name: str) -> str | None:
         """Why no date can be given for a workflow, whatever the pace: a blocker, or a wait with no end."""
         scope = self._scopes[name]
         if (blockers := scope.state.blockers if scope.state else ()) or scope.status == "blocked":
@@ -206,7 +206,7 @@ class Forecaster:
                 order.prepare()
             while order.is_active():
                 for name in order.get_ready():
-                    if (scope := self._scopes.get(name)) and scope.tasks and not self.held_up(name):
+                    if (scope := self._scopes.get(name)) and scope.tasks and not self.why_no_date(name):
                         if name not in self._open_by_scope:
                             self._waits[name] = self._after_awaited(name, self._open[:0], np.zeros(TRIALS))
                         elif len(days := self.finish(name).trials):
@@ -234,7 +234,7 @@ class Forecaster:
         """The unfinished workflows that a scope waits for."""
         return self._awaited.get(scope, [])
 
-    def _days(self, rows: Any) -> Floats:
+    def _trial_days(self, rows: Any) -> Floats:
         """Each trial's later of two times: the slowest task's, and that in which the pace clears them all."""
         random, count = _generator(self._seed), len(rows)
         slowest = remaining_times(self._project).slowest(rows, TRIALS, random)
@@ -271,7 +271,7 @@ def forecast_count(project: Tables, by: When | int, *, seed: int = 0) -> Forecas
         totals = np.sort(weeks.sum(axis=1)[picks[:, :-1]].sum(axis=1) + last_days.sum(axis=1))[::-1]
     return Forecast(
         f"How many tasks will be finished by {end:%Y-%m-%d}, if new work keeps arriving?",
-        c.frame(_COUNT, [(level, nearest_rank(totals, level)) for level in LEVELS if len(totals)]),
+        c.frame(_COUNT, [(level, nearest_rank(totals, level)) for level in PERCENTILES if len(totals)]),
         basis,
         "This counts tasks that do not exist yet, so it can be more than are open now.",
         totals.astype(float),
@@ -290,7 +290,8 @@ def _recent_throughput(project: Tables) -> tuple[Any, str]:
     first = tasks["started_at"].min()
     start = max(first, project.selection.since or first) if pd.notna(first) else project.now
     days = max(0, min(RECENT_DAYS, (project.now - start).days))
-    ago = ((project.now - up_to_now(project, tasks["finished_at"].dropna())) // DAY).to_numpy(dtype=np.int64)
+    finished = clamp_to_now(project, tasks["finished_at"].dropna())
+    ago = ((project.now - finished) // DAY).to_numpy(dtype=np.int64)
     daily = np.bincount(ago[ago < days], minlength=days)[::-1]
     found = f"{plural(int(daily.sum()), 'task')} finished in the last {plural(days, 'day')}"
     if days < LEAST_DAYS or daily.sum() < LEAST_FINISHED:

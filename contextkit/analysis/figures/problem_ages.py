@@ -46,7 +46,7 @@ def time_since(project: Tables, moments: Iterable[datetime | None]) -> timedelta
 @cached
 def dated_problems(project: Tables) -> dict[str, list[DatedProblem]]:
     """The problems and doubts in view that no waiver accepts, by the id of their scope."""
-    found = list(_in_view(project))
+    found = list(_problems_in_view(project))
     changed = _last_changes(
         project, {ref.path for *_, ref in found if ref and ref.kind == "failed" and ref.path}
     )
@@ -64,7 +64,7 @@ def dated_problems(project: Tables) -> dict[str, list[DatedProblem]]:
     return dict(grouped(dated))
 
 
-def _in_view(
+def _problems_in_view(
     project: Tables,
 ) -> Iterator[tuple[Scope, Problem, Task | None, list[datetime | None], Reference | None]]:
     """Each problem with its task, the times when that work was called done, and the reference at fault."""

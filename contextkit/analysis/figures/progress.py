@@ -74,7 +74,7 @@ def _finish_dates(forecaster: Forecaster, scope: Scope, still_open: int) -> tupl
     """The columns ``p50``, ``p85`` and ``note``."""
     if not scope.store:
         return None, None, "Its tasks could not be read."
-    if obstacle := forecaster.held_up(scope.id):
+    if obstacle := forecaster.why_no_date(scope.id):
         return None, None, obstacle
     if not still_open:
         return None, None, "Nothing is open." if scope.tasks else "It has no tasks yet."

@@ -38,7 +38,7 @@ def tasks_in_doubt(project: Tables, scope: Scope) -> dict[str | None, list[str]]
 
 
 @cached
-def standing(project: Tables) -> pd.DataFrame:
+def grades_with_doubts(project: Tables) -> pd.DataFrame:
     """The ``grades`` table, with ``in_doubt`` and ``undoubted``, of which only a verified task has either.
 
     A dropped or failing test counts as a doubt here, even if it is waived.
@@ -54,7 +54,7 @@ def standing(project: Tables) -> pd.DataFrame:
 
 def proof_figures(project: Tables) -> dict[str, Any]:
     """How many done tasks are verified and undoubted, their share, and how many are verified but in doubt."""
-    table = standing(project)
+    table = grades_with_doubts(project)
     undoubted, in_doubt = int(table["undoubted"].sum()), int(table["in_doubt"].sum())
     return {"undoubted": undoubted, "in_doubt": in_doubt, "share": rounded(share(undoubted, len(table)), 4)}
 

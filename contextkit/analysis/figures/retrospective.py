@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import pandas as pd
 
 from contextkit.analysis.figures import significance
-from contextkit.analysis.figures.feedback import like_feedback
+from contextkit.analysis.figures.feedback import group_similar_feedback
 from contextkit.analysis.figures.qa import COUNTS, FIRST_PASSES, NO_FEEDBACK, rejections
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
@@ -184,13 +184,13 @@ def graded_finishes(project: Tables) -> pd.DataFrame:
         for _, task, history in each_history([shown]):
             for moves, event in enumerate(history, 1):
                 if event.to_status == "done":
-                    grade = _grade_then(project.judge, scope, task, history, moves)
+                    grade = _grade_at_move(project.judge, scope, task, history, moves)
                     escaped = moves < len(history) and history[moves].is_escape
                     rows.append((scope.id, task.id, task.title, grade, escaped))
     return c.frame({**NAMED, "grade": _BY_GRADE["grade"], "escaped": (c.flag, "")}, rows)
 
 
-def _grade_then(judge: Judge, scope: Scope, task: Task, history: list[Event], moves: int) -> str | None:
+def _grade_at_move(judge: Judge, scope: Scope, task: Task, history: list[Event], moves: int) -> str | None:
     """A task's grade just after so many moves, before any later amendment."""
     amended, at = judge.amendments(scope, task.id), history[moves - 1].at
     if moves == len(history) and task.status == "done" and not amended:
@@ -235,7 +235,7 @@ def _areas(hints: tuple[str, ...]) -> tuple[str, ...]:
 def _with_reasons(project: Tables) -> pd.DataFrame:
     """The rejections, each with the commonest wording of its feedback."""
     rejected = rejections(project).fillna({"feedback": NO_FEEDBACK})
-    reasons = like_feedback(rejected["feedback"])
+    reasons = group_similar_feedback(rejected["feedback"])
     return rejected.assign(reason=c.text([reasons[note] for note in rejected["feedback"]]))
 
 
@@ -250,7 +250,7 @@ def _by_reason(project: Tables) -> pd.DataFrame:
     table = table.sort_values("rejections", ascending=False, kind="stable").reset_index()
     sizes = table["rejections"]
     first, second = [*sizes, 0, 0][:2]
-    leader = "commonest" if significance.leads(first, second) else None
+    leader = "commonest" if significance.is_significant_lead(first, second) else None
     return table.assign(
         share=sizes / len(rejected),
         **significance.interval(sizes, sizes * 0 + len(rejected)),

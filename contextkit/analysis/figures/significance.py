@@ -9,7 +9,7 @@ import pandas as pd
 from contextkit.analysis.tables import columns as c
 
 _Z = 1.959964
-_FALSE_ALARMS = 0.05
+_SIGNIFICANCE_LEVEL = 0.05
 STANDS_OUT = c.category(("worse", "better"))
 INTERVAL: c.Schema = {
     "low": (c.number, "The lower end of the share's 95% Wilson interval."),
@@ -66,7 +66,7 @@ def stands_out(failed: "pd.Series[int]", tried: "pd.Series[int]", all_failed: in
 
     This is Fisher's exact test, with the 5% risk of a false alarm shared out among the groups.
     """
-    logs, limit = _log_factorials(all_tried), _FALSE_ALARMS / 2 / max(1, int((tried > 0).sum()))
+    logs, limit = _log_factorials(all_tried), _SIGNIFICANCE_LEVEL / 2 / max(1, int((tried > 0).sum()))
 
     @cache
     def judge(seen: int, size: int) -> str | None:
@@ -80,11 +80,11 @@ def stands_out(failed: "pd.Series[int]", tried: "pd.Series[int]", all_failed: in
     return STANDS_OUT(list(map(judge, failed.tolist(), tried.tolist())))
 
 
-def leads(first: int, second: int) -> bool:
+def is_significant_lead(first: int, second: int) -> bool:
     """Whether the largest count is ahead of the next by more than chance explains: a two-sided sign test."""
     n = first + second
     chances = np.exp(_log_choose(_log_factorials(n), n, np.arange(first, n + 1)) - n * np.log(2))
-    return bool(2 * chances.sum() < _FALSE_ALARMS)
+    return bool(2 * chances.sum() < _SIGNIFICANCE_LEVEL)
 
 
 def _log_factorials(most: int) -> Any:

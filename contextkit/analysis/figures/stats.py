@@ -10,7 +10,7 @@ import pandas as pd
 from contextkit.analysis.tables.export import plain_values, to_json
 from contextkit.analysis.tables.tasks import KEY
 
-LEVELS = (50, 85, 95)
+PERCENTILES = (50, 85, 95)
 HOUR = pd.Timedelta(hours=1)
 DAY = pd.Timedelta(days=1)
 Grouping = Literal["scope", "owner", "priority"]
@@ -75,13 +75,13 @@ def nearest_rank(ascending: Sequence[Any] | np.ndarray[Any, Any], level: int) ->
 def percentiles(durations: "pd.Series[Any]") -> dict[int, pd.Timedelta]:
     """The 50th, 85th and 95th percentile of the known durations; empty if there are none."""
     ascending = np.sort(durations.dropna().to_numpy())
-    return {level: pd.Timedelta(nearest_rank(ascending, level)) for level in LEVELS if len(ascending)}
+    return {level: pd.Timedelta(nearest_rank(ascending, level)) for level in PERCENTILES if len(ascending)}
 
 
 def hour_percentiles(durations: "pd.Series[Any]") -> dict[str, float | None]:
     """The same in rounded hours, keyed ``p50`` and so on."""
     found = percentiles(durations)
-    return {f"p{level}": rounded(found[level] / HOUR, 2) if found else None for level in LEVELS}
+    return {f"p{level}": rounded(found[level] / HOUR, 2) if found else None for level in PERCENTILES}
 
 
 def count_categories(column: "pd.Series[Any]") -> dict[str, int]:
@@ -100,7 +100,7 @@ def plain_rows(table: pd.DataFrame) -> list[dict[Any, Any]]:
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+def json_records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """A table's rows as plain JSON values, with shares rounded."""
     shares = dict.fromkeys(table.select_dtypes("float"), 4)
     rows: list[dict[str, Any]] = json.loads(to_json(table.round(shares)))

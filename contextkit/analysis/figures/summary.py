@@ -8,7 +8,13 @@ from typing import Any
 import pandas as pd
 
 from contextkit.analysis.figures.ageing import ageing, stuck
-from contextkit.analysis.figures.changes import activity_in, count_of, moves_in_words, period_of, repeated_in
+from contextkit.analysis.figures.changes import (
+    activity_in,
+    count_activity,
+    moves_in_words,
+    period_of,
+    repeated_changes,
+)
 from contextkit.analysis.figures.closeout import verdicts
 from contextkit.analysis.figures.coverage import evidence_figures
 from contextkit.analysis.figures.drift import drift_figures
@@ -77,7 +83,7 @@ def _period(project: Tables) -> dict[str, Any] | None:
     if project.selection.since is None:
         return None
     period = period_of(project, None)
-    counts = count_of(activity_in(project, period))
+    counts = count_activity(activity_in(project, period))
     return {"since": format_instant(period.start), "until": format_instant(period.end), **counts._asdict()}
 
 
@@ -168,7 +174,7 @@ def left_out_tasks(project: Tables) -> pd.DataFrame:
     forecaster = Forecaster(project, seed=0)
     skipped = pd.DataFrame(forecaster.finish(only_scope(project)).left_out, columns=KEY, dtype="str")
     for scope, task, title in tasks[list(NAMED)].merge(skipped).to_numpy():
-        rows.append((scope, task, title, forecaster.held_up(scope) or f"It is {IDLE}", "forecast"))
+        rows.append((scope, task, title, forecaster.why_no_date(scope) or f"It is {IDLE}", "forecast"))
     return c.frame(_LEFT_OUT, rows)
 
 
@@ -185,6 +191,7 @@ def project_lines(project: Tables) -> Lines:
     skipped = _sizes(figures["left_out"])
     workflows = figures["workflows"] | {"of unknown status": skipped.pop("workflows of unknown status")}
     drift = _counts(_sizes(figures["drift"] | {"unknown": figures["drift_unknown"]}))
+    closeouts = list(figures["closeout"].values())
     none = "none that could be read" if project.unreadable else "none"
     nothing = none if project.unreadable else "nothing to measure yet"
     life, in_life = (", whole life", " in their whole life") if figures["period"] else ("", "")
@@ -193,11 +200,11 @@ def project_lines(project: Tables) -> Lines:
         ("Workflows", _counts(workflows) or none),
         ("Tasks", f"{_counts(tasks) or none}; {plural(figures['events'], 'event')}{in_life}"),
         (f"First pass{life}", first_pass if qa["judged"] else nothing),
-        (f"Lead time{life}", _spread(project, "lead_time") or nothing),
-        (f"Cycle time{life}", _spread(project, "cycle_time") or nothing),
+        (f"Lead time{life}", _percentiles_in_words(project, "lead_time") or nothing),
+        (f"Cycle time{life}", _percentiles_in_words(project, "cycle_time") or nothing),
         (f"Evidence{life}", covered if tasks["done"] else nothing),
         ("Drift", "not known for the past" if figures["as_of"] else drift or "none"),
-        ("Closeout", _closeouts(list(figures["closeout"].values())) if figures["closeout"] else nothing),
+        ("Closeout", _closeouts_in_words(closeouts) if closeouts else nothing),
     ]
     if doubted := len(project.doubts.query("not waived").drop_duplicates(["scope", "task_id"])):
         lines.append(("In doubt", f"{plural(doubted, 'done task')}, which `contextkit check` lists"))
@@ -257,13 +264,13 @@ def _caveats(project: Tables) -> Iterator[tuple[str, str]]:
         yield "Not there", sentence
     if project.selection.since:
         table = activity_in(project, period_of(project, None))
-        n, repeated = count_of(table), repeated_in(table)
+        n, repeated = count_activity(table), repeated_changes(table)
         onward = f"{n.added:,} added, {moves_in_words('finished', n.finished, repeated)}"
         back = f"{plural(n.rejections, 'rejection')}, {plural(n.escapes, 'escape')}"
         yield "In the period", f"{onward}, {back}, {moves_in_words('blocked', n.blocked, repeated)}"
 
 
-def _closeouts(reasons: list[list[str] | None]) -> str:
+def _closeouts_in_words(reasons: list[list[str] | None]) -> str:
     held = f"{sum(map(bool, reasons)):,} of {plural(len(reasons), 'scope')} with a reason not to close"
     return f"{held}; {reasons.count(None):,} not known for that time" if None in reasons else held
 
@@ -277,7 +284,7 @@ def _counts(counts: dict[str, int]) -> str:
     return ", ".join(f"{number:,} {name}" for name, number in counts.items() if number)
 
 
-def _spread(project: Tables, column: str) -> str:
+def _percentiles_in_words(project: Tables, column: str) -> str:
     durations = project.tasks[column]
     found = ", ".join(f"p{level} {format_duration(value)}" for level, value in percentiles(durations).items())
     return found and f"{found} ({plural(int(durations.count()), 'task')})"

@@ -18,7 +18,7 @@ _DORMANT, _LEAST_DORMANT_DAYS = 2, 30
 """A task is dormant once it has waited twice as long as any task that closed, and a month at least."""
 
 
-class _Curve:
+class _SurvivalCurve:
     """The share of tasks still open at each number of days after which one closed."""
 
     def __init__(self, lasted: Floats, has_closed: Any) -> None:
@@ -65,7 +65,7 @@ class RemainingTimes:
             alike = is_usable & (stays["status"].cat.codes.to_numpy() == code)
             alike = alike if (alike & has_closed).sum() >= _LEAST_ALIKE else is_usable
             used = alike & (lasted <= self._limit)
-            self._curves[code] = _Curve(lasted[used], has_closed[used])
+            self._curves[code] = _SurvivalCurve(lasted[used], has_closed[used])
 
     def is_dormant(self, rows: Any) -> Any:
         """For these rows of the tasks table, whether each has waited too long for history to tell."""

@@ -13,7 +13,7 @@ WEEK = (c.day, "The Monday on which the week starts.")
 _LONGEST_WINDOW = timedelta(days=20 * 365)
 
 
-def up_to_now(project: Tables, moments: "pd.Series[Any]") -> "pd.Series[Any]":
+def clamp_to_now(project: Tables, moments: "pd.Series[Any]") -> "pd.Series[Any]":
     """These moments, with those that a wrong clock put in the future moved to now."""
     return moments.mask(moments > project.now, project.now)
 
@@ -36,7 +36,7 @@ class Calendar:
 
     def covers(self, moments: "pd.Series[Any]") -> "pd.Series[bool]":
         """Whether each moment lies in that time."""
-        return up_to_now(self._project, moments).between(self.start, self.end)
+        return clamp_to_now(self._project, moments).between(self.start, self.end)
 
     def day_ends(self) -> Any:
         """The last moment of each day, or the end if that comes first."""
@@ -45,7 +45,7 @@ class Calendar:
 
     def week_of(self, moments: "pd.Series[Any]") -> "pd.Series[Any]":
         """The Monday of each of these moments that lies in that time."""
-        inside = up_to_now(self._project, moments)[self.covers(moments)]
+        inside = clamp_to_now(self._project, moments)[self.covers(moments)]
         days = pd.DatetimeIndex(inside).tz_convert(self.zone).tz_localize(None).normalize()
         return _mondays(days).to_series(index=inside.index)
 

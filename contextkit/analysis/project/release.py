@@ -62,7 +62,7 @@ _COMMITS: c.Schema = {
     "author": (c.text, "Who wrote it."),
     "files": (c.texts, "The code files that it changed."),
 }
-_OF_WORK_TO_COME = ("open-tasks", "no-tasks", "blockers")
+_REASONS_OF_OPEN_WORK = ("open-tasks", "no-tasks", "blockers")
 _MERGED_INTO = re.compile(r"\A(Merge .*) into \S+")
 TaskKey = tuple[str, str]
 
@@ -125,7 +125,7 @@ class Release:
             for scope in self.scopes:
                 for each in problems_of(self.project.judge, scope, self.project.now):
                     found = self._finished.get((scope.id, each.task_id or ""))
-                    if (found or not each.task_id) and each.rule not in _OF_WORK_TO_COME:
+                    if (found or not each.task_id) and each.rule not in _REASONS_OF_OPEN_WORK:
                         title, waived = found[1].title if found else self.title(scope), bool(each.waiver)
                         yield scope.id, each.task_id, title, "problem", each.rule, each.detail, waived
             for row in self._of_finished(self._shipped.doubts).itertuples():
@@ -159,7 +159,7 @@ class Release:
         """The waivers that are ``new`` since the base, and the older ones in force in `scopes`."""
         rows = self._with_new(self.project.waivers, Waiver)
         in_force = (rows["state"] == "active") & rows["scope"].isin([scope.id for scope in self.scopes])
-        return _where(rows, rows["new"] | in_force)
+        return _filter_rows(rows, rows["new"] | in_force)
 
     @cached_property
     def signoffs(self) -> pd.DataFrame:
@@ -173,7 +173,7 @@ class Release:
             if then.holds
         ]
         bears = rows["latest"] & rows["scope"].isin([*broke, *(scope.id for scope in self.scopes)])
-        return _where(rows, rows["new"] | bears)
+        return _filter_rows(rows, rows["new"] | bears)
 
     @cached_property
     def commits_without_task(self) -> pd.DataFrame:
@@ -244,7 +244,7 @@ class Release:
 
     def _of_finished(self, rows: pd.DataFrame) -> pd.DataFrame:
         keys = zip(rows["scope"], rows["task_id"], strict=True)
-        return _where(rows, (key in self._finished for key in keys))
+        return _filter_rows(rows, (key in self._finished for key in keys))
 
     def _with_new(self, rows: pd.DataFrame, kind: type[Waiver] | type[Signoff]) -> pd.DataFrame:
         paths = []
@@ -281,7 +281,7 @@ class Release:
         named = {
             e.id: finder.named_by(e._replace(message=_MERGED_INTO.sub(r"\1", e.message))) for e in commits
         }
-        tasks = dict(_through_merges(self.range, named))
+        tasks = dict(_inherit_tasks_from_merges(self.range, named))
         memory = tuple(prefix + each for each in self._memory)
         found = []
         for commit in commits:
@@ -311,7 +311,7 @@ def _at_base(repository: git.Repository, between: Range) -> Snapshot | None:
         raise UsageError(f"the project at {name} cannot be read, so name a later base. {cause}") from None
 
 
-def _where(rows: pd.DataFrame, kept: Iterable[bool]) -> pd.DataFrame:
+def _filter_rows(rows: pd.DataFrame, kept: Iterable[bool]) -> pd.DataFrame:
     return rows.take([place for place, is_kept in enumerate(kept) if is_kept]).reset_index(drop=True)
 
 
@@ -334,7 +334,9 @@ def _is_code(path: str) -> bool:
     return not (is_docs(path.removesuffix(".txt")) or posixpath.basename(path).startswith(".git"))
 
 
-def _through_merges(between: Range, named: dict[str, list[TaskKey]]) -> Iterator[tuple[str, list[TaskKey]]]:
+def _inherit_tasks_from_merges(
+    between: Range, named: dict[str, list[TaskKey]]
+) -> Iterator[tuple[str, list[TaskKey]]]:
     """Each commit with the tasks that it names, or else those of the merge that brought it in."""
     left = dict(between.parents)
     branches: list[tuple[str, list[TaskKey]]] = [(between.ref.commit, [])]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.view import Rows, View, is_later, table, to_day, unless_later
+from contextkit.analysis.tables.view import Rows, View, is_later, null_if_later, table, to_day
 from contextkit.memory.loading.activity import is_active
 from contextkit.memory.loading.reader import Filed
 from contextkit.memory.models.activity import RUN_STATUSES
@@ -111,7 +111,7 @@ def runs_table(view: View) -> Rows:
         if not is_later(view, run.started_at):
             step = run.step.current if run.step else None
             state = (run.status, step, run.last_heartbeat, run.ended_at, len(run.events))
-            yield run.id, run.started_at, *unless_later(view, run.last_heartbeat, *state), path
+            yield run.id, run.started_at, *null_if_later(view, run.last_heartbeat, *state), path
 
 
 @table(CLAIMS)
@@ -128,7 +128,7 @@ def claims_table(view: View) -> Rows:
             paths, tasks = tuple(item.path for item in claim.claims), tuple(task.id for task in claim.tasks)
             files = tuple(task.tasks_file or "" for task in claim.tasks)
             state = (claim.last_heartbeat, is_active(claim, view.now), paths, tasks, files)
-            yield *who, *unless_later(view, claim.last_heartbeat, *state), path
+            yield *who, *null_if_later(view, claim.last_heartbeat, *state), path
 
 
 @table(PREFERENCES)
@@ -146,7 +146,7 @@ def preferences_table(view: View) -> Rows:
             kind = {str: "text", bool: "boolean"}.get(type(p.value), "number")
             value = p.value if isinstance(p.value, str) else json_text(p.value)
             state = (value, kind, p.scope, p.source, p.confidence, p.evidence_refs, p.last_confirmed_at)
-            yield p.key, p.first_seen_at, *unless_later(view, changed.get(p.key), *state)
+            yield p.key, p.first_seen_at, *null_if_later(view, changed.get(p.key), *state)
 
 
 @table(PREFERENCE_AUDIT)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from contextkit.analysis.tables import columns as c
-from contextkit.analysis.tables.view import Rows, View, is_later, table, to_day, unless_later
+from contextkit.analysis.tables.view import Rows, View, is_later, null_if_later, table, to_day
 from contextkit.memory.loading.governance import Governance
 from contextkit.memory.models.decisions import DECISION_STATUSES, STANDINGS
 from contextkit.memory.models.owners import Business, Operation
@@ -91,7 +91,7 @@ def businesses_table(view: View) -> Rows:
             confirmed = tuple(op.id for op in operations if op.confirmed_business == b.id)
             suggested = tuple(op.id for op in operations if op.suggested_business == b.id)
             approved = to_time(b.approval.approved_at)
-            approval = unless_later(
+            approval = null_if_later(
                 view, approved, _as_text(b.approval.actor), approved, _as_text(b.approval.decision)
             )
             changes = len(_changes(view, b))
@@ -155,7 +155,9 @@ def decisions_table(view: View) -> Rows:
         # A proposed record already holds an acceptance date: the day of its creation.
         accepted = to_day(front.accepted_at) if front and d.status in ("accepted", "superseded") else None
         if not is_later(view, created):
-            status, governing, successor = unless_later(view, updated, d.status, d.governing, d.superseded_by)
+            status, governing, successor = null_if_later(
+                view, updated, d.status, d.governing, d.superseded_by
+            )
             standing = None if view.snapshot.as_of else governance.standing(d)
             form = (d.format, d.legacy_status, front.decision_kind if front else None)
             links = (d.primary_context, d.governs, d.supersedes, successor)

@@ -265,6 +265,6 @@ def is_later(view: View, moment: datetime | None) -> bool:
     return bool(view.snapshot.as_of and moment and moment > view.snapshot.as_of)
 
 
-def unless_later(view: View, last_change: datetime | None, *cells: Any) -> tuple[Any, ...]:
+def null_if_later(view: View, last_change: datetime | None, *cells: Any) -> tuple[Any, ...]:
     """These cells, or nulls if they were changed after this view of the past."""
     return (None,) * len(cells) if is_later(view, last_change) else cells

@@ -38,7 +38,7 @@ def cycle_time_scatter(project: Project, timezone: str | None = None) -> go.Figu
     timezone = timezone or project.timezone
     table = project.cycle_times()
     if table.empty:
-        return style.nothing(_NONE_FINISHED)
+        return style.empty_chart(_NONE_FINISHED)
     levels, (unit, unit_name) = project.cycle_time_percentiles(), time_unit(table["cycle_time"].max())
     step = -(-len(table) // _MOST_POINTS)
     shown = table.iloc[::step]
@@ -51,7 +51,7 @@ def cycle_time_scatter(project: Project, timezone: str | None = None) -> go.Figu
     ):
         if len(part):
             marker = {"color": colour, "symbol": symbol, "size": 6 if len(shown) > 50 else 10, "opacity": 0.7}
-            times, tasks = in_units(part["cycle_time"], unit), _tasks(part, "cycle_time")
+            times, tasks = in_units(part["cycle_time"], unit), _task_hovers(part, "cycle_time")
             dots.append(traces.points(list(part["at"]), times, name=name, marker=marker, **tasks))
     title = f"85% of tasks finish within {format_duration(levels[85])} of starting"
     cut = f"; one in {step} is drawn" if step > 1 else ""
@@ -77,7 +77,7 @@ def cycle_time_histogram(project: Project) -> go.Figure:
     tasks = project.cycle_times().sort_values("cycle_time", ascending=False)
     durations = tasks["cycle_time"]
     if durations.empty:
-        return style.nothing(_NONE_FINISHED)
+        return style.empty_chart(_NONE_FINISHED)
     levels, (unit, unit_name) = project.cycle_time_percentiles(), time_unit(durations.max())
     values = in_units(durations, unit).to_numpy()
     width = max(1, int(np.ceil(values.max() / 50)))
@@ -89,7 +89,7 @@ def cycle_time_histogram(project: Project) -> go.Figure:
     bars = traces.bars(
         starts, counts, palette.SKY, offset=0, width=width * 0.94, hovertext=notes, showlegend=False
     )
-    bars |= traces.lists(tasks, bins, map(format_duration, durations), dict(enumerate(spans)))
+    bars |= traces.task_lists(tasks, bins, map(format_duration, durations), dict(enumerate(spans)))
     median, longest = format_duration(levels[50]), format_duration(durations.max())
     title = f"Half of the tasks take {median} or less; the longest took {longest}"
     subtitle = f"Cycle time of {plural(len(durations), 'finished task')}"
@@ -113,13 +113,14 @@ def ageing(project: Project) -> go.Figure:
     """
     table = project.ageing().dropna(subset="age")
     if table.empty:
-        return style.nothing("No task is under way.")
+        return style.empty_chart("No task is under way.")
     levels, shown = usual_cycle_times(project), table.head(_MOST_ROWS).reset_index(drop=True)
     unit, unit_name = time_unit(max([shown["age"].max(), *levels.values()]))
     bars = []
     for status, part in shown.groupby("status", observed=True):
         ages, colour = in_units(part["age"], unit), palette.COLOURS[str(status)]
-        bars.append(traces.rows(ages, part.index, colour, name=status, width=0.7, **_tasks(part, "age")))
+        hovers = _task_hovers(part, "age")
+        bars.append(traces.horizontal_bars(ages, part.index, colour, name=status, width=0.7, **hovers))
     names = [
         style.label(scope, task_id, title) + ("*" if estimate else "")
         for scope, task_id, title, estimate in shown[["scope", "id", "title", "estimate"]].to_numpy()
@@ -151,16 +152,17 @@ def time_in_status(project: Project) -> go.Figure:
     """
     means: pd.Series[Any] = pd.Series(project.mean_time_in_status())
     if means.empty:
-        return style.nothing(_NONE_FINISHED)
+        return style.empty_chart(_NONE_FINISHED)
     unit, unit_name = time_unit(means.max())
-    colours, labels = [palette.COLOURS[status] for status in means.index], map(format_duration, means)
-    bars = traces.rows(in_units(means, unit), range(len(means)), colours, **traces.labelled(labels))
+    colours = [palette.COLOURS[status] for status in means.index]
+    labels = traces.bar_labels(map(format_duration, means))
+    bars = traces.horizontal_bars(in_units(means, unit), range(len(means)), colours, **labels)
     spent = project.time_in_status().merge(project.cycle_times()[KEY])
     spent = spent.melt([*KEY, "title"], list(means.index)).sort_values(
         "value", ascending=False, kind="stable"
     )
     spent, names = spent[spent["value"] > pd.Timedelta(0)], {name: f"Time in {name}" for name in means.index}
-    bars |= traces.lists(spent, spent["variable"], map(format_duration, spent["value"]), names)
+    bars |= traces.task_lists(spent, spent["variable"], map(format_duration, spent["value"]), names)
     part = percent(share(in_units(means).max(), in_units(means).sum()))
     title = f"Most time is spent in {means.idxmax()}: {part} of a task's open time"
     subtitle = f"Mean time in each status, over {plural(len(project.cycle_times()), 'finished task')}"
@@ -170,12 +172,12 @@ def time_in_status(project: Project) -> go.Figure:
 
 def _percentile_lines(axis: str, levels: dict[int, pd.Timedelta], unit: pd.Timedelta) -> list[dict[str, Any]]:
     return [
-        style.guide(axis, round(time / unit, 4), f"{level}%: {format_duration(time)}", dash)
+        style.reference_line(axis, round(time / unit, 4), f"{level}%: {format_duration(time)}", dash)
         for (level, time), dash in zip(levels.items(), ("dot", "dash", "solid"), strict=False)
     ]
 
 
-def _tasks(table: pd.DataFrame, column: str) -> traces.Trace:
+def _task_hovers(table: pd.DataFrame, column: str) -> traces.Trace:
     """What makes each mark name its task and a duration, and lead to that task."""
     rows = table[["scope", "id", "title", column]].to_numpy()
     notes = [f"{style.label(*task, most=80)}<br>{format_duration(time)}" for *task, time in rows]

@@ -25,10 +25,10 @@ def forecast(result: Forecast) -> go.Figure:
         '<b>When will the 15 open tasks be closed, if no new work is added? 85% likely by 2026-...</b>'
     """
     if not result.available:
-        return style.nothing(result.basis)
+        return style.empty_chart(result.basis)
     is_count, bands, answers = "tasks" in result.bands, result.bands.dropna(), result.answers()
     if bands.empty:
-        return style.nothing(f"At the recent pace this takes more than five years. {result.basis}")
+        return style.empty_chart(f"At the recent pace this takes more than five years. {result.basis}")
     levels = [level for level in range(1, 97) if level <= bands["confidence"].max() + 1]
     values = np.array([nearest_rank(result.trials, level) for level in levels])
     places: list[Any]

@@ -37,7 +37,7 @@ def dependency_graph(project: Project, *, open_only: bool = True) -> go.Figure:
     graph = project.dependency_graph(open_only=open_only)
     if not graph.number_of_edges():
         other = "open task waits for another open" if open_only else "task waits for another"
-        return style.nothing(f"No {other} task.")
+        return style.empty_chart(f"No {other} task.")
     path = project.critical_path()
     chain: list[Key] = list(zip(path["scope"], path["id"], strict=True))
     linked = sum(1 for key in graph if graph.degree[key])

@@ -37,7 +37,7 @@ def yield_by(
         raise UsageError("a reason has no yield; see project.qa_by('reason')")
     table = project.qa_by(by).dropna(subset="first_pass_yield")
     if table.empty:
-        return style.nothing(_NONE_JUDGED)
+        return style.empty_chart(_NONE_JUDGED)
     # A group that really differs is drawn even where luck gave smaller ones a lower figure.
     shown = table.sort_values("stands_out", key=pd.isna, kind="stable").head(style.MOST_GROUPS).sort_index()
     overall, worse = project.qa_figures()["first_pass_yield"], table[table["stands_out"] == "worse"]
@@ -56,7 +56,7 @@ def yield_by(
     x = style.share_axis("First-pass yield")
     y = style.row_axis(style.row_names(project, shown[by], shown["judged"]))
     height = style.rows_height(len(shown)) - 20
-    return style.figure(title, subtitle, [dots], x, y, height, shapes=[style.guide("x", overall)])
+    return style.figure(title, subtitle, [dots], x, y, height, shapes=[style.reference_line("x", overall)])
 
 
 def escapes_by_grade(project: Project) -> go.Figure:
@@ -74,7 +74,7 @@ def escapes_by_grade(project: Project) -> go.Figure:
     """
     table = project.escapes_by_grade().dropna(subset="escape_rate")
     if table.empty:
-        return style.nothing("No task has been moved to done.")
+        return style.empty_chart("No task has been moved to done.")
     title = "No grade of evidence lets more faults through than chance would explain"
     if worse := ", ".join(table.loc[table["stands_out"] == "worse", "grade"]):
         title = f"Work finished on {worse} evidence comes back more than chance would explain"
@@ -82,7 +82,7 @@ def escapes_by_grade(project: Project) -> go.Figure:
     dots = _intervals(table, "escape_rate", "escapes", "finished")
     moves = graded_finishes(project).sort_values("escaped", ascending=False, kind="stable")
     notes = ("rejected" if escaped else "not rejected" for escaped in moves["escaped"])
-    dots |= traces.lists(
+    dots |= traces.task_lists(
         moves, moves["grade"], notes, {grade: f"Done on {grade} evidence" for grade in table["grade"]}
     )
     x = style.axis("Rejected after done", rangemode="tozero", tickformat=".0%")
@@ -108,10 +108,10 @@ def yield_by_week(project: Project, timezone: str | None = None) -> go.Figure:
     table = project.yield_by_week(timezone)
     judged = table.index[table["judged"] > 0]
     if judged.empty:
-        return style.nothing(_NONE_JUDGED)
+        return style.empty_chart(_NONE_JUDGED)
     table = table.loc[judged[0] : judged[-1]]
     weeks, counts = style.dates(table["week"]), table[["first_pass", "judged"]]
-    sizes = traces.plain(5 + 11 * (table["judged"] / table["judged"].max()) ** 0.5)
+    sizes = traces.rounded_list(5 + 11 * (table["judged"] / table["judged"].max()) ** 0.5)
     dots = traces.points(
         weeks,
         table["first_pass_yield"],
@@ -157,10 +157,11 @@ def cycles_per_task(project: Project) -> go.Figure:
     tasks = project.tasks.query("judged")
     counts = tasks["cycles"].value_counts().sort_index()
     if counts.empty:
-        return style.nothing(_NONE_JUDGED)
+        return style.empty_chart(_NONE_JUDGED)
     colours = [palette.BLUE if cycles == 1 else palette.ORANGE for cycles in counts.index]
-    bars = traces.bars(counts.index, counts, colours, width=0.7, **traces.labelled(f"{n:,}" for n in counts))
-    bars |= traces.lists(
+    labels = traces.bar_labels(f"{n:,}" for n in counts)
+    bars = traces.bars(counts.index, counts, colours, width=0.7, **labels)
+    bars |= traces.task_lists(
         tasks, tasks["cycles"], tasks["status"], {n: plural(n, "cycle") for n in counts.index}
     )
     title, most = "No task has needed a second cycle", int(counts.index.max())
@@ -175,14 +176,15 @@ def _judged_tasks(tasks: pd.DataFrame, by: str, marks: dict[str, str]) -> traces
     """What makes each dot list its tasks, with those that came back on top."""
     tasks = tasks.sort_values("first_pass", kind="stable")
     notes = ("passed first time" if passed else "rejected" for passed in tasks["first_pass"])
-    return traces.lists(tasks, tasks[by], notes, marks)
+    return traces.task_lists(tasks, tasks[by], notes, marks)
 
 
 def _intervals(table: pd.DataFrame, rate: str, part: str, whole: str) -> traces.Trace:
     """A dot for each row's rate, on a line from its ``low`` to its ``high``."""
     colours = {"worse": palette.RED, "better": palette.GREEN}
     marker = {"color": [colours.get(word, palette.BLUE) for word in table["stands_out"]], "size": 11}
-    above, below = traces.plain(table["high"] - table[rate]), traces.plain(table[rate] - table["low"])
+    above = traces.rounded_list(table["high"] - table[rate])
+    below = traces.rounded_list(table[rate] - table["low"])
     line = {"array": above, "arrayminus": below, "color": palette.GREY, "width": 0, "thickness": 3}
     notes = [
         f"{percent(share)}: {some:,} of {total:,} ({percent(low)} to {percent(high)})"

@@ -36,7 +36,7 @@ def cumulative_flow(project: Project, timezone: str | None = None) -> go.Figure:
     timezone = timezone or project.timezone
     table = project.cumulative_flow(timezone)
     if table.empty or not table[list(_STACK)].to_numpy().any():
-        return style.nothing(_NO_TASKS)
+        return style.empty_chart(_NO_TASKS)
     step = -(-len(table) // _MOST_DAYS)
     table = table.iloc[(len(table) - 1) % step :: step]
     last, days = table.iloc[-1], style.dates(table["day"])
@@ -83,7 +83,7 @@ def throughput(project: Project, timezone: str | None = None) -> go.Figure:
     table = project.throughput(timezone)
     total = int(table["finished"].sum())
     if not total:
-        return style.nothing("No task was finished in this period.")
+        return style.empty_chart("No task was finished in this period.")
     title = f"{plural_with_verb(total, 'task', 'was', 'were')} finished"
     if typical := round(project.median_throughput(timezone) or 0):
         title = f"A typical week finishes {plural(typical, 'task')}"
@@ -109,7 +109,7 @@ def net_flow(project: Project, timezone: str | None = None) -> go.Figure:
     timezone = timezone or project.timezone
     table = project.throughput(timezone)
     if not table[["added", "finished", "cancelled"]].to_numpy().any():
-        return style.nothing(_NO_TASKS)
+        return style.empty_chart(_NO_TASKS)
     recent = table["net_flow"].tail(4)
     trend = "held level"
     if change := int(recent.sum()):
@@ -137,7 +137,7 @@ def criteria_with_tests(project: Project) -> go.Figure:
     table, criteria = criteria_by_week(project), done_criteria(project)
     totals = table["with_test"] + table["without_test"]
     if not totals.any():
-        return style.nothing("No task with acceptance criteria was finished in this period.")
+        return style.empty_chart("No task with acceptance criteria was finished in this period.")
     tested, weeks = table["with_test"], style.dates(table["week"])
     whole = plural(int(totals.sum()), "criterion", "criteria")
     title = f"{tested.sum():,} of {whole} {agreeing(int(tested.sum()), 'has', 'have')} a test"
@@ -150,7 +150,7 @@ def criteria_with_tests(project: Project) -> go.Figure:
     ):
         rows = criteria.loc[mondays.index].query("has_test" if column == "with_test" else "not has_test")
         marks = {week: f"Week of {week}, {name}" for week in weeks}
-        listed = traces.lists(
+        listed = traces.task_lists(
             rows.assign(title=rows["criterion"]), style.dates(mondays[rows.index]), [name] * len(rows), marks
         )
         bars.append(traces.bars(weeks, table[column], colour, width=_WEEK_BAR_WIDTH, name=name, **listed))
@@ -169,7 +169,7 @@ def _weekly_chart(
     )
     whats, rows = (mondays.index.get_level_values(level) for level in (0, 1))
     weeks, tasks = style.dates(table["week"]), project.tasks.loc[rows]
-    listed = traces.lists(tasks, style.dates(mondays), whats, {week: f"Week of {week}" for week in weeks})
+    listed = traces.task_lists(tasks, style.dates(mondays), whats, {w: f"Week of {w}" for w in weeks})
     bars = traces.bars(weeks, table[column], colour, width=_WEEK_BAR_WIDTH, name="", **listed)
     bars["marker"]["opacity"] = [1 if complete else 0.5 for complete in table["complete"]]
     note += "" if table["complete"].all() else ". Pale bars are part weeks"

@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from contextkit.analysis.figures.proof import standing
+from contextkit.analysis.figures.proof import grades_with_doubts
 from contextkit.analysis.figures.stats import Grouping
 from contextkit.analysis.project import Project
 from contextkit.evidence.grading import GRADES
@@ -31,8 +31,9 @@ def grades(project: Project, by: Grouping | None = None) -> go.Figure:
         '<b>4 of 4 owners have done tasks that are unverified or in doubt</b>'
     """
     if project.grades.empty:
-        return style.nothing("No task is done.")
-    tasks, subtitle = standing(project), f"Evidence grade of {plural(len(project.grades), 'done task')}"
+        return style.empty_chart("No task is done.")
+    tasks = grades_with_doubts(project)
+    subtitle = f"Evidence grade of {plural(len(tasks), 'done task')}"
     note = ". Those in doubt are verified, but their tests need a look" * bool(tasks["in_doubt"].any())
     tasks["grade"] = tasks["grade"].astype("str").mask(tasks["in_doubt"], "in doubt")
     tasks["row"] = tasks.get(by, "All")
@@ -43,7 +44,7 @@ def grades(project: Project, by: Grouping | None = None) -> go.Figure:
         )
         counted = pd.DataFrame([whole], ["All"])
         leads = _task_lists(tasks, "grade", "priority", counted)
-        return _shares(title, subtitle + note, counted, "done tasks", [""], leads)
+        return _stacked_shares(title, subtitle + note, counted, "done tasks", [""], leads)
     table = project.coverage_by(by).sort_values("undoubted_share", kind="stable")
     table = table.assign(**{"verified": table["verified"] - table["in_doubt"], "in doubt": table["in_doubt"]})
     shown = table.sort_values(by) if by == "priority" else table.head(style.MOST_GROUPS)
@@ -58,7 +59,7 @@ def grades(project: Project, by: Grouping | None = None) -> go.Figure:
         leads = dict.fromkeys(_PARTS, traces.links(shown[by]))
     else:
         leads = _task_lists(tasks, "grade", "priority", counted)
-    return _shares(title, f"{subtitle}, by {by}{cut}", counted, "done tasks", names, leads)
+    return _stacked_shares(title, f"{subtitle}, by {by}{cut}", counted, "done tasks", names, leads)
 
 
 def _task_lists(tasks: pd.DataFrame, part: str, note: str, counts: pd.DataFrame) -> dict[str, traces.Trace]:
@@ -66,7 +67,7 @@ def _task_lists(tasks: pd.DataFrame, part: str, note: str, counts: pd.DataFrame)
     lists = {}
     for name in counts.columns:
         own, marks = tasks[tasks[part] == name], {row: f"{row}, {name}" for row in counts.index}
-        lists[name] = traces.lists(own, own["row"], own[note], marks)
+        lists[name] = traces.task_lists(own, own["row"], own[note], marks)
     return lists
 
 
@@ -84,10 +85,10 @@ def projection_states(project: Project) -> go.Figure:
         '<b>18 of 19 generated files are current</b>'
     """
     if project.snapshot.as_of:
-        return style.nothing("The state of each file is not known for an earlier time.")
+        return style.empty_chart("The state of each file is not known for an earlier time.")
     table = project.projections
     if table.empty:
-        return style.nothing("There are no projections.")
+        return style.empty_chart("There are no projections.")
     files = table["file"].where(table["scope"].notna(), "project-wide indexes")
     counts = pd.DataFrame({state: table["state"] == state for state in STATES}).groupby(files).sum()
     current = int(counts["current"].sum())
@@ -97,10 +98,10 @@ def projection_states(project: Project) -> go.Figure:
     listed = table.assign(scope=table["scope"].fillna(""), id="", title=table["file"], row=files)
     shown = counts if counts["unknown"].any() else counts.drop(columns="unknown")
     leads = _task_lists(listed, "state", "state", shown)
-    return _shares(title, "Each file against a fresh rendering", shown, "files", names, leads)
+    return _stacked_shares(title, "Each file against a fresh rendering", shown, "files", names, leads)
 
 
-def _shares(
+def _stacked_shares(
     title: str, subtitle: str, counts: pd.DataFrame, of: str, names: list[str], leads: dict[str, traces.Trace]
 ) -> go.Figure:
     """A full-width bar for each row of ``counts``, with a part for each column, which ``leads`` somewhere.
@@ -112,7 +113,9 @@ def _shares(
     for part in counts.columns:
         texts = [f"{number:,}" if number else "" for number in counts[part]]
         shares, colour = counts[part] / totals, palette.COLOURS[part]
-        bars.append(traces.rows(shares, places, colour, name=part, text=texts, **look, **leads[part]))
+        bars.append(
+            traces.horizontal_bars(shares, places, colour, name=part, text=texts, **look, **leads[part])
+        )
     bad = (", ".join(f"{row[p]:,} {p}" for p in _BAD if row.get(p)) for row in counts.to_dict("records"))
     y = style.row_axis(["<br>".join(filter(None, lines)) for lines in zip(names, bad, strict=True)])
     x, height = style.share_axis(f"Share of {of}"), style.rows_height(len(counts), 36)

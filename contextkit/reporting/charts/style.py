@@ -35,8 +35,8 @@ def figure(
     shared = {
         "template": {"layout": {"xaxis": _AXIS, "yaxis": _AXIS}},
         "title": {
-            "text": f"<b>{safe(title)}</b>",
-            "subtitle": {"text": safe(subtitle), "font": {"size": 12, "color": DARK}},
+            "text": f"<b>{escape_text(title)}</b>",
+            "subtitle": {"text": escape_text(subtitle), "font": {"size": 12, "color": DARK}},
             "font": {"size": 15},
             "x": 0,
             "xref": "container",
@@ -58,20 +58,20 @@ def figure(
     return go.Figure(list(traces), layout)
 
 
-def nothing(reason: str) -> go.Figure:
+def empty_chart(reason: str) -> go.Figure:
     """What stands in for a chart without data."""
     hidden = {"visible": False}
     return figure("Nothing to measure yet", reason, [], hidden, hidden, height=90)
 
 
-def safe(text: str) -> str:
+def escape_text(text: str) -> str:
     """Text that plotly shows as it is, with no tag, link or formula."""
     return escape(text, quote=False).replace("$", "&#36;")
 
 
 def label(*parts: str, most: int = 44) -> str:
     """Users' text on one short line."""
-    return safe(truncate(" ".join(" ".join(part[: 4 * most] for part in parts).split()), most))
+    return escape_text(truncate(" ".join(" ".join(part[: 4 * most] for part in parts).split()), most))
 
 
 def dates(days: "pd.Series[Any]") -> list[str]:
@@ -129,7 +129,7 @@ def rows_height(rows: int, each: int = 24) -> int:
     return 162 + each * max(rows, 2)
 
 
-def guide(along: str, position: float, name: str = "", dash: str = "dash") -> dict[str, Any]:
+def reference_line(along: str, position: float, name: str = "", dash: str = "dash") -> dict[str, Any]:
     """A line across the chart at a value of ``x`` or ``y``, as a layout shape. The legend shows its name."""
     other = "x" if along == "y" else "y"
     at = {f"{along}0": position, f"{along}1": position}

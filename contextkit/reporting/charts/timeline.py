@@ -43,7 +43,7 @@ def timeline(project: Project, timezone: str | None = None) -> go.Figure:
     row_of = {key: row for row, key in enumerate(zip(shown["scope"], shown["id"], strict=True))}
     stays = [stay for stay in _rows(project.stays, "status", "entered_at", "left_at") if stay[0] in row_of]
     if not stays or not shown["event_count"].any():
-        return style.nothing("No task has moved yet.")
+        return style.empty_chart("No task has moved yet.")
     start, end = min(stay[2] for stay in stays), max(stay[2] for stay in stays)
     if is_running := is_open(project)[shown.index].any():
         end = max(end, project.now)
@@ -86,7 +86,7 @@ def _rows(table: Any, *names: str) -> list[tuple[Any, ...]]:
 def _bars(status: str, spans: list[tuple[int, str, int, str]]) -> traces.Trace:
     rows, starts, widths, notes = map(list, zip(*spans, strict=True))
     name, colour = "done, later rejected" if status == "done" else status, palette.COLOURS[status]
-    return traces.rows(widths, rows, colour, base=starts, width=0.6, name=name, hovertext=notes)
+    return traces.horizontal_bars(widths, rows, colour, base=starts, width=0.6, name=name, hovertext=notes)
 
 
 def _signs(name: str, points: list[tuple[int, str]]) -> traces.Trace:

@@ -19,7 +19,7 @@ def bars(x: Values, y: Values, colour: str | list[str], **look: Any) -> Trace:
     return _trace("bar", x, y, {"marker": {"color": colour}} | look)
 
 
-def rows(x: Values, y: Values, colour: str | list[str], **look: Any) -> Trace:
+def horizontal_bars(x: Values, y: Values, colour: str | list[str], **look: Any) -> Trace:
     """Bars that lie on the rows of a `style.row_axis`."""
     return bars(x, y, colour, orientation="h", **look)
 
@@ -29,7 +29,7 @@ def points(x: Values, y: Values, mode: str = "markers", **look: Any) -> Trace:
     return _trace("scatter", x, y, {"mode": mode} | look)
 
 
-def labelled(texts: Iterable[str]) -> Trace:
+def bar_labels(texts: Iterable[str]) -> Trace:
     """What puts a text at the end of each bar, which then needs no hover."""
     return {"text": list(texts), "textposition": "outside", "cliponaxis": False, "hoverinfo": "none"}
 
@@ -39,7 +39,7 @@ def links(scopes: Iterable[str], task_ids: Iterable[str] = repeat("")) -> Trace:
     return {"customdata": list(map(list, zip(scopes, task_ids, strict=False))), "meta": {"links": True}}
 
 
-def lists(tasks: pd.DataFrame, by: Values, notes: Values, marks: Mapping[Any, str]) -> Trace:
+def task_lists(tasks: pd.DataFrame, by: Values, notes: Values, marks: Mapping[Any, str]) -> Trace:
     """What makes each mark of a trace list its tasks on a page, in their order here and each with its note.
 
     ``by`` gives each task's key, and ``marks`` the key and the name of each mark. A mark with very many
@@ -54,7 +54,7 @@ def lists(tasks: pd.DataFrame, by: Values, notes: Values, marks: Mapping[Any, st
     return {"meta": {"task_lists": json.dumps(listed)}}  # As text, which plotly need not check and copy.
 
 
-def plain(values: Values) -> list[Any]:
+def rounded_list(values: Values) -> list[Any]:
     """A list. A column's numbers are rounded, which keeps a notebook's stored output readable and stable."""
     if not isinstance(values, pd.Series):
         return list(values)
@@ -63,4 +63,4 @@ def plain(values: Values) -> list[Any]:
 
 def _trace(kind: str, x: Values, y: Values, look: Trace) -> Trace:
     hover = {"hoverinfo": "text"} if "hovertext" in look else {}
-    return {"type": kind, "x": plain(x), "y": plain(y), **hover, **look}
+    return {"type": kind, "x": rounded_list(x), "y": rounded_list(y), **hover, **look}

@@ -20,7 +20,7 @@ NOTHING_YET = "nothing to measure yet"
 NOTHING_KNOWN = "Nothing that is known of that time needed attention."
 """Files keep no history of blockers and QA results, so a view of the past gives no all-clear."""
 _MOST_ERRORS = 8
-_NEEDS = {
+_ATTENTION_WORDS = {
     "unreadable": "{} to repair",
     "failing": "{} failing today",
     "dropped": "{} with a dropped test",
@@ -83,7 +83,7 @@ class Conclusion(Section):
         rank: int = 0,
     ) -> None:
         tiles = () if tone == "none" else tiles
-        if absent := _absent(project):
+        if absent := _absent_scopes_note(project):
             tone, headline, points, tiles = "none", f"{NOTHING}: {absent}", (), ()
         elif project.unreadable and tone == "none":
             tone, headline = "warn", "What could be read has nothing to measure."
@@ -101,25 +101,26 @@ class Conclusion(Section):
             "points": self.points,
             "errors": len(project.errors),
             "view": "; ".join(view),
-            "selects": _selected(project),
+            "selects": _view_parameters(project),
             **({"row": row, "rank": rank} if row else {}),
         }
         data = {blocks.FIGURES: {"report": about, **self.figures}}
         data |= {blocks.MARKDOWN: {"text": markdown}} if markdown else {}
+        header = blocks.title(kind, title, " · ".join([extent or count_in_view(project), *view]))
         super().__init__(
-            replace(blocks.title(kind, title, " · ".join([extent or count(project), *view])), data=data),
-            notice(project.unreadable, project.errors),
+            replace(header, data=data),
+            error_banner(project.unreadable, project.errors),
             blocks.banner(tone, headline, points),
             blocks.tiles(*tiles) if tiles else None,
         )
 
 
-def points_of(*counts: tuple[int, str, str, str, str]) -> list[str]:
+def count_sentences(*counts: tuple[int, str, str, str, str]) -> list[str]:
     """``2 files are missing``, for each count above zero with its noun, its verb's two forms and the rest."""
     return [f"{plural_with_verb(n, noun, one, many)} {rest}" for n, noun, one, many, rest in counts if n]
 
 
-def count(project: Project) -> str:
+def count_in_view(project: Project) -> str:
     """How many tasks and scopes are in view."""
     return f"{plural(len(project.tasks), 'task')} in {plural(len(project.whole_scopes), 'scope')}"
 
@@ -134,7 +135,7 @@ def view_labels(project: Project, own_scope: str | None = None) -> list[str]:
     return labels
 
 
-def _selected(project: Project) -> dict[str, str]:
+def _view_parameters(project: Project) -> dict[str, str]:
     """The same as `view_labels`, as parameters. A run names the page by them."""
     labels = (label.replace(", ", ",").split() for label in project.filters)
     values = {"since" if words[0] == "open" else words[0]: words[-1] for words in labels}
@@ -148,10 +149,10 @@ def none_found(project: Project | None, words: str) -> str:
     if project is None:
         return words
     hedged = f"{words.removesuffix('.')}, in what could be read."
-    return _absent(project) or (hedged if project.unreadable else words)
+    return _absent_scopes_note(project) or (hedged if project.unreadable else words)
 
 
-def _absent(project: Project) -> str | None:
+def _absent_scopes_note(project: Project) -> str | None:
     """A sentence, if the scopes that were asked for are younger than the moment in view."""
     names, as_of = project.selection.scopes, project.snapshot.as_of
     if not names or not as_of or project.whole_scopes:
@@ -159,7 +160,7 @@ def _absent(project: Project) -> str | None:
     return f"{name_some(sorted(names))} did not exist yet at {clock_and_zone(as_of, project.timezone)}."
 
 
-def notice(
+def error_banner(
     unreadable: Sequence[str], errors: Sequence[Finding], *, elsewhere: bool = False
 ) -> blocks.Block | None:
     """A banner with each path and cause, or None for a sound project. ``elsewhere``: the page needs none."""
@@ -181,14 +182,14 @@ def notice(
     )
 
 
-def to_do(attention: pd.DataFrame) -> str:
+def attention_headline(attention: pd.DataFrame) -> str:
     """The rows of ``project.attention()``, counted by kind in one sentence."""
     is_file = attention["kind"] == "unreadable"
     rows = attention.loc[~is_file, ["kind", "scope", "task"]].drop_duplicates()  # A task may have two faults.
     counts = Counter([("unreadable", "file")] * int(is_file.sum()))
     for kind, _, task in rows.sort_values("kind", kind="stable").to_numpy():
         counts[kind, "task" if isinstance(task, str) else "workflow"] += 1
-    needs = {key: _NEEDS[key[0]].format(plural(number, key[1])) for key, number in counts.items()}
+    needs = {key: _ATTENTION_WORDS[key[0]].format(plural(number, key[1])) for key, number in counts.items()}
     blocked, others = counts["blocked", "task"], counts["stuck", "task"]
     if blocked and others:  # Blocked is stuck too.
         needs["stuck", "task"] = f"{plural(blocked + others, 'task')} stuck ({blocked:,} of them blocked)"

@@ -21,19 +21,19 @@ from contextkit.reporting.conclusions.base import (
     NOTHING_YET,
     Conclusion,
     Tile,
-    points_of,
+    count_sentences,
     view_labels,
 )
 from contextkit.reporting.conclusions.evidence_coverage import undoubted_tile
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Tone
-from contextkit.reporting.display.stories import trouble
+from contextkit.reporting.display.stories import doubt_label
 from contextkit.support.errors import UsageError
 from contextkit.support.quoting import markdown_list, markdown_section, markdown_text
 from contextkit.support.text import UNKNOWN, and_more, name_some, percent, plural, plural_with_verb, truncate
 
 _MOST_PROBLEMS, _MOST_DONE, _LONGEST_TITLE, _LONGEST_CAUSE = 10, 25, 100, 200
-_PLACES = {"not ready": 0, "in doubt": 1, "in progress": 3}
+_INDEX_RANKS = {"not ready": 0, "in doubt": 1, "in progress": 3}
 """The index lists faults and doubts first, then what is due to be closed, work under way, and the rest."""
 
 
@@ -68,9 +68,9 @@ def closeout(project: Project) -> Conclusion:
         return conclude("Is it ready to close?", "none", headline, figures=none)
     scope = verdict.scope
     doubts, waived = doubts_and_waived(project, verdict)
-    word, tone, headline, points = _judged(verdict, doubts)
+    word, tone, headline, points = _verdict_in_words(verdict, doubts)
     signoff = signoff_state(project, scope)
-    points += points_of(
+    points += count_sentences(
         (len(verdict.waived), "problem", "is", "are", "waived"),
         (len(waived) - len(verdict.waived), "doubt", "is", "are", "waived"),
     )
@@ -117,7 +117,7 @@ def closeout(project: Project) -> Conclusion:
         "undoubted_share": proof["share"],
         "sign-off": "" if signoff.word == "none" else signoff.word,
     }
-    rank = _PLACES.get(word, 2 if verdict.ready and scope.status != "done" else 4)
+    rank = _INDEX_RANKS.get(word, 2 if verdict.ready and scope.status != "done" else 4)
     phase = f", in phase {scope.state.phase}" if scope.state else ""
     extent = "Batch" if scope.kind == "batch" else f"Workflow with status {scope.status or 'unknown'}{phase}"
     title = f"{scope.id} {name or ''}".strip()
@@ -190,11 +190,11 @@ def _progress(tasks: dict[str, int]) -> str:
     return f"{tasks['done']:,} of {sum(tasks.values()) - tasks['cancelled']:,}{cancelled}"
 
 
-def _judged(verdict: Verdict, doubts: Sequence[Problem]) -> tuple[str, Tone, str, list[str]]:
+def _verdict_in_words(verdict: Verdict, doubts: Sequence[Problem]) -> tuple[str, Tone, str, list[str]]:
     """The verdict as a word, a tone, a sentence and points."""
     is_done, reasons = verdict.scope.status == "done", dict.fromkeys(o.reason for o in verdict.obstacles)
     named = [reason for reason in reasons if reason not in ("no-tasks", "unreadable")]
-    points = [_point(verdict, reason) for reason in sorted(named, key="open-tasks".__eq__)]
+    points = [_reason_in_words(verdict, reason) for reason in sorted(named, key="open-tasks".__eq__)]
     if doubted := sorted({(verdict.scope.id, doubt.task_id or "") for doubt in doubts}):
         points.append("Done, but in doubt: " + blocks.marks(doubted))
     if "unreadable" in reasons:
@@ -220,7 +220,7 @@ def _judged(verdict: Verdict, doubts: Sequence[Problem]) -> tuple[str, Tone, str
     return "in progress", "none" if "no-tasks" in reasons else "warn", lead, points
 
 
-def _point(verdict: Verdict, reason: str) -> str:
+def _reason_in_words(verdict: Verdict, reason: str) -> str:
     """A reason with the tasks behind it, or with its first cause if it is about the scope itself."""
     found = [obstacle for obstacle in verdict.obstacles if obstacle.reason == reason]
     if not (tasks := list(dict.fromkeys(obstacle.task_id for obstacle in found if obstacle.task_id))):
@@ -275,7 +275,7 @@ def _markdown(
     gravest = sorted(verdict.obstacles, key=lambda found: found.reason == "open-tasks")
     (doubts, waived), doubted = doubts_and_waived(project, verdict), tasks_in_doubt(project, scope)
     done = [
-        f"{named(id_)} ({', '.join(filter(None, [each.grade, trouble(doubted.get(id_, ()))]))})"
+        f"{named(id_)} ({', '.join(filter(None, [each.grade, doubt_label(doubted.get(id_, ()))]))})"
         for id_, each in project.judge.tasks(scope).items()
         if each.grade
     ]

@@ -12,7 +12,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from contextkit.analysis.figures.ageing import rows_with_idle_time
-from contextkit.analysis.figures.closeout import ways_out
+from contextkit.analysis.figures.closeout import fix_options
 from contextkit.analysis.figures.lookups import stories_without_stuck
 from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.project import Project, load
@@ -70,7 +70,7 @@ def obstacles(project: Project) -> Section:
         for reason, group in groupby(found, key=lambda obstacle: obstacle.reason):
             parts += [
                 blocks.heading(f"{(REASONS | DOUBTS)[reason]} ({reason})"),
-                *_explained(project, verdict.scope, list(group)),
+                *_problem_lists(project, verdict.scope, list(group)),
             ]
     parts += _broken_signoff(project, verdict.scope)
     return Section(*parts, *unseen(project).parts)
@@ -85,7 +85,7 @@ def _cancellation(project: Project, scope: Scope) -> list[Block]:
     return [blocks.heading("Why it was cancelled", 2), *shown] if shown else []
 
 
-def _explained(project: Project, scope: Scope, found: Sequence[Problem]) -> Iterator[Block]:
+def _problem_lists(project: Project, scope: Scope, found: Sequence[Problem]) -> Iterator[Block]:
     """The problems under each piece of advice, each with its task, and its waiver or its command."""
     tasks, is_present = {task.id: task for task in scope.tasks}, not (project.snapshot.as_of or project.ref)
     notes = {event.task_id: event.note for event in scope.events if event.to_status == "blocked"}
@@ -105,11 +105,11 @@ def _explained(project: Project, scope: Scope, found: Sequence[Problem]) -> Iter
         # Work under way needs no remedy, and one command fixes all the references of a task.
         has_remedy = is_present and not problem.waiver and (scope.status == "done" or not is_open)
         is_last = following is None or following.command != problem.command
-        ways = ways_out(scope, task, problem.advice, problem.command, *problem.alternatives)
+        ways = fix_options(scope, task, problem.advice, problem.command, *problem.alternatives)
         items[ways.advice * has_remedy].append(
             ActionItem(item, *ways[1:]) if has_remedy and is_last else ActionItem(item)
         )
-    return starmap(blocks.steps, items.items())
+    return starmap(blocks.action_list, items.items())
 
 
 def _broken_signoff(project: Project, scope: Scope) -> list[Block]:
@@ -123,7 +123,7 @@ def _broken_signoff(project: Project, scope: Scope) -> list[Block]:
     listed = blocks.lines([*changes[:_MOST_CHANGES], *and_more(changes, _MOST_CHANGES)])
     return [
         blocks.heading("Changed since the sign-off", 2),
-        blocks.steps(action, [ActionItem(listed, command)]),
+        blocks.action_list(action, [ActionItem(listed, command)]),
     ]
 
 
@@ -190,14 +190,14 @@ def _why_stuck(project: Project, scope: Scope) -> dict[str, str]:
     if snapshot.whole:
         table = project.stuck()
     else:  # The pages of one run share a moment and this answer. A notebook reads the files each time.
-        read = _stuck_anywhere if blocks.PAGE_NAME in os.environ else _stuck_anywhere.__wrapped__
+        read = _read_stuck if blocks.PAGE_VARIABLE in os.environ else _read_stuck.__wrapped__
         table = read(snapshot.layout.origin, project.ref, project.now, snapshot.as_of)
     rows = rows_with_idle_time(table[table["scope"] == scope.id])
     return {row["id"]: f"{row['why']}. It last moved {format_duration(row['idle'])} ago." for row in rows}
 
 
 @lru_cache(maxsize=1)
-def _stuck_anywhere(root: Path, ref: str | None, now: datetime, as_of: datetime | None) -> pd.DataFrame:
+def _read_stuck(root: Path, ref: str | None, now: datetime, as_of: datetime | None) -> pd.DataFrame:
     project = load(root, now=now, ref=ref)
     return (project.as_of(as_of) if as_of else project).stuck()
 

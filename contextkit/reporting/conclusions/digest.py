@@ -5,7 +5,13 @@ from contextkit.analysis.figures.digest import Digest
 from contextkit.analysis.project import Project
 from contextkit.analysis.tables.tasks import KEY
 from contextkit.memory.models.times import clock
-from contextkit.reporting.conclusions.base import NOTHING, NOTHING_KNOWN, Conclusion, points_of, to_do
+from contextkit.reporting.conclusions.base import (
+    NOTHING,
+    NOTHING_KNOWN,
+    Conclusion,
+    attention_headline,
+    count_sentences,
+)
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Tone
 from contextkit.support.text import plural, truncate
@@ -45,7 +51,7 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
     doubted = len(period.doubts.drop_duplicates(["scope", "task_id"]))
     tone: Tone = "warn" if len(needs) or len(period.at_risk) or doubted or project.snapshot.as_of else "good"
     clear = NOTHING_KNOWN if project.snapshot.as_of else f"Nothing{' new' * bool(doubted)} needs attention."
-    headline = f"{happened} {to_do(needs) if len(needs) else clear}"
+    headline = f"{happened} {attention_headline(needs) if len(needs) else clear}"
     if not project.whole_scopes:
         tone, headline = "none", f"{NOTHING}: there is no workflow or batch."
     urgent = needs[["scope", "task", "title", "why"]].head(_MOST_POINTS).fillna("").to_numpy()
@@ -55,7 +61,7 @@ def digest(project: Project, period: Digest | None = None) -> Conclusion:
         for scope, task, title, why in urgent
     ]
     older = doubted - len(needs[needs["kind"] == "doubt"].drop_duplicates(["scope", "task"]))
-    points += points_of((older, "task", "is", "are", "in doubt among the old debts"))
+    points += count_sentences((older, "task", "is", "are", "in doubt among the old debts"))
     if active := int((period.waivers["state"] == "active").sum()):
         points.append(f"{plural(active, 'waiver')} in force")
     labels = _TILES | {name: f"Moves to {MOVED_TO[name]}" for name in period.repeated}

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from contextkit.analysis.figures.proof import criteria_by_week, done_criteria, proof_figures
-from contextkit.analysis.figures.stats import records
+from contextkit.analysis.figures.stats import json_records
 from contextkit.analysis.project import Project
 from contextkit.evidence.proof.rule_catalog import TEST_REASONS
 from contextkit.evidence.validation import unseen_in_ci
@@ -14,15 +14,15 @@ from contextkit.reporting.conclusions.base import (
     NOTHING_YET,
     Conclusion,
     Tile,
+    count_sentences,
     none_found,
-    points_of,
 )
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Section, Tone
 from contextkit.support.text import agreeing, and_more, percent, plural
 
 _MOST_UNSEEN = 50
-_LOST = (*TEST_REASONS, "skipped-test", "tests-gone", "never-passed")
+_LOST_TEST_RULES = (*TEST_REASONS, "skipped-test", "tests-gone", "never-passed")
 
 
 def evidence(project: Project) -> Conclusion:
@@ -41,19 +41,19 @@ def evidence(project: Project) -> Conclusion:
         '32 of 43 done tasks (74%) are verified and undoubted.'
     """
     grades, worklist, done = project.evidence_figures(), project.evidence_worklist(), len(project.grades)
-    proof, criteria, raised = proof_figures(project), done_criteria(project), _raised(project)
+    proof, criteria, raised = proof_figures(project), done_criteria(project), _test_concerns(project)
     flaky, tested = project.flaky_tests(), int(criteria["has_test"].sum())
     figures = {
         "done": done,
         "evidence": grades,
         "proof": proof,
         "criteria": {"total": len(criteria), "with_test": tested},
-        "criteria_by_week": records(criteria_by_week(project)),
+        "criteria_by_week": json_records(criteria_by_week(project)),
         "without_acceptance": len(project.without_acceptance()),
-        **{f"by_{by}": records(project.coverage_by(by)) for by in ("scope", "owner", "priority")},
-        "worklist": records(worklist),
-        "doubts": records(raised),
-        "flaky_tests": records(flaky),
+        **{f"by_{by}": json_records(project.coverage_by(by)) for by in ("scope", "owner", "priority")},
+        "worklist": json_records(worklist),
+        "doubts": json_records(raised),
+        "flaky_tests": json_records(flaky),
     }
     title = "Is finished work backed by evidence?"
     conclude = partial(Conclusion, project, "Evidence coverage", title, figures=figures)
@@ -66,7 +66,7 @@ def evidence(project: Project) -> Conclusion:
     blocked, doubted = (
         len(still_open[m].drop_duplicates(["scope", "task_id"])) for m in (is_reason, ~is_reason)
     )
-    points = points_of(
+    points = count_sentences(
         (blocked, "task", "has", "have", "a test that fails today, or that failed and was dropped"),
         (grades["broken"], "task", "cites", "cite", "evidence that is missing or shows a failure"),
         (grades["reused"], "task", "rests", "rest", "only on old evidence"),
@@ -111,8 +111,8 @@ def doubts(project: Project) -> Section:
         >>> conclusions.doubts(project)
         Finished work whose tests fail, are skipped or are gone...
     """
-    raised = _raised(project)
-    is_lost, parts = raised["kind"].isin(_LOST), []
+    raised = _test_concerns(project)
+    is_lost, parts = raised["kind"].isin(_LOST_TEST_RULES), []
     for heading, rows, none in (
         (
             "Finished work whose tests fail, are skipped or are gone",
@@ -126,7 +126,7 @@ def doubts(project: Project) -> Section:
     return Section(*parts)
 
 
-def _raised(project: Project) -> pd.DataFrame:
+def _test_concerns(project: Project) -> pd.DataFrame:
     """The reasons and the doubts that single tests raise about the tasks in view."""
     columns, reasons = ["scope", "task_id", "title", "kind", "cause", "waived"], project.obstacles()
     reasons = reasons[reasons["reason"].isin(TEST_REASONS)].rename(

@@ -4,10 +4,10 @@ from functools import partial
 from typing import Any
 
 from contextkit.analysis.figures.forecast import Forecast
-from contextkit.analysis.figures.stats import records
+from contextkit.analysis.figures.stats import json_records
 from contextkit.analysis.project import Project
 from contextkit.memory.models.times import clock_and_zone
-from contextkit.reporting.conclusions.base import NOTHING, Conclusion, count, points_of
+from contextkit.reporting.conclusions.base import NOTHING, Conclusion, count_in_view, count_sentences
 from contextkit.reporting.display.blocks import Section, Tone
 from contextkit.support.text import UNKNOWN, agreeing, format_duration, percent, plural
 
@@ -30,9 +30,9 @@ def flow(project: Project, finish: Forecast | None = None, more: Forecast | None
     """
     finish, more = finish or project.forecast_finish(), more or project.forecast_count(30)
     figures: dict[str, Any] = project.flow_figures() | {
-        "throughput": records(project.throughput()),
-        "forecast_finish": records(finish.bands) or None,
-        "forecast_count": records(more.bands) or None,
+        "throughput": json_records(project.throughput()),
+        "forecast_finish": json_records(finish.bands) or None,
+        "forecast_count": json_records(more.bands) or None,
     }
     conclude = partial(Conclusion, project, "Flow", "How does work move?", figures=figures)
     levels, started, stuck = project.cycle_time_percentiles(), figures["under_way"], figures["stuck"]
@@ -40,7 +40,7 @@ def flow(project: Project, finish: Forecast | None = None, more: Forecast | None
         return conclude("none", f"{NOTHING}: no task is under way, and none has a known cycle time.")
     blocked = int((project.stuck()["status"] == "blocked").sum())
     other = "other task" if blocked else "task"
-    points = points_of(
+    points = count_sentences(
         (blocked, "task", "is", "are", "blocked"),
         (stuck - blocked, other, "is", "are", "idle for longer than 85% of tasks take in all"),
     )
@@ -64,7 +64,7 @@ def flow(project: Project, finish: Forecast | None = None, more: Forecast | None
         ("Started, not closed", f"{started:,}", f"{stuck:,} of them stuck"),
         ("Flow efficiency", efficiency, "of cycle time is working or testing"),
     ]
-    extent = f"{count(project)}, measured at {clock_and_zone(project.now, project.timezone)}"
+    extent = f"{count_in_view(project)}, measured at {clock_and_zone(project.now, project.timezone)}"
     return conclude(
         tone, f"{time} {state}", points, tiles=tiles, extent=None if project.snapshot.as_of else extent
     )

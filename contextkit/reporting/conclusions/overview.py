@@ -12,7 +12,13 @@ from contextkit.analysis.figures.stats import plain_rows
 from contextkit.analysis.project import Project
 from contextkit.analysis.tables.timeline import each_history
 from contextkit.memory.models.search import searched_text
-from contextkit.reporting.conclusions.base import NOTHING, NOTHING_KNOWN, count, to_do, view_labels
+from contextkit.reporting.conclusions.base import (
+    NOTHING,
+    NOTHING_KNOWN,
+    attention_headline,
+    count_in_view,
+    view_labels,
+)
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Block
 from contextkit.support.grouping import grouped
@@ -20,7 +26,9 @@ from contextkit.support.text import and_more, format_duration, plural_with_verb
 
 _MOST_DEBTS = 5
 _LARGEST_SEARCH = 7_000_000
-_PACE = "Half of the simulated futures finish by the 50% date, and 85% by the other. They assume no new work."
+_FORECAST_NOTE = (
+    "Half of the simulated futures finish by the 50% date, and 85% by the other. They assume no new work."
+)
 
 
 class Overview(NamedTuple):
@@ -42,14 +50,15 @@ def overview(project: Project) -> Overview:
         "progress": _progress(progress, project.timezone),
     }
     if len(attention):
-        banner = blocks.banner("warn", to_do(attention))
+        banner = blocks.banner("warn", attention_headline(attention))
     elif project.tasks.empty:
         banner = blocks.banner("none", f"{NOTHING}.")
     elif project.snapshot.as_of:
         banner = blocks.banner("none", NOTHING_KNOWN)
     else:
         banner = blocks.banner("none" if len(debts) else "good", "No running work needs you.")
-    return Overview(" · ".join([count(project), *view_labels(project)]), banner, len(attention) > 0, parts)
+    basis = " · ".join([count_in_view(project), *view_labels(project)])
+    return Overview(basis, banner, len(attention) > 0, parts)
 
 
 def _attention(ranked: pd.DataFrame) -> Block | None:
@@ -60,11 +69,11 @@ def _attention(ranked: pd.DataFrame) -> Block | None:
     for cause, group in grouped((row["cause"], row) for row in rows).items():
         html += blocks.heading(f"{cause} ({len(group):,})").html
         for action, some in grouped((row["action"], row) for row in group).items():
-            html += blocks.steps(action, list(map(_need, some))).html
+            html += blocks.action_list(action, list(map(_action_item, some))).html
     return frames.downloadable(html, ranked, len(rows))
 
 
-def _need(row: dict[str, Any]) -> blocks.ActionItem:
+def _action_item(row: dict[str, Any]) -> blocks.ActionItem:
     scope, task = row["scope"], row["task"]
     names = [blocks.mark(scope, each) for each in dict.fromkeys([None, task])] if scope else []
     names += [Markup("<b>{}</b>").format(row["priority"])] if row["priority"] else []
@@ -89,7 +98,7 @@ def _progress(running: pd.DataFrame, timezone: str) -> list[Block | None]:
         return []
     shown = running[["scope", "title", "phase", "done", "open", "stuck", "p50", "p85", "note"]]
     table = frames.table(shown, timezone=timezone)
-    return [blocks.heading("Running workflows", 2), table, blocks.note(_PACE)]
+    return [blocks.heading("Running workflows", 2), table, blocks.note(_FORECAST_NOTE)]
 
 
 def _search(project: Project) -> Block | None:
@@ -98,9 +107,9 @@ def _search(project: Project) -> Block | None:
         [scope.id, task.id, task.title, task.status, searched_text(task, history)]
         for scope, task, history in each_history(project._in_view)
     ]
-    packed, fields = _packed(rows), "title, criteria or notes"
+    packed, fields = _compressed(rows), "title, criteria or notes"
     if len(packed) > _LARGEST_SEARCH:
-        packed, fields = _packed([row[:-1] for row in rows]), "title"
+        packed, fields = _compressed([row[:-1] for row in rows]), "title"
     box = Markup(
         '<div class="ck-find" role="search" data-tasks="{}" hidden>{}<input type="search" autocomplete="off" '
         'aria-label="Find a task" placeholder="Find a task by its {}">'
@@ -111,5 +120,5 @@ def _search(project: Project) -> Block | None:
     )
 
 
-def _packed(rows: list[list[str]]) -> str:
+def _compressed(rows: list[list[str]]) -> str:
     return b64encode(zlib.compress(json.dumps(rows, separators=(",", ":")).encode())).decode()

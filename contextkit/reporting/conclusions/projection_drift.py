@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from contextkit.analysis.project import Project
-from contextkit.reporting.conclusions.base import NOTHING, Conclusion, none_found, points_of
+from contextkit.reporting.conclusions.base import NOTHING, Conclusion, count_sentences, none_found
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Block, Section, Tone
 from contextkit.support.text import agreeing, plural
@@ -33,7 +33,7 @@ def drift(project: Project) -> Conclusion:
         return conclude("none", _PAST, figures={"states": None, **project.drift_figures()}, extent=scopes)
     states, misplaced, files = project.projection_counts(), len(project.misplaced()), len(project.projections)
     total, compared = plural(files, "generated file"), files - states["unknown"] - states["missing"]
-    points = points_of(
+    points = count_sentences(
         (states["missing"], "file", "is", "are", "missing"),
         (misplaced, "package", "is", "are", "in the wrong folder for the status"),
         (states["unknown"], "file", "is", "are", "not judged, because a source is unreadable"),
@@ -46,7 +46,7 @@ def drift(project: Project) -> Conclusion:
         tone, headline = "bad", f"{states['edited']:,} of {total} {verb} sources through an edit."
     elif not project.whole_scopes and states["current"] == files:
         tone, headline = "none", f"{NOTHING}: there is no workflow or batch."
-        points = points_of((files, "project-wide file", "is", "are", "current"))
+        points = count_sentences((files, "project-wide file", "is", "are", "current"))
     elif not compared:
         headline = "No generated file could be compared."
     tiles = [

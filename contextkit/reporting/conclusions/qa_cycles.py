@@ -4,9 +4,9 @@ from functools import partial
 
 from contextkit.analysis.figures.retrospective import QaGrouping
 from contextkit.analysis.figures.significance import rate
-from contextkit.analysis.figures.stats import plain_rows, records
+from contextkit.analysis.figures.stats import json_records, plain_rows
 from contextkit.analysis.project import Project
-from contextkit.reporting.conclusions.base import NOTHING, Conclusion, none_found, points_of
+from contextkit.reporting.conclusions.base import NOTHING, Conclusion, count_sentences, none_found
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import Section
 from contextkit.support.text import format_duration, percent, plural, truncate
@@ -39,15 +39,15 @@ def qa(project: Project) -> Conclusion:
         "qa": counts,
         "hours_lost": lost.hours,
         "rejected_cycles_measured": lost.measured,
-        "by_scope": records(project.qa_by("scope")),
-        "by_owner": records(project.qa_by("owner")),
-        "by_week": records(project.yield_by_week().query("judged > 0")),
+        "by_scope": json_records(project.qa_by("scope")),
+        "by_owner": json_records(project.qa_by("owner")),
+        "by_week": json_records(project.yield_by_week().query("judged > 0")),
     }
     title = "How often does work come back from QA?"
     conclude = partial(Conclusion, project, "QA cycles", title, figures=figures)
     if not counts["judged"]:
         return conclude("none", f"{NOTHING}: no task has been passed or rejected by QA.")
-    points = points_of(
+    points = count_sentences(
         (counts["escapes"], "rejection", "came", "came", "after the task had been marked done")
     )
     if counts["most_cycles"] > 2:

@@ -13,7 +13,7 @@ from contextkit.evidence.closeout import GRADE_REASONS, REASONS
 from contextkit.evidence.grading import GRADES
 from contextkit.evidence.proof.rule_catalog import DOUBTS
 from contextkit.memory.loading import Scope
-from contextkit.reporting.conclusions.base import Conclusion, none_found, points_of
+from contextkit.reporting.conclusions.base import Conclusion, count_sentences, none_found
 from contextkit.reporting.conclusions.closeout import signoff_state
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Block, Cell, Section, Tone
@@ -92,7 +92,7 @@ def release(shipped: Release) -> ReleaseConclusion:
         tiles=() if project.unreadable else tiles,
         figures=figures | {name: _records(getattr(shipped, name)) for name in _TABLES},
         extent=plural(len(commits), "commit"),
-        markdown="\n\n".join(_notes(shipped, headline, points)) + "\n",
+        markdown="\n\n".join(_release_notes(shipped, headline, points)) + "\n",
     )
     found.by_workflow = Section(*_by_workflow(shipped)) if shipped.scopes else Section(headline)
     return found
@@ -106,7 +106,7 @@ def _points(shipped: Release, standing: pd.DataFrame) -> list[str]:
     reopened = shipped.reopened
     undone = int((reopened["done_at_base"] & (reopened["status"] != "done") & reopened["id"].notna()).sum())
     waivers = int((shipped.waivers["state"] == "active").sum())
-    return points_of(
+    return count_sentences(
         (kinds["problem"], "finished task", "has", "have", "a problem that keeps a scope from closing"),
         (kinds["scope"], "scope", "has", "have", "a problem with QA or with a file"),
         (int(shipped.signoffs["holds"].eq(False).sum()), "sign-off", "does", "do", "not hold"),
@@ -127,7 +127,7 @@ def _by_task(table: pd.DataFrame, task: str = "id") -> dict[tuple[str, str | Non
     return grouped(((row["scope"], row[task]), row) for row in _records(table))
 
 
-def _state(shipped: Release, scope: Scope) -> str:
+def _scope_progress(shipped: Release, scope: Scope) -> str:
     """Whether all of a scope's work is there, and who has signed for it."""
     done = sum(task.status == "done" for task in scope.tasks)
     total = plural(sum(task.status != "cancelled" for task in scope.tasks), "task")
@@ -141,13 +141,13 @@ def _by_workflow(shipped: Release) -> Iterator[Block]:
     tables = dict(list(shipped.finished.groupby("scope")))
     for scope in shipped.scopes:
         yield blocks.heading(blocks.mark(scope.id) + f" {shipped.title(scope)}")
-        yield blocks.note(_state(shipped, scope))
+        yield blocks.note(_scope_progress(shipped, scope))
         if (tasks := tables.get(scope.id)) is None:
             continue
         rows = _records(tasks)
         shown = tasks[["id", "title", "grade"]].assign(
             criteria=list(map(_tested, rows)),
-            doubts=columns.texts([_against(concerns[scope.id, row["id"]]) for row in rows]),
+            doubts=columns.texts([_concern_labels(concerns[scope.id, row["id"]]) for row in rows]),
         )
         rows = rows[: frames.MOST_ROWS]
         cells = {
@@ -161,7 +161,7 @@ def _tested(task: dict[str, Any]) -> str:
     return f"{task['tested']} of {task['criteria']} shown by a test" if task["criteria"] else "none written"
 
 
-def _against(concerns: list[Any]) -> tuple[str, ...]:
+def _concern_labels(concerns: list[Any]) -> tuple[str, ...]:
     """A task's doubts, and those of its problems that its grade does not tell, in a few words each."""
     words = (
         "Problem: " * (each["kind"] == "problem") + _RULES[each["rule"]] + " (waived)" * each["waived"]
@@ -183,7 +183,7 @@ def _criteria(summary: str, rows: list[Any]) -> Cell:
     return Cell(blocks.folded(summary, listed).html, style="wordy") if lines else Cell(summary)
 
 
-def _notes(shipped: Release, headline: str, points: list[str]) -> Iterator[str]:
+def _release_notes(shipped: Release, headline: str, points: list[str]) -> Iterator[str]:
     """The paragraphs of the release notes. Whatever came from a file or from git goes in as text."""
     text, (base, ref, *_) = markdown_text, shipped.range
     yield f"# {text(ref.name)}"
@@ -204,7 +204,7 @@ def _notes(shipped: Release, headline: str, points: list[str]) -> Iterator[str]:
     def entry(row: dict[str, Any]) -> str:
         facts = [row["grade"], *["done again"] * row["again"]]
         facts += [f"{row['tested']} of {row['criteria']} criteria shown by a test"] if row["criteria"] else []
-        against = "".join(f". {words}" for words in _against(concerns[row["scope"], row["id"]]))
+        against = "".join(f". {words}" for words in _concern_labels(concerns[row["scope"], row["id"]]))
         return f"{text(row['title'])} ({text(row['id'])}): {', '.join(facts)}{against}"
 
     for scope in shipped.scopes:

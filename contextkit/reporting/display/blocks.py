@@ -21,7 +21,7 @@ FIGURES = "application/vnd.contextkit.figures+json"
 ATTACHMENTS = "application/vnd.contextkit.attachments+json"
 MARKDOWN = "application/vnd.contextkit.markdown+json"
 TASK_LISTS = "application/vnd.contextkit.task-lists+json"
-PAGE_NAME = "CONTEXTKIT_PAGE"
+PAGE_VARIABLE = "CONTEXTKIT_PAGE"
 """The variable through which ``contextkit report`` tells a kernel that it is making a page."""
 BUNDLED = "bundled"
 """Its value while the notebook is one of our own."""
@@ -82,7 +82,7 @@ class Section:
         # The two classes keep JupyterLab from reading dollar signs in a title as mathematics.
         bundle: Bundle = {"text/html": f'<div class="ck tex2jax_ignore mathjax_ignore">{html}</div>'}
         bundle["text/plain"] = repr(self)
-        for block in self.parts if for_page or PAGE_NAME in os.environ else ():
+        for block in self.parts if for_page or PAGE_VARIABLE in os.environ else ():
             for kind, values in block.data.items():
                 bundle.setdefault(kind, {}).update(values)
         return [bundle] if self.parts else []
@@ -143,7 +143,7 @@ def code(command: str) -> Markup:
     return Markup(f"<code>{' '.join(words)}</code>")
 
 
-def linked(words: str) -> Markup:
+def linkify(words: str) -> Markup:
     """Text that starts with an ``http(s)`` address, with the address as a link. Other text stays text."""
     address = match[0].rstrip(".,;:") if (match := WEB_ADDRESS.match(words)) else ""
     if not 0 < len(address) <= _LONGEST_TEXT:
@@ -204,7 +204,7 @@ def bullets(items: Sequence[str]) -> Block:
     return Block(_list(items), markdown_list(map(plain, items)))
 
 
-def steps(advice: str, items: Sequence[ActionItem]) -> Block:
+def action_list(advice: str, items: Sequence[ActionItem]) -> Block:
     """Things that share a piece of advice, each with its own commands, if any."""
     rows = [Markup("<div>{}</div>").format(text(item.words)) + item.buttons for item in items]
     lead = (

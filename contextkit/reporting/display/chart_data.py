@@ -23,7 +23,7 @@ def time_unit(longest: timedelta) -> tuple[pd.Timedelta, str]:
 
 
 def take_task_lists(figure: dict[str, Any]) -> dict[str, Any]:
-    """Remove what `charts.traces.lists` put in a figure, and return it by the number of its trace."""
+    """Remove what `charts.traces.task_lists` put in a figure, and return it by the number of its trace."""
     metas = {str(number): trace.get("meta") for number, trace in enumerate(figure["data"])}
     own = {n: meta for n, meta in metas.items() if isinstance(meta, dict) and "task_lists" in meta}
     return {number: json.loads(meta.pop("task_lists")) for number, meta in own.items()}

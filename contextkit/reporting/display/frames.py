@@ -27,8 +27,9 @@ _SHARES = (
 _COMMANDS = ("command", "prove", "reject", "waive")
 _NULLS = {"stands_out": "no", "note": ""} | dict.fromkeys(_COMMANDS, "")  # Where null is not "unknown".
 _REFERENCES = ("ref", "evidence", "evidence_refs")
+_ITEM_FORMATS: dict[str, Any] = {"scopes": blocks.mark, **dict.fromkeys(_REFERENCES, blocks.linkify)}
 _DAYS = ("p50", "p85")
-_TIGHT = ("scope", "id", "task_id", "task", "owner", "business", "priority", "band", "change")
+_NO_WRAP = ("scope", "id", "task_id", "task", "owner", "business", "priority", "band", "change")
 _HEADERS = {
     "task_id": "Task",
     "ref": "Reference",
@@ -62,7 +63,7 @@ def table(
     ``scopes`` tell what an ``id`` column holds where there is no ``scope`` column. ``cells`` replaces
     what the named columns show.
     """
-    frame = _flat(frame)
+    frame = _flatten_labels(frame)
     shown, zone = frame.head(most), parse_zone(timezone).key
     marked, names = _marks(shown, scopes)
     marked |= cells or {}
@@ -86,7 +87,7 @@ def downloadable(html: Markup, frame: pd.DataFrame, shown: int) -> Block:
     )
 
 
-def _flat(frame: pd.DataFrame) -> pd.DataFrame:
+def _flatten_labels(frame: pd.DataFrame) -> pd.DataFrame:
     """Row labels as columns, and a different name of plain text for each column."""
     has_labels = frame.index.dtype.kind != "i" or any(frame.index.names)
     frame = frame.reset_index(allow_duplicates=True) if has_labels else frame
@@ -139,11 +140,11 @@ def _cell(name: str, value: object, zone: str) -> Cell:
         case str() if name in _COMMANDS:
             return Cell(blocks.command(value, name) if value else "", style="wordy")
         case str() if name in _REFERENCES:
-            return Cell(blocks.linked(value), style="wordy")
+            return Cell(blocks.linkify(value), style="wordy")
         case str() if name in _CHIPS and value in COLOURS:
             return Cell(blocks.chip(value))
         case str():
-            return Cell(value, style="wordy" if len(value) >= 20 else "tight" if name in _TIGHT else "")
+            return Cell(value, style="wordy" if len(value) >= 20 else "tight" if name in _NO_WRAP else "")
         case bool():
             return Cell("yes" if value else "no")
         case int():
@@ -159,7 +160,7 @@ def _cell(name: str, value: object, zone: str) -> Cell:
             )
             return Cell(shown[:10] if name in _DAYS else shown, style="tight")
         case tuple() | list():
-            shown_as: Any = blocks.linked if name in _REFERENCES else blocks.mark if name == "scopes" else str
+            shown_as = _ITEM_FORMATS.get(name, str)
             items = [shown_as(str(item)) for item in value[:_MOST_ITEMS]]
             return Cell(blocks.lines(items + and_more(value, _MOST_ITEMS)))
         case _:

@@ -27,8 +27,8 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _STORY = Markup('<details class="ck-story" id="{}"><summary><b>{}</b> {}{}</summary><div>{}</div></details>')
 # One long link definition, used many times, would make a page grow with the square of the file.
 _MARKDOWN = MarkdownIt("js-default", {"maxNesting": 20}).disable("reference")
-_NO_ROOM = "Not shown, because the page is full. Open the file itself."
-_NO_ROOM_TO_QUOTE = "Not shown, because the page is full. contextkit task show prints it."
+_PAGE_FULL = "Not shown, because the page is full. Open the file itself."
+_PAGE_FULL_OF_QUOTES = "Not shown, because the page is full. contextkit task show prints it."
 
 
 class PageWording(Wording):
@@ -56,7 +56,7 @@ class PageWording(Wording):
                 body += blocks.heading(heading, 4).html
                 body += Markup(f"<ul>{blocks.entries(map(Markup, lines or ['None are recorded']))}</ul>")
         standing = [doubt.rule for doubt in story.doubts if not doubt.waiver]
-        flag = "stuck" if stuck else trouble(standing)
+        flag = "stuck" if stuck else doubt_label(standing)
         title, chips = truncate(story.title, 200), blocks.chips(story.status, story.grade, flag)
         html = _STORY.format(blocks.anchor(story.id), story.id, title, chips, body)
         state = ", ".join(filter(None, [story.status, flag, plural(len(story.moves), "move")]))
@@ -73,7 +73,7 @@ class PageWording(Wording):
     def quotation(self, lines: str, language: str = "text") -> str:
         """A block, while the page has room for those."""
         if self._quoted > _MOST_QUOTED:
-            return str(blocks.note(_NO_ROOM_TO_QUOTE).html)
+            return str(blocks.note(_PAGE_FULL_OF_QUOTES).html)
         lines = "\n".join(truncate(line, _LONGEST_LINE) for line in lines.splitlines())
         html = blocks.diff(lines).html if language == "diff" else Markup("<pre>\n{}</pre>").format(lines)
         self._quoted += len(html)
@@ -85,7 +85,7 @@ class PageWording(Wording):
         tasks = self._shared.get(reference.file, 1)
         cause = (reference.cause or "").removeprefix(f"{os.path.basename(reference.file or '')}: ")
         said = "; ".join(filter(None, (cause, f"shared by {tasks:,} tasks" if tasks > 1 else "")))
-        html = blocks.linked(reference.ref) + blocks.chips(reference.kind, standing)
+        html = blocks.linkify(reference.ref) + blocks.chips(reference.kind, standing)
         html += blocks.lines([said] if said else [])
         if not (reference.outcome and reference.is_runner_file):
             return html + self._folded(reference.file)
@@ -105,7 +105,7 @@ class PageWording(Wording):
         if not (file and file.startswith(self._folders) and os.path.isfile(file)):
             return Markup()
         if self._room <= 0:
-            return blocks.note(_NO_ROOM).html
+            return blocks.note(_PAGE_FULL).html
         if file not in self._rendered:
             self._rendered[file] = self._render(file)
         self._room -= len(self._rendered[file])
@@ -138,7 +138,7 @@ class PageWording(Wording):
         return html + blocks.note(cut).html if len(text) > LONGEST_FILE else html
 
 
-def trouble(rules: Sequence[str]) -> str | None:
+def doubt_label(rules: Sequence[str]) -> str | None:
     """What to call a task, given the reasons and then the doubts that its tests raise."""
     return next((rule if rule in TEST_REASONS else "in doubt" for rule in rules), None)
 
@@ -149,11 +149,11 @@ def markdown_to_html(source: str) -> Markup:
     for token in tokens:
         if token.type in ("heading_open", "heading_close"):  # Below the page's own headings.
             token.tag = "h5" if token.tag == "h1" else "h6"
-        _disarm(token.children or ())
+        _sanitise_links(token.children or ())
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
-def _disarm(tokens: Sequence[Token]) -> None:
+def _sanitise_links(tokens: Sequence[Token]) -> None:
     tag = "a"
     for token in tokens:
         if token.type == "image":

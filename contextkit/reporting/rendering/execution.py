@@ -15,9 +15,9 @@ import papermill
 from papermill.engines import Engine, papermill_engines
 
 from contextkit.analysis.parameters import NOW_VARIABLE, ROOT_VARIABLE
-from contextkit.reporting.display.blocks import BUNDLED, PAGE_NAME
+from contextkit.reporting.display.blocks import BUNDLED, PAGE_VARIABLE
 from contextkit.reporting.rendering.kernel import Kernel, KernelDied
-from contextkit.reporting.rendering.notebook_files import Source
+from contextkit.reporting.rendering.notebook_files import NotebookFile
 from contextkit.reporting.rendering.planning import Job
 from contextkit.support.text import truncate
 
@@ -44,9 +44,9 @@ class _SharedKernel(Engine):  # type: ignore[misc]
 
     @classmethod
     def execute_managed_notebook(
-        cls, nb_man: Any, _: str, kernel: Kernel, ahead: bool, held_back: list[Any], **__: Any
+        cls, nb_man: Any, _: str, kernel: Kernel, send_ahead: bool, held_back: list[Any], **__: Any
     ) -> None:
-        """Run the cells up to the first that fails. With ``ahead``, all are sent at the start.
+        """Run the cells up to the first that fails. With ``send_ahead``, all are sent at the start.
 
         Each cell and its outputs are moved to ``held_back``, unless papermill has to report an error among
         them. It would copy and serialise all outputs only to throw the text away.
@@ -56,7 +56,7 @@ class _SharedKernel(Engine):  # type: ignore[misc]
         ]
         requests = (kernel.client.execute(cell.source, stop_on_error=False) for cell in cells)
         displays: dict[str, list[Any]] = {}
-        for cell, request in zip(cells, list(requests) if ahead else requests, strict=True):
+        for cell, request in zip(cells, list(requests) if send_ahead else requests, strict=True):
             _collect_outputs(cell, kernel.messages("iopub", request), displays)
             reply = next(kernel.messages("shell", request))["content"]
             cell.execution_count = reply.get("execution_count")
@@ -106,12 +106,12 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Noteb
     source = job.source
     modules = None if source.is_bundled else str(source.path.parent)
     held_back: list[Any] = []
-    mark = f"\nos.environ[{PAGE_NAME!r}] = {BUNDLED if source.is_bundled else 'own'!r}"
+    mark = f"\nos.environ[{PAGE_VARIABLE!r}] = {BUNDLED if source.is_bundled else 'own'!r}"
     kernel.send(preparation(".", now, modules) + mark + _RESET)
     try:
         # Our own notebooks only read, so it does no harm if their cells run on after one has failed.
         executed: nbformat.NotebookNode = papermill.execute_notebook(
-            _checked(source),
+            _validated(source),
             None,
             job.parameters,
             engine_name="contextkit",
@@ -119,7 +119,7 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Noteb
             language="python",
             progress_bar=False,
             kernel=kernel,
-            ahead=source.is_bundled,
+            send_ahead=source.is_bundled,
             held_back=held_back,
         )
     except papermill.PapermillExecutionError as error:
@@ -143,7 +143,7 @@ def execute(job: Job, kernel: Kernel, now: str) -> nbformat.NotebookNode | Noteb
 
 
 @lru_cache(maxsize=16)
-def _checked(source: Source) -> Any:
+def _validated(source: NotebookFile) -> Any:
     """papermill would only log what is wrong with a notebook, and run it."""
     notebook = nbformat.from_dict(source.content)
     nbformat.validate(notebook)
@@ -156,7 +156,7 @@ def _kernels_for(jobs: int) -> int:
     return max(1, min(cores, _MOST_KERNELS, jobs // _JOBS_PER_KERNEL))
 
 
-class Pool:
+class KernelPool:
     """Yields each job, as it ends, with its executed notebook or its `NotebookFailure`.
 
     Each kernel has a thread, which mostly waits for it. However the ``with`` block is left, no kernel
@@ -198,7 +198,7 @@ class Pool:
             with closing(kernel):
                 last, has_died = None, False
                 while job := self._waiting.popleft():
-                    if has_died or (last and not _may_follow(last, job.source)):
+                    if has_died or (last and not _can_share_kernel(last, job.source)):
                         kernel.restart()
                     result = execute(job, kernel, self._now)
                     self._ended.put((job, result))
@@ -207,6 +207,6 @@ class Pool:
             self._ended.put(error)
 
 
-def _may_follow(last: Source, following: Source) -> bool:
+def _can_share_kernel(last: NotebookFile, following: NotebookFile) -> bool:
     """A user's notebook may leave anything behind, such as pandas options. No other notebook inherits it."""
     return last.settings.shares_kernel and (last.is_bundled or last is following)

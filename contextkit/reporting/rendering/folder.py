@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote
 from filelock import FileLock, Timeout
 
 from contextkit.reporting import output
-from contextkit.reporting.rendering.links import INDEX, Address
+from contextkit.reporting.rendering.links import INDEX, PageAddress
 from contextkit.reporting.rendering.notebook_files import digest_of_cells
 from contextkit.support.errors import UsageError
 from contextkit.support.text import name_some, without_crlf
@@ -36,7 +36,7 @@ _WIDE_PATTERN = re.compile(
 )
 
 
-class Folder:
+class OutputFolder:
     """The files in one folder, and the manifest of those that are ours.
 
     A file's digest is added to the manifest before the file is written, and the digest of its earlier
@@ -153,7 +153,7 @@ class Folder:
         """Our files in a folder without a manifest: version 0.2 wrote none, and a copy may have lost it."""
         for path in self.path.glob("*.json"):
             about = (_figures(path) or {}).get("report")
-            if about and getattr(Address.of(about), "name", path.stem) == path.stem:
+            if about and getattr(PageAddress.of(about), "name", path.stem) == path.stem:
                 yield from (path.stem + kind for kind in _KINDS)
                 yield from map(str, about.get("attachments") or ())
         for path in (*self.path.glob(f"{INDEX}.html"), *self.path.glob(f"{INDEX}--*.html")):

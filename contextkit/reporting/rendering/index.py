@@ -12,7 +12,7 @@ from markupsafe import Markup
 from contextkit.reporting.conclusions.overview import Overview
 from contextkit.reporting.display import blocks, frames
 from contextkit.reporting.display.blocks import Block, Cell
-from contextkit.reporting.rendering.links import Address
+from contextkit.reporting.rendering.links import PageAddress
 from contextkit.support.text import UNKNOWN, plural, truncate
 
 FiguresByPage = Mapping[str, Mapping[str, Any]]
@@ -24,14 +24,14 @@ _START, _END = "<!--overview {}-->", "<!--end of overview-->"
 _KEPT = re.compile(r"<!--overview (.*?)-->.*<!--end of overview-->", re.DOTALL)
 
 
-def checked(found: Overview, made_at: str, notice: Block | None, failed: Mapping[str, str]) -> Parts:
+def with_overview(found: Overview, made_at: str, notice: Block | None, failed: Mapping[str, str]) -> Parts:
     """The top of the index after a look at the project. Only this can give an all-clear."""
     banner = found.banner if found.has_needs or not (notice or failed) else None
     top = [_title(f"{found.basis} · checked {made_at}"), notice, _failures(failed), banner]
     return {"top": top, "start": [_raw(_START.format(made_at))], **found.parts, "end": [_raw(_END)]}
 
 
-def unchecked(earlier_index: str, notice: Block | None, failed: Mapping[str, str]) -> Parts:
+def without_overview(earlier_index: str, notice: Block | None, failed: Mapping[str, str]) -> Parts:
     """The top of the index after a run that saw only a part. The last overview stays, with its time."""
     kept = _KEPT.search(earlier_index)
     points = [f"The overview below is that of {kept[1]}"] if kept else []
@@ -54,7 +54,7 @@ def listings(saved: FiguresByPage, made: Collection[str], overviews: Collection[
 
 def _tables(reports: FiguresByPage, is_new: bool) -> Iterator[Block]:
     """One table of single pages, and one for each notebook that gives a row for each scope."""
-    addresses = {name: Address.of(figures["report"]) for name, figures in reports.items()}
+    addresses = {name: PageAddress.of(figures["report"]) for name, figures in reports.items()}
 
     def group(name: str) -> tuple[int, str, str]:
         page = addresses[name]
@@ -84,7 +84,7 @@ def _row(figures: Mapping[str, Any], has_row: bool, is_new: bool) -> dict[str, A
     return row | {"view": about.get("view", "")} | ({} if is_new else {"made": about.get("made_at", UNKNOWN)})
 
 
-def _label(name: str, page: Address | None, has_row: bool) -> str:
+def _label(name: str, page: PageAddress | None, has_row: bool) -> str:
     if page is None:
         return name
     return page.scope or "" if has_row else " ".join(filter(None, [page.label, page.scope]))

@@ -20,7 +20,7 @@ _LINK = re.compile(r'<a data-page href="([^"#]*)[^"]*"')
 _MOMENT = ("as_of", "ref", "now")
 
 
-class Address(BaseModel, frozen=True):
+class PageAddress(BaseModel, frozen=True):
     """Which page this is. Its JSON file keeps this, so that later runs can list the page and link to it."""
 
     notebook: str
@@ -33,7 +33,7 @@ class Address(BaseModel, frozen=True):
     """Keeps apart two scopes whose ids differ only in case, as many file systems do not."""
 
     @classmethod
-    def of(cls, about: Mapping[str, Any]) -> "Address | None":
+    def of(cls, about: Mapping[str, Any]) -> "PageAddress | None":
         """The address in the ``report`` entry of a page's JSON file, if it has one."""
         with suppress(ValidationError):
             return cls.model_validate(about.get("page"))
@@ -47,15 +47,15 @@ class Address(BaseModel, frozen=True):
     @property
     def name(self) -> str:
         """The stem of the page's files, such as ``flow--owner-OP-0001``."""
-        scope = "" if self.scope is None else f"-{_in_a_name(self.scope)}{self.suffix}"
+        scope = "" if self.scope is None else f"-{_safe_file_name(self.scope)}{self.suffix}"
         view = "--".join(f"{name.replace('_', '-')}-{value}" for name, value in self.view.items())
         view = view.replace(":", "").replace(",", "_")
         # A release is looked for by its versions, so its name keeps their dots.
-        view = view and f"--{_in_a_name(view, also='.' if 'base' in self.view else '')}"
+        view = view and f"--{_safe_file_name(view, also='.' if 'base' in self.view else '')}"
         return self.notebook + scope + view
 
 
-def _in_a_name(text: str, also: str = "") -> str:
+def _safe_file_name(text: str, also: str = "") -> str:
     """Text that any file system takes. Where that loses something, a digest keeps two texts apart."""
     safe = re.sub(rf"[^A-Za-z0-9{also}_+-]+", "-", text)[-_LONGEST_PART:]
     return text if safe == text else f"{safe}-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:6]}"
@@ -64,13 +64,13 @@ def _in_a_name(text: str, also: str = "") -> str:
 class Links:
     """Where pages lead. ``planned`` are this run's pages, and ``earlier`` those in the folder."""
 
-    def __init__(self, planned: Collection[Address], earlier: Collection[Address]) -> None:
+    def __init__(self, planned: Collection[PageAddress], earlier: Collection[PageAddress]) -> None:
         self._planned, self._earlier = planned, earlier
-        self._by_view: dict[tuple[tuple[str, str], ...], tuple[list[Address], dict[str, str]]] = {}
+        self._by_view: dict[tuple[tuple[str, str], ...], tuple[list[PageAddress], dict[str, str]]] = {}
         pages = {address.name for address in (*planned, *earlier) if address.notebook != INDEX}
         self._is_alone = len(pages) == 1
 
-    def navigation(self, here: Address) -> Markup:
+    def navigation(self, here: PageAddress) -> Markup:
         """The overview and each project-wide page. The only page of a folder has none, and no link out."""
         if self._is_alone and here.notebook != INDEX:
             return Markup()
@@ -86,7 +86,7 @@ class Links:
             blocks.SEPARATOR.join(entries)
         )
 
-    def resolve(self, html: str, here: Address) -> str:
+    def resolve(self, html: str, here: PageAddress) -> str:
         """The page with a link on each scope and task that has a page to go to."""
         pages, own = self._seen_from(here)[1], here.scope or here.view.get("scope")
         stories = set(re.findall(r' id="(task-[^"]*)"', html))
@@ -104,7 +104,7 @@ class Links:
 
         return _MARK.sub(link, html)
 
-    def _seen_from(self, here: Address) -> tuple[list[Address], dict[str, str]]:
+    def _seen_from(self, here: PageAddress) -> tuple[list[PageAddress], dict[str, str]]:
         """The project-wide pages, and each scope's file: those nearest to this page's view, at its moment."""
         key = tuple(here.view.items())
         if key not in self._by_view:
@@ -129,5 +129,5 @@ def without_dead_links(html: str, files: Collection[str]) -> str:
     return _LINK.sub(lambda link: link[0] if unquote(link[1]) in files else "<a data-page", html)
 
 
-def _fits(page: Address, here: Address) -> bool:
+def _fits(page: PageAddress, here: PageAddress) -> bool:
     return page.moment == here.moment and page.view.items() <= here.view.items()

@@ -44,7 +44,7 @@ class Settings(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class NotebookFile:
     """A notebook without its outputs."""
 
     path: Path
@@ -96,12 +96,12 @@ class Source:
         return values
 
 
-def bundled() -> list[Source]:
+def bundled() -> list[NotebookFile]:
     """The notebooks that come with the package, in their own order."""
-    return sorted(map(read_source, sorted(NOTEBOOKS.glob("*.ipynb"))), key=lambda each: each.settings.order)
+    return sorted(map(read_notebook, sorted(NOTEBOOKS.glob("*.ipynb"))), key=lambda each: each.settings.order)
 
 
-def find_sources(names: Sequence[str]) -> list[Source]:
+def find_notebooks(names: Sequence[str]) -> list[NotebookFile]:
     """The notebooks that names or paths stand for. No name means each report that needs no commits."""
     reports = {source.name: source for source in bundled() if source.settings.report}
     if unknown := [name for name in names if name not in reports and not name.endswith(".ipynb")]:
@@ -109,10 +109,10 @@ def find_sources(names: Sequence[str]) -> list[Source]:
             f"unknown report {unknown[0]!r}: give {', '.join(reports)} or the path of a notebook"
         )
     usual = [name for name, source in reports.items() if source.settings.reads != "commits"]
-    return [reports.get(name) or read_source(Path(name)) for name in dict.fromkeys(names or usual)]
+    return [reports.get(name) or read_notebook(Path(name)) for name in dict.fromkeys(names or usual)]
 
 
-def read_source(path: Path) -> Source:
+def read_notebook(path: Path) -> NotebookFile:
     """The notebook in a file, or `UsageError`."""
     try:
         content = json.loads(path.read_bytes())
@@ -123,7 +123,7 @@ def read_source(path: Path) -> Source:
             cell["source"] = "".join(cell["source"])
             if cell["cell_type"] == "code":
                 cell |= {"outputs": [], "execution_count": None}
-        return Source(path.absolute(), content, Settings(**content["metadata"].get("contextkit", {})))
+        return NotebookFile(path.absolute(), content, Settings(**content["metadata"].get("contextkit", {})))
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
     except ValidationError as error:

@@ -18,8 +18,8 @@ from contextkit.reporting.display.blocks import ATTACHMENTS, MARKDOWN
 
 _HEADING = re.compile(r'<h2(?: id="([^"]*)")?>([^\n]*?)</h2>')
 _FEWEST_HEADINGS = 3
-_PLACE = re.compile(r'<span data-csv="([0-9a-f]+)"( data-cut)?></span>')
-_LARGEST_INSIDE = 1_000_000
+_CSV_PLACEHOLDER = re.compile(r'<span data-csv="([0-9a-f]+)"( data-cut)?></span>')
+_LARGEST_EMBEDDED = 1_000_000
 CHARTS, STYLE = "contextkit-charts.js", "contextkit-style.css"
 SHARED: dict[str, Callable[[], str]] = {
     CHARTS: assets.chart_library,
@@ -30,7 +30,7 @@ SHARED: dict[str, Callable[[], str]] = {
 """The files that the pages of a folder share."""
 
 
-class Pages:
+class PageRenderer:
     """Makes a run's pages. They carry plotly.js, or with ``share`` load it from their folder."""
 
     def __init__(self, made_at: str, *, share: bool) -> None:
@@ -125,29 +125,29 @@ class Downloads:
         for position, cell in enumerate(notebook.cells):
             is_named = re.fullmatch(r"[a-z][a-z_-]*", cell.get("id", ""))  # Not a random id.
             label = cell.id if is_named else f"table-{position}"
-            for number, (key, text) in enumerate(take(ATTACHMENTS, cell).items(), 1):
+            for number, (key, text) in enumerate(pop_output_data(ATTACHMENTS, cell).items(), 1):
                 file = f"{name}.{label}{f'-{number}' * (number > 1)}.csv"
                 self._tables.setdefault(key, (file, text.encode(errors="replace")))
         self.markdown = Markup()
-        if text := take(MARKDOWN, *notebook.cells).get("text"):
+        if text := pop_output_data(MARKDOWN, *notebook.cells).get("text"):
             self.files[f"{name}.md"] = content = text.encode(errors="replace")
-            self.markdown = _inside(f"{name}.md", "markdown", content, "Download as Markdown")
+            self.markdown = _data_link(f"{name}.md", "markdown", content, "Download as Markdown")
 
     def offer_tables(self, html: str) -> str:
         """The page with a link under each table."""
-        return _PLACE.sub(self._link, html)
+        return _CSV_PLACEHOLDER.sub(self._link, html)
 
     def _link(self, place: re.Match[str]) -> str:
         if place[1] not in self._tables:
             return ""
         file, content = self._tables[place[1]]
-        if not place[2] and len(content) <= _LARGEST_INSIDE:
-            return _inside(file, "csv", content, "Download CSV")
+        if not place[2] and len(content) <= _LARGEST_EMBEDDED:
+            return _data_link(file, "csv", content, "Download CSV")
         self.files[file] = content
         return Markup('All rows are in <a data-page href="{}" download>{}</a>.').format(quote(file), file)
 
 
-def take(kind: str, *cells: Any) -> dict[str, Any]:
+def pop_output_data(kind: str, *cells: Any) -> dict[str, Any]:
     """Remove what the cells' outputs carry under one media type, and return it merged."""
     taken: dict[str, Any] = {}
     for cell in cells:
@@ -156,6 +156,6 @@ def take(kind: str, *cells: Any) -> dict[str, Any]:
     return taken
 
 
-def _inside(file: str, kind: str, content: bytes, words: str) -> Markup:
+def _data_link(file: str, kind: str, content: bytes, words: str) -> Markup:
     link = Markup('<a class="ck-download" download="{}" href="data:text/{};charset=utf-8;base64,{}">{}</a>')
     return link.format(file, kind, b64encode(content).decode(), words)

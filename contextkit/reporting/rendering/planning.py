@@ -12,8 +12,8 @@ from contextkit.memory.git.releases import find_range
 from contextkit.memory.history.at_commit import repository_of
 from contextkit.memory.models.findings import Finding
 from contextkit.memory.models.times import clock_and_zone
-from contextkit.reporting.rendering.links import INDEX, Address
-from contextkit.reporting.rendering.notebook_files import Source, bundled, find_sources
+from contextkit.reporting.rendering.links import INDEX, PageAddress
+from contextkit.reporting.rendering.notebook_files import NotebookFile, bundled, find_notebooks
 from contextkit.reporting.rendering.request import RenderRequest
 from contextkit.support.errors import UsageError
 
@@ -25,8 +25,8 @@ VIEW = ("scope", "owner", "priority", "since", "until", "as_of", "ref")
 class Job:
     """One run of a notebook."""
 
-    address: Address
-    source: Source
+    address: PageAddress
+    source: NotebookFile
     parameters: dict[str, object]
 
     @cached_property
@@ -51,7 +51,7 @@ class RunPlan(NamedTuple):
 
 def plan(request: RenderRequest) -> tuple[RunPlan, Project]:
     """The run, and the project for its overview. An unknown name, parameter, scope or owner is refused."""
-    sources = find_sources(request.names)
+    sources = find_notebooks(request.names)
     if request.base and not request.names:
         sources = [source for source in sources if source.settings.each]
     asked = _checked_parameters(sources, request.given)
@@ -110,7 +110,7 @@ def _between_commits(job: Job, request: RenderRequest) -> Job:
     return Job(address, job.source, job.parameters | ends)
 
 
-def _checked_parameters(sources: Sequence[Source], given: Mapping[str, str]) -> Parameters:
+def _checked_parameters(sources: Sequence[NotebookFile], given: Mapping[str, str]) -> Parameters:
     """The values that select a part of the project. A value that would go nowhere is refused."""
     if "root" in given:
         raise UsageError("give the project's root with --root")
@@ -130,7 +130,7 @@ def _checked_parameters(sources: Sequence[Source], given: Mapping[str, str]) -> 
     return Parameters.checked(values)
 
 
-def _own_view(source: Source) -> dict[str, str]:
+def _own_view(source: NotebookFile) -> dict[str, str]:
     """The view that a notebook's own parameters select. The digest's usual period narrows nothing."""
     values = {name: source.defaults.get(name) for name in VIEW}
     return {
@@ -141,7 +141,10 @@ def _own_view(source: Source) -> dict[str, str]:
 
 
 def make_jobs(
-    sources: Sequence[Source], given: Mapping[str, str], view: Mapping[str, str], scope_ids: Sequence[str]
+    sources: Sequence[NotebookFile],
+    given: Mapping[str, str],
+    view: Mapping[str, str],
+    scope_ids: Sequence[str],
 ) -> list[Job]:
     """A job for each notebook, or for each scope where the notebook asks for that."""
     jobs: list[Job] = []
@@ -160,7 +163,9 @@ def make_jobs(
         # Without any scope, the notebook runs once and says that there is nothing to measure.
         scopes: Sequence[str | None] = scope_ids if settings.each and scope_ids else [None]
         for scope in scopes:
-            address = Address(notebook=source.name, label=label, order=settings.order, scope=scope, view=own)
+            address = PageAddress(
+                notebook=source.name, label=label, order=settings.order, scope=scope, view=own
+            )
             if scope and address.name.casefold() in taken and address.name not in (job.name for job in jobs):
                 address = address.model_copy(update={"suffix": f"-{len(jobs)}"})
             if (name := address.name).casefold() in taken:

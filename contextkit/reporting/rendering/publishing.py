@@ -14,37 +14,37 @@ import nbformat
 from papermill.translators import PythonTranslator
 from tqdm import tqdm
 
-from contextkit.reporting.conclusions.base import notice
+from contextkit.reporting.conclusions.base import error_banner
 from contextkit.reporting.conclusions.overview import Overview, overview
 from contextkit.reporting.display import assets
 from contextkit.reporting.display.blocks import FIGURES, TASK_LISTS, Bundle, Section
 from contextkit.reporting.rendering import folder, index
-from contextkit.reporting.rendering.execution import NotebookFailure, Pool, preparation
+from contextkit.reporting.rendering.execution import KernelPool, NotebookFailure, preparation
 from contextkit.reporting.rendering.kernel import Kernel
-from contextkit.reporting.rendering.links import INDEX, Address, Links, without_dead_links
+from contextkit.reporting.rendering.links import INDEX, Links, PageAddress, without_dead_links
 from contextkit.reporting.rendering.notebook_files import PREPARED, bundled
-from contextkit.reporting.rendering.pages import SHARED, Downloads, Pages, take
+from contextkit.reporting.rendering.pages import SHARED, Downloads, PageRenderer, pop_output_data
 from contextkit.reporting.rendering.planning import Job, RunPlan, plan
 from contextkit.reporting.rendering.request import RenderRequest, RenderResult
 from contextkit.support.text import name_some
 
 _MOST_UNREADABLE = 100
-_UNCOMPARED = "nbval-ignore-output"
-_WHY = "# Added by `contextkit report`, so that this notebook runs again where it lies.\n"
-_INDEX = Address(notebook=INDEX, label="Overview", order=-1)
+_NBVAL_IGNORE = "nbval-ignore-output"
+_PREPARATION_COMMENT = "# Added by `contextkit report`, so that this notebook runs again where it lies.\n"
+_INDEX = PageAddress(notebook=INDEX, label="Overview", order=-1)
 
 
 def publish(request: RenderRequest, kernel: Kernel, say: Callable[[str], None]) -> RenderResult:
     """Run the notebooks on the project, and write their pages."""
     run, project = plan(request)
-    out, failed, names = folder.Folder(request.out, say), {}, {}
+    out, failed, names = folder.OutputFolder(request.out, say), {}, {}
     is_quiet = len(run.jobs) < 2 or not sys.stderr.isatty()
     with out.locked(request.ignore):
         publisher = _Publisher(out, run, request.root)
         publisher.refuse_overwrites()
         publisher.remove_deleted_scopes(say)
         try:
-            with Pool(run.jobs, kernel, request.kernels, run.now) as pool:
+            with KernelPool(run.jobs, kernel, request.kernels, run.now) as pool:
                 found = None if run.view is None else overview(project)
                 del project
                 for job, result in tqdm(pool, "Reports", len(run.jobs), False, unit="page", disable=is_quiet):
@@ -71,18 +71,18 @@ def publish(request: RenderRequest, kernel: Kernel, say: Callable[[str], None]) 
 class _Publisher:
     """Writes the pages of one run, then their index. ``made`` has the figures of each, by its name."""
 
-    def __init__(self, out: folder.Folder, run: RunPlan, root: Path) -> None:
+    def __init__(self, out: folder.OutputFolder, run: RunPlan, root: Path) -> None:
         self._out, self._run, self._root = out, run, _relative(root, out.path)
         self.overview = _INDEX.model_copy(update={"view": run.view or {}})
-        self._pages = Pages(run.made_at, share=len(run.jobs) > 1)
-        self._notice = notice(run.unreadable, run.errors)
-        self._elsewhere = notice(run.unreadable, run.errors, elsewhere=True)
+        self._pages = PageRenderer(run.made_at, share=len(run.jobs) > 1)
+        self._notice = error_banner(run.unreadable, run.errors)
+        self._elsewhere = error_banner(run.unreadable, run.errors, elsewhere=True)
         self._signature = f"<!--project {crc32(os.fsencode(str(self._root))):08x}-->\n"
         # Pages of another project may share the folder. They are listed, and never linked to.
         own = (
             figures["report"] for figures in out.saved.values() if figures["report"].get("root") == self._root
         )
-        earlier = list(filter(None, map(Address.of, own)))
+        earlier = list(filter(None, map(PageAddress.of, own)))
         due = {job.name for job in run.jobs}
         self._deleted = [page for page in earlier if page.name not in due and _is_deleted(page, run.scopes)]
         planned = [_INDEX, self.overview, *(job.address for job in run.jobs)]
@@ -112,21 +112,21 @@ class _Publisher:
 
     def publish(self, job: Job, notebook: Any) -> str:
         """Write a report's notebook, figures, other files and page, and return their name."""
-        figures = take(FIGURES, *notebook.cells)
+        figures = pop_output_data(FIGURES, *notebook.cells)
         job = _renamed(job, figures.get("report", {}).pop("selects", {}))
         downloads = Downloads(job.name, notebook)
         given = ", ".join(f"{k} {v}" for k, v in job.parameters.items() if k not in ("root", "now"))
-        unconcluded = {"kind": job.name, "title": job.name, "tone": None, "headline": "", "view": given}
-        about = unconcluded | figures.pop("report", {}) | folder.GENERATOR
+        defaults = {"kind": job.name, "title": job.name, "tone": None, "headline": "", "view": given}
+        about = defaults | figures.pop("report", {}) | folder.GENERATOR
         # A closeout reads one scope, and a user's notebook may not look: both still say what is wrong.
         is_whole = job.address.scope is not None and figures.get("unreadable") == []
-        unsaid = None if about.get("errors") else self._elsewhere if is_whole else self._notice
-        notebook.cells.insert(0, _as_cell(Section(unsaid), "contextkit-report"))
-        if unsaid:
+        warning = None if about.get("errors") else self._elsewhere if is_whole else self._notice
+        notebook.cells.insert(0, _as_cell(Section(warning), "contextkit-report"))
+        if warning:
             figures["unreadable"] = self._run.unreadable[:_MOST_UNREADABLE]
         title = ": ".join(dict.fromkeys(map(str, [about["kind"], about["title"]])))
         page = self._page(notebook, job.address, title, downloads, job.source.path.parent)
-        take(TASK_LISTS, *notebook.cells)
+        pop_output_data(TASK_LISTS, *notebook.cells)
         about |= {
             "errors": about.get("errors") or len(self._run.errors),
             "made_at": self._run.made_at,
@@ -137,7 +137,7 @@ class _Publisher:
         figures = {"report": about, **figures}
         texts = {
             f"{job.name}.json": json.dumps(figures, indent=2, ensure_ascii=False) + "\n",
-            f"{job.name}.ipynb": _saved_form(notebook, job, self._root, self._out.path, self._run.now),
+            f"{job.name}.ipynb": _notebook_to_save(notebook, job, self._root, self._out.path, self._run.now),
             f"{job.name}.html": page,
         }
         files = {name: text.encode(errors="replace") for name, text in texts.items()}
@@ -147,12 +147,12 @@ class _Publisher:
 
     def publish_index(self, found: Overview | None, failed: Mapping[str, str]) -> None:
         """Write the overview that this run made, and the list of all pages in ``index.html``."""
-        top = found and index.checked(found, self._run.made_at, self._notice, failed)
+        top = found and index.with_overview(found, self._run.made_at, self._notice, failed)
         if top and self._run.view:
             self._index(self.overview, top | index.listings(self.made, self.made, ()))
         if not top or self._run.view:
             earlier = self._out.page(INDEX)
-            top = index.unchecked(earlier if self._signature in earlier else "", self._notice, failed)
+            top = index.without_overview(earlier if self._signature in earlier else "", self._notice, failed)
         views = [name for name in self._out.pages() if name.startswith(f"{INDEX}--")]
         self._index(_INDEX, top | index.listings(self._out.saved, self.made, views))
 
@@ -166,7 +166,7 @@ class _Publisher:
             if (relinked := without_dead_links(page, names)) != page:
                 self._out.write({f"{name}.html": relinked.encode()})
 
-    def _index(self, address: Address, parts: index.Parts) -> None:
+    def _index(self, address: PageAddress, parts: index.Parts) -> None:
         notebook = nbformat.NotebookNode(
             cells=[_as_cell(Section(*part), name) for name, part in parts.items()]
         )
@@ -176,7 +176,9 @@ class _Publisher:
         unused = (file for file in self._out.files_of(address.name) if f'href="{quote(file)}"' not in page)
         self._out.write(downloads.files | {f"{address.name}.html": page.encode(errors="replace")}, unused)
 
-    def _page(self, notebook: Any, address: Address, title: str, downloads: Downloads, pictures: Path) -> str:
+    def _page(
+        self, notebook: Any, address: PageAddress, title: str, downloads: Downloads, pictures: Path
+    ) -> str:
         navigation = self._links.navigation(address)
         draft = self._pages.draft(
             notebook, title=title, folder=str(pictures), navigation=navigation, downloads=downloads.markdown
@@ -188,7 +190,7 @@ class _Publisher:
         return page
 
 
-def _is_deleted(page: Address, scopes: frozenset[str] | None) -> bool:
+def _is_deleted(page: PageAddress, scopes: frozenset[str] | None) -> bool:
     """Whether a page shows the present of a scope that is gone."""
     if scopes is None or any(page.moment):
         return False
@@ -222,15 +224,15 @@ def _output(data: Bundle) -> dict[str, Any]:
     return {"output_type": "display_data", "data": data, "metadata": {}}
 
 
-def _saved_form(notebook: Any, job: Job, root: str | None, out: Path, now: str) -> str:
+def _notebook_to_save(notebook: Any, job: Job, root: str | None, out: Path, now: str) -> str:
     """The notebook's text. Its first cell, which the runner added, gets the code that prepared the kernel.
 
     ``root`` is the way from ``out`` to the project. Timings are left out, so equal runs give equal files.
     """
     modules = None if job.source.is_bundled else _relative(job.source.path.parent, out)
     first, parameters = notebook.cells[0], job.parameters | {"root": root}
-    first.source = _WHY + preparation(root, now, modules)
-    first.metadata["tags"] = [PREPARED, _UNCOMPARED]
+    first.source = _PREPARATION_COMMENT + preparation(root, now, modules)
+    first.metadata["tags"] = [PREPARED, _NBVAL_IGNORE]
     first.outputs.append(_output({"text/html": f"<style>{assets.style()}</style>"}))
     for cell in notebook.cells:
         cell.metadata.pop("papermill", None)
@@ -238,7 +240,7 @@ def _saved_form(notebook: Any, job: Job, root: str | None, out: Path, now: str) 
             cell.id, cell.source = "injected-parameters", PythonTranslator.codify(parameters)
         elif cell.cell_type == "code" and "notebook.setup()" in cell.source:
             # It shows the style sheet, but not in this run, whose page brings its own.
-            cell.metadata["tags"] = list(dict.fromkeys([*cell.metadata.get("tags", ()), _UNCOMPARED]))
+            cell.metadata["tags"] = list(dict.fromkeys([*cell.metadata.get("tags", ()), _NBVAL_IGNORE]))
     kept = {name: notebook.metadata.papermill.get(name) for name in ("version", "exception")}
     notebook.metadata.papermill = kept | {"input_path": job.source.path.name, "parameters": parameters}
     return json.dumps(notebook, ensure_ascii=False, sort_keys=True) + "\n"

@@ -128,7 +128,7 @@ def test_scopes_and_tasks_are_marked_but_other_ids_are_not(small_original):
 def test_a_page_gets_every_row_as_csv_and_the_same_html_as_a_notebook(monkeypatch):
     frame = pd.DataFrame({"title": [f"={n}" for n in range(frames.MOST_ROWS + 1)]})
     (in_lab,) = notebook.table(frame).bundles()
-    monkeypatch.setenv(blocks.PAGE_NAME, "1")
+    monkeypatch.setenv(blocks.PAGE_VARIABLE, "1")
     (on_page,) = notebook.table(frame).bundles()
     ((key, csv),) = on_page.pop(blocks.ATTACHMENTS).items()
     assert on_page == in_lab and f'data-csv="{key}" data-cut' in in_lab["text/html"]

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from support import editing, store, write_notebook
 
 import contextkit
-from contextkit.analysis.figures.proof import standing
+from contextkit.analysis.figures.proof import grades_with_doubts
 from contextkit.testing import History, sample
 
 pytestmark = pytest.mark.sweep
@@ -118,7 +118,7 @@ def test_each_chart_of_groups_lists_the_tasks_of_a_bar(browser, demo, name, devi
 
 
 def test_a_bars_list_opens_by_keyboard_and_has_just_its_tasks(browser, demo):
-    grades = standing(contextkit.load(demo / "sample", now=sample.NOW)).query("undoubted")
+    grades = grades_with_doubts(contextkit.load(demo / "sample", now=sample.NOW)).query("undoubted")
     with opened(browser, demo / "evidence-coverage.html") as page:
         page.locator(".ck-chart > div[tabindex]").first.press("Enter")
         page.locator(".ck-listed [open] button").click()

@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 from repositories import Git
 
-from contextkit.reporting.rendering.folder import Folder
+from contextkit.reporting.rendering.folder import OutputFolder
 from contextkit.support.errors import UsageError
 
 KINDS = ["html", "ipynb", "json", "md", "tasks.csv"]
@@ -21,7 +21,7 @@ def report(version):
 
 @contextmanager
 def opened(out, say=print):
-    with (folder := Folder(out, say)).locked(ignore=()):
+    with (folder := OutputFolder(out, say)).locked(ignore=()):
         yield folder
 
 

@@ -4,15 +4,15 @@ import pytest
 from support import editing, write_notebook
 
 from contextkit.reporting.display import blocks
-from contextkit.reporting.rendering.links import Address, Links, without_dead_links
-from contextkit.reporting.rendering.notebook_files import find_sources, read_source
+from contextkit.reporting.rendering.links import Links, PageAddress, without_dead_links
+from contextkit.reporting.rendering.notebook_files import find_notebooks, read_notebook
 from contextkit.reporting.rendering.pages import with_contents
 from contextkit.reporting.rendering.planning import make_jobs
 from contextkit.support.errors import UsageError
 
 
 def page(notebook, scope=None, **view):
-    return Address(notebook=notebook, label=notebook, order=1, scope=scope, view=view)
+    return PageAddress(notebook=notebook, label=notebook, order=1, scope=scope, view=view)
 
 
 def test_each_view_has_a_name_of_its_own_that_is_safe_as_a_file():
@@ -28,7 +28,7 @@ def test_each_view_has_a_name_of_its_own_that_is_safe_as_a_file():
 
 def test_a_notebook_is_named_only_for_what_it_takes():
     view = {"scope": "WF-0001", "priority": "P0"}
-    jobs = make_jobs(find_sources(["closeout", "flow", "projection-drift"]), view, view, ["WF-0001"])
+    jobs = make_jobs(find_notebooks(["closeout", "flow", "projection-drift"]), view, view, ["WF-0001"])
     assert [job.name for job in jobs] == [
         "closeout-WF-0001",
         "flow--scope-WF-0001--priority-P0",
@@ -40,7 +40,7 @@ def test_parameters_are_found_in_the_forms_that_people_write(tmp_path):
     cell = (
         "limit: int | None = None\nquery = 'a == b'  # x=1\ncolour = '#fff'\nlevels = [\n  1,\n]\nshare = 0.5"
     )
-    declared = read_source(write_notebook(tmp_path / "mine.ipynb", cell)).declared
+    declared = read_notebook(write_notebook(tmp_path / "mine.ipynb", cell)).declared
     assert declared == {"limit": "int", "query": "str", "colour": "str", "levels": "list", "share": "float"}
 
 
@@ -48,7 +48,7 @@ def test_wrong_metadata_is_named(tmp_path):
     with editing(mine := write_notebook(tmp_path / "mine.ipynb", "")) as notebook:
         notebook["metadata"]["contextkit"] = {"each": "task"}
     with pytest.raises(UsageError, match=r"mine\.ipynb: metadata\.contextkit\.each"):
-        read_source(mine)
+        read_notebook(mine)
 
 
 @pytest.mark.parametrize(
@@ -78,5 +78,5 @@ def test_contents_show_headings_as_text():
 
 
 def test_scopes_that_differ_only_in_case_get_two_files():
-    jobs = make_jobs(find_sources(["closeout"]), {}, {}, ["BATCH-a", "BATCH-A"])
+    jobs = make_jobs(find_notebooks(["closeout"]), {}, {}, ["BATCH-a", "BATCH-A"])
     assert len({job.name.casefold() for job in jobs}) == 2
