@@ -17,7 +17,6 @@ from contextkit.memory.loading.lookup import find_scope
 from contextkit.memory.loading.parsing import parse_json
 from contextkit.memory.loading.scopes import Scope, read_scope
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
-from contextkit.memory.models.runs import EVIDENCE
 from contextkit.memory.models.tasks import Task, TaskStore
 from contextkit.memory.models.workflows import WorkflowState
 from contextkit.memory.projections import updates
@@ -233,14 +232,8 @@ def is_tidy(place: Place) -> bool:
 
 
 def _temporary_files(place: Place) -> list[Path]:
-    reports = Path(place.folder, "reports")
-    folders = {
-        reports.parent,
-        lock_path(place).parent,
-        reports,
-        reports / "records",
-        reports.parent / EVIDENCE,
-    }
+    inner = (Path(place.folder, name) for name in ("", "reports", "reports/records", "evidence"))
+    folders = {lock_path(place).parent, *inner}
     return [path for folder in folders if not folder.is_symlink() for path in temporary_files(folder)]
 
 

@@ -96,7 +96,7 @@ def test_task_move_imports_no_heavy_library(bench):
     bench.add()
     options = ["--scope", "demo", "--expect-revision", "1", "--root", bench.root]
     modules = imported_by("task", "move", "T-001", "working", *options)
-    assert "contextkit.evidence" not in modules
+    assert not {"contextkit.evidence", "contextkit.memory.models.runs"} & set(modules)
     imported = {name.partition(".")[0] for name in modules}
     heavy = {"pandas", "numpy", "plotly", "networkx", "IPython", "ipykernel", "nbformat", "papermill"}
     assert "pydantic" in imported
