@@ -17,7 +17,7 @@ from contextkit.cli.run_results import ResultFinder, advice_for
 from contextkit.cli.running import run_command
 from contextkit.evidence import Judge
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.queries import Criterion, criteria_of, doubts_of, reasons_against
+from contextkit.evidence.proof.queries import Criterion, criteria_of, open_doubts, reasons_against
 from contextkit.evidence.results import MAX_BYTES
 from contextkit.memory.git import GitError
 from contextkit.memory.loading.layout import Layout, find_layout
@@ -144,9 +144,8 @@ def _findings(
         return None, [], [], []
     grade = judge.task(scope, task, scope.histories()[task.id]).grade
     now = datetime.now(UTC)
-    doubts = [doubt for doubt in doubts_of(judge, scope, now, only=[task.id]) if not doubt.waiver]
-    problems = [reason for reason in reasons_against(judge, scope, task.id, now) if not reason.waiver]
-    return grade, criteria_of(judge, scope, task), problems, doubts
+    problems = [reason for reason in reasons_against(judge, scope, now, [task.id]) if not reason.waiver]
+    return grade, criteria_of(judge, scope, task), problems, open_doubts(judge, scope, now, [task.id])
 
 
 def _describe_links(number: int, criterion: Criterion) -> str:

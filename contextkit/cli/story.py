@@ -30,7 +30,7 @@ def show_task(
     (found,) = snapshot.scopes
     judge = Judge.of(snapshot, read_today(results))
     (story,) = tell(judge, found, snapshot.now, [task], commits(snapshot, found.id, task))
-    story = replace(story, stuck=why_story_is_stuck(story, found, snapshot.layout, snapshot.now))
+    story = replace(story, stuck=why_story_is_stuck(story, found, judge, snapshot.now))
     if as_json:
         show_json(story.to_json())
     else:

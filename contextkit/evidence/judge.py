@@ -16,7 +16,8 @@ from contextkit.evidence.references import Classifier, Parsed, Reference
 from contextkit.evidence.results import Outcome
 from contextkit.evidence.scope_records import Records, read_records
 from contextkit.memory.loading.layout import Layout
-from contextkit.memory.loading.scopes import Scope
+from contextkit.memory.loading.reader import Reader
+from contextkit.memory.loading.scopes import Scope, read_scopes
 from contextkit.memory.loading.snapshot import Snapshot
 from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.records import Amendment, Waiver
@@ -91,6 +92,10 @@ class Judge:
         if kept is None or kept[0] is not about:
             kept = self._answers[key] = about, answer()
         return cast(T, kept[1])
+
+    def every_scope(self) -> Sequence[Scope]:
+        """All of the project's scopes as they are now, whether or not they were loaded."""
+        return self.all_scopes or self.once(self.layout, "scopes", lambda: read_scopes(Reader(self.layout)))
 
     def reference(self, scope: Scope, text: str) -> Reference:
         """What one reference is, apart from any task."""

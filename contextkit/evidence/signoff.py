@@ -16,7 +16,7 @@ from contextkit.evidence.closeout import verdict_of
 from contextkit.evidence.files import Entry, digest
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.queries import doubts_of
+from contextkit.evidence.proof.queries import doubts_of, open_doubts
 from contextkit.evidence.references import RECORDS
 from contextkit.evidence.waivers import with_waivers
 from contextkit.memory.history.at_commit import snapshot_of
@@ -105,11 +105,6 @@ def _statement(judge: Judge, scope: Scope, actor: str, now: datetime) -> Signoff
     subjects = tuple(_subject(judge, scope, name) for name in names)
     head = {"_type": records.STATEMENT_TYPE, "predicateType": records.PREDICATE_TYPE}
     return Signoff.model_validate(head | {"subject": subjects, "predicate": closeout})
-
-
-def open_doubts(judge: Judge, scope: Scope, now: datetime) -> list[Problem]:
-    """The doubts about a scope that no waiver accepts."""
-    return [doubt for doubt in doubts_of(judge, scope, now) if not doubt.waiver]
 
 
 def doubts_since(judge: Judge, scope: Scope, signoff: Signoff, now: datetime) -> list[Problem]:

@@ -133,7 +133,7 @@ def _require_proof(task_id: str | None, evidence: TaskEvidence) -> None:
 
 def _refuse_dropped_tests(judge: Judge, after: Scope, task_id: str, current: Current) -> None:
     """Refuse to close a task while a test that failed in its work, cited or not, has not passed since."""
-    for problem in reasons_against(judge, after, task_id, current.now):
+    for problem in reasons_against(judge, after, current.now, [task_id]):
         if not problem.waiver:
             waive = command_line(
                 "waive", scope=after.id, task=task_id, rule=problem.rule, reason="WHY", actor="NAME"
@@ -157,7 +157,7 @@ def dropped_tests_if_closed(current: Current, task: Task) -> list[Problem]:
     refs = [each.ref for each in own if each.kind == "result"][-1:] or ["closed"]
     for status in ("testing", "done")[task.status == "testing" :]:
         current = after_change(current, move(current, Move(task.id, status, "lead"), refs))
-    return reasons_against(judge, current.scope, task.id, current.now)
+    return reasons_against(judge, current.scope, current.now, [task.id])
 
 
 def _warnings(current: Current, references: Sequence[Reference]) -> list[str]:

@@ -5,10 +5,10 @@ from datetime import date, datetime, timedelta
 
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import problems_of, withdrawable
-from contextkit.evidence.proof.queries import doubts_of
+from contextkit.evidence.proof.queries import doubts_of, open_doubts
 from contextkit.evidence.proof.rule_catalog import DOUBTS, SHOWN_BY_TODAY
 from contextkit.evidence.results.todays_run import read_today
-from contextkit.evidence.signoff import make_signoff, open_doubts, says_the_same, verify
+from contextkit.evidence.signoff import make_signoff, says_the_same, verify
 from contextkit.evidence.waivers import make_waiver
 from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.records import record_file

@@ -48,11 +48,10 @@ def test_a_stuck_tasks_story_says_so_by_the_cycle_times_of_all_scopes(told, comm
 @pytest.mark.parametrize("days_later", [0, 3, 30])
 def test_one_story_finds_stuck_what_the_table_does(sample_root, days_later):
     project = contextkit.load(sample_root, now=sample.NOW + timedelta(days=days_later))
-    layout = project.snapshot.layout
     found = {
         (story.scope, story.id): why
         for story in project.stories()
-        if (why := why_story_is_stuck(story, project.scope(story.scope), layout, project.now))
+        if (why := why_story_is_stuck(story, project.scope(story.scope), project.judge, project.now))
     }
     assert found and found == project.stuck().set_index(["scope", "id"])["why"].to_dict()
 

@@ -21,8 +21,7 @@ from contextkit.evidence.results.matching import NameIndex
 from contextkit.evidence.results.todays_run import ENDINGS
 from contextkit.memory.git import Commit
 from contextkit.memory.history.task_commits import TaskFinder
-from contextkit.memory.loading.reader import Reader
-from contextkit.memory.loading.scopes import Scope, read_scopes
+from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.runs import RunRecord, run_task
 from contextkit.memory.models.tasks import Event, Task
 from contextkit.memory.models.times import EPOCH, WIDEST_OFFSET, aware, shifted
@@ -168,9 +167,9 @@ class ProjectRuns:
         )
         return index.during(start, end)
 
-    @cached_property
+    @property
     def _scopes(self) -> Sequence[Scope]:
-        return self.judge.all_scopes or read_scopes(Reader(self.judge.layout))
+        return self.judge.every_scope()
 
     def _work_in(self, scopes: Iterable[Scope]) -> Iterator[Work]:
         tasks = ((scope, task) for scope in scopes for task in scope.tasks if task.status != "cancelled")

@@ -99,10 +99,9 @@ def reasons_of(judge: Judge, scope: Scope, only: Container[str] | None = None) -
     ]
 
 
-def reasons_against(judge: Judge, scope: Scope, task_id: str, now: datetime) -> list[Problem]:
-    """`reasons_of` for one task. One that is waived has its waiver."""
-    waivers = [waiver for _, waiver in judge.records(scope).waivers]
-    return with_waivers(reasons_of(judge, scope, [task_id]), waivers, now)
+def reasons_against(judge: Judge, scope: Scope, now: datetime, only: Container[str]) -> list[Problem]:
+    """`reasons_of` for some tasks. One that is waived has its waiver."""
+    return _with_waivers(judge, scope, reasons_of(judge, scope, only), now)
 
 
 def doubts_of(judge: Judge, scope: Scope, now: datetime, only: Container[str] | None = None) -> list[Problem]:
@@ -115,6 +114,17 @@ def doubts_of(judge: Judge, scope: Scope, now: datetime, only: Container[str] | 
         for tests in _tests_of(judge, scope, done)
         for doubt in judge.once(tests, "doubts", lambda: _doubts(tests))  # noqa: B023
     ]
+    return _with_waivers(judge, scope, found, now)
+
+
+def open_doubts(
+    judge: Judge, scope: Scope, now: datetime, only: Container[str] | None = None
+) -> list[Problem]:
+    """Those that no waiver accepts."""
+    return [doubt for doubt in doubts_of(judge, scope, now, only) if not doubt.waiver]
+
+
+def _with_waivers(judge: Judge, scope: Scope, found: list[Problem], now: datetime) -> list[Problem]:
     return with_waivers(found, [waiver for _, waiver in judge.records(scope).waivers], now) if found else []
 
 

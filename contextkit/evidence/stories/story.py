@@ -303,12 +303,10 @@ def tell(
 ) -> list[Story]:
     """The stories of a scope's tasks, or of those named, in stored order. ``commits`` are the scope's."""
     from contextkit.evidence.proof import queries  # 12 ms, which a caller of `tell_briefly` is spared.
-    from contextkit.evidence.waivers import with_waivers
 
     stories = {story.id: story for story in tell_briefly(judge, scope, task_ids)}
     linked = grouped((commit.task_id, commit) for commit in commits)
-    waivers = [filed.record for filed in judge.records(scope).waivers]
-    reasons = with_waivers(queries.reasons_of(judge, scope, stories), waivers, now)
+    reasons = queries.reasons_against(judge, scope, now, stories)
     doubts = grouped(
         (each.task_id, each) for each in (*reasons, *queries.doubts_of(judge, scope, now, stories))
     )

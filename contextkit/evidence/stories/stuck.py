@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from math import ceil
 
+from contextkit.evidence import Judge
 from contextkit.evidence.stories.story import Story
-from contextkit.memory.loading.layout import Layout
-from contextkit.memory.loading.reader import Reader
-from contextkit.memory.loading.scopes import Scope, read_scopes
+from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.tasks import Event
 from contextkit.support.text import format_duration
@@ -31,13 +30,13 @@ def is_under_way(story: Story) -> bool:
     return story.status not in CLOSED and bool(story.status != "backlog" or _started_at(story.moves))
 
 
-def why_story_is_stuck(story: Story, scope: Scope, layout: Layout, now: datetime) -> str | None:
+def why_story_is_stuck(story: Story, scope: Scope, judge: Judge, now: datetime) -> str | None:
     """`why_stuck` for one task. For a task that is under way, this reads every scope."""
     if not (is_under_way(story) and scope.active and scope.status != "cancelled"):
         return None
     last = story.moves[-1] if story.moves and story.moves[-1].to_status == story.status else None
     since = (last and last.at) or _started_at(story.moves) or story.created_at
-    idle, limit = now - since if since else None, _limit(read_scopes(Reader(layout)))
+    idle, limit = now - since if since else None, _limit(judge.every_scope())
     return why_stuck(story.status, bool(last and last.is_rejection), idle, limit)
 
 
