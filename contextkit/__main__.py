@@ -10,6 +10,10 @@ from contextkit.cli import OWN_VARIABLES
 
 # Imports and records make many objects and almost no garbage, so frequent collections free nothing.
 THRESHOLDS = (200_000, 50, 100)
+_LIBRARY_SETTINGS = {
+    "PYDANTIC_DISABLE_PLUGINS": "1",  # It would read the metadata of every installed package, to find them.
+    "OPENBLAS_NUM_THREADS": "1",  # NumPy would start a spinning thread on each core, for work we never do.
+}
 
 
 def run() -> None:
@@ -17,10 +21,9 @@ def run() -> None:
     exit_codes: list[int] = []
     atexit.register(_skip_teardown, exit_codes)  # Registered first, it runs after every other clean-up.
     gc.set_threshold(*THRESHOLDS)
-    # pydantic would otherwise read the metadata of every installed package, in search of plugins.
     if sys.argv[1:2] not in (["lab"], ["report"]):  # These pass the environment on to users' own code.
-        OWN_VARIABLES.update({"PYDANTIC_DISABLE_PLUGINS"} - os.environ.keys())
-        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+        OWN_VARIABLES.update(_LIBRARY_SETTINGS.keys() - os.environ.keys())
+        os.environ.update({name: _LIBRARY_SETTINGS[name] for name in OWN_VARIABLES})
     try:
         from contextkit.cli.app import main
 
