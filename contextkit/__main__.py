@@ -36,6 +36,12 @@ def run() -> None:
         raise
 
 
+# CPython keeps frames in blocks of 16 KiB, and asks the system for a new block on each call that crosses the
+# end of one. Nested imports can do that thousands of times, which is up to a fifth of a command's time.
+# A frame this large gets one block of 512 KiB, and all later frames fit in the rest of it.
+run.__code__ = run.__code__.replace(co_stacksize=40_000)
+
+
 def _skip_teardown(exit_codes: list[int]) -> None:
     """End a finished command without freeing each module and object, which is 6% of a short one's time."""
     if exit_codes:

@@ -12,7 +12,7 @@ from contextkit.evidence.references import Classifier, Reference
 from contextkit.evidence.results import Outcome, TestId, matching, read_result
 from contextkit.evidence.results.cases import PASSES
 from contextkit.evidence.results.outcome import one_line
-from contextkit.evidence.results.todays_run import ENDINGS
+from contextkit.evidence.results.todays_run import ENDINGS, mentions_result
 from contextkit.memory.git import GitError, touching
 from contextkit.memory.git.rejections import stable_name
 from contextkit.memory.loading.scopes import Scope
@@ -61,7 +61,14 @@ class CitedResults:
             if not _is_rewritten(failure) and (why := _why_it_still_counts(found.outcome, earlier, later)):
                 yield found._replace(cause=f"{found.cause}; {why}")
 
-    def is_lost(self, found: Reference) -> bool:
+    def may_have_failed(self, folder: str, ref: str) -> bool:
+        """Whether a reference names a failing result or a lost one. Only then can `failures` find any."""
+        named = self._classifier.named_files(folder, ref)
+        return any(each.kind == "failed" and each.is_runner_file for each in named) or (
+            mentions_result(ref) and self._is_lost(self._classifier.classify(folder, ref))
+        )
+
+    def _is_lost(self, found: Reference) -> bool:
         """Whether a reference names what may have been a result, and is gone or is an edited copy."""
         path = found.written or ""
         return path.lower().endswith(ENDINGS) and (
@@ -72,7 +79,7 @@ class CitedResults:
         found = self._classifier.classify(folder, ref)
         path = found.written or ""
         is_copy = _is_copy(path)
-        if not self.is_lost(found):
+        if not self._is_lost(found):
             return [each for each in self._classifier.named_files(folder, ref) if each.is_runner_file]
         what = "is gone" if found.kind == "missing" else "was edited after it was attached"
         if (data := self._committed(folder, path, is_copy=is_copy)) is not None:

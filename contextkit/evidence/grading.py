@@ -96,7 +96,7 @@ class TaskGrader:
             references.append(found)
         if self._at_testing and any(reference.breaks for reference in references):
             references = self._discount_fixed_failures(references)
-        failures, withdrawn = self._failures(references)
+        failures, withdrawn = self._failures()
         is_done = self._task.status == "done"
         if failures or withdrawn:
             # One that is no longer listed, as after a rejection or an amendment, comes back.
@@ -106,15 +106,13 @@ class TaskGrader:
         mark = grade(references) if is_done else None
         return TaskEvidence(mark, tuple(references), self._cycle, failures, tuple(withdrawn.values()))
 
-    def _failures(self, listed: Sequence[Reference]) -> tuple[tuple[Reference, ...], dict[str, Reference]]:
+    def _failures(self) -> tuple[tuple[Reference, ...], dict[str, Reference]]:
         """The cited failures that stand, and by their text those that were withdrawn."""
         given = {ref for event in self._history for ref in event.evidence_refs}
         if not self._amendments and given <= self._at_done.intersection(self._task.evidence_refs):
             return (), {}
         given.update(ref for amendment in self._amendments for ref in amendment.added)
-        read, folder = {each.ref: each for each in listed}, self._scope.place.folder
-        cited = (read.get(ref) or self._classifier.classify(folder, ref) for ref in given)
-        if not any(each.kind == "failed" or self._cited.is_lost(each) for each in cited):
+        if not any(self._cited.may_have_failed(self._scope.place.folder, ref) for ref in given):
             return (), {}
         found = list(self._cited.failures(self._scope, self._history, self._amendments, self._cycle_start))
         closed = self._history[-1].at if self._history and self._task.status == "done" else None

@@ -234,7 +234,7 @@ def is_tidy(place: Place) -> bool:
 def _temporary_files(place: Place) -> list[Path]:
     inner = (Path(place.folder, name) for name in ("", "reports", "reports/records", "evidence"))
     folders = {lock_path(place).parent, *inner}
-    return [path for folder in folders if not folder.is_symlink() for path in temporary_files(folder)]
+    return [path for folder in folders for path in temporary_files(folder) if not folder.is_symlink()]
 
 
 def _is_repeat(current: Current, request: ScopeRequest) -> bool:

@@ -58,9 +58,11 @@ class BranchEdits:
     def _change(self) -> Change | None:
         if (tree := self._runs.tree) is None or not self.base:
             return None
-        before, after = self._repository.blobs(self.base), tree.files
-        paths = {path for path, _ in before.items() ^ after.items()}
-        files, earlier = ({path: side.get(path) for path in paths} for side in (after, before))
+        blobs, on_disk = self._repository.changed_between(self.base, tree.head), tree.uncommitted
+        for path, blob in on_disk.files.items():
+            blobs[path] = blobs[path][0] if path in blobs else on_disk.before[path], blob
+        changed = {path: both for path, both in blobs.items() if both[0] != both[1]}
+        earlier, files = ({path: both[side] for path, both in changed.items()} for side in (0, 1))
         return Change(Commit("", LATEST, "", "", files, earlier), 0, tree, lambda _: [])
 
     @cached_property

@@ -17,7 +17,7 @@ from contextkit.evidence.gate.edits import BranchEdits
 from contextkit.evidence.gate.inspection import Inspection
 from contextkit.evidence.proof.queries import doubts_of, reasons_of
 from contextkit.evidence.proof.scope_files import ever_cited, files_of
-from contextkit.evidence.results.todays_run import ENDINGS
+from contextkit.evidence.results.todays_run import ENDINGS, mentions_result
 from contextkit.memory.git import Repository
 from contextkit.memory.history.checkout import CommitLayout
 from contextkit.memory.loading import Scope
@@ -108,7 +108,8 @@ def are_quick_to_judge(judge: Judge, scopes: Iterable[Scope]) -> bool:
     """Whether the results that some scopes hold or cite are small enough to read in passing."""
 
     def sizes(scope: Scope) -> Iterator[int]:
-        for path in (each for each in files_of(judge, scope) if each.lower().endswith(ENDINGS)):
+        files = files_of(judge, scope, filter(mentions_result, ever_cited(judge, scope)))
+        for path in (each for each in files if each.lower().endswith(ENDINGS)):
             with suppress(OSError):
                 yield os.path.getsize(path)
 

@@ -44,7 +44,7 @@ class Tree:
     """The files of a repository, by their paths from its top, with all that is not yet committed."""
 
     def __init__(self, layout: Layout, repository: Repository, head: str) -> None:
-        self._layout, self._repository, self._head = layout, repository, head
+        self._layout, self._repository, self.head = layout, repository, head
         self._stored = StoredTasks(repository)
         self._declared: dict[tuple[str, str], dict[str, Declaration]] = {}
         self._searched: dict[str, list[Declaration]] = {}
@@ -135,7 +135,7 @@ class Tree:
 
     @cached_property
     def _committed(self) -> dict[str, str]:
-        return self._repository.blobs(self._head)
+        return self._repository.blobs(self.head)
 
 
 class TestEdits(NamedTuple):

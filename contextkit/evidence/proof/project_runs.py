@@ -3,7 +3,6 @@
 Other scopes are always looked at, whether or not they were loaded, so that a scope has one verdict.
 """
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,11 +13,11 @@ from typing import NamedTuple
 from contextkit.evidence.judge import Judge
 from contextkit.evidence.proof.code_history import CodeHistory, Log, TaskKey, Tree
 from contextkit.evidence.proof.runs import LATEST, Dating, Run, Timeline
-from contextkit.evidence.proof.scope_files import FOLDERS, files_of
+from contextkit.evidence.proof.scope_files import FOLDERS, ever_cited, files_of
 from contextkit.evidence.proof.task_work import LOOK_BACK, Work, WorkIndex, periods
 from contextkit.evidence.references import RECORDS, Reference
 from contextkit.evidence.results.matching import NameIndex
-from contextkit.evidence.results.todays_run import ENDINGS
+from contextkit.evidence.results.todays_run import ENDINGS, mentions_result
 from contextkit.memory.git import Commit
 from contextkit.memory.history.task_commits import TaskFinder
 from contextkit.memory.loading.scopes import Scope
@@ -27,7 +26,6 @@ from contextkit.memory.models.tasks import Event, Task
 from contextkit.memory.models.times import EPOCH, WIDEST_OFFSET, aware, shifted
 from contextkit.support.grouping import grouped
 
-_NAMES_A_RESULT = re.compile("|".join(rf"{re.escape(ending)}\b" for ending in ENDINGS), re.IGNORECASE)
 _NEIGHBOURS = 4
 _CLOCKS_APART = timedelta(days=1)
 _A_WHILE = timedelta(hours=1)
@@ -114,7 +112,8 @@ class ProjectRuns:
         if any(event.at and event.at >= log.since for event in scope.events):  # A log leaves out merges.
             return False
         source, scope = self._shared.get(scope.id, (self, scope))
-        files = (f"{scope.place.folder}/{scope.store_file}", *files_of(source.judge, scope))
+        cited = ever_cited(source.judge, scope)
+        files = (f"{scope.place.folder}/{scope.store_file}", *files_of(source.judge, scope, cited))
         paths = (history.repository.prefix + source.judge.layout.show(file) for file in files)
         return all(path in history.tree.files and not log.touching(path) for path in paths)
 
@@ -179,7 +178,7 @@ class ProjectRuns:
     def _citations(self) -> list[tuple[datetime, Scope, Event]]:
         """The moves that may have cited a result, going by their words alone."""
         moves = ((scope, e) for scope in self._scopes for e in scope.events if e.evidence_refs)
-        found = [(e.at, s, e) for s, e in moves if e.at and any(map(_NAMES_A_RESULT.search, e.evidence_refs))]
+        found = [(e.at, s, e) for s, e in moves if e.at and any(map(mentions_result, e.evidence_refs))]
         return sorted((each for each in found if each[0] <= (self.judge.as_of or LATEST)), key=lambda e: e[0])
 
     def _named_by(self, commit: Commit) -> list[TaskKey]:

@@ -1,5 +1,7 @@
 """The files that a scope holds or cites, found without reading any result."""
 
+from collections.abc import Iterable
+
 from contextkit.evidence.judge import Judge
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.runs import EVIDENCE
@@ -8,11 +10,11 @@ FOLDERS = ("reports", EVIDENCE)
 """The folders of a scope in which every result is read, cited or not."""
 
 
-def files_of(judge: Judge, scope: Scope) -> set[str]:
-    """The absolute paths of a scope's reports, records and attachments, and of each file that it cites."""
+def files_of(judge: Judge, scope: Scope, refs: Iterable[str]) -> set[str]:
+    """The absolute paths of a scope's reports, records and attachments, and of the files of ``refs``."""
     folders = filter(None, (judge.files.find(scope.place.folder, name) for name in FOLDERS))
     entries = [each for f in folders if f.kind == "folder" for _, each in judge.files.under(f.path)]
-    for ref in ever_cited(judge, scope):
+    for ref in refs:
         entries += judge.classifier.entries(scope.place.folder, ref)
     return {each.path for each in entries if each.kind == "file"}
 

@@ -50,6 +50,8 @@ class Tested:
         def candidates() -> Iterator[str]:
             yield from sorted({*self.record.files, *other.record.files})
             if (first := self.commit) and (second := other.commit) and first != second:
-                yield from self.history.repository.changed_between(first, second)
+                prefix = self.history.repository.prefix
+                changed = self.history.repository.changed_between(first, second)
+                yield from (path.removeprefix(prefix) for path in changed if path.startswith(prefix))
 
         return (path for path in candidates() if is_product(path) and self.blob(path) != other.blob(path))

@@ -1,6 +1,7 @@
 """Today's run: the result files that a user names, normally those that CI has just written."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -10,6 +11,12 @@ from contextkit.support.errors import UsageError
 
 ENDINGS = (".xml", ".trx", ".json", ".jsonl", ".ndjson", ".tap", ".log", ".txt", ".out")
 """In a folder, only files with these endings are read as results."""
+_ENDING = re.compile("|".join(rf"{re.escape(ending)}\b" for ending in ENDINGS), re.IGNORECASE)
+
+
+def mentions_result(text: str) -> bool:
+    """Whether a reference has such an ending anywhere, which tells without a look at the disk."""
+    return _ENDING.search(text) is not None
 
 
 def read_today(paths: StrPath | Iterable[StrPath] | None) -> tuple[Outcome, ...]:

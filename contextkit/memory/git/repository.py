@@ -14,6 +14,8 @@ from contextkit.memory.git.program import GitError, NoRepository, join_nul, lite
 
 _IN_CI = "(GitHub Actions: `fetch-depth: 0`; GitLab: `GIT_DEPTH: 0`)"
 FETCH_BRANCHES = f'`git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"` {_IN_CI}'
+_NO_BLOB = ("000000", "160000")
+"""The modes of an absent file and of a submodule."""
 _BLOB = re.compile(r"(?<![^\0])([0-7]+) blob (\w+)\t([^\0]+)")
 
 
@@ -93,11 +95,14 @@ class Repository:
         each_file = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
         return [line[3:] for line in split_nul(run(self.root, "status", *each_file, *options))]
 
-    def changed_between(self, first: str, second: str) -> list[str]:
-        """The project's files that differ between two commits, by their paths from its root."""
-        return split_nul(
-            run(self.root, "diff-tree", "-r", "-z", "--name-only", "--relative", first, second, "--")
-        )
+    def changed_between(self, first: str, second: str) -> dict[str, tuple[str | None, str | None]]:
+        """The files that differ between two commits, by their paths from the top, with both blob ids."""
+        printed = iter(split_nul(run(self.root, "diff-tree", "-r", "-z", first, second, "--")))
+        found = {}
+        for line, path in zip(printed, printed, strict=True):
+            old_mode, new_mode, old, new, _ = line.removeprefix(":").split()
+            found[path] = (None if old_mode in _NO_BLOB else old, None if new_mode in _NO_BLOB else new)
+        return found
 
     def head_at(self, moment: datetime) -> str | None:
         """The last commit that this branch had at a moment."""
