@@ -124,8 +124,8 @@ def _read(text: str, ending: str) -> Tally | Outcome | None:
     text = text.replace("\0", "")
     if ending in _MARKDOWN and not text.startswith("TAP version"):
         return prose.read_markdown(text)
-    if tally := runner_output.read_lines(json_files.one_event_a_line(text), anywhere=ending in _OUTPUT):
-        return tally
+    if tally := runner_output.read_lines(text, anywhere=ending in _OUTPUT):
+        return runner_output.joined([tally, *(run for run, _ in runner_output.read_documents(text))])
     if ending == ".tap":
         return Tally("tap", fault="has no plan, so it may be cut short")
     return (runner_output.read_closing_document(text) or prose.read_log(text)) if ending in _LOGS else None

@@ -2,14 +2,11 @@
 
 import json
 import re
-from contextlib import suppress
 
 from contextkit.evidence.results.formats import formats_of
 from contextkit.evidence.results.tally import CUT_SHORT, Tally
 
 _LONGEST_TOKEN = len("false")
-_REFORMATTED = re.compile(r"\[\s*\{|\{ *\n")
-_NEXT_EVENT = re.compile(r"[\s,\[\]]*+(?=\{)")
 
 
 def read_json(text: str, *, named: bool) -> Tally | None:
@@ -28,18 +25,6 @@ def read_json(text: str, *, named: bool) -> Tally | None:
         if format.read(document, tally := Tally(format.name)) is not None:
             return tally
     return None
-
-
-def one_event_a_line(text: str) -> str:
-    """A runner's JSON events as it wrote them, though ``jq`` has indented them or put them in an array."""
-    if not _REFORMATTED.match(text):
-        return text
-    lines, place = [], 0
-    with suppress(ValueError, RecursionError):
-        while start := _NEXT_EVENT.match(text, place):
-            event, place = json.JSONDecoder().raw_decode(text, start.end())
-            lines.append(json.dumps(event, separators=(",", ":")))
-    return "\n".join([*lines, text[place:].lstrip(" \n,")]) if len(lines) > 1 else text
 
 
 def _fault(text: str, error: Exception) -> str:

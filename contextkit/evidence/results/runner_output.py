@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from contextkit.evidence.results.cases import COLOUR
-from contextkit.evidence.results.formats import formats_of
+from contextkit.evidence.results.formats import Format, formats_of
 from contextkit.evidence.results.json_files import read_json
 from contextkit.evidence.results.outcome import one_line
 from contextkit.evidence.results.prose import read_log
@@ -15,6 +16,9 @@ _FIRST_LINE = re.compile(r"^[^#>$\s]", re.MULTILINE)
 _FAILED_SUMMARY = re.compile(
     r"^[= ]*+(?:(?:Tests:? ++)?[1-9]\d*+ fail(?:ed|ing)\b|FAILED \().*", re.MULTILINE
 )
+_INDENTED = re.compile(r"^([ \t]*+)\{(?:\n\1[ \t].*)++(?:\n\1\},?)?", re.MULTILINE)
+_ARRAY_ON_A_LINE = re.compile(r"^\[\{.*", re.MULTILINE)
+_NEXT_ELEMENT = re.compile(r"[ ,]*+(?=\{)")
 _MOST_BROKEN_JSON = 200
 
 
@@ -23,8 +27,9 @@ def read_lines(text: str, *, anywhere: bool) -> Tally | None:
     text = COLOUR.sub("", text)
     if " \n" in text:  # A terminal pads the lines that are copied from it.
         text = "\n".join(line.rstrip(" ") for line in text.split("\n"))
-    marks = {each: re.search(each.mark, text, re.MULTILINE) for each in formats_of("lines")}
-    starts = {format: mark.start() for format, mark in marks.items() if mark}
+    starts, unfolded = _starts(text), _one_event_a_line(text)
+    if unfolded != text and any(unfolded[place] == "{" for place in _starts(unfolded).values()):
+        text, starts = unfolded, _starts(unfolded)
     first = _FIRST_LINE.search(text)
     if not starts or not (anywhere or (first and first.start() in starts.values())):
         return None
@@ -39,6 +44,28 @@ def read_lines(text: str, *, anywhere: bool) -> Tally | None:
     if later and later.kind == "failed":
         tally.fail(later.cause)
     return tally
+
+
+def _starts(text: str) -> dict[Format, int]:
+    """Where the output of each runner first shows."""
+    marks = {each: re.search(each.mark, text, re.MULTILINE) for each in formats_of("lines")}
+    return {format: mark.start() for format, mark in marks.items() if mark}
+
+
+def _one_event_a_line(text: str) -> str:
+    """JSON events as their runner wrote them, though ``jq`` has indented them or put them in an array."""
+    text = _ARRAY_ON_A_LINE.sub(lambda found: "\n".join(_elements(found[0])), text)
+    return _INDENTED.sub(lambda found: "".join(map(str.strip, found[0].split("\n"))).removesuffix(","), text)
+
+
+def _elements(array: str) -> Iterator[str]:
+    """Each object of an array on one line. The last may be cut short."""
+    place = 1
+    with suppress(ValueError, RecursionError):
+        while start := _NEXT_ELEMENT.match(array, place):
+            place = json.JSONDecoder().raw_decode(array, start.end())[1]
+            yield array[start.end() : place]
+    yield array[place:].lstrip(", ")
 
 
 def read_closing_document(text: str) -> Tally | None:
@@ -65,9 +92,11 @@ def _fail_if_earlier_run_failed(text: str, tally: Tally) -> None:
 
 def read_documents(text: str) -> Iterator[tuple[Tally, int]]:
     """Each result in JSON or XML that starts a line of the text, and where it ends."""
+    roots = "|".join(each.mark for each in formats_of("xml"))
+    if not any(re.search(mark, text) for mark in (f"<(?:{roots})", *(e.mark for e in formats_of("json")))):
+        return  # Each line of a runner's events would otherwise be parsed again.
     from contextkit.evidence.results.xml_files import read_xml
 
-    roots = "|".join(each.mark for each in formats_of("xml"))
     opening = re.compile(rf'^(?:\{{\s*"|\[\s*\{{|(?:<\?xml[^>\n]*>)?<(?P<root>{roots})[\s>])', re.MULTILINE)
     place = broken = 0
     while start := opening.search(text, place):

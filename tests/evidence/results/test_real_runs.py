@@ -293,5 +293,25 @@ def test_events_read_the_same_once_jq_has_rewritten_them(name, form):
     assert run("run.log", rewritten[: len(rewritten) * 2 // 3]).kind == "failed"
 
 
+def through_jq(name, form="indented"):
+    return AS_JQ_WRITES[form]([json.loads(line) for line in text(name).splitlines()])
+
+
+@pytest.mark.parametrize("form", AS_JQ_WRITES)
+def test_rewritten_events_are_read_among_other_lines_and_in_a_commands_output(form):
+    passing, failing = (through_jq(f"go-json-{name}.jsonl", form) for name in ("pass", "fail"))
+    log = f"$ go test\n{passing}\n== again\n{failing}\n"
+    assert run("run.log", f"$ go test\n{passing}\ndone\n").kind == "result"
+    assert run("run.log", log).kind == read_output(log.encode(), exited_ok=False).kind == "failed"
+    assert run("run.log", f"{passing}\n{failing[:40]}").cause == "cut short"
+
+
+@pytest.mark.parametrize("document", ["jest-fail.json", "pytest-reruns-fail.xml"])
+@pytest.mark.parametrize("printed", ["go-json-pass.jsonl", "cargo-pass.log", "node-pass.tap"])
+def test_one_runners_pass_does_not_hide_anothers_failure_in_the_same_log(document, printed):
+    for parts in ((document, printed), (printed, document)):
+        assert run("run.log", "$ make test\n" + "\n".join(map(text, parts))).kind == "failed"
+
+
 def test_an_array_of_other_objects_is_no_result():
     assert run("users.json", json.dumps([{"Action": "buy"}, {"type": "suite"}], indent=2)) is None
