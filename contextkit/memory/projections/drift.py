@@ -53,7 +53,7 @@ def drift_warnings(drifts: Iterable[Drift]) -> Iterator[Finding]:
 def _compare_until_stable(layout: Layout, scope: Scope, find_prose: ProseFinder) -> list[Drift]:
     found = _compare_scope(layout, scope, scope, find_prose)
     # A writer may have been at work since the scope was read. Raise an alarm only if a new reading agrees.
-    for _ in range(_RECHECKS):
+    for _ in range(0 if layout.commit else _RECHECKS):
         if not any(drift.state in ("edited", "missing") for drift in found):
             break
         earlier, fresh = found, read_scope(layout, scope.place)
