@@ -8,7 +8,10 @@ from contextkit.memory.loading import Scope, Snapshot
 from contextkit.memory.loading.snapshot import paused_gc
 from contextkit.memory.models.base import CLOSED, Status
 from contextkit.memory.models.findings import errors_in
-from contextkit.memory.models.tasks import Event, Task, TaskStore, existed_from, replace_task, undo_events
+from contextkit.memory.models.tasks import (
+    TaskStore,
+    store_at,
+)
 from contextkit.memory.models.times import format_instant
 from contextkit.memory.models.workflows import WorkflowState
 from contextkit.support.errors import UsageError
@@ -86,7 +89,7 @@ def assumed_statuses(snapshot: Snapshot) -> int:
 
 
 def _scope_at(scope: Scope, moment: datetime) -> Scope | None:
-    store = _store_at(scope.store, moment) if scope.store else None
+    store = store_at(scope.store, moment) if scope.store else None
     card = scope.card
     if card and card.created_at and card.created_at > moment and not (store and store.tasks):
         return None
@@ -112,28 +115,3 @@ def _status_at(
     first = min(following, key=lambda event: event.revision, default=None)
     all_closed = store and all(task.status in CLOSED for task in store.tasks)
     return None if all_closed and first and first.from_status == "done" else "working"
-
-
-def _store_at(store: TaskStore, moment: datetime) -> TaskStore:
-    histories = store.histories()
-    tasks: list[Task] = []
-    events: list[Event] = []
-    for task in store.tasks:
-        history = histories[task.id]
-        born = existed_from(task, history)
-        if born is None or born > moment:
-            continue
-        kept = [event for event in history if event.at and event.at <= moment]
-        undone = [event for event in history if not (event.at and event.at <= moment)]
-        if undone or (kept and kept[-1].to_status != task.status):
-            task = undo_events(task, kept, undone)
-        if task.updated_at and task.updated_at > moment:
-            task = replace_task(task, updated_at=kept[-1].at if kept else born)
-        tasks.append(task)
-        events += kept
-    known = {task.id for task in tasks}
-    for row, task in enumerate(tasks):
-        if not known.issuperset(task.depends_on):
-            needs = tuple(other for other in task.depends_on if other in known)
-            tasks[row] = replace_task(task, depends_on=needs)
-    return store.model_copy(update={"tasks": tuple(tasks), "events": tuple(events)})

@@ -1,6 +1,5 @@
 """The ``task show`` command."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -9,7 +8,6 @@ from contextkit.cli.common import AsJson, Ref, Results, Root, show, show_json
 from contextkit.evidence import Judge
 from contextkit.evidence.results.todays_run import read_today
 from contextkit.evidence.stories import tell
-from contextkit.evidence.stories.stuck import why_story_is_stuck
 from contextkit.memory.history.at_commit import snapshot_of
 from contextkit.memory.history.task_commits import commits
 
@@ -30,7 +28,6 @@ def show_task(
     (found,) = snapshot.scopes
     judge = Judge.of(snapshot, read_today(results))
     (story,) = tell(judge, found, snapshot.now, [task], commits(snapshot, found.id, task))
-    story = replace(story, stuck=why_story_is_stuck(story, found, judge, snapshot.now))
     if as_json:
         show_json(story.to_json())
     else:

@@ -1,6 +1,7 @@
 """A task's story, finding a task, and reading a git commit."""
 
 import json
+import pickle
 import subprocess
 import sys
 from datetime import timedelta
@@ -11,7 +12,8 @@ from repositories import Git
 from support import HOSTILE, editing, put, store
 
 import contextkit
-from contextkit.evidence.stories.stuck import why_story_is_stuck
+from contextkit.analysis.figures.ageing import usual_cycle_times
+from contextkit.support.text import format_duration
 from contextkit.testing import sample
 
 FAILING = (
@@ -43,17 +45,23 @@ def test_a_stuck_tasks_story_says_so_by_the_cycle_times_of_all_scopes(told, comm
     project = told.load(now=told.tick())
     assert [story.stuck for story in project.stories()] == [None, why, None]
     assert project.where(scope="tax").story("tax", "T-001").stuck == why
+    alone = contextkit.load(told.root, scope="tax", now=project.now)
+    assert alone.story("tax", "T-001").stuck == alone.stuck()["why"].iloc[0] == why
 
 
-@pytest.mark.parametrize("days_later", [0, 3, 30])
-def test_one_story_finds_stuck_what_the_table_does(sample_root, days_later):
-    project = contextkit.load(sample_root, now=sample.NOW + timedelta(days=days_later))
-    found = {
-        (story.scope, story.id): why
-        for story in project.stories()
-        if (why := why_story_is_stuck(story, project.scope(story.scope), project.judge, project.now))
-    }
-    assert found and found == project.stuck().set_index(["scope", "id"])["why"].to_dict()
+@pytest.mark.parametrize("days_earlier", [0, 2])
+def test_the_limit_for_stuck_is_the_p85_of_that_times_cycle_times(sample_root, days_earlier):
+    project = contextkit.load(sample_root, now=sample.NOW).as_of(sample.NOW - timedelta(days=days_earlier))
+    limit = format_duration(usual_cycle_times(project)[85])
+    reasons = [why for why in project.stuck()["why"] if why != "Blocked"]
+    assert reasons and all(why.endswith(f"over {limit}") for why in reasons)
+
+
+def test_a_project_can_be_pickled_after_it_has_answered(sample_root):
+    project = contextkit.load(sample_root, now=sample.NOW)
+    answers = project.summary(), project.stuck().to_csv(), project.doubts.to_csv()
+    restored = pickle.loads(pickle.dumps(project))
+    assert (restored.summary(), restored.stuck().to_csv(), restored.doubts.to_csv()) == answers
 
 
 def test_the_command_and_the_method_tell_the_same_story(told, command):

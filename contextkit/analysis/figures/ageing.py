@@ -9,8 +9,9 @@ from contextkit.analysis.figures.weeks import clamp_to_now
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.tasks import KEY, LISTED, TASKS
+from contextkit.analysis.tables.timeline import each_history
 from contextkit.analysis.tables.view import cached
-from contextkit.evidence.stories.stuck import STUCK_PERCENTILE, why_stuck
+from contextkit.evidence.stories.stuck import why_stuck
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.base import CLOSED
 
@@ -87,12 +88,12 @@ def rows_with_idle_time(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _why_stuck(project: Tables, table: pd.DataFrame) -> list[str | None]:
-    limit = usual_cycle_times(project).get(STUCK_PERCENTILE)
-    active = {scope.id for scope in project.whole_scopes if scope.active}
-    return [
-        why_stuck(row["status"], row["sent_back"], row["idle"], limit) if row["scope"] in active else None
-        for row in rows_with_idle_time(table[["scope", "status", "sent_back", "in_status", "age"]])
-    ]
+    scopes = set(table["scope"])
+    why = {
+        (scope.id, task.id): why_stuck(project.judge, scope, task, moves, project.now)
+        for scope, task, moves in each_history([s for s in project.whole_scopes if s.id in scopes])
+    }
+    return [why[key] for key in zip(table["scope"], table["id"], strict=True)]
 
 
 @c.returns(AGEING)

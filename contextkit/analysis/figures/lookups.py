@@ -1,21 +1,17 @@
 """Single tasks: finding them by words, their stories, and each one's result."""
 
-from dataclasses import replace
-
 import pandas as pd
 
-from contextkit.analysis.figures.ageing import stuck
 from contextkit.analysis.figures.proof import tasks_in_doubt
 from contextkit.analysis.tables import Tables, evidence
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.commits import task_commits
-from contextkit.analysis.tables.tasks import KEY, LISTED, TASKS
+from contextkit.analysis.tables.tasks import LISTED, TASKS
 from contextkit.analysis.tables.timeline import each_history
 from contextkit.analysis.tables.view import cached
 from contextkit.evidence.closeout import described
 from contextkit.evidence.references import Reference
 from contextkit.evidence.stories import Story, tell
-from contextkit.evidence.stories.stuck import is_under_way
 from contextkit.memory.history.task_commits import TaskCommit
 from contextkit.memory.models.search import mentions
 from contextkit.support.errors import UsageError
@@ -63,8 +59,7 @@ def story(project: Tables, scope: str, task: str) -> Story:
         ['agent-1', 'agent-1', 'qa']
     """
     found = project.scope(scope)
-    told = tell(project.judge, found, project.now, [task], _commits(project).get(found.id, ()))
-    return _mark_stuck(project, told)[0]
+    return tell(project.judge, found, project.now, [task], _commits(project).get(found.id, ()))[0]
 
 
 def stories(project: Tables, scope: str | None = None) -> list[Story]:
@@ -80,24 +75,11 @@ def stories(project: Tables, scope: str | None = None) -> list[Story]:
         >>> len(project.stories()) == len(project.tasks)
         True
     """
-    return _mark_stuck(project, stories_without_stuck(project, scope))
-
-
-def stories_without_stuck(project: Tables, scope: str | None = None) -> list[Story]:
-    """`stories` for a closeout, which reads one scope and so has to find stuck tasks by itself."""
     commits, told = _commits(project), []
     for found in project.whole_scopes if scope is None else [project.scope(scope)]:
         shown = [task.id for task in project.selection.apply(found).tasks]
         told += tell(project.judge, found, project.now, shown, commits.get(found.id, ())) if shown else []
     return told
-
-
-def _mark_stuck(project: Tables, told: list[Story]) -> list[Story]:
-    """The stories, each with why its task is stuck if it is."""
-    if not any(map(is_under_way, told)):
-        return told
-    why = stuck(project.unnarrowed).set_index(KEY)["why"].to_dict()
-    return [replace(each, stuck=why.get((each.scope, each.id))) for each in told]
 
 
 @c.returns(_RESULTS)

@@ -79,7 +79,8 @@ def cached(build: Callable[Concatenate[T, P], V]) -> Callable[Concatenate[T, P],
 
     @wraps(build)
     def get(view: T, /, *args: P.args, **kwargs: P.kwargs) -> V:
-        key = build, repr((args, kwargs))  # As text, so that `build` can refuse a list with its own message.
+        # As text, so that a view can be pickled, and `build` can refuse a list with its own message.
+        key = build.__module__, build.__qualname__, repr((args, kwargs))
         if key not in view._built:
             with paused_gc():
                 view._built[key] = build(view, *args, **kwargs)
@@ -97,6 +98,7 @@ def table(schema: columns.Schema) -> Callable[[Callable[[T], Rows | pd.DataFrame
             built = build(view)
             return built if isinstance(built, pd.DataFrame) else columns.frame(schema, built)
 
+        get.__module__, get.__qualname__ = build.__module__, build.__qualname__
         get.__name__, get.__doc__ = build.__name__, build.__doc__
         return Table(columns.returns(schema)(cached(get)))
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from contextkit.evidence import Judge
 from contextkit.evidence.references import Reference
 from contextkit.evidence.stories.cycles import Cycle, cycles_of
+from contextkit.evidence.stories.stuck import why_stuck
 from contextkit.memory.loading import Scope
 from contextkit.memory.models.findings import InvalidAuthority, errors_in
 from contextkit.memory.models.records import Amendment, Waiver
@@ -318,6 +319,7 @@ def tell(
             failures=tuple(queries.failures_of(judge, scope, task)),
             doubts=tuple(doubts[task.id]),
             commits=tuple(linked[task.id]),
+            stuck=why_stuck(judge, scope, task, stories[task.id].moves, now),
         )
         for task in scope.tasks
         if task.id in stories
@@ -325,7 +327,7 @@ def tell(
 
 
 def tell_briefly(judge: Judge, scope: Scope, task_ids: Collection[str] | None = None) -> list[Story]:
-    """The same without tests, failures, doubts and commits, which need the scope's runs and git's log."""
+    """The same without tests, failures, doubts, commits and ``stuck``, which need git and other scopes."""
     if (store := scope.store) is None:
         raise InvalidAuthority(errors_in(scope.findings))
     histories = store.histories()

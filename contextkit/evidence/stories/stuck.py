@@ -1,54 +1,49 @@
-"""Whether a task is stuck, without pandas. `Project.stuck` lists the same tasks."""
+"""The one rule for whether a task is stuck, for its story and for the tables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from math import ceil
 
 from contextkit.evidence import Judge
-from contextkit.evidence.stories.story import Story
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.base import CLOSED
-from contextkit.memory.models.tasks import Event
+from contextkit.memory.models.tasks import Event, Task, store_at
 from contextkit.support.text import format_duration
 
 STUCK_PERCENTILE = 85
 _WHERE = {"backlog": "in the backlog again", "working": "in progress", "testing": "in testing"}
 
 
-def why_stuck(status: str, sent_back: bool, idle: timedelta | None, limit: timedelta | None) -> str | None:
-    """The one definition of stuck, for a started task. ``limit`` is the `STUCK_PERCENTILE` of cycle times."""
-    if status == "blocked":
-        return "Blocked"
-    if idle is not None and limit is not None and idle > limit:
-        where = "since QA sent it back" if sent_back else _WHERE[status]
-        return f"Stuck {where}, with no move for over {format_duration(limit)}"
-    return None
-
-
-def is_under_way(story: Story) -> bool:
-    """Whether a task has started and is not closed. No other can be stuck."""
-    return story.status not in CLOSED and bool(story.status != "backlog" or _started_at(story.moves))
-
-
-def why_story_is_stuck(story: Story, scope: Scope, judge: Judge, now: datetime) -> str | None:
-    """`why_stuck` for one task. For a task that is under way, this reads every scope."""
-    if not (is_under_way(story) and scope.active and scope.status != "cancelled"):
+def why_stuck(judge: Judge, scope: Scope, task: Task, moves: Sequence[Event], now: datetime) -> str | None:
+    """Why a started task is stuck, or None. Unless it is blocked, the limit is found from every scope."""
+    started = _started_at(moves)
+    is_under_way = task.status not in CLOSED and (started or task.status != "backlog")
+    if not (is_under_way and scope.active and scope.status != "cancelled"):
         return None
-    last = story.moves[-1] if story.moves and story.moves[-1].to_status == story.status else None
-    since = (last and last.at) or _started_at(story.moves) or story.created_at
-    idle, limit = now - since if since else None, _limit(judge.every_scope())
-    return why_stuck(story.status, bool(last and last.is_rejection), idle, limit)
+    if task.status == "blocked":
+        return "Blocked"
+    last = moves[-1] if moves and moves[-1].to_status == task.status else None
+    since = (last and last.at) or started or task.created_at
+    limit = judge.once(judge.layout, ("stuck after", judge.as_of), lambda: _limit(judge))
+    if since is None or limit is None or now - since <= limit:
+        return None
+    where = "since QA sent it back" if last and last.is_rejection else _WHERE[task.status]
+    return f"Stuck {where}, with no move for over {format_duration(limit)}"
 
 
-def _limit(scopes: Iterable[Scope]) -> timedelta | None:
-    cycle_times = []
-    for scope in scopes:
-        histories = scope.histories()
-        for moves in (histories[task.id] for task in scope.tasks if task.status == "done"):
+def _limit(judge: Judge) -> timedelta | None:
+    times = sorted(_cycle_times(judge))
+    return times[ceil(len(times) * STUCK_PERCENTILE / 100) - 1] if times else None
+
+
+def _cycle_times(judge: Judge) -> Iterator[timedelta]:
+    for store in filter(None, (scope.store for scope in judge.every_scope())):
+        store = store_at(store, judge.as_of) if judge.as_of else store
+        histories = store.histories()
+        for moves in (histories[task.id] for task in store.tasks if task.status == "done"):
             started = _started_at(moves)
             if started and moves[-1].to_status == "done" and (ended := moves[-1].at) and ended >= started:
-                cycle_times.append(ended - started)
-    return sorted(cycle_times)[ceil(len(cycle_times) * STUCK_PERCENTILE / 100) - 1] if cycle_times else None
+                yield ended - started
 
 
 def _started_at(moves: Iterable[Event]) -> datetime | None:

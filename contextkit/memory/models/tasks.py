@@ -141,6 +141,32 @@ def existed_from(task: Task, history: Sequence[Event]) -> datetime | None:
     return task.created_at or next((event.at for event in history if event.at), task.updated_at)
 
 
+def store_at(store: TaskStore, moment: datetime) -> TaskStore:
+    """A store as its events show it to have been at a moment."""
+    histories = store.histories()
+    tasks: list[Task] = []
+    events: list[Event] = []
+    for task in store.tasks:
+        history = histories[task.id]
+        born = existed_from(task, history)
+        if born is None or born > moment:
+            continue
+        kept = [event for event in history if event.at and event.at <= moment]
+        undone = [event for event in history if not (event.at and event.at <= moment)]
+        if undone or (kept and kept[-1].to_status != task.status):
+            task = undo_events(task, kept, undone)
+        if task.updated_at and task.updated_at > moment:
+            task = replace_task(task, updated_at=kept[-1].at if kept else born)
+        tasks.append(task)
+        events += kept
+    known = {task.id for task in tasks}
+    for row, task in enumerate(tasks):
+        if not known.issuperset(task.depends_on):
+            needs = tuple(other for other in task.depends_on if other in known)
+            tasks[row] = replace_task(task, depends_on=needs)
+    return store.model_copy(update={"tasks": tuple(tasks), "events": tuple(events)})
+
+
 def undo_events(task: Task, kept: Sequence[Event], undone: Sequence[Event]) -> Task:
     """A task before some of its events. References that no event carried were there from the start."""
     history = [*kept, *undone]

@@ -1,26 +1,19 @@
 """The parts of a closeout that are neither a table nor a chart."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import datetime
-from functools import lru_cache
 from itertools import groupby, starmap, zip_longest
 from pathlib import Path
 
-import pandas as pd
 from markupsafe import Markup
 
-from contextkit.analysis.figures.ageing import rows_with_idle_time
 from contextkit.analysis.figures.closeout import fix_options
-from contextkit.analysis.figures.lookups import stories_without_stuck
 from contextkit.analysis.figures.stats import plain_rows
-from contextkit.analysis.project import Project, load
+from contextkit.analysis.project import Project
 from contextkit.analysis.tables.evidence import tasks_per_result
 from contextkit.evidence.closeout import REASONS
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.rule_catalog import DOUBTS
-from contextkit.evidence.stories.stuck import is_under_way
 from contextkit.memory.loading import Scope
 from contextkit.reporting.conclusions.closeout import (
     doubts_and_waived,
@@ -33,7 +26,7 @@ from contextkit.reporting.conclusions.evidence_coverage import unseen
 from contextkit.reporting.display import blocks
 from contextkit.reporting.display.blocks import ActionItem, Block, Section
 from contextkit.reporting.display.stories import PageWording
-from contextkit.support.text import and_more, format_duration, truncate
+from contextkit.support.text import and_more, truncate
 
 _MOST_CHANGES = 20
 _NO_SCOPE = Section(blocks.note("There is no workflow or batch to show."))
@@ -179,27 +172,7 @@ def stories(project: Project) -> Section:
     if not verdict.scope.tasks:
         return Section("There are no tasks." if verdict.scope.store else "The tasks could not be read.")
     wording = PageWording(project.judge, verdict.scope, project.timezone, tasks_per_result(project))
-    told = stories_without_stuck(project)
-    stuck = _why_stuck(project, verdict.scope) if any(map(is_under_way, told)) else {}
-    return Section(*(wording.story(story, stuck.get(story.id)) for story in told))
-
-
-def _why_stuck(project: Project, scope: Scope) -> dict[str, str]:
-    """Why each stuck task is. That rests on all scopes' history, so this reads it if the project has not."""
-    snapshot = project.snapshot
-    if snapshot.whole:
-        table = project.stuck()
-    else:  # The pages of one run share a moment and this answer. A notebook reads the files each time.
-        read = _read_stuck if blocks.PAGE_VARIABLE in os.environ else _read_stuck.__wrapped__
-        table = read(snapshot.layout.origin, project.ref, project.now, snapshot.as_of)
-    rows = rows_with_idle_time(table[table["scope"] == scope.id])
-    return {row["id"]: f"{row['why']}. It last moved {format_duration(row['idle'])} ago." for row in rows}
-
-
-@lru_cache(maxsize=1)
-def _read_stuck(root: Path, ref: str | None, now: datetime, as_of: datetime | None) -> pd.DataFrame:
-    project = load(root, now=now, ref=ref)
-    return (project.as_of(as_of) if as_of else project).stuck()
+    return Section(*map(wording.story, project.stories()))
 
 
 def receipt(project: Project) -> Section:

@@ -46,17 +46,17 @@ class PageWording(Wording):
         self._rendered: dict[str, Markup] = {}
         self._room, self._quoted = PAGE_ROOM, 0
 
-    def story(self, story: Story, stuck: str | None = None) -> Block:
-        """A story that is folded to one line, at an address of its own. ``stuck`` says why it is."""
+    def story(self, story: Story) -> Block:
+        """A story that is folded to one line, at an address of its own."""
         # Whatever users wrote has been through `text`, so each line is HTML.
-        body = Markup("<p><b>{}</b></p>").format(stuck) if stuck else Markup()
+        body = Markup("<p><b>{}.</b></p>").format(story.stuck) if story.stuck else Markup()
         body += blocks.paragraph(Markup(" ".join(self.facts(story)))).html
         for heading, lines in self.sections(story):
             if lines or heading == "Acceptance criteria":
                 body += blocks.heading(heading, 4).html
                 body += Markup(f"<ul>{blocks.entries(map(Markup, lines or ['None are recorded']))}</ul>")
         standing = [doubt.rule for doubt in story.doubts if not doubt.waiver]
-        flag = "stuck" if stuck else doubt_label(standing)
+        flag = "stuck" if story.stuck else doubt_label(standing)
         title, chips = truncate(story.title, 200), blocks.chips(story.status, story.grade, flag)
         html = _STORY.format(blocks.anchor(story.id), story.id, title, chips, body)
         state = ", ".join(filter(None, [story.status, flag, plural(len(story.moves), "move")]))
