@@ -20,7 +20,7 @@ from .project_setup import init_project as init_project
 from .repairs import SyncIncomplete as SyncIncomplete
 from .repairs import break_lock as break_lock
 from .repairs import sync as sync
-from .reports import add_report as add_report
+from .report_files import add_report as add_report
 from .result import Refused as Refused
 from .result import Result as Result
 from .result import WriteFailed as WriteFailed

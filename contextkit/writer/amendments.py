@@ -8,7 +8,7 @@ from contextkit.memory.loading.layout import StrPath
 from contextkit.memory.models.records import Amendment, record_file
 from contextkit.support.errors import RevisionConflict
 from contextkit.support.refusals import Refused
-from contextkit.writer import evidence_checks, inputs, reports
+from contextkit.writer import evidence_checks, inputs, report_files
 from contextkit.writer.attachments import NewEvidence
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.inputs import Unchanged
@@ -150,7 +150,7 @@ def amendment_request(
     def rule(current: Current) -> ScopeChange:
         new, listed = added_and_listed(current)
         require_cited(task_id, remove, listed, expected)
-        reports.require_reports(current, report)
+        report_files.require_reports(current, report)
         removed = tuple(ref for ref in listed if ref in remove or ref in new.refs)
         refs = [*(ref for ref in listed if ref not in removed), *new.refs]
         revision = current.revision(authority) + 1

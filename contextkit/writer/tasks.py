@@ -11,7 +11,7 @@ from contextkit.memory.models.tasks import PRIORITIES, is_rejection
 from contextkit.memory.serialise import Document
 from contextkit.support.refusals import Refused
 from contextkit.support.text import name_some
-from contextkit.writer import inputs, reports
+from contextkit.writer import inputs, report_files
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.inputs import Unchanged
 from contextkit.writer.result import Result
@@ -90,7 +90,7 @@ def add_task(
 
     def rule(current: Current) -> ScopeChange:
         require_open(current, "adding a task")
-        reports.require_reports(current, *fields["reportRefs"])
+        report_files.require_reports(current, *fields["reportRefs"])
         if fields["evidenceRefs"]:
             _refuse_ambiguous(current, fields["evidenceRefs"])
         return rules.add(current, task_id, fields)
@@ -257,7 +257,7 @@ def reject_task(
             raise Refused("illegal_transition", message)
         change = rules.move(current, move)
         if current.scope.status == "done":
-            change.state, change.reports = reopen(current).state, reports.saved_receipt(current)
+            change.state, change.reports = reopen(current).state, report_files.saved_receipt(current)
         return change
 
     request = move_request(move, expected_revision)
@@ -282,7 +282,9 @@ def move_request(
         change = rules.move(current, move, new.refs if new else move.evidence_refs)
         if current.scope.status == "done" and task.status == "done":
             raise Refused("wrong_status", f"the workflow is done. Reject {task.id} instead, which reopens it")
-        reports.require_reports(current, *(ref for ref in move.report_refs if ref not in task.report_refs))
+        report_files.require_reports(
+            current, *(ref for ref in move.report_refs if ref not in task.report_refs)
+        )
         if new:
             from contextkit.writer.evidence_checks import check_move
 

@@ -10,7 +10,7 @@ from contextkit.memory.loading.lookup import find_scope
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.workflows import QaStatus
 from contextkit.support.refusals import Refused
-from contextkit.writer import inputs, reports
+from contextkit.writer import inputs, report_files
 from contextkit.writer.core.locks import WAIT_SECONDS
 from contextkit.writer.inputs import Unchanged
 from contextkit.writer.result import Result, describe
@@ -51,7 +51,7 @@ def advance_workflow(
 
     def rule(current: Current) -> ScopeChange:
         change = rules.advance(current, report)
-        reports.require_reports(current, report)
+        report_files.require_reports(current, report)
         return change
 
     def is_stored(current: Current) -> bool:
@@ -139,7 +139,7 @@ def completion_request(
         final, new = with_evidence(current)
         if final.completed(current.state):
             return ScopeChange()
-        reports.require_reports(current, final.report_ref)
+        report_files.require_reports(current, final.report_ref)
         return new.add_to(rules.complete(current, final), check_closeout)
 
     return state_request(rule, expected, lambda current: with_evidence(current)[0].completed(current.state))
@@ -179,7 +179,7 @@ def reopen_workflow(
         state = current.state
         if rules.looks_reopened(state) or (state.status not in CLOSED and current.scope.place.in_done):
             return ScopeChange()
-        return ScopeChange(state=rules.reopen(current).state, reports=reports.saved_receipt(current))
+        return ScopeChange(state=rules.reopen(current).state, reports=report_files.saved_receipt(current))
 
     request = state_request(rule, expected_revision, lambda current: current.state.status not in CLOSED)
     return change_scope(root, workflow, request, now, wait)

@@ -11,8 +11,8 @@ from support import put
 
 from contextkit.analysis.parameters import Parameters
 from contextkit.analysis.project import open_project
+from contextkit.evidence import judge as judging
 from contextkit.evidence.judge import Judge
-from contextkit.evidence.proof import project_runs
 from contextkit.evidence.proof.queries import runs_of
 from contextkit.evidence.proof.task_work import Work
 from contextkit.evidence.results import identify, matching, xml_files
@@ -164,7 +164,7 @@ def test_the_pages_of_one_report_read_each_result_once(history, count):
     for scope in scopes:
         scope.task("Sum").finish(evidence=scope.report("run.xml", junit(f"{scope.id}::sums")))
     count(xml_files, "read_xml")
-    count(project_runs, "read_scopes")
+    count(judging, "read_scopes")
     judges = {}
 
     def page(scope):

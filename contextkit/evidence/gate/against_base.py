@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from contextkit.evidence.gate.base import Branch, merge_base
+from contextkit.evidence.gate.branch_notes import notes, summarise, without_self_waivers
 from contextkit.evidence.gate.debts import places, sort_failures
 from contextkit.evidence.gate.doubts import new_doubts
 from contextkit.evidence.gate.inspection import (
     Inspection,
 )
+from contextkit.evidence.gate.merge_base import Branch, merge_base
 from contextkit.evidence.gate.result import BranchComparison, Inspected, by_waiver
-from contextkit.evidence.gate.review import notes, summarise, without_self_waivers
 from contextkit.evidence.gate.rewrites import rewrites
 from contextkit.evidence.gate.untouched import are_quick_to_judge
 

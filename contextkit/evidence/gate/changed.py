@@ -1,9 +1,9 @@
 """The scopes whose closeout a branch has changed."""
 
 from contextkit.evidence import Judge
-from contextkit.evidence.gate.base import merge_base
 from contextkit.evidence.gate.doubts import new_doubts
 from contextkit.evidence.gate.inspection import Inspection
+from contextkit.evidence.gate.merge_base import merge_base
 from contextkit.evidence.proof.queries import reasons_of
 from contextkit.evidence.results import Outcome
 from contextkit.memory.loading import Scope, load_snapshot

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from contextkit.evidence.gate.base import Branch, merge_base
+from contextkit.evidence.gate.branch_notes import is_migrated
 from contextkit.evidence.gate.doubts import inherited_by_today
 from contextkit.evidence.gate.inspection import AUTHORITIES, PROJECTIONS, is_bad_evidence
-from contextkit.evidence.gate.review import is_migrated
+from contextkit.evidence.gate.merge_base import Branch, merge_base
 from contextkit.evidence.gate.submodules import known_failures
 from contextkit.evidence.grading import COVERED
 from contextkit.evidence.problems import Problem

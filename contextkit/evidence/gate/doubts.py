@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from contextkit.evidence.gate.base import Branch
-from contextkit.evidence.gate.review import without_self_waivers
+from contextkit.evidence.gate.branch_notes import without_self_waivers
+from contextkit.evidence.gate.merge_base import Branch
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.failures import failed_in_work
 from contextkit.evidence.proof.own_tests import tests_of

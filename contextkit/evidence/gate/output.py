@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, count, groupby
 from xml.etree import ElementTree
 
-from contextkit.evidence.gate.lines import with_lines
+from contextkit.evidence.gate.line_numbers import with_lines
 from contextkit.evidence.gate.result import Check, GateResult
 from contextkit.evidence.problems import Problem
 from contextkit.support.quoting import markdown_code, markdown_text

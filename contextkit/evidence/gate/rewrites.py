@@ -8,8 +8,8 @@ from pydantic.alias_generators import to_camel
 
 from contextkit.evidence import remedies
 from contextkit.evidence.difference import ScopePair, TaskPair
-from contextkit.evidence.gate.base import Branch
 from contextkit.evidence.gate.inspection import HISTORY
+from contextkit.evidence.gate.merge_base import Branch
 from contextkit.evidence.problems import Problem
 from contextkit.memory.ids import looks_generated
 from contextkit.memory.loading.preferences import STORE

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from contextkit.evidence import Judge
 from contextkit.evidence.closeout import GRADE_REASONS
-from contextkit.evidence.gate.base import Branch
+from contextkit.evidence.gate.merge_base import Branch
 from contextkit.evidence.problems import Problem
 from contextkit.memory.history.checkout import CommitLayout
 

@@ -14,7 +14,7 @@ from support import find, put
 from contextkit import notebook, writer
 from contextkit.evidence import Judge
 from contextkit.evidence.files import Files
-from contextkit.evidence.gate import base, untouched
+from contextkit.evidence.gate import merge_base, untouched
 from contextkit.evidence.gate import output as gate_output
 from contextkit.evidence.gate.changed import changed_scopes
 from contextkit.evidence.gate.checks import check_project
@@ -178,7 +178,7 @@ def test_a_change_to_the_code_can_put_an_untouched_scope_in_doubt_once(shop, mon
     make(shop)
     assert shop.doubts() == expected and changed_scopes(shop.root, "main") == ["WF-0001"] * len(expected)
     with monkeypatch.context() as patch:
-        patch.setattr(base, "with_the_same_files", lambda *_: [])
+        patch.setattr(merge_base, "with_the_same_files", lambda *_: [])
         assert shop.doubts() == expected
     shop.settle()
     shop.cart.task("Touches the scope")
@@ -297,7 +297,7 @@ def test_the_findings_are_those_of_reading_every_run_on_both_sides(shop, monkeyp
         step()
         seen.append(findings())
         with monkeypatch.context() as patch:
-            patch.setattr(base, "with_the_same_files", lambda *_: [])
+            patch.setattr(merge_base, "with_the_same_files", lambda *_: [])
             patch.setattr(ProjectRuns, "since", lambda runs, _: runs.everywhere)
             assert seen[-1] == findings()
     assert any(seen[0]) and not any(seen[-1])

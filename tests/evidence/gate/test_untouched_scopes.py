@@ -8,7 +8,7 @@ from support import find, put
 
 from contextkit import writer
 from contextkit.evidence import Judge
-from contextkit.evidence.gate import base
+from contextkit.evidence.gate import merge_base
 from contextkit.evidence.gate import output as gate_output
 from contextkit.evidence.gate.changed import changed_scopes
 from contextkit.evidence.gate.inspection import Inspection
@@ -30,7 +30,7 @@ CHANGES = [(PASSING, FAILING), (FAILING, PASSING), (PASSING, None), (None, PASSI
 
 def untouched(branch):
     snapshot = load_snapshot(branch.root)
-    with base.merge_base(Inspection(snapshot, Judge(snapshot.layout)), "main") as then:
+    with merge_base.merge_base(Inspection(snapshot, Judge(snapshot.layout)), "main") as then:
         return then.unchanged
 
 
@@ -54,7 +54,7 @@ def test_the_result_is_that_of_reading_the_whole_base(branch, monkeypatch, cited
                 branch.settle()
         quick = results(branch)
         with monkeypatch.context() as patch:
-            patch.setattr(base, "with_the_same_files", lambda *_: [])
+            patch.setattr(merge_base, "with_the_same_files", lambda *_: [])
             assert quick == results(branch), change
         verdicts.add(quick[0]["passed"])
     assert verdicts == {True, False}

@@ -9,7 +9,7 @@ from contextkit.evidence import remedies
 from contextkit.evidence.closeout import described
 from contextkit.evidence.difference import ScopePair, TaskPair
 from contextkit.evidence.freshness import lost_in_squash
-from contextkit.evidence.gate.base import Branch
+from contextkit.evidence.gate.merge_base import Branch
 from contextkit.evidence.problems import Problem
 from contextkit.evidence.proof.narrowed_criteria import is_title_narrowed, lost_criteria
 from contextkit.evidence.waivers import with_waivers
