@@ -140,12 +140,12 @@ class Judge:
         ]
         return [*of_tasks, *((None, each) for each in self.qa(scope))]
 
-    def reports(self, scope: Scope) -> list[tuple[str | None, str, str | None]]:
+    def reports(self, scope: Scope) -> Sequence[tuple[str | None, str, str | None]]:
         """Each cited report's task, reference and `report_file`. The workflow's last report has no task."""
         cited: list[tuple[str | None, str]] = [(task.id, r) for task in scope.tasks for r in task.report_refs]
         if scope.state and scope.state.last_report_ref:
             cited.append((None, scope.state.last_report_ref))
-        return [(task_id, ref, self.report_file(scope, ref)) for task_id, ref in cited]
+        return self.once(scope, "reports", lambda: [(t, r, self.report_file(scope, r)) for t, r in cited])
 
     def report_file(self, scope: Scope, ref: str) -> str | None:
         """The absolute path of the file that a report reference names under the scope's folder."""

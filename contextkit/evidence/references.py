@@ -5,10 +5,11 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast, get_args
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from contextkit.evidence import path_syntax
 from contextkit.evidence.files import Entry, Files, is_lfs_pointer
+from contextkit.evidence.results import MAX_BYTES, Outcome, read_result
 from contextkit.evidence.results.cases import PASSES, tests_named
 from contextkit.evidence.template_documents import SEEDED, is_seed
 from contextkit.memory.loading.layout import SPARSE
@@ -17,14 +18,12 @@ from contextkit.memory.models.findings import InvalidAuthority
 from contextkit.memory.models.tasks import MIGRATION_MARKER
 from contextkit.support.text import as_text, truncate
 
-if TYPE_CHECKING:
-    from contextkit.evidence.results import Outcome
-
 Kind = Literal["result", "file", "url", "statement", "migrated", "empty", "missing", "failed"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 RECORDS = os.path.join("", "reports", "records")
 
 T = TypeVar("T")
+_UNASKED = object()
 _URLS = ("http://", "https://")
 _WORDS_IN_A_PATH = 12
 _WORDS_IN_A_NAME = 30
@@ -43,7 +42,7 @@ class Reference(NamedTuple):
     """The file or folder that it names, from the project's root."""
     file: str | None = None
     """The same, as an absolute path."""
-    outcome: "Outcome | None" = None
+    outcome: Outcome | None = None
     written: str | None = None
     """The path as the text gives it, less decorations, whether or not it names anything."""
     near_miss: str | None = None
@@ -81,9 +80,9 @@ class Reference(NamedTuple):
         return self.outcome is not None and self.outcome.format not in ("markdown", "log", "unread")
 
 
-_Content = tuple[Kind, str | None, "Outcome | None"]
+_Content = tuple[Kind, str | None, Outcome | None]
 """The kind, cause and outcome of a file or folder."""
-Parsed = dict[tuple[str, str, int], "Outcome | None"]
+Parsed = dict[tuple[str, str, int], Outcome | None]
 """What was read from files, by their folder's name, their own and a hash of their bytes."""
 
 
@@ -104,9 +103,10 @@ class Classifier:
         """Kept while one scope is judged, since its references and their words come up again and again."""
         if folder != self._last_folder:
             self._last_folder, self._answers = folder, {}
-        if (key := (work.__name__, text)) not in self._answers:
-            self._answers[key] = work(folder, text)
-        return cast(T, self._answers[key])
+        answer: T = self._answers.get(key := (work.__name__, text), _UNASKED)
+        if answer is _UNASKED:
+            answer = self._answers[key] = work(folder, text)
+        return answer
 
     def _classify(self, folder: str, ref: str) -> Reference:
         text = trim(ref)
@@ -268,8 +268,6 @@ class Classifier:
         return self._contents[entry.path]
 
     def _file(self, path: str) -> _Content:
-        from contextkit.evidence.results import MAX_BYTES, read_result  # 5 ms, which most moves save.
-
         try:
             data = self._files.read(path, MAX_BYTES)
         except InvalidAuthority as problem:
@@ -310,7 +308,7 @@ def _is_refused(entry: Entry) -> bool:
     return entry.kind == "refused"
 
 
-def _unlisted_test(text: str, outcome: "Outcome") -> str | None:
+def _unlisted_test(text: str, outcome: Outcome) -> str | None:
     """The test that ``FILE::test`` names, if the result lists tests and does not pass that one."""
     if not (outcome.tests and (named := re.match(r"[^:]*\.\w+::(.+)", text))):
         return None

@@ -101,7 +101,7 @@ def unseen_in_ci(judge: Judge, scopes: Iterable[Scope]) -> list[Finding]:
     records: dict[str, str] = {}
     for scope in scopes:
         records |= {path: scope.id for path, _ in judge.records(scope).of(Record)}
-        named = judge.reports(scope)
+        named = list(judge.reports(scope))
         for task_id, each in judge.cited(scope):
             if each.fresh and each.file and is_absolute(each.written or ""):
                 message = f"cites a file by an absolute path, so CI will not see it. Cite it as {each.path}"

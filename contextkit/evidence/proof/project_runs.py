@@ -196,13 +196,12 @@ class ProjectRuns:
         files: dict[str | None, Reference] = {}
         citers: defaultdict[str | None, list[tuple[datetime, str]]] = defaultdict(list)
         references: defaultdict[str | None, set[str]] = defaultdict(set)
-        for task_id, at, ref in self._cited(scope):
+        for ref, given in grouped((ref, (at, task)) for task, at, ref in self._cited(scope)).items():
             named = self.judge.named_files(scope, ref) if "." in ref or "/" in ref else ()
             for file in filter(_lists_tests, named):
                 files[file.file] = file
                 references[file.file].add(ref)
-                if task_id and at:
-                    citers[file.file].append((at, task_id))
+                citers[file.file] += ((at, task) for at, task in given if at and task)
         for name in FOLDERS:
             folder = self.judge.files.find(scope.place.folder, name)
             inside = (

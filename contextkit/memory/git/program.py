@@ -83,7 +83,7 @@ def literal(path: str) -> str:
 
 def join_nul(paths: Iterable[str]) -> bytes:
     """Paths as ``-z --stdin`` takes them."""
-    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+    return os.fsencode("".join(f"{path}\0" for path in paths))
 
 
 def split_nul(printed: bytes) -> list[str]:

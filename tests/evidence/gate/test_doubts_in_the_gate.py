@@ -12,7 +12,7 @@ from repositories import Git
 from support import find, put
 
 from contextkit import notebook, writer
-from contextkit.evidence import Judge
+from contextkit.evidence import Judge, references
 from contextkit.evidence.files import Files
 from contextkit.evidence.gate import merge_base, untouched
 from contextkit.evidence.gate import output as gate_output
@@ -192,9 +192,8 @@ def test_no_result_is_parsed_twice_and_none_for_a_change_to_code_alone(shop, mon
     shop.git("branch", "-f", "main")
     shop.finish(later, "last", "tests/test_last.py::test_last")
     today, read = shop.today(), []
-    results = sys.modules["contextkit.evidence.results"]
-    parse = results.read_result
-    monkeypatch.setattr(results, "read_result", lambda name, data: read.append(name) or parse(name, data))
+    parse = references.read_result
+    monkeypatch.setattr(references, "read_result", lambda name, data: read.append(name) or parse(name, data))
     result = shop.check(results=today)
     assert result.comparison.summary == "1 task done, 1 added; 2 untouched scopes not judged."
     assert gate_output.as_json(result)["base"]["unjudged"] == ["WF-0001", "WF-0002"]
