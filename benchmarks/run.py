@@ -92,7 +92,7 @@ def changes(bench: Bench) -> Rows:
 
     for name in calls:
         works = (partial(call, program, name) for program in (bench.current, bench.earlier))
-        now, then = in_turns(*works, rounds=3 if name.startswith("report") else 9)
+        now, then = in_turns(*works, rounds=3 if name.startswith("report") else 21)
         yield f"`{name}`, 3x", ratio(now, then, str(bench.before))
 
 

@@ -11,7 +11,7 @@ from contextkit.evidence.problems import Problem
 from contextkit.support.quoting import markdown_code, markdown_text
 from contextkit.support.text import plural, truncate
 
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_XML = "[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _MOST_WARNINGS = 20
 # GitHub shows this many of each level for a step, and drops the rest without a word.
 _MOST_ANNOTATIONS = 10
@@ -110,7 +110,7 @@ def as_junit(result: GateResult) -> str:
         ElementTree.SubElement(suite, "system-out").text = "\n".join(notes)
     ElementTree.indent(top)
     xml = ElementTree.tostring(top, encoding="unicode")
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{_NOT_XML.sub("?", xml)}\n'
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{re.sub(_NOT_XML, "?", xml)}\n'
 
 
 def as_annotations(result: GateResult) -> Iterator[str]:
@@ -187,7 +187,7 @@ def _markdown(text: str) -> str:
 
 
 def _cut(text: str, most: int) -> str:
-    return truncate(_NOT_XML.sub("?", text), most)
+    return truncate(re.sub(_NOT_XML, "?", text), most)
 
 
 def _notes(waived: Sequence[Problem], warnings: Sequence[Problem]) -> list[str]:

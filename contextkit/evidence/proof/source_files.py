@@ -19,8 +19,7 @@ _TEST_FILE = re.compile(
 _DOCS = re.compile(
     r"(?i)\.(?:mdx?|markdown|rst|adoc|txt)$|(?:^|/)(?:docs?(?:/|$)|(?:readme|license|changelog)$)"
 )
-_DECLARATION = re.compile(
-    r"""(?mx)(?:^(?P<indent>[ \t]*)|(?<=[;{}])\ ?)(?:
+_DECLARATION = r"""(?mx)(?:^(?P<indent>[ \t]*)|(?<=[;{}])\ ?)(?:
       (?:async\ |public\ )?(?:def|func|function)\ (?P<function>[Tt]est\w*)
     | (?:[xf]?(?:it|test|specify)(?:[A-Z]\w*)?|\([^\n]{1,200}?\.skip\b[^\n)]{0,40}\)
       |(?:[xf]?(?:example|scenario)|skip|pending)(?=[^\n]{1,400}\ do\s))
@@ -30,30 +29,29 @@ _DECLARATION = re.compile(
       (?:[^\n]*\n(?:[ \t]*[\#@\[/][^\n]*\n){0,40})??[^\n(]*?
       \b(?:fn|void|fun|Task)\ (?P<method>\$?\w+|`[^`\n]+`)
     )"""
-)
 COMMENT = re.compile(r"(?m)^[ \t]*(?://|/?\*|#(?![\[!])).*")
-_CHECK = re.compile(
+_CHECK = (
     r"\b(?:[Aa]ssert|(?:is_)?expect\w*[ (.]|should\b[.(]|raises\b|require\.|t\.(?:Error|Fatal))"
     r"|\.should(?:_not)? "
 )
-_MAY_CHECK = re.compile(
+_MAY_CHECK = (
     r"(?i)assert|expect|should|must|refute|require|check|verif|ensure|valid|compare|equal|match|snapshot"
     r"|raise|throw|reject|panic|unwrap|fail|fatal|err|crash|smoke|\b(?:done|await|cy)\b"
     r"|\?[;.]|\(t[,)]|\bt\.(?!Log|Parallel)"
 )
 """Any sign that a test can fail on purpose. It is generous, since a test without one is doubted."""
-_MUST_ONLY_RUN = re.compile(r"\b(?:no|not|never|without|doesnt|smoke|compiles|loads|imports|runs|renders)\b")
-_HELPER = re.compile(r"\b(?:def|fn|func|fun|function|void) (\w+)|\b(\w+) = (?:async )?(?:\(|function|\w+ =>)")
-_LOOP = re.compile(r"(?m)^\s*for\b|\.(?:forEach|for_each|each)\b")
+_MUST_ONLY_RUN = r"\b(?:no|not|never|without|doesnt|smoke|compiles|loads|imports|runs|renders)\b"
+_HELPER = r"\b(?:def|fn|func|fun|function|void) (\w+)|\b(\w+) = (?:async )?(?:\(|function|\w+ =>)"
+_LOOP = r"(?m)^\s*for\b|\.(?:forEach|for_each|each)\b"
 _CASES_IN_A_LOOP = 3
-_CONDITION = re.compile(
+_CONDITION = (
     r"(?i)(?:skip_?(?:if|unless)|runIf)(?!\(\s*(?:true|false|0|1)\s*[,)])"
     r"|importorskip|\bcfg(?:_attr)?\((?!test\))|\bassum(?:e|ing)|abled(?:On|If)"
     r"|\bif\b.*\n?.*\bskip\w*[(!]|\bignore\b.*\b(?:needs?|requires?|only|windows|linux|macos)\b"
     r"|(?:\n *(?:skip|pending)(?:[ (](['\"]).*\1\)?)? (?:if|unless)|, (?:if|unless|skip):)"
     r" (?!true|false)[!\w]"
 )
-_CHOSEN_SKIP = re.compile(r"\?\s*\w+\s*:\s*\w+\.skip\b|\?\s*\w+\.skip\s*:")
+_CHOSEN_SKIP = r"\?\s*\w+\s*:\s*\w+\.skip\b|\?\s*\w+\.skip\s*:"
 _INLINE_TEST = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)?(?:rs)?test\b|ignore\b|should_panic\b)[^\n\]]*\]")
 _BRACE = re.compile(r"""[{};]|"(?:\\.|[^"\\])*"|'[{};"]'|//.*""")
 
@@ -125,9 +123,9 @@ def without_tests(text: str) -> str:
 def declarations(path: str, text: str) -> dict[str, Declaration]:
     """The tests that a file declares, by key. Two of one name count as one."""
     found: dict[str, Declaration] = {}
-    matches, previous_end = list(_DECLARATION.finditer(text)), 0
-    may_choose = _CHOSEN_SKIP.search(text) is not None  # As in `const itOnLinux = isLinux ? it : it.skip`.
-    helpers = {a or b for a, b in _HELPER.findall(text)} if matches else set()
+    matches, previous_end = list(re.finditer(_DECLARATION, text)), 0
+    may_choose = bool(re.search(_CHOSEN_SKIP, text))  # As in `const itOnLinux = isLinux ? it : it.skip`.
+    helpers = {a or b for a, b in re.findall(_HELPER, text)} if matches else set()
     for match, following in zip(matches, [*(each.start() for each in matches[1:]), len(text)], strict=False):
         # A test ends at the first line that is indented no deeper than its start.
         outdent = re.compile(rf"\n[ \t]{{0,{len(match['indent'] or '')}}}[^\s)]")
@@ -137,7 +135,7 @@ def declarations(path: str, text: str) -> dict[str, Declaration]:
         marks = marks.rpartition("\n\n")[2]
         checks, is_conditional = _read_test(body, marks, may_choose)
         name_key = key((match["function"] or match["title"] or match["method"]).replace("\\'", "'"))
-        is_empty = not (checks or _MUST_ONLY_RUN.search(name_key)) and _asserts_nothing(
+        is_empty = not (checks or re.search(_MUST_ONLY_RUN, name_key)) and _asserts_nothing(
             marks + match[0].replace(match["function"] or match["title"] or match["method"], ""),
             text[match.end() : following],
             helpers,
@@ -153,13 +151,13 @@ def declarations(path: str, text: str) -> dict[str, Declaration]:
 def _asserts_nothing(marks: str, rest: str, helpers: set[str]) -> bool:
     """``rest`` runs to the next test, so that nothing is missed in a body whose end was mistaken."""
     code = COMMENT.sub("", rest)
-    return not _MAY_CHECK.search(marks + code) and helpers.isdisjoint(re.findall(r"\w+", code))
+    return not re.search(_MAY_CHECK, marks + code) and helpers.isdisjoint(re.findall(r"\w+", code))
 
 
 @lru_cache(maxsize=2**14)
 def _read_test(body: str, marks: str, may_choose: bool) -> tuple[int, bool]:
     """A test's assertions, and whether it is conditional. Most tests outlast a commit, hence the cache."""
     code = COMMENT.sub("", body)
-    checks = len(_CHECK.findall(code)) * (_CASES_IN_A_LOOP if _LOOP.search(code) else 1)
+    checks = len(re.findall(_CHECK, code)) * (_CASES_IN_A_LOOP if re.search(_LOOP, code) else 1)
     is_chosen = may_choose and not re.match(r"\s*(?:x|\w+\.(?:skip|todo))", body)
-    return checks, is_chosen or _CONDITION.search(marks + body) is not None
+    return checks, is_chosen or re.search(_CONDITION, marks + body) is not None

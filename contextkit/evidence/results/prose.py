@@ -32,18 +32,17 @@ _LAST_LINES = 5000
 _LAST_CHARACTERS = 2**19
 _LONGEST_LINE = 1000
 _SUMMARY_LINES = 200
-_TIME_STAMP = re.compile(r"^\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[.,\d]*Z?\]? ")
+_TIME_STAMP = r"^\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[.,\d]*Z?\]? "
 # One test's own line, a stack frame or quoted source: its words describe a case and sum nothing up.
-_DETAIL = re.compile(
+_DETAIL = (
     r"\s*+(?:[✓✔√] (?! ?\d+ (?:tests?|pass)| ?[Aa]ll )"
     r"|(?:\d+\)|at|ok \d+|--- PASS:|# Subtest:|E  |[-+]|>? ?\d+ ?\|) )"
     r"|.*(?:\.\.\. ok|PASSED +\[ *\d+%\]|# TODO)$"
 )
 # A line of a summary that has several, each with one count or for one package.
-_SUMMARY_PART = re.compile(
-    r"[\Wℹ]*+(?:(?:test suites|test files|snapshots)\b|(?:ok|fail|\?) *\t"
-    r"|(?:\d+ [a-z ]{1,20}|[a-z_ ]{1,20}[:=]? *[\d.]+)(?: \([\w. ]+\))?\s*$)",
-    re.IGNORECASE,
+_SUMMARY_PART = (
+    r"(?i)[\Wℹ]*+(?:(?:test suites|test files|snapshots)\b|(?:ok|fail|\?) *\t"
+    r"|(?:\d+ [a-z ]{1,20}|[a-z_ ]{1,20}[:=]? *[\d.]+)(?: \([\w. ]+\))?\s*$)"
 )
 
 
@@ -76,9 +75,9 @@ def _plain(value: str) -> str:
 def read_log(text: str) -> Outcome | None:
     """What a log's last line or closing summary records, if that is a failure or a run of no tests."""
     tail = strip_colours(text.rstrip()[-_LAST_CHARACTERS:]).split("\n")[-_LAST_LINES:]
-    lines = [_TIME_STAMP.sub("", line[:_LONGEST_LINE]).rstrip() for line in reversed(tail)]
+    lines = [re.sub(_TIME_STAMP, "", line[:_LONGEST_LINE]).rstrip() for line in reversed(tail)]
     for place, line in enumerate(lines):
-        if not line or _DETAIL.match(line):
+        if not line or re.match(_DETAIL, line):
             continue
         says = (read_summary if place else read_receipt)(line).says
         if says == "fail":
@@ -92,8 +91,8 @@ def _failure_above(lines: list[str]) -> Outcome | None:
     """A failure in the earlier lines of a summary whose last line, given first, is a pass."""
     only_exit = lines[0].lower().lstrip().startswith("exit")  # A pipe hides the runner's own exit code.
     for line in lines[1:]:
-        is_part = only_exit or _SUMMARY_PART.match(line)
-        if is_part and not _DETAIL.match(line) and read_summary(line).says == "fail":
+        is_part = only_exit or re.match(_SUMMARY_PART, line)
+        if is_part and not re.match(_DETAIL, line) and read_summary(line).says == "fail":
             return _ends_with(line)
         if not is_part and not line.startswith(" "):
             break

@@ -19,8 +19,8 @@ from contextkit.memory.models.ids import decision_id
 from contextkit.support.text import name_some
 
 PLAIN_NAME = re.compile(r"([0-9]{4})-[a-z0-9._-]+\.md")
-_NO_RECORD = re.compile(r"(?:readme|_?index|toc|(?:adr|[-_0x])*+template(?:-[a-z-]+)?)\.md", re.IGNORECASE)
-_OUR_KEYS = re.compile(r"^(?:## )?(?:schemaVersion|approvalSource):", re.MULTILINE)
+_NO_RECORD = r"(?i)(?:readme|_?index|toc|(?:adr|[-_0x])*+template(?:-[a-z-]+)?)\.md"
+_OUR_KEYS = r"(?m)^(?:## )?(?:schemaVersion|approvalSource):"
 _HEADINGS = (
     "Decision",
     "Decision authority",
@@ -66,14 +66,14 @@ def _read(reader: Reader, name: str, path: str, text: str) -> Decision | None:
         refuse_conflict(text[: text.find("\n---", 1)], path)
         refuse_repeat(repeat, path)
         return _read_new(reader, name, path, text, head)
-    if _NO_RECORD.fullmatch(name):
+    if re.fullmatch(_NO_RECORD, name):
         return None
     from contextkit.memory.loading.plain_decisions import plain_decision  # Its patterns take 2 ms.
 
     record_id = decision_id(name)
     if record_id and not text.strip():
         refuse("invalid-record", path, "is empty")
-    if not PLAIN_NAME.fullmatch(name) and _OUR_KEYS.search(text[:2000]):
+    if not PLAIN_NAME.fullmatch(name) and re.search(_OUR_KEYS, text[:2000]):
         if text.startswith("___"):
             message = "a formatter has turned its front matter into prose. Restore the file from git"
             refuse("invalid-record", path, f"{message}, and give mdformat the plugin mdformat-frontmatter", 1)

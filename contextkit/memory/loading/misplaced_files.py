@@ -14,7 +14,7 @@ from contextkit.memory.models.findings import InvalidAuthority
 _OWNER = r"(?:business|operations)/[^/.][^/]*"
 _NAME = r"(?!done/)[^/.][^/]*"
 _PACKAGE = rf"(?:workflows(?:/done)?|{_OWNER}/(?:workflows|done))/{_NAME}"
-_READ = re.compile(
+_READ = (
     rf"{_PACKAGE}/(?:workflow(?:-state|-plan)?|pipeline/tasks)\.json"
     rf"|(?:batches/{_NAME}|{_OWNER}/batch)/(?:tasks|batch)\.json"
     rf"|business/{_NAME}/business\.json|operations/{_NAME}/operation\.json|{_OWNER}/tasks\.json"
@@ -42,10 +42,10 @@ _NOTES = {
     "sessions/": ("a session note", rf"sessions/(?:.*/)?[0-9]{{4}}-[^/]*{_PROSE}"),
     "deliberations/": ("a deliberation", rf"deliberations/(?:.*/)?[0-9]{{4}}-[^/]*{_PROSE}"),
 }
-_OTHERS = re.compile(r"(?:.*/)?owner-preferences\.json|runs/(?:.*/)?state\.json", re.IGNORECASE)
-_ID = re.compile(r"(WF|BIZ|OP|BATCH)-([0-9]{1,90})(?![0-9])", re.IGNORECASE)
-_UNPREFIXED = re.compile(r"([0-9]{4})-(?![0-9])")
-_NO_RECORDS = re.compile(r"_templates?|reports|\.git|\..*(?:tmp|create|repair|stag|lock).*", re.IGNORECASE)
+_OTHERS = r"(?i)(?:.*/)?owner-preferences\.json|runs/(?:.*/)?state\.json"
+_ID = r"(?i)(WF|BIZ|OP|BATCH)-([0-9]{1,90})(?![0-9])"
+_UNPREFIXED = r"([0-9]{4})-(?![0-9])"
+_NO_RECORDS = r"(?i)_templates?|reports|\.git|\..*(?:tmp|create|repair|stag|lock).*"
 _FILES = {"WF": "workflow.json", "BIZ": "business.json", "OP": "operation.json", "BATCH": "batch.json"}
 LANES = ("backlog", "working", "testing", "conclusion")
 MIGRATE_FIRST = "is a ContextDevKit 3.x layout and is not read. Run `contextkit migrate` to convert it"
@@ -61,11 +61,11 @@ def check_strays(reader: Reader, scope_folders: Container[str], extras: Sequence
     folders: dict[str, tuple[str, str]] = {}
     paths = _files(reader, memory, scope_folders)
     for extra in extras:
-        if not (os.path.islink(extra) or _NO_RECORDS.fullmatch(os.path.basename(extra))):
+        if not (os.path.islink(extra) or re.fullmatch(_NO_RECORDS, os.path.basename(extra))):
             paths += _files(reader, extra) if os.path.isdir(extra) else [extra]
     for path in sorted(paths):
         name = path[len(memory) :].replace(os.sep, "/")
-        if _READ.fullmatch(name) or (shown := reader.layout.show(path)) in reported:
+        if re.fullmatch(_READ, name) or (shown := reader.layout.show(path)) in reported:
             continue
         if file := next((file for file in _AUTHORITIES if f"/{name.lower()}".endswith(f"/{file}")), None):
             folders[path[: -len(file) - 1]] = _AUTHORITIES[file]
@@ -75,7 +75,7 @@ def check_strays(reader: Reader, scope_folders: Container[str], extras: Sequence
         shown, name = reader.layout.show(folder), os.path.basename(folder)
         message = f"looks like {what}, but is not read here and is in no figure. Move it {where}"
         is_inside = any(os.fspath(parent) in scope_folders for parent in Path(folder).parents)
-        if folder in scope_folders or (is_inside and not _ID.match(name)):
+        if folder in scope_folders or (is_inside and not re.match(_ID, name)):
             reader.warn("stray-record", shown, f"has a file of {what} that is not read")
         elif f"{os.sep}." in folder[len(memory) - 1 :]:
             reader.warn("stray-record", shown, f"{message}, under a name with no leading dot")
@@ -95,11 +95,11 @@ def taken_numbers(memory: Path, prefix: str) -> set[int]:
                 names = [str(record.get("id"))] if isinstance(record, dict) else []
         elif prefix == "WF" and entry.name in ("index.md", "workflow-plan.json"):
             # A 3.x folder has no prefix, and keeps its number when it is migrated.
-            old = _UNPREFIXED.match(os.path.basename(os.path.dirname(entry.path)))
+            old = re.match(_UNPREFIXED, os.path.basename(os.path.dirname(entry.path)))
             names = [f"WF-{old[1]}"] if old else []
         elif entry.name.endswith(".md"):
             continue
-        numbers |= {int(m[2]) for name in names if (m := _ID.match(name)) and m[1].upper() == prefix}
+        numbers |= {int(m[2]) for name in names if (m := re.match(_ID, name)) and m[1].upper() == prefix}
     if reader.findings:
         raise InvalidAuthority(reader.findings)  # Any id could be taken in a folder that cannot be listed.
     return numbers
@@ -109,11 +109,11 @@ def _other_stray(name: str, path: str) -> str | None:
     for where, (what, pattern) in _NOTES.items():
         if re.fullmatch(pattern, name, re.IGNORECASE):
             return f"looks like {what}, but is not read. Save it as a .md file directly in {where}"
-    if _OTHERS.fullmatch(name):
+    if re.fullmatch(_OTHERS, name):
         return "is not read here. Preferences belong in preferences/, and a run's state in runs/ID/"
     if os.path.islink(path) and os.path.isdir(path):
         return "is a link to a folder, and is not followed"
-    if re.fullmatch(_PACKAGE, name) and _ID.match(base := name.rpartition("/")[2]) and base[-3:] != ".md":
+    if re.fullmatch(_PACKAGE, name) and re.match(_ID, base := name.rpartition("/")[2]) and base[-3:] != ".md":
         return "is named like a workflow, but is not a folder"
     return None
 
@@ -128,7 +128,9 @@ def _walk(reader: Reader, top: str, skipped: Container[str] = ()) -> Iterator[os
     while pending:
         try:
             with os.scandir(folder := pending.pop()) as listing:
-                entries = [e for e in listing if e.path not in skipped and not _NO_RECORDS.fullmatch(e.name)]
+                entries = [
+                    e for e in listing if e.path not in skipped and not re.fullmatch(_NO_RECORDS, e.name)
+                ]
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError as error:

@@ -18,8 +18,8 @@ M = TypeVar("M", bound=BaseModel)
 MAX_NESTING = 200
 """The depth at which pydantic's JSON parser stops."""
 _MOST_FINDINGS = 10
-_CONFLICT = re.compile(r"^<{7}(?: |\r?$)", re.MULTILINE)
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_CONFLICT = r"(?m)^<{7}(?: |\r?$)"
+_SURROGATE = "[\ud800-\udfff]"
 _WORDING = {
     "missing": "is missing",
     "extra_forbidden": "is not a known key",
@@ -29,7 +29,7 @@ _WORDING = {
     "model_type": "should be an object",
     "dataclass_type": "should be an object",
 }
-_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:)?|[{}]')
+_TOKEN = r'("(?:[^"\\]++|\\.)*+")(\s*:)?|[{}]'
 
 
 class Repeat(NamedTuple):
@@ -57,7 +57,7 @@ def decode(data: bytes, path: str) -> str:
 
 def refuse_conflict(text: str, path: str) -> None:
     """Refuse a file that holds both sides of a merge."""
-    if marker := _CONFLICT.search(text):
+    if marker := re.search(_CONFLICT, text):
         line = text.count("\n", 0, marker.start()) + 1
         remedy = (
             "Choose what stays" if path.endswith(".md") else "Run `contextkit resolve` to merge both sides"
@@ -137,7 +137,7 @@ def _diagnose(data: bytes, path: str, complaint: str) -> str:
     """Say why JSON did not parse. The one legal cause, an escaped lone surrogate, is read as U+FFFD."""
     if "recursion limit" in complaint:
         refuse("too-deep", path, f"is nested more than {MAX_NESTING} levels deep")
-    return _SURROGATE.sub("\ufffd", json.dumps(parse_json(data, path), ensure_ascii=False))
+    return re.sub(_SURROGATE, "\ufffd", json.dumps(parse_json(data, path), ensure_ascii=False))
 
 
 def _no_constants(name: str) -> NoReturn:
@@ -181,7 +181,7 @@ def find_repeat(text: str) -> Repeat | None:
         _DECODER.decode(text)
     except KeyError:
         objects: list[dict[str, int]] = []
-        for token in _TOKEN.finditer(text):
+        for token in re.finditer(_TOKEN, text):
             if token[0] == "{":
                 objects.append({})
             elif token[0] == "}":

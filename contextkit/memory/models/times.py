@@ -10,9 +10,9 @@ from pydantic_core import core_schema
 
 from contextkit.memory.models.base import trim
 
-_ISO_DATE = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
+_ISO_DATE = r"([0-9]{4})-([0-9]{2})-([0-9]{2})"
 # What JavaScript's Date.parse takes beyond ISO 8601: a small number, or a day beside words or slashes.
-_LOOSE_DATE = re.compile(r"[a-z .,]{0,30}[0-9]{1,4}([ ,./-][a-z0-9 ,.:/+()-]{0,80})?", re.IGNORECASE)
+_LOOSE_DATE = r"(?i)[a-z .,]{0,30}[0-9]{1,4}([ ,./-][a-z0-9 ,.:/+()-]{0,80})?"
 _USUAL = r"^2[0-9]{3}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}"
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 WIDEST_OFFSET = timedelta(hours=14)
@@ -64,7 +64,7 @@ def to_time(value: object) -> datetime | None:
 def _parse_unusual(text: str, info: core_schema.ValidationInfo) -> datetime | None:
     """Read any time that is not plain UTC. Warnings go to the list passed as validation context."""
     warnings = info.context if isinstance(info.context, list) else []
-    day = _ISO_DATE.match(text)
+    day = re.match(_ISO_DATE, text)
     if day:
         try:
             moment = datetime.fromisoformat(text.strip().upper())
@@ -74,7 +74,7 @@ def _parse_unusual(text: str, info: core_schema.ValidationInfo) -> datetime | No
         except (ValueError, OverflowError):
             if not (1 <= int(day[2]) <= 12 and 1 <= int(day[3]) <= 31):
                 raise ValueError from None
-    elif not _LOOSE_DATE.fullmatch(text):
+    elif not re.fullmatch(_LOOSE_DATE, text):
         raise ValueError
     warnings.append((info.field_name, f"{text!r} is not an ISO 8601 time, so that time is unknown"))
     return None

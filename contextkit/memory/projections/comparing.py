@@ -24,11 +24,11 @@ STATES: tuple[State, ...] = get_args(State)
 EITHER_SIDE = "differs from its sources, and either side may have been changed by hand"
 _FACT = re.compile(r"^ *[-*+] +[*_]{2}([A-Za-z /-]{2,30}):[*_]{2} +(.*)", re.MULTILINE)
 _BOARD_REVISION = re.compile(r"^Revision: +([0-9]{1,16}) *$", re.MULTILINE)
-_COUNT = re.compile(rf"({'|'.join(STATUSES)}):([0-9]{{1,16}})")
-_STATUS_CELL = re.compile(rf"\|({'|'.join(STATUSES)})\|P[0-4]\|")
+_COUNT = rf"({'|'.join(STATUSES)}):([0-9]{{1,16}})"
+_STATUS_CELL = rf"\|({'|'.join(STATUSES)})\|P[0-4]\|"
 _PROMPT_FACTS = re.compile(r"git status --short[\s`~]+## Identity and lifecycle")
-_READY = re.compile(r"(?<=\A__Dependency-readybacklogcandidates:__).*?(?=Requiredcontext)")
-_FIXED_WORDS = re.compile(
+_READY = r"(?<=\A__Dependency-readybacklogcandidates:__).*?(?=Requiredcontext)"
+_FIXED_WORDS = (
     rf"(?:(?:{'|'.join((*STATUSES, *PHASES, *QA_STATUSES))}|none|evidence|T-[0-9]+|[0-9]+)\b[ /;:,]*)*"
 )
 _Render = Callable[[Sequence[Task]], str]
@@ -90,7 +90,7 @@ def _compare_index(scope: Scope, text: str) -> Comparison | None:
     detail = _behind("workflow", revision, state.revision)
     earlier = {label: shown[label] for label in package.INDEX_STATE if detail and label in shown}
     tasks_line = text.partition("\n")[2].partition("Tasks:")[2].partition("Blockers:")[0]
-    tally = Counter({status: int(n) for status, n in _COUNT.findall(normalise(tasks_line))})
+    tally = Counter({status: int(n) for status, n in re.findall(_COUNT, normalise(tasks_line))})
     if tally != counts and tally in _earlier_counts(store, tally.total()):
         counts, detail = tally, detail or f"shows earlier task counts than those of revision {store.revision}"
     expected = package.render_index(definition, state, counts, earlier)
@@ -141,7 +141,7 @@ def _has_other_facts(earlier: Mapping[str, str], present: str) -> bool:
     """Whether a stale line has free text, such as a blocker, that the state no longer holds."""
     facts = _facts(present)
     return not all(
-        _FIXED_WORDS.fullmatch(value) or normalise(value) == normalise(facts.get(label, ""))
+        re.fullmatch(_FIXED_WORDS, value) or normalise(value) == normalise(facts.get(label, ""))
         for label, value in earlier.items()
     )
 
@@ -197,10 +197,10 @@ def _matches(
 def _rows_and_frame(normalised: str, is_ledger: bool) -> tuple[list[str], object]:
     """The table rows, and what no amendment changes: their keys and statuses, and all other text."""
     rows, rest = rows_and_rest(normalised)
-    keys = [(row.split("|")[1:2], _STATUS_CELL.findall(row)) for row in rows]
+    keys = [(row.split("|")[1:2], re.findall(_STATUS_CELL, row)) for row in rows]
     if is_ledger:
         keys.sort()
-        rest = [_READY.sub(lambda ready: ",".join(sorted(ready[0].split(","))), part) for part in rest]
+        rest = [re.sub(_READY, lambda ready: ",".join(sorted(ready[0].split(","))), part) for part in rest]
     return rows, (keys, rest)
 
 

@@ -15,8 +15,8 @@ from contextkit.memory.projections.package import table_head, table_row
 from contextkit.memory.projections.prose import Prose, prose_to_compare, prose_to_render
 from contextkit.support.text import normalise_newlines
 
-_AGE = re.compile(r"(?<=\|)-?[0-9]+[smhd]ago(?=\|)")
-_COUNT = re.compile(r"(?:(?<=Workingtasks)|(?<=Activesessions)|(?<=Stale))\([0-9]+\)")
+_AGE = r"(?<=\|)-?[0-9]+[smhd]ago(?=\|)"
+_COUNT = r"(?:(?<=Workingtasks)|(?<=Activesessions)|(?<=Stale))\([0-9]+\)"
 _ROW = re.compile(
     r"(?:\| *(?:\u26a0\ufe0f )?[^\s|]+ *)?\| *`[^`]*` *\|[^|]*\| *`[^`]*` *\|"  # A task, and who has it.
     r"(?: *(?:-?[0-9]+[smhd] ago|\?) *\|)+(?: *(?:`[^`]*`(?:, `[^`]*`)*|_\(none\)_) *\|)? *"  # Ages, claims.
@@ -123,4 +123,4 @@ def _age(moment: datetime | None, now: datetime, unknown: str = "?") -> str:
 
 def _without_ages(text: str) -> str:
     """The normalised text, without ages and counts."""
-    return _COUNT.sub("", _AGE.sub("…", normalise(normalise_newlines(text))))
+    return re.sub(_COUNT, "", re.sub(_AGE, "…", normalise(normalise_newlines(text))))
