@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 
 from contextkit.evidence.proof import source_files
+from contextkit.evidence.proof.claims import may_be_own
 from contextkit.evidence.proof.code_history import Change, Tree
 from contextkit.evidence.proof.failures import changes_after, edited_file, failed_in_work, is_test_file_of
 from contextkit.evidence.proof.own_tests import TaskTests
@@ -121,7 +122,7 @@ def failed_in_qa(tests: TaskTests) -> Iterator[Violation]:
     for run in between(tests.runs.failing_in_qa, tests.work.end, LATEST):
         for test in sorted(set(run.failed).intersection(tests.own)):
             is_open = not (tests.today(test) or tests.project.since(run.earliest).passed_after(test, run))
-            if is_open and tests.may_be_own(test):
+            if is_open and may_be_own(tests, test):
                 yield Violation(
                     "changed-after-proof", test, f"{quoted(test)} passed, and then failed in {run}"
                 )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from contextkit.evidence.proof import source_files
+from contextkit.evidence.proof.claims import may_be_own
 from contextkit.evidence.proof.own_tests import TaskTests
 from contextkit.evidence.proof.rule_catalog import Violation, quoted
 from contextkit.evidence.proof.task_work import Work, touches_tests
@@ -89,7 +90,7 @@ def empty_test(tests: TaskTests) -> Iterator[Violation]:
         stems = matching.stems(test.name)
         is_nearest = any(len(c & stems) >= max([1, *(len(c & other) for other in others)]) for c in criteria)
         is_needed = is_nearest or len(others) < max(len(criteria), 1)
-        if is_needed and tests.may_be_own(test) and not _needs_no_test(tests.work):
+        if is_needed and may_be_own(tests, test) and not _needs_no_test(tests.work):
             yield Violation("few-tests" if others else "no-own-test", test, f"{quoted(test)} asserts nothing")
 
 
@@ -100,7 +101,7 @@ def skipped_test(tests: TaskTests) -> Iterator[Violation]:
         listing = [run for run in last if run.passes(test) or (run.outcome(test) and not run.is_filtered)]
         run, outcome = (listing[0], listing[0].outcome(test)) if listing else (None, tests.at_closing(test))
         is_skipped = outcome == "skipped" and (run or not tests.has_passed(test))
-        if is_skipped and not tests.runs_elsewhere(test) and tests.may_be_own(test):
+        if is_skipped and not tests.runs_elsewhere(test) and may_be_own(tests, test):
             before = "passed, and now " if tests.has_passed(test) else ""
             yield Violation(
                 "skipped-test", test, f"{quoted(test)} {before}is skipped in {run or tests.closing[-1]}"

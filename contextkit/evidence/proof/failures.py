@@ -6,8 +6,9 @@ from datetime import timedelta
 from heapq import nlargest
 
 from contextkit.evidence.proof import source_files
+from contextkit.evidence.proof.claims import Claim, claim_among, claim_to
 from contextkit.evidence.proof.code_history import Change
-from contextkit.evidence.proof.own_tests import Claim, TaskTests, claim_among
+from contextkit.evidence.proof.own_tests import TaskTests
 from contextkit.evidence.proof.rule_catalog import Violation, quoted
 from contextkit.evidence.proof.runs import LATEST, Run, between
 from contextkit.evidence.proof.task_work import Pointer, Work, is_about
@@ -58,7 +59,7 @@ def failing_today(tests: TaskTests) -> Iterator[Violation]:
         return
     for test in tests.own:
         listed = tests.listed_today(test)
-        if listed and today.outcome(listed) == "failed" and (claim := tests.claim(test)) != "other":
+        if listed and today.outcome(listed) == "failed" and (claim := claim_to(tests, test)) != "other":
             said = today.message(listed).partition("\n")[0]
             cause = f"{quoted(listed)} fails in today's run"
             if not (test in tests.linked or tests.ever_passed(test)):
@@ -198,7 +199,7 @@ def _claim_in_own_run(tests: TaskTests, test: TestId, run: Run, *, is_rerun: boo
     """What fails in a task's `prove` is held against it, unless it looks like others' unfinished work."""
     work, file = tests.work, tests.file(test)
     if run.at > work.end:
-        return tests.claim(test) if test in tests.own else "other"
+        return claim_to(tests, test) if test in tests.own else "other"
     if is_rerun or not file or work.pointer(test, file) is Pointer.TEST or tests.ever_passed(test):
         return "own"
     if not any(is_about(path, test, file) for path in (*work.hints, *work.paths)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from contextkit.evidence.proof.claims import may_be_own
 from contextkit.evidence.proof.code_history import Change, Tree
 from contextkit.evidence.proof.own_tests import TaskTests
 from contextkit.evidence.proof.rule_catalog import Violation, quoted
@@ -22,7 +23,7 @@ def tests_gone(tests: TaskTests) -> Iterator[Violation]:
         if tests.today(test) or not tests.has_passed(test):
             continue
         how = _how_it_was_left_out(tests, test) if tests.source(test) else _how_it_went(tests, test)
-        if how and tests.may_be_own(test):
+        if how and may_be_own(tests, test):
             yield Violation("tests-gone", test, f"{quoted(test)} passed, and {how}")
 
 

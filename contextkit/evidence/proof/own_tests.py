@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from contextkit.evidence.grading import TaskEvidence
 from contextkit.evidence.proof.code_history import Change
@@ -17,9 +17,6 @@ from contextkit.evidence.results.cases import PASSES
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.tasks import Task
 from contextkit.support.grouping import grouped
-
-Claim = Literal["own", "shared", "other"]
-"""Whether a test is one task's for certain, may as well be another's, or is not that task's."""
 
 _ELSEWHERE = re.compile(r"\b(?:on (?:linux|mac)|windows|win 32|mac ?os|darwin|posix)\b")
 _MOST_NEW = 50
@@ -42,7 +39,7 @@ def tests_of(project: ProjectRuns, scope: Scope, task: Task) -> "TaskTests | Non
 class TaskTests:
     """One task among the runs.
 
-    `own` is generous, so that a task is not doubted for lack of a test that it may have. Ask `claim` before
+    `own` is generous, so that a task is not doubted for lack of a test that it may have. Ask `claims` before
     holding one of those tests against it.
     """
 
@@ -124,7 +121,7 @@ class TaskTests:
 
     def is_new(self, test: TestId) -> bool:
         """Whether it wrote a test, made it pass, or is the first to pass it."""
-        return test in self._new or test in self._fixed
+        return test in self.new_tests or test in self._fixed
 
     def is_borrowed(self, test: TestId) -> bool:
         """Whether a test is only linked to it, and was new with an earlier task. That proves no work."""
@@ -132,7 +129,7 @@ class TaskTests:
             return False
         first = self.project.everywhere.first_pass.get(test)
         others = (tests_of(self.project, *each) for each in (self.project.citers(first) if first else ()))
-        return any(e and e.work.end <= self.work.start and test in e._new for e in others)
+        return any(e and e.work.end <= self.work.start and test in e.new_tests for e in others)
 
     @cached_property
     def linked(self) -> set[TestId]:
@@ -142,7 +139,7 @@ class TaskTests:
     @cached_property
     def own(self) -> list[TestId]:
         """The tests that its criteria name, that it wrote, that it made pass, or that it is first to pass."""
-        return sorted(self.linked | self._without_other_tasks_tests({*self._new, *self._fixed}))
+        return sorted(self.linked | self._without_other_tasks_tests({*self.new_tests, *self._fixed}))
 
     @cached_property
     def is_known(self) -> bool:
@@ -230,45 +227,6 @@ class TaskTests:
         """The same for a run of any time."""
         return test in self.runs.first_pass or test in self.project.everywhere.first_pass
 
-    def may_be_own(self, test: TestId) -> bool:
-        """Whether its `claim` is any but ``other``. For a test that it points to, no other scope is read."""
-        return self.work.pointer(test, self.file(test)) is Pointer.TEST or self.claim(test) != "other"
-
-    def claim(self, test: TestId) -> Claim:
-        """Whose one of its `own` tests is. This may look at the whole project."""
-        work, file = self.work, self.file(test)
-        if any(test in tests for tests in self.stated.values()):
-            return "own"
-        mine, is_older = work.pointer(test, file), self.passed_before(test, self._since)
-        if mine is Pointer.TEST and not is_older:
-            # A later task's test may have the words of a criterion by chance.
-            is_later = test not in self._new and (self.closing or self.written) and not self.at_closing(test)
-            return "shared" if is_later else "own"
-        if is_older:
-            is_named = any(
-                test in tests and len(matching.words(text)) > 2 for text, tests in self.links.items()
-            )
-            return "own" if is_named else "shared" if mine is Pointer.TEST else "other"
-        others = (tests_of(self.project, each.scope, each.task) for each in self._rivals)
-        rivals = [each.work for each in others if each and test in each.own]
-        is_unseen = work.log and self.source(test) and test not in self.written
-        claim = claim_among(work, rivals, test, file)
-        return "shared" if claim == "own" and is_unseen and not self.added_by(test) else claim
-
-    @cached_property
-    def _since(self) -> datetime:
-        """From when a test is new. A task that is recorded after the work starts later than its run."""
-        return min([self.work.start, *(run.at for run in self.closing), *(c.at for c in self.work.changes)])
-
-    @cached_property
-    def _rivals(self) -> list[Work]:
-        """The tasks that were in work with it, were closed on its run, or came in by the same commit."""
-        work, scope = self.work, self.work.scope
-        sharing = {task_id for run in self.closing for task_id, _ in run.cited_by}
-        mates = (self.project.work(scope, task) for task in scope.tasks if task is not self.task)
-        near = [each for each in mates if each and (each.task.id in sharing or work.came_in_with(each))]
-        return [*near, *self.project.others_in_work(work, work.start, work.end)]
-
     @cached_property
     def _other_runs(self) -> list[Run]:
         """Today's run and, for a task that cites none, the next runs of other scopes."""
@@ -294,14 +252,14 @@ class TaskTests:
 
     def _named_by(self, criterion: str) -> list[TestId]:
         tests = self._listed(self._names.saying(criterion))
-        if new := [test for test in tests if test in self._new]:
+        if new := [test for test in tests if test in self.new_tests]:
             return new
         # An older test is named only by words that fit no other.
         is_one = len({(test.suite, matching.keys(test)[0]) for test in tests}) == 1
         return tests if is_one and len(matching.words(criterion)) > 1 else []
 
     @cached_property
-    def _new(self) -> set[TestId]:
+    def new_tests(self) -> set[TestId]:
         """What git shows that it wrote, or else what the runs show to be new."""
         if any(map(self.has_passed, self.written)):
             return {*self.written, *self.proved_again}
@@ -388,15 +346,6 @@ class TaskTests:
 
     def _cited_at(self, run: Run) -> datetime:
         return next((at for task_id, at in run.cited_by if task_id == self.task.id), self.work.end)
-
-
-def claim_among(work: Work, rivals: Iterable[Work], test: TestId, file: str | None) -> Claim:
-    """Whether a task points to a test more plainly than its rivals do. A word in common is a weak sign."""
-    pointer, shared = work.pointer(test, file), work.shared_words(test)
-    best = max(((each.pointer(test, file), each.shared_words(test)) for each in rivals), default=None)
-    if best is None or (pointer, shared - 1) > best:
-        return "own"
-    return "other" if best > (pointer, shared) else "shared"
 
 
 def _fit(test: TestId, path: str) -> tuple[bool, bool]:
