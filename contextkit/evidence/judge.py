@@ -142,10 +142,13 @@ class Judge:
 
     def reports(self, scope: Scope) -> Sequence[tuple[str | None, str, str | None]]:
         """Each cited report's task, reference and `report_file`. The workflow's last report has no task."""
+        return self.once(scope, "reports", lambda: self._find_reports(scope))
+
+    def _find_reports(self, scope: Scope) -> list[tuple[str | None, str, str | None]]:
         cited: list[tuple[str | None, str]] = [(task.id, r) for task in scope.tasks for r in task.report_refs]
         if scope.state and scope.state.last_report_ref:
             cited.append((None, scope.state.last_report_ref))
-        return self.once(scope, "reports", lambda: [(t, r, self.report_file(scope, r)) for t, r in cited])
+        return [(task_id, ref, self.report_file(scope, ref)) for task_id, ref in cited]
 
     def report_file(self, scope: Scope, ref: str) -> str | None:
         """The absolute path of the file that a report reference names under the scope's folder."""

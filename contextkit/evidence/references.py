@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from typing import Any, Literal, NamedTuple, TypeVar, get_args
+from typing import Any, Literal, NamedTuple, TypeVar, cast, get_args
 
 from contextkit.evidence import path_syntax
 from contextkit.evidence.files import Entry, Files, is_lfs_pointer
@@ -23,7 +23,6 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 RECORDS = os.path.join("", "reports", "records")
 
 T = TypeVar("T")
-_UNASKED = object()
 _URLS = ("http://", "https://")
 _WORDS_IN_A_PATH = 12
 _WORDS_IN_A_NAME = 30
@@ -103,10 +102,9 @@ class Classifier:
         """Kept while one scope is judged, since its references and their words come up again and again."""
         if folder != self._last_folder:
             self._last_folder, self._answers = folder, {}
-        answer: T = self._answers.get(key := (work.__name__, text), _UNASKED)
-        if answer is _UNASKED:
-            answer = self._answers[key] = work(folder, text)
-        return answer
+        if (key := (work.__name__, text)) not in self._answers:
+            self._answers[key] = work(folder, text)
+        return cast(T, self._answers[key])
 
     def _classify(self, folder: str, ref: str) -> Reference:
         text = trim(ref)
@@ -142,22 +140,25 @@ class Classifier:
         """What a reference starts with and what its other words name, each with what was read from it."""
         if (text := trim(ref)).startswith((MIGRATION_MARKER, *_URLS)):
             return []
+        return [(entry, self._at(ref, entry, written)) for entry, written in self._paths(folder, text)]
+
+    def _paths(self, folder: str, text: str) -> list[tuple[Entry, str | None]]:
+        """The same with each path as it is written. No file is read for it."""
         entry, written, rest = self._once(self._named, folder, text)
         named = [(entry, written)] if entry else []
         for word in rest:
             if mentioned := self._once(self._mentioned, folder, word):
                 named.append((mentioned, path_syntax.bare(word.rpartition("=")[2])))
-        return [(each, self._at(ref, each, path)) for each, path in named]
+        return named
 
     def entries(self, folder: str, ref: str) -> list[Entry]:
         """All on disk that `classify` would look at for a reference. No file is read for it."""
         if (text := trim(ref)).startswith((MIGRATION_MARKER, *_URLS)):
             return []
-        entry, written, rest = self._once(self._named, folder, text)
-        found = [entry, *(self._matches(folder, written) if entry and written else ())]
-        for word in rest:
-            if mentioned := self._once(self._mentioned, folder, word):
-                found += [mentioned, *self._matches(folder, path_syntax.bare(word.rpartition("=")[2]))]
+        found: list[Entry | None] = []
+        for entry, written in self._paths(folder, text):
+            found += [entry, *(self._matches(folder, written) if written else ())]
+        *_, rest = self._once(self._named, folder, text)
         found += [
             self._ending_in(folder, rest, word) for word in path_syntax.pointed_to(text) if word in rest
         ]

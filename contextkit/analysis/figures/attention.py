@@ -9,13 +9,12 @@ import pandas as pd
 from contextkit.analysis.figures.ageing import is_running, rows_with_idle_time, stuck
 from contextkit.analysis.figures.closeout import done_too_early, fix_options, verdicts
 from contextkit.analysis.figures.problem_ages import DatedProblem, dated_problems, time_since
-from contextkit.analysis.figures.proof import open_doubts
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.scopes import SCOPES, scope_title
 from contextkit.evidence import remedies
 from contextkit.evidence.closeout import REASONS, Verdict
-from contextkit.evidence.proof.queries import doubts_of
+from contextkit.evidence.proof.queries import doubts_of, open_doubts
 from contextkit.evidence.proof.rule_catalog import DOUBTS
 from contextkit.evidence.signoff import unreadable_signoffs, verify
 from contextkit.memory.loading import Scope
@@ -272,7 +271,7 @@ def _ready_to_close(project: Tables, verdict: Verdict) -> Iterator[_AttentionRow
     scope = verdict.scope
     if not (verdict.ready and scope.state and is_running(scope)) or _signoff_changes(project, verdict):
         return
-    if open_doubts(project, scope):
+    if open_doubts(project.judge, scope, project.now):
         return  # Each doubt has a row, and this one follows when they are settled.
     action, command = "Write its closeout report under reports/, then complete it", remedies.redo_qa(scope)[1]
     if scope.state.phase != "conclusion":

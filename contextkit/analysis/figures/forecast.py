@@ -12,7 +12,7 @@ import pandas as pd
 
 from contextkit.analysis.figures.ageing import is_open
 from contextkit.analysis.figures.dependencies import awaited_workflows
-from contextkit.analysis.figures.stats import DAY, PERCENTILES, in_units, nearest_rank
+from contextkit.analysis.figures.stats import DAY, PERCENTILES, in_units
 from contextkit.analysis.figures.survival import Floats, remaining_times
 from contextkit.analysis.figures.weeks import clamp_to_now
 from contextkit.analysis.parameters import When, parse_moment, parse_zone
@@ -20,6 +20,7 @@ from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables import columns as c
 from contextkit.support.errors import UsageError
 from contextkit.support.grouping import grouped
+from contextkit.support.percentile import nearest_rank
 from contextkit.support.text import name_some, plural
 
 TRIALS = 2000

@@ -7,10 +7,10 @@ from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 
 from contextkit.analysis.figures.closeout import verdicts
-from contextkit.analysis.figures.proof import open_doubts
 from contextkit.analysis.tables import Tables
 from contextkit.analysis.tables.view import cached
 from contextkit.evidence.problems import Problem
+from contextkit.evidence.proof.queries import open_doubts
 from contextkit.evidence.proof.rule_catalog import TEST_REASONS
 from contextkit.evidence.references import Reference
 from contextkit.evidence.waivers import with_waivers
@@ -70,7 +70,7 @@ def _problems_in_view(
     """Each problem with its task, the times when that work was called done, and the reference at fault."""
     judge = project.judge
     for verdict in verdicts(project):
-        if not (problems := [*verdict.obstacles, *open_doubts(project, verdict.scope)]):
+        if not (problems := [*verdict.obstacles, *open_doubts(project.judge, verdict.scope, project.now)]):
             continue
         scope, histories = verdict.scope, verdict.scope.histories()
         tasks = {task.id: task for task in project.selection.apply(scope).tasks}

@@ -11,8 +11,7 @@ from contextkit.analysis.tables import columns as c
 from contextkit.analysis.tables.proof import TESTS, runs_in_view
 from contextkit.analysis.tables.tasks import KEY
 from contextkit.analysis.tables.view import cached
-from contextkit.evidence.problems import Problem
-from contextkit.evidence.proof.queries import doubts_of, reasons_of
+from contextkit.evidence.proof.queries import open_doubts, reasons_of
 from contextkit.evidence.proof.runs import LATEST
 from contextkit.memory.loading import Scope
 from contextkit.support.grouping import grouped
@@ -26,14 +25,9 @@ _FLAKY: c.Schema = {
 }
 
 
-def open_doubts(project: Tables, scope: Scope) -> list[Problem]:
-    """The doubts about all of a scope's tasks that no waiver accepts."""
-    return [doubt for doubt in doubts_of(project.judge, scope, project.now) if not doubt.waiver]
-
-
 def tasks_in_doubt(project: Tables, scope: Scope) -> dict[str | None, list[str]]:
     """The names of each task's open doubts, after those of the reasons that its tests give, waived or not."""
-    found = (*reasons_of(project.judge, scope), *open_doubts(project, scope))
+    found = (*reasons_of(project.judge, scope), *open_doubts(project.judge, scope, project.now))
     return grouped((each.task_id, each.rule) for each in found)
 
 

@@ -1,7 +1,6 @@
 """Shares, percentiles and groups. What cannot be measured is None, never zero."""
 
 import json
-from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 
 from contextkit.analysis.tables.export import plain_values, to_json
 from contextkit.analysis.tables.tasks import KEY
+from contextkit.support.percentile import nearest_rank
 
 PERCENTILES = (50, 85, 95)
 HOUR = pd.Timedelta(hours=1)
@@ -65,11 +65,6 @@ def in_units(durations: Any, unit: pd.Timedelta = DAY) -> "pd.Series[float]":
     """A series of durations as numbers of days, or of another unit."""
     numbers: pd.Series[float] = durations / unit
     return numbers
-
-
-def nearest_rank(ascending: Sequence[Any] | np.ndarray[Any, Any], level: int) -> Any:
-    """The value at position ceil(level × n / 100)."""
-    return ascending[max(0, -(-level * len(ascending) // 100) - 1)]
 
 
 def percentiles(durations: "pd.Series[Any]") -> dict[int, pd.Timedelta]:

@@ -106,7 +106,7 @@ class ProjectRuns:
 
     def _predates(self, scope: Scope, history: CodeHistory, log: Log) -> bool:
         """Whether a scope's tasks, and all files that it holds or cites, were committed before a log."""
-        born = min((task.created_at for task in scope.tasks if task.created_at), default=None)
+        born = self._first_created(scope)
         if not (history.tree and born and history.reaches_back_to(born)):  # Then nothing may date its runs.
             return False
         if any(event.at and event.at >= log.since for event in scope.events):  # A log leaves out merges.
@@ -254,10 +254,13 @@ class ProjectRuns:
         )
         return record.task_among(born.get(record.task.created_at, [])) if record.task else None
 
+    def _first_created(self, scope: Scope) -> datetime | None:
+        created = (task.created_at for task in scope.tasks if task.created_at)
+        return self.judge.once(scope, "born", lambda: min(created, default=None))
+
     def _committed(self, scope: Scope, path: str) -> _When:
         """When git first had a file as it is. It was made since the task store's commit before that."""
-        created = (task.created_at for task in scope.tasks if task.created_at)
-        history, born = self.history, self.judge.once(scope, "born", lambda: min(created, default=None))
+        history, born = self.history, self._first_created(scope)
         if not (history and born and (log := history.since(shifted(born, -LOOK_BACK)))):
             return _UNDATED
         # A scope's move to done/ adds the file again, and a rerun may have overwritten it.

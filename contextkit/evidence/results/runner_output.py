@@ -27,9 +27,11 @@ def read_lines(text: str, *, anywhere: bool) -> Tally | None:
     text = COLOUR.sub("", text)
     if " \n" in text:  # A terminal pads the lines that are copied from it.
         text = "\n".join(line.rstrip(" ") for line in text.split("\n"))
-    starts, unfolded = _starts(text), _one_event_a_line(text)
-    if unfolded != text and any(unfolded[place] == "{" for place in _starts(unfolded).values()):
-        text, starts = unfolded, _starts(unfolded)
+    starts = _starts(unfolded := _one_event_a_line(text))
+    if unfolded == text or any(unfolded[place] == "{" for place in starts.values()):
+        text = unfolded
+    else:  # What was indented is no runner's events, and stays as it is.
+        starts = _starts(text)
     first = _FIRST_LINE.search(text)
     if not starts or not (anywhere or (first and first.start() in starts.values())):
         return None

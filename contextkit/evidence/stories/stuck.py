@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
-from math import ceil
 
 from contextkit.evidence import Judge
 from contextkit.memory.loading.scopes import Scope
 from contextkit.memory.models.base import CLOSED
 from contextkit.memory.models.tasks import Event, Task, store_at
+from contextkit.support.percentile import nearest_rank
 from contextkit.support.text import format_duration
 
-STUCK_PERCENTILE = 85
+_PERCENTILE = 85
 _WHERE = {"backlog": "in the backlog again", "working": "in progress", "testing": "in testing"}
 
 
@@ -33,7 +33,7 @@ def why_stuck(judge: Judge, scope: Scope, task: Task, moves: Sequence[Event], no
 
 def _limit(judge: Judge) -> timedelta | None:
     times = sorted(_cycle_times(judge))
-    return times[ceil(len(times) * STUCK_PERCENTILE / 100) - 1] if times else None
+    return nearest_rank(times, _PERCENTILE) if times else None
 
 
 def _cycle_times(judge: Judge) -> Iterator[timedelta]:

@@ -6,9 +6,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from contextkit.analysis.figures.forecast import Forecast
-from contextkit.analysis.figures.stats import DAY, nearest_rank
+from contextkit.analysis.figures.stats import DAY
 from contextkit.reporting import palette
 from contextkit.reporting.charts import style, traces
+from contextkit.support.percentile import nearest_rank
 
 
 def forecast(result: Forecast) -> go.Figure:
